@@ -1,0 +1,47 @@
+"""The largest input that is read, checked before the expensive work."""
+
+from dtengine.errors import DataError
+
+MEGABYTE = 1024 * 1024
+MAX_BYTES = 200 * MEGABYTE
+MAX_UNPACKED_BYTES = 500 * MEGABYTE
+MAX_ROWS = 2_000_000
+MAX_COLUMNS = 2_000
+MAX_CELLS = 25_000_000
+# Titles, the header and totals are not known to be such until the file is read.
+SPARE_ROWS = 100
+
+
+def check_bytes(size: int) -> None:
+    if size > MAX_BYTES:
+        raise DataError(
+            f"The file is larger than the limit of {MAX_BYTES // MEGABYTE} MB. "
+            "Keep a sample of its rows, or fewer columns."
+        )
+
+
+def check_unpacked(size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise DataError(
+            f"The file unpacks to more than the limit of {MAX_UNPACKED_BYTES // MEGABYTE} MB. "
+            "Save only the sheet and columns that you need, or a sample of the rows, as CSV."
+        )
+
+
+def excess(rows: int, columns: int, spare_rows: int = 0) -> str | None:
+    """The limit that a table of this shape passes, if any."""
+    if columns > MAX_COLUMNS:
+        return f"{MAX_COLUMNS:,} columns"
+    if rows - spare_rows > MAX_ROWS:
+        return f"{MAX_ROWS:,} rows"
+    if (rows - spare_rows) * columns > MAX_CELLS:
+        return f"{MAX_CELLS:,} cells"
+    return None
+
+
+def check_shape(rows: int, columns: int, spare_rows: int = 0) -> None:
+    if limit := excess(rows, columns, spare_rows):
+        raise DataError(
+            f"The table has more than the limit of {limit}. "
+            "Keep a sample of its rows, or fewer columns."
+        )

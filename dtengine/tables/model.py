@@ -1,0 +1,93 @@
+"""What the reader takes and gives back."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from dtengine.errors import DataError
+
+KINDS = ("number", "category", "ordered", "date")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read a file. None means: work it out."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    separator: str | None = None  # " " is any run of spaces and tabs
+    header_row: int | None = None  # counted from 1; 0 means no header
+    decimal: str | None = None
+    missing: tuple[str, ...] | None = None  # an empty cell is always missing
+    day_first: bool | None = None
+    merge_spellings: bool = True
+    kinds: tuple[tuple[str, str], ...] = ()
+    orders: tuple[tuple[str, tuple[str, ...]], ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
+            raise DataError(f"The separator must be one character, not {self.separator!r}.")
+        if self.decimal not in (None, ".", ","):
+            raise DataError(f'The decimal mark must be "." or ",", not {self.decimal!r}.')
+        if self.header_row is not None and self.header_row < 0:
+            raise DataError("The header row is counted from 1. Use 0 for a table without one.")
+        for name, kind in self.kinds:
+            if kind not in KINDS:
+                raise DataError(
+                    f"{quote(name)} cannot be of kind {kind!r}. Choose from {', '.join(KINDS)}."
+                )
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something the reader did, in plain text. A warning may have changed the table's meaning."""
+
+    text: str
+    warning: bool
+    topic: str
+
+
+@dataclass(frozen=True)
+class Question:
+    """An ambiguity, the ReadOptions field that settles it, and (label, value) choices."""
+
+    text: str
+    option: str
+    choices: tuple[tuple[str, object], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A typed table. While a question is open, the frame follows its first choice."""
+
+    frame: pd.DataFrame
+    format: str
+    sheets: tuple[str, ...]
+    understood: ReadOptions
+    notes: tuple[Note, ...]
+    questions: tuple[Question, ...]
+
+
+@dataclass
+class Findings:
+    """What the stages of one reading have to report."""
+
+    notes: list[Note] = field(default_factory=list)
+    questions: dict[str, Question] = field(default_factory=dict)  # one for each option
+    markers: set[str] = field(default_factory=set)
+    decimal: str | None = None
+    day_first: bool | None = None
+
+    def tell(self, topic: str, text: str) -> None:
+        self.notes.append(Note(text, False, topic))
+
+    def warn(self, topic: str, text: str) -> None:
+        self.notes.append(Note(text, True, topic))
+
+    def ask(self, option: str, text: str, *choices: tuple[str, object]) -> None:
+        self.questions.setdefault(option, Question(text, option, choices))
+
+
+def quote(text: str) -> str:
+    """A name or cell as messages show it."""
+    return f'"{text}"' if len(text) <= 60 else f'"{text[:57]}..."'

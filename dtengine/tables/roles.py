@@ -1,0 +1,104 @@
+"""First guesses at what each column is for."""
+
+import re
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_dtype
+
+MANY_VALUES = 50
+FEW_ROWS_PER_VALUE = 20
+MOST_NUMBERED_CLASSES = 10
+
+ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|guid|no|nr|number|code|key|phone)\.?$)"
+    r"|(?i:^(id[\W_]|(index|idx|row|rowid|rownames|serial|#|№|unnamed: 0)$))"
+    r"|(?i:(user|customer|patient|student|order|sample)id$)|[a-z](Id|No|Number)$|[^A-Z]ID$"
+    r"|(编号|編號|序号|序號|学号|學號|工号|单号|账号|卡号|证号|考号|号码|编码|代码|手机号)$"
+)
+# What the reader calls a first column that has no name.
+UNNAMED_FIRST = "column 1"
+
+
+def why_leave_out(column: pd.Series) -> str | None:
+    """Why a column starts switched off, or None if it starts on."""
+    known = column.dropna()
+    if known.empty:
+        return "it is empty"
+    if is_identifier(known):
+        return "it looks like an id"
+    if not _is_number(known) and not is_datetime64_any_dtype(known):
+        values = known.nunique()
+        if values > MANY_VALUES and len(known) < FEW_ROWS_PER_VALUE * values:
+            return f"it has {values:,} different values in {len(known):,} rows"
+    return None
+
+
+def is_identifier(column: pd.Series) -> bool:
+    """Whether a column names its rows rather than describing them. A few repeats are allowed."""
+    known = column.dropna()
+    if len(known) < 3 or is_datetime64_any_dtype(known):
+        return False
+    if _is_number(known) and not _is_whole(known):
+        return False
+    distinct_share = known.nunique() / len(known)
+    if ID_NAME.search(str(column.name)):
+        return distinct_share >= 0.75
+    if distinct_share < 0.85:
+        return False
+    if not _is_number(known):
+        return len(known) >= 8
+    # Distinct whole numbers may as well be prices, so they need more evidence.
+    values = known.to_numpy(dtype=float)
+    unnamed = column.name == UNNAMED_FIRST
+    return _counts_rows(values, unnamed) or (unnamed and _looks_issued(values))
+
+
+def suggest_target(frame: pd.DataFrame) -> str:
+    """The last column that can be predicted."""
+    for name in reversed(frame.columns):
+        column = frame[name]
+        usable = not is_datetime64_any_dtype(column) and why_leave_out(column) is None
+        if usable and column.nunique() > 1:
+            return name
+    return frame.columns[-1]
+
+
+def suggest_task(column: pd.Series) -> Literal["classification", "regression"]:
+    """Text, two values or a few repeated whole numbers are classes."""
+    known = column.dropna()
+    if not _is_number(known):
+        return "classification"
+    values = known.nunique()
+    few = values <= MOST_NUMBERED_CLASSES and 2 * values <= len(known)
+    return "classification" if values <= 2 or (few and _is_whole(known)) else "regression"
+
+
+def _is_number(column: pd.Series) -> bool:
+    return is_numeric_dtype(column) and not is_bool_dtype(column)
+
+
+def _is_whole(known: pd.Series) -> bool:
+    values = known.to_numpy(dtype=float)
+    return bool((values == np.floor(values)).all())
+
+
+def _counts_rows(values: np.ndarray, unnamed: bool) -> bool:
+    """Whether nearly distinct numbers run 1, 2, 3, in any order."""
+    low, high = values.min(), values.max()
+    if low < 0 or (low >= 1800 and high <= 2100):  # a run of years is a measurement
+        return False
+    if np.mean(np.diff(values) == 1) >= 0.8:
+        return unnamed or len(values) > (10 if low <= 1 else 100)
+    # Measurements that fill their range so densely would repeat far more often.
+    return len(values) >= 50 and high - low < 1.1 * len(values)
+
+
+def _looks_issued(values: np.ndarray) -> bool:
+    """Whether numbers are long, not rounded, and mostly in rising order, as serial numbers are."""
+    return bool(
+        np.median(values) >= 10_000
+        and np.mean(values % 10 == 0) < 0.3
+        and np.mean(np.diff(values) >= 0) >= 0.6
+    )
