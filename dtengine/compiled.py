@@ -1,0 +1,38 @@
+"""How hot loops are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels never allocate: callers pass outputs and scratch space. That lets numba leave out
+# reference counting, which would cost more than the loops themselves and double the compile time.
+# No fastmath, because ties between scores matter.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, and cache on disk.
+
+    Keep a kernel in one file with its helpers: numba's cache misses edits to other files.
+    """
+    try:
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # no writable folder for the cache
+        return numba.njit(**_OPTIONS)(function)
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call."""
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+
+
+def frozen(array: Array) -> Array:
+    """A read-only view. numba compiles again for each mix of writable and read-only arrays."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,201 @@
+"""The engine as scikit-learn estimators. docs/python.md describes every parameter."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from dtengine import inputs, parameters
+from dtengine.compiled import Array
+from dtengine.draw.dot import to_dot
+from dtengine.explain.importance import column_importance
+from dtengine.explain.node_search import NodeSearch
+from dtengine.export.text import export_text
+from dtengine.learn.dataset import Dataset, Task
+from dtengine.presets import PRESETS, Preset
+from dtengine.trainer import VALIDATION_SHARE, Trainer, set_aside_validation
+from dtengine.tree.columns import encode
+
+# Dataclasses write the __init__ from which scikit-learn reads the parameters.
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class TreeEstimator(BaseEstimator):
+    preset: ClassVar[Preset]
+    task: ClassVar[Task]
+
+    criterion: str = "gini"
+    categories: str = "subsets"
+    missing: str = "surrogates"
+    max_depth: int | None = None
+    min_samples_split: float = 2
+    min_samples_leaf: float = 1
+    min_gain: float = 0.0
+    cp: float | str | None = None
+    ccp_alpha: float = 0.0
+    validation_pruning: str | None = None
+    validation_fraction: float = VALIDATION_SHARE
+    random_state: Any = 0
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, validation: tuple[Any, ...] | None = None
+    ) -> Self:
+        """Grow and prune. `validation` is (X, y) or (X, y, weights), for `validation_pruning`."""
+        given = self.get_params(deep=False)
+        growth = parameters.read_growth(self.preset, self.task, given)
+        pruning = parameters.read_pruning(self.preset, given)
+        if validation is not None and not pruning.needs_validation:
+            raise ValueError(
+                "Validation rows were given but nothing uses them: set validation_pruning to "
+                "'pre' or 'post', or leave them out."
+            )
+        table = inputs.as_table(X)
+        target = inputs.as_target(y, len(table), self.task)
+        options = parameters.read_class_options(given)
+        data = Dataset.learn(table, target, self.task, sample_weight, options)
+
+        seed, held_out, drawn = self._seed(), None, np.zeros(0, int)
+        if validation is not None:
+            held_out = self._encode_like(data, *validation)
+        elif pruning.needs_validation:
+            share = parameters.read_share(given, "validation_fraction")
+            data, held_out = set_aside_validation(data, share, seed)
+            drawn = held_out.origin
+        trainer = Trainer(data, growth, held_out, seed, pruning.limits)
+        self.tree_ = trainer.tree(pruning)
+        self.grown_tree_ = trainer.grown()
+        self.validation_rows_ = drawn
+        self._growth, self._n_rows = growth, len(table)
+        self.n_features_in_ = table.shape[1]
+        vars(self).pop("feature_names_in_", None)
+        if inputs.has_names(X):
+            self.feature_names_in_ = np.array([column.name for column in data.columns], object)
+        return self
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, Integral):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31))
+
+    def _encode_like(self, model: Any, X: Any, y: Any, weight: Any = None) -> Dataset:
+        table = inputs.as_table_like(X, model.columns, type(self).__name__)
+        target = inputs.as_target(y, len(table), self.task)
+        return Dataset.like(model.columns, model.target, table, target, weight)
+
+    def _estimate(self, X: Any) -> Array:
+        check_is_fitted(self)
+        columns = self.tree_.columns
+        table = inputs.as_table_like(X, columns, type(self).__name__, hasattr(self, "feature_names_in_"))
+        return self.tree_.estimate(encode(columns, table))
+
+    def split_scores(self, X: Any, y: Any, node: int = 0, sample_weight: Any = None) -> pd.DataFrame:
+        """What each column scored at a node of the tree as grown, given the training rows."""
+        check_is_fitted(self)
+        index = self.grown_tree_.index_of(node)
+        if index is None:
+            raise ValueError(f"There is no node {node}: ids run from 0 to {len(self.grown_tree_) - 1}.")
+        data = self._encode_like(self.tree_, X, y, sample_weight)
+        if len(X) == self._n_rows:
+            data = data.take(np.flatnonzero(~np.isin(data.origin, self.validation_rows_)))
+        return NodeSearch(self.grown_tree_, index, data, self._growth).scores()
+
+    def get_n_leaves(self) -> int:
+        check_is_fitted(self)
+        return self.tree_.n_leaves
+
+    def get_depth(self) -> int:
+        check_is_fitted(self)
+        return self.tree_.depth
+
+    @property
+    def feature_importances_(self) -> Array:
+        check_is_fitted(self)
+        return column_importance(self.tree_, self._growth.criterion)
+
+    def export_text(self) -> str:
+        check_is_fitted(self)
+        return export_text(self.tree_)
+
+    def to_dot(self) -> str:
+        check_is_fitted(self)
+        return to_dot(self.tree_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class TreeClassifier(ClassifierMixin, TreeEstimator):
+    task = "classification"
+
+    confidence: float | None = None
+    merge_same_class: bool = False
+    class_weight: str | Mapping[Any, float] | None = None
+    costs: Mapping[tuple[Any, Any], float] | None = None
+    tie_class: Any = None
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, validation: tuple[Any, ...] | None = None
+    ) -> Self:
+        super().fit(X, y, sample_weight, validation)
+        self.classes_ = inputs.as_labels(self.tree_.target, y)
+        return self
+
+    def predict_proba(self, X: Any) -> Array:
+        return self._estimate(X)
+
+    def predict(self, X: Any) -> Array:
+        estimates = self._estimate(X)
+        return self.classes_[self.tree_.target.decide(estimates)]
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class ID3Classifier(TreeClassifier):
+    """The textbook's ID3: information gain, a branch for each category, no pruning."""
+
+    preset = PRESETS["id3"]
+
+    criterion: str = preset.growth.criterion
+    categories: str = preset.growth.categories
+    missing: str = preset.growth.missing
+    min_samples_split: float = preset.pruning.limits.min_split
+    min_samples_leaf: float = preset.growth.min_leaf
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class C45Classifier(TreeClassifier):
+    """C4.5 with the defaults of Weka's J48. `confidence=None` is J48's -U."""
+
+    preset = PRESETS["c45"]
+
+    criterion: str = preset.growth.criterion
+    categories: str = preset.growth.categories
+    missing: str = preset.growth.missing
+    min_samples_leaf: float = preset.growth.min_leaf
+    confidence: float | None = preset.pruning.confidence
+
+
+class CARTClassifier(TreeClassifier):
+    """CART: Gini, two-way splits and surrogates, fully grown unless `cp` or `ccp_alpha` is set."""
+
+    preset = PRESETS["cart"]
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class CARTRegressor(RegressorMixin, TreeEstimator):
+    """CART for a numeric target, fully grown unless `cp` or `ccp_alpha` is set."""
+
+    preset = PRESETS["cart"]
+    task = "regression"
+
+    criterion: str = "squared_error"
+
+    def predict(self, X: Any) -> Array:
+        return self._estimate(X)[:, 0]

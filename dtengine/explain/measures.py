@@ -1,0 +1,98 @@
+"""The textbook's measures of one split, from its table of branches."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dtengine.compiled import Array
+from dtengine.tree.targets import entropy, gini
+
+
+@dataclass(frozen=True)
+class ClassTable:
+    """Class weights on each branch, and the weight of the rows that have no value."""
+
+    branches: Array  # branches × classes
+    unknown: float = 0.0
+
+    @property
+    def weights(self) -> Array:
+        return self.branches.sum(axis=1)
+
+    @property
+    def known(self) -> Array:
+        return self.branches.sum(axis=0)
+
+    @property
+    def known_share(self) -> float:
+        return float(self.known.sum() / (self.known.sum() + self.unknown))
+
+    def _mean(self, impurities: Array) -> float:
+        return float(self.weights @ impurities / (self.weights.sum() or 1))
+
+    @property
+    def entropy_after(self) -> float:
+        return self._mean(entropy(self.branches))
+
+    @property
+    def gain(self) -> float:
+        return self.known_share * max(float(entropy(self.known)) - self.entropy_after, 0.0)
+
+    @property
+    def split_info(self) -> float:
+        return float(entropy(np.append(self.weights, self.unknown)))
+
+    @property
+    def gain_ratio(self) -> float:
+        return self.gain / self.split_info if self.split_info else 0.0
+
+    @property
+    def gini(self) -> float:
+        return self._mean(gini(self.branches))
+
+    @property
+    def gini_decrease(self) -> float:
+        return self.known_share * max(float(gini(self.known)) - self.gini, 0.0)
+
+    def measures(self) -> dict[str, float]:
+        names = ("gain", "split_info", "gain_ratio", "gini", "gini_decrease", "known_share")
+        return {name: getattr(self, name) for name in names}
+
+
+@dataclass(frozen=True)
+class MeanTable:
+    """Weight, mean and sum of squared errors on each branch."""
+
+    branches: Array  # branches × 3
+    unknown: float = 0.0
+
+    @property
+    def weights(self) -> Array:
+        return self.branches[:, 0]
+
+    @property
+    def known_share(self) -> float:
+        return float(self.weights.sum() / (self.weights.sum() + self.unknown))
+
+    @property
+    def squared_error(self) -> float:
+        """The mean squared error that is left within the branches."""
+        return float(self.branches[:, 2].sum() / (self.weights.sum() or 1))
+
+    @property
+    def between(self) -> float:
+        """The variance of the branches' means, which is what the split removes."""
+        shares = self.weights / (self.weights.sum() or 1)
+        means = self.branches[:, 1]
+        return float(shares @ (means - shares @ means) ** 2)
+
+    @property
+    def error_decrease(self) -> float:
+        return self.known_share * self.between
+
+    def measures(self) -> dict[str, float]:
+        names = ("squared_error", "error_decrease", "known_share")
+        return {name: getattr(self, name) for name in names}
+
+
+BranchTable = ClassTable | MeanTable

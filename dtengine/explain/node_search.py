@@ -1,0 +1,115 @@
+"""The grower's own search, run again on one node."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from dtengine.compiled import Array
+from dtengine.errors import DataError
+from dtengine.explain.measures import BranchTable, ClassTable, MeanTable
+from dtengine.learn.candidates import NO_SPLIT
+from dtengine.learn.dataset import Dataset
+from dtengine.learn.grow import make_splits, training_rows
+from dtengine.learn.level import ENTRY, Level, summarise
+from dtengine.learn.search import J48_TIE, search
+from dtengine.learn.select import AVERAGE_GAIN_SLACK, select
+from dtengine.learn.settings import Growth
+from dtengine.tree import routing
+from dtengine.tree.conditions import NONE
+from dtengine.tree.nodes import Split, ThresholdSplit, read_split
+from dtengine.tree.targets import Classes
+from dtengine.tree.tree import Tree
+from dtengine.tree.wording import shown_threshold
+
+Status = Literal[
+    "best", "tied", "lower", "one value", "too few rows", "no gain", "below average gain"
+]
+
+
+@dataclass(frozen=True)
+class Offer:
+    """One column's best split of a node."""
+
+    column: int
+    split: Split | None
+    branches: list[int]  # the branch behind each row of `table`
+    table: BranchTable
+    status: Status
+    score: float  # what the grower compared
+
+
+class NodeSearch:
+    def __init__(self, tree: Tree, node: int, data: Dataset, growth: Growth) -> None:
+        rows, fractions = tree.rows_at(node, data.cells)
+        is_used = np.isin(rows, training_rows(data, growth), kind="table")
+        if not is_used.any():
+            raise DataError(f"None of these rows reaches node {tree.ids[node]}.")
+        self.data, self.growth = data, growth
+        self.rows, self.fractions = rows[is_used], fractions[is_used]
+        self.level = Level.of_rows(data, growth, self.rows, self.fractions)
+        self.found = search(self.level, growth, traced=True)
+        self.selection = select(self.found, growth)
+
+    @property
+    def winner(self) -> int | None:
+        winner = int(self.selection.winner[0])
+        return None if winner == NONE else winner
+
+    @cached_property
+    def offers(self) -> list[Offer]:
+        return [self._offer(column) for column in range(len(self.data.columns))]
+
+    def _offer(self, column: int) -> Offer:
+        entries, split, branches = self.level.entries, None, [0]
+        is_gap = np.isnan(self.data.cells[self.rows, column])
+        child = np.where(is_gap, routing.UNKNOWN, 0).astype(np.int32)
+        if self.found.candidates.offers.score[column, 0] != NO_SPLIT:
+            routes, conditions = make_splits(self.found.candidates, np.array([column]), self.growth)
+            routing.step(routes, conditions, self.data.cells, entries.bounds, entries.rows, child)
+            split, branches = read_split(self.data.columns, conditions, 0), routes.branch.tolist()
+        stats = summarise(self.data, entries, child, len(branches)).stats
+        kind = ClassTable if isinstance(self.data.target, Classes) else MeanTable
+        table = kind(stats[:-1], float(self.data.target.weight(stats[-1:])[0]))
+        score = float(self.selection.score[column, 0]) if split else np.nan
+        return Offer(column, split, branches, table, self._status(column, split), score)
+
+    def _status(self, column: int, split: Split | None) -> Status:
+        selection = self.selection
+        if split is None:
+            values = self.data.cells[self.rows, column]
+            return "too few rows" if np.fmax.reduce(values) > np.fmin.reduce(values) else "one value"
+        if selection.is_tied[column, 0]:
+            return "best" if column == self.winner else "tied"
+        if selection.is_eligible[column, 0]:
+            return "lower"
+        gain, average = selection.gain[column, 0], selection.average_gain
+        if gain > J48_TIE and average is not None and gain < average[0] - AVERAGE_GAIN_SLACK:
+            return "below average gain"
+        return "no gain"
+
+    def curve(self, column: int) -> tuple[Array, Array]:
+        """The thresholds that were tried on a column, and the gain of each."""
+        cuts = np.flatnonzero(~np.isnan(self.found.traces[column]))
+        items, columns = self.level.items[column], np.full(len(cuts), column)
+        below, above = items[cuts] & ENTRY, items[cuts + 1] & ENTRY
+        thresholds = self.found.candidates.place(columns, below, above, self.growth.thresholds)
+        return thresholds, np.maximum(self.found.traces[column][cuts], 0)
+
+    def scores(self) -> pd.DataFrame:
+        """A row for each column."""
+        records = []
+        for offer in self.offers:
+            record: dict[str, object] = {**offer.table.measures(), "threshold": np.nan}
+            if isinstance(offer.split, ThresholdSplit):
+                record["threshold"] = shown_threshold(offer.split)
+            if self.growth.guarded and self.growth.uses_entropy:
+                gain = self.selection.gain[offer.column, 0] if offer.split else 0.0
+                split_info = self.found.extras.split_info[offer.column, 0]
+                record["penalised_gain"] = gain
+                record["penalised_gain_ratio"] = gain / split_info if split_info else 0.0
+            records.append(record | {"score": offer.score, "status": offer.status})
+        names = pd.Index([column.name for column in self.data.columns], name="column")
+        return pd.DataFrame(records, index=names)

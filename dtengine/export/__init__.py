@@ -1,0 +1,1 @@
+"""A tree in forms that leave the program."""

@@ -1,0 +1,44 @@
+"""A tree as indented text, in the layout that Weka users know."""
+
+from dtengine.tree.nodes import Node
+from dtengine.tree.targets import Classes
+from dtengine.tree.tree import Tree
+from dtengine.tree.wording import branch_text, count, node_answer
+
+
+def export_text(tree: Tree) -> str:
+    """Leaves show (rows), or (rows/misclassified rows)."""
+    root = Node(tree)
+    if root.split is None:
+        return _leaf(root) + "\n"
+    lines, waiting = [], _branches(root)
+    while waiting:
+        line, node = waiting.pop()
+        lines.append(line.replace("\r", "\\r").replace("\n", "\\n"))
+        if node is not None:
+            waiting += _branches(node)
+    return "\n".join(lines) + "\n"
+
+
+def _branches(node: Node) -> list[tuple[str, Node | None]]:
+    """The line of each branch and the node to go on with, last branch first."""
+    split, children = node.split, {child.branch: child for child in node.children}
+    assert split is not None
+    found: list[tuple[str, Node | None]] = []
+    for branch in reversed(range(node.tree.n_branches[node.index])):
+        line = f"{'|   ' * node.depth}{split.column.name} {branch_text(split, branch)}"
+        child = children.get(branch)
+        if child is None:
+            found.append((f"{line}: {node_answer(node)} (0)", None))
+        elif child.split is None:
+            found.append((f"{line}: {_leaf(child)}", None))
+        else:
+            found.append((line, child))
+    return found
+
+
+def _leaf(node: Node) -> str:
+    rows, wrong = node.counts.sum(), 0.0
+    if isinstance(node.tree.target, Classes):
+        wrong = rows - node.counts[int(node.prediction)]
+    return f"{node_answer(node)} ({count(rows)}{f'/{count(wrong)}' if wrong > 1e-6 else ''})"

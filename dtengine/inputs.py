@@ -1,0 +1,73 @@
+"""Accept what scikit-learn users pass as X and y."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_array, column_or_1d
+
+from dtengine.compiled import Array
+from dtengine.errors import DataError
+from dtengine.learn.dataset import Task
+from dtengine.tree.columns import Column
+
+
+def has_names(X: Any) -> bool:
+    return isinstance(X, pd.DataFrame) and not isinstance(X.columns, pd.RangeIndex)
+
+
+def as_table(X: Any) -> pd.DataFrame:
+    """A DataFrame as it is. Anything else gets the names x0, x1, …"""
+    if has_names(X):
+        return X
+    if not isinstance(X, pd.DataFrame):
+        if isinstance(X, list | tuple):  # NumPy would turn numbers beside words into words
+            X = np.array(X, dtype=object)
+        X = check_array(X, dtype=None, ensure_all_finite=False, ensure_min_samples=0)
+        X = pd.DataFrame(X, copy=False)
+    return X.set_axis([f"x{index}" for index in range(X.shape[1])], axis="columns")
+
+
+def as_table_like(
+    X: Any, columns: Sequence[Column], estimator: str, was_named: bool = True
+) -> pd.DataFrame:
+    """Columns are matched by name if both tables have names, and otherwise by position."""
+    table, names = as_table(X), [column.name for column in columns]
+    if has_names(X) and (was_named or set(names) <= set(table.columns)):
+        return table
+    if table.shape[1] != len(columns):
+        raise DataError(
+            f"X has {table.shape[1]} features, but {estimator} is expecting {len(columns)} "
+            "features as input."
+        )
+    return table.set_axis(names, axis="columns")
+
+
+def as_target(y: Any, n_rows: int, task: Task) -> pd.Series:
+    if y is None:
+        raise DataError("A tree requires y to be passed, but the target y is None.")
+    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+        y = y.iloc[:, 0]
+    if not isinstance(y, pd.Series | pd.Categorical):
+        values = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
+        y = column_or_1d(values, warn=True)
+    target = pd.Series(y).infer_objects()
+    if len(target) != n_rows:
+        raise DataError(f"X has {n_rows} rows but y has {len(target)}.")
+    if not n_rows:
+        raise DataError("The table has no rows.")
+    if task == "classification" and target.dtype.kind == "f" and (target.dropna() % 1 != 0).any():
+        raise DataError(
+            "Unknown label type: continuous. Use CARTRegressor for a quantity, or give the "
+            "classes as text."
+        )
+    return target
+
+
+def as_labels(target: Any, y: Any) -> Array:
+    """The classes as an array of y's own type."""
+    dtype = getattr(y, "dtype", None)
+    if isinstance(dtype, np.dtype):
+        return np.array(target.labels, dtype)
+    return pd.Series(target.labels).to_numpy()

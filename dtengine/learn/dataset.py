@@ -1,0 +1,209 @@
+"""Training rows, encoded and weighted."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from dtengine.compiled import Array, frozen
+from dtengine.errors import DataError
+from dtengine.tree.columns import Column, as_text, encode, learn_columns
+from dtengine.tree.targets import Classes, Quantity, Target
+
+Task = Literal["classification", "regression"]
+
+MAX_CLASSES = 1_000
+# Squared errors are squared again for their standard error, and that must not overflow.
+MAX_MAGNITUDE = 1e70
+
+
+@dataclass(frozen=True)
+class ClassOptions:
+    class_weight: Literal["balanced"] | Mapping[Any, float] | None = None
+    costs: Mapping[tuple[Any, Any], float] | None = None  # by (actual, predicted)
+    tie_class: Any = None
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    columns: tuple[Column, ...]
+    target: Target
+    cells: Array  # rows × columns, NaN for a gap
+    outcome: Array  # a class index or a value, as floats
+    weight: Array  # positive, with class weights applied
+    origin: Array  # each row's position in the table that it came from
+    _sorted: dict[int, Array] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def learn(
+        cls,
+        table: pd.DataFrame,
+        target: pd.Series,
+        task: Task,
+        weight: Any = None,
+        options: ClassOptions | None = None,
+    ) -> "Dataset":
+        """Encode training rows. Those without a target or with no weight are left out."""
+        name = "target" if target.name is None else str(target.name)
+        weights = _row_weights(weight, len(target))
+        if not target.notna().any():
+            raise DataError(f"No row has a value for the target '{name}'.")
+        described: Target = Quantity(name)
+        if task == "classification":
+            described = _learn_classes(name, target, weights, options or ClassOptions())
+        outcome, weights = _encode_target(described, target, weights)
+        usable = np.flatnonzero(weights > 0)
+        if not len(usable):
+            raise DataError("Every row that has a target has zero weight.")
+        if len(usable) < len(table):
+            table = table.iloc[usable]
+        columns = learn_columns(table)
+        if not columns:
+            raise DataError("There is no column to split on. Choose at least one.")
+        return cls(columns, described, encode(columns, table), outcome[usable], weights[usable], usable)
+
+    @classmethod
+    def like(
+        cls,
+        columns: tuple[Column, ...],
+        described: Target,
+        table: pd.DataFrame,
+        target: pd.Series,
+        weight: Any = None,
+    ) -> "Dataset":
+        """Encode further rows as a model's training rows were. Unknown classes are left out."""
+        outcome, weights = _encode_target(described, target, _row_weights(weight, len(target)))
+        everything = cls(columns, described, encode(columns, table), outcome, weights, np.arange(len(table)))
+        return everything.take(np.flatnonzero(weights > 0))
+
+    def __len__(self) -> int:
+        return len(self.outcome)
+
+    def take(self, rows: Array) -> "Dataset":
+        return replace(
+            self,
+            cells=frozen(self.cells[rows]),
+            outcome=self.outcome[rows],
+            weight=self.weight[rows],
+            origin=self.origin[rows],
+        )
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        return bool(np.isnan(self.cells.min(initial=0)))
+
+    @cached_property
+    def total_weight(self) -> float:
+        return float(self.weight.sum())
+
+    def sorted_values(self, column: int) -> Array:
+        if column not in self._sorted:
+            self._sorted[column] = np.sort(self.cells[:, column])
+        return self._sorted[column]
+
+
+def _row_weights(weight: Any, n_rows: int) -> Array:
+    if weight is None:
+        return np.ones(n_rows)
+    try:
+        weights = np.array(weight, dtype=float)
+    except (TypeError, ValueError):
+        raise DataError("Row weights must be numbers.") from None
+    if weights.ndim == 0:
+        weights = np.full(n_rows, weights)
+    if weights.shape != (n_rows,):
+        raise DataError(f"There are {n_rows} rows, but the weights have shape {weights.shape}.")
+    wrong = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
+    if len(wrong):
+        found = "blank" if np.isnan(weights[wrong[0]]) else f"{weights[wrong[0]]:g}"
+        raise DataError(f"Row weights must be numbers of zero or more, but one is {found}.")
+    return weights
+
+
+def _encode_target(described: Target, target: pd.Series, weights: Array) -> tuple[Array, Array]:
+    """The outcome of each row, and its full weight: 0 where the outcome is unknown."""
+    if isinstance(described, Classes):
+        outcome = Column(described.name, "category", described.names).encode(target)
+        weights = weights * np.array(described.multipliers)[np.nan_to_num(outcome).astype(int)]
+    else:
+        outcome = Column(described.name).encode(target)
+        if (np.abs(outcome) > MAX_MAGNITUDE).any():
+            raise DataError(f"The target '{described.name}' has an infinite or too large value.")
+    return outcome, np.where(np.isnan(outcome), 0.0, weights)
+
+
+def _learn_classes(name: str, target: pd.Series, weights: Array, options: ClassOptions) -> Classes:
+    seen = target.dropna().unique().tolist()
+    if len(seen) > MAX_CLASSES:
+        raise DataError(
+            f"The target '{name}' has {len(seen):,} different values, and at most {MAX_CLASSES:,} "
+            "classes are supported. Choose another target, or regression if it is a quantity."
+        )
+    seen = list({as_text(label): label for label in seen}.values())
+    try:
+        labels = tuple(sorted(seen))
+    except TypeError:  # words beside numbers
+        labels = tuple(sorted(seen, key=as_text))
+    names = [as_text(label) for label in labels]
+
+    declared = target.cat.categories if isinstance(target.dtype, pd.CategoricalDtype) else labels
+    position = {text: index for index, text in enumerate(names)}
+    precedence = [position[text] for text in map(as_text, declared) if text in position]
+    if options.tie_class is not None:
+        precedence.insert(0, _class_index(names, options.tie_class, "tie_class"))
+
+    outcome = Column(name, "category", tuple(names)).encode(target)
+    counted = ~np.isnan(outcome) & (weights > 0)
+    classes, weights = outcome[counted].astype(int), weights[counted]
+    multipliers = _class_multipliers(names, np.bincount(classes, weights, len(names)), options)
+    # C4.5 reads weights as numbers of rows, so weights that cannot be counts are scaled up.
+    weighted = weights * multipliers[classes]
+    if 0 < weighted.sum() < np.count_nonzero(weighted) * (1 - 1e-9):
+        multipliers *= np.count_nonzero(weighted) / weighted.sum()
+    return Classes(
+        name,
+        labels,
+        tuple(multipliers.tolist()),
+        tuple(dict.fromkeys(precedence)),
+        _cost_matrix(names, options.costs),
+    )
+
+
+def _class_multipliers(names: Sequence[str], totals: Array, options: ClassOptions) -> Array:
+    multipliers = np.ones(len(names))
+    if options.class_weight == "balanced":
+        present = totals > 0
+        multipliers[present] = totals.sum() / (present.sum() * totals[present])
+    elif isinstance(options.class_weight, Mapping):
+        given = {as_text(label): value for label, value in options.class_weight.items()}
+        # A fold may lack a rare class, so a stray key is a mistake only beside a class without one.
+        if not given.keys() >= set(names):
+            for label in given:
+                _class_index(names, label, "class_weight")
+        multipliers = np.array([given.get(name, 1.0) for name in names], dtype=float)
+        if not (np.isfinite(multipliers) & (multipliers >= 0)).all():
+            raise ValueError("class_weight must hold numbers of zero or more.")
+    return multipliers
+
+
+def _cost_matrix(
+    names: Sequence[str], costs: Mapping[tuple[Any, Any], float] | None
+) -> tuple[tuple[float, ...], ...]:
+    if not costs:
+        return ()
+    matrix = 1 - np.eye(len(names))
+    for pair, cost in costs.items():
+        actual, predicted = (_class_index(names, label, "costs") for label in pair)
+        if actual == predicted or not 0 < cost < np.inf:
+            raise ValueError("costs must map (actual, another predicted class) to a cost above 0.")
+        matrix[actual, predicted] = cost
+    return tuple(map(tuple, matrix.tolist()))
+
+
+def _class_index(names: Sequence[str], label: object, setting: str) -> int:
+    if as_text(label) not in names:
+        raise DataError(f"{setting} names the class '{label}', which no training row has.")
+    return names.index(as_text(label))

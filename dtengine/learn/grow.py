@@ -1,0 +1,176 @@
+"""Grow a tree one level at a time."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from dtengine.compiled import Array
+from dtengine.learn.candidates import Candidates
+from dtengine.learn.dataset import Dataset
+from dtengine.learn.level import Children, Level, Summary, summarise
+from dtengine.learn.memory import check_budget
+from dtengine.learn.search import search
+from dtengine.learn.select import select
+from dtengine.learn.settings import RELATIVE_TIE, SIZE_SLACK, Growth, Limits
+from dtengine.learn.surrogates import add_surrogates
+from dtengine.tree import routing
+from dtengine.tree.conditions import MULTIWAY, NONE, Conditions, offsets, spans
+from dtengine.tree.routing import Routes
+from dtengine.tree.tree import Tree
+
+Progress = Callable[[float], None]
+
+BYTES_PER_ENTRY = 72  # besides 8 for each column
+
+
+def training_rows(data: Dataset, growth: Growth) -> Array:
+    """The rows that enter the root. As in rpart, no surrogate can place a row of blanks."""
+    if data.has_gaps and not growth.blends:
+        rows = np.flatnonzero(~np.isnan(data.cells).all(axis=1))
+        if len(rows):
+            return rows
+    return np.arange(len(data))
+
+
+def is_too_small(size: Array, minimum: float) -> Array:
+    return size < minimum - SIZE_SLACK
+
+
+def gains_too_little(gain: Array, limits: Limits) -> Array:
+    return gain < limits.min_gain * (1 - RELATIVE_TIE)
+
+
+def grow(data: Dataset, growth: Growth, limits: Limits, progress: Progress | None = None) -> Tree:
+    rows = training_rows(data, growth)
+    level = Level.of_rows(data, growth, rows, np.ones(len(rows)))
+    builder = _Builder(level.summary)
+
+    def can_split(summary: Summary, depth: int) -> Array:
+        is_large = ~is_too_small(summary.size, max(limits.min_split, 2 * growth.min_leaf))
+        is_shallow = limits.max_depth is None or depth < limits.max_depth
+        return is_large & ~data.target.is_pure(summary.stats) & is_shallow
+
+    depth, root_size = 0, level.summary.size.sum()
+    is_open = can_split(level.summary, depth)
+    while is_open.any():
+        found = search(level, growth)
+        winner = select(found, growth).winner
+        gain = found.candidates.offers.score[winner, np.arange(level.n_nodes)]
+        winner[gains_too_little(gain, limits)] = NONE
+        if (winner == NONE).all():
+            break
+        routes, conditions = make_splits(found.candidates, winner, growth)
+        del found
+        child, conditions, children = _send_down(level, growth, winner, routes, conditions)
+        builder.add_level(is_open, routes, conditions, gain, children)
+
+        depth += 1
+        is_open = can_split(children.summary, depth)
+        if is_open.any():
+            _check_next_level(level, winner, children, is_open)
+            level.descend(routes, child, children, is_open)
+        if progress:
+            progress(1 - min(1, children.summary.size[is_open].sum() / root_size))
+    del level
+    return builder.finish(data, growth)
+
+
+def make_splits(candidates: Candidates, winner: Array, growth: Growth) -> tuple[Routes, Conditions]:
+    """The level as a forest of stumps, with children numbered from 0."""
+    nodes = np.flatnonzero(winner != NONE)
+    conditions = candidates.conditions(winner[nodes], nodes, growth.thresholds)
+    is_multiway = conditions.kind == MULTIWAY
+    present = candidates.categories(winner[nodes], nodes, is_multiway)
+    counts = np.where(is_multiway, np.diff(present.start), 2)
+    branch = spans(np.zeros_like(counts), counts)
+    branch[np.repeat(is_multiway, counts)] = present.codes
+
+    condition, n_children = np.full(len(winner), NONE), np.zeros(len(winner), int)
+    condition[nodes], n_children[nodes] = np.arange(len(nodes)), counts
+    return Routes.of(condition, offsets(n_children)[:-1], n_children, branch), conditions
+
+
+def _send_down(
+    level: Level, growth: Growth, winner: Array, routes: Routes, conditions: Conditions
+) -> tuple[Array, Conditions, Children]:
+    """Each entry's child, the conditions with their surrogates, and the children."""
+    data, entries, n_children = level.data, level.entries, len(routes.branch)
+    parent = np.repeat(np.arange(level.n_nodes), routes.n_children)
+    child = np.empty(len(entries.rows), np.int32)
+    widest = data.columns[winner[routes.n_children.argmax()]]
+    check_budget(n_children * data.target.width * 32, widest, allowed=len(data) * 400)
+
+    def route(conditions: Conditions) -> Summary:
+        routing.step(routes, conditions, data.cells, entries.bounds, entries.rows, child)
+        return summarise(data, entries, child, n_children)
+
+    routed = route(conditions)
+    known_weight = data.target.weight(routed.stats[:n_children])
+    share = routing.shares_of_unknown(known_weight, parent, growth.blends)
+    if not growth.blends and growth.max_surrogates:
+        conditions = add_surrogates(level, growth, winner, conditions, child, routed)
+        if routed.n_entries[n_children:].any():
+            routed = route(conditions)
+
+    summary, unknown = routed.take(slice(n_children)), routed.take(n_children + parent)
+    n_copies = np.where(share > 0, unknown.n_entries, 0)
+    if n_copies.any():
+        # Added as totals: a child that is too small to split never gets its entries.
+        summary = Summary(
+            data.target.merge(summary.stats, unknown.stats, share),
+            summary.size + unknown.size * share,
+            summary.n_entries + n_copies,
+        )
+    return child, conditions, Children(parent, share, n_copies, summary)
+
+
+def _check_next_level(level: Level, winner: Array, children: Children, is_open: Array) -> None:
+    copies = np.bincount(winner[children.parent], children.n_copies * is_open)
+    per_entry = BYTES_PER_ENTRY + 8 * len(level.items)
+    check_budget(
+        children.summary.n_entries[is_open].sum() * per_entry,
+        level.data.columns[copies.argmax()],
+        allowed=3 * len(level.data) * per_entry,
+    )
+
+
+class _Builder:
+    """Collects the nodes of each level and joins them into a tree."""
+
+    def __init__(self, root: Summary) -> None:
+        self.n_nodes, self.n_conditions = 1, 0
+        self.conditions: list[Conditions] = []
+        self.fields: dict[str, list[Array]] = {}
+        self._add_nodes(np.array([NONE]), np.zeros(1, np.int32), np.ones(1), root)
+
+    def _add_nodes(self, parent: Array, branch: Array, share: Array, summary: Summary) -> None:
+        nodes = {
+            "parent": parent.astype(np.int32),
+            "branch": branch,
+            "share": share,
+            "stats": summary.stats.copy(),
+            "size": summary.size.copy(),
+            "condition": np.full(len(parent), NONE, np.int32),
+            "gain": np.zeros(len(parent)),
+        }
+        for name, values in nodes.items():
+            self.fields.setdefault(name, []).append(values)
+
+    def add_level(
+        self, was_open: Array, routes: Routes, splits: Conditions, gain: Array, children: Children
+    ) -> None:
+        """Give the last level's nodes their splits, and add their children."""
+        opened, is_split = np.flatnonzero(was_open), routes.condition != NONE
+        self.fields["condition"][-1][opened[is_split]] = routes.condition[is_split] + self.n_conditions
+        self.fields["gain"][-1][opened[is_split]] = gain[is_split]
+        self.conditions.append(splits)
+        parent = self.n_nodes - len(was_open) + opened[children.parent]
+        self._add_nodes(parent, routes.branch, children.share, children.summary)
+        self.n_nodes += len(parent)
+        self.n_conditions += len(splits.column)
+
+    def finish(self, data: Dataset, growth: Growth) -> Tree:
+        nodes = {name: np.concatenate(self.fields.pop(name)) for name in list(self.fields)}
+        conditions = Conditions.join(self.conditions)
+        ids = np.arange(self.n_nodes, dtype=np.int32)
+        return Tree(data.columns, data.target, growth.blends, conditions, ids, **nodes)

@@ -1,0 +1,51 @@
+"""The independent choices that make up an algorithm."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Criterion = Literal["gain", "gain_ratio", "gini", "squared_error"]
+
+# Scores closer than this share of the node's impurity are tied.
+RELATIVE_TIE = 1e-10
+# Sizes are sums of fractions, so they are compared with J48's tolerance.
+SIZE_SLACK = 1e-6
+
+
+@dataclass(frozen=True)
+class Growth:
+    """Everything that decides which split a node gets. Changing any of it means regrowing."""
+
+    criterion: Criterion
+    categories: Literal["multiway", "subsets"]
+    missing: Literal["fractional", "surrogates"]
+    # x <= midpoint, x < midpoint, or x <= the last training value up to the midpoint
+    thresholds: Literal["to_midpoint", "below_midpoint", "observed"]
+    min_leaf: float
+    # C4.5's guards against noise: the threshold penalty, larger sides for numeric cuts, the
+    # average-gain filter, no split without gain, and ties within 1e-6.
+    guarded: bool = False
+    weights_are_sizes: bool = False  # otherwise limits count rows, whatever they weigh
+    max_surrogates: int = 5
+
+    def __post_init__(self) -> None:
+        if self.categories == "multiway" and self.missing == "surrogates":
+            raise ValueError(
+                "Surrogates need two-way splits: use categories='subsets' or missing='fractional'."
+            )
+
+    @property
+    def blends(self) -> bool:
+        return self.missing == "fractional"
+
+    @property
+    def uses_entropy(self) -> bool:
+        return self.criterion in ("gain", "gain_ratio")
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Pre-pruning that gives the same tree whether it stops growth or cuts a grown tree."""
+
+    max_depth: int | None = None
+    min_split: float = 0.0
+    min_gain: float = 0.0

@@ -1,0 +1,30 @@
+"""Which pruning is wanted."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from dtengine.learn.settings import Limits
+
+
+@dataclass(frozen=True)
+class Pruning:
+    """Whatever is set is applied in the order of these fields."""
+
+    limits: Limits = field(default_factory=Limits)
+    stop_by_validation: bool = False  # split only if the validation loss falls
+    collapse: bool = False
+    confidence: float | None = None
+    cp: float | Literal["cv"] | None = None
+    ccp_alpha: float = 0.0
+    reduced_error: Literal["prune_ties", "keep_ties"] | None = None
+    merge_same_class: bool = False
+
+    def __post_init__(self) -> None:
+        if self.cp is not None and self.ccp_alpha:
+            raise ValueError(
+                "cp and ccp_alpha both set the cost of a leaf: use cp=None or ccp_alpha=0."
+            )
+
+    @property
+    def needs_validation(self) -> bool:
+        return self.stop_by_validation or self.reduced_error is not None

@@ -1,0 +1,50 @@
+"""One thread pool for all compiled work."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar
+
+from joblib import cpu_count
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Below this many cells, waking a thread costs more than it saves.
+WORTH_THREADS = 30_000
+
+_pool = ThreadPoolExecutor(thread_name_prefix="dtengine")
+_cores = cache(cpu_count)
+
+
+def thread_count() -> int:
+    return max(1, int(os.environ.get("DTENGINE_THREADS") or _cores()))
+
+
+def parallel_map(
+    function: Callable[[Item], Result], items: Sequence[Item], cells: int
+) -> list[Result]:
+    """`map`, on several threads if the work touches enough `cells`.
+
+    The caller works too and never waits for a helper that has not started, so calls can nest,
+    and a busy pool only makes a visitor slower.
+    """
+    results: list[Any] = [None] * len(items)
+    waiting = iter(range(len(items)))
+
+    def work() -> None:
+        for index in waiting:
+            results[index] = function(items[index])
+
+    n_helpers = min(thread_count(), len(items)) - 1 if cells >= WORTH_THREADS else 0
+    helpers = [_pool.submit(work) for _ in range(n_helpers)]
+    try:
+        work()
+    finally:
+        for _ in waiting:  # after an error, leave the helpers nothing more to take
+            pass
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    return results

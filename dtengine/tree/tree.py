@@ -1,0 +1,225 @@
+"""A tree as flat read-only arrays."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from dtengine.compiled import Array, frozen
+from dtengine.threads import parallel_map
+from dtengine.tree import routing
+from dtengine.tree.columns import Column
+from dtengine.tree.conditions import MULTIWAY, NONE, Conditions, offsets
+from dtengine.tree.targets import Target
+
+Result = TypeVar("Result")
+
+ROWS_AT_ONCE = 16_384
+NODE_FIELDS = {
+    "ids": np.int32,
+    "parent": np.int32,
+    "branch": np.int32,
+    "share": np.float64,
+    "stats": np.float64,
+    "size": np.float64,
+    "condition": np.int32,
+    "gain": np.float64,
+}
+
+
+class Arrivals(NamedTuple):
+    """Where rows end, in order of row. A row with a gap can end in several places."""
+
+    rows: Array
+    nodes: Array
+    fractions: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Nodes in breadth-first order: levels are adjacent, and so are a node's children."""
+
+    columns: tuple[Column, ...]
+    target: Target
+    blends: bool  # whether a row with a gap is shared among branches, or moves whole
+    conditions: Conditions
+    ids: Array  # a node's position in the tree as grown, which pruning keeps
+    parent: Array
+    branch: Array
+    share: Array  # of the parent's training rows that no condition answered
+    stats: Array  # see `targets`
+    size: Array  # what limits on rows compare
+    condition: Array  # index into `conditions`, or NONE at a leaf
+    gain: Array  # the fall in impurity that the split was chosen with
+
+    def __post_init__(self) -> None:
+        for name, dtype in NODE_FIELDS.items():
+            array = np.ascontiguousarray(getattr(self, name), dtype)
+            object.__setattr__(self, name, frozen(array))
+        object.__setattr__(self, "conditions", Conditions.of(*self.conditions))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Copies go through __init__, so their arrays are read-only too.
+        nodes = (getattr(self, name) for name in NODE_FIELDS)
+        return Tree, (self.columns, self.target, self.blends, self.conditions, *nodes)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def routes(self) -> routing.Routes:
+        n_children = np.bincount(self.parent[1:], minlength=len(self))
+        first_child = offsets(n_children)[:-1] + 1
+        return routing.Routes.of(self.condition, first_child, n_children, self.branch)
+
+    @cached_property
+    def levels(self) -> list[slice]:
+        bounds = [0, 1]
+        while bounds[-1] < len(self):
+            bounds.append(int(self.routes.first_child[bounds[-1]]))
+        return [slice(start, end) for start, end in pairwise(bounds)]
+
+    @cached_property
+    def depths(self) -> Array:
+        lengths = [level.stop - level.start for level in self.levels]
+        return np.repeat(np.arange(len(lengths)), lengths)
+
+    @cached_property
+    def is_leaf(self) -> Array:
+        return self.condition == NONE
+
+    @cached_property
+    def weight(self) -> Array:
+        return self.target.weight(self.stats)
+
+    @cached_property
+    def estimates(self) -> Array:
+        return self.target.estimate(self.stats)
+
+    @cached_property
+    def predictions(self) -> Array:
+        """Each node's answer as a leaf: a class index or a mean."""
+        return self.target.decide(self.estimates)
+
+    @cached_property
+    def prediction_range(self) -> tuple[float, float]:
+        return self.predictions.min(), self.predictions.max()
+
+    @cached_property
+    def n_branches(self) -> Array:
+        """Counts the empty branches of a multiway split, which have no node."""
+        n_categories = np.array([len(column.categories) for column in self.columns])
+        splits = self.condition[~self.is_leaf]
+        counts = np.zeros(len(self), int)
+        counts[~self.is_leaf] = np.where(
+            self.conditions.kind[splits] == MULTIWAY,
+            n_categories[self.conditions.column[splits]],
+            2,
+        )
+        return counts
+
+    @cached_property
+    def leaves_below(self) -> Array:
+        return 1 + self.sum_below(np.maximum(self.n_branches - 1, 0)).astype(int)
+
+    @property
+    def n_leaves(self) -> int:
+        return 1 + int(np.maximum(self.n_branches - 1, 0).sum())
+
+    @property
+    def depth(self) -> int:
+        return len(self.levels) - 1
+
+    def index_of(self, node_id: int) -> int | None:
+        found = np.flatnonzero(self.ids == node_id)
+        return int(found[0]) if len(found) else None
+
+    def sum_of_children(self, values: Array) -> Array:
+        return np.bincount(self.parent[1:], values[1:], minlength=len(self))
+
+    def sum_below(self, values: Array) -> Array:
+        """For each node, the sum of `values` over it and its descendants."""
+        totals = values.astype(float)
+        for level in reversed(self.levels[1:]):
+            np.add.at(totals, self.parent[level], totals[level].copy())
+        return totals
+
+    def survivors(self, make_leaf: Array) -> Array:
+        """Which nodes have no ancestor in the mask `make_leaf`."""
+        keep = np.ones(len(self), bool)
+        for level in self.levels[1:]:
+            parents = self.parent[level]
+            keep[level] = keep[parents] & ~make_leaf[parents]
+        return keep
+
+    def cut(self, make_leaf: Array) -> "Tree":
+        """The tree with the nodes in the mask `make_leaf` turned into leaves."""
+        if not (make_leaf & ~self.is_leaf).any():
+            return self
+        keep = self.survivors(make_leaf)
+        nodes = {name: getattr(self, name)[keep] for name in NODE_FIELDS}
+        nodes["parent"][1:] = (np.cumsum(keep) - 1)[nodes["parent"][1:]]
+        nodes["condition"][make_leaf[keep]] = NONE
+        return replace(self, **nodes)
+
+    def estimate(self, cells: Array) -> Array:
+        """Class probabilities, or a column of means, for encoded rows."""
+        estimates = self.estimates
+
+        def blend(found: Arrivals) -> Array:
+            parts = estimates.take(found.nodes, axis=0)
+            if len(parts) == found.rows[-1] - found.rows[0] + 1:
+                return parts
+            firsts = np.flatnonzero(np.diff(found.rows, prepend=-1))
+            return np.add.reduceat(parts * found.fractions[:, None], firsts)
+
+        return np.concatenate([estimates[:0], *self.map_arrivals(blend, cells)])
+
+    def predict(self, cells: Array) -> Array:
+        return self.target.decide(self.estimate(cells))
+
+    def map_arrivals(
+        self, function: Callable[[Arrivals], Result], cells: Array, as_trained: bool = False
+    ) -> list[Result]:
+        """Route rows in batches of bounded size, and apply `function` to each batch."""
+        routes, share = self.routes, self.share if as_trained else self.prediction_share
+
+        def batches(row: int) -> Iterator[Arrivals]:
+            end = min(row + ROWS_AT_ONCE, len(cells))
+            room = 2 * (end - row) + len(self)
+            while row < end:
+                lists = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room)
+                row, count = routing.walk(routes, self.conditions, share, cells, row, end, *lists)
+                yield Arrivals(*(values[:count] for values in lists))
+
+        starts = range(0, len(cells), ROWS_AT_ONCE)
+        done = parallel_map(lambda row: [*map(function, batches(row))], starts, len(cells))
+        return [result for results in done for result in results]
+
+    @cached_property
+    def prediction_share(self) -> Array:
+        """rpart trains an unanswered row by known weight, but predicts it by count of rows."""
+        if self.blends or len(self) == 1:
+            return self.share
+        shares = routing.shares_of_unknown(self.size[1:], self.parent[1:], blends=False)
+        return frozen(np.concatenate([[1.0], shares]))
+
+    def rows_at(self, node: int, cells: Array, as_trained: bool = True) -> tuple[Array, Array]:
+        """The rows that reach a node, and the fraction of each that does."""
+        make_leaf = np.ones(len(self), bool)
+        ancestor = self.parent[node]
+        while ancestor != NONE:
+            make_leaf[ancestor] = False
+            ancestor = self.parent[ancestor]
+        path = self.cut(make_leaf)
+        goal = path.index_of(self.ids[node])
+
+        def at_goal(found: Arrivals) -> tuple[Array, Array]:
+            return found.rows[found.nodes == goal], found.fractions[found.nodes == goal]
+
+        parts = [(np.zeros(0, int), np.zeros(0)), *path.map_arrivals(at_goal, cells, as_trained)]
+        rows, fractions = zip(*parts, strict=True)
+        return np.concatenate(rows), np.concatenate(fractions)
