@@ -1,36 +1,162 @@
 """The two ways in: `parse_table` for the dashboard and `read_table` for scripts."""
 
-import io
 import os
+import re
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
-import chardet
 import pandas as pd
 
 from dtengine.errors import DataError
-from dtengine.tables import limits
-from dtengine.tables.model import ReadOptions, Table
+from dtengine.tables import arff, delimited, limits, parquet, workbook
+from dtengine.tables.columns import ColumnReader
+from dtengine.tables.grid import Grid
+from dtengine.tables.layout import distinct_names, lay_out
+from dtengine.tables.model import Findings, ReadOptions, Table, quote
 
 AUTOMATIC = ReadOptions()
+MARKUP = re.compile(
+    rb'\s*(<(\?xml|!doctype|html|table|meta)\b|(\[\s*)?\{\s*"[^"\n]*"\s*:|\{\\rtf)', re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    """Named columns from a file of any format, and the options that produced them."""
+
+    format: str
+    names: list[str]
+    body: Grid
+    understood: ReadOptions = AUTOMATIC
+    sheets: tuple[str, ...] = ()
 
 
 def parse_table(data: bytes | str, name: str = "", options: ReadOptions = AUTOMATIC) -> Table:
-    """Read a file's bytes, or pasted text."""
+    """Read a file's bytes, or pasted text. The content decides the format, not the name."""
     limits.check_bytes(len(data))
-    if isinstance(data, bytes):
-        data = data.decode(options.encoding or chardet.detect(data)["encoding"] or "utf-8")
-    separator = options.separator or ("\t" if "\t" in data else ",")
-    try:
-        frame = pd.read_csv(io.StringIO(data), sep=separator)
-    except ValueError as error:
-        raise DataError(f"{name or 'The file'} is not a table: {error}") from error
-    return Table(frame, "csv", (), ReadOptions(separator=separator, header_row=1), (), ())
+    if not data or data.isspace():
+        raise DataError(f"{quote(name) if name else 'The table'} is empty. Choose one with data.")
+    findings = Findings()
+    source = _open(data, options, findings)
+    limits.check_shape(len(source.body), len(source.names))
+    # Formats that declare their types write numbers as a comma-separated file does.
+    typed = source.format in ("arff", "parquet")
+    reader = ColumnReader(
+        source.body, options, "," if typed else source.understood.separator, findings
+    )
+    frame = reader.frame(source.names)
+    decimal = options.decimal or reader.decimal or findings.decimal or "."
+    understood = replace(
+        source.understood,
+        decimal=None if typed or "decimal" in findings.questions else decimal,
+        missing=tuple(sorted(findings.markers)),
+        day_first=None if "day_first" in findings.questions else findings.day_first,
+        merge_spellings=options.merge_spellings,
+        kinds=tuple((column, _kind(frame[column])) for column in frame),
+        orders=tuple(
+            (column, tuple(frame[column].cat.categories))
+            for column in frame
+            if _kind(frame[column]) == "ordered"
+        ),
+    )
+    questions = tuple(findings.questions.values())
+    return Table(frame, source.format, source.sheets, understood, tuple(findings.notes), questions)
 
 
 def read_table(source: str | os.PathLike[str] | bytes | IO[Any], **options: Any) -> pd.DataFrame:
-    """Read a path, bytes or an open file into a typed DataFrame."""
+    """Read a path, bytes or an open file into a typed DataFrame.
+
+    The options are the fields of `ReadOptions`; lists and dicts do for its tuples. Doubts are
+    issued as warnings, and an ambiguity raises a `DataError` that names the option to give.
+    """
+    table = parse_table(*_load(source), ReadOptions(**_frozen(options)))
+    for question in table.questions:
+        choices = " or ".join(
+            f"{question.option}={value!r} ({label})" for label, value in question.choices
+        )
+        raise DataError(f"{question.text} Pass {choices}.")
+    for note in table.notes:
+        if note.warning:
+            warnings.warn(note.text, stacklevel=2)
+    return table.frame
+
+
+def _open(data: bytes | str, options: ReadOptions, findings: Findings) -> Source:
+    if isinstance(data, str):
+        return _open_text(delimited.plain_lines(data), None, options, findings)
+    if data.startswith((workbook.ZIP, workbook.OLE)):
+        sheet = workbook.read_workbook(data, options.sheet, findings)
+        if not len(sheet.grid):
+            raise DataError(f"Sheet {quote(sheet.name)} is empty. Choose a sheet with data.")
+        layout = lay_out(sheet.grid, options.header_row, findings, unfinished=False)
+        understood = ReadOptions(sheet=sheet.name, header_row=layout.header_row)
+        return Source(sheet.format, layout.names, layout.body, understood, sheet.all_names)
+    # A column of a text file may be named PAR1, but no control character follows it.
+    if re.match(rb"PAR1[\0-\x08\x0e-\x1f]", data):
+        names, body = parquet.read_parquet(data, findings)
+        return Source("parquet", distinct_names(names, findings), body)
+    text, encoding = delimited.decode(data, options.encoding, findings)
+    lines = delimited.plain_lines(text)
+    del text  # up to four times the file's size
+    return _open_text(lines, encoding, options, findings)
+
+
+def _open_text(
+    lines: bytes, encoding: str | None, options: ReadOptions, findings: Findings
+) -> Source:
+    if arff.START.match(lines):
+        names, body = arff.read_arff(lines, findings)
+        return Source("arff", distinct_names(names, findings), body, ReadOptions(encoding=encoding))
+    if MARKUP.match(lines) and options.separator is None:
+        raise DataError(
+            "This is a web page, XML or JSON, not a table of rows and columns. "
+            "Open it in a spreadsheet program and save it as .xlsx or CSV."
+        )
+    grid, separator = delimited.read_delimited(lines, options.separator)
+    unfinished = encoding is not None and not lines.endswith(b"\n")  # a paste never ends its line
+    layout = lay_out(grid, options.header_row, findings, unfinished=unfinished)
+    understood = ReadOptions(encoding=encoding, separator=separator, header_row=layout.header_row)
+    return Source("csv", layout.names, layout.body, understood)
+
+
+def _kind(column: pd.Series) -> str:
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
+        return "ordered"
+    return {"i": "number", "f": "number", "M": "date"}.get(column.dtype.kind, "category")
+
+
+def _load(source: str | os.PathLike[str] | bytes | IO[Any]) -> tuple[bytes | str, str]:
+    """The content and name of a source, reading no further than the limit."""
+    if isinstance(source, bytes | bytearray | memoryview):
+        return bytes(source), ""
     if isinstance(source, str | os.PathLike):
-        source = Path(source).read_bytes()
-    data = source if isinstance(source, bytes) else source.read()
-    return parse_table(data, "", ReadOptions(**options)).frame
+        path = Path(source).expanduser()
+        limits.check_bytes(path.stat().st_size)
+        with path.open("rb") as file:
+            return file.read(limits.MAX_BYTES + 1), path.name
+    try:
+        return source.read(limits.MAX_BYTES + 1), ""
+    except UnicodeError as error:
+        raise DataError(
+            "The file was opened with the wrong encoding. Pass its path, or open it as binary."
+        ) from error
+
+
+def _frozen(options: dict[str, Any]) -> dict[str, Any]:
+    """Lists and dicts as the tuples that ReadOptions holds."""
+
+    def pairs(name: str) -> Any:
+        given = options.get(name) or ()
+        return given.items() if isinstance(given, Mapping) else given
+
+    missing = options.get("missing")
+    if missing is not None:
+        missing = tuple(map(str, [missing] if isinstance(missing, str | int | float) else missing))
+    return options | {
+        "missing": missing,
+        "kinds": tuple((name, kind) for name, kind in pairs("kinds")),
+        "orders": tuple((name, tuple(map(str, order))) for name, order in pairs("orders")),
+    }

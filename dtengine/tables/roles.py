@@ -92,7 +92,7 @@ def _counts_rows(values: np.ndarray, unnamed: bool) -> bool:
     if np.mean(np.diff(values) == 1) >= 0.8:
         return unnamed or len(values) > (10 if low <= 1 else 100)
     # Measurements that fill their range so densely would repeat far more often.
-    return len(values) >= 50 and high - low < 1.1 * len(values)
+    return bool(len(values) >= 50 and high - low < 1.1 * len(values))
 
 
 def _looks_issued(values: np.ndarray) -> bool:

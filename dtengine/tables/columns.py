@@ -1,0 +1,243 @@
+"""Deciding what kind each column is, and saying so where that is in doubt."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dtengine.errors import DataError
+from dtengine.tables import dates, numeric, words
+from dtengine.tables.cells import NUMBER_GAPS, TEXT_GAPS, Cells, matches
+from dtengine.tables.grid import Grid, to_mask
+from dtengine.tables.model import Findings, ReadOptions, quote
+
+# With no more numbers than this, a recurring word is one more category: 2, 3, 4, "5more".
+FEW_NUMBERS = 10
+DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum))($|[\W_])|[a-z]Date$|日期")
+
+
+class ColumnReader:
+    """Types the columns of one table."""
+
+    def __init__(
+        self, body: Grid, options: ReadOptions, separator: str | None, findings: Findings
+    ) -> None:
+        self.body = body
+        self.options = options
+        self.findings = findings
+        self.orders = dict(options.orders)
+        self.kinds = dict.fromkeys(self.orders, "ordered") | dict(options.kinds)
+        self.decimal = options.decimal or numeric.table_decimal(body.columns, separator)
+
+    def frame(self, names: list[str]) -> pd.DataFrame:
+        for name in self.kinds:
+            if name not in names:
+                self.findings.warn("options", f"There is no column {quote(name)} to give a kind.")
+        columns = zip(names, self.body.columns, strict=True)
+        frame = pd.DataFrame({name: self._read(name, cells) for name, cells in columns}, copy=False)
+        self._check_last_row(frame)
+        return frame
+
+    def _read(self, name: str, column: pa.ChunkedArray) -> pd.Series:
+        kind = self.kinds.get(name)
+        if column.type != pa.string():
+            return self._read_typed(name, column, kind)
+        if kind in (None, "number") and (plain := self._plain_numbers(column)) is not None:
+            if kind is None:
+                self._check_day_counts(name, plain)
+            return pd.Series(plain)
+        cells = Cells.of(name, column, self.body.rows)
+        gaps = self._gaps(cells, NUMBER_GAPS)
+        values = None
+        if gaps.all() and kind is None and not self._words_of_their_own(cells):
+            values = np.full(len(gaps), np.nan)
+        if values is None and kind in (None, "date"):
+            values = self._dates(cells, ~gaps, forced=kind is not None)
+        if values is None and kind in (None, "number"):
+            values = self._numbers(cells, ~gaps, forced=kind is not None)
+        if values is None:
+            return self._categories(cells, kind)
+        self._record_gaps(cells, gaps)
+        return pd.Series(values[cells.codes])
+
+    def _read_typed(self, name: str, column: pa.ChunkedArray, kind: str | None) -> pd.Series:
+        """A column whose file gives its type. It goes through text only to change that."""
+        nominal = pa.types.is_dictionary(column.type)
+        own = "category" if nominal else "date" if pa.types.is_timestamp(column.type) else "number"
+        series = column.to_pandas()
+        if nominal:
+            declared = series.cat.categories
+            series = series.cat.remove_categories(
+                declared[declared.isin(self.options.missing or ())]
+            )
+            if kind == "ordered" and name not in self.orders:
+                return series.cat.as_ordered()
+            if kind in (None, own):
+                return series.cat.as_unordered() if kind else series
+        elif kind in (None, own) and not self.options.missing and not np.isinf(series).any():
+            return series
+        texts = pa.array(series.astype("str"), pa.string())
+        if own == "number":
+            texts = pc.replace_substring_regex(texts, r"\.0$", "")
+            texts = pc.replace_substring_regex(texts, r"\.\d{3}$", r"\00")  # never thousands
+        return self._read(name, pa.chunked_array([texts]))
+
+    def _plain_numbers(self, column: pa.ChunkedArray) -> np.ndarray | None:
+        """Bare numbers, with the gaps that a glance at the column shows."""
+        glance = pc.unique(column[:2000].drop_null()).to_pylist()
+        markers = list(self.options.missing or ())
+        if self.options.missing is None:
+            markers = [text for text in glance if text and text.lower() in NUMBER_GAPS]
+        if all(text in markers or not text for text in glance) and markers:
+            return None
+        met = []
+        for marker in ("", *markers):
+            found = pc.equal(column, marker)
+            if pc.any(found).as_py():
+                column = pc.if_else(found, None, column)
+                met.append(marker)
+        values = numeric.plain_numbers(column, self.decimal)
+        if values is not None:
+            self.findings.markers.update(filter(None, met))
+        return values
+
+    def _gaps(self, cells: Cells, usual: frozenset[str]) -> np.ndarray:
+        if self.options.missing is not None:
+            return to_mask(pc.is_in(cells.values, pa.array(["", *self.options.missing])))
+        short = to_mask(pc.less_equal(pc.binary_length(cells.values), 8))
+        lowered = pc.ascii_lower(cells.values.filter(short))
+        short[short] = to_mask(pc.is_in(lowered, pa.array(list(usual))))
+        return short
+
+    def _words_of_their_own(self, cells: Cells) -> bool:
+        """Whether a column without numbers has words such as None, which are then values."""
+        return not self._gaps(cells, TEXT_GAPS).all()
+
+    def _record_gaps(self, cells: Cells, gaps: np.ndarray) -> None:
+        self.findings.markers.update(filter(None, cells.texts(gaps)))
+
+    def _dates(self, cells: Cells, known: np.ndarray, forced: bool) -> np.ndarray | None:
+        if not forced and not (known.any() and cells.mostly_match(dates.RESEMBLES_DATE, known)):
+            return None
+        found = dates.parse_dates(cells, known)
+        strays = known & ~found.readable
+        if not forced and cells.count(strays) > max(1, 0.1 * cells.count(known)):
+            if cells.count(strays) < cells.count(found.readable):
+                self.findings.warn(
+                    "stray", f"{cells.cite(strays)} is not a date, so the column was kept as text."
+                )
+            return None
+        if not forced and cells.count(strays) >= cells.count(found.readable):
+            return None
+        values = dates.settle_order(cells, found, self.options.day_first, self.findings)
+        if forced:
+            values = np.where(strays, dates.dates_from_numbers(cells.values), values)
+        self._report_strays(cells, known, np.isnat(values), "date")
+        return values
+
+    def _numbers(self, cells: Cells, known: np.ndarray, forced: bool) -> np.ndarray | None:
+        if not forced and not (known.any() and cells.mostly_match(numeric.RESEMBLES_NUMBER, known)):
+            return None
+        numbers = numeric.parse_numbers(cells, known, self.options.decimal, self.decimal)
+        values = numbers.values
+        if np.isnan(values).all() and not forced:
+            return None
+        # The commonest unit is the column's. "5 g" among kilograms is not a number of them.
+        units = numbers.units.dictionary_encode()
+        has_unit = to_mask(pc.not_equal(numbers.units, "")) & ~np.isnan(values)
+        if has_unit.any():
+            codes = units.indices.to_numpy()
+            usual = int(np.bincount(codes[has_unit], cells.counts[has_unit]).argmax())
+            is_word = units.dictionary[usual].as_py().isalpha()
+            if is_word and 2 * cells.count(has_unit) < cells.count(known):
+                usual = -1  # "5 more" among bare numbers
+            values[has_unit & (codes != usual)] = np.nan
+        if not forced and not self._is_numeric(cells, known, ~np.isnan(values)):
+            return None
+        numeric.report_notation(cells, numbers, self.findings)
+        self._report_strays(cells, known, np.isnan(values), "number")
+        return values.astype(np.int64) if numbers.whole and not np.isnan(values).any() else values
+
+    def _is_numeric(self, cells: Cells, known: np.ndarray, read: np.ndarray) -> bool:
+        codes = read & matches(cells.values, f"{numeric.LEADING_ZERO}|{numeric.TOO_LONG}")
+        if codes.any():
+            self.findings.tell("codes", f"{cells.cite(codes)} is a code, so the column is text.")
+            return False
+        strays = known & ~read
+        good, bad = cells.count(read), cells.count(strays)
+        many = read.sum() > FEW_NUMBERS
+        if bad == 0 or (bad <= max(1, good / 50) and good >= 2 * bad):
+            return True
+        if many and (good >= 4 * bad or (good >= bad and strays.sum() <= 3)):
+            return True
+        if good >= bad:
+            report = self.findings.warn if many or bad == strays.sum() else self.findings.tell
+            report(
+                "stray",
+                f"{cells.cite(strays)} is not a number, so the column was kept as categories. "
+                "Set its kind to number to make such cells missing.",
+            )
+        return False
+
+    def _report_strays(
+        self, cells: Cells, known: np.ndarray, unread: np.ndarray, kind: str
+    ) -> None:
+        strays = known & unread
+        if strays.any() and unread.all():
+            raise DataError(
+                f"No cell is a {kind}, starting with {cells.cite(strays)}. "
+                "Choose another kind for the column."
+            )
+        if strays.any():
+            self.findings.warn(
+                "stray",
+                f"{cells.cite(strays)} is not a {kind} like the others, and was read as missing. "
+                "Correct the file, or set the column's kind to category.",
+            )
+
+    def _categories(self, cells: Cells, kind: str | None) -> pd.Series:
+        gaps = self._gaps(cells, TEXT_GAPS)
+        if self.options.missing is None:
+            gaps &= ~words.meant_as_values(cells, gaps)
+        self._record_gaps(cells, gaps)
+        values = cells.values
+        if self.options.merge_spellings:
+            values = words.merge_spellings(cells, ~gaps, self.findings)
+        texts = values.cast(pa.large_string()).take(pa.array(cells.codes, mask=gaps[cells.codes]))
+        series = pd.Series(texts, dtype="str")
+        if kind == "ordered":
+            return words.put_in_order(
+                cells.name, series, self.orders.get(cells.name), self.findings
+            )
+        return series
+
+    def _check_day_counts(self, name: str, values: np.ndarray) -> None:
+        if DATE_NAME.search(name):
+            known = values[~np.isnan(values)]
+            serial = (known > 20_000) & (known < 60_000)
+            if len(known) and (serial | ((known > 19e6) & (known < 21e6))).all():
+                self.findings.warn(
+                    "dates",
+                    f"{quote(name)} holds numbers such as {known[0]:.0f}, which may be dates. "
+                    "Set its kind to date to read them so.",
+                )
+
+    def _check_last_row(self, frame: pd.DataFrame) -> None:
+        """Point out a totals row that has no label, or one in another language."""
+        totals = []
+        for name, column in frame.select_dtypes("number").items():
+            above, last = column.to_numpy(dtype=float)[:-1], column.iloc[-1]
+            if np.isnan(last):
+                continue
+            if np.count_nonzero(above[:1000] > 0) < 3 or not np.isclose(np.nansum(above), last):
+                return
+            totals.append((name, last))
+        if len(totals) > 1 or (totals and len(frame) > 8):
+            name, last = totals[0]
+            self.findings.warn(
+                "footer",
+                f"Row {self.body.rows[-1]} looks like totals: its {last:g} in {quote(name)} is the "
+                "sum of the rows above. It was kept; delete it from the file if it is not data.",
+            )

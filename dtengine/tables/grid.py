@@ -1,0 +1,96 @@
+"""A file's cells before and after the header is found."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dtengine.tables import limits
+
+# What is trimmed from names and values: spaces of any width, NUL and the byte-order mark.
+PADDING = " \t\r\n\0\xa0\u2002\u2003\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
+BATCH_CELLS = 200_000
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Columns of cells, with the number that each row has in the file.
+
+    In text, a null is a cell that a short row does not have, and "" is an empty one.
+    """
+
+    columns: list[pa.ChunkedArray]
+    rows: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def texts(self, start: int, stop: int) -> list[list[str]]:
+        """Some rows as trimmed text."""
+        columns = (column[start:stop].to_pylist() for column in self.columns)
+        return [[(cell or "").strip(PADDING) for cell in row] for row in zip(*columns, strict=True)]
+
+    def between(self, start: int, stop: int | None = None) -> "Grid":
+        return Grid([column[start:stop] for column in self.columns], self.rows[start:stop])
+
+    def without(self, positions: Sequence[int] | np.ndarray) -> "Grid":
+        if len(positions) == 0:
+            return self
+        keep = np.ones(len(self), dtype=bool)
+        keep[positions] = False
+        mask = pa.array(keep)
+        return Grid([column.filter(mask) for column in self.columns], self.rows[keep])
+
+    def blank_rows(self) -> np.ndarray:
+        positions = np.arange(len(self))
+        for column in self.columns:
+            if len(positions):
+                positions = positions[~is_filled(column.take(positions))]
+        return positions
+
+
+def is_filled(cells: pa.ChunkedArray) -> np.ndarray:
+    return to_mask(pc.not_equal(pc.utf8_trim(cells, PADDING), ""))
+
+
+def to_mask(flags: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    return np.array(flags.fill_null(False), dtype=bool)
+
+
+def grid_from_rows(numbered_rows: Iterable[tuple[int, Sequence[str]]]) -> Grid:
+    """Gather rows a batch at a time, so that Python's strings never hold the whole file."""
+    parts: list[Grid] = []
+    batch: list[tuple[int, Sequence[str]]] = []
+    height = width = 0
+    for number, row in numbered_rows:
+        if not any(row):
+            continue
+        batch.append((number, row))
+        height, width = height + 1, max(width, len(row))
+        limits.check_shape(height, width - 1, limits.SPARE_ROWS)  # a separator may trail
+        if len(batch) * width >= BATCH_CELLS:
+            parts.append(_transpose(batch))
+            batch = []
+    return stack([*parts, _transpose(batch)])
+
+
+def stack(parts: list[Grid]) -> Grid:
+    """One grid below another, filled up to the widest."""
+    chunks: list[list[pa.Array]] = [[] for _ in range(max(len(part.columns) for part in parts))]
+    for part in parts:
+        absent = pa.chunked_array([pa.nulls(len(part), pa.string())])
+        for gathered, column in zip_longest(chunks, part.columns, fillvalue=absent):
+            gathered.extend(column.chunks)
+    columns = [pa.chunked_array(gathered, pa.string()) for gathered in chunks]
+    return Grid(columns, np.concatenate([part.rows for part in parts]))
+
+
+def _transpose(batch: list[tuple[int, Sequence[str]]]) -> Grid:
+    columns = zip_longest(*(row for _, row in batch))
+    return Grid(
+        [pa.chunked_array([pa.array(column, pa.string())]) for column in columns],
+        np.array([number for number, _ in batch], dtype=np.int64),
+    )

@@ -1,0 +1,229 @@
+"""From a grid of cells to named columns: titles, units, totals and footnotes come off."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dtengine.errors import DataError
+from dtengine.tables.cells import tidy
+from dtengine.tables.grid import PADDING, Grid, is_filled, to_mask
+from dtengine.tables.header import FIGURE, SAMPLE_ROWS, Row, Sample, count_filled
+from dtengine.tables.model import Findings, quote
+
+TAIL_ROWS = 20
+TOTAL = re.compile(
+    r"(grand |sub-?)?totals?( \w+)?|sum|summe|gesamt|totale?|totaal|итого"
+    r"|[合总總小共]\s*[计計]|总和|汇总",
+    re.IGNORECASE,
+)
+AVERAGE = re.compile(r"average|avg\.?|mean|median|mittelwert|平均[值分数]?|均值", re.IGNORECASE)
+SUBTOTALS = ("Subtotal", "subtotal", "SUBTOTAL", "Sub-total", "小计", "小計")
+FOOTNOTE = re.compile(r"[#*`(注]|.*[:：]")
+RULE = re.compile(r"[-=+:]{3,}|")
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str]
+    body: Grid
+    header_row: int
+
+
+def lay_out(grid: Grid, header_row: int | None, findings: Findings, *, unfinished: bool) -> Layout:
+    """Find the table in a grid. An unfinished grid is from a file with no final line end."""
+    grid = grid.without(grid.blank_rows())
+    if not len(grid):
+        raise DataError("There is no table: every cell is empty. Choose a file with data in it.")
+    if header_row:
+        grid = _from_row(grid, header_row)
+    rows = grid.texts(0, SAMPLE_ROWS)
+    rules = [i for i, row in enumerate(rows[:-1]) if _is_rule(row) and (i or not header_row)]
+    if rules:
+        grid = grid.without(rules)
+        rows = grid.texts(0, SAMPLE_ROWS)
+    sample = Sample(rows, grid.rows[:SAMPLE_ROWS].tolist())
+    top = sample.find_top(0 if header_row else None)
+    header, first_data = top.header, top.first_data
+    if header_row == 0:
+        header, first_data = None, sample.first_row_of_table()
+    elif header is None:
+        findings.tell("header", "No header was found, so the columns are numbered.")
+
+    if skipped := first_data if header is None else header:
+        text = f"Left out above the table: {_cite_rows(grid, list(range(skipped)))}."
+        (findings.warn if header is None else findings.tell)("header", text)
+    if header is not None and top.units is not None:
+        findings.warn("units", f"Left out as a row of units: {_cite_rows(grid, [top.units])}.")
+
+    body = _without_footer(grid.between(first_data), sample, findings)
+    names = [""] * len(grid.columns)
+    if header is not None:
+        body = _without_inner_rows(body, rows[header], findings)
+        names = _header_names(grid, header, body, findings)
+    if not len(body):
+        raise DataError("The table has a header but no rows of data. Add rows below the header.")
+    _check_row_lengths(body, unfinished, findings)
+    names, body = _without_blank_columns(names, body, header is not None, findings)
+    number = 0 if header is None else int(grid.rows[header])
+    return Layout(distinct_names(names, findings), body, number)
+
+
+def distinct_names(names: list[str], findings: Findings) -> list[str]:
+    """Blank names become "column 3" and repeated ones "age (2)"."""
+    names = [tidy(name.strip(PADDING)) for name in names]
+    written = set(names)
+    distinct: dict[str, None] = {}
+    for position, name in enumerate(names, start=1):
+        stem = candidate = name or f"column {position}"
+        copy = 1
+        while candidate in distinct or (candidate != name and candidate in written):
+            copy += 1
+            candidate = f"{stem} ({copy})"
+        if name and candidate != name:
+            findings.tell("names", f"Another column named {quote(name)} is {quote(candidate)}.")
+        distinct[candidate] = None
+    return list(distinct)
+
+
+def _from_row(grid: Grid, number: int) -> Grid:
+    if number not in grid.rows:
+        raise DataError(f"Row {number} is empty, so it cannot be the header. Choose another row.")
+    return grid.between(int(np.searchsorted(grid.rows, number)))
+
+
+def _is_rule(row: Row) -> bool:
+    """A line drawn with dashes, as in Markdown, or a code fence."""
+    return all(RULE.fullmatch(cell) for cell in row) or row[0].startswith("```")
+
+
+def _cite_rows(grid: Grid, positions: list[int]) -> str:
+    cited = [
+        f"row {grid.rows[p]} ({quote(', '.join(filter(None, grid.texts(p, p + 1)[0])))})"
+        for p in positions[:3]
+    ]
+    more = f" and {len(positions) - 3:,} more" if len(positions) > 3 else ""
+    return ", ".join(cited) + more
+
+
+def _without_footer(body: Grid, sample: Sample, findings: Findings) -> Grid:
+    start = max(1, len(body) - TAIL_ROWS)
+    tail = body.texts(start, len(body))
+    end = len(body)
+    # Blank rows set a footnote apart, unless they stand between the data rows as well.
+    gaps = np.flatnonzero(np.diff(body.rows) > 1) + 1
+    set_apart = gaps[0] if 0 < len(gaps) <= 3 else len(body)
+    while end > start:
+        row = tail[end - 1 - start]
+        if not _is_summary(row, sample) and not _is_footnote(row, end > set_apart, sample):
+            break
+        end -= 1
+    if end < len(body):
+        cited = _cite_rows(body, list(range(end, len(body))))
+        findings.warn("footer", f"Left out as totals or notes below the table: {cited}.")
+    return body.between(0, end)
+
+
+def _is_summary(row: Row, sample: Sample) -> bool:
+    position, label = next((p, cell) for p, cell in enumerate(row) if cell)
+    if not sample.figures or sum(other[position] == label for other in sample.rows) > 1:
+        return False  # a label that recurs is a category
+    label = label.rstrip(":： ")
+    if TOTAL.fullmatch(label):
+        return True
+    # "Average" may be a grade, but not where a number belongs or in a row with gaps.
+    odd = position in sample.figures or count_filled(row) < sample.width
+    return odd and bool(AVERAGE.fullmatch(label))
+
+
+def _is_footnote(row: Row, set_apart: bool, sample: Sample) -> bool:
+    filled = count_filled(row)
+    position, first = next((p, cell) for p, cell in enumerate(row) if cell)
+    if filled >= sample.width or filled > 2:
+        return False
+    if FIGURE.fullmatch(first):
+        return set_apart and filled == 1 and sample.width > 2
+    misplaced = position in sample.figures and len(first) > 3
+    if filled == 2:
+        return first.endswith((":", "：")) or (set_apart and misplaced)
+    return set_apart or misplaced or bool(FOOTNOTE.match(first))
+
+
+def _without_inner_rows(body: Grid, header: Row, findings: Findings) -> Grid:
+    """Leave out subtotals, and copies of the header where files were joined."""
+    copies = np.arange(len(body))
+    for name, column in zip(header, body.columns, strict=True):
+        if name and len(copies):
+            cells = pc.utf8_trim(column.take(copies), PADDING)
+            copies = copies[to_mask(pc.equal(cells, name))]
+    if len(copies) and count_filled(header) > 1:
+        findings.warn("header", f"Left out as a second header: {_cite_rows(body, list(copies))}.")
+        body = body.without(copies)
+    labelled = [to_mask(pc.is_in(column, pa.array(SUBTOTALS))) for column in body.columns[:2]]
+    subtotals = np.flatnonzero(np.any(labelled, axis=0))
+    if len(subtotals):
+        findings.warn("footer", f"Left out as subtotals: {_cite_rows(body, list(subtotals))}.")
+    return body.without(subtotals)
+
+
+def _header_names(grid: Grid, header: int, body: Grid, findings: Findings) -> Row:
+    names = grid.texts(header, header + 1)[0]
+    length = sum(column[header].is_valid for column in grid.columns)
+    beyond = [is_filled(column) for column in body.columns[length:]]
+    overlong = np.flatnonzero(np.any(beyond, axis=0))
+    if len(overlong) == len(body) > 0 and not np.any(beyond[1:]):
+        findings.tell("names", "The header is one name short, so the first column has no name.")
+        return ["", *names[:-1]]  # as R writes its row names
+    if len(overlong):
+        raise DataError(
+            f"There are more cells than the header's {length} in "
+            f"{_cite_rows(body, list(overlong))}. Put quotation marks around a value that "
+            "contains the separator, or choose another separator or header row."
+        )
+    if header and grid.rows[header - 1] + 1 == grid.rows[header]:
+        above = grid.texts(header - 1, header)[0]
+        if count_filled(above) > 1:  # a name may stand in the upper of two header rows
+            return [name or upper for name, upper in zip(names, above, strict=True)]
+    return names
+
+
+def _check_row_lengths(body: Grid, unfinished: bool, findings: Findings) -> None:
+    lengths = np.zeros(len(body), dtype=np.int64)
+    for column in body.columns:
+        lengths += to_mask(column.is_valid()) if column.null_count else 1
+    counts = np.bincount(lengths)
+    usual = np.flatnonzero(counts == counts.max())[-1]
+    odd = np.flatnonzero(lengths != usual).tolist()
+    if odd == [len(body) - 1] and unfinished and lengths[-1] < usual:
+        raise DataError(
+            f"The file seems cut off: it ends in {_cite_rows(body, odd)}, after {lengths[-1]} "
+            f"of {usual} cells. Save or download it again, or delete that row."
+        )
+    if odd:
+        findings.warn(
+            "shape",
+            f"Most rows have {usual} cells, but not {_cite_rows(body, odd)}. Cells were counted "
+            "from the left, and absent ones are missing.",
+        )
+
+
+def _without_blank_columns(
+    names: Row, body: Grid, has_header: bool, findings: Findings
+) -> tuple[Row, Grid]:
+    kept: list[int] = []
+    for position, (name, column) in enumerate(zip(names, body.columns, strict=True)):
+        if not name:
+            filled = np.flatnonzero(is_filled(column))
+            if not len(filled):
+                continue
+            if has_header and 2 * len(filled) < len(body):
+                findings.warn(
+                    "shape",
+                    f"Column {len(kept) + 1} has no name and few values, such as "
+                    f"{quote(column[filled[0]].as_py())} in row {body.rows[filled[0]]}. "
+                    "Check that the row's cells have not slipped.",
+                )
+        kept.append(position)
+    return [names[p] for p in kept], Grid([body.columns[p] for p in kept], body.rows)

@@ -1,0 +1,97 @@
+"""First guesses at ids, the target and the task."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from dtengine.tables import read_table
+from dtengine.tables.roles import is_identifier, suggest_target, suggest_task, why_leave_out
+
+DATA = Path(__file__).parents[2] / "data"
+RANDOM = np.random.default_rng(0)
+
+
+def left_out(frame):
+    return [name for name in frame if why_leave_out(frame[name])]
+
+
+@pytest.mark.parametrize(
+    ("name", "off", "target", "task"),
+    [
+        ("watermelon_3", ["编号"], "好瓜", "classification"),
+        ("breast_cancer_wisconsin", ["id"], "class", "classification"),
+        ("auto_mpg", ["name"], "mpg", "regression"),
+        ("two_clusters", [], "class", "classification"),
+    ],
+)
+def test_the_examples(name, off, target, task):
+    frame = pd.read_csv(DATA / f"{name}.csv")
+    assert (left_out(frame), suggest_target(frame), suggest_task(frame[target])) == (
+        off,
+        target,
+        task,
+    )
+
+
+def test_breast_cancer_as_uci_publishes_it():
+    frame = pd.read_csv(DATA / "breast_cancer_wisconsin.csv")
+    frame["class"] = frame["class"].map({"benign": 2, "malignant": 4})
+    read = read_table(frame.to_csv(header=False, index=False, na_rep="?").encode())
+    np.testing.assert_array_equal(read, frame)
+    assert left_out(read) == ["column 1"]
+    assert suggest_task(read[suggest_target(read)]) == "classification"
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "expected"),
+    [
+        ("PassengerId", [5, 90, 13, 7, 7, 41, 2, 66], True),
+        ("学号", [2024003, 2024117, 2024052], True),
+        ("anything", RANDOM.permutation(200), True),
+        ("Day", [f"D{i}" for i in range(1, 15)], True),
+        ("store_id", [1, 2, 3] * 20, False),
+        ("price", RANDOM.choice(900_000, 300, replace=False), False),
+        ("price", np.sort(RANDOM.choice(900_000, 300, replace=False)), False),
+        ("column 1", RANDOM.choice(900_000, 300, replace=False), False),
+        ("paid", [120, 85, 990, 43, 77], False),
+        ("LIPID", [120, 85, 190, 143, 77], False),
+        ("number of rooms", [3, 5, 8, 2], False),
+        ("year", range(1990, 2024), False),
+        ("density", RANDOM.random(100), False),
+        ("when", pd.date_range("2024-01-01", periods=100), False),
+    ],
+)
+def test_ids_are_told_from_measurements(name, values, expected):
+    assert is_identifier(pd.Series(values, name=name)) is expected
+
+
+def test_text_is_left_out_only_with_many_values_and_few_rows_for_each():
+    def column(values, repeats):
+        return pd.Series([f"v{i}" for i in range(values)] * repeats, name="town")
+
+    assert "51 different values" in why_leave_out(column(51, 19))
+    assert why_leave_out(column(51, 20)) is None
+    assert why_leave_out(column(50, 2)) is None
+
+
+def test_the_target_is_the_last_usable_column():
+    frame = pd.DataFrame(
+        {"x": [1, 5, 2], "y": list("aba"), "id": [1, 2, 3], "same": 1, "notes": None}
+    )
+    assert suggest_target(frame) == "y"
+    assert why_leave_out(frame["notes"]) == "it is empty"
+
+
+@pytest.mark.parametrize(
+    ("values", "task"),
+    [
+        ([0.0, 1.0, None], "classification"),
+        ([1, 2, 3] * 5, "classification"),
+        ([120, 250, 310, 90, 400], "regression"),
+        ([0.5, 1.5, 2.5] * 5, "regression"),
+    ],
+)
+def test_the_task_follows_the_values(values, task):
+    assert suggest_task(pd.Series(values)) == task

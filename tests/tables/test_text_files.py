@@ -1,0 +1,237 @@
+"""Separated text, saved in many ways, gives the table that pandas reads from the clean file."""
+
+import io
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+from dtengine.errors import DataError
+from dtengine.tables import ReadOptions, parse_table, read_table
+
+ROOT = Path(__file__).parents[2]
+SAMPLES = sorted([*ROOT.glob("data/*.csv"), *ROOT.glob("tests/reference/*.csv")])
+# Short and long, with and without numbers, English and Chinese.
+VARIED = [ROOT / "data" / f"{name}.csv" for name in ("play_tennis", "watermelon_3", "penguins")]
+
+
+def by_name(path):
+    return path.stem
+
+
+def warnings_of(table):
+    return " ".join(note.text for note in table.notes if note.warning)
+
+
+def lines(change):
+    return lambda text: "".join(change(line) + "\n" for line in text.splitlines())
+
+
+def bare_row(text):
+    return "," * text.splitlines()[0].count(",") + "\n"
+
+
+SAVED_AS = {
+    "semicolons": lambda text: text.replace(",", ";"),
+    "decimal commas": lambda text: text.replace(",", ";").replace(".", ","),
+    "tabs": lambda text: text.replace(",", "\t"),
+    "bars": lambda text: text.replace(",", "|"),
+    "full-width commas": lambda text: text.replace(",", "，"),
+    "spaces": lines(lambda line: " ".join(cell or "?" for cell in line.split(","))),
+    "aligned": lines(lambda line: "".join(f"{cell or 'NA':>20}" for cell in line.split(","))),
+    "windows line ends": lambda text: text.replace("\n", "\r\n"),
+    "old mac line ends": lambda text: text.replace("\n", "\r"),
+    "no last line end": str.rstrip,
+    "blank lines": lambda text: "\n" + text.replace("\n", "\n\n"),
+    "bare separators": lambda text: bare_row(text) + text + bare_row(text) * 3,
+    "trailing separator": lines(lambda line: line + ","),
+    "trailing separator below the header": lambda text: text.replace("\n", ",\n").replace(
+        ",\n", "\n", 1
+    ),
+    "sep line": lambda text: "sep=;\n" + text.replace(",", ";"),
+    "padded": lines(lambda line: line.replace(",", " , ")),
+    "quoted": lines(lambda line: '"' + line.replace(",", '","') + '"'),
+    "quoted and padded": lines(lambda line: '"' + line.replace(",", '", "') + '"'),
+    "title": lambda text: "Survey results, spring 2024\n\n" + text,
+    "padded title": lambda text: "Results" + bare_row(text) + text,
+    "export details": lambda text: "Exported:,2024-03-01\nRows,17\n# by Li\n" + text,
+    "group names": lambda text: "Inputs" + bare_row(text)[:-1] + "Output\n" + text,
+}
+
+
+@pytest.mark.parametrize("path", SAMPLES, ids=by_name)
+def test_a_clean_file_reads_as_in_pandas_with_nothing_to_report(path):
+    table = parse_table(path.read_bytes())
+    assert_frame_equal(table.frame, pd.read_csv(path))
+    assert (table.notes, table.questions) == ((), ())
+
+
+@pytest.mark.parametrize("path", SAMPLES, ids=by_name)
+def test_a_file_without_a_header_keeps_its_first_row(path):
+    data = path.read_bytes().split(b"\n", 1)[1]
+    table = parse_table(data)
+    expected = pd.read_csv(io.BytesIO(data), header=None).rename(
+        columns=lambda i: f"column {i + 1}"
+    )
+    assert_frame_equal(table.frame, expected)
+    assert table.understood.header_row == 0
+
+
+@pytest.mark.parametrize("path", VARIED, ids=by_name)
+@pytest.mark.parametrize("way", SAVED_AS)
+def test_a_way_of_saving_does_not_change_the_table(path, way):
+    table = parse_table(SAVED_AS[way](path.read_text("utf-8")).encode())
+    assert_frame_equal(table.frame, pd.read_csv(path))
+    assert (warnings_of(table), table.questions) == ("", ())
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "utf-8-sig", "utf-16", "utf-16-le", "utf-32"])
+def test_chinese_survives_its_encoding(encoding):
+    path = ROOT / "data/watermelon_3.csv"
+    assert_frame_equal(read_table(path.read_text("utf-8").encode(encoding)), pd.read_csv(path))
+
+
+def test_an_encoding_is_judged_from_the_whole_file():
+    data = ("x,city\n" + "1.5,Paris\n" * 30_000 + "2.5,北京\n").encode()
+    assert read_table(data)["city"].iloc[-1] == "北京"
+
+
+def test_what_was_understood_is_reported_and_can_be_given_back():
+    data = "Report\n\nsize;kind\n1,5;a\n?;b\n2;-\n".encode("utf-16")
+    table = parse_table(data)
+    used = table.understood
+    assert (used.separator, used.header_row, used.decimal) == (";", 3, ",")
+    assert (used.encoding.lower(), used.missing) == ("utf-16", ("-", "?"))
+    assert_frame_equal(parse_table(data, options=used).frame, table.frame)
+
+
+def test_each_guess_can_be_overruled():
+    data = "é,x:b\n1,5:-9\n2,5:7\n".encode("cp850")
+    frame = read_table(data, encoding="cp850", separator=":", decimal=",", missing=[-9])
+    assert_frame_equal(frame, pd.DataFrame({"é,x": [1.5, 2.5], "b": [None, 7.0]}))
+    assert read_table(b"a,b\nc,d\n1,2\n", header_row=2).to_dict("list") == {"c": [1], "d": [2]}
+    assert read_table(b"a,b\nc,d\n", header_row=0)["column 1"].tolist() == ["a", "c"]
+
+
+def test_paths_bytes_and_open_files_are_alike():
+    path = ROOT / "data/iris.csv"
+    for source in (path, str(path), io.BytesIO(path.read_bytes()), io.StringIO(path.read_text())):
+        assert_frame_equal(read_table(source), pd.read_csv(path))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("name\tage\nLi, Na\t30\nBo\t41", {"name": ["Li, Na", "Bo"], "age": [30, 41]}),
+        ("| a | b |\n|---|---|\n| 1 | x |\n", {"a": [1], "b": ["x"]}),
+        ("city\nNew York\nRome\nOslo\n", {"city": ["New York", "Rome", "Oslo"]}),
+        ("size\n1,5\n2,25\n", {"size": [1.5, 2.25]}),
+        ("1,5;2\n2,5;3\n", {"column 1": [1.5, 2.5], "column 2": [2, 3]}),
+        (
+            '"x" "y"\n"r1" 5 "a b"\n"r2" 6 "c"\n',
+            {"column 1": ["r1", "r2"], "x": [5, 6], "y": ["a b", "c"]},
+        ),
+        (
+            '1.0   8\t"a b"\n2.5   4\t"c"\n',
+            {"column 1": [1, 2.5], "column 2": [8, 4], "column 3": ["a b", "c"]},
+        ),
+        ("land,2019,2020\nA,5,6\nB,7,8\n", {"land": ["A", "B"], "2019": [5, 7], "2020": [6, 8]}),
+        ("0,1,2\n.5,.6,1\n.7,.8,0\n", {"0": [0.5, 0.7], "1": [0.6, 0.8], "2": [1, 0]}),
+        (",a\n0,x\n1,y\n", {"column 1": [0, 1], "a": ["x", "y"]}),
+        ("# x,y\n1,2\n3,4\n", {"# x": [1, 3], "y": [2, 4]}),
+        ("Author,Li\nRows,2\n\nx,y\n1,2\n3,4\n5,6\n", {"x": [1, 3, 5], "y": [2, 4, 6]}),
+        ("id,size,\n,w,h\n1,2,3\n4,5,6\n", {"id": [1, 4], "w": [2, 5], "h": [3, 6]}),
+        ("x,m,g\n1,2,3\n", {"x": [1], "m": [2], "g": [3]}),
+        ("Title\nm,g,s\n1,2,3\n4,5,6\n", {"m": [1, 4], "g": [2, 5], "s": [3, 6]}),
+        ('a,b\n5\'11","x\ny"\n6\',z\n', {"a": ["5'11\"", "6'"], "b": ["x\ny", "z"]}),
+    ],
+)
+def test_small_tables_of_odd_shapes(text, expected):
+    assert parse_table(text).frame.to_dict("list") == expected
+
+
+def test_repeated_and_blank_names_are_kept_apart():
+    frame = parse_table("a,a,,a (2),column 3\n1,2,3,4,5\n").frame
+    assert frame.iloc[0].to_dict() == {
+        "a": 1,
+        "a (3)": 2,
+        "column 3 (2)": 3,
+        "a (2)": 4,
+        "column 3": 5,
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("name,w,h\n,kg,cm\nA,1,2\nB,3,4\n", 'row 2 ("kg, cm")'),
+        ("name,w,h\n,stone,hands\nA,1,2\nB,3,4\n", 'row 2 ("stone, hands")'),
+        ("name,w,h\nA,1,2\nB,3,4\nTotal,4,6\n", 'row 4 ("Total, 4, 6")'),
+        ("name,w,h\nA,1,2\nB,3,4\n合计,4,6\n\n注：样本\n", 'row 4 ("合计, 4, 6"), row 6'),
+        ("name,w,h\nA,1,2\n小计,1,2\nB,3,4\n", "row 3"),
+        ("name,w,h\nA,1,2\nname,w,h\nB,3,4\n", "row 3"),
+        ("name,w,h\nA,1,2\nB,3,4\nSource: a survey", "row 4"),
+    ],
+)
+def test_rows_that_are_not_data_are_left_out_by_name(text, named):
+    table = parse_table(text.encode())
+    assert table.frame.to_dict("list") == {"name": ["A", "B"], "w": [1, 3], "h": [2, 4]}
+    assert named in warnings_of(table)
+
+
+def test_a_grade_called_average_is_data():
+    assert len(parse_table("grade,n\ngood,1\npoor,2\naverage,5\n").frame) == 3
+
+
+def test_totals_without_a_label_are_pointed_out():
+    assert "Row 5 looks like totals" in warnings_of(parse_table("a,b\n1,2\n3,4\n5,7\n9,13\n"))
+
+
+@pytest.mark.parametrize("before", [3, 300])
+def test_a_short_row_is_named(before):
+    table = parse_table("a,b,c\n" + "1,2,3\n" * before + "\n4,5\n6,7,8\n")
+    assert f"row {before + 3}" in warnings_of(table)
+    assert table.frame["c"].isna().sum() == 1
+
+
+@pytest.mark.parametrize("before", [3, 300])
+@pytest.mark.parametrize(
+    ("rest", "cause"),
+    [
+        ("4,Li, Na,z\n5,x,y\n", "more cells .* row {}"),
+        ('4,x,"y\n5,x,y\n6,x,y\n', "line {} is never closed"),
+        ('4,"x,y\n5,"x",y\n', "line {} is never closed"),
+        ('4,x,"y', "line {} is never closed"),
+        ("4,x", "cut off.* row {}"),
+    ],
+)
+def test_a_broken_row_is_refused_by_its_number(before, rest, cause):
+    with pytest.raises(DataError, match=cause.format(before + 2)):
+        read_table(("a,b,c\n" + "1,x,y\n" * before + rest).encode())
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "cause"),
+    [
+        (b"", {}, "empty"),
+        (b"\xef\xbb\xbf", {}, "empty"),
+        (b",,\n,,\n", {}, "empty"),
+        (b"a,b\n", {}, "no rows"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), {}, "binary"),
+        (b'[{"a": 1, "b": 2}]', {}, "JSON"),
+        (b"<html><table><tr><td>1", {}, "web page"),
+        ("a,b\n1,瓜\n".encode("gbk"), {"encoding": "utf-8"}, "not utf-8"),
+        (b"a,b\n1,2\n", {"encoding": "klingon"}, "no encoding"),
+        (b"a,b\n1,2\n", {"header_row": 9}, "Row 9"),
+        (b"a,b\n1,2\n", {"separator": "::"}, "one character"),
+        (b"a,b\n1,2\n", {"kinds": {"a": "colour"}}, "Choose from"),
+    ],
+)
+def test_what_is_not_a_table_is_refused_with_its_cause(data, options, cause):
+    with pytest.raises(DataError, match=cause):
+        read_table(data, **options)
+
+
+def test_options_can_key_a_cache():
+    assert len({ReadOptions(), ReadOptions(), ReadOptions(kinds=(("a", "date"),))}) == 2
