@@ -1,6 +1,6 @@
 """Time and peak memory of read_table as ratios to pandas, on clean files made for the run.
 
-python benchmarks/reading.py [--megabytes 100] [--repeats 3]
+python benchmarks/reading.py [--megabytes 100] [--repeats 5]
 """
 
 import argparse
@@ -10,13 +10,14 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 ROOT = Path(__file__).parents[1]
 TARGET_RATIO = 2
-# Each reading has a process of its own, so that its peak memory is its own. Linux only.
+# Each reader has a process of its own, so that its peak memory is its own. Linux only.
 MEASURE = """
 import json, re, sys, time
 import pandas
@@ -24,9 +25,14 @@ from dtengine.tables import read_table
 def peak():
     return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1024
 read = read_table if sys.argv[1] == "dtengine" else pandas.read_csv
-before, start = peak(), time.perf_counter()
-frame = read(sys.argv[2])
-print(json.dumps([time.perf_counter() - start, peak() - before, frame.shape]))
+before, seconds = peak(), []
+for _ in range(int(sys.argv[3])):
+    start = time.perf_counter()
+    shape = read(sys.argv[2]).shape
+    seconds.append(time.perf_counter() - start)
+    if len(seconds) == 1:
+        memory = peak() - before
+print(json.dumps({"first": seconds[0], "best": min(seconds), "memory": memory, "shape": shape}))
 """
 
 
@@ -57,8 +63,8 @@ def write(frame: pd.DataFrame, path: Path, megabytes: int) -> None:
     )
 
 
-def measure(reader: str, path: Path) -> tuple[float, float, list[int]]:
-    command = [sys.executable, "-c", MEASURE, reader, str(path)]
+def measure(reader: str, path: Path, repeats: int) -> dict[str, Any]:
+    command = [sys.executable, "-c", MEASURE, reader, str(path), str(repeats)]
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
     return json.loads(subprocess.check_output(command, env=environment))
 
@@ -66,28 +72,26 @@ def measure(reader: str, path: Path) -> tuple[float, float, list[int]]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=int, default=100)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
     arguments = parser.parse_args()
-    print("| file | rows × columns | read_table | pandas | time ratio | memory ratio |")
-    print("| --- | --- | --- | --- | --- | --- |")
-    ratios = []
+    print("| file | rows × columns | read_table | pandas | best time | first call | peak memory |")
+    print("| --- | --- | --- | --- | --- | --- | --- |")
+    slowest = 0.0
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
         for name, frame in tables(20_000).items():
             write(frame, path, arguments.megabytes)
-            pairs = [
-                (measure("dtengine", path), measure("pandas", path))
-                for _ in range(arguments.repeats)
-            ]
-            ours, theirs = (min(runs) for runs in zip(*pairs, strict=True))
-            if ours[2] != theirs[2]:
-                sys.exit(f"{name}: the shapes differ, {ours[2]} and {theirs[2]}")
-            ratios.append(ours[0] / theirs[0])
+            ours, peer = (measure(r, path, arguments.repeats) for r in ("dtengine", "pandas"))
+            if ours["shape"] != peer["shape"]:
+                sys.exit(f"{name}: the shapes differ, {ours['shape']} and {peer['shape']}")
+            ratios = " | ".join(f"{ours[k] / peer[k]:.1f}×" for k in ("best", "first", "memory"))
+            rows, columns = ours["shape"]
             print(
-                f"| {name} | {ours[2][0]:,} × {ours[2][1]} | {ours[0]:.2f} s | {theirs[0]:.2f} s "
-                f"| {ratios[-1]:.2f} | {ours[1] / theirs[1]:.1f} |"
+                f"| {name} | {rows:,} × {columns} | {ours['best']:.2f} s | {peer['best']:.2f} s "
+                f"| {ratios} |"
             )
-    return int(max(ratios) > TARGET_RATIO)
+            slowest = max(slowest, ours["best"] / peer["best"])
+    return int(slowest > TARGET_RATIO)
 
 
 if __name__ == "__main__":

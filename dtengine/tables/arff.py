@@ -43,7 +43,9 @@ def read_arff(data: bytes, findings: Findings) -> tuple[list[str], Grid]:
             attributes.append(_attribute(number, line))
             limits.check_shape(0, len(attributes))
     zeros = [a.details[0] if a.type == "nominal" else "0" for a in attributes]
-    grid = grid_from_rows((n, _row(n, line, zeros, findings)) for n, line in lines)
+    grid = grid_from_rows(
+        ((n, _row(n, line, zeros, findings)) for n, line in lines), keep_blank=True
+    )
     if not attributes or not len(grid):
         raise DataError("The ARFF file has no rows after @data, or was cut off. Save it again.")
     columns = [

@@ -1,8 +1,8 @@
 """A column of text as its distinct values, so that each spelling is judged once."""
 
+import re
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -21,35 +21,49 @@ NUMBER_GAPS = TEXT_GAPS | {
     *("none", "nil", "missing", "unknown", "n.a.", "nat", "-nan", ".", "..", "...", "/", "---"),
     *("缺失", "未知", "不详", "暂无", "空"),
 }
+# Beyond this many values a column is free text.
+MOST_CATEGORIES = 10_000
 FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 # What `tidy` changes: a no-break space, or an accent stored apart from its letter.
 UNTIDY = r"[\x{a0}\x{300}-\x{36f}\x{1160}-\x{11ff}\x{3099}\x{309a}]"
 
 
-@dataclass(frozen=True)
 class Cells:
-    """Masks and results are per distinct value; `codes` spreads them over the rows."""
+    """Masks and results are per entry of `values`; `codes` spreads them over the rows."""
 
-    name: str
-    values: pa.Array
-    codes: np.ndarray
-    counts: np.ndarray
-    rows: np.ndarray
-
-    @classmethod
-    def of(cls, name: str, column: pa.ChunkedArray, rows: np.ndarray) -> "Cells":
-        encoded = column.fill_null("").combine_chunks().dictionary_encode()
-        codes, written = encoded.indices.to_numpy(), encoded.dictionary
-        values = pc.utf8_trim(written, PADDING)
+    def __init__(self, name: str, column: pa.ChunkedArray, rows: np.ndarray) -> None:
+        self.name, self.rows = name, rows
+        self.column = column.fill_null("") if column.null_count else column
+        # Looking for repeats is slow and gains nothing where there are hardly any.
+        self._repeats = len(self.column[: 2 * MOST_CATEGORIES].unique()) < 1.9 * MOST_CATEGORIES
+        self.written = self.column.unique() if self._repeats else self.column.combine_chunks()
+        values = pc.utf8_trim(self.written, PADDING)
         if not pc.all(pc.string_is_ascii(values)).as_py():
             values = rewrite(values, UNTIDY, tidy)
-        if not values.equals(written):
-            encoded = values.dictionary_encode()
-            codes, values = encoded.indices.to_numpy()[codes], encoded.dictionary
-        return cls(name, values, codes, np.bincount(codes, minlength=len(values)), rows)
+        self._tidied = None if values.equals(self.written) else values.dictionary_encode()
+        self.values = values if self._tidied is None else self._tidied.dictionary
+        self._codes: np.ndarray | None = None
+        self._counts: np.ndarray | None = None
+
+    # Made on demand, as a clean column of words needs neither. Python 3.11's cached_property
+    # would make the columns' threads wait for each other.
+    @property
+    def codes(self) -> np.ndarray:
+        if self._codes is None:
+            codes = np.arange(len(self.column))
+            if self._repeats:
+                codes = np.asarray(pc.index_in(self.column, self.written))
+            self._codes = codes if self._tidied is None else self._tidied.indices.to_numpy()[codes]
+        return self._codes
+
+    @property
+    def counts(self) -> np.ndarray:
+        if self._counts is None:
+            self._counts = np.bincount(self.codes, minlength=len(self.values))
+        return self._counts
 
     def count(self, mask: np.ndarray) -> int:
-        return int(self.counts[mask].sum())
+        return int(self.counts[mask].sum()) if mask.any() else 0
 
     def texts(self, mask: np.ndarray) -> list[str]:
         return self.values.filter(mask).to_pylist()
@@ -61,11 +75,14 @@ class Cells:
         more = f" (and {self.count(mask) - 1:,} more)" if self.count(mask) > 1 else ""
         return f"{quote(text)} in row {self.rows[first]} of {quote(self.name)}{more}"
 
-    def mostly_match(self, pattern: str, known: np.ndarray) -> bool:
-        """Whether half of the cells match, judged quickly from an even spread of rows."""
-        codes = self.codes[:: max(1, len(self.codes) // 2000)]
-        codes = codes[known[codes]] if known[codes].any() else np.flatnonzero(known)[:2000]
-        return bool(matches(self.values.take(codes), pattern).mean() >= 0.5)
+    def mostly_match(self, pattern: re.Pattern[str], known: np.ndarray) -> bool:
+        """Whether about half of the cells match, judged quickly from a spread of values."""
+        positions = np.flatnonzero(known)
+        positions = positions[:: len(positions) // 200 + 1]
+        found = [bool(pattern.match(text)) for text in self.values.take(positions).to_pylist()]
+        if all(found) or not any(found):
+            return any(found)
+        return bool(max(np.mean(found), np.average(found, weights=self.counts[positions])) >= 0.4)
 
 
 def tidy(text: str) -> str:

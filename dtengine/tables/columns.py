@@ -12,43 +12,53 @@ from dtengine.tables import dates, numeric, words
 from dtengine.tables.cells import NUMBER_GAPS, TEXT_GAPS, Cells, matches
 from dtengine.tables.grid import Grid, to_mask
 from dtengine.tables.model import Findings, ReadOptions, quote
+from dtengine.threads import parallel_map
 
 # With no more numbers than this, a recurring word is one more category: 2, 3, 4, "5more".
 FEW_NUMBERS = 10
+GAP_TEXTS = pa.array(sorted(NUMBER_GAPS))
 DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum))($|[\W_])|[a-z]Date$|日期")
 
 
-class ColumnReader:
-    """Types the columns of one table."""
+def read_columns(
+    names: list[str], body: Grid, options: ReadOptions, decimal: str | None, findings: Findings
+) -> pd.DataFrame:
+    for name in dict(options.orders) | dict(options.kinds):
+        if name not in names:
+            findings.warn("options", f"There is no column {quote(name)} to give a kind.")
+    readers = [ColumnReader(body.rows, options, decimal) for _ in names]
+    columns = parallel_map(
+        lambda position: readers[position].read(names[position], body.columns[position]),
+        range(len(names)),
+        len(body) * len(names),
+    )
+    for reader in readers:
+        findings.add(reader.findings)
+    frame = pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
+    _check_last_row(frame, body.rows[-1], findings)
+    return frame
 
-    def __init__(
-        self, body: Grid, options: ReadOptions, separator: str | None, findings: Findings
-    ) -> None:
-        self.body = body
+
+class ColumnReader:
+    """Types one column, with findings of its own so that their order never depends on threads."""
+
+    def __init__(self, rows: np.ndarray, options: ReadOptions, decimal: str | None) -> None:
+        self.rows = rows
         self.options = options
-        self.findings = findings
+        self.decimal = decimal
         self.orders = dict(options.orders)
         self.kinds = dict.fromkeys(self.orders, "ordered") | dict(options.kinds)
-        self.decimal = options.decimal or numeric.table_decimal(body.columns, separator)
+        self.findings = Findings()
 
-    def frame(self, names: list[str]) -> pd.DataFrame:
-        for name in self.kinds:
-            if name not in names:
-                self.findings.warn("options", f"There is no column {quote(name)} to give a kind.")
-        columns = zip(names, self.body.columns, strict=True)
-        frame = pd.DataFrame({name: self._read(name, cells) for name, cells in columns}, copy=False)
-        self._check_last_row(frame)
-        return frame
-
-    def _read(self, name: str, column: pa.ChunkedArray) -> pd.Series:
+    def read(self, name: str, column: pa.ChunkedArray) -> pd.Series:
         kind = self.kinds.get(name)
         if column.type != pa.string():
             return self._read_typed(name, column, kind)
         if kind in (None, "number") and (plain := self._plain_numbers(column)) is not None:
             if kind is None:
                 self._check_day_counts(name, plain)
-            return pd.Series(plain)
-        cells = Cells.of(name, column, self.body.rows)
+            return pd.Series(plain, copy=False)
+        cells = Cells(name, column, self.rows)
         gaps = self._gaps(cells, NUMBER_GAPS)
         values = None
         if gaps.all() and kind is None and not self._words_of_their_own(cells):
@@ -60,7 +70,7 @@ class ColumnReader:
         if values is None:
             return self._categories(cells, kind)
         self._record_gaps(cells, gaps)
-        return pd.Series(values[cells.codes])
+        return pd.Series(values[cells.codes], copy=False)
 
     def _read_typed(self, name: str, column: pa.ChunkedArray, kind: str | None) -> pd.Series:
         """A column whose file gives its type. It goes through text only to change that."""
@@ -81,19 +91,21 @@ class ColumnReader:
         texts = pa.array(series.astype("str"), pa.string())
         if own == "number":
             texts = pc.replace_substring_regex(texts, r"\.0$", "")
-            texts = pc.replace_substring_regex(texts, r"\.\d{3}$", r"\00")  # never thousands
-        return self._read(name, pa.chunked_array([texts]))
+        return self.read(name, pa.chunked_array([texts]))
 
     def _plain_numbers(self, column: pa.ChunkedArray) -> np.ndarray | None:
         """Bare numbers, with the gaps that a glance at the column shows."""
-        glance = pc.unique(column[:2000].drop_null()).to_pylist()
+        glance = pc.unique(column[:2000].drop_null())
         markers = list(self.options.missing or ())
         if self.options.missing is None:
-            markers = [text for text in glance if text and text.lower() in NUMBER_GAPS]
-        if all(text in markers or not text for text in glance) and markers:
+            markers = glance.filter(pc.is_in(pc.ascii_lower(glance), GAP_TEXTS)).to_pylist()
+        markers = [*filter(None, markers)]
+        others = glance.filter(pc.invert(pc.is_in(glance, pa.array(["", *markers]))))
+        if not len(others) or matches(others, r"[^\d.,eE+-]").any():
             return None
+        has_empty = pc.min(pc.binary_length(column)).as_py() == 0
         met = []
-        for marker in ("", *markers):
+        for marker in [""] * has_empty + markers:
             found = pc.equal(column, marker)
             if pc.any(found).as_py():
                 column = pc.if_else(found, None, column)
@@ -205,8 +217,10 @@ class ColumnReader:
         values = cells.values
         if self.options.merge_spellings:
             values = words.merge_spellings(cells, ~gaps, self.findings)
-        texts = values.cast(pa.large_string()).take(pa.array(cells.codes, mask=gaps[cells.codes]))
-        series = pd.Series(texts, dtype="str")
+        texts = cells.column
+        if gaps.any() or not values.equals(cells.written):
+            texts = pc.if_else(gaps, None, values).take(cells.codes)
+        series = pd.Series(texts.cast(pa.large_string()), dtype="str", copy=False)
         if kind == "ordered":
             return words.put_in_order(
                 cells.name, series, self.orders.get(cells.name), self.findings
@@ -224,20 +238,21 @@ class ColumnReader:
                     "Set its kind to date to read them so.",
                 )
 
-    def _check_last_row(self, frame: pd.DataFrame) -> None:
-        """Point out a totals row that has no label, or one in another language."""
-        totals = []
-        for name, column in frame.select_dtypes("number").items():
-            above, last = column.to_numpy(dtype=float)[:-1], column.iloc[-1]
-            if np.isnan(last):
-                continue
-            if np.count_nonzero(above[:1000] > 0) < 3 or not np.isclose(np.nansum(above), last):
-                return
-            totals.append((name, last))
-        if len(totals) > 1 or (totals and len(frame) > 8):
-            name, last = totals[0]
-            self.findings.warn(
-                "footer",
-                f"Row {self.body.rows[-1]} looks like totals: its {last:g} in {quote(name)} is the "
-                "sum of the rows above. It was kept; delete it from the file if it is not data.",
-            )
+
+def _check_last_row(frame: pd.DataFrame, row: int, findings: Findings) -> None:
+    """Point out a totals row that has no label, or one in another language."""
+    totals = []
+    for name, column in frame.items():
+        if column.dtype.kind not in "if" or np.isnan(column.iloc[-1]):
+            continue
+        above, last = column.to_numpy()[:-1], column.iloc[-1]
+        if np.count_nonzero(above[:1000] > 0) < 3 or not np.isclose(np.nansum(above), last):
+            return
+        totals.append((name, last))
+    if len(totals) > 1 or (totals and len(frame) > 8):
+        name, last = totals[0]
+        findings.warn(
+            "footer",
+            f"Row {row} looks like totals: its {last:g} in {quote(name)} is the sum of the rows "
+            "above. It was kept; delete it from the file if it is not data.",
+        )

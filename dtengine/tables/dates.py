@@ -19,9 +19,10 @@ MONTHS = {
     for number, name in enumerate(MONTH_NAMES.split(), start=1)
     for spelling in (name, name[:3], name[:4])
 }
-RESEMBLES_DATE = (
-    r"^(\p{Nd}{1,4} ?[-/.年／－] ?\p{Nd}{1,2}( ?[-/.月／－]|$)|\d\d?\w{0,2}[ -]\pL{3,9}\.?[ ,-]+\d"
-    r"|\pL{3,9}\.?[ -]\d)"
+RESEMBLES_DATE = re.compile(
+    r"\d{1,4} ?[-/.年／－] ?\d{1,2} ?[-/.月／－]|\d{4}[-/]\d\d$"
+    r"|(\d\d?\w{0,2}[ -])?(jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*\.?[ ,-]+\d",
+    re.IGNORECASE,
 )
 DATE_AND_TIME = r"^(?P<date>.*?)(?:[T ,]+(?P<time>\d\d?:\d\d.*))?$"
 YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)")
@@ -101,7 +102,7 @@ def settle_order(cells: Cells, dates: Dates, chosen: bool | None, findings: Find
             (f"Day first: {_spell(dates.day_first[first])}", True),
             (f"Month first: {_spell(dates.month_first[first])}", False),
         )
-    elif (twofold | only_day | only_month).any() and findings.day_first is None:
+    elif (twofold | only_day | only_month).any():
         findings.day_first = day_first
     use_day = only_day if day_first is False else by_day
     return np.where(use_day, dates.day_first, dates.month_first)

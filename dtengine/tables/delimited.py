@@ -1,5 +1,6 @@
-"""Separated text: its encoding, its separator and its cells."""
+"""Separated text: its separator and its cells."""
 
+import contextlib
 import csv
 import io
 import re
@@ -7,7 +8,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-import chardet
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
@@ -15,53 +15,14 @@ import pyarrow.csv
 from dtengine.errors import DataError
 from dtengine.tables import limits
 from dtengine.tables.grid import Grid, grid_from_rows, stack
-from dtengine.tables.model import Findings
 
-# What spreadsheets write. Fewer candidates make fewer mistakes on a short file.
-ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("gb18030", "big5hkscs", "cp932", "cp949", "cp1250", "cp1251", "cp1252"),
-)
-SURE_ENOUGH = 0.05
 # In order of preference: commas and spaces are the likeliest to stand inside a value.
 SEPARATORS = "\t;|,，； "
+BLANK = b" \t\n,;"
 HEAD_ROWS = 200
 HEAD_BYTES = 1_000_000
 LONGEST_LINE = 10_000_000
 SEPARATOR_LINE = re.compile(rb'"?sep=(.)"?[,;\t ]*(?=\n)', re.IGNORECASE)
-
-
-def decode(data: bytes, encoding: str | None, findings: Findings) -> tuple[str, str]:
-    """The text and its encoding."""
-    if encoding is None:
-        guess = chardet.detect(data, max_bytes=len(data), include_encodings=ENCODINGS)
-        encoding = guess["encoding"]
-        if encoding is None:
-            raise DataError(
-                "The file holds binary data, not a table. Save the table as CSV or Excel. "
-                "If it is text with control characters in it, choose its encoding."
-            )
-        if guess["confidence"] < SURE_ENOUGH:
-            findings.warn(
-                "encoding",
-                f"The encoding {encoding} is a weak guess. If letters look wrong, choose the "
-                "encoding (gb18030 for Chinese Excel) or save the file as UTF-8.",
-            )
-    try:
-        return data.decode(encoding), encoding
-    except LookupError as error:
-        raise DataError(f"There is no encoding {encoding!r}. Try utf-8 or gb18030.") from error
-    except UnicodeError as error:
-        raise DataError(
-            f"The file is not {encoding} text throughout, or was cut off. "
-            "Choose another encoding, or save it again as UTF-8."
-        ) from error
-
-
-def plain_lines(text: str) -> bytes:
-    """Text as UTF-8 with one kind of line end."""
-    data = text.removeprefix("\ufeff").encode(errors="replace")
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
 def read_delimited(data: bytes, separator: str | None) -> tuple[Grid, str]:
@@ -73,22 +34,27 @@ def read_delimited(data: bytes, separator: str | None) -> tuple[Grid, str]:
     if separator == " ":
         data = data.replace(b"\t", b" ")
     # Excel can add a million rows of bare separators, which should not count as cells.
-    end = data.find(b"\n", len(data.rstrip(b" \t\n,;")))
-    if 0 <= end < len(data) - 1:
-        data = data[: end + 1]
+    if not data[-10_000:].strip(BLANK):
+        data = data[: data.find(b"\n", len(data.rstrip(BLANK))) + 1] or data
+    lines = _count_lines(data)
     try:
-        grid = _split(data, separator)
+        grid = _split(data, separator, lines)
     except csv.Error as error:
         _check_quotes(data, separator, 0)
         raise DataError(
             f"A cell is longer than {csv.field_size_limit():,} characters. "
             "Check the separator, or remove the column of long texts."
         ) from error
-    last_line = data.rfind(b"\n", 0, -1) + 1
     if b'"' in data:
-        one_line_each = grid.rows[-1:].sum() == data.count(b"\n", 0, last_line) + 1
-        _check_quotes(data, separator, last_line if one_line_each else 0)
+        one_line_each = len(grid) and grid.rows[-1] == lines
+        _check_quotes(data, separator, data.rfind(b"\n", 0, -1) + 1 if one_line_each else 0)
     return grid, separator
+
+
+def _count_lines(data: bytes) -> int:
+    """Several times quicker than bytes.count."""
+    blocks = np.array_split(np.frombuffer(data, np.uint8), len(data) // 500_000 + 1)
+    return sum(int(np.count_nonzero(block == 10)) for block in blocks) + (not data.endswith(b"\n"))
 
 
 def _find_separator(data: bytes) -> str:
@@ -146,7 +112,7 @@ def _lines(stream: io.BytesIO) -> Iterator[str]:
         yield line.decode()
 
 
-def _split(data: bytes, separator: str) -> Grid:
+def _split(data: bytes, separator: str, lines: int) -> Grid:
     """Python reads the irregular top of a file. Arrow reads the rest if that is regular."""
     stream = io.BytesIO(data)
     rows = enumerate(_rows(_lines(stream), separator), start=1)
@@ -154,46 +120,42 @@ def _split(data: bytes, separator: str) -> Grid:
     start = stream.tell()
     if start == len(data):
         return head
-    if len(head) and _suits_arrow(data, separator):
-        width = sum(column[-1].is_valid for column in head.columns)
-        try:
-            return stack([head, _split_regular(pa.py_buffer(data)[start:], separator, width)])
-        except pa.ArrowInvalid:
-            pass  # rows differ in length, which Arrow cannot represent
-    rest = grid_from_rows(rows)
+    width = sum(column[-1].is_valid for column in head.columns)
+    # Blank lines and line breaks in cells make lines outnumber rows, but not by more than this.
+    limits.check_shape(lines // 4, width - 1, limits.SPARE_ROWS)
+    rest = None
+    if width and _suits_arrow(data, start, separator):
+        rest = _split_regular(pa.py_buffer(data)[start:], separator, width)
+    if rest is None:
+        rest = grid_from_rows(rows)
     width = max(len(head.columns), len(rest.columns))
     limits.check_shape(len(head) + len(rest), width - 1, limits.SPARE_ROWS)
     return stack([head, rest])
 
 
-def _suits_arrow(data: bytes, separator: str) -> bool:
+def _suits_arrow(data: bytes, start: int, separator: str) -> bool:
     """Arrow takes a separator of one byte, and does not skip spaces before a cell."""
     if separator == " ":
         return b"  " not in data and b"\n " not in data
-    spaced_quote = b'"' in data and f'{separator} "'.encode() in data
-    return separator.isascii() and not spaced_quote
+    return separator.isascii() and f'{separator} "'.encode() not in data[: start + HEAD_BYTES]
 
 
-def _split_regular(data: pa.Buffer, separator: str, width: int) -> Grid:
+def _split_regular(data: pa.Buffer, separator: str, width: int) -> Grid | None:
+    """None if the rows differ in length, which Arrow cannot represent."""
     names = [str(position) for position in range(width)]
-    reader = pyarrow.csv.open_csv(
-        pa.BufferReader(data),
-        pyarrow.csv.ReadOptions(column_names=names, block_size=8 * limits.MEGABYTE),
-        pyarrow.csv.ParseOptions(
-            delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
-        ),
-        pyarrow.csv.ConvertOptions(
-            check_utf8=False, column_types=dict.fromkeys(names, pa.string())
-        ),
+    reading = pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**20, 20_000 * width))
+    as_text = pyarrow.csv.ConvertOptions(
+        check_utf8=False, column_types=dict.fromkeys(names, pa.string())
     )
-    parts, seen, kept = [], HEAD_ROWS, 0
-    for batch in reader:
-        columns = [pa.chunked_array([column]) for column in batch.columns]
-        part = Grid(columns, np.arange(len(batch)) + seen + 1)
-        parts.append(part.without(part.blank_rows()))
-        seen, kept = seen + len(batch), kept + len(parts[-1])
-        limits.check_shape(kept, width - 1, limits.SPARE_ROWS)
-    return stack(parts)
+    for line_breaks in (False, True):  # allowing for them in cells is slower
+        parsing = pyarrow.csv.ParseOptions(
+            delimiter=separator, newlines_in_values=line_breaks, ignore_empty_lines=False
+        )
+        with contextlib.suppress(pa.ArrowInvalid):
+            table = pyarrow.csv.read_csv(pa.BufferReader(data), reading, parsing, as_text)
+            grid = Grid(table.columns, np.arange(HEAD_ROWS + 1, HEAD_ROWS + 1 + len(table)))
+            return grid.without(grid.blank_rows())
+    return None
 
 
 def _check_quotes(data: bytes, separator: str, start: int) -> None:

@@ -7,7 +7,11 @@ import copy
 import io
 import struct
 import zipfile
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import IO
 from xml.parsers import expat
 
@@ -21,7 +25,8 @@ Attributes = dict[str, str]
 # BIFF records that start with a row and a column: formula, shared text, number, text,
 # boolean, short number, run of short numbers, rich text.
 XLS_CELLS = frozenset((0x06, 0xFD, 0x203, 0x204, 0x205, 0x27E, 0xBD, 0xD6))
-XLS_RUN, XLS_START, XLS_PASSWORD = 0xBD, 0x809, 0x2F
+XLS_RUN, XLS_SHARED_CELL, XLS_TEXTS, XLS_CONTINUE = 0xBD, 0xFD, 0xFC, 0x3C
+XLS_START, XLS_PASSWORD = 0x809, 0x2F
 LOCKED = "The workbook has a password. Remove it in Excel and save the file again."
 
 
@@ -186,17 +191,55 @@ def check_xls(data: bytes) -> None:
         if ole.exists("EncryptedPackage"):
             raise DataError(LOCKED)
         stream = ole.openstream("Workbook" if ole.exists("Workbook") else "Book").read()
-    extent, position, sheets = Extent(), 0, 0
-    while position + 8 <= len(stream):
-        record, length, row, column = struct.unpack_from("<4H", stream, position)
+    extent, sheets = Extent(), 0
+    text_blocks: list[bytes] = []
+    shown: Counter[int] = Counter()
+    for record, body in _xls_records(stream):
         if record in XLS_CELLS:
-            extent.reach(row + 1, column + ((length - 6) // 6 if record == XLS_RUN else 1))
+            row, column = struct.unpack_from("<HH", body)
+            extent.reach(row + 1, column + ((len(body) - 6) // 6 if record == XLS_RUN else 1))
+            if record == XLS_SHARED_CELL:
+                shown[int.from_bytes(body[6:10], "little")] += 1
         elif record == XLS_START:
             extent.next_sheet(f"number {sheets}")  # the first block is the workbook's own
             sheets += 1
+        elif record == XLS_TEXTS or (record == XLS_CONTINUE and text_blocks and sheets == 1):
+            text_blocks.append(body)
         elif record == XLS_PASSWORD:
             raise DataError(LOCKED)
+    # The range goes first, since other records may continue after the last text.
+    lengths = zip(range(max(shown, default=-1) + 1), _xls_text_lengths(text_blocks), strict=False)
+    extent.add_text(sum(shown[index] * length for index, length in lengths))
+
+
+def _xls_records(stream: bytes) -> Iterator[tuple[int, bytes]]:
+    position = 0
+    while position + 4 <= len(stream):
+        record, length = struct.unpack_from("<HH", stream, position)
         position += 4 + length
+        yield record, stream[position - length : position]
+
+
+def _xls_text_lengths(blocks: list[bytes]) -> Iterator[int]:
+    """The sizes of the shared texts. One that runs into a new block restates its width there."""
+    data, position = b"".join(blocks), 8
+    ends = list(accumulate(map(len, blocks)))
+    while position + 3 <= len(data):
+        length, flags = struct.unpack_from("<HB", data, position)
+        position += 3
+        extras = 0
+        for flag, layout, size in ((8, "<H", 4), (4, "<I", 1)):  # formatting, then phonetics
+            if flags & flag:
+                extras += size * struct.unpack_from(layout, data, position)[0]
+                position += struct.calcsize(layout)
+        yield length * (3 if flags & 1 else 1)
+        while length:
+            end, width = ends[bisect_left(ends, position)], 1 + (flags & 1)
+            taken = min(length, (end - position) // width)
+            length, position = length - taken, position + taken * width
+            if length:
+                flags, position = data[end], end + 1
+        position += extras
 
 
 def _parser() -> expat.XMLParserType:

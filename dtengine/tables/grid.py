@@ -17,7 +17,7 @@ BATCH_CELLS = 200_000
 
 @dataclass(frozen=True)
 class Grid:
-    """Columns of cells, with the number that each row has in the file.
+    """Columns of cells without blank rows, and the number that each row has in the file.
 
     In text, a null is a cell that a short row does not have, and "" is an empty one.
     """
@@ -45,8 +45,10 @@ class Grid:
         return Grid([column.filter(mask) for column in self.columns], self.rows[keep])
 
     def blank_rows(self) -> np.ndarray:
-        positions = np.arange(len(self))
-        for column in self.columns:
+        if not self.columns:
+            return np.arange(0)
+        positions = np.flatnonzero(~is_filled(self.columns[0]))
+        for column in self.columns[1:]:
             if len(positions):
                 positions = positions[~is_filled(column.take(positions))]
         return positions
@@ -60,13 +62,15 @@ def to_mask(flags: pa.Array | pa.ChunkedArray) -> np.ndarray:
     return np.array(flags.fill_null(False), dtype=bool)
 
 
-def grid_from_rows(numbered_rows: Iterable[tuple[int, Sequence[str]]]) -> Grid:
+def grid_from_rows(
+    numbered_rows: Iterable[tuple[int, Sequence[str]]], keep_blank: bool = False
+) -> Grid:
     """Gather rows a batch at a time, so that Python's strings never hold the whole file."""
     parts: list[Grid] = []
     batch: list[tuple[int, Sequence[str]]] = []
     height = width = 0
     for number, row in numbered_rows:
-        if not any(row):
+        if not "".join(row).strip(PADDING) and not keep_blank:
             continue
         batch.append((number, row))
         height, width = height + 1, max(width, len(row))

@@ -34,7 +34,6 @@ class Layout:
 
 def lay_out(grid: Grid, header_row: int | None, findings: Findings, *, unfinished: bool) -> Layout:
     """Find the table in a grid. An unfinished grid is from a file with no final line end."""
-    grid = grid.without(grid.blank_rows())
     if not len(grid):
         raise DataError("There is no table: every cell is empty. Choose a file with data in it.")
     if header_row:
@@ -61,7 +60,7 @@ def lay_out(grid: Grid, header_row: int | None, findings: Findings, *, unfinishe
     body = _without_footer(grid.between(first_data), sample, findings)
     names = [""] * len(grid.columns)
     if header is not None:
-        body = _without_inner_rows(body, rows[header], findings)
+        body = _without_inner_rows(body, [column[header] for column in grid.columns], findings)
         names = _header_names(grid, header, body, findings)
     if not len(body):
         raise DataError("The table has a header but no rows of data. Add rows below the header.")
@@ -151,14 +150,16 @@ def _is_footnote(row: Row, set_apart: bool, sample: Sample) -> bool:
     return set_apart or misplaced or bool(FOOTNOTE.match(first))
 
 
-def _without_inner_rows(body: Grid, header: Row, findings: Findings) -> Grid:
+def _without_inner_rows(body: Grid, header: list[pa.Scalar], findings: Findings) -> Grid:
     """Leave out subtotals, and copies of the header where files were joined."""
-    copies = np.arange(len(body))
-    for name, column in zip(header, body.columns, strict=True):
-        if name and len(copies):
-            cells = pc.utf8_trim(column.take(copies), PADDING)
-            copies = copies[to_mask(pc.equal(cells, name))]
-    if len(copies) and count_filled(header) > 1:
+    named = [
+        (column, name) for column, name in zip(body.columns, header, strict=True) if name.is_valid
+    ]
+    copies = np.flatnonzero(to_mask(pc.equal(*named[-1])))
+    for column, name in named[:-1]:
+        if len(copies):
+            copies = copies[to_mask(pc.equal(column.take(copies), name))]
+    if len(copies) and len(named) > 1:
         findings.warn("header", f"Left out as a second header: {_cite_rows(body, list(copies))}.")
         body = body.without(copies)
     labelled = [to_mask(pc.is_in(column, pa.array(SUBTOTALS))) for column in body.columns[:2]]
@@ -190,9 +191,12 @@ def _header_names(grid: Grid, header: int, body: Grid, findings: Findings) -> Ro
 
 
 def _check_row_lengths(body: Grid, unfinished: bool, findings: Findings) -> None:
-    lengths = np.zeros(len(body), dtype=np.int64)
-    for column in body.columns:
-        lengths += to_mask(column.is_valid()) if column.null_count else 1
+    ragged = [column for column in body.columns if column.null_count]
+    if not ragged:
+        return
+    lengths = np.full(len(body), len(body.columns))
+    for column in ragged:
+        lengths -= to_mask(column.is_null())
     counts = np.bincount(lengths)
     usual = np.flatnonzero(counts == counts.max())[-1]
     odd = np.flatnonzero(lengths != usual).tolist()

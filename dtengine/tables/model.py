@@ -87,6 +87,15 @@ class Findings:
     def ask(self, option: str, text: str, *choices: tuple[str, object]) -> None:
         self.questions.setdefault(option, Question(text, option, choices))
 
+    def add(self, other: "Findings") -> None:
+        self.notes += other.notes
+        self.markers |= other.markers
+        self.decimal = self.decimal or other.decimal
+        if self.day_first is None:
+            self.day_first = other.day_first
+        for option, question in other.questions.items():
+            self.questions.setdefault(option, question)
+
 
 def quote(text: str) -> str:
     """A name or cell as messages show it."""

@@ -1,5 +1,7 @@
 """Numbers as people write them."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,20 +12,22 @@ from dtengine.tables.cells import FULL_WIDTH, Cells, matches, rewrite
 from dtengine.tables.grid import to_mask
 from dtengine.tables.model import Findings, quote
 
-CURRENCY = r"(?:US|HK|NT|R)?\p{Sc}|USD|EUR|GBP|CNY|RMB|CHF|JPY"
+# Spelled out, because Arrow takes milliseconds to compile a Unicode class, for each column.
+SIGNS = "[$£¥€₹₩₽₺₫฿]"
+CURRENCY = rf"(?:US|HK|NT|R)?{SIGNS}|USD|EUR|GBP|CNY|RMB|CHF|JPY"
 UNITS = (
-    r"%|‰|\p{Sc}|°[CF]?|℃|[kcm]m|[km]g|[mg]|m[²³]|㎡|m[lL]|lbs?|ms|min|km/h|[KMGT]B"
+    rf"%|‰|{SIGNS}|°[CF]?|℃|[kcm]m|[km]g|[mg]|m[²³]|㎡|m[lL]|lbs?|ms|min|km/h|[KMGT]B"
     r"|[万亿]?元|万|岁|[厘毫千]?[米克]|公斤|公里|平方米|分钟|小时|天"
 )
 # A short word counts as a unit only after a space: "3 rooms", but not "3rd" or "3a".
 WRITTEN = (
     rf"^(?P<open>\(?)(?P<sign>[+-]?) ?(?P<before>{CURRENCY})? ?(?P<inner>[+-]?)"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*[\d.])?)(?P<exponent>[eE][+-]?\d+)?(?P<minus>-?)"
-    rf"(?P<after> ?(?:{UNITS})| \pL[\pL/²³]{{0,7}})?(?P<close>\)?)$"
+    rf"(?P<after> ?(?:{UNITS})| [A-Za-zµ一-龥][A-Za-z一-龥/²³]{{0,7}})?(?P<close>\)?)$"
 )
 WITH_POINT = r"^(\d*|[1-9]\d{0,2}([,' ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?$"
 WITH_COMMA = r"^(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d+)?$"
-RESEMBLES_NUMBER = r"^[^\pL\pN]*([A-Z]{1,3}\W*)?\p{Nd}"
+RESEMBLES_NUMBER = re.compile(rf"\W*({CURRENCY})?\W*\d")
 # Codes, not amounts: a leading zero, or more digits than a float holds.
 LEADING_ZERO = r"^0\d+$"
 TOO_LONG = r"^\d{17,}$"
@@ -44,11 +48,11 @@ class Numbers:
 
 def table_decimal(columns: list[pa.ChunkedArray], separator: str | None) -> str | None:
     """The decimal mark that the table's first rows show or its separator implies."""
-    height = max(10, min(500, 20_000 // len(columns)))
+    height = max(10, min(500, 4_000 // len(columns)))
     heads = [column[:height].combine_chunks() for column in columns if column.type == pa.string()]
     shown = set()
     if heads:
-        digits = _parts(pc.utf8_trim_whitespace(pa.concat_arrays(heads)))["digits"]
+        digits = _parts(pc.utf8_trim_whitespace(pa.concat_arrays(heads).unique()))["digits"]
         point, comma = matches(digits, WITH_POINT), matches(digits, WITH_COMMA)
         shown = {"."} if (point & ~comma & matches(digits, r"\.\d")).any() else set()
         shown |= {","} if (comma & ~point & matches(digits, ",")).any() else set()
@@ -65,24 +69,41 @@ def plain_numbers(column: pa.ChunkedArray, decimal: str | None) -> np.ndarray | 
         return None
     if decimal == ",":
         column = pc.replace_substring(column, ",", ".")
+    values = _cast(column, pa.float64() if column.null_count else pa.int64())
+    if values is None and not column.null_count:
+        values = _cast(column, pa.float64())
+    if values is None:
+        return None
+    if values.dtype.kind == "f":
+        if np.count_nonzero(np.isfinite(values)) + column.null_count < len(values):
+            return None
+        column = column.filter(pa.array(values == np.floor(values)))
+    # Only whole numbers can be codes. Arrow also takes 0x1F for one.
+    padded = list(_zero_padded(column))
+    if padded and matches(pa.concat_arrays(padded), f"{LEADING_ZERO}|[xX]").any():
+        return None
+    inexact = values.dtype.kind == "f" and (pc.max(pc.binary_length(column)).as_py() or 0) > 16
+    return None if inexact and matches(column, TOO_LONG).any() else values
+
+
+def _zero_padded(column: pa.ChunkedArray) -> Iterator[pa.Array]:
+    """Cells of several characters that start with 0. The buffers are quicker than starts_with."""
+    for chunk in filter(len, column.chunks):
+        _, offsets, characters = chunk.buffers()
+        edges = np.frombuffer(offsets, np.int32)[chunk.offset : chunk.offset + len(chunk) + 1]
+        if edges[-1] > edges[0]:
+            first = np.frombuffer(characters, np.uint8).take(edges[:-1], mode="clip")
+            padded = (first == ord("0")) & (np.diff(edges) > 1)
+            if padded.any():
+                yield chunk.filter(padded)
+
+
+def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> np.ndarray | None:
     try:
-        column[:100].cast(pa.float64())  # failing is slow, so fail on a few
-        values = np.asarray(column.cast(pa.float64()))
+        column[:100].cast(kind)  # failing is slow, so fail on a few
+        return np.require(column.cast(kind), requirements="W")
     except pa.ArrowInvalid:
         return None
-    if np.isfinite(values).sum() + column.null_count < len(values):
-        return None
-    whole = values == np.floor(values)
-    texts = column if whole.all() else column.filter(pa.array(whole))
-    padded = pc.and_(pc.starts_with(texts, "0"), pc.greater(pc.binary_length(texts), 1))
-    if matches(texts.filter(padded), LEADING_ZERO).any():
-        return None
-    if whole.all() and not matches(column[:100], "[.eE+]").any():
-        try:
-            return np.asarray(column.cast(pa.int64()))
-        except pa.ArrowInvalid:
-            pass  # 3.0 further down, or too large
-    return None if (np.abs(values) > 2**53).any() and matches(texts, TOO_LONG).any() else values
 
 
 def parse_numbers(

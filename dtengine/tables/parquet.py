@@ -44,9 +44,9 @@ def _read(data: bytes, findings: Findings) -> tuple[list[str], Grid]:
     file = pq.ParquetFile(pa.BufferReader(data), metadata=metadata, read_dictionary=texts)
     table = file.read(list(dict.fromkeys(field.name for field in fields)))
     limits.check_unpacked(sum(map(_text_size, table.columns)))
-    nominal = {field.name for field in fields if pa.types.is_dictionary(field.type)}
+    declared = {field.name: field.type for field in fields}
     columns = [
-        _convert(column, name in nominal)
+        _convert(column, declared[name])
         for name, column in zip(table.column_names, table.columns, strict=True)
     ]
     return table.column_names, Grid(columns, np.arange(len(table)) + 1)
@@ -69,10 +69,10 @@ def _text_size(column: pa.ChunkedArray) -> int:
     return sum(pc.sum(chunk).as_py() or 0 for chunk in lengths)
 
 
-def _convert(column: pa.ChunkedArray, nominal: bool) -> pa.ChunkedArray:
+def _convert(column: pa.ChunkedArray, declared: pa.DataType) -> pa.ChunkedArray:
     kind = column.type
-    if nominal and _is_text(kind):
-        return column
+    if pa.types.is_dictionary(declared) and _is_text(kind):
+        return column.cast(pa.dictionary(pa.int32(), pa.string(), declared.ordered))
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         if getattr(kind, "tz", None):
             column = pc.local_timestamp(column)

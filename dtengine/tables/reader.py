@@ -12,10 +12,12 @@ import pandas as pd
 
 from dtengine.errors import DataError
 from dtengine.tables import arff, delimited, limits, parquet, workbook
-from dtengine.tables.columns import ColumnReader
+from dtengine.tables.columns import read_columns
+from dtengine.tables.encoding import detect_encoding, plain_lines, to_utf8
 from dtengine.tables.grid import Grid
 from dtengine.tables.layout import distinct_names, lay_out
 from dtengine.tables.model import Findings, ReadOptions, Table, quote
+from dtengine.tables.numeric import table_decimal
 
 AUTOMATIC = ReadOptions()
 MARKUP = re.compile(
@@ -44,11 +46,10 @@ def parse_table(data: bytes | str, name: str = "", options: ReadOptions = AUTOMA
     limits.check_shape(len(source.body), len(source.names))
     # Formats that declare their types write numbers as a comma-separated file does.
     typed = source.format in ("arff", "parquet")
-    reader = ColumnReader(
-        source.body, options, "," if typed else source.understood.separator, findings
-    )
-    frame = reader.frame(source.names)
-    decimal = options.decimal or reader.decimal or findings.decimal or "."
+    separator = "," if typed else source.understood.separator
+    decimal = options.decimal or table_decimal(source.body.columns, separator)
+    frame = read_columns(source.names, source.body, options, decimal, findings)
+    decimal = decimal or findings.decimal or "."
     understood = replace(
         source.understood,
         decimal=None if typed or "decimal" in findings.questions else decimal,
@@ -86,7 +87,7 @@ def read_table(source: str | os.PathLike[str] | bytes | IO[Any], **options: Any)
 
 def _open(data: bytes | str, options: ReadOptions, findings: Findings) -> Source:
     if isinstance(data, str):
-        return _open_text(delimited.plain_lines(data), None, options, findings)
+        return _open_text(plain_lines(data.encode(errors="replace")), None, options, findings)
     if data.startswith((workbook.ZIP, workbook.OLE)):
         sheet = workbook.read_workbook(data, options.sheet, findings)
         if not len(sheet.grid):
@@ -98,10 +99,8 @@ def _open(data: bytes | str, options: ReadOptions, findings: Findings) -> Source
     if re.match(rb"PAR1[\0-\x08\x0e-\x1f]", data):
         names, body = parquet.read_parquet(data, findings)
         return Source("parquet", distinct_names(names, findings), body)
-    text, encoding = delimited.decode(data, options.encoding, findings)
-    lines = delimited.plain_lines(text)
-    del text  # up to four times the file's size
-    return _open_text(lines, encoding, options, findings)
+    encoding = options.encoding or detect_encoding(data, findings)
+    return _open_text(plain_lines(to_utf8(data, encoding)), encoding, options, findings)
 
 
 def _open_text(
@@ -135,8 +134,7 @@ def _load(source: str | os.PathLike[str] | bytes | IO[Any]) -> tuple[bytes | str
     if isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()
         limits.check_bytes(path.stat().st_size)
-        with path.open("rb") as file:
-            return file.read(limits.MAX_BYTES + 1), path.name
+        return path.read_bytes(), path.name
     try:
         return source.read(limits.MAX_BYTES + 1), ""
     except UnicodeError as error:

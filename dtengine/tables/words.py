@@ -7,11 +7,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from dtengine.tables.cells import DASHES, FULL_WIDTH, Cells, matches
+from dtengine.tables.cells import DASHES, FULL_WIDTH, MOST_CATEGORIES, Cells, matches
 from dtengine.tables.model import Findings, quote
 
-# Beyond this a column is free text, not categories.
-MOST_MERGED_VALUES = 10_000
 SHORT_WORDS = frozenset(("no", "ok", "on", "up", "ja", "si", "sí", "да"))
 # Where case carries meaning: AAA and Aaa, AaBb and aabb.
 CASED_CODE = re.compile(r"(.)\1*|((.)\3)+")
@@ -19,9 +17,11 @@ CASED_CODE = re.compile(r"(.)\1*|((.)\3)+")
 
 def meant_as_values(cells: Cells, gaps: np.ndarray) -> np.ndarray:
     """The usual markers that this column uses as categories: - beside +, NA beside EU."""
+    if not gaps.any():
+        return gaps
     others = cells.values.filter(~gaps)
     meant: set[str] = set()
-    for marker in cells.texts(gaps):
+    for marker in set(cells.texts(gaps)):
         if marker in DASHES and matches(others, r"^[+＋±/-]+$|^\d\+$").any():
             meant.add(marker)
         elif marker in ("NA", "Na") and len(others) > 1:
@@ -37,7 +37,7 @@ def meant_as_values(cells: Cells, gaps: np.ndarray) -> np.ndarray:
 
 def merge_spellings(cells: Cells, known: np.ndarray, findings: Findings) -> pa.Array:
     """The values, with each word in its commonest spelling."""
-    if len(cells.values) > MOST_MERGED_VALUES:
+    if len(cells.values) > MOST_CATEGORIES:
         return cells.values
     texts = cells.values.to_pylist()
     groups = defaultdict(list)

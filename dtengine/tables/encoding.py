@@ -1,0 +1,60 @@
+"""Bytes of any encoding as UTF-8 with one kind of line end."""
+
+import codecs
+
+import chardet
+import numpy as np
+import pyarrow as pa
+
+from dtengine.errors import DataError
+from dtengine.tables.model import Findings
+
+# What spreadsheets write. Fewer candidates make fewer mistakes on a short file.
+ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("gb18030", "big5hkscs", "cp932", "cp949", "cp1250", "cp1251", "cp1252"),
+)
+ENOUGH_BYTES = 200_000
+SURE_ENOUGH = 0.05
+
+
+def detect_encoding(data: bytes, findings: Findings) -> str:
+    starts_plain = data[:ENOUGH_BYTES].isascii() and not data.isascii()
+    max_bytes = len(data) if starts_plain else ENOUGH_BYTES
+    guess = chardet.detect(data, max_bytes=max_bytes, include_encodings=ENCODINGS)
+    encoding = guess["encoding"]
+    if encoding is None:
+        raise DataError(
+            "The file holds binary data, not a table. Save the table as CSV or Excel. "
+            "If it is text with control characters in it, choose its encoding."
+        )
+    if guess["confidence"] < SURE_ENOUGH and not data.isascii():
+        findings.warn(
+            "encoding",
+            f"The encoding {encoding} is a weak guess. If letters look wrong, choose the "
+            "encoding (gb18030 for Chinese Excel) or save the file as UTF-8.",
+        )
+    return encoding
+
+
+def to_utf8(data: bytes, encoding: str) -> bytes:
+    try:
+        if codecs.lookup(encoding).name not in ("ascii", "utf-8", "utf-8-sig"):
+            return data.decode(encoding).encode()
+        # Checking in place takes a tenth of the time of decoding.
+        ends = pa.py_buffer(np.array([0, len(data)], dtype=np.int64))
+        pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(data)).validate(full=True)
+    except LookupError as error:
+        raise DataError(f"There is no encoding {encoding!r}. Try utf-8 or gb18030.") from error
+    except ValueError as error:
+        raise DataError(
+            f"The file is not {encoding} text throughout, or was cut off. "
+            "Choose another encoding, or save it again as UTF-8."
+        ) from error
+    return data
+
+
+def plain_lines(data: bytes) -> bytes:
+    """UTF-8 without a byte-order mark, in which every line ends with a line feed."""
+    data = data.removeprefix(codecs.BOM_UTF8)
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
