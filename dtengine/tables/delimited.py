@@ -20,6 +20,7 @@ from dtengine.tables.grid import Grid, grid_from_rows, stack
 SEPARATORS = "\t;|,，； "
 BLANK = b" \t\n,;"
 HEAD_ROWS = 200
+TAIL_LINES = 30
 HEAD_BYTES = 1_000_000
 LONGEST_LINE = 10_000_000
 SEPARATOR_LINE = re.compile(rb'"?sep=(.)"?[,;\t ]*(?=\n)', re.IGNORECASE)
@@ -113,24 +114,33 @@ def _lines(stream: io.BytesIO) -> Iterator[str]:
 
 
 def _split(data: bytes, separator: str, lines: int) -> Grid:
-    """Python reads the irregular top of a file. Arrow reads the rest if that is regular."""
+    """Python reads the top and bottom, with their titles and notes. Arrow reads the middle."""
     stream = io.BytesIO(data)
-    rows = enumerate(_rows(_lines(stream), separator), start=1)
-    head = grid_from_rows(islice(rows, HEAD_ROWS))
-    start = stream.tell()
-    if start == len(data):
-        return head
-    width = sum(column[-1].is_valid for column in head.columns)
+    rows = _rows(_lines(stream), separator)
+    parts = [grid_from_rows(enumerate(islice(rows, HEAD_ROWS), start=1))]
+    done, start, end = HEAD_ROWS, stream.tell(), _start_of_tail(data)
+    width = sum(column[-1].is_valid for column in parts[0].columns)
     # Blank lines and line breaks in cells make lines outnumber rows, but not by more than this.
     limits.check_shape(lines // 4, width - 1, limits.SPARE_ROWS)
-    rest = None
-    if width and _suits_arrow(data, start, separator):
-        rest = _split_regular(pa.py_buffer(data)[start:], separator, width)
-    if rest is None:
-        rest = grid_from_rows(rows)
-    width = max(len(head.columns), len(rest.columns))
-    limits.check_shape(len(head) + len(rest), width - 1, limits.SPARE_ROWS)
-    return stack([head, rest])
+    if width and start < end and _suits_arrow(data, start, separator):
+        table = _split_regular(pa.py_buffer(data)[start:end], separator, width)
+        if table is not None:
+            middle = Grid(table.columns, np.arange(done + 1, done + 1 + len(table)))
+            parts.append(middle.without(middle.blank_rows()))
+            done += len(table)
+            stream.seek(end)
+    parts.append(grid_from_rows(enumerate(rows, start=done + 1)))
+    width = max(len(part.columns) for part in parts)
+    limits.check_shape(sum(map(len, parts)), width - 1, limits.SPARE_ROWS)
+    return stack(parts)
+
+
+def _start_of_tail(data: bytes) -> int:
+    """Where the last lines start, unless that is inside a quoted cell."""
+    start = len(data)
+    for _ in range(TAIL_LINES):
+        start = data.rfind(b"\n", 0, max(start - 1, 0)) + 1
+    return len(data) if data.count(b'"', start) % 2 else start
 
 
 def _suits_arrow(data: bytes, start: int, separator: str) -> bool:
@@ -140,7 +150,7 @@ def _suits_arrow(data: bytes, start: int, separator: str) -> bool:
     return separator.isascii() and f'{separator} "'.encode() not in data[: start + HEAD_BYTES]
 
 
-def _split_regular(data: pa.Buffer, separator: str, width: int) -> Grid | None:
+def _split_regular(data: pa.Buffer, separator: str, width: int) -> pa.Table | None:
     """None if the rows differ in length, which Arrow cannot represent."""
     names = [str(position) for position in range(width)]
     reading = pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**20, 20_000 * width))
@@ -152,9 +162,7 @@ def _split_regular(data: pa.Buffer, separator: str, width: int) -> Grid | None:
             delimiter=separator, newlines_in_values=line_breaks, ignore_empty_lines=False
         )
         with contextlib.suppress(pa.ArrowInvalid):
-            table = pyarrow.csv.read_csv(pa.BufferReader(data), reading, parsing, as_text)
-            grid = Grid(table.columns, np.arange(HEAD_ROWS + 1, HEAD_ROWS + 1 + len(table)))
-            return grid.without(grid.blank_rows())
+            return pyarrow.csv.read_csv(pa.BufferReader(data), reading, parsing, as_text)
     return None
 
 

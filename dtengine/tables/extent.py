@@ -44,15 +44,14 @@ class Extent:
         if row <= self.rows and column <= self.columns:
             return
         self.rows, self.columns = max(self.rows, row), max(self.columns, column)
-        rows = self.rows + self.cells_elsewhere // self.columns
         limit = limits.excess(self.rows, self.columns, limits.SPARE_ROWS)
-        if not limit and (rows - limits.SPARE_ROWS) * self.columns > limits.MAX_CELLS:
-            limit = f"{limits.MAX_CELLS:,} cells in all sheets"
+        if self.rows * self.columns + self.cells_elsewhere > limits.MAX_WORKBOOK_CELLS:
+            limit = f"{limits.MAX_WORKBOOK_CELLS:,} cells in a workbook"
         if limit:
             raise DataError(
                 f"Sheet {quote(self.sheet)} reaches cell {_column_letters(column)}{row}, past "
                 f"the limit of {limit}. If that is a stray cell, delete it or copy the table to "
-                "a new workbook. Otherwise keep fewer rows or columns."
+                "a new workbook. Otherwise save it as CSV, or keep fewer rows or columns."
             )
 
     def add_text(self, length: int) -> None:

@@ -12,7 +12,7 @@ from dtengine.tables import limits
 
 # What is trimmed from names and values: spaces of any width, NUL and the byte-order mark.
 PADDING = " \t\r\n\0\xa0\u2002\u2003\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
-BATCH_CELLS = 200_000
+BATCH_CELLS = 100_000
 
 
 @dataclass(frozen=True)
@@ -74,10 +74,11 @@ def grid_from_rows(
             continue
         batch.append((number, row))
         height, width = height + 1, max(width, len(row))
-        limits.check_shape(height, width - 1, limits.SPARE_ROWS)  # a separator may trail
         if len(batch) * width >= BATCH_CELLS:
+            limits.check_shape(height, width - 1, limits.SPARE_ROWS)  # a separator may trail
             parts.append(_transpose(batch))
             batch = []
+    limits.check_shape(height, width - 1, limits.SPARE_ROWS)
     return stack([*parts, _transpose(batch)])
 
 

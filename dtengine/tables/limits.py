@@ -8,6 +8,8 @@ MAX_UNPACKED_BYTES = 500 * MEGABYTE
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 25_000_000
+# Counted from A1, empty cells included. Loading takes up to 100 bytes for each.
+MAX_WORKBOOK_CELLS = 8_000_000
 # Titles, the header and totals are not known to be such until the file is read.
 SPARE_ROWS = 100
 

@@ -43,6 +43,7 @@ def _read(data: bytes, findings: Findings) -> tuple[list[str], Grid]:
     texts = [field.name for field in fields if _is_text(field.type)]
     file = pq.ParquetFile(pa.BufferReader(data), metadata=metadata, read_dictionary=texts)
     table = file.read(list(dict.fromkeys(field.name for field in fields)))
+    table.validate(full=True)
     limits.check_unpacked(sum(map(_text_size, table.columns)))
     declared = {field.name: field.type for field in fields}
     columns = [

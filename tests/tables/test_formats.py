@@ -103,6 +103,16 @@ def test_typed_cells_are_never_ambiguous(save):
     assert frame.to_dict("list") == expected
 
 
+def test_xls_texts_that_span_records_are_measured(monkeypatch):
+    texts = [f"{i}" + "x瓜"[i % 2] * 3000 for i in range(10, 50)]
+    data = xls({"s": [["a", "b"], *([text, texts[-1]] for text in texts)]})
+    assert read_table(data)["a"].tolist() == texts
+    size = sum(len(text.encode()) for text in [*texts, *[texts[-1]] * 40])
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", size - 1)
+    with pytest.raises(DataError, match="unpacks"):
+        read_table(data)
+
+
 def test_a_value_merged_down_belongs_to_each_row():
     book = openpyxl.load_workbook(
         io.BytesIO(xlsx({"s": [["g", "n"], ["a", 1], [None, 2], [None, 5]]}))
@@ -148,8 +158,8 @@ def test_a_far_cell_in_ods_is_found_through_repeats():
 def test_far_cells_in_xls_add_up_over_the_sheets():
     book = xlwt.Workbook()
     for name in "ab":
-        book.add_sheet(name).write(65535, 255, 1)
-    with pytest.raises(DataError, match="IV65536"):
+        book.add_sheet(name).write(65535, 99, 1)
+    with pytest.raises(DataError, match=r"number 2.*CV65536"):
         read_table(written(book.save))
 
 

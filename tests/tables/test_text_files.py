@@ -151,6 +151,12 @@ def test_small_tables_of_odd_shapes(text, expected):
     assert parse_table(text).frame.to_dict("list") == expected
 
 
+@pytest.mark.parametrize("rows", [210, 301, 60_000])
+def test_line_breaks_in_cells_survive_wherever_the_file_is_divided(rows):
+    expected = pd.DataFrame({"n": range(rows), "text": 'one\n2,"two"\n3,three\nfour'})
+    assert_frame_equal(read_table(expected.to_csv(index=False).encode()), expected)
+
+
 def test_repeated_and_blank_names_are_kept_apart():
     frame = parse_table("a,a,,a (2),column 3\n1,2,3,4,5\n").frame
     assert frame.iloc[0].to_dict() == {
@@ -190,7 +196,7 @@ def test_totals_without_a_label_are_pointed_out():
 
 @pytest.mark.parametrize("before", [3, 300])
 def test_a_short_row_is_named(before):
-    table = parse_table("a,b,c\n" + "1,2,3\n" * before + "\n4,5\n6,7,8\n")
+    table = parse_table("a,b,c\n" + "1,2,3\n" * before + "\n4,5\n" + "6,7,8\n" * 50)
     assert f"row {before + 3}" in warnings_of(table)
     assert table.frame["c"].isna().sum() == 1
 
