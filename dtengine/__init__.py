@@ -2,6 +2,7 @@
 
 from dtengine.errors import DataError
 from dtengine.estimators import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+from dtengine.learn.edits import Edit
 from dtengine.tables import read_table
 
 __all__ = [
@@ -9,6 +10,7 @@ __all__ = [
     "CARTClassifier",
     "CARTRegressor",
     "DataError",
+    "Edit",
     "ID3Classifier",
     "read_table",
 ]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -13,6 +14,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # reference counting, which would cost more than the loops themselves and double the compile time.
 # No fastmath, because ties between scores matter.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_kernels: list[Any] = []
+
+# In a kernel, gives a literal or a narrow integer the usual type, so a helper compiles only once.
+integer: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 
 def kernel(function: Function) -> Function:
@@ -21,9 +26,15 @@ def kernel(function: Function) -> Function:
     Keep a kernel in one file with its helpers: numba's cache misses edits to other files.
     """
     try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
+        _kernels.append(numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # no writable folder for the cache
-        return numba.njit(**_OPTIONS)(function)
+        _kernels.append(numba.njit(**_OPTIONS)(function))
+    return _kernels[-1]
+
+
+def has_compiled() -> bool:
+    """Whether this process has run any kernel yet."""
+    return any(compiled.signatures for compiled in _kernels)
 
 
 def helper(function: Function) -> Function:

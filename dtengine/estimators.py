@@ -1,6 +1,6 @@
 """The engine as scikit-learn estimators. docs/python.md describes every parameter."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -18,11 +18,14 @@ from dtengine.explain.importance import column_importance
 from dtengine.explain.node_search import NodeSearch
 from dtengine.export.text import export_text
 from dtengine.learn.dataset import Dataset, Task
+from dtengine.learn.edits import Edit, Path, path_to
 from dtengine.presets import PRESETS, Preset
 from dtengine.trainer import VALIDATION_SHARE, Trainer, set_aside_validation
 from dtengine.tree.columns import encode
+from dtengine.tree.nodes import Node
 
 # Dataclasses write the __init__ from which scikit-learn reads the parameters.
+
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class TreeEstimator(BaseEstimator):
@@ -40,6 +43,7 @@ class TreeEstimator(BaseEstimator):
     ccp_alpha: float = 0.0
     validation_pruning: str | None = None
     validation_fraction: float = VALIDATION_SHARE
+    edits: Sequence[Edit] = ()
     random_state: Any = 0
 
     def fit(
@@ -66,13 +70,13 @@ class TreeEstimator(BaseEstimator):
             share = parameters.read_share(given, "validation_fraction")
             data, held_out = set_aside_validation(data, share, seed)
             drawn = held_out.origin
-        trainer = Trainer(data, growth, held_out, seed, pruning.limits)
+        trainer = Trainer(data, growth, held_out, seed, pruning.limits, tuple(self.edits))
         self.tree_ = trainer.tree(pruning)
         self.grown_tree_ = trainer.grown()
         self.validation_rows_ = drawn
         self._growth, self._n_rows = growth, len(table)
         self.n_features_in_ = table.shape[1]
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if inputs.has_names(X):
             self.feature_names_in_ = np.array([column.name for column in data.columns], object)
         return self
@@ -90,19 +94,31 @@ class TreeEstimator(BaseEstimator):
     def _estimate(self, X: Any) -> Array:
         check_is_fitted(self)
         columns = self.tree_.columns
-        table = inputs.as_table_like(X, columns, type(self).__name__, hasattr(self, "feature_names_in_"))
+        table = inputs.as_table_like(
+            X, columns, type(self).__name__, hasattr(self, "feature_names_in_")
+        )
         return self.tree_.estimate(encode(columns, table))
 
-    def split_scores(self, X: Any, y: Any, node: int = 0, sample_weight: Any = None) -> pd.DataFrame:
+    def split_scores(
+        self, X: Any, y: Any, node: int = 0, sample_weight: Any = None
+    ) -> pd.DataFrame:
         """What each column scored at a node of the tree as grown, given the training rows."""
-        check_is_fitted(self)
-        index = self.grown_tree_.index_of(node)
-        if index is None:
-            raise ValueError(f"There is no node {node}: ids run from 0 to {len(self.grown_tree_) - 1}.")
+        index = self._grown_node(node).index
         data = self._encode_like(self.tree_, X, y, sample_weight)
         if len(X) == self._n_rows:
             data = data.take(np.flatnonzero(~np.isin(data.origin, self.validation_rows_)))
         return NodeSearch(self.grown_tree_, index, data, self._growth).scores()
+
+    def path_to(self, node: int) -> Path:
+        """The address of a node, for an `Edit`."""
+        return path_to(self._grown_node(node))
+
+    def _grown_node(self, node: int) -> Node:
+        check_is_fitted(self)
+        index = self.grown_tree_.index_of(node)
+        if index is None:
+            raise ValueError(f"The tree as grown has no node {node}.")
+        return Node(self.grown_tree_, index)
 
     def get_n_leaves(self) -> int:
         check_is_fitted(self)

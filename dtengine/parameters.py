@@ -37,7 +37,7 @@ def read_pruning(preset: Preset, given: Parameters) -> Pruning:
         raise ValueError(f"max_depth must be None or a whole number of 0 or more, not {depth!r}.")
     by_validation = _choice(given, "validation_pruning", None, "pre", "post", "post_strict")
     return Pruning(
-        Limits(depth, _number(given, "min_samples_split"), _number(given, "min_gain")),
+        Limits(given["max_depth"], _number(given, "min_samples_split"), _number(given, "min_gain")),
         stop_by_validation=by_validation == "pre",
         collapse=preset.pruning.collapse,
         confidence=None if confidence is None else read_share(given, "confidence"),

@@ -17,7 +17,9 @@ class Preset:
     regresses: bool = False
 
     def growth_for(self, task: Task) -> Growth:
-        return replace(self.growth, criterion="squared_error") if task == "regression" else self.growth
+        return (
+            replace(self.growth, criterion="squared_error") if task == "regression" else self.growth
+        )
 
 
 # The textbook splits off parts of rows, so ID3's limits lie below one row. Without any, slivers
@@ -38,7 +40,13 @@ PRESETS = {
         "C4.5",
         "Gain ratio, with a branch for each category, as Weka's J48.",
         Growth(
-            "gain_ratio", "multiway", "fractional", "observed", 2, guarded=True, weights_are_sizes=True
+            "gain_ratio",
+            "multiway",
+            "fractional",
+            "observed",
+            2,
+            guarded=True,
+            weights_are_sizes=True,
         ),
         _C45,
         _C45,

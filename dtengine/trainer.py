@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, TypeVar
 
 import numpy as np
 
 from dtengine.compiled import Array
 from dtengine.errors import DataError
 from dtengine.learn.dataset import Dataset
-from dtengine.learn.grow import Progress, grow
+from dtengine.learn.edits import Edit
+from dtengine.learn.grow import grow
 from dtengine.learn.settings import Growth, Limits
+from dtengine.memo import Memo
+from dtengine.progress import Progress, part, quietly
 from dtengine.prune.complexity import Complexities
 from dtengine.prune.cross_validation import PruningPath, cross_validate
 from dtengine.prune.limits import apply_limits, collapse, merge_same_class
@@ -21,10 +23,9 @@ from dtengine.sampling import assign_folds, draw
 from dtengine.tree.targets import Classes
 from dtengine.tree.tree import Tree
 
-Value = TypeVar("Value")
-
 N_FOLDS = 10
 VALIDATION_SHARE = 1 / 3
+KEPT = 8  # results of each stage of pruning
 
 
 def strata_of(data: Dataset) -> Array:
@@ -35,12 +36,12 @@ def set_aside_validation(data: Dataset, share: float, seed: int) -> tuple[Datase
     """The rows to grow on, and the rows to prune by."""
     is_validation = draw(strata_of(data), share, seed)
     if not is_validation.any():
-        raise DataError(f"{len(data)} training rows are too few to set validation rows aside.")
+        raise DataError("There are too few training rows to set validation rows aside.")
     return data.take(np.flatnonzero(~is_validation)), data.take(np.flatnonzero(is_validation))
 
 
 class Trainer:
-    """Keeps the grown tree, the folds' trees, and the last result of each slow stage.
+    """Keeps the grown tree, the folds' trees, and the latest results of each slow stage.
 
     `limits` bound growth itself. They save time when no looser ones will be asked for.
     """
@@ -52,97 +53,110 @@ class Trainer:
         validation: Dataset | None = None,
         seed: int = 0,
         limits: Limits | None = None,
+        edits: tuple[Edit, ...] = (),
     ) -> None:
-        self.data, self.growth, self.validation, self.seed = data, growth, validation, seed
-        self.limits = limits or Limits()
-        self._last: dict[Any, tuple[Any, Any]] = {}
+        self.data, self.growth, self.seed, self.edits = data, growth, seed, edits
+        self._validation = validation
+        self._limits = limits or Limits()
+        if edits:  # only the depth may stop growth on the way to an edit
+            self._limits = Limits(self._limits.max_depth)
+        self._memo = Memo()
 
-    def _remember(self, stage: Any, key: Any, compute: Callable[[], Value]) -> Value:
-        if stage not in self._last or self._last[stage][0] != key:
-            self._last[stage] = key, compute()
-        return self._last[stage][1]
+    @property
+    def validation(self) -> Dataset:
+        if not self._validation:
+            raise DataError("No validation row has a target value that the training rows have too.")
+        return self._validation
 
-    def grown(self, progress: Progress | None = None) -> Tree:
-        return self._remember("grown", (), lambda: grow(self.data, self.growth, self.limits, progress))
-
-    def tree(self, pruning: Pruning, progress: Progress | None = None) -> Tree:
-        self.grown(progress and (lambda done: progress(done / (N_FOLDS if pruning.cp == "cv" else 1))))
-        tree = self.before_reduced_error(pruning, progress)
-        if pruning.reduced_error:
-            prune_ties = pruning.reduced_error == "prune_ties"
-            tree = tree.cut(judge_subtrees(tree, self._validation_rows(), prune_ties).make_leaf)
-        return merge_same_class(tree) if pruning.merge_same_class else tree
-
-    def before_reduced_error(self, pruning: Pruning, progress: Progress | None = None) -> Tree:
-        if pruning.cp == "cv":
-            path = self.path(pruning, progress)
-            return self.complexities(pruning).prune(path.alpha[path.one_se_choice])
-        if pruning.cp is not None:
-            complexities = self.complexities(pruning)
-            return complexities.prune(float(pruning.cp) * complexities.risk[0])
-        tree = self._before_complexity(pruning)
-        if pruning.ccp_alpha:
-            return Complexities.by_impurity(tree, self.growth.criterion).prune(pruning.ccp_alpha)
-        return tree
-
-    def complexities(self, pruning: Pruning) -> Complexities:
-        return self._remember(
-            "complexities",
-            _early_stages(pruning),
-            lambda: Complexities.by_error(self._before_complexity(pruning)),
+    def grown(self, progress: Progress = quietly) -> Tree:
+        return self._memo.get(
+            "grown", (), lambda: grow(self.data, self.growth, self._limits, self.edits, progress)
         )
 
-    def path(self, pruning: Pruning, progress: Progress | None = None) -> PruningPath:
+    def tree(self, pruning: Pruning, progress: Progress = quietly) -> Tree:
+        growing = 1 / N_FOLDS if pruning.cp == "cv" else 1
+        self.grown(part(progress, 0, growing))
+        return self._memo.get(
+            "pruned", pruning, lambda: self._prune(pruning, part(progress, growing, 1)), KEPT
+        )
+
+    def _prune(self, pruning: Pruning, progress: Progress) -> Tree:
+        if pruning.cp is not None:
+            tree = self.complexities(pruning).prune(self.alpha(pruning, progress))
+        else:
+            tree = self._prepared(pruning)
+        if pruning.ccp_alpha:
+            tree = Complexities.by_impurity(tree, self.growth.criterion).prune(pruning.ccp_alpha)
+        if pruning.reduced_error:
+            prune_ties = pruning.reduced_error == "prune_ties"
+            tree = tree.prune(judge_subtrees(tree, self.validation, prune_ties).make_leaf)
+        return merge_same_class(tree) if pruning.merge_same_class else tree
+
+    def alpha(self, pruning: Pruning, progress: Progress = quietly) -> float:
+        """The cost of a leaf that `pruning.cp` stands for."""
+        if pruning.cp == "cv":
+            path = self.path(pruning, progress)
+            return path.alpha[path.one_se_choice]
+        return float(pruning.cp or 0) * self.complexities(pruning).risk[0]
+
+    def complexities(self, pruning: Pruning) -> Complexities:
+        early = pruning.before_complexity()
+        return self._memo.get(
+            "complexities", early, lambda: Complexities.by_error(self._prepared(early)), KEPT
+        )
+
+    def path(self, pruning: Pruning, progress: Progress = quietly) -> PruningPath:
         """Cross-validate the cost-complexity subtrees of the tree that the earlier stages leave."""
+        early = pruning.before_complexity()
         n_folds = min(N_FOLDS, len(self.data)) if len(self.data) > 1 else 0
 
-        def fold_tree(folds: Array, fold: int) -> tuple[Tree, Dataset]:
-            def rows() -> Dataset:  # made on demand: ten copies of a large table would not fit
-                return self.data.take(np.flatnonzero(folds != fold))
+        def fold(number: int) -> tuple[Tree, Dataset]:
+            progress(number / n_folds)
+            return self._fold(number, early)
 
-            grown = self._remember(fold, (), lambda: grow(rows(), self._fold_growth(), self.limits))
-            if progress:
-                progress((fold + 1) / n_folds)
-            return self._prepare(grown, rows, pruning), self.data.take(np.flatnonzero(folds == fold))
+        return self._memo.get(
+            "path",
+            early,
+            lambda: cross_validate(self.complexities(early), map(fold, range(n_folds))),
+            KEPT,
+        )
 
-        def compute() -> PruningPath:
-            folds = self._remember(
-                "folds", (), lambda: assign_folds(strata_of(self.data), N_FOLDS, self.seed)
-            )
-            trees = (fold_tree(folds, fold) for fold in range(n_folds))
-            return cross_validate(self.complexities(pruning), trees)
+    def _fold(self, number: int, pruning: Pruning) -> tuple[Tree, Dataset]:
+        """A fold's tree and the rows that it has not seen."""
+        data = self.data
+        folds = self._memo.get(
+            "folds", (), lambda: assign_folds(strata_of(data), N_FOLDS, self.seed)
+        )
 
-        return self._remember("path", _early_stages(pruning), compute)
+        def rows() -> Dataset:  # made on demand: ten copies of a large table would not fit
+            return data.take(np.flatnonzero(folds != number))
+
+        grown = self._memo.get(
+            ("fold", number),
+            (),
+            lambda: grow(rows(), self._fold_growth(), self._limits, self.edits),
+        )
+        return self._prepare(grown, rows, pruning), data.take(np.flatnonzero(folds == number))
 
     def _fold_growth(self) -> Growth:
-        """A fold's tree meets known rows only, so it can skip surrogates that none will need."""
-        has_gaps = self.data.has_gaps or (self.validation is not None and self.validation.has_gaps)
+        """A fold's tree meets only these rows, so it can skip surrogates that none will need."""
+        has_gaps = self.data.has_gaps or (self._validation and self._validation.has_gaps)
         if has_gaps or any(column.kind == "category" for column in self.data.columns):
             return self.growth
         return replace(self.growth, max_surrogates=0)
 
-    def _before_complexity(self, pruning: Pruning) -> Tree:
-        return self._remember(
-            "prepared",
-            _early_stages(pruning),
-            lambda: self._prepare(self.grown(), lambda: self.data, pruning),
+    def _prepared(self, pruning: Pruning) -> Tree:
+        early = pruning.before_complexity()
+        return self._memo.get(
+            "prepared", early, lambda: self._prepare(self.grown(), lambda: self.data, early), KEPT
         )
 
     def _prepare(self, tree: Tree, rows: Callable[[], Dataset], pruning: Pruning) -> Tree:
         tree = apply_limits(tree, pruning.limits)
         if pruning.stop_by_validation:
-            tree = tree.cut(judge_each_split(tree, self._validation_rows()).make_leaf)
+            tree = tree.prune(judge_each_split(tree, self.validation).make_leaf)
         if pruning.collapse or pruning.confidence is not None:
             tree = collapse(tree)
         if pruning.confidence is not None:
             tree = prune_pessimistic(tree, rows(), self.growth, pruning.confidence)[0]
         return tree
-
-    def _validation_rows(self) -> Dataset:
-        if not self.validation:
-            raise DataError("No validation row has a target value that the training rows have too.")
-        return self.validation
-
-
-def _early_stages(pruning: Pruning) -> tuple[Any, ...]:
-    return pruning.limits, pruning.stop_by_validation, pruning.collapse, pruning.confidence

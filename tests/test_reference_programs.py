@@ -25,7 +25,9 @@ def test_c45_is_j48(name, run, confidence):
     model = C45Classifier(confidence=confidence).fit(table.X, table.y)
     assert model.get_n_leaves() == expected["leaves"]
     assert list(model.classes_) == expected["classes"]
-    np.testing.assert_allclose(model.predict_proba(table.X_test), expected["probabilities"], atol=1e-6)
+    np.testing.assert_allclose(
+        model.predict_proba(table.X_test), expected["probabilities"], atol=1e-6
+    )
     assert list(model.predict(table.X_test)) == expected["predictions"]
 
     def without_counts(text):
@@ -45,7 +47,9 @@ def test_cart_is_rpart(name):
     assert model.tree_.size[0] == expected["rows_used"]
     if name in CLASSIFICATION:
         assert list(model.predict(table.X_test)) == expected["predictions"]
-        np.testing.assert_allclose(model.predict_proba(table.X_test), expected["probabilities"], atol=1e-9)
+        np.testing.assert_allclose(
+            model.predict_proba(table.X_test), expected["probabilities"], atol=1e-9
+        )
     else:
         np.testing.assert_allclose(model.predict(table.X_test), expected["predictions"], rtol=1e-9)
 

@@ -24,7 +24,8 @@ def to_dot(tree: Tree) -> str:
     return view_to_dot(whole(Node(tree)))
 
 
-def view_to_dot(view: View) -> str:
+def view_to_dot(view: View, pruned: Tree | None = None) -> str:
+    """With `pruned`, a smaller copy of the tree, its leaves are drawn as leaves."""
     graph = graphviz.Digraph(
         "tree",
         graph_attr={
@@ -46,17 +47,20 @@ def view_to_dot(view: View) -> str:
         },
         edge_attr={"color": colours.EDGE, "arrowhead": "none", "fontname": FONT},
     )
+    leaf_ids = set() if pruned is None else set(pruned.ids[pruned.is_leaf].tolist())
     for node in view.nodes:
-        _add_node(graph, node, view.is_folded(node))
+        _add_node(graph, node, view.is_folded(node), node.id in leaf_ids)
     for node in view.nodes:
         if node.index in view.branches:
             _add_branches(graph, node, view.branches[node.index], view.top)
     return graph.source
 
 
-def _add_node(graph: graphviz.Digraph, node: Node, is_folded: bool) -> None:
-    split, answer = node.split, wording.node_answer(node)
+def _add_node(graph: graphviz.Digraph, node: Node, is_folded: bool, is_pruned: bool) -> None:
+    split, answer = None if is_pruned else node.split, wording.node_answer(node)
     title = split.column.name if split else answer
+    if node.tree.is_edited[node.index]:
+        title = f"✎ {title}"
     details = [wording.plural(node.counts.sum(), "row")]
     if isinstance(node.tree.target, Classes):
         if len(node.counts) <= 3:
@@ -174,7 +178,7 @@ def _bar(node: Node, points: int) -> str:
     )
     return (
         f'<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="0" FIXEDSIZE="TRUE" WIDTH="{points}" '
-        f'HEIGHT="7"><TR>{segments}</TR></TABLE>'
+        f'HEIGHT="7" ALIGN="LEFT"><TR>{segments}</TR></TABLE>'
     )
 
 
@@ -193,6 +197,11 @@ def _breakdown(node: Node) -> list[str]:
     target = node.tree.target
     if not isinstance(target, Classes):
         spread = math.sqrt(node.stats[2] / node.stats[0])
-        return [f"mean {wording.node_answer(node)}", f"standard deviation {wording.rounded(spread)}"]
-    largest = [label for label in np.argsort(-node.counts, kind="stable")[:10] if node.counts[label]]
+        return [
+            f"mean {wording.node_answer(node)}",
+            f"standard deviation {wording.rounded(spread)}",
+        ]
+    largest = [
+        label for label in np.argsort(-node.counts, kind="stable")[:10] if node.counts[label]
+    ]
     return [f"{target.names[label]}: {wording.count(node.counts[label])}" for label in largest]

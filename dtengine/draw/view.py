@@ -35,18 +35,19 @@ def top_levels(
     opened: frozenset[int] = frozenset(),
     closed: frozenset[int] = frozenset(),
     page: int = 0,
+    wanted: frozenset[int] = frozenset(),
 ) -> View:
     """Unfold level by level, heavy nodes first, while the picture stays within the bounds.
 
     Nodes whose ids are in `opened` or `closed` are so whatever the bounds. They do not count
     toward them, so a click changes nothing elsewhere. Of a node with very many children only the
-    heaviest are shown; `page` steps through those of the top node.
+    heaviest are shown, and any that are `wanted`; `page` steps through those of the top node.
     """
     automatic, across, level = set(), 1, [top]
     for _ in range(most_levels - 1):
         below = []
         for node in sorted(level, key=lambda node: -node.tree.weight[node.index]):
-            children = _heaviest_children(node, page if node is top else 0)
+            children = _heaviest_children(node, page if node is top else 0, wanted)
             added = len(children) - 1 + (node.tree.n_branches[node.index] > len(children))
             if children and (node is top or across + added <= most_across):
                 automatic.add(node.id)
@@ -59,7 +60,7 @@ def top_levels(
         node = waiting.popleft()
         is_open = node.id in opened or (node.id in automatic and node.id not in closed)
         if is_open and not node.tree.is_leaf[node.index]:
-            branches[node.index] = _heaviest_children(node, page if node is top else 0)
+            branches[node.index] = _heaviest_children(node, page if node is top else 0, wanted)
             waiting += branches[node.index]
     return View(top, branches)
 
@@ -67,7 +68,8 @@ def top_levels(
 MOST_CHILDREN = 20
 
 
-def _heaviest_children(node: Node, page: int) -> list[Node]:
+def _heaviest_children(node: Node, page: int, wanted: frozenset[int]) -> list[Node]:
     ranked = sorted(node.children, key=lambda child: -node.tree.weight[child.index])
     shown = ranked[page * MOST_CHILDREN :][:MOST_CHILDREN] or ranked[:MOST_CHILDREN]
+    shown += [child for child in ranked if child.id in wanted and child not in shown]
     return sorted(shown, key=lambda child: child.index)

@@ -24,6 +24,16 @@ class ClassTable:
         return self.branches.sum(axis=0)
 
     @property
+    def with_total(self) -> Array:
+        """All the known rows, then each branch."""
+        return np.vstack([self.known, self.branches])
+
+    @property
+    def outcomes(self) -> Array:
+        """As in C4.5, a gap is one more outcome of the split."""
+        return np.append(self.weights, self.unknown)
+
+    @property
     def known_share(self) -> float:
         return float(self.known.sum() / (self.known.sum() + self.unknown))
 
@@ -40,7 +50,7 @@ class ClassTable:
 
     @property
     def split_info(self) -> float:
-        return float(entropy(np.append(self.weights, self.unknown)))
+        return float(entropy(self.outcomes))
 
     @property
     def gain_ratio(self) -> float:
@@ -73,6 +83,14 @@ class MeanTable:
     @property
     def known_share(self) -> float:
         return float(self.weights.sum() / (self.weights.sum() + self.unknown))
+
+    @property
+    def with_total(self) -> Array:
+        weight = self.weights.sum()
+        mean = self.weights @ self.branches[:, 1] / weight
+        return np.vstack(
+            [[weight, mean, weight * (self.squared_error + self.between)], self.branches]
+        )
 
     @property
     def squared_error(self) -> float:

@@ -1,6 +1,6 @@
 """The grower's own search, run again on one node."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -18,7 +18,7 @@ from dtengine.learn.search import J48_TIE, search
 from dtengine.learn.select import AVERAGE_GAIN_SLACK, select
 from dtengine.learn.settings import Growth
 from dtengine.tree import routing
-from dtengine.tree.conditions import NONE
+from dtengine.tree.conditions import NONE, Conditions
 from dtengine.tree.nodes import Split, ThresholdSplit, read_split
 from dtengine.tree.targets import Classes
 from dtengine.tree.tree import Tree
@@ -58,16 +58,27 @@ class NodeSearch:
         winner = int(self.selection.winner[0])
         return None if winner == NONE else winner
 
+    @property
+    def is_penalised(self) -> bool:
+        """Whether any column pays C4.5's penalty for its choice of thresholds."""
+        return bool((self.selection.gain != self.found.candidates.offers.score).any())
+
     @cached_property
     def offers(self) -> list[Offer]:
         return [self._offer(column) for column in range(len(self.data.columns))]
 
-    def _offer(self, column: int) -> Offer:
+    def offer_at(self, column: int, threshold: float) -> Offer:
+        """A column's split at a threshold that a person chose."""
+        return replace(self._offer(column, threshold), score=np.nan, status="lower")
+
+    def _offer(self, column: int, threshold: float | None = None) -> Offer:
         entries, split, branches = self.level.entries, None, [0]
         is_gap = np.isnan(self.data.cells[self.rows, column])
         child = np.where(is_gap, routing.UNKNOWN, 0).astype(np.int32)
         if self.found.candidates.offers.score[column, 0] != NO_SPLIT:
             routes, conditions = make_splits(self.found.candidates, np.array([column]), self.growth)
+            if threshold is not None:
+                conditions = Conditions.of(*conditions._replace(threshold=np.array([threshold])))
             routing.step(routes, conditions, self.data.cells, entries.bounds, entries.rows, child)
             split, branches = read_split(self.data.columns, conditions, 0), routes.branch.tolist()
         stats = summarise(self.data, entries, child, len(branches)).stats
@@ -80,7 +91,9 @@ class NodeSearch:
         selection = self.selection
         if split is None:
             values = self.data.cells[self.rows, column]
-            return "too few rows" if np.fmax.reduce(values) > np.fmin.reduce(values) else "one value"
+            return (
+                "too few rows" if np.fmax.reduce(values) > np.fmin.reduce(values) else "one value"
+            )
         if selection.is_tied[column, 0]:
             return "best" if column == self.winner else "tied"
         if selection.is_eligible[column, 0]:

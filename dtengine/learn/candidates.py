@@ -81,6 +81,8 @@ class Candidates:
         is_cut = kind <= REVERSED
         cut = columns[is_cut], nodes[is_cut]
         thresholds = np.zeros(len(nodes))
-        thresholds[is_cut] = self.place(cut[0], self.offers.below[cut], self.offers.above[cut], rule)
+        thresholds[is_cut] = self.place(
+            cut[0], self.offers.below[cut], self.offers.above[cut], rule
+        )
         groups = self.categories(columns, nodes, kind == SUBSET)
         return Conditions.of(columns, kind, thresholds, np.full(len(nodes), NONE), *groups)

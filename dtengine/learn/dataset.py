@@ -63,7 +63,9 @@ class Dataset:
         columns = learn_columns(table)
         if not columns:
             raise DataError("There is no column to split on. Choose at least one.")
-        return cls(columns, described, encode(columns, table), outcome[usable], weights[usable], usable)
+        return cls(
+            columns, described, encode(columns, table), outcome[usable], weights[usable], usable
+        )
 
     @classmethod
     def like(
@@ -76,7 +78,9 @@ class Dataset:
     ) -> "Dataset":
         """Encode further rows as a model's training rows were. Unknown classes are left out."""
         outcome, weights = _encode_target(described, target, _row_weights(weight, len(target)))
-        everything = cls(columns, described, encode(columns, table), outcome, weights, np.arange(len(table)))
+        everything = cls(
+            columns, described, encode(columns, table), outcome, weights, np.arange(len(table))
+        )
         return everything.take(np.flatnonzero(weights > 0))
 
     def __len__(self) -> int:

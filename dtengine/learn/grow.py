@@ -1,24 +1,24 @@
 """Grow a tree one level at a time."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 
 import numpy as np
 
 from dtengine.compiled import Array
 from dtengine.learn.candidates import Candidates
 from dtengine.learn.dataset import Dataset
+from dtengine.learn.edits import Edit, Editor
 from dtengine.learn.level import Children, Level, Summary, summarise
 from dtengine.learn.memory import check_budget
 from dtengine.learn.search import search
 from dtengine.learn.select import select
 from dtengine.learn.settings import RELATIVE_TIE, SIZE_SLACK, Growth, Limits
 from dtengine.learn.surrogates import add_surrogates
+from dtengine.progress import Progress, quietly
 from dtengine.tree import routing
 from dtengine.tree.conditions import MULTIWAY, NONE, Conditions, offsets, spans
 from dtengine.tree.routing import Routes
 from dtengine.tree.tree import Tree
-
-Progress = Callable[[float], None]
 
 BYTES_PER_ENTRY = 72  # besides 8 for each column
 
@@ -40,10 +40,16 @@ def gains_too_little(gain: Array, limits: Limits) -> Array:
     return gain < limits.min_gain * (1 - RELATIVE_TIE)
 
 
-def grow(data: Dataset, growth: Growth, limits: Limits, progress: Progress | None = None) -> Tree:
+def grow(
+    data: Dataset,
+    growth: Growth,
+    limits: Limits,
+    edits: Sequence[Edit] = (),
+    progress: Progress = quietly,
+) -> Tree:
     rows = training_rows(data, growth)
     level = Level.of_rows(data, growth, rows, np.ones(len(rows)))
-    builder = _Builder(level.summary)
+    builder, editor = _Builder(level.summary), Editor(data, edits)
 
     def can_split(summary: Summary, depth: int) -> Array:
         is_large = ~is_too_small(summary.size, max(limits.min_split, 2 * growth.min_leaf))
@@ -57,9 +63,11 @@ def grow(data: Dataset, growth: Growth, limits: Limits, progress: Progress | Non
         winner = select(found, growth).winner
         gain = found.candidates.offers.score[winner, np.arange(level.n_nodes)]
         winner[gains_too_little(gain, limits)] = NONE
+        builder.mark_edited(is_open, editor.overrule(found.candidates, winner))
         if (winner == NONE).all():
             break
         routes, conditions = make_splits(found.candidates, winner, growth)
+        conditions = editor.with_thresholds(routes, conditions)
         del found
         child, conditions, children = _send_down(level, growth, winner, routes, conditions)
         builder.add_level(is_open, routes, conditions, gain, children)
@@ -69,8 +77,8 @@ def grow(data: Dataset, growth: Growth, limits: Limits, progress: Progress | Non
         if is_open.any():
             _check_next_level(level, winner, children, is_open)
             level.descend(routes, child, children, is_open)
-        if progress:
-            progress(1 - min(1, children.summary.size[is_open].sum() / root_size))
+            editor.descend(routes, conditions, is_open)
+        progress(1 - min(1, children.summary.size[is_open].sum() / root_size))
     del level
     return builder.finish(data, growth)
 
@@ -152,16 +160,22 @@ class _Builder:
             "size": summary.size.copy(),
             "condition": np.full(len(parent), NONE, np.int32),
             "gain": np.zeros(len(parent)),
+            "is_edited": np.zeros(len(parent), bool),
         }
         for name, values in nodes.items():
             self.fields.setdefault(name, []).append(values)
+
+    def mark_edited(self, was_open: Array, is_edited: Array) -> None:
+        self.fields["is_edited"][-1][was_open] = is_edited
 
     def add_level(
         self, was_open: Array, routes: Routes, splits: Conditions, gain: Array, children: Children
     ) -> None:
         """Give the last level's nodes their splits, and add their children."""
         opened, is_split = np.flatnonzero(was_open), routes.condition != NONE
-        self.fields["condition"][-1][opened[is_split]] = routes.condition[is_split] + self.n_conditions
+        self.fields["condition"][-1][opened[is_split]] = (
+            routes.condition[is_split] + self.n_conditions
+        )
         self.fields["gain"][-1][opened[is_split]] = gain[is_split]
         self.conditions.append(splits)
         parent = self.n_nodes - len(was_open) + opened[children.parent]

@@ -13,7 +13,8 @@ def check_budget(needed: float, culprit: Column, allowed: float = 0.0) -> None:
         return
     cause = f"{len(culprit.categories):,} categories" if culprit.categories else "many gaps"
     raise DataError(
-        f"Splitting on column '{culprit.name}', with its {cause}, would take {needed / 1e6:,.0f} MB, "
+        f"Splitting on column '{culprit.name}', with its {cause}, would take {needed / 1e6:,.0f} "
+        "MB, "
         f"over the budget of {budget / 1e6:,.0f} MB: leave the column out, ask for more rows per "
         "leaf, or use CART."
     )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtengine.compiled import Array, helper, kernel
+from dtengine.compiled import Array, helper, integer, kernel
 from dtengine.learn.candidates import Groups, Offers
 from dtengine.learn.level import ENTRY, GAP, Entries
 from dtengine.learn.settings import SIZE_SLACK
@@ -147,7 +147,7 @@ def scan_cuts_by_mean(
                 total += nodes.residual[item & ENTRY] * entries.weight[item & ENTRY]
                 weight += entries.weight[item & ENTRY]
                 size += entries.size[item & ENTRY]
-        least = _smallest_side(rules, size, np.int64(2))
+        least = _smallest_side(rules, size, integer(2))
         mean, to_gain = total / weight, scale * weight / nodes.weight[node]
         tolerance = nodes.tolerance[node] / to_gain
         best, bar, cut = 0.0, -1.0, -1
@@ -382,7 +382,7 @@ def scan_subsets(
                         label, heaviest = other, known[other]
                 ceiling = heaviest
             if not is_exhaustive:
-                _order_by_share(scratch, count, np.int64(label))
+                _order_by_share(scratch, count, integer(label))
             for other in range(n_classes):
                 left[other] = 0.0
             left_weight, left_size, best_move = 0.0, 0.0, 0
@@ -400,7 +400,12 @@ def scan_subsets(
                 if left_size >= least and size - left_size >= least:
                     after = _purity_of_sides(left, known, left_weight, weight, rules.by_entropy)
                     if after > best + tolerance:
-                        best, best_move, best_weight, best_size = after, move, left_weight, left_size
+                        best, best_move, best_weight, best_size = (
+                            after,
+                            move,
+                            left_weight,
+                            left_size,
+                        )
             if best_move:
                 for position in range(count):
                     if is_exhaustive:

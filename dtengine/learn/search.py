@@ -36,7 +36,9 @@ def search(level: Level, growth: Growth, traced: bool = False) -> Search:
     tolerance = RELATIVE_TIE * data.target.impurity(summary.stats, growth.criterion)
     if by_class:
         tolerance = np.maximum(tolerance, J48_TIE if growth.guarded else ROUNDING_OF_IMPURITY)
-    nodes = nodes_by_mean = scans.Nodes(summary.stats, weight, summary.size, tolerance, entries.outcome)
+    nodes = nodes_by_mean = scans.Nodes(
+        summary.stats, weight, summary.size, tolerance, entries.outcome
+    )
     if not by_class:
         # Sums of raw values would lose the digits of a target such as 1e9 + noise.
         residual = entries.outcome - np.repeat(summary.stats[:, 1], summary.n_entries)
@@ -60,9 +62,12 @@ def search(level: Level, growth: Growth, traced: bool = False) -> Search:
             check_budget(count * width * 8, data.columns[column])
             scratch = scans.Scratch(
                 np.empty((count, width)),
-                *np.empty((3, count)),
+                np.empty(count),
+                np.empty(count),
+                np.empty(count),
                 np.empty(count, np.int64),
-                *np.empty((2, width)),
+                np.empty(width),
+                np.empty(width),
             )
             kernel = scans.scan_multiway if growth.categories == "multiway" else scans.scan_subsets
             groups = candidates.add_groups(column)
@@ -70,7 +75,10 @@ def search(level: Level, growth: Growth, traced: bool = False) -> Search:
         elif by_mean:
             scans.scan_cuts_by_mean(column, items, entries, nodes_by_mean, rules, offers, trace)
         else:
-            known, left = np.empty(width + 16)[:width], np.empty(width + 16)[:width]  # own cache lines
+            known, left = (
+                np.empty(width + 16)[:width],
+                np.empty(width + 16)[:width],
+            )  # own cache lines
             scans.scan_cuts_by_class(
                 column, items, entries, nodes, rules, offers, trace, extras, known, left
             )

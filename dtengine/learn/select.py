@@ -24,13 +24,14 @@ class Selection:
     score: Array  # what is compared: the gain or the gain ratio
     is_eligible: Array
     average_gain: Array | None  # by node, under C4.5's guards
+    is_averaged: Array
     is_tied: Array  # eligible, and as good as the best
 
 
 def select(found: Search, growth: Growth) -> Selection:
     gain = found.candidates.offers.score
     is_eligible = gain != NO_SPLIT
-    average = None
+    average, counted = None, is_eligible
     if growth.guarded:
         data = found.candidates.level.data
         is_nominal = np.array([column.kind == "category" for column in data.columns])
@@ -41,7 +42,9 @@ def select(found: Search, growth: Growth) -> Selection:
         has_many = is_nominal & (n_values > MANY_VALUES * data.total_weight - J48_TIE)
         counted = is_eligible & (~has_many | has_many.all())[:, None]
         n_counted = counted.sum(axis=0)
-        average = np.where(n_counted, (gain * counted).sum(axis=0) / np.maximum(n_counted, 1), np.inf)
+        average = np.where(
+            n_counted, (gain * counted).sum(axis=0) / np.maximum(n_counted, 1), np.inf
+        )
         is_eligible &= gain >= average - AVERAGE_GAIN_SLACK
 
     score = gain
@@ -54,4 +57,4 @@ def select(found: Search, growth: Growth) -> Selection:
     best = score.max(axis=0, where=is_eligible, initial=-np.inf)
     is_tied = is_eligible & (score >= best - found.tolerance)
     winner = np.where(np.isfinite(best), is_tied.argmax(axis=0), NONE)
-    return Selection(winner, gain, score, is_eligible, average, is_tied)
+    return Selection(winner, gain, score, is_eligible, average, counted, is_tied)

@@ -75,9 +75,7 @@ def _fill_pull(child: Array, weight: Array, pull: Array) -> None:
 
 
 @helper
-def _known_part(
-    items: Array, primaries: Primaries, node: int
-) -> tuple[Array, float, float]:
+def _known_part(items: Array, primaries: Primaries, node: int) -> tuple[Array, float, float]:
     """A node's items that have a value, and their weight on each branch."""
     start, end = primaries.bounds[node], primaries.bounds[node + 1]
     first, second = primaries.weight[node, 0], primaries.weight[node, 1]

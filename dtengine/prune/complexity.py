@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from dtengine.compiled import Array, helper, kernel
+from dtengine.compiled import Array, helper, integer, kernel
 from dtengine.tree.conditions import NONE
 from dtengine.tree.tree import Tree
 
@@ -18,12 +18,13 @@ class Complexities:
 
     tree: Tree
     risk: Array
-    alpha: Array  # -inf at a leaf
+    alpha: Array  # -inf at a leaf, inf at a pinned split
 
     @classmethod
     def of(cls, tree: Tree, risk: Array) -> "Complexities":
         saved = risk - tree.sum_of_children(risk)
         saved[saved <= risk * 1e-12] = 0
+        saved[tree.is_pinned] = np.inf
         alpha = np.full(len(tree), -np.inf)
         heaps = np.full((3, len(tree)), NONE, np.int64)
         _weakest_links(tree.parent, saved, tree.n_branches - 1.0, alpha, *heaps)
@@ -37,7 +38,9 @@ class Complexities:
     @classmethod
     def by_impurity(cls, tree: Tree, criterion: str) -> "Complexities":
         """scikit-learn's risk: impurity times the share of the training weight."""
-        return cls.of(tree, tree.target.impurity(tree.stats, criterion) * tree.weight / tree.weight[0])
+        return cls.of(
+            tree, tree.target.impurity(tree.stats, criterion) * tree.weight / tree.weight[0]
+        )
 
     def prune(self, alpha: float) -> Tree:
         return self.tree.cut(self.alpha <= alpha * (1 + TIE))
@@ -47,7 +50,9 @@ class Complexities:
         becomes_leaf = np.searchsorted(alphas * (1 + TIE), self.alpha)
         goes = np.append(len(alphas), becomes_leaf[self.tree.parent[1:]])
         count = len(alphas) + 1
-        changes = np.bincount(becomes_leaf, as_leaf - as_split, count) - np.bincount(goes, as_leaf, count)
+        changes = np.bincount(becomes_leaf, as_leaf - as_split, count) - np.bincount(
+            goes, as_leaf, count
+        )
         return np.maximum(as_split.sum() + np.cumsum(changes)[:-1], 0)
 
     def leaves_along(self, alphas: Array) -> Array:
@@ -57,12 +62,13 @@ class Complexities:
     @cached_property
     def steps(self) -> Array:
         """Ascending from 0: each α at which the best subtree changes."""
-        alphas = np.unique(np.append(self.alpha[~self.tree.is_leaf], 0.0))
+        alphas = np.unique(np.append(self.alpha[np.isfinite(self.alpha)], 0.0))
         return alphas[np.append(alphas[1:] > alphas[:-1] * (1 + TIE), True)]
 
     def typical(self, limit: int) -> Array:
         """An α inside each step, as rpart chooses them, thinned evenly by log of tree size."""
-        alphas = np.append(np.sqrt(self.steps[:-1]) * np.sqrt(self.steps[1:]), np.inf)
+        # No split saves more than the root's whole risk.
+        alphas = np.append(np.sqrt(self.steps[:-1]) * np.sqrt(self.steps[1:]), self.risk[0])
         if len(alphas) > limit:
             from_smallest = np.geomspace(1, len(alphas), limit).round().astype(int)
             alphas = alphas[np.unique(len(alphas) - from_smallest)]
@@ -72,7 +78,7 @@ class Complexities:
 @helper
 def _meld(first: int, second: int, key: Array, left: Array, right: Array) -> int:
     """Join two skew heaps that have their largest key on top."""
-    top = last = np.int64(NONE)
+    top = last = integer(NONE)
     while first != NONE or second != NONE:
         if first == NONE or (second != NONE and key[second] > key[first]):
             first, second = second, first

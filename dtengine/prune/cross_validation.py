@@ -27,7 +27,9 @@ class PruningPath:
     @property
     def one_se_choice(self) -> int:
         """The smallest tree within one standard error of the best."""
-        best = len(self.loss) - 1 - np.argmin(np.round(self.loss / (self.loss.max() or 1), 12)[::-1])
+        best = (
+            len(self.loss) - 1 - np.argmin(np.round(self.loss / (self.loss.max() or 1), 12)[::-1])
+        )
         ceiling = (self.loss[best] + self.standard_error[best]) * (1 + 1e-9)
         return int(np.flatnonzero(self.loss <= ceiling)[-1])
 

@@ -11,20 +11,21 @@ COLLAPSE_SLACK = 1e-3
 
 def apply_limits(tree: Tree, limits: Limits) -> Tree:
     """The tree that growth under `limits` would have given."""
-    make_leaf = is_too_small(tree.size, limits.min_split) | gains_too_little(tree.gain, limits)
     if limits.max_depth is not None:
-        make_leaf |= tree.depths >= limits.max_depth
-    return tree.cut(make_leaf)
+        tree = tree.cut(tree.depths >= limits.max_depth)
+    return tree.prune(
+        is_too_small(tree.size, limits.min_split) | gains_too_little(tree.gain, limits)
+    )
 
 
 def collapse(tree: Tree) -> Tree:
     """J48's collapse: drop each subtree that makes no fewer training errors than a leaf."""
     risk = tree.target.risk(tree.stats)
-    return tree.cut(tree.sum_below(risk * tree.is_leaf) >= risk - COLLAPSE_SLACK)
+    return tree.prune(tree.sum_below(risk * tree.is_leaf) >= risk - COLLAPSE_SLACK)
 
 
 def merge_same_class(tree: Tree) -> Tree:
     """Drop each subtree whose nodes all predict one class."""
     differs = np.zeros(len(tree), bool)
     differs[1:] = tree.predictions[1:] != tree.predictions[tree.parent[1:]]
-    return tree.cut(tree.sum_below(differs) == differs)
+    return tree.prune(tree.sum_below(differs) == differs)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Generator
 from dataclasses import replace
 from statistics import NormalDist
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from dtengine.compiled import Array, helper, kernel
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow import training_rows
 from dtengine.learn.settings import Growth
-from dtengine.prune.decisions import Decision
 from dtengine.prune.pouring import Pile, Pourer
 from dtengine.tree.conditions import NONE, SUBSET, spans
 from dtengine.tree.routing import UNKNOWN, Routes
@@ -22,6 +21,14 @@ from dtengine.tree.tree import NODE_FIELDS, Tree
 SLACK = 0.1 + 1e-6  # a smaller tree wins unless it is charged this much more
 
 Visit = Generator["Visit", float, float]
+
+
+class Decision(NamedTuple):
+    node_id: int
+    action: Literal["keep", "prune", "raise"]
+    as_leaf: float  # the charges that were compared
+    as_subtree: float
+    as_branch: float  # with the heaviest branch raised into the node's place
 
 
 def prune_pessimistic(
@@ -104,6 +111,7 @@ class _Pruner:
         self.nodes = {name: getattr(tree, name).copy() for name in NODE_FIELDS if name != "parent"}
         self.nodes["first_child"] = tree.routes.first_child.copy()
         self.nodes["n_children"] = tree.routes.n_children.copy()
+        self.nodes["is_pinned"] = tree.is_pinned.copy()
         self.nodes["charge"] = np.empty(len(tree))
         _charge(self.nodes["stats"], self.tariff, self.nodes["charge"])
         self.n_nodes, self.next_id = len(tree), int(tree.ids.max()) + 1
@@ -146,7 +154,7 @@ class _Pruner:
             as_subtree = sum(charges)
             if stopped:
                 as_subtree += self._total_charge(self._class_weights(stopped.rows, stopped.weights))
-            if len(self.decisions) == self.n_decisions:
+            if len(self.decisions) == self.n_decisions or nodes["is_pinned"][node]:
                 return as_subtree
 
             loads = nodes["stats"][first : first + len(piles)].sum(axis=1).tolist()
@@ -198,6 +206,7 @@ class _Pruner:
                 values[block] = values[np.maximum(old, 0)]
             new = block[old < 0]
             nodes["condition"][new], nodes["n_children"][new] = NONE, 0
+            nodes["is_edited"][new] = nodes["is_pinned"][new] = False
             nodes["ids"][new] = np.arange(self.next_id, self.next_id + len(new))
             nodes["branch"][block] = [pile.branch for pile in piles]
             nodes["first_child"][node], nodes["n_children"][node] = self.n_nodes, count

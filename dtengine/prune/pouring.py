@@ -32,7 +32,9 @@ class Pourer:
             np.empty(n_rows, np.int32),
             np.empty(n_rows),
             np.empty(n_rows, np.int32),
-            *np.empty((3, n_piles), np.int64),
+            np.empty(n_piles, np.int64),
+            np.empty(n_piles, np.int64),
+            np.empty(n_piles, np.int64),
             np.empty(n_piles),
             np.zeros(self._n_branches),
             np.zeros(self._n_branches, np.int64),
@@ -73,6 +75,6 @@ class Pourer:
         )
 
     def pour(self, node: int, rows: Array, weights: Array) -> tuple[Array, Array]:
-        """The leaves that the rows reach and their class weights there, valid until the next call."""
+        """The leaves that the rows reach and their class weights, valid until the next call."""
         count = self._run(node, rows, weights, one_step=False)
         return self._leaves[:count], self._stats[:count]

@@ -25,6 +25,12 @@ class Pruning:
                 "cp and ccp_alpha both set the cost of a leaf: use cp=None or ccp_alpha=0."
             )
 
+    def before_complexity(self) -> "Pruning":
+        return Pruning(self.limits, self.stop_by_validation, self.collapse, self.confidence)
+
+    def before_post_pruning(self) -> "Pruning":
+        return Pruning(self.limits, self.stop_by_validation, self.collapse)
+
     @property
     def needs_validation(self) -> bool:
         return self.stop_by_validation or self.reduced_error is not None

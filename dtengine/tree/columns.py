@@ -38,7 +38,9 @@ class Column:
         if isinstance(values.dtype, pd.CategoricalDtype):
             if values.cat.ordered:  # an unseen rank still has its place in the order
                 return cls(name, "ordered", _names(values.cat.categories))
-            return cls(name, "category", _names(values.cat.remove_unused_categories().cat.categories))
+            return cls(
+                name, "category", _names(values.cat.remove_unused_categories().cat.categories)
+            )
         content = types.infer_dtype(values) if values.dtype == object else ""
         if types.is_datetime64_any_dtype(values) or content in _DATED_OBJECTS:
             has_clock = (_microseconds(name, values) % MICROSECONDS_A_DAY > 0).any()

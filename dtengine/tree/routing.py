@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dtengine.compiled import Array, frozen, helper, kernel
+from dtengine.compiled import Array, frozen, helper, integer, kernel
 from dtengine.tree.conditions import MULTIWAY, NONE, REVERSED, SUBSET, Conditions
 
 UNKNOWN = -1  # no condition answered
@@ -79,7 +79,7 @@ def _branch_of(conditions: Conditions, index: int, cells: Array, row: int) -> in
 
 @helper
 def _child_on(routes: Routes, node: int, branch: int) -> int:
-    first, count = np.int64(routes.first_child[node]), routes.n_children[node]
+    first, count = integer(routes.first_child[node]), routes.n_children[node]
     if routes.branch[first + count - 1] == count - 1:  # no branch is skipped
         return first + branch if branch < count else STOPPED
     child = _find(routes.branch, first, first + count, branch)
@@ -101,7 +101,7 @@ def step(
     """Fill `child` for rows that are grouped by node."""
     for node in range(len(bounds) - 1):
         for entry in range(bounds[node], bounds[node + 1]):
-            child[entry] = _child_of(routes, conditions, node, cells, np.int64(rows[entry]))
+            child[entry] = _child_of(routes, conditions, node, cells, integer(rows[entry]))
 
 
 @kernel
@@ -123,7 +123,7 @@ def walk(
     """
     count, capacity = 0, len(nodes)
     while row < end and count + len(share) <= capacity:
-        node, fraction, top = np.int64(0), 1.0, capacity
+        node, fraction, top = integer(0), 1.0, capacity
         while True:
             child = _child_of(routes, conditions, node, cells, row)
             if child >= 0:
@@ -169,7 +169,7 @@ def _divide(
     column = conditions.column[routes.condition[node]]
     height, n_unknown, total = pile, 0, 0.0
     for entry in range(start, end):
-        branch = _branch_of(conditions, routes.condition[node], cells, np.int64(piles.rows[entry]))
+        branch = _branch_of(conditions, routes.condition[node], cells, integer(piles.rows[entry]))
         piles.answers[entry] = branch
         if branch == UNKNOWN:
             n_unknown += 1
@@ -244,7 +244,7 @@ def pour(
     With `one_step`, leave the children's piles and return their number. Otherwise list each place
     where rows end in `nodes`, with its class weights in `stats`, and return that number.
     """
-    height, count = np.int64(1), 0
+    height, count = integer(1), 0
     while height > 0:
         pile = height - 1
         node = piles.node[pile]

@@ -18,7 +18,7 @@ from dtengine.tree.targets import Target
 Result = TypeVar("Result")
 
 ROWS_AT_ONCE = 16_384
-NODE_FIELDS = {
+NODE_FIELDS: dict[str, Any] = {
     "ids": np.int32,
     "parent": np.int32,
     "branch": np.int32,
@@ -27,6 +27,7 @@ NODE_FIELDS = {
     "size": np.float64,
     "condition": np.int32,
     "gain": np.float64,
+    "is_edited": np.bool_,
 }
 
 
@@ -54,6 +55,7 @@ class Tree:
     size: Array  # what limits on rows compare
     condition: Array  # index into `conditions`, or NONE at a leaf
     gain: Array  # the fall in impurity that the split was chosen with
+    is_edited: Array  # a person chose this split, or made this a leaf
 
     def __post_init__(self) -> None:
         for name, dtype in NODE_FIELDS.items():
@@ -90,6 +92,13 @@ class Tree:
     @cached_property
     def is_leaf(self) -> Array:
         return self.condition == NONE
+
+    @cached_property
+    def is_pinned(self) -> Array:
+        """Splits that pruning must leave: the edited ones, and those above any edit."""
+        if not self.is_edited.any():
+            return self.is_edited
+        return (self.sum_below(self.is_edited) > 0) & ~self.is_leaf
 
     @cached_property
     def weight(self) -> Array:
@@ -155,6 +164,10 @@ class Tree:
             keep[level] = keep[parents] & ~make_leaf[parents]
         return keep
 
+    def prune(self, make_leaf: Array) -> "Tree":
+        """`cut`, sparing the pinned splits."""
+        return self.cut(make_leaf & ~self.is_pinned)
+
     def cut(self, make_leaf: Array) -> "Tree":
         """The tree with the nodes in the mask `make_leaf` turned into leaves."""
         if not (make_leaf & ~self.is_leaf).any():
@@ -163,6 +176,7 @@ class Tree:
         nodes = {name: getattr(self, name)[keep] for name in NODE_FIELDS}
         nodes["parent"][1:] = (np.cumsum(keep) - 1)[nodes["parent"][1:]]
         nodes["condition"][make_leaf[keep]] = NONE
+        nodes["is_edited"][(make_leaf & ~self.is_leaf)[keep]] = False
         return replace(self, **nodes)
 
     def estimate(self, cells: Array) -> Array:
@@ -180,6 +194,15 @@ class Tree:
 
     def predict(self, cells: Array) -> Array:
         return self.target.decide(self.estimate(cells))
+
+    def main_leaves(self, cells: Array) -> Array:
+        """For each row, the node where it ends, or where the largest part of it does."""
+
+        def largest(found: Arrivals) -> Array:
+            order = np.lexsort((-found.fractions, found.rows))
+            return found.nodes[order[np.diff(found.rows, prepend=-1) > 0]]
+
+        return np.concatenate([np.zeros(0, int), *self.map_arrivals(largest, cells)])
 
     def map_arrivals(
         self, function: Callable[[Arrivals], Result], cells: Array, as_trained: bool = False

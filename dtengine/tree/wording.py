@@ -25,7 +25,7 @@ def rounded(number: float, digits: int = 4) -> str:
 
 def count(weight: float) -> str:
     """A number of rows, which gaps and weights can make fractional."""
-    if weight < 0.01:
+    if 0 < weight < 0.01:
         return f"{weight:.2g}"
     return f"{weight:,.0f}" if weight >= 1000 else f"{weight:.2f}".rstrip("0").rstrip(".")
 
@@ -52,6 +52,10 @@ def shown_value(column: Column, encoded: float) -> Any:
     step = MICROSECONDS_A_DAY if column.kind == "date" else 1
     moment = pd.Timestamp(np.datetime64(math.floor(encoded) // step * step, "us"))
     return moment.date() if column.kind == "date" else moment
+
+
+def value_text(column: Column, encoded: float) -> str:
+    return exact(encoded) if column.kind == "number" else str(shown_value(column, encoded))
 
 
 def shown_threshold(split: ThresholdSplit) -> Any:

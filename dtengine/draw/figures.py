@@ -1,0 +1,67 @@
+"""What all plotly charts share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from dtengine.compiled import Array
+from dtengine.draw.text import plotly_text, shorten
+from dtengine.tree.columns import Column
+
+MOST_POINTS = 1_500
+LABEL_EMS = 13
+
+
+def figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> go.Figure:
+    """Unvalidated, since validation takes longer than all the rest of a slider's work."""
+    base = {
+        "height": height,
+        "margin": {"l": 4, "r": 8, "t": 8, "b": 4},
+        "showlegend": False,
+        "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.01, "x": 0},
+        "dragmode": False,
+        "hovermode": "closest",
+    }
+    return go.Figure({"data": traces, "layout": base | layout}, _validate=False)
+
+
+def label(text: str, ems: float = LABEL_EMS) -> str:
+    return plotly_text(shorten(text, ems))
+
+
+def axis(title: str = "", **more: Any) -> dict[str, Any]:
+    return {"title": {"text": label(title, 30), "standoff": 6}, "automargin": True, **more}
+
+
+def named_axis(names: Sequence[str], title: str = "", **more: Any) -> dict[str, Any]:
+    """Names at 0, 1, 2, …: plotly would merge equal labels and read "2020" as a number."""
+    ticks = {"tickvals": list(range(len(names))), "ticktext": [label(name) for name in names]}
+    return axis(title, **ticks, **{"showgrid": False, "zeroline": False, **more})
+
+
+def column_axis(column: Column) -> dict[str, Any]:
+    if column.categories:
+        return named_axis(column.categories, column.name)
+    return axis(column.name, type="linear" if column.kind == "number" else "date", zeroline=False)
+
+
+def on_axis(column: Column, encoded: Array) -> Array:
+    """A date axis counts milliseconds."""
+    return encoded / 1000 if column.kind in ("date", "time") else encoded
+
+
+def hover(lines: Sequence[str]) -> dict[str, Any]:
+    """Literal text, which a hover template would not leave alone."""
+    return {"hovertext": [plotly_text(shorten(line, 60)) for line in lines], "hoverinfo": "text"}
+
+
+def thinned(count: int, most: int = MOST_POINTS) -> Array:
+    """Evenly spaced positions, for drawing only."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
+def upright_line(x: float, colour: str) -> dict[str, Any]:
+    line = {"color": colour, "width": 1.5, "dash": "dash"}
+    return {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": line}

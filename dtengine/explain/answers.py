@@ -1,0 +1,144 @@
+"""A model's answers beside the truth, and the scores that follow from them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from dtengine.compiled import Array
+from dtengine.tree.targets import Classes
+from dtengine.tree.tree import Tree
+from dtengine.tree.wording import rounded
+
+Basis = Literal["test", "cross-validated", "validation", "training"]
+
+_BY_ROW = ("rows", "actual", "predicted", "estimates", "baseline", "weight", "fold")
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    basis: Basis
+    classes: tuple[str, ...]  # empty for regression
+    rows: Array  # positions in the table
+    actual: Array  # an index into `classes`, or a value
+    predicted: Array
+    estimates: Array  # rows × classes
+    baseline: Array  # the commonest class, or the mean, of the training rows
+    weight: Array  # the rows' own weights; class weights never enter a score
+    fold: Array
+
+    @classmethod
+    def of(
+        cls,
+        tree: Tree,
+        cells: Array,
+        actual: Array,
+        weight: Array,
+        rows: Array,
+        classes: tuple[str, ...],
+        basis: Basis,
+        fold: int,
+    ) -> "Answers":
+        estimates = tree.estimate(cells)
+        predicted, baseline = tree.target.decide(estimates), tree.predictions[0]
+        if isinstance(tree.target, Classes):
+            place = np.array([classes.index(name) for name in tree.target.names])
+            known, estimates = estimates, np.zeros((len(rows), len(classes)))
+            estimates[:, place], actual, predicted = known, actual.astype(int), place[predicted]
+            plain = replace(tree.target, costs=())
+            baseline = place[plain.decide(plain.estimate(plain.counts(tree.stats[:1])))[0]]
+        baselines, folds = np.full(len(rows), baseline), np.full(len(rows), fold)
+        return cls(basis, classes, rows, actual, predicted, estimates, baselines, weight, folds)
+
+    @classmethod
+    def join(cls, parts: Sequence["Answers"]) -> "Answers":
+        fields: dict[str, Any] = {
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in _BY_ROW
+        }
+        return replace(parts[0], **fields).take(np.argsort(fields["rows"]))
+
+    def take(self, which: Array) -> "Answers":
+        return replace(self, **{name: getattr(self, name)[which] for name in _BY_ROW})
+
+    def without_model(self) -> "Answers":
+        return replace(self, predicted=self.baseline)
+
+    @cached_property
+    def confusion(self) -> Array:
+        """Actual × predicted."""
+        count = len(self.classes)
+        cells = np.bincount(self.actual * count + self.predicted, self.weight, count * count)
+        return cells.reshape(count, count)
+
+    @property
+    def recall(self) -> Array:
+        """By class; NaN for one that no row has."""
+        return _ratio(self.confusion.diagonal(), self.confusion.sum(axis=1))
+
+    @property
+    def precision(self) -> Array:
+        return _ratio(self.confusion.diagonal(), self.confusion.sum(axis=0))
+
+    def readable(self, values: Array) -> Array:
+        """Class names for class indexes."""
+        return np.array(self.classes, object)[values] if self.classes else values
+
+    def mean(self, values: Array) -> float:
+        return float(np.average(values, weights=self.weight))
+
+
+def _ratio(top: Array, bottom: Array) -> Array:
+    return np.divide(top, bottom, out=np.full(len(top), np.nan), where=bottom > 0)
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str
+    of: Callable[[Answers], float]
+    is_share: bool = True
+
+    def text(self, value: float) -> str:
+        if np.isnan(value):
+            return "–"
+        return f"{value:.1%}" if self.is_share else rounded(value)
+
+    def by_fold(self, answers: Answers) -> Array:
+        folds = np.unique(answers.fold)
+        return np.array([self.of(answers.take(answers.fold == fold)) for fold in folds])
+
+    def summary(self, answers: Answers) -> str:
+        """The score, and across folds its standard deviation."""
+        text = self.text(self.of(answers))
+        scores = self.by_fold(answers) if answers.fold.any() else np.zeros(0)
+        if np.isfinite(scores).sum() < 2:
+            return text
+        spread = float(np.nanstd(scores, ddof=1))
+        return f"{text} ± {f'{spread * 100:.1f}' if self.is_share else rounded(spread, 2)}"
+
+
+def _squared_error(answers: Answers) -> float:
+    return answers.mean((answers.actual - answers.predicted) ** 2)
+
+
+def _r_squared(answers: Answers) -> float:
+    variance = answers.mean((answers.actual - answers.mean(answers.actual)) ** 2)
+    return 1 - _squared_error(answers) / variance if variance else np.nan
+
+
+ACCURACY = Measure("accuracy", lambda answers: answers.mean(answers.actual == answers.predicted))
+BALANCED_ACCURACY = Measure("balanced accuracy", lambda answers: float(np.nanmean(answers.recall)))
+RMSE = Measure("RMSE", lambda answers: _squared_error(answers) ** 0.5, is_share=False)
+MAE = Measure("MAE", lambda rows: rows.mean(np.abs(rows.actual - rows.predicted)), is_share=False)
+R_SQUARED = Measure("R²", _r_squared, is_share=False)
+
+
+def recall_of(label: int) -> Measure:
+    return Measure("recall", lambda answers: float(answers.recall[label]))
+
+
+def headline_measure(task: str, is_skewed: bool) -> Measure:
+    if task == "regression":
+        return RMSE
+    return BALANCED_ACCURACY if is_skewed else ACCURACY

@@ -1,0 +1,51 @@
+"""Where two trees part, and whether their scores really differ."""
+
+from collections import deque
+
+import numpy as np
+from scipy import stats
+
+from dtengine.compiled import Array
+from dtengine.tree import wording
+from dtengine.tree.nodes import Node, ThresholdSplit
+from dtengine.tree.tree import Tree
+
+
+def first_difference(one: Tree, other: Tree, cells: Array) -> tuple[Node, Node] | None:
+    """The shallowest pair of nodes that hold the same training rows and treat them differently."""
+    waiting = deque([(Node(one), Node(other))])
+    while waiting:
+        pair = waiting.popleft()
+        if not _split_alike(*pair, cells):
+            return pair
+        waiting += zip(pair[0].children, pair[1].children, strict=True)
+    return None
+
+
+def _split_alike(one: Node, other: Node, cells: Array) -> bool:
+    first, second = one.split, other.split
+    if first is None or second is None:
+        return first is second
+    if first.column.name != second.column.name or len(one.children) != len(other.children):
+        return False
+    if isinstance(first, ThresholdSplit) and isinstance(second, ThresholdSplit):
+        # C4.5 names a cut by a value and CART by a midpoint; only the rows matter.
+        rows, _ = one.tree.rows_at(one.index, cells)
+        values = cells[rows, one.tree.columns.index(first.column)]
+        return bool(((values <= first.threshold) == (values <= second.threshold)).all())
+    return all(
+        tuple(wording.branch_categories(first, mine.branch))
+        == tuple(wording.branch_categories(second, theirs.branch))
+        for mine, theirs in zip(one.children, other.children, strict=True)
+    )
+
+
+def differs_beyond_noise(one: Array, other: Array) -> bool:
+    """Nadeau and Bengio's corrected paired t-test at 5%, on scores in the same folds."""
+    differences = (one - other)[np.isfinite(one - other)]
+    count = len(differences)
+    if count < 2:
+        return False
+    # The folds' training rows overlap, so the plain variance of the mean is too small.
+    error = np.sqrt((1 / count + 1 / (count - 1)) * differences.var(ddof=1))
+    return bool(abs(differences.mean()) > stats.t.ppf(0.975, count - 1) * error + 1e-12)

@@ -1,0 +1,41 @@
+"""The conditions that lead to a node, merged so that each column appears once."""
+
+from collections import defaultdict
+from itertools import pairwise
+
+from dtengine.tree import wording
+from dtengine.tree.nodes import Node, Split, ThresholdSplit
+
+
+def conditions_of(node: Node, most: int | None = None) -> list[str]:
+    """`most` shortens long lists of categories."""
+    return merge(
+        [(up.split, down.branch) for up, down in pairwise(node.path) if up.split],
+        most,
+    )
+
+
+def merge(steps: list[tuple[Split, int]], most: int | None = None) -> list[str]:
+    by_column = defaultdict(list)
+    for split, branch in steps:
+        by_column[split.column.name].append((split, branch))
+    return [_condition(name, taken, most) for name, taken in by_column.items()]
+
+
+def _condition(name: str, steps: list[tuple[Split, int]], most: int | None) -> str:
+    cuts = [(split, branch) for split, branch in steps if isinstance(split, ThresholdSplit)]
+    if not cuts:
+        groups = [wording.branch_categories(split, branch) for split, branch in steps]
+        common = set(groups[0]).intersection(*groups)
+        return f"{name} {wording.membership([each for each in groups[0] if each in common], most)}"
+    ceilings = [split for split, branch in cuts if branch == split.low_branch]
+    floors = [split for split, branch in cuts if branch != split.low_branch]
+    ceiling = min(ceilings, key=lambda split: split.threshold, default=None)
+    floor = max(floors, key=lambda split: split.threshold, default=None)
+    if ceiling and floor:
+        operator, value = wording.comparison(floor, is_low=False)
+        mirrored = "<" if operator == ">" else "≤"
+        return f"{value} {mirrored} {name} {' '.join(wording.comparison(ceiling, is_low=True))}"
+    only = ceiling or floor
+    assert only is not None
+    return f"{name} {' '.join(wording.comparison(only, is_low=only is ceiling))}"

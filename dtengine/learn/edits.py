@@ -1,0 +1,114 @@
+"""Splits and leaves that a person chose, and how the grower obeys them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dtengine.compiled import Array
+from dtengine.errors import DataError
+from dtengine.learn.candidates import NO_SPLIT, Candidates
+from dtengine.learn.dataset import Dataset
+from dtengine.learn.level import Level
+from dtengine.tree.columns import Column
+from dtengine.tree.conditions import MULTIWAY, NONE, Conditions
+from dtengine.tree.nodes import MultiwaySplit, Node
+from dtengine.tree.routing import Routes
+
+# A column's name, and the category of a multiway branch or else 0 or 1.
+Path = tuple[tuple[str, str | int], ...]
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Split the node at `path` on `column`, or with no column make it a leaf.
+
+    A path outlasts regrowth, which a node's id would not. The edit has no effect in a tree that
+    lacks the path, or where the split would leave a branch without rows.
+    """
+
+    path: Path = ()
+    column: str | None = None
+    threshold: Any = None  # splits at value <= threshold; None finds the column's best split
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "path", tuple(map(tuple, self.path)))
+
+
+def path_to(node: Node) -> Path:
+    steps: list[tuple[str, str | int]] = []
+    for above, below in pairwise(node.path):
+        split = above.split
+        assert split is not None
+        is_multiway = isinstance(split, MultiwaySplit)
+        branch = split.column.categories[below.branch] if is_multiway else below.branch
+        steps.append((split.column.name, branch))
+    return tuple(steps)
+
+
+class Editor:
+    """Follows the paths of the edits down the levels as they grow."""
+
+    def __init__(self, data: Dataset, edits: Sequence[Edit]) -> None:
+        self._columns = data.columns
+        self._index = {column.name: index for index, column in enumerate(data.columns)}
+        self._edits = {edit.path: edit for edit in edits}  # a later edit replaces an earlier one
+        self._prefixes = {path[:end] for path in self._edits for end in range(len(path) + 1)}
+        self._paths: dict[int, Path] = {0: ()} if edits else {}
+        self._thresholds: dict[int, float] = {}
+        for edit in edits:
+            if edit.column is not None and edit.column not in self._index:
+                raise DataError(
+                    f"An edit splits on '{edit.column}', which is not among the columns."
+                )
+
+    def overrule(self, candidates: Candidates, winner: Array) -> Array:
+        """Change `winner` in place, and return the mask of the nodes that were edited."""
+        is_edited, self._thresholds = np.zeros(len(winner), bool), {}
+        for node, path in self._paths.items():
+            if (edit := self._edits.get(path)) is None:
+                continue
+            column = NONE if edit.column is None else self._index[edit.column]
+            if column != NONE and candidates.offers.score[column, node] == NO_SPLIT:
+                continue
+            if column != NONE and edit.threshold is not None:
+                threshold = _encode_threshold(self._columns[column], edit.threshold)
+                if not _divides(candidates.level, node, column, threshold):
+                    continue
+                self._thresholds[node] = threshold
+            winner[node], is_edited[node] = column, True
+        return is_edited
+
+    def with_thresholds(self, routes: Routes, conditions: Conditions) -> Conditions:
+        thresholds = conditions.threshold.copy()
+        for node, threshold in self._thresholds.items():
+            thresholds[routes.condition[node]] = threshold
+        return Conditions.of(*conditions._replace(threshold=thresholds))
+
+    def descend(self, routes: Routes, conditions: Conditions, is_open: Array) -> None:
+        paths = {}
+        for node, path in self._paths.items():
+            first, index = routes.first_child[node], routes.condition[node]
+            for child in range(first, first + routes.n_children[node]):
+                column, branch = self._columns[conditions.column[index]], int(routes.branch[child])
+                key = column.categories[branch] if conditions.kind[index] == MULTIWAY else branch
+                if is_open[child] and (longer := (*path, (column.name, key))) in self._prefixes:
+                    paths[int(is_open[:child].sum())] = longer
+        self._paths = paths
+
+
+def _encode_threshold(column: Column, value: Any) -> float:
+    if column.kind == "category":
+        raise DataError(
+            f"Column '{column.name}' has no order, so an edit cannot give it a threshold."
+        )
+    return float(column.encode(pd.Series([value]))[0])
+
+
+def _divides(level: Level, node: int, column: int, threshold: float) -> bool:
+    bounds = level.entries.bounds
+    values = level.data.cells[level.entries.rows[bounds[node] : bounds[node + 1]], column]
+    return bool((values <= threshold).any() and (values > threshold).any())

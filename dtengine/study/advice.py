@@ -1,0 +1,48 @@
+"""The settings that suit a table, each with its reason. docs/guide.md lists them."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from dtengine.learn.dataset import Task
+from dtengine.presets import Preset
+from dtengine.study.notches import round_up
+from dtengine.study.plan import Recipe, Scoring
+from dtengine.tree.columns import as_text
+
+TEXTBOOK_ROWS = 40
+FEW_ROWS = 200
+MANY_ROWS = 10_000
+MOST_LEAVES = 2_000
+RARE_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Advice:
+    task: Task
+    n_rows: int  # that have a target
+    rare_class: tuple[str, float] | None  # its name and share
+
+    @classmethod
+    def of(cls, target: pd.Series, task: Task) -> "Advice":
+        rare = None
+        if task == "classification":
+            shares = target.value_counts(normalize=True)
+            shares = shares[shares > 0]
+            if len(shares) == 2 and shares.iloc[-1] < RARE_SHARE:
+                rare = as_text(shares.index[-1]), float(shares.iloc[-1])
+        return cls(task, int(target.count()), rare)
+
+    @property
+    def scoring(self) -> Scoring:
+        if self.n_rows < TEXTBOOK_ROWS:
+            return "none"
+        return "folds" if self.n_rows <= FEW_ROWS else "random"
+
+    def recipe(self, preset: Preset) -> Recipe:
+        growth = preset.growth_for(self.task)
+        if self.n_rows >= MANY_ROWS:
+            growth = replace(growth, min_leaf=round_up(self.n_rows / MOST_LEAVES))
+        return Recipe(
+            growth, preset.pruning if self.n_rows < TEXTBOOK_ROWS else preset.usual_pruning
+        )

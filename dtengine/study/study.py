@@ -1,0 +1,242 @@
+"""Fit trees to some rows of a table and answer for the others."""
+
+import time
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from dtengine.compiled import Array
+from dtengine.errors import DataError
+from dtengine.explain.answers import Answers, Basis
+from dtengine.explain.node_search import NodeSearch
+from dtengine.learn.dataset import Dataset
+from dtengine.learn.grow import grow
+from dtengine.learn.settings import Limits
+from dtengine.memo import Memo
+from dtengine.progress import Progress, part, quietly
+from dtengine.sampling import assign_folds, draw
+from dtengine.study.plan import Holdout, Problem, Recipe, pick_rows
+from dtengine.trainer import N_FOLDS, Trainer, set_aside_validation
+from dtengine.tree.columns import Column, as_text, encode
+from dtengine.tree.nodes import Node
+from dtengine.tree.targets import Classes
+from dtengine.tree.tree import Tree
+
+KEPT_TRAINERS = 7  # three algorithms or criteria, and what the Pruning tab sets beside them
+# Folds of larger tables are rebuilt when needed, since each holds a copy of its rows.
+MOST_CELLS_IN_KEPT_FOLDS = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    recipe: Recipe
+    trainer: Trainer
+    tree: Tree
+    training_rows: Array  # positions in the table
+    validation_rows: Array
+
+
+class _Sample:
+    """The training rows of a study or of one of its folds, and the trainers on them."""
+
+    def __init__(self, study: "Study", rows: Array) -> None:
+        self._seed, self._share = study.holdout.seed, study.holdout.validation_share
+        problem, self._memo = study.problem, Memo()
+        options = problem.class_options
+        X, y, weight = study.parts(rows)
+        if problem.costs or problem.tie_class is not None:  # these rows may lack a class
+            seen = set(map(as_text, y.unique().tolist()))
+            costs = {
+                pair: cost for pair, cost in (options.costs or {}).items() if seen >= set(pair)
+            }
+            tie_class = problem.tie_class if problem.tie_class in seen else None
+            options = replace(options, costs=costs, tie_class=tie_class)
+        data = Dataset.learn(X, y, problem.task, weight, options)
+        self.data = replace(data, origin=rows[data.origin])
+        self._picked = None
+        if len(picked := study.picked_validation_rows):
+            validation = Dataset.like(data.columns, data.target, *study.parts(picked))
+            self._picked = replace(validation, origin=picked[validation.origin])
+
+    def fit(self, recipe: Recipe, progress: Progress) -> Fit:
+        data, validation = self.data, self._picked
+        is_drawn = validation is None and recipe.pruning.needs_validation
+        if is_drawn:
+            data, validation = self._memo.get(
+                "drawn", (), lambda: set_aside_validation(self.data, self._share, self._seed)
+            )
+        trainer = self._memo.get(
+            "trainer",
+            (recipe.growth, recipe.edits, is_drawn),
+            lambda: Trainer(data, recipe.growth, validation, self._seed, edits=recipe.edits),
+            KEPT_TRAINERS,
+        )
+        held_out = np.zeros(0, int) if validation is None else validation.origin
+        return Fit(recipe, trainer, trainer.tree(recipe.pruning, progress), data.origin, held_out)
+
+
+class Study:
+    def __init__(self, frame: pd.DataFrame, problem: Problem, holdout: Holdout) -> None:
+        self.frame, self.problem, self.holdout = frame, problem, holdout
+        self._memo = Memo()
+        self._weight = _weights(frame, problem)
+        target = frame[problem.target]
+        is_usable = target.notna().to_numpy() & (self._weight > 0)
+        self._strata = np.zeros(len(frame), int)
+        if problem.task == "classification":
+            self._strata = pd.factorize(target)[0]
+        _check_target(target[is_usable], problem)
+
+        is_validation = pick_rows(holdout.validation_rows, len(frame), "validation") & is_usable
+        is_test = self._choose_test_rows(is_usable & ~is_validation)
+        if len(both := np.flatnonzero(is_test & is_validation)):
+            raise DataError(f"Row {both[0] + 1} is both a test row and a validation row.")
+        self.picked_validation_rows = np.flatnonzero(is_validation)
+        self.test_rows = np.flatnonzero(is_test & is_usable)
+        self.training_rows = np.flatnonzero(is_usable & ~is_test & ~is_validation)
+        if not len(self.training_rows):
+            raise DataError("Every row is held out, so none is left to grow a tree on.")
+        self._sample = _Sample(self, self.training_rows)
+
+    def _choose_test_rows(self, is_free: Array) -> Array:
+        holdout, is_test = self.holdout, np.zeros(len(self.frame), bool)
+        if holdout.scoring == "random":
+            is_test[is_free] = draw(self._strata[is_free], holdout.test_share, holdout.seed)
+        elif holdout.scoring == "last":
+            is_test[max(0, len(is_test) - holdout.last_rows) :] = True
+        elif holdout.scoring == "picked":
+            is_test = pick_rows(holdout.test_rows, len(is_test), "test")
+        return is_test
+
+    def parts(self, rows: Array) -> tuple[pd.DataFrame, pd.Series, Array]:
+        """The columns, target and weights of some rows."""
+        X, y = self.frame[list(self.problem.columns)], self.frame[self.problem.target]
+        return X.iloc[rows], y.iloc[rows], self._weight[rows]
+
+    @property
+    def data(self) -> Dataset:
+        return self._sample.data
+
+    @cached_property
+    def class_names(self) -> tuple[str, ...]:
+        """The model's classes, then any that only held-out rows have."""
+        if not isinstance(self.data.target, Classes):
+            return ()
+        held_out = np.append(self.test_rows, self.picked_validation_rows)
+        found = map(as_text, self.frame[self.problem.target].iloc[held_out].unique().tolist())
+        return tuple(dict.fromkeys([*self.data.target.names, *found]))
+
+    def fit(self, recipe: Recipe, progress: Progress = quietly) -> Fit:
+        return self._sample.fit(recipe, progress)
+
+    def bases(self, fit: Fit) -> list[Basis]:
+        """The kinds of score that there are rows for, the most trustworthy first."""
+        exists: dict[Basis, bool] = {
+            "test": len(self.test_rows) > 0,
+            "cross-validated": self.holdout.scoring == "folds",
+            "validation": len(fit.validation_rows) > 0,
+            "training": True,
+        }
+        return [basis for basis, is_there in exists.items() if is_there]
+
+    def answers(
+        self, fit: Fit, basis: Basis | None = None, progress: Progress = quietly
+    ) -> Answers:
+        basis = basis or self.bases(fit)[0]
+
+        def compute() -> Answers:
+            if basis == "cross-validated":
+                return self._cross_validate(fit.recipe, progress)
+            rows = {"test": self.test_rows, "validation": fit.validation_rows}
+            return self._answer(fit, rows.get(basis, fit.training_rows), basis)
+
+        return self._memo.get(("answers", basis), fit.recipe, compute, keep=4)
+
+    def cells(self, rows: Array, columns: tuple[Column, ...] | None = None) -> Array:
+        return encode(columns or self.data.columns, self.parts(rows)[0])
+
+    def _answer(self, fit: Fit, rows: Array, basis: Basis, fold: int = 0) -> Answers:
+        tree, names = fit.tree, self.class_names
+
+        def encoded() -> tuple[Array, Array]:
+            target = Column(self.problem.target, "category" if names else "number", names)
+            actual = target.encode(self.frame[target.name].iloc[rows])
+            return self.cells(rows, tree.columns), actual
+
+        cells, actual = self._memo.get(
+            "encoded", (basis, fold, len(rows)), encoded, keep=N_FOLDS + 4
+        )
+        return Answers.of(tree, cells, actual, self._weight[rows], rows, names, basis, fold)
+
+    def _cross_validate(self, recipe: Recipe, progress: Progress) -> Answers:
+        """Every step is redone in each fold, and every recipe gets the same folds."""
+        rows = self.training_rows
+        if len(rows) < 2:
+            raise DataError("Cross-validation needs at least two training rows.")
+        folds = assign_folds(self._strata[rows], N_FOLDS, self.holdout.seed)
+        keep = N_FOLDS if self.data.cells.size <= MOST_CELLS_IN_KEPT_FOLDS else 1
+
+        def answer(fold: int) -> Answers:
+            progress(fold / N_FOLDS)
+            sample = self._memo.get("fold", fold, lambda: _Sample(self, rows[folds != fold]), keep)
+            fit = sample.fit(recipe, part(progress, fold / N_FOLDS, (fold + 1) / N_FOLDS))
+            return self._answer(fit, rows[folds == fold], "cross-validated", fold)
+
+        return Answers.join([answer(fold) for fold in range(folds.max() + 1)])
+
+    def search(self, fit: Fit, node: Node) -> NodeSearch:
+        """The search at a node as it was grown. A leaf that raising made has no such past."""
+        trainer = fit.trainer
+        index = trainer.grown().index_of(node.id)
+        source = node if index is None else Node(trainer.grown(), index)
+        return self._memo.get(
+            "search",
+            source,
+            lambda: NodeSearch(source.tree, source.index, trainer.data, trainer.growth),
+            keep=4 if trainer.data.cells.size <= MOST_CELLS_IN_KEPT_FOLDS else 1,
+        )
+
+    def seconds_to_grow(self, fit: Fit) -> float:
+        """Timed on a second growth, since the first may include compiling."""
+        trainer = fit.trainer
+
+        def measure() -> float:
+            start = time.perf_counter()
+            grow(trainer.data, trainer.growth, Limits(), trainer.edits)
+            return time.perf_counter() - start
+
+        key = trainer.growth, trainer.edits, len(trainer.data)
+        return self._memo.get("seconds", key, measure, KEPT_TRAINERS)
+
+
+def _weights(frame: pd.DataFrame, problem: Problem) -> Array:
+    if problem.weight is None:
+        return np.ones(len(frame))
+    weights = Column(problem.weight).encode(frame[problem.weight])
+    is_wrong = ~(np.isfinite(weights) & (weights >= 0)) & frame[problem.target].notna().to_numpy()
+    if is_wrong.any():
+        raise DataError(
+            f"The weights in '{problem.weight}' must be numbers of zero or more, but row "
+            f"{is_wrong.argmax() + 1} is blank, negative or infinite."
+        )
+    return weights
+
+
+def _check_target(values: pd.Series, problem: Problem) -> None:
+    if values.empty:
+        weighed = " and a weight above zero" if problem.weight else ""
+        raise DataError(
+            f"No row has a value in '{problem.target}'{weighed}, so choose another target."
+        )
+    if (values == values.iloc[0]).all():
+        raise DataError(
+            f"Every row has the same value in '{problem.target}', so there is nothing to predict: "
+            "choose another target."
+        )
+    if problem.task == "classification" and len(values) > 10 and values.is_unique:
+        raise DataError(
+            f"Every row has a different value in '{problem.target}', so it has no classes to "
+            "learn: choose another target, or regression if it is a quantity."
+        )

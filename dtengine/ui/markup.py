@@ -1,0 +1,90 @@
+"""Put users' text on the page as text."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from html import escape
+from typing import Any, Literal, NamedTuple
+
+import pandas as pd
+import streamlit as st
+
+WORD_JOINER = "\u2060"
+# Streamlit turns these into symbols, emoji or links even when they are escaped.
+_REWRITTEN = re.compile(r"(?<=\s)[-<>~](?=[-=>]+\s)|:(?=[\w+/-]+[:\[])|:(?=//)|www(?=\.)|@(?=\w)")
+
+
+def markdown(text: str) -> str:
+    """For the places that only take Markdown, such as alerts and labels."""
+    text = _REWRITTEN.sub(lambda found: found[0] + WORD_JOINER, " ".join(text.split()))
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
+
+
+def say(text: str, style: str = "", width: Literal["stretch", "content"] = "stretch") -> None:
+    """A paragraph. `style` names a class of page.css."""
+    st.html(f'<p class="dt-text {style}">{escape(text)}</p>', width=width)
+
+
+def note(text: str) -> None:
+    say(text, "dt-note")
+
+
+def heading(text: str) -> None:
+    st.html(f'<h4 class="dt-heading">{escape(text)}</h4>')
+
+
+class Bars(NamedTuple):
+    """A table cell that shows a small bar chart."""
+
+    heights: Sequence[float]
+
+
+def _cell(content: str | Bars) -> str:
+    if isinstance(content, str):
+        return escape(content)
+    tallest = max(content.heights, default=0) or 1
+    bars = "".join(f'<i style="height:{height / tallest:.0%}"></i>' for height in content.heights)
+    return f'<span class="dt-bars">{bars}</span>'
+
+
+def table(
+    header: Sequence[str],
+    rows: Iterable[Sequence[str | Bars]],
+    marked: Collection[tuple[int, int]] = (),
+    n_labels: int = 1,
+) -> None:
+    """The first `n_labels` columns hold words and the rest numbers. `marked` is (row, column)."""
+
+    def line(tag: str, cells: Sequence[str | Bars], row: int) -> str:
+        parts = []
+        for column, cell in enumerate(cells):
+            styles = ["dt-label"] * (column < n_labels) + ["dt-best"] * ((row, column) in marked)
+            parts.append(f'<{tag} class="{" ".join(styles)}">{_cell(cell)}</{tag}>')
+        return f"<tr>{''.join(parts)}</tr>"
+
+    body = "".join(line("td", cells, row) for row, cells in enumerate(rows))
+    st.html(
+        f'<div class="dt-table"><table><thead>{line("th", header, -1)}</thead>{body}</table></div>'
+    )
+
+
+def rows(frame: pd.DataFrame, lead: Mapping[str, Any], **arguments: Any) -> Any:
+    """Rows of the visitor's table after some columns of ours, whose names may repeat theirs."""
+    shown = pd.concat([pd.DataFrame(lead), frame.reset_index(drop=True)], axis="columns")
+    config: dict[Any, Any] = {}
+    for position, (name, values) in enumerate(shown.items()):
+        is_day = (
+            values.dtype.kind == "M" and (values.dropna().dt.normalize() == values.dropna()).all()
+        )
+        kind = st.column_config.DateColumn if is_day else st.column_config.Column
+        config[f"c{position}"] = kind(str(name), pinned=position < len(lead))
+    shown.columns = list(config)
+    return st.dataframe(shown, hide_index=True, column_config=config, placeholder="", **arguments)
+
+
+def chart(figure: Any, key: str, **arguments: Any) -> Any:
+    return st.plotly_chart(figure, key=key, config={"displayModeBar": False}, **arguments)
+
+
+def fold(label: str, key: str, **arguments: Any) -> Any:
+    """An expander whose content is worth computing only if its `.open` is true."""
+    return st.expander(label, key=f"fold_{key}", on_change="rerun", **arguments)

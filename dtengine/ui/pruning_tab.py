@@ -1,0 +1,76 @@
+"""The Pruning tab: score against size, and the tree before and after pruning."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import streamlit as st
+
+from dtengine.compiled import Array
+from dtengine.draw import score_charts
+from dtengine.explain.answers import ACCURACY, BALANCED_ACCURACY, RMSE, Measure
+from dtengine.presets import PRESETS
+from dtengine.study.notches import short_cp
+from dtengine.study.plan import Problem, Recipe
+from dtengine.ui import contenders, markup, recipes
+from dtengine.ui.session import Workspace, working
+
+
+def show(space: Workspace) -> None:
+    markup.heading("Unpruned, pre-pruned and post-pruned")
+    contenders.show_side_by_side(space, contenders.fit_all(space, _three_ways(space)), "pruning")
+    _show_path(space)
+
+
+def _three_ways(space: Workspace) -> dict[str, Recipe]:
+    """The sidebar's limits and method if it has any, and otherwise the usual ones."""
+    recipe, preset = space.fit.recipe, PRESETS[space.algorithm]
+    chosen = recipe.pruning
+    unpruned = recipes.with_method(preset.pruning, "none", space.choices, space.algorithm)
+    stopped = replace(unpruned, limits=chosen.limits, stop_by_validation=chosen.stop_by_validation)
+    if stopped == unpruned:
+        stopped = replace(stopped, stop_by_validation=True)
+    method = recipes.method_of(chosen)
+    if method == "none":
+        method = recipes.method_of(preset.usual_pruning)
+    cut_back = recipes.with_method(unpruned, method, space.choices, space.algorithm)
+    cut_back = replace(cut_back, merge_same_class=chosen.merge_same_class)
+    ways = {"Unpruned": unpruned, "Pre-pruned": stopped, "Post-pruned": cut_back}
+    return {name: replace(recipe, pruning=pruning) for name, pruning in ways.items()}
+
+
+def _path_measure(problem: Problem) -> tuple[Measure, Callable[[Array], Array]]:
+    """The score that the loss which pruning minimises stands for."""
+    if problem.task == "regression":
+        return RMSE, np.sqrt
+    if problem.costs:
+        return replace(RMSE, name="cost per row"), np.asarray
+    return BALANCED_ACCURACY if problem.balanced else ACCURACY, lambda loss: 1 - loss
+
+
+def _show_path(space: Workspace) -> None:
+    choices, algorithm = space.choices, space.algorithm
+    # A click switches to cost-complexity pruning, so the path is the one that it would follow.
+    pruning = recipes.with_method(space.fit.recipe.pruning, "complexity", choices, algorithm)
+    markup.heading("Score against size")
+    with working("Cross-validating…") as progress:
+        trainer = space.study.fit(replace(space.fit.recipe, pruning=pruning), progress).trainer
+        path = trainer.path(pruning, progress)
+
+    def clicked() -> None:
+        points = st.session_state["pruning_path"]["selection"]["points"]
+        if steps := np.flatnonzero(path.n_leaves == points[0]["x"]).tolist() if points else []:
+            choices.set(f"{algorithm}.method", "complexity")
+            choices.set(
+                f"{algorithm}.cp", short_cp(trainer.complexities(pruning), path.alpha[steps[0]])
+            )
+
+    figure = score_charts.pruning_path(
+        path, *_path_measure(space.study.problem), space.fit.tree.n_leaves
+    )
+    markup.chart(figure, "pruning_path", on_select=clicked, selection_mode="points")
+    markup.note(
+        "Each point is the best subtree of its size, scored in ten folds of the training rows. "
+        "The 1-SE choice "
+        "is the smallest within one standard error of the best. Click a point to prune to it."
+    )

@@ -1,0 +1,196 @@
+// Shows the SVG that the server laid out, with pan, zoom and selection. The server escapes the
+// SVG's text; everything else is set through textContent.
+
+const LEGIBLE_SCALE = 0.72;
+const LARGEST_FIT = 1.1;
+const DRAG_PIXELS = 4;
+
+class Canvas {
+  constructor(frame) {
+    this.frame = frame;
+    this.stage = frame.querySelector(".stage");
+    this.sheet = frame.querySelector(".sheet");
+    Object.assign(this, { x: 0, y: 0, scale: 1, isMoved: false });
+
+    this.stage.onpointerdown = (event) => this.drag(event);
+    this.stage.onclick = (event) => this.wasDragged || this.choose(event.target);
+    this.stage.onkeydown = (event) => {
+      if (event.key !== "Enter" && event.key !== " ") return;
+      event.preventDefault();
+      this.choose(event.target);
+    };
+    this.stage.addEventListener("focusin", (event) => {
+      if (event.target.matches(":focus-visible")) this.reveal(event.target);
+    });
+    this.stage.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
+    const actions = {
+      in: () => this.zoom(1.3),
+      out: () => this.zoom(1 / 1.3),
+      fit: () => this.fit(0),
+      full: () => (document.fullscreenElement ? document.exitFullscreen() : frame.requestFullscreen()),
+      png: () => this.savePng(),
+    };
+    frame.querySelectorAll("button").forEach((button) => (button.onclick = actions[button.dataset.do]));
+    new ResizeObserver(() => this.svg && !this.isMoved && this.fit()).observe(this.stage);
+  }
+
+  update(data, send) {
+    this.send = send;
+    this.frame.style.height = `${data.height}px`;
+    this.frame.querySelector(".legend").replaceChildren(...data.legend.map(legendEntry));
+    const isNew = data.svg !== this.source;
+    if (isNew) this.replacePicture(data.svg);
+    const mark = (name, ids) => {
+      this.sheet.querySelectorAll(`.${name}`).forEach((element) => element.classList.remove(name));
+      ids.forEach((id) => this.find(id)?.classList.add(name));
+    };
+    mark("selected", data.selected.map((id) => `node-${id}`));
+    mark("lit", data.lit.flatMap((id) => [`into-${id}`, `onto-${id}`]));
+    mark("faded", data.faded.flatMap((id) => ["node", "branch", "into", "onto"].map((part) => `${part}-${id}`)));
+    const selected = this.find(`node-${data.selected[0]}`);
+    if (selected && (isNew || selected !== this.lastSelected)) this.reveal(selected);
+    this.lastSelected = selected;
+  }
+
+  replacePicture(source) {
+    const clicked = this.clicked;
+    const before = clicked && this.find(clicked)?.getBoundingClientRect();
+    const hadFocus = this.sheet.getRootNode().activeElement?.id;
+    this.source = source;
+    this.clicked = null;
+    this.sheet.innerHTML = source;
+    this.svg = this.sheet.querySelector("svg");
+    ({ width: this.width, height: this.height } = this.svg.viewBox.baseVal);
+    this.svg.setAttribute("width", this.width);
+    this.svg.setAttribute("height", this.height);
+    this.svg.querySelectorAll("title").forEach((title) => title.remove());
+    for (const node of this.svg.querySelectorAll(".node:not(.branch)")) {
+      node.setAttribute("tabindex", 0);
+      node.setAttribute("role", "button");
+      node.querySelector("path, polygon").classList.add("box");
+    }
+    const after = before && this.find(clicked);
+    if (after && (this.isMoved || this.fittingScale() < LEGIBLE_SCALE)) {
+      // A subtree was opened: keep its node under the pointer.
+      const now = after.getBoundingClientRect();
+      this.move(before.left - now.left, before.top - now.top);
+      this.reveal(after, 130 * this.scale);
+    } else {
+      this.fit();
+    }
+    if (hadFocus) this.find(hadFocus)?.focus({ preventScroll: true });
+  }
+
+  find(id) {
+    return this.sheet.querySelector(`[id="${id}"]`);
+  }
+
+  choose(target) {
+    const node = target.closest(".node[tabindex]");
+    if (!node) return;
+    this.clicked = node.matches(".folded") ? node.id : null;
+    this.send("clicked", node.id.replace("node-", ""));
+  }
+
+  fittingScale() {
+    const { clientWidth, clientHeight } = this.stage;
+    const largest = document.fullscreenElement ? 3 : LARGEST_FIT;
+    return Math.min(clientWidth / this.width, clientHeight / this.height, largest);
+  }
+
+  // A picture too large to read whole opens at its top node instead.
+  fit(leastScale = LEGIBLE_SCALE) {
+    const { clientWidth, clientHeight } = this.stage;
+    this.scale = Math.max(this.fittingScale(), leastScale);
+    const spare = clientWidth - this.width * this.scale;
+    this.x = spare / 2;
+    this.y = Math.min(Math.max((clientHeight - this.height * this.scale) / 2, 0), 40);
+    this.move(0, 0);
+    if (spare < -1) {
+      const top = this.svg.querySelector(".node").getBoundingClientRect();
+      const offset = this.stage.getBoundingClientRect().left + clientWidth / 2 - top.left - top.width / 2;
+      this.move(Math.min(Math.max(this.x + offset, spare), 0) - this.x, 0);
+    }
+    this.isMoved = false;
+  }
+
+  reveal(node, roomBelow = 4) {
+    const [box, stage] = [node.getBoundingClientRect(), this.stage.getBoundingClientRect()];
+    const right = Math.max(stage.left - box.left, 0) + Math.min(stage.right - box.right, 0);
+    const down = Math.max(stage.top - box.top, 0) + Math.min(stage.bottom - roomBelow - box.bottom, 0);
+    if (stage.width && (right || down)) this.move(right, down);
+  }
+
+  move(right, down) {
+    this.x += right;
+    this.y += down;
+    this.isMoved = true;
+    this.sheet.style.transform = `translate(${this.x}px, ${this.y}px) scale(${this.scale})`;
+  }
+
+  zoom(factor, x = this.stage.clientWidth / 2, y = this.stage.clientHeight / 2) {
+    const change = Math.min(Math.max(this.scale * factor, 0.05), 5) / this.scale;
+    this.scale *= change;
+    this.move((x - this.x) * (1 - change), (y - this.y) * (1 - change));
+  }
+
+  wheel(event) {
+    if (!event.ctrlKey && !event.metaKey) return; // a plain wheel scrolls the page
+    event.preventDefault();
+    const stage = this.stage.getBoundingClientRect();
+    this.zoom(Math.exp(-event.deltaY / 400), event.clientX - stage.left, event.clientY - stage.top);
+  }
+
+  drag(start) {
+    if (start.button) return;
+    let last = start;
+    this.wasDragged = false;
+    const ended = new AbortController();
+    const follow = (event) => {
+      const [right, down] = [event.clientX - last.clientX, event.clientY - last.clientY];
+      if (!this.wasDragged && Math.hypot(right, down) < DRAG_PIXELS) return;
+      this.wasDragged = true;
+      this.stage.classList.add("dragging");
+      this.move(right, down);
+      last = event;
+    };
+    const end = () => {
+      ended.abort();
+      this.stage.classList.remove("dragging");
+    };
+    for (const [type, listener] of [["pointermove", follow], ["pointerup", end], ["pointercancel", end]]) {
+      window.addEventListener(type, listener, { signal: ended.signal });
+    }
+  }
+
+  // Drawn here because the browser has the fonts, Chinese ones above all, and the server may not.
+  async savePng() {
+    const image = new Image();
+    const copy = this.svg.cloneNode(true);
+    copy.querySelectorAll(".faded").forEach((element) => element.setAttribute("opacity", 0.3));
+    const source = new XMLSerializer().serializeToString(copy);
+    image.src = `data:image/svg+xml;charset=utf-8,${encodeURIComponent(source)}`;
+    await image.decode();
+    const scale = Math.min(3, 12000 / Math.max(this.width, this.height));
+    const canvas = document.createElement("canvas");
+    [canvas.width, canvas.height] = [this.width * scale, this.height * scale];
+    const context = canvas.getContext("2d");
+    context.fillStyle = "white";
+    context.fillRect(0, 0, canvas.width, canvas.height);
+    context.drawImage(image, 0, 0, canvas.width, canvas.height);
+    Object.assign(document.createElement("a"), { href: canvas.toDataURL(), download: "tree.png" }).click();
+  }
+}
+
+function legendEntry([name, colour]) {
+  const [entry, swatch] = [document.createElement("span"), document.createElement("i")];
+  swatch.style.background = colour;
+  entry.append(swatch, name);
+  return entry;
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  const frame = parentElement.querySelector(".frame");
+  frame.canvas ??= new Canvas(frame);
+  frame.canvas.update(data, setTriggerValue);
+}
