@@ -157,7 +157,7 @@ class ColumnReader:
         if np.isnan(values).all() and not forced:
             return None
         # The commonest unit is the column's. "5 g" among kilograms is not a number of them.
-        units = numbers.units.dictionary_encode()
+        units = pc.replace_substring_regex(numbers.units, r"(\w\w)s$", r"\1").dictionary_encode()
         has_unit = to_mask(pc.not_equal(numbers.units, "")) & ~np.isnan(values)
         if has_unit.any():
             codes = units.indices.to_numpy()

@@ -33,7 +33,7 @@ def read_delimited(data: bytes, separator: str | None) -> tuple[Grid, str]:
         data = data[declared.end() :]  # its line end stays, and so do the row numbers
     separator = separator or _find_separator(data)
     if separator == " ":
-        data = data.replace(b"\t", b" ")
+        data = data.replace(b"\t", b" ").replace("\u3000".encode(), b" ")
     # Excel can add a million rows of bare separators, which should not count as cells.
     if not data[-10_000:].strip(BLANK):
         data = data[: data.find(b"\n", len(data.rstrip(BLANK))) + 1] or data
@@ -83,7 +83,7 @@ def _one_column_of_numbers(lines: list[str]) -> bool:
 
 def _regularity(lines: list[str], separator: str) -> float:
     if separator == " ":
-        lines = [line.replace("\t", " ") for line in lines]
+        lines = [line.replace("\t", " ").replace("\u3000", " ") for line in lines]
     try:
         widths = [len(row) for row in _rows((line + "\n" for line in lines), separator)]
     except csv.Error:

@@ -1,6 +1,7 @@
 """Bytes of any encoding as UTF-8 with one kind of line end."""
 
 import codecs
+import io
 
 import chardet
 import numpy as np
@@ -19,9 +20,7 @@ SURE_ENOUGH = 0.05
 
 
 def detect_encoding(data: bytes, findings: Findings) -> str:
-    starts_plain = data[:ENOUGH_BYTES].isascii() and not data.isascii()
-    max_bytes = len(data) if starts_plain else ENOUGH_BYTES
-    guess = chardet.detect(data, max_bytes=max_bytes, include_encodings=ENCODINGS)
+    guess = chardet.detect(_telling_lines(data), include_encodings=ENCODINGS)
     encoding = guess["encoding"]
     if encoding is None:
         raise DataError(
@@ -35,6 +34,16 @@ def detect_encoding(data: bytes, findings: Findings) -> str:
             "encoding (gb18030 for Chinese Excel) or save the file as UTF-8.",
         )
     return encoding
+
+
+def _telling_lines(data: bytes) -> bytes:
+    """The first lines that are not ASCII. Among rows of figures, a GBK header passes for Big5."""
+    if b"\0" in data[:ENOUGH_BYTES] or data.isascii():
+        return data
+    stream, block = io.BytesIO(data), b""
+    while block.isascii():
+        block = stream.read(ENOUGH_BYTES) + stream.readline(ENOUGH_BYTES)
+    return b"".join(line for line in block.splitlines(keepends=True) if not line.isascii())
 
 
 def to_utf8(data: bytes, encoding: str) -> bytes:

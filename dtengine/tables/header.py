@@ -39,6 +39,7 @@ class Sample:
         self.numbers = numbers
         self.width = max(map(count_filled, rows))
         lower = rows[len(rows) // 2 :]
+        self.used_columns = sum(map(any, zip(*lower, strict=True)))
         self.figures = [
             position
             for position, column in enumerate(zip(*lower, strict=True))
@@ -76,31 +77,41 @@ class Sample:
         return full and bool(below) and not below[0][0].startswith("#") and self._is_data(index + 1)
 
     def _best_header(self, start: int) -> int:
-        """Pass over export details and group names that are nearly as wide as the table."""
+        """Pass over titles, export details and group names that are as wide as the table."""
         best, data_rows = start, int(self._is_data(start))
         for index in range(start + 1, min(start + 20, len(self.rows) - 1)):
-            row = self.rows[index]
-            after_gap = self.numbers[index] > self.numbers[index - 1] + 1
-            fuller = _count_names(row) > _count_names(self.rows[best])
-            if self.figures:
-                completes = any(
-                    cell and not name for cell, name in zip(row, self.rows[best], strict=True)
-                )
-                as_full = _count_names(row) == _count_names(self.rows[best])
-                better = (
-                    fuller or (as_full and (after_gap or completes))
-                ) and self._has_only_names(index)
-            else:
-                gaps = self.width - _count_names(self.rows[best])
-                better = fuller and (after_gap or gaps > 1) and index == best + 1
-                better = better and self._recurring_share(index) == 0
-            if better and (after_gap or not self._is_units(index)):
+            if self._outranks(index, best):
                 best, data_rows = index, 0
-            elif self._is_data(index) and count_filled(row) == self.width:
+            elif self._is_data(index) and count_filled(self.rows[index]) == self.width:
                 data_rows += 1
                 if data_rows > 1:
                     break
         return best
+
+    def _outranks(self, index: int, best: int) -> bool:
+        """Whether a row is a better header than the best one above it."""
+        row, rival = self.rows[index], self.rows[best]
+        before, here, after = self.numbers[index - 1 : index + 2]
+        starts_block = here > before + 1 and after == here + 1
+        names, rival_names = _count_names(row), min(_count_names(rival), self.used_columns)
+        if names < rival_names or self._recurring_share(index) > 0.25:
+            return False
+        if not self.figures:
+            fuller = names > rival_names + 1 and index == best + 1
+            return (fuller or starts_block) and self._recurring_share(index + 1) > 0
+        completes = any(cell and not name for cell, name in zip(row, rival, strict=True))
+        fuller = (names > _count_names(rival) or completes) and not self._is_units(index)
+        return (fuller or starts_block) and self._has_only_names(index)
+
+    def doubtful_row(self, first_data: int) -> int | None:
+        """In a table of a few recurring words, an early row whose words are all new."""
+        lower = self.rows[first_data + 5 :]
+        if self.figures or self.width < 2 or len(lower) < 5:
+            return None
+        if any(len(set(column)) > len(lower) / 2 for column in zip(*lower, strict=True)):
+            return None
+        early = reversed(range(first_data, first_data + 5))
+        return next((index for index in early if self._recurring_share(index) == 0), None)
 
     def _has_only_names(self, index: int) -> bool:
         row = self.rows[index]
@@ -128,12 +139,14 @@ class Sample:
             return False
         values = [int(cell) for _, cell in cells]
         steps = {after - before for before, after in pairwise(values)}
-        years = min(values) >= 1900 and max(values) <= 2100 and len(steps) == 1 and steps != {0}
-        counted = values[0] == 0 and len(values) > 2 and steps == {1}
-        below = [row[p] for row in self.rows[index + 1 :] for p, _ in cells]
-        if years:
+        if len(steps) > 1 or steps == {0}:
+            return False
+        below = [row[p] for row in self.rows[index + 1 : index + 20] for p, _ in cells if row[p]]
+        if min(values) >= 1900 and max(values) <= 2100:
             return not any(re.fullmatch(r"(19|20)\d\d", cell) for cell in below[: len(cells)])
-        return counted and not all(cell.isdecimal() and len(cell) < 3 for cell in below)
+        fractions = 2 * sum(not cell.lstrip("-").isdecimal() for cell in below) > len(below)
+        from_zero = values[:3] == [0, 1, 2] and any(len(cell) > 2 for cell in below)
+        return from_zero or (fractions and len(values) > 2)
 
     def _names_categories(self, index: int) -> bool:
         """Whether a row with numbers for names has a new word over each column of few values."""

@@ -57,6 +57,13 @@ def lay_out(grid: Grid, header_row: int | None, findings: Findings, *, unfinishe
     if header is not None and top.units is not None:
         findings.warn("units", f"Left out as a row of units: {_cite_rows(grid, [top.units])}.")
 
+    if header_row is None and (doubtful := sample.doubtful_row(first_data)) is not None:
+        findings.warn(
+            "header",
+            f"No value in {_cite_rows(grid, [doubtful])} occurs again. If it holds the column "
+            "names, choose it as the header row.",
+        )
+
     body = _without_footer(grid.between(first_data), sample, findings)
     names = [""] * len(grid.columns)
     if header is not None:
@@ -113,7 +120,9 @@ def _without_footer(body: Grid, sample: Sample, findings: Findings) -> Grid:
     end = len(body)
     # Blank rows set a footnote apart, unless they stand between the data rows as well.
     gaps = np.flatnonzero(np.diff(body.rows) > 1) + 1
-    set_apart = gaps[0] if 0 < len(gaps) <= 3 else len(body)
+    wide = [i for i, row in enumerate(tail, start) if count_filled(row) >= min(3, sample.width)]
+    last_data = max((i for i in wide if not _is_summary(tail[i - start], sample)), default=0)
+    set_apart = min(gaps[gaps > last_data], default=end) if np.sum(gaps <= last_data) < 3 else end
     while end > start:
         row = tail[end - 1 - start]
         if not _is_summary(row, sample) and not _is_footnote(row, end > set_apart, sample):
@@ -185,6 +194,7 @@ def _header_names(grid: Grid, header: int, body: Grid, findings: Findings) -> Ro
         )
     if header and grid.rows[header - 1] + 1 == grid.rows[header]:
         above = grid.texts(header - 1, header)[0]
+        above[length:] = [""] * (len(above) - length)
         if count_filled(above) > 1:  # a name may stand in the upper of two header rows
             return [name or upper for name, upper in zip(names, above, strict=True)]
     return names

@@ -17,7 +17,7 @@ SIGNS = "[$£¥€₹₩₽₺₫฿]"
 CURRENCY = rf"(?:US|HK|NT|R)?{SIGNS}|USD|EUR|GBP|CNY|RMB|CHF|JPY"
 UNITS = (
     rf"%|‰|{SIGNS}|°[CF]?|℃|[kcm]m|[km]g|[mg]|m[²³]|㎡|m[lL]|lbs?|ms|min|km/h|[KMGT]B"
-    r"|[万亿]?元|万|岁|[厘毫千]?[米克]|公斤|公里|平方米|分钟|小时|天"
+    r"|[万亿]?元|[万亿]|岁|[厘毫千]?[米克]|公斤|公里|平方米|分钟|小时|天"
 )
 # A short word counts as a unit only after a space: "3 rooms", but not "3rd" or "3a".
 WRITTEN = (
@@ -143,6 +143,11 @@ def parse_numbers(
     values[to_mask(pc.equal(signed, "-")) | has["open"]] *= -1
     values[np.isinf(values)] = np.nan
     units = pc.binary_join_element_wise(parts["before"], parts["after"], "")
+    if has["after"].any():
+        for word, exponent in (("万", 4), ("亿", 8)):
+            scaled = matches(units, word)
+            values[scaled] = np.round(values[scaled] * 10**exponent, 6)
+        units = pc.replace_substring_regex(units, "[万亿]", "")
     whole = not matches(bare, "[.eE]").any() and not (np.abs(values) > 2**53).any()
     return Numbers(values, whole, pc.utf8_trim_whitespace(units), commas, twofold, mark)
 
@@ -171,7 +176,7 @@ def report_notation(cells: Cells, numbers: Numbers, findings: Findings) -> None:
     if unit := max(units, key=len, default=""):
         bare = read & to_mask(pc.equal(numbers.units, ""))
         text = f"{quote(unit)} was dropped from the numbers of {quote(cells.name)}."
-        if bare.any() and unit in "%‰万元亿元" and unit != "元":
+        if bare.any() and unit in ("%", "‰"):
             findings.warn("numbers", f"{text} Check the scale of {cells.cite(bare)}.")
         else:
             findings.tell("numbers", text)

@@ -21,7 +21,8 @@ from dtengine.tables.numeric import table_decimal
 
 AUTOMATIC = ReadOptions()
 MARKUP = re.compile(
-    rb'\s*(<(\?xml|!doctype|html|table|meta)\b|(\[\s*)?\{\s*"[^"\n]*"\s*:|\{\\rtf)', re.IGNORECASE
+    rb'\s*(<(\?xml|!doctype|html|table|meta)\b|(\[\s*)?\{\s*"[^"\n]*"\s*:|\{\\rtf|%PDF-)',
+    re.IGNORECASE,
 )
 
 
@@ -111,7 +112,7 @@ def _open_text(
         return Source("arff", distinct_names(names, findings), body, ReadOptions(encoding=encoding))
     if MARKUP.match(lines) and options.separator is None:
         raise DataError(
-            "This is a web page, XML or JSON, not a table of rows and columns. "
+            "This is a document, a web page, XML or JSON, not a table of rows and columns. "
             "Open it in a spreadsheet program and save it as .xlsx or CSV."
         )
     grid, separator = delimited.read_delimited(lines, options.separator)

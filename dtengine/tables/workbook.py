@@ -66,9 +66,11 @@ def _read(data: bytes, wanted: str | None, findings: Findings) -> Sheet:
         sheet = book.get_sheet_by_name(name, load_merged_cells=file_format != "ods")
         merges = sheet.merged_cell_ranges if file_format != "ods" else []
         grids[name] = grid_from_rows(_rows(sheet, merges))
-        if _table_size(grids[name]) >= 30:
+        widths = _widths(grids[name])
+        if sum(widths) >= 30 or sum(width > 2 for width in widths) > 2:
             break
-    name = max(grids, key=lambda name: (_table_size(grids[name]), len(grids[name])))
+    else:
+        name = max(grids, key=lambda name: (sum(_widths(grids[name])), len(grids[name])))
     if wanted is None and len(names) > 1:
         findings.tell("sheet", f"Sheet {quote(name)} was read. The workbook has {len(names)}.")
     return Sheet(grids[name], name, names, file_format)
@@ -95,10 +97,10 @@ def _check(data: bytes) -> tuple[str, extent.XlsxSheets | None]:
     return "xlsx", extent.XlsxSheets(archive)
 
 
-def _table_size(grid: Grid) -> int:
-    """The filled cells of the first rows, where a row has several."""
+def _widths(grid: Grid) -> list[int]:
+    """The number of filled cells in each of the first rows that has several."""
     filled = (sum(map(bool, row)) for row in grid.texts(0, 100))
-    return sum(count for count in filled if count > 1)
+    return [count for count in filled if count > 1]
 
 
 def _rows(

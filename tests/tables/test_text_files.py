@@ -54,6 +54,7 @@ SAVED_AS = {
     "quoted": lines(lambda line: '"' + line.replace(",", '","') + '"'),
     "quoted and padded": lines(lambda line: '"' + line.replace(",", '", "') + '"'),
     "title": lambda text: "Survey results, spring 2024\n\n" + text,
+    "wide title": lambda text: "A survey" + ", and more" * 12 + "\n\n" + text,
     "padded title": lambda text: "Results" + bare_row(text) + text,
     "export details": lambda text: "Exported:,2024-03-01\nRows,17\n# by Li\n" + text,
     "group names": lambda text: "Inputs" + bare_row(text)[:-1] + "Output\n" + text,
@@ -90,6 +91,12 @@ def test_a_way_of_saving_does_not_change_the_table(path, way):
 def test_chinese_survives_its_encoding(encoding):
     path = ROOT / "data/watermelon_3.csv"
     assert_frame_equal(read_table(path.read_text("utf-8").encode(encoding)), pd.read_csv(path))
+
+
+@pytest.mark.parametrize("names", [["年龄", "类别"], ["身高", "体重"], ["x", "类别"]])
+def test_a_gbk_header_over_nothing_but_numbers(names):
+    data = (",".join(names) + "\n" + "1.5,2\n" * 300).encode("gbk")
+    assert list(parse_table(data).frame) == names
 
 
 def test_an_encoding_is_judged_from_the_whole_file():
@@ -138,6 +145,8 @@ def test_paths_bytes_and_open_files_are_alike():
         ),
         ("land,2019,2020\nA,5,6\nB,7,8\n", {"land": ["A", "B"], "2019": [5, 7], "2020": [6, 8]}),
         ("0,1,2\n.5,.6,1\n.7,.8,0\n", {"0": [0.5, 0.7], "1": [0.6, 0.8], "2": [1, 0]}),
+        ("1,2,3\n.5,.6,.1\n", {"1": [0.5], "2": [0.6], "3": [0.1]}),
+        ("名称　数量\n苹果　3\n", {"名称": ["苹果"], "数量": [3]}),
         (",a\n0,x\n1,y\n", {"column 1": [0, 1], "a": ["x", "y"]}),
         ("# x,y\n1,2\n3,4\n", {"# x": [1, 3], "y": [2, 4]}),
         ("Author,Li\nRows,2\n\nx,y\n1,2\n3,4\n5,6\n", {"x": [1, 3, 5], "y": [2, 4, 6]}),
@@ -184,6 +193,15 @@ def test_rows_that_are_not_data_are_left_out_by_name(text, named):
     table = parse_table(text.encode())
     assert table.frame.to_dict("list") == {"name": ["A", "B"], "w": [1, 3], "h": [2, 4]}
     assert named in warnings_of(table)
+
+
+def test_a_last_row_with_gaps_is_data():
+    assert parse_table("a,b\nx,1\n\ny,2\nz,\n").frame["a"].tolist() == ["x", "y", "z"]
+
+
+def test_a_header_below_a_title_of_the_same_shape_is_pointed_out():
+    text = "Weather,noted,by,Li,2024\n" + (ROOT / "data/play_tennis.csv").read_text()
+    assert 'row 2 ("outlook' in warnings_of(parse_table(text))
 
 
 def test_a_grade_called_average_is_data():
