@@ -7,7 +7,7 @@ import numpy as np
 
 from dtengine.draw import colours
 from dtengine.draw.text import dot_html, dot_tooltip, width, wrap
-from dtengine.draw.view import View, whole
+from dtengine.draw.view import LINE_EMS, View, whole
 from dtengine.tree import wording
 from dtengine.tree.nodes import Node, Split
 from dtengine.tree.targets import Classes
@@ -15,7 +15,6 @@ from dtengine.tree.tree import Tree
 
 FONT = "Helvetica"
 TITLE_POINTS, DETAIL_POINTS, EDGE_POINTS = 13, 11, 12
-LINE_EMS = 9.5
 LEAST_WIDTH = 56
 MOST_LISTED = 5
 
@@ -39,7 +38,7 @@ def view_to_dot(view: View, pruned: Tree | None = None) -> str:
         node_attr={
             "shape": "box",
             "style": "rounded,filled",
-            "margin": "0.07,0.05",
+            "margin": "0.09,0.06",
             "width": "0",
             "height": "0",
             "fontname": FONT,
@@ -79,8 +78,9 @@ def _add_node(graph: graphviz.Digraph, node: Node, is_folded: bool, is_pruned: b
         _table(rows, bar=node, bar_row=len(rows) - len(details) - is_folded),
         id=f"node-{node.id}",
         tooltip=dot_tooltip(f"Node {node.id}: {title}", *_breakdown(node)),
-        fillcolor="#ffffff" if split else colours.tint(colour, 0.2),
-        color=colours.EDGE if split else colour,
+        fillcolor=("#e4e9f1" if is_folded else "#ffffff") if split else colours.tint(colour, 0.2),
+        penwidth="1.6" if is_folded else None,
+        color=(colours.FAINT_INK if is_folded else colours.EDGE) if split else colour,
         style="rounded,filled,dashed" if is_folded else None,
         **{"class": "folded" if is_folded else "split" if split else "leaf"},
     )

@@ -20,7 +20,13 @@ def figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> go.Figur
         "height": height,
         "margin": {"l": 4, "r": 8, "t": 8, "b": 4},
         "showlegend": False,
-        "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.01, "x": 0},
+        "legend": {
+            "orientation": "h",
+            "yanchor": "bottom",
+            "y": 1.01,
+            "x": 0,
+            "traceorder": "normal",
+        },
         "dragmode": False,
         "hovermode": "closest",
     }
@@ -32,7 +38,7 @@ def label(text: str, ems: float = LABEL_EMS) -> str:
 
 
 def axis(title: str = "", **more: Any) -> dict[str, Any]:
-    return {"title": {"text": label(title, 30), "standoff": 6}, "automargin": True, **more}
+    return {"title": {"text": label(title, 30), "standoff": 10}, "automargin": True, **more}
 
 
 def named_axis(names: Sequence[str], title: str = "", **more: Any) -> dict[str, Any]:

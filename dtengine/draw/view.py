@@ -3,7 +3,13 @@
 from collections import deque
 from dataclasses import dataclass
 
+from dtengine.draw.text import width
 from dtengine.tree.nodes import Node
+from dtengine.tree.wording import branch_label, node_answer
+
+MOST_CHILDREN = 20
+LINE_EMS = 9.5  # longer labels wrap
+_POINTS_PER_EM, _NARROWEST, _PADDING = 13.5, 58, 22
 
 
 @dataclass(frozen=True)
@@ -37,39 +43,56 @@ def top_levels(
     page: int = 0,
     wanted: frozenset[int] = frozenset(),
 ) -> View:
-    """Unfold level by level, heavy nodes first, while the picture stays within the bounds.
+    """Unfold level by level, heavy nodes first, up to the width of `most_across` usual boxes.
 
     Nodes whose ids are in `opened` or `closed` are so whatever the bounds. They do not count
     toward them, so a click changes nothing elsewhere. Of a node with very many children only the
     heaviest are shown, and any that are `wanted`; `page` steps through those of the top node.
     """
-    automatic, across, level = set(), 1, [top]
+
+    def shown_children(node: Node) -> list[Node]:
+        ranked = sorted(node.children, key=_heaviest_first)
+        shown = ranked[(page if node is top else 0) * MOST_CHILDREN :][:MOST_CHILDREN]
+        shown = shown or ranked[:MOST_CHILDREN]
+        shown += [child for child in ranked if child.id in wanted and child not in shown]
+        return sorted(shown, key=lambda child: child.index)
+
+    automatic, level = set(), [top]
+    room, all_ends, widest_level = most_across * 100, _box_width(top), 0.0
     for _ in range(most_levels - 1):
-        below = []
-        for node in sorted(level, key=lambda node: -node.tree.weight[node.index]):
-            children = _heaviest_children(node, page if node is top else 0, wanted)
-            added = len(children) - 1 + (node.tree.n_branches[node.index] > len(children))
-            if children and (node is top or across + added <= most_across):
+        below, this_level = [], 0.0
+        for node in sorted(level, key=_heaviest_first):
+            if not (children := shown_children(node)):
+                continue
+            has_stand_in = node.tree.n_branches[node.index] > len(children)
+            added = sum(map(_box_width, children)) + has_stand_in * (_NARROWEST + _PADDING)
+            ends = all_ends + added - _box_width(node)
+            # Ends on different levels partly overlap, so the width lies between these two.
+            if node is top or (ends + max(widest_level, this_level + added)) / 2 <= room:
                 automatic.add(node.id)
-                across += added
+                all_ends, this_level = ends, this_level + added
                 below += children
-        level = below
+        level, widest_level = below, max(widest_level, this_level)
 
     branches, waiting = {}, deque([top])
     while waiting:
         node = waiting.popleft()
         is_open = node.id in opened or (node.id in automatic and node.id not in closed)
         if is_open and not node.tree.is_leaf[node.index]:
-            branches[node.index] = _heaviest_children(node, page if node is top else 0, wanted)
+            branches[node.index] = shown_children(node)
             waiting += branches[node.index]
     return View(top, branches)
 
 
-MOST_CHILDREN = 20
+def _heaviest_first(node: Node) -> float:
+    return -node.tree.weight[node.index]
 
 
-def _heaviest_children(node: Node, page: int, wanted: frozenset[int]) -> list[Node]:
-    ranked = sorted(node.children, key=lambda child: -node.tree.weight[child.index])
-    shown = ranked[page * MOST_CHILDREN :][:MOST_CHILDREN] or ranked[:MOST_CHILDREN]
-    shown += [child for child in ranked if child.id in wanted and child not in shown]
-    return sorted(shown, key=lambda child: child.index)
+def _box_width(node: Node) -> float:
+    """A guess in points, from the node's title and the label of its branch."""
+    split, above = node.split, node.parent
+    texts = [split.column.name if split else node_answer(node)]
+    if above is not None and above.split is not None:
+        texts.append(branch_label(above.split, node.branch, 5))
+    ems = min(max(width(text[:30]) for text in texts), LINE_EMS)
+    return max(ems * _POINTS_PER_EM, _NARROWEST + 12 * (split is not None)) + _PADDING

@@ -96,7 +96,7 @@ def why_leaf(node: Node, search: NodeSearch, trainer: Trainer, pruning: Pruning)
             f"{rounded(limits.min_gain)}; lower that limit."
         )
     stages = {
-        "Its split does not improve the validation score; switch that rule off to keep it.": Pruning(
+        "Its split does not raise the validation score; switch that rule off to keep it.": Pruning(
             limits, pruning.stop_by_validation
         ),
         "The splits below it correct no training error, so C4.5 collapses them; balanced class "

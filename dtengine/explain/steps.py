@@ -125,7 +125,9 @@ def _pessimistic_steps(trainer: Trainer, tree: Tree, confidence: float) -> Steps
             )
         else:
             is_close = decision.action == "prune" and decision.as_leaf > decision.as_subtree
-            sentence += f"{'which is within 0.1, ' if is_close else ''}{_verdict(decision.action == 'prune')}."
+            sentence += (
+                "which is within 0.1, " * is_close + _verdict(decision.action == "prune") + "."
+            )
         return Step(prune(count)[0], decision.node_id, sentence)
 
     return [partial(after, count + 1) for count in range(len(decisions))]

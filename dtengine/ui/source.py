@@ -55,7 +55,12 @@ class Source:
 def choose_source() -> Source:
     """The one that was given last."""
     state, choices = st.session_state, visitor_choices()
-    st.subheader("Data", anchor=False)
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.subheader("Data", anchor=False)
+        with st.popover("Paste", type="tertiary"), st.form("paste", True, border=False):
+            label = "Cells copied from a spreadsheet, with their header"
+            st.text_area(label, key="cells", height=200)
+            st.form_submit_button("Use these cells", on_click=lambda: use_text(state["cells"]))
     # A new key is the only way to empty an uploader.
     upload = st.file_uploader(
         "Upload a table",
@@ -68,22 +73,16 @@ def choose_source() -> Source:
     titles = {name: example.title for name, example in EXAMPLES.items()}
     titles |= {name: f"Lesson: {lesson.title}" for name, lesson in LESSONS.items()}
     example = choices.among("example", list(titles), FIRST_EXAMPLE)
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
-        choices.widget(
-            st.selectbox,
-            "Or try an example",
-            "example",
-            None if upload or pasted else example,
-            open_example,
-            options=list(titles),
-            format_func=titles.__getitem__,
-            placeholder="Choose one",
-        )
-        with st.popover("Paste"), st.form("paste", clear_on_submit=True, border=False):
-            st.text_area(
-                "Cells copied from a spreadsheet, with their header", key="cells", height=200
-            )
-            st.form_submit_button("Use these cells", on_click=lambda: use_text(state["cells"]))
+    choices.widget(
+        st.selectbox,
+        "Or try an example",
+        "example",
+        None if upload or pasted else example,
+        open_example,
+        options=list(titles),
+        format_func=titles.__getitem__,
+        placeholder="Choose one",
+    )
     if pasted:
         return memo("visit").get("source", pasted, lambda: _own("Pasted table", pasted, ""))
     if upload:

@@ -2,7 +2,7 @@
 // SVG's text; everything else is set through textContent.
 
 const LEGIBLE_SCALE = 0.72;
-const LARGEST_FIT = 1.1;
+const LARGEST_FIT = 1.3;
 const DRAG_PIXELS = 4;
 
 class Canvas {
@@ -94,7 +94,7 @@ class Canvas {
 
   fittingScale() {
     const { clientWidth, clientHeight } = this.stage;
-    const largest = document.fullscreenElement ? 3 : LARGEST_FIT;
+    const largest = document.fullscreenElement ? 3 : Math.min(LARGEST_FIT, clientWidth / 360);
     return Math.min(clientWidth / this.width, clientHeight / this.height, largest);
   }
 

@@ -30,13 +30,12 @@ DEEPEST_PATH = 8  # past this, the picture starts nearer to a node than at the r
 @dataclass(frozen=True)
 class Room:
     height: int
-    across: int  # leaves that stay legible side by side
+    across: int  # boxes of a usual width that stay legible side by side
     levels: int
-    whole_up_to: int  # a tree with no more leaves is never folded
 
 
-WIDE = Room(560, across=7, levels=5, whole_up_to=10)
-NARROW = Room(400, across=4, levels=4, whole_up_to=5)
+WIDE = Room(560, across=8, levels=6)
+NARROW = Room(440, across=4, levels=5)
 
 
 @dataclass
@@ -74,9 +73,6 @@ class Focus:
 
     def view(self, tree: Tree, room: Room) -> View:
         top = Node(tree, (self.top is not None and tree.index_of(self.top)) or 0)
-        across, levels = room.across, room.levels
-        if top.n_leaves <= room.whole_up_to:
-            across, levels = room.whole_up_to, room.levels + 1
         wanted = None if self.selected is None else tree.index_of(self.selected)
         kept = (
             frozenset()
@@ -84,7 +80,13 @@ class Focus:
             else frozenset(node.id for node in Node(tree, wanted).path)
         )
         return top_levels(
-            top, across, levels, frozenset(self.opened), frozenset(self.closed), self.page, kept
+            top,
+            room.across,
+            room.levels,
+            frozenset(self.opened),
+            frozenset(self.closed),
+            self.page,
+            kept,
         )
 
 

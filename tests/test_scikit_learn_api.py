@@ -1,0 +1,46 @@
+import pickle
+
+import pytest
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from dtengine import CARTClassifier, CARTRegressor, ID3Classifier
+from tests.random_tables import CLASSIFIERS, ESTIMATORS
+from tests.reference_tables import example
+
+
+def exemptions(estimator):
+    if isinstance(estimator, ID3Classifier | CARTClassifier):
+        return {
+            "check_class_weight_classifiers": "A fully grown tree has pure leaves, which no class "
+            "weight changes. The check spares scikit-learn's trees by setting their "
+            "min_weight_fraction_leaf. test_pruning.py covers class weights."
+        }
+    return {}
+
+
+@parametrize_with_checks([cls() for cls in ESTIMATORS], expected_failed_checks=exemptions)
+def test_check_estimator(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("estimator", CLASSIFIERS)
+def test_model_selection_on_text_and_gaps(estimator):
+    X, y = example("penguins")
+    pipeline = make_pipeline(
+        FunctionTransformer(lambda table: table.drop(columns="year")), estimator()
+    )
+    assert cross_val_score(pipeline, X, y, cv=3).min() > 0.85
+    search = GridSearchCV(estimator(), {"max_depth": [1, 4]}, cv=3).fit(X, y)
+    assert search.best_params_ == {"max_depth": 4}
+
+
+def test_regression_in_model_selection_and_through_pickle():
+    X, y = example("auto_mpg")
+    X = X.drop(columns="name")
+    model = CARTRegressor(cp="cv")
+    assert cross_val_score(model, X, y, cv=KFold(3, shuffle=True, random_state=0)).min() > 0.65
+    copy = pickle.loads(pickle.dumps(model.fit(X, y)))
+    assert (copy.predict(X) == model.predict(X)).all()
