@@ -37,7 +37,7 @@ class Cells:
         # Looking for repeats is slow and gains nothing where there are hardly any.
         self._repeats = len(self.column[: 2 * MOST_CATEGORIES].unique()) < 1.9 * MOST_CATEGORIES
         self.written = self.column.unique() if self._repeats else self.column.combine_chunks()
-        values = pc.utf8_trim(self.written, PADDING)
+        values = pc.replace_substring(pc.utf8_trim(self.written, PADDING), "\r\n", "\n")
         if not pc.all(pc.string_is_ascii(values)).as_py():
             values = rewrite(values, UNTIDY, tidy)
         self._tidied = None if values.equals(self.written) else values.dictionary_encode()
@@ -87,7 +87,7 @@ class Cells:
 
 def tidy(text: str) -> str:
     """One form for texts that look the same."""
-    return unicodedata.normalize("NFC", text.replace("\xa0", " "))
+    return unicodedata.normalize("NFC", text.replace("\xa0", " ").replace("\r\n", "\n"))
 
 
 def matches(values: pa.Array | pa.ChunkedArray, pattern: str) -> np.ndarray:

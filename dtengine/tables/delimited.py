@@ -18,12 +18,12 @@ from dtengine.tables.grid import Grid, grid_from_rows, stack
 
 # In order of preference: commas and spaces are the likeliest to stand inside a value.
 SEPARATORS = "\t;|,，； "
-BLANK = b" \t\n,;"
+BLANK = b" \t\r\n,;"
 HEAD_ROWS = 200
 TAIL_LINES = 30
 HEAD_BYTES = 1_000_000
 LONGEST_LINE = 10_000_000
-SEPARATOR_LINE = re.compile(rb'"?sep=(.)"?[,;\t ]*(?=\n)', re.IGNORECASE)
+SEPARATOR_LINE = re.compile(rb'"?sep=(.)"?[,;\t\r ]*(?=\n)', re.IGNORECASE)
 
 
 def read_delimited(data: bytes, separator: str | None) -> tuple[Grid, str]:
@@ -61,7 +61,7 @@ def _count_lines(data: bytes) -> int:
 def _find_separator(data: bytes) -> str:
     """The separator that gives the most rows the same number of cells."""
     head = data[:HEAD_BYTES].decode(errors="ignore").split("\n")[:HEAD_ROWS]
-    lines = [line[:100_000].strip(" ") for line in head if line.strip() and line[0] != "#"]
+    lines = [line[:100_000].strip(" \r") for line in head if line.strip() and line[0] != "#"]
     if len(lines) > 1 and _one_column_of_numbers(lines):
         return ";"
     scores = {separator: _regularity(lines, separator) for separator in SEPARATORS}
@@ -99,7 +99,7 @@ def _regularity(lines: list[str], separator: str) -> float:
 
 def _rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     if separator == " ":
-        lines = (line.rstrip(" \n") + "\n" for line in lines)
+        lines = (line.rstrip(" \r\n") + "\n" for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
@@ -168,7 +168,7 @@ def _split_regular(data: pa.Buffer, separator: str, width: int) -> pa.Table | No
 
 def _check_quotes(data: bytes, separator: str, start: int) -> None:
     """Refuse a stray quotation mark, which would swallow the rows below it."""
-    edge = re.escape(separator.encode()) + rb"\n"
+    edge = re.escape(separator.encode()) + rb"\r\n"
     sound = re.compile(
         rb'(?:[^" ]++'
         rb'|(?<![^%b]) *+"(?:[^"]++|"")*+" *+(?![^%b])'  # a quoted cell

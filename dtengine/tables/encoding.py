@@ -1,4 +1,4 @@
-"""Bytes of any encoding as UTF-8 with one kind of line end."""
+"""Bytes of any encoding as lines of UTF-8."""
 
 import codecs
 import io
@@ -64,6 +64,14 @@ def to_utf8(data: bytes, encoding: str) -> bytes:
 
 
 def plain_lines(data: bytes) -> bytes:
-    """UTF-8 without a byte-order mark, in which every line ends with a line feed."""
+    """UTF-8 without a byte-order mark, in which every line ends with LF or CR LF."""
     data = data.removeprefix(codecs.BOM_UTF8)
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+    if b"\r" in data and _has_lone_return(np.frombuffer(data, np.uint8)):
+        return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data
+
+
+def _has_lone_return(codes: np.ndarray) -> bool:
+    """Looking costs a tenth of rewriting each line end of a file from Windows."""
+    blocks = (codes[start : start + 500_001] for start in range(0, len(codes), 500_000))
+    return codes[-1] == 13 or any(((b[:-1] == 13) & (b[1:] != 10)).any() for b in blocks)

@@ -12,6 +12,7 @@ from dtengine.tables.cells import tidy
 from dtengine.tables.grid import PADDING, Grid, is_filled, to_mask
 from dtengine.tables.header import FIGURE, SAMPLE_ROWS, Row, Sample, count_filled
 from dtengine.tables.model import Findings, quote
+from dtengine.threads import parallel_map
 
 TAIL_ROWS = 20
 TOTAL = re.compile(
@@ -171,11 +172,15 @@ def _without_inner_rows(body: Grid, header: list[pa.Scalar], findings: Findings)
     if len(copies) and len(named) > 1:
         findings.warn("header", f"Left out as a second header: {_cite_rows(body, list(copies))}.")
         body = body.without(copies)
-    labelled = [to_mask(pc.is_in(column, pa.array(SUBTOTALS))) for column in body.columns[:2]]
+    labelled = parallel_map(_is_subtotal, body.columns[:2], len(body))
     subtotals = np.flatnonzero(np.any(labelled, axis=0))
     if len(subtotals):
         findings.warn("footer", f"Left out as subtotals: {_cite_rows(body, list(subtotals))}.")
     return body.without(subtotals)
+
+
+def _is_subtotal(column: pa.ChunkedArray) -> np.ndarray:
+    return to_mask(pc.is_in(column, pa.array(SUBTOTALS)))
 
 
 def _header_names(grid: Grid, header: int, body: Grid, findings: Findings) -> Row:

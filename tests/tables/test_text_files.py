@@ -40,7 +40,7 @@ SAVED_AS = {
     "full-width commas": lambda text: text.replace(",", "，"),
     "spaces": lines(lambda line: " ".join(cell or "?" for cell in line.split(","))),
     "aligned": lines(lambda line: "".join(f"{cell or 'NA':>20}" for cell in line.split(","))),
-    "windows line ends": lambda text: text.replace("\n", "\r\n"),
+    "mixed line ends": lambda text: text.replace("\n", "\r", 3),
     "old mac line ends": lambda text: text.replace("\n", "\r"),
     "no last line end": str.rstrip,
     "blank lines": lambda text: "\n" + text.replace("\n", "\n\n"),
@@ -81,8 +81,9 @@ def test_a_file_without_a_header_keeps_its_first_row(path):
 
 @pytest.mark.parametrize("path", VARIED, ids=by_name)
 @pytest.mark.parametrize("way", SAVED_AS)
-def test_a_way_of_saving_does_not_change_the_table(path, way):
-    table = parse_table(SAVED_AS[way](path.read_text("utf-8")).encode())
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_way_of_saving_does_not_change_the_table(path, way, line_end):
+    table = parse_table(SAVED_AS[way](path.read_text("utf-8")).replace("\n", line_end).encode())
     assert_frame_equal(table.frame, pd.read_csv(path))
     assert (warnings_of(table), table.questions) == ("", ())
 
@@ -163,7 +164,9 @@ def test_small_tables_of_odd_shapes(text, expected):
 @pytest.mark.parametrize("rows", [210, 301, 60_000])
 def test_line_breaks_in_cells_survive_wherever_the_file_is_divided(rows):
     expected = pd.DataFrame({"n": range(rows), "text": 'one\n2,"two"\n3,three\nfour'})
-    assert_frame_equal(read_table(expected.to_csv(index=False).encode()), expected)
+    data = expected.to_csv(index=False, lineterminator="\n").encode()
+    assert_frame_equal(read_table(data), expected)
+    assert_frame_equal(read_table(data.replace(b"\n", b"\r\n")), expected)
 
 
 def test_repeated_and_blank_names_are_kept_apart():
