@@ -34,9 +34,7 @@ def read_delimited(data: bytes, separator: str | None) -> tuple[Grid, str]:
     separator = separator or _find_separator(data)
     if separator == " ":
         data = data.replace(b"\t", b" ").replace("\u3000".encode(), b" ")
-    # Excel can add a million rows of bare separators, which should not count as cells.
-    if not data[-10_000:].strip(BLANK):
-        data = data[: data.find(b"\n", len(data.rstrip(BLANK))) + 1] or data
+    data = _without_filler(data)
     lines = _count_lines(data)
     try:
         grid = _split(data, separator, lines)
@@ -50,6 +48,22 @@ def read_delimited(data: bytes, separator: str | None) -> tuple[Grid, str]:
         one_line_each = len(grid) and grid.rows[-1] == lines
         _check_quotes(data, separator, data.rfind(b"\n", 0, -1) + 1 if one_line_each else 0)
     return grid, separator
+
+
+def rows_of_empty_cells(data: bytes, separator: str) -> list[int]:
+    """The numbers of the rows that have cells, but nothing in them. An empty line has none."""
+    data = _without_filler(data)
+    if not re.search(rb'\n(?:[" ]|%b)++\r?(?:\n|$)' % re.escape(separator.encode()), data):
+        return []
+    rows = enumerate(_rows(_lines(io.BytesIO(data)), separator), start=1)
+    return [number for number, row in rows if row and not "".join(row).strip()]
+
+
+def _without_filler(data: bytes) -> bytes:
+    """Excel can add a million rows of bare separators, which should not count as cells."""
+    if data[-10_000:].strip(BLANK):
+        return data
+    return data[: data.find(b"\n", len(data.rstrip(BLANK))) + 1] or data
 
 
 def _count_lines(data: bytes) -> int:

@@ -33,7 +33,14 @@ class Layout:
     header_row: int
 
 
-def lay_out(grid: Grid, header_row: int | None, findings: Findings, *, unfinished: bool) -> Layout:
+def lay_out(
+    grid: Grid,
+    header_row: int | None,
+    findings: Findings,
+    *,
+    unfinished: bool,
+    every_row: bool = False,
+) -> Layout:
     """Find the table in a grid. An unfinished grid is from a file with no final line end."""
     if not len(grid):
         raise DataError("There is no table: every cell is empty. Choose a file with data in it.")
@@ -55,7 +62,9 @@ def lay_out(grid: Grid, header_row: int | None, findings: Findings, *, unfinishe
     if skipped := first_data if header is None else header:
         text = f"Left out above the table: {_cite_rows(grid, list(range(skipped)))}."
         (findings.warn if header is None else findings.tell)("header", text)
-    if header is not None and top.units is not None:
+    if every_row and header is not None:
+        first_data = header + 1
+    elif header is not None and top.units is not None:
         findings.warn("units", f"Left out as a row of units: {_cite_rows(grid, [top.units])}.")
 
     if header_row is None and (doubtful := sample.doubtful_row(first_data)) is not None:
@@ -65,10 +74,13 @@ def lay_out(grid: Grid, header_row: int | None, findings: Findings, *, unfinishe
             "names, choose it as the header row.",
         )
 
-    body = _without_footer(grid.between(first_data), sample, findings)
+    body = grid.between(first_data)
+    if not every_row:
+        body = _without_footer(body, sample, findings)
     names = [""] * len(grid.columns)
     if header is not None:
-        body = _without_inner_rows(body, [column[header] for column in grid.columns], findings)
+        if not every_row:
+            body = _without_inner_rows(body, [column[header] for column in grid.columns], findings)
         names = _header_names(grid, header, body, findings)
     if not len(body):
         raise DataError("The table has a header but no rows of data. Add rows below the header.")

@@ -23,6 +23,8 @@ class ReadOptions:
     merge_spellings: bool = True
     kinds: tuple[tuple[str, str], ...] = ()
     orders: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    # Keep every row below the header, fill `Table.cells`, and type only the columns in `kinds`.
+    as_written: bool = False
 
     def __post_init__(self) -> None:
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
@@ -66,6 +68,7 @@ class Table:
     understood: ReadOptions
     notes: tuple[Note, ...]
     questions: tuple[Question, ...]
+    cells: pd.DataFrame | None = None  # the text of every cell, if `as_written` asked for it
 
 
 @dataclass

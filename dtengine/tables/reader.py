@@ -11,7 +11,7 @@ from typing import IO, Any
 import pandas as pd
 
 from dtengine.errors import DataError
-from dtengine.tables import arff, delimited, limits, parquet, workbook
+from dtengine.tables import arff, delimited, limits, parquet, workbook, written
 from dtengine.tables.columns import read_columns
 from dtengine.tables.encoding import detect_encoding, plain_lines, to_utf8
 from dtengine.tables.grid import Grid
@@ -49,6 +49,12 @@ def parse_table(data: bytes | str, name: str = "", options: ReadOptions = AUTOMA
     typed = source.format in ("arff", "parquet")
     separator = "," if typed else source.understood.separator
     decimal = options.decimal or table_decimal(source.body.columns, separator)
+    cells = None
+    if options.as_written:
+        cells = written.texts(source.names, source.body)
+        names, body = written.only(dict(options.kinds), source.names, source.body)
+        source = replace(source, names=names, body=body)
+        options = replace(options, kinds=tuple(k for k in options.kinds if k[0] in names))
     frame = read_columns(source.names, source.body, options, decimal, findings)
     decimal = decimal or findings.decimal or "."
     understood = replace(
@@ -64,8 +70,8 @@ def parse_table(data: bytes | str, name: str = "", options: ReadOptions = AUTOMA
             if _kind(frame[column]) == "ordered"
         ),
     )
-    questions = tuple(findings.questions.values())
-    return Table(frame, source.format, source.sheets, understood, tuple(findings.notes), questions)
+    notes, questions = tuple(findings.notes), tuple(findings.questions.values())
+    return Table(frame, source.format, source.sheets, understood, notes, questions, cells)
 
 
 def read_table(source: str | os.PathLike[str] | bytes | IO[Any], **options: Any) -> pd.DataFrame:
@@ -93,7 +99,11 @@ def _open(data: bytes | str, options: ReadOptions, findings: Findings) -> Source
         sheet = workbook.read_workbook(data, options.sheet, findings)
         if not len(sheet.grid):
             raise DataError(f"Sheet {quote(sheet.name)} is empty. Choose a sheet with data.")
-        layout = lay_out(sheet.grid, options.header_row, findings, unfinished=False)
+        layout = lay_out(
+            sheet.grid, options.header_row, findings, unfinished=False, every_row=options.as_written
+        )
+        if options.as_written:
+            layout = written.with_blank_rows(layout, range(layout.body.rows[-1]))
         understood = ReadOptions(sheet=sheet.name, header_row=layout.header_row)
         return Source(sheet.format, layout.names, layout.body, understood, sheet.all_names)
     # A column of a text file may be named PAR1, but no control character follows it.
@@ -117,7 +127,11 @@ def _open_text(
         )
     grid, separator = delimited.read_delimited(lines, options.separator)
     unfinished = encoding is not None and not lines.endswith(b"\n")  # a paste never ends its line
-    layout = lay_out(grid, options.header_row, findings, unfinished=unfinished)
+    layout = lay_out(
+        grid, options.header_row, findings, unfinished=unfinished, every_row=options.as_written
+    )
+    if options.as_written:
+        layout = written.with_blank_rows(layout, delimited.rows_of_empty_cells(lines, separator))
     understood = ReadOptions(encoding=encoding, separator=separator, header_row=layout.header_row)
     return Source("csv", layout.names, layout.body, understood)
 

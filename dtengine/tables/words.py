@@ -42,7 +42,7 @@ def merge_spellings(cells: Cells, known: np.ndarray, findings: Findings) -> pa.A
     texts = cells.values.to_pylist()
     groups = defaultdict(list)
     for position in np.flatnonzero(known).tolist():
-        groups[_word(texts[position])].append(position)
+        groups[word_of(texts[position])].append(position)
     merged = []
     for group in groups.values():
         if len(group) > 1:
@@ -74,7 +74,7 @@ def put_in_order(
     return column.astype(pd.CategoricalDtype([*listed, *unlisted], ordered=True))
 
 
-def _word(text: str) -> str:
+def word_of(text: str) -> str:
     """What the spellings of one word share. A code keeps its case."""
     text = text.translate(FULL_WIDTH)
     word = " ".join(text.casefold().split()).rstrip(".。")
