@@ -1,9 +1,15 @@
 """ID3, C4.5 and CART decision trees that explain themselves."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from dtengine.errors import DataError
-from dtengine.estimators import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
-from dtengine.learn.edits import Edit
-from dtengine.tables import read_table
+
+if TYPE_CHECKING:
+    from dtengine.estimators import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+    from dtengine.export.model_file import load_model
+    from dtengine.learn.edits import Edit
+    from dtengine.tables import read_table
 
 __all__ = [
     "C45Classifier",
@@ -12,5 +18,19 @@ __all__ = [
     "DataError",
     "Edit",
     "ID3Classifier",
+    "load_model",
     "read_table",
 ]
+
+_HOMES = {"Edit": "learn.edits", "load_model": "export.model_file", "read_table": "tables"}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, since scikit-learn and numba take seconds that `--help` need not.
+    if name not in __all__:
+        raise AttributeError(f"module 'dtengine' has no attribute '{name}'")
+    return getattr(import_module(f"dtengine.{_HOMES.get(name, 'estimators')}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,5 +1,6 @@
 """The engine as scikit-learn estimators. docs/python.md describes every parameter."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -13,22 +14,24 @@ from sklearn.utils.validation import check_is_fitted
 
 from dtengine import inputs, parameters
 from dtengine.compiled import Array
-from dtengine.draw.dot import to_dot
 from dtengine.explain.importance import column_importance
 from dtengine.explain.node_search import NodeSearch
-from dtengine.export.text import export_text
+from dtengine.export.methods import TreeExports
 from dtengine.learn.dataset import Dataset, Task
 from dtengine.learn.edits import Edit, Path, path_to
 from dtengine.presets import PRESETS, Preset
+from dtengine.study.plan import Holdout, Problem
+from dtengine.study.study import Fit
 from dtengine.trainer import VALIDATION_SHARE, Trainer, set_aside_validation
 from dtengine.tree.columns import encode
 from dtengine.tree.nodes import Node
+from dtengine.tree.tree import Tree
 
 # Dataclasses write the __init__ from which scikit-learn reads the parameters.
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class TreeEstimator(BaseEstimator):
+class TreeEstimator(TreeExports, BaseEstimator):
     preset: ClassVar[Preset]
     task: ClassVar[Task]
 
@@ -71,14 +74,21 @@ class TreeEstimator(BaseEstimator):
             data, held_out = set_aside_validation(data, share, seed)
             drawn = held_out.origin
         trainer = Trainer(data, growth, held_out, seed, pruning.limits, tuple(self.edits))
-        self.tree_ = trainer.tree(pruning)
-        self.grown_tree_ = trainer.grown()
-        self.validation_rows_ = drawn
-        self._growth, self._n_rows = growth, len(table)
-        self.n_features_in_ = table.shape[1]
+        self.adopt(trainer.tree(pruning), inputs.has_names(X))
+        self.grown_tree_, self.validation_rows_, self._n_rows = trainer.grown(), drawn, len(table)
+        return self
+
+    def adopt(self, tree: Tree, has_names: bool = True) -> Self:
+        """Become fitted with a tree that was learnt elsewhere with these parameters."""
+        given = self.get_params(deep=False)
+        self._growth = parameters.read_growth(self.preset, self.task, given)
+        parameters.read_pruning(self.preset, given)
+        self.tree_ = self.grown_tree_ = tree
+        self.validation_rows_, self._n_rows = np.zeros(0, int), 0
+        self.n_features_in_ = len(tree.columns)
         self.__dict__.pop("feature_names_in_", None)
-        if inputs.has_names(X):
-            self.feature_names_in_ = np.array([column.name for column in data.columns], object)
+        if has_names:
+            self.feature_names_in_ = np.array([column.name for column in tree.columns], object)
         return self
 
     def _seed(self) -> int:
@@ -133,13 +143,11 @@ class TreeEstimator(BaseEstimator):
         check_is_fitted(self)
         return column_importance(self.tree_, self._growth.criterion)
 
-    def export_text(self) -> str:
-        check_is_fitted(self)
-        return export_text(self.tree_)
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model file for `load_model`. A failure leaves any earlier file as it was."""
+        from dtengine.export.model_file import save_model  # which imports this module
 
-    def to_dot(self) -> str:
-        check_is_fitted(self)
-        return to_dot(self.tree_)
+        save_model(self, path)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -163,6 +171,10 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):
         super().fit(X, y, sample_weight, validation)
         self.classes_ = inputs.as_labels(self.tree_.target, y)
         return self
+
+    def adopt(self, tree: Tree, has_names: bool = True) -> Self:
+        self.classes_ = inputs.as_labels(tree.target, None)
+        return super().adopt(tree, has_names)
 
     def predict_proba(self, X: Any) -> Array:
         return self._estimate(X)
@@ -215,3 +227,25 @@ class CARTRegressor(RegressorMixin, TreeEstimator):
 
     def predict(self, X: Any) -> Array:
         return self._estimate(X)[:, 0]
+
+
+ESTIMATORS: tuple[type[TreeEstimator], ...] = (
+    ID3Classifier,
+    C45Classifier,
+    CARTClassifier,
+    CARTRegressor,
+)
+
+
+def from_fit(
+    algorithm: str, fit: Fit, problem: Problem, holdout: Holdout | None = None
+) -> TreeEstimator:
+    """The tree of a study as a fitted estimator, with the parameters that would learn it."""
+    preset = PRESETS[algorithm]
+    [estimator] = [k() for k in ESTIMATORS if k.preset is preset and k.task == problem.task]
+    given = parameters.describe(fit.recipe, problem) | {"random_state": fit.trainer.seed}
+    given["validation_fraction"] = (holdout or Holdout()).validation_share
+    taken = given.keys() & estimator.get_params().keys()
+    estimator.set_params(**{name: given[name] for name in taken}).adopt(fit.tree)
+    estimator.grown_tree_ = fit.trainer.grown()
+    return estimator

@@ -9,10 +9,12 @@ from dtengine.tree.nodes import Node, Split, ThresholdSplit
 
 def conditions_of(node: Node, most: int | None = None) -> list[str]:
     """`most` shortens long lists of categories."""
-    return merge(
-        [(up.split, down.branch) for up, down in pairwise(node.path) if up.split],
-        most,
-    )
+    return merge(steps_to(node), most)
+
+
+def steps_to(node: Node) -> list[tuple[Split, int]]:
+    """Each split above the node, and the branch that leads on to it."""
+    return [(split, down.branch) for up, down in pairwise(node.path) if (split := up.split)]
 
 
 def merge(steps: list[tuple[Split, int]], most: int | None = None) -> list[str]:

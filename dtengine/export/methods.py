@@ -1,0 +1,53 @@
+"""The exports as methods of a fitted estimator."""
+
+from collections.abc import Sequence
+from html import escape
+
+from sklearn.utils.validation import check_is_fitted
+
+from dtengine.draw.dot import to_dot
+from dtengine.export import picture
+from dtengine.export.python import to_python
+from dtengine.export.rules import export_rules
+from dtengine.export.sql import to_sql
+from dtengine.export.text import export_text
+from dtengine.tree.tree import Tree
+
+
+class TreeExports:
+    """Goes before BaseEstimator among the bases, to take over its display in a notebook."""
+
+    tree_: Tree
+
+    def _fitted_tree(self) -> Tree:
+        check_is_fitted(self)
+        return self.tree_
+
+    def export_text(self) -> str:
+        return export_text(self._fitted_tree())
+
+    def export_rules(self) -> str:
+        """An if-then rule for each leaf, with its support and accuracy on the training rows."""
+        return export_rules(self._fitted_tree())
+
+    def to_dot(self) -> str:
+        return to_dot(self._fitted_tree())
+
+    def to_svg(self) -> str:
+        return picture.to_svg(self._fitted_tree())
+
+    def to_python(self) -> str:
+        """The source of a stand-alone `predict(row: dict)`."""
+        return to_python(self._fitted_tree())
+
+    def to_sql(
+        self, table: str | Sequence[str], dialect: str = "sqlite", column: str = "prediction"
+    ) -> str:
+        """A SELECT of the prediction and all of `table`, for sqlite, duckdb, postgres or spark."""
+        return to_sql(self._fitted_tree(), table, dialect, column)
+
+    def _html_repr(self) -> str:
+        # scikit-learn's _repr_html_ and _repr_mimebundle_ both call this.
+        if not hasattr(self, "tree_"):
+            return super()._html_repr()  # type: ignore[misc]
+        return f"<p><code>{escape(repr(self))}</code></p>{picture.to_notebook_html(self.tree_)}"

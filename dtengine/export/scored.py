@@ -1,0 +1,170 @@
+"""Score a file: read it as a model needs it, and hand it back with the answers added."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from dtengine.compiled import Array
+from dtengine.errors import DataError
+from dtengine.explain.rules import merge
+from dtengine.export.forks import is_number_coded
+from dtengine.export.spreadsheet import to_csv
+from dtengine.progress import Progress, quietly
+from dtengine.tables import Note, ReadOptions, Table, parse_table
+from dtengine.tables.cells import TEXT_GAPS, tidy
+from dtengine.tables.grid import PADDING
+from dtengine.tables.model import quote
+from dtengine.tables.reader import AUTOMATIC
+from dtengine.tables.words import word_of
+from dtengine.tree.columns import Column, as_text, encode
+from dtengine.tree.nodes import Node, Split
+from dtengine.tree.targets import Classes
+from dtengine.tree.tree import Tree
+from dtengine.tree.wording import listing, plural
+
+_READ_AS = {"number": "number", "date": "date", "time": "date"}
+MOST_LISTED = 20  # categories in a rule, which is repeated on every row
+
+
+@dataclass(frozen=True, eq=False)
+class Upload:
+    written: pd.DataFrame  # every cell of the file, as text
+    features: pd.DataFrame  # the model's columns, as it expects them
+    table: Table  # for its notes, questions, sheets and what was understood
+
+
+def read_for_model(
+    tree: Tree, data: bytes | str, name: str = "", options: ReadOptions = AUTOMATIC
+) -> Upload:
+    """The model decides the kinds of the columns, whatever `options` says of them."""
+    kinds = tuple((_tidy(c.name), _READ_AS[c.kind]) for c in tree.columns if c.kind in _READ_AS)
+    options = replace(options, kinds=kinds, orders=(), as_written=True)
+    table = parse_table(data, name, options)
+    if table.understood.header_row == 0 and options.header_row is None:
+        # A few rows are little to tell a header by, but here its names are known.
+        table = parse_table(data, name, replace(options, header_row=1))
+    written = table.cells
+    assert written is not None
+    if absent := [quote(c.name) for c in tree.columns if _tidy(c.name) not in written]:
+        raise DataError(
+            f"The table lacks columns that the model needs: {listing(absent, 20)}. "
+            f"It has {listing([*map(quote, written.columns)], 10)}."
+        )
+    features, notes = {}, list(table.notes)
+    for column in tree.columns:
+        if column.kind in _READ_AS:
+            features[column.name] = table.frame[_tidy(column.name)]
+        else:
+            features[column.name] = _categories(column, written[_tidy(column.name)], options, notes)
+    return Upload(written, pd.DataFrame(features), replace(table, notes=tuple(notes)))
+
+
+def scored_table(tree: Tree, upload: Upload, progress: Progress = quietly) -> pd.DataFrame:
+    """The file's columns, then prediction, probability (of that class) and rule."""
+    cells = encode(tree.columns, upload.features)
+    estimates = tree.estimate(cells)
+    predicted = tree.target.decide(estimates)
+    added: dict[str, Array] = {"prediction": predicted}
+    if isinstance(tree.target, Classes):
+        added["prediction"] = np.array(tree.target.names, object)[predicted]
+        added["probability"] = estimates[np.arange(len(cells)), predicted].round(6)
+    added["rule"] = _rules(tree, cells, progress)
+    suffix = _free_suffix(added, upload.written.columns)
+    return pd.concat([upload.written, pd.DataFrame(added).add_suffix(suffix)], axis="columns")
+
+
+def scored_csv(tree: Tree, upload: Upload, progress: Progress = quietly) -> bytes:
+    return to_csv(scored_table(tree, upload, progress))
+
+
+def _tidy(text: str) -> str:
+    return tidy(text.strip(PADDING))
+
+
+def _free_suffix(names: Iterable[str], taken: Iterable[str]) -> str:
+    used, suffix, copy = {name.casefold() for name in taken}, "", 1
+    while any(name + suffix in used for name in names):
+        copy += 1
+        suffix = f" ({copy})"
+    return suffix
+
+
+def _categories(
+    column: Column, cells: pd.Series, options: ReadOptions, notes: list[Note]
+) -> pd.Series:
+    """Each cell as the model spells it. One that it has never seen is missing, with a warning."""
+    known, is_coded = set(column.categories), is_number_coded(column.categories)
+    spellings = defaultdict(list)
+    for category in column.categories:
+        spellings[word_of(_tidy(category))].append(category)
+
+    def is_gap(text: str) -> bool:
+        if options.missing is None:
+            return text.lower() in TEXT_GAPS
+        return text in ("", *options.missing)
+
+    def match(written: str) -> str | None:
+        text = _tidy(written).replace("\r\n", "\n")
+        for form in (written, text, _as_code(text) if is_coded else text):
+            if form in known:
+                return form
+        alike = spellings.get(word_of(text), [])
+        return (
+            alike[0] if options.merge_spellings and len(alike) == 1 and not is_gap(text) else None
+        )
+
+    codes, distinct = pd.factorize(cells)
+    texts = distinct.tolist()
+    matched = [match(text) for text in texts]
+    unseen = [i for i, text in enumerate(texts) if matched[i] is None and not is_gap(_tidy(text))]
+    if unseen:
+        text = (
+            f"In {plural(np.isin(codes, unseen).sum(), 'row')}, {quote(column.name)} has a value "
+            "that the model has never seen, which counts as missing: "
+            f"{listing([quote(texts[index]) for index in unseen], 5)}."
+        )
+        notes.append(Note(text, True, "unseen"))
+    return pd.Series(pd.array(matched, "str").take(codes))
+
+
+def _as_code(text: str) -> str:
+    try:
+        return as_text(float(text))
+    except ValueError:
+        return text
+
+
+def _rules(tree: Tree, cells: Array, progress: Progress) -> Array:
+    """The conditions above the node where each row, or the largest part of it, ends."""
+    position = {column.name: index for index, column in enumerate(tree.columns)}
+    parents, branches = tree.parent.tolist(), tree.branch.tolist()
+
+    @cache
+    def split_at(node: int) -> Split:
+        return Node(tree, node).splits[0]
+
+    ends, rules = tree.main_leaves(cells), np.empty(len(cells), object)
+    groups = pd.Series(ends).groupby(ends).indices
+    for done, (end, rows) in enumerate(groups.items()):
+        progress(done / len(groups))
+        steps: list[tuple[Split, int]] = []
+        node = int(end)
+        while node:
+            steps.insert(0, (split_at(parents[node]), branches[node]))
+            node = parents[node]
+        rule = " AND ".join(merge(steps, MOST_LISTED)) or "all rows"
+        asked = [split.column.name for split, _ in steps]
+        if not tree.is_leaf[end]:
+            asked.append(split_at(end).column.name)
+            rule += f"; no branch for its {asked[-1]}"
+        names = np.array(list(dict.fromkeys(asked)), object)
+        gaps = np.isnan(cells[np.ix_(rows, [position[name] for name in names])])
+        rules[rows] = rule
+        has_gap = gaps.any(axis=1)
+        for row, is_missing in zip(rows[has_gap], gaps[has_gap], strict=True):
+            rules[row] = f"{rule} (missing: {', '.join(names[is_missing])})"
+    return rules

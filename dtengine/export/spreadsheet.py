@@ -1,0 +1,32 @@
+"""CSV that a spreadsheet program shows as it is meant."""
+
+import pandas as pd
+
+_FORMULA = r"[\t\r]|\s*[=+\-@＝＋－＠]"
+_NEGATIVE = r"\s*-[$£¥€]?[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)? ?[%$£¥€]?\s*"
+
+
+def as_text_cells(cells: pd.Series) -> pd.Series:
+    """An apostrophe before each cell that would be run as a formula."""
+    is_formula = cells.str.match(_FORMULA)
+    if not is_formula.any():
+        return cells
+    return cells.mask(is_formula & ~cells.str.fullmatch(_NEGATIVE), "'" + cells)
+
+
+def to_csv(table: pd.DataFrame, guard: bool = True, mark: bool = True) -> bytes:
+    """`guard` keeps formulas from running. `mark` tells Excel that the file is UTF-8."""
+
+    def written(cells: pd.Series) -> pd.Series:
+        cells = cells.astype("str").fillna("")
+        return as_text_cells(cells) if guard else cells
+
+    columns = [written(cells) for _, cells in table.items()]
+    # The csv module quotes a cell for a carriage return only if lines end with one.
+    has_return = any(cells.str.contains("\r", regex=False).any() for cells in columns)
+    text = pd.concat(columns, axis="columns").to_csv(
+        index=False,
+        header=written(pd.Series(table.columns)).tolist(),
+        lineterminator="\r\n" if mark or has_return else "\n",
+    )
+    return text.encode("utf-8-sig" if mark else "utf-8")

@@ -1,0 +1,114 @@
+"""A tree's splits as SQL conditions and CASE expressions."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from dtengine.export.forks import Fork, groups_of
+from dtengine.export.sql_dialects import Dialect
+from dtengine.tree.nodes import MultiwaySplit, Split, ThresholdSplit
+from dtengine.tree.wording import bound, shown_value
+
+# Where a row goes from a fork, if not to a child.
+STOP, SHARED = -1, -2
+
+
+@dataclass(frozen=True)
+class Cases:
+    dialect: Dialect
+    cells: Mapping[str, str]  # by column name: the expression that reads it
+
+    def ways(self, fork: Fork, last: int) -> list[tuple[str, int]]:
+        """(condition, where it leads), to be tried in turn. A row that meets none goes `last`."""
+        on_gap = SHARED if fork.shares else STOP
+        if list(fork.shares.values()) == [1.0]:
+            [on_gap] = fork.shares
+        branches: dict[int, list[int]] = {child: [b] for b, child in fork.children.items()}
+        if fork.empty_branches:
+            branches[STOP] = fork.empty_branches
+        ways = [
+            (self._takes(fork, taken, goal == on_gap), goal)
+            for goal, taken in branches.items()
+            if goal != last
+        ]
+        if on_gap not in branches and on_gap != last:
+            ways.append((self._is_unanswered(fork), on_gap))
+        return ways
+
+    def _takes(self, fork: Fork, branches: list[int], with_gaps: bool) -> str:
+        tests = [self._test(split, branches, len(fork.splits) > 1) for split in fork.splits]
+        if len(tests) > 1:
+            return f"COALESCE({', '.join(tests + ['TRUE'] * with_gaps)})"
+        return f"{tests[0]} OR {self._is_unanswered(fork)}" if with_gaps else tests[0]
+
+    def _is_unanswered(self, fork: Fork) -> str:
+        split, cell = fork.splits[0], self.cells[fork.splits[0].column.name]
+        if len(fork.splits) > 1:
+            return f"{self._takes(fork, [0], with_gaps=False)} IS NULL"
+        if not split.column.categories:
+            return f"{cell} IS NULL"
+        listed = [name for group in groups_of(split) for name in group]
+        return f"({self.is_among(split, listed)}) IS NOT TRUE"
+
+    def _test(self, split: Split, branches: list[int], tells_gaps: bool) -> str:
+        """True on the branches. With `tells_gaps`, NULL wherever the split has no answer."""
+        column = split.column
+        if isinstance(split, MultiwaySplit):
+            return self.is_among(split, [column.categories[branch] for branch in branches])
+        [branch] = branches
+        if groups := groups_of(split):
+            inside, outside = (self.is_among(split, groups[b]) for b in (branch, 1 - branch))
+            if tells_gaps:
+                return f"CASE WHEN {inside} THEN TRUE WHEN {outside} THEN FALSE END"
+            return inside
+        assert isinstance(split, ThresholdSplit)
+        if column.kind == "number":
+            value, is_strict = bound(split.threshold)
+            limit = self.dialect.number(value)
+        else:
+            is_strict = False
+            limit = self.dialect.moment(column, shown_value(column, split.threshold))
+        operators = (">=", "<") if is_strict else (">", "<=")
+        return f"{self.cells[column.name]} {operators[branch == split.low_branch]} {limit}"
+
+    def is_among(self, split: Split, names: Sequence[str]) -> str:
+        cell = self.cells[split.column.name]
+        values = self.dialect.categories(split.column, names)
+        if len(values) > 1:
+            return f"{cell} IN ({', '.join(values)})"
+        return f"{cell} = {values[0]}" if values else "FALSE"
+
+    def descent(self, forks: Mapping[int, Fork], answer: Callable[[int], str]) -> str:
+        """One expression for the answer of a row that stays whole, and NULL for a shared one.
+
+        Parsers allow few nested CASEs. So each fork's most nested child goes on in the fork's own
+        CASE, as an elif would, and a tree of n leaves nests at most log2(n) deep.
+        """
+        nesting: dict[int, int] = {}
+        onward: dict[int, int] = {}
+        for node, fork in reversed(list(forks.items())):
+            *others, onward[node] = sorted(fork.children.values(), key=lambda c: nesting.get(c, 0))
+            inside = max((nesting.get(child, 0) for child in others), default=0)
+            nesting[node] = max(nesting.get(onward[node], 0), inside + 1)
+        if not forks:
+            return answer(0)
+
+        lines = ["CASE"]
+        waiting: list[str | tuple[int, str]] = [(0, "    ")]
+        while waiting:
+            item = waiting.pop()
+            if isinstance(item, str):
+                lines.append(item)
+                continue
+            node, indent = item
+            if node not in forks:
+                lines += [f"{indent}ELSE {answer(node)}", f"{indent[2:]}END"]
+                continue
+            waiting.append((onward[node], indent))
+            for condition, goal in reversed(self.ways(forks[node], onward[node])):
+                if goal in forks:
+                    waiting.append((goal, indent + "  "))
+                    result = "CASE"
+                else:
+                    result = "NULL" if goal == SHARED else answer(node if goal == STOP else goal)
+                waiting.append(f"{indent}WHEN {condition} THEN {result}")
+        return "\n".join(lines)

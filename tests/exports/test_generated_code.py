@@ -1,0 +1,132 @@
+"""The exported Python and SQL, run against the model's own predictions."""
+
+import sqlite3
+from contextlib import closing
+from functools import cache
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+import sqlglot
+
+from dtengine import C45Classifier, CARTClassifier, CARTRegressor, DataError, ID3Classifier
+from dtengine.export.sql_dialects import DIALECTS
+from tests import reference_tables
+from tests.exports import running
+from tests.exports.running import RUNNERS, assert_agrees, with_gaps
+
+awkward_models = cache(running.awkward_models)
+
+
+def assert_all_agree(model, X):
+    for run in RUNNERS:
+        assert_agrees(run(model, X), model, X)
+
+
+@pytest.mark.parametrize("name", reference_tables.ALL)
+def test_reference_tables(name):
+    table = reference_tables.load(name)
+    models = [CARTRegressor(min_samples_leaf=5)]
+    if name in reference_tables.CLASSIFICATION:
+        models = [ID3Classifier(max_depth=6), C45Classifier(), CARTClassifier(max_depth=6)]
+    for model in models:
+        model.fit(table.X, table.y)
+        assert_all_agree(model, with_gaps(pd.concat([table.X, table.X_test])))
+
+
+@pytest.mark.parametrize(
+    "name", ["id3", "c45", "cart", "blended subsets", "regression", "blended regression"]
+)
+def test_every_kind_of_column_under_awkward_names(name):
+    assert_all_agree(awkward_models()[name], with_gaps(running.awkward_table()[0]))
+
+
+@pytest.mark.parametrize("kind", [ID3Classifier, CARTClassifier])
+def test_a_tree_of_depth_50(kind):
+    model, X = running.deep_model(kind)
+    assert model.get_depth() >= 50
+    assert_all_agree(model, with_gaps(X))
+
+
+@pytest.mark.parametrize("kind", [ID3Classifier, CARTClassifier])
+def test_a_tree_of_2000_leaves(kind):
+    model, X = running.wide_model(kind)
+    assert model.get_n_leaves() >= 2_000
+    assert_all_agree(model, with_gaps(X[:400], share=0.1))
+
+
+@pytest.mark.parametrize("kind", [ID3Classifier, CARTClassifier])
+@pytest.mark.parametrize("tie_class", ["no", "yes"])
+def test_a_gap_between_equal_branches_is_a_tie(kind, tie_class):
+    model = kind(tie_class=tie_class).fit(pd.DataFrame({"x": [1.0, 2.0]}), ["no", "yes"])
+    rows = pd.DataFrame({"x": [1.0, 2.0, np.nan]})
+    for run in RUNNERS:
+        assert run(model, rows) == ["no", "yes", tie_class]
+
+
+def test_a_single_leaf():
+    X = pd.DataFrame({"x": [1.0, 2.0, 3.0]})
+    assert_all_agree(C45Classifier(max_depth=0).fit(X, [7, 7, 8]), X)
+
+
+def test_more_classes_than_a_function_takes_arguments():
+    X = pd.DataFrame({"x": np.arange(201.0)})
+    assert_all_agree(ID3Classifier().fit(X, np.arange(201)), with_gaps(X[::10]))
+
+
+def test_the_prediction_keeps_its_name_and_the_table_its_rows():
+    X = pd.DataFrame({"x": [1.0, 2.0, 2.0, 2.0]})
+    model = ID3Classifier().fit(X, list("abbb"))
+    rows = pd.DataFrame({"x": [1.0, None, None], "prediction": list("xyz")})
+    with closing(sqlite3.connect(":memory:")) as lite, duckdb.connect() as duck:
+        rows.to_sql("dtengine_gaps", lite, index=False)
+        duck.register("dtengine_gaps", rows)
+        for database, dialect in (lite, "sqlite"), (duck, "duckdb"):
+            query = model.to_sql("dtengine_gaps", dialect)
+            found = database.execute(query).fetchall()
+            assert found == [("a", 1.0, "x"), ("b", None, "y"), ("b", None, "z")]
+            named = database.execute(f"SELECT prediction FROM ({query})").fetchall()
+            assert named == [("a",), ("b",), ("b",)]
+
+
+def test_sqlite_reads_numbers_imported_as_text():
+    model = ID3Classifier().fit(pd.DataFrame({"x": [2, 3, 10]}), ["low", "low", "high"])
+    rows = pd.DataFrame({"x": ["2", "10", ""]})
+    assert running.run_sqlite(model, rows) == ["low", "high", "low"]
+
+
+def test_sqlite_reads_every_threshold_back_exactly():
+    random = np.random.default_rng(0)
+    numbers = [*random.normal(size=10_000).tolist(), *random.normal(size=10_000).round(6).tolist()]
+    listed = ", ".join(f"({DIALECTS['sqlite'].number(number)})" for number in numbers)
+    with closing(sqlite3.connect(":memory:")) as database:
+        assert [number for [number] in database.execute(f"VALUES {listed}")] == numbers
+
+
+@pytest.mark.parametrize("dialect", ["postgres", "spark"])
+@pytest.mark.parametrize("name", ["c45", "cart"])
+def test_other_dialects_parse_with_names_and_values_intact(dialect, name):
+    model = awkward_models()[name]
+    [query] = sqlglot.parse(model.to_sql(("my schema", "it's"), dialect), read=dialect)
+    kinds = sqlglot.exp.Literal, sqlglot.exp.ByteString, sqlglot.exp.Identifier
+    texts = {part.this for part in query.find_all(*kinds)}
+    assert texts >= {*running.AWKWARD, model.feature_names_in_[0], "my schema"}
+
+
+def test_what_sql_cannot_say_is_refused():
+    model = ID3Classifier().fit(pd.DataFrame({"${a}": [1, 2]}), ["a", "b"])
+    with pytest.raises(DataError, match="Spark SQL cannot take"):
+        model.to_sql("rows", "spark")
+    with pytest.raises(DataError, match="needs a name"):
+        model.to_sql("")
+    with pytest.raises(ValueError, match="dialect must be one of"):
+        model.to_sql("rows", "oracle")
+
+
+def test_python_gives_probabilities_and_takes_dates_as_text():
+    X = pd.DataFrame({"day": pd.to_datetime(["2024-01-01", "2024-01-02", "2024-01-03"] * 2)})
+    module = {}
+    exec(ID3Classifier().fit(X, list("abb") * 2).to_python(), module)
+    assert module["predict"]({"day": "2024-01-01T23:59"}) == "a"
+    assert module["predict_proba"]({}) == pytest.approx({"a": 1 / 3, "b": 2 / 3})
