@@ -79,7 +79,7 @@ class NodeSearch:
             routes, conditions = make_splits(self.found.candidates, np.array([column]), self.growth)
             if threshold is not None:
                 conditions = Conditions.of(*conditions._replace(threshold=np.array([threshold])))
-            routing.step(routes, conditions, self.data.cells, entries.bounds, entries.rows, child)
+            routing.step(routes, conditions, self.data.cells.T, entries.bounds, entries.rows, child)
             split, branches = read_split(self.data.columns, conditions, 0), routes.branch.tolist()
         stats = summarise(self.data, entries, child, len(branches)).stats
         kind = ClassTable if isinstance(self.data.target, Classes) else MeanTable

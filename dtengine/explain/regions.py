@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dtengine.compiled import Array, frozen
+from dtengine.compiled import Array
 from dtengine.learn.dataset import Dataset
 from dtengine.tree.columns import Column
 from dtengine.tree.tree import Tree
@@ -32,7 +32,7 @@ def decision_regions(tree: Tree, data: Dataset, across: int, up: int) -> Regions
     for height in axes[1]:  # a line at a time, since a table may have thousands of columns
         cells = np.tile(row, (len(axes[0]), 1))
         cells[:, across], cells[:, up] = axes[0], height
-        predicted.append(tree.predict(frozen(cells)))
+        predicted.append(tree.predict(cells))
     named = {data.columns[column]: value for column, value in held.items()}
     return Regions((across, up), axes, np.array(predicted), named)
 

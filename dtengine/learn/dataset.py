@@ -31,11 +31,14 @@ class ClassOptions:
 class Dataset:
     columns: tuple[Column, ...]
     target: Target
-    cells: Array  # rows × columns, NaN for a gap
+    cells: Array  # rows × columns, stored column by column; NaN for a gap
     outcome: Array  # a class index or a value, as floats
     weight: Array  # positive, with class weights applied
     origin: Array  # each row's position in the table that it came from
     _sorted: dict[int, Array] = field(default_factory=dict, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "cells", frozen(np.asfortranarray(self.cells)))
 
     @classmethod
     def learn(
@@ -89,7 +92,7 @@ class Dataset:
     def take(self, rows: Array) -> "Dataset":
         return replace(
             self,
-            cells=frozen(self.cells[rows]),
+            cells=self.cells.T.take(rows, axis=1).T,
             outcome=self.outcome[rows],
             weight=self.weight[rows],
             origin=self.origin[rows],

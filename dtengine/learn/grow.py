@@ -15,12 +15,14 @@ from dtengine.learn.select import select
 from dtengine.learn.settings import RELATIVE_TIE, SIZE_SLACK, Growth, Limits
 from dtengine.learn.surrogates import add_surrogates
 from dtengine.progress import Progress, quietly
+from dtengine.threads import parallel_map
 from dtengine.tree import routing
 from dtengine.tree.conditions import MULTIWAY, NONE, Conditions, offsets, spans
 from dtengine.tree.routing import Routes
 from dtengine.tree.tree import Tree
 
 BYTES_PER_ENTRY = 72  # besides 8 for each column
+ENTRIES_AT_ONCE = 25_000
 
 
 def training_rows(data: Dataset, growth: Growth) -> Array:
@@ -109,7 +111,11 @@ def _send_down(
     check_budget(n_children * data.target.width * 32, widest, allowed=len(data) * 400)
 
     def route(conditions: Conditions) -> Summary:
-        routing.step(routes, conditions, data.cells, entries.bounds, entries.rows, child)
+        def step(start: int) -> None:
+            bounds = entries.bounds.clip(start, start + ENTRIES_AT_ONCE)
+            routing.step(routes, conditions, data.cells.T, bounds, entries.rows, child)
+
+        parallel_map(step, range(0, len(child), ENTRIES_AT_ONCE), len(child))
         return summarise(data, entries, child, n_children)
 
     routed = route(conditions)

@@ -71,11 +71,13 @@ class Level:
         size = weight if growth.weights_are_sizes else fractions
         bounds = np.array([0, len(rows)], np.int64)
         entries = Entries(bounds, rows.astype(np.int32), data.outcome[rows], weight, size)
-        cells = data.cells if len(rows) == len(data) else data.cells[rows]
+        which = slice(None) if len(rows) == len(data) else rows
         items = parallel_map(
-            lambda index: _sorted_items(cells[:, index], bool(data.columns[index].categories)),
+            lambda index: _sorted_items(
+                data.cells[which, index], bool(data.columns[index].categories)
+            ),
             range(len(data.columns)),
-            cells.size,
+            len(rows) * len(data.columns),
         )
         summary = summarise(data, entries, np.zeros(len(rows), np.int32), 1).take(slice(1))
         return cls(data, entries, items, summary, bool((weight == 1).all() and (size == 1).all()))
@@ -134,20 +136,28 @@ def summarise(data: Dataset, entries: Entries, child: Array, n_children: int) ->
 
 
 def _sorted_items(values: Array, is_coded: bool) -> Array:
-    values = np.ascontiguousarray(values)
+    values = values + 0.0  # a copy, with one zero
     is_gap = np.isnan(values)
     if is_coded:
         ranks = np.where(is_gap, GAP >> 32, values).astype(np.int64)
         return np.sort(ranks << 32 | np.arange(len(values)))
-    gaps = np.flatnonzero(is_gap)
-    if len(gaps):  # NumPy's vectorised sort gives up on NaN
-        known = np.flatnonzero(~is_gap)
-        order = known[np.argsort(values[known])]
-    else:
-        order = np.argsort(values)
-    ascending = values[order]
-    order[1:] |= np.cumsum(ascending[1:] != ascending[:-1], dtype=np.int64) << 32
-    return np.concatenate([order, GAP | gaps]) if len(gaps) else order
+
+    # Sorting integers is several times faster than argsort. So each entry rides in the last bits of
+    # a key that orders as its value does, and the rare values that differ only there are put right.
+    values[is_gap] = np.nan  # a NaN with its sign bit set would sort first
+    low_bits = (1 << len(values).bit_length()) - 1
+    bits = values.view(np.int64)
+    items = (bits ^ (bits >> 63 & np.iinfo(np.int64).max)) & ~low_bits | np.arange(len(values))
+    items.sort()
+    items &= low_bits
+    known = items[: len(items) - np.count_nonzero(is_gap)]
+    ascending = values.take(known)
+    if (ascending[1:] < ascending[:-1]).any():
+        order = np.argsort(ascending, kind="stable")
+        known[:], ascending = known[order], ascending[order]
+    known[1:] |= np.cumsum(ascending[1:] != ascending[:-1], dtype=np.int64) << 32
+    items[len(known) :] |= GAP
+    return items
 
 
 @kernel

@@ -102,6 +102,15 @@ def _purity_of_sides(
 
 
 @helper
+def _purity_of_counts(left: Array, known: Array, n_left: int, n_right: int, xlogx: Array) -> float:
+    """The same by entropy for whole rows, whose logarithms can be looked up."""
+    total = -xlogx[n_left & ENTRY] - xlogx[n_right & ENTRY]
+    for label in range(len(left)):
+        total += xlogx[int(left[label]) & ENTRY] + xlogx[int(known[label] - left[label]) & ENTRY]
+    return total
+
+
+@helper
 def _split_info(left: float, known: float, whole: float) -> float:
     return -_xlogx(left / whole) - _xlogx((known - left) / whole) - _xlogx(1 - known / whole)
 
@@ -189,8 +198,12 @@ def scan_cuts_by_class(
     extras: Extras,
     known: Array,
     left: Array,
+    xlogx: Array,
 ) -> None:
-    """Thresholds by entropy, or by Gini for any number of classes."""
+    """Thresholds by entropy, or by Gini for any number of classes.
+
+    `xlogx` is empty, or for entropy on plain rows holds n·log₂(n) for every count n.
+    """
     is_traced = len(trace) > 0
     for node in range(len(nodes.weight)):
         start, end = entries.bounds[node], entries.bounds[node + 1]
@@ -207,6 +220,7 @@ def scan_cuts_by_class(
                 size += entries.size[item & ENTRY]
         least = _smallest_side(rules, size, len(known))
         whole, before = nodes.weight[node], _purity(known, weight, rules.by_entropy)
+        per_weight, tolerance = 1 / whole, nodes.tolerance[node]
         best, cut, cut_weight, n_cuts = -np.inf, -1, 0.0, 0
         left_weight = left_size = 0.0
         follows_cut = False
@@ -233,12 +247,17 @@ def scan_cuts_by_class(
                 >= least
             ):
                 continue
-            follows_cut = not is_traced
-            after = _purity_of_sides(left, known, left_weight, weight, rules.by_entropy)
-            gain = (after - before) / whole
+            if len(xlogx):  # so cheap that skipping cuts would cost more
+                after = _purity_of_counts(
+                    left, known, position + 1, len(mine) - position - 1, xlogx
+                )
+            else:
+                after = _purity_of_sides(left, known, left_weight, weight, rules.by_entropy)
+                follows_cut = not is_traced
+            gain = (after - before) * per_weight
             if is_traced:
                 trace[position] = gain
-            if gain > best + nodes.tolerance[node]:
+            if gain > best + tolerance:
                 best, cut, cut_weight = gain, position, left_weight
         if cut >= 0:
             _offer_cut(offers, column, node, best, mine, cut)

@@ -54,6 +54,10 @@ def search(level: Level, growth: Growth, traced: bool = False) -> Search:
     offers = candidates.offers
     extras = scans.Extras(np.zeros(offers.score.shape), np.ones(offers.score.shape, np.int32))
 
+    is_counted = growth.uses_entropy and level.is_plain
+    counts = np.arange(summary.n_entries.max() + 1.0 if is_counted else 0.0)
+    xlogx = counts * np.log2(np.maximum(counts, 1))
+
     def scan(column: int) -> Array:
         items = level.items[column]
         trace = np.full(len(items), np.nan) if traced else np.empty(0)
@@ -80,7 +84,7 @@ def search(level: Level, growth: Growth, traced: bool = False) -> Search:
                 np.empty(width + 16)[:width],
             )  # own cache lines
             scans.scan_cuts_by_class(
-                column, items, entries, nodes, rules, offers, trace, extras, known, left
+                column, items, entries, nodes, rules, offers, trace, extras, known, left, xlogx
             )
         return trace
 

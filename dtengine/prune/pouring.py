@@ -50,7 +50,7 @@ class Pourer:
             count = routing.pour(
                 self.routes,
                 self.tree.conditions,
-                self.data.cells,
+                self.data.cells.T,
                 self.data.outcome,
                 self.tree.blends,
                 piles,

@@ -30,12 +30,13 @@ def leaf_sizes(least: float, n_rows: float) -> list[float]:
 
 
 def depths(tree: Tree) -> list[int]:
-    return _thin(range(1, tree.depth))
+    return _thin(range(tree.depth > 1, tree.depth))
 
 
 def split_sizes(tree: Tree) -> list[int]:
-    """Each stops one more split of `tree`, up to the last below the root."""
-    sizes = np.unique(np.floor(tree.size[1:][~tree.is_leaf[1:]] + 1e-6) + 1)
+    """Each stops one more split of `tree`, but the root only if it is the one split."""
+    splits = tree.size[~tree.is_leaf]
+    sizes = np.unique(np.floor((splits[1:] if len(splits) > 1 else splits) + 1e-6) + 1)
     stops = {round_up(size) if round_up(size) <= tree.size[0] else int(size) for size in sizes}
     return _thin(sorted(stops))
 

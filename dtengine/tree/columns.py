@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from dtengine.compiled import Array, frozen
+from dtengine.compiled import Array
 from dtengine.errors import DataError
 
 Kind = Literal["number", "date", "time", "category", "ordered"]
@@ -78,11 +78,11 @@ def encode(columns: Sequence[Column], table: pd.DataFrame) -> Array:
         raise DataError(f"The table lacks columns that the model needs: {', '.join(absent)}.")
     table = table[names]
     if all(column.kind == "number" for column in columns) and (table.dtypes == np.float64).all():
-        return frozen(np.ascontiguousarray(table.to_numpy()))  # often no copy at all
+        return table.to_numpy()  # often no copy at all
     cells = np.empty((len(columns), len(table)))
     for index, column in enumerate(columns):
         cells[index] = column.encode(table[column.name])
-    return frozen(np.ascontiguousarray(cells.T))
+    return cells.T
 
 
 def _by_name(table: pd.DataFrame) -> pd.DataFrame:

@@ -3,6 +3,8 @@
 A row tries the node's split, then each surrogate. If none answers, each child takes its `share`
 of the row: fractions for ID3 and C4.5, all or nothing for CART. A row that no child takes, or
 whose branch had no training rows, stops at the node.
+
+Here `cells` is columns × rows: a node reads one column for many rows.
 """
 
 from typing import Any, NamedTuple
@@ -10,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dtengine.compiled import Array, frozen, helper, integer, kernel
-from dtengine.tree.conditions import MULTIWAY, NONE, REVERSED, SUBSET, Conditions
+from dtengine.tree.conditions import MULTIWAY, NONE, REVERSED, Conditions
 
 UNKNOWN = -1  # no condition answered
 STOPPED = -2  # the node is a leaf, or has no child for the branch
@@ -62,13 +64,13 @@ def _find(ascending: Array, low: int, end: int, value: int) -> int:
 @helper
 def _branch_of(conditions: Conditions, index: int, cells: Array, row: int) -> int:
     while index != NONE:
-        value = cells[row, conditions.column[index]]
+        value = cells[conditions.column[index], row]
         if value == value:
             kind = conditions.kind[index]
+            if kind <= REVERSED:  # arithmetic, since a jump here would be mispredicted
+                return integer(value > conditions.threshold[index]) ^ kind
             if kind == MULTIWAY:
                 return int(value)
-            if kind != SUBSET:
-                return int((value > conditions.threshold[index]) != (kind == REVERSED))
             start, end = conditions.start[index], conditions.start[index + 1]
             position = _find(conditions.codes, start, end, int(value))
             if position != NONE:
@@ -80,8 +82,8 @@ def _branch_of(conditions: Conditions, index: int, cells: Array, row: int) -> in
 @helper
 def _child_on(routes: Routes, node: int, branch: int) -> int:
     first, count = integer(routes.first_child[node]), routes.n_children[node]
-    if routes.branch[first + count - 1] == count - 1:  # no branch is skipped
-        return first + branch if branch < count else STOPPED
+    if branch < count and routes.branch[first + branch] == branch:  # no earlier one is empty
+        return first + branch
     child = _find(routes.branch, first, first + count, branch)
     return STOPPED if child == NONE else child
 
@@ -178,7 +180,7 @@ def _divide(
             piles.branch[height] = branch
             height += 1
         piles.cursor[branch] += 1
-        if not np.isnan(cells[piles.rows[entry], column]):  # not placed by a surrogate
+        if not np.isnan(cells[column, piles.rows[entry]]):  # not placed by a surrogate
             piles.known[branch] += piles.weights[entry]
             total += piles.weights[entry]
     n_branches = height - pile

@@ -17,7 +17,7 @@ from dtengine.tree.targets import Target
 
 Result = TypeVar("Result")
 
-ROWS_AT_ONCE = 16_384
+ROWS_AT_ONCE = 10_000
 NODE_FIELDS: dict[str, Any] = {
     "ids": np.int32,
     "parent": np.int32,
@@ -210,13 +210,14 @@ class Tree:
         """Route rows in batches of bounded size, and apply `function` to each batch."""
         routes, share = self.routes, self.share if as_trained else self.prediction_share
 
-        def batches(row: int) -> Iterator[Arrivals]:
-            end = min(row + ROWS_AT_ONCE, len(cells))
-            room = 2 * (end - row) + len(self)
+        def batches(start: int) -> Iterator[Arrivals]:
+            block = frozen(np.ascontiguousarray(cells[start : start + ROWS_AT_ONCE].T))
+            row, end = 0, block.shape[1]
+            room = 2 * end + len(self)
             while row < end:
                 lists = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room)
-                row, count = routing.walk(routes, self.conditions, share, cells, row, end, *lists)
-                yield Arrivals(*(values[:count] for values in lists))
+                row, count = routing.walk(routes, self.conditions, share, block, row, end, *lists)
+                yield Arrivals(lists[0][:count] + start, lists[1][:count], lists[2][:count])
 
         starts = range(0, len(cells), ROWS_AT_ONCE)
         done = parallel_map(lambda row: [*map(function, batches(row))], starts, len(cells))

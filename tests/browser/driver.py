@@ -74,6 +74,7 @@ class Dashboard:
         self.page.on("request", lambda request: self.requests.append(request.url))
         self.page.goto(address)
         self.page.get_by_role("tab").first.wait_for()
+        self.page.set_default_timeout(25_000)
         self.settle()
 
     def settle(self):
@@ -135,7 +136,7 @@ class Dashboard:
         self.settle()
 
     def slider(self, label):
-        return self.page.get_by_role("slider", name=label, exact=True)
+        return self.page.get_by_role("group", name=label, exact=True).get_by_role("slider")
 
     def slide(self, label, key):
         self.slider(label).press(key)
@@ -160,4 +161,5 @@ class Dashboard:
 
     @property
     def tree_text(self):
+        self.page.locator(".sheet svg").first.wait_for()
         return self.page.locator(".sheet svg text").all_text_contents()

@@ -1,0 +1,90 @@
+"""What a visitor waits for, in Chromium: python -m benchmarks.dashboard"""
+
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+from benchmarks import synthetic
+from tests.browser.driver import QUIET, ROOT, Dashboard, find_browser, serving
+
+# Resolves with the milliseconds from the next key or click to the frame after `read` changes.
+STOPWATCH = """(read) => {
+    const look = new Function(read), before = look();
+    let start;
+    for (const type of ["keydown", "pointerdown"])
+        addEventListener(type, () => (start ??= performance.now()), { capture: true, once: true });
+    window.stopwatch = new Promise((done) => {
+        const check = () => {
+            if (look() !== before) requestAnimationFrame(() => done(performance.now() - start));
+            else if (performance.now() - start > 15000) done(null);
+            else requestAnimationFrame(check);
+        };
+        check();
+    });
+}"""
+PICTURE = """const parts = [...document.querySelectorAll('.st-key-tree *')];
+    return parts.find((part) => part.shadowRoot).shadowRoot.querySelector('.sheet').textContent;"""
+HEADING = "return document.querySelector('.dt-heading').textContent;"
+
+
+def seconds_until(app, read, act):
+    app.page.evaluate(STOPWATCH, read)
+    act()
+    milliseconds = app.page.evaluate("window.stopwatch")
+    app.settle()
+    return milliseconds and milliseconds / 1000
+
+
+def median_of(times):
+    return f"{statistics.median(filter(None, times)):.2f} s"
+
+
+def time_slider(app, label, keys, restore=None):
+    """Each key leads to a setting that has not been seen, so nothing comes from a cache."""
+    times = [
+        seconds_until(app, PICTURE, lambda key=key: app.slider(label).press(key)) for key in keys
+    ]
+    print(f"  {label}: {median_of(times)}", flush=True)
+    if restore:
+        app.slide(label, restore)
+
+
+def report(app, path, is_classes):
+    start = time.perf_counter()
+    app.page.get_by_test_id("stSidebar").locator("input[type=file]").set_input_files(path)
+    app.page.locator(".dt-title", has_text=path.name).wait_for()
+    app.page.locator(".legend", has_text="Adelie").wait_for(state="detached")
+    print(f"{path.name}: first tree {time.perf_counter() - start:.1f} s after choosing the file")
+    app.settle()
+    boxes = app.page.locator("g.node.split")
+    print(
+        "  select a node:",
+        median_of([seconds_until(app, HEADING, boxes.nth(n).click) for n in (1, 2, 0)]),
+    )
+    time_slider(app, "Greatest depth", ["Home", "ArrowRight", "ArrowRight"], "End")
+    time_slider(app, "Rows to split", ["End", "ArrowLeft", "ArrowLeft"], "Home")
+    time_slider(app, "Minimum gain", ["End", "ArrowLeft"], "Home")
+    time_slider(app, "Leaves to keep", ["Home", "ArrowRight", "ArrowRight", "End"])
+    time_slider(app, "Rows per leaf", ["ArrowRight", "ArrowRight"])
+    if is_classes:
+        app.press("C4.5")
+        time_slider(app, "Confidence", ["Home", "End"])
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find_browser(), args=QUIET)
+        tables = {ROOT / "data" / "breast_cancer_wisconsin.csv": True}
+        for make in (synthetic.classes, synthetic.quantity):
+            path = Path(folder, f"{make.__name__}_100000.csv")
+            synthetic.with_target(*make(100_000)).to_csv(path, index=False, float_format="%.6f")
+            tables[path] = make is synthetic.classes
+        with serving() as (address, _):
+            for path, is_classes in tables.items():
+                app = Dashboard(browser, address)
+                app.tree_text  # noqa: B018 (waits for the first picture)
+                report(app, path, is_classes)
+                app.page.context.close()

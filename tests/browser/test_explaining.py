@@ -1,0 +1,64 @@
+"""Selecting, editing, undoing and stepping."""
+
+
+def test_edit_survive_a_slider_and_undo(app):
+    app.select("Or try an example", "西瓜数据集 2.0")
+    app.press("ID3")
+    app.click_node("根蒂")
+    assert "根蒂 ties with 脐部, 触感 on information gain (0.4581)" in app.text
+    app.select("Look at", "脐部")
+    app.click_text("Change this node")
+    app.press("Split here")
+    assert "✎ 脐部" in app.tree_text
+    app.slide("Greatest depth", "Home")
+    assert "✎ 脐部" not in app.tree_text
+    app.slide("Greatest depth", "End")
+    assert "✎ 脐部" in app.tree_text
+
+    app.click_node("脐部")
+    app.press("Make it a leaf")
+    assert "✎ 是" in app.tree_text
+    assert app.metric("Leaves") == "4"
+    app.press("Undo")
+    assert "✎ 脐部" in app.tree_text
+    app.press("Undo")
+    assert app.metric("Leaves") == "9"
+
+
+def test_step_through_growth_and_the_books_pruning(app):
+    app.select("Or try an example", "Lesson: The book's pruning exercise")
+    assert [app.text.count(score) for score in ("(3/7)", "(5/7)")] == [1, 2]
+    assert app.metric("Leaves") == "7"
+
+    app.tab("Tree")
+    app.press("Step through growth")
+    assert app.page.locator("g.node[tabindex]").count() == 1
+    app.press("Next")
+    assert "脐部 splits 10 rows into 3 branches" in app.text
+    assert app.page.locator("g.node[tabindex]").count() == 4
+
+    app.press("Step through pruning")
+    assert "1 as a leaf, 2 with its subtree, so it becomes a leaf" in app.text
+    assert app.page.locator("g.node.faded[tabindex]").count() == 3
+    app.press("Next")
+    assert "so the split stays" in app.text
+
+
+def test_a_point_on_the_pruning_curve_sets_the_slider(app):
+    app.tab("Pruning")
+    point = (
+        app.page.locator(".st-key-pruning_path .scatterlayer .trace").last.locator(".point").last
+    )
+    point.scroll_into_view_if_needed()
+    point.click(force=True)
+    app.settle()
+    assert app.metric("Leaves") == "1"
+    assert "1 (cp " in app.page.get_by_test_id("stSidebar").inner_text()
+
+
+def test_a_mistake_leads_to_its_leaf(app):
+    app.tab("Evaluate")
+    rule = app.page.locator(".dt-rule").inner_text().partition(": ")[2]
+    app.press("Show its leaf")
+    assert app.page.locator("g.node.leaf.selected").count() == 1
+    assert app.page.locator(".dt-rule").inner_text() == rule

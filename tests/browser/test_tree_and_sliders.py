@@ -1,0 +1,86 @@
+"""The dashboard's main job, in a real browser."""
+
+import pytest
+
+from tests.reference_tables import DATA
+
+LIMITS = {
+    "Greatest depth": ("Home", "End"),
+    "Rows to split": ("End", "Home"),
+    "Minimum gain": ("End", "Home"),
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "algorithms", "score", "theme"),
+    [
+        ("breast_cancer_wisconsin", ["C4.5", "CART", "ID3"], "Test accuracy", "light"),
+        ("watermelon_3", ["C4.5", "CART", "ID3"], "Training accuracy", "dark"),
+        ("auto_mpg", ["CART"], "Test RMSE", "light"),
+    ],
+)
+def test_upload_switch_slide_select_and_compare(visit, name, algorithms, score, theme):
+    app = visit(theme=theme)
+    assert "Gentoo" in app.tree_text
+    app.upload(DATA / f"{name}.csv")
+    for algorithm in algorithms:
+        app.press(algorithm)
+        assert app.metric(score)
+        assert app.tree_text
+
+    whole = int(app.metric("Leaves"))
+    for slider, (tightest, loosest) in LIMITS.items():
+        app.slide(slider, tightest)
+        assert int(app.metric("Leaves")) < whole
+        app.slide(slider, loosest)
+        assert int(app.metric("Leaves")) == whole
+
+    app.page.locator("g.node.split").nth(1).click()
+    app.settle()
+    assert "Node " in app.text
+    assert app.page.locator("g.node.selected").get_attribute("id") != "node-0"
+    assert app.page.locator(".st-key-column_scores .bars .point").count() > 5
+
+    app.slide("Rows per leaf", "End")
+    assert int(app.metric("Leaves")) < whole
+    app.tab("Compare")
+    assert app.page.locator(".sheet svg").count() == 3
+    assert app.page.locator(".dt-best").count() >= len(algorithms)
+
+
+def test_the_strength_of_post_pruning(app):
+    app.slide("Leaves to keep", "Home")
+    assert app.metric("Leaves") == "1"
+    assert "The tree is a single leaf" in app.text
+    app.select("Or try an example", "Cleveland heart disease")
+    app.press("C4.5")
+    usual = int(app.metric("Leaves"))
+    app.slide("Confidence", "Home")
+    assert int(app.metric("Leaves")) < usual
+
+
+def test_a_large_tree_folds_opens_pans_and_zooms(app):
+    app.select("Or try an example", "Auto MPG (regression)")
+    app.select("After growing", "None")
+    assert "nodes folded" in app.text
+    boxes = app.page.locator("g.node[tabindex]")
+    before = boxes.count()
+    app.page.locator("g.node.folded").nth(2).click()
+    app.settle()
+    assert boxes.count() == before + 2
+    app.press("Show from here")
+    assert "Shown from depth" in app.text
+    app.press("Back to the top")
+    assert boxes.count() == before
+
+    root = app.page.locator("#node-0")
+    start = root.bounding_box()
+    app.page.get_by_role("button", name="Zoom in").click()
+    zoomed = root.bounding_box()
+    assert zoomed["width"] == pytest.approx(1.3 * start["width"], rel=0.02)
+    stage = app.page.locator(".stage").bounding_box()
+    app.page.mouse.move(stage["x"] + 10, stage["y"] + 10)
+    app.page.mouse.down()
+    app.page.mouse.move(stage["x"] + 70, stage["y"] + 50, steps=3)
+    app.page.mouse.up()
+    assert root.bounding_box()["x"] == pytest.approx(zoomed["x"] + 60, abs=2)
