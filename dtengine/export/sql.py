@@ -37,7 +37,7 @@ def to_sql(
         prediction = f"CAST({prediction} AS {spelling.float_type})"
     name = spelling.name(column)
     if all(list(fork.shares.values()) in ([], [1.0]) for fork in forks.values()):
-        return f"SELECT\n  {prediction} AS {name},\n  t.*\nFROM {source} AS t\n"
+        return f"{spelling.preface}SELECT\n  {prediction} AS {name},\n  t.*\nFROM {source} AS t\n"
 
     prefix = "dtengine_"
     while any(each.lower().startswith(prefix) for each in [*parts, *cells]):
@@ -47,6 +47,7 @@ def to_sql(
         kept, order = f"t.* EXCLUDE ({prefix}row)", f"ORDER BY t.{prefix}row\n"
         rows = f"(SELECT ROW_NUMBER() OVER () AS {prefix}row, * FROM {source})"
     return (
+        f"{spelling.preface}"
         "-- The WITH clause answers for rows that a missing value shares among branches.\n"
         "-- The tree itself is the CASE in the last SELECT.\n"
         f"{blend.with_clause(source, labels)}"

@@ -32,6 +32,7 @@ class Dialect:
     recurses: bool = True
     # An ordinary join loses the table's order in DuckDB, where people rely on it.
     restores_order: bool = False
+    preface: str = ""
 
     def name(self, name: str) -> str:
         self._refuse(name, "\0")
@@ -135,6 +136,7 @@ DIALECTS = {
         as_code=f"CASE WHEN CAST({{0}} AS TEXT) ~ {_DECIMAL} "
         "THEN CAST(CAST({0} AS TEXT) AS DOUBLE PRECISION) END",
         same="ARRAY[{0}] = ARRAY[{1}]",
+        preface="-- For a large tree, first SET jit = off: compiling takes longer than running.\n",
     ),
     "spark": Spark(
         "Spark SQL",

@@ -103,16 +103,14 @@ def test_what_cannot_be_used_is_reported(tree):
 
 
 @pytest.mark.parametrize(
-    ("name", "model", "target"),
-    [("heart_cleveland", C45Classifier(), -1), ("auto_mpg", CARTRegressor(max_depth=4), -1)],
+    ("name", "model"),
+    [("heart_cleveland", C45Classifier()), ("auto_mpg", CARTRegressor(max_depth=4))],
 )
-def test_a_training_file_scores_as_the_model_does(name, model, target):
+def test_a_training_file_scores_as_the_model_does(name, model):
     frame = read_table(DATA / f"{name}.csv")
-    model.fit(frame.iloc[:, :target], frame.iloc[:, target])
+    model.fit(frame.iloc[:, :-1], frame.iloc[:, -1])
     scored = score(model.tree_, (DATA / f"{name}.csv").read_bytes())
-    assert scored["prediction"].astype(frame.dtypes.iloc[target]).tolist() == [
-        *model.predict(frame)
-    ]
+    assert scored["prediction"].astype(frame.dtypes.iloc[-1]).tolist() == [*model.predict(frame)]
 
 
 def test_formulas_stay_text_and_negative_numbers_stay_numbers():
