@@ -6,23 +6,45 @@ from typing import TYPE_CHECKING, Any
 from dtengine.errors import DataError
 
 if TYPE_CHECKING:
-    from dtengine.estimators import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+    from dtengine.estimators.family import (
+        BoostedC45Classifier,
+        GradientBoostedClassifier,
+        GradientBoostedRegressor,
+        RuleSetClassifier,
+    )
+    from dtengine.estimators.trees import (
+        C45Classifier,
+        CARTClassifier,
+        CARTRegressor,
+        ID3Classifier,
+    )
     from dtengine.export.model_file import load_model
     from dtengine.learn.edits import Edit
+    from dtengine.sampling import draw_test_rows
     from dtengine.tables import read_table
 
 __all__ = [
+    "BoostedC45Classifier",
     "C45Classifier",
     "CARTClassifier",
     "CARTRegressor",
     "DataError",
     "Edit",
+    "GradientBoostedClassifier",
+    "GradientBoostedRegressor",
     "ID3Classifier",
+    "RuleSetClassifier",
+    "draw_test_rows",
     "load_model",
     "read_table",
 ]
 
-_HOMES = {"Edit": "learn.edits", "load_model": "export.model_file", "read_table": "tables"}
+_HOMES = {
+    "draw_test_rows": "sampling",
+    "Edit": "learn.edits",
+    "load_model": "export.model_file",
+    "read_table": "tables",
+}
 
 
 def __getattr__(name: str) -> Any:

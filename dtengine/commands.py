@@ -42,7 +42,7 @@ def fit(arguments: Namespace) -> None:
     frame, problem, advice = _pose(table.frame, arguments)
     algorithm = arguments.algorithm or USUAL_ALGORITHM
     preset = PRESETS[algorithm]
-    if problem.task == "regression" and not preset.regresses:
+    if problem.task not in preset.tasks:
         raise DataError(
             f"{preset.title} predicts classes, but {quote(problem.target)} looks like a quantity. "
             "Use --algorithm cart, or --task classification."

@@ -1,6 +1,9 @@
 """Seeded draws of rows. They repeat for the same order of rows and the same seed."""
 
+from typing import Any
+
 import numpy as np
+import pandas as pd
 
 from dtengine.compiled import Array
 
@@ -30,3 +33,8 @@ def draw(strata: Array, share: float, seed: int) -> Array:
     mask = np.empty(len(order), bool)
     mask[order] = picked
     return mask
+
+
+def draw_test_rows(y: Any, share: float = 0.25, seed: int = 0, stratify: bool = True) -> Array:
+    """The mask of the rows that the dashboard holds out, given the target of each row."""
+    return draw(pd.factorize(pd.Series(y))[0] if stratify else np.zeros(len(y)), share, seed)

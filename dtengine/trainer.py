@@ -16,6 +16,7 @@ from dtengine.progress import Progress, part, quietly
 from dtengine.prune.complexity import Complexities
 from dtengine.prune.cross_validation import PruningPath, cross_validate
 from dtengine.prune.limits import apply_limits, collapse, merge_same_class
+from dtengine.prune.lines import prune_lines
 from dtengine.prune.pessimistic import prune_pessimistic
 from dtengine.prune.settings import Pruning
 from dtengine.prune.validation import judge_each_split, judge_subtrees
@@ -56,7 +57,7 @@ class Trainer:
         edits: tuple[Edit, ...] = (),
     ) -> None:
         self.data, self.growth, self.seed, self.edits = data, growth, seed, edits
-        self._validation = validation
+        self.given_validation = validation
         self._limits = limits or Limits()
         if edits:  # only the depth may stop growth on the way to an edit
             self._limits = Limits(self._limits.max_depth)
@@ -64,9 +65,9 @@ class Trainer:
 
     @property
     def validation(self) -> Dataset:
-        if not self._validation:
+        if not self.given_validation:
             raise DataError("No validation row has a target value that the training rows have too.")
-        return self._validation
+        return self.given_validation
 
     def grown(self, progress: Progress = quietly) -> Tree:
         return self._memo.get(
@@ -140,7 +141,7 @@ class Trainer:
 
     def _fold_growth(self) -> Growth:
         """A fold's tree meets only these rows, so it can skip surrogates that none will need."""
-        has_gaps = self.data.has_gaps or (self._validation and self._validation.has_gaps)
+        has_gaps = self.data.has_gaps or (self.given_validation and self.given_validation.has_gaps)
         if has_gaps or any(column.kind == "category" for column in self.data.columns):
             return self.growth
         return replace(self.growth, max_surrogates=0)
@@ -153,6 +154,8 @@ class Trainer:
 
     def _prepare(self, tree: Tree, rows: Callable[[], Dataset], pruning: Pruning) -> Tree:
         tree = apply_limits(tree, pruning.limits)
+        if tree.lines is not None:
+            tree = prune_lines(tree)
         if pruning.stop_by_validation:
             tree = tree.prune(judge_each_split(tree, self.validation).make_leaf)
         if pruning.collapse or pruning.confidence is not None:

@@ -8,8 +8,9 @@ from typing import Any, Literal
 import numpy as np
 
 from dtengine.compiled import Array
+from dtengine.learn.dataset import Dataset
+from dtengine.tree.model import Model
 from dtengine.tree.targets import Classes
-from dtengine.tree.tree import Tree
 from dtengine.tree.wording import rounded
 
 Basis = Literal["test", "cross-validated", "validation", "training"]
@@ -32,7 +33,8 @@ class Answers:
     @classmethod
     def of(
         cls,
-        tree: Tree,
+        model: Model,
+        trained_on: Dataset,
         cells: Array,
         actual: Array,
         weight: Array,
@@ -41,14 +43,18 @@ class Answers:
         basis: Basis,
         fold: int,
     ) -> "Answers":
-        estimates = tree.estimate(cells)
-        predicted, baseline = tree.target.decide(estimates), tree.predictions[0]
-        if isinstance(tree.target, Classes):
-            place = np.array([classes.index(name) for name in tree.target.names])
+        estimates, target = model.estimate(cells), model.target
+        predicted, baseline = (
+            target.decide(estimates),
+            np.average(trained_on.outcome, weights=trained_on.weight),
+        )
+        if isinstance(target, Classes):
+            place = np.array([classes.index(name) for name in target.names])
             known, estimates = estimates, np.zeros((len(rows), len(classes)))
             estimates[:, place], actual, predicted = known, actual.astype(int), place[predicted]
-            plain = replace(tree.target, costs=())
-            baseline = place[plain.decide(plain.estimate(plain.counts(tree.stats[:1])))[0]]
+            stats = np.bincount(trained_on.outcome.astype(int), trained_on.weight, target.width)
+            shares = target.estimate(target.counts(stats[None]))
+            baseline = place[replace(target, costs=()).decide(shares)[0]]
         baselines, folds = np.full(len(rows), baseline), np.full(len(rows), fold)
         return cls(basis, classes, rows, actual, predicted, estimates, baselines, weight, folds)
 

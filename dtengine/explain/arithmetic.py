@@ -76,7 +76,7 @@ def offer_working(search: NodeSearch, offer: Offer, notation: Notation) -> Worki
     if search.selection.average_gain is None or math.isnan(offer.score):
         return sections
     word, gain = notation.word, float(search.selection.gain[offer.column, 0])
-    n_cuts = int(search.found.extras.n_cuts[offer.column, 0])
+    n_cuts = int(search.found.extras.n_choices[offer.column, 0])
     if n_cuts > 1 and growth.uses_entropy and isinstance(table, ClassTable):
         penalty = notation.fraction(
             f"{notation.log2}{n_cuts}".strip(), _weight(search.found.weight[0])

@@ -71,7 +71,7 @@ def why_not(offer: Offer, search: NodeSearch) -> str:
             return f"Rejected: its gain is below the average gain, {rounded(average[0])}."
         case "below average gain":
             return "Rejected: it has so many values that C4.5 gives it no average gain to meet."
-    penalty = search.found.extras.n_cuts[offer.column, 0] > 1
+    penalty = search.found.extras.n_choices[offer.column, 0] > 1
     return f"Rejected: it gains nothing{' after the threshold penalty' if penalty else ''}."
 
 

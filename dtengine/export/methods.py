@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from html import escape
+from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
@@ -14,14 +15,14 @@ from dtengine.export.text import export_text
 from dtengine.tree.tree import Tree
 
 
-class TreeExports:
+class Exports:
     """Goes before BaseEstimator among the bases, to take over its display in a notebook."""
 
-    tree_: Tree
+    model_: Any
 
     def _fitted_tree(self) -> Tree:
         check_is_fitted(self)
-        return self.tree_
+        return self.model_
 
     def export_text(self) -> str:
         return export_text(self._fitted_tree())
@@ -48,6 +49,6 @@ class TreeExports:
 
     def _html_repr(self) -> str:
         # scikit-learn's _repr_html_ and _repr_mimebundle_ both call this.
-        if not hasattr(self, "tree_"):
+        if not hasattr(self, "model_"):
             return super()._html_repr()  # type: ignore[misc]
-        return f"<p><code>{escape(repr(self))}</code></p>{picture.to_notebook_html(self.tree_)}"
+        return f"<p><code>{escape(repr(self))}</code></p>{picture.to_notebook_html(self.model_)}"

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from dtengine.compiled import Array
 from dtengine.errors import DataError
-from dtengine.estimators import ESTIMATORS, TreeClassifier, TreeEstimator
+from dtengine.estimators import ESTIMATORS, Classifier, Estimator
 from dtengine.export.fields import damaged, field, items, read_value, require, store_value
 from dtengine.export.files import write_atomically
 from dtengine.export.stored_tree import Record, read_columns, read_tree, store_columns, store_tree
@@ -33,7 +33,7 @@ _CLASS_TYPES = re.compile(
 )
 
 
-def to_json(estimator: TreeEstimator) -> str:
+def to_json(estimator: Estimator) -> str:
     check_is_fitted(estimator)
     kind = next(kind for kind in type(estimator).__mro__ if kind in ESTIMATORS)
     given = estimator.get_params(deep=False)
@@ -44,8 +44,8 @@ def to_json(estimator: TreeEstimator) -> str:
         "parameters": _store_parameters({name: given[name] for name in kind().get_params()}),
         "has_column_names": hasattr(estimator, "feature_names_in_"),
         "class_type": _class_type(estimator),
-        "columns": store_columns(estimator.tree_.columns),
-        "tree": store_tree(estimator.tree_),
+        "columns": store_columns(estimator.model_.columns),
+        "tree": store_tree(estimator.model_),
     }
     lines = (
         f'"{name}":{json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))}'
@@ -56,7 +56,7 @@ def to_json(estimator: TreeEstimator) -> str:
     return text
 
 
-def from_json(data: bytes | str) -> TreeEstimator:
+def from_json(data: bytes | str) -> Estimator:
     document = _parse(data.encode(errors="surrogatepass") if isinstance(data, str) else data)
     kinds = {kind.__name__: kind for kind in ESTIMATORS}
     name = field(document, "estimator", str)
@@ -66,7 +66,7 @@ def from_json(data: bytes | str) -> TreeEstimator:
         )
     tree = read_tree(field(document, "tree", dict), read_columns(document))
     estimator = kinds[name]()
-    is_classifier = isinstance(estimator, TreeClassifier)
+    is_classifier = isinstance(estimator, Classifier)
     require(is_classifier == isinstance(tree.target, Classes), "the target suits another estimator")
     given = _read_parameters(field(document, "parameters", dict))
     require(given.keys() <= estimator.get_params().keys(), "it has an unknown parameter")
@@ -75,12 +75,12 @@ def from_json(data: bytes | str) -> TreeEstimator:
         estimator.set_params(**given).adopt(tree, has_names)
     except (ValueError, OverflowError) as problem:
         raise damaged(str(problem)[:200].rstrip(".")) from None
-    if isinstance(estimator, TreeClassifier) and isinstance(tree.target, Classes):
+    if isinstance(estimator, Classifier) and isinstance(tree.target, Classes):
         estimator.classes_ = _typed_labels(tree.target, field(document, "class_type", str))
     return estimator
 
 
-def save_model(estimator: TreeEstimator, path: str | os.PathLike[str]) -> None:
+def save_model(estimator: Estimator, path: str | os.PathLike[str]) -> None:
     write_atomically(path, to_json(estimator).encode())
 
 
@@ -174,8 +174,8 @@ def _read_parameters(record: Record) -> Record:
     return {name: read(name, value) for name, value in record.items()}
 
 
-def _class_type(estimator: TreeEstimator) -> str | None:
-    if not isinstance(estimator, TreeClassifier):
+def _class_type(estimator: Estimator) -> str | None:
+    if not isinstance(estimator, Classifier):
         return None
     dtype = estimator.classes_.dtype
     return {"U": "str", "S": "bytes"}.get(dtype.kind, dtype.name)

@@ -73,7 +73,12 @@ class Candidates:
         """The thresholds of cuts between pairs of entries."""
         data, rows = self.level.data, self.level.entries.rows
         values = data.cells[rows[below], columns], data.cells[rows[above], columns]
-        return place_thresholds(data, columns, *values, rule)
+        thresholds, cuts = place_thresholds(data, columns, *values, rule), self.level.cuts
+        return (
+            thresholds
+            if cuts is None
+            else np.where(np.isnan(cuts[columns]), thresholds, cuts[columns])
+        )
 
     def conditions(self, columns: Array, nodes: Array, rule: str) -> Conditions:
         """The offers at (columns, nodes) as conditions, with thresholds placed by `rule`."""

@@ -15,7 +15,7 @@ from dtengine.learn.dataset import Dataset
 from dtengine.learn.level import Level
 from dtengine.tree.columns import Column
 from dtengine.tree.conditions import MULTIWAY, NONE, Conditions
-from dtengine.tree.nodes import MultiwaySplit, Node
+from dtengine.tree.nodes import MultiwaySplit, Node, read_split
 from dtengine.tree.routing import Routes
 
 # A column's name, and the category of a multiway branch or else 0 or 1.
@@ -93,7 +93,8 @@ class Editor:
         for node, path in self._paths.items():
             first, index = routes.first_child[node], routes.condition[node]
             for child in range(first, first + routes.n_children[node]):
-                column, branch = self._columns[conditions.column[index]], int(routes.branch[child])
+                column = read_split(self._columns, conditions, index).column
+                branch = int(routes.branch[child])
                 key = column.categories[branch] if conditions.kind[index] == MULTIWAY else branch
                 if is_open[child] and (longer := (*path, (column.name, key))) in self._prefixes:
                     paths[int(is_open[:child].sum())] = longer

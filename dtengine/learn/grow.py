@@ -9,7 +9,10 @@ from dtengine.learn.candidates import Candidates
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.edits import Edit, Editor
 from dtengine.learn.level import Children, Level, Summary, summarise
+from dtengine.learn.linear import with_lines
 from dtengine.learn.memory import check_budget
+from dtengine.learn.oblique import find_slants, with_slants
+from dtengine.learn.precut import learn_cuts
 from dtengine.learn.search import search
 from dtengine.learn.select import select
 from dtengine.learn.settings import RELATIVE_TIE, SIZE_SLACK, Growth, Limits
@@ -48,9 +51,11 @@ def grow(
     limits: Limits,
     edits: Sequence[Edit] = (),
     progress: Progress = quietly,
+    items: list[Array] | None = None,
 ) -> Tree:
+    """`items` is `sort_columns(data)`, for callers that grow many trees on the same cells."""
     rows = training_rows(data, growth)
-    level = Level.of_rows(data, growth, rows, np.ones(len(rows)))
+    level = Level.of_rows(data, growth, rows, np.ones(len(rows)), learn_cuts(data, growth), items)
     builder, editor = _Builder(level.summary), Editor(data, edits)
 
     def can_split(summary: Summary, depth: int) -> Array:
@@ -64,12 +69,24 @@ def grow(
         found = search(level, growth)
         winner = select(found, growth).winner
         gain = found.candidates.offers.score[winner, np.arange(level.n_nodes)]
-        winner[gains_too_little(gain, limits)] = NONE
-        builder.mark_edited(is_open, editor.overrule(found.candidates, winner))
+        slants = find_slants(level, growth, found) if growth.oblique else {}
+        gain[list(slants)] = [slant.gain for slant in slants.values()]
+        winner[gains_too_little(gain, limits) | ((gain <= 0) & (growth.leaf == "linear"))] = NONE
+        is_edited = editor.overrule(found.candidates, winner)
+        builder.mark_edited(is_open, is_edited)
         if (winner == NONE).all():
             break
+        slants = {
+            node: slant
+            for node, slant in slants.items()
+            if winner[node] != NONE and not is_edited[node]
+        }
+        winner[list(slants)] = [slant.columns[0] for slant in slants.values()]
         routes, conditions = make_splits(found.candidates, winner, growth)
         conditions = editor.with_thresholds(routes, conditions)
+        conditions = with_slants(
+            conditions, {routes.condition[node]: slant for node, slant in slants.items()}
+        )
         del found
         child, conditions, children = _send_down(level, growth, winner, routes, conditions)
         builder.add_level(is_open, routes, conditions, gain, children)
@@ -82,7 +99,8 @@ def grow(
             editor.descend(routes, conditions, is_open)
         progress(1 - min(1, children.summary.size[is_open].sum() / root_size))
     del level
-    return builder.finish(data, growth)
+    tree = builder.finish(data, growth)
+    return with_lines(tree, data) if growth.leaf == "linear" else tree
 
 
 def make_splits(candidates: Candidates, winner: Array, growth: Growth) -> tuple[Routes, Conditions]:
@@ -91,7 +109,9 @@ def make_splits(candidates: Candidates, winner: Array, growth: Growth) -> tuple[
     conditions = candidates.conditions(winner[nodes], nodes, growth.thresholds)
     is_multiway = conditions.kind == MULTIWAY
     present = candidates.categories(winner[nodes], nodes, is_multiway)
-    counts = np.where(is_multiway, np.diff(present.start), 2)
+    counts = np.where(
+        is_multiway, np.diff(present.start), conditions.n_sides(np.arange(len(nodes)))
+    )
     branch = spans(np.zeros_like(counts), counts)
     branch[np.repeat(is_multiway, counts)] = present.codes
 
@@ -121,6 +141,10 @@ def _send_down(
     routed = route(conditions)
     known_weight = data.target.weight(routed.stats[:n_children])
     share = routing.shares_of_unknown(known_weight, parent, growth.blends)
+    if growth.missing == "learned":
+        share = learned_shares(
+            routed.stats[:n_children], routed.stats[n_children + parent[::2]], growth
+        )
     if not growth.blends and growth.max_surrogates:
         conditions = add_surrogates(level, growth, winner, conditions, child, routed)
         if routed.n_entries[n_children:].any():
@@ -136,6 +160,18 @@ def _send_down(
             summary.n_entries + n_copies,
         )
     return child, conditions, Children(parent, share, n_copies, summary)
+
+
+def learned_shares(children: Array, unknown: Array, growth: Growth) -> Array:
+    """All of the gaps go to the child where they gain more, or if there are none to the heavier."""
+    weight, total = children[:, 0].reshape(-1, 2), (children[:, 0] * children[:, 1]).reshape(-1, 2)
+    extra_weight, extra = unknown[:, :1], unknown[:, :1] * unknown[:, 1:2]
+    rise = (total + extra) ** 2 / (weight + extra_weight + growth.ridge) - total**2 / (
+        weight + growth.ridge
+    )
+    rise[is_too_small(weight, growth.min_leaf)] = np.inf
+    side = np.where(extra_weight > 0, rise, weight).argmax(axis=1)
+    return np.eye(2)[side].ravel()
 
 
 def _check_next_level(level: Level, winner: Array, children: Children, is_open: Array) -> None:

@@ -5,7 +5,7 @@ of one node reads one small stretch of memory. Each column keeps a list of items
 each node: the rank of the value in the high 32 bits and the entry in the low 32. Gaps rank last.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from dtengine.compiled import Array, kernel
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.settings import Growth
 from dtengine.threads import parallel_map
+from dtengine.tree.columns import Column
 from dtengine.tree.conditions import offsets
 from dtengine.tree.routing import UNKNOWN, Routes
 from dtengine.tree.targets import Classes
@@ -63,24 +64,46 @@ class Level:
     items: list[Array]
     summary: Summary
     is_plain: bool  # every weight and size is 1, so scans need not read them
+    cuts: Array | None = None  # by column, if numbers were cut once before growth
 
     @classmethod
-    def of_rows(cls, data: Dataset, growth: Growth, rows: Array, fractions: Array) -> "Level":
-        """A level of one node."""
+    def of_rows(
+        cls,
+        data: Dataset,
+        growth: Growth,
+        rows: Array,
+        fractions: Array,
+        cuts: Array | None = None,
+        items: list[Array] | None = None,
+    ) -> "Level":
+        """A level of one node. `items` saves sorting the same rows again."""
         weight = data.weight[rows] * fractions
         size = weight if growth.weights_are_sizes else fractions
         bounds = np.array([0, len(rows)], np.int64)
         entries = Entries(bounds, rows.astype(np.int32), data.outcome[rows], weight, size)
-        which = slice(None) if len(rows) == len(data) else rows
-        items = parallel_map(
-            lambda index: _sorted_items(
-                data.cells[which, index], bool(data.columns[index].categories)
-            ),
-            range(len(data.columns)),
-            len(rows) * len(data.columns),
+        items = list(
+            items or sort_columns(data, rows if len(rows) < len(data) else slice(None), cuts)
         )
         summary = summarise(data, entries, np.zeros(len(rows), np.int32), 1).take(slice(1))
-        return cls(data, entries, items, summary, bool((weight == 1).all() and (size == 1).all()))
+        return cls(
+            data, entries, items, summary, bool((weight == 1).all() and (size == 1).all()), cuts
+        )
+
+    def with_columns(self, values: Array) -> "Level":
+        """The same nodes with other columns: numbers, given for each entry."""
+        entries, count = self.entries, len(self.entries.rows)
+        columns = tuple(Column(str(index)) for index in range(values.shape[1]))
+        data = Dataset(
+            columns, self.data.target, values, entries.outcome, entries.weight, entries.rows
+        )
+        node = np.repeat(np.arange(self.n_nodes), np.diff(entries.bounds))
+        items = [each[np.argsort(node[each & ENTRY], kind="stable")] for each in sort_columns(data)]
+        return replace(
+            self,
+            data=data,
+            entries=entries._replace(rows=np.arange(count, dtype=np.int32)),
+            items=items,
+        )
 
     @property
     def n_nodes(self) -> int:
@@ -133,6 +156,18 @@ def summarise(data: Dataset, entries: Entries, child: Array, n_children: int) ->
     summary = Summary(np.zeros((count, data.target.width)), np.zeros(count), np.zeros(count, int))
     _add_up(entries, child, n_children, isinstance(data.target, Classes), summary)
     return summary
+
+
+def sort_columns(
+    data: Dataset, rows: Array | slice = slice(None), cuts: Array | None = None
+) -> list[Array]:
+    def sort(column: int) -> Array:
+        values, is_coded = data.cells[rows, column], bool(data.columns[column].categories)
+        if cuts is not None and not is_coded:
+            values, is_coded = np.where(np.isnan(values), np.nan, values > cuts[column]), True
+        return _sorted_items(values, is_coded)
+
+    return parallel_map(sort, range(len(data.columns)), len(data.outcome[rows]) * len(data.columns))
 
 
 def _sorted_items(values: Array, is_coded: bool) -> Array:

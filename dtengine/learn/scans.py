@@ -40,13 +40,14 @@ class Rules(NamedTuple):
     by_entropy: bool
     guarded: bool
     is_plain: bool
+    ridge: float  # added to every group's weight
 
 
 class Extras(NamedTuple):
     """Columns × nodes tables for the gain ratio and C4.5's penalty."""
 
     split_info: Array
-    n_cuts: Array
+    n_choices: Array  # of thresholds or groupings
 
 
 class Scratch(NamedTuple):
@@ -187,6 +188,49 @@ def scan_cuts_by_mean(
 
 
 @kernel
+def scan_cuts_by_gradient(
+    column: int,
+    items: Array,
+    entries: Entries,
+    nodes: Nodes,
+    rules: Rules,
+    offers: Offers,
+    trace: Array,
+) -> None:
+    """XGBoost's gain, with the rows that have a gap tried on each side. Weights are hessians."""
+    least, ridge, is_traced = rules.min_leaf - SIZE_SLACK, rules.ridge, len(trace) > 0
+    for node in range(len(nodes.weight)):
+        start, end = entries.bounds[node], entries.bounds[node + 1]
+        mine = items[start : _known_end(items, start, end)]
+        total, weight = nodes.sums[node, 0], nodes.weight[node]
+        before = total * total / (weight + ridge)
+        best, bar, cut = 0.0, -1.0, -1
+        for gaps_go_left in range(1 + (len(mine) < end - start)):
+            left = left_weight = 0.0
+            for item in items[start + len(mine) : end if gaps_go_left else start]:
+                left += nodes.residual[item & ENTRY] * entries.weight[item & ENTRY]
+                left_weight += entries.weight[item & ENTRY]
+            for position in range(len(mine) - 1):
+                entry = mine[position] & ENTRY
+                left += nodes.residual[entry] * entries.weight[entry]
+                left_weight += entries.weight[entry]
+                right, near, far = total - left, left_weight + ridge, weight - left_weight + ridge
+                scaled = left * left * far + right * right * near
+                if scaled <= bar * near * far and not is_traced:
+                    continue
+                is_tied = mine[position] >> 32 == mine[position + 1] >> 32
+                if is_tied or left_weight < least or weight - left_weight < least or far <= 0:
+                    continue
+                after = scaled / (near * far)
+                if is_traced and not trace[position] > after - before:
+                    trace[position] = after - before
+                if after > bar:
+                    best, bar, cut = after, after + nodes.tolerance[node] * weight, position
+        if cut >= 0:
+            _offer_cut(offers, column, node, best - before, mine, cut)
+
+
+@kernel
 def scan_cuts_by_class(
     column: int,
     items: Array,
@@ -262,7 +306,7 @@ def scan_cuts_by_class(
         if cut >= 0:
             _offer_cut(offers, column, node, best, mine, cut)
             extras.split_info[column, node] = _split_info(cut_weight, weight, whole)
-            extras.n_cuts[column, node] = n_cuts
+            extras.n_choices[column, node] = n_cuts
 
 
 @helper
@@ -375,7 +419,7 @@ def scan_subsets(
 ) -> None:
     """Two groups of categories. Side 0 is the one that holds the first category."""
     known, left, n_classes = scratch.known, scratch.left, len(scratch.known)
-    least = rules.min_leaf - SIZE_SLACK
+    least, ridge = rules.min_leaf - SIZE_SLACK, rules.ridge
     for node in range(len(nodes.weight)):
         count, weight, size = _tabulate(items, entries, nodes, rules, node, groups, scratch)
         if count < 2:
@@ -417,7 +461,9 @@ def scan_subsets(
                 left_weight += sign * scratch.weight[category]
                 left_size += sign * scratch.size[category]
                 if left_size >= least and size - left_size >= least:
-                    after = _purity_of_sides(left, known, left_weight, weight, rules.by_entropy)
+                    after = _purity_of_sides(
+                        left, known, left_weight + ridge, weight + 2 * ridge, rules.by_entropy
+                    )
                     if after > best + tolerance:
                         best, best_move, best_weight, best_size = (
                             after,
@@ -448,7 +494,9 @@ def scan_subsets(
                 left_size = best_size + step * scratch.size[category]
                 if 0 < n_left + step < count and least <= left_size <= size - least:
                     _move(scratch, category, 1.0 * step)
-                    after = _purity_of_sides(left, known, left_weight, weight, rules.by_entropy)
+                    after = _purity_of_sides(
+                        left, known, left_weight + ridge, weight + 2 * ridge, rules.by_entropy
+                    )
                     if after > best + tolerance:
                         best, best_weight, best_size = after, left_weight, left_size
                         sides[category] ^= 1
@@ -459,7 +507,7 @@ def scan_subsets(
         flip = sides[0]
         for category in range(count):
             sides[category] ^= flip
-        gain = (best - _purity(known, weight, rules.by_entropy)) / whole
+        gain = (best - _purity(known, weight + ridge, rules.by_entropy)) / whole
         offers.score[column, node] = gain if gain > 0 else 0.0
         offers.kind[column, node] = SUBSET
         extras.split_info[column, node] = _split_info(best_weight, weight, whole)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from dtengine.compiled import Array
-from dtengine.learn import scans
+from dtengine.learn import grouping, scans
 from dtengine.learn.candidates import Candidates
 from dtengine.learn.level import Level
+from dtengine.learn.linear import scan_by_lines
 from dtengine.learn.memory import check_budget
 from dtengine.learn.settings import RELATIVE_TIE, Growth
 from dtengine.threads import parallel_map
@@ -27,66 +28,118 @@ class Search:
 
 
 def search(level: Level, growth: Growth, traced: bool = False) -> Search:
-    data, entries, summary = level.data, level.entries, level.summary
-    by_class = isinstance(data.target, Classes)
-    width = data.target.width if by_class else 1
-    by_mean = not by_class or (width == 2 and not growth.uses_entropy)
+    scanner = _Scanner(level, growth)
+    traces = [np.full(len(items) if traced else 0, np.nan) for items in level.items]
 
-    weight = np.ascontiguousarray(data.target.weight(summary.stats))
-    tolerance = RELATIVE_TIE * data.target.impurity(summary.stats, growth.criterion)
-    if by_class:
-        tolerance = np.maximum(tolerance, J48_TIE if growth.guarded else ROUNDING_OF_IMPURITY)
-    nodes = nodes_by_mean = scans.Nodes(
-        summary.stats, weight, summary.size, tolerance, entries.outcome
-    )
-    if not by_class:
-        # Sums of raw values would lose the digits of a target such as 1e9 + noise.
-        residual = entries.outcome - np.repeat(summary.stats[:, 1], summary.n_entries)
-        sums = np.add.reduceat(residual * entries.weight, entries.bounds[:-1])
-        nodes = nodes_by_mean = nodes._replace(sums=sums.reshape(-1, 1), residual=residual)
-    elif by_mean:
-        nodes_by_mean = nodes._replace(sums=summary.stats[:, 1:].copy())
-
-    rules = scans.Rules(
-        float(growth.min_leaf), by_class, growth.uses_entropy, growth.guarded, level.is_plain
-    )
-    candidates = Candidates.empty(level)
-    offers = candidates.offers
-    extras = scans.Extras(np.zeros(offers.score.shape), np.ones(offers.score.shape, np.int32))
-
-    is_counted = growth.uses_entropy and level.is_plain
-    counts = np.arange(summary.n_entries.max() + 1.0 if is_counted else 0.0)
-    xlogx = counts * np.log2(np.maximum(counts, 1))
-
-    def scan(column: int) -> Array:
-        items = level.items[column]
-        trace = np.full(len(items), np.nan) if traced else np.empty(0)
-        if data.columns[column].kind == "category":
-            count = len(data.columns[column].categories)
-            check_budget(count * width * 8, data.columns[column])
-            scratch = scans.Scratch(
-                np.empty((count, width)),
-                np.empty(count),
-                np.empty(count),
-                np.empty(count),
-                np.empty(count, np.int64),
-                np.empty(width),
-                np.empty(width),
-            )
-            kernel = scans.scan_multiway if growth.categories == "multiway" else scans.scan_subsets
-            groups = candidates.add_groups(column)
-            kernel(column, items, entries, nodes, rules, offers, extras, groups, scratch)
-        elif by_mean:
-            scans.scan_cuts_by_mean(column, items, entries, nodes_by_mean, rules, offers, trace)
+    def scan(column: int) -> None:
+        if level.data.columns[column].kind == "category":
+            scanner.scan_categories(column)
         else:
-            known, left = (
-                np.empty(width + 16)[:width],
-                np.empty(width + 16)[:width],
-            )  # own cache lines
-            scans.scan_cuts_by_class(
-                column, items, entries, nodes, rules, offers, trace, extras, known, left, xlogx
-            )
-        return trace
+            scanner.scan_cuts(column, traces[column])
 
-    traces = parallel_map(scan, range(len(level.items)), level.n_cells)
-    return Search(candidates, extras, weight, tolerance, traces)
+    if growth.leaf == "linear":
+        scan_by_lines(level, growth, scanner.candidates, traces)
+    else:
+        parallel_map(scan, range(len(level.items)), level.n_cells)
+    return Search(
+        scanner.candidates, scanner.extras, scanner.nodes.weight, scanner.nodes.tolerance, traces
+    )
+
+
+class _Scanner:
+    """Prepares what the kernels read, and picks the kernel for a column."""
+
+    def __init__(self, level: Level, growth: Growth) -> None:
+        self.level, self.growth, self.nodes = level, growth, _describe_nodes(level, growth)
+        by_class = isinstance(level.data.target, Classes)
+        self.rules = scans.Rules(
+            float(growth.min_leaf),
+            by_class,
+            growth.uses_entropy,
+            growth.guarded,
+            level.is_plain,
+            float(growth.ridge),
+        )
+        self.candidates = Candidates.empty(level)
+        shape = self.candidates.offers.score.shape
+        self.extras = scans.Extras(np.zeros(shape), np.ones(shape))
+        self.width = self.nodes.sums.shape[1]
+        self.by_mean = not by_class or (self.width == 2 and not growth.uses_entropy)
+        # Of two classes, the second's weight is the sum of a 0/1 outcome.
+        self.means = self.nodes._replace(sums=self.nodes.sums[:, -1:].copy())
+        is_counted = growth.uses_entropy and level.is_plain
+        counts = np.arange(level.summary.n_entries.max() + 1.0 if is_counted else 0.0)
+        self.xlogx = counts * np.log2(np.maximum(counts, 1))
+
+    def _by_class(self) -> Array:
+        """Scratch that shares no cache line with another thread's."""
+        return np.empty(self.width + 16)[: self.width]
+
+    def scan_cuts(self, column: int, trace: Array) -> None:
+        rows = column, self.level.items[column], self.level.entries
+        rest = self.rules, self.candidates.offers, trace
+        if self.growth.criterion == "newton":
+            scans.scan_cuts_by_gradient(*rows, self.nodes, *rest)
+        elif self.by_mean:
+            scans.scan_cuts_by_mean(*rows, self.means, *rest)
+        else:
+            scans.scan_cuts_by_class(
+                *rows,
+                self.nodes,
+                *rest,
+                self.extras,
+                self._by_class(),
+                self._by_class(),
+                self.xlogx,
+            )
+
+    def scan_categories(self, column: int) -> None:
+        described, offers = self.level.data.columns[column], self.candidates.offers
+        count = len(described.categories)
+        check_budget(count * self.width * 8, described)
+        scratch = scans.Scratch(
+            np.empty((count, self.width)),
+            np.empty(count),
+            np.empty(count),
+            np.empty(count),
+            np.empty(count, np.int64),
+            self._by_class(),
+            self._by_class(),
+        )
+        rows, groups = (
+            (column, self.level.items[column], self.level.entries),
+            self.candidates.add_groups(column),
+        )
+        kernel = scans.scan_multiway if self.growth.categories == "multiway" else scans.scan_subsets
+        kernel(*rows, self.nodes, self.rules, offers, self.extras, groups, scratch)
+        if self.growth.categories == "grouped" and count > 2:
+            room = grouping.MOST_MERGED + 1
+            tables = np.empty((room, self.width)), np.empty((3, room)), np.empty(room, np.int64)
+            grouping.merge_groups(
+                *rows,
+                self.nodes.weight,
+                self.rules.min_leaf,
+                offers,
+                self.extras.split_info,
+                self.extras.n_choices,
+                groups,
+                grouping.GROUPING_BITS,
+                *tables,
+            )
+        if self.growth.criterion == "newton":  # its gain is a total, not a mean
+            offers.score[column] *= np.where(offers.score[column] > 0, self.nodes.weight, 1)
+
+
+def _describe_nodes(level: Level, growth: Growth) -> scans.Nodes:
+    target, entries, summary = level.data.target, level.entries, level.summary
+    weight = np.ascontiguousarray(target.weight(summary.stats))
+    tolerance = RELATIVE_TIE * target.impurity(summary.stats, growth.criterion)
+    if isinstance(target, Classes):
+        tolerance = np.maximum(tolerance, J48_TIE if growth.guarded else ROUNDING_OF_IMPURITY)
+        return scans.Nodes(summary.stats, weight, summary.size, tolerance, entries.outcome)
+    residual = entries.outcome
+    if growth.criterion != "newton":  # whose penalty pulls toward 0, not toward the mean
+        # Sums of raw values would lose the digits of a target such as 1e9 + noise.
+        residual = residual - np.repeat(summary.stats[:, 1], summary.n_entries)
+    sums = np.add.reduceat(residual * entries.weight, entries.bounds[:-1]).reshape(-1, 1)
+    return scans.Nodes(sums, weight, summary.size, tolerance, residual)

@@ -36,7 +36,7 @@ def select(found: Search, growth: Growth) -> Selection:
         data = found.candidates.level.data
         is_nominal = np.array([column.kind == "category" for column in data.columns])
         if growth.uses_entropy:  # the penalty is in bits
-            gain = gain - np.log2(found.extras.n_cuts) / found.weight
+            gain = gain - np.log2(found.extras.n_choices) / found.weight
         is_eligible &= is_nominal[:, None] | (gain >= J48_TIE)
         n_values = np.array([len(column.categories) for column in data.columns])
         has_many = is_nominal & (n_values > MANY_VALUES * data.total_weight - J48_TIE)

@@ -9,7 +9,7 @@ from dtengine.learn.candidates import Candidates, Groups, Offers
 from dtengine.learn.level import ENTRY, GAP, Level, Summary
 from dtengine.learn.settings import Growth
 from dtengine.threads import parallel_map
-from dtengine.tree.conditions import NONE, REVERSED, SUBSET, THRESHOLD, Conditions
+from dtengine.tree.conditions import NONE, OBLIQUE, REVERSED, SUBSET, THRESHOLD, Conditions
 from dtengine.tree.targets import Classes
 
 TIE = 1e-12
@@ -30,7 +30,9 @@ def add_surrogates(
 ) -> Conditions:
     """`splits`, followed by their surrogates and linked to them. Every split has two children."""
     nodes = np.flatnonzero(winner != NONE)
-    primaries = _describe(level, winner, nodes, child, known)
+    own_column = winner.copy()
+    own_column[nodes[splits.kind == OBLIQUE]] = len(level.items)  # any column may imitate a sum
+    primaries = _describe(level, own_column, nodes, child, known)
     candidates = Candidates.empty(level)
 
     def scan(column: int) -> None:

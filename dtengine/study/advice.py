@@ -41,8 +41,7 @@ class Advice:
 
     def recipe(self, preset: Preset) -> Recipe:
         growth = preset.growth_for(self.task)
-        if self.n_rows >= MANY_ROWS:
+        if self.n_rows >= MANY_ROWS and preset.pruning.limits.max_depth is None:
             growth = replace(growth, min_leaf=round_up(self.n_rows / MOST_LEAVES))
-        return Recipe(
-            growth, preset.pruning if self.n_rows < TEXTBOOK_ROWS else preset.usual_pruning
-        )
+        pruning = preset.pruning if self.n_rows < TEXTBOOK_ROWS else preset.usual_pruning
+        return Recipe(growth, pruning, family=preset.family)

@@ -8,6 +8,7 @@ import numpy as np
 
 from dtengine.compiled import Array
 from dtengine.errors import DataError
+from dtengine.family.settings import Family
 from dtengine.learn.dataset import ClassOptions, Task
 from dtengine.learn.edits import Edit
 from dtengine.learn.settings import Growth
@@ -51,6 +52,7 @@ class Recipe:
     growth: Growth
     pruning: Pruning
     edits: tuple[Edit, ...] = ()
+    family: Family | None = None
 
 
 def pick_rows(text: str, n_rows: int, role: str) -> Array:

@@ -11,20 +11,22 @@ from dtengine.compiled import Array
 from dtengine.errors import DataError
 from dtengine.explain.answers import Answers, Basis
 from dtengine.explain.node_search import NodeSearch
+from dtengine.family.learning import learn, member_trainer
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow import grow
 from dtengine.learn.settings import Limits
 from dtengine.memo import Memo
 from dtengine.progress import Progress, part, quietly
-from dtengine.sampling import assign_folds, draw
+from dtengine.sampling import assign_folds, draw_test_rows
 from dtengine.study.plan import Holdout, Problem, Recipe, pick_rows
 from dtengine.trainer import N_FOLDS, Trainer, set_aside_validation
 from dtengine.tree.columns import Column, as_text, encode
+from dtengine.tree.model import Model, trees_of
 from dtengine.tree.nodes import Node
 from dtengine.tree.targets import Classes
 from dtengine.tree.tree import Tree
 
-KEPT_TRAINERS = 7  # three algorithms or criteria, and what the Pruning tab sets beside them
+KEPT_TRAINERS = 10  # every algorithm, and what the Pruning tab sets beside them
 # Folds of larger tables are rebuilt when needed, since each holds a copy of its rows.
 MOST_CELLS_IN_KEPT_FOLDS = 50_000
 
@@ -33,9 +35,25 @@ MOST_CELLS_IN_KEPT_FOLDS = 50_000
 class Fit:
     recipe: Recipe
     trainer: Trainer
-    tree: Tree
+    model: Model
     training_rows: Array  # positions in the table
     validation_rows: Array
+
+    @property
+    def tree(self) -> Tree:
+        """The model if it is a tree, or else its first tree."""
+        return trees_of(self.model)[0]
+
+    def member(self, index: int) -> "Fit":
+        """One tree of the model, with the rows as they were weighted for it."""
+        recipe = self.recipe
+        trainer = member_trainer(self.trainer, recipe.pruning, recipe.family, self.model, index)
+        return replace(
+            self,
+            recipe=replace(recipe, family=None),
+            trainer=trainer,
+            model=trees_of(self.model)[index],
+        )
 
 
 class _Sample:
@@ -74,7 +92,13 @@ class _Sample:
             KEPT_TRAINERS,
         )
         held_out = np.zeros(0, int) if validation is None else validation.origin
-        return Fit(recipe, trainer, trainer.tree(recipe.pruning, progress), data.origin, held_out)
+        model = self._memo.get(
+            "model",
+            recipe,
+            lambda: learn(trainer, recipe.pruning, recipe.family, progress),
+            KEPT_TRAINERS,
+        )
+        return Fit(recipe, trainer, model, data.origin, held_out)
 
 
 class Study:
@@ -103,7 +127,9 @@ class Study:
     def _choose_test_rows(self, is_free: Array) -> Array:
         holdout, is_test = self.holdout, np.zeros(len(self.frame), bool)
         if holdout.scoring == "random":
-            is_test[is_free] = draw(self._strata[is_free], holdout.test_share, holdout.seed)
+            is_test[is_free] = draw_test_rows(
+                self._strata[is_free], holdout.test_share, holdout.seed
+            )
         elif holdout.scoring == "last":
             is_test[max(0, len(is_test) - holdout.last_rows) :] = True
         elif holdout.scoring == "picked":
@@ -152,23 +178,25 @@ class Study:
             rows = {"test": self.test_rows, "validation": fit.validation_rows}
             return self._answer(fit, rows.get(basis, fit.training_rows), basis)
 
-        return self._memo.get(("answers", basis), fit.recipe, compute, keep=4)
+        return self._memo.get(("answers", basis), fit.recipe, compute, KEPT_TRAINERS)
 
     def cells(self, rows: Array, columns: tuple[Column, ...] | None = None) -> Array:
         return encode(columns or self.data.columns, self.parts(rows)[0])
 
     def _answer(self, fit: Fit, rows: Array, basis: Basis, fold: int = 0) -> Answers:
-        tree, names = fit.tree, self.class_names
+        names = self.class_names
 
         def encoded() -> tuple[Array, Array]:
             target = Column(self.problem.target, "category" if names else "number", names)
             actual = target.encode(self.frame[target.name].iloc[rows])
-            return self.cells(rows, tree.columns), actual
+            return self.cells(rows, fit.model.columns), actual
 
         cells, actual = self._memo.get(
             "encoded", (basis, fold, len(rows)), encoded, keep=N_FOLDS + 4
         )
-        return Answers.of(tree, cells, actual, self._weight[rows], rows, names, basis, fold)
+        return Answers.of(
+            fit.model, fit.trainer.data, cells, actual, self._weight[rows], rows, names, basis, fold
+        )
 
     def _cross_validate(self, recipe: Recipe, progress: Progress) -> Answers:
         """Every step is redone in each fold, and every recipe gets the same folds."""

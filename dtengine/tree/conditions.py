@@ -11,6 +11,7 @@ THRESHOLD = 0  # value <= threshold takes branch 0, a greater value branch 1
 REVERSED = 1  # a threshold with the branches swapped; only surrogates need it
 MULTIWAY = 2  # a category takes the branch numbered by its code
 SUBSET = 3  # listed categories take their listed side; any other gives no answer
+OBLIQUE = 4  # a threshold on the sum of the listed columns times their coefficients
 
 NONE = -1
 
@@ -25,12 +26,22 @@ class Conditions(NamedTuple):
     start: Array  # condition i lists codes[start[i]:start[i + 1]], ascending
     codes: Array
     sides: Array
+    coefficients: Array  # like `sides`, one for each listed code; left out of `of` they are all 0
 
     @classmethod
     def of(cls, *fields: Array) -> "Conditions":
-        dtypes = (np.int32, np.int8, np.float64, np.int32, np.int64, np.int32, np.int8)
+        dtypes = (np.int32, np.int8, np.float64, np.int32, np.int64, np.int32, np.int8, float)
+        if len(fields) < len(dtypes):
+            fields = (*fields, np.zeros(len(fields[-1])))
         typed = (np.ascontiguousarray(f, dtype) for f, dtype in zip(fields, dtypes, strict=True))
         return cls(*map(frozen, typed))
+
+    def n_sides(self, indexes: Array) -> Array:
+        """The branches of any but a multiway condition: two, or one for each group."""
+        if self.sides.max(initial=0) <= 1:
+            return np.full(len(indexes), 2)
+        last_side = np.maximum.reduceat(np.append(self.sides, 0), self.start[:-1])[indexes]
+        return np.where(self.kind[indexes] == SUBSET, last_side + 1, 2)
 
     @classmethod
     def join(cls, parts: Sequence["Conditions"]) -> "Conditions":
@@ -55,6 +66,7 @@ class Conditions(NamedTuple):
             np.concatenate(starts),
             joined("codes"),
             joined("sides"),
+            joined("coefficients"),
         )
 
 

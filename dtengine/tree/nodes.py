@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from dtengine.compiled import Array
 from dtengine.tree.columns import Column
-from dtengine.tree.conditions import MULTIWAY, NONE, REVERSED, SUBSET, Conditions
+from dtengine.tree.conditions import MULTIWAY, NONE, OBLIQUE, REVERSED, SUBSET, Conditions
 from dtengine.tree.tree import Tree
 
 
@@ -14,6 +14,13 @@ class ThresholdSplit:
     column: Column
     threshold: float
     low_branch: int = 0  # the branch of values <= threshold
+
+
+@dataclass(frozen=True)
+class ObliqueSplit(ThresholdSplit):
+    """Its `column` is in no table: it is the sum of `terms`, named by its formula."""
+
+    terms: tuple[tuple[Column, float], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -30,14 +37,34 @@ class SubsetSplit:
 Split = ThresholdSplit | MultiwaySplit | SubsetSplit
 
 
+def signed_terms(terms: Sequence[tuple[Column, float]], digits: int) -> list[str]:
+    """As in "+ 0.5·x", "− y"."""
+    return [
+        f"{'−' if factor < 0 else '+'} "
+        f"{f'{abs(factor):.{digits}g}·' * (abs(factor) != 1)}{column.name}"
+        for column, factor in terms
+    ]
+
+
+def sum_of(terms: Sequence[tuple[Column, float]]) -> Column:
+    return Column(" ".join(signed_terms(terms, 15)).removeprefix("+ "))
+
+
 def read_split(columns: Sequence[Column], conditions: Conditions, index: int) -> Split:
     column, kind = columns[conditions.column[index]], conditions.kind[index]
     if kind == MULTIWAY:
         return MultiwaySplit(column)
+    listed = slice(conditions.start[index], conditions.start[index + 1])
+    if kind == OBLIQUE:
+        summed = [columns[code] for code in conditions.codes[listed]]
+        terms = tuple(zip(summed, conditions.coefficients[listed].tolist(), strict=True))
+        return ObliqueSplit(sum_of(terms), float(conditions.threshold[index]), terms=terms)
     if kind == SUBSET:
-        listed = slice(conditions.start[index], conditions.start[index + 1])
         codes, sides = conditions.codes[listed], conditions.sides[listed]
-        groups = (tuple(column.categories[code] for code in codes[sides == s]) for s in (0, 1))
+        groups = (
+            tuple(column.categories[code] for code in codes[sides == s])
+            for s in range(sides.max() + 1)
+        )
         return SubsetSplit(column, tuple(groups))
     return ThresholdSplit(column, float(conditions.threshold[index]), int(kind == REVERSED))
 
@@ -72,6 +99,16 @@ class Node:
     def prediction(self) -> float:
         """A class index or a mean."""
         return self.tree.predictions[self.index].item()
+
+    @property
+    def line(self) -> tuple[float, list[tuple[Column, float]]] | None:
+        """In a model tree, the intercept and the terms of the node's function."""
+        if (lines := self.tree.lines) is None:
+            return None
+        slopes = lines.slopes[self.id]
+        terms = zip(lines.columns[self.id].tolist(), slopes.tolist(), strict=True)
+        intercept = self.prediction - float(slopes @ lines.centres[self.id])
+        return intercept, [(self.tree.columns[column], slope) for column, slope in terms if slope]
 
     @property
     def n_leaves(self) -> int:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dtengine.compiled import Array, frozen, helper, integer, kernel
-from dtengine.tree.conditions import MULTIWAY, NONE, REVERSED, Conditions
+from dtengine.tree.conditions import MULTIWAY, NONE, OBLIQUE, REVERSED, SUBSET, Conditions
 
 UNKNOWN = -1  # no condition answered
 STOPPED = -2  # the node is a leaf, or has no child for the branch
@@ -62,15 +62,25 @@ def _find(ascending: Array, low: int, end: int, value: int) -> int:
 
 
 @helper
+def _value_of(conditions: Conditions, index: int, cells: Array, row: int) -> float:
+    if conditions.kind[index] != OBLIQUE:
+        return cells[conditions.column[index], row]
+    total = 0.0
+    for term in range(conditions.start[index], conditions.start[index + 1]):
+        total += conditions.coefficients[term] * cells[conditions.codes[term], row]
+    return total
+
+
+@helper
 def _branch_of(conditions: Conditions, index: int, cells: Array, row: int) -> int:
     while index != NONE:
-        value = cells[conditions.column[index], row]
+        value = _value_of(conditions, index, cells, row)
         if value == value:
             kind = conditions.kind[index]
-            if kind <= REVERSED:  # arithmetic, since a jump here would be mispredicted
-                return integer(value > conditions.threshold[index]) ^ kind
             if kind == MULTIWAY:
                 return int(value)
+            if kind != SUBSET:
+                return int((value > conditions.threshold[index]) != (kind == REVERSED))
             start, end = conditions.start[index], conditions.start[index + 1]
             position = _find(conditions.codes, start, end, int(value))
             if position != NONE:
@@ -168,10 +178,11 @@ def _divide(
     routes: Routes, conditions: Conditions, cells: Array, blends: bool, piles: Piles, pile: int
 ) -> int:
     node, start, end = piles.node[pile], piles.start[pile], piles.start[pile + 1]
-    column = conditions.column[routes.condition[node]]
+    condition = routes.condition[node]
     height, n_unknown, total = pile, 0, 0.0
     for entry in range(start, end):
-        branch = _branch_of(conditions, routes.condition[node], cells, integer(piles.rows[entry]))
+        row = integer(piles.rows[entry])
+        branch = _branch_of(conditions, condition, cells, row)
         piles.answers[entry] = branch
         if branch == UNKNOWN:
             n_unknown += 1
@@ -180,7 +191,7 @@ def _divide(
             piles.branch[height] = branch
             height += 1
         piles.cursor[branch] += 1
-        if not np.isnan(cells[column, piles.rows[entry]]):  # not placed by a surrogate
+        if not np.isnan(_value_of(conditions, condition, cells, row)):  # not placed by a surrogate
             piles.known[branch] += piles.weights[entry]
             total += piles.weights[entry]
     n_branches = height - pile

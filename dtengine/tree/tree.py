@@ -12,7 +12,8 @@ from dtengine.compiled import Array, frozen
 from dtengine.threads import parallel_map
 from dtengine.tree import routing
 from dtengine.tree.columns import Column
-from dtengine.tree.conditions import MULTIWAY, NONE, Conditions, offsets
+from dtengine.tree.conditions import MULTIWAY, NONE, OBLIQUE, Conditions, offsets
+from dtengine.tree.lines import Lines
 from dtengine.tree.targets import Target
 
 Result = TypeVar("Result")
@@ -56,6 +57,7 @@ class Tree:
     condition: Array  # index into `conditions`, or NONE at a leaf
     gain: Array  # the fall in impurity that the split was chosen with
     is_edited: Array  # a person chose this split, or made this a leaf
+    lines: Lines | None = None  # in a model tree
 
     def __post_init__(self) -> None:
         for name, dtype in NODE_FIELDS.items():
@@ -66,7 +68,7 @@ class Tree:
     def __reduce__(self) -> tuple[Any, ...]:
         # Copies go through __init__, so their arrays are read-only too.
         nodes = (getattr(self, name) for name in NODE_FIELDS)
-        return Tree, (self.columns, self.target, self.blends, self.conditions, *nodes)
+        return Tree, (self.columns, self.target, self.blends, self.conditions, *nodes, self.lines)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -126,7 +128,7 @@ class Tree:
         counts[~self.is_leaf] = np.where(
             self.conditions.kind[splits] == MULTIWAY,
             n_categories[self.conditions.column[splits]],
-            2,
+            self.conditions.n_sides(splits),
         )
         return counts
 
@@ -141,6 +143,13 @@ class Tree:
     @property
     def depth(self) -> int:
         return len(self.levels) - 1
+
+    def columns_of(self, node: int) -> Array:
+        """The columns that a node's split reads."""
+        index, conditions = self.condition[node], self.conditions
+        if conditions.kind[index] == OBLIQUE:
+            return conditions.codes[conditions.start[index] : conditions.start[index + 1]]
+        return conditions.column[index : index + 1]
 
     def index_of(self, node_id: int) -> int | None:
         found = np.flatnonzero(self.ids == node_id)
@@ -185,6 +194,8 @@ class Tree:
 
         def blend(found: Arrivals) -> Array:
             parts = estimates.take(found.nodes, axis=0)
+            if self.lines is not None:
+                parts[:, 0] += self.lines.shifts(self.ids[found.nodes], cells, found.rows)
             if len(parts) == found.rows[-1] - found.rows[0] + 1:
                 return parts
             firsts = np.flatnonzero(np.diff(found.rows, prepend=-1))
@@ -194,6 +205,14 @@ class Tree:
 
     def predict(self, cells: Array) -> Array:
         return self.target.decide(self.estimate(cells))
+
+    def takes_branch(self, node: int, cells: Array) -> Array:
+        """Which rows its parent's conditions would send to a node, wherever else they may be."""
+        bounds = np.append(np.zeros(self.parent[node] + 1, np.int64), len(cells))
+        rows, child = np.arange(len(cells), dtype=np.int32), np.empty(len(cells), np.int32)
+        by_column = frozen(np.ascontiguousarray(cells.T))
+        routing.step(self.routes, self.conditions, by_column, bounds, rows, child)
+        return child == node
 
     def main_leaves(self, cells: Array) -> Array:
         """For each row, the node where it ends, or where the largest part of it does."""
@@ -226,9 +245,11 @@ class Tree:
     @cached_property
     def prediction_share(self) -> Array:
         """rpart trains an unanswered row by known weight, but predicts it by count of rows."""
-        if self.blends or len(self) == 1:
-            return self.share
-        shares = routing.shares_of_unknown(self.size[1:], self.parent[1:], blends=False)
+        if self.blends:  # shares too small to count were dropped, so the rest add up to less than 1
+            totals = self.sum_of_children(self.share)[self.parent[1:]]
+            shares = self.share[1:] / np.where(totals > 0, totals, 1)
+        else:
+            shares = routing.shares_of_unknown(self.size[1:], self.parent[1:], blends=False)
         return frozen(np.concatenate([[1.0], shares]))
 
     def rows_at(self, node: int, cells: Array, as_trained: bool = True) -> tuple[Array, Array]:

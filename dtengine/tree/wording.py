@@ -8,7 +8,14 @@ import numpy as np
 import pandas as pd
 
 from dtengine.tree.columns import MICROSECONDS_A_DAY, Column
-from dtengine.tree.nodes import MultiwaySplit, Node, Split, SubsetSplit, ThresholdSplit
+from dtengine.tree.nodes import (
+    MultiwaySplit,
+    Node,
+    Split,
+    SubsetSplit,
+    ThresholdSplit,
+    signed_terms,
+)
 from dtengine.tree.targets import Classes, Target
 
 
@@ -110,7 +117,22 @@ def answer_text(target: Target, prediction: float, spread: float = 0.0) -> str:
     return rounded(prediction, min(15, 4 + max(0, int(extra))))
 
 
+def formula_parts(node: Node) -> list[str]:
+    """A model tree's function, term by term; nothing if the node answers a constant."""
+    intercept, terms = node.line or (0.0, [])
+    return (
+        [f"{intercept:.6g}".replace("-", "−", intercept < 0), *signed_terms(terms, 5)]
+        if terms
+        else []
+    )
+
+
 def node_answer(node: Node) -> str:
+    return " ".join(formula_parts(node)) or node_constant(node)
+
+
+def node_constant(node: Node) -> str:
+    """The node's class or mean."""
     tree = node.tree
     spread = math.sqrt(tree.target.risk(tree.stats[:1])[0] / tree.weight[0])
     return answer_text(tree.target, node.prediction, spread)

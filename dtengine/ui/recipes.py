@@ -25,11 +25,7 @@ USUAL_CONFIDENCE = 0.25
 
 
 def algorithms_for(task: str) -> dict[str, str]:
-    return {
-        name: preset.title
-        for name, preset in PRESETS.items()
-        if task == "classification" or preset.regresses
-    }
+    return {name: preset.title for name, preset in PRESETS.items() if task in preset.tasks}
 
 
 def methods_for(task: str) -> dict[str, str]:

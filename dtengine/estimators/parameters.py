@@ -2,21 +2,27 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from numbers import Integral, Real
 from typing import Any
 
+from dtengine.family.settings import Boosting, Family, GradientBoosting, RuleDrawing
 from dtengine.learn.dataset import ClassOptions, Task
-from dtengine.learn.settings import Growth, Limits
+from dtengine.learn.settings import Limits
 from dtengine.presets import Preset
 from dtengine.prune.settings import Pruning
-from dtengine.study.plan import Problem, Recipe
+from dtengine.study.plan import Recipe
 
 Parameters = Mapping[str, Any]
 
 CRITERIA = {
     "classification": ("gain", "entropy", "gain_ratio", "gini"),
     "regression": ("squared_error",),
+}
+FAMILY_NAMES = {
+    "rounds": "n_estimators",
+    "patience": "early_stopping_rounds",
+    "validation_share": "validation_fraction",
 }
 # For each value of validation_pruning: whether it stops growth, and how it prunes afterwards.
 BY_VALIDATION: dict[str | None, tuple[bool, Any]] = {
@@ -29,15 +35,54 @@ BY_VALIDATION: dict[str | None, tuple[bool, Any]] = {
 }
 
 
-def read_growth(preset: Preset, task: Task, given: Parameters) -> Growth:
-    criterion = _choice(given, "criterion", *CRITERIA[task])
-    return replace(
-        preset.growth,
-        criterion="gain" if criterion == "entropy" else criterion,
-        categories=_choice(given, "categories", "multiway", "subsets"),
-        missing=_choice(given, "missing", "fractional", "surrogates"),
-        min_leaf=_number(given, "min_samples_leaf"),
+def read_recipe(preset: Preset, task: Task, given: Parameters) -> Recipe:
+    """An estimator takes some of the parameters. Its preset supplies the rest."""
+    growth = preset.growth_for(task)
+    own, given = given, describe(Recipe(growth, preset.pruning, family=preset.family)) | dict(given)
+    growth = replace(
+        growth,
+        categories=_choice(
+            given, "categories", "multiway", "subsets", *["grouped"] * (task == "classification")
+        ),
+        min_leaf=_number(
+            given, "min_child_weight" if "min_child_weight" in own else "min_samples_leaf"
+        ),
+        numeric=_choice(given, "numeric", "every_node", "best_gain", "class_means"),
+        oblique=bool(given["oblique"]),
+        leaf=_choice(given, "leaf", "constant", "linear"),
+        ridge=_number(given, "reg_lambda"),
+        **(_read_scoring(task, given) if "criterion" in own else {}),
     )
+    pruning = read_pruning(preset, given)
+    if growth.leaf == "linear" and pruning != Pruning(pruning.limits):
+        raise ValueError(
+            "Linear leaves have their own pruning: leave cp, ccp_alpha and validation_pruning "
+            "unset, or use leaf='constant'."
+        )
+    return Recipe(growth, pruning, tuple(given["edits"]), _read_family(preset.family, given))
+
+
+def _read_scoring(task: Task, given: Parameters) -> dict[str, Any]:
+    criterion = _choice(given, "criterion", *CRITERIA[task])
+    missing = _choice(given, "missing", "fractional", "surrogates")
+    return {"criterion": "gain" if criterion == "entropy" else criterion, "missing": missing}
+
+
+def _read_family(usual: Family | None, given: Parameters) -> Family | None:
+    match usual:
+        case RuleDrawing():
+            return RuleDrawing(_number(given, "simplicity"))
+        case Boosting():
+            return Boosting(_count(given, "trials"))
+        case GradientBoosting():
+            patience = given["early_stopping_rounds"]
+            return GradientBoosting(
+                _count(given, "n_estimators"),
+                _number(given, "learning_rate"),
+                patience if patience in (None, "auto") else _count(given, "early_stopping_rounds"),
+                read_share(given, "validation_fraction"),
+            )
+    return None
 
 
 def read_pruning(preset: Preset, given: Parameters) -> Pruning:
@@ -68,9 +113,10 @@ def read_class_options(given: Parameters) -> ClassOptions:
     return ClassOptions(weights, costs, given.get("tie_class"))
 
 
-def describe(recipe: Recipe, problem: Problem) -> dict[str, Any]:
+def describe(recipe: Recipe, options: ClassOptions | None = None) -> dict[str, Any]:
     """The parameters that the functions above would read as these settings."""
-    growth, pruning, options = recipe.growth, recipe.pruning, problem.class_options
+    growth, pruning, options = recipe.growth, recipe.pruning, options or ClassOptions()
+    family = asdict(recipe.family) if recipe.family else {}
     by_validation = {meaning: name for name, meaning in BY_VALIDATION.items()}
     return {
         "criterion": growth.criterion,
@@ -89,7 +135,12 @@ def describe(recipe: Recipe, problem: Problem) -> dict[str, Any]:
         "class_weight": options.class_weight,
         "costs": options.costs or None,
         "tie_class": options.tie_class,
-    }
+        "numeric": growth.numeric,
+        "oblique": growth.oblique,
+        "leaf": growth.leaf,
+        "reg_lambda": growth.ridge,
+        "min_child_weight": growth.min_leaf,
+    } | {FAMILY_NAMES.get(name, name): value for name, value in family.items()}
 
 
 def read_share(given: Parameters, name: str) -> float:
@@ -110,3 +161,10 @@ def _number(given: Parameters, name: str, other_forms: str = "") -> float:
     if not (isinstance(value, Real) and 0 <= float(value) < math.inf):
         raise ValueError(f"{name} must be {other_forms}a number of 0 or more, not {value!r}.")
     return float(value)
+
+
+def _count(given: Parameters, name: str) -> int:
+    value = given[name]
+    if not (isinstance(value, Integral) and int(value) >= 1):
+        raise ValueError(f"{name} must be a whole number of 1 or more, not {value!r}.")
+    return int(value)

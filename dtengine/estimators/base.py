@@ -1,0 +1,161 @@
+"""What all the estimators share."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from dtengine.compiled import Array
+from dtengine.estimators import inputs, parameters
+from dtengine.explain.importance import column_importance
+from dtengine.export.methods import Exports
+from dtengine.family.learning import learn
+from dtengine.learn.dataset import Dataset, Task
+from dtengine.presets import Preset
+from dtengine.trainer import Trainer, set_aside_validation
+from dtengine.tree.columns import encode
+from dtengine.tree.model import Model, trees_of
+
+
+# Dataclasses write the __init__ from which scikit-learn reads the parameters.
+@dataclass(kw_only=True, repr=False, eq=False)
+class Estimator(Exports, BaseEstimator):
+    preset: ClassVar[Preset]
+    task: ClassVar[Task]
+
+    max_depth: int | None = None
+    min_gain: float = 0.0
+    random_state: Any = 0
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, validation: tuple[Any, ...] | None = None
+    ) -> Self:
+        """`validation` is (X, y) or (X, y, weights), for pruning or for early stopping."""
+        given = self.get_params(deep=False)
+        recipe = parameters.read_recipe(self.preset, self.task, given)
+        needs_rows = recipe.pruning.needs_validation
+        if validation is not None and not (needs_rows or given.get("early_stopping_rounds")):
+            remedy = (
+                "early_stopping_rounds"
+                if "early_stopping_rounds" in given
+                else "validation_pruning"
+            )
+            raise ValueError(
+                f"Validation rows were given but nothing uses them: set {remedy}, or leave them "
+                "out."
+            )
+        table = inputs.as_table(X)
+        target = inputs.as_target(y, len(table), self.task)
+        data = Dataset.learn(
+            table, target, self.task, sample_weight, parameters.read_class_options(given)
+        )
+
+        seed, held_out, drawn = self._seed(), None, np.zeros(0, int)
+        if validation is not None:
+            held_out = self._encode_like(data, *validation)
+        elif needs_rows:
+            share = parameters.read_share(given, "validation_fraction")
+            data, held_out = set_aside_validation(data, share, seed)
+            drawn = held_out.origin
+        trainer = Trainer(data, recipe.growth, held_out, seed, recipe.pruning.limits, recipe.edits)
+        self.adopt(learn(trainer, recipe.pruning, recipe.family), inputs.has_names(X), trainer)
+        self.validation_rows_, self._n_rows = drawn, len(table)
+        return self
+
+    def adopt(self, model: Model, has_names: bool = True, trainer: Trainer | None = None) -> Self:
+        """Become fitted with a model that was learnt with these parameters."""
+        self._recipe = parameters.read_recipe(self.preset, self.task, self.get_params(deep=False))
+        self.model_ = model
+        self.validation_rows_, self._n_rows = np.zeros(0, int), 0
+        self.n_features_in_ = len(model.columns)
+        self.__dict__.pop("feature_names_in_", None)
+        if has_names:
+            self.feature_names_in_ = np.array([column.name for column in model.columns], object)
+        return self
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, Integral):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31))
+
+    def _encode_like(self, model: Any, X: Any, y: Any, weight: Any = None) -> Dataset:
+        table = inputs.as_table_like(X, model.columns, type(self).__name__)
+        target = inputs.as_target(y, len(table), self.task)
+        return Dataset.like(model.columns, model.target, table, target, weight)
+
+    def _encode(self, X: Any) -> Array:
+        check_is_fitted(self)
+        columns = self.model_.columns
+        table = inputs.as_table_like(
+            X, columns, type(self).__name__, hasattr(self, "feature_names_in_")
+        )
+        return encode(columns, table)
+
+    def _estimate(self, X: Any) -> Array:
+        cells = self._encode(X)
+        return self.model_.estimate(cells)
+
+    def get_n_leaves(self) -> int:
+        """Of all the model's trees together."""
+        check_is_fitted(self)
+        return sum(tree.n_leaves for tree in trees_of(self.model_))
+
+    def get_depth(self) -> int:
+        check_is_fitted(self)
+        return max(tree.depth for tree in trees_of(self.model_))
+
+    @property
+    def feature_importances_(self) -> Array:
+        check_is_fitted(self)
+        return column_importance(self.model_, self._recipe.growth.criterion)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model file for `load_model`. A failure leaves any earlier file as it was."""
+        from dtengine.export.model_file import save_model  # which imports this module
+
+        save_model(self, path)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Classifier(ClassifierMixin, Estimator):
+    task = "classification"
+
+    class_weight: str | Mapping[Any, float] | None = None
+    costs: Mapping[tuple[Any, Any], float] | None = None
+    tie_class: Any = None
+
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, validation: tuple[Any, ...] | None = None
+    ) -> Self:
+        super().fit(X, y, sample_weight, validation)
+        self.classes_ = inputs.as_labels(self.model_.target, y)
+        return self
+
+    def adopt(self, model: Model, has_names: bool = True, trainer: Trainer | None = None) -> Self:
+        self.classes_ = inputs.as_labels(model.target, None)
+        return super().adopt(model, has_names, trainer)
+
+    def predict_proba(self, X: Any) -> Array:
+        return self._estimate(X)
+
+    def predict(self, X: Any) -> Array:
+        estimates = self._estimate(X)
+        return self.classes_[self.model_.target.decide(estimates)]
+
+
+class Regressor(RegressorMixin, Estimator):
+    task = "regression"
+
+    def predict(self, X: Any) -> Array:
+        return self._estimate(X)[:, 0]

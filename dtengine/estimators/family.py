@@ -1,0 +1,88 @@
+"""The estimators of rule sets and boosted trees."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+from dtengine.compiled import Array
+from dtengine.estimators.base import Classifier, Estimator, Regressor
+from dtengine.family.settings import Boosting, GradientBoosting, RuleDrawing
+from dtengine.presets import PRESETS
+from dtengine.trainer import Trainer
+from dtengine.tree.ensemble import Ensemble
+from dtengine.tree.model import Model
+from dtengine.tree.rule_set import RuleSet
+
+_C45, _NEWTON = PRESETS["rules"], PRESETS["gradient"]
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class _FromC45(Classifier):
+    criterion: str = _C45.growth.criterion
+    categories: str = _C45.growth.categories
+    min_samples_split: float = _C45.pruning.limits.min_split
+    min_samples_leaf: float = _C45.growth.min_leaf
+    confidence: float | None = _C45.pruning.confidence
+    numeric: str = "every_node"
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class RuleSetClassifier(_FromC45):
+    """C5.0-style rules, drawn from a C4.5 tree. The rules that a row meets vote by confidence."""
+
+    preset = PRESETS["rules"]
+
+    simplicity: float = RuleDrawing.simplicity
+
+    def adopt(self, model: Model, has_names: bool = True, trainer: Trainer | None = None) -> Self:
+        assert isinstance(model, RuleSet)
+        self.n_rules_ = len(model.rules)
+        return super().adopt(model, has_names, trainer)
+
+
+class _Boosted(Estimator):
+    def adopt(self, model: Model, has_names: bool = True, trainer: Trainer | None = None) -> Self:
+        assert isinstance(model, Ensemble)
+        self.trees_, self.n_rounds_ = model.members, model.n_rounds
+        return super().adopt(model, has_names, trainer)
+
+    def staged_predict(self, X: Any) -> Iterator[Array]:
+        """The predictions after each round."""
+        cells = self._encode(X)
+        assert isinstance(self.model_, Ensemble)
+        for estimates in self.model_.staged_estimates(cells):
+            decided = self.model_.target.decide(estimates)
+            yield self.classes_[decided] if isinstance(self, Classifier) else decided
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class BoostedC45Classifier(_FromC45, _Boosted):
+    """C5.0-style boosting of C4.5 trees."""
+
+    preset = PRESETS["boosted"]
+
+    trials: int = Boosting.trials
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class _GradientBoosted(_Boosted):
+    preset = _NEWTON
+
+    n_estimators: int = GradientBoosting.rounds
+    learning_rate: float = GradientBoosting.learning_rate
+    max_depth: int | None = _NEWTON.pruning.limits.max_depth
+    reg_lambda: float = _NEWTON.growth.ridge
+    min_child_weight: float = _NEWTON.growth.min_leaf
+    early_stopping_rounds: int | str | None = GradientBoosting.patience
+    validation_fraction: float = GradientBoosting.validation_share
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class GradientBoostedClassifier(Classifier, _GradientBoosted):
+    """XGBoost's exact method with the logistic or softmax loss."""
+
+    max_depth: int | None = _NEWTON.pruning.limits.max_depth
+
+
+class GradientBoostedRegressor(Regressor, _GradientBoosted):
+    """XGBoost's exact method with squared error."""

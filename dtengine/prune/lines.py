@@ -1,0 +1,30 @@
+"""A model tree's own pruning: a subtree must beat its node's one function by BIC."""
+
+import numpy as np
+
+from dtengine.tree.tree import Tree
+
+PARAMETERS_OF_A_SPLIT = 2  # its column and its threshold
+EXACT_FIT = 1e-12
+
+
+def prune_lines(tree: Tree) -> Tree:
+    assert tree.lines is not None
+    floor = EXACT_FIT * tree.stats[0, 2] + 1e-300
+    error = tree.lines.error[tree.ids]
+    n_parameters = 1.0 + np.count_nonzero(tree.lines.slopes[tree.ids], axis=1)
+    error_below, parameters_below = (
+        np.zeros(len(tree)),
+        np.full(len(tree), float(PARAMETERS_OF_A_SPLIT)),
+    )
+    make_leaf = tree.is_leaf.copy()
+    for level in reversed(tree.levels):
+        rows = tree.size[level]
+        saved = rows * np.log((error[level] + floor) / (error_below[level] + floor))
+        make_leaf[level] |= saved <= (parameters_below[level] - n_parameters[level]) * np.log(rows)
+        if level.start:
+            for own, below in ((error, error_below), (n_parameters, parameters_below)):
+                np.add.at(
+                    below, tree.parent[level], np.where(make_leaf[level], own[level], below[level])
+                )
+    return tree.prune(make_leaf)
