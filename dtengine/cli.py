@@ -15,6 +15,8 @@ from typing import NoReturn
 from dtengine.errors import DataError
 
 INTERRUPTED, BROKEN_PIPE = 130, 141
+# The names of PRESETS, which is slow to import.
+ALGORITHMS = ("id3", "c45", "cart", "oblique", "linear", "rules", "boosted", "gradient")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -76,13 +78,13 @@ def _parser() -> argparse.ArgumentParser:
     app.add_argument("--port", type=_port, help="default: the first free one from 8501")
     app.add_argument("--no-browser", action="store_true", help="only print the address")
 
-    fit = commands.add_parser("fit", help="learn a tree from a table; print it and its score")
+    fit = commands.add_parser("fit", help="learn a model from a table; print it and its score")
     fit.add_argument("file", metavar="FILE", help="a table, - for standard input, or an example")
     fit.add_argument("--target", metavar="COLUMN", help="default: the last column that suits")
-    fit.add_argument("--algorithm", choices=("id3", "c45", "cart"), help="default: cart")
+    fit.add_argument("--algorithm", choices=ALGORITHMS, help="default: cart")
     fit.add_argument("--task", choices=("classification", "regression"), help="default: by target")
     fit.add_argument("--save", metavar="MODEL", help="write the model file here")
-    fit.add_argument("--max-depth", type=_count, metavar="N", help="default: no limit")
+    fit.add_argument("--max-depth", type=_count, metavar="N", help="default: none; gradient: 6")
     fit.add_argument("--seed", type=_count, default=0, metavar="N", help="for test rows and folds")
     for name, meaning in ("--use", "switch a column on"), ("--ignore", "switch a column off"):
         fit.add_argument(name, action="append", default=[], metavar="COLUMN", help=meaning)

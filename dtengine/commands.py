@@ -19,7 +19,8 @@ from dtengine.export.files import write_atomically
 from dtengine.export.model_file import load_model
 from dtengine.export.scored import read_for_model, scored_table
 from dtengine.export.spreadsheet import to_csv
-from dtengine.presets import PRESETS
+from dtengine.export.text import export_text
+from dtengine.presets import PRESETS, Preset
 from dtengine.progress import Progress, part
 from dtengine.study.advice import Advice
 from dtengine.study.plan import Holdout, Problem
@@ -27,7 +28,9 @@ from dtengine.study.study import Study
 from dtengine.tables import ReadOptions, Table, limits, parse_table, roles
 from dtengine.tables.examples import EXAMPLES, example_path
 from dtengine.tables.model import quote
+from dtengine.tree.model import size_text
 from dtengine.tree.nodes import Node
+from dtengine.tree.tree import Tree
 from dtengine.tree.wording import listing, plural
 
 USUAL_ALGORITHM = "cart"
@@ -43,27 +46,28 @@ def fit(arguments: Namespace) -> None:
     algorithm = arguments.algorithm or USUAL_ALGORITHM
     preset = PRESETS[algorithm]
     if problem.task not in preset.tasks:
-        raise DataError(
-            f"{preset.title} predicts classes, but {quote(problem.target)} looks like a quantity. "
-            "Use --algorithm cart, or --task classification."
-        )
+        raise _unsuited(preset, problem, frame[problem.target])
     recipe = advice.recipe(preset)
-    depth = replace(recipe.pruning.limits, max_depth=arguments.max_depth)
-    recipe = replace(recipe, pruning=replace(recipe.pruning, limits=depth))
+    if arguments.max_depth is not None:
+        depth = replace(recipe.pruning.limits, max_depth=arguments.max_depth)
+        recipe = replace(recipe, pruning=replace(recipe.pruning, limits=depth))
     with _reporting("Fitting") as progress:
         study = Study(frame, problem, Holdout(advice.scoring, seed=arguments.seed))
         fitted = study.fit(recipe, part(progress, 0, 0.9))
         answers = study.answers(fitted, progress=part(progress, 0.9, 1))
-    model, tree = from_fit(algorithm, fitted, problem), fitted.tree
     if arguments.save:
-        model.save(arguments.save)
-    if len(tree) == 1:
-        why = why_leaf(Node(tree), study.search(fitted, Node(tree)), fitted.trainer, recipe.pruning)
-        _tell(f"The tree is a single leaf. {why}")
-    print(model.export_text())
+        from_fit(algorithm, fitted, problem).save(arguments.save)
+    model, size = fitted.model, size_text(fitted.model)
+    if isinstance(model, Tree):
+        size += f", depth {model.depth}"
+        if len(model) == 1:
+            root = Node(model)
+            why = why_leaf(root, study.search(fitted, root), fitted.trainer, recipe.pruning)
+            _tell(f"The tree is a single leaf. {why}")
+    print(export_text(model, most_trees=1))
     print(
-        f"{preset.title} tree for {problem.target}: {plural(tree.n_leaves, 'leaf', 'leaves')}, "
-        f"depth {tree.depth}, grown on {plural(len(fitted.training_rows), 'row')}"
+        f"{preset.title}{' tree' * isinstance(model, Tree)} for {problem.target}: {size}, "
+        f"grown on {plural(len(fitted.training_rows), 'row')}"
     )
     print(*_scores(answers, advice), sep="\n")
 
@@ -71,13 +75,13 @@ def fit(arguments: Namespace) -> None:
 def predict(arguments: Namespace) -> None:
     _check_destination(arguments.output, arguments.file, arguments.model)
     with _reporting("Reading"):
-        tree = load_model(arguments.model).tree_
+        model = load_model(arguments.model).model_
         upload = read_for_model(
-            tree, _read(arguments.file), arguments.file, _read_options(arguments)
+            model, _read(arguments.file), arguments.file, _read_options(arguments)
         )
     _report_reading(upload.table)
     with _reporting("Predicting") as progress:
-        scored = scored_table(tree, upload, progress)
+        scored = scored_table(model, upload, progress)
         data = to_csv(scored, guard=not arguments.raw, mark=bool(arguments.output))
     if arguments.output:
         write_atomically(arguments.output, data)
@@ -115,6 +119,19 @@ def _pose(frame: pd.DataFrame, arguments: Namespace) -> tuple[pd.DataFrame, Prob
     ids = [name for name in columns if name in reasons and is_numeric_dtype(frame[name])]
     problem = Problem(target, task, columns, balanced=advice.rare_class is not None)
     return frame.astype(dict.fromkeys(ids, "category")), problem, advice
+
+
+def _unsuited(preset: Preset, problem: Problem, target: pd.Series) -> DataError:
+    *others, last = (name for name, each in PRESETS.items() if problem.task in each.tasks)
+    [task] = preset.tasks
+    does, found = "classes", "a quantity"
+    if task == "regression":
+        does, found = found, does
+    could_switch = task == "classification" or is_numeric_dtype(target)
+    return DataError(
+        f"{preset.title} predicts {does}, but {quote(problem.target)} is taken as {found}. "
+        f"Use --algorithm {', '.join(others)} or {last}{f', or --task {task}' * could_switch}."
+    )
 
 
 def _scores(answers: Answers, advice: Advice) -> list[str]:

@@ -1,6 +1,6 @@
-"""Where one row goes in a tree, and why, in plain text. Whoever embeds the text escapes it."""
+"""Where one row goes in a model, and why, in plain text. Whoever embeds the text escapes it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,11 +9,15 @@ import numpy as np
 import pandas as pd
 
 from dtengine.compiled import Array
+from dtengine.explain.rules import columns_read, rule_text
 from dtengine.tree import wording
 from dtengine.tree.columns import Column, as_text, encode
 from dtengine.tree.conditions import NONE
-from dtengine.tree.nodes import Node, Split, ThresholdSplit
-from dtengine.tree.targets import Classes
+from dtengine.tree.ensemble import Ensemble
+from dtengine.tree.model import Model, trees_of
+from dtengine.tree.nodes import Node, ObliqueSplit, Split, ThresholdSplit
+from dtengine.tree.rule_set import RuleSet
+from dtengine.tree.targets import Classes, Target
 from dtengine.tree.tree import NODE_FIELDS, Tree
 
 MOST_TOLD = 25  # nodes beside the main path; a row of gaps can visit them all
@@ -30,10 +34,25 @@ class RowPath:
     reasons: list[str]
 
 
-def explain_row(tree: Tree, row: Mapping[str, Any]) -> RowPath:
-    """None, NaN, blank text and an absent key are all gaps."""
-    given = {column.name: _given(column, row.get(column.name)) for column in tree.columns}
-    cells = encode(tree.columns, pd.DataFrame([given]))
+def explain_row(model: Model, row: Mapping[str, Any]) -> RowPath:
+    """None, NaN, blank text and an absent key are all gaps. Only a tree has `passed` and `ends`."""
+    given = {column.name: _given(column, row.get(column.name)) for column in model.columns}
+    cells = encode(model.columns, pd.DataFrame([given]))
+    estimates, first = model.estimate(cells), trees_of(model)[0]
+    prediction = model.target.decide(estimates)[0].item()
+    spread = np.sqrt(first.target.risk(first.stats[:1])[0] / first.weight[0])
+    answer = wording.answer_text(model.target, prediction, spread or np.ptp(first.predictions))
+    path = RowPath({}, {}, estimates[0], prediction, answer, [])
+    if isinstance(model, RuleSet):
+        path = replace(path, reasons=_rules_met(model, given, cells, path))
+    elif isinstance(model, Ensemble):
+        path = replace(path, reasons=_trees_together(model, cells, path))
+    else:
+        path = _through_tree(model, given, cells, path)
+    return replace(path, reasons=path.reasons + _choice_of_class(model.target, path))
+
+
+def _through_tree(tree: Tree, given: Mapping[str, Any], cells: Array, path: RowPath) -> RowPath:
     [found] = tree.map_arrivals(lambda arrivals: arrivals, cells)
     order = np.argsort(-found.fractions, kind="stable")
     ends = dict(zip(found.nodes[order].tolist(), found.fractions[order].tolist(), strict=True))
@@ -54,20 +73,73 @@ def explain_row(tree: Tree, row: Mapping[str, Any]) -> RowPath:
         waiting += below[node.index]
     if untold := len(passed) - len(told):
         reasons.append(f"Smaller parts of the row pass {wording.plural(untold, 'more node')}.")
-
-    estimates = tree.estimate(cells)
-    prediction = tree.target.decide(estimates)[0].item()
-    spread = np.sqrt(tree.target.risk(tree.stats[:1])[0] / tree.weight[0])
-    answer = wording.answer_text(tree.target, prediction, spread)
-    reasons += _conclusion(tree, estimates[0], prediction, answer, len(ends))
-    return RowPath(
-        {int(tree.ids[index]): float(reach[index]) for index in passed},
-        {int(tree.ids[index]): fraction for index, fraction in ends.items()},
-        estimates[0],
-        prediction,
-        answer,
-        reasons,
+    if len(ends) > 1 and isinstance(tree.target, Classes):
+        reasons.append(f"Weighing these {len(ends):,} parts gives {_verdict(path)}.")
+    elif len(ends) > 1:
+        reasons.append(f"The weighted mean of these {len(ends):,} answers is {path.answer}.")
+    return replace(
+        path,
+        passed={int(tree.ids[index]): float(reach[index]) for index in passed},
+        ends={int(tree.ids[index]): fraction for index, fraction in ends.items()},
+        reasons=reasons,
     )
+
+
+def _rules_met(model: RuleSet, given: Mapping[str, Any], cells: Array, path: RowPath) -> list[str]:
+    met = [(index + 1, model.rules[index]) for index in np.flatnonzero(model.met(cells)[:, 0])]
+    reasons = [
+        f"The row meets rule {number}: {rule_text(model, rule, MOST_LISTED)} "
+        f"(confidence {_percent(rule.confidence)})."
+        for number, rule in met
+    ]
+    asked = {split.column.name for rule in model.rules for split, _ in model.steps(rule)}
+    lacks = [
+        f"{name} is missing" if value is None else f"{name} is {as_text(value)} (never seen)"
+        for (name, value), cell in zip(given.items(), cells[0], strict=True)
+        if name in asked and np.isnan(cell)
+    ]
+    if lacks:
+        reasons.append(f"{wording.listing(lacks, MOST_LISTED)}: a gap meets no condition.")
+    if not met:
+        reasons.append(f"No rule applies, so the row gets the default class, {_verdict(path)}.")
+    elif len(met) > 1:
+        reasons.append(f"The mean vote of these {len(met):,} rules gives {_verdict(path)}.")
+    return reasons
+
+
+def _trees_together(model: Ensemble, cells: Array, path: RowPath) -> list[str]:
+    target, answers = model.target, np.concatenate([tree.predict(cells) for tree in model.members])
+    trees = wording.plural(model.n_rounds, "tree")
+    if model.link == "vote":
+        votes = [
+            f"{n:,} for {wording.answer_text(target, label)}"
+            for label, n in Counter(answers.tolist()).most_common()
+        ]
+        return [
+            f"Asked one by one, the {trees} came out {wording.listing(votes, MOST_LISTED)}.",
+            f"The mean of their probabilities gives {_verdict(path)}.",
+        ]
+    output = int(path.prediction) if model.link == "softmax" else 0
+    base, steps = model.base[output], answers[output :: model.n_outputs]
+    largest = int(np.abs(steps).argmax())
+    change = (
+        f"The sum of {trees} adds {wording.rounded(steps.sum())}; the largest step, "
+        f"{wording.rounded(steps[largest])}, is that of tree "
+        f"{largest * model.n_outputs + output + 1:,}."
+    )
+    if not isinstance(target, Classes):
+        start = wording.answer_text(target, base, abs(steps[largest]))
+        return [f"Every row starts at {start}.", change, f"That gives {path.answer}."]
+    start, total = wording.rounded(base), wording.rounded(base + steps.sum())
+    if model.link == "logistic":
+        opening = f"The log-odds of {target.names[1]} start at {start}."
+        return [opening, change, f"Log-odds of {total} give {_verdict(path)}."]
+    closing = f"Against the other classes' scores, {total} gives {_verdict(path)}."
+    return [f"The score of {path.answer} starts at {start}.", change, closing]
+
+
+def _verdict(path: RowPath) -> str:
+    return f"{path.answer} {_percent(path.estimate[int(path.prediction)])}"
 
 
 def _given(column: Column, value: Any) -> Any:
@@ -91,9 +163,9 @@ class _Teller:
         fraction = self._reach[node.index]
         who = "the row" if fraction > 1 - 1e-5 else f"{_percent(fraction)} of the row"
         if node.split is None:
-            return f"{who.capitalize()} ends in a leaf {_evidence(node)}."
+            return f"{who.capitalize()} ends in a leaf {self._evidence(node)}."
         split, answered = node.split, self._first_answer(node)
-        stops = f"{who} stops at a node {_evidence(node)}."
+        stops = f"{who} stops at a node {self._evidence(node)}."
         if answered is None:
             return f"{self._lack(split)}{self._without_answer(node, who) or f', so {stops}'}"
         rank, branch = answered
@@ -140,6 +212,11 @@ class _Teller:
                 f" and no surrogate answers, so {who} follows most training rows to the branch "
                 f"{split.column.name} {wording.branch_text(split, taken[0].branch, MOST_LISTED)}."
             )
+        if len(taken) == 1:
+            return (
+                f", so {who} takes the branch that training chose for gaps, "
+                f"{split.column.name} {wording.branch_text(split, taken[0].branch, MOST_LISTED)}."
+            )
         parts = [
             f"{_percent(reach[child.index] / reach[node.index])} to {way}"
             for child, way in zip(taken, ways, strict=True)
@@ -148,6 +225,10 @@ class _Teller:
         return f", so {who} is shared as the training rows were: {listed}."
 
     def _has(self, split: Split) -> str:
+        if isinstance(split, ObliqueSplit):
+            values = [f"{c.name} is {wording.exact(self._encoded[c.name])}" for c, _ in split.terms]
+            total = sum(factor * self._encoded[column.name] for column, factor in split.terms)
+            return f"{' and '.join(values)}, which makes the sum {total:.10g}"
         column, encoded = split.column, self._encoded[split.column.name]
         is_cut = isinstance(split, ThresholdSplit)
         value = wording.value_text(column, encoded) if is_cut else column.categories[int(encoded)]
@@ -155,29 +236,37 @@ class _Teller:
 
     def _lack(self, split: Split) -> str:
         name = split.column.name
+        if isinstance(split, ObliqueSplit):
+            gaps = [c.name for c in columns_read(split) if np.isnan(self._encoded[c.name])]
+            if not gaps:  # infinities that cancel
+                return f"{name} has no value"
+            return f"{' and '.join(gaps)} {'is' if len(gaps) == 1 else 'are'} missing"
         if self._given[name] is None or not split.column.categories:
             return f"{name} is missing"
         where = "" if np.isnan(self._encoded[name]) else " here"
         return f"{name} is {as_text(self._given[name])} (no training row{where} had that)"
 
+    def _evidence(self, node: Node) -> str:
+        tree, answer = self._tree, wording.node_answer(node)
+        training = wording.plural(node.counts.sum(), "training row")
+        if isinstance(tree.target, Classes):
+            right = wording.count(node.counts[int(node.prediction)])
+            return f"that answers {answer} ({right} of its {training})"
+        if tree.lines is None or not (node.line and node.line[1]):
+            # A step of gradient boosting is no mean, and keeps no errors.
+            source = "the mean of" if tree.stats[0, 2] else "learnt from"
+            return f"that answers {answer} ({source} its {training})"
+        shift = tree.lines.shifts(np.array([node.id]), self._cells, np.zeros(1, int))[0]
+        value = wording.answer_text(tree.target, node.prediction + shift, abs(shift))
+        gaps = [c.name for c, _ in node.line[1] if not np.isfinite(self._encoded[c.name])]
+        filled = f", with their mean standing in for {' and '.join(gaps)}" * bool(gaps)
+        return f"whose formula {answer} gives {value} (fitted to its {training}{filled})"
 
-def _evidence(node: Node) -> str:
-    rows, answer = node.counts.sum(), wording.node_answer(node)
-    training = wording.plural(rows, "training row")
-    if isinstance(node.tree.target, Classes):
-        right = wording.count(node.counts[int(node.prediction)])
-        return f"that answers {answer} ({right} of its {training})"
-    return f"that answers {answer} (the mean of its {training})"
 
-
-def _conclusion(
-    tree: Tree, estimate: Array, prediction: float, answer: str, n_ends: int
-) -> list[str]:
-    target = tree.target
+def _choice_of_class(target: Target, path: RowPath) -> list[str]:
     if not isinstance(target, Classes):
-        return [f"The weighted mean of these {n_ends:,} answers is {answer}."] * (n_ends > 1)
-    chance = _percent(estimate[int(prediction)])
-    sentences = [f"Weighing these {n_ends:,} parts gives {answer} {chance}."] * (n_ends > 1)
+        return []
+    estimate, prediction, answer, sentences = path.estimate, path.prediction, path.answer, []
     likeliest = np.flatnonzero(np.isclose(estimate, estimate.max(), rtol=0, atol=1e-9))
     names = [target.names[label] for label in likeliest]
     if prediction not in likeliest:
@@ -187,5 +276,6 @@ def _conclusion(
         tied = wording.listing(names, MOST_LISTED)
         sentences.append(f"The classes {tied} are equally likely, and {why} {answer}.")
     if len(set(target.multipliers)) > 1:
-        sentences.append("The answer and its probability use the class weights; counts do not.")
+        counts = "; counts do not" * bool(path.ends)
+        sentences.append(f"The answer and its probability use the class weights{counts}.")
     return sentences

@@ -4,7 +4,9 @@ from collections import defaultdict
 from itertools import pairwise
 
 from dtengine.tree import wording
-from dtengine.tree.nodes import Node, Split, ThresholdSplit
+from dtengine.tree.columns import Column
+from dtengine.tree.nodes import Node, ObliqueSplit, Split, ThresholdSplit
+from dtengine.tree.rule_set import Rule, RuleSet
 
 
 def conditions_of(node: Node, most: int | None = None) -> list[str]:
@@ -17,11 +19,24 @@ def steps_to(node: Node) -> list[tuple[Split, int]]:
     return [(split, down.branch) for up, down in pairwise(node.path) if (split := up.split)]
 
 
+def columns_read(split: Split) -> list[Column]:
+    """The table's own columns behind a split."""
+    if isinstance(split, ObliqueSplit):
+        return [column for column, _ in split.terms]
+    return [split.column]
+
+
+def rule_text(rule_set: RuleSet, rule: Rule, most: int | None = None) -> str:
+    target, premise = rule_set.target, " AND ".join(merge(rule_set.steps(rule), most))
+    return f"IF {premise} THEN {target.name} = {wording.answer_text(target, rule.label)}"
+
+
 def merge(steps: list[tuple[Split, int]], most: int | None = None) -> list[str]:
     by_column = defaultdict(list)
     for split, branch in steps:
-        by_column[split.column.name].append((split, branch))
-    return [_condition(name, taken, most) for name, taken in by_column.items()]
+        # A table may have a column that is named like a sum of others.
+        by_column[split.column.name, isinstance(split, ObliqueSplit)].append((split, branch))
+    return [_condition(name, taken, most) for (name, _), taken in by_column.items()]
 
 
 def _condition(name: str, steps: list[tuple[Split, int]], most: int | None) -> str:

@@ -12,6 +12,7 @@ import pandas as pd
 from dtengine.compiled import Array
 from dtengine.errors import DataError
 
+Record = dict[str, Any]
 Value = TypeVar("Value")
 
 # Totals over a tree must not overflow.

@@ -1,40 +1,102 @@
-"""What the code exporters need to know of a split, in the terms of a table's own cells."""
+"""What the code exporters need to know of a model's trees, in the terms of a table's own cells."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from dtengine.compiled import Array
+from dtengine.explain.rules import columns_read
 from dtengine.tree.columns import Column, as_text
 from dtengine.tree.nodes import MultiwaySplit, Node, Split, SubsetSplit, ThresholdSplit
-from dtengine.tree.targets import Classes
+from dtengine.tree.rule_set import RuleSet
+from dtengine.tree.targets import Classes, Target
 from dtengine.tree.tree import Tree
 
 
 @dataclass(frozen=True)
 class Fork:
-    """An inner node. Nodes are named by their index in the tree."""
+    """An inner node."""
 
     node: int
+    depth: int
     splits: list[Split]  # the split, then its surrogates
     children: dict[int, int]  # by branch; a row on any other branch stops here
     empty_branches: list[int]
     shares: dict[int, float]  # by child, of a row that no split answers; if none, it stops here
 
 
-def forks_of(tree: Tree) -> dict[int, Fork]:
-    """In breadth-first order."""
+class Term(NamedTuple):
+    """Adds slope × (value - centre) to a node's mean, if the value is finite."""
+
+    column: Column
+    slope: float
+    centre: float
+
+
+class Forest:
+    """Trees with their nodes numbered in one run, each tree in breadth-first order."""
+
+    def __init__(self, trees: Sequence[Tree]) -> None:
+        self.by_root: dict[int, dict[int, Fork]] = {}
+        self.terms: dict[int, list[Term]] = {}
+        self.n_nodes = 0
+        for tree in trees:
+            self.by_root[self.n_nodes] = _forks_of(tree, self.n_nodes)
+            self.terms |= _terms_of(tree, self.n_nodes)
+            self.n_nodes += len(tree)
+        self.forks = {n: fork for forks in self.by_root.values() for n, fork in forks.items()}
+        self.estimates = np.concatenate([tree.estimates for tree in trees])
+        self.leaves = [node for node in range(self.n_nodes) if node not in self.forks]
+        self.stops = [n for n, fork in self.forks.items() if fork.empty_branches or not fork.shares]
+        self.terms = {n: self.terms[n] for n in [*self.leaves, *self.stops] if self.terms.get(n)}
+
+    @property
+    def shares_rows(self) -> bool:
+        return any(list(fork.shares.values()) not in ([], [1.0]) for fork in self.forks.values())
+
+    @property
+    def columns(self) -> list[Column]:
+        in_lines = (term.column for terms in self.terms.values() for term in terms)
+        return list({c.name: c for c in [*columns_in(self.forks.values()), *in_lines]}.values())
+
+
+def _forks_of(tree: Tree, first: int) -> dict[int, Fork]:
     forks, share = {}, tree.prediction_share.tolist()
     for index in (~tree.is_leaf).nonzero()[0].tolist():
         node = Node(tree, index)
-        children = {child.branch: child.index for child in node.children}
-        shares = {child: share[child] for child in children.values() if share[child] > 0}
-        forks[index] = Fork(index, node.splits, children, node.empty_branches, shares)
+        children = {child.branch: first + child.index for child in node.children}
+        shares = {child: share[child - first] for child in children.values()}
+        shares = {child: part for child, part in shares.items() if part > 0}
+        forks[first + index] = Fork(
+            first + index, node.depth, node.splits, children, node.empty_branches, shares
+        )
     return forks
 
 
-def columns_in(forks: dict[int, Fork]) -> list[Column]:
-    used = {split.column.name: split.column for fork in forks.values() for split in fork.splits}
-    return list(used.values())
+def _terms_of(tree: Tree, first: int) -> dict[int, list[Term]]:
+    if tree.lines is None:
+        return {}
+    tables = (table[tree.ids].tolist() for table in tree.lines[:3])
+    return {
+        node: [Term(tree.columns[c], s, centre) for c, s, centre in zip(*line, strict=True) if s]
+        for node, line in enumerate(zip(*tables, strict=True), first)
+    }
+
+
+def rule_steps(rule_set: RuleSet) -> list[list[tuple[Fork, int]]]:
+    """Each rule's conditions, as forks with the branch that each requires."""
+    tree, forks = rule_set.tree, _forks_of(rule_set.tree, 0)
+    return [
+        [(forks[tree.parent[node]], int(tree.branch[node])) for node in rule.conditions]
+        for rule in rule_set.rules
+    ]
+
+
+def columns_in(forks: Iterable[Fork]) -> list[Column]:
+    splits = (split for fork in forks for split in fork.splits)
+    return list({c.name: c for split in splits for c in columns_read(split)}.values())
 
 
 def groups_of(split: Split) -> list[tuple[str, ...]]:
@@ -68,9 +130,8 @@ def plain_labels(target: Classes) -> list[Any]:
     ]
 
 
-def merits(tree: Tree) -> Array:
-    """What a node adds to each class's case, or to the mean, for a whole row."""
-    target = tree.target
+def merits(target: Target, estimates: Array) -> Array:
+    """What each estimate adds to each class's case, or to the mean."""
     if isinstance(target, Classes) and target.costs:
-        return -tree.estimates @ target.costs / max(map(max, target.costs))
-    return tree.estimates
+        return -estimates @ target.costs / max(map(max, target.costs))
+    return estimates

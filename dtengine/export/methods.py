@@ -12,7 +12,7 @@ from dtengine.export.python import to_python
 from dtengine.export.rules import export_rules
 from dtengine.export.sql import to_sql
 from dtengine.export.text import export_text
-from dtengine.tree.tree import Tree
+from dtengine.tree.model import Model
 
 
 class Exports:
@@ -20,32 +20,34 @@ class Exports:
 
     model_: Any
 
-    def _fitted_tree(self) -> Tree:
+    def _fitted_model(self) -> Model:
         check_is_fitted(self)
         return self.model_
 
     def export_text(self) -> str:
-        return export_text(self._fitted_tree())
+        return export_text(self._fitted_model())
 
     def export_rules(self) -> str:
-        """An if-then rule for each leaf, with its support and accuracy on the training rows."""
-        return export_rules(self._fitted_tree())
+        """A rule set's rules, or an if-then rule for each leaf, with their training support."""
+        return export_rules(self._fitted_model())
 
-    def to_dot(self) -> str:
-        return to_dot(self._fitted_tree())
+    def to_dot(self, tree: int = 0) -> str:
+        """`tree` chooses among an ensemble's trees. A rule set draws the tree it came from."""
+        return to_dot(picture.tree_at(self._fitted_model(), tree))
 
-    def to_svg(self) -> str:
-        return picture.to_svg(self._fitted_tree())
+    def to_svg(self, tree: int = 0) -> str:
+        """The picture of `to_dot`."""
+        return picture.to_svg(picture.tree_at(self._fitted_model(), tree))
 
     def to_python(self) -> str:
         """The source of a stand-alone `predict(row: dict)`."""
-        return to_python(self._fitted_tree())
+        return to_python(self._fitted_model())
 
     def to_sql(
         self, table: str | Sequence[str], dialect: str = "sqlite", column: str = "prediction"
     ) -> str:
         """A SELECT of the prediction and all of `table`, for sqlite, duckdb, postgres or spark."""
-        return to_sql(self._fitted_tree(), table, dialect, column)
+        return to_sql(self._fitted_model(), table, dialect, column)
 
     def _html_repr(self) -> str:
         # scikit-learn's _repr_html_ and _repr_mimebundle_ both call this.

@@ -14,9 +14,10 @@ from sklearn.utils.validation import check_is_fitted
 from dtengine.compiled import Array
 from dtengine.errors import DataError
 from dtengine.estimators import ESTIMATORS, Classifier, Estimator
-from dtengine.export.fields import damaged, field, items, read_value, require, store_value
+from dtengine.export.fields import Record, damaged, field, items, read_value, require, store_value
 from dtengine.export.files import write_atomically
-from dtengine.export.stored_tree import Record, read_columns, read_tree, store_columns, store_tree
+from dtengine.export.stored_columns import read_columns, read_target, store_columns, store_target
+from dtengine.export.stored_model import kind_learnt_by, read_model, store_model
 from dtengine.learn.edits import Edit
 from dtengine.tree.columns import as_text
 from dtengine.tree.targets import Classes
@@ -45,7 +46,8 @@ def to_json(estimator: Estimator) -> str:
         "has_column_names": hasattr(estimator, "feature_names_in_"),
         "class_type": _class_type(estimator),
         "columns": store_columns(estimator.model_.columns),
-        "tree": store_tree(estimator.model_),
+        "target": store_target(estimator.model_.target),
+        "model": store_model(estimator.model_),
     }
     lines = (
         f'"{name}":{json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))}'
@@ -64,19 +66,22 @@ def from_json(data: bytes | str) -> Estimator:
         raise DataError(
             f"The model file holds a {name[:40]!r}, which this dtengine lacks. Upgrade dtengine."
         )
-    tree = read_tree(field(document, "tree", dict), read_columns(document))
-    estimator = kinds[name]()
+    estimator, target = kinds[name](), read_target(field(document, "target", dict))
     is_classifier = isinstance(estimator, Classifier)
-    require(is_classifier == isinstance(tree.target, Classes), "the target suits another estimator")
+    require(is_classifier == isinstance(target, Classes), "the target suits another estimator")
+    record = field(document, "model", dict)
+    is_suited = field(record, "kind", str) == kind_learnt_by(estimator.preset.family, target)
+    require(is_suited, "the kind of model suits another estimator or target")
+    model = read_model(record, read_columns(document), target)
     given = _read_parameters(field(document, "parameters", dict))
     require(given.keys() <= estimator.get_params().keys(), "it has an unknown parameter")
     has_names = field(document, "has_column_names", bool)
     try:
-        estimator.set_params(**given).adopt(tree, has_names)
+        estimator.set_params(**given).adopt(model, has_names)
     except (ValueError, OverflowError) as problem:
         raise damaged(str(problem)[:200].rstrip(".")) from None
-    if isinstance(estimator, Classifier) and isinstance(tree.target, Classes):
-        estimator.classes_ = _typed_labels(tree.target, field(document, "class_type", str))
+    if isinstance(estimator, Classifier) and isinstance(target, Classes):
+        estimator.classes_ = _typed_labels(target, field(document, "class_type", str))
     return estimator
 
 
@@ -99,7 +104,7 @@ def _check_size(data: bytes) -> None:
     if len(data) > MAX_BYTES or data.count(b"[") + data.count(b"{") > MAX_BRACKETS:
         raise DataError(
             f"The model is larger than a model file may be ({MAX_MEGABYTES} MB, {MAX_BRACKETS:,} "
-            "lists and objects). Prune the tree, or raise its minimum leaf size."
+            "lists and objects). Prune, raise the minimum leaf size, or use fewer trees."
         )
 
 

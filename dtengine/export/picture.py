@@ -1,11 +1,18 @@
-"""A tree as an SVG picture, whole or cut down to what a notebook can show."""
+"""A model's tree as a picture, whole or cut down to what a notebook can show."""
 
 from base64 import b64encode
+from html import escape
+from numbers import Integral
 
 from dtengine.draw import svg
 from dtengine.draw.dot import to_dot, view_to_dot
 from dtengine.draw.view import top_levels, whole
+from dtengine.export.members import combination, heading
+from dtengine.export.rules import export_rules
+from dtengine.tree.ensemble import Ensemble
+from dtengine.tree.model import Model, trees_of
 from dtengine.tree.nodes import Node
+from dtengine.tree.rule_set import RuleSet
 from dtengine.tree.tree import Tree
 from dtengine.tree.wording import plural
 
@@ -13,11 +20,29 @@ MOST_SHOWN_WHOLE = 40
 MOST_ACROSS, MOST_LEVELS = 12, 6
 
 
+def tree_at(model: Model, index: int) -> Tree:
+    trees = trees_of(model)
+    if not (isinstance(index, Integral) and -len(trees) <= index < len(trees)):
+        raise ValueError(f"tree must be a whole number from 0 to {len(trees) - 1}, not {index!r}.")
+    return trees[index]
+
+
 def to_svg(tree: Tree) -> str:
     return svg.to_svg(to_dot(tree))
 
 
-def to_notebook_html(tree: Tree) -> str:
+def to_notebook_html(model: Model) -> str:
+    if isinstance(model, RuleSet):
+        return f"<pre>{escape(export_rules(model))}</pre>"
+    if isinstance(model, Ensemble):
+        return (
+            f"<p>{escape(combination(model))}</p><p>{escape(heading(model, 0))}. "
+            f"<code>to_svg(tree=…)</code> draws any of them.</p>{_tree_html(model.members[0])}"
+        )
+    return _tree_html(model)
+
+
+def _tree_html(tree: Tree) -> str:
     root = Node(tree)
     is_small = len(tree) <= MOST_SHOWN_WHOLE
     view = whole(root) if is_small else top_levels(root, MOST_ACROSS, MOST_LEVELS)

@@ -3,15 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 import pandas as pd
 
 from dtengine.compiled import Array
 from dtengine.errors import DataError
-from dtengine.explain.rules import merge
 from dtengine.export.forks import is_number_coded
+from dtengine.export.row_rules import row_rules
 from dtengine.export.spreadsheet import to_csv
 from dtengine.progress import Progress, quietly
 from dtengine.tables import Note, ReadOptions, Table, parse_table
@@ -21,13 +20,11 @@ from dtengine.tables.model import quote
 from dtengine.tables.reader import AUTOMATIC
 from dtengine.tables.words import word_of
 from dtengine.tree.columns import Column, as_text, encode
-from dtengine.tree.nodes import Node, Split
+from dtengine.tree.model import Model
 from dtengine.tree.targets import Classes
-from dtengine.tree.tree import Tree
 from dtengine.tree.wording import listing, plural
 
 _READ_AS = {"number": "number", "date": "date", "time": "date"}
-MOST_LISTED = 20  # categories in a rule, which is repeated on every row
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,10 +35,10 @@ class Upload:
 
 
 def read_for_model(
-    tree: Tree, data: bytes | str, name: str = "", options: ReadOptions = AUTOMATIC
+    model: Model, data: bytes | str, name: str = "", options: ReadOptions = AUTOMATIC
 ) -> Upload:
     """The model decides the kinds of the columns, whatever `options` says of them."""
-    kinds = tuple((_tidy(c.name), _READ_AS[c.kind]) for c in tree.columns if c.kind in _READ_AS)
+    kinds = tuple((_tidy(c.name), _READ_AS[c.kind]) for c in model.columns if c.kind in _READ_AS)
     options = replace(options, kinds=kinds, orders=(), as_written=True)
     table = parse_table(data, name, options)
     if table.understood.header_row == 0 and options.header_row is None:
@@ -49,13 +46,13 @@ def read_for_model(
         table = parse_table(data, name, replace(options, header_row=1))
     written = table.cells
     assert written is not None
-    if absent := [quote(c.name) for c in tree.columns if _tidy(c.name) not in written]:
+    if absent := [quote(c.name) for c in model.columns if _tidy(c.name) not in written]:
         raise DataError(
             f"The table lacks columns that the model needs: {listing(absent, 20)}. "
             f"It has {listing([*map(quote, written.columns)], 10)}."
         )
     features, notes = {}, list(table.notes)
-    for column in tree.columns:
+    for column in model.columns:
         if column.kind in _READ_AS:
             features[column.name] = table.frame[_tidy(column.name)]
         else:
@@ -63,22 +60,22 @@ def read_for_model(
     return Upload(written, pd.DataFrame(features), replace(table, notes=tuple(notes)))
 
 
-def scored_table(tree: Tree, upload: Upload, progress: Progress = quietly) -> pd.DataFrame:
+def scored_table(model: Model, upload: Upload, progress: Progress = quietly) -> pd.DataFrame:
     """The file's columns, then prediction, probability (of that class) and rule."""
-    cells = encode(tree.columns, upload.features)
-    estimates = tree.estimate(cells)
-    predicted = tree.target.decide(estimates)
+    cells = encode(model.columns, upload.features)
+    estimates = model.estimate(cells)
+    predicted = model.target.decide(estimates)
     added: dict[str, Array] = {"prediction": predicted}
-    if isinstance(tree.target, Classes):
-        added["prediction"] = np.array(tree.target.names, object)[predicted]
+    if isinstance(model.target, Classes):
+        added["prediction"] = np.array(model.target.names, object)[predicted]
         added["probability"] = estimates[np.arange(len(cells)), predicted].round(6)
-    added["rule"] = _rules(tree, cells, progress)
+    added["rule"] = row_rules(model, cells, predicted, progress)
     suffix = _free_suffix(added, upload.written.columns)
     return pd.concat([upload.written, pd.DataFrame(added).add_suffix(suffix)], axis="columns")
 
 
-def scored_csv(tree: Tree, upload: Upload, progress: Progress = quietly) -> bytes:
-    return to_csv(scored_table(tree, upload, progress))
+def scored_csv(model: Model, upload: Upload, progress: Progress = quietly) -> bytes:
+    return to_csv(scored_table(model, upload, progress))
 
 
 def _tidy(text: str) -> str:
@@ -136,35 +133,3 @@ def _as_code(text: str) -> str:
         return as_text(float(text))
     except ValueError:
         return text
-
-
-def _rules(tree: Tree, cells: Array, progress: Progress) -> Array:
-    """The conditions above the node where each row, or the largest part of it, ends."""
-    position = {column.name: index for index, column in enumerate(tree.columns)}
-    parents, branches = tree.parent.tolist(), tree.branch.tolist()
-
-    @cache
-    def split_at(node: int) -> Split:
-        return Node(tree, node).splits[0]
-
-    ends, rules = tree.main_leaves(cells), np.empty(len(cells), object)
-    groups = pd.Series(ends).groupby(ends).indices
-    for done, (end, rows) in enumerate(groups.items()):
-        progress(done / len(groups))
-        steps: list[tuple[Split, int]] = []
-        node = int(end)
-        while node:
-            steps.insert(0, (split_at(parents[node]), branches[node]))
-            node = parents[node]
-        rule = " AND ".join(merge(steps, MOST_LISTED)) or "all rows"
-        asked = [split.column.name for split, _ in steps]
-        if not tree.is_leaf[end]:
-            asked.append(split_at(end).column.name)
-            rule += f"; no branch for its {asked[-1]}"
-        names = np.array(list(dict.fromkeys(asked)), object)
-        gaps = np.isnan(cells[np.ix_(rows, [position[name] for name in names])])
-        rules[rows] = rule
-        has_gap = gaps.any(axis=1)
-        for row, is_missing in zip(rows[has_gap], gaps[has_gap], strict=True):
-            rules[row] = f"{rule} (missing: {', '.join(names[is_missing])})"
-    return rules

@@ -10,6 +10,7 @@ from dtengine.errors import DataError
 from dtengine.export.forks import is_number_coded
 from dtengine.tree.columns import Column
 
+MOST_ARGUMENTS = 100  # SQLite allows a function 127
 _DECIMAL = "'^-?[0-9]+([.][0-9]+)?(e[-+]?[0-9]+)?$'"
 
 
@@ -54,6 +55,16 @@ class Dialect:
         if isinstance(value, int):
             return str(value)
         return self.number(value) if isinstance(value, float) else self.text(value)
+
+    def largest(self, values: Sequence[str]) -> str:
+        while len(values) > 1:
+            starts = range(0, len(values), MOST_ARGUMENTS)
+            chunks = [values[at : at + MOST_ARGUMENTS] for at in starts]
+            values = [
+                f"{self.greatest}({', '.join(chunk)})" if len(chunk) > 1 else chunk[0]
+                for chunk in chunks
+            ]
+        return values[0]
 
     def moment(self, column: Column, moment: Any) -> str:
         if column.kind == "date":

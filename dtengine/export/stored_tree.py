@@ -4,13 +4,13 @@ The routing kernels check no bounds, so reading proves everything that they assu
 """
 
 from collections.abc import Sequence
-from typing import Any, get_args
 
 import numpy as np
 
 from dtengine.compiled import Array
 from dtengine.export.fields import (
     LARGEST,
+    Record,
     field,
     integers,
     items,
@@ -19,11 +19,12 @@ from dtengine.export.fields import (
     require,
     store_value,
 )
-from dtengine.learn.dataset import MAX_CLASSES, MAX_MAGNITUDE
-from dtengine.tree.columns import Column, Kind
+from dtengine.learn.dataset import MAX_MAGNITUDE
+from dtengine.tree.columns import Column
 from dtengine.tree.conditions import (
     MULTIWAY,
     NONE,
+    OBLIQUE,
     REVERSED,
     SUBSET,
     THRESHOLD,
@@ -31,42 +32,25 @@ from dtengine.tree.conditions import (
     offsets,
     spans,
 )
-from dtengine.tree.targets import Classes, Quantity, Target
+from dtengine.tree.targets import Classes, Target
 from dtengine.tree.tree import Tree
 
-Record = dict[str, Any]
-
-KINDS = {"threshold": THRESHOLD, "reversed": REVERSED, "multiway": MULTIWAY, "subset": SUBSET}
+KINDS = {
+    "threshold": THRESHOLD,
+    "reversed": REVERSED,
+    "multiway": MULTIWAY,
+    "subset": SUBSET,
+    "oblique": OBLIQUE,
+}
+MOST_SIDES = 127  # they are held in bytes
 # The years 1 to 9999 in microseconds, which are those that Python can print.
 FIRST_MOMENT, END_OF_MOMENTS = -62_135_596_800e6, 253_402_300_800e6
 
 
-def store_columns(columns: Sequence[Column]) -> list[Record]:
-    return [
-        {"name": column.name, "kind": column.kind, "categories": list(column.categories)}
-        for column in columns
-    ]
-
-
-def read_columns(document: Record) -> tuple[Column, ...]:
-    columns = []
-    for record in items(document, "columns", dict):
-        kind: Any = field(record, "kind", str)
-        categories = tuple(items(record, "categories", str))
-        require(kind in get_args(Kind), "a column is of an unknown kind")
-        require(not categories or kind in ("category", "ordered"), f"a {kind} has categories")
-        require(len(set(categories)) == len(categories), "a column lists a category twice")
-        columns.append(Column(field(record, "name", str), kind, categories))
-    require(columns, "it has no columns")
-    require(len({column.name for column in columns}) == len(columns), "two columns share a name")
-    return tuple(columns)
-
-
 def store_tree(tree: Tree) -> Record:
-    """All of a tree but its columns, which several trees may share."""
+    """All of a tree but its columns and target, which several trees may share."""
     used, n_conditions = _conditions_in_use(tree)
     return {
-        "target": _store_target(tree.target),
         "blends": bool(tree.blends),
         "nodes": {
             "id": tree.ids.tolist(),
@@ -83,13 +67,14 @@ def store_tree(tree: Tree) -> Record:
     }
 
 
-def read_tree(record: Record, columns: tuple[Column, ...]) -> Tree:
-    target, nodes = _read_target(field(record, "target", dict)), field(record, "nodes", dict)
+def read_tree(record: Record, columns: tuple[Column, ...], target: Target) -> Tree:
+    nodes = field(record, "nodes", dict)
     ids = integers(nodes, "id")
     count = len(ids)
     require(count, "the tree has no nodes")
     require(len(np.unique(ids)) == count, "two nodes share an id")
-    n_conditions = integers(nodes, "n_conditions", count, high=len(columns))
+    # Every column can be a surrogate of a sum.
+    n_conditions = integers(nodes, "n_conditions", count, high=len(columns) + 1)
     tree = Tree(
         columns,
         target,
@@ -110,41 +95,6 @@ def read_tree(record: Record, columns: tuple[Column, ...]) -> Tree:
     return tree
 
 
-def _store_target(target: Target) -> Record:
-    if not isinstance(target, Classes):
-        return {"kind": "quantity", "name": target.name}
-    return {
-        "kind": "classes",
-        "name": target.name,
-        "labels": [store_value(label) for label in target.labels],
-        "multipliers": list(target.multipliers),
-        "precedence": list(target.precedence),
-        "costs": [cost for row in target.costs for cost in row],
-    }
-
-
-def _read_target(record: Record) -> Target:
-    name, kind = field(record, "name", str), field(record, "kind", str)
-    if kind == "quantity":
-        return Quantity(name)
-    require(kind == "classes", "the target is of an unknown kind")
-    labels = tuple(map(read_value, items(record, "labels", str, int, float, bool, dict)))
-    count = len(labels)
-    require(1 <= count <= MAX_CLASSES, "it has no classes or too many")
-    precedence = integers(record, "precedence", count).tolist()
-    require(sorted(precedence) == list(range(count)), "'precedence' does not list every class")
-    costs = np.zeros((0, count))
-    if field(record, "costs", list):
-        costs = numbers(record, "costs", count * count).reshape(count, count)
-        require(costs.any(), "every cost is zero")
-    multipliers = tuple(numbers(record, "multipliers", count).tolist())
-    target = Classes(
-        name, labels, multipliers, tuple(precedence), tuple(map(tuple, costs.tolist()))
-    )
-    require(len(set(target.names)) == count, "two classes share a name")
-    return target
-
-
 def _conditions_in_use(tree: Tree) -> tuple[Array, Array]:
     """Each node's split and surrogates in turn, and how many it has."""
     nodes = np.flatnonzero(~tree.is_leaf)
@@ -160,9 +110,9 @@ def _conditions_in_use(tree: Tree) -> tuple[Array, Array]:
 
 def _store_conditions(conditions: Conditions, used: Array) -> Record:
     kind, names = conditions.kind[used], {code: name for name, code in KINDS.items()}
-    n_codes = np.diff(conditions.start)[used] * (kind == SUBSET)
+    n_codes = np.diff(conditions.start)[used] * np.isin(kind, (SUBSET, OBLIQUE))
     listed = spans(conditions.start[used], n_codes)
-    thresholds = np.where(np.isin(kind, (THRESHOLD, REVERSED)), conditions.threshold[used], 0.0)
+    thresholds = np.where(np.isin(kind, (MULTIWAY, SUBSET)), 0.0, conditions.threshold[used])
     stored = thresholds.tolist()
     for index in np.flatnonzero(~np.isfinite(thresholds)):
         stored[index] = store_value(stored[index])
@@ -173,6 +123,7 @@ def _store_conditions(conditions: Conditions, used: Array) -> Record:
         "n_codes": n_codes.tolist(),
         "codes": conditions.codes[listed].tolist(),
         "sides": conditions.sides[listed].tolist(),
+        "coefficients": conditions.coefficients[listed].tolist(),
     }
 
 
@@ -195,33 +146,49 @@ def _read_conditions(record: Record, n_conditions: Array, columns: Sequence[Colu
         fallback,
         start,
         integers(record, "codes", int(start[-1])),
-        integers(record, "sides", int(start[-1]), high=1),
+        integers(record, "sides", int(start[-1]), high=MOST_SIDES - 1),
+        numbers(record, "coefficients", int(start[-1]), -LARGEST),
     )
     _check_conditions(conditions, columns)
+    _check_lists(conditions, columns)
     return conditions
 
 
 def _check_conditions(conditions: Conditions, columns: Sequence[Column]) -> None:
-    kind, cut, n_codes = conditions.kind, conditions.threshold, np.diff(conditions.start)
+    kind, cut = conditions.kind, conditions.threshold
     column_kind = np.array([column.kind for column in columns])[conditions.column]
     n_categories = np.array([len(column.categories) for column in columns])[conditions.column]
     is_cut = np.isin(kind, (THRESHOLD, REVERSED))
     suits = np.where(is_cut, column_kind != "category", n_categories > 0)
-    require(suits, "a condition does not suit its column")
+    require(suits | (kind == OBLIQUE), "a condition does not suit its column")
     is_inside = np.select(
         [column_kind == "number", column_kind == "ordered"],
         [~np.isnan(cut), (cut >= 0) & (cut < n_categories)],
         (cut >= FIRST_MOMENT) & (cut < END_OF_MOMENTS),
     )
     require(is_inside[is_cut], "a threshold lies outside its column's values")
-    require((n_codes > 0) == (kind == SUBSET), "'n_codes' does not suit the conditions")
+    require(~np.isnan(cut), "a threshold is not a number")
+
+
+def _check_lists(conditions: Conditions, columns: Sequence[Column]) -> None:
+    kind, codes, n_codes = conditions.kind, conditions.codes, np.diff(conditions.start)
+    has_list = np.isin(kind, (SUBSET, OBLIQUE))
+    require((n_codes > 0) == has_list, "'n_codes' does not suit the conditions")
     owner = np.repeat(np.arange(len(kind)), n_codes)
-    require(conditions.codes < n_categories[owner], "a subset lists an unknown category")
-    is_rising = (np.diff(conditions.codes) > 0) | (np.diff(owner) > 0)
-    require(is_rising, "a subset's codes are out of order")
+    is_term = kind[owner] == OBLIQUE
+    summable = [index for index, column in enumerate(columns) if column.kind == "number"]
+    require(np.isin(codes[is_term], summable), "a sum lists what is not a numeric column")
+
+    owner, codes, sides = owner[~is_term], codes[~is_term], conditions.sides[~is_term]
+    n_categories = np.array([len(column.categories) for column in columns])[conditions.column]
+    require(codes < n_categories[owner], "a subset lists an unknown category")
+    require((np.diff(codes) > 0) | (np.diff(owner) > 0), "a subset's codes are out of order")
+    n_sides = np.bincount(np.unique(owner * MOST_SIDES + sides) // MOST_SIDES, minlength=len(kind))
+    require((sides < n_sides[owner]) & (n_sides[owner] > 1), "a subset has an empty side")
     has_surrogate = conditions.fallback != NONE
     in_chain = has_surrogate | np.roll(has_surrogate, 1)
-    require(kind[in_chain] != MULTIWAY, "a multiway split has or is a surrogate")
+    is_multiway = (kind == MULTIWAY) | (n_sides > 2)
+    require(~is_multiway[in_chain], "a multiway split has or is a surrogate")
 
 
 def _check_shape(tree: Tree) -> None:

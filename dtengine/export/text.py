@@ -1,20 +1,33 @@
-"""A tree as indented text, in the layout that Weka users know."""
+"""A model as indented text, in the layout that Weka users know."""
 
+from dtengine.export.members import one_line, tree_by_tree
+from dtengine.export.rules import export_rules
+from dtengine.tree.ensemble import Ensemble
+from dtengine.tree.model import Model
 from dtengine.tree.nodes import Node
+from dtengine.tree.rule_set import RuleSet
 from dtengine.tree.targets import Classes
 from dtengine.tree.tree import Tree
 from dtengine.tree.wording import branch_text, count, node_answer
 
 
-def export_text(tree: Tree) -> str:
-    """Leaves show (rows), or (rows/misclassified rows)."""
+def export_text(model: Model, most_trees: int | None = None) -> str:
+    """Leaves show (rows), or (rows/misclassified rows). A rule set has only its rules to show."""
+    if isinstance(model, RuleSet):
+        return export_rules(model)
+    if isinstance(model, Ensemble):
+        return tree_by_tree(model, _tree_text, most_trees)
+    return _tree_text(model)
+
+
+def _tree_text(tree: Tree) -> str:
     root = Node(tree)
     if root.split is None:
-        return _leaf(root) + "\n"
+        return one_line(_leaf(root)) + "\n"
     lines, waiting = [], _branches(root)
     while waiting:
         line, node = waiting.pop()
-        lines.append(line.replace("\r", "\\r").replace("\n", "\\n"))
+        lines.append(one_line(line))
         if node is not None:
             waiting += _branches(node)
     return "\n".join(lines) + "\n"

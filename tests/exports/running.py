@@ -2,12 +2,24 @@
 
 import sqlite3
 from contextlib import closing
+from functools import cache
 
 import duckdb
 import numpy as np
 import pandas as pd
+from sklearn.base import is_regressor
 
-from dtengine import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+from dtengine import (
+    BoostedC45Classifier,
+    C45Classifier,
+    CARTClassifier,
+    CARTRegressor,
+    GradientBoostedClassifier,
+    GradientBoostedRegressor,
+    ID3Classifier,
+    RuleSetClassifier,
+)
+from tests import reference_tables
 
 
 def run_python(model, X):
@@ -33,7 +45,7 @@ RUNNERS = [run_python, run_sqlite, run_duckdb]
 
 def assert_agrees(found, model, X):
     expected = model.predict(X)
-    if isinstance(model, CARTRegressor):
+    if is_regressor(model):
         np.testing.assert_allclose(found, expected, rtol=1e-12, atol=1e-12)
     else:
         assert found == expected.tolist()
@@ -83,12 +95,44 @@ def awkward_table(n_rows=300):
     return X, pd.Series(random.choice(AWKWARD[:4], n_rows), name="class")
 
 
+AWKWARD_MODELS = [
+    *("id3", "c45", "cart", "blended subsets", "regression", "blended regression"),
+    *("grouped", "oblique", "blended oblique", "linear", "blended linear"),
+    *("rules", "boosted", "sum", "logistic", "costly logistic", "softmax", "costly softmax"),
+]
+
+
+@cache
 def awkward_models():
     X, y = awkward_table()
     X = X.mask(np.random.default_rng(2).random(X.shape) < 0.05)
     amounts = np.random.default_rng(3).normal(size=len(X))
     costs = {(AWKWARD[0], AWKWARD[1]): 4, (AWKWARD[2], AWKWARD[0]): 0.3}
+    # Targets with the patterns that make these learners use what is special to them.
+    wording, node = X.iloc[:, 0], X["node"].fillna(0)
+    groups = wording.map({name: AWKWARD[at % 3] for at, name in enumerate(AWKWARD)})
+    groups = groups.fillna(y).mask(amounts > 1, y)
+    wider = X.assign(**{"b + 'c'": amounts})
+    wider = wider.mask(np.random.default_rng(4).random(wider.shape) < 0.05)
+    is_above, bent = node - 2 * amounts > 0, np.where(node > 0, 3 * node, 2 * amounts - node)
+    few = {"n_estimators": 3, "max_depth": 3}
     return {
+        "grouped": C45Classifier(categories="grouped").fit(X, groups),
+        "oblique": CARTClassifier(oblique=True, max_depth=4).fit(wider, is_above),
+        "blended oblique": CARTClassifier(oblique=True, missing="fractional", max_depth=4).fit(
+            wider, is_above
+        ),
+        "linear": CARTRegressor(leaf="linear").fit(wider, bent),
+        "blended linear": CARTRegressor(leaf="linear", missing="fractional").fit(wider, bent),
+        "rules": RuleSetClassifier(simplicity=0.05, costs=costs).fit(X, groups),
+        "boosted": BoostedC45Classifier(trials=3, max_depth=4, costs=costs).fit(X, groups),
+        "sum": GradientBoostedRegressor(**few).fit(X, amounts),
+        "logistic": GradientBoostedClassifier(**few).fit(X, amounts > 0),
+        "costly logistic": GradientBoostedClassifier(**few, costs={(True, False): 1.3}).fit(
+            X, amounts > 0
+        ),
+        "softmax": GradientBoostedClassifier(**few).fit(X, y),
+        "costly softmax": GradientBoostedClassifier(**few, costs=costs).fit(X, y),
         "id3": ID3Classifier(max_depth=4, tie_class=AWKWARD[3]).fit(X, y),
         "c45": C45Classifier(confidence=None, max_depth=7, costs=costs).fit(X, y),
         "cart": CARTClassifier(max_depth=7, class_weight="balanced", costs=costs).fit(X, y),
@@ -96,6 +140,35 @@ def awkward_models():
         "regression": CARTRegressor(max_depth=6).fit(X, amounts),
         "blended regression": CARTRegressor(missing="fractional", max_depth=6).fit(X, amounts),
     }
+
+
+def awkward_rows():
+    """Rows for all the awkward models. Some hold infinities where sums and lines read."""
+    X = awkward_table()[0]
+    X["b + 'c'"] = np.random.default_rng(5).normal(size=len(X))
+    X.loc[::7, "node"], X.loc[::5, "b + 'c'"] = np.inf, np.inf
+    return with_gaps(X)
+
+
+@cache
+def reference_models(name):
+    table = reference_tables.load(name)
+    models = [
+        CARTRegressor(min_samples_leaf=5),
+        CARTRegressor(leaf="linear"),
+        GradientBoostedRegressor(n_estimators=5),
+    ]
+    if name in reference_tables.CLASSIFICATION:
+        models = [
+            ID3Classifier(max_depth=6),
+            C45Classifier(),
+            CARTClassifier(max_depth=6),
+            CARTClassifier(oblique=True, max_depth=3),
+            RuleSetClassifier(),
+            BoostedC45Classifier(trials=2, max_depth=4),
+            GradientBoostedClassifier(n_estimators=2, max_depth=3),
+        ]
+    return [model.fit(table.X, table.y) for model in models]
 
 
 def deep_model(kind):

@@ -10,7 +10,9 @@ import pandas as pd
 import pytest
 
 from dtengine import commands, load_model
-from dtengine.cli import main
+from dtengine.cli import ALGORITHMS, main
+from dtengine.presets import PRESETS
+from tests.exports.running import assert_agrees
 from tests.reference_tables import DATA
 
 
@@ -54,6 +56,29 @@ def test_the_score_says_what_it_is(run, example, label):
     assert f"\n{label}: " in run("fit", example)[1]
 
 
+def test_every_preset_is_offered():
+    assert set(ALGORITHMS) == set(PRESETS)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "example", "summary"),
+    [
+        ("oblique", "penguins", "Oblique CART tree for species: "),
+        ("linear", "auto_mpg", "Linear leaves tree for mpg: "),
+        ("rules", "penguins", " rules, grown on "),
+        ("boosted", "penguins", " trees, grown on "),
+        ("gradient", "auto_mpg", " trees, grown on "),
+    ],
+)
+def test_the_rest_of_the_family_fits_and_predicts(run, algorithm, example, summary):
+    status, out, _ = run("fit", example, "--algorithm", algorithm, "--save", "m")
+    assert status == 0 and summary in out and "Tree 2 of" not in out
+    model, scored = load_model("m"), pd.read_csv(io.StringIO(run("predict", "m", example)[1]))
+    assert model.max_depth == PRESETS[algorithm].pruning.limits.max_depth
+    assert_agrees(scored["prediction"].tolist(), model, scored)
+    assert scored["rule"].notna().all()
+
+
 def test_a_rare_class_is_balanced(run):
     x = np.arange(400) % 100 / 10
     pd.DataFrame({"x": x, "fraud": np.where(x > 9.4, "yes", "no")}).to_csv("t.csv", index=False)
@@ -72,7 +97,9 @@ def test_a_rare_class_is_balanced(run):
         ("fit iris --target colour", 1, 'no column "colour"'),
         ("fit iris --task regression", 1, "should hold numbers"),
         ("fit iris --encoding nonsense", 1, "nonsense"),
-        ("fit auto_mpg --algorithm c45", 1, "--algorithm cart"),
+        ("fit auto_mpg --algorithm c45", 1, "cart, linear or gradient, or --task classification."),
+        ("fit auto_mpg --algorithm oblique", 1, "Oblique CART predicts classes"),
+        ("fit iris --algorithm linear", 1, "rules, boosted or gradient."),
         ("fit iris --save absent/m.json", 1, "folder that exists"),
         ("fit dates.csv --save dates.csv", 1, "destroy the input"),
         ("fit dates.csv", 1, "--no-day-first"),

@@ -2,7 +2,7 @@
 
 import sqlite3
 from contextlib import closing
-from functools import cache
+from dataclasses import replace
 
 import duckdb
 import numpy as np
@@ -10,13 +10,20 @@ import pandas as pd
 import pytest
 import sqlglot
 
-from dtengine import C45Classifier, CARTClassifier, CARTRegressor, DataError, ID3Classifier
+from dtengine import (
+    BoostedC45Classifier,
+    C45Classifier,
+    CARTClassifier,
+    DataError,
+    GradientBoostedClassifier,
+    GradientBoostedRegressor,
+    ID3Classifier,
+    RuleSetClassifier,
+)
 from dtengine.export.sql_dialects import DIALECTS
 from tests import reference_tables
 from tests.exports import running
-from tests.exports.running import RUNNERS, assert_agrees, with_gaps
-
-awkward_models = cache(running.awkward_models)
+from tests.exports.running import RUNNERS, assert_agrees, awkward_models, with_gaps
 
 
 def assert_all_agree(model, X):
@@ -27,19 +34,67 @@ def assert_all_agree(model, X):
 @pytest.mark.parametrize("name", reference_tables.ALL)
 def test_reference_tables(name):
     table = reference_tables.load(name)
-    models = [CARTRegressor(min_samples_leaf=5)]
-    if name in reference_tables.CLASSIFICATION:
-        models = [ID3Classifier(max_depth=6), C45Classifier(), CARTClassifier(max_depth=6)]
-    for model in models:
-        model.fit(table.X, table.y)
+    for model in running.reference_models(name):
         assert_all_agree(model, with_gaps(pd.concat([table.X, table.X_test])))
 
 
-@pytest.mark.parametrize(
-    "name", ["id3", "c45", "cart", "blended subsets", "regression", "blended regression"]
-)
+@pytest.mark.parametrize("name", running.AWKWARD_MODELS)
 def test_every_kind_of_column_under_awkward_names(name):
-    assert_all_agree(awkward_models()[name], with_gaps(running.awkward_table()[0]))
+    assert_all_agree(awkward_models()[name], running.awkward_rows())
+
+
+def test_the_awkward_models_have_what_they_are_named_for():
+    models = awkward_models()
+    assert set(models) == set(running.AWKWARD_MODELS)
+    assert models["grouped"].tree_.conditions.sides.max() > 1
+    for way in "", "blended ":
+        assert models[way + "oblique"].tree_.conditions.coefficients.any()
+        linear = models[way + "linear"].tree_
+        assert len(linear) > 1 and linear.lines.slopes.any()
+    assert models["rules"].n_rules_ > 2 and models["boosted"].n_rounds_ == 3
+
+
+@pytest.mark.parametrize("name", ["rules", "boosted", "logistic", "softmax"])
+def test_python_gives_the_models_probabilities(name):
+    model, X, module = awkward_models()[name], running.awkward_rows()[::5], {}
+    exec(model.to_python(), module)
+    found = [list(module["predict_proba"](row).values()) for row in X.to_dict("records")]
+    np.testing.assert_allclose(found, model.predict_proba(X), atol=1e-12)
+
+
+def test_more_trees_than_a_sum_takes_terms():
+    X = pd.DataFrame({"x": [1.0, 2.0, 3.0, 4.0]})
+    few = GradientBoostedRegressor(n_estimators=2, max_depth=1).fit(X, [1.0, 5.0, 2.0, 7.0])
+    assert_all_agree(few.adopt(replace(few.model_, members=few.trees_ * 550)), with_gaps(X))
+
+
+@pytest.mark.parametrize("tie_class", ["no", "yes"])
+def test_even_log_odds_are_a_tie(tie_class):
+    model = GradientBoostedClassifier(n_estimators=1, min_child_weight=0, tie_class=tie_class)
+    X = pd.DataFrame({"x": [1.0, 1.0, 2.0, 2.0, 3.0, 3.0]})
+    model.fit(X, ["no", "no", "no", "yes", "yes", "yes"])
+    for run in RUNNERS:
+        assert run(model, X[::2]) == ["no", tie_class, "yes"]
+
+
+@pytest.mark.parametrize(
+    "kind", [RuleSetClassifier, BoostedC45Classifier, GradientBoostedClassifier]
+)
+def test_a_model_that_reads_no_column(kind):
+    X = pd.DataFrame({"x": [1.0, 2.0, 3.0, 4.0, 5.0]})
+    assert_all_agree(kind(max_depth=0).fit(X, [7, 8, 8, 8, 9]), X)
+
+
+def test_a_vote_of_one_tree():
+    X, y = reference_tables.example("play_tennis")
+    assert_all_agree(BoostedC45Classifier(trials=1).fit(X, y), with_gaps(X))
+
+
+@pytest.mark.parametrize("name", ["boosted", "blended linear"])
+def test_the_walk_without_recursion_that_spark_gets(name, monkeypatch):
+    monkeypatch.setitem(DIALECTS, "duckdb", replace(DIALECTS["duckdb"], recurses=False))
+    model, X = awkward_models()[name], running.awkward_rows()
+    assert_agrees(running.run_duckdb(model, X), model, X)
 
 
 @pytest.mark.parametrize("kind", [ID3Classifier, CARTClassifier])
@@ -112,6 +167,13 @@ def test_other_dialects_parse_with_names_and_values_intact(dialect, name):
     kinds = sqlglot.exp.Literal, sqlglot.exp.ByteString, sqlglot.exp.Identifier
     texts = {part.this for part in query.find_all(*kinds)}
     assert texts >= {*running.AWKWARD, model.feature_names_in_[0], "my schema"}
+
+
+@pytest.mark.parametrize("dialect", ["postgres", "spark"])
+@pytest.mark.parametrize("name", running.AWKWARD_MODELS[6:])
+def test_other_dialects_parse_for_every_kind_of_model(dialect, name):
+    [query] = sqlglot.parse(awkward_models()[name].to_sql("rows", dialect), read=dialect)
+    assert query.named_selects == ["prediction", "*"]
 
 
 def test_what_sql_cannot_say_is_refused():

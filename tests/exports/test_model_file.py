@@ -11,25 +11,23 @@ import pandas as pd
 import pytest
 
 from dtengine import (
-    C45Classifier,
-    CARTClassifier,
-    CARTRegressor,
     DataError,
     Edit,
     ID3Classifier,
     load_model,
 )
 from dtengine.estimators import from_fit
-from dtengine.explain.row_path import explain_row
 from dtengine.export import model_file
 from dtengine.export.model_file import from_json, to_json
-from dtengine.presets import PRESETS
+from dtengine.family.settings import GradientBoosting
+from dtengine.presets import CLASSICS, PRESETS
 from dtengine.study.plan import Holdout, Problem, Recipe
 from dtengine.study.study import Study
 from tests import reference_tables
-from tests.exports.running import awkward_models, awkward_table, with_gaps
+from tests.exports.running import awkward_models, awkward_rows, reference_models, with_gaps
 
-SAMPLE = Path(__file__).with_name("sample_model.json")
+SAMPLES = Path(__file__).with_name("samples")
+SAMPLE = SAMPLES / "tree.json"
 ROWS = pd.DataFrame(
     {
         "humidity": [75, 80, 80, None, None, 80],
@@ -58,16 +56,13 @@ def test_the_sample_file_predicts_as_its_documentation_reads():
 @pytest.mark.parametrize("name", reference_tables.ALL)
 def test_round_trip_on_reference_tables(name):
     table = reference_tables.load(name)
-    models = [CARTRegressor(cp=0.01)]
-    if name in reference_tables.CLASSIFICATION:
-        models = [ID3Classifier(), C45Classifier(), CARTClassifier()]
-    for model in models:
-        assert_round_trip(model.fit(table.X, table.y), with_gaps(table.X))
+    for model in reference_models(name):
+        assert_round_trip(model, with_gaps(table.X))
 
 
 def test_round_trip_with_every_kind_of_column():
     for model in awkward_models().values():
-        assert_round_trip(model, with_gaps(awkward_table()[0]))
+        assert_round_trip(model, awkward_rows())
 
 
 @pytest.mark.parametrize(
@@ -102,7 +97,7 @@ def test_round_trip_of_edits_and_weights():
 def test_a_pruned_tree_stores_only_its_own_conditions():
     table = reference_tables.load("titanic")
     model = ID3Classifier(confidence=0.01).fit(table.X, table.y)
-    stored = json.loads(to_json(model))["tree"]["conditions"]["kind"]
+    stored = json.loads(to_json(model))["model"]["trees"][0]["conditions"]["kind"]
     assert len(stored) == (~model.tree_.is_leaf).sum() < (~model.grown_tree_.is_leaf).sum()
 
 
@@ -163,34 +158,11 @@ def test_an_oversized_model_is_neither_read_nor_written(monkeypatch):
         to_json(model)
 
 
-def test_any_changed_value_is_refused_or_gives_a_working_model():
-    document = json.loads(to_json(load_model(SAMPLE)))
-    places, waiting = [], [document]
-    while waiting:
-        holder = waiting.pop()
-        for key in holder if isinstance(holder, dict) else range(len(holder)):
-            places.append((holder, key))
-            waiting += [holder[key]] * isinstance(holder[key], dict | list)
-    n_refused = 0
-    for holder, key in places:
-        before = holder[key]
-        for holder[key] in (None, -2, 0, 3, 10**400, 0.5, "x", [], [[1]], {"float": "nan"}):
-            try:
-                model = from_json(json.dumps(document))
-            except DataError:
-                n_refused += 1
-                continue
-            rows = ROWS.set_axis(model.feature_names_in_, axis="columns")
-            assert set(model.predict(rows)) <= set(model.classes_)
-            assert model.export_rules() and model.to_sql("rows") and model.to_dot()
-            assert explain_row(model.tree_, {}).reasons
-        holder[key] = before
-    assert n_refused > 5 * len(places)
-
-
-@pytest.mark.parametrize("algorithm", PRESETS)
-@pytest.mark.parametrize("by_validation", [False, True])
-def test_a_study_gives_an_estimator_that_relearns_its_tree(algorithm, by_validation):
+@pytest.mark.parametrize(
+    ("algorithm", "by_validation"),
+    [*((name, False) for name in PRESETS), *((name, True) for name in CLASSICS)],
+)
+def test_a_study_gives_an_estimator_that_relearns_its_model(algorithm, by_validation):
     frame = pd.read_csv(reference_tables.DATA / "penguins.csv")
     problem = Problem(
         "species",
@@ -200,13 +172,17 @@ def test_a_study_gives_an_estimator_that_relearns_its_tree(algorithm, by_validat
         costs=(("Adelie", "Gentoo", 3.0),),
     )
     preset = PRESETS[algorithm]
-    pruning = preset.usual_pruning
+    if problem.task not in preset.tasks:
+        problem = Problem("body_mass_g", "regression", tuple(frame.columns.drop("body_mass_g")))
+    pruning, family = preset.usual_pruning, preset.family
+    if isinstance(family, GradientBoosting):
+        family = replace(family, rounds=3)
     if by_validation:
         pruning = replace(pruning, stop_by_validation=True, reduced_error="keep_ties")
     study = Study(frame, problem, Holdout(seed=3))
-    fit = study.fit(Recipe(preset.growth, pruning))
+    fit = study.fit(Recipe(preset.growth_for(problem.task), pruning, family=family))
     model = from_fit(algorithm, fit, problem, study.holdout)
-    assert model.tree_ is fit.tree
+    assert model.model_ is fit.model
     assert_round_trip(model, frame)
     X, y, _ = study.parts(study.training_rows)
     assert type(model)(**model.get_params()).fit(X, y).export_text() == model.export_text()

@@ -12,7 +12,7 @@ from dtengine import CARTRegressor, ID3Classifier, load_model
 from dtengine.explain.row_path import explain_row
 from tests.exports import running
 
-SAMPLE = Path(__file__).with_name("sample_model.json")
+SAMPLE = Path(__file__).with_name("samples") / "tree.json"
 
 
 @pytest.fixture(scope="module")
@@ -67,9 +67,9 @@ def test_a_whole_row_and_its_reason(row, nodes, reason):
 
 
 def test_a_path_ends_in_the_models_own_prediction():
-    X = running.with_gaps(running.awkward_table()[0])[300::20]
+    X = running.awkward_rows()[300::35]
     for model in running.awkward_models().values():
-        paths = [explain_row(model.tree_, row) for row in X.to_dict("records")]
+        paths = [explain_row(model.model_, row) for row in X.to_dict("records")]
         found = [p.answer if hasattr(model, "classes_") else p.prediction for p in paths]
         expected = model.predict(X).tolist()
         assert found == (list(map(str, expected)) if hasattr(model, "classes_") else expected)

@@ -1,0 +1,96 @@
+"""The `rule` column of a scored file: in one cell, why each row got its answer."""
+
+from collections.abc import Iterable
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from dtengine.compiled import Array
+from dtengine.explain.rules import columns_read, merge, rule_text
+from dtengine.progress import Progress
+from dtengine.tree.columns import Column
+from dtengine.tree.ensemble import Ensemble
+from dtengine.tree.model import Model
+from dtengine.tree.nodes import Node, Split
+from dtengine.tree.rule_set import RuleSet
+from dtengine.tree.tree import Tree
+from dtengine.tree.wording import formula_parts, plural
+
+MOST_LISTED = 20  # categories in a rule, which is repeated on every row
+
+
+def row_rules(model: Model, cells: Array, predicted: Array, progress: Progress) -> Array:
+    if isinstance(model, RuleSet):
+        return _rules_met(model, cells)
+    if isinstance(model, Ensemble):
+        return _trees_behind(model, cells, predicted, progress)
+    return _paths(model, cells, progress)
+
+
+def _rules_met(rule_set: RuleSet, cells: Array) -> Array:
+    texts = np.full(len(cells), "", object)
+    for number, (rule, rows) in enumerate(zip(rule_set.rules, rule_set.met(cells), strict=True), 1):
+        texts[rows & (texts != "")] += "; "
+        texts[rows] += f"Rule {number}: {rule_text(rule_set, rule, MOST_LISTED)}"
+    unmet = np.flatnonzero(texts == "")
+    splits = (split for rule in rule_set.rules for split, _ in rule_set.steps(rule))
+    asked = (column for split in splits for column in columns_read(split))
+    texts[unmet] = _with_gaps("no rule applies: the default class", rule_set, asked, cells, unmet)
+    return texts
+
+
+def _trees_behind(ensemble: Ensemble, cells: Array, predicted: Array, progress: Progress) -> Array:
+    count = len(ensemble.members)
+    trees = plural(count, "tree")
+    if ensemble.link != "vote":
+        is_by_class = ensemble.n_outputs > 1
+        text = f"sum of {plural(ensemble.n_rounds, 'tree')}{' for each class' * is_by_class}"
+        return np.full(len(cells), text, object)
+    n_agreeing = np.zeros(len(cells), int)
+    for done, tree in enumerate(ensemble.members):
+        progress(done / count)
+        n_agreeing += tree.predict(cells) == predicted
+    return np.array([f"chosen by {n:,} of {trees}" for n in range(count + 1)], object)[n_agreeing]
+
+
+def _paths(tree: Tree, cells: Array, progress: Progress) -> Array:
+    """The conditions above the node where each row, or the largest part of it, ends."""
+    parents, branches = tree.parent.tolist(), tree.branch.tolist()
+
+    @cache
+    def split_at(node: int) -> Split:
+        return Node(tree, node).splits[0]
+
+    ends, rules = tree.main_leaves(cells), np.empty(len(cells), object)
+    groups = pd.Series(ends).groupby(ends).indices
+    for done, (end, rows) in enumerate(groups.items()):
+        progress(done / len(groups))
+        steps: list[tuple[Split, int]] = []
+        node, last = int(end), Node(tree, int(end))
+        while node:
+            steps.insert(0, (split_at(parents[node]), branches[node]))
+            node = parents[node]
+        rule = " AND ".join(merge(steps, MOST_LISTED)) or "all rows"
+        asked = [column for split, _ in steps for column in columns_read(split)]
+        if not tree.is_leaf[end]:
+            asked += columns_read(split_at(end))
+            rule += f"; no branch for its {split_at(end).column.name}"
+        if last.line and last.line[1]:
+            asked += [column for column, _ in last.line[1]]
+            rule += f"; {tree.target.name} = {' '.join(formula_parts(last))}"
+        rules[rows] = _with_gaps(rule, tree, asked, cells, rows)
+    return rules
+
+
+def _with_gaps(
+    text: str, model: Model, asked: Iterable[Column], cells: Array, rows: Array
+) -> Array:
+    """`text` for each of the rows, with the columns asked that it lacks."""
+    position = {column.name: index for index, column in enumerate(model.columns)}
+    names = np.array(list(dict.fromkeys(column.name for column in asked)), object)
+    gaps = np.isnan(cells[rows[:, None], [position[name] for name in names]])
+    texts = np.full(len(rows), text, object)
+    for row in np.flatnonzero(gaps.any(axis=1)):
+        texts[row] = f"{text} (missing: {', '.join(names[gaps[row]])})"
+    return texts
