@@ -1,29 +1,48 @@
 """The dtengine dashboard, from top to bottom."""
 
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 
-from dtengine.ui import compare_tab, data_tab, evaluate_tab, page, pruning_tab, tree_tab
+from dtengine.ui import (
+    compare_tab,
+    data_tab,
+    evaluate_tab,
+    export_tab,
+    links,
+    opened_model,
+    page,
+    predict_tab,
+    pruning_tab,
+    tree_tab,
+)
 from dtengine.ui.pipeline import fit_and_report
 from dtengine.ui.source import choose_source, show_title
 
-MODEL_TABS = {
-    "Tree": tree_tab.show,
-    "Compare": compare_tab.show,
-    "Pruning": pruning_tab.show,
-    "Evaluate": evaluate_tab.show,
-}
-
 page.set_up()
+with st.container():
+    links.open_from_address()
 with st.sidebar:
     source = choose_source()
 
-space = None
-with st.container():
+tabs: dict[str, Callable[[], None]] = {}
+with st.container(), page.telling_problems():
     show_title(source)
-    with page.telling_problems():
-        space = fit_and_report(source, st.sidebar)
+    if source.is_model:
+        tabs = opened_model.open_tabs(source)
+    else:
+        tabs = {"Data": partial(data_tab.show, source)}  # stays if the table cannot be used
+        if space := fit_and_report(source, st.sidebar):
+            tabs = {
+                "Tree": partial(tree_tab.show, space),
+                "Compare": partial(compare_tab.show, space),
+                "Pruning": partial(pruning_tab.show, space),
+                "Evaluate": partial(evaluate_tab.show, space),
+                "Predict": partial(predict_tab.show, space.fit.model, source.choices),
+                **tabs,
+                "Export": partial(export_tab.show, source, space),
+            }
 
-tabs = {title: partial(show, space) for title, show in MODEL_TABS.items()} if space else {}
-page.show_tabs({**tabs, "Data": partial(data_tab.show, source)})
+page.show_tabs(tabs)
+links.update_address(source)

@@ -30,7 +30,7 @@ CANDIDATES = [
     BoostedC45Classifier(),
     BoostedC45Classifier(categories="multiway"),
     GradientBoostedClassifier(),
-    GradientBoostedClassifier(learning_rate=0.1),
+    GradientBoostedClassifier(learning_rate=0.3),
     GradientBoostedClassifier(max_depth=3),
     GradientBoostedClassifier(early_stopping_rounds=10),
 ]
@@ -96,10 +96,8 @@ def candidate_scores():
         ]
         size = ""
         if isinstance(model, RuleSetClassifier):
-            size = (
-                ", "
-                f"{np.mean([clone(model).fit(table.X, table.y).n_rules_ for table in tables]):.1f} rules"
-            )
+            counts = [clone(model).fit(table.X, table.y).n_rules_ for table in tables]
+            size = f", {np.mean(counts):.1f} rules"
         print(f"{model}: {np.mean(scores):.1%}{size}", flush=True)
 
 

@@ -5,11 +5,28 @@ import pandas as pd
 from hypothesis import settings
 from hypothesis import strategies as st
 
-from dtengine import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+from dtengine import (
+    BoostedC45Classifier,
+    C45Classifier,
+    CARTClassifier,
+    CARTRegressor,
+    GradientBoostedClassifier,
+    GradientBoostedRegressor,
+    ID3Classifier,
+    RuleSetClassifier,
+)
 from dtengine.tree.nodes import Node
 
 CLASSIFIERS = [ID3Classifier, C45Classifier, CARTClassifier]
 ESTIMATORS = [*CLASSIFIERS, CARTRegressor]
+FAMILY = [
+    CARTClassifier(oblique=True, max_depth=4),
+    CARTRegressor(leaf="linear"),
+    RuleSetClassifier(),
+    BoostedC45Classifier(trials=3),
+    GradientBoostedClassifier(n_estimators=10),
+    GradientBoostedRegressor(n_estimators=10),
+]
 
 quick = settings(max_examples=25, deadline=None, derandomize=True, database=None)
 seeds = st.integers(0, 10**6)

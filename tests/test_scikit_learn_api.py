@@ -7,7 +7,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from dtengine import CARTClassifier, CARTRegressor, ID3Classifier
-from tests.random_tables import CLASSIFIERS, ESTIMATORS
+from tests.random_tables import CLASSIFIERS, ESTIMATORS, FAMILY
 from tests.reference_tables import example
 
 
@@ -18,10 +18,15 @@ def exemptions(estimator):
             "weight changes. The check spares scikit-learn's trees by setting their "
             "min_weight_fraction_leaf. test_pruning.py covers class weights."
         }
+    if getattr(estimator, "leaf", None) == "linear":
+        return {
+            "check_sample_weight_equivalence_on_dense_data": "How many terms a formula can afford "
+            "depends on the number of rows, which a weight does not raise."
+        }
     return {}
 
 
-@parametrize_with_checks([cls() for cls in ESTIMATORS], expected_failed_checks=exemptions)
+@parametrize_with_checks([cls() for cls in ESTIMATORS] + FAMILY, expected_failed_checks=exemptions)
 def test_check_estimator(estimator, check):
     check(estimator)
 

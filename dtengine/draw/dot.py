@@ -6,10 +6,10 @@ import graphviz
 import numpy as np
 
 from dtengine.draw import colours
-from dtengine.draw.text import dot_html, dot_tooltip, width, wrap
+from dtengine.draw.text import dot_html, dot_tooltip, shorten, width, wrap
 from dtengine.draw.view import LINE_EMS, View, whole
 from dtengine.tree import wording
-from dtengine.tree.nodes import Node, Split
+from dtengine.tree.nodes import Node, ObliqueSplit, Split, signed_terms
 from dtengine.tree.targets import Classes
 from dtengine.tree.tree import Tree
 
@@ -56,19 +56,21 @@ def view_to_dot(view: View, pruned: Tree | None = None) -> str:
 
 
 def _add_node(graph: graphviz.Digraph, node: Node, is_folded: bool, is_pruned: bool) -> None:
-    split, answer = None if is_pruned else node.split, wording.node_answer(node)
-    title = split.column.name if split else answer
-    if node.tree.is_edited[node.index]:
-        title = f"✎ {title}"
+    split, answer = None if is_pruned else node.split, wording.node_constant(node)
+    formula = _formula(node, split)
+    title = split.column.name if split else " ".join(formula) or answer
     details = [wording.plural(node.counts.sum(), "row")]
     if isinstance(node.tree.target, Classes):
         if len(node.counts) <= 3:
             details.append(" · ".join(map(wording.count, node.counts)))
         else:
             details.append(f"{node.counts[int(node.prediction)] / node.counts.sum():.0%} {answer}")
-    elif split:
+    elif split or formula:
         details.append(f"mean {answer}")
-    rows = [(line, TITLE_POINTS, colours.INK, True) for line in wrap(title, LINE_EMS, 2)]
+    lines = [shorten(term, 16) for term in formula] or wrap(title, LINE_EMS, 2)
+    if node.tree.is_edited[node.index]:
+        lines[0] = f"✎ {lines[0]}"
+    rows = [(line, DETAIL_POINTS if formula else TITLE_POINTS, colours.INK, True) for line in lines]
     rows += [(wrap(text, 11, 1)[0], DETAIL_POINTS, colours.FAINT_INK, False) for text in details]
     if is_folded:
         rows.append((f"▾ {node.n_leaves:,} leaves", DETAIL_POINTS, colours.INK, True))
@@ -84,6 +86,14 @@ def _add_node(graph: graphviz.Digraph, node: Node, is_folded: bool, is_pruned: b
         style="rounded,filled,dashed" if is_folded else None,
         **{"class": "folded" if is_folded else "split" if split else "leaf"},
     )
+
+
+def _formula(node: Node, split: Split | None) -> list[str]:
+    """A sum of columns, which is shown a term to a line."""
+    if isinstance(split, ObliqueSplit):
+        first, *rest = signed_terms(split.terms, 15)
+        return [first.removeprefix("+ "), *rest]
+    return [] if split else wording.formula_parts(node)
 
 
 def _add_branches(graph: graphviz.Digraph, node: Node, shown: list[Node], top: Node) -> None:
@@ -196,10 +206,10 @@ def _colour(node: Node) -> str:
 def _breakdown(node: Node) -> list[str]:
     target = node.tree.target
     if not isinstance(target, Classes):
-        spread = math.sqrt(node.stats[2] / node.stats[0])
+        spread = wording.rounded(math.sqrt(node.stats[2] / node.stats[0]))
         return [
-            f"mean {wording.node_answer(node)}",
-            f"standard deviation {wording.rounded(spread)}",
+            f"mean {wording.node_constant(node)}",
+            *[f"standard deviation {spread}"] * (spread != "0"),
         ]
     largest = [
         label for label in np.argsort(-node.counts, kind="stable")[:10] if node.counts[label]

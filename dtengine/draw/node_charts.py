@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from dtengine.compiled import Array
 from dtengine.draw import colours, figures
 from dtengine.explain.node_search import NodeSearch, Offer
-from dtengine.explain.reasons import SCORE_NAMES, score_name
+from dtengine.explain.reasons import score_name
 from dtengine.tree.nodes import ThresholdSplit
 from dtengine.tree.targets import Classes
 from dtengine.tree.wording import rounded
@@ -80,7 +80,7 @@ def threshold_curve(search: NodeSearch, offer: Offer) -> go.Figure:
         "hoverinfo": "x+y",
     }
     # Every algorithm places a cut by its gain, even where columns then compete by ratio.
-    name = "gain" if search.growth.uses_entropy else SCORE_NAMES[search.growth.criterion]
+    name = "fall in Gini" if search.growth.criterion == "gini" else "gain"
     chosen = float(figures.on_axis(column, np.array(offer.split.threshold)))
     return figures.figure(
         [trace],

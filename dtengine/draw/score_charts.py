@@ -14,7 +14,7 @@ from sklearn.metrics import (
 
 from dtengine.compiled import Array
 from dtengine.draw import colours, figures
-from dtengine.explain.answers import Answers, Measure
+from dtengine.explain.answers import Answers, Basis, Measure
 from dtengine.explain.regions import Regions
 from dtengine.learn.dataset import Dataset
 from dtengine.prune.cross_validation import PruningPath
@@ -107,6 +107,27 @@ def pruning_path(
 
 def _score_axis(measure: Measure) -> dict[str, Any]:
     return figures.axis(measure.name, tickformat=".1~%" if measure.is_share else None)
+
+
+def rounds_chart(
+    scores: Mapping[Basis, list[float]], measure: Measure, trees_a_round: int
+) -> go.Figure:
+    traces = [
+        {
+            "type": "scatter",
+            "mode": "lines+markers" if len(values) <= 30 else "lines",
+            "name": basis,
+            "x": trees_a_round * np.arange(1, len(values) + 1),
+            "y": values,
+            "line": {
+                "color": colours.NEUTRAL if basis == "training" else colours.class_colour(index)
+            },
+        }
+        for index, (basis, values) in enumerate(scores.items())
+    ]
+    return figures.figure(
+        traces, 190, xaxis=figures.axis("trees"), yaxis=_score_axis(measure), showlegend=True
+    )
 
 
 def fold_scores(scores: Mapping[str, Array], measure: Measure) -> go.Figure:

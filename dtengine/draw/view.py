@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from dtengine.draw.text import width
 from dtengine.tree.nodes import Node
+from dtengine.tree.tree import Tree
 from dtengine.tree.wording import branch_label, node_answer
 
 MOST_CHILDREN = 20
@@ -32,6 +33,13 @@ class View:
 
 def whole(top: Node) -> View:
     return View(top, {node.index: node.children for node in top.walk() if node.children})
+
+
+def overview(tree: Tree, most_nodes: int) -> View:
+    """The whole tree, or as much of its top as a picture of about `most_nodes` holds."""
+    if len(tree) <= most_nodes:
+        return whole(Node(tree))
+    return top_levels(Node(tree), most_nodes // 8, most_levels=12)
 
 
 def top_levels(

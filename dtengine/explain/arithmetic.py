@@ -12,6 +12,7 @@ from dtengine.compiled import Array
 from dtengine.errors import DataError
 from dtengine.explain.measures import BranchTable, ClassTable, MeanTable
 from dtengine.explain.node_search import NodeSearch, Offer
+from dtengine.tree.nodes import ThresholdSplit
 from dtengine.tree.targets import Classes, Target, entropy, gini
 from dtengine.tree.wording import branch_label
 
@@ -70,13 +71,18 @@ def working(table: BranchTable, criteria: Sequence[str], notation: Notation) -> 
 def offer_working(search: NodeSearch, offer: Offer, notation: Notation) -> Working:
     """The working of the criterion in use, with the steps that its algorithm adds."""
     table, growth = offer.table, search.growth
+    if growth.criterion == "newton":
+        return {"Second-order gain": _Writer(table, notation).second_order(growth.ridge)}
+    if growth.leaf == "linear":
+        fall = f"{notation.word('Fall in mean squared error')} = {_number(offer.score)}"
+        return {"From one linear function to one on each side": [fall]}
     writer, sections = _Writer(table, notation), working(table, [growth.criterion], notation)
     if table.unknown and growth.blends:
         sections["Rows with a gap"] += writer.fractional_weights()
     if search.selection.average_gain is None or math.isnan(offer.score):
         return sections
     word, gain = notation.word, float(search.selection.gain[offer.column, 0])
-    n_cuts = int(search.found.extras.n_choices[offer.column, 0])
+    n_cuts = round(search.found.extras.n_choices[offer.column, 0])
     if n_cuts > 1 and growth.uses_entropy and isinstance(table, ClassTable):
         penalty = notation.fraction(
             f"{notation.log2}{n_cuts}".strip(), _weight(search.found.weight[0])
@@ -85,7 +91,8 @@ def offer_working(search: NodeSearch, offer: Offer, notation: Notation) -> Worki
         if growth.criterion == "gain_ratio":
             ratio = notation.fraction(_number(gain), _number(table.split_info))
             lines.append(f"{word('Penalised ratio')} = {ratio} = {_number(offer.score)}")
-        sections[f"C4.5's penalty for choosing among {n_cuts:,} thresholds"] = lines
+        kind = "thresholds" if isinstance(offer.split, ThresholdSplit) else "groupings"
+        sections[f"C4.5's penalty for choosing among {n_cuts:,} {kind}"] = lines
     gains = search.selection.gain[search.selection.is_averaged[:, 0], 0]
     if len(gains):
         mean = notation.fraction(f"({_sum([_number(value) for value in gains])})", str(len(gains)))
@@ -109,11 +116,11 @@ def branch_rows(offer: Offer, target: Target) -> tuple[list[str], list[list[str]
         header = [*(target.names[label] for label in present), "Total"]
         cells = [[*map(_weight, row[present]), _weight(row.sum())] for row in table]
     else:
-        header = ["Rows", "Mean", "Sum of squared errors"]
+        header = ["Weight", "Mean", "Sum of squared errors"]
         cells = [[_weight(rows), _number(mean), _number(squares)] for rows, mean, squares in table]
     rows = [[name, *row] for name, row in zip(names, cells, strict=False)]
     if offer.table.unknown:
-        total = header.index("Rows") if isinstance(offer.table, MeanTable) else len(header) - 1
+        total = 0 if isinstance(offer.table, MeanTable) else len(header) - 1
         rows.append(
             [
                 "With a gap",
@@ -251,3 +258,17 @@ class _Writer:
             self.line("Weighted MSE", self.weighted(errors), after),
             self.line("Fall in squared error", fall, table.error_decrease),
         ]
+
+    def second_order(self, ridge: float) -> list[str]:
+        """A row's weight is its hessian, and its outcome -gradient / hessian."""
+        lines, terms, total = [], [], 0.0
+        for name, (hessian, mean, _) in zip(["D", *self.names], self.table.with_total, strict=True):
+            gradient = -hessian * mean
+            lines.append(
+                f"G({name}) = {_number(gradient)}{self.notation.word(', ')}H({name}) = "
+                f"{_weight(hessian)}"
+            )
+            below = f"({_weight(hessian)} + {_weight(ridge)})"
+            terms.append(self.notation.fraction(self.notation.squared(_number(gradient)), below))
+            total += gradient**2 / (hessian + ridge) * (-1 if name == "D" else 1)
+        return [*lines, self.line("Gain", f"{_sum(terms[1:])} - {terms[0]}", total)]

@@ -7,7 +7,7 @@ from scipy import stats
 
 from dtengine.compiled import Array
 from dtengine.tree import wording
-from dtengine.tree.nodes import Node, ThresholdSplit
+from dtengine.tree.nodes import Node, ObliqueSplit, ThresholdSplit
 from dtengine.tree.tree import Tree
 
 
@@ -28,6 +28,8 @@ def _split_alike(one: Node, other: Node, cells: Array) -> bool:
         return first is second
     if first.column.name != second.column.name or len(one.children) != len(other.children):
         return False
+    if isinstance(first, ObliqueSplit):
+        return first == second
     if isinstance(first, ThresholdSplit) and isinstance(second, ThresholdSplit):
         # C4.5 names a cut by a value and CART by a midpoint; only the rows matter.
         rows, _ = one.tree.rows_at(one.index, cells)

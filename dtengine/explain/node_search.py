@@ -12,14 +12,16 @@ from dtengine.errors import DataError
 from dtengine.explain.measures import BranchTable, ClassTable, MeanTable
 from dtengine.learn.candidates import NO_SPLIT
 from dtengine.learn.dataset import Dataset
-from dtengine.learn.grow import make_splits, training_rows
+from dtengine.learn.grow import learned_shares, make_splits, training_rows
 from dtengine.learn.level import ENTRY, Level, summarise
+from dtengine.learn.oblique import find_slants
+from dtengine.learn.precut import learn_cuts
 from dtengine.learn.search import J48_TIE, search
 from dtengine.learn.select import AVERAGE_GAIN_SLACK, select
 from dtengine.learn.settings import Growth
 from dtengine.tree import routing
 from dtengine.tree.conditions import NONE, Conditions
-from dtengine.tree.nodes import Split, ThresholdSplit, read_split
+from dtengine.tree.nodes import Split, ThresholdSplit, read_split, sum_of
 from dtengine.tree.targets import Classes
 from dtengine.tree.tree import Tree
 from dtengine.tree.wording import shown_threshold
@@ -47,16 +49,32 @@ class NodeSearch:
         is_used = np.isin(rows, training_rows(data, growth), kind="table")
         if not is_used.any():
             raise DataError(f"None of these rows reaches node {tree.ids[node]}.")
-        self.data, self.growth = data, growth
+        self.data, self.growth, self.n_columns = data, growth, len(data.columns)
         self.rows, self.fractions = rows[is_used], fractions[is_used]
-        self.level = Level.of_rows(data, growth, self.rows, self.fractions)
-        self.found = search(self.level, growth, traced=True)
-        self.selection = select(self.found, growth)
+        self._run()
+        if growth.oblique and (slant := find_slants(self.level, growth, self.found).get(0)):
+            # The sum joins the table as a last column, to be explained like any other.
+            terms = zip(
+                (data.columns[index] for index in slant.columns), slant.coefficients, strict=True
+            )
+            cells = np.column_stack([data.cells, slant.values(data.cells, slice(None))])
+            self.data = replace(data, columns=(*data.columns, sum_of([*terms])), cells=cells)
+            self._run()
+
+    def _run(self) -> None:
+        cuts = learn_cuts(self.data, self.growth)
+        self.level = Level.of_rows(self.data, self.growth, self.rows, self.fractions, cuts)
+        self.found = search(self.level, self.growth, traced=True)
+        self.selection = select(self.found, self.growth)
 
     @property
     def winner(self) -> int | None:
         winner = int(self.selection.winner[0])
         return None if winner == NONE else winner
+
+    @property
+    def is_pure(self) -> bool:
+        return bool(self.data.target.is_pure(self.level.summary.stats)[0])
 
     @property
     def is_penalised(self) -> bool:
@@ -67,9 +85,15 @@ class NodeSearch:
     def offers(self) -> list[Offer]:
         return [self._offer(column) for column in range(len(self.data.columns))]
 
-    def offer_at(self, column: int, threshold: float) -> Offer:
-        """A column's split at a threshold that a person chose."""
-        return replace(self._offer(column, threshold), score=np.nan, status="lower")
+    def offer_for(self, split: Split) -> Offer:
+        """The offer of a split's column, at the split's own threshold if a person chose another."""
+        names = [column.name for column in self.data.columns]
+        offer = self.offers[names.index(split.column.name)]
+        if not isinstance(split, ThresholdSplit) or not isinstance(offer.split, ThresholdSplit):
+            return offer
+        if offer.split.threshold == split.threshold:
+            return offer
+        return replace(self._offer(offer.column, split.threshold), score=np.nan, status="lower")
 
     def _offer(self, column: int, threshold: float | None = None) -> Offer:
         entries, split, branches = self.level.entries, None, [0]
@@ -82,6 +106,11 @@ class NodeSearch:
             routing.step(routes, conditions, self.data.cells.T, entries.bounds, entries.rows, child)
             split, branches = read_split(self.data.columns, conditions, 0), routes.branch.tolist()
         stats = summarise(self.data, entries, child, len(branches)).stats
+        if self.growth.missing == "learned" and split:  # its gain counts the gaps on their side
+            child[child == routing.UNKNOWN] = learned_shares(
+                stats[:-1], stats[-1:], self.growth
+            ).argmax()
+            stats = summarise(self.data, entries, child, len(branches)).stats
         kind = ClassTable if isinstance(self.data.target, Classes) else MeanTable
         table = kind(stats[:-1], float(self.data.target.weight(stats[-1:])[0]))
         score = float(self.selection.score[column, 0]) if split else np.nan

@@ -17,11 +17,14 @@ SCORE_NAMES = {
     "gain_ratio": "gain ratio",
     "gini": "fall in Gini",
     "squared_error": "fall in squared error",
+    "newton": "second-order gain",
 }
 
 
 def score_name(search: NodeSearch) -> str:
     name = SCORE_NAMES[search.growth.criterion]
+    if search.growth.leaf == "linear":
+        return "fall in error around lines"
     return f"penalised {name}" if search.is_penalised else name
 
 
@@ -72,7 +75,9 @@ def why_not(offer: Offer, search: NodeSearch) -> str:
         case "below average gain":
             return "Rejected: it has so many values that C4.5 gives it no average gain to meet."
     penalty = search.found.extras.n_choices[offer.column, 0] > 1
-    return f"Rejected: it gains nothing{' after the threshold penalty' if penalty else ''}."
+    return (
+        f"Rejected: it gains nothing{' after the penalty for its many choices' if penalty else ''}."
+    )
 
 
 def why_leaf(node: Node, search: NodeSearch, trainer: Trainer, pruning: Pruning) -> str:
@@ -81,7 +86,12 @@ def why_leaf(node: Node, search: NodeSearch, trainer: Trainer, pruning: Pruning)
     index = grown.index_of(node.id)
     if index is None:
         return "This branch was empty until pruning raised its subtree and sent it more rows."
-    if grown.is_leaf[index]:
+    if grown.is_leaf[index] and (
+        search.winner is None
+        or search.is_pure
+        or grown.is_edited[index]
+        or is_too_small(grown.size[index], 2 * search.growth.min_leaf)
+    ):
         return _why_never_split(Node(grown, index), search)
     if limits.max_depth is not None and grown.depths[index] >= limits.max_depth:
         return f"It is at the greatest depth allowed, {limits.max_depth}; raise that to split it."
@@ -90,11 +100,18 @@ def why_leaf(node: Node, search: NodeSearch, trainer: Trainer, pruning: Pruning)
             f"It has fewer than the {count(limits.min_split)} rows needed to split; lower that "
             "limit."
         )
-    if gains_too_little(grown.gain[index], limits):
+    gain = (
+        search.found.candidates.offers.score[search.winner or 0, 0]
+        if grown.is_leaf[index]
+        else grown.gain[index]
+    )
+    if gains_too_little(gain, limits):
         return (
-            f"Its best split gains {rounded(grown.gain[index])}, less than the minimum gain of "
+            f"Its best split gains {rounded(gain)}, less than the minimum gain of "
             f"{rounded(limits.min_gain)}; lower that limit."
         )
+    if grown.lines is not None:
+        return "Its one formula is as good as its splits, once each coefficient is charged for."
     stages = {
         "Its split does not raise the validation score; switch that rule off to keep it.": Pruning(
             limits, pruning.stop_by_validation
@@ -122,7 +139,7 @@ def _why_never_split(node: Node, search: NodeSearch) -> str:
     tree, growth = node.tree, search.growth
     if tree.is_edited[node.index]:
         return "You made this node a leaf."
-    if tree.target.is_pure(node.stats[None])[0]:
+    if search.is_pure:
         return (
             "All its rows have the same "
             f"{'class' if isinstance(tree.target, Classes) else 'value'}."
@@ -131,8 +148,12 @@ def _why_never_split(node: Node, search: NodeSearch) -> str:
     if statuses == {"one value"}:
         return "Its rows are alike in every column in use, so only another column could split them."
     if statuses <= {"one value", "too few rows"}:
+        if growth.criterion == "newton" or growth.leaf == "linear":
+            return "No split leaves enough rows, or enough doubt, on both sides to estimate from."
         least = plural(growth.min_leaf, "row")
         return (
             f"No split leaves enough rows (at least {least}) on two branches; lower rows per leaf."
         )
+    if not growth.guarded:
+        return "No split gains enough to be told from noise."
     return "No column gains enough for C4.5 to split on it; ID3 and CART split even without gain."

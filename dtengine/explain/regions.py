@@ -7,10 +7,11 @@ import numpy as np
 from dtengine.compiled import Array
 from dtengine.learn.dataset import Dataset
 from dtengine.tree.columns import Column
-from dtengine.tree.tree import Tree
+from dtengine.tree.model import Model, columns_read
 
 GRID_POINTS = 160
 MOST_CATEGORIES = 40
+MOST_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -18,23 +19,24 @@ class Regions:
     columns: tuple[int, int]  # across and up
     axes: tuple[Array, Array]
     predicted: Array  # up × across
-    held: dict[Column, float]  # the other columns that the tree splits on
+    held: dict[Column, float]  # the other columns that the model reads
 
 
-def decision_regions(tree: Tree, data: Dataset, across: int, up: int) -> Regions:
+def decision_regions(model: Model, data: Dataset, across: int, up: int) -> Regions:
     """Other columns are held at their training median, or their commonest category."""
-    used = set(tree.conditions.column[tree.condition[~tree.is_leaf]].tolist()) - {across, up}
+    used = [column for column in columns_read(model) if column not in (across, up)]
     axes = _axis(data, across), _axis(data, up)
-    held = {column: _typical(data, column) for column in sorted(used)}
+    held = {column: _typical(data, column) for column in used}
     row = np.full(len(data.columns), np.nan)
     row[list(held)] = list(held.values())
-    predicted = []
-    for height in axes[1]:  # a line at a time, since a table may have thousands of columns
-        cells = np.tile(row, (len(axes[0]), 1))
-        cells[:, across], cells[:, up] = axes[0], height
-        predicted.append(tree.predict(cells))
+    grid, predicted = np.meshgrid(*axes), []
+    n_parts = 1 + grid[0].size * len(row) // MOST_CELLS  # a table may have thousands of columns
+    for part in np.array_split(np.arange(grid[0].size), n_parts):
+        cells = np.tile(row, (len(part), 1))
+        cells[:, across], cells[:, up] = grid[0].flat[part], grid[1].flat[part]
+        predicted.append(model.predict(cells))
     named = {data.columns[column]: value for column, value in held.items()}
-    return Regions((across, up), axes, np.array(predicted), named)
+    return Regions((across, up), axes, np.concatenate(predicted).reshape(grid[0].shape), named)
 
 
 def can_be_an_axis(data: Dataset, column: int) -> bool:

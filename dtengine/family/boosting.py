@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from dtengine.compiled import Array
 from dtengine.family.settings import Boosting
 from dtengine.learn.dataset import Dataset
 from dtengine.progress import Progress
@@ -22,7 +23,7 @@ def boost(trainer: Trainer, pruning: Pruning, settings: Boosting, progress: Prog
     for trial in range(settings.trials):
         progress(trial / settings.trials)
         tree = trainer.tree(pruning)
-        reweighted = _reweight(trainer.data, tree)
+        reweighted = _reweight(trainer.data, tree, data.weight)
         if reweighted or not members or (tree.predict(data.cells) == data.outcome).all():
             members.append(tree)
         if not reweighted:
@@ -34,20 +35,20 @@ def boost(trainer: Trainer, pruning: Pruning, settings: Boosting, progress: Prog
 
 
 def member_rows(data: Dataset, ensemble: Ensemble, index: int) -> Dataset:
+    first_weight = data.weight
     for tree in ensemble.members[:index]:
-        data = _reweight(data, tree) or data
+        data = _reweight(data, tree, first_weight) or data
     return data
 
 
-def _reweight(data: Dataset, tree: Tree) -> Dataset | None:
+def _reweight(data: Dataset, tree: Tree, first_weight: Array) -> Dataset | None:
     is_wrong = tree.predict(data.cells) != data.outcome
     wrong = data.weight[is_wrong].sum()
     right = data.total_weight - wrong
     if not 0 < wrong < right:
         return None
     moved = SHARE_MOVED * (right - wrong)
-    # Added evenly, so that a row that is always wrong cannot take over.
-    weight = np.where(
-        is_wrong, data.weight + moved / is_wrong.sum(), data.weight * (1 - moved / right)
-    )
+    # Shared by the weights that the rows began with, so one that is always wrong cannot take over.
+    added = moved * first_weight / first_weight[is_wrong].sum()
+    weight = np.where(is_wrong, data.weight + added, data.weight * (1 - moved / right))
     return replace(data, weight=weight)

@@ -20,7 +20,6 @@ from dtengine.tree.tree import Tree
 ROWS_FOR_EARLY_STOPPING = 2_000
 USUAL_PATIENCE = 10
 LEAST_CURVATURE = 1e-16
-LEAST_GAIN = 1e-6
 
 
 def boost(
@@ -28,7 +27,6 @@ def boost(
 ) -> Ensemble:
     data, held_out = _divide_rows(trainer, settings)
     model, members = _start(data), list[Tree]()
-    limits = replace(pruning.limits, min_gain=max(pruning.limits.min_gain, LEAST_GAIN))
     patience = USUAL_PATIENCE if settings.patience == "auto" else settings.patience or 0
     items, totals = sort_columns(data), model.starting_totals(len(data))
     held_out_totals = model.starting_totals(len(held_out or ()))
@@ -38,7 +36,10 @@ def boost(
         estimates = model.finish(totals, done)
         for output in range(model.n_outputs):
             grown = grow(
-                _newton_rows(data, model, estimates, output), trainer.growth, limits, items=items
+                _newton_rows(data, model, estimates, output),
+                trainer.growth,
+                pruning.limits,
+                items=items,
             )
             members.append(
                 _as_step(

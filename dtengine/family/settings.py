@@ -6,7 +6,7 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class RuleDrawing:
-    simplicity: float = 0.25  # the weight of a bit that describes a rule, against one for errors
+    simplicity: float = 0.5  # the weight of a bit that describes a rule, against one for errors
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Boosting:
 @dataclass(frozen=True)
 class GradientBoosting:
     rounds: int = 100
-    learning_rate: float = 0.3
+    learning_rate: float = 0.1
     patience: int | Literal["auto"] | None = "auto"  # rounds without progress before stopping
     validation_share: float = 0.1
 

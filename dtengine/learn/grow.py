@@ -1,6 +1,7 @@
 """Grow a tree one level at a time."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -71,7 +72,7 @@ def grow(
         gain = found.candidates.offers.score[winner, np.arange(level.n_nodes)]
         slants = find_slants(level, growth, found) if growth.oblique else {}
         gain[list(slants)] = [slant.gain for slant in slants.values()]
-        winner[gains_too_little(gain, limits) | ((gain <= 0) & (growth.leaf == "linear"))] = NONE
+        winner[gains_too_little(gain, limits)] = NONE
         is_edited = editor.overrule(found.candidates, winner)
         builder.mark_edited(is_open, is_edited)
         if (winner == NONE).all():
@@ -226,7 +227,9 @@ class _Builder:
         self.n_conditions += len(splits.column)
 
     def finish(self, data: Dataset, growth: Growth) -> Tree:
-        nodes = {name: np.concatenate(self.fields.pop(name)) for name in list(self.fields)}
+        nodes: dict[str, Any] = {
+            name: np.concatenate(self.fields.pop(name)) for name in list(self.fields)
+        }
         conditions = Conditions.join(self.conditions)
         ids = np.arange(self.n_nodes, dtype=np.int32)
         return Tree(data.columns, data.target, growth.blends, conditions, ids, **nodes)

@@ -22,7 +22,7 @@ def learn_cuts(data: Dataset, growth: Growth) -> Array | None:
     cuts = np.full(len(data.columns), np.nan)
     cuts[columns] = np.inf
     if growth.numeric == "class_means":
-        cuts[columns] = [_mean_of_class_means(data, column) for column in columns]
+        cuts[columns] = [_mean_of_class_means(data, column) for column in columns.tolist()]
         return cuts
     level = Level.of_rows(data, _BY_GAIN, np.arange(len(data)), np.ones(len(data)))
     candidates = search(level, replace(_BY_GAIN, thresholds=growth.thresholds)).candidates

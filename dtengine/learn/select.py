@@ -51,8 +51,10 @@ def select(found: Search, growth: Growth) -> Selection:
     if growth.criterion == "gain_ratio":
         split_info = found.extras.split_info
         score = np.divide(gain, split_info, out=np.zeros_like(gain), where=split_info > 0)
-    if growth.guarded:
+    if growth.guarded or growth.criterion == "newton":  # XGBoost's least gain is J48's too
         is_eligible &= score > J48_TIE
+    if growth.leaf == "linear":
+        is_eligible &= score > 0
 
     best = score.max(axis=0, where=is_eligible, initial=-np.inf)
     is_tied = is_eligible & (score >= best - found.tolerance)

@@ -2,20 +2,21 @@
 
 import numpy as np
 
+from dtengine.learn.linear import EXACT_FIT, MOST_REGRESSORS
 from dtengine.tree.tree import Tree
-
-PARAMETERS_OF_A_SPLIT = 2  # its column and its threshold
-EXACT_FIT = 1e-12
 
 
 def prune_lines(tree: Tree) -> Tree:
     assert tree.lines is not None
+    # A split is chosen with every regressor at its service, so it is charged for them all.
+    n_numbers = sum(column.kind == "number" for column in tree.columns)
+    per_split = min(max(n_numbers, 2), MOST_REGRESSORS)
     floor = EXACT_FIT * tree.stats[0, 2] + 1e-300
     error = tree.lines.error[tree.ids]
     n_parameters = 1.0 + np.count_nonzero(tree.lines.slopes[tree.ids], axis=1)
     error_below, parameters_below = (
         np.zeros(len(tree)),
-        np.full(len(tree), float(PARAMETERS_OF_A_SPLIT)),
+        np.full(len(tree), float(per_split)),
     )
     make_leaf = tree.is_leaf.copy()
     for level in reversed(tree.levels):

@@ -42,6 +42,7 @@ class Holdout:
     test_share: float = 0.25
     last_rows: int = 1
     test_rows: str = ""
+    also_folds: bool = False  # cross-validate beside the other score
     validation_share: float = VALIDATION_SHARE
     validation_rows: str = ""  # if any are picked, they never train
     seed: int = 0

@@ -9,7 +9,7 @@ import pandas as pd
 
 from dtengine.compiled import Array
 from dtengine.errors import DataError
-from dtengine.explain.answers import Answers, Basis
+from dtengine.explain.answers import Answers, Basis, Measure
 from dtengine.explain.node_search import NodeSearch
 from dtengine.family.learning import learn, member_trainer
 from dtengine.learn.dataset import Dataset
@@ -21,6 +21,7 @@ from dtengine.sampling import assign_folds, draw_test_rows
 from dtengine.study.plan import Holdout, Problem, Recipe, pick_rows
 from dtengine.trainer import N_FOLDS, Trainer, set_aside_validation
 from dtengine.tree.columns import Column, as_text, encode
+from dtengine.tree.ensemble import Ensemble
 from dtengine.tree.model import Model, trees_of
 from dtengine.tree.nodes import Node
 from dtengine.tree.targets import Classes
@@ -38,6 +39,7 @@ class Fit:
     model: Model
     training_rows: Array  # positions in the table
     validation_rows: Array
+    seconds: float  # that the model took, beyond what its trainer had already done
 
     @property
     def tree(self) -> Tree:
@@ -92,13 +94,15 @@ class _Sample:
             KEPT_TRAINERS,
         )
         held_out = np.zeros(0, int) if validation is None else validation.origin
-        model = self._memo.get(
-            "model",
-            recipe,
-            lambda: learn(trainer, recipe.pruning, recipe.family, progress),
-            KEPT_TRAINERS,
-        )
-        return Fit(recipe, trainer, model, data.origin, held_out)
+
+        def timed() -> tuple[Model, float]:
+            start = time.perf_counter()
+            return learn(
+                trainer, recipe.pruning, recipe.family, progress
+            ), time.perf_counter() - start
+
+        model, seconds = self._memo.get("model", recipe, timed, KEPT_TRAINERS)
+        return Fit(recipe, trainer, model, data.origin, held_out, seconds)
 
 
 class Study:
@@ -161,7 +165,7 @@ class Study:
         """The kinds of score that there are rows for, the most trustworthy first."""
         exists: dict[Basis, bool] = {
             "test": len(self.test_rows) > 0,
-            "cross-validated": self.holdout.scoring == "folds",
+            "cross-validated": self.holdout.scoring == "folds" or self.holdout.also_folds,
             "validation": len(fit.validation_rows) > 0,
             "training": True,
         }
@@ -214,6 +218,14 @@ class Study:
 
         return Answers.join([answer(fold) for fold in range(folds.max() + 1)])
 
+    def staged_scores(self, fit: Fit, basis: Basis, measure: Measure) -> list[float]:
+        """An ensemble's score after each round."""
+        assert isinstance(fit.model, Ensemble)
+        answers, target = self.answers(fit, basis), fit.model.target
+        stages = fit.model.staged_estimates(self.cells(answers.rows))
+        # The model's classes come first among the study's, so their indexes agree.
+        return [measure.of(replace(answers, predicted=target.decide(stage))) for stage in stages]
+
     def search(self, fit: Fit, node: Node) -> NodeSearch:
         """The search at a node as it was grown. A leaf that raising made has no such past."""
         trainer = fit.trainer
@@ -228,6 +240,8 @@ class Study:
 
     def seconds_to_grow(self, fit: Fit) -> float:
         """Timed on a second growth, since the first may include compiling."""
+        if isinstance(fit.model, Ensemble):  # too slow to do twice
+            return fit.seconds
         trainer = fit.trainer
 
         def measure() -> float:

@@ -1,5 +1,8 @@
 """Any model. Each has `columns`, `target`, `estimate(cells)` and `predict(cells)`."""
 
+import numpy as np
+
+from dtengine.tree.conditions import NONE, OBLIQUE, spans
 from dtengine.tree.ensemble import Ensemble
 from dtengine.tree.rule_set import RuleSet
 from dtengine.tree.tree import Tree
@@ -29,3 +32,23 @@ def size_text(model: Model) -> str:
     if isinstance(model, Ensemble):
         return plural(len(model.members), "tree")
     return plural(model.n_leaves, "leaf", "leaves")
+
+
+def columns_read(model: Model) -> list[int]:
+    """Those that can change an answer: the columns of splits and formulas, then of surrogates."""
+    first: set[int] = set()
+    standing_in: set[int] = set()
+    for tree in trees_of(model):
+        conditions, splits = tree.conditions, tree.condition[~tree.is_leaf]
+        sums = splits[conditions.kind[splits] == OBLIQUE]
+        first.update(conditions.column[splits].tolist())
+        first.update(
+            conditions.codes[
+                spans(conditions.start[sums], np.diff(conditions.start)[sums])
+            ].tolist()
+        )
+        if tree.lines is not None:
+            first.update(tree.lines.columns[tree.ids][tree.lines.slopes[tree.ids] != 0].tolist())
+        while len(splits := conditions.fallback[splits][conditions.fallback[splits] != NONE]):
+            standing_in.update(conditions.column[splits].tolist())
+    return sorted(first) + sorted(standing_in - first)

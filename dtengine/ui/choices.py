@@ -85,6 +85,29 @@ class Choices:
             st.number_input, label, name, shown, min_value=low, max_value=high, **arguments
         )
 
+    def slider(
+        self,
+        label: str,
+        name: str,
+        value: Any,
+        stops: Sequence[Any],
+        text: Callable[[Any], str],
+        help: str,
+    ) -> None:
+        """A value between the stops becomes one of them. None, if it is a stop, comes last."""
+        options = sorted({*stops, value} - {None}) + [None] * (None in stops)
+        by_label = {text(option): option for option in options}
+        if len(by_label) > 1:
+            self.widget(
+                st.select_slider,
+                label,
+                name,
+                text(value),
+                lambda picked: self.set(name, by_label[picked]),
+                options=list(by_label),
+                help=help,
+            )
+
     def text(self, label: str, name: str, **arguments: Any) -> str:
         return self.widget(st.text_input, label, name, self.get(name, ""), **arguments)
 

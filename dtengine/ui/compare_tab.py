@@ -1,85 +1,125 @@
 """The Compare tab: algorithms, or criteria, on the same rows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 import streamlit as st
 
-from dtengine.draw import score_charts
-from dtengine.explain import reasons
-from dtengine.explain.differences import differs_beyond_noise, first_difference
 from dtengine.explain.node_search import NodeSearch
-from dtengine.explain.rules import conditions_of
-from dtengine.presets import PRESETS
-from dtengine.progress import part
+from dtengine.presets import CLASSICS, PRESETS
 from dtengine.study.plan import Recipe
 from dtengine.study.study import Fit
 from dtengine.tree import wording
-from dtengine.tree.nodes import Node
-from dtengine.ui import contenders, markup, recipes
-from dtengine.ui.session import Workspace, memo, working
+from dtengine.tree.model import size_text
+from dtengine.ui import compare_details, contenders, markup, recipes
+from dtengine.ui.session import Workspace, memo
 
-MOST_ROWS = 1_000
-MOST_COLUMNS = 100
+USUAL_RIVALS = ("boosted", "gradient")
 
 
 def show(space: Workspace) -> None:
     fits = contenders.fit_all(space, _choose_recipes(space))
     contenders.show_side_by_side(space, fits, "compare", is_timed=True)
     _show_root_scores(space)
+    rivals: dict[str, Fit] = {}
+    with (fold := markup.fold("What does one readable tree give up?", "family")):
+        if fold.open:
+            rivals = _show_rivals(space)
     with (fold := markup.fold("Is the difference real? Cross-validate them all", "folds")):
         if fold.open:
-            _show_cross_validation(space, fits)
+            compare_details.show_cross_validation(space, fits | rivals)
     with (fold := markup.fold("Where two trees part, and the rows they disagree on", "pair")):
         if fold.open:
-            pairs = {f"{one} and {other}": (one, other) for one, other in combinations(fits, 2)}
-            pair = pairs[
-                space.choices.buttons(
-                    "Pair", "pair", list(pairs), next(iter(pairs)), label_visibility="collapsed"
-                )
-            ]
-            _show_parting(space, {name: fits[name] for name in pair})
-            _show_disagreements(space, {name: fits[name] for name in pair})
+            compare_details.show_pair(space, fits)
+
+
+def _recipes_of(space: Workspace, names: Iterable[str]) -> dict[str, Recipe]:
+    problem = space.study.problem
+    return {
+        PRESETS[name].title: recipes.recipe_for(name, space.choices, space.advice, problem)
+        for name in names
+    }
 
 
 def _choose_recipes(space: Workspace) -> dict[str, Recipe]:
-    choices, problem, recipe = space.choices, space.study.problem, space.fit.recipe
-    if problem.task == "regression":
-        markup.note(
-            "ID3 and C4.5 predict classes only, so this compares CART under each way of pruning."
-        )
-        return {
-            title if method != "none" else "Unpruned": replace(
-                recipe,
-                pruning=recipes.with_method(recipe.pruning, method, choices, space.algorithm),
-            )
-            for method, title in recipes.methods_for(problem.task).items()
-        }
+    recipe, task = space.fit.recipe, space.study.problem.task
     with st.container(horizontal=True, vertical_alignment="center"):
         modes = {"algorithms": "Algorithms", "criteria": "Criteria only"}
-        mode = choices.buttons(
-            "Compare", "compare_mode", modes, "algorithms", label_visibility="collapsed"
-        )
-        if mode == "criteria":
+        criteria = recipes.criteria_for(recipe.growth)
+        if (
+            criteria
+            and space.choices.buttons(
+                "Compare", "compare_mode", modes, "algorithms", label_visibility="collapsed"
+            )
+            == "criteria"
+        ):
             markup.note(
                 f"{PRESETS[space.algorithm].title} with the sidebar's settings; only the "
                 "criterion differs."
             )
             return {
-                title: replace(recipe, growth=replace(recipe.growth, criterion=criterion))
-                for criterion, title in recipes.CRITERIA.items()
+                title: replace(recipe, growth=recipes.with_criterion(recipe.growth, criterion))
+                for criterion, title in criteria.items()
             }
+        absent = " ID3 and C4.5 predict classes only." if task == "regression" else ""
         markup.note(
-            "The same rows and limits. Each has the criterion and pruning that the sidebar shows "
-            "for it."
+            f"The same rows for all. Each has the settings that the sidebar shows for it.{absent}"
         )
-    return {
-        title: recipes.recipe_for(name, choices, space.advice, problem)
-        for name, title in recipes.algorithms_for(problem.task).items()
+    names = [
+        name for name in recipes.algorithms_for(task) if task == "regression" or name in CLASSICS
+    ]
+    return _recipes_of(space, names if space.algorithm in names else [*names[1:], space.algorithm])
+
+
+def _show_rivals(space: Workspace) -> dict[str, Fit]:
+    """The sidebar's tree, or else CART, against the models that are harder to read."""
+    study, measure = space.study, space.measure
+    own = space.algorithm if space.algorithm in CLASSICS else "cart"
+    offered = {
+        name: title
+        for name, title in recipes.algorithms_for(study.problem.task).items()
+        if name not in CLASSICS
     }
+    chosen = [name for name in offered if name in space.choices.get("rivals", USUAL_RIVALS)]
+    space.choices.widget(
+        st.pills,
+        "Against",
+        "rivals",
+        chosen,
+        lambda names: space.choices.set("rivals", tuple(names)),
+        options=list(offered),
+        format_func=offered.__getitem__,
+        selection_mode="multi",
+    )
+    fits = contenders.fit_all(space, _recipes_of(space, [own, *chosen]))
+    answers = {title: study.answers(fit) for title, fit in fits.items()}
+    scores, tree = (
+        {title: measure.of(found) for title, found in answers.items()},
+        PRESETS[own].title,
+    )
+    best = (max if measure.is_share else min)(scores, key=scores.__getitem__)
+    markup.table(
+        ["Model", "Size", f"{answers[tree].basis.capitalize()} {measure.name}"],
+        [
+            [title, size_text(fit.model), measure.summary(answers[title])]
+            for title, fit in fits.items()
+        ],
+        {(list(fits).index(best), 2)},
+        n_labels=2,
+    )
+    gap, size = abs(scores[best] - scores[tree]), size_text(fits[tree].model)
+    if answers[tree].basis == "training":
+        markup.say("Training scores cannot tell: hold out test rows, or cross-validate below.")
+    elif best == tree:
+        markup.say(f"The {tree} tree of {size} gives up nothing against these.")
+    else:
+        amount = (
+            f"{gap * 100:.1f} points of" if measure.is_share else f"{wording.rounded(gap, 3)} in"
+        )
+        markup.say(f"The {tree} tree of {size} gives up {amount} {measure.name} against {best}.")
+    return fits
 
 
 def _show_root_scores(space: Workspace) -> None:
@@ -101,7 +141,7 @@ def _show_root_scores(space: Workspace) -> None:
             criterion=criterion,
             categories=style if is_classes else "subsets",
         )
-        return NodeSearch(trainer.grown(), 0, trainer.data, growth)
+        return NodeSearch(space.fit.tree, 0, trainer.data, growth)
 
     def tabulate() -> tuple[list[list[str]], set[tuple[int, int]]]:
         rows, marked = [[column.name] for column in trainer.data.columns], set()
@@ -134,91 +174,3 @@ def _show_root_scores(space: Workspace) -> None:
             "Where a column has gaps, what it gains is multiplied by its share of known rows, so "
             "the lowest impurity need not win."
         )
-
-
-def _show_cross_validation(space: Workspace, fits: Mapping[str, Fit]) -> None:
-    measure, answers = space.measure, {}
-    with working("Cross-validating…") as progress:
-        for index, (name, fit) in enumerate(fits.items()):
-            share = part(progress, index / len(fits), (index + 1) / len(fits))
-            answers[name] = space.study.answers(fit, "cross-validated", share)
-    scores = {name: measure.by_fold(found) for name, found in answers.items()}
-    best = (max if measure.is_share else min)(answers, key=lambda name: measure.of(answers[name]))
-    beaten = [name for name in scores if differs_beyond_noise(scores[best], scores[name])]
-    figure, numbers = st.columns([0.6, 0.4], gap="medium")
-    with figure:
-        markup.chart(score_charts.fold_scores(scores, measure), "fold_scores")
-    with numbers:
-        markup.table(
-            ["", f"{measure.name} ± s.d."],
-            [[name, measure.summary(found)] for name, found in answers.items()],
-        )
-        if beaten:
-            markup.say(f"{best} beats {' and '.join(beaten)} by more than noise.")
-        else:
-            markup.say("No winner: the differences are within what chance makes of these folds.")
-        markup.note(
-            "The same folds of the training rows for all, pruned afresh in each. Corrected "
-            "paired t-test at 5%."
-        )
-
-
-def _show_parting(space: Workspace, pair: Mapping[str, Fit]) -> None:
-    one, other = pair.values()
-    nodes = first_difference(one.tree, other.tree, one.trainer.data.cells)
-    if nodes is None:
-        markup.say("The two trees make the same splits everywhere.")
-        return
-    conditions = conditions_of(nodes[0], most=6)
-    markup.say(
-        f"They first part where {' and '.join(conditions)}."
-        if conditions
-        else "They part at the root."
-    )
-    if len(one.training_rows) != len(other.training_rows):
-        markup.note("One of them gives up some training rows for validation.")
-    for column, (name, fit), node in zip(st.columns(2), pair.items(), nodes, strict=True):
-        with column:
-            _show_side(space, name, fit, node)
-
-
-def _show_side(space: Workspace, name: str, fit: Fit, node: Node) -> None:
-    search, split = space.study.search(fit, node), node.split
-    if split is None:
-        markup.heading(f"{name} makes a leaf")
-        markup.say(reasons.why_leaf(node, search, fit.trainer, fit.recipe.pruning))
-        return
-    markup.heading(f"{name} splits on {split.column.name}")
-    labels = [wording.branch_label(split, child.branch, 4) for child in node.children[:6]]
-    markup.say(" | ".join(labels + ["…"] * (len(node.children) > 6)), "dt-rule")
-    markup.say(reasons.why_split(node, search))
-
-
-def _show_disagreements(space: Workspace, pair: Mapping[str, Fit]) -> None:
-    study = space.study
-    basis = next(
-        basis
-        for basis in study.bases(next(iter(pair.values())))
-        if all(basis in study.bases(fit) for fit in pair.values())
-    )
-    one, other = (study.answers(fit, basis) for fit in pair.values())
-    _, mine, theirs = np.intersect1d(one.rows, other.rows, return_indices=True)
-    one, other = one.take(mine), other.take(theirs)
-    gaps = np.abs(one.predicted - other.predicted)
-    differing = np.flatnonzero(gaps > 0)
-    sentence = f"They disagree on {len(differing):,} of {len(gaps):,} {basis} rows"
-    if one.classes and len(differing):
-        right = [int((side.predicted == side.actual)[differing].sum()) for side in (one, other)]
-        sentence += ": " + ", ".join(
-            f"{name} is right on {n:,}" for name, n in zip(pair, right, strict=True)
-        )
-    else:
-        differing = differing[np.argsort(-gaps[differing], kind="stable")]
-    markup.say(sentence + ".")
-    if len(shown := differing[:MOST_ROWS]):
-        index = {"row": one.rows[shown] + 1, "actual": one.readable(one.actual[shown])}
-        index |= {
-            name: side.readable(side.predicted[shown])
-            for name, side in zip(pair, (one, other), strict=True)
-        }
-        markup.rows(study.parts(one.rows[shown])[0], index)

@@ -7,7 +7,9 @@ import streamlit as st
 from dtengine.progress import part
 from dtengine.study.plan import Recipe
 from dtengine.study.study import Fit
-from dtengine.tree.wording import count, plural
+from dtengine.tree.ensemble import Ensemble
+from dtengine.tree.model import size_text
+from dtengine.tree.wording import count
 from dtengine.ui import markup, tree_canvas
 from dtengine.ui.recipes import METHODS, method_of
 from dtengine.ui.session import Workspace, working
@@ -34,7 +36,7 @@ def show_side_by_side(
         )
         if answers.classes and answers.basis == "validation":
             score += f" ({count(answers.confusion.trace())}/{count(answers.weight.sum())})"
-        facts = [plural(tree.n_leaves, "leaf", "leaves"), f"depth {tree.depth}"]
+        facts = [size_text(fit.model)] + [f"depth {tree.depth}"] * (tree is fit.model)
         with column:
             if is_timed:
                 facts.append(f"grown in {space.study.seconds_to_grow(fit) * 1000:,.0f} ms")
@@ -46,6 +48,12 @@ def show_side_by_side(
 
 def _pruning_of(fit: Fit) -> str:
     pruning = fit.recipe.pruning
+    if fit.recipe.family:
+        return (
+            "the first tree is shown" if isinstance(fit.model, Ensemble) else "drawn from this tree"
+        )
+    if fit.tree.lines is not None:
+        return "its own pruning"
     if (method := method_of(pruning)) != "none":
         return METHODS[method].lower()
     if pruning.stop_by_validation:

@@ -78,6 +78,15 @@ def _show_reading(choices: Choices, table: Table | None) -> None:
             )
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
+        if table is None:  # a refused sheet leaves no list of the others
+            choices.widget(
+                st.text_input,
+                "Sheet",
+                "typed_sheet",
+                shown("sheet") or "",
+                lambda name: choices.set("read.sheet", name or None),
+                width=165,
+            )
         pick("Encoding", "encoding", {name: name for name in ENCODINGS})
         pick("Separator", "separator", SEPARATORS)
         if shown("header_row") is not None or table is None:

@@ -1,7 +1,6 @@
 """The Evaluate tab: which mistakes the tree makes, and where."""
 
 import numpy as np
-import pandas as pd
 import streamlit as st
 
 from dtengine.draw import colours, node_charts, score_charts
@@ -18,7 +17,7 @@ from dtengine.ui.tree_tab import main_focus
 
 MOST_ROWS = 1_000
 MOST_IMPORTANCES = 15
-MOST_CLASSES_WITH_COSTS = 12
+MOST_COST_FIELDS = 60
 
 
 def show(space: Workspace) -> None:
@@ -143,14 +142,14 @@ def _show_costs(space: Workspace) -> None:
         )
         with st.container(horizontal=True):
             for actual in actuals:
-                for predicted in names[: MOST_CLASSES_WITH_COSTS * 5]:
+                for predicted in names[:MOST_COST_FIELDS]:
                     if predicted != actual:
                         ask(f"{actual} taken for {predicted}", actual, predicted)
 
 
 def _show_importance(space: Workspace) -> list[int]:
     """Returns the columns from the most important."""
-    tree = space.fit.tree
+    tree = space.fit.model
     importance = column_importance(tree, space.fit.recipe.growth.criterion)
     ranked = np.argsort(-importance, kind="stable").tolist()
     shown = ranked[:MOST_IMPORTANCES]
@@ -183,7 +182,7 @@ def _show_regions(space: Workspace, ranked: list[int]) -> None:
         across = choices.pick("Across", "across", list(offered), next(iter(offered)))
         others = [name for name in offered if name != across]
         up = choices.pick("Up", "up", others, others[0])
-    found = regions.decision_regions(space.fit.tree, data, offered[across], offered[up])
+    found = regions.decision_regions(space.fit.model, data, offered[across], offered[up])
     markup.chart(score_charts.regions_chart(found, data), "regions")
     held = [
         f"{column.name} = {wording.value_text(column, value)}"
@@ -196,7 +195,7 @@ def _show_regions(space: Workspace, ranked: list[int]) -> None:
             "rows with their own values, so a dot on another colour need not be a mistake."
         )
     else:
-        markup.note("The tree splits on no other column. The dots are training rows.")
+        markup.note("The model reads no other column. The dots are training rows.")
 
 
 def _show_mistakes(space: Workspace, answers: Answers) -> None:
@@ -215,9 +214,12 @@ def _show_mistakes(space: Workspace, answers: Answers) -> None:
         "row": shown.rows + 1,
         "actual": shown.readable(shown.actual),
         "predicted": shown.readable(shown.predicted),
-        "leaf": tree.ids[leaves],
     }
-    frame: pd.DataFrame = space.study.parts(shown.rows)[0]
+    frame = space.study.parts(shown.rows)[0]
+    if tree is not space.fit.model:  # no one leaf answers
+        markup.rows(frame, index)
+        return
+    index["leaf"] = tree.ids[leaves]
     key = f"mistakes_{hash((space.grown_key(), shown.rows.tobytes()))}"
     picked = markup.rows(
         frame, index, key=key, on_select="rerun", selection_mode="single-row-required"

@@ -42,4 +42,19 @@ LESSONS = {
         "Compare",
         {"switched_on": ("编号",), "compare_mode": "criteria"},
     ),
+    "cut_once": Lesson(
+        "The tutorial's ID3 on breast cancer",
+        "Each measurement is cut once into high and low, ID3 grows unpruned, and the last 79 rows "
+        "test it. Those rows are easy, so see the cross-validated score too.",
+        "breast_cancer_wisconsin",
+        "id3",
+        "Tree",
+        {
+            "numeric": "best_gain",
+            "id3.method": "none",
+            "scoring": "last",
+            "last_rows": 79,
+            "also_folds": True,
+        },
+    ),
 }

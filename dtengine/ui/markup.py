@@ -1,12 +1,14 @@
 """Put users' text on the page as text."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from html import escape
 from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 import streamlit as st
+
+from dtengine.tables import Question
 
 WORD_JOINER = "\u2060"
 # Streamlit turns these into symbols, emoji or links even when they are escaped.
@@ -88,3 +90,29 @@ def chart(figure: Any, key: str, **arguments: Any) -> Any:
 def fold(label: str, key: str, **arguments: Any) -> Any:
     """An expander whose content is worth computing only if its `.open` is true."""
     return st.expander(label, key=f"fold_{key}", on_change="rerun", **arguments)
+
+
+def steps(sentences: Iterable[str]) -> None:
+    items = "".join(f"<li>{escape(sentence)}</li>" for sentence in sentences)
+    st.html(f'<ol class="dt-steps">{items}</ol>')
+
+
+def download(label: str, make: Callable[[], str | bytes], file_name: str, **arguments: Any) -> None:
+    """The file is made only if it is asked for."""
+    st.download_button(
+        label, make, file_name, on_click="ignore", icon=":material/download:", **arguments
+    )
+
+
+def ask(questions: Iterable[Question], answer: Callable[[str, Any], None], key: str) -> None:
+    """The reader's open questions, with a button for each answer."""
+    for question in questions:
+        st.warning(markdown(question.text), icon=":material/help:")
+        with st.container(horizontal=True):
+            for label, value in question.choices:
+                st.button(
+                    markdown(label),
+                    f"{key}_{question.option}_{value}",
+                    on_click=answer,
+                    args=(question.option, value),
+                )

@@ -49,7 +49,7 @@ def _show_changes(
             name, (*space.choices.get(name, ()), Edit(path_to(node), column, threshold))
         )
 
-    if node.tree.target.is_pure(node.stats[None])[0]:
+    if search.is_pure:
         markup.say("All the rows of this node agree, so there is nothing to split.")
         return
     column = search.data.columns[offer.column].name
@@ -59,15 +59,16 @@ def _show_changes(
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         threshold = None
-        if isinstance(offer.split, ThresholdSplit):
+        can_split = offer.split is not None and offer.column < search.n_columns
+        if can_split and isinstance(offer.split, ThresholdSplit):
             threshold = _ask_threshold(search, offer, offer.split, node)
         st.button(
             "Split here",
             on_click=add,
             args=(column, threshold),
             type="primary",
-            disabled=not offer.split,
-            help=None if offer.split else "This column cannot split these rows.",
+            disabled=not can_split,
+            help=None if can_split else "Choose a column of the table that can split these rows.",
         )
         st.button("Make it a leaf", on_click=add, args=(None,), disabled=node.split is None)
 

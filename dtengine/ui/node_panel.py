@@ -17,47 +17,47 @@ from dtengine.ui.tree_canvas import Focus
 MOST_BARS_IN_VIEW = 10
 
 
-def show(space: Workspace, node: Node, search: NodeSearch, is_pruned_away: bool) -> Offer:
-    """Returns the split of the column that the visitor is looking at."""
-    fit, rows = space.fit, wording.plural(node.counts.sum(), "row")
-    role = "Root" if not node.index else "Node" if node.split else "Leaf"
+def introduce(node: Node) -> None:
+    name = "Root" if not node.index else f"{'Node' if node.split else 'Leaf'} {node.id}"
     markup.heading(
-        f"{role} {node.id if node.index else ''}".strip()
-        + f": {rows}, answers {wording.node_answer(node)}"
+        f"{name}: {wording.plural(node.counts.sum(), 'row')}, answers {wording.node_answer(node)}"
     )
     if conditions := conditions_of(node, most=6):
         markup.say(" and ".join(conditions), "dt-rule")
+
+
+def show(
+    space: Workspace, node: Node, search: NodeSearch, focus: Focus, is_pruned_away: bool
+) -> Offer:
+    """Returns the split of the column that the visitor is looking at."""
+    fit = space.fit
+    introduce(node)
     if node.split:
         reason = reasons.why_split(node, search)
     else:
         reason = reasons.why_leaf(node, search, fit.trainer, fit.recipe.pruning)
     markup.say(f"Pruning removed this node. {reason}" if is_pruned_away else reason)
-    if not np.allclose(search.level.summary.stats[0], node.stats):
+    if fit.recipe.pruning.confidence and not np.allclose(search.level.summary.stats[0], node.stats):
         markup.note(
             "Pruning raised this subtree and sent it more rows. The scores are those it was "
             "grown with."
         )
 
-    if not node.tree.target.is_pure(search.level.summary.stats)[0]:
+    if not search.is_pure:
         figure = node_charts.column_scores(search)
         is_long = len(search.offers) > MOST_BARS_IN_VIEW
         with st.container(height=270 if is_long else "content", border=False):
             markup.chart(figure, "column_scores")
-    offer = _choose_offer(space, node, search)
-    if (
-        isinstance(offer.split, ThresholdSplit)
-        and not node.tree.target.is_pure(node.stats[None])[0]
-    ):
+    offer = _choose_offer(space, node, search, focus)
+    if isinstance(offer.split, ThresholdSplit) and not search.is_pure:
         markup.chart(node_charts.threshold_curve(search, offer), "threshold_curve")
     return offer
 
 
-def _choose_offer(space: Workspace, node: Node, search: NodeSearch) -> Offer:
+def _choose_offer(space: Workspace, node: Node, search: NodeSearch, focus: Focus) -> Offer:
     names, split = [column.name for column in search.data.columns], node.split
     own = split.column.name if split else names[search.winner or 0]
-    place = node.id, own, space.grown_key()
-    looked_at, name = st.session_state.get("looked_at", (None, own))
-    name = name if looked_at == place and name in names else own
+    name = focus.column if focus.column in names else own
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         markup.say("Look at", width="content")
         space.choices.widget(
@@ -65,14 +65,11 @@ def _choose_offer(space: Workspace, node: Node, search: NodeSearch) -> Offer:
             "Look at",
             "column",
             name,
-            lambda picked: st.session_state.update(looked_at=(place, picked)),
+            lambda picked: setattr(focus, "column", picked),
             options=names,
             label_visibility="collapsed",
         )
-    offer = search.offers[names.index(name)]
-    if name == own and isinstance(split, ThresholdSplit) and offer.split not in (None, split):
-        return search.offer_at(offer.column, split.threshold)
-    return offer
+    return search.offer_for(split) if split and name == own else search.offers[names.index(name)]
 
 
 def show_folding(node: Node, view: View, focus: Focus) -> None:

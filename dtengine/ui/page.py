@@ -9,11 +9,13 @@ import streamlit as st
 from dtengine.errors import DataError
 from dtengine.explain.answers import Answers, recall_of
 from dtengine.explain.reasons import why_leaf
+from dtengine.tree.model import sizes_of
 from dtengine.tree.nodes import Node
+from dtengine.tree.tree import Tree
 from dtengine.tree.wording import count, plural
 from dtengine.ui import markup
 from dtengine.ui.choices import visitor_choices
-from dtengine.ui.session import Workspace
+from dtengine.ui.session import Workspace, working
 
 STYLE = f"<style>{Path(__file__).with_suffix('.css').read_text(encoding='utf-8')}</style>"
 LOGO = str(Path(__file__).with_name("logo.svg"))
@@ -53,11 +55,16 @@ def show_tabs(tabs: Mapping[str, Callable[[], None]]) -> None:
                 with container, telling_problems():
                     show()
 
-    choices.widget(tab_bar, "", "tab", choices.among("tab", list(tabs), next(iter(tabs))))
+    if not tabs:
+        return
+    tab = choices.among("tab", list(tabs), next(iter(tabs)))
+    if tab != "Export":  # a link made there opens where the visitor was before
+        choices.set("tab_before_export", tab)
+    choices.widget(tab_bar, "", "tab", tab)
 
 
 def show_headline(space: Workspace, answers: Answers, notes: list[str]) -> None:
-    tree, measure = space.fit.tree, space.measure
+    tree, measure = space.fit.model, space.measure
     rows = plural(len(answers.rows), "row")
     with st.container(horizontal=True, gap="large"):
         st.metric(
@@ -76,6 +83,16 @@ def show_headline(space: Workspace, answers: Answers, notes: list[str]) -> None:
                 ),
                 width="content",
             )
+        if answers.basis == "test" and space.study.holdout.also_folds:
+            with working("Cross-validating…") as progress:
+                folds = space.study.answers(space.fit, "cross-validated", progress)
+            text = BASIS_HELP[folds.basis].format(rows=plural(len(folds.rows), "training row"))
+            st.metric(
+                f"Cross-validated {measure.name}",
+                measure.summary(folds),
+                help=text,
+                width="content",
+            )
         guess = "commonest class" if answers.classes else "mean"
         st.metric(
             "Baseline",
@@ -83,10 +100,10 @@ def show_headline(space: Workspace, answers: Answers, notes: list[str]) -> None:
             help=f"The same score for always answering the {guess} of the training rows.",
             width="content",
         )
-        st.metric("Leaves", f"{tree.n_leaves:,}", width="content")
-        st.metric("Depth", f"{tree.depth:,}", width="content")
+        for name, size in sizes_of(space.fit.model).items():
+            st.metric(name, f"{size:,}", width="content")
     markup.note(" ".join([_rows_sentence(space, answers), *notes]))
-    if len(tree) == 1:
+    if isinstance(tree, Tree) and len(tree) == 1 and tree.lines is None:
         root, fit = Node(tree), space.fit
         reason = why_leaf(root, space.study.search(fit, root), fit.trainer, fit.recipe.pruning)
         st.info(markup.markdown(f"The tree is a single leaf. {reason}"), icon=":material/info:")

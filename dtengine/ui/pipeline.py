@@ -4,9 +4,10 @@ from typing import Any
 
 import streamlit as st
 
-from dtengine.ui import page
-from dtengine.ui.model_controls import ModelControls
+from dtengine.ui import family_controls, page
+from dtengine.ui.algorithm_controls import choose_algorithm
 from dtengine.ui.problem_controls import choose_problem
+from dtengine.ui.pruning_controls import PruningControls
 from dtengine.ui.session import Workspace, working
 from dtengine.ui.source import Source, choose_sheet, settle_doubts
 
@@ -21,15 +22,26 @@ def fit_and_report(source: Source, sidebar: Any) -> Workspace | None:
             return None
     with sidebar:
         setting = choose_problem(choices, table.frame)
-        controls = ModelControls(choices, setting)
+        algorithm, recipe = choose_algorithm(choices, setting)
+        controls = None if recipe.family else PruningControls(choices, setting, algorithm, recipe)
+        if recipe.family:
+            family_controls.show(choices, recipe)
     with st.container(key="progress"):
         study = setting.study()
-        with working("Growing the tree…") as progress:
-            fit = study.fit(controls.recipe, progress)
+        with working("Growing…") as progress:
+            fit = study.fit(recipe, progress)
+        with working("Scoring…") as progress:
             answers = study.answers(fit, progress=progress)
     space = Workspace(
-        choices, setting.advice, study, controls.algorithm, fit, (source.key, source.options)
+        choices,
+        setting.advice,
+        study,
+        algorithm,
+        fit,
+        (source.key, source.options),
+        setting.id_columns,
     )
-    page.show_headline(space, answers, setting.notes + controls.notes())
-    controls.finish(fit)
+    page.show_headline(space, answers, setting.notes + (controls.notes() if controls else []))
+    if controls:
+        controls.finish(fit)
     return space

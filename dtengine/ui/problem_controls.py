@@ -225,6 +225,13 @@ def _choose_holdout(choices: Choices, advice: Advice, n_rows: int) -> Holdout:
             "Test row numbers", "test_rows", placeholder="4, 5, 11-13", help=numbering
         )
         holdout = replace(holdout, test_rows=rows)
+    if scoring != "folds":
+        also = choices.switch(
+            "Cross-validate too",
+            "also_folds",
+            help="A second score, from ten folds of the training rows.",
+        )
+        holdout = replace(holdout, also_folds=also)
     picked = choices.text(
         "Validation row numbers",
         "validation_rows",

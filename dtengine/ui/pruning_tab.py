@@ -17,6 +17,13 @@ from dtengine.ui.session import Workspace, working
 
 
 def show(space: Workspace) -> None:
+    if space.fit.recipe.family or space.fit.recipe.growth.leaf == "linear":
+        title = PRESETS[space.algorithm].title
+        markup.say(
+            f"{title} has no pruning path. Its size is set in the sidebar, and the Tree tab shows "
+            "the result."
+        )
+        return
     markup.heading("Unpruned, pre-pruned and post-pruned")
     contenders.show_side_by_side(space, contenders.fit_all(space, _three_ways(space)), "pruning")
     _show_path(space)

@@ -3,7 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from dtengine.learn.settings import Criterion, Limits
+from dtengine.family.gradient import ROWS_FOR_EARLY_STOPPING, USUAL_PATIENCE
+from dtengine.family.settings import Boosting, GradientBoosting, RuleDrawing
+from dtengine.learn.settings import Criterion, Growth, Limits
 from dtengine.presets import PRESETS
 from dtengine.prune.settings import Pruning
 from dtengine.study.advice import Advice
@@ -20,6 +22,11 @@ METHODS = {
     "pessimistic": "Pessimistic",
     "complexity": "Cost-complexity",
     "reduced_error": "Reduced-error",
+}
+NUMERIC = {
+    "every_node": "Afresh in every node",
+    "best_gain": "Once, at the best gain",
+    "class_means": "Once, between the class means",
 }
 USUAL_CONFIDENCE = 0.25
 
@@ -54,15 +61,63 @@ def with_method(pruning: Pruning, method: str, choices: Choices, algorithm: str)
     )
 
 
+def criteria_for(growth: Growth) -> dict[Criterion, str]:
+    """Those that can take the place of the one in `growth`."""
+    return CRITERIA if growth.criterion in CRITERIA else {}
+
+
+def with_criterion(growth: Growth, criterion: Criterion) -> Growth:
+    """Groups merge by entropy, so under Gini there are only two."""
+    is_ungrouped = criterion == "gini" and growth.categories == "grouped"
+    return replace(
+        growth, criterion=criterion, categories="subsets" if is_ungrouped else growth.categories
+    )
+
+
+def can_cut_once(growth: Growth) -> bool:
+    return growth.criterion in CRITERIA and not growth.oblique
+
+
+def _growth_for(algorithm: str, choices: Choices, start: Growth) -> Growth:
+    growth = replace(start, min_leaf=choices.get(f"{algorithm}.min_leaf", start.min_leaf))
+    if start.guarded and choices.get("grouped") is not None:
+        growth = replace(growth, categories="grouped" if choices.get("grouped") else "multiway")
+    if can_cut_once(start):
+        growth = replace(growth, numeric=choices.among("numeric", list(NUMERIC), start.numeric))
+    return with_criterion(
+        growth, choices.among(f"{algorithm}.criterion", list(criteria_for(start)), start.criterion)
+    )
+
+
+def _family_recipe(start: Recipe, growth: Growth, choices: Choices, advice: Advice) -> Recipe:
+    pruning = replace(start.pruning, confidence=choices.get("confidence", USUAL_CONFIDENCE))
+    match usual := start.family:
+        case RuleDrawing():
+            return Recipe(
+                growth, pruning, (), RuleDrawing(choices.get("simplicity", usual.simplicity))
+            )
+        case Boosting():
+            return Recipe(growth, pruning, (), Boosting(choices.get("trials", usual.trials)))
+    assert isinstance(usual, GradientBoosting)
+    stops = choices.get("early_stopping", advice.n_rows >= ROWS_FOR_EARLY_STOPPING)
+    family = GradientBoosting(
+        choices.get("rounds", usual.rounds),
+        choices.get("learning_rate", usual.learning_rate),
+        USUAL_PATIENCE if stops else None,
+    )
+    limits = replace(
+        start.pruning.limits, max_depth=choices.get("boosted_depth", start.pruning.limits.max_depth)
+    )
+    return Recipe(
+        replace(growth, ridge=choices.get("ridge", growth.ridge)), Pruning(limits), (), family
+    )
+
+
 def recipe_for(algorithm: str, choices: Choices, advice: Advice, problem: Problem) -> Recipe:
     start, is_classes = advice.recipe(PRESETS[algorithm]), problem.task == "classification"
-    growth = replace(
-        start.growth,
-        criterion=choices.among(
-            f"{algorithm}.criterion", list(CRITERIA) * is_classes, start.growth.criterion
-        ),
-        min_leaf=choices.get(f"{algorithm}.min_leaf", start.growth.min_leaf),
-    )
+    growth = _growth_for(algorithm, choices, start.growth)
+    if start.family:
+        return _family_recipe(start, growth, choices, advice)
     pruning = replace(
         start.pruning,
         limits=Limits(
@@ -78,4 +133,6 @@ def recipe_for(algorithm: str, choices: Choices, advice: Advice, problem: Proble
     )
     usable = (None, *problem.columns)
     edits = tuple(edit for edit in choices.get(f"{algorithm}.edits", ()) if edit.column in usable)
+    if growth.leaf == "linear":  # it prunes itself
+        return Recipe(growth, Pruning(pruning.limits), edits)
     return Recipe(growth, with_method(pruning, method, choices, algorithm), edits)

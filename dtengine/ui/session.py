@@ -42,6 +42,7 @@ class Workspace:
     algorithm: str
     fit: Fit
     table_key: object
+    id_columns: tuple[str, ...]  # numbers that are read as categories
 
     def grown_key(self, fit: Fit | None = None) -> object:
         """Names the tree that node ids refer to. An edit keeps the ids down to its own node."""

@@ -1,7 +1,7 @@
 """Where the table comes from: an upload, pasted cells or an example."""
 
 import hashlib
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import streamlit as st
@@ -25,6 +25,15 @@ class Source:
     file_name: str = ""
     credit: str = ""
     lesson: str = ""
+    from_link: bool = False
+
+    @property
+    def is_example(self) -> bool:
+        return bool(self.credit)
+
+    @property
+    def is_model(self) -> bool:
+        return self.file_name.lower().endswith(".json")
 
     @property
     def choices(self) -> Choices:
@@ -60,10 +69,10 @@ def choose_source() -> Source:
         with st.popover("Paste", type="tertiary"), st.form("paste", True, border=False):
             label = "Cells copied from a spreadsheet, with their header"
             st.text_area(label, key="cells", height=200)
-            st.form_submit_button("Use these cells", on_click=lambda: use_text(state["cells"]))
+            st.form_submit_button("Use these cells", on_click=_use_cells)
     # A new key is the only way to empty an uploader.
     upload = st.file_uploader(
-        "Upload a table",
+        "Upload a table or a saved model",
         key=f"upload_{state.get('uploads_dropped', 0)}",
         on_change=lambda: state.pop("pasted", None),
         help="CSV, TSV, text, Excel, OpenDocument, Parquet or ARFF, with a row for each case. "
@@ -84,7 +93,7 @@ def choose_source() -> Source:
         placeholder="Choose one",
     )
     if pasted:
-        return memo("visit").get("source", pasted, lambda: _own("Pasted table", pasted, ""))
+        return pasted
     if upload:
         return memo("visit").get(
             "source", upload.file_id, lambda: _own(upload.name, upload.getvalue(), upload.name)
@@ -97,10 +106,17 @@ def _drop_own_table() -> None:
     st.session_state["uploads_dropped"] = st.session_state.get("uploads_dropped", 0) + 1
 
 
-def use_text(text: str) -> None:
-    if text.strip():
-        _drop_own_table()
-        st.session_state["pasted"] = text
+def use_text(text: str, title: str = "Pasted table", from_link: bool = False) -> str | None:
+    """Make it the source, unless it is blank. Returns its key."""
+    if not text.strip():
+        return None
+    _drop_own_table()
+    st.session_state["pasted"] = source = replace(_own(title, text, ""), from_link=from_link)
+    return source.key
+
+
+def _use_cells() -> None:
+    use_text(st.session_state["cells"])
 
 
 def open_example(name: str | None) -> None:
@@ -152,6 +168,10 @@ def choose_sheet(source: Source, table: Table) -> None:
 
 def settle_doubts(source: Source, table: Table) -> bool:
     """Show the reader's warnings and ask its questions. Returns whether none is left open."""
+
+    def answer(option: str, value: Any) -> None:
+        source.choices.set(f"read.{option}", value)
+
     warnings = [note.text for note in table.notes if note.warning and note.topic != "merged"]
     if warnings:
         more = f" The Data tab lists {len(warnings) - 2} more." if len(warnings) > 2 else ""
@@ -159,20 +179,6 @@ def settle_doubts(source: Source, table: Table) -> bool:
     if merged := [note.text for note in table.notes if note.topic == "merged"]:
         with st.container(horizontal=True, vertical_alignment="center"):
             markup.note(merged[0] + (" The Data tab lists other columns." if merged[1:] else ""))
-            _answer_button(source, "Keep them apart", "merge_spellings", False)
-    for question in table.questions:
-        st.warning(markup.markdown(question.text), icon=":material/help:")
-        with st.container(horizontal=True):
-            for label, value in question.choices:
-                _answer_button(source, label, question.option, value)
+            st.button("Keep them apart", on_click=answer, args=("merge_spellings", False))
+    markup.ask(table.questions, answer, "answer")
     return not table.questions
-
-
-def _answer_button(source: Source, label: str, option: str, value: Any) -> None:
-    arguments = f"read.{option}", value
-    st.button(
-        markup.markdown(label),
-        f"answer_{option}_{value}",
-        on_click=source.choices.set,
-        args=arguments,
-    )

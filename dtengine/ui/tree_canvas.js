@@ -36,6 +36,7 @@ class Canvas {
 
   update(data, send) {
     this.send = send;
+    this.leastScale = data.fitsWhole ? 0 : LEGIBLE_SCALE;
     this.frame.style.height = `${data.height}px`;
     this.frame.querySelector(".legend").replaceChildren(...data.legend.map(legendEntry));
     const isNew = data.svg !== this.source;
@@ -99,7 +100,7 @@ class Canvas {
   }
 
   // A picture too large to read whole opens at its top node instead.
-  fit(leastScale = LEGIBLE_SCALE) {
+  fit(leastScale = this.leastScale) {
     const { clientWidth, clientHeight } = this.stage;
     this.scale = Math.max(this.fittingScale(), leastScale);
     const spare = clientWidth - this.width * this.scale;

@@ -45,6 +45,7 @@ class Focus:
     selected: int | None = None
     top: int | None = None
     page: int = 0
+    column: str | None = None  # that is looked at, if not the selected node's own
     opened: set[int] = field(default_factory=set)
     closed: set[int] = field(default_factory=set)
 
@@ -67,7 +68,7 @@ class Focus:
     def go_to(self, node: Node) -> None:
         """Select a node and bring it into the picture."""
         path = node.path
-        self.selected = node.id
+        self.selected, self.column = node.id, None
         self.start_at(path[-4].id if len(path) > DEEPEST_PATH else None)
         self.opened = {above.id for above in path[:-1]}
 
@@ -90,11 +91,14 @@ class Focus:
         )
 
 
-def focus_on(place: str, grown: object) -> Focus:
+def focus_on(place: str, grown: object, start_at: Node | None = None) -> Focus:
     """The focus of one picture, which starts afresh when `grown` names another tree."""
     foci = st.session_state.setdefault("foci", {})
     if place not in foci or foci[place][0] != grown:
-        foci[place] = grown, Focus()
+        linked = st.session_state.pop("linked_focus", None) if place == "tree" else None
+        foci[place] = grown, linked or Focus()
+        if start_at is not None:
+            foci[place][1].go_to(start_at)
     return foci[place][1]
 
 
@@ -105,6 +109,7 @@ def show_tree(
     key: str,
     marked: Collection[Node] = (),
     pruned: Tree | None = None,
+    fits_whole: bool = False,
 ) -> None:
     """`marked` nodes are ringed and their paths lit. What `pruned` lacks is faded."""
     tree, nodes = view.top.tree, {node.id: node for node in view.nodes}
@@ -123,7 +128,7 @@ def show_tree(
         node = nodes.get(int(name)) if name.isdecimal() else None
         if node is None:
             return
-        focus.selected = node.id
+        focus.selected, focus.column = node.id, None
         if stand_in == "more":
             n_pages = -(-len(node.children) // MOST_CHILDREN)
             page = focus.page + 1 if node.id == view.top.id else 1
@@ -143,6 +148,7 @@ def show_tree(
             "selected": [node.id for node in marked],
             "lit": [above.id for node in marked for above in node.path if above.id in nodes],
             "faded": faded,
+            "fitsWhole": fits_whole,
         },
         on_clicked_change=clicked,
     )

@@ -1,29 +1,59 @@
 """The Tree tab: the picture, and the reasons for the selected node."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from dtengine.explain.steps import Step, Steps, growth_steps, pruning_steps
 from dtengine.prune.settings import Pruning
+from dtengine.tree.ensemble import Ensemble
 from dtengine.tree.nodes import Node
+from dtengine.tree.rule_set import RuleSet
 from dtengine.tree.tree import Tree
-from dtengine.ui import calculator, markup, node_details, node_editor, node_panel, tree_canvas
+from dtengine.ui import (
+    calculator,
+    family_views,
+    markup,
+    node_details,
+    node_editor,
+    node_panel,
+    tree_canvas,
+)
 from dtengine.ui.session import Workspace, memo
 from dtengine.ui.tree_canvas import WIDE, Focus
 
 MODES = {"final": "Final tree", "growth": "Step through growth", "pruning": "Step through pruning"}
 
 
-def main_focus(space: Workspace) -> Focus:
-    return tree_canvas.focus_on("tree", space.grown_key())
+def main_focus(space: Workspace, member: int = 0) -> Focus:
+    return tree_canvas.focus_on("tree", (space.grown_key(), member))
 
 
 def show(space: Workspace) -> None:
-    choices, fit, focus = space.choices, space.fit, main_focus(space)
+    model, member = space.fit.model, 0
+    if isinstance(model, RuleSet):
+        family_views.show_rules(model)
+    if isinstance(model, Ensemble):
+        family_views.show_rounds(space, model)
+        member = family_views.choose_member(model, space.choices)
+    if not isinstance(model, Tree):
+        whole = space.fit
+        space = replace(
+            space, fit=memo().get("member", (model, member), lambda: whole.member(member))
+        )
+    _show_tree(space, main_focus(space, member), is_whole_model=isinstance(model, Tree))
+
+
+def _show_tree(space: Workspace, focus: Focus, is_whole_model: bool) -> None:
+    choices, fit, mode, is_fading = space.choices, space.fit, "final", False
     picture, panel = st.columns([0.62, 0.38], gap="medium")
     with picture:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            mode = choices.buttons("Show", "mode", MODES, "final", label_visibility="collapsed")
-            is_fading = mode == "final" and choices.switch("Show pruned branches", "show_pruned")
+        if is_whole_model:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                mode = choices.buttons("Show", "mode", MODES, "final", label_visibility="collapsed")
+                is_fading = mode == "final" and choices.switch(
+                    "Show pruned branches", "show_pruned"
+                )
         drawn, kept, step = fit.tree, fit.tree, None
         if is_fading:
             drawn = fit.trainer.grown()
@@ -44,10 +74,11 @@ def show(space: Workspace) -> None:
     subject = node if index is None else Node(explained, index)
     search = space.study.search(fit, subject)
     with panel:
-        offer = node_panel.show(space, subject, search, is_pruned_away=index is None)
+        offer = node_panel.show(space, subject, search, focus, is_pruned_away=index is None)
         node_panel.show_folding(node, view, focus)
     node_details.show(space, subject, search, offer)
-    node_editor.show(space, subject, search, offer)
+    if is_whole_model:
+        node_editor.show(space, subject, search, offer)
     calculator.show(choices)
 
 
@@ -76,7 +107,7 @@ def _step_through(space: Workspace, focus: Focus, mode: str) -> tuple[Tree, Tree
     start, steps = memo().get("steps", key, replay)
     if not steps:
         markup.say(
-            "No pruning decision is made here. Choose a method under Pruning in the sidebar."
+            "These settings leave no decision to step through. The sidebar's Pruning has others."
         )
         return space.fit.tree, space.fit.tree, None
     number = _step_number(space, f"{mode}_step", len(steps), first=int(mode != "growth"))

@@ -1,0 +1,84 @@
+"""The few lines of dtengine that rebuild a study's model."""
+
+from dataclasses import fields
+from typing import Any
+
+from dtengine.learn.edits import Edit
+from dtengine.study.study import Study
+from dtengine.tables import ReadOptions
+
+
+def rebuilding_code(
+    study: Study,
+    estimator: Any,
+    file_name: str,
+    options: ReadOptions,
+    as_categories: tuple[str, ...] = (),
+) -> str:
+    problem, holdout, frame = study.problem, study.holdout, study.frame
+    reading = {field.name: getattr(options, field.name) for field in fields(options)}
+    lines = [
+        "import dtengine",
+        "",
+        f"table = {_call('read_table', reading, vars(ReadOptions()), file_name)}",
+    ]
+    target = f"[{problem.target!r}]"
+    is_fractional = (
+        frame[problem.target].dtype.kind == "f" and (frame[problem.target].dropna() % 1).any()
+    )
+    for name in (
+        *as_categories,
+        *[problem.target] * bool(problem.task == "classification" and is_fractional),
+    ):
+        lines.append(f"table[{name!r}] = table[{name!r}].astype('category')")
+
+    last = holdout.scoring == "last"
+    lines.append(f"train = table[:-{holdout.last_rows}]" if last else "train = table")
+    if frame[problem.target].isna().any():
+        lines.append(f"train = train[train{target}.notna()]")
+    if problem.weight:
+        lines.append(f"train = train[train[{problem.weight!r}] > 0]")
+    if len(picked := study.picked_validation_rows):
+        lines += [
+            f"validation = table.loc[{picked.tolist()}]",
+            "train = train.drop(index=validation.index)",
+        ]
+    if holdout.scoring == "picked":
+        lines.append(f"train = train.drop(index={study.test_rows.tolist()})")
+    if holdout.scoring == "random":
+        mixed = "" if problem.task == "classification" else ", stratify=False"
+        lines.append(
+            f"train = train[~dtengine.draw_test_rows(train{target}, {holdout.test_share}, "
+            f"seed={holdout.seed}{mixed})]"
+        )
+
+    def arguments(rows: str) -> str:
+        weights = f", {rows}[{problem.weight!r}]" if problem.weight else ""
+        return f"{rows}[columns], {rows}{target}{weights}"
+
+    given, kind = estimator.get_params(), type(estimator)
+    uses_picked = len(picked) and (
+        given.get("validation_pruning") or given.get("early_stopping_rounds")
+    )
+    validation = f", validation=({arguments('validation')})" if uses_picked else ""
+    usual = kind().get_params()
+    if len(picked) or not (given.get("validation_pruning") or given.get("early_stopping_rounds")):
+        given["validation_fraction"] = usual.get("validation_fraction")
+    lines += [
+        f"columns = {list(problem.columns)!r}",
+        f"model = {_call(kind.__name__, given, usual)}",
+        f"model.fit({arguments('train')}{validation})",
+        "print(model.export_text())",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _call(name: str, given: dict[str, Any], usual: dict[str, Any], *positional: str) -> str:
+    named = [f"{key}={_literal(value)}" for key, value in given.items() if value != usual.get(key)]
+    return f"dtengine.{name}({', '.join([*map(repr, positional), *named])})"
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, tuple) and value and isinstance(value[0], Edit):
+        return f"[{', '.join(f'dtengine.{edit!r}' for edit in value)}]"
+    return repr(value)

@@ -1,0 +1,113 @@
+"""Keep the address in step with the page, and open the page from an address."""
+
+from dataclasses import replace
+from urllib.parse import urlencode
+
+import pandas as pd
+import streamlit as st
+
+from dtengine.errors import DataError
+from dtengine.tables import Table
+from dtengine.tables.examples import EXAMPLES
+from dtengine.ui import markup
+from dtengine.ui.choices import table_choices, visitor_choices
+from dtengine.ui.lessons import LESSONS
+from dtengine.ui.link_format import FOCUS, MOST_UNPACKED_BYTES, Link, pack, unpack
+from dtengine.ui.source import FIRST_EXAMPLE, Source, use_text
+from dtengine.ui.tree_canvas import Focus
+
+
+def open_from_address() -> None:
+    """Once, at the start of a visit."""
+    state = st.session_state
+    if state.get("has_started") or not {"v", "s"} & set(st.query_params):
+        state["has_started"] = True
+        return
+    state["has_started"] = True
+    try:
+        link = unpack(st.query_params.to_dict())
+        if not link.table.strip() and link.example not in {*EXAMPLES, *LESSONS}:
+            raise DataError(
+                "This link names an example that is not here, so the page starts afresh."
+            )
+    except DataError as problem:
+        st.warning(markup.markdown(str(problem)), icon=":material/link_off:")
+        return
+    key = use_text(link.table, link.title or "Shared table", from_link=True) or link.example
+    table_choices(key).values.update(link.choices)
+    visitor_choices().values.update(example=link.example, algorithm=link.algorithm, tab=link.tab)
+    state.update({f"fold_{name}": True for name in link.folds[:20]})
+    sets = {name: set(link.focus.get(name, ())) for name in ("opened", "closed")}
+    state["linked_focus"] = Focus(**{**link.focus, **sets})
+
+
+def _view(source: Source) -> Link:
+    state, visitor = st.session_state, visitor_choices()
+    _, focus = state.get("foci", {}).get("tree", (None, state.get("linked_focus", Focus())))
+    shown = {name: getattr(focus, name) for name in FOCUS}
+    return Link(
+        algorithm=visitor.get("algorithm", ""),
+        tab=visitor.get("tab", ""),
+        folds=tuple(
+            sorted(key[5:] for key in map(str, state) if key.startswith("fold_") and state[key])
+        ),
+        choices=dict(source.choices.values),
+        focus={
+            name: sorted(value) if isinstance(value, set) else value
+            for name, value in shown.items()
+            if value
+        },
+    )
+
+
+def update_address(source: Source) -> None:
+    """Nothing of a visitor's own table enters the address, unless it came that way."""
+    query = None
+    if source.is_example:
+        link = replace(_view(source), example=source.key)
+        query = None if link == Link(FIRST_EXAMPLE) else pack(link)
+    elif source.from_link:
+        query = pack(replace(_view(source), title=source.title, table=str(source.content)))
+    if st.query_params.to_dict() != (query or {}):
+        st.query_params.from_dict(query or {})
+
+
+def link_to(source: Source, table: Table) -> str | None:
+    """None if it would be too long. Of a visitor's file it holds the table as read, and no more."""
+    link = replace(_view(source), tab=visitor_choices().get("tab_before_export", ""))
+    if source.is_example:
+        query = pack(replace(link, example=source.key))
+    elif table.frame.size > MOST_UNPACKED_BYTES:
+        return None
+    else:
+        choices = {
+            name: value for name, value in link.choices.items() if not name.startswith("read.")
+        }
+        choices |= _exact_reading(table, dict(source.options.kinds))
+        query = pack(
+            replace(
+                link, title=source.title, table=table.frame.to_csv(index=False), choices=choices
+            )
+        )
+    return f"{st.context.url or ''}?{urlencode(query)}" if query else None
+
+
+def _exact_reading(table: Table, corrected: dict[str, str]) -> dict[str, object]:
+    """The options under which the table's own CSV reads back as it is."""
+    kinds = {
+        name: kind for name, kind in table.understood.kinds if kind != "number" or name in corrected
+    }
+    orders = [
+        (name, tuple(map(str, values.cat.categories)))
+        for name, values in table.frame.items()
+        if isinstance(values.dtype, pd.CategoricalDtype) and values.cat.ordered
+    ]
+    return {
+        "read.separator": ",",
+        "read.header_row": 1,
+        "read.decimal": ".",
+        "read.missing": (),
+        "read.merge_spellings": False,
+        "read.kinds": tuple(kinds.items()),
+        "read.orders": tuple(orders),
+    }
