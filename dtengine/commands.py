@@ -20,7 +20,7 @@ from dtengine.export.model_file import load_model
 from dtengine.export.scored import read_for_model, scored_table
 from dtengine.export.spreadsheet import to_csv
 from dtengine.export.text import export_text
-from dtengine.presets import PRESETS, Preset
+from dtengine.presets import PRESETS
 from dtengine.progress import Progress, part
 from dtengine.study.advice import Advice
 from dtengine.study.plan import Holdout, Problem
@@ -46,7 +46,7 @@ def fit(arguments: Namespace) -> None:
     algorithm = arguments.algorithm or USUAL_ALGORITHM
     preset = PRESETS[algorithm]
     if problem.task not in preset.tasks:
-        raise _unsuited(preset, problem, frame[problem.target])
+        raise _unsuited(algorithm, problem, frame[problem.target])
     recipe = advice.recipe(preset)
     if arguments.max_depth is not None:
         depth = replace(recipe.pruning.limits, max_depth=arguments.max_depth)
@@ -121,15 +121,15 @@ def _pose(frame: pd.DataFrame, arguments: Namespace) -> tuple[pd.DataFrame, Prob
     return frame.astype(dict.fromkeys(ids, "category")), problem, advice
 
 
-def _unsuited(preset: Preset, problem: Problem, target: pd.Series) -> DataError:
+def _unsuited(algorithm: str, problem: Problem, target: pd.Series) -> DataError:
     *others, last = (name for name, each in PRESETS.items() if problem.task in each.tasks)
-    [task] = preset.tasks
+    [task] = PRESETS[algorithm].tasks
     does, found = "classes", "a quantity"
     if task == "regression":
         does, found = found, does
     could_switch = task == "classification" or is_numeric_dtype(target)
     return DataError(
-        f"{preset.title} predicts {does}, but {quote(problem.target)} is taken as {found}. "
+        f"'{algorithm}' predicts {does}, but {quote(problem.target)} is taken as {found}. "
         f"Use --algorithm {', '.join(others)} or {last}{f', or --task {task}' * could_switch}."
     )
 

@@ -29,11 +29,18 @@ def row_rules(model: Model, cells: Array, predicted: Array, progress: Progress) 
 
 
 def _rules_met(rule_set: RuleSet, cells: Array) -> Array:
-    texts = np.full(len(cells), "", object)
-    for number, (rule, rows) in enumerate(zip(rule_set.rules, rule_set.met(cells), strict=True), 1):
-        texts[rows & (texts != "")] += "; "
-        texts[rows] += f"Rule {number}: {rule_text(rule_set, rule, MOST_LISTED)}"
-    unmet = np.flatnonzero(texts == "")
+    met, texts = rule_set.met(cells), np.empty(len(cells), object)
+    named = np.array(
+        [
+            f"Rule {number}: {rule_text(rule_set, rule, MOST_LISTED)}"
+            for number, rule in enumerate(rule_set.rules, 1)
+        ],
+        object,
+    )
+    patterns = pd.Series([row.tobytes() for row in np.packbits(met, axis=0).T], dtype=object)
+    for rows in patterns.groupby(patterns).indices.values():
+        texts[rows] = "; ".join(named[met[:, rows[0]]])
+    unmet = np.flatnonzero(~met.any(axis=0))
     splits = (split for rule in rule_set.rules for split, _ in rule_set.steps(rule))
     asked = (column for split in splits for column in columns_read(split))
     texts[unmet] = _with_gaps("no rule applies: the default class", rule_set, asked, cells, unmet)

@@ -98,7 +98,7 @@ def test_a_rare_class_is_balanced(run):
         ("fit iris --task regression", 1, "should hold numbers"),
         ("fit iris --encoding nonsense", 1, "nonsense"),
         ("fit auto_mpg --algorithm c45", 1, "cart, linear or gradient, or --task classification."),
-        ("fit auto_mpg --algorithm oblique", 1, "Oblique CART predicts classes"),
+        ("fit auto_mpg --algorithm oblique", 1, "'oblique' predicts classes"),
         ("fit iris --algorithm linear", 1, "rules, boosted or gradient."),
         ("fit iris --save absent/m.json", 1, "folder that exists"),
         ("fit dates.csv --save dates.csv", 1, "destroy the input"),

@@ -34,8 +34,9 @@ def assert_all_agree(model, X):
 @pytest.mark.parametrize("name", reference_tables.ALL)
 def test_reference_tables(name):
     table = reference_tables.load(name)
+    X = with_gaps(pd.concat([table.X, table.X_test])).drop_duplicates()
     for model in running.reference_models(name):
-        assert_all_agree(model, with_gaps(pd.concat([table.X, table.X_test])))
+        assert_all_agree(model, X)
 
 
 @pytest.mark.parametrize("name", running.AWKWARD_MODELS)

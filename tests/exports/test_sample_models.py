@@ -168,9 +168,9 @@ def test_any_changed_value_is_refused_or_gives_a_working_model(name):
         holder = waiting.pop()
         for key in holder if isinstance(holder, dict) else range(len(holder)):
             places.append((holder, key))
-            # Nodes are read alike in every kind of model.
-            is_open = isinstance(holder[key], dict | list) and (key != "nodes" or name == "tree")
-            waiting += [holder[key]] * is_open
+            # Trees are read alike in every kind of model.
+            is_open = key != "trees" or name in ("tree", "oblique")
+            waiting += [holder[key]] * (is_open and isinstance(holder[key], dict | list))
     n_refused = 0
     for holder, key in places:
         before = holder[key]

@@ -8,7 +8,14 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from dtengine import C45Classifier, CARTRegressor, DataError, ID3Classifier, read_table
+from dtengine import (
+    C45Classifier,
+    CARTRegressor,
+    DataError,
+    ID3Classifier,
+    RuleSetClassifier,
+    read_table,
+)
 from dtengine.export.scored import read_for_model, scored_csv, scored_table
 from dtengine.export.spreadsheet import to_csv
 from dtengine.tables import ReadOptions
@@ -111,6 +118,13 @@ def test_a_training_file_scores_as_the_model_does(name, model):
     model.fit(frame.iloc[:, :-1], frame.iloc[:, -1])
     scored = score(model.tree_, (DATA / f"{name}.csv").read_bytes())
     assert scored["prediction"].astype(frame.dtypes.iloc[-1]).tolist() == [*model.predict(frame)]
+
+
+def test_a_rule_set_without_rules_gives_its_default():
+    model = RuleSetClassifier(max_depth=0).fit(pd.DataFrame({"x": [1, 2, 3]}), list("abb"))
+    assert model.export_rules() == "ALWAYS target = b\n"
+    scored = score(model.model_, b"x\n1\n2\n")
+    assert scored["rule"].tolist() == ["no rule applies: the default class"] * 2
 
 
 def test_formulas_stay_text_and_negative_numbers_stay_numbers():
