@@ -21,20 +21,21 @@ def best_time(work, repeats=1):
     return min(times)
 
 
-def xgboost_tree(X, y, is_regression, max_depth=None):
+def xgboost_exact(X, y, is_regression, repeats=1, **settings):
     try:
         import xgboost
     except ImportError:
         return None
-    model = (xgboost.XGBRegressor if is_regression else xgboost.XGBClassifier)(
-        n_estimators=1,
-        tree_method="exact",
-        max_depth=max_depth or 100,
-        min_child_weight=0,
-        reg_lambda=0,
+    kind = xgboost.XGBRegressor if is_regression else xgboost.XGBClassifier
+    model, numbers = kind(tree_method="exact", **settings), as_numbers(X)
+    return best_time(lambda: model.fit(numbers, y), repeats)
+
+
+def xgboost_tree(X, y, is_regression, max_depth=None):
+    unlimited = {"max_depth": max_depth or 100, "min_child_weight": 0, "reg_lambda": 0}
+    return xgboost_exact(
+        X, y, is_regression, 3 if len(y) <= 100_000 else 1, n_estimators=1, **unlimited
     )
-    numbers = as_numbers(X)
-    return best_time(lambda: model.fit(numbers, y), 3 if len(y) <= 100_000 else 1)
 
 
 def _output(*command):

@@ -6,7 +6,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from benchmarks import peers, synthetic
 from benchmarks.peers import best_time
-from dtengine import C45Classifier, CARTClassifier, CARTRegressor
+from dtengine import C45Classifier, CARTClassifier, CARTRegressor, GradientBoostedClassifier
 
 MOST_ROWS_FOR_J48 = 100_000
 
@@ -41,9 +41,22 @@ def report(name, make, ours, twin, n_rows):
     print(f"| {name} | {n_rows:,} | {seconds:.3f} s | {ratios} | {predicting:.1f}× |", flush=True)
 
 
+def report_boosting(n_rows):
+    X, y = synthetic.classes(n_rows)
+    settings = {"n_estimators": 50, "max_depth": 6, "learning_rate": 0.3}
+    ours = GradientBoostedClassifier(**settings, early_stopping_rounds=None).fit(X[:500], y[:500])
+    seconds = best_time(lambda: ours.fit(X, y))
+    if theirs := peers.xgboost_exact(X, y, False, **settings):
+        print(
+            f"Gradient boosting, {n_rows:,} rows: {seconds:.1f} s, {seconds / theirs:.2f}× "
+            "XGBoost's time"
+        )
+
+
 if __name__ == "__main__":
     print("| fit | rows | dtengine | scikit-learn | XGBoost | rpart | J48 | our time to predict |")
     print("| --- " * 8 + "|")
     for n_rows in map(int, sys.argv[1:] or [10_000, 100_000, 1_000_000]):
         for case in CASES:
             report(*case, n_rows)
+    report_boosting(100_000)

@@ -36,9 +36,10 @@ def bars(
     }
     return figures.figure(
         [trace],
-        52 + BAR_HEIGHT * len(names),
+        54 + BAR_HEIGHT * len(names),
         xaxis=figures.axis(title, range=[0, 1.45 * max(values, default=0) or 1]),
         yaxis=figures.named_axis(names, range=[len(names) - 0.5, -0.5]),
+        margin={"l": 4, "r": 8, "t": 4, "b": 48},
         bargap=0.25,
         uniformtext={"minsize": 11, "mode": "show"},
     )

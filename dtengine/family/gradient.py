@@ -108,6 +108,7 @@ def _newton_rows(data: Dataset, model: Ensemble, estimates: Array, output: int) 
 def _as_step(grown: Tree, data: Dataset, ridge: float, learning_rate: float, totals: Array) -> Tree:
     """The tree with shrunken steps as its means and rows as its weights. Adds to `totals`."""
     steps = learning_rate * grown.stats[:, 1] * grown.weight / (grown.weight + ridge)
+    steps[np.abs(steps) < 1e-12 * np.abs(steps).max()] = 0  # rounding, at the first root
     ends = np.concatenate(grown.map_arrivals(lambda found: found.nodes, data.cells))
     totals += steps[ends]
     rows = grown.sum_below(np.bincount(ends, minlength=len(grown)))

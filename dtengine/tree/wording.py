@@ -113,6 +113,8 @@ def answer_text(target: Target, prediction: float, spread: float = 0.0) -> str:
     """A class, or a mean with enough digits to tell it from others that differ by `spread`."""
     if isinstance(target, Classes):
         return target.names[int(prediction)]
+    if abs(prediction) < spread * 1e-12:  # rounding
+        return "0"
     extra = math.log10(abs(prediction) / spread) if spread and prediction else 0
     return rounded(prediction, min(15, 4 + max(0, int(extra))))
 

@@ -161,7 +161,7 @@ def say_what_is_folded(view: View, focus: Focus, key: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if parts:
             markup.note(" ".join(parts))
-        if view.top.index or focus.page or focus.opened or focus.closed:
+        if view.top.index or focus.page or focus.closed or (focus.opened and n_hidden):
             st.button("Back to the top", f"reset_{key}", on_click=focus.reset, type="tertiary")
 
 

@@ -69,6 +69,7 @@ class Dashboard:
         viewport = dict(zip(("width", "height"), size, strict=True))
         self.page = browser.new_context(viewport=viewport, color_scheme=theme).new_page()
         self.page.set_default_timeout(60_000)
+        self.is_phone = size[0] < 600
         self.errors, self.requests = [], []
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.page.on("request", lambda request: self.requests.append(request.url))
@@ -148,6 +149,21 @@ class Dashboard:
     def click_node(self, text):
         self.node(text).click()
         self.settle()
+
+    def download(self, name):
+        with self.page.expect_download() as started:
+            self.page.get_by_role("button", name=name).first.click()
+        return Path(started.value.path()).read_bytes()
+
+    def open_sidebar(self, is_open=True):
+        """At phone width it covers the page."""
+        sidebar = self.page.get_by_test_id("stSidebar")
+        if self.is_phone and (sidebar.get_attribute("data-collapsed") == "false") != is_open:
+            button = self.page.get_by_test_id(
+                "stExpandSidebarButton" if is_open else "stSidebarCollapseButton"
+            )
+            button.click()
+            self.settle()
 
     def metric(self, label):
         box = self.page.get_by_test_id("stMetric").filter(

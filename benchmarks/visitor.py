@@ -1,0 +1,81 @@
+"""A visitor that speaks Streamlit's protocol itself. Ten browsers would take both cores."""
+
+import time
+import uuid
+
+import requests
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from streamlit.proto.WidgetStates_pb2 import WidgetState
+from websockets.sync.client import connect
+
+
+class Visitor:
+    def __init__(self, address):
+        self.address, self.http = address, requests.Session()
+        self.http.trust_env = False
+        self.http.get(f"{address}/_stcore/health")
+        token = self.http.cookies["_streamlit_xsrf"]
+        self.http.headers["X-Xsrftoken"] = token
+        self.socket = connect(
+            address.replace("http", "ws") + "/_stcore/stream",
+            subprotocols=["streamlit"],
+            max_size=None,
+            proxy=None,
+        )
+        self.states, self.uploaded, self.problems = {}, None, []
+        self.rerun()
+
+    def _messages(self):
+        while True:
+            raw = self.socket.recv(timeout=120)
+            self.received += raw
+            yield ForwardMsg.FromString(raw)
+
+    def rerun(self):
+        """Seconds until the whole page has come."""
+        request, start = BackMsg(), time.perf_counter()
+        request.rerun_script.widget_states.widgets.extend(self.states.values())
+        self.socket.send(request.SerializeToString())
+        self.received, self.sliders = b"", {}
+        for message in self._messages():
+            element = message.delta.new_element
+            kind = element.WhichOneof("type")
+            if message.HasField("new_session"):
+                self.session = message.new_session.initialize.session_id
+            elif kind == "slider":
+                self.sliders[element.slider.label] = element.slider
+            elif kind == "file_uploader":
+                self.uploader = element.file_uploader.id
+            elif kind == "exception" or (
+                kind == "alert" and element.alert.format == element.alert.ERROR
+            ):
+                self.problems.append(str(element))
+            elif message.HasField("script_finished"):
+                break
+        return time.perf_counter() - start
+
+    def upload(self, name, content):
+        request = BackMsg()
+        request.file_urls_request.request_id = str(uuid.uuid4())
+        request.file_urls_request.session_id = self.session
+        request.file_urls_request.file_names.append(name)
+        self.socket.send(request.SerializeToString())
+        reply = next(each for each in self._messages() if each.HasField("file_urls_response"))
+        urls = reply.file_urls_response.file_urls[0]
+        self.http.put(
+            self.address + urls.upload_url, files={name: (name, content)}
+        ).raise_for_status()
+        if self.uploaded:  # as the browser does
+            self.http.delete(self.address + self.uploaded.delete_url)
+        state, self.uploaded = WidgetState(id=self.uploader), urls
+        state.file_uploader_state_value.uploaded_file_info.add(
+            name=name, size=len(content), file_id=urls.file_id, file_urls=urls
+        )
+        self.states = {"upload": state}
+        return self.rerun()
+
+    def slide(self, label, option):
+        self.states["slider"] = state = WidgetState(id=self.sliders[label].id)
+        state.string_array_value.data.append(option)
+        return self.rerun()
