@@ -1,0 +1,45 @@
+import dataclasses
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from dtengine.estimators import ESTIMATORS
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = {
+    path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+}
+
+
+def examples(path):
+    return re.findall(r"^```python\n(.*?)^```", PAGES[path], re.DOTALL | re.MULTILINE)
+
+
+def anchors(path):
+    headings = re.findall(r"^#+ (.*)", PAGES[path], re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("page", sorted(filter(examples, PAGES)), ids=lambda path: path.name)
+def test_the_examples_of_a_page_run_in_order(page, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "data", tmp_path / "data")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for example in examples(page):
+        exec(compile(example, page.name, "exec"), names)  # they carry their own asserts
+
+
+def test_every_link_leads_somewhere():
+    for page, text in PAGES.items():
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+            goal = (page.parent / file).resolve() if file else page
+            assert goal.exists(), (page.name, file)
+            assert not anchor or anchor in anchors(goal), (page.name, anchor)
+
+
+def test_every_parameter_is_described():
+    described = set(re.findall(r"\w+", " ".join(re.findall("`.*?`", PAGES[ROOT / "docs/python.md"]))))
+    assert {field.name for kind in ESTIMATORS for field in dataclasses.fields(kind)} <= described
