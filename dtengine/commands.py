@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
-from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
+from pandas.api.types import is_numeric_dtype
 
 from dtengine.errors import DataError
 from dtengine.estimators import from_fit
@@ -20,7 +20,7 @@ from dtengine.export.model_file import load_model
 from dtengine.export.scored import read_for_model, scored_table
 from dtengine.export.spreadsheet import to_csv
 from dtengine.export.text import export_text
-from dtengine.presets import PRESETS
+from dtengine.presets import PRESETS, USUAL_ALGORITHM
 from dtengine.progress import Progress, part
 from dtengine.study.advice import Advice
 from dtengine.study.plan import Holdout, Problem
@@ -33,7 +33,6 @@ from dtengine.tree.nodes import Node
 from dtengine.tree.tree import Tree
 from dtengine.tree.wording import listing, plural
 
-USUAL_ALGORITHM = "cart"
 SECONDS_BETWEEN_REPORTS = 2.0
 
 
@@ -96,13 +95,12 @@ def _pose(frame: pd.DataFrame, arguments: Namespace) -> tuple[pd.DataFrame, Prob
         if name not in frame:
             names = listing([*map(quote, frame.columns)], 20)
             raise DataError(f"There is no column {quote(name)}. The table has {names}.")
-    if is_datetime64_any_dtype(frame[target]):
-        raise DataError(f"{quote(target)} holds dates, which a tree does not predict.")
+    roles.check_target(frame[target])
     task = arguments.task or roles.suggest_task(frame[target])
     advice = Advice.of(frame[target], task)
 
     offered = [name for name in frame if name != target and name not in arguments.ignore]
-    reasons = {name: why for name in offered if (why := roles.why_leave_out(frame[name]))}
+    reasons = roles.reasons_to_leave_out(frame[offered])
     off = {name: why for name, why in reasons.items() if name not in arguments.use}
     columns = tuple(name for name in offered if name not in off)
     switched_off = listing([f"{name} ({why})" for name, why in off.items()], 10)
@@ -111,13 +109,10 @@ def _pose(frame: pd.DataFrame, arguments: Namespace) -> tuple[pd.DataFrame, Prob
         raise DataError(f"There is no column to split on. {remedy}.")
     if off:
         _tell(f"Switched off, unless named by --use: {switched_off}.")
-    if n_blank := len(frame) - advice.n_rows:
-        _tell(f"Left out: {plural(n_blank, 'row')} without a target.")
-    if advice.rare_class:
-        name, share = advice.rare_class
-        _tell(f"Classes are balanced, as {name} is only {share:.1%} of the rows.")
-    ids = [name for name in columns if name in reasons and is_numeric_dtype(frame[name])]
     problem = Problem(target, task, columns, balanced=advice.rare_class is not None)
+    for note in advice.notes(len(frame), problem.balanced):
+        _tell(note)
+    ids = [name for name in columns if name in reasons and roles.is_numbered_id(frame[name])]
     return frame.astype(dict.fromkeys(ids, "category")), problem, advice
 
 

@@ -30,6 +30,7 @@ _ID3 = Pruning(Limits(min_split=1))
 _C45 = Pruning(Limits(min_split=2), collapse=True, confidence=0.25)
 _CART = Pruning(Limits(min_split=2))
 
+USUAL_ALGORITHM = "cart"
 BOTH_TASKS: tuple[Task, ...] = ("classification", "regression")
 
 CLASSICS = {

@@ -41,5 +41,7 @@ def test_every_link_leads_somewhere():
 
 
 def test_every_parameter_is_described():
-    described = set(re.findall(r"\w+", " ".join(re.findall("`.*?`", PAGES[ROOT / "docs/python.md"]))))
+    described = set(
+        re.findall(r"\w+", " ".join(re.findall("`.*?`", PAGES[ROOT / "docs/python.md"])))
+    )
     assert {field.name for kind in ESTIMATORS for field in dataclasses.fields(kind)} <= described

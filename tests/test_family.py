@@ -153,11 +153,11 @@ def test_gradient_boosting_is_xgboosts_exact_method(n_classes, gaps):
 
 def test_early_stopping_keeps_the_round_that_validates_best():
     X, y = make_regression(600, 4, noise=80, random_state=0)
-    full = GradientBoostedRegressor(n_estimators=40, early_stopping_rounds=None).fit(
-        X[:400], y[:400]
-    )
+    full = GradientBoostedRegressor(learning_rate=0.3, early_stopping_rounds=None)
+    full.set_params(n_estimators=40).fit(X[:400], y[:400])
     errors = [np.mean((staged - y[400:]) ** 2) for staged in full.staged_predict(X[400:])]
-    stopped = GradientBoostedRegressor().fit(X[:400], y[:400], validation=(X[400:], y[400:]))
+    stopped = GradientBoostedRegressor(learning_rate=0.3)
+    stopped.fit(X[:400], y[:400], validation=(X[400:], y[400:]))
     assert stopped.n_rounds_ == np.argmin(errors) + 1 < 30
     drawn = GradientBoostedRegressor(early_stopping_rounds=3).fit(X, y)
     assert drawn.trees_[0].size[0] == 540

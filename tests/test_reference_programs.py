@@ -89,7 +89,7 @@ def test_cart_grows_scikit_learns_tree(kind, seed):
 @pytest.mark.parametrize("kind", KINDS)
 def test_ccp_alpha_prunes_as_in_scikit_learn(kind):
     ours, _, _ = twins(kind, 1, min_samples_leaf=15)
-    steps = Complexities.by_impurity(ours.tree_, kind).steps
+    steps = Complexities.by_impurity(ours.tree_, kind.replace("entropy", "gain")).steps
     assert len(steps) > 10
     for alpha in np.sqrt(steps[1:-1] * steps[2:])[::3]:
         ours, theirs, X = twins(kind, 1, min_samples_leaf=15, ccp_alpha=alpha)

@@ -7,8 +7,8 @@ import pytest
 from dtengine import C45Classifier, CARTClassifier, Edit, ID3Classifier
 from dtengine.explain.arithmetic import read_counts
 from dtengine.tree.columns import encode
+from dtengine.tree.criteria import entropy
 from dtengine.tree.nodes import Node
-from dtengine.tree.targets import entropy
 from tests.reference_tables import DATA, example, load
 
 ROOT_SCORES = pd.DataFrame(

@@ -12,13 +12,10 @@ from dtengine.learn.settings import Limits
 from dtengine.presets import Preset
 from dtengine.prune.settings import Pruning
 from dtengine.study.plan import Recipe
+from dtengine.tree.criteria import titles_for
 
 Parameters = Mapping[str, Any]
 
-CRITERIA = {
-    "classification": ("gain", "entropy", "gain_ratio", "gini"),
-    "regression": ("squared_error",),
-}
 FAMILY_NAMES = {
     "rounds": "n_estimators",
     "patience": "early_stopping_rounds",
@@ -63,9 +60,10 @@ def read_recipe(preset: Preset, task: Task, given: Parameters) -> Recipe:
 
 
 def _read_scoring(task: Task, given: Parameters) -> dict[str, Any]:
-    criterion = _choice(given, "criterion", *CRITERIA[task])
+    aliases = {"entropy": "gain"} if task == "classification" else {}  # scikit-learn's name
+    criterion = _choice(given, "criterion", *titles_for(task), *aliases)
     missing = _choice(given, "missing", "fractional", "surrogates")
-    return {"criterion": "gain" if criterion == "entropy" else criterion, "missing": missing}
+    return {"criterion": aliases.get(criterion, criterion), "missing": missing}
 
 
 def _read_family(usual: Family | None, given: Parameters) -> Family | None:

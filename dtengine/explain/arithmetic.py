@@ -12,8 +12,9 @@ from dtengine.compiled import Array
 from dtengine.errors import DataError
 from dtengine.explain.measures import BranchTable, ClassTable, MeanTable
 from dtengine.explain.node_search import NodeSearch, Offer
+from dtengine.tree.criteria import entropy, gini
 from dtengine.tree.nodes import ThresholdSplit
-from dtengine.tree.targets import Classes, Target, entropy, gini
+from dtengine.tree.targets import Classes, Target
 from dtengine.tree.wording import branch_label
 
 MOST_TERMS = 6

@@ -4,6 +4,7 @@ import numpy as np
 
 from dtengine.compiled import Array
 from dtengine.tree.conditions import OBLIQUE
+from dtengine.tree.criteria import CRITERIA
 from dtengine.tree.model import Model, trees_of
 from dtengine.tree.rule_set import RuleSet
 from dtengine.tree.tree import Tree
@@ -22,7 +23,7 @@ def column_importance(model: Model, criterion: str) -> Array:
 
 
 def _removed(tree: Tree, criterion: str) -> Array:
-    impurity = tree.target.impurity(tree.stats, criterion) * tree.weight
+    impurity = CRITERIA[criterion].impurity(tree.stats) * tree.weight
     removed = np.maximum(impurity - tree.sum_of_children(impurity), 0)[~tree.is_leaf]
     if criterion == "newton":
         removed = tree.gain[~tree.is_leaf]

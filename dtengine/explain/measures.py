@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dtengine.compiled import Array
-from dtengine.tree.targets import entropy, gini
+from dtengine.tree.criteria import entropy, gini
 
 
 @dataclass(frozen=True)

@@ -8,21 +8,14 @@ from dtengine.explain.node_search import NodeSearch, Offer
 from dtengine.learn.grow import gains_too_little, is_too_small
 from dtengine.prune.settings import Pruning
 from dtengine.trainer import Trainer
+from dtengine.tree.criteria import CRITERIA
 from dtengine.tree.nodes import Node
 from dtengine.tree.targets import Classes
 from dtengine.tree.wording import count, listing, plural, rounded
 
-SCORE_NAMES = {
-    "gain": "information gain",
-    "gain_ratio": "gain ratio",
-    "gini": "fall in Gini",
-    "squared_error": "fall in squared error",
-    "newton": "second-order gain",
-}
-
 
 def score_name(search: NodeSearch) -> str:
-    name = SCORE_NAMES[search.growth.criterion]
+    name = CRITERIA[search.growth.criterion].score_name
     if search.growth.leaf == "linear":
         return "fall in error around lines"
     return f"penalised {name}" if search.is_penalised else name

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from dtengine.compiled import Array
-from dtengine.explain.rules import columns_read, rule_text
+from dtengine.explain.rules import rule_text
 from dtengine.tree import wording
 from dtengine.tree.columns import Column, as_text, encode
 from dtengine.tree.conditions import NONE
 from dtengine.tree.ensemble import Ensemble
 from dtengine.tree.model import Model, trees_of
-from dtengine.tree.nodes import Node, ObliqueSplit, Split, ThresholdSplit
+from dtengine.tree.nodes import Node, ObliqueSplit, Split, ThresholdSplit, columns_of
 from dtengine.tree.rule_set import RuleSet
 from dtengine.tree.targets import Classes, Target
 from dtengine.tree.tree import NODE_FIELDS, Tree
@@ -237,7 +237,7 @@ class _Teller:
     def _lack(self, split: Split) -> str:
         name = split.column.name
         if isinstance(split, ObliqueSplit):
-            gaps = [c.name for c in columns_read(split) if np.isnan(self._encoded[c.name])]
+            gaps = [c.name for c in columns_of(split) if np.isnan(self._encoded[c.name])]
             if not gaps:  # infinities that cancel
                 return f"{name} has no value"
             return f"{' and '.join(gaps)} {'is' if len(gaps) == 1 else 'are'} missing"

@@ -4,7 +4,6 @@ from collections import defaultdict
 from itertools import pairwise
 
 from dtengine.tree import wording
-from dtengine.tree.columns import Column
 from dtengine.tree.nodes import Node, ObliqueSplit, Split, ThresholdSplit
 from dtengine.tree.rule_set import Rule, RuleSet
 
@@ -17,13 +16,6 @@ def conditions_of(node: Node, most: int | None = None) -> list[str]:
 def steps_to(node: Node) -> list[tuple[Split, int]]:
     """Each split above the node, and the branch that leads on to it."""
     return [(split, down.branch) for up, down in pairwise(node.path) if (split := up.split)]
-
-
-def columns_read(split: Split) -> list[Column]:
-    """The table's own columns behind a split."""
-    if isinstance(split, ObliqueSplit):
-        return [column for column, _ in split.terms]
-    return [split.column]
 
 
 def rule_text(rule_set: RuleSet, rule: Rule, most: int | None = None) -> str:

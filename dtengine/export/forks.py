@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dtengine.compiled import Array
-from dtengine.explain.rules import columns_read
 from dtengine.tree.columns import Column, as_text
-from dtengine.tree.nodes import MultiwaySplit, Node, Split, SubsetSplit, ThresholdSplit
+from dtengine.tree.nodes import MultiwaySplit, Node, Split, SubsetSplit, ThresholdSplit, columns_of
 from dtengine.tree.rule_set import RuleSet
 from dtengine.tree.targets import Classes, Target
 from dtengine.tree.tree import Tree
@@ -96,7 +95,7 @@ def rule_steps(rule_set: RuleSet) -> list[list[tuple[Fork, int]]]:
 
 def columns_in(forks: Iterable[Fork]) -> list[Column]:
     splits = (split for fork in forks for split in fork.splits)
-    return list({c.name: c for split in splits for c in columns_read(split)}.values())
+    return list({c.name: c for split in splits for c in columns_of(split)}.values())
 
 
 def groups_of(split: Split) -> list[tuple[str, ...]]:

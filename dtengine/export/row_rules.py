@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from dtengine.compiled import Array
-from dtengine.explain.rules import columns_read, merge, rule_text
+from dtengine.explain.rules import merge, rule_text
 from dtengine.progress import Progress
 from dtengine.tree.columns import Column
 from dtengine.tree.ensemble import Ensemble
 from dtengine.tree.model import Model
-from dtengine.tree.nodes import Node, Split
+from dtengine.tree.nodes import Node, Split, columns_of
 from dtengine.tree.rule_set import RuleSet
 from dtengine.tree.tree import Tree
 from dtengine.tree.wording import formula_parts, plural
@@ -42,7 +42,7 @@ def _rules_met(rule_set: RuleSet, cells: Array) -> Array:
         texts[rows] = "; ".join(named[met[:, rows[0]]])
     unmet = np.flatnonzero(~met.any(axis=0))
     splits = (split for rule in rule_set.rules for split, _ in rule_set.steps(rule))
-    asked = (column for split in splits for column in columns_read(split))
+    asked = (column for split in splits for column in columns_of(split))
     texts[unmet] = _with_gaps("no rule applies: the default class", rule_set, asked, cells, unmet)
     return texts
 
@@ -79,9 +79,9 @@ def _paths(tree: Tree, cells: Array, progress: Progress) -> Array:
             steps.insert(0, (split_at(parents[node]), branches[node]))
             node = parents[node]
         rule = " AND ".join(merge(steps, MOST_LISTED)) or "all rows"
-        asked = [column for split, _ in steps for column in columns_read(split)]
+        asked = [column for split, _ in steps for column in columns_of(split)]
         if not tree.is_leaf[end]:
-            asked += columns_read(split_at(end))
+            asked += columns_of(split_at(end))
             rule += f"; no branch for its {split_at(end).column.name}"
         if last.line and last.line[1]:
             asked += [column for column, _ in last.line[1]]

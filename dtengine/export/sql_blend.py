@@ -7,11 +7,10 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from operator import attrgetter
 
-from dtengine.explain.rules import columns_read
 from dtengine.export.forks import Forest, Fork, groups_of, merits
 from dtengine.export.sql_cases import SHARED, STOP, sum_of
 from dtengine.export.sql_lookup import Lookup
-from dtengine.tree.nodes import ObliqueSplit, Split
+from dtengine.tree.nodes import ObliqueSplit, Split, columns_of
 from dtengine.tree.targets import Target
 
 FAN_OUT = 16  # of the search for a node's test
@@ -62,7 +61,7 @@ class Blend:
                 examples[name] = split
                 always_listed[name] = always_listed.get(name, listed) & listed
             elif isinstance(split, ObliqueSplit):  # one test a column, however many sums there are
-                for column in columns_read(split):
+                for column in columns_of(split):
                     cell = self._of_table.cells[column.name]
                     tests[f"(ABS({cell}) < {self._dialect.number(SAFE_TO_SUM)}) IS NOT TRUE"] = None
             else:

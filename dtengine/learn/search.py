@@ -12,6 +12,7 @@ from dtengine.learn.linear import scan_by_lines
 from dtengine.learn.memory import check_budget
 from dtengine.learn.settings import RELATIVE_TIE, Growth
 from dtengine.threads import parallel_map
+from dtengine.tree.criteria import CRITERIA
 from dtengine.tree.targets import Classes
 
 J48_TIE = 1e-6
@@ -133,7 +134,7 @@ class _Scanner:
 def _describe_nodes(level: Level, growth: Growth) -> scans.Nodes:
     target, entries, summary = level.data.target, level.entries, level.summary
     weight = np.ascontiguousarray(target.weight(summary.stats))
-    tolerance = RELATIVE_TIE * target.impurity(summary.stats, growth.criterion)
+    tolerance = RELATIVE_TIE * CRITERIA[growth.criterion].impurity(summary.stats)
     if isinstance(target, Classes):
         tolerance = np.maximum(tolerance, J48_TIE if growth.guarded else ROUNDING_OF_IMPURITY)
         return scans.Nodes(summary.stats, weight, summary.size, tolerance, entries.outcome)

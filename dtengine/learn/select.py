@@ -9,6 +9,7 @@ from dtengine.learn.candidates import NO_SPLIT
 from dtengine.learn.search import J48_TIE, Search
 from dtengine.learn.settings import Growth
 from dtengine.tree.conditions import NONE
+from dtengine.tree.criteria import CRITERIA
 
 AVERAGE_GAIN_SLACK = 1e-3
 # C4.5 leaves a column with this many categories per training row out of the average gain.
@@ -48,7 +49,7 @@ def select(found: Search, growth: Growth) -> Selection:
         is_eligible &= gain >= average - AVERAGE_GAIN_SLACK
 
     score = gain
-    if growth.criterion == "gain_ratio":
+    if CRITERIA[growth.criterion].is_ratio:
         split_info = found.extras.split_info
         score = np.divide(gain, split_info, out=np.zeros_like(gain), where=split_info > 0)
     if growth.guarded or growth.criterion == "newton":  # XGBoost's least gain is J48's too

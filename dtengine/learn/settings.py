@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Criterion = Literal["gain", "gain_ratio", "gini", "squared_error", "newton"]
+from dtengine.tree.criteria import CRITERIA, entropy
 
 # Scores closer than this share of the node's impurity are tied.
 RELATIVE_TIE = 1e-10
@@ -15,7 +15,7 @@ SIZE_SLACK = 1e-6
 class Growth:
     """Everything that decides which split a node gets. Changing any of it means regrowing."""
 
-    criterion: Criterion
+    criterion: str  # a key of CRITERIA
     categories: Literal["multiway", "subsets", "grouped"]
     missing: Literal["fractional", "surrogates", "learned"]  # learned: the side that gains more
     # x <= midpoint, x < midpoint, or x <= the last training value up to the midpoint
@@ -54,7 +54,7 @@ class Growth:
 
     @property
     def uses_entropy(self) -> bool:
-        return self.criterion in ("gain", "gain_ratio")
+        return CRITERIA[self.criterion].impurity is entropy
 
 
 @dataclass(frozen=True)

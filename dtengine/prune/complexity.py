@@ -7,6 +7,7 @@ import numpy as np
 
 from dtengine.compiled import Array, helper, integer, kernel
 from dtengine.tree.conditions import NONE
+from dtengine.tree.criteria import CRITERIA
 from dtengine.tree.tree import Tree
 
 TIE = 1e-9
@@ -38,9 +39,7 @@ class Complexities:
     @classmethod
     def by_impurity(cls, tree: Tree, criterion: str) -> "Complexities":
         """scikit-learn's risk: impurity times the share of the training weight."""
-        return cls.of(
-            tree, tree.target.impurity(tree.stats, criterion) * tree.weight / tree.weight[0]
-        )
+        return cls.of(tree, CRITERIA[criterion].impurity(tree.stats) * tree.weight / tree.weight[0])
 
     def prune(self, alpha: float) -> Tree:
         return self.tree.cut(self.alpha <= alpha * (1 + TIE))

@@ -9,6 +9,7 @@ from dtengine.presets import Preset
 from dtengine.study.notches import round_up
 from dtengine.study.plan import Recipe, Scoring
 from dtengine.tree.columns import as_text
+from dtengine.tree.wording import plural
 
 TEXTBOOK_ROWS = 40
 FEW_ROWS = 200
@@ -38,6 +39,18 @@ class Advice:
         if self.n_rows < TEXTBOOK_ROWS:
             return "none"
         return "folds" if self.n_rows <= FEW_ROWS else "random"
+
+    def notes(self, n_rows_in_table: int, is_balanced: bool) -> list[str]:
+        notes = []
+        if n_blank := n_rows_in_table - self.n_rows:
+            notes.append(f"Left out: {plural(n_blank, 'row')} without a target.")
+        if self.rare_class and is_balanced:
+            name, share = self.rare_class
+            notes.append(
+                f"Classes are balanced, as {name} is only {share:.1%} of the rows; counts are "
+                "unweighted."
+            )
+        return notes
 
     def recipe(self, preset: Preset) -> Recipe:
         growth = preset.growth_for(self.task)

@@ -15,7 +15,7 @@ from itertools import accumulate
 from typing import IO
 from xml.parsers import expat
 
-import olefile  # type: ignore[import-untyped]
+import olefile
 
 from dtengine.errors import DataError
 from dtengine.tables import limits

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_dtype
 
+from dtengine.errors import DataError
+
 MANY_VALUES = 50
 FEW_ROWS_PER_VALUE = 20
 MOST_NUMBERED_CLASSES = 10
@@ -21,6 +23,22 @@ ID_NAME = re.compile(
 UNNAMED_FIRST = "column 1"
 
 
+def reasons_to_leave_out(frame: pd.DataFrame) -> dict[str, str]:
+    return {name: why for name in frame if (why := why_leave_out(frame[name]))}
+
+
+def is_numbered_id(column: pd.Series) -> bool:
+    """If such a column is switched on, its numbers are categories."""
+    return is_quantity(column) and is_identifier(column)
+
+
+def check_target(column: pd.Series) -> None:
+    if is_datetime64_any_dtype(column):
+        raise DataError(
+            f"'{column.name}' holds dates, which a tree does not predict: choose another target."
+        )
+
+
 def why_leave_out(column: pd.Series) -> str | None:
     """Why a column starts switched off, or None if it starts on."""
     known = column.dropna()
@@ -28,7 +46,7 @@ def why_leave_out(column: pd.Series) -> str | None:
         return "it is empty"
     if is_identifier(known):
         return "it looks like an id"
-    if not _is_number(known) and not is_datetime64_any_dtype(known):
+    if not is_quantity(known) and not is_datetime64_any_dtype(known):
         values = known.nunique()
         if values > MANY_VALUES and len(known) < FEW_ROWS_PER_VALUE * values:
             return f"it has {values:,} different values in {len(known):,} rows"
@@ -40,14 +58,14 @@ def is_identifier(column: pd.Series) -> bool:
     known = column.dropna()
     if len(known) < 3 or is_datetime64_any_dtype(known):
         return False
-    if _is_number(known) and not _is_whole(known):
+    if is_quantity(known) and not _is_whole(known):
         return False
     distinct_share = known.nunique() / len(known)
     if ID_NAME.search(str(column.name)):
         return distinct_share >= 0.75
     if distinct_share < 0.85:
         return False
-    if not _is_number(known):
+    if not is_quantity(known):
         return len(known) >= 8
     # Distinct whole numbers may as well be prices, so they need more evidence.
     values = known.to_numpy(dtype=float)
@@ -68,14 +86,14 @@ def suggest_target(frame: pd.DataFrame) -> str:
 def suggest_task(column: pd.Series) -> Literal["classification", "regression"]:
     """Text, two values or a few repeated whole numbers are classes."""
     known = column.dropna()
-    if not _is_number(known):
+    if not is_quantity(known):
         return "classification"
     values = known.nunique()
     few = values <= MOST_NUMBERED_CLASSES and 2 * values <= len(known)
     return "classification" if values <= 2 or (few and _is_whole(known)) else "regression"
 
 
-def _is_number(column: pd.Series) -> bool:
+def is_quantity(column: pd.Series) -> bool:
     return is_numeric_dtype(column) and not is_bool_dtype(column)
 
 

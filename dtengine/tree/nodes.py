@@ -37,6 +37,13 @@ class SubsetSplit:
 Split = ThresholdSplit | MultiwaySplit | SubsetSplit
 
 
+def columns_of(split: Split) -> list[Column]:
+    """The table's own columns behind a split."""
+    if isinstance(split, ObliqueSplit):
+        return [column for column, _ in split.terms]
+    return [split.column]
+
+
 def signed_terms(terms: Sequence[tuple[Column, float]], digits: int) -> list[str]:
     """As in "+ 0.5·x", "− y"."""
     return [

@@ -11,25 +11,10 @@ import numpy as np
 
 from dtengine.compiled import Array
 from dtengine.tree.columns import as_text
+from dtengine.tree.criteria import shares_of
 
 # Sums of fractional weights that are equal on paper differ in their last digits.
 CLASS_TIE = 1e-9
-
-
-def entropy(weights: Array) -> Array:
-    """Entropy in bits along the last axis; 0 where there is no weight."""
-    shares = _shares(weights)
-    return -(shares * np.log2(np.where(shares > 0, shares, 1))).sum(axis=-1) + 0.0
-
-
-def gini(weights: Array) -> Array:
-    shares = _shares(weights)
-    return (shares * (1 - shares)).sum(axis=-1)
-
-
-def _shares(weights: Array) -> Array:
-    total = weights.sum(axis=-1, keepdims=True)
-    return weights / np.where(total > 0, total, 1)
 
 
 @dataclass(frozen=True)
@@ -60,7 +45,7 @@ class Classes:
 
     def estimate(self, stats: Array) -> Array:
         """Class probabilities."""
-        return _shares(stats)
+        return shares_of(stats)
 
     def decide(self, estimates: Array) -> Array:
         """The index of the class with the lowest expected cost."""
@@ -85,9 +70,6 @@ class Classes:
 
     def is_pure(self, stats: Array) -> Array:
         return np.count_nonzero(stats, axis=1) <= 1
-
-    def impurity(self, stats: Array, criterion: str) -> Array:
-        return gini(stats) if criterion == "gini" else entropy(stats)
 
     def merge(self, stats: Array, extra: Array, share: Array) -> Array:
         """The statistics after adding `share` of the rows behind `extra`."""
@@ -121,9 +103,6 @@ class Quantity:
 
     def is_pure(self, stats: Array) -> Array:
         return stats[:, 2] == 0
-
-    def impurity(self, stats: Array, criterion: str) -> Array:
-        return stats[:, 2] / stats[:, 0]
 
     def merge(self, stats: Array, extra: Array, share: Array) -> Array:
         added = extra[:, 0] * share

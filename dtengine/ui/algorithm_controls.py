@@ -2,13 +2,11 @@
 
 import streamlit as st
 
-from dtengine.presets import CLASSICS, PRESETS
+from dtengine.presets import CLASSICS, PRESETS, USUAL_ALGORITHM
 from dtengine.study.plan import Recipe
 from dtengine.ui import recipes
 from dtengine.ui.choices import Choices, visitor_choices
 from dtengine.ui.problem_controls import Setting
-
-USUAL_ALGORITHM = "cart"
 
 
 def choose_algorithm(choices: Choices, setting: Setting) -> tuple[str, Recipe]:

@@ -8,7 +8,7 @@ from dtengine.explain.measures import ClassTable
 from dtengine.ui import markup
 from dtengine.ui.choices import Choices
 from dtengine.ui.node_details import show_working
-from dtengine.ui.recipes import CRITERIA
+from dtengine.ui.recipes import CLASS_CRITERIA
 
 HEART_DISEASE = """chest pain
 105 39
@@ -71,4 +71,4 @@ def _show_results(choices: Choices, tables: dict[str, ClassTable]) -> None:
         },
     )
     name = choices.pick("Work out", "counts_split", list(tables), next(iter(tables)))
-    show_working(arithmetic.working(tables[name], list(CRITERIA), arithmetic.LATEX))
+    show_working(arithmetic.working(tables[name], list(CLASS_CRITERIA), arithmetic.LATEX))

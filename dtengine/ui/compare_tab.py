@@ -8,10 +8,11 @@ import numpy as np
 import streamlit as st
 
 from dtengine.explain.node_search import NodeSearch
-from dtengine.presets import CLASSICS, PRESETS
+from dtengine.presets import CLASSICS, PRESETS, USUAL_ALGORITHM
 from dtengine.study.plan import Recipe
 from dtengine.study.study import Fit
 from dtengine.tree import wording
+from dtengine.tree.criteria import CRITERIA, titles_for
 from dtengine.tree.model import size_text
 from dtengine.ui import compare_details, contenders, markup, recipes
 from dtengine.ui.session import Workspace, memo
@@ -76,7 +77,7 @@ def _choose_recipes(space: Workspace) -> dict[str, Recipe]:
 def _show_rivals(space: Workspace) -> dict[str, Fit]:
     """The sidebar's tree, or else CART, against the models that are harder to read."""
     study, measure = space.study, space.measure
-    own = space.algorithm if space.algorithm in CLASSICS else "cart"
+    own = space.algorithm if space.algorithm in CLASSICS else USUAL_ALGORITHM
     offered = {
         name: title
         for name, title in recipes.algorithms_for(study.problem.task).items()
@@ -126,6 +127,7 @@ def _show_root_scores(space: Workspace) -> None:
     """Each criterion searches for itself, so a numeric column's cut can differ among them."""
     trainer, is_classes = space.fit.trainer, space.study.problem.task == "classification"
     markup.heading("Every column at the root")
+    titles = titles_for(space.study.problem.task)
     style: Any = "multiway"
     if is_classes and any(
         column.kind == "category" and len(column.categories) > 2 for column in trainer.data.columns
@@ -135,7 +137,7 @@ def _show_root_scores(space: Workspace) -> None:
             "Categories", "root_style", styles, style, label_visibility="collapsed"
         )
 
-    def search(criterion: Any) -> NodeSearch:
+    def search(criterion: str) -> NodeSearch:
         growth = replace(
             PRESETS["id3"].growth,
             criterion=criterion,
@@ -145,7 +147,7 @@ def _show_root_scores(space: Workspace) -> None:
 
     def tabulate() -> tuple[list[list[str]], set[tuple[int, int]]]:
         rows, marked = [[column.name] for column in trainer.data.columns], set()
-        for place, criterion in enumerate(recipes.CRITERIA if is_classes else ["squared_error"], 1):
+        for place, criterion in enumerate(titles, 1):
             scores = search(criterion).scores()
             for row, (_, scored) in enumerate(scores.iterrows()):
                 cut = scored["threshold"]
@@ -163,11 +165,9 @@ def _show_root_scores(space: Workspace) -> None:
 
     with st.spinner("Scoring the columns…"):
         rows, marked = memo().get("root_scores", (style, len(trainer.data)), tabulate)
-    header = (
-        ["Information gain", "Gain ratio", "Gini (lower wins)"]
-        if is_classes
-        else ["Squared error left (lower wins)"]
-    )
+    header = [
+        title + " (lower wins)" * CRITERIA[name].shows_impurity for name, title in titles.items()
+    ]
     markup.table(["Column", *header], rows, marked)
     if trainer.data.has_gaps:
         markup.note(

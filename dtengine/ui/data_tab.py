@@ -12,13 +12,13 @@ from pandas.api.types import is_datetime64_any_dtype
 from dtengine.errors import DataError
 from dtengine.tables import ReadOptions, Table
 from dtengine.tables.model import KINDS
+from dtengine.tables.roles import is_quantity
 from dtengine.tree import wording
 from dtengine.tree.columns import as_text
 from dtengine.ui import markup
 from dtengine.ui.choices import Choices
 from dtengine.ui.problem_controls import (
     columns_in_use,
-    is_quantity,
     reasons_to_leave_out,
     switch_columns,
 )

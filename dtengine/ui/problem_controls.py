@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 import streamlit as st
-from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_dtype
 
 from dtengine.errors import DataError
 from dtengine.learn.dataset import MAX_CLASSES, Task
@@ -14,7 +13,7 @@ from dtengine.study.plan import Holdout, Problem
 from dtengine.study.study import Study
 from dtengine.tables import roles
 from dtengine.tree.columns import as_text
-from dtengine.tree.wording import listing, plural
+from dtengine.tree.wording import listing
 from dtengine.ui.choices import Choices
 from dtengine.ui.session import begin, memo
 
@@ -51,10 +50,7 @@ class Setting:
 
 
 def reasons_to_leave_out(frame: pd.DataFrame) -> dict[str, str]:
-    def find() -> dict[str, str]:
-        return {name: why for name in frame if (why := roles.why_leave_out(frame[name]))}
-
-    return memo("table").get("left_out", (), find)
+    return memo("table").get("left_out", (), lambda: roles.reasons_to_leave_out(frame))
 
 
 def columns_in_use(choices: Choices, frame: pd.DataFrame) -> list[str]:
@@ -68,10 +64,6 @@ def switch_columns(choices: Choices, on: set[str], off: set[str]) -> None:
         choices.set(name, tuple(sorted((set(choices.get(name, ())) | added) - removed)))
 
 
-def is_quantity(values: pd.Series) -> bool:
-    return is_numeric_dtype(values) and not is_bool_dtype(values)
-
-
 def choose_problem(choices: Choices, frame: pd.DataFrame) -> Setting:
     st.subheader("Target", anchor=False)
     if frame.shape[1] < 2:
@@ -81,9 +73,6 @@ def choose_problem(choices: Choices, frame: pd.DataFrame) -> Setting:
         )
     target, task = _choose_target(choices, frame)
     advice = memo("table").get("advice", (target, task), lambda: Advice.of(frame[target], task))
-    notes = []
-    if n_blank := len(frame) - advice.n_rows:
-        notes.append(f"Left out: {plural(n_blank, 'row')} without a target.")
 
     with st.expander("Columns and weights"):
         problem = _choose_columns(choices, frame, target, task)
@@ -92,28 +81,16 @@ def choose_problem(choices: Choices, frame: pd.DataFrame) -> Setting:
     with st.expander("Test and validation rows"):
         holdout = _choose_holdout(choices, advice, len(frame))
 
-    reasons = reasons_to_leave_out(frame)
+    notes, reasons = advice.notes(len(frame), problem.balanced), reasons_to_leave_out(frame)
     unused = set(reasons) - {*problem.columns, target, problem.weight}
     if off := [f"{name} ({why})" for name, why in reasons.items() if name in unused]:
         notes.append(f"Switched off: {listing(off, 4)}.")
-    if advice.rare_class and problem.balanced:
-        name, share = advice.rare_class
-        notes.append(
-            f"Classes are balanced, as {name} is only {share:.1%} of the rows; counts are "
-            "unweighted."
-        )
     if holdout.scoring == "none" == advice.scoring and not holdout.validation_rows:
         notes.append(f"With under {TEXTBOOK_ROWS} rows, none is held out for testing.")
 
     kinds = dict(choices.get("read.kinds", ()))
-    ids = tuple(
-        name
-        for name in problem.columns
-        if name in reasons
-        and name not in kinds
-        and is_quantity(frame[name])
-        and frame[name].notna().any()
-    )
+    doubted = (name for name in problem.columns if name in reasons and name not in kinds)
+    ids = tuple(name for name in doubted if roles.is_numbered_id(frame[name]))
     return Setting(frame, problem, holdout, advice, ids, notes)
 
 
@@ -132,11 +109,8 @@ def _choose_target(choices: Choices, frame: pd.DataFrame) -> tuple[str, Task]:
         store=store,
         help="The tree learns to tell this column from the others.",
     )
-    if is_datetime64_any_dtype(frame[target]):
-        raise DataError(
-            f"'{target}' holds dates, which a tree does not predict: choose another target."
-        )
-    if not is_quantity(frame[target]):
+    roles.check_target(frame[target])
+    if not roles.is_quantity(frame[target]):
         return target, "classification"
     task = choices.buttons(
         "Task",
@@ -150,7 +124,9 @@ def _choose_target(choices: Choices, frame: pd.DataFrame) -> tuple[str, Task]:
 
 
 def _choose_columns(choices: Choices, frame: pd.DataFrame, target: str, task: Task) -> Problem:
-    numeric: list[Any] = [name for name in frame if name != target and is_quantity(frame[name])]
+    numeric: list[Any] = [
+        name for name in frame if name != target and roles.is_quantity(frame[name])
+    ]
     weight = choices.among("weight", numeric, None)
     offered = [name for name in frame if name not in (target, weight)]
     used = [name for name in columns_in_use(choices, frame) if name not in (target, weight)]

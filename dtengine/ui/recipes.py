@@ -5,18 +5,15 @@ from typing import Any
 
 from dtengine.family.gradient import ROWS_FOR_EARLY_STOPPING, USUAL_PATIENCE
 from dtengine.family.settings import Boosting, GradientBoosting, RuleDrawing
-from dtengine.learn.settings import Criterion, Growth, Limits
+from dtengine.learn.settings import Growth, Limits
 from dtengine.presets import PRESETS
 from dtengine.prune.settings import Pruning
 from dtengine.study.advice import Advice
 from dtengine.study.plan import Problem, Recipe
+from dtengine.tree.criteria import CRITERIA, entropy, titles_for
 from dtengine.ui.choices import Choices
 
-CRITERIA: dict[Criterion, str] = {
-    "gain": "Information gain",
-    "gain_ratio": "Gain ratio",
-    "gini": "Gini",
-}
+CLASS_CRITERIA = titles_for("classification")
 METHODS = {
     "none": "None",
     "pessimistic": "Pessimistic",
@@ -61,21 +58,21 @@ def with_method(pruning: Pruning, method: str, choices: Choices, algorithm: str)
     )
 
 
-def criteria_for(growth: Growth) -> dict[Criterion, str]:
+def criteria_for(growth: Growth) -> dict[str, str]:
     """Those that can take the place of the one in `growth`."""
-    return CRITERIA if growth.criterion in CRITERIA else {}
+    return CLASS_CRITERIA if growth.criterion in CLASS_CRITERIA else {}
 
 
-def with_criterion(growth: Growth, criterion: Criterion) -> Growth:
+def with_criterion(growth: Growth, criterion: str) -> Growth:
     """Groups merge by entropy, so under Gini there are only two."""
-    is_ungrouped = criterion == "gini" and growth.categories == "grouped"
+    is_ungrouped = CRITERIA[criterion].impurity is not entropy and growth.categories == "grouped"
     return replace(
         growth, criterion=criterion, categories="subsets" if is_ungrouped else growth.categories
     )
 
 
 def can_cut_once(growth: Growth) -> bool:
-    return growth.criterion in CRITERIA and not growth.oblique
+    return growth.criterion in CLASS_CRITERIA and not growth.oblique
 
 
 def _growth_for(algorithm: str, choices: Choices, start: Growth) -> Growth:
