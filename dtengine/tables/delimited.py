@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from dtengine.errors import DataError
-from dtengine.tables import limits
+from dtengine.tables import buffers, limits
 from dtengine.tables.grid import Grid, grid_from_rows, stack
 
 # In order of preference: commas and spaces are the likeliest to stand inside a value.
@@ -26,16 +26,16 @@ LONGEST_LINE = 10_000_000
 SEPARATOR_LINE = re.compile(rb'"?sep=(.)"?[,;\t\r ]*(?=\n)', re.IGNORECASE)
 
 
-def read_delimited(data: bytes, separator: str | None) -> tuple[Grid, str]:
+def read_delimited(data: memoryview, separator: str | None) -> tuple[Grid, str]:
     """The cells of `plain_lines`, and the separator between them."""
     if declared := SEPARATOR_LINE.match(data):
         separator = separator or declared[1].decode()
         data = data[declared.end() :]  # its line end stays, and so do the row numbers
     separator = separator or _find_separator(data)
     if separator == " ":
-        data = data.replace(b"\t", b" ").replace("\u3000".encode(), b" ")
+        data = memoryview(bytes(data).replace(b"\t", b" ").replace("\u3000".encode(), b" "))
     data = _without_filler(data)
-    lines = _count_lines(data)
+    lines = buffers.count(data, "\n") + (data[-1:] != b"\n")
     try:
         grid = _split(data, separator, lines)
     except csv.Error as error:
@@ -44,37 +44,32 @@ def read_delimited(data: bytes, separator: str | None) -> tuple[Grid, str]:
             f"A cell is longer than {csv.field_size_limit():,} characters. "
             "Check the separator, or remove the column of long texts."
         ) from error
-    if b'"' in data:
+    if buffers.count(data, '"'):
         one_line_each = len(grid) and grid.rows[-1] == lines
-        _check_quotes(data, separator, data.rfind(b"\n", 0, -1) + 1 if one_line_each else 0)
+        _check_quotes(data, separator, _start_of_last(1, data) if one_line_each else 0)
     return grid, separator
 
 
-def rows_of_empty_cells(data: bytes, separator: str) -> list[int]:
+def rows_of_empty_cells(data: memoryview, separator: str) -> list[int]:
     """The numbers of the rows that have cells, but nothing in them. An empty line has none."""
     data = _without_filler(data)
     if not re.search(rb'\n(?:[" ]|%b)++\r?(?:\n|$)' % re.escape(separator.encode()), data):
         return []
-    rows = enumerate(_rows(_lines(io.BytesIO(data)), separator), start=1)
+    rows = enumerate(_rows(_lines(buffers.as_stream(data)), separator), start=1)
     return [number for number, row in rows if row and not "".join(row).strip()]
 
 
-def _without_filler(data: bytes) -> bytes:
+def _without_filler(data: memoryview) -> memoryview:
     """Excel can add a million rows of bare separators, which should not count as cells."""
-    if data[-10_000:].strip(BLANK):
+    if bytes(data[-10_000:]).strip(BLANK):
         return data
-    return data[: data.find(b"\n", len(data.rstrip(BLANK))) + 1] or data
+    copy = bytes(data)
+    return data[: copy.find(b"\n", len(copy.rstrip(BLANK))) + 1] or data
 
 
-def _count_lines(data: bytes) -> int:
-    """Several times quicker than bytes.count."""
-    blocks = np.array_split(np.frombuffer(data, np.uint8), len(data) // 500_000 + 1)
-    return sum(int(np.count_nonzero(block == 10)) for block in blocks) + (not data.endswith(b"\n"))
-
-
-def _find_separator(data: bytes) -> str:
+def _find_separator(data: memoryview) -> str:
     """The separator that gives the most rows the same number of cells."""
-    head = data[:HEAD_BYTES].decode(errors="ignore").split("\n")[:HEAD_ROWS]
+    head = str(data[:HEAD_BYTES], errors="ignore").split("\n", HEAD_ROWS)[:HEAD_ROWS]
     lines = [line[:100_000].strip(" \r") for line in head if line.strip() and line[0] != "#"]
     if len(lines) > 1 and _one_column_of_numbers(lines):
         return ";"
@@ -117,7 +112,7 @@ def _rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def _lines(stream: io.BytesIO) -> Iterator[str]:
+def _lines(stream: io.BufferedReader) -> Iterator[str]:
     while line := stream.readline(LONGEST_LINE):
         if len(line) == LONGEST_LINE:
             raise DataError(
@@ -127,9 +122,9 @@ def _lines(stream: io.BytesIO) -> Iterator[str]:
         yield line.decode()
 
 
-def _split(data: bytes, separator: str, lines: int) -> Grid:
+def _split(data: memoryview, separator: str, lines: int) -> Grid:
     """Python reads the top and bottom, with their titles and notes. Arrow reads the middle."""
-    stream = io.BytesIO(data)
+    stream = buffers.as_stream(data)
     rows = _rows(_lines(stream), separator)
     parts = [grid_from_rows(enumerate(islice(rows, HEAD_ROWS), start=1))]
     done, start, end = HEAD_ROWS, stream.tell(), _start_of_tail(data)
@@ -149,25 +144,29 @@ def _split(data: bytes, separator: str, lines: int) -> Grid:
     return stack(parts)
 
 
-def _start_of_tail(data: bytes) -> int:
+def _start_of_tail(data: memoryview) -> int:
     """Where the last lines start, unless that is inside a quoted cell."""
-    start = len(data)
-    for _ in range(TAIL_LINES):
-        start = data.rfind(b"\n", 0, max(start - 1, 0)) + 1
-    return len(data) if data.count(b'"', start) % 2 else start
+    start = _start_of_last(TAIL_LINES, data)
+    return len(data) if buffers.count(data[start:], '"') % 2 else start
 
 
-def _suits_arrow(data: bytes, start: int, separator: str) -> bool:
+def _start_of_last(n_lines: int, data: memoryview) -> int:
+    """Fewer lines if they are very long, and 0 if even one is."""
+    pieces = bytes(data[-HEAD_BYTES:-1]).rsplit(b"\n", n_lines)
+    return len(data) - sum(len(line) + 1 for line in pieces[1:]) if pieces[1:] else 0
+
+
+def _suits_arrow(data: memoryview, start: int, separator: str) -> bool:
     """Arrow takes a separator of one byte, and does not skip spaces before a cell."""
     if separator == " ":
-        return b"  " not in data and b"\n " not in data
-    return separator.isascii() and f'{separator} "'.encode() not in data[: start + HEAD_BYTES]
+        return not (buffers.holds(data, "  ") or buffers.holds(data, "\n "))
+    return separator.isascii() and not buffers.holds(data[: start + HEAD_BYTES], f'{separator} "')
 
 
 def _split_regular(data: pa.Buffer, separator: str, width: int) -> pa.Table | None:
     """None if the rows differ in length, which Arrow cannot represent."""
     names = [str(position) for position in range(width)]
-    reading = pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**20, 20_000 * width))
+    reading = pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**22, 20_000 * width))
     as_text = pyarrow.csv.ConvertOptions(
         check_utf8=False, column_types=dict.fromkeys(names, pa.string())
     )
@@ -180,7 +179,7 @@ def _split_regular(data: pa.Buffer, separator: str, width: int) -> pa.Table | No
     return None
 
 
-def _check_quotes(data: bytes, separator: str, start: int) -> None:
+def _check_quotes(data: memoryview, separator: str, start: int) -> None:
     """Refuse a stray quotation mark, which would swallow the rows below it."""
     edge = re.escape(separator.encode()) + rb"\r\n"
     sound = re.compile(
@@ -191,7 +190,7 @@ def _check_quotes(data: bytes, separator: str, start: int) -> None:
         rb'| ++(?!"))*+' % (edge, edge, edge)
     ).match(data, start)
     if sound and sound.end() < len(data):
-        line = data.count(b"\n", 0, sound.end()) + 1
+        line = buffers.count(data[: sound.end()], "\n") + 1
         raise DataError(
             f"A quotation mark on line {line:,} is never closed. "
             "Remove it or close it. If the file was cut off, save it again."

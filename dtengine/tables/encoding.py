@@ -1,13 +1,13 @@
 """Bytes of any encoding as lines of UTF-8."""
 
 import codecs
-import io
 
 import chardet
 import numpy as np
 import pyarrow as pa
 
 from dtengine.errors import DataError
+from dtengine.tables import buffers
 from dtengine.tables.model import Findings
 
 # What spreadsheets write. Fewer candidates make fewer mistakes on a short file.
@@ -19,7 +19,7 @@ ENOUGH_BYTES = 200_000
 SURE_ENOUGH = 0.05
 
 
-def detect_encoding(data: bytes, findings: Findings) -> str:
+def detect_encoding(data: memoryview, findings: Findings) -> str:
     guess = chardet.detect(_telling_lines(data), include_encodings=ENCODINGS)
     encoding = guess["encoding"]
     if encoding is None:
@@ -27,7 +27,7 @@ def detect_encoding(data: bytes, findings: Findings) -> str:
             "The file holds binary data, not a table. Save the table as CSV or Excel. "
             "If it is text with control characters in it, choose its encoding."
         )
-    if guess["confidence"] < SURE_ENOUGH and not data.isascii():
+    if guess["confidence"] < SURE_ENOUGH and not buffers.is_ascii(data):
         findings.warn(
             "encoding",
             f"The encoding {encoding} is a weak guess. If letters look wrong, choose the "
@@ -36,20 +36,20 @@ def detect_encoding(data: bytes, findings: Findings) -> str:
     return encoding
 
 
-def _telling_lines(data: bytes) -> bytes:
+def _telling_lines(data: memoryview) -> bytes:
     """The first lines that are not ASCII. Among rows of figures, a GBK header passes for Big5."""
-    if b"\0" in data[:ENOUGH_BYTES] or data.isascii():
-        return data
-    stream, block = io.BytesIO(data), b""
+    if b"\0" in (head := bytes(data[:ENOUGH_BYTES])) or (head.isascii() and buffers.is_ascii(data)):
+        return head
+    stream, block = buffers.as_stream(data), b""
     while block.isascii():
         block = stream.read(ENOUGH_BYTES) + stream.readline(ENOUGH_BYTES)
     return b"".join(line for line in block.splitlines(keepends=True) if not line.isascii())
 
 
-def to_utf8(data: bytes, encoding: str) -> bytes:
+def to_utf8(data: memoryview, encoding: str) -> memoryview:
     try:
         if codecs.lookup(encoding).name not in ("ascii", "utf-8", "utf-8-sig"):
-            return data.decode(encoding).encode()
+            return memoryview(str(data, encoding).encode())
         # Checking in place takes a tenth of the time of decoding.
         ends = pa.py_buffer(np.array([0, len(data)], dtype=np.int64))
         pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(data)).validate(full=True)
@@ -63,11 +63,11 @@ def to_utf8(data: bytes, encoding: str) -> bytes:
     return data
 
 
-def plain_lines(data: bytes) -> bytes:
+def plain_lines(data: memoryview) -> memoryview:
     """UTF-8 without a byte-order mark, in which every line ends with LF or CR LF."""
-    data = data.removeprefix(codecs.BOM_UTF8)
-    if b"\r" in data and _has_lone_return(np.frombuffer(data, np.uint8)):
-        return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    data = data[3:] if data[:3] == codecs.BOM_UTF8 else data
+    if buffers.count(data, "\r") and _has_lone_return(np.frombuffer(data, np.uint8)):
+        return memoryview(bytes(data).replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
     return data
 
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dtengine.tables import limits
+from dtengine.threads import parallel_map
 
 # What is trimmed from names and values: spaces of any width, NUL and the byte-order mark.
 PADDING = " \t\r\n\0\xa0\u2002\u2003\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
@@ -47,7 +48,8 @@ class Grid:
     def blank_rows(self) -> np.ndarray:
         if not self.columns:
             return np.arange(0)
-        positions = np.flatnonzero(~is_filled(self.columns[0]))
+        blank = parallel_map(lambda chunk: ~is_filled(chunk), self.columns[0].chunks, len(self))
+        positions = np.flatnonzero(np.concatenate([np.zeros(0, bool), *blank]))
         for column in self.columns[1:]:
             if len(positions):
                 positions = positions[~is_filled(column.take(positions))]

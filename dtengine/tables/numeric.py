@@ -1,7 +1,6 @@
 """Numbers as people write them."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -79,23 +78,12 @@ def plain_numbers(column: pa.ChunkedArray, decimal: str | None) -> np.ndarray | 
             return None
         column = column.filter(pa.array(values == np.floor(values)))
     # Only whole numbers can be codes. Arrow also takes 0x1F for one.
-    padded = list(_zero_padded(column))
-    if padded and matches(pa.concat_arrays(padded), f"{LEADING_ZERO}|[xX]").any():
+    is_zero, lengths = pc.starts_with(column, "0"), pc.binary_length(column)
+    is_padded = (pc.max(lengths.filter(is_zero)).as_py() or 0) > 1
+    if is_padded and matches(column.filter(is_zero), f"{LEADING_ZERO}|[xX]").any():
         return None
-    inexact = values.dtype.kind == "f" and (pc.max(pc.binary_length(column)).as_py() or 0) > 16
+    inexact = values.dtype.kind == "f" and (pc.max(lengths).as_py() or 0) > 16
     return None if inexact and matches(column, TOO_LONG).any() else values
-
-
-def _zero_padded(column: pa.ChunkedArray) -> Iterator[pa.Array]:
-    """Cells of several characters that start with 0. The buffers are quicker than starts_with."""
-    for chunk in filter(len, column.chunks):
-        _, offsets, characters = chunk.buffers()
-        edges = np.frombuffer(offsets, np.int32)[chunk.offset : chunk.offset + len(chunk) + 1]
-        if edges[-1] > edges[0]:
-            first = np.frombuffer(characters, np.uint8).take(edges[:-1], mode="clip")
-            padded = (first == ord("0")) & (np.diff(edges) > 1)
-            if padded.any():
-                yield chunk.filter(padded)
 
 
 def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> np.ndarray | None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pandas as pd
 
 from dtengine.errors import DataError
@@ -18,6 +19,8 @@ from dtengine.tables.grid import Grid
 from dtengine.tables.layout import distinct_names, lay_out
 from dtengine.tables.model import Findings, ReadOptions, Table, quote
 from dtengine.tables.numeric import table_decimal
+
+Content = bytes | memoryview | str
 
 AUTOMATIC = ReadOptions()
 MARKUP = re.compile(
@@ -37,10 +40,10 @@ class Source:
     sheets: tuple[str, ...] = ()
 
 
-def parse_table(data: bytes | str, name: str = "", options: ReadOptions = AUTOMATIC) -> Table:
+def parse_table(data: Content, name: str = "", options: ReadOptions = AUTOMATIC) -> Table:
     """Read a file's bytes, or pasted text. The content decides the format, not the name."""
     limits.check_bytes(len(data))
-    if not data or data.isspace():
+    if not (data.strip() if isinstance(data, str) else re.search(rb"\S", data)):
         raise DataError(f"{quote(name) if name else 'The table'} is empty. Choose one with data.")
     findings = Findings()
     source = _open(data, options, findings)
@@ -92,11 +95,14 @@ def read_table(source: str | os.PathLike[str] | bytes | IO[Any], **options: Any)
     return table.frame
 
 
-def _open(data: bytes | str, options: ReadOptions, findings: Findings) -> Source:
+def _open(data: Content, options: ReadOptions, findings: Findings) -> Source:
     if isinstance(data, str):
-        return _open_text(plain_lines(data.encode(errors="replace")), None, options, findings)
-    if data.startswith((workbook.ZIP, workbook.OLE)):
-        sheet = workbook.read_workbook(data, options.sheet, findings)
+        return _open_text(
+            plain_lines(memoryview(data.encode(errors="replace"))), None, options, findings
+        )
+    data = memoryview(data)
+    if data[:4] in (workbook.ZIP, workbook.OLE):
+        sheet = workbook.read_workbook(bytes(data), options.sheet, findings)
         if not len(sheet.grid):
             raise DataError(f"Sheet {quote(sheet.name)} is empty. Choose a sheet with data.")
         layout = lay_out(
@@ -108,17 +114,17 @@ def _open(data: bytes | str, options: ReadOptions, findings: Findings) -> Source
         return Source(sheet.format, layout.names, layout.body, understood, sheet.all_names)
     # A column of a text file may be named PAR1, but no control character follows it.
     if re.match(rb"PAR1[\0-\x08\x0e-\x1f]", data):
-        names, body = parquet.read_parquet(data, findings)
+        names, body = parquet.read_parquet(bytes(data), findings)
         return Source("parquet", distinct_names(names, findings), body)
     encoding = options.encoding or detect_encoding(data, findings)
     return _open_text(plain_lines(to_utf8(data, encoding)), encoding, options, findings)
 
 
 def _open_text(
-    lines: bytes, encoding: str | None, options: ReadOptions, findings: Findings
+    lines: memoryview, encoding: str | None, options: ReadOptions, findings: Findings
 ) -> Source:
     if arff.START.match(lines):
-        names, body = arff.read_arff(lines, findings)
+        names, body = arff.read_arff(bytes(lines), findings)
         return Source("arff", distinct_names(names, findings), body, ReadOptions(encoding=encoding))
     if MARKUP.match(lines) and options.separator is None:
         raise DataError(
@@ -126,7 +132,7 @@ def _open_text(
             "Open it in a spreadsheet program and save it as .xlsx or CSV."
         )
     grid, separator = delimited.read_delimited(lines, options.separator)
-    unfinished = encoding is not None and not lines.endswith(b"\n")  # a paste never ends its line
+    unfinished = encoding is not None and lines[-1:] != b"\n"  # a paste never ends its line
     layout = lay_out(
         grid, options.header_row, findings, unfinished=unfinished, every_row=options.as_written
     )
@@ -142,14 +148,17 @@ def _kind(column: pd.Series) -> str:
     return {"i": "number", "f": "number", "M": "date"}.get(column.dtype.kind, "category")
 
 
-def _load(source: str | os.PathLike[str] | bytes | IO[Any]) -> tuple[bytes | str, str]:
+def _load(source: str | os.PathLike[str] | bytes | IO[Any]) -> tuple[Content, str]:
     """The content and name of a source, reading no further than the limit."""
     if isinstance(source, bytes | bytearray | memoryview):
         return bytes(source), ""
     if isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()
-        limits.check_bytes(path.stat().st_size)
-        return path.read_bytes(), path.name
+        limits.check_bytes(size := path.stat().st_size)
+        # NumPy's memory fills several times faster than that of bytes. A pipe has no size.
+        room = np.empty(size or limits.MAX_BYTES + 1, np.uint8).data
+        with path.open("rb") as file:
+            return room[: file.readinto(room)], path.name
     try:
         return source.read(limits.MAX_BYTES + 1), ""
     except UnicodeError as error:
