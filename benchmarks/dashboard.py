@@ -67,8 +67,9 @@ def report(app, path, is_classes):
     time_slider(app, "Greatest depth", ["Home", "ArrowRight", "ArrowRight"], "End")
     time_slider(app, "Rows to split", ["End", "ArrowLeft", "ArrowLeft"], "Home")
     time_slider(app, "Minimum gain", ["End", "ArrowLeft"], "Home")
+    # Cross-validation is still on, so this regrows eleven trees. The next slider switches it off.
+    time_slider(app, "Rows per leaf", ["End", "Home", "PageUp", "PageUp"])
     time_slider(app, "Leaves to keep", ["Home", "ArrowRight", "ArrowRight", "End"])
-    time_slider(app, "Rows per leaf", ["ArrowRight", "ArrowRight"])
     if is_classes:
         app.press("C4.5")
         time_slider(app, "Confidence", ["Home", "End"])

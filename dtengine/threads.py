@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
@@ -16,6 +17,8 @@ WORTH_THREADS = 30_000
 
 _pool = ThreadPoolExecutor(thread_name_prefix="dtengine")
 _cores = cache(cpu_count)
+# How many threads a call may use: the threads of an outer call share the cores.
+_allowed: ContextVar[int] = ContextVar("allowed", default=0)
 
 
 def thread_count() -> int:
@@ -33,12 +36,18 @@ def parallel_map(
     results: list[Any] = [None] * len(items)
     waiting = iter(range(len(items)))
 
-    def work() -> None:
-        for index in waiting:
-            results[index] = function(items[index])
+    allowed = _allowed.get() or thread_count()
+    n_threads = max(1, min(allowed, len(items))) if cells >= WORTH_THREADS else 1
 
-    n_helpers = min(thread_count(), len(items)) - 1 if cells >= WORTH_THREADS else 0
-    helpers = [_pool.submit(work) for _ in range(n_helpers)]
+    def work() -> None:
+        outer = _allowed.set(allowed // n_threads)
+        try:
+            for index in waiting:
+                results[index] = function(items[index])
+        finally:
+            _allowed.reset(outer)
+
+    helpers = [_pool.submit(work) for _ in range(n_threads - 1)]
     try:
         work()
     finally:

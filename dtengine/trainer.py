@@ -1,6 +1,7 @@
 """Grow once, prune many times: the path from a dataset to a tree that every caller takes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from dataclasses import replace
 
 import numpy as np
@@ -21,11 +22,14 @@ from dtengine.prune.pessimistic import prune_pessimistic
 from dtengine.prune.settings import Pruning
 from dtengine.prune.validation import judge_each_split, judge_subtrees
 from dtengine.sampling import assign_folds, draw
+from dtengine.threads import parallel_map, thread_count
 from dtengine.tree.targets import Classes
 from dtengine.tree.tree import Tree
 
 N_FOLDS = 10
 VALIDATION_SHARE = 1 / 3
+# Folds that grow side by side keep the cores busier, but each holds a copy of its rows.
+MOST_CELLS_AT_ONCE = 5_000_000
 KEPT = 8  # results of each stage of pruning
 
 
@@ -111,23 +115,24 @@ class Trainer:
         early = pruning.before_complexity()
         n_folds = min(N_FOLDS, len(self.data)) if len(self.data) > 1 else 0
 
-        def fold(number: int) -> tuple[Tree, Dataset]:
-            progress(number / n_folds)
-            return self._fold(number, early)
+        def folds() -> Iterator[tuple[Tree, Dataset]]:
+            at_once = min(thread_count(), MOST_CELLS_AT_ONCE // self.data.cells.size) or 1
+            for first in range(0, n_folds, at_once):
+                progress(first / n_folds)
+                numbers = range(first, min(first + at_once, n_folds))
+                fold = partial(self._fold, early, assigned)
+                yield from parallel_map(fold, numbers, self.data.cells.size)
 
+        assigned = self._memo.get(
+            "folds", (), lambda: assign_folds(strata_of(self.data), N_FOLDS, self.seed)
+        )
         return self._memo.get(
-            "path",
-            early,
-            lambda: cross_validate(self.complexities(early), map(fold, range(n_folds))),
-            KEPT,
+            "path", early, lambda: cross_validate(self.complexities(early), folds()), KEPT
         )
 
-    def _fold(self, number: int, pruning: Pruning) -> tuple[Tree, Dataset]:
+    def _fold(self, pruning: Pruning, folds: Array, number: int) -> tuple[Tree, Dataset]:
         """A fold's tree and the rows that it has not seen."""
         data = self.data
-        folds = self._memo.get(
-            "folds", (), lambda: assign_folds(strata_of(data), N_FOLDS, self.seed)
-        )
 
         def rows() -> Dataset:  # made on demand: ten copies of a large table would not fit
             return data.take(np.flatnonzero(folds != number))
