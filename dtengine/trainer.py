@@ -1,8 +1,8 @@
 """Grow once, prune many times: the path from a dataset to a tree that every caller takes."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 

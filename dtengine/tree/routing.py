@@ -12,7 +12,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dtengine.compiled import Array, frozen, helper, integer, kernel
-from dtengine.tree.conditions import MULTIWAY, NONE, OBLIQUE, REVERSED, SUBSET, Conditions
+from dtengine.tree.conditions import (
+    MULTIWAY,
+    NONE,
+    OBLIQUE,
+    REVERSED,
+    SUBSET,
+    THRESHOLD,
+    Conditions,
+)
 
 UNKNOWN = -1  # no condition answered
 STOPPED = -2  # the node is a leaf, or has no child for the branch
@@ -112,8 +120,18 @@ def step(
 ) -> None:
     """Fill `child` for rows that are grouped by node."""
     for node in range(len(bounds) - 1):
+        index, first = routes.condition[node], routes.first_child[node]
+        is_cut = (
+            index != NONE and conditions.kind[index] == THRESHOLD and routes.n_children[node] == 2
+        )
+        if is_cut:  # in a loop this short, the processor fetches many rows' values at once
+            values, threshold = cells[conditions.column[index]], conditions.threshold[index]
+            for entry in range(bounds[node], bounds[node + 1]):
+                value = values[rows[entry]]
+                child[entry] = first + (value > threshold) if value == value else UNKNOWN
         for entry in range(bounds[node], bounds[node + 1]):
-            child[entry] = _child_of(routes, conditions, node, cells, integer(rows[entry]))
+            if not is_cut or child[entry] == UNKNOWN:
+                child[entry] = _child_of(routes, conditions, node, cells, integer(rows[entry]))
 
 
 @kernel
