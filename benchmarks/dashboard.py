@@ -39,7 +39,9 @@ def seconds_until(app, read, act):
 
 
 def median_of(times):
-    return f"{statistics.median(filter(None, times)):.2f} s"
+    """Of the moves that changed the picture."""
+    times = [*filter(None, times)]
+    return f"{statistics.median(times):.2f} s, at most {max(times):.2f} s"
 
 
 def time_slider(app, label, keys, restore=None):
@@ -68,7 +70,7 @@ def report(app, path, is_classes):
     time_slider(app, "Rows to split", ["End", "ArrowLeft", "ArrowLeft"], "Home")
     time_slider(app, "Minimum gain", ["End", "ArrowLeft"], "Home")
     # Cross-validation is still on, so this regrows eleven trees. The next slider switches it off.
-    time_slider(app, "Rows per leaf", ["End", "Home", "PageUp", "PageUp"])
+    time_slider(app, "Rows per leaf", ["ArrowRight"] * 4 + ["End", "Home"])
     time_slider(app, "Leaves to keep", ["Home", "ArrowRight", "ArrowRight", "End"])
     if is_classes:
         app.press("C4.5")
