@@ -10,11 +10,13 @@ import pytest
 from hypothesis import given
 from sklearn import metrics
 
-from dtengine import DataError, read_table
+from dtengine import CARTClassifier, DataError, read_table
 from dtengine.explain import arithmetic, reasons
 from dtengine.explain.answers import BALANCED_ACCURACY, MAE, R_SQUARED, RMSE
 from dtengine.explain.differences import differs_beyond_noise, first_difference
+from dtengine.explain.regions import decision_regions
 from dtengine.explain.steps import growth_steps, pruning_steps
+from dtengine.learn.dataset import Dataset
 from dtengine.learn.settings import Limits
 from dtengine.presets import PRESETS
 from dtengine.prune.settings import Pruning
@@ -225,3 +227,13 @@ def test_cross_validation_scores_each_row_once_by_a_tree_that_lacks_it():
 def test_the_calculator_refuses_what_is_no_table(text):
     with pytest.raises(DataError):
         arithmetic.read_counts(text)
+
+
+def test_regions_hold_other_columns_at_the_commonest_or_the_chosen_value():
+    X = pd.DataFrame({"x": np.arange(60.0), "y": np.arange(60.0) % 7, "kind": list("aab") * 20})
+    y = (X.kind == "b") & (X.x >= 30)
+    model, data = CARTClassifier().fit(X, y).model_, Dataset.learn(X, y, "classification")
+    assert not decision_regions(model, data, 0, 1).predicted.any()
+    found = decision_regions(model, data, 0, 1, {2: 1})
+    assert found.predicted[:, found.axes[0] > 32].all()
+    assert not found.predicted[:, found.axes[0] < 29].any()

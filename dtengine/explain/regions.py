@@ -1,5 +1,6 @@
 """A model's answers over a grid of two columns."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,11 +23,13 @@ class Regions:
     held: dict[Column, float]  # the other columns that the model reads
 
 
-def decision_regions(model: Model, data: Dataset, across: int, up: int) -> Regions:
-    """Other columns are held at their training median, or their commonest category."""
+def decision_regions(
+    model: Model, data: Dataset, across: int, up: int, chosen: Mapping[int, float] | None = None
+) -> Regions:
+    """Other columns are held at their `chosen` value, or else at their typical one."""
     used = [column for column in columns_read(model) if column not in (across, up)]
     axes = _axis(data, across), _axis(data, up)
-    held = {column: _typical(data, column) for column in used}
+    held = {column: typical(data, column) for column in used} | dict(chosen or {})
     row = np.full(len(data.columns), np.nan)
     row[list(held)] = list(held.values())
     grid, predicted = np.meshgrid(*axes), []
@@ -54,7 +57,8 @@ def _axis(data: Dataset, column: int) -> Array:
     return np.linspace(values.min() - margin, values.max() + margin, GRID_POINTS)
 
 
-def _typical(data: Dataset, column: int) -> float:
+def typical(data: Dataset, column: int) -> float:
+    """The training median, or the commonest category."""
     values = data.cells[~np.isnan(data.cells[:, column]), column]
     if data.columns[column].kind == "category":
         return float(np.bincount(values.astype(int)).argmax())

@@ -4,11 +4,13 @@ import numpy as np
 import streamlit as st
 
 from dtengine.draw import colours, node_charts, score_charts
+from dtengine.draw.text import shorten
 from dtengine.explain import regions
 from dtengine.explain.answers import ACCURACY, BALANCED_ACCURACY, MAE, R_SQUARED, RMSE, Answers
 from dtengine.explain.importance import column_importance
 from dtengine.explain.rules import conditions_of
 from dtengine.tree import wording
+from dtengine.tree.model import columns_read
 from dtengine.tree.nodes import Node
 from dtengine.ui import markup
 from dtengine.ui.choices import visitor_choices
@@ -182,7 +184,8 @@ def _show_regions(space: Workspace, ranked: list[int]) -> None:
         across = choices.pick("Across", "across", list(offered), next(iter(offered)))
         others = [name for name in offered if name != across]
         up = choices.pick("Up", "up", others, others[0])
-    found = regions.decision_regions(space.fit.model, data, offered[across], offered[up])
+        held_at = _ask_held(space, [offered[name] for name in others if name != up])
+    found = regions.decision_regions(space.fit.model, data, offered[across], offered[up], held_at)
     markup.chart(score_charts.regions_chart(found, data), "regions")
     held = [
         f"{column.name} = {wording.value_text(column, value)}"
@@ -190,12 +193,26 @@ def _show_regions(space: Workspace, ranked: list[int]) -> None:
     ]
     if held:
         markup.note(
-            f"Held at their median or commonest value: {wording.listing(held, 8)}. The dots are "
-            "training "
-            "rows with their own values, so a dot on another colour need not be a mistake."
+            f"Held fixed: {wording.listing(held, 8)}. Unless chosen, that is the median or "
+            "commonest value. The dots are training rows with their own values, so a dot on "
+            "another colour need not be a mistake."
         )
     else:
         markup.note("The model reads no other column. The dots are training rows.")
+
+
+def _ask_held(space: Workspace, ranked: list[int]) -> dict[int, float]:
+    """No category is typical of all rows, so the most important column's can be chosen."""
+    data, read = space.fit.trainer.data, set(columns_read(space.fit.model))
+    index = next((i for i in ranked if i in read and data.columns[i].categories), None)
+    if index is None:
+        return {}
+    column = data.columns[index]
+    usual = column.categories[int(regions.typical(data, index))]
+    label = markup.markdown(f"With {shorten(column.name, 16)} at")
+    return {
+        index: column.categories.index(space.choices.pick(label, "held", column.categories, usual))
+    }
 
 
 def _show_mistakes(space: Workspace, answers: Answers) -> None:

@@ -85,6 +85,7 @@ CHOICES: dict[str, Check] = {
             "basis",
             "across",
             "up",
+            "held",
             "counts",
             "counts_split",
         ),

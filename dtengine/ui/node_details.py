@@ -27,7 +27,7 @@ def show(space: Workspace, node: Node, search: NodeSearch, offer: Offer) -> None
 def show_working(working: arithmetic.Working) -> None:
     for title, formulas in working.items():
         markup.heading(title)
-        st.latex(r"\begin{array}{l}" + r"\\[6pt]".join(formulas) + r"\end{array}", width="content")
+        st.latex(r"\textstyle " + r"\\[4pt]".join(formulas), width="content")
 
 
 def _show_arithmetic(space: Workspace, node: Node, search: NodeSearch, offer: Offer) -> None:

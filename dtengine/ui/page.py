@@ -66,7 +66,7 @@ def show_tabs(tabs: Mapping[str, Callable[[], None]]) -> None:
 def show_headline(space: Workspace, answers: Answers, notes: list[str]) -> None:
     tree, measure = space.fit.model, space.measure
     rows = plural(len(answers.rows), "row")
-    with st.container(horizontal=True, gap="large"):
+    with st.container(horizontal=True, key="headline"):
         st.metric(
             f"{answers.basis.capitalize()} {measure.name}",
             measure.summary(answers),

@@ -88,7 +88,10 @@ def _show_answer(model: Model, row: dict[str, Any]) -> None:
     words, chances = st.columns([0.58, 0.42], gap="medium")
     with words:
         markup.say(f"{target.name}: {path.answer}", "dt-title")
-        markup.steps(path.reasons)
+        if row and all(value is None for value in row.values()):
+            markup.say("That is the answer for a row of blanks. Fill in what you know.")
+        else:
+            markup.steps(path.reasons)
     if isinstance(target, Classes):
         likeliest = np.argsort(-path.estimate, kind="stable")[:MOST_CLASSES].tolist()
         shares = path.estimate[likeliest].tolist()

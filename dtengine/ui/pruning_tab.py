@@ -24,9 +24,14 @@ def show(space: Workspace) -> None:
             "the result."
         )
         return
-    markup.heading("Unpruned, pre-pruned and post-pruned")
-    contenders.show_side_by_side(space, contenders.fit_all(space, _three_ways(space)), "pruning")
-    _show_path(space)
+    upper, lower = st.container(), st.container()
+    # With validation rows picked by hand, the visitor is following an exercise on the three trees.
+    path, trees = (lower, upper) if len(space.study.picked_validation_rows) else (upper, lower)
+    with path:
+        _show_path(space)
+    with trees:
+        fits = contenders.fit_all(space, _three_ways(space))
+        contenders.show_side_by_side(space, fits, "pruning")
 
 
 def _three_ways(space: Workspace) -> dict[str, Recipe]:

@@ -2,6 +2,7 @@
 // SVG's text; everything else is set through textContent.
 
 const LEGIBLE_SCALE = 0.72;
+const NEARLY = 0.8; // a picture that nearly fits is shrunk rather than cropped
 const LARGEST_FIT = 1.3;
 const DRAG_PIXELS = 4;
 
@@ -102,7 +103,8 @@ class Canvas {
   // A picture too large to read whole opens at its top node instead.
   fit(leastScale = this.leastScale) {
     const { clientWidth, clientHeight } = this.stage;
-    this.scale = Math.max(this.fittingScale(), leastScale);
+    const whole = this.fittingScale();
+    this.scale = whole >= leastScale * NEARLY ? whole : leastScale;
     const spare = clientWidth - this.width * this.scale;
     this.x = spare / 2;
     this.y = Math.min(Math.max((clientHeight - this.height * this.scale) / 2, 0), 40);

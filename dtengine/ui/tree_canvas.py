@@ -35,7 +35,7 @@ class Room:
 
 
 WIDE = Room(560, across=8, levels=6)
-NARROW = Room(440, across=4, levels=5)
+NARROW = Room(500, across=5, levels=5)
 
 
 @dataclass

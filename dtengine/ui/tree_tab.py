@@ -50,7 +50,9 @@ def _show_tree(space: Workspace, focus: Focus, is_whole_model: bool) -> None:
     with picture:
         if is_whole_model:
             with st.container(horizontal=True, vertical_alignment="center"):
-                mode = choices.buttons("Show", "mode", MODES, "final", label_visibility="collapsed")
+                mode = choices.buttons(
+                    "Show", "mode", MODES, "final", label_visibility="collapsed", wrap=True
+                )
                 is_fading = mode == "final" and choices.switch(
                     "Show pruned branches", "show_pruned"
                 )

@@ -84,3 +84,12 @@ def test_a_large_tree_folds_opens_pans_and_zooms(app):
     app.page.mouse.move(stage["x"] + 70, stage["y"] + 50, steps=3)
     app.page.mouse.up()
     assert root.bounding_box()["x"] == pytest.approx(zoomed["x"] + 60, abs=2)
+
+
+def test_the_opening_page_shows_its_title_tree_and_scores_together(app):
+    is_in_plain_view = """(part) => {
+        const { left, top, bottom } = part.getBoundingClientRect();
+        return bottom <= innerHeight && part.contains(document.elementFromPoint(left + 5, top + 5));
+    }"""
+    for part in (".dt-title", ".st-key-tree", ".st-key-column_scores", ".st-key-threshold_curve"):
+        assert app.page.locator(part).evaluate(is_in_plain_view), part

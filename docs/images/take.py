@@ -1,0 +1,32 @@
+"""Retake the manual's screenshots: python -m docs.images.take"""
+
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+from tests.browser.driver import QUIET, Dashboard, find_browser, serving
+
+
+def save(app, name, part=None):
+    app.page.mouse.move(900, 20)
+    app.page.evaluate("document.activeElement.blur()")
+    app.page.wait_for_timeout(1000)  # charts draw after the script has finished
+    (part or app.page).screenshot(path=Path(__file__).with_name(f"{name}.png"))
+
+
+if __name__ == "__main__":
+    with serving() as (address, _), sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find_browser(), args=QUIET)
+        app = Dashboard(browser, address)
+        save(app, "tree")
+        app.select("Or try an example", "Cleveland heart disease")
+        app.tab("Compare")
+        save(app, "compare")
+        app.select("Or try an example", "Lesson: The book's pruning exercise")
+        save(app, "pruning")
+
+        app = Dashboard(browser, address, theme="dark", size=(1440, 1500))
+        app.select("Or try an example", "西瓜数据集 2.0")
+        app.press("C4.5")
+        app.click_text("Worked arithmetic")
+        save(app, "arithmetic", app.page.locator(".st-key-fold_arithmetic"))
