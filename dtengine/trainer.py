@@ -68,6 +68,11 @@ class Trainer:
         self._memo = Memo()
 
     @property
+    def nbytes(self) -> int:
+        """What it keeps, apart from the rows, which its owner shares among trainers."""
+        return self._memo.nbytes
+
+    @property
     def validation(self) -> Dataset:
         if not self.given_validation:
             raise DataError("No validation row has a target value that the training rows have too.")
