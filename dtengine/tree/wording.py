@@ -27,7 +27,8 @@ def exact(number: float) -> str:
 def rounded(number: float, digits: int = 4) -> str:
     if 10**digits <= abs(number) < 1e15:
         return f"{number:,.0f}"
-    return f"{number:{',' * (abs(number) >= 10_000)}.{digits}g}"  # a year has no comma
+    grouping = "," if abs(number) >= 10_000 else ""  # a year has no comma
+    return f"{number:{grouping}.{digits}g}"
 
 
 def count(weight: float) -> str:
