@@ -34,7 +34,8 @@ def test_the_examples_of_a_page_run_in_order(page, tmp_path, monkeypatch):
 
 def test_every_link_leads_somewhere():
     for page, text in PAGES.items():
-        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        prose = re.sub(r"```.*?```", "", text, flags=re.DOTALL)
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
             goal = (page.parent / file).resolve() if file else page
             assert goal.exists(), (page.name, file)
             assert not anchor or anchor in anchors(goal), (page.name, anchor)

@@ -199,3 +199,11 @@ def test_categories_gaps_and_unseen_values(model):
     assert list(model.predict(unseen)) == list(model.predict(blank))
     assert np.isfinite(model.predict(pd.DataFrame([dict.fromkeys(X)])).astype(float)).all()
     assert model.feature_importances_.sum() == pytest.approx(1)
+
+
+def test_gradient_boosting_ignores_the_units_of_the_target_and_of_small_weights():
+    X, y = make_regression(200, 3, noise=5, random_state=0)
+    model = GradientBoostedRegressor(n_estimators=10, max_depth=3)
+    expected = model.fit(X, y).predict(X)
+    np.testing.assert_allclose(model.fit(X, y * 1e-9).predict(X) * 1e9, expected)
+    np.testing.assert_allclose(model.fit(X, y, np.full(200, 1 / 200)).predict(X), expected)

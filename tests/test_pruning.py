@@ -179,6 +179,7 @@ def test_an_edit_outlasts_any_pruning(estimator, pruning):
     assert root.tree.is_edited.sum() == 2
 
 
+@pytest.mark.filterwarnings("ignore:Edits that made no split")
 def test_an_edit_can_make_a_leaf_and_one_off_the_tree_does_nothing():
     X, y = example("play_tennis")
     model = ID3Classifier().fit(X, y)

@@ -6,7 +6,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from dtengine import CARTClassifier, CARTRegressor, ID3Classifier
+from dtengine import CARTClassifier, CARTRegressor, Edit, ID3Classifier
 from tests.random_tables import CLASSIFIERS, ESTIMATORS, FAMILY
 from tests.reference_tables import example
 
@@ -49,3 +49,21 @@ def test_regression_in_model_selection_and_through_pickle():
     assert cross_val_score(model, X, y, cv=KFold(3, shuffle=True, random_state=0)).min() > 0.65
     copy = pickle.loads(pickle.dumps(model.fit(X, y)))
     assert (copy.predict(X) == model.predict(X)).all()
+
+
+def test_score_leaves_out_rows_without_a_target():
+    X = [[1], [2], [3], [4]]
+    assert CARTClassifier().fit(X, list("aabb")).score(X, ["a", None, "a", "b"]) == 2 / 3
+    assert CARTRegressor().fit(X, [1, 2, 3, 4]).score(X, [1, None, 3, 4]) == 1
+
+
+def test_misshapen_arguments_say_what_is_wanted():
+    X, y = [[1], [2], [3], [4]], list("aabb")
+    with pytest.raises(ValueError, match=r"validation must be \(X, y\)"):
+        CARTClassifier(validation_pruning="post").fit(X, y, validation=[(X, y)])
+    with pytest.raises(ValueError, match="list of Edit"):
+        CARTClassifier(edits=Edit()).fit(X, y)
+    with pytest.raises(ValueError, match="path_to"):
+        Edit((0,), "x0")
+    with pytest.warns(UserWarning, match="made no split: 1"):
+        CARTClassifier(edits=[Edit(column="x0", threshold=99)]).fit(X, y)

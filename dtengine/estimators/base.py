@@ -1,13 +1,15 @@
 """What all the estimators share."""
 
 import os
-from collections.abc import Mapping
+import warnings
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
@@ -17,6 +19,7 @@ from dtengine.explain.importance import column_importance
 from dtengine.export.methods import Exports
 from dtengine.family.learning import learn
 from dtengine.learn.dataset import Dataset, Task
+from dtengine.learn.edits import count_idle
 from dtengine.presets import Preset
 from dtengine.trainer import Trainer, set_aside_validation
 from dtengine.tree.columns import encode
@@ -58,6 +61,8 @@ class Estimator(Exports, BaseEstimator):
 
         seed, held_out, drawn = self._seed(), None, np.zeros(0, int)
         if validation is not None:
+            if not (isinstance(validation, tuple | list) and len(validation) in (2, 3)):
+                raise ValueError("validation must be (X, y) or (X, y, weights).")
             held_out = self._encode_like(data, *validation)
         elif needs_rows:
             share = parameters.read_share(given, "validation_fraction")
@@ -66,6 +71,12 @@ class Estimator(Exports, BaseEstimator):
         trainer = Trainer(data, recipe.growth, held_out, seed, recipe.pruning.limits, recipe.edits)
         self.adopt(learn(trainer, recipe.pruning, recipe.family), inputs.has_names(X), trainer)
         self.validation_rows_, self._n_rows = drawn, len(table)
+        if recipe.edits and (n_idle := count_idle(recipe.edits, trainer.grown(), self.max_depth)):
+            warnings.warn(
+                f"Edits that made no split: {n_idle}. The tree lacks the path, or the split would "
+                "leave a branch without rows.",
+                stacklevel=2,
+            )
         return self
 
     def adopt(self, model: Model, has_names: bool = True, trainer: Trainer | None = None) -> Self:
@@ -100,6 +111,16 @@ class Estimator(Exports, BaseEstimator):
     def _estimate(self, X: Any) -> Array:
         cells = self._encode(X)
         return self.model_.estimate(cells)
+
+    def _score(self, metric: Callable[..., float], X: Any, y: Any, weight: Any) -> float:
+        """Rows without a target are left out, as they are in `fit`."""
+        predicted = self.predict(X)
+        target = inputs.as_target(y, len(predicted), self.task)
+        known = target.notna().to_numpy()
+        weight = None if weight is None else np.asarray(weight)[known]
+        return float(
+            metric(target[known].tolist(), predicted[known].tolist(), sample_weight=weight)
+        )
 
     def get_n_leaves(self) -> int:
         """Of all the model's trees together."""
@@ -146,6 +167,9 @@ class Classifier(ClassifierMixin, Estimator):
         self.classes_ = inputs.as_labels(model.target, None)
         return super().adopt(model, has_names, trainer)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        return self._score(accuracy_score, X, y, sample_weight)
+
     def predict_proba(self, X: Any) -> Array:
         return self._estimate(X)
 
@@ -156,6 +180,9 @@ class Classifier(ClassifierMixin, Estimator):
 
 class Regressor(RegressorMixin, Estimator):
     task = "regression"
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        return self._score(r2_score, X, y, sample_weight)
 
     def predict(self, X: Any) -> Array:
         return self._estimate(X)[:, 0]

@@ -1,13 +1,14 @@
 """Turn an estimator's parameters into the engine's settings, or say what is wrong with them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from numbers import Integral, Real
 from typing import Any
 
 from dtengine.family.settings import Boosting, Family, GradientBoosting, RuleDrawing
 from dtengine.learn.dataset import ClassOptions, Task
+from dtengine.learn.edits import Edit
 from dtengine.learn.settings import Limits
 from dtengine.presets import Preset
 from dtengine.prune.settings import Pruning
@@ -56,7 +57,10 @@ def read_recipe(preset: Preset, task: Task, given: Parameters) -> Recipe:
             "Linear leaves have their own pruning: leave cp, ccp_alpha and validation_pruning "
             "unset, or use leaf='constant'."
         )
-    return Recipe(growth, pruning, tuple(given["edits"]), _read_family(preset.family, given))
+    edits = given["edits"]
+    if not (isinstance(edits, Sequence) and all(isinstance(edit, Edit) for edit in edits)):
+        raise ValueError(f"edits must be a list of Edit objects, not {edits!r}.")
+    return Recipe(growth, pruning, tuple(edits), _read_family(preset.family, given))
 
 
 def _read_scoring(task: Task, given: Parameters) -> dict[str, Any]:

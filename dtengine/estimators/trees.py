@@ -52,7 +52,7 @@ class TreeEstimator(Estimator):
 
     def _grown_node(self, node: int) -> Node:
         check_is_fitted(self)
-        index = self.grown_tree_.index_of(node)
+        index = self.grown_tree_.index_of(node) if node else 0  # a raised root has another id
         if index is None:
             raise ValueError(f"The tree as grown has no node {node}.")
         return Node(self.grown_tree_, index)

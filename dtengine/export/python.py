@@ -104,6 +104,7 @@ def _test(fork: Fork, split: Split) -> tuple[Any, ...]:
     column = split.column
     if groups := groups_of(split):
         ways = {name: following(branch) for branch, group in enumerate(groups) for name in group}
+        ways |= {alias: ways[name] for alias, name in column.aliases.items() if name in ways}
         return column.name, "in", ways
     assert isinstance(split, ThresholdSplit)
     limit: Any

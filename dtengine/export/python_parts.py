@@ -31,8 +31,8 @@ def _read(row, column):
         return number if number == number else None
     if not isinstance(value, datetime):
         value = datetime.fromisoformat(str(value).strip())
-        if value.tzinfo:
-            value = value.astimezone(timezone.utc)
+    if value.tzinfo:
+        value = value.astimezone(timezone.utc)
     return value.isoformat(" ", "microseconds")[: 10 if kind == "date" else 26]
 
 
@@ -62,6 +62,7 @@ def _follow(tests, values):
 
 
 def _values(row):
+    row = {str(name): value for name, value in row.items()}
     return {column: _read(row, column) for column in KINDS}
 '''
 

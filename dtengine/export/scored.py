@@ -106,7 +106,7 @@ def _categories(
 
     def match(written: str) -> str | None:
         text = _tidy(written).replace("\r\n", "\n")
-        for form in (written, text, _as_code(text) if is_coded else text):
+        for form in (written, text, _as_code(text) if is_coded else column.aliases.get(text)):
             if form in known:
                 return form
         alike = spellings.get(word_of(text), [])

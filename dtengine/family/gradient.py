@@ -66,6 +66,8 @@ def member_rows(
 
 def _divide_rows(trainer: Trainer, settings: GradientBoosting) -> tuple[Dataset, Dataset | None]:
     data = trainer.data
+    if data.total_weight < len(data) * (1 - 1e-9):  # the penalty and the least weight count rows
+        data = replace(data, weight=data.weight * len(data) / data.total_weight)
     if settings.patience is not None and trainer.given_validation is not None:
         return data, trainer.validation
     if settings.patience is None or (

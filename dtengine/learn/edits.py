@@ -17,6 +17,7 @@ from dtengine.tree.columns import Column
 from dtengine.tree.conditions import MULTIWAY, NONE, Conditions
 from dtengine.tree.nodes import MultiwaySplit, Node, read_split
 from dtengine.tree.routing import Routes
+from dtengine.tree.tree import Tree
 
 # A column's name, and the category of a multiway branch or else 0 or 1.
 Path = tuple[tuple[str, str | int], ...]
@@ -35,6 +36,8 @@ class Edit:
     threshold: Any = None  # splits at value <= threshold; None finds the column's best split
 
     def __post_init__(self) -> None:
+        if not all(isinstance(step, tuple | list) and len(step) == 2 for step in self.path):
+            raise ValueError("An edit's path is made of (column, branch) steps: use path_to(node).")
         object.__setattr__(self, "path", tuple(map(tuple, self.path)))
 
 
@@ -47,6 +50,13 @@ def path_to(node: Node) -> Path:
         branch = split.column.categories[below.branch] if is_multiway else below.branch
         steps.append((split.column.name, branch))
     return tuple(steps)
+
+
+def count_idle(edits: Sequence[Edit], grown: Tree, max_depth: int | None) -> int:
+    """The splits that were asked for and could not be made."""
+    latest = {e.path: e for e in edits if max_depth is None or len(e.path) < max_depth}.values()
+    n_made = np.count_nonzero(grown.is_edited & ~grown.is_leaf)
+    return sum(edit.column is not None for edit in latest) - int(n_made)
 
 
 class Editor:

@@ -12,6 +12,7 @@ from dtengine.tree.conditions import NONE
 from dtengine.tree.criteria import CRITERIA
 
 AVERAGE_GAIN_SLACK = 1e-3
+XGBOOST_LEAST_GAIN = 1e-6
 # C4.5 leaves a column with this many categories per training row out of the average gain.
 MANY_VALUES = 0.3
 
@@ -52,8 +53,11 @@ def select(found: Search, growth: Growth) -> Selection:
     if CRITERIA[growth.criterion].is_ratio:
         split_info = found.extras.split_info
         score = np.divide(gain, split_info, out=np.zeros_like(gain), where=split_info > 0)
-    if growth.guarded or growth.criterion == "newton":  # XGBoost's least gain is J48's too
+    if growth.guarded:
         is_eligible &= score > J48_TIE
+    if growth.criterion == "newton":  # scaled down for a target in small units
+        squared_error = found.candidates.level.summary.stats[:, 2]
+        is_eligible &= score > XGBOOST_LEAST_GAIN * np.minimum(squared_error, 1)
     if growth.leaf == "linear":
         is_eligible &= score > 0
 

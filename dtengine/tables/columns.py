@@ -57,7 +57,7 @@ class ColumnReader:
         if kind in (None, "number") and (plain := self._plain_numbers(column)) is not None:
             if kind is None:
                 self._check_day_counts(name, plain)
-            return pd.Series(plain, copy=False)
+            return pd.Series(self._without_marked(plain), copy=False)
         cells = Cells(name, column, self.rows)
         gaps = self._gaps(cells, NUMBER_GAPS)
         values = None
@@ -70,7 +70,16 @@ class ColumnReader:
         if values is None:
             return self._categories(cells, kind)
         self._record_gaps(cells, gaps)
-        return pd.Series(values[cells.codes], copy=False)
+        return pd.Series(self._without_marked(values)[cells.codes], copy=False)
+
+    def _without_marked(self, values: np.ndarray) -> np.ndarray:
+        """A marker such as -999 also stands for -999.00."""
+        for marker in self.options.missing or ():
+            is_number = values.dtype.kind in "if" and re.fullmatch(r"-?\d+(\.\d+)?", marker)
+            if is_number and (is_marked := values == float(marker)).any():
+                values = np.where(is_marked, np.nan, values)
+                self.findings.markers.add(marker)
+        return values
 
     def _read_typed(self, name: str, column: pa.ChunkedArray, kind: str | None) -> pd.Series:
         """A column whose file gives its type. It goes through text only to change that."""

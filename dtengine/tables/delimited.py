@@ -77,7 +77,7 @@ def _find_separator(data: memoryview) -> str:
     aligned = sum(bool(re.search(r"\d {2,}-?\d", line)) for line in lines) > len(lines) / 2
     if aligned and scores[" "] >= scores["\t"]:
         scores["\t"] = 0  # a tab among columns that spaces line up
-    if scores[" "] < 0.6:
+    if scores[" "] < 0.6 or _one_column_of_phrases(lines):
         scores[" "] = 0  # words of one column
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] else ","
@@ -88,6 +88,13 @@ def _one_column_of_numbers(lines: list[str]) -> bool:
     lone_name = not re.search(r"[,;|\t]", lines[0])
     numbers = all(re.fullmatch(r"-?[\d.]+(,\d+)?", line) for line in lines[1:])
     return lone_name and numbers
+
+
+def _one_column_of_phrases(lines: list[str]) -> bool:
+    """Whether a lone name stands over values such as "New York" or a date with its time."""
+    rows = [line.split() for line in lines]
+    has_numbers = any(re.fullmatch(r"[-+]?[\d.,]+", word) for row in rows for word in row)
+    return bool(rows) and len(rows[0]) == 1 and max(map(len, rows)) <= 2 and not has_numbers
 
 
 def _regularity(lines: list[str], separator: str) -> float:

@@ -111,7 +111,26 @@ class Sample:
         if any(len(set(column)) > len(lower) / 2 for column in zip(*lower, strict=True)):
             return None
         early = reversed(range(first_data, first_data + 5))
-        return next((index for index in early if self._recurring_share(index) == 0), None)
+        unique = (index for index in early if self.rows.count(self.rows[index]) == 1)
+        return next((index for index in unique if self._recurring_share(index) == 0), None)
+
+    def doubt_about(self, top: Top) -> str | None:
+        """What to say if the table's first row might be a header, or might not be."""
+        if top.header is None:
+            is_doubtful = not self.figures and self._recurring_share(top.first_data) < 1
+            return (
+                "was read as data. If it holds the names, choose it as the header row."
+                if is_doubtful
+                else None
+            )
+        n_figures = sum(bool(FIGURE.fullmatch(cell)) for cell in self.rows[top.header])
+        if (
+            2 * n_figures > self.width
+            and self._words(top.header)
+            and not self._is_numbered_header(top.header)
+        ):
+            return "was read as the header. If it is data, set the header row to 0."
+        return None
 
     def _has_only_names(self, index: int) -> bool:
         row = self.rows[index]
@@ -129,8 +148,12 @@ class Sample:
         if 2 * len(words) >= len(self.figures) > 0 or self._is_numbered_header(index):
             return True
         if any(FIGURE.fullmatch(self.rows[index][position]) for position in self.figures):
-            return bool(words) or self._names_categories(index)
-        return bool(words) or self._recurring_share(index) < 0.5
+            verdicts = self._new_categories(index)
+            if verdicts and (all(verdicts) or not any(verdicts)):
+                return all(verdicts)
+            return bool(words)
+        share, n_new = self._recurring_share(index), sum(self._new_categories(index))
+        return bool(words) or share < 0.5 or 2 * n_new >= self.width
 
     def _is_numbered_header(self, index: int) -> bool:
         """Whether the row counts its columns: 2019, 2020, 2021 or 0, 1, 2."""
@@ -148,15 +171,15 @@ class Sample:
         from_zero = values[:3] == [0, 1, 2] and any(len(cell) > 2 for cell in below)
         return from_zero or (fractions and len(values) > 2)
 
-    def _names_categories(self, index: int) -> bool:
-        """Whether a row with numbers for names has a new word over each column of few values."""
+    def _new_categories(self, index: int) -> list[bool]:
+        """For each column of a few recurring words, whether the row has a new word over it."""
         below = self.rows[index + 1 :]
         verdicts = []
         for position, cell in enumerate(self.rows[index]):
             counts = Counter(row[position] for row in below if row[position])
             if position not in self.figures and counts and min(counts.values()) >= 5:
                 verdicts.append(_is_word(cell) and cell not in counts)
-        return bool(verdicts) and all(verdicts)
+        return verdicts
 
     def _top_without_header(self, start: int) -> Top:
         while start and self._is_data(start - 1) and not self._is_label(start - 1):

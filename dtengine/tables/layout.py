@@ -22,6 +22,7 @@ TOTAL = re.compile(
 )
 AVERAGE = re.compile(r"average|avg\.?|mean|median|mittelwert|平均[值分数]?|均值", re.IGNORECASE)
 SUBTOTALS = ("Subtotal", "subtotal", "SUBTOTAL", "Sub-total", "小计", "小計")
+GROUP_TOTAL = re.compile(r".+?( (?:sub)?total| ergebnis| ?(?:汇总|合计|小计))", re.IGNORECASE)
 FOOTNOTE = re.compile(r"[#*`(注]|.*[:：]")
 RULE = re.compile(r"[-=+:]{3,}|")
 
@@ -73,10 +74,13 @@ def lay_out(
             f"No value in {_cite_rows(grid, [doubtful])} occurs again. If it holds the column "
             "names, choose it as the header row.",
         )
+    elif header_row is None and (doubt := sample.doubt_about(top)):
+        first = first_data if header is None else header
+        findings.warn("header", f"The table starts with {_cite_rows(grid, [first])}, which {doubt}")
 
     body = grid.between(first_data)
     if not every_row:
-        body = _without_footer(body, sample, findings)
+        body = _without_group_totals(_without_footer(body, sample, findings), findings)
     names = [""] * len(grid.columns)
     if header is not None:
         if not every_row:
@@ -84,7 +88,7 @@ def lay_out(
         names = _header_names(grid, header, body, findings)
     if not len(body):
         raise DataError("The table has a header but no rows of data. Add rows below the header.")
-    _check_row_lengths(body, unfinished, findings)
+    _check_row_lengths(names, body, unfinished, findings)
     names, body = _without_blank_columns(names, body, header is not None, findings)
     number = 0 if header is None else int(grid.rows[header])
     return Layout(distinct_names(names, findings), body, number)
@@ -172,6 +176,20 @@ def _is_footnote(row: Row, set_apart: bool, sample: Sample) -> bool:
     return set_apart or misplaced or bool(FOOTNOTE.match(first))
 
 
+def _without_group_totals(body: Grid, findings: Findings) -> Grid:
+    """Excel ends each group with a row such as "North Total", so the last row is one too."""
+    last = body.texts(len(body) - 1, len(body))[0] if len(body) else []
+    for column, cell in zip(body.columns, last, strict=False):
+        if not (found := GROUP_TOTAL.fullmatch(cell)):
+            continue
+        rows = np.flatnonzero(to_mask(pc.ends_with(column, found[1])))
+        groups = pc.utf8_slice_codeunits(column.take(rows), 0, -len(found[1]))
+        if len(groups.unique()) == len(rows) and pc.all(pc.is_in(groups, column)).as_py():
+            findings.warn("footer", f"Left out as subtotals: {_cite_rows(body, list(rows))}.")
+            return _without_group_totals(body.without(rows), findings)  # groups can nest
+    return body
+
+
 def _without_inner_rows(body: Grid, header: list[pa.Scalar], findings: Findings) -> Grid:
     """Leave out subtotals, and copies of the header where files were joined."""
     named = [
@@ -217,7 +235,7 @@ def _header_names(grid: Grid, header: int, body: Grid, findings: Findings) -> Ro
     return names
 
 
-def _check_row_lengths(body: Grid, unfinished: bool, findings: Findings) -> None:
+def _check_row_lengths(names: Row, body: Grid, unfinished: bool, findings: Findings) -> None:
     ragged = [column for column in body.columns if column.null_count]
     if not ragged:
         return
@@ -237,6 +255,12 @@ def _check_row_lengths(body: Grid, unfinished: bool, findings: Findings) -> None
             "shape",
             f"Most rows have {usual} cells, but not {_cite_rows(body, odd)}. Cells were counted "
             "from the left, and absent ones are missing.",
+        )
+    elif any(names[usual:]):
+        findings.warn(
+            "shape",
+            f"Every row has {usual} cells, but the header has more names. Cells were counted from "
+            "the left: check that no name holds the separator.",
         )
 
 

@@ -1,6 +1,7 @@
 """What the reader takes and gives back."""
 
 from dataclasses import dataclass, field
+from numbers import Integral
 
 import pandas as pd
 
@@ -31,7 +32,7 @@ class ReadOptions:
             raise DataError(f"The separator must be one character, not {self.separator!r}.")
         if self.decimal not in (None, ".", ","):
             raise DataError(f'The decimal mark must be "." or ",", not {self.decimal!r}.')
-        if self.header_row is not None and self.header_row < 0:
+        if not isinstance(row := self.header_row or 0, Integral) or int(row) < 0:
             raise DataError("The header row is counted from 1. Use 0 for a table without one.")
         for name, kind in self.kinds:
             if kind not in KINDS:

@@ -75,8 +75,6 @@ def _convert(column: pa.ChunkedArray, declared: pa.DataType) -> pa.ChunkedArray:
     if pa.types.is_dictionary(declared) and _is_text(kind):
         return column.cast(pa.dictionary(pa.int32(), pa.string(), declared.ordered))
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
-        if getattr(kind, "tz", None):
-            column = pc.local_timestamp(column)
         return column.cast(pa.timestamp("us"), safe=False)
     if pa.types.is_duration(kind):
         return pa.chunked_array([pa.array(column.to_pandas().dt.total_seconds())])

@@ -52,6 +52,14 @@ class Column:
             return cls(name)
         return cls(name, "category", tuple(sorted(set(_factorize(values)[1]))))
 
+    @property
+    def aliases(self) -> dict[str, str]:
+        """Other names for categories: databases and many files write booleans as 1 and 0."""
+        digits = {"true": "1", "false": "0"}
+        if len(self.categories) > 2 or any(name.lower() not in digits for name in self.categories):
+            return {}
+        return {digits[name.lower()]: name for name in self.categories}
+
     def encode(self, values: pd.Series) -> Array:
         """Numbers for `values`, with NaN for a gap or a category never seen."""
         if self.kind == "number":
@@ -62,6 +70,7 @@ class Column:
             return _microseconds(self.name, values) // MICROSECONDS_A_DAY * MICROSECONDS_A_DAY
         codes, names = _factorize(values)
         position = {name: code for code, name in enumerate(self.categories)}
+        position |= {alias: position[name] for alias, name in self.aliases.items()}
         return np.array([*(position.get(name, np.nan) for name in names), np.nan])[codes]
 
 
@@ -121,7 +130,9 @@ def _microseconds(name: str, values: pd.Series) -> Array:
         dates = pd.to_datetime(values.astype("str"), errors="coerce", format="ISO8601", utc=True)
         _refuse_unread(name, values, dates, "dates such as 2024-01-31")
         values = dates
-    moments = values.dt.tz_localize(None).to_numpy(dtype="datetime64[us]")
+    moments = (values.dt.tz_convert(None) if values.dt.tz else values).to_numpy(
+        dtype="datetime64[us]"
+    )
     return np.where(np.isnat(moments), np.nan, moments.astype(np.int64))
 
 

@@ -193,3 +193,17 @@ def test_python_gives_probabilities_and_takes_dates_as_text():
     exec(ID3Classifier().fit(X, list("abb") * 2).to_python(), module)
     assert module["predict"]({"day": "2024-01-01T23:59"}) == "a"
     assert module["predict_proba"]({}) == pytest.approx({"a": 1 / 3, "b": 2 / 3})
+
+
+def test_an_instant_gets_one_answer_in_any_time_zone():
+    X = pd.DataFrame({"t": pd.date_range("2024-01-01", periods=10, freq="h", tz="Asia/Tokyo")})
+    y = list("aaaaabbbbb")
+    model = CARTClassifier().fit(X, y)
+    for rows in (X, X.assign(t=X.t.dt.tz_convert("America/Lima")), X.astype(str)):
+        assert list(model.predict(rows)) == list(running.run_python(model, rows)) == y
+
+
+def test_booleans_may_come_as_digits_and_names_as_numbers():
+    model = CARTClassifier().fit(pd.DataFrame({2020: [True, False] * 5}), list("ab") * 5)
+    rows = pd.DataFrame({2020: [1, 0]})
+    assert list(model.predict(rows)) == list(running.run_python(model, rows)) == ["a", "b"]

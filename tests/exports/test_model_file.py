@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from dtengine import (
+    C45Classifier,
     DataError,
     Edit,
     ID3Classifier,
@@ -186,3 +187,14 @@ def test_a_study_gives_an_estimator_that_relearns_its_model(algorithm, by_valida
     assert_round_trip(model, frame)
     X, y, _ = study.parts(study.training_rows)
     assert type(model)(**model.get_params()).fit(X, y).export_text() == model.export_text()
+
+
+def test_a_loaded_tree_with_a_raised_root_gives_its_split_scores(tmp_path):
+    rng = np.random.default_rng(3)
+    X = pd.DataFrame(rng.integers(0, 3, (40, 3)), columns=list("abc"))
+    y = X.b + rng.integers(0, 3, 40) > 2
+    model = C45Classifier().fit(X, y)
+    assert model.tree_.ids[0] != 0
+    model.save(tmp_path / "model.json")
+    scores = load_model(tmp_path / "model.json").split_scores(X, y)
+    pd.testing.assert_frame_equal(scores, model.split_scores(X, y))

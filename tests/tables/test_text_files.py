@@ -262,3 +262,47 @@ def test_what_is_not_a_table_is_refused_with_its_cause(data, options, cause):
 
 def test_options_can_key_a_cache():
     assert len({ReadOptions(), ReadOptions(), ReadOptions(kinds=(("a", "date"),))}) == 2
+
+
+PEOPLE = (
+    "M,Single,Smoker,sick\nF,Married,Never,well\nF,Single,Smoker,sick\nM,Married,Never,well\n" * 5
+)
+GROUPS = "".join(
+    "".join(f"{group},{i},{2 * i + 1}\n" for i in range(1, 6)) + f"{group}{{0}},15,35\n"
+    for group in ("North", "South", "East")
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "first_name", "shape", "warning"),
+    [
+        ("Gender,Married,Smoker,Outcome\n" + PEOPLE, "Gender", (20, 4), ""),
+        ("Gender,Married,Smoker,sick\n" + PEOPLE, "column 1", (21, 4), "was read as data"),
+        ("1,2,3,oops,a\n" + "4,5,6,7,a\n8,9,1,2,b\n" * 6, "column 1", (13, 5), '"oops" in row 1'),
+        ("5,2,9,oops\n" + "4,5,6,7\n8,9,1,2\n" * 6, "5", (12, 4), "was read as the header"),
+        ("k,y\n" + "True,a\nFalse,b\n" * 10, "k", (20, 2), ""),
+        ("city\nNew York\nLos Angeles\n", "city", (2, 1), ""),
+        ("when\n2024-01-01 10:00\n2024-01-02 11:00\n", "when", (2, 1), ""),
+        (
+            "sepal length  width  class\n" + "5.1  3.5  a\n4.9  3.0  b\n" * 9,
+            "sepal",
+            (18, 4),
+            "more names",
+        ),
+        ("region,x,y\n" + GROUPS.format(" Total"), "region", (15, 3), "subtotals: row 7"),
+        ("region,x,y\n" + GROUPS.format(" 汇总") + "总计,45,105\n", "region", (15, 3), "subtotals"),
+        ("film,x\n" + "Recall,1\nRecall Total,2\n" * 5, "film", (10, 2), ""),
+    ],
+    ids=range(11),
+)
+def test_rows_that_could_pass_for_something_else(text, first_name, shape, warning):
+    table = parse_table(text)
+    assert (table.frame.columns[0], table.frame.shape) == (first_name, shape)
+    assert warning in warnings_of(table)
+    assert bool(warnings_of(table)) == bool(warning)
+
+
+@pytest.mark.parametrize("other", ["2.5", "$2.5"])
+def test_a_numeric_marker_matches_however_it_is_written(other):
+    table = read_table(f"a,y\n-999.00,x\n{other},y\n".encode(), missing=[-999])
+    assert table["a"].fillna(0).tolist() == [0, 2.5]
