@@ -91,7 +91,7 @@ class Trainer:
         )
 
     def _prune(self, pruning: Pruning, progress: Progress) -> Tree:
-        if pruning.cp is not None:
+        if pruning.by_complexity:
             tree = self.complexities(pruning).prune(self.alpha(pruning, progress))
         else:
             tree = self._prepared(pruning)
@@ -103,11 +103,16 @@ class Trainer:
         return merge_same_class(tree) if pruning.merge_same_class else tree
 
     def alpha(self, pruning: Pruning, progress: Progress = quietly) -> float:
-        """The cost of a leaf that `pruning.cp` stands for."""
+        """The cost of a leaf that `pruning.cp` and `pruning.max_leaves` stand for."""
+        complexities = self.complexities(pruning)
         if pruning.cp == "cv":
             path = self.path(pruning, progress)
-            return path.alpha[path.one_se_choice]
-        return float(pruning.cp or 0) * self.complexities(pruning).risk[0]
+            alpha = path.alpha[path.one_se_choice]
+        else:
+            alpha = float(pruning.cp or 0) * complexities.risk[0]
+        if pruning.max_leaves is None:
+            return alpha
+        return max(alpha, complexities.alpha_for(pruning.max_leaves))
 
     def complexities(self, pruning: Pruning) -> Complexities:
         early = pruning.before_complexity()

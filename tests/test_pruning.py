@@ -197,3 +197,11 @@ def test_draws_are_stratified_and_repeat():
     assert (picked == draw(strata, 0.25, seed=1)).all()
     assert (picked != draw(strata, 0.25, seed=2)).any()
     assert set(np.bincount(assign_folds(strata, 10, 0)[strata == 0])) == {8}
+
+
+def test_max_leaves_gives_the_largest_subtree_that_any_cp_would():
+    X, y = example("heart_cleveland")
+    sizes = {CARTClassifier(cp=cp).fit(X, y).get_n_leaves() for cp in np.geomspace(0.006, 1, 40)}
+    for most in range(1, 13):
+        expected = max(size for size in sizes if size <= most)
+        assert CARTClassifier(max_leaves=most).fit(X, y).get_n_leaves() == expected

@@ -54,8 +54,8 @@ def read_recipe(preset: Preset, task: Task, given: Parameters) -> Recipe:
     pruning = read_pruning(preset, given)
     if growth.leaf == "linear" and pruning != Pruning(pruning.limits):
         raise ValueError(
-            "Linear leaves have their own pruning: leave cp, ccp_alpha and validation_pruning "
-            "unset, or use leaf='constant'."
+            "Linear leaves have their own pruning: leave cp, max_leaves, ccp_alpha and "
+            "validation_pruning unset, or use leaf='constant'."
         )
     edits = given["edits"]
     if not (isinstance(edits, Sequence) and all(isinstance(edit, Edit) for edit in edits)):
@@ -98,6 +98,7 @@ def read_pruning(preset: Preset, given: Parameters) -> Pruning:
         collapse=preset.pruning.collapse,
         confidence=None if confidence is None else read_share(given, "confidence"),
         cp=cp if cp in (None, "cv") else _number(given, "cp", "None, 'cv' or "),
+        max_leaves=None if given["max_leaves"] is None else _count(given, "max_leaves"),
         ccp_alpha=_number(given, "ccp_alpha"),
         reduced_error=reduced_error,
         merge_same_class=bool(given.get("merge_same_class")),
@@ -129,6 +130,7 @@ def describe(recipe: Recipe, options: ClassOptions | None = None) -> dict[str, A
         "min_samples_leaf": growth.min_leaf,
         "min_gain": pruning.limits.min_gain,
         "cp": pruning.cp,
+        "max_leaves": pruning.max_leaves,
         "ccp_alpha": pruning.ccp_alpha,
         "validation_pruning": by_validation[pruning.stop_by_validation, pruning.reduced_error],
         "edits": recipe.edits,

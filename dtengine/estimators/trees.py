@@ -26,6 +26,7 @@ class TreeEstimator(Estimator):
     min_samples_split: float = 2
     min_samples_leaf: float = 1
     cp: float | str | None = None
+    max_leaves: int | None = None
     ccp_alpha: float = 0.0
     validation_pruning: str | None = None
     validation_fraction: float = VALIDATION_SHARE

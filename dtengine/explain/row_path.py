@@ -276,6 +276,5 @@ def _choice_of_class(target: Target, path: RowPath) -> list[str]:
         tied = wording.listing(names, MOST_LISTED)
         sentences.append(f"The classes {tied} are equally likely, and {why} {answer}.")
     if len(set(target.multipliers)) > 1:
-        counts = "; counts do not" * bool(path.ends)
-        sentences.append(f"The answer and its probability use the class weights{counts}.")
+        sentences.append("The answer uses the class weights; counts and probabilities do not.")
     return sentences

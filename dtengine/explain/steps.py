@@ -58,7 +58,7 @@ def pruning_steps(trainer: Trainer, pruning: Pruning) -> tuple[Tree, Steps]:
         steps += _collapse_steps(before, collapsed)
         if pruning.confidence is not None:
             steps += _pessimistic_steps(trainer, collapsed, pruning.confidence)
-    if pruning.cp is not None:
+    if pruning.by_complexity:
         steps += _complexity_steps(trainer, pruning)
     if pruning.reduced_error:
         tree = trainer.tree(replace(pruning, reduced_error=None, merge_same_class=False))
@@ -82,9 +82,17 @@ def _validation_steps(tree: Tree, verdicts: Verdicts, order: Array, rival: str) 
 
     def after(count: int) -> Step:
         node, decided = order[count - 1], order[:count]
+        as_leaf, as_subtree, is_pruned = (
+            verdicts.as_leaf[node],
+            verdicts.as_subtree[node],
+            verdicts.make_leaf[node],
+        )
+        tie = ""
+        if np.isclose(as_leaf, as_subtree, rtol=1e-9, atol=0):
+            tie = f"and a tie goes to the {'leaf' if is_pruned else 'subtree'}, "
         sentence = (
-            f"Error on the validation rows here: {rounded(verdicts.as_leaf[node])} as a leaf, "
-            f"{rounded(verdicts.as_subtree[node])} {rival}, {_verdict(verdicts.make_leaf[node])}."
+            f"Error on the validation rows here: {rounded(as_leaf)} as a leaf, "
+            f"{rounded(as_subtree)} {rival}, {tie}{_verdict(is_pruned)}."
         )
         return Step(
             _cut_at(tree, decided[verdicts.make_leaf[decided]]), int(tree.ids[node]), sentence

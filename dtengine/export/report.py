@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from html import escape
-from typing import Any
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from dtengine.explain.importance import column_importance
 from dtengine.explain.rules import conditions_of
 from dtengine.export.rules import export_rules
 from dtengine.study.study import Fit, Study
+from dtengine.study.summary import describe_settings
 from dtengine.tree import wording
 from dtengine.tree.ensemble import Ensemble
 from dtengine.tree.model import sizes_of
@@ -43,7 +43,7 @@ section { break-inside: avoid; }
 """
 
 
-def to_report(study: Study, fit: Fit, title: str, algorithm: str, estimator: Any) -> str:
+def to_report(study: Study, fit: Fit, title: str, algorithm: str) -> str:
     first = fit.member(0)
     body = [
         f"<h1>{escape(title)}</h1>",
@@ -51,7 +51,7 @@ def to_report(study: Study, fit: Fit, title: str, algorithm: str, estimator: Any
         "<h2>Scores</h2>",
         _scores(study, fit),
         "<h2>Settings</h2>",
-        _settings(study, fit, estimator),
+        _table(["Algorithm", algorithm], describe_settings(study, fit), "words"),
         *(
             [f"<h2>Rules</h2><pre>{escape(export_rules(fit.model))}</pre>"]
             if isinstance(fit.model, RuleSet)
@@ -99,26 +99,6 @@ def _scores(study: Study, fit: Fit) -> str:
     return _table(["", "rows", *(each.name for each in measures)], rows) + _paragraph(
         f"{sizes.capitalize()}."
     )
-
-
-def _settings(study: Study, fit: Fit, estimator: Any) -> str:
-    problem, holdout = study.problem, study.holdout
-    tested = {
-        "random": f"{holdout.test_share:.0%} of the rows, drawn with seed {holdout.seed}",
-        "last": f"the last {holdout.last_rows:,} rows",
-        "picked": f"rows {holdout.test_rows}",
-        "folds": f"none; ten folds with seed {holdout.seed}",
-        "none": "none",
-    }
-    rows = [("columns", ", ".join(problem.columns)), ("test rows", tested[holdout.scoring])]
-    rows += [("validation rows", holdout.validation_rows)] * bool(holdout.validation_rows)
-    rows += [("row weight", problem.weight or "")] * bool(problem.weight)
-    rows += [
-        (name, str(value))
-        for name, value in estimator.get_params().items()
-        if value not in (None, ())
-    ]
-    return _table([type(estimator).__name__, ""], rows, "words")
 
 
 def _picture(fit: Fit) -> str:

@@ -68,7 +68,9 @@ def scored_table(model: Model, upload: Upload, progress: Progress = quietly) -> 
     added: dict[str, Array] = {"prediction": predicted}
     if isinstance(model.target, Classes):
         added["prediction"] = np.array(model.target.names, object)[predicted]
-        added["probability"] = estimates[np.arange(len(cells)), predicted].round(6)
+        added["probability"] = model.target.unweighted(estimates)[
+            np.arange(len(cells)), predicted
+        ].round(6)
     added["rule"] = row_rules(model, cells, predicted, progress)
     suffix = _free_suffix(added, upload.written.columns)
     return pd.concat([upload.written, pd.DataFrame(added).add_suffix(suffix)], axis="columns")

@@ -129,7 +129,8 @@ DIALECTS = {
         float_type="REAL",
         infinity="{0}1e999",
         exponent="",
-        as_number="CAST(NULLIF({0}, '') AS REAL)",
+        # A plain cast would read ? or n/a as 0.
+        as_number="IIF(CAST({0} AS NUMERIC) = {0}, CAST({0} AS REAL), NULL)",
         as_code="CASE WHEN CAST({0} AS REAL) = {0} THEN CAST({0} AS REAL) END",
         as_date="SUBSTR(NULLIF({0}, ''), 1, 10)",
         as_time="SUBSTR(REPLACE(RTRIM(NULLIF({0}, ''), 'Z'), 'T', ' '), 1, 26)",

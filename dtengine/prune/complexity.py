@@ -64,6 +64,12 @@ class Complexities:
         alphas = np.unique(np.append(self.alpha[np.isfinite(self.alpha)], 0.0))
         return alphas[np.append(alphas[1:] > alphas[:-1] * (1 + TIE), True)]
 
+    def alpha_for(self, most_leaves: int) -> float:
+        """A typical α of the largest subtree that is small enough, or else of the smallest."""
+        alphas = self.typical(len(self.steps))
+        n_too_large = int((self.leaves_along(alphas) > most_leaves).sum())
+        return float(alphas[min(n_too_large, len(alphas) - 1)])
+
     def typical(self, limit: int) -> Array:
         """An α inside each step, as rpart chooses them, thinned evenly by log of tree size."""
         # No split saves more than the root's whole risk.

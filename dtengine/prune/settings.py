@@ -15,6 +15,7 @@ class Pruning:
     collapse: bool = False
     confidence: float | None = None
     cp: float | Literal["cv"] | None = None
+    max_leaves: int | None = None  # raises cp as far as is needed
     ccp_alpha: float = 0.0
     reduced_error: Literal["prune_ties", "keep_ties"] | None = None
     merge_same_class: bool = False
@@ -30,6 +31,10 @@ class Pruning:
 
     def before_post_pruning(self) -> "Pruning":
         return Pruning(self.limits, self.stop_by_validation, self.collapse)
+
+    @property
+    def by_complexity(self) -> bool:
+        return self.cp is not None or self.max_leaves is not None
 
     @property
     def needs_validation(self) -> bool:

@@ -47,6 +47,10 @@ class Classes:
         """Class probabilities."""
         return shares_of(stats)
 
+    def unweighted(self, estimates: Array) -> Array:
+        """Probabilities as rates among real rows, without the class weights."""
+        return shares_of(self.counts(estimates))
+
     def decide(self, estimates: Array) -> Array:
         """The index of the class with the lowest expected cost."""
         if self.costs:

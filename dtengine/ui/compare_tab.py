@@ -156,9 +156,9 @@ def _show_root_scores(space: Workspace) -> None:
                     if cut != cut
                     else f" at {wording.exact(cut) if isinstance(cut, float) else cut}"
                 )
-                rows[row].append(
-                    f"{scored[criterion]:.4f}{where}" if np.isfinite(scored["score"]) else "–"
-                )
+                score = scored[criterion]
+                text = f"{score:.4f}" if is_classes else wording.rounded(score, 5)
+                rows[row].append(text + where if np.isfinite(scored["score"]) else "–")
                 if scored["status"] in ("best", "tied"):
                     marked.add((row, place))
         return rows, marked

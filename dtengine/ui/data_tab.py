@@ -10,6 +10,7 @@ import streamlit as st
 from pandas.api.types import is_datetime64_any_dtype
 
 from dtengine.errors import DataError
+from dtengine.export.spreadsheet import to_csv
 from dtengine.tables import ReadOptions, Table
 from dtengine.tables.model import KINDS
 from dtengine.tables.roles import is_quantity
@@ -47,6 +48,9 @@ def show(source: Source) -> None:
         markup.rows(
             preview, {"row": np.arange(len(preview)) + 1}, height=min(285, 38 + 35 * len(preview))
         )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            markup.download("Download as read", lambda: to_csv(frame), "table.csv")
+            markup.note("With plain numbers, ISO dates and empty cells for gaps.")
     markup.heading("How the file was read")
     _show_reading(source.choices, table)
     if table:

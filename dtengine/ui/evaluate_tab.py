@@ -33,7 +33,7 @@ def show(space: Workspace) -> None:
         answers = space.study.answers(space.fit, basis, progress)
     if answers.classes:
         _show_class_scores(answers)
-        _show_costs(space)
+        _show_costs(space, answers)
     else:
         _show_quantity_scores(answers)
     left, right = st.columns([0.4, 0.6], gap="medium")
@@ -99,7 +99,7 @@ def _show_quantity_scores(answers: Answers) -> None:
         markup.chart(score_charts.predicted_against_actual(answers), "predicted_against_actual")
 
 
-def _show_costs(space: Workspace) -> None:
+def _show_costs(space: Workspace, answers: Answers) -> None:
     names, choices = space.study.class_names, space.choices
     with (fold := markup.fold("Give each kind of mistake a cost", "costs")):
         if not fold.open:
@@ -114,7 +114,8 @@ def _show_costs(space: Workspace) -> None:
         costs = {(actual, predicted): cost for actual, predicted, cost in space.study.problem.costs}
         markup.note(
             "A leaf answers the class with the lowest expected cost, and pruning weighs errors "
-            "by their cost."
+            "by their cost. Costs take the place of the automatic balance. If you switch that on "
+            "too, the two multiply."
         )
 
         def ask(label: str, actual: str, predicted: str) -> None:
@@ -147,6 +148,14 @@ def _show_costs(space: Workspace) -> None:
                 for predicted in names[:MOST_COST_FIELDS]:
                     if predicted != actual:
                         ask(f"{actual} taken for {predicted}", actual, predicted)
+        prices = np.array([[costs.get((a, p), a != p) for p in names] for a in names], float)
+        total = (answers.confusion * prices).sum()
+        constant = answers.confusion.sum(axis=1) @ prices
+        markup.say(
+            f"On the {answers.basis} rows, the mistakes cost {wording.count(total)}. The cheapest "
+            f"single answer, {names[constant.argmin()]}, would cost "
+            f"{wording.count(constant.min())}."
+        )
 
 
 def _show_importance(space: Workspace) -> list[int]:

@@ -31,6 +31,11 @@ FORMS = {
     "DOT": ("tree.dot", "dot"),
     "dtengine code": ("rebuild.py", "python"),
 }
+NOTES = {
+    "Text": "A leaf shows (rows), or (rows/misclassified).",
+    "SQL": "The database must hold plain numbers, ISO dates and NULL for gaps, not $1,200, "
+    "17/04/2023 or n/a. The Data tab downloads any table in that form.",
+}
 
 
 def show(source: Source, space: Workspace) -> None:
@@ -39,9 +44,7 @@ def show(source: Source, space: Workspace) -> None:
     report, model, link = st.columns(3, gap="medium")
     with report:
         markup.heading("Report")
-        write = partial(
-            to_report, study, fit, source.title, PRESETS[space.algorithm].title, estimator
-        )
+        write = partial(to_report, study, fit, source.title, PRESETS[space.algorithm].title)
         markup.download("Download the report", write, "report.html", type="primary")
         markup.note(
             "One page with the settings, tree, scores and worked arithmetic. It opens offline "
@@ -132,7 +135,9 @@ def show_forms(
         with st.spinner("Writing…"):
             written = memo().get("written", (model, number, form, sql), writers[form])
         file_name, language = FORMS[form]
-        st.code(written[:MOST_PREVIEWED], language=language, height=330 if form == "SQL" else 400)
+        if form in NOTES:
+            markup.note(NOTES[form])
+        st.code(written[:MOST_PREVIEWED], language=language, height=300 if form == "SQL" else 400)
         with st.container(horizontal=True, vertical_alignment="center"):
             markup.download(f"Download {file_name}", lambda: written, file_name)
             if len(written) > MOST_PREVIEWED:

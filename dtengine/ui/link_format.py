@@ -67,6 +67,7 @@ _PER_ALGORITHM: dict[str, Check] = {
     "criterion": _text,
     "method": _text,
     "cp": _either(_number(), lambda value: value == "cv"),
+    "leaves": _whole(1),
     "min_leaf": _number(),
     "min_gain": _number(),
     "edits": _many(_EDIT),

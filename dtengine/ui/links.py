@@ -18,14 +18,15 @@ from dtengine.ui.tree_canvas import Focus
 
 
 def open_from_address() -> None:
-    """Once, at the start of a visit."""
-    state = st.session_state
-    if state.get("has_started") or not {"v", "s"} & set(st.query_params):
-        state["has_started"] = True
+    """At the start of a visit, and when the browser's Back or Forward has changed the address."""
+    state, query = st.session_state, st.query_params.to_dict()
+    is_link = bool({"v", "s"} & set(query))
+    is_wanted = _has_navigated(query) if "address" in state else is_link
+    state.setdefault("address", (None, query))
+    if not is_wanted:
         return
-    state["has_started"] = True
     try:
-        link = unpack(st.query_params.to_dict())
+        link = unpack(query) if is_link else Link(FIRST_EXAMPLE)
         if not link.table.strip() and link.example not in {*EXAMPLES, *LESSONS}:
             raise DataError(
                 "This link names an example that is not here, so the page starts afresh."
@@ -34,11 +35,20 @@ def open_from_address() -> None:
         st.warning(markup.markdown(str(problem)), icon=":material/link_off:")
         return
     key = use_text(link.table, link.title or "Shared table", from_link=True) or link.example
+    table_choices(key).values.clear()
     table_choices(key).values.update(link.choices)
     visitor_choices().values.update(example=link.example, algorithm=link.algorithm, tab=link.tab)
-    state.update({f"fold_{name}": True for name in link.folds[:20]})
+    folds = set(link.folds[:20])
+    state.update({f"fold_{name}": name in folds for name in folds | markup.open_folds()})
+    state.update(open_folds=folds, foci={})
     sets = {name: set(link.focus.get(name, ())) for name in ("opened", "closed")}
     state["linked_focus"] = Focus(**{**link.focus, **sets})
+
+
+def _has_navigated(query: dict[str, str]) -> bool:
+    """A quick click can also bring an old address, but then the view has changed too."""
+    example, written = st.session_state["address"]
+    return example is not None and query != written and _query_of(example) == written
 
 
 def _view(source: Source) -> Link:
@@ -48,9 +58,7 @@ def _view(source: Source) -> Link:
     return Link(
         algorithm=visitor.get("algorithm", ""),
         tab=visitor.get("tab", ""),
-        folds=tuple(
-            sorted(key[5:] for key in map(str, state) if key.startswith("fold_") and state[key])
-        ),
+        folds=tuple(sorted(markup.open_folds())),
         choices=dict(source.choices.values),
         focus={
             name: sorted(value) if isinstance(value, set) else value
@@ -60,16 +68,21 @@ def _view(source: Source) -> Link:
     )
 
 
-def update_address(source: Source) -> None:
+def _query_of(source: Source) -> dict[str, str]:
     """Nothing of a visitor's own table enters the address, unless it came that way."""
-    query = None
     if source.is_example:
         link = replace(_view(source), example=source.key)
-        query = None if link == Link(FIRST_EXAMPLE) else pack(link)
-    elif source.from_link:
-        query = pack(replace(_view(source), title=source.title, table=str(source.content)))
-    if st.query_params.to_dict() != (query or {}):
-        st.query_params.from_dict(query or {})
+        return (link != Link(FIRST_EXAMPLE) and pack(link)) or {}
+    if source.from_link:
+        return pack(replace(_view(source), title=source.title, table=str(source.content))) or {}
+    return {}
+
+
+def update_address(source: Source) -> None:
+    query = _query_of(source)
+    if st.query_params.to_dict() != query:
+        st.query_params.from_dict(query)
+    st.session_state["address"] = source if source.is_example else None, query
 
 
 def link_to(source: Source, table: Table) -> str | None:

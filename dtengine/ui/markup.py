@@ -89,7 +89,15 @@ def chart(figure: Any, key: str, **arguments: Any) -> Any:
 
 def fold(label: str, key: str, **arguments: Any) -> Any:
     """An expander whose content is worth computing only if its `.open` is true."""
-    return st.expander(label, key=f"fold_{key}", on_change="rerun", **arguments)
+    st.session_state.setdefault(f"fold_{key}", key in open_folds())
+    expander = st.expander(label, key=f"fold_{key}", on_change="rerun", **arguments)
+    (open_folds().add if expander.open else open_folds().discard)(key)
+    return expander
+
+
+def open_folds() -> set[str]:
+    """Streamlit forgets those of a closed tab."""
+    return st.session_state.setdefault("open_folds", set())
 
 
 def steps(sentences: Iterable[str]) -> None:

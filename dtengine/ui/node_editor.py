@@ -4,6 +4,7 @@ from datetime import date
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import streamlit as st
 
 from dtengine.explain.node_search import NodeSearch, Offer
@@ -60,17 +61,29 @@ def _show_changes(
     with st.container(horizontal=True, vertical_alignment="bottom"):
         threshold = None
         can_split = offer.split is not None and offer.column < search.n_columns
+        doubt = None if can_split else "Choose a column of the table that can split these rows."
         if can_split and isinstance(offer.split, ThresholdSplit):
             threshold = _ask_threshold(search, offer, offer.split, node)
+            doubt = _out_of_range(search, offer.column, threshold)
         st.button(
             "Split here",
             on_click=add,
             args=(column, threshold),
             type="primary",
-            disabled=not can_split,
-            help=None if can_split else "Choose a column of the table that can split these rows.",
+            disabled=bool(doubt),
         )
         st.button("Make it a leaf", on_click=add, args=(None,), disabled=node.split is None)
+    if doubt:
+        markup.note(doubt)
+
+
+def _out_of_range(search: NodeSearch, index: int, threshold: Any) -> str | None:
+    column, values = search.data.columns[index], search.data.cells[search.rows, index]
+    low, high = np.nanmin(values), np.nanmax(values)
+    if threshold is None or low <= column.encode(pd.Series([threshold]))[0] < high:
+        return None
+    ends = " to ".join(wording.value_text(column, end) for end in (low, high))
+    return f"These rows run from {ends}, so that would leave a branch empty."
 
 
 def _ask_threshold(search: NodeSearch, offer: Offer, split: ThresholdSplit, node: Node) -> Any:

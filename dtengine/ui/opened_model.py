@@ -25,12 +25,12 @@ def open_tabs(source: Source) -> dict[str, Callable[[], None]]:
 
     estimator = memo("visit").get("table", source.key, load)
     model = estimator.model_
-    with st.container(horizontal=True, gap="large"):
+    with st.container(horizontal=True, key="headline"):
         for name, size in sizes_of(model).items():
             st.metric(name, f"{size:,}", width="content")
     markup.note(
-        f"{estimator!r}, predicting {model.target.name}. Scores and the reasons for splits need "
-        "its training table."
+        f"{estimator.preset.title}, predicting {model.target.name}. Scores and the reasons for "
+        "splits need its training table."
     )
     return {
         "Tree": partial(_show_tree, model, source),

@@ -93,8 +93,9 @@ def _show_answer(model: Model, row: dict[str, Any]) -> None:
         else:
             markup.steps(path.reasons)
     if isinstance(target, Classes):
-        likeliest = np.argsort(-path.estimate, kind="stable")[:MOST_CLASSES].tolist()
-        shares = path.estimate[likeliest].tolist()
+        rates = target.unweighted(path.estimate)
+        likeliest = np.argsort(-rates, kind="stable")[:MOST_CLASSES].tolist()
+        shares = rates[likeliest].tolist()
         names, fills = (
             [target.names[label] for label in likeliest],
             [*map(colours.class_colour, likeliest)],

@@ -22,8 +22,9 @@ SCORINGS = {
     "last": "The last rows",
     "picked": "Rows that I pick",
     "folds": "Cross-validation",
-    "none": "None: all rows train",
+    "none": "None",
 }
+ABOUT_TARGET = {"task", "balanced", "costs", "tie_class", "edits", "cp", "leaves", "min_gain"}
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,8 @@ def choose_problem(choices: Choices, frame: pd.DataFrame) -> Setting:
     unused = set(reasons) - {*problem.columns, target, problem.weight}
     if off := [f"{name} ({why})" for name, why in reasons.items() if name in unused]:
         notes.append(f"Switched off: {listing(off, 4)}.")
+    if problem.costs:
+        notes.append("Mistakes have the costs that are set in the Evaluate tab.")
     if holdout.scoring == "none" == advice.scoring and not holdout.validation_rows:
         notes.append(f"With under {TEXTBOOK_ROWS} rows, none is held out for testing.")
 
@@ -96,9 +99,11 @@ def choose_problem(choices: Choices, frame: pd.DataFrame) -> Setting:
 
 def _choose_target(choices: Choices, frame: pd.DataFrame) -> tuple[str, Task]:
     def store(name: str) -> None:
-        choices.set("target", name)
-        about_old = [key for key in choices.values if key.endswith((".edits", ".cp", ".min_gain"))]
-        choices.forget("task", "balanced", "costs", "tie_class", *about_old)
+        """Choices about the old target wait for its return."""
+        waiting, old = choices.get("by_target", {}), choices.get("target", suggested)
+        about_old = [key for key in choices.values if key.split(".")[-1] in ABOUT_TARGET]
+        waiting[old] = {key: choices.values.pop(key) for key in about_old}
+        choices.values.update(waiting.pop(name, {}), target=name, by_target=waiting)
 
     suggested = memo("table").get("target", (), lambda: roles.suggest_target(frame))
     target = choices.pick(
@@ -162,7 +167,7 @@ def _choose_class_options(
     balanced = choices.switch(
         "Balance the classes",
         "balanced",
-        advice.rare_class is not None,
+        advice.rare_class is not None and not choices.get("costs"),  # costs take its place
         help="Give every class the same total weight, so that a rare one is not ignored. "
         "The Evaluate tab can also give each kind of mistake a cost.",
     )

@@ -62,6 +62,10 @@ class PruningControls:
         """The name of a choice that each algorithm makes for itself."""
         return f"{self.algorithm}.{name}"
 
+    @property
+    def _typed_cp(self) -> float | None:
+        return None if self.recipe.pruning.cp == "cv" else self.recipe.pruning.cp
+
     def notes(self) -> list[str]:
         """The starting settings that are in force and are not the algorithm's own."""
         preset, recipe = PRESETS[self.algorithm], self.recipe
@@ -133,30 +137,32 @@ class PruningControls:
             )
 
     def _complexity(self, fit: Fit) -> None:
-        pruning, trainer, name = self.recipe.pruning, fit.trainer, self._own("cp")
+        pruning, trainer = self.recipe.pruning, fit.trainer
         complexities, alpha = trainer.complexities(pruning), trainer.alpha(pruning)
-        current = notches.short_cp(complexities, alpha) if pruning.cp == "cv" else pruning.cp or 0.0
         n_leaves = complexities.prune(alpha).n_leaves
-        stops = notches.complexity_stops(complexities) | {n_leaves: current}
-        sizes = {cp: size for size, cp in stops.items()}
-        labels = {f"{sizes[cp]:,} (cp {exact(cp)})": cp for cp in sorted(sizes, reverse=True)}
-        if len(labels) > 1:
-            self.choices.widget(
-                st.select_slider,
-                "Leaves to keep",
-                name,
-                f"{n_leaves:,} (cp {exact(current)})",
-                lambda picked: self.choices.set(name, labels[picked]),
-                options=list(labels),
-                help="The best subtree of each size. cp is the share of the root's error that a "
-                "leaf must save, as in rpart.",
-            )
+        cp = self._typed_cp if self._typed_cp is not None else notches.short_cp(complexities, alpha)
+        stops = notches.complexity_stops(complexities) | {n_leaves: cp}
+        self.choices.slider(
+            "Leaves to keep",
+            self._own("leaves"),
+            n_leaves,
+            list(stops),
+            lambda size: f"{size:,} (cp {exact(stops[size])})",
+            "The best subtree of each size. cp is the share of the root's error that a leaf must "
+            "save, as in rpart.",
+        )
+
+        def store(is_on: bool) -> None:
+            self.choices.forget(self._own("cp"), self._own("leaves"))
+            if not is_on:
+                self.choices.set(self._own("leaves"), n_leaves)
+
         self.choices.widget(
             st.toggle,
             "Choose by cross-validation",
             "by_cross_validation",
             pruning.cp == "cv",
-            lambda is_on: self.choices.set(name, "cv" if is_on else current),
+            store,
             help="Take the smallest tree within one standard error of the best, in ten folds of "
             "the training rows.",
         )
@@ -180,10 +186,11 @@ class PruningControls:
             self._exact("Exact rows to split", "min_split", pruning.limits.min_split)
             self._exact("Exact minimum gain", self._own("min_gain"), pruning.limits.min_gain)
             if self.method == "complexity":
-                self._exact("Exact cp", self._own("cp"), None if pruning.cp == "cv" else pruning.cp)
+                self._exact("Exact cp", self._own("cp"), self._typed_cp, self._own("leaves"))
 
-    def _exact(self, label: str, name: str, value: Any) -> None:
+    def _exact(self, label: str, name: str, value: Any, *overruled: str) -> None:
         def store(typed: float | None) -> None:
+            self.choices.forget(*overruled)
             if typed is None:
                 self.choices.forget(name)
             else:

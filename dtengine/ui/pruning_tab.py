@@ -10,7 +10,6 @@ from dtengine.compiled import Array
 from dtengine.draw import score_charts
 from dtengine.explain.answers import ACCURACY, BALANCED_ACCURACY, RMSE, Measure
 from dtengine.presets import PRESETS
-from dtengine.study.notches import short_cp
 from dtengine.study.plan import Problem, Recipe
 from dtengine.ui import contenders, markup, recipes
 from dtengine.ui.session import Workspace, working
@@ -43,7 +42,9 @@ def _three_ways(space: Workspace) -> dict[str, Recipe]:
     if stopped == unpruned:
         stopped = replace(stopped, stop_by_validation=True)
     method = recipes.method_of(chosen)
-    if method == "none":
+    if method == "none" and len(space.study.picked_validation_rows):
+        method = "reduced_error"
+    elif method == "none":
         method = recipes.method_of(preset.usual_pruning)
     cut_back = recipes.with_method(unpruned, method, space.choices, space.algorithm)
     cut_back = replace(cut_back, merge_same_class=chosen.merge_same_class)
@@ -71,11 +72,9 @@ def _show_path(space: Workspace) -> None:
 
     def clicked() -> None:
         points = st.session_state["pruning_path"]["selection"]["points"]
-        if steps := np.flatnonzero(path.n_leaves == points[0]["x"]).tolist() if points else []:
+        if points and points[0]["x"] in path.n_leaves:
             choices.set(f"{algorithm}.method", "complexity")
-            choices.set(
-                f"{algorithm}.cp", short_cp(trainer.complexities(pruning), path.alpha[steps[0]])
-            )
+            choices.set(f"{algorithm}.leaves", int(points[0]["x"]))
 
     figure = score_charts.pruning_path(
         path, *_path_measure(space.study.problem), space.fit.tree.n_leaves

@@ -43,17 +43,19 @@ def methods_for(task: str) -> dict[str, str]:
 def method_of(pruning: Pruning) -> str:
     if pruning.reduced_error:
         return "reduced_error"
-    if pruning.cp is not None:
+    if pruning.by_complexity:
         return "complexity"
     return "none" if pruning.confidence is None else "pessimistic"
 
 
 def with_method(pruning: Pruning, method: str, choices: Choices, algorithm: str) -> Pruning:
     ties: Any = "keep_ties" if choices.get("keep_ties") else "prune_ties"
+    leaves = choices.get(f"{algorithm}.leaves")
     return replace(
         pruning,
         confidence=choices.get("confidence", USUAL_CONFIDENCE) if method == "pessimistic" else None,
-        cp=choices.get(f"{algorithm}.cp", "cv") if method == "complexity" else None,
+        cp=choices.get(f"{algorithm}.cp", "cv") if method == "complexity" and not leaves else None,
+        max_leaves=leaves if method == "complexity" else None,
         reduced_error=ties if method == "reduced_error" else None,
     )
 

@@ -79,14 +79,20 @@ class Dashboard:
         self.settle()
 
     def settle(self):
-        """Wait until the script has been idle for a moment, and check that nothing went wrong."""
+        """Wait until the script and the page have been still for a moment, without an error."""
         self.page.evaluate(
             """() => new Promise((done) => {
                 let since = performance.now();
+                const changes = new MutationObserver(() => (since = performance.now()));
+                changes.observe(document.body, { childList: true, subtree: true });
                 const timer = setInterval(() => {
                     const app = document.querySelector('[data-testid=stApp]');
-                    if (app?.dataset.testScriptState !== 'notRunning') since = performance.now();
-                    if (performance.now() - since > 350) done(clearInterval(timer));
+                    const isLoading = document.querySelector('[data-testid=stSkeleton]');
+                    if (app?.dataset.testScriptState !== 'notRunning' || isLoading)
+                        since = performance.now();
+                    if (performance.now() - since < 300) return;
+                    changes.disconnect();
+                    done(clearInterval(timer));
                 }, 5);
             })"""
         )

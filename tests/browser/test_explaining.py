@@ -62,3 +62,16 @@ def test_a_mistake_leads_to_its_leaf(app):
     app.press("Show its leaf")
     assert app.page.locator("g.node.leaf.selected").count() == 1
     assert app.page.locator(".dt-rule").inner_text() == rule
+
+
+def test_sections_stay_open_and_the_back_button_goes_back(app):
+    app.click_text("Worked arithmetic")
+    app.tab("Data")
+    app.tab("Tree")
+    assert "at node 0" in app.text
+    app.slide("Greatest depth", "Home")
+    assert app.metric("Leaves") == "2"
+    for move, depth in ((app.page.go_back, "4"), (app.page.go_forward, "1")):
+        move()
+        app.settle()
+        assert app.metric("Depth") == depth

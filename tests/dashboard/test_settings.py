@@ -116,3 +116,35 @@ def test_the_data_tab_corrects_the_reading():
     assert "temperature" not in page.value("columns")
     assert "only one column" in page.set("read.separator", ";").text
     assert page.press("Undo my corrections").metrics
+
+
+def rare_positives():
+    """One row in five is positive where x is high, and none elsewhere."""
+    x = np.repeat([0, 1], [300, 100])
+    return pd.DataFrame({"z": np.arange(400) % 3, "x": x, "y": x * (np.arange(400) % 5 == 0)})
+
+
+def test_costs_replace_the_automatic_balance_and_wait_for_their_target():
+    page = Page().upload(rare_positives()).set("scoring", "none").tab("Evaluate").unfold("costs")
+    assert page.value("balanced")
+    page.set("cost_1_0", 10.0)
+    assert not page.value("balanced")
+    assert "the mistakes cost 80. The cheapest single answer, 0, would cost 200" in page.text
+    assert "have the costs" not in page.set("target", "z").text
+    assert "the mistakes cost 80" in page.set("target", "y").text
+
+
+def test_the_number_of_leaves_holds_when_other_settings_change():
+    page = Page("heart_cleveland")
+    [slider] = [each for each in page.app.select_slider if each.label == "Leaves to keep"]
+    page.set("cart.leaves", slider.options[1])
+    for seed in (1, 2, 3):
+        assert int(page.set("seed", seed).metrics["Leaves"]) <= int(slider.options[1].split()[0])
+
+
+def test_a_threshold_beyond_the_rows_cannot_be_chosen():
+    page = Page("iris").unfold("editor")
+    [box] = [each for each in page.app.number_input if each.label == "First branch: up to"]
+    page.set(box.key, 500.0)
+    assert next(each for each in page.app.button if each.label == "Split here").disabled
+    assert "These rows run from 1 to 6.9" in page.text

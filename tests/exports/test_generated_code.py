@@ -207,3 +207,9 @@ def test_booleans_may_come_as_digits_and_names_as_numbers():
     model = CARTClassifier().fit(pd.DataFrame({2020: [True, False] * 5}), list("ab") * 5)
     rows = pd.DataFrame({2020: [1, 0]})
     assert list(model.predict(rows)) == list(running.run_python(model, rows)) == ["a", "b"]
+
+
+def test_sqlite_takes_numbers_from_text_and_a_word_as_a_gap():
+    model = CARTClassifier().fit(pd.DataFrame({"x": [1, 8, 9]}), list("abb"))
+    rows = pd.DataFrame({"x": ["1.50", "9", "?", "n/a", ""]})
+    assert list(running.run_sqlite(model, rows)) == list("abbbb")

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from dtengine import read_table
-from dtengine.estimators import from_fit
 from dtengine.export.report import to_report
 from dtengine.presets import PRESETS
 from dtengine.study.plan import Holdout, Problem, Recipe
@@ -18,13 +17,13 @@ def report_of(frame, algorithm, columns, title="Table"):
     problem = Problem(frame.columns[-1], preset.tasks[0], tuple(columns))
     study = Study(frame, problem, Holdout("none"))
     fit = study.fit(Recipe(preset.growth_for(problem.task), preset.pruning, (), preset.family))
-    return to_report(study, fit, title, preset.title, from_fit(algorithm, fit, problem))
+    return to_report(study, fit, title, preset.title)
 
 
 def test_the_report_has_the_books_arithmetic_and_loads_nothing():
     frame = read_table(DATA / "watermelon_2.csv")
     report = report_of(frame, "id3", frame.columns[1:-1])
-    assert all(part in report for part in ("= 0.9975", "= 0.3806", "<svg", "ID3Classifier"))
+    assert all(part in report for part in ("= 0.9975", "= 0.3806", "<svg", "Information gain"))
     assert not re.search(r"<script|<link|<img|src=|url\(|@import", report)
 
 

@@ -10,6 +10,7 @@ import pytest
 
 from dtengine import (
     C45Classifier,
+    CARTClassifier,
     CARTRegressor,
     DataError,
     ID3Classifier,
@@ -134,3 +135,10 @@ def test_formulas_stay_text_and_negative_numbers_stay_numbers():
     for mark in True, False:
         cells = [cell for [cell] in rows_of(to_csv(table, mark=mark))]
         assert cells == ["'=name", *("'" + cell for cell in formulas), *others]
+
+
+def test_the_probability_is_a_rate_among_rows_whatever_the_class_weights():
+    X = pd.DataFrame({"x": [0] * 90 + [1] * 10})
+    model = CARTClassifier(class_weight="balanced").fit(X, ["no"] * 98 + ["yes"] * 2).model_
+    scored = scored_table(model, read_for_model(model, "x\n0\n1\n"))
+    assert scored[["prediction", "probability"]].to_numpy().tolist() == [["no", 1], ["yes", 0.2]]
