@@ -18,6 +18,8 @@ from dtengine import (
     RuleSetClassifier,
 )
 from dtengine.explain.rules import merge
+from dtengine.presets import PRESETS
+from dtengine.study.advice import Advice
 from dtengine.tree.nodes import Node
 from tests.random_tables import FAMILY, random_table
 from tests.reference_tables import example, load
@@ -207,3 +209,10 @@ def test_gradient_boosting_ignores_the_units_of_the_target_and_of_small_weights(
     expected = model.fit(X, y).predict(X)
     np.testing.assert_allclose(model.fit(X, y * 1e-9).predict(X) * 1e9, expected)
     np.testing.assert_allclose(model.fit(X, y, np.full(200, 1 / 200)).predict(X), expected)
+
+
+@pytest.mark.parametrize(("n_classes", "expected"), [(10, (100, 0.1)), (40, (25, 0.4))])
+def test_boosting_starts_with_at_most_a_thousand_trees(n_classes, expected):
+    advice = Advice.of(pd.Series(np.arange(400) % n_classes), "classification")
+    family = advice.recipe(PRESETS["gradient"]).family
+    assert (family.rounds, family.learning_rate) == expected

@@ -73,7 +73,8 @@ def move(page, draw):
         labelled = (
             {text: value for value, text in values.items()} if isinstance(values, dict) else {}
         )
-        widget.set_value(labelled.get(label, label))
+        value = labelled.get(label, label)
+        widget.set_value([value] if isinstance(widget.value, list) else value)
     return page.unfold(*FOLDS)
 
 
