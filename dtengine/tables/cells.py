@@ -37,9 +37,9 @@ class Cells:
         # Looking for repeats is slow and gains nothing where there are hardly any.
         self._repeats = len(self.column[: 2 * MOST_CATEGORIES].unique()) < 1.9 * MOST_CATEGORIES
         self.written = self.column.unique() if self._repeats else self.column.combine_chunks()
-        values = pc.replace_substring(pc.utf8_trim(self.written, PADDING), "\r\n", "\n")
-        if not pc.all(pc.string_is_ascii(values)).as_py():
-            values = rewrite(values, UNTIDY, tidy)
+        values = pc.utf8_trim(self.written, PADDING)
+        if not pc.all(pc.ascii_is_printable(values)).as_py():
+            values = rewrite(pc.replace_substring(values, "\r\n", "\n"), UNTIDY, tidy)
         self._tidied = None if values.equals(self.written) else values.dictionary_encode()
         self.values = values if self._tidied is None else self._tidied.dictionary
         self._codes: np.ndarray | None = None

@@ -44,9 +44,10 @@ def read_delimited(data: memoryview, separator: str | None) -> tuple[Grid, str]:
             f"A cell is longer than {csv.field_size_limit():,} characters. "
             "Check the separator, or remove the column of long texts."
         ) from error
-    if buffers.count(data, '"'):
-        one_line_each = len(grid) and grid.rows[-1] == lines
-        _check_quotes(data, separator, _start_of_last(1, data) if one_line_each else 0)
+    if len(grid) and grid.rows[-1] == lines:  # no cell spans lines, so only the last is in doubt
+        _check_quotes(data, separator, _start_of_last(1, data))
+    elif buffers.count(data, '"'):
+        _check_quotes(data, separator, 0)
     return grid, separator
 
 

@@ -4,7 +4,6 @@ import codecs
 
 import chardet
 import numpy as np
-import pyarrow as pa
 
 from dtengine.errors import DataError
 from dtengine.tables import buffers
@@ -50,9 +49,7 @@ def to_utf8(data: memoryview, encoding: str) -> memoryview:
     try:
         if codecs.lookup(encoding).name not in ("ascii", "utf-8", "utf-8-sig"):
             return memoryview(str(data, encoding).encode())
-        # Checking in place takes a tenth of the time of decoding.
-        ends = pa.py_buffer(np.array([0, len(data)], dtype=np.int64))
-        pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(data)).validate(full=True)
+        buffers.check_utf8(data)
     except LookupError as error:
         raise DataError(f"There is no encoding {encoding!r}. Try utf-8 or gb18030.") from error
     except ValueError as error:
