@@ -1,6 +1,6 @@
 """Time and peak memory of read_table as ratios to pandas, on clean files made for the run.
 
-python benchmarks/reading.py [--megabytes 100] [--repeats 5]
+python -m benchmarks.reading [--megabytes 100] [--repeats 5]
 """
 
 import argparse

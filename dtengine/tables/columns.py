@@ -144,13 +144,14 @@ class ColumnReader:
             return None
         found = dates.parse_dates(cells, known)
         strays = known & ~found.readable
-        if not forced and cells.count(strays) > max(1, 0.1 * cells.count(known)):
+        is_doubtful = not forced and strays.any()
+        if is_doubtful and cells.count(strays) > max(1, 0.1 * cells.count(known)):
             if cells.count(strays) < cells.count(found.readable):
                 self.findings.warn(
                     "stray", f"{cells.cite(strays)} is not a date, so the column was kept as text."
                 )
             return None
-        if not forced and cells.count(strays) >= cells.count(found.readable):
+        if is_doubtful and cells.count(strays) >= cells.count(found.readable):
             return None
         values = dates.settle_order(cells, found, self.options.day_first, self.findings)
         if forced:
@@ -255,7 +256,8 @@ def _check_last_row(frame: pd.DataFrame, row: int, findings: Findings) -> None:
         if column.dtype.kind not in "if" or np.isnan(column.iloc[-1]):
             continue
         above, last = column.to_numpy()[:-1], column.iloc[-1]
-        if np.count_nonzero(above[:1000] > 0) < 3 or not np.isclose(np.nansum(above), last):
+        total = pc.sum(pa.array(above, from_pandas=True), min_count=0).as_py()  # skips gaps
+        if np.count_nonzero(above[:1000] > 0) < 3 or not np.isclose(total, last):
             return
         totals.append((name, last))
     if len(totals) > 1 or (totals and len(frame) > 8):

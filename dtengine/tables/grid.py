@@ -61,7 +61,7 @@ def is_filled(cells: pa.ChunkedArray) -> np.ndarray:
 
 
 def to_mask(flags: pa.Array | pa.ChunkedArray) -> np.ndarray:
-    return np.array(flags.fill_null(False), dtype=bool)
+    return np.array(flags.fill_null(False) if flags.null_count else flags, dtype=bool)
 
 
 def grid_from_rows(
