@@ -30,8 +30,8 @@ _MARK_COLOUR = "#d55e00"
 def pruning_path(
     path: PruningPath, measure: Measure, score: Callable[[Array], Array], n_leaves: int
 ) -> go.Figure:
-    """`score` turns a mean loss into `measure`. Clickable points carry their step."""
-    leaves, steps = path.n_leaves.tolist(), list(range(len(path.n_leaves)))
+    """`score` turns a mean loss into `measure`."""
+    leaves = path.n_leaves.tolist()
     edges = (
         score(path.loss + path.standard_error),
         score(np.maximum(path.loss - path.standard_error, 0)),
@@ -49,7 +49,6 @@ def pruning_path(
             "name": name,
             "x": leaves,
             "y": values.tolist(),
-            "customdata": steps,
             "line": {"color": colour},
             "marker": {"size": 9},
             "unselected": {"marker": {"opacity": 1}},

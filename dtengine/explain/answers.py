@@ -53,7 +53,7 @@ class Answers:
             known, estimates = estimates, np.zeros((len(rows), len(classes)))
             estimates[:, place], actual, predicted = known, actual.astype(int), place[predicted]
             stats = np.bincount(trained_on.outcome.astype(int), trained_on.weight, target.width)
-            shares = target.estimate(target.counts(stats[None]))
+            shares = target.unweighted(stats[None])
             baseline = place[replace(target, costs=()).decide(shares)[0]]
         baselines, folds = np.full(len(rows), baseline), np.full(len(rows), fold)
         return cls(basis, classes, rows, actual, predicted, estimates, baselines, weight, folds)

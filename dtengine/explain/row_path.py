@@ -17,7 +17,7 @@ from dtengine.tree.ensemble import Ensemble
 from dtengine.tree.model import Model, trees_of
 from dtengine.tree.nodes import Node, ObliqueSplit, Split, ThresholdSplit, columns_of
 from dtengine.tree.rule_set import RuleSet
-from dtengine.tree.targets import Classes, Target
+from dtengine.tree.targets import CLASS_TIE, Classes, Target
 from dtengine.tree.tree import NODE_FIELDS, Tree
 
 MOST_TOLD = 25  # nodes beside the main path; a row of gaps can visit them all
@@ -40,8 +40,9 @@ def explain_row(model: Model, row: Mapping[str, Any]) -> RowPath:
     cells = encode(model.columns, pd.DataFrame([given]))
     estimates, first = model.estimate(cells), trees_of(model)[0]
     prediction = model.target.decide(estimates)[0].item()
-    spread = np.sqrt(first.target.risk(first.stats[:1])[0] / first.weight[0])
-    answer = wording.answer_text(model.target, prediction, spread or np.ptp(first.predictions))
+    answer = wording.answer_text(
+        model.target, prediction, first.spread or np.ptp(first.predictions)
+    )
     path = RowPath({}, {}, estimates[0], prediction, answer, [])
     if isinstance(model, RuleSet):
         path = replace(path, reasons=_rules_met(model, given, cells, path))
@@ -267,7 +268,7 @@ def _choice_of_class(target: Target, path: RowPath) -> list[str]:
     if not isinstance(target, Classes):
         return []
     estimate, prediction, answer, sentences = path.estimate, path.prediction, path.answer, []
-    likeliest = np.flatnonzero(np.isclose(estimate, estimate.max(), rtol=0, atol=1e-9))
+    likeliest = np.flatnonzero(np.isclose(estimate, estimate.max(), rtol=0, atol=CLASS_TIE))
     names = [target.names[label] for label in likeliest]
     if prediction not in likeliest:
         sentences.append(f"{names[0]} is likelier, but {answer} has the lowest expected cost.")

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from dtengine.explain.rules import merge, rule_text, steps_to
 from dtengine.export.members import one_line, tree_by_tree
 from dtengine.tree.ensemble import Ensemble
@@ -36,7 +34,7 @@ def _voting_rules(rule_set: RuleSet) -> list[str]:
         f"[{_support(rule.support, total)}, confidence {rule.confidence:.1%}]"
         for number, rule in enumerate(rule_set.rules, 1)
     ]
-    default = answer_text(target, target.decide(np.array([rule_set.default]))[0])
+    default = answer_text(target, rule_set.default_class)
     return [*lines, f"{'OTHERWISE' if lines else 'ALWAYS'} {target.name} = {default}"]
 
 

@@ -57,12 +57,10 @@ def rebuilding_code(
         return f"{rows}[columns], {rows}{target}{weights}"
 
     given, kind = estimator.get_params(), type(estimator)
-    uses_picked = len(picked) and (
-        given.get("validation_pruning") or given.get("early_stopping_rounds")
-    )
-    validation = f", validation=({arguments('validation')})" if uses_picked else ""
+    validates = given.get("validation_pruning") or given.get("early_stopping_rounds")
+    validation = f", validation=({arguments('validation')})" if validates and len(picked) else ""
     usual = kind().get_params()
-    if len(picked) or not (given.get("validation_pruning") or given.get("early_stopping_rounds")):
+    if len(picked) or not validates:
         given["validation_fraction"] = usual.get("validation_fraction")
     lines += [
         f"columns = {list(problem.columns)!r}",

@@ -100,7 +100,6 @@ def _open(data: Content, options: ReadOptions, findings: Findings) -> Source:
         return _open_text(
             plain_lines(memoryview(data.encode(errors="replace"))), None, options, findings
         )
-    data = memoryview(data)
     if data[:4] in (workbook.ZIP, workbook.OLE):
         sheet = workbook.read_workbook(bytes(data), options.sheet, findings)
         if not len(sheet.grid):
@@ -116,8 +115,9 @@ def _open(data: Content, options: ReadOptions, findings: Findings) -> Source:
     if re.match(rb"PAR1[\0-\x08\x0e-\x1f]", data):
         names, body = parquet.read_parquet(bytes(data), findings)
         return Source("parquet", distinct_names(names, findings), body)
-    encoding = options.encoding or detect_encoding(data, findings)
-    return _open_text(plain_lines(to_utf8(data, encoding)), encoding, options, findings)
+    text = memoryview(data)
+    encoding = options.encoding or detect_encoding(text, findings)
+    return _open_text(plain_lines(to_utf8(text, encoding)), encoding, options, findings)
 
 
 def _open_text(

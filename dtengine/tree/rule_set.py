@@ -47,6 +47,10 @@ class RuleSet:
     def target(self) -> Target:
         return self.tree.target
 
+    @property
+    def default_class(self) -> int:
+        return int(self.target.decide(np.array([self.default]))[0])
+
     def steps(self, rule: Rule) -> list[tuple[Split, int]]:
         """A rule's conditions, as splits with the branch that each requires."""
         parents = (Node(self.tree, int(self.tree.parent[node])) for node in rule.conditions)

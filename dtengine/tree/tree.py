@@ -116,6 +116,11 @@ class Tree:
         return self.target.decide(self.estimates)
 
     @cached_property
+    def spread(self) -> float:
+        """The standard deviation of a numeric target at the root."""
+        return float(np.sqrt(self.target.risk(self.stats[:1])[0] / self.weight[0]))
+
+    @cached_property
     def prediction_range(self) -> tuple[float, float]:
         return self.predictions.min(), self.predictions.max()
 

@@ -136,6 +136,4 @@ def node_answer(node: Node) -> str:
 
 def node_constant(node: Node) -> str:
     """The node's class or mean."""
-    tree = node.tree
-    spread = math.sqrt(tree.target.risk(tree.stats[:1])[0] / tree.weight[0])
-    return answer_text(tree.target, node.prediction, spread)
+    return answer_text(node.tree.target, node.prediction, node.tree.spread)

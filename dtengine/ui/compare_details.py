@@ -15,9 +15,8 @@ from dtengine.study.study import Fit
 from dtengine.tree import wording
 from dtengine.tree.nodes import Node
 from dtengine.ui import markup
+from dtengine.ui.markup import MOST_ROWS
 from dtengine.ui.session import Workspace, working
-
-MOST_ROWS = 1_000
 
 
 def show_cross_validation(space: Workspace, fits: Mapping[str, Fit]) -> None:

@@ -7,17 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import streamlit as st
-from pandas.api.types import is_datetime64_any_dtype
 
 from dtengine.errors import DataError
 from dtengine.export.spreadsheet import to_csv
 from dtengine.tables import ReadOptions, Table
 from dtengine.tables.model import KINDS
-from dtengine.tables.roles import is_quantity
 from dtengine.tree import wording
 from dtengine.tree.columns import as_text
 from dtengine.ui import markup
 from dtengine.ui.choices import Choices
+from dtengine.ui.markup import MOST_ROWS
 from dtengine.ui.problem_controls import (
     columns_in_use,
     reasons_to_leave_out,
@@ -26,7 +25,6 @@ from dtengine.ui.problem_controls import (
 from dtengine.ui.session import memo
 from dtengine.ui.source import Source
 
-PREVIEW_ROWS = 1_000
 N_BARS = 16
 MOST_ORDERED = 100
 ENCODINGS = ("utf-8", "gb18030", "big5", "utf-16", "cp1252", "cp1250", "cp1251", "cp932", "cp949")
@@ -39,12 +37,12 @@ def show(source: Source) -> None:
         table = source.read()
     if table:
         frame = table.frame
-        more = f"; the first {PREVIEW_ROWS:,} rows are shown" if len(frame) > PREVIEW_ROWS else ""
+        more = f"; the first {MOST_ROWS:,} rows are shown" if len(frame) > MOST_ROWS else ""
         markup.note(
             f"{wording.plural(len(frame), 'row')} and "
             f"{wording.plural(frame.shape[1], 'column')}{more}."
         )
-        preview = frame.head(PREVIEW_ROWS)
+        preview = frame.head(MOST_ROWS)
         markup.rows(
             preview, {"row": np.arange(len(preview)) + 1}, height=min(285, 38 + 35 * len(preview))
         )
@@ -57,8 +55,9 @@ def show(source: Source) -> None:
         for note in table.notes:
             markup.say(note.text, "dt-rule")
         markup.heading("Columns")
-        _show_column_editor(source.choices, table.frame)
-        _show_columns(source.choices, table.frame)
+        kinds = dict(table.understood.kinds)
+        _show_column_editor(source.choices, table.frame, kinds)
+        _show_columns(source.choices, table.frame, kinds)
 
 
 def _show_reading(choices: Choices, table: Table | None) -> None:
@@ -126,19 +125,7 @@ def _show_reading(choices: Choices, table: Table | None) -> None:
             st.button("Undo my corrections", on_click=choices.forget, args=tuple(changed))
 
 
-def _kind_of(values: pd.Series) -> str:
-    if isinstance(values.dtype, pd.CategoricalDtype) and values.cat.ordered:
-        return "ordered"
-    return (
-        "date"
-        if is_datetime64_any_dtype(values)
-        else "number"
-        if is_quantity(values)
-        else "category"
-    )
-
-
-def _show_column_editor(choices: Choices, frame: pd.DataFrame) -> None:
+def _show_column_editor(choices: Choices, frame: pd.DataFrame, kinds: Mapping[str, str]) -> None:
     def set_for(option: str, value: Any) -> None:
         others = {key: old for key, old in choices.get(option, ()) if key != name}
         choices.set(option, tuple((others if value is None else others | {name: value}).items()))
@@ -156,7 +143,7 @@ def _show_column_editor(choices: Choices, frame: pd.DataFrame) -> None:
         name = choices.pick(
             "Change a column", "edited_column", list(frame.columns), frame.columns[0], width=260
         )
-        kind = _kind_of(frame[name]) if name in columns_in_use(choices, frame) else "ignored"
+        kind = kinds[name] if name in columns_in_use(choices, frame) else "ignored"
         choices.widget(
             st.segmented_control,
             "Its kind",
@@ -183,10 +170,10 @@ def _show_column_editor(choices: Choices, frame: pd.DataFrame) -> None:
             st.button("Later", on_click=move, args=(value, 1), disabled=value == order[-1])
 
 
-def _show_columns(choices: Choices, frame: pd.DataFrame) -> None:
+def _show_columns(choices: Choices, frame: pd.DataFrame, kinds: Mapping[str, str]) -> None:
     with st.spinner("Summarising the columns…"):
         summaries = memo("table").get(
-            "summaries", (), lambda: [_summarise(frame[name]) for name in frame]
+            "summaries", (), lambda: [_summarise(frame[name], kinds[name]) for name in frame]
         )
     used, reasons = set(columns_in_use(choices, frame)), reasons_to_leave_out(frame)
     markup.table(
@@ -194,9 +181,7 @@ def _show_columns(choices: Choices, frame: pd.DataFrame) -> None:
         [
             [
                 name,
-                _kind_of(frame[name])
-                if name in used
-                else f"ignored: {reasons.get(name, 'your choice')}",
+                kinds[name] if name in used else f"ignored: {reasons.get(name, 'your choice')}",
                 *summary,
             ]
             for name, summary in zip(frame.columns, summaries, strict=True)
@@ -205,8 +190,8 @@ def _show_columns(choices: Choices, frame: pd.DataFrame) -> None:
     )
 
 
-def _summarise(values: pd.Series) -> tuple[str, markup.Bars, str]:
-    known, kind = values.dropna(), _kind_of(values)
+def _summarise(values: pd.Series, kind: str) -> tuple[str, markup.Bars, str]:
+    known = values.dropna()
     n_gaps = len(values) - len(known)
     gaps = f"{n_gaps:,} ({n_gaps / len(values):.0%})" if n_gaps else "0"
     if known.empty:

@@ -14,10 +14,10 @@ from dtengine.tree.model import columns_read
 from dtengine.tree.nodes import Node
 from dtengine.ui import markup
 from dtengine.ui.choices import visitor_choices
+from dtengine.ui.markup import MOST_ROWS
 from dtengine.ui.session import Workspace, memo, working
 from dtengine.ui.tree_tab import main_focus
 
-MOST_ROWS = 1_000
 MOST_IMPORTANCES = 15
 MOST_COST_FIELDS = 60
 

@@ -1,6 +1,5 @@
 """What the Tree tab shows above the tree for a rule set or an ensemble."""
 
-import numpy as np
 import streamlit as st
 
 from dtengine.draw import score_charts
@@ -27,7 +26,7 @@ def show_rules(model: RuleSet) -> None:
         ]
         for rule in model.rules
     ]
-    default = names[int(model.target.decide(np.array([model.default]))[0])]
+    default = names[model.default_class]
     markup.table(
         ["If", "Then", "Rows right", "Confidence"],
         [*rows, ["no rule applies", default, "", ""]],

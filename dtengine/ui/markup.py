@@ -10,6 +10,7 @@ import streamlit as st
 
 from dtengine.tables import Question
 
+MOST_ROWS = 1_000  # that a page lists
 WORD_JOINER = "\u2060"
 # Streamlit turns these into symbols, emoji or links even when they are escaped.
 _REWRITTEN = re.compile(r"(?<=\s)[-<>~](?=[-=>]+\s)|:(?=[\w+/-]+[:\[])|:(?=//)|www(?=\.)|@(?=\w)")

@@ -10,9 +10,8 @@ from dtengine.tree import wording
 from dtengine.tree.nodes import Node
 from dtengine.tree.targets import Classes
 from dtengine.ui import markup
+from dtengine.ui.markup import MOST_ROWS
 from dtengine.ui.session import Workspace
-
-MOST_ROWS = 1_000
 
 
 def show(space: Workspace, node: Node, search: NodeSearch, offer: Offer) -> None:

@@ -10,6 +10,7 @@ import streamlit as st
 from dtengine.explain.node_search import NodeSearch, Offer
 from dtengine.learn.edits import Edit, path_to
 from dtengine.tree import wording
+from dtengine.tree.columns import Column
 from dtengine.tree.nodes import Node, ThresholdSplit
 from dtengine.ui import markup
 from dtengine.ui.session import Workspace
@@ -63,8 +64,10 @@ def _show_changes(
         can_split = offer.split is not None and offer.column < search.n_columns
         doubt = None if can_split else "Choose a column of the table that can split these rows."
         if can_split and isinstance(offer.split, ThresholdSplit):
-            threshold = _ask_threshold(search, offer, offer.split, node)
-            doubt = _out_of_range(search, offer.column, threshold)
+            values = search.data.cells[search.rows, offer.column]
+            low, high = np.nanmin(values), np.nanmax(values)
+            threshold = _ask_threshold(search, offer, offer.split, node, low, high)
+            doubt = _out_of_range(offer.split.column, threshold, low, high)
         st.button(
             "Split here",
             on_click=add,
@@ -77,20 +80,18 @@ def _show_changes(
         markup.note(doubt)
 
 
-def _out_of_range(search: NodeSearch, index: int, threshold: Any) -> str | None:
-    column, values = search.data.columns[index], search.data.cells[search.rows, index]
-    low, high = np.nanmin(values), np.nanmax(values)
+def _out_of_range(column: Column, threshold: Any, low: float, high: float) -> str | None:
     if threshold is None or low <= column.encode(pd.Series([threshold]))[0] < high:
         return None
     ends = " to ".join(wording.value_text(column, end) for end in (low, high))
     return f"These rows run from {ends}, so that would leave a branch empty."
 
 
-def _ask_threshold(search: NodeSearch, offer: Offer, split: ThresholdSplit, node: Node) -> Any:
-    """A threshold that divides the node's rows, or None for the best one."""
+def _ask_threshold(
+    search: NodeSearch, offer: Offer, split: ThresholdSplit, node: Node, low: float, high: float
+) -> Any:
+    """The threshold that was given, or None for the best one."""
     column, shown = split.column, wording.shown_threshold(split)
-    values = search.data.cells[search.rows, offer.column]
-    low, high = np.nanmin(values), np.nanmax(values)
     options: dict[str, Any] = {"key": f"threshold_{node.id}_{offer.column}_{shown}", "width": 220}
     label = "First branch: up to"
     if column.categories:

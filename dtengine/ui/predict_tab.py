@@ -110,15 +110,13 @@ def _show_answer(model: Model, row: dict[str, Any]) -> None:
 
     tree = trees_of(model)[0]
     if tree is not model:
+        path = explain_row(tree, row)
         markup.note(
             "Its way through the first tree:"
             if isinstance(model, Ensemble)
             else "Its way through the tree that the rules came from:"
         )
-    ends = [
-        Node(tree, tree.index_of(node_id) or 0)
-        for node_id in list(explain_row(tree, row).ends)[:50]
-    ]
+    ends = [Node(tree, tree.index_of(node_id) or 0) for node_id in list(path.ends)[:50]]
     focus = tree_canvas.focus_on("predict", (id(tree), repr(row)), start_at=ends[0])
     view = focus.view(tree, tree_canvas.WIDE)
     tree_canvas.show_tree(view, focus, replace(tree_canvas.WIDE, height=470), "predict_tree", ends)

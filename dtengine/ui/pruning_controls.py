@@ -20,16 +20,10 @@ class PruningControls:
     """Drawn in two goes, since most sliders take their range from the tree."""
 
     def __init__(self, choices: Choices, setting: Setting, algorithm: str, recipe: Recipe) -> None:
-        self.choices, self.setting, self.algorithm, self.recipe = (
-            choices,
-            setting,
-            algorithm,
-            recipe,
-        )
-        self.method, self.prunes_itself = (
-            recipes.method_of(recipe.pruning),
-            recipe.growth.leaf == "linear",
-        )
+        self.choices, self.setting = choices, setting
+        self.algorithm, self.recipe = algorithm, recipe
+        self.method = recipes.method_of(recipe.pruning)
+        self.prunes_itself = recipe.growth.leaf == "linear"
         st.subheader("Pruning", anchor=False)
         if self.prunes_itself:
             st.caption("A split stays only if its formulas earn their coefficients.")
