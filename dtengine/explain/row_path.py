@@ -277,5 +277,9 @@ def _choice_of_class(target: Target, path: RowPath) -> list[str]:
         tied = wording.listing(names, MOST_LISTED)
         sentences.append(f"The classes {tied} are equally likely, and {why} {answer}.")
     if len(set(target.multipliers)) > 1:
-        sentences.append("The answer uses the class weights; counts and probabilities do not.")
+        rate = _percent(target.unweighted(estimate)[int(prediction)])
+        sentences.append(
+            f"That reckoning uses the class weights. Without them, the probability of {answer} is "
+            f"{rate}."
+        )
     return sentences

@@ -88,3 +88,11 @@ def test_a_notebook_shows_the_top_of_a_large_tree():
 
 def test_a_notebook_shows_an_unfitted_estimator_as_scikit_learn_does():
     assert "sk-" in ID3Classifier()._repr_html_()
+
+
+def test_the_reasons_say_which_probability_uses_the_class_weights():
+    X = pd.DataFrame({"x": [0] * 90 + [1] * 10})
+    model = ID3Classifier(class_weight="balanced").fit(X, ["no"] * 98 + ["yes"] * 2).model_
+    assert explain_row(model, {"x": 1}).reasons[-1] == (
+        "That reckoning uses the class weights. Without them, the probability of yes is 20%."
+    )
