@@ -39,10 +39,15 @@ def parallel_map(
     allowed = _allowed.get() or thread_count()
     n_threads = max(1, min(allowed, len(items))) if cells >= WORTH_THREADS else 1
 
+    # Items of a last round that leaves threads idle may use those.
+    n_last = len(items) % n_threads
+
     def work() -> None:
         outer = _allowed.set(allowed // n_threads)
         try:
             for index in waiting:
+                if index >= len(items) - n_last:
+                    _allowed.set(allowed // n_last)
                 results[index] = function(items[index])
         finally:
             _allowed.reset(outer)

@@ -1,7 +1,6 @@
-"""Searches that a memoryview lacks. A file is passed on as one, so that it is not copied."""
+"""Searching the bytes of a file or of Arrow's cells where they are, without a copy."""
 
 import io
-import re
 
 import numpy as np
 import pyarrow as pa
@@ -20,12 +19,51 @@ def count(data: memoryview, character: str) -> int:
     return sum(parallel_map(in_block, range(0, len(codes), BLOCK), len(codes) // 100))
 
 
-def holds(data: memoryview, text: str) -> bool:
-    return bool(re.search(re.escape(text.encode()), data))
+def holds(data: memoryview | np.ndarray, *wanted: bytes) -> bool:
+    """Whether any of some short sequences occurs."""
+    codes = np.frombuffer(data, np.uint8)
+    for start in range(0, len(codes), BLOCK):
+        highest = codes[start : start + BLOCK].max() if len(wanted) > 1 else 255
+        for sequence in wanted:
+            block = codes[start : start + BLOCK + len(sequence) - 1]
+            if sequence[0] <= highest and len(block) >= len(sequence) and _holds(block, sequence):
+                return True
+    return False
 
 
-def is_ascii(data: memoryview) -> bool:
-    return bool(np.frombuffer(data, np.uint8).max(initial=0) < 128)
+def _holds(codes: np.ndarray, sequence: bytes) -> bool:
+    found = codes[: len(codes) - len(sequence) + 1] == sequence[0]
+    for place, code in enumerate(sequence[1:], start=1):
+        if not found.any():
+            return False
+        found &= codes[place : place + len(found)] == code
+    return bool(found.any())
+
+
+def start_of_last(n_lines: int, data: memoryview) -> int:
+    """Fewer lines if they are very long, and 0 if even one is."""
+    pieces = bytes(data[-BLOCK:-1]).rsplit(b"\n", n_lines)
+    return len(data) - sum(len(line) + 1 for line in pieces[1:]) if pieces[1:] else 0
+
+
+def unpack(cells: pa.StringArray) -> tuple[np.ndarray, np.ndarray]:
+    """The bytes of some cells, and the edges of each cell in them."""
+    _, edges, content = cells.buffers()
+    edges = np.frombuffer(edges, np.int32, len(cells) + 1, 4 * cells.offset)
+    codes = np.frombuffer(content, np.uint8)[edges[0] : edges[-1]]
+    return codes, edges - edges[0] if edges[0] else edges
+
+
+def pack(codes: np.ndarray, edges: np.ndarray, nulls: np.ndarray | None = None) -> pa.StringArray:
+    """The reverse of `unpack`."""
+    known = None if nulls is None else pa.py_buffer(np.packbits(~nulls, bitorder="little"))
+    return pa.StringArray.from_buffers(len(edges) - 1, *map(pa.py_buffer, (edges, codes)), known)
+
+
+def is_ascii(data: memoryview | np.ndarray) -> bool:
+    codes, step = np.frombuffer(data, np.uint8), 8 * BLOCK
+    starts = range(0, len(codes), step)
+    return all(parallel_map(lambda n: codes[n : n + step].max() < 128, starts, len(codes) // 100))
 
 
 def check_utf8(data: memoryview) -> None:

@@ -1,6 +1,7 @@
 """Deciding what kind each column is, and saying so where that is in doubt."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
@@ -9,14 +10,14 @@ import pyarrow.compute as pc
 
 from dtengine.errors import DataError
 from dtengine.tables import dates, numeric, words
-from dtengine.tables.cells import NUMBER_GAPS, TEXT_GAPS, Cells, matches
+from dtengine.tables.bare_numbers import read_bare_numbers
+from dtengine.tables.cells import MOST_CATEGORIES, NUMBER_GAPS, TEXT_GAPS, Cells
 from dtengine.tables.grid import Grid, to_mask
 from dtengine.tables.model import Findings, ReadOptions, quote
 from dtengine.threads import parallel_map
 
 # With no more numbers than this, a recurring word is one more category: 2, 3, 4, "5more".
 FEW_NUMBERS = 10
-GAP_TEXTS = pa.array(sorted(NUMBER_GAPS))
 DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum))($|[\W_])|[a-z]Date$|日期")
 
 
@@ -27,11 +28,16 @@ def read_columns(
         if name not in names:
             findings.warn("options", f"There is no column {quote(name)} to give a kind.")
     readers = [ColumnReader(body.rows, options, decimal) for _ in names]
-    columns = parallel_map(
+    # The slowest first, so that no thread is left with it at the end.
+    order = sorted(
+        range(len(names)), key=lambda position: -body.columns[position].get_total_buffer_size()
+    )
+    done = parallel_map(
         lambda position: readers[position].read(names[position], body.columns[position]),
-        range(len(names)),
+        order,
         len(body) * len(names),
     )
+    columns = [done[place] for place in np.argsort(order)]
     for reader in readers:
         findings.add(reader.findings)
     frame = pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
@@ -50,14 +56,19 @@ class ColumnReader:
         self.kinds = dict.fromkeys(self.orders, "ordered") | dict(options.kinds)
         self.findings = Findings()
 
-    def read(self, name: str, column: pa.ChunkedArray) -> pd.Series:
+    def read(self, name: str, column: pa.ChunkedArray) -> pd.Series | np.ndarray:
         kind = self.kinds.get(name)
         if column.type != pa.string():
             return self._read_typed(name, column, kind)
-        if kind in (None, "number") and (plain := self._plain_numbers(column)) is not None:
+        may_be_numbers = kind in (None, "number")
+        if may_be_numbers and (
+            bare := read_bare_numbers(column, self.decimal, self.options.missing)
+        ):
+            numbers, markers = bare
+            self.findings.markers |= markers
             if kind is None:
-                self._check_day_counts(name, plain)
-            return pd.Series(self._without_marked(plain), copy=False)
+                self._check_day_counts(name, numbers)
+            return self._without_marked(numbers)
         cells = Cells(name, column, self.rows)
         gaps = self._gaps(cells, NUMBER_GAPS)
         values = None
@@ -65,12 +76,12 @@ class ColumnReader:
             values = np.full(len(gaps), np.nan)
         if values is None and kind in (None, "date"):
             values = self._dates(cells, ~gaps, forced=kind is not None)
-        if values is None and kind in (None, "number"):
+        if values is None and may_be_numbers:
             values = self._numbers(cells, ~gaps, forced=kind is not None)
         if values is None:
             return self._categories(cells, kind)
         self._record_gaps(cells, gaps)
-        return pd.Series(self._without_marked(values)[cells.codes], copy=False)
+        return cells.spread(self._without_marked(values))
 
     def _without_marked(self, values: np.ndarray) -> np.ndarray:
         """A marker such as -999 also stands for -999.00."""
@@ -81,7 +92,9 @@ class ColumnReader:
                 self.findings.markers.add(marker)
         return values
 
-    def _read_typed(self, name: str, column: pa.ChunkedArray, kind: str | None) -> pd.Series:
+    def _read_typed(
+        self, name: str, column: pa.ChunkedArray, kind: str | None
+    ) -> pd.Series | np.ndarray:
         """A column whose file gives its type. It goes through text only to change that."""
         nominal = pa.types.is_dictionary(column.type)
         own = "category" if nominal else "date" if pa.types.is_timestamp(column.type) else "number"
@@ -102,34 +115,13 @@ class ColumnReader:
             texts = pc.replace_substring_regex(texts, r"\.0$", "")
         return self.read(name, pa.chunked_array([texts]))
 
-    def _plain_numbers(self, column: pa.ChunkedArray) -> np.ndarray | None:
-        """Bare numbers, with the gaps that a glance at the column shows."""
-        glance = pc.unique(column[:2000].drop_null())
-        markers = list(self.options.missing or ())
-        if self.options.missing is None:
-            markers = glance.filter(pc.is_in(pc.ascii_lower(glance), GAP_TEXTS)).to_pylist()
-        markers = [*filter(None, markers)]
-        others = glance.filter(pc.invert(pc.is_in(glance, pa.array(["", *markers]))))
-        if not len(others) or matches(others, r"[^\d.,eE+-]").any():
-            return None
-        has_empty = pc.min(pc.binary_length(column)).as_py() == 0
-        met = []
-        for marker in [""] * has_empty + markers:
-            found = pc.equal(column, marker)
-            if pc.any(found).as_py():
-                column = pc.if_else(found, None, column)
-                met.append(marker)
-        values = numeric.plain_numbers(column, self.decimal)
-        if values is not None:
-            self.findings.markers.update(filter(None, met))
-        return values
-
     def _gaps(self, cells: Cells, usual: frozenset[str]) -> np.ndarray:
         if self.options.missing is not None:
             return to_mask(pc.is_in(cells.values, pa.array(["", *self.options.missing])))
         short = to_mask(pc.less_equal(pc.binary_length(cells.values), 8))
-        lowered = pc.ascii_lower(cells.values.filter(short))
-        short[short] = to_mask(pc.is_in(lowered, pa.array(list(usual))))
+        if short.any():
+            lowered = pc.ascii_lower(cells.values.filter(short))
+            short[short] = to_mask(pc.is_in(lowered, pa.array(list(usual))))
         return short
 
     def _words_of_their_own(self, cells: Cells) -> bool:
@@ -140,7 +132,7 @@ class ColumnReader:
         self.findings.markers.update(filter(None, cells.texts(gaps)))
 
     def _dates(self, cells: Cells, known: np.ndarray, forced: bool) -> np.ndarray | None:
-        if not forced and not (known.any() and cells.mostly_match(dates.RESEMBLES_DATE, known)):
+        if not forced and not self._may_be_dates(cells, known):
             return None
         found = dates.parse_dates(cells, known)
         strays = known & ~found.readable
@@ -160,7 +152,7 @@ class ColumnReader:
         return values
 
     def _numbers(self, cells: Cells, known: np.ndarray, forced: bool) -> np.ndarray | None:
-        if not forced and not (known.any() and cells.mostly_match(numeric.RESEMBLES_NUMBER, known)):
+        if not forced and not self._may_be_numbers(cells, known):
             return None
         numbers = numeric.parse_numbers(cells, known, self.options.decimal, self.decimal)
         values = numbers.values
@@ -182,11 +174,35 @@ class ColumnReader:
         self._report_strays(cells, known, np.isnan(values), "number")
         return values.astype(np.int64) if numbers.whole and not np.isnan(values).any() else values
 
-    def _is_numeric(self, cells: Cells, known: np.ndarray, read: np.ndarray) -> bool:
-        codes = read & matches(cells.values, f"{numeric.LEADING_ZERO}|{numeric.TOO_LONG}")
-        if codes.any():
+    def _may_be_numbers(self, cells: Cells, known: np.ndarray) -> bool:
+        if not (known.any() and cells.mostly_match(numeric.RESEMBLES_NUMBER, known)):
+            return False
+        if (codes := known & numeric.are_codes(cells.values)).any():
             self.findings.tell("codes", f"{cells.cite(codes)} is a code, so the column is text.")
             return False
+        return self._worth_parsing(
+            cells,
+            lambda some, mask: ~np.isnan(numeric.parse_numbers(some, mask, None, None).values),
+        )
+
+    def _may_be_dates(self, cells: Cells, known: np.ndarray) -> bool:
+        resembles = known.any() and cells.mostly_match(dates.RESEMBLES_DATE, known)
+        return bool(resembles) and self._worth_parsing(
+            cells, lambda some, mask: dates.parse_dates(some, mask).readable
+        )
+
+    def _worth_parsing(
+        self, cells: Cells, readable: Callable[[Cells, np.ndarray], np.ndarray]
+    ) -> bool:
+        """Try a sample of a long column: addresses and serial numbers also start with digits."""
+        if len(cells.values) <= MOST_CATEGORIES:
+            return True
+        sample = cells.sample()
+        known = ~self._gaps(sample, NUMBER_GAPS)
+        is_telling = sample.count(known) >= 100
+        return not is_telling or 4 * sample.count(readable(sample, known)) >= sample.count(known)
+
+    def _is_numeric(self, cells: Cells, known: np.ndarray, read: np.ndarray) -> bool:
         strays = known & ~read
         good, bad = cells.count(read), cells.count(strays)
         many = read.sum() > FEW_NUMBERS
@@ -228,8 +244,8 @@ class ColumnReader:
         if self.options.merge_spellings:
             values = words.merge_spellings(cells, ~gaps, self.findings)
         texts = cells.column
-        if gaps.any() or not values.equals(cells.written):
-            texts = pc.if_else(gaps, None, values).take(cells.codes)
+        if gaps.any() or values is not cells.written:
+            texts = cells.spread(pc.if_else(gaps, None, values))
         series = pd.Series(texts.cast(pa.large_string()), dtype="str", copy=False)
         if kind == "ordered":
             return words.put_in_order(

@@ -8,7 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dtengine.tables import buffers
 from dtengine.tables.cells import FULL_WIDTH, Cells, matches, rewrite
+from dtengine.tables.grid import to_mask
 from dtengine.tables.model import Findings
 
 MONTH_NAMES = (
@@ -24,7 +26,6 @@ RESEMBLES_DATE = re.compile(
     r"|(\d\d?\w{0,2}[ -])?(jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*\.?[ ,-]+\d",
     re.IGNORECASE,
 )
-DATE_AND_TIME = r"^(?P<date>.*?)(?:[T ,]+(?P<time>\d\d?:\d\d.*))?$"
 YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)")
 CHINESE = re.compile(r"(\d{4}) ?年 ?(\d\d?) ?月(?: ?(\d\d?) ?[日号]?)?")
 YEAR_AND_MONTH = re.compile(r"((?:19|20)\d\d)[-/](\d\d)()")
@@ -35,8 +36,10 @@ DAY_AND_NAME = re.compile(
 NAME_AND_DAY = re.compile(
     r"(?P<month>[a-z]+)\.?[ -]((?P<day>\d\d?)(st|nd|rd|th)?[ ,-]+)?(?P<year>\d{4})"
 )
-TIME = re.compile(
-    r"(\d\d?):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)? ?(?:z|utc|([+-])(\d\d):?(\d\d)?)?"
+TIME = (
+    r"^(?:(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
+    r" ?(?P<half>[ap]m)? ?"
+    r"(?:z|utc|(?P<sign>[+-])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?)?$"
 )
 NO_DATE = np.datetime64("NaT", "us")
 SERIAL_ZERO = np.datetime64("1899-12-30", "us")
@@ -55,7 +58,7 @@ class Dates:
 
 
 def parse_dates(cells: Cells, known: np.ndarray) -> Dates:
-    values = pc.if_else(known, cells.values, None)
+    values = cells.values if known.all() else pc.if_else(known, cells.values, None)
     try:
         values[:100].cast(pa.timestamp("us"))  # failing is slow, so fail on a few
         moments = np.array(values.cast(pa.timestamp("us")))
@@ -63,15 +66,20 @@ def parse_dates(cells: Cells, known: np.ndarray) -> Dates:
     except pa.ArrowInvalid:
         pass  # not all ISO 8601
     values = rewrite(
-        values.fill_null(""), r"[\x{ff01}-\x{ff5e}]", lambda s: s.translate(FULL_WIDTH)
+        values.fill_null("").combine_chunks(),
+        r"[\x{ff01}-\x{ff5e}]",
+        lambda s: s.translate(FULL_WIDTH),
     )
     # Days and times of day each have few distinct values, even where moments have millions.
-    parts = pc.extract_regex(pc.utf8_lower(values), "(?is)" + DATE_AND_TIME).flatten()
-    days, times = (part.fill_null("").dictionary_encode() for part in parts)
-    clock = np.array([_time(text) for text in times.dictionary.to_pylist()], "timedelta64[us]")
-    readings = np.array([_readings(text) for text in days.dictionary.to_pylist()], "datetime64[us]")
-    moments = readings[days.indices.to_numpy()] + clock[times.indices.to_numpy(), np.newaxis]
-    return Dates(moments[:, 0], moments[:, 1])
+    both = _split_off_times(values).dictionary_encode()
+    codes = both.indices.to_numpy()
+    is_day = np.zeros(len(both.dictionary), bool)
+    is_day[codes[::2]] = True
+    texts = (text.lower().rstrip("t ,") for text in both.dictionary.filter(is_day).to_pylist())
+    readings = np.full((2, len(is_day)), NO_DATE)
+    readings.T[is_day] = np.array(list(map(_readings, texts)), "datetime64[us]")
+    clock = _clock(pc.ascii_lower(both.dictionary)).take(codes[1::2])
+    return Dates(*(readings.take(codes[::2], axis=1) + clock))
 
 
 def settle_order(cells: Cells, dates: Dates, chosen: bool | None, findings: Findings) -> np.ndarray:
@@ -108,7 +116,7 @@ def settle_order(cells: Cells, dates: Dates, chosen: bool | None, findings: Find
     return np.where(use_day, dates.day_first, dates.month_first)
 
 
-def dates_from_numbers(values: pa.Array) -> np.ndarray:
+def dates_from_numbers(values: pa.ChunkedArray) -> np.ndarray:
     """Years, 20240131 and spreadsheets' day counts, for a column that is said to hold dates."""
     moments = np.full(len(values), NO_DATE)
     for position in np.flatnonzero(matches(values, r"^(\d{4}|\d{8}|\d{5}(\.\d+)?)$")):
@@ -146,15 +154,37 @@ def _day(year: str, month: str | int, day: str | None) -> datetime.date | None:
         return None
 
 
-def _time(text: str) -> datetime.timedelta | None:
+def _split_off_times(values: pa.StringArray) -> pa.StringArray:
+    """Each value as two: the second starts with the one or two digits before the first colon."""
+    codes, edges = buffers.unpack(values)
+    colons = np.asarray(pc.find_substring(values, ":"))
+    cuts = edges[1:].copy()
+    for digits in (1, 2):
+        place = edges[:-1] + colons - digits
+        is_digit = codes.take(place, mode="clip") - np.uint8(ord("0")) < 10
+        follows = digits == 1 or cuts == place + 1
+        cuts = np.where((colons > digits) & is_digit & follows, place, cuts)
+    all_edges = np.append(np.column_stack([edges[:-1], cuts]), edges[-1:])
+    return buffers.pack(codes, all_edges)
+
+
+def _clock(times: pa.Array) -> np.ndarray:
     """The time since midnight, in UTC if a zone is given."""
-    found = TIME.fullmatch(text or "0:00")
-    if not found or int(found[1]) > (12 if found[4] else 24):
-        return None
-    hour, minute, second, half, sign, zone_hours, zone_minutes = found.groups("0")
-    hours = int(hour) % 12 + 12 * (half == "pm") if found[4] else int(hour)
-    zone = (60 * int(zone_hours) + int(zone_minutes)) * (-1 if sign == "-" else 1)
-    return datetime.timedelta(hours=hours, minutes=int(minute) - zone, seconds=float(second))
+    found = pc.extract_regex(times, TIME)
+
+    def number(name: str) -> np.ndarray:
+        digits = pc.utf8_lpad(pc.struct_field(found, name), 1, "0")
+        return np.asarray(digits.cast(pa.float64()))
+
+    def has(name: str, text: str) -> np.ndarray:
+        return to_mask(pc.equal(pc.struct_field(found, name), text))
+
+    hour, of_twelve = number("hour"), ~has("half", "")
+    is_sound = hour <= np.where(of_twelve, 12, 24)
+    hour = np.where(of_twelve, hour % 12 + 12 * has("half", "pm"), hour)
+    zone = (60 * number("zone_hours") + number("zone_minutes")) * np.where(has("sign", "-"), -1, 1)
+    seconds = 3600 * hour + 60 * (number("minute") - zone) + number("second")
+    return np.where(is_sound, np.round(seconds * 1e6), np.nan).astype("timedelta64[us]")
 
 
 def _spell(moment: np.datetime64) -> str:

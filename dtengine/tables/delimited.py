@@ -1,29 +1,40 @@
-"""Separated text: its separator and its cells."""
+"""The cells of separated text.
 
-import contextlib
+The file is divided into blocks of whole rows. Arrow splits those whose rows are all alike, and
+Python, which is some twenty times slower, the first rows and any other block.
+"""
+
 import csv
-import io
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate, islice, pairwise
+from statistics import mode
+from typing import IO
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.csv
 
 from dtengine.errors import DataError
-from dtengine.tables import buffers, limits
+from dtengine.tables import buffers, limits, quotes
 from dtengine.tables.grid import Grid, grid_from_rows, stack
+from dtengine.tables.regular import split_regular
+from dtengine.tables.separator import find_separator, split_lines
+from dtengine.threads import parallel_map
 
-# In order of preference: commas and spaces are the likeliest to stand inside a value.
-SEPARATORS = "\t;|,，； "
 BLANK = b" \t\r\n,;"
-HEAD_ROWS = 200
-TAIL_LINES = 30
-HEAD_BYTES = 1_000_000
+# Titles and footnotes get small blocks of their own, so that they do not slow a large one.
+HEAD_ROWS = TAIL_LINES = 30
+BLOCK_BYTES = 4_000_000
+BLOCK_BYTES_PER_COLUMN = 10_000
 LONGEST_LINE = 10_000_000
 SEPARATOR_LINE = re.compile(rb'"?sep=(.)"?[,;\t\r ]*(?=\n)', re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Block:
+    grid: Grid  # numbered from the block's start
+    n_rows: int  # blank ones included
 
 
 def read_delimited(data: memoryview, separator: str | None) -> tuple[Grid, str]:
@@ -31,24 +42,23 @@ def read_delimited(data: memoryview, separator: str | None) -> tuple[Grid, str]:
     if declared := SEPARATOR_LINE.match(data):
         separator = separator or declared[1].decode()
         data = data[declared.end() :]  # its line end stays, and so do the row numbers
-    separator = separator or _find_separator(data)
+    separator = separator or find_separator(data)
     if separator == " ":
         data = memoryview(bytes(data).replace(b"\t", b" ").replace("\u3000".encode(), b" "))
     data = _without_filler(data)
-    lines = buffers.count(data, "\n") + (data[-1:] != b"\n")
     try:
-        grid = _split(data, separator, lines)
+        blocks = _split(data, separator)
     except csv.Error as error:
-        _check_quotes(data, separator, 0)
+        quotes.check_closed(data, 0, len(data), separator)
         raise DataError(
             f"A cell is longer than {csv.field_size_limit():,} characters. "
             "Check the separator, or remove the column of long texts."
         ) from error
-    if len(grid) and grid.rows[-1] == lines:  # no cell spans lines, so only the last is in doubt
-        _check_quotes(data, separator, _start_of_last(1, data))
-    elif buffers.count(data, '"'):
-        _check_quotes(data, separator, 0)
-    return grid, separator
+    _check_size(blocks)
+    above = accumulate(block.n_rows for block in blocks)
+    for block, n_rows in zip(blocks[1:], above, strict=False):
+        block.grid.rows[:] += n_rows
+    return stack([block.grid for block in blocks]), separator
 
 
 def rows_of_empty_cells(data: memoryview, separator: str) -> list[int]:
@@ -56,7 +66,7 @@ def rows_of_empty_cells(data: memoryview, separator: str) -> list[int]:
     data = _without_filler(data)
     if not re.search(rb'\n(?:[" ]|%b)++\r?(?:\n|$)' % re.escape(separator.encode()), data):
         return []
-    rows = enumerate(_rows(_lines(buffers.as_stream(data)), separator), start=1)
+    rows = enumerate(_rows(buffers.as_stream(data), separator), start=1)
     return [number for number, row in rows if row and not "".join(row).strip()]
 
 
@@ -68,59 +78,94 @@ def _without_filler(data: memoryview) -> memoryview:
     return data[: copy.find(b"\n", len(copy.rstrip(BLANK))) + 1] or data
 
 
-def _find_separator(data: memoryview) -> str:
-    """The separator that gives the most rows the same number of cells."""
-    head = str(data[:HEAD_BYTES], errors="ignore").split("\n", HEAD_ROWS)[:HEAD_ROWS]
-    lines = [line[:100_000].strip(" \r") for line in head if line.strip() and line[0] != "#"]
-    if len(lines) > 1 and _one_column_of_numbers(lines):
-        return ";"
-    scores = {separator: _regularity(lines, separator) for separator in SEPARATORS}
-    aligned = sum(bool(re.search(r"\d {2,}-?\d", line)) for line in lines) > len(lines) / 2
-    if aligned and scores[" "] >= scores["\t"]:
-        scores["\t"] = 0  # a tab among columns that spaces line up
-    if scores[" "] < 0.6 or _one_column_of_phrases(lines):
-        scores[" "] = 0  # words of one column
-    best = max(scores, key=scores.__getitem__)
-    return best if scores[best] else ","
+def _split(data: memoryview, separator: str) -> list[Block]:
+    stream = buffers.as_stream(data)
+    head = list(islice(_rows(stream, separator), HEAD_ROWS))
+    start = stream.tell()
+    quotes.check_closed(data, 0, start, separator)
+    blocks = [_gather(head)]
+    if start == len(data):
+        return blocks
+
+    usual = [row for row in head[HEAD_ROWS // 2 :] if row] or [[""]]
+    width = mode(map(len, usual))
+    tail = max(start, buffers.start_of_last(TAIL_LINES, data) - 1)
+    places = [*range(start, tail + 1, max(BLOCK_BYTES, BLOCK_BYTES_PER_COLUMN * width)), tail]
+    marks, lines = _count_marks_and_lines(_divided(data, places))
+    # Blank lines and line breaks in cells make lines outnumber rows, but not by more than this.
+    limits.check_shape(sum(lines) // 4, width - 1, limits.SPARE_ROWS)
+    starts = quotes.row_starts(data, places, marks)
+    texts = _divided(data, starts)
+    regular = _split_with_arrow(texts, separator, width, any(marks))
+    trails = not any(row[-1].strip() for row in usual if len(row) == width)
+    _check_rows_ahead(texts, regular, separator, width - trails)
+
+    for edge, text, block in zip(starts, texts, regular, strict=True):
+        if block is None and quotes.first_open(text, separator) is not None:
+            quotes.check_closed(data, edge, len(data), separator)
+            # Every mark is closed after all, so the block ended inside a cell.
+            return [*blocks, _gather(_rows(buffers.as_stream(data[edge:]), separator))]
+        blocks.append(block or _gather(_rows(buffers.as_stream(text), separator)))
+        _check_size(blocks)
+    return blocks
 
 
-def _one_column_of_numbers(lines: list[str]) -> bool:
-    """Whether the commas below a lone name are decimal commas."""
-    lone_name = not re.search(r"[,;|\t]", lines[0])
-    numbers = all(re.fullmatch(r"-?[\d.]+(,\d+)?", line) for line in lines[1:])
-    return lone_name and numbers
+def _divided(data: memoryview, starts: list[int]) -> list[memoryview]:
+    return [data[first:last] for first, last in pairwise([*starts, len(data)])]
 
 
-def _one_column_of_phrases(lines: list[str]) -> bool:
-    """Whether a lone name stands over values such as "New York" or a date with its time."""
-    rows = [line.split() for line in lines]
-    has_numbers = any(re.fullmatch(r"[-+]?[\d.,]+", word) for row in rows for word in row)
-    return bool(rows) and len(rows[0]) == 1 and max(map(len, rows)) <= 2 and not has_numbers
+def _count_marks_and_lines(texts: list[memoryview]) -> list[list[int]]:
+    def count(text: memoryview) -> list[int]:
+        return [buffers.count(text, '"'), buffers.count(text, "\n")]
+
+    return np.transpose(parallel_map(count, texts, sum(map(len, texts)) // 100)).tolist()
 
 
-def _regularity(lines: list[str], separator: str) -> float:
-    if separator == " ":
-        lines = [line.replace("\t", " ").replace("\u3000", " ") for line in lines]
-    try:
-        widths = [len(row) for row in _rows((line + "\n" for line in lines), separator)]
-    except csv.Error:
-        return 0
-    split = Counter(width for width in widths if width > 1)
-    if 4 * split.total() < len(widths) or not split:
-        return 0
-    regular = max(split.values())
-    # Rows that leave out their last cells still speak for a separator, but not for spaces.
-    ragged = 0 if separator == " " else split.total() - regular
-    return (regular + ragged / 2) / len(widths)
+def _check_rows_ahead(
+    texts: list[memoryview], regular: list[Block | None], separator: str, width: int
+) -> None:
+    """Refuse a long table before Python starts on it."""
+    done = sum(len(block.grid) for block in regular if block)
+    left = [text for text, block in zip(texts, regular, strict=True) if block is None]
+    if limits.excess(done + sum(buffers.count(text, "\n") for text in left), width):
+        rows = parallel_map(partial(quotes.count_filled_rows, separator), left, sum(map(len, left)))
+        limits.check_shape(done + sum(rows), width, limits.SPARE_ROWS)
 
 
-def _rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
-    if separator == " ":
-        lines = (line.rstrip(" \r\n") + "\n" for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+def _check_size(blocks: list[Block]) -> None:
+    width = max(len(block.grid.columns) for block in blocks) - 1  # a separator may trail
+    limits.check_shape(sum(len(block.grid) for block in blocks), width, limits.SPARE_ROWS)
 
 
-def _lines(stream: io.BufferedReader) -> Iterator[str]:
+def _split_with_arrow(
+    texts: list[memoryview], separator: str, width: int, has_quotes: bool
+) -> list[Block | None]:
+    """None for each block that Arrow cannot split as Python would."""
+    finished: list[Block] = []
+
+    def split(text: memoryview) -> Block | None:
+        table = split_regular(text, separator, width, has_quotes)
+        if table is None:
+            return None
+        grid = Grid(table.columns, np.arange(1, len(table) + 1))
+        finished.append(block := Block(grid.without(grid.blank_rows()), len(table)))
+        _check_size(finished)
+        return block
+
+    return parallel_map(split, texts, sum(map(len, texts)) // 10)
+
+
+def _gather(rows: Iterable[list[str]]) -> Block:
+    n_rows = 0
+    grid = grid_from_rows((n_rows := n_rows + 1, row) for row in rows)
+    return Block(grid, n_rows)
+
+
+def _rows(stream: IO[bytes], separator: str) -> Iterator[list[str]]:
+    return split_lines(_lines(stream), separator)
+
+
+def _lines(stream: IO[bytes]) -> Iterator[str]:
     while line := stream.readline(LONGEST_LINE):
         if len(line) == LONGEST_LINE:
             raise DataError(
@@ -128,78 +173,3 @@ def _lines(stream: io.BufferedReader) -> Iterator[str]:
                 f"line, and at most {limits.MAX_COLUMNS:,} columns."
             )
         yield line.decode()
-
-
-def _split(data: memoryview, separator: str, lines: int) -> Grid:
-    """Python reads the top and bottom, with their titles and notes. Arrow reads the middle."""
-    stream = buffers.as_stream(data)
-    rows = _rows(_lines(stream), separator)
-    parts = [grid_from_rows(enumerate(islice(rows, HEAD_ROWS), start=1))]
-    done, start, end = HEAD_ROWS, stream.tell(), _start_of_tail(data)
-    width = sum(column[-1].is_valid for column in parts[0].columns)
-    # Blank lines and line breaks in cells make lines outnumber rows, but not by more than this.
-    limits.check_shape(lines // 4, width - 1, limits.SPARE_ROWS)
-    if width and start < end and _suits_arrow(data, start, separator):
-        table = _split_regular(pa.py_buffer(data)[start:end], separator, width)
-        if table is not None:
-            middle = Grid(table.columns, np.arange(done + 1, done + 1 + len(table)))
-            parts.append(middle.without(middle.blank_rows()))
-            done += len(table)
-            stream.seek(end)
-    parts.append(grid_from_rows(enumerate(rows, start=done + 1)))
-    width = max(len(part.columns) for part in parts)
-    limits.check_shape(sum(map(len, parts)), width - 1, limits.SPARE_ROWS)
-    return stack(parts)
-
-
-def _start_of_tail(data: memoryview) -> int:
-    """Where the last lines start, unless that is inside a quoted cell."""
-    start = _start_of_last(TAIL_LINES, data)
-    return len(data) if buffers.count(data[start:], '"') % 2 else start
-
-
-def _start_of_last(n_lines: int, data: memoryview) -> int:
-    """Fewer lines if they are very long, and 0 if even one is."""
-    pieces = bytes(data[-HEAD_BYTES:-1]).rsplit(b"\n", n_lines)
-    return len(data) - sum(len(line) + 1 for line in pieces[1:]) if pieces[1:] else 0
-
-
-def _suits_arrow(data: memoryview, start: int, separator: str) -> bool:
-    """Arrow takes a separator of one byte, and does not skip spaces before a cell."""
-    if separator == " ":
-        return not (buffers.holds(data, "  ") or buffers.holds(data, "\n "))
-    return separator.isascii() and not buffers.holds(data[: start + HEAD_BYTES], f'{separator} "')
-
-
-def _split_regular(data: pa.Buffer, separator: str, width: int) -> pa.Table | None:
-    """None if the rows differ in length, which Arrow cannot represent."""
-    names = [str(position) for position in range(width)]
-    reading = pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**22, 20_000 * width))
-    as_text = pyarrow.csv.ConvertOptions(
-        check_utf8=False, column_types=dict.fromkeys(names, pa.string())
-    )
-    for line_breaks in (False, True):  # allowing for them in cells is slower
-        parsing = pyarrow.csv.ParseOptions(
-            delimiter=separator, newlines_in_values=line_breaks, ignore_empty_lines=False
-        )
-        with contextlib.suppress(pa.ArrowInvalid):
-            return pyarrow.csv.read_csv(pa.BufferReader(data), reading, parsing, as_text)
-    return None
-
-
-def _check_quotes(data: memoryview, separator: str, start: int) -> None:
-    """Refuse a stray quotation mark, which would swallow the rows below it."""
-    edge = re.escape(separator.encode()) + rb"\r\n"
-    sound = re.compile(
-        rb'(?:[^" ]++'
-        rb'|(?<![^%b]) *+"(?:[^"]++|"")*+" *+(?![^%b])'  # a quoted cell
-        rb'|(?<=[^%b]) *+"'  # a mark inside a cell, as in 5'11"
-        rb'| *+"[^"\n]*+"'  # a cell that starts with a quotation
-        rb'| ++(?!"))*+' % (edge, edge, edge)
-    ).match(data, start)
-    if sound and sound.end() < len(data):
-        line = buffers.count(data[: sound.end()], "\n") + 1
-        raise DataError(
-            f"A quotation mark on line {line:,} is never closed. "
-            "Remove it or close it. If the file was cut off, save it again."
-        )

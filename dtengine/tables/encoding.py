@@ -8,6 +8,7 @@ import numpy as np
 from dtengine.errors import DataError
 from dtengine.tables import buffers
 from dtengine.tables.model import Findings
+from dtengine.threads import parallel_map
 
 # What spreadsheets write. Fewer candidates make fewer mistakes on a short file.
 ENCODINGS = (
@@ -16,10 +17,12 @@ ENCODINGS = (
 )
 ENOUGH_BYTES = 200_000
 SURE_ENOUGH = 0.05
+PRINTABLE = bytes(range(32, 127)) + b"\t\r\n"
 
 
 def detect_encoding(data: memoryview, findings: Findings) -> str:
-    guess = chardet.detect(_telling_lines(data), include_encodings=ENCODINGS)
+    lines = _telling_lines(data)
+    guess = chardet.detect(lines, include_encodings=ENCODINGS, empty_input_encoding="ascii")
     encoding = guess["encoding"]
     if encoding is None:
         raise DataError(
@@ -37,8 +40,10 @@ def detect_encoding(data: memoryview, findings: Findings) -> str:
 
 def _telling_lines(data: memoryview) -> bytes:
     """The first lines that are not ASCII. Among rows of figures, a GBK header passes for Big5."""
-    if b"\0" in (head := bytes(data[:ENOUGH_BYTES])) or (head.isascii() and buffers.is_ascii(data)):
+    if b"\0" in (head := bytes(data[:ENOUGH_BYTES])):
         return head
+    if head.isascii() and buffers.is_ascii(data):
+        return head if head.translate(None, PRINTABLE) else b""  # spares loading chardet's models
     stream, block = buffers.as_stream(data), b""
     while block.isascii():
         block = stream.read(ENOUGH_BYTES) + stream.readline(ENOUGH_BYTES)
@@ -63,12 +68,18 @@ def to_utf8(data: memoryview, encoding: str) -> memoryview:
 def plain_lines(data: memoryview) -> memoryview:
     """UTF-8 without a byte-order mark, in which every line ends with LF or CR LF."""
     data = data[3:] if data[:3] == codecs.BOM_UTF8 else data
-    if buffers.count(data, "\r") and _has_lone_return(np.frombuffer(data, np.uint8)):
+    if _has_lone_return(np.frombuffer(data, np.uint8)):
         return memoryview(bytes(data).replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
     return data
 
 
 def _has_lone_return(codes: np.ndarray) -> bool:
     """Looking costs a tenth of rewriting each line end of a file from Windows."""
-    blocks = (codes[start : start + 500_001] for start in range(0, len(codes), 500_000))
-    return codes[-1] == 13 or any(((b[:-1] == 13) & (b[1:] != 10)).any() for b in blocks)
+
+    def in_block(start: int) -> bool:
+        block = codes[start : start + buffers.BLOCK + 1]
+        returns = block[:-1] == 13
+        return bool(returns.any() and (returns & (block[1:] != 10)).any())
+
+    starts = range(0, len(codes), buffers.BLOCK)
+    return 13 in codes[-1:] or any(parallel_map(in_block, starts, len(codes) // 100))

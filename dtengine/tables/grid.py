@@ -8,8 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dtengine.tables import limits
-from dtengine.threads import parallel_map
+from dtengine.tables import buffers, limits
 
 # What is trimmed from names and values: spaces of any width, NUL and the byte-order mark.
 PADDING = " \t\r\n\0\xa0\u2002\u2003\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
@@ -48,8 +47,7 @@ class Grid:
     def blank_rows(self) -> np.ndarray:
         if not self.columns:
             return np.arange(0)
-        blank = parallel_map(lambda chunk: ~is_filled(chunk), self.columns[0].chunks, len(self))
-        positions = np.flatnonzero(np.concatenate([np.zeros(0, bool), *blank]))
+        positions = np.flatnonzero(~is_filled(self.columns[0]))
         for column in self.columns[1:]:
             if len(positions):
                 positions = positions[~is_filled(column.take(positions))]
@@ -57,11 +55,22 @@ class Grid:
 
 
 def is_filled(cells: pa.ChunkedArray) -> np.ndarray:
-    return to_mask(pc.not_equal(pc.utf8_trim(cells, PADDING), ""))
+    masks = [np.zeros(0, bool)]
+    for chunk in cells.chunks:
+        codes, edges = buffers.unpack(chunk)
+        # As signed numbers, bytes beyond ASCII are also less than a space.
+        if chunk.null_count or codes.view(np.int8).min(initial=127) <= ord(" "):
+            masks.append(to_mask(pc.not_equal(pc.utf8_trim(chunk, PADDING), "")))
+        else:
+            masks.append(edges[1:] > edges[:-1])
+    return np.concatenate(masks)
 
 
 def to_mask(flags: pa.Array | pa.ChunkedArray) -> np.ndarray:
-    return np.array(flags.fill_null(False) if flags.null_count else flags, dtype=bool)
+    flags = flags.fill_null(False) if flags.null_count else flags
+    flags = flags.combine_chunks() if isinstance(flags, pa.ChunkedArray) else flags
+    bits = np.frombuffer(flags.buffers()[1], np.uint8)  # Arrow unpacks them ten times slower
+    return np.unpackbits(bits, bitorder="little").view(bool)[flags.offset :][: len(flags)]
 
 
 def grid_from_rows(

@@ -8,7 +8,6 @@ from itertools import pairwise
 from dtengine.tables.cells import DASHES, NUMBER_GAPS
 
 Row = list[str]
-SAMPLE_ROWS = 120
 # Numbers and dates, loosely: enough to tell a value from a name.
 FIGURE = re.compile(
     r"[\W_]*\d[\d\W_]*([eET][+-]?\d[\d\W]*Z?|[元岁]|[年月][\d年月日]*| [^\W\d]{1,3})?"
@@ -228,6 +227,10 @@ class Sample:
     def _other_rows(self, index: int) -> list[Row]:
         """The rows below, without copies of this one: joined files repeat their header."""
         return [row for row in self.rows[index + 1 :] if row != self.rows[index]]
+
+
+def sample_height(width: int) -> int:
+    return 120 if width <= 500 else 40
 
 
 def count_filled(row: Row) -> int:

@@ -8,9 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dtengine.errors import DataError
+from dtengine.tables import buffers
 from dtengine.tables.cells import tidy
 from dtengine.tables.grid import PADDING, Grid, is_filled, to_mask
-from dtengine.tables.header import FIGURE, SAMPLE_ROWS, Row, Sample, count_filled
+from dtengine.tables.header import FIGURE, Row, Sample, count_filled, sample_height
 from dtengine.tables.model import Findings, quote
 from dtengine.threads import parallel_map
 
@@ -47,12 +48,13 @@ def lay_out(
         raise DataError("There is no table: every cell is empty. Choose a file with data in it.")
     if header_row:
         grid = _from_row(grid, header_row)
-    rows = grid.texts(0, SAMPLE_ROWS)
+    height = sample_height(len(grid.columns))
+    rows = grid.texts(0, height)
     rules = [i for i, row in enumerate(rows[:-1]) if _is_rule(row) and (i or not header_row)]
     if rules:
         grid = grid.without(rules)
-        rows = grid.texts(0, SAMPLE_ROWS)
-    sample = Sample(rows, grid.rows[:SAMPLE_ROWS].tolist())
+        rows = grid.texts(0, height)
+    sample = Sample(rows, grid.rows[:height].tolist())
     top = sample.find_top(0 if header_row else None)
     header, first_data = top.header, top.first_data
     if header_row == 0:
@@ -202,15 +204,17 @@ def _without_inner_rows(body: Grid, header: list[pa.Scalar], findings: Findings)
     if len(copies) and len(named) > 1:
         findings.warn("header", f"Left out as a second header: {_cite_rows(body, list(copies))}.")
         body = body.without(copies)
-    labelled = parallel_map(_is_subtotal, body.columns[:2], len(body))
-    subtotals = np.flatnonzero(np.any(labelled, axis=0))
+    subtotals = np.unique(np.concatenate(parallel_map(_subtotals, body.columns[:2], len(body))))
     if len(subtotals):
         findings.warn("footer", f"Left out as subtotals: {_cite_rows(body, list(subtotals))}.")
     return body.without(subtotals)
 
 
-def _is_subtotal(column: pa.ChunkedArray) -> np.ndarray:
-    return to_mask(pc.is_in(column, pa.array(SUBTOTALS)))
+def _subtotals(column: pa.ChunkedArray) -> np.ndarray:
+    contents = (buffers.unpack(chunk)[0] for chunk in column.chunks)
+    if not any(buffers.holds(codes, b"tal", b"TAL", "小".encode()) for codes in contents):
+        return np.arange(0)  # found out in a quarter of the time
+    return np.flatnonzero(to_mask(pc.is_in(column, pa.array(SUBTOTALS))))
 
 
 def _header_names(grid: Grid, header: int, body: Grid, findings: Findings) -> Row:

@@ -27,9 +27,6 @@ WRITTEN = (
 WITH_POINT = r"^(\d*|[1-9]\d{0,2}([,' ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?$"
 WITH_COMMA = r"^(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d+)?$"
 RESEMBLES_NUMBER = re.compile(rf"\W*({CURRENCY})?\W*\d")
-# Codes, not amounts: a leading zero, or more digits than a float holds.
-LEADING_ZERO = r"^0\d+$"
-TOO_LONG = r"^\d{17,}$"
 TYPOGRAPHY = FULL_WIDTH | str.maketrans("−–’￥￡\xa0\u2009\u202f\u3000", "--'¥£    ")
 
 
@@ -50,8 +47,9 @@ def table_decimal(columns: list[pa.ChunkedArray], separator: str | None) -> str 
     height = max(10, min(500, 4_000 // len(columns)))
     heads = [column[:height].combine_chunks() for column in columns if column.type == pa.string()]
     shown = set()
-    if heads:
-        digits = _parts(pc.utf8_trim_whitespace(pa.concat_arrays(heads).unique()))["digits"]
+    values = pa.concat_arrays(heads).unique() if heads else None
+    if values and (separator != "," or matches(values, "[,，][0-9０-９]").any()):
+        digits = _parts(pc.utf8_trim_whitespace(values))["digits"]
         point, comma = matches(digits, WITH_POINT), matches(digits, WITH_COMMA)
         shown = {"."} if (point & ~comma & matches(digits, r"\.\d")).any() else set()
         shown |= {","} if (comma & ~point & matches(digits, ",")).any() else set()
@@ -62,43 +60,21 @@ def table_decimal(columns: list[pa.ChunkedArray], separator: str | None) -> str 
     return shown.pop() if len(shown) == 1 else None
 
 
-def plain_numbers(column: pa.ChunkedArray, decimal: str | None) -> np.ndarray | None:
-    """The quick way, for a column of nothing but bare numbers and nulls."""
-    if decimal != "." and pc.any(pc.match_substring(column, ".")).as_py():
-        return None
-    if decimal == ",":
-        column = pc.replace_substring(column, ",", ".")
-    values = _cast(column, pa.float64() if column.null_count else pa.int64())
-    if values is None and not column.null_count:
-        values = _cast(column, pa.float64())
-    if values is None:
-        return None
-    if values.dtype.kind == "f":
-        if np.count_nonzero(np.isfinite(values)) + column.null_count < len(values):
-            return None
-        column = column.filter(pa.array(values == np.floor(values)))
-    # Only whole numbers can be codes. Arrow also takes 0x1F for one.
-    is_zero, lengths = pc.starts_with(column, "0"), pc.binary_length(column)
-    is_padded = (pc.max(lengths.filter(is_zero)).as_py() or 0) > 1
-    if is_padded and matches(column.filter(is_zero), f"{LEADING_ZERO}|[xX]").any():
-        return None
-    inexact = values.dtype.kind == "f" and (pc.max(lengths).as_py() or 0) > 16
-    return None if inexact and matches(column, TOO_LONG).any() else values
-
-
-def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> np.ndarray | None:
-    try:
-        column[:100].cast(kind)  # failing is slow, so fail on a few
-        return np.require(column.cast(kind), requirements="W")
-    except pa.ArrowInvalid:
-        return None
+def are_codes(values: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    """Digits that are not an amount: a leading zero, or more of them than a float holds."""
+    is_digits = pc.ascii_is_decimal(values)
+    if not pc.any(is_digits).as_py():
+        return np.zeros(len(values), bool)
+    lengths = pc.binary_length(values)
+    padded = pc.and_(pc.starts_with(values, "0"), pc.greater(lengths, 1))
+    return to_mask(pc.and_(is_digits, pc.or_(padded, pc.greater(lengths, 16))))
 
 
 def parse_numbers(
     cells: Cells, known: np.ndarray, chosen: str | None, usual: str | None
 ) -> Numbers:
     """The user's decimal mark comes first, then the column's own, then the table's usual one."""
-    parts = _parts(cells.values)
+    parts = _parts(cells.values.combine_chunks())
     digits = parts["digits"]
     has = {name: to_mask(pc.not_equal(part, "")) for name, part in parts.items()}
     signs = sum(has[name].astype(int) for name in ("open", "sign", "inner", "minus"))

@@ -1,5 +1,6 @@
 """The two ways in: `parse_table` for the dashboard and `read_table` for scripts."""
 
+import mmap
 import os
 import re
 import warnings
@@ -8,7 +9,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
-import numpy as np
 import pandas as pd
 
 from dtengine.errors import DataError
@@ -23,6 +23,8 @@ from dtengine.tables.numeric import table_decimal
 Content = bytes | memoryview | str
 
 AUTOMATIC = ReadOptions()
+# Mapping a file saves a copy, but Windows lets nobody save over it until the map is collected.
+WORTH_MAPPING = 20 * limits.MEGABYTE
 MARKUP = re.compile(
     rb'\s*(<(\?xml|!doctype|html|table|meta)\b|(\[\s*)?\{\s*"[^"\n]*"\s*:|\{\\rtf|%PDF-)',
     re.IGNORECASE,
@@ -60,17 +62,18 @@ def parse_table(data: Content, name: str = "", options: ReadOptions = AUTOMATIC)
         options = replace(options, kinds=tuple(k for k in options.kinds if k[0] in names))
     frame = read_columns(source.names, source.body, options, decimal, findings)
     decimal = decimal or findings.decimal or "."
+    dtypes = frame.dtypes.to_dict()
     understood = replace(
         source.understood,
         decimal=None if typed or "decimal" in findings.questions else decimal,
         missing=tuple(sorted(findings.markers)),
         day_first=None if "day_first" in findings.questions else findings.day_first,
         merge_spellings=options.merge_spellings,
-        kinds=tuple((column, _kind(frame[column])) for column in frame),
+        kinds=tuple((column, _kind(dtype)) for column, dtype in dtypes.items()),
         orders=tuple(
-            (column, tuple(frame[column].cat.categories))
-            for column in frame
-            if _kind(frame[column]) == "ordered"
+            (column, tuple(dtype.categories))
+            for column, dtype in dtypes.items()
+            if _kind(dtype) == "ordered"
         ),
     )
     notes, questions = tuple(findings.notes), tuple(findings.questions.values())
@@ -117,7 +120,9 @@ def _open(data: Content, options: ReadOptions, findings: Findings) -> Source:
         return Source("parquet", distinct_names(names, findings), body)
     text = memoryview(data)
     encoding = options.encoding or detect_encoding(text, findings)
-    return _open_text(plain_lines(to_utf8(text, encoding)), encoding, options, findings)
+    if options.encoding or encoding != "ascii":  # else every byte has been seen to be
+        text = to_utf8(text, encoding)
+    return _open_text(plain_lines(text), encoding, options, findings)
 
 
 def _open_text(
@@ -142,10 +147,10 @@ def _open_text(
     return Source("csv", layout.names, layout.body, understood)
 
 
-def _kind(column: pd.Series) -> str:
-    if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
+def _kind(dtype: Any) -> str:
+    if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
         return "ordered"
-    return {"i": "number", "f": "number", "M": "date"}.get(column.dtype.kind, "category")
+    return {"i": "number", "f": "number", "M": "date"}.get(dtype.kind, "category")
 
 
 def _load(source: str | os.PathLike[str] | bytes | IO[Any]) -> tuple[Content, str]:
@@ -155,10 +160,10 @@ def _load(source: str | os.PathLike[str] | bytes | IO[Any]) -> tuple[Content, st
     if isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()
         limits.check_bytes(size := path.stat().st_size)
-        # NumPy's memory fills several times faster than that of bytes. A pipe has no size.
-        room = np.empty(size or limits.MAX_BYTES + 1, np.uint8).data
         with path.open("rb") as file:
-            return room[: file.readinto(room)], path.name
+            if size >= WORTH_MAPPING:
+                return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)), path.name
+            return file.read(size or limits.MAX_BYTES + 1), path.name  # a pipe has no size
     try:
         return source.read(limits.MAX_BYTES + 1), ""
     except UnicodeError as error:

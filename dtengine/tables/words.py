@@ -35,7 +35,7 @@ def meant_as_values(cells: Cells, gaps: np.ndarray) -> np.ndarray:
     return mask
 
 
-def merge_spellings(cells: Cells, known: np.ndarray, findings: Findings) -> pa.Array:
+def merge_spellings(cells: Cells, known: np.ndarray, findings: Findings) -> pa.ChunkedArray:
     """The values, with each word in its commonest spelling."""
     if len(cells.values) > MOST_CATEGORIES:
         return cells.values
@@ -51,11 +51,12 @@ def merge_spellings(cells: Cells, known: np.ndarray, findings: Findings) -> pa.A
             merged.append(f"{', '.join(quote(texts[p]) for p in others)} as {quote(texts[kept])}")
             for position in others:
                 texts[position] = texts[kept]
-    if merged:
-        more = f"; and {len(merged) - 5:,} more" if len(merged) > 5 else ""
-        listed = "; ".join(merged[:5])
-        findings.tell("merged", f"Spellings were merged in {quote(cells.name)}: {listed}{more}.")
-    return pa.array(texts, pa.string())
+    if not merged:
+        return cells.values
+    more = f"; and {len(merged) - 5:,} more" if len(merged) > 5 else ""
+    listed = "; ".join(merged[:5])
+    findings.tell("merged", f"Spellings were merged in {quote(cells.name)}: {listed}{more}.")
+    return pa.chunked_array([texts], pa.string())
 
 
 def put_in_order(

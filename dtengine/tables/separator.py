@@ -1,0 +1,63 @@
+"""What stands between the cells of a text file."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+# In order of preference: commas and spaces are the likeliest to stand inside a value.
+SEPARATORS = "\t;|,，； "
+SAMPLE_LINES = 200
+SAMPLE_BYTES = 400_000
+
+
+def find_separator(data: memoryview) -> str:
+    """The separator that gives the most rows the same number of cells."""
+    head = str(data[:SAMPLE_BYTES], errors="ignore").split("\n", SAMPLE_LINES)[:SAMPLE_LINES]
+    lines = [line[:100_000].strip(" \r") for line in head if line.strip() and line[0] != "#"]
+    if len(lines) > 1 and _one_column_of_numbers(lines):
+        return ";"
+    scores = {separator: _regularity(lines, separator) for separator in SEPARATORS}
+    aligned = sum(bool(re.search(r"\d {2,}-?\d", line)) for line in lines) > len(lines) / 2
+    if aligned and scores[" "] >= scores["\t"]:
+        scores["\t"] = 0  # a tab among columns that spaces line up
+    if scores[" "] < 0.6 or _one_column_of_phrases(lines):
+        scores[" "] = 0  # words of one column
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] else ","
+
+
+def _one_column_of_numbers(lines: list[str]) -> bool:
+    """Whether the commas below a lone name are decimal commas."""
+    lone_name = not re.search(r"[,;|\t]", lines[0])
+    numbers = all(re.fullmatch(r"-?[\d.]+(,\d+)?", line) for line in lines[1:])
+    return lone_name and numbers
+
+
+def _one_column_of_phrases(lines: list[str]) -> bool:
+    """Whether a lone name stands over values such as "New York" or a date with its time."""
+    rows = [line.split() for line in lines]
+    has_numbers = any(re.fullmatch(r"[-+]?[\d.,]+", word) for row in rows for word in row)
+    return bool(rows) and len(rows[0]) == 1 and max(map(len, rows)) <= 2 and not has_numbers
+
+
+def _regularity(lines: list[str], separator: str) -> float:
+    if separator == " ":
+        lines = [line.replace("\t", " ").replace("\u3000", " ") for line in lines]
+    try:
+        widths = [len(row) for row in split_lines((line + "\n" for line in lines), separator)]
+    except csv.Error:
+        return 0
+    split = Counter(width for width in widths if width > 1)
+    if 4 * split.total() < len(widths) or not split:
+        return 0
+    regular = max(split.values())
+    # Rows that leave out their last cells still speak for a separator, but not for spaces.
+    ragged = 0 if separator == " " else split.total() - regular
+    return (regular + ragged / 2) / len(widths)
+
+
+def split_lines(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    if separator == " ":
+        lines = (line.rstrip(" \r\n") + "\n" for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)

@@ -1,0 +1,153 @@
+"""What speeds up long files changes no cell. Blocks are made tiny, so that short files show it."""
+
+import csv
+import datetime
+import io
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+from dtengine.errors import DataError
+from dtengine.tables import bare_numbers, cells, delimited, limits, parse_table, read_table, reader
+
+QUOTABLE = ["a", "", " b ", "x,y", 'said, "hi"', "one\ntwo", '"\n",', ' "q"', "瓜", "a;b c"]
+
+
+@pytest.fixture(autouse=True)
+def tiny_blocks(monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 150)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES_PER_COLUMN", 0)
+    monkeypatch.setattr(bare_numbers, "PIECE_CELLS", 16)
+    monkeypatch.setattr(cells, "LONG_COLUMN", 0)
+    monkeypatch.setattr(cells, "MOST_CATEGORIES", 50)
+
+
+def column_of(texts, separator=",", **options):
+    lines = [f"x{separator}y", *(f"{text}{separator}k" for text in texts)]
+    return parse_table("\n".join(lines), options=reader.ReadOptions(**options))
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_blocks_give_the_rows_and_row_numbers_of_the_csv_module(seed):
+    draw = random.Random(seed)
+    separator, end = draw.choice(",;\t ，"), draw.choice(["\n", "\r\n"])
+    texts = draw.sample(QUOTABLE, 4)
+    odd = draw.sample(["", "short", "5'11\"~a~b", 'a~ "b"~c', "~~", "a~b~c~d", "a~~ b"], seed % 4)
+    file = io.StringIO()
+    writer = csv.writer(file, delimiter=separator, lineterminator=end, quoting=seed % 2)
+    for _ in range(300):
+        writer.writerow(draw.choices(texts, k=3))
+        if odd and draw.random() < 0.03:
+            file.write(draw.choice(odd).replace("~", separator) + end)
+    lines = io.StringIO(file.getvalue())
+    if separator == " ":
+        lines = (line.rstrip(" \r\n") + "\n" for line in lines)
+    rows = enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True), start=1)
+    expected = {n: [c.strip().replace("\r", "") for c in r] for n, r in rows if "".join(r).strip()}
+
+    grid, _ = delimited.read_delimited(memoryview(file.getvalue().encode()), separator)
+    found = zip(*(column.to_pylist() for column in grid.columns), strict=True)
+    found = [[c.strip().replace("\r", "") for c in row if c is not None] for row in found]
+    assert dict(zip(grid.rows.tolist(), found, strict=True)) == expected
+
+
+@pytest.mark.parametrize("before", range(40, 70, 3))
+def test_an_open_quotation_mark_is_found_in_any_block(before):
+    text = "a,b\n" + '1,"x"\n' * before + '2,"y\n' + "3,z\n" * 100
+    with pytest.raises(DataError, match=f"line {before + 2} is never closed"):
+        parse_table(text)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_numbers_are_those_of_python_wherever_they_change_their_form(seed):
+    draw = random.Random(seed)
+    forms = ["{:.0f}", "{:.2f}", "{!r}", "{:.3e}", " {:.1f} ", "{:+.1f}"]
+    gaps = draw.sample(["", "NA", "nan", "-", "?", "n.a."], seed % 3)
+    texts = []
+    for form in draw.choices(forms, k=3):
+        texts += [form.format(draw.gauss(0, 20)) for _ in range(40)]
+    for place, gap in zip(draw.sample(range(20, 120), len(gaps)), gaps, strict=True):
+        texts[place] = gap
+    expected = [np.nan if text in gaps else float(text) for text in texts]
+    with_commas = [text if text in gaps else text.replace(".", ",") for text in texts]
+    for table in (column_of(texts), column_of(with_commas, ";")):
+        np.testing.assert_array_equal(table.frame["x"], expected)
+        assert set(table.understood.missing) == set(gaps) - {""}
+
+
+@pytest.mark.parametrize("usual", ["{}", "{}.5"])
+def test_one_late_cell_still_counts(usual):
+    texts = [usual.format(number % 50) for number in range(200)]
+    assert column_of([*texts, "007", *texts]).frame["x"].tolist() == [*texts, "007", *texts]
+    for stray in ("0x10", "inf", "1-2"):
+        table = column_of([*texts, stray, *texts])
+        assert table.frame["x"].isna().tolist() == [False] * 200 + [True] + [False] * 200
+        assert f'"{stray}" in row 202' in table.notes[0].text
+    long = "12345678901234567"
+    assert column_of([long, *texts, "1.5"]).frame["x"][0] == long
+
+
+@pytest.mark.parametrize("place", range(200, 208))
+@pytest.mark.parametrize(("written", "read"), [("YES", "yes"), ("yes\xa0", "yes"), ("?", None)])
+def test_a_rare_spelling_is_found_in_any_place(place, written, read):
+    texts = ["yes", "no", "ye", "sno"] * 100
+    found = column_of([*texts[:place], written, *texts[place:]]).frame["x"]
+    assert found.equals(pd.Series([*texts[:place], read, *texts[place:]], dtype="str"))
+
+
+def test_cells_that_join_to_the_same_text_are_told_apart():
+    texts = ["a", "NAb", "c", "d"] * 50 + ["a", "NA", "bc", "d"] + ["a", "NAb", "c", "d"] * 50
+    assert column_of(texts).frame["x"].isna().sum() == 1
+
+
+@pytest.mark.parametrize("padded", ["{} ", " {}", "\u3000{}", "{}\xa0", "e\u0301{}"])
+def test_free_text_is_tidied_too(padded):
+    texts = [f"note {number}" for number in range(400)]
+    found = column_of([*texts[:300], padded.format("x"), *texts[300:]]).frame["x"]
+    assert found.tolist() == [*texts[:300], "éx" if "e" in padded else "x", *texts[300:]]
+
+
+def test_a_sample_tells_addresses_from_amounts():
+    addresses = [f"10.0.{number // 200}.{number % 200}" for number in range(600)]
+    assert column_of(addresses).frame["x"].tolist() == addresses
+    assert column_of(f"${number}" for number in range(600)).frame["x"].tolist() == [*range(600)]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    ["%m/%d/%Y %H:%M", "%d.%m.%Y, %H:%M:%S", "%d %b %Y %I:%M %p", "%Y/%m/%dT%H:%M:%S.%f%z"],
+)
+def test_times_of_day_are_those_of_strptime(layout):
+    zone = datetime.timezone(-datetime.timedelta(hours=3, minutes=30))
+    start = datetime.datetime(2023, 12, 20, tzinfo=zone)
+    texts = [(start + n * datetime.timedelta(seconds=4321.25)).strftime(layout) for n in range(300)]
+    expected = pd.to_datetime([datetime.datetime.strptime(t, layout) for t in texts], utc=True)
+    found = column_of((text.replace(" 0", " ") for text in texts), ";").frame["x"]
+    assert found.tolist() == expected.tz_localize(None).tolist()
+
+
+def test_a_mapped_file_gives_a_table_that_outlives_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(reader, "WORTH_MAPPING", 1)
+    expected = pd.DataFrame({"n": range(200), "x": 0.5, "text": [f"t{n}" for n in range(200)]})
+    expected.to_csv(path := tmp_path / "table.csv", index=False)
+    frame = read_table(path)
+    path.write_bytes(b"")
+    assert_frame_equal(frame, expected)
+    frame.loc[0, ["n", "x"]] = 7
+    assert frame.iloc[0].tolist() == [7, 7, "t0"]
+
+
+@pytest.mark.parametrize("rows", ["1,2,3\n4,5\n", '1,"a\nb",3\n4,5\n\n,,\n'])
+def test_ragged_rows_are_counted_before_they_are_split(rows, monkeypatch):
+    text = "a,b,c\n" + "1,2,3\n" * 39 + rows * 500
+    monkeypatch.setattr(limits, "MAX_ROWS", 1039)
+    assert len(parse_table(text).frame) == 1039
+    gathered, gather = [], delimited._gather
+    monkeypatch.setattr(delimited, "_gather", lambda rows: gathered.append(rows) or gather(rows))
+    monkeypatch.setattr(limits, "MAX_ROWS", 800)
+    with pytest.raises(DataError, match="800 rows"):
+        parse_table(text)
+    assert len(gathered) == 1  # the first rows
