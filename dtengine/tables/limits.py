@@ -8,8 +8,10 @@ MAX_UNPACKED_BYTES = 500 * MEGABYTE
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 25_000_000
-# Counted from A1, empty cells included. Loading takes up to 100 bytes for each.
-MAX_WORKBOOK_CELLS = 8_000_000
+# The sheets of an .xlsx file are streamed, and take up to 60 bytes of XML for a cell.
+MAX_STREAMED_BYTES = 1500 * MEGABYTE
+# An .xls or .ods file is loaded whole, at up to 180 bytes for each cell from A1, empty or not.
+MAX_UNPACKED_CELLS = 8_000_000
 # Titles, the header and totals are not known to be such until the file is read.
 SPARE_ROWS = 100
 
@@ -22,10 +24,10 @@ def check_bytes(size: int) -> None:
         )
 
 
-def check_unpacked(size: int) -> None:
-    if size > MAX_UNPACKED_BYTES:
+def check_unpacked(size: int, streamed: bool = False) -> None:
+    if size > (limit := MAX_STREAMED_BYTES if streamed else MAX_UNPACKED_BYTES):
         raise DataError(
-            f"The file unpacks to more than the limit of {MAX_UNPACKED_BYTES // MEGABYTE} MB. "
+            f"The file unpacks to more than the limit of {limit // MEGABYTE:,} MB. "
             "Save only the sheet and columns that you need, or a sample of the rows, as CSV."
         )
 

@@ -1,22 +1,23 @@
-"""Excel and OpenDocument workbooks."""
+"""Excel and OpenDocument workbooks: their format, and the sheet to read."""
 
-import datetime
 import io
 import struct
 import zipfile
 import zlib
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Protocol
 from xml.parsers.expat import ExpatError
 
 import python_calamine as calamine
 
 from dtengine.errors import DataError
-from dtengine.tables import extent
-from dtengine.tables.grid import Grid, grid_from_rows
+from dtengine.tables.extent import Extent
+from dtengine.tables.grid import Grid
 from dtengine.tables.model import Findings, quote
+from dtengine.tables.ods import measure_ods
+from dtengine.tables.sheet import read_sheet
+from dtengine.tables.xls import measure_xls
 
 ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 DAMAGE = (
@@ -49,23 +50,17 @@ def read_workbook(data: bytes, wanted: str | None, findings: Findings) -> Sheet:
 
 
 def _read(data: bytes, wanted: str | None, findings: Findings) -> Sheet:
-    file_format, xlsx = _check(data)
-    book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-    sheets = [s for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
-    names = tuple(sheet.name for sheet in sheets)
+    book = _open(data)
+    names = tuple(book.sheets)
     if wanted is not None and wanted not in names:
         listed = ", ".join(map(quote, names))
         raise DataError(f"There is no sheet {quote(str(wanted))}. Choose from {listed}.")
-    visible = [s.name for s in sheets if s.visible == calamine.SheetVisibleEnum.Visible]
 
     # The first sheet that holds a table rather than a few notes, or else the largest.
-    grids = {}
-    for name in [wanted] if wanted is not None else visible or names:
-        if xlsx:
-            xlsx.check(name)
-        sheet = book.get_sheet_by_name(name, load_merged_cells=file_format != "ods")
-        merges = sheet.merged_cell_ranges if file_format != "ods" else []
-        grids[name] = grid_from_rows(_rows(sheet, merges))
+    grids, extents = {}, {}
+    for name in [wanted] if wanted is not None else book.visible or names:
+        extents[name], pieces = book.load(name)
+        grids[name] = read_sheet(pieces, extents[name].merges)
         widths = _widths(grids[name])
         if sum(widths) >= 30 or sum(width > 2 for width in widths) > 2:
             break
@@ -73,14 +68,49 @@ def _read(data: bytes, wanted: str | None, findings: Findings) -> Sheet:
         name = max(grids, key=lambda name: (sum(_widths(grids[name])), len(grids[name])))
     if wanted is None and len(names) > 1:
         findings.tell("sheet", f"Sheet {quote(name)} was read. The workbook has {len(names)}.")
-    return Sheet(grids[name], name, names, file_format)
+    if (formulas := extents[name].uncalculated).count:
+        more = f" (and {formulas.count - 1:,} more)" if formulas.count > 1 else ""
+        findings.warn(
+            "formulas",
+            f"The formula in cell {formulas.first}{more} has no saved result, and was read as "
+            "missing. Open the workbook in a spreadsheet program and save it, to calculate it.",
+        )
+    return Sheet(grids[name], name, names, book.format)
 
 
-def _check(data: bytes) -> tuple[str, extent.XlsxSheets | None]:
-    """The format, after every check that must come before opening the workbook."""
+class Book(Protocol):
+    format: str
+    visible: list[str]
+
+    @property
+    def sheets(self) -> Collection[str]: ...
+
+    def load(self, sheet: str) -> tuple[Extent, Iterable[calamine.CalamineSheet]]:
+        """The merges are complete once the last piece has been taken."""
+
+
+class WholeBook:
+    """An .xls or .ods file, whose sheets calamine loads all at once."""
+
+    def __init__(self, data: bytes, archive: zipfile.ZipFile | None) -> None:
+        self.format = "ods" if archive else "xls"
+        by_name, in_order = (measure_ods(archive), []) if archive else ({}, measure_xls(data))
+        self.book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+        self.extents = by_name or dict(zip(self.book.sheet_names, in_order, strict=True))
+        tabs = [s for s in self.book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
+        self.sheets = [tab.name for tab in tabs]
+        self.visible = [s.name for s in tabs if s.visible == calamine.SheetVisibleEnum.Visible]
+
+    def load(self, sheet: str) -> tuple[Extent, list[calamine.CalamineSheet]]:
+        whole = self.book.get_sheet_by_name(sheet, load_merged_cells=self.format == "xls")
+        if self.format == "xls":
+            self.extents[sheet].merges = whole.merged_cell_ranges
+        return self.extents[sheet], [whole]
+
+
+def _open(data: bytes) -> Book:
     if data.startswith(OLE):
-        extent.check_xls(data)
-        return "xls", None
+        return WholeBook(data, None)
     archive = zipfile.ZipFile(io.BytesIO(data))
     parts = {name.lower().replace("\\", "/") for name in archive.namelist()}
     if len(parts & {"xl/workbook.xml", "content.xml", "xl/workbook.bin"}) != 1 or (
@@ -90,54 +120,14 @@ def _check(data: bytes) -> tuple[str, extent.XlsxSheets | None]:
             "The file is a zip archive or a document, not an .xlsx or .ods workbook. "
             "Unpack it, or save the table as .xlsx or CSV."
         )
-    extent.check_archive(archive)
     if "content.xml" in parts:
-        extent.check_ods(archive)
-        return "ods", None
-    return "xlsx", extent.XlsxSheets(archive)
+        return WholeBook(data, archive)
+    from dtengine.tables.xlsx import XlsxBook  # here, since no other format waits for numba
+
+    return XlsxBook(archive)
 
 
 def _widths(grid: Grid) -> list[int]:
     """The number of filled cells in each of the first rows that has several."""
     filled = (sum(map(bool, row)) for row in grid.texts(0, 100))
     return [count for count in filled if count > 1]
-
-
-def _rows(
-    sheet: calamine.CalamineSheet, merges: list[tuple[tuple[int, int], tuple[int, int]]]
-) -> Iterator[tuple[int, list[str]]]:
-    if sheet.start is None:
-        return
-    left = sheet.start[1]  # calamine yields the empty rows above, but not the columns before
-    # A value merged down several rows belongs to each of them.
-    merged_from = defaultdict(list)
-    for (top, first), (bottom, last) in merges:
-        if first == last and 0 <= first - left < sheet.width:
-            merged_from[top].append((first - left, bottom))
-    carried: dict[int, tuple[str, int]] = {}
-    rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
-    for index, row in enumerate(rows):
-        if row.count("") == len(row):
-            continue
-        texts = [cell if type(cell) is str else _text(cell) for cell in row]
-        for position, (text, bottom) in carried.items():
-            if index <= bottom:
-                texts[position] = text
-        for position, bottom in merged_from.get(index, ()):
-            carried[position] = texts[position], bottom
-        yield index + 1, texts
-
-
-def _text(cell: object) -> str:
-    """A typed cell as text that has only one reading."""
-    if isinstance(cell, float):
-        text = repr(cell).removesuffix(".0")
-        return text + "0" if text[-4:-3] == "." and "e" not in text else text  # not thousands
-    if isinstance(cell, bool):
-        return "TRUE" if cell else "FALSE"
-    if isinstance(cell, calamine.CellError):
-        return cell.value
-    if isinstance(cell, datetime.timedelta):
-        minutes, seconds = divmod(round(cell.total_seconds()), 60)
-        return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
-    return str(cell)

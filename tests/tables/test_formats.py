@@ -2,80 +2,21 @@
 
 import datetime
 import io
-import zipfile
 from decimal import Decimal
 from pathlib import Path
 
-import openpyxl
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 import xlwt
 from pandas.testing import assert_frame_equal
 
 from dtengine.errors import DataError
 from dtengine.tables import ReadOptions, limits, parse_table, read_table
+from tests.tables.files import edited, ods, parquet, written, xls, xlsx
 
 MELONS = pd.read_csv(Path(__file__).parents[2] / "data/watermelon_3.csv")
 MELON_ROWS = [list(MELONS), *MELONS.to_numpy().tolist()]
-
-
-def written(save):
-    stream = io.BytesIO()
-    save(stream)
-    return stream.getvalue()
-
-
-def xlsx(sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    return written(book.save)
-
-
-def xls(sheets):
-    book = xlwt.Workbook()
-    for name, rows in sheets.items():
-        sheet = book.add_sheet(name)
-        for i, row in enumerate(rows):
-            for j, cell in enumerate(row):
-                if isinstance(cell, datetime.date):
-                    sheet.write(i, j, cell, xlwt.easyxf(num_format_str="yyyy-mm-dd"))
-                elif cell is not None:
-                    sheet.write(i, j, cell)
-    return written(book.save)
-
-
-def ods(sheets):
-    def save(stream):
-        with pd.ExcelWriter(stream, engine="odf") as writer:
-            for name, rows in sheets.items():
-                frame = pd.DataFrame([dict(enumerate(row)) for row in rows], dtype=object)
-                frame.to_excel(writer, sheet_name=name, header=False, index=False)
-
-    return written(save)
-
-
-def parquet(columns):
-    return written(lambda stream: pq.write_table(pa.table(columns), stream))
-
-
-def edited(data, part, old, new):
-    """An archive with some text inserted or replaced in one part."""
-    source = zipfile.ZipFile(io.BytesIO(data))
-    assert old in source.read(part)
-
-    def save(stream):
-        with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as target:
-            for name in source.namelist():
-                content = source.read(name)
-                target.writestr(name, content.replace(old, new, 1) if name == part else content)
-
-    return written(save)
 
 
 workbooks = pytest.mark.parametrize("save", [xlsx, xls, ods])
@@ -111,14 +52,6 @@ def test_xls_texts_that_span_records_are_measured(monkeypatch):
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", size - 1)
     with pytest.raises(DataError, match="unpacks"):
         read_table(data)
-
-
-def test_a_value_merged_down_belongs_to_each_row():
-    book = openpyxl.load_workbook(
-        io.BytesIO(xlsx({"s": [["g", "n"], ["a", 1], [None, 2], [None, 5]]}))
-    )
-    book["s"].merge_cells("A2:A3")
-    assert read_table(written(book.save))["g"].fillna("gap").tolist() == ["a", "a", "gap"]
 
 
 @pytest.mark.parametrize(

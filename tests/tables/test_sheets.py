@@ -1,0 +1,241 @@
+"""Sheets read in pieces, the many ways to write their XML, merged cells and formulas."""
+
+import datetime
+import io
+import random
+import re
+import zipfile
+
+import pandas as pd
+import pytest
+import python_calamine as calamine
+import xlsxwriter
+import xlwt
+from pandas.testing import assert_frame_equal
+
+from dtengine.errors import DataError
+from dtengine.tables import limits, parse_table, read_table, xlsx_survey
+from dtengine.tables.xlsx import XlsxBook
+from tests.tables.files import edited, ods, written, xls, xlsx
+
+SHEET = "xl/worksheets/sheet1.xml"
+FRAME = pd.DataFrame(
+    {
+        "name": [f"<{n % 7} 瓜>" for n in range(60)],
+        "n": range(60),
+        "x": [n / 8 for n in range(60)],
+        "day": pd.date_range("2024-01-01", periods=60, unit="us"),
+    }
+)
+WAYS_TO_WRITE = {
+    "plain": lambda xml: xml,
+    "prefixed": lambda xml: re.sub(rb"<(/?)(\w)", rb"<\1x:\2", xml).replace(b"xmlns=", b"xmlns:x="),
+    "no cell addresses": lambda xml: re.sub(rb'<c r="\w+"', b"<c", xml),
+    "no addresses": lambda xml: re.sub(rb' r="\w+"', b"", xml),
+    "apostrophes": lambda xml: xml.replace(b'"', b"'"),
+    "indented": lambda xml: re.sub(rb"<(c|row) ", rb"\r\n\t<\1\n  ", xml),
+    "address last": lambda xml: re.sub(rb'<c( r="\w+")([^>]*)', rb'<c\2 note="a>b"\1', xml),
+    "comments": lambda xml: xml.replace(b"<v>", b'<!-- </row><c r="XFD9"><v>1</v></c> --><v>'),
+}
+
+
+@pytest.fixture(params=["compiled", "interpreted"])
+def tiny_pieces(request, monkeypatch):
+    monkeypatch.setattr(xlsx_survey, "WORTH_COMPILING", 0 if request.param == "compiled" else 10**9)
+    monkeypatch.setattr(xlsx_survey, "SCAN_BYTES", 333)
+    monkeypatch.setattr(xlsx_survey, "PIECE_BYTES", 2000)
+    monkeypatch.setattr(xlsx_survey, "PIECE_CELLS", 30)
+
+
+def by_xlsxwriter(fill):
+    def save(stream):
+        with xlsxwriter.Workbook(stream, {"default_date_format": "yyyy-mm-dd"}) as book:
+            fill(book.add_worksheet("s"))
+
+    return written(save)
+
+
+def rewritten(data, change):
+    xml = zipfile.ZipFile(io.BytesIO(data)).read(SHEET)
+    return edited(data, SHEET, xml, change(xml))
+
+
+def pieces_of(data):
+    return list(XlsxBook(zipfile.ZipFile(io.BytesIO(data))).load("s")[1])
+
+
+def warnings_of(table):
+    return " ".join(note.text for note in table.notes if note.warning)
+
+
+@pytest.mark.parametrize("way", WAYS_TO_WRITE)
+def test_pieces_give_the_whole_table_however_the_xml_is_written(way, tiny_pieces):
+    with pd.ExcelWriter(file := io.BytesIO(), engine="xlsxwriter") as writer:
+        FRAME.to_excel(writer, sheet_name="s", index=False)
+    data = rewritten(file.getvalue(), WAYS_TO_WRITE[way])
+    assert len(pieces_of(data)) > 5
+    assert_frame_equal(read_table(data), FRAME)
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_scattered_cells_are_measured_and_placed_as_calamine_places_them(seed, tiny_pieces):
+    draw, rows, number = random.Random(seed), [], 0
+    for _ in range(30):
+        number += (step := draw.choice([1, 1, 2, 40]))
+        row, column = (f'<row r="{number}">' if step > 1 or draw.random() < 0.5 else "<row>"), 0
+        for _ in range(draw.randrange(4)):
+            column += (step := draw.choice([1, 1, 5]))
+            address = f' r="{chr(64 + column)}{number}"' if step > 1 else ""
+            text = ' t="inlineStr"><is><t><![CDATA[</c>]]></t></is></c>'
+            row += f"<c{address}" + draw.choice(["/>", "></c>", f"><v>{number}</v></c>", text])
+        rows.append(row + "</row>")
+    body = f"<worksheet><sheetData>{''.join(rows)}</sheetData></worksheet>".encode()
+    data = rewritten(xlsx({"s": []}), lambda _: body)
+
+    def values(sheet):
+        rows = enumerate(sheet.to_python(skip_empty_area=False))
+        return {(i, j): cell for i, row in rows for j, cell in enumerate(row) if cell != ""}
+
+    whole = calamine.load_workbook(io.BytesIO(data)).get_sheet_by_index(0, load_merged_cells=False)
+    extent, pieces = XlsxBook(zipfile.ZipFile(io.BytesIO(data))).load("s")
+    assert (extent.rows - 1, extent.columns - 1) == whole.end
+    assert {place: cell for piece in pieces for place, cell in values(piece).items()} == values(
+        whole
+    )
+
+
+def test_a_far_cell_within_the_limits_is_loaded_alone():
+    far = b'<row r="900000"><c r="Z900000"><v>1</v></c></row></sheetData>'
+    data = edited(xlsx({"s": [list("abcd"), *[range(4)] * 20]}), SHEET, b"</sheetData>", far)
+    assert [(piece.height, piece.width) for piece in pieces_of(data)] == [(21, 4), (1, 1)]
+    table = parse_table(data)
+    assert table.frame.shape == (20, 4)
+    assert "row 900000" in warnings_of(table)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        '<c r="A3" r="XFD1048576"><v>1</v></c></row>',
+        '<c r="&#88;FD1048576"><v>1</v></c></row>',
+        "<c><is></c></row><c></is></c></row>",
+        '<c r="XFD1048576"><v>1</v></c>',
+    ],
+)
+def test_a_cell_that_cannot_be_placed_is_not_loaded(cell, tiny_pieces):
+    rest = f"<row>{cell}</sheetData>".encode()
+    with pytest.raises(DataError, match="damaged"):
+        read_table(edited(xlsx({"s": [["a"], [1]]}), SHEET, b"</sheetData>", rest))
+
+
+def test_only_a_huge_sheet_is_refused_by_the_size_that_it_declares(monkeypatch):
+    rows = [["a", "b"], *([n, 2] for n in range(2000))]
+    data = edited(xlsx({"s": rows}), SHEET, b'ref="A1:B2001"', b'ref="A1:AZ1048576"')
+    assert read_table(data).shape == (2000, 2)
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 100_000)
+    with pytest.raises(DataError, match="AZ1048576"):
+        read_table(data)
+    monkeypatch.setattr(limits, "MAX_STREAMED_BYTES", 100_000)
+    with pytest.raises(DataError, match="unpacks"):
+        read_table(data)
+
+
+def test_shared_text_counts_for_each_cell_that_shows_it(monkeypatch):
+    data = by_xlsxwriter(lambda sheet: sheet.write_column(0, 0, ["x" * 10_000] * 200))
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 1_000_000)
+    for hidden in (data, rewritten(data, lambda xml: xml.replace(b"<v>0", b"<v>&#48;"))):
+        with pytest.raises(DataError, match="unpacks"):
+            read_table(hidden)
+
+
+def merged_in_xlsx(rows):
+    def fill(sheet):
+        for number, row in enumerate(rows):
+            sheet.write_row(number, 0, row)
+        sheet.merge_range("A2:A31", "a")
+
+    return by_xlsxwriter(fill)
+
+
+def merged_in_xls(rows):
+    sheet = (book := xlwt.Workbook()).add_sheet("s")
+    sheet.write(0, 0, "g")
+    sheet.write_merge(1, 30, 0, 0, "a")
+    for number, row in enumerate(rows):
+        sheet.write(number, 1, row[1])
+    return written(book.save)
+
+
+def merged_in_ods(rows):
+    value = b'office:string-value="a"'
+    return edited(
+        ods({"s": rows}), "content.xml", value, value + b' table:number-rows-spanned="30"'
+    )
+
+
+@pytest.mark.parametrize("save", [merged_in_xlsx, merged_in_xls, merged_in_ods])
+def test_a_value_merged_down_belongs_to_each_row(save, tiny_pieces):
+    rows = [["g", "n"], ["a", 0], *([None, n] for n in range(1, 32))]
+    assert read_table(save(rows))["g"].fillna("gap").tolist() == ["a"] * 30 + ["gap"] * 2
+
+
+def with_formulas(formula):
+    return [["a", "b", "c"], [1, 2, 3], [4, formula, 6], [7, formula, 9], [1, 5, 1]]
+
+
+def unsaved_by_xlsxwriter(value=0):
+    def fill(sheet):
+        for number, row in enumerate(with_formulas("=A1")):
+            sheet.write_row(number, 0, row)
+        sheet.write_formula("B4", "=A1", None, value)
+
+    return by_xlsxwriter(fill)
+
+
+def unsaved_in_ods():
+    data = ods({"s": with_formulas(77)})
+    cell = rb'<table:table-cell [^>]*"77"[^>]*>.*?</table:table-cell>'
+    xml = zipfile.ZipFile(io.BytesIO(data)).read("content.xml")
+    bare = re.sub(cell, b'<table:table-cell table:formula="of:=[.A1]"/>', xml)
+    return edited(data, "content.xml", xml, bare)
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda: xlsx({"s": with_formulas("=A1")}),
+        lambda: xls({"notes": [], "s": with_formulas(xlwt.Formula("A1"))}),
+        unsaved_by_xlsxwriter,
+        unsaved_in_ods,
+    ],
+    ids=["openpyxl", "xlwt", "xlsxwriter", "ods"],
+)
+def test_a_formula_that_was_never_calculated_is_missing_and_named(save):
+    table = parse_table(save())
+    assert table.frame["b"].fillna(-1).tolist() == [2, -1, -1, 5]
+    assert "B3 (and 1 more) has no saved result" in warnings_of(table)
+
+
+def test_results_that_are_zero_or_empty_are_results():
+    calculated = edited(unsaved_by_xlsxwriter(), "xl/workbook.xml", b' fullCalcOnLoad="1"', b"")
+    empty = edited(calculated, SHEET, b'"B4"><f>A1</f><v>0', b'"B4" t="str"><f>A1</f><v>')
+    for data, last in ((calculated, 0), (unsaved_by_xlsxwriter(8), 8), (empty, -1)):
+        table = parse_table(data)
+        assert table.frame["b"].fillna(-1).tolist() == [2, 0, last, 5]
+        assert not warnings_of(table)
+
+
+def test_hidden_sheets_and_charts_are_passed_over():
+    def save(stream):
+        with xlsxwriter.Workbook(stream, {"default_date_format": "yyyy-mm-dd"}) as book:
+            chart = book.add_chart({"type": "bar"})
+            chart.add_series({"values": "=shown!A2:A3"})
+            book.add_chartsheet("chart").set_chart(chart)
+            for name in ("hidden", "shown"):
+                sheet = book.add_worksheet(name)
+                sheet.write_column(0, 0, [name, datetime.date(2024, 1, 2)])
+            book.get_worksheet_by_name("hidden").hide()
+
+    table = parse_table(written(save))
+    assert table.sheets == ("hidden", "shown")
+    assert table.frame.to_dict("list") == {"shown": [pd.Timestamp("2024-01-02")]}
