@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -42,6 +43,7 @@ def read_arff(data: bytes, findings: Findings) -> tuple[list[str], Grid]:
         if not line.lower().startswith("@relation"):
             attributes.append(_attribute(number, line))
             limits.check_shape(0, len(attributes))
+    limits.check_shape(_count_rows(data), len(attributes))
     zeros = [a.details[0] if a.type == "nominal" else "0" for a in attributes]
     grid = grid_from_rows(
         ((n, _row(n, line, zeros, findings)) for n, line in lines), keep_blank=True
@@ -53,6 +55,13 @@ def read_arff(data: bytes, findings: Findings) -> tuple[list[str], Grid]:
         for attribute, column in zip(attributes, grid.columns, strict=True)
     ]
     return [attribute.name for attribute in attributes], Grid(columns, grid.rows)
+
+
+def _count_rows(data: bytes) -> int:
+    """Those that are not indented, which is enough to refuse a long file before reading it."""
+    codes = np.frombuffer(data, np.uint8)
+    first = codes[1:][codes[:-1] == ord("\n")]
+    return int(np.count_nonzero((first > ord(" ")) & (first != ord("%")) & (first != ord("@"))))
 
 
 def _lines(data: bytes) -> Iterator[tuple[int, str]]:

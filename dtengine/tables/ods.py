@@ -15,9 +15,16 @@ def measure_ods(archive: zipfile.ZipFile) -> dict[str, Extent]:
     extents, extent, parser = {}, Extent(""), markup.parser()
     row = column = 0
     row_repeats = copies = 1
+    bare_formula: tuple[int, int, int] | None = None
+
+    def end_formula(tag: str) -> None:
+        nonlocal bare_formula
+        if bare_formula and tag != "text:p":  # an empty paragraph is the result ""
+            extent.uncalculated.add(*bare_formula)
+        bare_formula, parser.EndElementHandler = None, None
 
     def start(tag: str, attributes: markup.Attributes) -> None:
-        nonlocal extent, row, column, row_repeats, copies
+        nonlocal extent, row, column, row_repeats, copies, bare_formula
         if tag in ("table:table-cell", "table:covered-table-cell"):
             repeats = abs(int(attributes.get("table:number-columns-repeated", 1)))
             column, copies = column + repeats, repeats * row_repeats
@@ -26,7 +33,8 @@ def measure_ods(archive: zipfile.ZipFile) -> dict[str, Extent]:
                 extent.add_text(copies * len(attributes.get("office:string-value", "")))
             elif "table:formula" in attributes:
                 extent.reach(row, column)
-                extent.uncalculated.add(row - row_repeats + 1, column - repeats + 1, copies)
+                bare_formula = row - row_repeats + 1, column - repeats + 1, copies
+                parser.EndElementHandler = end_formula
             if (height := int(attributes.get("table:number-rows-spanned", 1))) > 1:
                 width = int(attributes.get("table:number-columns-spanned", 1))
                 extent.merges.append(

@@ -73,7 +73,7 @@ def _read(data: bytes, wanted: str | None, findings: Findings) -> Sheet:
         findings.warn(
             "formulas",
             f"The formula in cell {formulas.first}{more} has no saved result, and was read as "
-            "missing. Open the workbook in a spreadsheet program and save it, to calculate it.",
+            "missing. Recalculate the workbook in a spreadsheet program, and save it again.",
         )
     return Sheet(grids[name], name, names, book.format)
 

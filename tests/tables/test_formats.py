@@ -196,3 +196,10 @@ def test_arff_follows_its_declarations():
 def test_arff_that_breaks_its_declarations_is_refused(line, cause):
     with pytest.raises(DataError, match=cause):
         read_table((ARFF + line).encode())
+
+
+def test_arff_is_counted_before_its_rows_are_read(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ROWS", 3)
+    assert len(read_table((ARFF + "\n% the end\n").encode())) == 3
+    with pytest.raises(DataError, match="limit of 3 rows"):
+        read_table((ARFF + "a row that would be refused").encode())

@@ -192,12 +192,12 @@ def unsaved_by_xlsxwriter(value=0):
     return by_xlsxwriter(fill)
 
 
-def unsaved_in_ods():
+def unsaved_in_ods(content=b""):
     data = ods({"s": with_formulas(77)})
     cell = rb'<table:table-cell [^>]*"77"[^>]*>.*?</table:table-cell>'
     xml = zipfile.ZipFile(io.BytesIO(data)).read("content.xml")
-    bare = re.sub(cell, b'<table:table-cell table:formula="of:=[.A1]"/>', xml)
-    return edited(data, "content.xml", xml, bare)
+    bare = b'<table:table-cell table:formula="of:=[.A1]">%b</table:table-cell>' % content
+    return edited(data, "content.xml", xml, re.sub(cell, bare, xml))
 
 
 @pytest.mark.parametrize(
@@ -219,9 +219,14 @@ def test_a_formula_that_was_never_calculated_is_missing_and_named(save):
 def test_results_that_are_zero_or_empty_are_results():
     calculated = edited(unsaved_by_xlsxwriter(), "xl/workbook.xml", b' fullCalcOnLoad="1"', b"")
     empty = edited(calculated, SHEET, b'"B4"><f>A1</f><v>0', b'"B4" t="str"><f>A1</f><v>')
-    for data, last in ((calculated, 0), (unsaved_by_xlsxwriter(8), 8), (empty, -1)):
+    for data, results in (
+        (calculated, [0, 0]),
+        (unsaved_by_xlsxwriter(8), [0, 8]),
+        (empty, [0, -1]),
+        (unsaved_in_ods(b"<text:p/>"), [-1, -1]),  # as LibreOffice saves ""
+    ):
         table = parse_table(data)
-        assert table.frame["b"].fillna(-1).tolist() == [2, 0, last, 5]
+        assert table.frame["b"].fillna(-1).tolist() == [2, *results, 5]
         assert not warnings_of(table)
 
 
