@@ -1,23 +1,23 @@
 """Time and peak memory of read_table as ratios to pandas, on clean files made for the run.
 
-python -m benchmarks.reading [--megabytes 100] [--repeats 5]
+python -m benchmarks.reading [--megabytes 100] [--processes 5] [NAME ...]
 """
 
 import argparse
+import csv
 import json
-import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 ROOT = Path(__file__).parents[1]
 TARGET_RATIO = 2
-# Each reader has a process of its own, so that its peak memory is its own. Linux only.
+N_ROWS = 50_000
+# Each reader has processes of its own, so that its peak memory is its own. Linux only.
 MEASURE = """
 import json, re, sys, time
 import pandas
@@ -26,71 +26,102 @@ def peak():
     return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1024
 read = read_table if sys.argv[1] == "dtengine" else pandas.read_csv
 before, seconds = peak(), []
-for _ in range(int(sys.argv[3])):
+for _ in range(5):
     start = time.perf_counter()
-    shape = read(sys.argv[2]).shape
+    rows, columns = read(sys.argv[2], **json.loads(sys.argv[3])).shape
     seconds.append(time.perf_counter() - start)
     if len(seconds) == 1:
         memory = peak() - before
-print(json.dumps({"first": seconds[0], "best": min(seconds), "memory": memory, "shape": shape}))
+times = dict(best=min(seconds), first=seconds[0])
+print(json.dumps(dict(times, memory=memory, rows=rows, columns=columns)))
 """
 
 
-def tables(rows: int) -> dict[str, pd.DataFrame]:
+def tables():
+    """Each name's table, and how it is saved."""
     random = np.random.default_rng(0)
-    decimals = {f"x{i}": random.normal(50, 20, rows).round(4) for i in range(20)}
-    mixed = {
-        "id": [f"C{number:08}" for number in range(rows)],
-        "day": np.datetime64("2020-01-01") + random.integers(0, 1500, rows),
-        **{f"x{i}": random.normal(0, 1, rows).round(5) for i in range(4)},
-        "gaps": np.where(random.random(rows) < 0.1, np.nan, random.random(rows).round(3)),
-        **{f"n{i}": random.integers(0, 5000, rows) for i in range(3)},
-        **{f"c{i}": random.choice(["north", "south", "east, far"], rows) for i in range(3)},
-        "色泽": random.choice(["青绿", "乌黑", "浅白"], rows),
+
+    def columns(prefix, count, draw):
+        return pd.DataFrame({f"{prefix}{i}": draw() for i in range(count)})
+
+    def floats(count, rows=N_ROWS):
+        return columns("x", count, lambda: random.normal(size=rows))
+
+    def words(*values):
+        return random.choice(values, N_ROWS)
+
+    ids = [f"C{number:08}" for number in range(N_ROWS)]
+    mixed = (
+        floats(4)
+        .round(5)
+        .assign(
+            id=ids,
+            day=np.datetime64("2020-01-01") + random.integers(0, 1500, N_ROWS),
+            gaps=np.where(random.random(N_ROWS) < 0.1, np.nan, random.random(N_ROWS).round(3)),
+            **columns("n", 3, lambda: random.integers(0, 5000, N_ROWS)),
+            **columns("c", 3, lambda: words("north", "south", "east, far")),
+            色泽=words("青绿", "乌黑", "浅白"),
+        )
+    )
+    moments = np.datetime64("2020-01-01T00:00:00") + random.integers(0, 10**8, N_ROWS)
+    prose = columns("w", 20, lambda: words("a", "review", "says,", '"good"', "of", "this", "thing"))
+    return {
+        "four decimals": ((floats(20) * 20 + 50).round(4), {}),
+        "full floats": (floats(20).assign(y=words("a", "b")), {}),
+        "integers": (columns("n", 20, lambda: random.integers(0, 10_000, N_ROWS)), {}),
+        "NA for gaps": (floats(20).round(3).mask(floats(20) > 1.6), {"na_rep": "NA"}),
+        "words": (columns("c", 15, lambda: words("sunny", "overcast", "rainy")), {}),
+        "mixed": (mixed, {}),
+        "all quoted, CR LF": (mixed, {"quoting": csv.QUOTE_ALL, "lineterminator": "\r\n"}),
+        "decimal commas": (mixed, {"sep": ";", "decimal": ","}),
+        "GBK": (mixed, {"encoding": "gbk"}),
+        "timestamps": (floats(4).assign(time=moments, id=ids), {}),
+        "prose": (floats(2).assign(text=ids + prose.agg(" ".join, axis=1)), {}),
+        "wide": (floats(1500, rows=1000).round(4), {}),
     }
-    whole = {f"n{i}": random.integers(0, 10_000, rows) for i in range(20)}
-    words = {f"c{i}": random.choice(["sunny", "overcast", "rainy"], rows) for i in range(15)}
-    made = {"decimals": decimals, "integers": whole, "words": words, "mixed": mixed}
-    return {name: pd.DataFrame(columns) for name, columns in made.items()}
 
 
-def write(frame: pd.DataFrame, path: Path, megabytes: int) -> None:
+def write(frame, saving, path, megabytes):
     """Repeat the rows up to the size. Ids differ in each copy."""
-    header, body = frame.to_csv(index=False).encode().split(b"\n", 1)
+    text = frame.to_csv(index=False, **saving).encode(saving.get("encoding", "utf-8"))
+    header, body = text.split(b"\n", 1)
     copies = round(megabytes * 1e6 / len(body))
     path.write_bytes(
         b"".join([header, b"\n", *(body.replace(b"C0", b"C%d" % i) for i in range(copies))])
     )
 
 
-def measure(reader: str, path: Path, repeats: int) -> dict[str, Any]:
-    command = [sys.executable, "-c", MEASURE, reader, str(path), str(repeats)]
-    environment = os.environ | {"PYTHONPATH": str(ROOT)}
-    return json.loads(subprocess.check_output(command, env=environment))
+def measure(reader, path, options, processes):
+    command = [sys.executable, "-c", MEASURE, reader, str(path), json.dumps(options)]
+    runs = [json.loads(subprocess.check_output(command, cwd=ROOT)) for _ in range(processes)]
+    return pd.DataFrame(runs).median()
 
 
-def main() -> int:
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*")
     parser.add_argument("--megabytes", type=int, default=100)
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--processes", type=int, default=5)
     arguments = parser.parse_args()
-    print("| file | rows × columns | read_table | pandas | best time | first call | peak memory |")
-    print("| --- | --- | --- | --- | --- | --- | --- |")
+    print("| file | rows × columns | `read_table` | best time | first call | peak memory |")
+    print("| --- | --- | --- | --- | --- | --- |")
     slowest = 0.0
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
-        for name, frame in tables(20_000).items():
-            write(frame, path, arguments.megabytes)
-            ours, peer = (measure(r, path, arguments.repeats) for r in ("dtengine", "pandas"))
-            if ours["shape"] != peer["shape"]:
-                sys.exit(f"{name}: the shapes differ, {ours['shape']} and {peer['shape']}")
-            ratios = " | ".join(f"{ours[k] / peer[k]:.1f}×" for k in ("best", "first", "memory"))
-            rows, columns = ours["shape"]
-            print(
-                f"| {name} | {rows:,} × {columns} | {ours['best']:.2f} s | {peer['best']:.2f} s "
-                f"| {ratios} |"
-            )
-            slowest = max(slowest, ours["best"] / peer["best"])
+        for name, (frame, saving) in tables().items():
+            if arguments.names and name not in arguments.names:
+                continue
+            write(frame, saving, path, arguments.megabytes)
+            told = {key: saving[key] for key in ("sep", "decimal", "encoding") if key in saving}
+            ours = measure("dtengine", path, {}, arguments.processes)
+            peer = measure("pandas", path, told, arguments.processes)
+            ratio = ours / peer
+            if ratio["rows"] != 1 or ratio["columns"] != 1:
+                sys.exit(f"{name}: the shapes differ")
+            ratios = " | ".join(f"{ratio[key]:.1f}×" for key in ("best", "first", "memory"))
+            shape = f"{ours['rows']:,.0f} × {ours['columns']:,.0f}"
+            print(f"| {name} | {shape} | {ours['best']:.2f} s | {ratios} |", flush=True)
+            slowest = max(slowest, ratio["best"])
     return int(slowest > TARGET_RATIO)
 
 

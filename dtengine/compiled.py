@@ -33,8 +33,8 @@ def kernel(function: Function) -> Function:
 
 
 def has_compiled() -> bool:
-    """Whether this process has run any kernel yet."""
-    return any(compiled.signatures for compiled in _kernels)
+    """Whether this process has run any of the learners' kernels yet."""
+    return any(each.signatures for each in _kernels if ".learn." in each.__module__)
 
 
 def helper(function: Function) -> Function:

@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+import pyarrow as pa
 import streamlit as st
 
 from dtengine.errors import DataError
@@ -53,6 +54,8 @@ class Source:
                     return parse_table(self.content, self.file_name, options)
             except DataError as problem:
                 return str(problem)
+            finally:
+                pa.default_memory_pool().release_unused()  # the cells' text, for other visitors
 
         options = self.options
         table = memo("visit").get("table", (self.key, options), attempt)
