@@ -92,7 +92,7 @@ def write(frame, saving, path, megabytes):
 
 
 def measure(reader, path, options, processes):
-    command = [sys.executable, "-c", MEASURE, reader, str(path), json.dumps(options)]
+    command = [sys.executable, "-Wignore", "-c", MEASURE, reader, str(path), json.dumps(options)]
     runs = [json.loads(subprocess.check_output(command, cwd=ROOT)) for _ in range(processes)]
     return pd.DataFrame(runs).median()
 

@@ -100,8 +100,8 @@ class Cells:
 
     def mostly_match(self, pattern: re.Pattern[str], known: np.ndarray) -> bool:
         """Whether about half of the cells match, judged quickly from a spread of values."""
-        positions = np.flatnonzero(known)
-        positions = positions[:: len(positions) // 200 + 1]
+        positions = range(len(known)) if known.all() else np.flatnonzero(known)
+        positions = np.array(positions[:: len(positions) // 200 + 1])
         found = [bool(pattern.match(text)) for text in _pick(self.values, positions)]
         if all(found) or not any(found):
             return any(found)

@@ -118,7 +118,7 @@ class ColumnReader:
     def _gaps(self, cells: Cells, usual: frozenset[str]) -> np.ndarray:
         if self.options.missing is not None:
             return to_mask(pc.is_in(cells.values, pa.array(["", *self.options.missing])))
-        short = to_mask(pc.less_equal(pc.binary_length(cells.values), 8))
+        short = np.asarray(pc.binary_length(cells.values)) <= 8
         if short.any():
             lowered = pc.ascii_lower(cells.values.filter(short))
             short[short] = to_mask(pc.is_in(lowered, pa.array(list(usual))))

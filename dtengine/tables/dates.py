@@ -61,7 +61,7 @@ def parse_dates(cells: Cells, known: np.ndarray) -> Dates:
     values = cells.values if known.all() else pc.if_else(known, cells.values, None)
     try:
         values[:100].cast(pa.timestamp("us"))  # failing is slow, so fail on a few
-        moments = np.array(values.cast(pa.timestamp("us")))
+        moments = np.require(values.cast(pa.timestamp("us")), requirements="W")
         return Dates(moments, moments)
     except pa.ArrowInvalid:
         pass  # not all ISO 8601
@@ -84,6 +84,8 @@ def parse_dates(cells: Cells, known: np.ndarray) -> Dates:
 
 def settle_order(cells: Cells, dates: Dates, chosen: bool | None, findings: Findings) -> np.ndarray:
     """Choose between day and month first by the dates that allow only one, or else ask."""
+    if dates.day_first is dates.month_first:
+        return dates.day_first
     by_day, by_month = ~np.isnat(dates.day_first), ~np.isnat(dates.month_first)
     only_day, only_month = by_day & ~by_month, by_month & ~by_day
     twofold = by_day & by_month & (dates.day_first != dates.month_first)

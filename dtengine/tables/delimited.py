@@ -147,7 +147,7 @@ def _split_with_arrow(
         table = split_regular(text, separator, width, has_quotes)
         if table is None:
             return None
-        grid = Grid(table.columns, np.arange(1, len(table) + 1))
+        grid = Grid(table.columns, np.arange(1, len(table) + 1, dtype=np.int32))
         finished.append(block := Block(grid.without(grid.blank_rows()), len(table)))
         _check_size(finished)
         return block

@@ -67,6 +67,8 @@ def is_filled(cells: pa.ChunkedArray) -> np.ndarray:
 
 
 def to_mask(flags: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    if not len(flags):
+        return np.zeros(0, bool)
     flags = flags.fill_null(False) if flags.null_count else flags
     flags = flags.combine_chunks() if isinstance(flags, pa.ChunkedArray) else flags
     bits = np.frombuffer(flags.buffers()[1], np.uint8)  # Arrow unpacks them ten times slower
@@ -108,5 +110,5 @@ def _transpose(batch: list[tuple[int, Sequence[str]]]) -> Grid:
     columns = zip_longest(*(row for _, row in batch))
     return Grid(
         [pa.chunked_array([pa.array(column, pa.string())]) for column in columns],
-        np.array([number for number, _ in batch], dtype=np.int64),
+        np.array([number for number, _ in batch], dtype=np.int32),
     )

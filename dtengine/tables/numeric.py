@@ -65,9 +65,9 @@ def are_codes(values: pa.Array | pa.ChunkedArray) -> np.ndarray:
     is_digits = pc.ascii_is_decimal(values)
     if not pc.any(is_digits).as_py():
         return np.zeros(len(values), bool)
-    lengths = pc.binary_length(values)
-    padded = pc.and_(pc.starts_with(values, "0"), pc.greater(lengths, 1))
-    return to_mask(pc.and_(is_digits, pc.or_(padded, pc.greater(lengths, 16))))
+    lengths = np.asarray(pc.binary_length(values))
+    padded = to_mask(pc.starts_with(values, "0")) & (lengths > 1)
+    return to_mask(is_digits) & (padded | (lengths > 16))
 
 
 def parse_numbers(
