@@ -104,6 +104,7 @@ def _parser() -> argparse.ArgumentParser:
         reading.add_argument("--decimal", choices=(".", ","), metavar="MARK", help=". or ,")
         reading.add_argument("--missing", action="append", metavar="TEXT", help="marks a gap")
         reading.add_argument("--day-first", action=argparse.BooleanOptionalAction)
+        reading.add_argument("--year-first", action=argparse.BooleanOptionalAction)
     return parser
 
 

@@ -172,6 +172,7 @@ def _read_options(arguments: Namespace) -> ReadOptions:
         decimal=arguments.decimal,
         missing=arguments.missing and tuple(arguments.missing),
         day_first=arguments.day_first,
+        year_first=arguments.year_first,
     )
 
 

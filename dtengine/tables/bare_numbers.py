@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from dtengine.tables import buffers
 from dtengine.tables.cells import NUMBER_GAPS
 from dtengine.tables.grid import to_mask
-from dtengine.tables.numeric import are_codes
+from dtengine.tables.numeric import LARGEST_EXACT, are_codes
 from dtengine.threads import parallel_map
 
 BARE = re.compile(r"[-+]?\d*[.,]?\d*([eE][-+]?\d+)?")
@@ -54,7 +54,7 @@ def read_bare_numbers(
     values = np.require(pa.chunked_array(chunks), requirements="W")
     if values.dtype.kind == "f":
         largest = max(np.fmax.reduce(values), -np.fmin.reduce(values))
-        if not np.isfinite(largest) or (largest >= 1e16 and are_codes(column).any()):
+        if not np.isfinite(largest) or (largest >= LARGEST_EXACT and are_codes(column).any()):
             return None
     return values, markers
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dtengine.errors import DataError
-from dtengine.tables import dates, numeric, words
+from dtengine.tables import dates, doubts, numeric, words
 from dtengine.tables.bare_numbers import read_bare_numbers
 from dtengine.tables.cells import MOST_CATEGORIES, NUMBER_GAPS, TEXT_GAPS, Cells
 from dtengine.tables.grid import Grid, to_mask
@@ -18,7 +18,6 @@ from dtengine.threads import parallel_map
 
 # With no more numbers than this, a recurring word is one more category: 2, 3, 4, "5more".
 FEW_NUMBERS = 10
-DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum))($|[\W_])|[a-z]Date$|日期")
 
 
 def read_columns(
@@ -41,7 +40,7 @@ def read_columns(
     for reader in readers:
         findings.add(reader.findings)
     frame = pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
-    _check_last_row(frame, body.rows[-1], findings)
+    doubts.check_last_row(frame, body.rows[-1], findings)
     return frame
 
 
@@ -67,7 +66,8 @@ class ColumnReader:
             numbers, markers = bare
             self.findings.markers |= markers
             if kind is None:
-                self._check_day_counts(name, numbers)
+                doubts.check_day_counts(name, numbers, self.findings)
+                doubts.check_months(name, column, numbers, self.findings)
             return self._without_marked(numbers)
         cells = Cells(name, column, self.rows)
         gaps = self._gaps(cells, NUMBER_GAPS)
@@ -145,7 +145,9 @@ class ColumnReader:
             return None
         if is_doubtful and cells.count(strays) >= cells.count(found.readable):
             return None
-        values = dates.settle_order(cells, found, self.options.day_first, self.findings)
+        values = dates.settle_year(cells, found, self.options, self.findings)
+        if values is None:
+            values = dates.settle_order(cells, found, self.options.day_first, self.findings)
         if forced:
             values = np.where(strays, dates.dates_from_numbers(cells.values), values)
         self._report_strays(cells, known, np.isnat(values), "date")
@@ -252,34 +254,3 @@ class ColumnReader:
                 cells.name, series, self.orders.get(cells.name), self.findings
             )
         return series
-
-    def _check_day_counts(self, name: str, values: np.ndarray) -> None:
-        if DATE_NAME.search(name):
-            known = values[~np.isnan(values)]
-            serial = (known > 20_000) & (known < 60_000)
-            if len(known) and (serial | ((known > 19e6) & (known < 21e6))).all():
-                self.findings.warn(
-                    "dates",
-                    f"{quote(name)} holds numbers such as {known[0]:.0f}, which may be dates. "
-                    "Set its kind to date to read them so.",
-                )
-
-
-def _check_last_row(frame: pd.DataFrame, row: int, findings: Findings) -> None:
-    """Point out a totals row that has no label, or one in another language."""
-    totals = []
-    for name, column in frame.items():
-        if column.dtype.kind not in "if" or np.isnan(column.iloc[-1]):
-            continue
-        above, last = column.to_numpy()[:-1], column.iloc[-1]
-        total = pc.sum(pa.array(above, from_pandas=True), min_count=0).as_py()  # skips gaps
-        if np.count_nonzero(above[:1000] > 0) < 3 or not np.isclose(total, last):
-            return
-        totals.append((name, last))
-    if len(totals) > 1 or (totals and len(frame) > 8):
-        name, last = totals[0]
-        findings.warn(
-            "footer",
-            f"Row {row} looks like totals: its {last:g} in {quote(name)} is the sum of the rows "
-            "above. It was kept; delete it from the file if it is not data.",
-        )

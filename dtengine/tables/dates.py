@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from dtengine.tables import buffers
 from dtengine.tables.cells import FULL_WIDTH, Cells, matches, rewrite
 from dtengine.tables.grid import to_mask
-from dtengine.tables.model import Findings
+from dtengine.tables.model import Findings, ReadOptions
 
 MONTH_NAMES = (
     "january february march april may june july august september october november december"
@@ -28,7 +28,7 @@ RESEMBLES_DATE = re.compile(
 )
 YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)")
 CHINESE = re.compile(r"(\d{4}) ?年 ?(\d\d?) ?月(?: ?(\d\d?) ?[日号]?)?")
-YEAR_AND_MONTH = re.compile(r"((?:19|20)\d\d)[-/](\d\d)()")
+YEAR_AND_MONTH = re.compile(r"((?:19|20)\d\d)(?:[-/](?=\d\d)|\.)(\d\d?)()")
 YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)")
 DAY_AND_NAME = re.compile(
     r"(?P<day>\d\d?)(st|nd|rd|th)?[ -](?P<month>[a-z]+)\.?[ ,-]+(?P<year>\d+)"
@@ -37,10 +37,11 @@ NAME_AND_DAY = re.compile(
     r"(?P<month>[a-z]+)\.?[ -]((?P<day>\d\d?)(st|nd|rd|th)?[ ,-]+)?(?P<year>\d{4})"
 )
 TIME = (
-    r"^(?:(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
+    r"^(?:(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:[.,]\d+)?))?"
     r" ?(?P<half>[ap]m)? ?"
     r"(?:z|utc|(?P<sign>[+-])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?)?$"
 )
+UNUSUAL = r"[\x{ff01}-\x{ff5e}\x{202f}时点午]"
 NO_DATE = np.datetime64("NaT", "us")
 SERIAL_ZERO = np.datetime64("1899-12-30", "us")
 
@@ -51,6 +52,7 @@ class Dates:
 
     day_first: np.ndarray
     month_first: np.ndarray
+    year_first: np.ndarray | None = None  # if every date is like 24/01/05
 
     @property
     def readable(self) -> np.ndarray:
@@ -65,21 +67,47 @@ def parse_dates(cells: Cells, known: np.ndarray) -> Dates:
         return Dates(moments, moments)
     except pa.ArrowInvalid:
         pass  # not all ISO 8601
-    values = rewrite(
-        values.fill_null("").combine_chunks(),
-        r"[\x{ff01}-\x{ff5e}]",
-        lambda s: s.translate(FULL_WIDTH),
-    )
+    values = rewrite(values.fill_null("").combine_chunks(), UNUSUAL, _usual)
     # Days and times of day each have few distinct values, even where moments have millions.
     both = _split_off_times(values).dictionary_encode()
     codes = both.indices.to_numpy()
     is_day = np.zeros(len(both.dictionary), bool)
     is_day[codes[::2]] = True
     texts = (text.lower().rstrip("t ,") for text in both.dictionary.filter(is_day).to_pylist())
-    readings = np.full((2, len(is_day)), NO_DATE)
+    readings = np.full((3, len(is_day)), NO_DATE)
     readings.T[is_day] = np.array(list(map(_readings, texts)), "datetime64[us]")
+    is_read = ~np.isnat(readings)
+    if not is_read[2].any() or ((is_read[0] | is_read[1]) & ~is_read[2]).any():
+        readings = readings[:2]
     clock = _clock(pc.ascii_lower(both.dictionary)).take(codes[1::2])
     return Dates(*(readings.take(codes[::2], axis=1) + clock))
+
+
+def settle_year(
+    cells: Cells, dates: Dates, options: ReadOptions, findings: Findings
+) -> np.ndarray | None:
+    """The dates if the year is first. It is asked if that spreads them over fewer years."""
+    if dates.year_first is None or options.year_first is False:
+        return None
+    if options.year_first:
+        return dates.year_first
+    is_read = ~np.isnat(dates.year_first)
+    year_last = np.where(np.isnat(dates.day_first), dates.month_first, dates.day_first)
+    n_first, n_last = (
+        len(np.unique(moments[is_read].astype("datetime64[Y]")))
+        for moments in (dates.year_first, year_last)
+    )
+    if options.day_first is not None or n_last <= max(n_first, 2):
+        return None
+    example = (is_read & ~np.isnat(year_last)).argmax()
+    findings.ask(
+        "year_first",
+        f"{cells.cite(is_read & ~np.isnat(year_last))} can be read in two ways. "
+        "Is the year first or last?",
+        (f"Year first: {_spell(dates.year_first[example])}", True),
+        (f"Year last: {_spell(year_last[example])}", False),
+    )
+    return dates.year_first
 
 
 def settle_order(cells: Cells, dates: Dates, chosen: bool | None, findings: Findings) -> np.ndarray:
@@ -130,19 +158,31 @@ def dates_from_numbers(values: pa.ChunkedArray) -> np.ndarray:
     return moments
 
 
-def _readings(text: str) -> tuple[datetime.date | None, datetime.date | None]:
+def _usual(text: str) -> str:
+    text = text.translate(FULL_WIDTH).replace("\u202f", " ")
+    text = re.sub(r"(\d)[时点](\d\d?)分?(?:(\d\d?)秒)?", _with_colons, text)
+    return re.sub(r"([上下])午 ?(.*)", lambda m: m[2] + ("am" if m[1] == "上" else "pm"), text)
+
+
+def _with_colons(found: re.Match[str]) -> str:
+    return f"{found[1]}:{found[2]:0>2}:{found[3] or '':0>2}"
+
+
+def _readings(text: str) -> tuple[datetime.date | None, ...]:
+    """With the day, the month and a short year first."""
     day = None
     if found := YEAR_LAST.fullmatch(text):
         first, mark, second, year = found.groups()
         if mark == "/" or len(text) >= 8:  # 1.2.10 is a version
-            return _day(year, second, first), _day(year, first, second)
+            year_first = _day(first, second, year) if len(year) == 2 else None
+            return _day(year, second, first), _day(year, first, second), year_first
     elif found := YEAR_FIRST.fullmatch(text):
         day = _day(found[1], found[3], found[4])
     elif found := CHINESE.fullmatch(text) or YEAR_AND_MONTH.fullmatch(text):
         day = _day(*found.groups())
     elif found := DAY_AND_NAME.fullmatch(text) or NAME_AND_DAY.fullmatch(text):
         day = _day(found["year"], MONTHS.get(found["month"], 0), found["day"])
-    return day, day
+    return day, day, None
 
 
 def _day(year: str, month: str | int, day: str | None) -> datetime.date | None:
@@ -176,7 +216,7 @@ def _clock(times: pa.Array) -> np.ndarray:
 
     def number(name: str) -> np.ndarray:
         digits = pc.utf8_lpad(pc.struct_field(found, name), 1, "0")
-        return np.asarray(digits.cast(pa.float64()))
+        return np.asarray(pc.replace_substring(digits, ",", ".").cast(pa.float64()))
 
     def has(name: str, text: str) -> np.ndarray:
         return to_mask(pc.equal(pc.struct_field(found, name), text))

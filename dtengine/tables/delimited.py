@@ -18,6 +18,7 @@ import numpy as np
 from dtengine.errors import DataError
 from dtengine.tables import buffers, limits, quotes
 from dtengine.tables.grid import Grid, grid_from_rows, stack
+from dtengine.tables.model import Findings
 from dtengine.tables.regular import split_regular
 from dtengine.tables.separator import find_separator, split_lines
 from dtengine.threads import parallel_map
@@ -37,7 +38,7 @@ class Block:
     n_rows: int  # blank ones included
 
 
-def read_delimited(data: memoryview, separator: str | None) -> tuple[Grid, str]:
+def read_delimited(data: memoryview, separator: str | None, findings: Findings) -> tuple[Grid, str]:
     """The cells of `plain_lines`, and the separator between them."""
     if declared := SEPARATOR_LINE.match(data):
         separator = separator or declared[1].decode()
@@ -45,9 +46,9 @@ def read_delimited(data: memoryview, separator: str | None) -> tuple[Grid, str]:
     separator = separator or find_separator(data)
     if separator == " ":
         data = memoryview(bytes(data).replace(b"\t", b" ").replace("\u3000".encode(), b" "))
-    data = _without_filler(data)
+    data = _without_spare_columns(_without_filler(data), separator)
     try:
-        blocks = _split(data, separator)
+        blocks, n_lines = _split(data, separator)
     except csv.Error as error:
         quotes.check_closed(data, 0, len(data), separator)
         raise DataError(
@@ -58,7 +59,10 @@ def read_delimited(data: memoryview, separator: str | None) -> tuple[Grid, str]:
     above = accumulate(block.n_rows for block in blocks)
     for block, n_rows in zip(blocks[1:], above, strict=False):
         block.grid.rows[:] += n_rows
-    return stack([block.grid for block in blocks]), separator
+    grid = stack([block.grid for block in blocks])
+    if sum(block.n_rows for block in blocks) < n_lines + (data[-1:] != b"\n"):
+        quotes.check_swallowed(grid, separator, findings)
+    return grid, separator
 
 
 def rows_of_empty_cells(data: memoryview, separator: str) -> list[int]:
@@ -78,24 +82,40 @@ def _without_filler(data: memoryview) -> memoryview:
     return data[: copy.find(b"\n", len(copy.rstrip(BLANK))) + 1] or data
 
 
-def _split(data: memoryview, separator: str) -> list[Block]:
+def _without_spare_columns(data: memoryview, separator: str) -> memoryview:
+    """Excel can also fill each row with separators, up to its 16,384th column."""
+    lines, mark = bytes(data[:200_000]).splitlines()[:10], separator.encode()
+    spare = min((len(line) - len(line.rstrip(mark)) for line in lines if line), default=0)
+    if spare < limits.MAX_COLUMNS // 2 or len(mark) > 1:
+        return data
+    ending = mark * spare
+    text = bytes(data).replace(ending + b"\r", b"\r").replace(ending + b"\n", b"\n")
+    return memoryview(text.removesuffix(ending))
+
+
+def _split(data: memoryview, separator: str) -> tuple[list[Block], int]:
+    """The blocks, and the number of line ends."""
     stream = buffers.as_stream(data)
     head = list(islice(_rows(stream, separator), HEAD_ROWS))
     start = stream.tell()
     quotes.check_closed(data, 0, start, separator)
     blocks = [_gather(head)]
+    n_lines = buffers.count(data[:start], "\n")
     if start == len(data):
-        return blocks
+        return blocks, n_lines
 
     usual = [row for row in head[HEAD_ROWS // 2 :] if row] or [[""]]
     width = mode(map(len, usual))
     tail = max(start, buffers.start_of_last(TAIL_LINES, data) - 1)
     places = [*range(start, tail + 1, max(BLOCK_BYTES, BLOCK_BYTES_PER_COLUMN * width)), tail]
     marks, lines = _count_marks_and_lines(_divided(data, places))
-    # Blank lines and line breaks in cells make lines outnumber rows, but not by more than this.
-    limits.check_shape(sum(lines) // 4, width - 1, limits.SPARE_ROWS)
+    n_lines += sum(lines)
     starts = quotes.row_starts(data, places, marks)
     texts = _divided(data, starts)
+    if limits.excess(n_rows := n_lines // 4, width - 1, limits.SPARE_ROWS):
+        # Blank rows take memory until they are dropped, so only three in four may be blank.
+        n_rows = sum(map(quotes.count_rows, texts)) // 4 if any(marks) else n_rows
+        limits.check_shape(n_rows, width - 1, limits.SPARE_ROWS)
     regular = _split_with_arrow(texts, separator, width, any(marks))
     trails = not any(row[-1].strip() for row in usual if len(row) == width)
     _check_rows_ahead(texts, regular, separator, width - trails)
@@ -104,10 +124,10 @@ def _split(data: memoryview, separator: str) -> list[Block]:
         if block is None and quotes.first_open(text, separator) is not None:
             quotes.check_closed(data, edge, len(data), separator)
             # Every mark is closed after all, so the block ended inside a cell.
-            return [*blocks, _gather(_rows(buffers.as_stream(data[edge:]), separator))]
+            return [*blocks, _gather(_rows(buffers.as_stream(data[edge:]), separator))], n_lines
         blocks.append(block or _gather(_rows(buffers.as_stream(text), separator)))
         _check_size(blocks)
-    return blocks
+    return blocks, n_lines
 
 
 def _divided(data: memoryview, starts: list[int]) -> list[memoryview]:

@@ -1,6 +1,7 @@
 """Bytes of any encoding as lines of UTF-8."""
 
 import codecs
+import re
 
 import chardet
 import numpy as np
@@ -17,7 +18,9 @@ ENCODINGS = (
 )
 ENOUGH_BYTES = 200_000
 SURE_ENOUGH = 0.05
-PRINTABLE = bytes(range(32, 127)) + b"\t\r\n"
+WESTERN_SIGNS = "£€¥°µ²³\xa0".encode("cp1252")
+END_OF_FILE = b"\x1a"  # Windows' copy command leaves it on files that it joins
+PRINTABLE = bytes(range(32, 127)) + b"\t\r\n" + END_OF_FILE
 
 
 def detect_encoding(data: memoryview, findings: Findings) -> str:
@@ -29,13 +32,28 @@ def detect_encoding(data: memoryview, findings: Findings) -> str:
             "The file holds binary data, not a table. Save the table as CSV or Excel. "
             "If it is text with control characters in it, choose its encoding."
         )
-    if guess["confidence"] < SURE_ENOUGH and not buffers.is_ascii(data):
-        findings.warn(
-            "encoding",
-            f"The encoding {encoding} is a weak guess. If letters look wrong, choose the "
-            "encoding (gb18030 for Chinese Excel) or save the file as UTF-8.",
-        )
+    if guess["confidence"] >= SURE_ENOUGH or lines.isascii():
+        return encoding
+    # chardet knows prose. Where only 男 and 女 recur, or only £, it guesses at random.
+    if encoding != "CP949" and _is_common_chinese(lines):
+        if encoding == "GB18030":
+            return encoding
+        encoding = "GB18030"
+    elif lines.translate(None, WESTERN_SIGNS).isascii():
+        encoding = "Windows-1252"
+    findings.warn(
+        "encoding",
+        f"The encoding {encoding} is a weak guess. If letters look wrong, choose another "
+        "encoding or save the file as UTF-8.",
+    )
     return encoding
+
+
+def _is_common_chinese(lines: bytes) -> bool:
+    """Whether all beyond ASCII is GB 2312, and half is punctuation or its common characters."""
+    pairs = re.findall(rb"[\x80-\xff].?", lines, re.DOTALL)
+    n_common = sum(pair[0] <= 0xD7 for pair in pairs)
+    return all(len(pair) == 2 and min(pair) > 0xA0 for pair in pairs) and 2 * n_common >= len(pairs)
 
 
 def _telling_lines(data: memoryview) -> bytes:
@@ -68,6 +86,7 @@ def to_utf8(data: memoryview, encoding: str) -> memoryview:
 def plain_lines(data: memoryview) -> memoryview:
     """UTF-8 without a byte-order mark, in which every line ends with LF or CR LF."""
     data = data[3:] if data[:3] == codecs.BOM_UTF8 else data
+    data = data[:-1] if data[-1:] == END_OF_FILE else data
     if _has_lone_return(np.frombuffer(data, np.uint8)):
         return memoryview(bytes(data).replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
     return data

@@ -25,6 +25,9 @@ class Tally:
         self.first = self.first or address(row, column)
         self.count += count
 
+    def __str__(self) -> str:
+        return self.first + (f" (and {self.count - 1:,} more)" if self.count > 1 else "")
+
 
 @dataclass
 class Extent:
@@ -37,6 +40,8 @@ class Extent:
     # In sheets that are loaded at once with this one. None if it is loaded piece by piece.
     cells_before: int | None = None
     uncalculated: Tally = field(default_factory=Tally)
+    doubtful_zeros: Tally = field(default_factory=Tally)  # formulas that may be uncalculated
+    code_widths: dict[int, int] = field(default_factory=dict)  # by column, from 0
     merges: list[Merge] = field(default_factory=list)
 
     def reach(self, row: int, column: int) -> None:

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dtengine.tables import buffers, limits
+from dtengine.tables.model import quote
 
 # What is trimmed from names and values: spaces of any width, NUL and the byte-order mark.
 PADDING = " \t\r\n\0\xa0\u2002\u2003\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
@@ -43,6 +44,14 @@ class Grid:
         keep[positions] = False
         mask = pa.array(keep)
         return Grid([column.filter(mask) for column in self.columns], self.rows[keep])
+
+    def cite(self, positions: Sequence[int] | np.ndarray) -> str:
+        cited = [
+            f"row {self.rows[p]} ({quote(', '.join(filter(None, self.texts(p, p + 1)[0])))})"
+            for p in positions[:3]
+        ]
+        more = f" and {len(positions) - 3:,} more" if len(positions) > 3 else ""
+        return ", ".join(cited) + more
 
     def blank_rows(self) -> np.ndarray:
         if not self.columns:

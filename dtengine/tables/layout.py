@@ -4,27 +4,14 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from dtengine.errors import DataError
-from dtengine.tables import buffers
 from dtengine.tables.cells import tidy
 from dtengine.tables.grid import PADDING, Grid, is_filled, to_mask
-from dtengine.tables.header import FIGURE, Row, Sample, count_filled, sample_height
+from dtengine.tables.header import Row, Sample, count_filled, sample_height
 from dtengine.tables.model import Findings, quote
-from dtengine.threads import parallel_map
+from dtengine.tables.other_rows import without_header_copies, without_summaries
 
-TAIL_ROWS = 20
-TOTAL = re.compile(
-    r"(grand |sub-?)?totals?( \w+)?|sum|summe|gesamt|totale?|totaal|итого"
-    r"|[合总總小共]\s*[计計]|总和|汇总",
-    re.IGNORECASE,
-)
-AVERAGE = re.compile(r"average|avg\.?|mean|median|mittelwert|平均[值分数]?|均值", re.IGNORECASE)
-SUBTOTALS = ("Subtotal", "subtotal", "SUBTOTAL", "Sub-total", "小计", "小計")
-GROUP_TOTAL = re.compile(r".+?( (?:sub)?total| ergebnis| ?(?:汇总|合计|小计))", re.IGNORECASE)
-FOOTNOTE = re.compile(r"[#*`(注]|.*[:：]")
 RULE = re.compile(r"[-=+:]{3,}|")
 
 
@@ -63,30 +50,30 @@ def lay_out(
         findings.tell("header", "No header was found, so the columns are numbered.")
 
     if skipped := first_data if header is None else header:
-        text = f"Left out above the table: {_cite_rows(grid, list(range(skipped)))}."
+        text = f"Left out above the table: {grid.cite(range(skipped))}."
         (findings.warn if header is None else findings.tell)("header", text)
     if every_row and header is not None:
         first_data = header + 1
     elif header is not None and top.units is not None:
-        findings.warn("units", f"Left out as a row of units: {_cite_rows(grid, [top.units])}.")
+        findings.warn("units", f"Left out as a row of units: {grid.cite([top.units])}.")
 
     if header_row is None and (doubtful := sample.doubtful_row(first_data)) is not None:
         findings.warn(
             "header",
-            f"No value in {_cite_rows(grid, [doubtful])} occurs again. If it holds the column "
+            f"No value in {grid.cite([doubtful])} occurs again. If it holds the column "
             "names, choose it as the header row.",
         )
     elif header_row is None and (doubt := sample.doubt_about(top)):
         first = first_data if header is None else header
-        findings.warn("header", f"The table starts with {_cite_rows(grid, [first])}, which {doubt}")
+        findings.warn("header", f"The table starts with {grid.cite([first])}, which {doubt}")
 
     body = grid.between(first_data)
     if not every_row:
-        body = _without_group_totals(_without_footer(body, sample, findings), findings)
+        body = without_summaries(body, sample, findings)
     names = [""] * len(grid.columns)
     if header is not None:
         if not every_row:
-            body = _without_inner_rows(body, [column[header] for column in grid.columns], findings)
+            body = without_header_copies(body, rows[header], findings)
         names = _header_names(grid, header, body, findings)
     if not len(body):
         raise DataError("The table has a header but no rows of data. Add rows below the header.")
@@ -124,99 +111,6 @@ def _is_rule(row: Row) -> bool:
     return all(RULE.fullmatch(cell) for cell in row) or row[0].startswith("```")
 
 
-def _cite_rows(grid: Grid, positions: list[int]) -> str:
-    cited = [
-        f"row {grid.rows[p]} ({quote(', '.join(filter(None, grid.texts(p, p + 1)[0])))})"
-        for p in positions[:3]
-    ]
-    more = f" and {len(positions) - 3:,} more" if len(positions) > 3 else ""
-    return ", ".join(cited) + more
-
-
-def _without_footer(body: Grid, sample: Sample, findings: Findings) -> Grid:
-    start = max(1, len(body) - TAIL_ROWS)
-    tail = body.texts(start, len(body))
-    end = len(body)
-    # Blank rows set a footnote apart, unless they stand between the data rows as well.
-    gaps = np.flatnonzero(np.diff(body.rows) > 1) + 1
-    wide = [i for i, row in enumerate(tail, start) if count_filled(row) >= min(3, sample.width)]
-    last_data = max((i for i in wide if not _is_summary(tail[i - start], sample)), default=0)
-    set_apart = min(gaps[gaps > last_data], default=end) if np.sum(gaps <= last_data) < 3 else end
-    while end > start:
-        row = tail[end - 1 - start]
-        if not _is_summary(row, sample) and not _is_footnote(row, end > set_apart, sample):
-            break
-        end -= 1
-    if end < len(body):
-        cited = _cite_rows(body, list(range(end, len(body))))
-        findings.warn("footer", f"Left out as totals or notes below the table: {cited}.")
-    return body.between(0, end)
-
-
-def _is_summary(row: Row, sample: Sample) -> bool:
-    position, label = next((p, cell) for p, cell in enumerate(row) if cell)
-    if not sample.figures or sum(other[position] == label for other in sample.rows) > 1:
-        return False  # a label that recurs is a category
-    label = label.rstrip(":： ")
-    if TOTAL.fullmatch(label):
-        return True
-    # "Average" may be a grade, but not where a number belongs or in a row with gaps.
-    odd = position in sample.figures or count_filled(row) < sample.width
-    return odd and bool(AVERAGE.fullmatch(label))
-
-
-def _is_footnote(row: Row, set_apart: bool, sample: Sample) -> bool:
-    filled = count_filled(row)
-    position, first = next((p, cell) for p, cell in enumerate(row) if cell)
-    if filled >= sample.width or filled > 2:
-        return False
-    if FIGURE.fullmatch(first):
-        return set_apart and filled == 1 and sample.width > 2
-    misplaced = position in sample.figures and len(first) > 3
-    if filled == 2:
-        return first.endswith((":", "：")) or (set_apart and misplaced)
-    return set_apart or misplaced or bool(FOOTNOTE.match(first))
-
-
-def _without_group_totals(body: Grid, findings: Findings) -> Grid:
-    """Excel ends each group with a row such as "North Total", so the last row is one too."""
-    last = body.texts(len(body) - 1, len(body))[0] if len(body) else []
-    for column, cell in zip(body.columns, last, strict=False):
-        if not (found := GROUP_TOTAL.fullmatch(cell)):
-            continue
-        rows = np.flatnonzero(to_mask(pc.ends_with(column, found[1])))
-        groups = pc.utf8_slice_codeunits(column.take(rows), 0, -len(found[1]))
-        if len(groups.unique()) == len(rows) and pc.all(pc.is_in(groups, column)).as_py():
-            findings.warn("footer", f"Left out as subtotals: {_cite_rows(body, list(rows))}.")
-            return _without_group_totals(body.without(rows), findings)  # groups can nest
-    return body
-
-
-def _without_inner_rows(body: Grid, header: list[pa.Scalar], findings: Findings) -> Grid:
-    """Leave out subtotals, and copies of the header where files were joined."""
-    named = [
-        (column, name) for column, name in zip(body.columns, header, strict=True) if name.is_valid
-    ]
-    copies = np.flatnonzero(to_mask(pc.equal(*named[-1])))
-    for column, name in named[:-1]:
-        if len(copies):
-            copies = copies[to_mask(pc.equal(column.take(copies), name))]
-    if len(copies) and len(named) > 1:
-        findings.warn("header", f"Left out as a second header: {_cite_rows(body, list(copies))}.")
-        body = body.without(copies)
-    subtotals = np.unique(np.concatenate(parallel_map(_subtotals, body.columns[:2], len(body))))
-    if len(subtotals):
-        findings.warn("footer", f"Left out as subtotals: {_cite_rows(body, list(subtotals))}.")
-    return body.without(subtotals)
-
-
-def _subtotals(column: pa.ChunkedArray) -> np.ndarray:
-    contents = (buffers.unpack(chunk)[0] for chunk in column.chunks)
-    if not any(buffers.holds(codes, b"tal", b"TAL", "小".encode()) for codes in contents):
-        return np.arange(0)  # found out in a quarter of the time
-    return np.flatnonzero(to_mask(pc.is_in(column, pa.array(SUBTOTALS))))
-
-
 def _header_names(grid: Grid, header: int, body: Grid, findings: Findings) -> Row:
     names = grid.texts(header, header + 1)[0]
     length = sum(column[header].is_valid for column in grid.columns)
@@ -228,7 +122,7 @@ def _header_names(grid: Grid, header: int, body: Grid, findings: Findings) -> Ro
     if len(overlong):
         raise DataError(
             f"There are more cells than the header's {length} in "
-            f"{_cite_rows(body, list(overlong))}. Put quotation marks around a value that "
+            f"{body.cite(overlong)}. Put quotation marks around a value that "
             "contains the separator, or choose another separator or header row."
         )
     if header and grid.rows[header - 1] + 1 == grid.rows[header]:
@@ -251,13 +145,13 @@ def _check_row_lengths(names: Row, body: Grid, unfinished: bool, findings: Findi
     odd = np.flatnonzero(lengths != usual).tolist()
     if odd == [len(body) - 1] and unfinished and lengths[-1] < usual:
         raise DataError(
-            f"The file seems cut off: it ends in {_cite_rows(body, odd)}, after {lengths[-1]} "
+            f"The file seems cut off: it ends in {body.cite(odd)}, after {lengths[-1]} "
             f"of {usual} cells. Save or download it again, or delete that row."
         )
     if odd:
         findings.warn(
             "shape",
-            f"Most rows have {usual} cells, but not {_cite_rows(body, odd)}. Cells were counted "
+            f"Most rows have {usual} cells, but not {body.cite(odd)}. Cells were counted "
             "from the left, and absent ones are missing.",
         )
     elif any(names[usual:]):

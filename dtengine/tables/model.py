@@ -26,6 +26,7 @@ class ReadOptions:
     orders: tuple[tuple[str, tuple[str, ...]], ...] = ()
     # Keep every row below the header, fill `Table.cells`, and type only the columns in `kinds`.
     as_written: bool = False
+    year_first: bool | None = None  # for 24/01/05
 
     def __post_init__(self) -> None:
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):

@@ -27,6 +27,7 @@ WRITTEN = (
 WITH_POINT = r"^(\d*|[1-9]\d{0,2}([,' ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?$"
 WITH_COMMA = r"^(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d+)?$"
 RESEMBLES_NUMBER = re.compile(rf"\W*({CURRENCY})?\W*\d")
+LARGEST_EXACT = 2**53
 TYPOGRAPHY = FULL_WIDTH | str.maketrans("−–’￥￡\xa0\u2009\u202f\u3000", "--'¥£    ")
 
 
@@ -67,7 +68,10 @@ def are_codes(values: pa.Array | pa.ChunkedArray) -> np.ndarray:
         return np.zeros(len(values), bool)
     lengths = np.asarray(pc.binary_length(values))
     padded = to_mask(pc.starts_with(values, "0")) & (lengths > 1)
-    return to_mask(is_digits) & (padded | (lengths > 16))
+    inexact = lengths > 16
+    if (lengths == 16).any():
+        inexact |= (lengths == 16) & to_mask(pc.greater(values, str(LARGEST_EXACT)))
+    return to_mask(is_digits) & (padded | inexact)
 
 
 def parse_numbers(
@@ -112,7 +116,7 @@ def parse_numbers(
             scaled = matches(units, word)
             values[scaled] = np.round(values[scaled] * 10**exponent, 6)
         units = pc.replace_substring_regex(units, "[万亿]", "")
-    whole = not matches(bare, "[.eE]").any() and not (np.abs(values) > 2**53).any()
+    whole = not matches(bare, "[.eE]").any() and not (np.abs(values) > LARGEST_EXACT).any()
     return Numbers(values, whole, pc.utf8_trim_whitespace(units), commas, twofold, mark)
 
 

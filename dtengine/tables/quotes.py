@@ -3,9 +3,13 @@
 import re
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from dtengine.errors import DataError
 from dtengine.tables import buffers
+from dtengine.tables.grid import Grid, to_mask
+from dtengine.tables.model import Findings
 
 MARK, LINE_END = b'"\n'
 # A mark that stays open for more bytes than this is taken for a stray.
@@ -33,14 +37,16 @@ def row_starts(data: memoryview, places: list[int], counts: list[int]) -> list[i
     return starts
 
 
+def count_rows(block: memoryview) -> int:
+    return len(_row_ends(np.frombuffer(block, np.uint8)))
+
+
 def count_filled_rows(separator: str, block: memoryview) -> int:
     """The rows that hold more than separators and spaces, counted without splitting them."""
     codes = np.frombuffer(block, np.uint8)
     is_content = np.arange(256) > MARK
     is_content[list(separator.encode())] = False
-    ends = np.flatnonzero(codes[:-1] == LINE_END)
-    is_quoted = np.searchsorted(np.flatnonzero(codes == MARK), ends) % 2 == 1
-    starts = np.append(0, ends[~is_quoted] + 1)
+    starts = np.append(0, _row_ends(codes[:-1]) + 1)
     return int(np.count_nonzero(np.logical_or.reduceat(is_content[codes], starts)))
 
 
@@ -70,6 +76,39 @@ def check_closed(data: memoryview, start: int, stop: int, separator: str) -> Non
             f"A quotation mark on line {line:,} is never closed. "
             "Remove it or close it. If the file was cut off, save it again."
         )
+
+
+def check_swallowed(grid: Grid, separator: str, findings: Findings) -> None:
+    """Two stray marks in a column make one cell of the rows between them, which is valid CSV."""
+    width = len(grid.columns)
+    for position, column in enumerate(grid.columns if width > 1 else []):
+        found = _first_with_line_breaks(column)
+        shapes = [[line.count(separator) for line in text.split("\n")] for _, text in found]
+        if shapes and all(
+            shape == [width - 1 - position, *[width - 1] * (len(shape) - 2), position]
+            for shape in shapes
+        ):
+            findings.warn(
+                "shape",
+                f"A quoted cell in row {grid.rows[found[0][0]]} runs over {len(shapes[0]):,} lines "
+                "that look like rows. If they are, remove the quotation marks around them.",
+            )
+
+
+def _first_with_line_breaks(column: pa.ChunkedArray) -> list[tuple[int, str]]:
+    """Some such cells, each with its position."""
+    above = 0
+    for cells in column.chunks:
+        if buffers.holds(buffers.unpack(cells)[0], b"\n"):
+            places = np.flatnonzero(to_mask(pc.match_substring(cells, "\n")))[:20].tolist()
+            return [(above + place, cells[place].as_py()) for place in places]
+        above += len(cells)
+    return []
+
+
+def _row_ends(codes: np.ndarray) -> np.ndarray:
+    ends = np.flatnonzero(codes == LINE_END)
+    return ends[np.searchsorted(np.flatnonzero(codes == MARK), ends) % 2 == 0]
 
 
 def _are_standard(block: memoryview, separator: str) -> bool:

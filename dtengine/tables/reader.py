@@ -68,6 +68,7 @@ def parse_table(data: Content, name: str = "", options: ReadOptions = AUTOMATIC)
         decimal=None if typed or "decimal" in findings.questions else decimal,
         missing=tuple(sorted(findings.markers)),
         day_first=None if "day_first" in findings.questions else findings.day_first,
+        year_first=options.year_first,
         merge_spellings=options.merge_spellings,
         kinds=tuple((column, _kind(dtype)) for column, dtype in dtypes.items()),
         orders=tuple(
@@ -136,7 +137,7 @@ def _open_text(
             "This is a document, a web page, XML or JSON, not a table of rows and columns. "
             "Open it in a spreadsheet program and save it as .xlsx or CSV."
         )
-    grid, separator = delimited.read_delimited(lines, options.separator)
+    grid, separator = delimited.read_delimited(lines, options.separator, findings)
     unfinished = encoding is not None and lines[-1:] != b"\n"  # a paste never ends its line
     layout = lay_out(
         grid, options.header_row, findings, unfinished=unfinished, every_row=options.as_written

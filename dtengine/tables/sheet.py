@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import python_calamine as calamine
 
-from dtengine.tables.extent import Merge
+from dtengine.tables.extent import Extent, Merge
 from dtengine.tables.grid import Grid, grid_from_rows, stack
 
 
-def read_sheet(pieces: Iterable[calamine.CalamineSheet], merges: list[Merge]) -> Grid:
+def read_sheet(pieces: Iterable[calamine.CalamineSheet], extent: Extent) -> Grid:
     parts, lefts = [grid_from_rows([])], []
     for piece in pieces:
         if piece.start is not None:
@@ -26,8 +27,12 @@ def read_sheet(pieces: Iterable[calamine.CalamineSheet], merges: list[Merge]) ->
     grid = stack(parts)
     if (np.diff(grid.rows) <= 0).any():
         raise ValueError("rows out of order")
-    columns = _merged_down(grid, merges)[min(lefts, default=0) :]
-    return Grid([column.fill_null("") for column in columns], grid.rows)
+    columns = [column.fill_null("") for column in _merged_down(grid, extent.merges)]
+    for position, width in extent.code_widths.items():
+        cells = columns[position]
+        padded = pc.ascii_lpad(cells, width, "0")
+        columns[position] = pc.if_else(pc.ascii_is_decimal(cells), padded, cells)
+    return Grid(columns[min(lefts, default=0) :], grid.rows)
 
 
 def _merged_down(grid: Grid, merges: list[Merge]) -> list[pa.ChunkedArray]:

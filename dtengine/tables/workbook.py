@@ -60,7 +60,7 @@ def _read(data: bytes, wanted: str | None, findings: Findings) -> Sheet:
     grids, extents = {}, {}
     for name in [wanted] if wanted is not None else book.visible or names:
         extents[name], pieces = book.load(name)
-        grids[name] = read_sheet(pieces, extents[name].merges)
+        grids[name] = read_sheet(pieces, extents[name])
         widths = _widths(grids[name])
         if sum(widths) >= 30 or sum(width > 2 for width in widths) > 2:
             break
@@ -68,14 +68,18 @@ def _read(data: bytes, wanted: str | None, findings: Findings) -> Sheet:
         name = max(grids, key=lambda name: (sum(_widths(grids[name])), len(grids[name])))
     if wanted is None and len(names) > 1:
         findings.tell("sheet", f"Sheet {quote(name)} was read. The workbook has {len(names)}.")
-    if (formulas := extents[name].uncalculated).count:
-        more = f" (and {formulas.count - 1:,} more)" if formulas.count > 1 else ""
-        findings.warn(
-            "formulas",
-            f"The formula in cell {formulas.first}{more} has no saved result, and was read as "
-            "missing. Recalculate the workbook in a spreadsheet program, and save it again.",
-        )
+    _report_formulas(extents[name], findings)
     return Sheet(grids[name], name, names, book.format)
+
+
+def _report_formulas(extent: Extent, findings: Findings) -> None:
+    remedy = "Recalculate the workbook in a spreadsheet program, and save it again."
+    for cells, problem in (
+        (extent.uncalculated, "has no saved result, and was read as missing"),
+        (extent.doubtful_zeros, "was read as 0, but may never have been calculated"),
+    ):
+        if cells.count:
+            findings.warn("formulas", f"The formula in cell {cells} {problem}. {remedy}")
 
 
 class Book(Protocol):

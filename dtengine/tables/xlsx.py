@@ -1,6 +1,7 @@
 """An .xlsx workbook, handed to calamine in pieces that each take little memory."""
 
 import io
+import re
 import shutil
 import zipfile
 from collections.abc import Iterator
@@ -14,8 +15,9 @@ from dtengine.tables.extent import Extent
 from dtengine.tables.xlsx_survey import Survey
 
 WORKBOOK, LINKS = "xl/workbook.xml", "xl/_rels/workbook.xml.rels"
-TEXTS = "xl/sharedstrings.xml"
-COMMON_PARTS = ("[content_types].xml", "_rels/.rels", WORKBOOK, LINKS, TEXTS, "xl/styles.xml")
+TEXTS, STYLES = "xl/sharedstrings.xml", "xl/styles.xml"
+COMMON_PARTS = ("[content_types].xml", "_rels/.rels", WORKBOOK, LINKS, TEXTS, STYLES)
+CODE_FORMAT = re.compile("0{2,20}")
 
 
 class XlsxBook:
@@ -26,6 +28,7 @@ class XlsxBook:
         self.parts = {part.filename.lower().replace("\\", "/"): part for part in archive.filelist}
         self.common = self._common_archive()
         self.text_lengths = self._text_lengths()
+        self.code_widths = self._code_widths()
         self.bytes_surveyed = 0
         links = {link["Id"]: link for link in self._elements(LINKS, "Relationship")}
         self.sheets: dict[str, zipfile.ZipInfo] = {}
@@ -44,13 +47,15 @@ class XlsxBook:
         part = self.sheets[sheet]
         self.bytes_surveyed += part.file_size
         limits.check_unpacked(self.bytes_surveyed, streamed=True)
-        survey = Survey(sheet, self.text_lengths)
+        survey = Survey(sheet, self.text_lengths, self.code_widths)
         with self.archive.open(part) as stream:
             survey.walk(stream, part.file_size)
         # XlsxWriter saves 0 for every formula, and asks the spreadsheet to calculate them.
         zeros_stand_in = self.awaits_calculation and 0 < survey.zeros.count == survey.n_formulas
         if zeros_stand_in:
             survey.extent.uncalculated = survey.zeros
+        elif self.awaits_calculation:
+            survey.extent.doubtful_zeros = survey.zeros
         return survey.extent, self._pieces(sheet, survey, zeros_stand_in)
 
     def _pieces(
@@ -106,6 +111,28 @@ class XlsxBook:
         if TEXTS in self.parts:
             markup.feed(parser, self.archive, self.parts[TEXTS])
         return np.array(lengths)
+
+    def _code_widths(self) -> np.ndarray:
+        """For each style, the digits that a format such as 00000 fills up with zeros, or 0."""
+        by_format: dict[str, int] = {}
+        widths: list[int] = []
+        section, parser = "", markup.parser()
+
+        def start(tag: str, attributes: markup.Attributes) -> None:
+            nonlocal section
+            name, number = markup.local(tag), attributes.get("numFmtId", "")
+            if name in ("numFmts", "cellStyleXfs", "cellXfs", "dxfs"):
+                section = name
+            elif (section, name) == ("numFmts", "numFmt"):
+                code = attributes.get("formatCode", "")
+                by_format[number] = len(code) if CODE_FORMAT.fullmatch(code) else 0
+            elif (section, name) == ("cellXfs", "xf"):
+                widths.append(by_format.get(number, 0))
+
+        parser.StartElementHandler = start
+        if STYLES in self.parts:
+            markup.feed(parser, self.archive, self.parts[STYLES])
+        return np.array([*widths, 0])
 
     def _elements(self, path: str, wanted: str) -> list[dict[str, str]]:
         return markup.elements(self.archive, self.parts[path], wanted)

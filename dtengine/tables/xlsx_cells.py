@@ -12,6 +12,7 @@ CELL = np.dtype(
         ("row", "i8"),
         ("column", "i8"),
         ("type", "i8"),  # the attribute t, as a name
+        ("style", "i8"),
         ("has_formula", "?"),
         ("value", "i8"),  # a plain whole number, or one of the two below
         ("n_bytes", "i8"),  # of text between its tags
@@ -24,12 +25,13 @@ NO_VALUE, OTHER_VALUE = -1, -2
 SHORTEST_CELL = len(b"<c><v/></c>")
 DEEPEST = 16
 MALFORMED = -1
-LARGE = 2**40
+LARGE = 2**48
 
 # A name is held as a number: its last bytes, in order.
 C, F, V, IS, ROW, R, T, NUMBER, SHARED, TEXT_RESULT = map(
     int.from_bytes, (b"c", b"f", b"v", b"is", b"row", b"r", b"t", b"n", b"s", b"str")
 )
+STYLE = SHARED
 OPEN, CLOSE, SLASH, COLON, EQUALS, BANG, ASK, DASH, LEFT, RIGHT = b"<>/:=!?-[]"
 QUOTE, APOSTROPHE, SPACE, TAB, ZERO, NINE, SMALL_A, SMALL_Z = b"\"' \t09az"
 
@@ -75,7 +77,7 @@ def find_cells(xml: bytes, row: int, cells: Array, parents: Array) -> tuple[int,
             name = 0 if xml[place] == COLON else (name << 8 | xml[place]) % LARGE
             place += 1
 
-        key = kind = letters = digits = n_read = 0
+        key = kind = style = letters = digits = n_read = 0
         is_sound = n_colons < 2
         while place < size and xml[place] != CLOSE:
             byte = xml[place]
@@ -84,6 +86,8 @@ def find_cells(xml: bytes, row: int, cells: Array, parents: Array) -> tuple[int,
                 while place < size and xml[place] != byte:
                     if key == T:
                         kind = (kind << 8 | xml[place]) % LARGE
+                    elif key == STYLE:
+                        style = min(10 * style + xml[place] % 16, LARGE)
                     elif key == R and ZERO <= xml[place] <= NINE:
                         digits = min(10 * digits + xml[place] - ZERO, LARGE)
                     elif key == R and SMALL_A <= xml[place] | SPACE <= SMALL_Z:
@@ -133,7 +137,7 @@ def find_cells(xml: bytes, row: int, cells: Array, parents: Array) -> tuple[int,
         elif name == C and not is_end:
             column = letters if letters else column + 1
             cell["row"], cell["column"], cell["type"] = digits if digits else row, column, kind
-            cell["has_formula"], cell["value"] = False, NO_VALUE
+            cell["style"], cell["has_formula"], cell["value"] = style, False, NO_VALUE
             cell["row_start"], cell["rows_above"] = bytes_done, row_done
             parents[0], depth, n_bytes = C, 1 - is_empty, 0
         elif name == ROW:

@@ -22,8 +22,9 @@ DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 
 
 class Survey:
-    def __init__(self, sheet: str, text_lengths: np.ndarray) -> None:
+    def __init__(self, sheet: str, text_lengths: np.ndarray, code_widths: np.ndarray) -> None:
         self.extent, self.text_lengths = Extent(sheet), text_lengths
+        self.code_widths = code_widths  # by style, with a last one for any other
         self.n_formulas, self.zeros = 0, Tally()  # formulas whose saved result is 0
         self.starts = [(0, 0)]  # of each piece: its first byte, and the number of the row above
         self._top = 0  # the last piece's first row that has a value
@@ -39,6 +40,7 @@ class Survey:
                 cells = cells[~empty]
             if len(cells):
                 self._measure(cells)
+                self._find_codes(cells)
                 self._divide(cells)
             if end - self.starts[-1][0] > PIECE_BYTES:
                 self.starts.append((end, last_row))
@@ -68,6 +70,16 @@ class Survey:
             shown[unclear] = self.text_lengths.argmax()
         written = cells["n_bytes"][(cells["type"] != 0) & (cells["type"] != NUMBER)]
         self.extent.add_text(int(self.text_lengths[shown].sum() + written.sum()))
+
+    def _find_codes(self, cells: np.ndarray) -> None:
+        """Numbers that their format shows with leading zeros."""
+        if self.code_widths.any():
+            widths = self.code_widths.take(cells["style"], mode="clip")
+            is_padded = np.isin(cells["type"], (0, NUMBER)) & (widths > 0)
+            is_padded &= (cells["value"] >= 0) & (cells["value"] < 10.0 ** (widths - 1))
+            columns, first = np.unique(cells["column"][is_padded], return_index=True)
+            found = zip((columns - 1).tolist(), widths[is_padded][first].tolist(), strict=True)
+            self.extent.code_widths = dict(found) | self.extent.code_widths
 
     def _divide(self, cells: np.ndarray) -> None:
         """Start a piece at each row that would give the last one too large a rectangle."""

@@ -209,3 +209,44 @@ def test_an_ordered_column_follows_its_order_or_its_numbers():
     assert column.dtype == pd.CategoricalDtype(order, ordered=True)
     table = parse([">40", "<5", "5-10", "10-40"], kinds=(("v", "ordered"),))
     assert table.understood.orders == (("v", ("<5", "5-10", "10-40", ">40")),)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "2024年1月31日 15时04分",
+        "2024年1月31日15点4分0秒",
+        "2024/1/31 下午3:04",
+        "1/31/2024, 3:04\u202fPM",
+        "2024-01-31 15:04:00,000",
+    ],
+)
+def test_times_as_people_write_them(cell):
+    assert values(parse([cell, cell])) == [pd.Timestamp("2024-01-31 15:04")] * 2
+
+
+def test_a_two_digit_year_that_seems_to_be_first_is_asked():
+    cells = ["24/01/05", "24/02/17", "25/03/09"]
+    (question,) = parse(cells).questions
+    assert question.choices == (
+        ("Year first: 5 January 2024", True),
+        ("Year last: 24 January 2005", False),
+    )
+    assert values(parse(cells, year_first=True))[1] == pd.Timestamp(2024, 2, 17)
+    for answer in ({"year_first": False}, {"day_first": True}):
+        assert values(parse(cells, **answer))[1] == pd.Timestamp(2017, 2, 24)
+    table = parse(["05/01/24", "17/02/24", "09/03/25"])
+    assert (values(table)[1], table.questions) == (pd.Timestamp(2024, 2, 17), ())
+
+
+def test_years_and_months_with_a_point_are_pointed_out():
+    cells = ["2023.1", "2023.10", "2024.2"]
+    assert "years and months" in warnings_of(parse(cells))
+    months = pd.to_datetime(["2023-01", "2023-10", "2024-02"]).tolist()
+    assert values(parse(cells, kinds=(("v", "date"),))) == months
+    assert not warnings_of(parse(["2023.1", "2023.15", "2024.2"]))
+
+
+def test_sixteen_digits_that_a_float_would_round_stay_text():
+    cells = ["9558801234567001", "?", "9558801234567003"]
+    assert values(parse(cells)) == [cells[0], None, cells[2]]

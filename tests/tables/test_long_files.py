@@ -48,7 +48,8 @@ def test_blocks_give_the_rows_and_row_numbers_of_the_csv_module(seed):
     rows = enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True), start=1)
     expected = {n: [c.strip().replace("\r", "") for c in r] for n, r in rows if "".join(r).strip()}
 
-    grid, _ = delimited.read_delimited(memoryview(file.getvalue().encode()), separator)
+    data = memoryview(file.getvalue().encode())
+    grid, _ = delimited.read_delimited(data, separator, reader.Findings())
     found = zip(*(column.to_pylist() for column in grid.columns), strict=True)
     found = [[c.strip().replace("\r", "") for c in row if c is not None] for row in found]
     assert dict(zip(grid.rows.tolist(), found, strict=True)) == expected

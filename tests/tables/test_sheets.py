@@ -6,6 +6,7 @@ import random
 import re
 import zipfile
 
+import openpyxl
 import pandas as pd
 import pytest
 import python_calamine as calamine
@@ -221,13 +222,29 @@ def test_results_that_are_zero_or_empty_are_results():
     empty = edited(calculated, SHEET, b'"B4"><f>A1</f><v>0', b'"B4" t="str"><f>A1</f><v>')
     for data, results in (
         (calculated, [0, 0]),
-        (unsaved_by_xlsxwriter(8), [0, 8]),
         (empty, [0, -1]),
         (unsaved_in_ods(b"<text:p/>"), [-1, -1]),  # as LibreOffice saves ""
     ):
         table = parse_table(data)
         assert table.frame["b"].fillna(-1).tolist() == [2, *results, 5]
         assert not warnings_of(table)
+
+
+def test_a_zero_beside_results_that_a_script_gave_is_kept_and_named():
+    table = parse_table(unsaved_by_xlsxwriter(8))
+    assert table.frame["b"].tolist() == [2, 0, 8, 5]
+    assert "B3 was read as 0" in warnings_of(table)
+
+
+def test_numbers_formatted_with_leading_zeros_are_codes(tiny_pieces):
+    book = openpyxl.Workbook()
+    book.active.append([None, "stock", "long", "n"])
+    for number in range(40):
+        book.active.append([None, 600_000 if number else 1, 123, number])
+        book.active.cell(number + 2, 2).number_format = "000000"
+        book.active.cell(number + 2, 3).number_format = "000"
+    expected = {"stock": ["000001"] + ["600000"] * 39, "long": [123] * 40, "n": [*range(40)]}
+    assert read_table(written(book.save)).to_dict("list") == expected
 
 
 def test_hidden_sheets_and_charts_are_passed_over():

@@ -8,7 +8,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from dtengine.errors import DataError
-from dtengine.tables import ReadOptions, parse_table, read_table
+from dtengine.tables import ReadOptions, limits, parse_table, read_table
 
 ROOT = Path(__file__).parents[2]
 SAMPLES = sorted([*ROOT.glob("data/*.csv"), *ROOT.glob("tests/reference/*.csv")])
@@ -306,3 +306,59 @@ def test_rows_that_could_pass_for_something_else(text, first_name, shape, warnin
 def test_a_numeric_marker_matches_however_it_is_written(other):
     table = read_table(f"a,y\n-999.00,x\n{other},y\n".encode(), missing=[-999])
     assert table["a"].fillna(0).tolist() == [0, 2.5]
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [
+        *((words, "gbk") for words in ("男 女", "无 a", "已婚 未婚", "A级 B级", "（是） （否）")),
+        ("山鸢尾 变色鸢尾", "gbk"),
+        ("Москва Казань", "cp1251"),
+        ("Да Нет", "cp1251"),
+        ("groß Größe", "cp1252"),
+        ("<£5 >£5", "cp1252"),
+        ("서울 부산", "cp949"),
+    ],
+)
+def test_a_few_recurring_words_under_an_english_header(words, encoding):
+    first, second = words.split()
+    data = ("id,kind,x\n" + f"1,{first},3.5\n2,{second},4.5\n" * 20).encode(encoding)
+    assert parse_table(data).frame["kind"].tolist() == [first, second] * 20
+
+
+@pytest.mark.parametrize("separator", [",", ", ", " , "])
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_joined_files_and_subtotals_far_down(separator, mark):
+    part = f"{mark}n,kind\n" + "1,u\n2,v\n" * 40 + "120,Subtotal\n"
+    table = parse_table((part * 2 + "\x1a").replace(",", separator).encode())
+    assert table.frame.to_dict("list") == {"n": [1, 2] * 80, "kind": ["u", "v"] * 80}
+    assert "second header: row 83" in warnings_of(table)
+
+
+@pytest.mark.parametrize("label", ["Total", "合计"])
+@pytest.mark.parametrize("size", [1, 30])
+def test_a_recurring_total_is_told_from_a_category_by_its_sums(label, size):
+    group = "a,1\nb,2\nc,3\n" * size
+    table = parse_table("g,x\n" + f"{group}{label},{6 * size}\n" * 3)
+    assert table.frame["g"].tolist() == ["a", "b", "c"] * 3 * size
+    assert f"subtotals: row {3 * size + 2}" in warnings_of(table)
+    table = parse_table("g,x\n" + f"{label},7\n{group}" * 3)
+    assert ((table.frame["g"] == label).sum(), warnings_of(table)) == (3, "")
+
+
+@pytest.mark.parametrize("before", [1, 100])
+def test_rows_between_two_stray_quotation_marks_are_pointed_out(before):
+    head = "id,text,x\n" + "1,ok,2\n" * before
+    table = parse_table(head + '2,"Big,3\n3,ok,4\n4,TV 55",5\n5,ok,6\n')
+    assert f"row {before + 2} runs over 3 lines" in warnings_of(table)
+    assert not warnings_of(parse_table(head + '2,"1 Main St,\nOslo",3\n5,ok,6\n'))
+
+
+def test_separators_up_to_the_last_column_of_a_sheet_are_dropped():
+    text = "".join(row + "," * 16_382 + "\r\n" for row in ("a,b", "1,", "3,4"))
+    assert parse_table(text).frame.fillna(0).to_dict("list") == {"a": [1, 3], "b": [0, 4]}
+
+
+def test_lines_inside_cells_are_not_counted_as_rows(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ROWS", 60)
+    assert parse_table("n,text\n" + ('1,"' + "line\n" * 50 + '"\n') * 60).frame.shape == (60, 2)
