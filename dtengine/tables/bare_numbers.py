@@ -63,12 +63,11 @@ def _fractions(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Cast without a look at the text. Raises ValueError for a gap or a code."""
     if not pc.min(pc.binary_length(cells), skip_nulls=False).as_py():
         raise ValueError("an empty cell")
-    numbers = cells.cast(pa.float64())
-    values = numbers.to_numpy()
+    values = cells.cast(pa.float64()).to_numpy()
     whole = values == np.floor(values)
     if np.isnan(values).any() or (whole.any() and are_codes(cells.filter(whole)).any()):
         raise ValueError("NaN or a code")
-    return numbers
+    return pa.chunked_array([values])
 
 
 def _trimmed(cells: pa.StringArray) -> pa.StringArray:

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from dtengine.threads import parallel_map
 
-BLOCK = 500_000
+BLOCK = 1_000_000
 
 
 def count(data: memoryview, character: str) -> int:
@@ -20,13 +20,13 @@ def count(data: memoryview, character: str) -> int:
 
 
 def holds(data: memoryview | np.ndarray, *wanted: bytes) -> bool:
-    """Whether any of some short sequences occurs."""
+    """Whether any of some sequences of up to eight bytes occurs."""
     codes = np.frombuffer(data, np.uint8)
     for start in range(0, len(codes), BLOCK):
-        highest = codes[start : start + BLOCK].max() if len(wanted) > 1 else 255
+        highest = codes[start : start + BLOCK + 8].max()  # a third of the time of a search
         for sequence in wanted:
             block = codes[start : start + BLOCK + len(sequence) - 1]
-            if sequence[0] <= highest and len(block) >= len(sequence) and _holds(block, sequence):
+            if max(sequence) <= highest and len(block) >= len(sequence) and _holds(block, sequence):
                 return True
     return False
 
@@ -61,14 +61,14 @@ def pack(codes: np.ndarray, edges: np.ndarray, nulls: np.ndarray | None = None) 
 
 
 def is_ascii(data: memoryview | np.ndarray) -> bool:
-    codes, step = np.frombuffer(data, np.uint8), 8 * BLOCK
+    codes, step = np.frombuffer(data, np.uint8), 4 * BLOCK
     starts = range(0, len(codes), step)
     return all(parallel_map(lambda n: codes[n : n + step].max() < 128, starts, len(codes) // 100))
 
 
 def check_utf8(data: memoryview) -> None:
     """Raise a ValueError if it is not. Checking in place takes a tenth of the time of decoding."""
-    codes, edges = np.frombuffer(data, np.uint8), np.arange(0, len(data), 8 * BLOCK)
+    codes, edges = np.frombuffer(data, np.uint8), np.arange(0, len(data), 4 * BLOCK)
     for _ in range(3):  # back to the start of a character
         edges[1:] -= codes[edges[1:]] >> 6 == 2
     ends = pa.py_buffer(np.append(edges, len(data)).astype(np.int64))

@@ -69,12 +69,16 @@ class ColumnReader:
                 doubts.check_day_counts(name, numbers, self.findings)
                 doubts.check_months(name, column, numbers, self.findings)
             return self._without_marked(numbers)
+        may_be_dates = kind in (None, "date")
+        is_unmarked = not (self.options.missing or column.null_count)
+        if may_be_dates and is_unmarked and (moments := dates.read_iso_dates(column)) is not None:
+            return moments
         cells = Cells(name, column, self.rows)
         gaps = self._gaps(cells, NUMBER_GAPS)
         values = None
         if gaps.all() and kind is None and not self._words_of_their_own(cells):
             values = np.full(len(gaps), np.nan)
-        if values is None and kind in (None, "date"):
+        if values is None and may_be_dates:
             values = self._dates(cells, ~gaps, forced=kind is not None)
         if values is None and may_be_numbers:
             values = self._numbers(cells, ~gaps, forced=kind is not None)

@@ -59,14 +59,20 @@ class Dates:
         return ~np.isnat(self.day_first) | ~np.isnat(self.month_first)
 
 
+def read_iso_dates(values: pa.ChunkedArray) -> np.ndarray | None:
+    """The quick way, if every value is ISO 8601 or null. Failing is slow, so it starts small."""
+    try:
+        values[:10].cast(pa.timestamp("us"))
+        chunks = [chunk.cast(pa.timestamp("us")) for chunk in values.chunks]
+    except pa.ArrowInvalid:
+        return None
+    return np.require(pa.chunked_array(chunks, pa.timestamp("us")), requirements="W")
+
+
 def parse_dates(cells: Cells, known: np.ndarray) -> Dates:
     values = cells.values if known.all() else pc.if_else(known, cells.values, None)
-    try:
-        values[:100].cast(pa.timestamp("us"))  # failing is slow, so fail on a few
-        moments = np.require(values.cast(pa.timestamp("us")), requirements="W")
+    if (moments := read_iso_dates(values)) is not None:
         return Dates(moments, moments)
-    except pa.ArrowInvalid:
-        pass  # not all ISO 8601
     values = rewrite(values.fill_null("").combine_chunks(), UNUSUAL, _usual)
     # Days and times of day each have few distinct values, even where moments have millions.
     both = _split_off_times(values).dictionary_encode()

@@ -17,7 +17,9 @@ def split_regular(
     reading = pyarrow.csv.ReadOptions(
         column_names=names, block_size=len(text) + 1, use_threads=False
     )
-    parsing = pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False)
+    parsing = pyarrow.csv.ParseOptions(
+        delimiter=separator, quote_char='"' if has_quotes else False, ignore_empty_lines=False
+    )
     as_text = pyarrow.csv.ConvertOptions(
         check_utf8=False, column_types=dict.fromkeys(names, pa.string())
     )
