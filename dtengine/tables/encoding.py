@@ -32,6 +32,8 @@ def detect_encoding(data: memoryview, findings: Findings) -> str:
             "The file holds binary data, not a table. Save the table as CSV or Excel. "
             "If it is text with control characters in it, choose its encoding."
         )
+    if encoding == "ascii" and lines:
+        return "utf-8"  # only the start was seen
     if guess["confidence"] >= SURE_ENOUGH or lines.isascii():
         return encoding
     # chardet knows prose. Where only 男 and 女 recur, or only £, it guesses at random.

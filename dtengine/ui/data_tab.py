@@ -106,7 +106,8 @@ def _show_reading(choices: Choices, table: Table | None) -> None:
             )
         pick("Decimal mark", "decimal", {".": "Point: 1.5", ",": "Comma: 1,5"})
         pick("Dates", "day_first", {True: "Day first", False: "Month first"})
-        pick("Two-digit years", "year_first", {True: "Year first", False: "Year last"})
+        if table:
+            pick("Two-digit years", "year_first", {True: "Year first", False: "Year last"})
     markers = list(shown("missing") or ())
     with st.container(horizontal=True, vertical_alignment="bottom"):
         choices.widget(

@@ -362,3 +362,10 @@ def test_separators_up_to_the_last_column_of_a_sheet_are_dropped():
 def test_lines_inside_cells_are_not_counted_as_rows(monkeypatch):
     monkeypatch.setattr(limits, "MAX_ROWS", 60)
     assert parse_table("n,text\n" + ('1,"' + "line\n" * 50 + '"\n') * 60).frame.shape == (60, 2)
+
+
+def test_text_far_below_a_stray_control_character_is_still_checked():
+    head = b"a,b\n1,x\0\n" + b"2,y\n" * 60_000
+    assert parse_table(head + "3,瓜\n".encode()).frame["b"].iloc[-1] == "瓜"
+    with pytest.raises(DataError, match="Choose another encoding"):
+        parse_table(head + "3,瓜\n".encode("gbk"))
