@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from dtengine.tables import buffers
 from dtengine.tables.grid import PADDING, to_mask
-from dtengine.tables.model import quote
+from dtengine.tables.model import and_more, quote
 
 # Markers of a missing value, in lower case. Among numbers, more words can only mean a gap.
 SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv")
@@ -95,7 +95,7 @@ class Cells:
         """The first such cell, as in `"abc" in row 7 of "age" (and 2 more)`."""
         first = int(self.spread(mask).argmax())
         text = self.values[first if self._is_row_by_row else self.codes[first]].as_py()
-        more = f" (and {self.count(mask) - 1:,} more)" if self.count(mask) > 1 else ""
+        more = and_more(self.count(mask))
         return f"{quote(text)} in row {self.rows[first]} of {quote(self.name)}{more}"
 
     def mostly_match(self, pattern: re.Pattern[str], known: np.ndarray) -> bool:

@@ -97,19 +97,21 @@ def settle_year(
         return None
     if options.year_first:
         return dates.year_first
+    if options.day_first is not None:
+        return None
     is_read = ~np.isnat(dates.year_first)
     year_last = np.where(np.isnat(dates.day_first), dates.month_first, dates.day_first)
     n_first, n_last = (
         len(np.unique(moments[is_read].astype("datetime64[Y]")))
         for moments in (dates.year_first, year_last)
     )
-    if options.day_first is not None or n_last <= max(n_first, 2):
+    if n_last <= max(n_first, 2):
         return None
-    example = (is_read & ~np.isnat(year_last)).argmax()
+    twofold = is_read & ~np.isnat(year_last)
+    example = twofold.argmax()
     findings.ask(
         "year_first",
-        f"{cells.cite(is_read & ~np.isnat(year_last))} can be read in two ways. "
-        "Is the year first or last?",
+        f"{cells.cite(twofold)} can be read in two ways. Is the year first or last?",
         (f"Year first: {_spell(dates.year_first[example])}", True),
         (f"Year last: {_spell(year_last[example])}", False),
     )

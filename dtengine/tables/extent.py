@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from dtengine.errors import DataError
 from dtengine.tables import limits
-from dtengine.tables.model import quote
+from dtengine.tables.model import and_more, quote
 
 # The first and the last cell, each as its row and column from 0.
 Merge = tuple[tuple[int, int], tuple[int, int]]
@@ -26,7 +26,7 @@ class Tally:
         self.count += count
 
     def __str__(self) -> str:
-        return self.first + (f" (and {self.count - 1:,} more)" if self.count > 1 else "")
+        return self.first + and_more(self.count)
 
 
 @dataclass

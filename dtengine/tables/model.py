@@ -105,3 +105,8 @@ class Findings:
 def quote(text: str) -> str:
     """A name or cell as messages show it."""
     return f'"{text}"' if len(text) <= 60 else f'"{text[:57]}..."'
+
+
+def and_more(count: int) -> str:
+    """What follows the first of some cells in a message."""
+    return f" (and {count - 1:,} more)" if count > 1 else ""

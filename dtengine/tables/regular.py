@@ -38,9 +38,8 @@ def _has_sound_quotes(text: memoryview, table: pa.Table, separator: str) -> bool
     if buffers.holds(text, b' "') and any(map(_starts_with_spaced_quote, table.columns)):
         return False
     if len(table) == buffers.count(text, "\n") + (text[-1:] != b"\n"):
-        text = text[
-            buffers.start_of_last(1, text) :
-        ]  # no cell spans lines, so only the last is in doubt
+        # No cell spans lines, so only the last is in doubt.
+        text = text[buffers.start_of_last(1, text) :]
     return quotes.first_open(text, separator) is None
 
 

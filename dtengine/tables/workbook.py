@@ -14,6 +14,7 @@ import python_calamine as calamine
 from dtengine.errors import DataError
 from dtengine.tables.extent import Extent
 from dtengine.tables.grid import Grid
+from dtengine.tables.header import count_filled
 from dtengine.tables.model import Findings, quote
 from dtengine.tables.ods import measure_ods
 from dtengine.tables.sheet import read_sheet
@@ -98,9 +99,11 @@ class WholeBook:
 
     def __init__(self, data: bytes, archive: zipfile.ZipFile | None) -> None:
         self.format = "ods" if archive else "xls"
-        by_name, in_order = (measure_ods(archive), []) if archive else ({}, measure_xls(data))
+        measured = measure_ods(archive) if archive else measure_xls(data)
         self.book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-        self.extents = by_name or dict(zip(self.book.sheet_names, in_order, strict=True))
+        if isinstance(measured, list):  # .xls gives its sheets by their order
+            measured = dict(zip(self.book.sheet_names, measured, strict=True))
+        self.extents = measured
         tabs = [s for s in self.book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
         self.sheets = [tab.name for tab in tabs]
         self.visible = [s.name for s in tabs if s.visible == calamine.SheetVisibleEnum.Visible]
@@ -133,5 +136,5 @@ def _open(data: bytes) -> Book:
 
 def _widths(grid: Grid) -> list[int]:
     """The number of filled cells in each of the first rows that has several."""
-    filled = (sum(map(bool, row)) for row in grid.texts(0, 100))
+    filled = map(count_filled, grid.texts(0, 100))
     return [count for count in filled if count > 1]

@@ -30,7 +30,7 @@ def measure_xls(data: bytes) -> list[Extent]:
     extents: dict[int, Extent] = {}  # by the place of their first record
     text_blocks: list[bytes] = []
     shown: Counter[int] = Counter()
-    with_results: list[Extent] = []
+    with_results: dict[str, Extent] = {}
     for position, record, body in _records(stream):
         if record in CELLS:
             row, column = struct.unpack_from("<HH", body)
@@ -39,8 +39,8 @@ def measure_xls(data: bytes) -> list[Extent]:
                 shown[int.from_bytes(body[6:10], "little")] += 1
             elif record == FORMULA and body[6:14] == EMPTY_RESULT:
                 extent.uncalculated.add(row + 1, column + 1)
-            elif record == FORMULA and not (with_results and with_results[-1] is extent):
-                with_results.append(extent)
+            elif record == FORMULA:
+                with_results[extent.sheet] = extent
         elif record == SHEET:
             starts.append(int.from_bytes(body[:4], "little"))
         elif record == START:  # the first block is the workbook's own
@@ -52,7 +52,8 @@ def measure_xls(data: bytes) -> list[Extent]:
     # The range goes first, since other records may continue after the last text.
     lengths = zip(range(max(shown, default=-1) + 1), _text_lengths(text_blocks), strict=False)
     extent.add_text(sum(shown[index] * length for index, length in lengths))
-    for extent in with_results:  # "" is a result like any other, unless no formula has another
+    # "" is a result like any other, unless no formula of the sheet has another.
+    for extent in with_results.values():
         extent.uncalculated = Tally()
     return [extents.get(start, Extent("")) for start in starts]
 

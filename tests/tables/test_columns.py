@@ -5,6 +5,7 @@ import pytest
 
 from dtengine.errors import DataError
 from dtengine.tables import ReadOptions, parse_table, read_table
+from tests.tables.notes import warnings_of
 
 
 def saved(cells, separator=";"):
@@ -17,10 +18,6 @@ def parse(cells, separator=";", **options):
 
 def values(table):
     return [None if pd.isna(value) else value for value in table.frame["v"]]
-
-
-def warnings_of(table):
-    return " ".join(note.text for note in table.notes if note.warning)
 
 
 @pytest.mark.parametrize(

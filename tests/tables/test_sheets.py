@@ -18,6 +18,7 @@ from dtengine.errors import DataError
 from dtengine.tables import limits, parse_table, read_table, xlsx_survey
 from dtengine.tables.xlsx import XlsxBook
 from tests.tables.files import edited, ods, written, xls, xlsx
+from tests.tables.notes import warnings_of
 
 SHEET = "xl/worksheets/sheet1.xml"
 FRAME = pd.DataFrame(
@@ -63,10 +64,6 @@ def rewritten(data, change):
 
 def pieces_of(data):
     return list(XlsxBook(zipfile.ZipFile(io.BytesIO(data))).load("s")[1])
-
-
-def warnings_of(table):
-    return " ".join(note.text for note in table.notes if note.warning)
 
 
 @pytest.mark.parametrize("way", WAYS_TO_WRITE)

@@ -9,6 +9,7 @@ from pandas.testing import assert_frame_equal
 
 from dtengine.errors import DataError
 from dtengine.tables import ReadOptions, limits, parse_table, read_table
+from tests.tables.notes import warnings_of
 
 ROOT = Path(__file__).parents[2]
 SAMPLES = sorted([*ROOT.glob("data/*.csv"), *ROOT.glob("tests/reference/*.csv")])
@@ -18,10 +19,6 @@ VARIED = [ROOT / "data" / f"{name}.csv" for name in ("play_tennis", "watermelon_
 
 def by_name(path):
     return path.stem
-
-
-def warnings_of(table):
-    return " ".join(note.text for note in table.notes if note.warning)
 
 
 def lines(change):
