@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from dtengine.tables import buffers
+from dtengine.tables.bare_numbers import read_bare_numbers
+from dtengine.tables.cells import Cells
 from dtengine.tables.grid import PADDING, Grid, to_mask
 from dtengine.tables.header import FIGURE, Row, Sample, count_filled
 from dtengine.tables.model import Findings
+from dtengine.tables.numeric import parse_numbers
 from dtengine.threads import parallel_map
 
 TAIL_ROWS = 20
@@ -74,14 +76,20 @@ def _add_up(body: Grid, rows: np.ndarray, sample: Sample) -> bool:
     """Whether the first of these rows hold the sums of their groups in some column."""
 
     def is_sum(column: pa.ChunkedArray, above: int, row: int) -> bool:
-        cells = pc.replace_substring_regex(column[above + 1 : row + 1], r"[^\d.-]", "")
-        numbers = pd.to_numeric(cells.to_pandas(), errors="coerce").to_numpy(float)
+        numbers = _numbers(column[above + 1 : row + 1])
         parts = np.nan_to_num(numbers[:-1])
         return bool(np.count_nonzero(parts) > 1 and np.isclose(parts.sum(), numbers[-1]))
 
     groups = list(pairwise([-1, *rows[:3].tolist()]))
     columns = (body.columns[position] for position in sample.figures[:20])
     return bool(groups) and any(all(is_sum(c, *group) for group in groups) for c in columns)
+
+
+def _numbers(column: pa.ChunkedArray) -> np.ndarray:
+    if bare := read_bare_numbers(column, ".", None):  # a group can be most of a long table
+        return bare[0]
+    cells = Cells("", column, np.arange(len(column)))
+    return cells.spread(parse_numbers(cells, np.ones(len(cells.values), bool), None, None).values)
 
 
 def _without_footer(body: Grid, sample: Sample, findings: Findings) -> Grid:
@@ -135,9 +143,10 @@ def _without_group_totals(body: Grid, findings: Findings) -> Grid:
     for column, cell in zip(body.columns, last, strict=False):
         if not (found := GROUP_TOTAL.fullmatch(cell)):
             continue
-        rows = np.flatnonzero(to_mask(pc.ends_with(column, found[1])))
-        groups = pc.utf8_slice_codeunits(column.take(rows), 0, -len(found[1]))
-        if len(groups.unique()) == len(rows) and pc.all(pc.is_in(groups, column)).as_py():
+        labels = pc.utf8_trim(column, PADDING)
+        rows = np.flatnonzero(to_mask(pc.ends_with(labels, found[1])))
+        groups = pc.utf8_slice_codeunits(labels.take(rows), 0, -len(found[1]))
+        if len(groups.unique()) == len(rows) and pc.all(pc.is_in(groups, labels)).as_py():
             findings.warn("footer", f"Left out as subtotals: {body.cite(rows)}.")
             return _without_group_totals(body.without(rows), findings)  # groups can nest
     return body

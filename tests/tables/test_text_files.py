@@ -366,3 +366,14 @@ def test_text_far_below_a_stray_control_character_is_still_checked():
     assert parse_table(head + "3,瓜\n".encode()).frame["b"].iloc[-1] == "瓜"
     with pytest.raises(DataError, match="Choose another encoding"):
         parse_table(head + "3,瓜\n".encode("gbk"))
+
+
+@pytest.mark.parametrize("cells", [("1,5", "2,25", "3,75"), ("(1.5)", "$4", "$2.50")])
+def test_recurring_totals_are_added_up_as_their_numbers_are_written(cells):
+    table = parse_table("g;x\n" + "a;{}\nb;{}\nTotal;{}\n".format(*cells) * 3)
+    assert table.frame["g"].tolist() == ["a", "b"] * 3
+
+
+def test_a_group_total_is_found_when_a_space_follows_the_separator():
+    groups = "".join(f"1, {name}\n" * 29 + f"29, {name} Total\n" for name in ("North", "South"))
+    assert set(parse_table("x, region\n" + groups).frame["region"]) == {"North", "South"}
