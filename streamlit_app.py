@@ -5,20 +5,16 @@ from functools import partial
 
 import streamlit as st
 
-from dtengine.ui import (
-    compare_tab,
-    data_tab,
-    evaluate_tab,
-    export_tab,
-    links,
-    opened_model,
-    page,
-    predict_tab,
-    pruning_tab,
-    tree_tab,
-)
-from dtengine.ui.pipeline import fit_and_report
-from dtengine.ui.source import choose_source, show_title
+from dtengine.ui.shell import links, opened_model, page
+from dtengine.ui.shell.pipeline import fit_and_report
+from dtengine.ui.sidebar.source import choose_source, show_title
+from dtengine.ui.tabs import compare as compare_tab
+from dtengine.ui.tabs import data as data_tab
+from dtengine.ui.tabs import evaluate as evaluate_tab
+from dtengine.ui.tabs import export as export_tab
+from dtengine.ui.tabs import predict as predict_tab
+from dtengine.ui.tabs import pruning as pruning_tab
+from dtengine.ui.tabs import tree as tree_tab
 
 page.set_up()
 with st.container():

@@ -8,7 +8,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from benchmarks import synthetic
-from tests.browser.driver import QUIET, ROOT, Dashboard, find_browser, serving
+from tests.ui.browser.driver import QUIET, ROOT, Dashboard, find_browser, serving
 
 # Resolves with the milliseconds from the next key or click to the frame after `read` changes.
 STOPWATCH = """(read) => {

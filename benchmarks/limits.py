@@ -19,8 +19,8 @@ from openpyxl.utils import get_column_letter
 from benchmarks import synthetic
 from benchmarks.load import gigabytes
 from benchmarks.visitor import Visitor
-from tests.browser.driver import ROOT, serving
 from tests.tables import files
+from tests.ui.browser.driver import ROOT, serving
 
 CAP = 2_700_000_000
 SHEET = "xl/worksheets/sheet1.xml"

@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks import synthetic
 from benchmarks.visitor import Visitor
-from tests.browser.driver import serving
+from tests.ui.browser.driver import serving
 
 N_VISITORS, N_ROWS, N_UPLOADS = 10, 20_000, 50
 PAUSE_SECONDS = (1, 3)  # a person looks at the new tree before the next move

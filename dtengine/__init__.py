@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from dtengine.errors import DataError
+from dtengine.runtime.errors import DataError
 
 if TYPE_CHECKING:
     from dtengine.estimators.family import (
@@ -18,9 +18,9 @@ if TYPE_CHECKING:
         CARTRegressor,
         ID3Classifier,
     )
-    from dtengine.export.model_file import load_model
     from dtengine.learn.edits import Edit
-    from dtengine.sampling import draw_test_rows
+    from dtengine.learn.sampling import draw_test_rows
+    from dtengine.store.model_file import load_model
     from dtengine.tables import read_table
 
 __all__ = [
@@ -40,9 +40,9 @@ __all__ = [
 ]
 
 _HOMES = {
-    "draw_test_rows": "sampling",
+    "draw_test_rows": "learn.sampling",
     "Edit": "learn.edits",
-    "load_model": "export.model_file",
+    "load_model": "store.model_file",
     "read_table": "tables",
 }
 

@@ -1,5 +1,5 @@
 """`python -m dtengine` is the `dtengine` command."""
 
-from dtengine.cli import main
+from dtengine.cli.main import main
 
 raise SystemExit(main())

@@ -15,7 +15,7 @@ from dtengine import (
     ID3Classifier,
     RuleSetClassifier,
 )
-from dtengine.tree.nodes import Node
+from dtengine.model.nodes import Node
 
 CLASSIFIERS = [ID3Classifier, C45Classifier, CARTClassifier]
 ESTIMATORS = [*CLASSIFIERS, CARTRegressor]

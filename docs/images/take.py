@@ -4,7 +4,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from tests.browser.driver import QUIET, Dashboard, find_browser, serving
+from tests.ui.browser.driver import QUIET, Dashboard, find_browser, serving
 
 
 def save(app, name, part=None):

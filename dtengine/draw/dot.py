@@ -8,10 +8,11 @@ import numpy as np
 from dtengine.draw import colours
 from dtengine.draw.text import dot_html, dot_tooltip, shorten, width, wrap
 from dtengine.draw.view import LINE_EMS, View, whole
-from dtengine.tree import wording
-from dtengine.tree.nodes import Node, ObliqueSplit, Split, signed_terms
-from dtengine.tree.targets import Classes
-from dtengine.tree.tree import Tree
+from dtengine.model import wording
+from dtengine.model.nodes import Node, ObliqueSplit, Split, signed_terms
+from dtengine.model.targets import Classes
+from dtengine.model.tree import Tree
+from dtengine.runtime.language import count
 
 FONT = "Helvetica"
 TITLE_POINTS, DETAIL_POINTS, EDGE_POINTS = 13, 11, 12
@@ -62,7 +63,7 @@ def _add_node(graph: graphviz.Digraph, node: Node, is_folded: bool, is_pruned: b
     details = [wording.plural(node.counts.sum(), "row")]
     if isinstance(node.tree.target, Classes):
         if len(node.counts) <= 3:
-            details.append(" · ".join(map(wording.count, node.counts)))
+            details.append(" · ".join(map(count, node.counts)))
         else:
             details.append(f"{node.counts[int(node.prediction)] / node.counts.sum():.0%} {answer}")
     elif split or formula:
@@ -214,4 +215,4 @@ def _breakdown(node: Node) -> list[str]:
     largest = [
         label for label in np.argsort(-node.counts, kind="stable")[:10] if node.counts[label]
     ]
-    return [f"{target.names[label]}: {wording.count(node.counts[label])}" for label in largest]
+    return [f"{target.names[label]}: {count(node.counts[label])}" for label in largest]

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from dtengine.compiled import Array
 from dtengine.draw.text import plotly_text, shorten
-from dtengine.tree.columns import Column
+from dtengine.model.columns import Column
+from dtengine.runtime.compiled import Array
 
 MOST_POINTS = 1_500
 LABEL_EMS = 13

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from dtengine.compiled import Array
 from dtengine.draw import colours, figures
 from dtengine.explain.node_search import NodeSearch, Offer
 from dtengine.explain.reasons import score_name
-from dtengine.tree.nodes import ThresholdSplit
-from dtengine.tree.targets import Classes
-from dtengine.tree.wording import rounded
+from dtengine.model.nodes import ThresholdSplit
+from dtengine.model.targets import Classes
+from dtengine.model.wording import rounded
+from dtengine.runtime.compiled import Array
 
 BAR_HEIGHT = 23
 MOST_BARS = 300

@@ -12,14 +12,15 @@ from sklearn.metrics import (
     roc_curve,
 )
 
-from dtengine.compiled import Array
 from dtengine.draw import colours, figures
 from dtengine.explain.answers import Answers, Basis, Measure
 from dtengine.explain.regions import Regions
 from dtengine.learn.dataset import Dataset
-from dtengine.prune.cross_validation import PruningPath
-from dtengine.tree.targets import Classes
-from dtengine.tree.wording import count, plural, rounded
+from dtengine.learn.prune.cross_validation import PruningPath
+from dtengine.model.targets import Classes
+from dtengine.model.wording import plural, rounded
+from dtengine.runtime.compiled import Array
+from dtengine.runtime.language import count
 
 MOST_CURVES = 8
 MOST_IN_MATRIX = 40

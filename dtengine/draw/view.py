@@ -4,9 +4,9 @@ from collections import deque
 from dataclasses import dataclass
 
 from dtengine.draw.text import width
-from dtengine.tree.nodes import Node
-from dtengine.tree.tree import Tree
-from dtengine.tree.wording import branch_label, node_answer
+from dtengine.model.nodes import Node
+from dtengine.model.tree import Tree
+from dtengine.model.wording import branch_label, node_answer
 
 MOST_CHILDREN = 20
 LINE_EMS = 9.5  # longer labels wrap

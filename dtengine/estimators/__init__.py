@@ -9,7 +9,7 @@ from dtengine.estimators.family import (
     RuleSetClassifier,
 )
 from dtengine.estimators.trees import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
-from dtengine.presets import PRESETS
+from dtengine.learn.presets import PRESETS
 from dtengine.study.plan import Holdout, Problem
 from dtengine.study.study import Fit
 

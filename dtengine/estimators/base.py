@@ -13,17 +13,17 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from dtengine.compiled import Array
 from dtengine.estimators import inputs, parameters
+from dtengine.estimators.exports import Exports
 from dtengine.explain.importance import column_importance
-from dtengine.export.methods import Exports
-from dtengine.family.learning import learn
 from dtengine.learn.dataset import Dataset, Task
 from dtengine.learn.edits import count_idle
-from dtengine.presets import Preset
-from dtengine.trainer import Trainer, set_aside_validation
-from dtengine.tree.columns import encode
-from dtengine.tree.model import Model, trees_of
+from dtengine.learn.families.learning import learn
+from dtengine.learn.presets import Preset
+from dtengine.learn.trainer import Trainer, set_aside_validation
+from dtengine.model.columns import encode
+from dtengine.model.models import Model, trees_of
+from dtengine.runtime.compiled import Array
 
 
 # Dataclasses write the __init__ from which scikit-learn reads the parameters.
@@ -138,7 +138,7 @@ class Estimator(Exports, BaseEstimator):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file for `load_model`. A failure leaves any earlier file as it was."""
-        from dtengine.export.model_file import save_model  # which imports this module
+        from dtengine.store.model_file import save_model
 
         save_model(self, path)
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
-from dtengine.compiled import Array
 from dtengine.estimators.base import Classifier, Estimator, Regressor
-from dtengine.family.settings import Boosting, GradientBoosting, RuleDrawing
-from dtengine.presets import PRESETS
-from dtengine.trainer import Trainer
-from dtengine.tree.ensemble import Ensemble
-from dtengine.tree.model import Model
-from dtengine.tree.rule_set import RuleSet
+from dtengine.learn.families.settings import Boosting, GradientBoosting, RuleDrawing
+from dtengine.learn.presets import PRESETS
+from dtengine.learn.trainer import Trainer
+from dtengine.model.ensemble import Ensemble
+from dtengine.model.models import Model
+from dtengine.model.rule_set import RuleSet
+from dtengine.runtime.compiled import Array
 
 _C45, _NEWTON = PRESETS["rules"], PRESETS["gradient"]
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_array, column_or_1d
 
-from dtengine.compiled import Array
-from dtengine.errors import DataError
 from dtengine.learn.dataset import Task
-from dtengine.tree.columns import Column
+from dtengine.model.columns import Column
+from dtengine.runtime.compiled import Array
+from dtengine.runtime.errors import DataError
 
 
 def has_names(X: Any) -> bool:

@@ -6,14 +6,14 @@ from dataclasses import asdict, replace
 from numbers import Integral, Real
 from typing import Any
 
-from dtengine.family.settings import Boosting, Family, GradientBoosting, RuleDrawing
 from dtengine.learn.dataset import ClassOptions, Task
 from dtengine.learn.edits import Edit
+from dtengine.learn.families.settings import Boosting, Family, GradientBoosting, RuleDrawing
+from dtengine.learn.presets import Preset
+from dtengine.learn.prune.settings import Pruning
 from dtengine.learn.settings import Limits
-from dtengine.presets import Preset
-from dtengine.prune.settings import Pruning
+from dtengine.model.criteria import titles_for
 from dtengine.study.plan import Recipe
-from dtengine.tree.criteria import titles_for
 
 Parameters = Mapping[str, Any]
 

@@ -11,11 +11,11 @@ from sklearn.utils.validation import check_is_fitted
 from dtengine.estimators.base import Classifier, Estimator, Regressor
 from dtengine.explain.node_search import NodeSearch
 from dtengine.learn.edits import Edit, Path, path_to
-from dtengine.presets import PRESETS
-from dtengine.trainer import VALIDATION_SHARE, Trainer
-from dtengine.tree.model import Model
-from dtengine.tree.nodes import Node
-from dtengine.tree.tree import Tree
+from dtengine.learn.presets import PRESETS
+from dtengine.learn.trainer import VALIDATION_SHARE, Trainer
+from dtengine.model.models import Model
+from dtengine.model.nodes import Node
+from dtengine.model.tree import Tree
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

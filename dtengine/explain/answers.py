@@ -7,11 +7,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from dtengine.compiled import Array
 from dtengine.learn.dataset import Dataset
-from dtengine.tree.model import Model
-from dtengine.tree.targets import Classes
-from dtengine.tree.wording import rounded
+from dtengine.model.models import Model
+from dtengine.model.targets import Classes
+from dtengine.model.wording import rounded
+from dtengine.runtime.compiled import Array
 
 Basis = Literal["test", "cross-validated", "validation", "training"]
 

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dtengine.compiled import Array
-from dtengine.errors import DataError
 from dtengine.explain.measures import BranchTable, ClassTable, MeanTable
 from dtengine.explain.node_search import NodeSearch, Offer
-from dtengine.tree.criteria import entropy, gini
-from dtengine.tree.nodes import ThresholdSplit
-from dtengine.tree.targets import Classes, Target
-from dtengine.tree.wording import branch_label
+from dtengine.model.criteria import entropy, gini
+from dtengine.model.nodes import ThresholdSplit
+from dtengine.model.targets import Classes, Target
+from dtengine.model.wording import branch_label
+from dtengine.runtime.compiled import Array
+from dtengine.runtime.errors import DataError
 
 MOST_TERMS = 6
 MOST_BRANCHES = 100

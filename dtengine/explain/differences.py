@@ -5,10 +5,10 @@ from collections import deque
 import numpy as np
 from scipy import stats
 
-from dtengine.compiled import Array
-from dtengine.tree import wording
-from dtengine.tree.nodes import Node, ObliqueSplit, ThresholdSplit
-from dtengine.tree.tree import Tree
+from dtengine.model import wording
+from dtengine.model.nodes import Node, ObliqueSplit, ThresholdSplit
+from dtengine.model.tree import Tree
+from dtengine.runtime.compiled import Array
 
 
 def first_difference(one: Tree, other: Tree, cells: Array) -> tuple[Node, Node] | None:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from dtengine.compiled import Array
-from dtengine.tree.conditions import OBLIQUE
-from dtengine.tree.criteria import CRITERIA
-from dtengine.tree.model import Model, trees_of
-from dtengine.tree.rule_set import RuleSet
-from dtengine.tree.tree import Tree
+from dtengine.model.conditions import OBLIQUE
+from dtengine.model.criteria import CRITERIA
+from dtengine.model.models import Model, trees_of
+from dtengine.model.rule_set import RuleSet
+from dtengine.model.tree import Tree
+from dtengine.runtime.compiled import Array
 
 
 def column_importance(model: Model, criterion: str) -> Array:

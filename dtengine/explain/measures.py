@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dtengine.compiled import Array
-from dtengine.tree.criteria import entropy, gini
+from dtengine.model.criteria import entropy, gini
+from dtengine.runtime.compiled import Array
 
 
 @dataclass(frozen=True)

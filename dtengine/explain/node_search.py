@@ -7,24 +7,24 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from dtengine.compiled import Array
-from dtengine.errors import DataError
 from dtengine.explain.measures import BranchTable, ClassTable, MeanTable
-from dtengine.learn.candidates import NO_SPLIT
 from dtengine.learn.dataset import Dataset
-from dtengine.learn.grow import learned_shares, make_splits, training_rows
-from dtengine.learn.level import ENTRY, Level, summarise
-from dtengine.learn.oblique import find_slants
-from dtengine.learn.precut import learn_cuts
-from dtengine.learn.search import J48_TIE, search
-from dtengine.learn.select import AVERAGE_GAIN_SLACK, select
+from dtengine.learn.grow.candidates import NO_SPLIT
+from dtengine.learn.grow.grower import learned_shares, make_splits, training_rows
+from dtengine.learn.grow.level import ENTRY, Level, summarise
+from dtengine.learn.grow.oblique import find_combinations
+from dtengine.learn.grow.precut import learn_cuts
+from dtengine.learn.grow.search import J48_TIE, search
+from dtengine.learn.grow.select import AVERAGE_GAIN_SLACK, select
 from dtengine.learn.settings import Growth
-from dtengine.tree import routing
-from dtengine.tree.conditions import NONE, Conditions
-from dtengine.tree.nodes import Split, ThresholdSplit, read_split, sum_of
-from dtengine.tree.targets import Classes
-from dtengine.tree.tree import Tree
-from dtengine.tree.wording import shown_threshold
+from dtengine.model import routing
+from dtengine.model.conditions import NONE, Conditions
+from dtengine.model.nodes import Split, ThresholdSplit, read_split, sum_of
+from dtengine.model.targets import Classes
+from dtengine.model.tree import Tree
+from dtengine.model.wording import shown_threshold
+from dtengine.runtime.compiled import Array
+from dtengine.runtime.errors import DataError
 
 Status = Literal[
     "best", "tied", "lower", "one value", "too few rows", "no gain", "below average gain"
@@ -52,12 +52,16 @@ class NodeSearch:
         self.data, self.growth, self.n_columns = data, growth, len(data.columns)
         self.rows, self.fractions = rows[is_used], fractions[is_used]
         self._run()
-        if growth.oblique and (slant := find_slants(self.level, growth, self.found).get(0)):
+        if growth.oblique and (
+            combination := find_combinations(self.level, growth, self.found).get(0)
+        ):
             # The sum joins the table as a last column, to be explained like any other.
             terms = zip(
-                (data.columns[index] for index in slant.columns), slant.coefficients, strict=True
+                (data.columns[index] for index in combination.columns),
+                combination.coefficients,
+                strict=True,
             )
-            cells = np.column_stack([data.cells, slant.values(data.cells, slice(None))])
+            cells = np.column_stack([data.cells, combination.values(data.cells, slice(None))])
             self.data = replace(data, columns=(*data.columns, sum_of([*terms])), cells=cells)
             self._run()
 

@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from dtengine.explain.node_search import NodeSearch, Offer
-from dtengine.learn.grow import gains_too_little, is_too_small
-from dtengine.prune.settings import Pruning
-from dtengine.trainer import Trainer
-from dtengine.tree.criteria import CRITERIA
-from dtengine.tree.nodes import Node
-from dtengine.tree.targets import Classes
-from dtengine.tree.wording import count, listing, plural, rounded
+from dtengine.learn.grow.grower import gains_too_little, is_too_small
+from dtengine.learn.prune.settings import Pruning
+from dtengine.learn.trainer import Trainer
+from dtengine.model.criteria import CRITERIA
+from dtengine.model.nodes import Node
+from dtengine.model.targets import Classes
+from dtengine.model.wording import listing, plural, rounded
+from dtengine.runtime.language import count
 
 
 def score_name(search: NodeSearch) -> str:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dtengine.compiled import Array
 from dtengine.learn.dataset import Dataset
-from dtengine.tree.columns import Column
-from dtengine.tree.model import Model, columns_read
+from dtengine.model.columns import Column
+from dtengine.model.models import Model, columns_read
+from dtengine.runtime.compiled import Array
 
 GRID_POINTS = 160
 MOST_CATEGORIES = 40

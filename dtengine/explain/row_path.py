@@ -8,17 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dtengine.compiled import Array
 from dtengine.explain.rules import rule_text
-from dtengine.tree import wording
-from dtengine.tree.columns import Column, as_text, encode
-from dtengine.tree.conditions import NONE
-from dtengine.tree.ensemble import Ensemble
-from dtengine.tree.model import Model, trees_of
-from dtengine.tree.nodes import Node, ObliqueSplit, Split, ThresholdSplit, columns_of
-from dtengine.tree.rule_set import RuleSet
-from dtengine.tree.targets import CLASS_TIE, Classes, Target
-from dtengine.tree.tree import NODE_FIELDS, Tree
+from dtengine.model import wording
+from dtengine.model.columns import Column, as_text, encode
+from dtengine.model.conditions import NONE
+from dtengine.model.ensemble import Ensemble
+from dtengine.model.models import Model, trees_of
+from dtengine.model.nodes import Node, ObliqueSplit, Split, ThresholdSplit, columns_of
+from dtengine.model.rule_set import RuleSet
+from dtengine.model.targets import CLASS_TIE, Classes, Target
+from dtengine.model.tree import NODE_FIELDS, Tree
+from dtengine.runtime.compiled import Array
+from dtengine.runtime.language import count
 
 MOST_TOLD = 25  # nodes beside the main path; a row of gaps can visit them all
 MOST_LISTED = 6
@@ -251,7 +252,7 @@ class _Teller:
         tree, answer = self._tree, wording.node_answer(node)
         training = wording.plural(node.counts.sum(), "training row")
         if isinstance(tree.target, Classes):
-            right = wording.count(node.counts[int(node.prediction)])
+            right = count(node.counts[int(node.prediction)])
             return f"that answers {answer} ({right} of its {training})"
         if tree.lines is None or not (node.line and node.line[1]):
             # A step of gradient boosting is no mean, and keeps no errors.

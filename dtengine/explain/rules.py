@@ -3,9 +3,9 @@
 from collections import defaultdict
 from itertools import pairwise
 
-from dtengine.tree import wording
-from dtengine.tree.nodes import Node, ObliqueSplit, Split, ThresholdSplit
-from dtengine.tree.rule_set import Rule, RuleSet
+from dtengine.model import wording
+from dtengine.model.nodes import Node, ObliqueSplit, Split, ThresholdSplit
+from dtengine.model.rule_set import Rule, RuleSet
 
 
 def conditions_of(node: Node, most: int | None = None) -> list[str]:

@@ -6,15 +6,15 @@ from functools import partial
 
 import numpy as np
 
-from dtengine.compiled import Array
-from dtengine.prune.complexity import TIE
-from dtengine.prune.pessimistic import prune_pessimistic
-from dtengine.prune.settings import Pruning
-from dtengine.prune.validation import Verdicts, judge_each_split, judge_subtrees
-from dtengine.trainer import Trainer
-from dtengine.tree.nodes import Node
-from dtengine.tree.tree import Tree
-from dtengine.tree.wording import plural, rounded
+from dtengine.learn.prune.complexity import TIE
+from dtengine.learn.prune.pessimistic import prune_pessimistic
+from dtengine.learn.prune.settings import Pruning
+from dtengine.learn.prune.validation import Verdicts, judge_each_split, judge_subtrees
+from dtengine.learn.trainer import Trainer
+from dtengine.model.nodes import Node
+from dtengine.model.tree import Tree
+from dtengine.model.wording import plural, rounded
+from dtengine.runtime.compiled import Array
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,14 @@ from numbers import Integral
 from dtengine.draw import svg
 from dtengine.draw.dot import to_dot, view_to_dot
 from dtengine.draw.view import top_levels, whole
-from dtengine.export.members import combination, heading
-from dtengine.export.rules import export_rules
-from dtengine.tree.ensemble import Ensemble
-from dtengine.tree.model import Model, trees_of
-from dtengine.tree.nodes import Node
-from dtengine.tree.rule_set import RuleSet
-from dtengine.tree.tree import Tree
-from dtengine.tree.wording import plural
+from dtengine.export.text.members import combination, heading
+from dtengine.export.text.rules import export_rules
+from dtengine.model.ensemble import Ensemble
+from dtengine.model.models import Model, trees_of
+from dtengine.model.nodes import Node
+from dtengine.model.rule_set import RuleSet
+from dtengine.model.tree import Tree
+from dtengine.model.wording import plural
 
 MOST_SHOWN_WHOLE = 40
 MOST_ACROSS, MOST_LEVELS = 12, 6

@@ -13,15 +13,16 @@ from dtengine.explain import arithmetic, reasons
 from dtengine.explain.answers import ACCURACY, BALANCED_ACCURACY, MAE, R_SQUARED, RMSE, Answers
 from dtengine.explain.importance import column_importance
 from dtengine.explain.rules import conditions_of
-from dtengine.export.rules import export_rules
+from dtengine.export.text.rules import export_rules
+from dtengine.model import wording
+from dtengine.model.ensemble import Ensemble
+from dtengine.model.models import sizes_of
+from dtengine.model.nodes import Node
+from dtengine.model.rule_set import RuleSet
+from dtengine.model.targets import Classes
+from dtengine.runtime.language import count
 from dtengine.study.study import Fit, Study
 from dtengine.study.summary import describe_settings
-from dtengine.tree import wording
-from dtengine.tree.ensemble import Ensemble
-from dtengine.tree.model import sizes_of
-from dtengine.tree.nodes import Node
-from dtengine.tree.rule_set import RuleSet
-from dtengine.tree.targets import Classes
 
 MOST_DRAWN = 150  # nodes
 MOST_WORKED = 12  # splits, from the top
@@ -125,7 +126,7 @@ def _evaluation(answers: Answers) -> str:
     rows = [
         [
             answers.classes[label],
-            *map(wording.count, answers.confusion[label, shown]),
+            *map(count, answers.confusion[label, shown]),
             ACCURACY.text(answers.precision[label]),
             ACCURACY.text(answers.recall[label]),
         ]

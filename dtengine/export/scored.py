@@ -7,22 +7,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from dtengine.compiled import Array
-from dtengine.errors import DataError
-from dtengine.export.forks import is_number_coded
-from dtengine.export.row_rules import row_rules
+from dtengine.export.code.branches import is_number_coded
 from dtengine.export.spreadsheet import to_csv
-from dtengine.progress import Progress, quietly
+from dtengine.export.text.row_rules import row_rules
+from dtengine.model.columns import Column, as_text, encode
+from dtengine.model.models import Model
+from dtengine.model.targets import Classes
+from dtengine.model.wording import listing, plural
+from dtengine.runtime.compiled import Array
+from dtengine.runtime.errors import DataError
+from dtengine.runtime.progress import Progress, quietly
 from dtengine.tables import Note, ReadOptions, Table, parse_table
-from dtengine.tables.cells import TEXT_GAPS, tidy
 from dtengine.tables.grid import PADDING
 from dtengine.tables.model import quote
 from dtengine.tables.reader import AUTOMATIC
-from dtengine.tables.words import word_of
-from dtengine.tree.columns import Column, as_text, encode
-from dtengine.tree.model import Model
-from dtengine.tree.targets import Classes
-from dtengine.tree.wording import listing, plural
+from dtengine.tables.values.cells import TEXT_GAPS, tidy
+from dtengine.tables.values.words import word_of
 
 _READ_AS = {"number": "number", "date": "date", "time": "date"}
 

@@ -1,1 +1,1 @@
-"""One grower for every algorithm: from an encoded dataset to an unpruned tree."""
+"""From a dataset and its settings to a model."""

@@ -8,10 +8,10 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from dtengine.compiled import Array, frozen
-from dtengine.errors import DataError
-from dtengine.tree.columns import Column, as_text, encode, learn_columns
-from dtengine.tree.targets import Classes, Quantity, Target
+from dtengine.model.columns import Column, as_text, encode, learn_columns
+from dtengine.model.targets import Classes, Quantity, Target
+from dtengine.runtime.compiled import Array, frozen
+from dtengine.runtime.errors import DataError
 
 Task = Literal["classification", "regression"]
 

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dtengine.compiled import Array
-from dtengine.errors import DataError
-from dtengine.learn.candidates import NO_SPLIT, Candidates
 from dtengine.learn.dataset import Dataset
-from dtengine.learn.level import Level
-from dtengine.tree.columns import Column
-from dtengine.tree.conditions import MULTIWAY, NONE, Conditions
-from dtengine.tree.nodes import MultiwaySplit, Node, read_split
-from dtengine.tree.routing import Routes
-from dtengine.tree.tree import Tree
+from dtengine.learn.grow.candidates import NO_SPLIT, Candidates
+from dtengine.learn.grow.level import Level
+from dtengine.model.columns import Column
+from dtengine.model.conditions import MULTIWAY, NONE, Conditions
+from dtengine.model.nodes import MultiwaySplit, Node, read_split
+from dtengine.model.routing import Routes
+from dtengine.model.tree import Tree
+from dtengine.runtime.compiled import Array
+from dtengine.runtime.errors import DataError
 
 # A column's name, and the category of a multiway branch or else 0 or 1.
 Path = tuple[tuple[str, str | int], ...]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from dtengine.tree.criteria import CRITERIA, entropy
+from dtengine.model.criteria import CRITERIA, entropy
 
 # Scores closer than this share of the node's impurity are tied.
 RELATIVE_TIE = 1e-10

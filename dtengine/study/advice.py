@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from dtengine.family.settings import Family, GradientBoosting
 from dtengine.learn.dataset import Task
-from dtengine.presets import Preset
-from dtengine.study.notches import round_up
+from dtengine.learn.families.settings import Family, GradientBoosting
+from dtengine.learn.presets import Preset
+from dtengine.model.columns import as_text
+from dtengine.model.wording import plural
 from dtengine.study.plan import Recipe, Scoring
-from dtengine.tree.columns import as_text
-from dtengine.tree.wording import plural
+from dtengine.study.slider_stops import round_up
 
 TEXTBOOK_ROWS = 40
 FEW_ROWS = 200

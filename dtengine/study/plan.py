@@ -6,14 +6,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from dtengine.compiled import Array
-from dtengine.errors import DataError
-from dtengine.family.settings import Family
 from dtengine.learn.dataset import ClassOptions, Task
 from dtengine.learn.edits import Edit
+from dtengine.learn.families.settings import Family
+from dtengine.learn.prune.settings import Pruning
 from dtengine.learn.settings import Growth
-from dtengine.prune.settings import Pruning
-from dtengine.trainer import VALIDATION_SHARE
+from dtengine.learn.trainer import VALIDATION_SHARE
+from dtengine.runtime.compiled import Array
+from dtengine.runtime.errors import DataError
 
 Scoring = Literal["random", "last", "picked", "folds", "none"]
 

@@ -7,25 +7,25 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from dtengine.compiled import Array
-from dtengine.errors import DataError
 from dtengine.explain.answers import Answers, Basis, Measure
 from dtengine.explain.node_search import NodeSearch
-from dtengine.family.learning import learn, member_trainer
 from dtengine.learn.dataset import Dataset
-from dtengine.learn.grow import grow
+from dtengine.learn.families.learning import learn, member_trainer
+from dtengine.learn.grow.grower import grow
+from dtengine.learn.sampling import assign_folds, draw_test_rows
 from dtengine.learn.settings import Limits
-from dtengine.memo import Memo
-from dtengine.progress import Progress, part, quietly
-from dtengine.sampling import assign_folds, draw_test_rows
+from dtengine.learn.trainer import N_FOLDS, Trainer, set_aside_validation
+from dtengine.model.columns import Column, as_text, encode
+from dtengine.model.ensemble import Ensemble
+from dtengine.model.models import Model, trees_of
+from dtengine.model.nodes import Node
+from dtengine.model.targets import Classes
+from dtengine.model.tree import Tree
+from dtengine.runtime.compiled import Array
+from dtengine.runtime.errors import DataError
+from dtengine.runtime.memo import Memo
+from dtengine.runtime.progress import Progress, part, quietly
 from dtengine.study.plan import Holdout, Problem, Recipe, pick_rows
-from dtengine.trainer import N_FOLDS, Trainer, set_aside_validation
-from dtengine.tree.columns import Column, as_text, encode
-from dtengine.tree.ensemble import Ensemble
-from dtengine.tree.model import Model, trees_of
-from dtengine.tree.nodes import Node
-from dtengine.tree.targets import Classes
-from dtengine.tree.tree import Tree
 
 KEPT_TRAINERS = 10  # every algorithm, and what the Pruning tab sets beside them
 # Folds of larger tables are rebuilt when needed, since each holds a copy of its rows.
@@ -63,7 +63,7 @@ class _Sample:
 
     def __init__(self, study: "Study", rows: Array) -> None:
         self._seed, self._share = study.holdout.seed, study.holdout.validation_share
-        problem, self._memo = study.problem, Memo()
+        problem = study.problem
         options = problem.class_options
         X, y, weight = study.parts(rows)
         if problem.costs or problem.tie_class is not None:  # these rows may lack a class
@@ -80,13 +80,18 @@ class _Sample:
             validation = Dataset.like(data.columns, data.target, *study.parts(picked))
             self._picked = replace(validation, origin=picked[validation.origin])
 
+        self._memo = Memo(self.data, self._picked, data.columns, data.target)
+
+    def _draw_validation(self) -> tuple[Dataset, Dataset]:
+        parts = set_aside_validation(self.data, self._share, self._seed)
+        self._memo.shared += parts
+        return parts
+
     def fit(self, recipe: Recipe, progress: Progress) -> Fit:
         data, validation = self.data, self._picked
         is_drawn = validation is None and recipe.pruning.needs_validation
         if is_drawn:
-            data, validation = self._memo.get(
-                "drawn", (), lambda: set_aside_validation(self.data, self._share, self._seed)
-            )
+            data, validation = self._memo.get("drawn", (), self._draw_validation)
         trainer = self._memo.get(
             "trainer",
             (recipe.growth, recipe.edits, is_drawn),
@@ -108,7 +113,6 @@ class _Sample:
 class Study:
     def __init__(self, frame: pd.DataFrame, problem: Problem, holdout: Holdout) -> None:
         self.frame, self.problem, self.holdout = frame, problem, holdout
-        self._memo = Memo()
         self._weight = _weights(frame, problem)
         target = frame[problem.target]
         is_usable = target.notna().to_numpy() & (self._weight > 0)
@@ -127,6 +131,7 @@ class Study:
         if not len(self.training_rows):
             raise DataError("Every row is held out, so none is left to grow a tree on.")
         self._sample = _Sample(self, self.training_rows)
+        self._memo = Memo(frame, self.data, self.data.columns, self.data.target)
 
     def _choose_test_rows(self, is_free: Array) -> Array:
         holdout, is_test = self.holdout, np.zeros(len(self.frame), bool)

@@ -1,13 +1,14 @@
 """A study's settings in words. Those that are not in force are left out."""
 
-from dtengine.family.settings import Boosting, Family, GradientBoosting, RuleDrawing
 from dtengine.learn.edits import Edit
+from dtengine.learn.families.settings import Boosting, Family, GradientBoosting, RuleDrawing
+from dtengine.learn.prune.settings import Pruning
 from dtengine.learn.settings import Growth
-from dtengine.prune.settings import Pruning
+from dtengine.model.criteria import CRITERIA
+from dtengine.model.wording import exact, plural
+from dtengine.runtime.language import count
 from dtengine.study.plan import Holdout, Problem
 from dtengine.study.study import Fit, Study
-from dtengine.tree.criteria import CRITERIA
-from dtengine.tree.wording import count, exact, plural
 
 Words = dict[str, str | None]
 

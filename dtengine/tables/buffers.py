@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pyarrow as pa
 
-from dtengine.threads import parallel_map
+from dtengine.runtime.threads import parallel_map
 
 BLOCK = 1_000_000
 

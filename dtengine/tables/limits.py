@@ -1,6 +1,6 @@
 """The largest input that is read, checked before the expensive work."""
 
-from dtengine.errors import DataError
+from dtengine.runtime.errors import DataError
 
 MEGABYTE = 1024 * 1024
 MAX_BYTES = 200 * MEGABYTE

@@ -5,7 +5,7 @@ from numbers import Integral
 
 import pandas as pd
 
-from dtengine.errors import DataError
+from dtengine.runtime.errors import DataError
 
 KINDS = ("number", "category", "ordered", "date")
 

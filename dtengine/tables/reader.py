@@ -11,14 +11,17 @@ from typing import IO, Any
 
 import pandas as pd
 
-from dtengine.errors import DataError
-from dtengine.tables import arff, delimited, limits, parquet, workbook, written
-from dtengine.tables.columns import read_columns
-from dtengine.tables.encoding import detect_encoding, plain_lines, to_utf8
+from dtengine.runtime.errors import DataError
+from dtengine.tables import limits
+from dtengine.tables.formats import arff, delimited, parquet
+from dtengine.tables.formats.encoding import detect_encoding, plain_lines, to_utf8
+from dtengine.tables.formats.workbooks import workbook
 from dtengine.tables.grid import Grid
-from dtengine.tables.layout import distinct_names, lay_out
+from dtengine.tables.layout import written
+from dtengine.tables.layout.body import distinct_names, lay_out
 from dtengine.tables.model import Findings, ReadOptions, Table, quote
-from dtengine.tables.numeric import table_decimal
+from dtengine.tables.values.columns import read_columns
+from dtengine.tables.values.numeric import table_decimal
 
 Content = bytes | memoryview | str
 

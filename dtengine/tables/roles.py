@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_dtype
 
-from dtengine.errors import DataError
+from dtengine.runtime.errors import DataError
 
 MANY_VALUES = 50
 FEW_ROWS_PER_VALUE = 20

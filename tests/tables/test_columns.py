@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from dtengine.errors import DataError
+from dtengine.runtime.errors import DataError
 from dtengine.tables import ReadOptions, parse_table, read_table
 from tests.tables.notes import warnings_of
 

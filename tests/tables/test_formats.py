@@ -11,7 +11,7 @@ import pytest
 import xlwt
 from pandas.testing import assert_frame_equal
 
-from dtengine.errors import DataError
+from dtengine.runtime.errors import DataError
 from dtengine.tables import ReadOptions, limits, parse_table, read_table
 from tests.tables.files import edited, ods, parquet, written, xls, xlsx
 

@@ -10,8 +10,10 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from dtengine.errors import DataError
-from dtengine.tables import bare_numbers, cells, delimited, limits, parse_table, read_table, reader
+from dtengine.runtime.errors import DataError
+from dtengine.tables import limits, parse_table, read_table, reader
+from dtengine.tables.formats import delimited
+from dtengine.tables.values import bare_numbers, cells
 
 QUOTABLE = ["a", "", " b ", "x,y", 'said, "hi"', "one\ntwo", '"\n",', ' "q"', "瓜", "a;b c"]
 

@@ -14,9 +14,10 @@ import xlsxwriter
 import xlwt
 from pandas.testing import assert_frame_equal
 
-from dtengine.errors import DataError
-from dtengine.tables import limits, parse_table, read_table, xlsx_survey
-from dtengine.tables.xlsx import XlsxBook
+from dtengine.runtime.errors import DataError
+from dtengine.tables import limits, parse_table, read_table
+from dtengine.tables.formats.workbooks import xlsx_survey
+from dtengine.tables.formats.workbooks.xlsx import XlsxBook
 from tests.tables.files import edited, ods, written, xls, xlsx
 from tests.tables.notes import warnings_of
 

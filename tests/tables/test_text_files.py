@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from dtengine.errors import DataError
+from dtengine.runtime.errors import DataError
 from dtengine.tables import ReadOptions, limits, parse_table, read_table
 from tests.tables.notes import warnings_of
 

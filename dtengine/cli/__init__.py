@@ -1,0 +1,1 @@
+"""The `dtengine` command. docs/command-line.md is its manual."""

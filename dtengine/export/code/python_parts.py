@@ -1,0 +1,145 @@
+"""The functions of an exported Python module, as text. They read the tables written above them."""
+
+from dtengine.model.targets import CLASS_TIE
+
+HEAD = '''"""A model exported by dtengine.
+
+predict(row) takes a dict from column name to value. None, NaN, an absent key and a category that
+the model has never seen all count as missing.
+"""
+
+from datetime import datetime, timezone
+from math import exp, inf
+from numbers import Integral, Real
+'''
+
+TESTING = '''
+def _read(row, column):
+    value, kind = row.get(column), KINDS[column]
+    try:
+        if value is None or value != value:
+            return None
+    except TypeError:  # pandas.NA
+        return None
+    if kind in ("category", "ordered"):
+        is_float = isinstance(value, Real) and not isinstance(value, Integral)
+        return str(int(value) if is_float and float(value).is_integer() else value)
+    if isinstance(value, str) and not value.strip():
+        return None
+    if kind == "number":
+        number = value.total_seconds() if hasattr(value, "total_seconds") else float(value)
+        return number if number == number else None
+    if not isinstance(value, datetime):
+        value = datetime.fromisoformat(str(value).strip())
+    if value.tzinfo:
+        value = value.astimezone(timezone.utc)
+    return value.isoformat(" ", "microseconds")[: 10 if kind == "date" else 26]
+
+
+def _value(column, values):
+    if isinstance(column, str):
+        return values[column]
+    total = 0.0
+    for name, coefficient in column:
+        if values[name] is None:
+            return None
+        total += coefficient * values[name]
+    return total if total == total else None
+
+
+def _follow(tests, values):
+    """Where the first test that has an answer leads, or None."""
+    for column, operator, *rest in tests:
+        value = _value(column, values)
+        if value is None:
+            continue
+        if operator != "in":
+            limit, if_so, if_not = rest
+            return if_so if (value < limit if operator == "<" else value <= limit) else if_not
+        if value in rest[0]:
+            return rest[0][value]
+    return None
+
+
+def _values(row):
+    row = {str(name): value for name, value in row.items()}
+    return {column: _read(row, column) for column in KINDS}
+'''
+
+WALKING = '''
+def _ends(root, values):
+    """The answers that the row comes to, each with the fraction of the row that does."""
+    waiting = [(root, 1.0)]
+    while waiting:
+        node, fraction = waiting.pop()
+        if node not in SPLITS:
+            yield node, fraction
+            continue
+        tests, shares = SPLITS[node]
+        child = _follow(tests, values)
+        for child, share in (shares if child is None else {child: 1.0}).items():
+            waiting.append((child, fraction * share))
+'''
+
+MEAN_OF_TREES = '''
+def predict_proba(row: dict) -> dict:
+    """The probability of each class."""
+    values, totals = _values(row), [0.0] * len(CLASSES)
+    for root in ROOTS:
+        for node, fraction in _ends(root, values):
+            for index, probability in ANSWERS[node].items():
+                totals[index] += probability * fraction
+    return {label: total / len(ROOTS) for label, total in zip(CLASSES, totals)}
+'''
+
+MEAN_OF_RULES = '''
+def predict_proba(row: dict) -> dict:
+    """The probability of each class: the mean vote of the rules that the row meets."""
+    values, votes = _values(row), []
+    for label, confidence, conditions in RULES.values():
+        if all(_follow(SPLITS[node][0], values) == needed for node, needed in conditions):
+            vote = [(1 - confidence) / max(len(CLASSES) - 1, 1)] * len(CLASSES)
+            vote[label] = confidence
+            votes.append(vote)
+    means = [sum(column) / len(votes) for column in zip(*votes)]
+    return dict(zip(CLASSES, means or DEFAULT))
+'''
+
+SCORES = '''
+def _scores(row):
+    """The trees take turns at adding to the scores."""
+    values, scores = _values(row), list(BASE)
+    for turn, root in enumerate(ROOTS):
+        for node, fraction in _ends(root, values):
+            answer = ANSWERS[node]
+            for column, slope, centre in LINES.get(node, ()):
+                if values[column] is not None and abs(values[column] - centre) < inf:
+                    answer += slope * (values[column] - centre)
+            scores[turn % len(scores)] += answer * fraction
+    return scores
+'''
+
+SOFTMAX = '''
+def predict_proba(row: dict) -> dict:
+    """The probability of each class. Of two classes, only the second has a score."""
+    scores = [0.0] * (len(CLASSES) - len(BASE)) + _scores(row)
+    top = max(scores)
+    odds = [exp(score - top) for score in scores]
+    total = sum(odds)
+    return {label: each / total for label, each in zip(CLASSES, odds)}
+'''
+
+CLASSIFY = f'''
+def predict(row: dict):
+    """The likeliest class, or with COSTS the one that is expected to cost least."""
+    merits = list(predict_proba(row).values())
+    if COSTS:
+        merits = [-sum(p * cost for p, cost in zip(merits, costs)) for costs in zip(*COSTS)]
+    enough = max(merits) - {CLASS_TIE}
+    return next(CLASSES[index] for index in TIE_ORDER if merits[index] >= enough)
+'''
+
+REGRESS = """
+def predict(row: dict) -> float:
+    return _scores(row)[0]
+"""

@@ -1,0 +1,1 @@
+"""The families of models. All their trees come from the one grower."""

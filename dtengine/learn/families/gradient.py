@@ -1,0 +1,124 @@
+"""Gradient boosting by XGBoost's method. Each tree takes one Newton step on the loss."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dtengine.learn.dataset import Dataset
+from dtengine.learn.families.settings import GradientBoosting
+from dtengine.learn.grow.grower import grow
+from dtengine.learn.grow.level import sort_columns
+from dtengine.learn.prune.settings import Pruning
+from dtengine.learn.trainer import Trainer, set_aside_validation
+from dtengine.model.ensemble import Ensemble
+from dtengine.model.targets import Classes, Quantity
+from dtengine.model.tree import Tree
+from dtengine.runtime.compiled import Array
+from dtengine.runtime.progress import Progress
+
+# Smaller tables lose more by giving up rows than they gain by stopping early.
+ROWS_FOR_EARLY_STOPPING = 2_000
+USUAL_PATIENCE = 10
+LEAST_CURVATURE = 1e-16
+
+
+def boost(
+    trainer: Trainer, pruning: Pruning, settings: GradientBoosting, progress: Progress
+) -> Ensemble:
+    data, held_out = _divide_rows(trainer, settings)
+    model, members = _start(data), list[Tree]()
+    patience = USUAL_PATIENCE if settings.patience == "auto" else settings.patience or 0
+    items, totals = sort_columns(data), model.starting_totals(len(data))
+    held_out_totals = model.starting_totals(len(held_out or ()))
+    least_loss, best_round = np.inf, 0
+    for done in range(settings.rounds):
+        progress(done / settings.rounds)
+        estimates = model.finish(totals, done)
+        for output in range(model.n_outputs):
+            grown = grow(
+                _newton_rows(data, model, estimates, output),
+                trainer.growth,
+                pruning.limits,
+                items=items,
+            )
+            members.append(
+                _as_step(
+                    grown, data, trainer.growth.ridge, settings.learning_rate, totals[:, output]
+                )
+            )
+            if held_out:
+                held_out_totals[:, output] += members[-1].predict(held_out.cells)
+        loss = _loss(model.finish(held_out_totals, done), held_out) if held_out else -done
+        if loss < least_loss:
+            least_loss, best_round = loss, done
+        elif done - best_round >= patience:
+            break
+    return replace(model, members=tuple(members[: (best_round + 1) * model.n_outputs]))
+
+
+def member_rows(
+    trainer: Trainer, settings: GradientBoosting, model: Ensemble, index: int
+) -> Dataset:
+    data, output = _divide_rows(trainer, settings)[0], index % model.n_outputs
+    before = replace(model, members=model.members[: index - output])
+    return _newton_rows(data, model, before.estimate(data.cells), output)
+
+
+def _divide_rows(trainer: Trainer, settings: GradientBoosting) -> tuple[Dataset, Dataset | None]:
+    data = trainer.data
+    if data.total_weight < len(data) * (1 - 1e-9):  # the penalty and the least weight count rows
+        data = replace(data, weight=data.weight * len(data) / data.total_weight)
+    if settings.patience is not None and trainer.given_validation is not None:
+        return data, trainer.validation
+    if settings.patience is None or (
+        settings.patience == "auto" and len(data) < ROWS_FOR_EARLY_STOPPING
+    ):
+        return data, None
+    return set_aside_validation(data, settings.validation_share, trainer.seed)
+
+
+def _start(data: Dataset) -> Ensemble:
+    """No trees yet: the best constant answer."""
+    if not isinstance(data.target, Classes):
+        mean = float(np.average(data.outcome, weights=data.weight))
+        return Ensemble(data.columns, data.target, (), "sum", (mean,))
+    weights = np.bincount(data.outcome.astype(int), data.weight, data.target.width)
+    logs = np.log(np.maximum(weights / weights.sum(), 1e-12))
+    if len(logs) == 2:
+        return Ensemble(data.columns, data.target, (), "logistic", (float(logs[1] - logs[0]),))
+    return Ensemble(data.columns, data.target, (), "softmax", tuple((logs - logs.mean()).tolist()))
+
+
+def _newton_rows(data: Dataset, model: Ensemble, estimates: Array, output: int) -> Dataset:
+    """A regression whose outcome is -gradient / hessian and whose weight is the hessian."""
+    if not isinstance(data.target, Classes):
+        target = Quantity(f"change in {data.target.name}")
+        return replace(data, target=target, outcome=data.outcome - estimates[:, 0])
+    label = 1 if model.link == "logistic" else output
+    chance = estimates[:, label]
+    curvature = np.maximum(
+        chance * (1 - chance) * (1 if model.link == "logistic" else 2), LEAST_CURVATURE
+    )
+    return replace(
+        data,
+        target=Quantity(f"change in the score of {data.target.names[label]}"),
+        outcome=((data.outcome == label) - chance) / curvature,
+        weight=data.weight * curvature,
+    )
+
+
+def _as_step(grown: Tree, data: Dataset, ridge: float, learning_rate: float, totals: Array) -> Tree:
+    """The tree with shrunken steps as its means and rows as its weights. Adds to `totals`."""
+    steps = learning_rate * grown.stats[:, 1] * grown.weight / (grown.weight + ridge)
+    steps[np.abs(steps) < 1e-12 * np.abs(steps).max()] = 0  # rounding, at the first root
+    ends = np.concatenate(grown.map_arrivals(lambda found: found.nodes, data.cells))
+    totals += steps[ends]
+    rows = grown.sum_below(np.bincount(ends, minlength=len(grown)))
+    return replace(grown, stats=np.column_stack([rows, steps, np.zeros(len(rows))]), size=rows)
+
+
+def _loss(estimates: Array, rows: Dataset) -> float:
+    if isinstance(rows.target, Classes):
+        chances = estimates[np.arange(len(rows)), rows.outcome.astype(int)]
+        return float(-np.log(np.maximum(chances, 1e-15)) @ rows.weight)
+    return float((estimates[:, 0] - rows.outcome) ** 2 @ rows.weight)

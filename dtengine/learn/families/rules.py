@@ -1,0 +1,161 @@
+"""C5.0-style rules: a tree's paths, without the conditions and rules that are not needed."""
+
+import math
+from functools import cache
+
+import numpy as np
+
+from dtengine.learn.dataset import Dataset
+from dtengine.learn.families.settings import RuleDrawing
+from dtengine.learn.prune.complexity import Complexities
+from dtengine.model.nodes import MultiwaySplit, Node, SubsetSplit
+from dtengine.model.rule_set import Rule, RuleSet
+from dtengine.model.tree import Tree
+from dtengine.runtime.compiled import Array
+
+MOST_LEAVES = 250  # a larger tree is first pruned to this, since each rule is tried on every row
+MOST_PASSES = 10
+
+
+def draw_rules(tree: Tree, data: Dataset, settings: RuleDrawing) -> RuleSet:
+    drawer = _Drawer(_within_reach(tree), data, settings.simplicity)
+    candidates: dict[Rule, bool] = {}  # and whether each starts in the set
+    for index in range(1, len(drawer.tree)):
+        rule = drawer.generalise(Node(drawer.tree, index))
+        if rule.confidence > 1 / data.target.width:
+            candidates[rule] = candidates.get(rule, False) or bool(drawer.tree.is_leaf[index])
+    return drawer.select(candidates)
+
+
+def _within_reach(tree: Tree) -> Tree:
+    if tree.is_leaf.sum() <= MOST_LEAVES:
+        return tree
+    complexities = Complexities.by_error(tree)
+    sizes = complexities.sum_along(complexities.steps, np.ones(len(tree)), np.zeros(len(tree)))
+    return complexities.prune(complexities.steps[np.argmax(sizes <= MOST_LEAVES)])
+
+
+class _Drawer:
+    def __init__(self, tree: Tree, data: Dataset, simplicity: float) -> None:
+        self.tree, self.data, self.simplicity = tree, data, simplicity
+        self.labels, self.width = data.outcome.astype(int), data.target.width
+        self.meets = cache(lambda node: tree.takes_branch(node, data.cells))
+        self.bits = cache(self._condition_bits)
+
+    def _condition_bits(self, node: int) -> float:
+        """What it takes to name a condition's column, and then its values."""
+        split = Node(self.tree, int(self.tree.parent[node])).splits[0]
+        if isinstance(split, SubsetSplit):
+            choices = math.comb(
+                len(split.column.categories), len(split.groups[self.tree.branch[node]])
+            )
+        elif isinstance(split, MultiwaySplit):
+            choices = len(split.column.categories)
+        else:
+            values = self.data.sorted_values(self.tree.columns.index(split.column))
+            choices = 2 * math.isqrt(int((values[1:] > values[:-1]).sum()) + 1)
+        return math.log2(len(self.tree.columns)) + math.log2(choices)
+
+    def _rule_bits(self, conditions: tuple[int, ...]) -> float:
+        orders = math.lgamma(len(conditions) + 1) / math.log(2)
+        return self.simplicity * (
+            max(sum(map(self.bits, conditions)) - orders, 0) + math.log2(self.width)
+        )
+
+    def _rule(self, conditions: list[int], label: int, rows: Array) -> Rule:
+        weight, is_wrong = self.data.weight[rows], self.labels[rows] != label
+        return Rule(tuple(conditions), label, float(weight.sum()), float(weight[is_wrong].sum()))
+
+    def generalise(self, node: Node) -> Rule:
+        """Drop the most needless condition for as long as the rule's confidence does not fall."""
+        conditions, label = [step.index for step in node.path[1:]], int(node.prediction)
+        n_failed = np.zeros(len(self.data), np.int16)
+        for condition in conditions:
+            n_failed += ~self.meets(condition)
+        rule = self._rule(conditions, label, np.flatnonzero(n_failed == 0))
+        while len(conditions) > 1:
+            near = np.flatnonzero(n_failed <= 1)
+            is_covered = n_failed[near] == 0
+            shorter = {
+                dropped: self._rule(
+                    [kept for kept in conditions if kept != dropped],
+                    label,
+                    near[is_covered | ~self.meets(dropped)[near]],
+                )
+                for dropped in conditions
+            }
+            dropped = max(shorter, key=lambda each: shorter[each].confidence)
+            if shorter[dropped].confidence < rule.confidence - 1e-12:
+                break
+            rule = shorter[dropped]
+            conditions.remove(dropped)
+            n_failed -= ~self.meets(dropped)
+        return rule
+
+    def select(self, candidates: dict[Rule, bool]) -> RuleSet:
+        """Add and drop rules while that shortens the description of the rules and their errors."""
+        poll, chosen = _Poll(self.data, self.labels), set()
+        covered = {
+            rule: np.flatnonzero(np.logical_and.reduce([*map(self.meets, rule.conditions)])).astype(
+                np.int32
+            )
+            for rule in candidates
+        }
+        for rule in filter(candidates.get, candidates):
+            poll.count(rule, covered[rule], +1)
+            chosen.add(rule)
+        weakest_first = sorted(candidates, key=lambda rule: (rule.confidence, rule.support))
+        for _ in range(MOST_PASSES):
+            before = set(chosen)
+            for rule in weakest_first:
+                sign, old_bits = -1 if rule in chosen else +1, poll.error_bits()
+                poll.count(rule, covered[rule], sign)
+                if poll.error_bits() + sign * self._rule_bits(rule.conditions) < old_bits - 1e-9:
+                    chosen ^= {rule}
+                else:
+                    poll.count(rule, covered[rule], -sign)
+            if chosen == before:
+                break
+        rules = sorted(
+            filter(chosen.__contains__, candidates), key=lambda rule: (rule.label, -rule.confidence)
+        )
+        default = np.maximum(poll.uncovered, 0) + self.tree.estimates[0]
+        return RuleSet(self.tree, tuple(rules), tuple((default / default.sum()).tolist()))
+
+
+class _Poll:
+    """The votes of the chosen rules on the training rows, and the errors that follow."""
+
+    def __init__(self, data: Dataset, labels: Array) -> None:
+        self.data, self.labels, self.width = data, labels, data.target.width
+        self.votes = np.zeros((len(data), self.width))
+        self.n_voters, self.loss = np.zeros(len(data), int), np.zeros(len(data))
+        self.uncovered = np.bincount(labels, data.weight, self.width)
+        self.covered_loss = 0.0
+
+    def count(self, rule: Rule, rows: Array, sign: int) -> None:
+        labels, weight, was_uncovered = (
+            self.labels[rows],
+            self.data.weight[rows],
+            self.n_voters[rows] == 0,
+        )
+        self.votes[rows] = votes = self.votes[rows] + sign * rule.vote(self.width)
+        self.n_voters[rows] += sign
+        is_uncovered = self.n_voters[rows] == 0
+        self.uncovered += np.bincount(
+            labels, weight * (1.0 * is_uncovered - was_uncovered), self.width
+        )
+        loss = (
+            weight * self.data.target.loss(labels, self.data.target.decide(votes)) * ~is_uncovered
+        )
+        self.covered_loss += float(loss.sum() - self.loss[rows].sum())
+        self.loss[rows] = loss
+
+    def error_bits(self) -> float:
+        """What it takes to say which rows are wrong, and their classes."""
+        total = self.data.total_weight
+        errors = max(self.covered_loss + float(self.data.target.risk(self.uncovered[None])[0]), 0)
+        # Past half of the rows, more errors would be cheaper to name.
+        named = min(errors, total / 2)
+        ways = math.lgamma(total + 1) - math.lgamma(named + 1) - math.lgamma(total - named + 1)
+        return ways / math.log(2) + errors * math.log2(max(self.width - 1, 1)) + errors - named

@@ -1,0 +1,1 @@
+"""One grower for every algorithm: from an encoded dataset to an unpruned tree."""

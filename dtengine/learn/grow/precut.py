@@ -1,0 +1,49 @@
+"""The teaching variants that cut each numeric column once, before any growth."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dtengine.learn.dataset import Dataset
+from dtengine.learn.grow.candidates import NO_SPLIT
+from dtengine.learn.grow.level import Level
+from dtengine.learn.grow.search import search
+from dtengine.learn.settings import Growth
+from dtengine.runtime.compiled import Array
+
+_BY_GAIN = Growth("gain", "multiway", "fractional", "to_midpoint", min_leaf=0)
+
+
+def learn_cuts(data: Dataset, growth: Growth) -> Array | None:
+    """Each column's one threshold: NaN for a category, and inf if no cut divides it."""
+    if growth.numeric == "every_node":
+        return None
+    columns = np.flatnonzero([not column.categories for column in data.columns])
+    cuts = np.full(len(data.columns), np.nan)
+    cuts[columns] = np.inf
+    if growth.numeric == "class_means":
+        cuts[columns] = [_mean_of_class_means(data, column) for column in columns.tolist()]
+        return cuts
+    level = Level.of_rows(data, _BY_GAIN, np.arange(len(data)), np.ones(len(data)))
+    candidates = search(level, replace(_BY_GAIN, thresholds=growth.thresholds)).candidates
+    columns = columns[candidates.offers.score[columns, 0] != NO_SPLIT]
+    cuts[columns] = candidates.conditions(
+        columns, np.zeros_like(columns), growth.thresholds
+    ).threshold
+    return cuts
+
+
+def _mean_of_class_means(data: Dataset, column: int) -> float:
+    is_known = np.isfinite(data.cells[:, column])
+    values, weight, labels = (
+        data.cells[is_known, column],
+        data.weight[is_known],
+        data.outcome[is_known].astype(int),
+    )
+    if not len(values):
+        return np.inf
+    totals = np.bincount(labels, weight)
+    cut = float(np.mean(np.bincount(labels, weight * values)[totals > 0] / totals[totals > 0]))
+    # The fewest digits, from four up, that divide the training values in the same way.
+    short = (float(f"{cut:.{digits}g}") for digits in range(4, 18))
+    return next(each for each in short if ((values <= each) == (values <= cut)).all())

@@ -1,0 +1,46 @@
+"""Where a threshold goes between the two values on either side of a cut.
+
+Every threshold t is stored for the test x <= t, so x < m is stored as the float just below m.
+Midpoints are rounded to short decimals, and what is printed is then exactly what is tested.
+"""
+
+import numpy as np
+
+from dtengine.learn.dataset import Dataset
+from dtengine.runtime.compiled import Array
+
+# Beyond this many digits, a midpoint of two decimals shows only the noise of binary arithmetic.
+SIGNIFICANT_DIGITS = 14
+# A midpoint of longer numbers is shortened if that moves it by less than this share of the gap.
+NEGLIGIBLE_MOVE = 1e-3
+
+
+def place_thresholds(data: Dataset, columns: Array, below: Array, above: Array, rule: str) -> Array:
+    with np.errstate(all="ignore"):  # infinite and extreme values take the fallback at the end
+        midpoint = below / 2 + above / 2
+        magnitude = np.floor(np.log10(np.maximum(np.abs(below), np.abs(above))))
+        tidy = _round(midpoint, magnitude, SIGNIFICANT_DIGITS)
+        is_long = _round(midpoint, magnitude, 9) != tidy
+        if rule != "observed" and is_long.any():
+            for digits in (10, 7):
+                short = _round(midpoint, magnitude, digits)
+                is_close = np.abs(short - midpoint) <= (above - below) * NEGLIGIBLE_MOVE
+                tidy = np.where(is_long & is_close, short, tidy)
+        if rule == "below_midpoint":
+            # rpart tests x < (0.1 + 0.2) / 2, which the noise makes true of x = 0.15.
+            tidy = np.where(is_long | (tidy >= midpoint), np.nextafter(tidy, -np.inf), tidy)
+        fallback = np.where(np.isinf(below), np.nextafter(above, -np.inf), below)
+        thresholds = np.where((below <= tidy) & (tidy < above), tidy, fallback)
+    if rule == "observed":
+        for column in np.unique(columns).tolist():
+            values, mine = data.sorted_values(column), columns == column
+            observed = values[np.searchsorted(values, thresholds[mine], side="right") - 1]
+            thresholds[mine] = np.where(np.isinf(observed), thresholds[mine], observed)
+    return thresholds
+
+
+def _round(values: Array, magnitude: Array, digits: int) -> Array:
+    # Powers of ten are exact and their reciprocals are not, hence the two forms.
+    places = digits - 1 - magnitude
+    scale = 10.0 ** np.abs(places)
+    return np.where(places >= 0, np.rint(values * scale) / scale, np.rint(values / scale) * scale)

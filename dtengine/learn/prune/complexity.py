@@ -1,0 +1,124 @@
+"""Cost-complexity pruning: the smallest subtree that minimises risk + α × leaves."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from dtengine.model.conditions import NONE
+from dtengine.model.criteria import CRITERIA
+from dtengine.model.tree import Tree
+from dtengine.runtime.compiled import Array, helper, integer, kernel
+
+TIE = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Complexities:
+    """For each split, the least α at which it is pruned. It never exceeds its parent's."""
+
+    tree: Tree
+    risk: Array
+    alpha: Array  # -inf at a leaf, inf at a pinned split
+
+    @classmethod
+    def of(cls, tree: Tree, risk: Array) -> "Complexities":
+        saved = risk - tree.sum_of_children(risk)
+        saved[saved <= risk * 1e-12] = 0
+        saved[tree.is_pinned] = np.inf
+        alpha = np.full(len(tree), -np.inf)
+        heaps = np.full((3, len(tree)), NONE, np.int64)
+        _weakest_links(tree.parent, saved, tree.n_branches - 1.0, alpha, *heaps)
+        return cls(tree, risk, alpha)
+
+    @classmethod
+    def by_error(cls, tree: Tree) -> "Complexities":
+        """rpart's risk: misclassified weight, or squared error."""
+        return cls.of(tree, tree.target.risk(tree.stats))
+
+    @classmethod
+    def by_impurity(cls, tree: Tree, criterion: str) -> "Complexities":
+        """scikit-learn's risk: impurity times the share of the training weight."""
+        return cls.of(tree, CRITERIA[criterion].impurity(tree.stats) * tree.weight / tree.weight[0])
+
+    def prune(self, alpha: float) -> Tree:
+        return self.tree.cut(self.alpha <= alpha * (1 + TIE))
+
+    def sum_along(self, alphas: Array, as_leaf: Array, as_split: Array) -> Array:
+        """For the subtree of each ascending α, the sum of its nodes' values."""
+        becomes_leaf = np.searchsorted(alphas * (1 + TIE), self.alpha)
+        goes = np.append(len(alphas), becomes_leaf[self.tree.parent[1:]])
+        count = len(alphas) + 1
+        changes = np.bincount(becomes_leaf, as_leaf - as_split, count) - np.bincount(
+            goes, as_leaf, count
+        )
+        return np.maximum(as_split.sum() + np.cumsum(changes)[:-1], 0)
+
+    def leaves_along(self, alphas: Array) -> Array:
+        n_empty = self.tree.n_branches - self.tree.routes.n_children
+        return np.rint(self.sum_along(alphas, np.ones(len(self.tree)), n_empty)).astype(int)
+
+    @cached_property
+    def steps(self) -> Array:
+        """Ascending from 0: each α at which the best subtree changes."""
+        alphas = np.unique(np.append(self.alpha[np.isfinite(self.alpha)], 0.0))
+        return alphas[np.append(alphas[1:] > alphas[:-1] * (1 + TIE), True)]
+
+    def alpha_for(self, most_leaves: int) -> float:
+        """A typical α of the largest subtree that is small enough, or else of the smallest."""
+        alphas = self.typical(len(self.steps))
+        n_too_large = int((self.leaves_along(alphas) > most_leaves).sum())
+        return float(alphas[min(n_too_large, len(alphas) - 1)])
+
+    def typical(self, limit: int) -> Array:
+        """An α inside each step, as rpart chooses them, thinned evenly by log of tree size."""
+        # No split saves more than the root's whole risk.
+        alphas = np.append(np.sqrt(self.steps[:-1]) * np.sqrt(self.steps[1:]), self.risk[0])
+        if len(alphas) > limit:
+            from_smallest = np.geomspace(1, len(alphas), limit).round().astype(int)
+            alphas = alphas[np.unique(len(alphas) - from_smallest)]
+        return alphas
+
+
+@helper
+def _meld(first: int, second: int, key: Array, left: Array, right: Array) -> int:
+    """Join two skew heaps that have their largest key on top."""
+    top = last = integer(NONE)
+    while first != NONE or second != NONE:
+        if first == NONE or (second != NONE and key[second] > key[first]):
+            first, second = second, first
+        if last == NONE:
+            top = first
+        else:
+            left[last] = first
+        if second == NONE:
+            break
+        last, first = first, right[first]
+        right[last], left[last] = left[last], NONE
+    return top
+
+
+@kernel
+def _weakest_links(
+    parent: Array, saved: Array, added: Array, alpha: Array, below: Array, left: Array, right: Array
+) -> None:
+    """`saved` is the risk that each split removes and `added` the leaves that it adds.
+
+    A split stands or falls with those below it that are stronger than it is, so it absorbs them,
+    strongest first. `below` is each node's heap of the splits under it that are not yet absorbed.
+    """
+    for node in range(len(parent) - 1, -1, -1):
+        if added[node] < 0:
+            continue
+        top = below[node]
+        while top != NONE and alpha[top] * added[node] > saved[node]:
+            saved[node] += saved[top]
+            added[node] += added[top]
+            top = _meld(left[top], right[top], alpha, left, right)
+        alpha[node] = saved[node] / added[node] if added[node] else 0.0
+        top = _meld(top, node, alpha, left, right)
+        if node:
+            below[parent[node]] = _meld(below[parent[node]], top, alpha, left, right)
+    for node in range(1, len(parent)):
+        if alpha[node] > alpha[parent[node]]:
+            alpha[node] = alpha[parent[node]]

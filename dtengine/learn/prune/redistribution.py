@@ -1,0 +1,80 @@
+"""Send training rows down a changed tree, sharing out rows with gaps afresh."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dtengine.learn.dataset import Dataset
+from dtengine.model import routing
+from dtengine.model.routing import NO_ROOM, Routes, RowGroups
+from dtengine.model.tree import Tree
+from dtengine.runtime.compiled import Array
+
+
+class RowGroup(NamedTuple):
+    branch: int  # UNKNOWN for the rows that no child takes
+    node: int  # negative if the branch has no node
+    share: float
+    rows: Array
+    weights: Array
+
+
+class Redistributor:
+    """Owns the room that `routing.redistribute` works in, and doubles it when it runs out."""
+
+    def __init__(self, tree: Tree, data: Dataset, routes: Routes) -> None:
+        self.tree, self.data, self.routes = tree, data, routes
+        self._n_branches = max(2, *(len(column.categories) for column in tree.columns))
+        self._make_room(3 * len(data), len(tree) + 2 * self._n_branches + 2)
+
+    def _make_room(self, n_rows: int, n_groups: int) -> None:
+        self._groups = RowGroups(
+            np.empty(n_rows, np.int32),
+            np.empty(n_rows),
+            np.empty(n_rows, np.int32),
+            np.empty(n_groups, np.int64),
+            np.empty(n_groups, np.int64),
+            np.empty(n_groups, np.int64),
+            np.empty(n_groups),
+            np.zeros(self._n_branches),
+            np.zeros(self._n_branches, np.int64),
+        )
+        self._leaves = np.empty(n_groups, np.int64)
+        self._stats = np.empty((n_groups, self.tree.target.width))
+
+    def _run(self, node: int, rows: Array, weights: Array, one_step: bool) -> int:
+        while True:
+            groups = self._groups
+            groups.rows[: len(rows)], groups.weights[: len(rows)] = rows, weights
+            groups.start[0], groups.start[1], groups.node[0] = 0, len(rows), node
+            count = routing.redistribute(
+                self.routes,
+                self.tree.conditions,
+                self.data.cells.T,
+                self.data.outcome,
+                self.tree.blends,
+                groups,
+                one_step,
+                self._leaves,
+                self._stats,
+            )
+            if count != NO_ROOM:
+                return count
+            self._make_room(2 * len(groups.rows), 2 * len(groups.start))
+
+    def divide(self, node: int, rows: Array, weights: Array) -> list[RowGroup]:
+        """The rows on each branch of `node`, in order of branch."""
+        count = self._run(node, rows, weights, one_step=True)
+        groups = self._groups
+        start = groups.start[: count + 1].tolist()
+        rows, weights = groups.rows[: start[-1]].copy(), groups.weights[: start[-1]].copy()
+        places = (values[:count].tolist() for values in (groups.branch, groups.node, groups.share))
+        return sorted(
+            RowGroup(branch, child, share, rows[first:end], weights[first:end])
+            for branch, child, share, first, end in zip(*places, start, start[1:], strict=False)
+        )
+
+    def redistribute(self, node: int, rows: Array, weights: Array) -> tuple[Array, Array]:
+        """The leaves that the rows reach and their class weights, valid until the next call."""
+        count = self._run(node, rows, weights, one_step=False)
+        return self._leaves[:count], self._stats[:count]

@@ -1,0 +1,54 @@
+"""The scores by which columns compete. Menus, parameters and explanations all read this table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from dtengine.runtime.compiled import Array
+
+
+def shares_of(weights: Array) -> Array:
+    total = weights.sum(axis=-1, keepdims=True)
+    return weights / np.where(total > 0, total, 1)
+
+
+def entropy(weights: Array) -> Array:
+    """Entropy in bits along the last axis; 0 where there is no weight."""
+    shares = shares_of(weights)
+    return -(shares * np.log2(np.where(shares > 0, shares, 1))).sum(axis=-1) + 0.0
+
+
+def gini(weights: Array) -> Array:
+    shares = shares_of(weights)
+    return (shares * (1 - shares)).sum(axis=-1)
+
+
+def variance(moments: Array) -> Array:
+    """From each node's weight, mean and sum of squared errors."""
+    return moments[:, 2] / moments[:, 0]
+
+
+@dataclass(frozen=True)
+class Criterion:
+    title: str
+    score_name: str  # in a sentence
+    impurity: Callable[[Array], Array]  # of each node, from its statistics
+    task: str | None = "classification"  # None if users cannot choose it
+    is_ratio: bool = False  # the fall in impurity is divided by the split information
+    shows_impurity: bool = False  # books print what is left, not the fall
+
+
+CRITERIA = {
+    "gain": Criterion("Information gain", "information gain", entropy),
+    "gain_ratio": Criterion("Gain ratio", "gain ratio", entropy, is_ratio=True),
+    "gini": Criterion("Gini", "fall in Gini", gini, shows_impurity=True),
+    "squared_error": Criterion(
+        "Squared error", "fall in squared error", variance, "regression", shows_impurity=True
+    ),
+    "newton": Criterion("Second-order gain", "second-order gain", variance, None),
+}
+
+
+def titles_for(task: str) -> dict[str, str]:
+    return {name: each.title for name, each in CRITERIA.items() if each.task == task}

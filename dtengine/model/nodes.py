@@ -1,0 +1,168 @@
+"""Typed views of a tree's nodes, for code that reads trees one node at a time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from dtengine.model.columns import Column
+from dtengine.model.conditions import MULTIWAY, NONE, OBLIQUE, REVERSED, SUBSET, Conditions
+from dtengine.model.tree import Tree
+from dtengine.runtime.compiled import Array
+
+
+@dataclass(frozen=True)
+class ThresholdSplit:
+    column: Column
+    threshold: float
+    low_branch: int = 0  # the branch of values <= threshold
+
+
+@dataclass(frozen=True)
+class ObliqueSplit(ThresholdSplit):
+    """Its `column` is in no table: it is the sum of `terms`, named by its formula."""
+
+    terms: tuple[tuple[Column, float], ...] = ()
+
+
+@dataclass(frozen=True)
+class MultiwaySplit:
+    column: Column
+
+
+@dataclass(frozen=True)
+class SubsetSplit:
+    column: Column
+    groups: tuple[tuple[str, ...], ...]  # the categories of each branch
+
+
+Split = ThresholdSplit | MultiwaySplit | SubsetSplit
+
+
+def columns_of(split: Split) -> list[Column]:
+    """The table's own columns behind a split."""
+    if isinstance(split, ObliqueSplit):
+        return [column for column, _ in split.terms]
+    return [split.column]
+
+
+def signed_terms(terms: Sequence[tuple[Column, float]], digits: int) -> list[str]:
+    """As in "+ 0.5·x", "− y"."""
+    return [
+        f"{'−' if factor < 0 else '+'} "
+        f"{f'{abs(factor):.{digits}g}·' * (abs(factor) != 1)}{column.name}"
+        for column, factor in terms
+    ]
+
+
+def sum_of(terms: Sequence[tuple[Column, float]]) -> Column:
+    return Column(" ".join(signed_terms(terms, 15)).removeprefix("+ "))
+
+
+def read_split(columns: Sequence[Column], conditions: Conditions, index: int) -> Split:
+    column, kind = columns[conditions.column[index]], conditions.kind[index]
+    if kind == MULTIWAY:
+        return MultiwaySplit(column)
+    listed = slice(conditions.start[index], conditions.start[index + 1])
+    if kind == OBLIQUE:
+        summed = [columns[code] for code in conditions.codes[listed]]
+        terms = tuple(zip(summed, conditions.coefficients[listed].tolist(), strict=True))
+        return ObliqueSplit(sum_of(terms), float(conditions.threshold[index]), terms=terms)
+    if kind == SUBSET:
+        codes, sides = conditions.codes[listed], conditions.sides[listed]
+        groups = (
+            tuple(column.categories[code] for code in codes[sides == s])
+            for s in range(sides.max() + 1)
+        )
+        return SubsetSplit(column, tuple(groups))
+    return ThresholdSplit(column, float(conditions.threshold[index]), int(kind == REVERSED))
+
+
+@dataclass(frozen=True)
+class Node:
+    tree: Tree
+    index: int = 0
+
+    @property
+    def id(self) -> int:
+        return int(self.tree.ids[self.index])
+
+    @property
+    def depth(self) -> int:
+        return int(self.tree.depths[self.index])
+
+    @property
+    def branch(self) -> int:
+        return int(self.tree.branch[self.index])
+
+    @property
+    def stats(self) -> Array:
+        return self.tree.stats[self.index]
+
+    @property
+    def counts(self) -> Array:
+        """Training rows by class, or in all for regression, without class weights."""
+        return self.tree.target.counts(self.stats[None])[0]
+
+    @property
+    def prediction(self) -> float:
+        """A class index or a mean."""
+        return self.tree.predictions[self.index].item()
+
+    @property
+    def line(self) -> tuple[float, list[tuple[Column, float]]] | None:
+        """In a model tree, the intercept and the terms of the node's function."""
+        if (lines := self.tree.lines) is None:
+            return None
+        slopes = lines.slopes[self.id]
+        terms = zip(lines.columns[self.id].tolist(), slopes.tolist(), strict=True)
+        intercept = self.prediction - float(slopes @ lines.centres[self.id])
+        return intercept, [(self.tree.columns[column], slope) for column, slope in terms if slope]
+
+    @property
+    def n_leaves(self) -> int:
+        return int(self.tree.leaves_below[self.index])
+
+    @property
+    def splits(self) -> list[Split]:
+        """The split, then its surrogates from best to worst."""
+        found, index = [], self.tree.condition[self.index]
+        while index != NONE:
+            found.append(read_split(self.tree.columns, self.tree.conditions, index))
+            index = self.tree.conditions.fallback[index]
+        return found
+
+    @property
+    def split(self) -> Split | None:
+        index = self.tree.condition[self.index]
+        return None if index == NONE else read_split(self.tree.columns, self.tree.conditions, index)
+
+    @property
+    def parent(self) -> "Node | None":
+        return Node(self.tree, int(self.tree.parent[self.index])) if self.index else None
+
+    @property
+    def children(self) -> list["Node"]:
+        first = int(self.tree.routes.first_child[self.index])
+        count = int(self.tree.routes.n_children[self.index])
+        return [Node(self.tree, child) for child in range(first, first + count)]
+
+    @property
+    def empty_branches(self) -> list[int]:
+        """Branches that no training row took. They answer as this node would."""
+        taken = {child.branch for child in self.children}
+        return [b for b in range(self.tree.n_branches[self.index]) if b not in taken]
+
+    @property
+    def path(self) -> list["Node"]:
+        """The nodes from the root down to this one."""
+        nodes = [self]
+        while (parent := nodes[-1].parent) is not None:
+            nodes.append(parent)
+        return nodes[::-1]
+
+    def walk(self) -> Iterator["Node"]:
+        """This node and its descendants, each before its children."""
+        waiting = [self]
+        while waiting:
+            node = waiting.pop()
+            yield node
+            waiting.extend(reversed(node.children))

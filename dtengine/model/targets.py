@@ -1,0 +1,119 @@
+"""What a tree predicts, and what a node's statistics mean for each kind of target.
+
+`stats` is always a nodes × width matrix.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from dtengine.model.columns import as_text
+from dtengine.model.criteria import shares_of
+from dtengine.runtime.compiled import Array
+
+# Sums of fractional weights that are equal on paper differ in their last digits.
+CLASS_TIE = 1e-9
+
+
+@dataclass(frozen=True)
+class Classes:
+    """A categorical target. A node's statistics are the weight of each class."""
+
+    name: str
+    labels: tuple[Any, ...]
+    multipliers: tuple[float, ...]  # from a row's own weight to its weight in `stats`
+    precedence: tuple[int, ...]  # the order in which classes win ties
+    costs: tuple[tuple[float, ...], ...] = ()  # [actual][predicted]; empty if each mistake costs 1
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(as_text(label) for label in self.labels)
+
+    @property
+    def width(self) -> int:
+        return len(self.labels)
+
+    def weight(self, stats: Array) -> Array:
+        return stats.sum(axis=1)
+
+    def counts(self, stats: Array) -> Array:
+        """Rows of each class, without the class weights."""
+        multipliers = np.array(self.multipliers)
+        return stats / np.where(multipliers > 0, multipliers, 1)
+
+    def estimate(self, stats: Array) -> Array:
+        """Class probabilities."""
+        return shares_of(stats)
+
+    def unweighted(self, estimates: Array) -> Array:
+        """Probabilities as rates among real rows, without the class weights."""
+        return shares_of(self.counts(estimates))
+
+    def decide(self, estimates: Array) -> Array:
+        """The index of the class with the lowest expected cost."""
+        if self.costs:
+            merit = -estimates @ (np.array(self.costs) / np.max(self.costs))
+        else:
+            merit = estimates
+        order = np.array(self.precedence)
+        merit = merit.T[order]
+        return order[(merit >= merit.max(axis=0) - CLASS_TIE).argmax(axis=0)]
+
+    def loss(self, actual: Array, predicted: Array) -> Array:
+        if self.costs:
+            return np.array(self.costs)[actual.astype(int), predicted]
+        return (actual != predicted).astype(float)
+
+    def risk(self, stats: Array) -> Array:
+        """The training loss of each node as a leaf."""
+        if self.costs:
+            return (stats @ np.array(self.costs)).min(axis=1)
+        return stats.sum(axis=1) - stats.max(axis=1)
+
+    def is_pure(self, stats: Array) -> Array:
+        return np.count_nonzero(stats, axis=1) <= 1
+
+    def merge(self, stats: Array, extra: Array, share: Array) -> Array:
+        """The statistics after adding `share` of the rows behind `extra`."""
+        return stats + extra * share[:, None]
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A numeric target. A node's statistics are its weight, mean and sum of squared errors."""
+
+    name: str
+    width = 3
+
+    def weight(self, stats: Array) -> Array:
+        return stats[:, 0]
+
+    def counts(self, stats: Array) -> Array:
+        return stats[:, :1]
+
+    def estimate(self, stats: Array) -> Array:
+        return stats[:, 1:2]
+
+    def decide(self, estimates: Array) -> Array:
+        return estimates[:, 0]
+
+    def loss(self, actual: Array, predicted: Array) -> Array:
+        return (actual - predicted) ** 2
+
+    def risk(self, stats: Array) -> Array:
+        return stats[:, 2]
+
+    def is_pure(self, stats: Array) -> Array:
+        return stats[:, 2] == 0
+
+    def merge(self, stats: Array, extra: Array, share: Array) -> Array:
+        added = extra[:, 0] * share
+        weight = stats[:, 0] + added
+        shift = extra[:, 1] - stats[:, 1]
+        squares = stats[:, 2] + extra[:, 2] * share + shift**2 * stats[:, 0] * added / weight
+        return np.column_stack([weight, stats[:, 1] + shift * added / weight, squares])
+
+
+Target = Classes | Quantity

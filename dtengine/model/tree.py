@@ -1,0 +1,275 @@
+"""A tree as flat read-only arrays."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from dtengine.model import routing
+from dtengine.model.columns import Column
+from dtengine.model.conditions import MULTIWAY, NONE, OBLIQUE, Conditions, offsets
+from dtengine.model.lines import Lines
+from dtengine.model.targets import Target
+from dtengine.runtime.compiled import Array, frozen
+from dtengine.runtime.threads import parallel_map
+
+Result = TypeVar("Result")
+
+ROWS_AT_ONCE = 10_000
+NODE_FIELDS: dict[str, Any] = {
+    "ids": np.int32,
+    "parent": np.int32,
+    "branch": np.int32,
+    "share": np.float64,
+    "stats": np.float64,
+    "size": np.float64,
+    "condition": np.int32,
+    "gain": np.float64,
+    "is_edited": np.bool_,
+}
+
+
+class Arrivals(NamedTuple):
+    """Where rows end, in order of row. A row with a gap can end in several places."""
+
+    rows: Array
+    nodes: Array
+    fractions: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Nodes in breadth-first order: levels are adjacent, and so are a node's children."""
+
+    columns: tuple[Column, ...]
+    target: Target
+    blends: bool  # whether a row with a gap is shared among branches, or moves whole
+    conditions: Conditions
+    ids: Array  # a node's position in the tree as grown, which pruning keeps
+    parent: Array
+    branch: Array
+    share: Array  # of the parent's training rows that no condition answered
+    stats: Array  # see `targets`
+    size: Array  # what limits on rows compare
+    condition: Array  # index into `conditions`, or NONE at a leaf
+    gain: Array  # the fall in impurity that the split was chosen with
+    is_edited: Array  # a person chose this split, or made this a leaf
+    lines: Lines | None = None  # in a model tree
+
+    def __post_init__(self) -> None:
+        for name, dtype in NODE_FIELDS.items():
+            array = np.ascontiguousarray(getattr(self, name), dtype)
+            object.__setattr__(self, name, frozen(array))
+        object.__setattr__(self, "conditions", Conditions.of(*self.conditions))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Copies go through __init__, so their arrays are read-only too.
+        nodes = (getattr(self, name) for name in NODE_FIELDS)
+        return Tree, (self.columns, self.target, self.blends, self.conditions, *nodes, self.lines)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def routes(self) -> routing.Routes:
+        n_children = np.bincount(self.parent[1:], minlength=len(self))
+        first_child = offsets(n_children)[:-1] + 1
+        return routing.Routes.of(self.condition, first_child, n_children, self.branch)
+
+    @cached_property
+    def levels(self) -> list[slice]:
+        bounds = [0, 1]
+        while bounds[-1] < len(self):
+            bounds.append(int(self.routes.first_child[bounds[-1]]))
+        return [slice(start, end) for start, end in pairwise(bounds)]
+
+    @cached_property
+    def depths(self) -> Array:
+        lengths = [level.stop - level.start for level in self.levels]
+        return np.repeat(np.arange(len(lengths)), lengths)
+
+    @cached_property
+    def is_leaf(self) -> Array:
+        return self.condition == NONE
+
+    @cached_property
+    def is_pinned(self) -> Array:
+        """Splits that pruning must leave: the edited ones, and those above any edit."""
+        if not self.is_edited.any():
+            return self.is_edited
+        return (self.sum_below(self.is_edited) > 0) & ~self.is_leaf
+
+    @cached_property
+    def weight(self) -> Array:
+        return self.target.weight(self.stats)
+
+    @cached_property
+    def estimates(self) -> Array:
+        return self.target.estimate(self.stats)
+
+    @cached_property
+    def predictions(self) -> Array:
+        """Each node's answer as a leaf: a class index or a mean."""
+        return self.target.decide(self.estimates)
+
+    @cached_property
+    def spread(self) -> float:
+        """The standard deviation of a numeric target at the root."""
+        return float(np.sqrt(self.target.risk(self.stats[:1])[0] / self.weight[0]))
+
+    @cached_property
+    def prediction_range(self) -> tuple[float, float]:
+        return self.predictions.min(), self.predictions.max()
+
+    @cached_property
+    def n_branches(self) -> Array:
+        """Counts the empty branches of a multiway split, which have no node."""
+        n_categories = np.array([len(column.categories) for column in self.columns])
+        splits = self.condition[~self.is_leaf]
+        counts = np.zeros(len(self), int)
+        counts[~self.is_leaf] = np.where(
+            self.conditions.kind[splits] == MULTIWAY,
+            n_categories[self.conditions.column[splits]],
+            self.conditions.n_sides(splits),
+        )
+        return counts
+
+    @cached_property
+    def leaves_below(self) -> Array:
+        return 1 + self.sum_below(np.maximum(self.n_branches - 1, 0)).astype(int)
+
+    @property
+    def n_leaves(self) -> int:
+        return 1 + int(np.maximum(self.n_branches - 1, 0).sum())
+
+    @property
+    def depth(self) -> int:
+        return len(self.levels) - 1
+
+    def columns_of(self, node: int) -> Array:
+        """The columns that a node's split reads."""
+        index, conditions = self.condition[node], self.conditions
+        if conditions.kind[index] == OBLIQUE:
+            return conditions.codes[conditions.start[index] : conditions.start[index + 1]]
+        return conditions.column[index : index + 1]
+
+    def index_of(self, node_id: int) -> int | None:
+        found = np.flatnonzero(self.ids == node_id)
+        return int(found[0]) if len(found) else None
+
+    def sum_of_children(self, values: Array) -> Array:
+        return np.bincount(self.parent[1:], values[1:], minlength=len(self))
+
+    def sum_below(self, values: Array) -> Array:
+        """For each node, the sum of `values` over it and its descendants."""
+        totals = values.astype(float)
+        for level in reversed(self.levels[1:]):
+            np.add.at(totals, self.parent[level], totals[level].copy())
+        return totals
+
+    def survivors(self, make_leaf: Array) -> Array:
+        """Which nodes have no ancestor in the mask `make_leaf`."""
+        keep = np.ones(len(self), bool)
+        for level in self.levels[1:]:
+            parents = self.parent[level]
+            keep[level] = keep[parents] & ~make_leaf[parents]
+        return keep
+
+    def prune(self, make_leaf: Array) -> "Tree":
+        """`cut`, sparing the pinned splits."""
+        return self.cut(make_leaf & ~self.is_pinned)
+
+    def cut(self, make_leaf: Array) -> "Tree":
+        """The tree with the nodes in the mask `make_leaf` turned into leaves."""
+        if not (make_leaf & ~self.is_leaf).any():
+            return self
+        keep = self.survivors(make_leaf)
+        nodes = {name: getattr(self, name)[keep] for name in NODE_FIELDS}
+        nodes["parent"][1:] = (np.cumsum(keep) - 1)[nodes["parent"][1:]]
+        nodes["condition"][make_leaf[keep]] = NONE
+        nodes["is_edited"][(make_leaf & ~self.is_leaf)[keep]] = False
+        return replace(self, **nodes)
+
+    def estimate(self, cells: Array) -> Array:
+        """Class probabilities, or a column of means, for encoded rows."""
+        estimates = self.estimates
+
+        def blend(found: Arrivals) -> Array:
+            parts = estimates.take(found.nodes, axis=0)
+            if self.lines is not None:
+                parts[:, 0] += self.lines.shifts(self.ids[found.nodes], cells, found.rows)
+            if len(parts) == found.rows[-1] - found.rows[0] + 1:
+                return parts
+            firsts = np.flatnonzero(np.diff(found.rows, prepend=-1))
+            return np.add.reduceat(parts * found.fractions[:, None], firsts)
+
+        return np.concatenate([estimates[:0], *self.map_arrivals(blend, cells)])
+
+    def predict(self, cells: Array) -> Array:
+        return self.target.decide(self.estimate(cells))
+
+    def takes_branch(self, node: int, cells: Array) -> Array:
+        """Which rows its parent's conditions would send to a node, wherever else they may be."""
+        bounds = np.append(np.zeros(self.parent[node] + 1, np.int64), len(cells))
+        rows, child = np.arange(len(cells), dtype=np.int32), np.empty(len(cells), np.int32)
+        by_column = frozen(np.ascontiguousarray(cells.T))
+        routing.step(self.routes, self.conditions, by_column, bounds, rows, child)
+        return child == node
+
+    def main_leaves(self, cells: Array) -> Array:
+        """For each row, the node where it ends, or where the largest part of it does."""
+
+        def largest(found: Arrivals) -> Array:
+            order = np.lexsort((-found.fractions, found.rows))
+            return found.nodes[order[np.diff(found.rows, prepend=-1) > 0]]
+
+        return np.concatenate([np.zeros(0, int), *self.map_arrivals(largest, cells)])
+
+    def map_arrivals(
+        self, function: Callable[[Arrivals], Result], cells: Array, as_trained: bool = False
+    ) -> list[Result]:
+        """Route rows in batches of bounded size, and apply `function` to each batch."""
+        routes, share = self.routes, self.share if as_trained else self.prediction_share
+
+        def batches(start: int) -> Iterator[Arrivals]:
+            block = frozen(np.ascontiguousarray(cells[start : start + ROWS_AT_ONCE].T))
+            row, end = 0, block.shape[1]
+            room = 2 * end + len(self)
+            while row < end:
+                lists = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room)
+                row, count = routing.walk(routes, self.conditions, share, block, row, end, *lists)
+                yield Arrivals(lists[0][:count] + start, lists[1][:count], lists[2][:count])
+
+        starts = range(0, len(cells), ROWS_AT_ONCE)
+        done = parallel_map(lambda row: [*map(function, batches(row))], starts, len(cells))
+        return [result for results in done for result in results]
+
+    @cached_property
+    def prediction_share(self) -> Array:
+        """rpart trains an unanswered row by known weight, but predicts it by count of rows."""
+        if self.blends:  # shares too small to count were dropped, so the rest add up to less than 1
+            totals = self.sum_of_children(self.share)[self.parent[1:]]
+            shares = self.share[1:] / np.where(totals > 0, totals, 1)
+        else:
+            shares = routing.shares_of_unknown(self.size[1:], self.parent[1:], blends=False)
+        return frozen(np.concatenate([[1.0], shares]))
+
+    def rows_at(self, node: int, cells: Array, as_trained: bool = True) -> tuple[Array, Array]:
+        """The rows that reach a node, and the fraction of each that does."""
+        make_leaf = np.ones(len(self), bool)
+        ancestor = self.parent[node]
+        while ancestor != NONE:
+            make_leaf[ancestor] = False
+            ancestor = self.parent[ancestor]
+        path = self.cut(make_leaf)
+        goal = path.index_of(self.ids[node])
+
+        def at_goal(found: Arrivals) -> tuple[Array, Array]:
+            return found.rows[found.nodes == goal], found.fractions[found.nodes == goal]
+
+        parts = [(np.zeros(0, int), np.zeros(0)), *path.map_arrivals(at_goal, cells, as_trained)]
+        rows, fractions = zip(*parts, strict=True)
+        return np.concatenate(rows), np.concatenate(fractions)

@@ -1,0 +1,1 @@
+"""What every part needs: errors, language, progress, threads, compiling and caches."""

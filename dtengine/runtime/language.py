@@ -1,0 +1,52 @@
+"""Every sentence that a user sees passes through here, whole and with named placeholders."""
+
+import gettext
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import lru_cache
+from pathlib import Path
+
+CATALOGUES = Path(__file__).resolve().parents[1] / "locale"
+
+# Each visit runs in a context of its own, so two visitors can differ.
+_language: ContextVar[str] = ContextVar("language", default="en")
+
+
+@contextmanager
+def speaking(language: str) -> Iterator[None]:
+    """`language` is a name such as zh_CN. One without a catalogue gives English."""
+    before = _language.set(language)
+    try:
+        yield
+    finally:
+        _language.reset(before)
+
+
+@lru_cache(maxsize=32)
+def catalogue(language: str) -> gettext.NullTranslations:
+    return gettext.translation("dtengine", CATALOGUES, [language], fallback=True)
+
+
+def _(sentence: str, /, **values: object) -> str:
+    translated = catalogue(_language.get()).gettext(sentence) if sentence else ""
+    return translated.format(**values) if values else translated
+
+
+def ngettext(one: str, many: str, n: float, /, **values: object) -> str:
+    """The form that suits `n`, which fills the placeholder {n}. A fraction takes the plural."""
+    text = count(n)
+    whole = int(text.replace(",", "")) if text.replace(",", "").isdecimal() else 2
+    return catalogue(_language.get()).ngettext(one, many, whole).format(n=text, **values)
+
+
+def N_(sentence: str) -> str:
+    """Mark a constant for the catalogue. `_` translates it when it is shown."""
+    return sentence
+
+
+def count(weight: float) -> str:
+    """A number of rows, which gaps and weights can make fractional."""
+    if 0 < weight < 0.01:
+        return f"{weight:.2g}"
+    return f"{weight:,.0f}" if weight >= 1000 else f"{weight:.2f}".rstrip("0").rstrip(".")

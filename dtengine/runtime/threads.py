@@ -1,0 +1,64 @@
+"""One thread pool for all compiled work."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
+from functools import cache
+from typing import Any, TypeVar
+
+from joblib import cpu_count
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Below this many cells, waking a thread costs more than it saves.
+WORTH_THREADS = 30_000
+
+_pool = ThreadPoolExecutor(thread_name_prefix="dtengine")
+_cores = cache(cpu_count)
+# How many threads a call may use: the threads of an outer call share the cores.
+_allowed: ContextVar[int] = ContextVar("allowed", default=0)
+
+
+def thread_count() -> int:
+    return max(1, int(os.environ.get("DTENGINE_THREADS") or _cores()))
+
+
+def parallel_map(
+    function: Callable[[Item], Result], items: Sequence[Item], cells: int
+) -> list[Result]:
+    """`map`, on several threads if the work touches enough `cells`.
+
+    The caller works too and never waits for a helper that has not started, so calls can nest,
+    and a busy pool only makes a visitor slower.
+    """
+    results: list[Any] = [None] * len(items)
+    waiting = iter(range(len(items)))
+
+    allowed = _allowed.get() or thread_count()
+    n_threads = max(1, min(allowed, len(items))) if cells >= WORTH_THREADS else 1
+
+    # Items of a last round that leaves threads idle may use those.
+    n_last = len(items) % n_threads
+
+    def work() -> None:
+        outer = _allowed.set(allowed // n_threads)
+        try:
+            for index in waiting:
+                if index >= len(items) - n_last:
+                    _allowed.set(allowed // n_last)
+                results[index] = function(items[index])
+        finally:
+            _allowed.reset(outer)
+
+    helpers = [_pool.submit(copy_context().run, work) for _ in range(n_threads - 1)]
+    try:
+        work()
+    finally:
+        for _ in waiting:  # after an error, leave the helpers nothing more to take
+            pass
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    return results

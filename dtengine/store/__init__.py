@@ -1,0 +1,1 @@
+"""What users keep, and every later release must open: the model file and the link."""

@@ -1,0 +1,210 @@
+"""A tree as JSON values. docs/model-file.md describes them.
+
+The routing kernels check no bounds, so reading proves everything that they assume.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dtengine.learn.dataset import MAX_MAGNITUDE
+from dtengine.model.columns import Column
+from dtengine.model.conditions import (
+    MULTIWAY,
+    NONE,
+    OBLIQUE,
+    REVERSED,
+    SUBSET,
+    THRESHOLD,
+    Conditions,
+    offsets,
+    spans,
+)
+from dtengine.model.targets import Classes, Target
+from dtengine.model.tree import Tree
+from dtengine.runtime.compiled import Array
+from dtengine.store.fields import (
+    LARGEST,
+    Record,
+    field,
+    integers,
+    items,
+    numbers,
+    read_value,
+    require,
+    store_value,
+)
+
+KINDS = {
+    "threshold": THRESHOLD,
+    "reversed": REVERSED,
+    "multiway": MULTIWAY,
+    "subset": SUBSET,
+    "oblique": OBLIQUE,
+}
+MOST_SIDES = 127  # they are held in bytes
+# The years 1 to 9999 in microseconds, which are those that Python can print.
+FIRST_MOMENT, END_OF_MOMENTS = -62_135_596_800e6, 253_402_300_800e6
+
+
+def store_tree(tree: Tree) -> Record:
+    """All of a tree but its columns and target, which several trees may share."""
+    used, n_conditions = _conditions_in_use(tree)
+    return {
+        "blends": bool(tree.blends),
+        "nodes": {
+            "id": tree.ids.tolist(),
+            "parent": tree.parent.tolist(),
+            "branch": [0, *tree.branch[1:].tolist()],
+            "n_conditions": n_conditions.tolist(),
+            "share": tree.share.tolist(),
+            "stats": tree.stats.ravel().tolist(),
+            "size": tree.size.tolist(),
+            "gain": np.where(tree.is_leaf, 0.0, tree.gain).tolist(),
+            "is_edited": tree.is_edited.tolist(),
+        },
+        "conditions": _store_conditions(tree.conditions, used),
+    }
+
+
+def read_tree(record: Record, columns: tuple[Column, ...], target: Target) -> Tree:
+    nodes = field(record, "nodes", dict)
+    ids = integers(nodes, "id")
+    count = len(ids)
+    require(count, "the tree has no nodes")
+    require(len(np.unique(ids)) == count, "two nodes share an id")
+    # Every column can be a surrogate of a sum.
+    n_conditions = integers(nodes, "n_conditions", count, high=len(columns) + 1)
+    tree = Tree(
+        columns,
+        target,
+        field(record, "blends", bool),
+        _read_conditions(field(record, "conditions", dict), n_conditions, columns),
+        ids=ids,
+        parent=integers(nodes, "parent", count, low=NONE),
+        branch=integers(nodes, "branch", count),
+        share=numbers(nodes, "share", count, high=1),
+        stats=numbers(nodes, "stats", count * target.width, -LARGEST).reshape(count, -1),
+        size=numbers(nodes, "size", count),
+        condition=np.where(n_conditions > 0, offsets(n_conditions)[:-1], NONE),
+        gain=numbers(nodes, "gain", count, -LARGEST),
+        is_edited=np.array(items(nodes, "is_edited", bool, length=count)),
+    )
+    _check_shape(tree)
+    _check_statistics(tree)
+    return tree
+
+
+def _conditions_in_use(tree: Tree) -> tuple[Array, Array]:
+    """Each node's split and surrogates in turn, and how many it has."""
+    nodes = np.flatnonzero(~tree.is_leaf)
+    owners, used = [nodes], [tree.condition[nodes]]
+    while len(used[-1]):
+        following = tree.conditions.fallback[used[-1]]
+        owners.append(owners[-1][following != NONE])
+        used.append(following[following != NONE])
+    owner = np.concatenate(owners)
+    in_turn = np.concatenate(used)[np.argsort(owner, kind="stable")]
+    return in_turn, np.bincount(owner, minlength=len(tree))
+
+
+def _store_conditions(conditions: Conditions, used: Array) -> Record:
+    kind, names = conditions.kind[used], {code: name for name, code in KINDS.items()}
+    n_codes = np.diff(conditions.start)[used] * np.isin(kind, (SUBSET, OBLIQUE))
+    listed = spans(conditions.start[used], n_codes)
+    thresholds = np.where(np.isin(kind, (MULTIWAY, SUBSET)), 0.0, conditions.threshold[used])
+    stored = thresholds.tolist()
+    for index in np.flatnonzero(~np.isfinite(thresholds)):
+        stored[index] = store_value(stored[index])
+    return {
+        "kind": [names[code] for code in kind.tolist()],
+        "column": conditions.column[used].tolist(),
+        "threshold": stored,
+        "n_codes": n_codes.tolist(),
+        "codes": conditions.codes[listed].tolist(),
+        "sides": conditions.sides[listed].tolist(),
+        "coefficients": conditions.coefficients[listed].tolist(),
+    }
+
+
+def _read_conditions(record: Record, n_conditions: Array, columns: Sequence[Column]) -> Conditions:
+    count = int(n_conditions.sum())
+    names = items(record, "kind", str, length=count)
+    require(set(names) <= set(KINDS), "a condition is of an unknown kind")
+    fallback = np.arange(count) + 1
+    fallback[offsets(n_conditions)[1:][n_conditions > 0] - 1] = NONE
+    start = offsets(integers(record, "n_codes", count))
+    thresholds = [*map(read_value, items(record, "threshold", int, float, dict, length=count))]
+    require(
+        all(type(cut) is float or (type(cut) is int and abs(cut) < LARGEST) for cut in thresholds),
+        "a threshold is not a number",
+    )
+    conditions = Conditions.of(
+        integers(record, "column", count, high=len(columns) - 1),
+        np.array([KINDS[name] for name in names]),
+        np.array(thresholds, float),
+        fallback,
+        start,
+        integers(record, "codes", int(start[-1])),
+        integers(record, "sides", int(start[-1]), high=MOST_SIDES - 1),
+        numbers(record, "coefficients", int(start[-1]), -LARGEST),
+    )
+    _check_conditions(conditions, columns)
+    _check_lists(conditions, columns)
+    return conditions
+
+
+def _check_conditions(conditions: Conditions, columns: Sequence[Column]) -> None:
+    kind, cut = conditions.kind, conditions.threshold
+    column_kind = np.array([column.kind for column in columns])[conditions.column]
+    n_categories = np.array([len(column.categories) for column in columns])[conditions.column]
+    is_cut = np.isin(kind, (THRESHOLD, REVERSED))
+    suits = np.where(is_cut, column_kind != "category", n_categories > 0)
+    require(suits | (kind == OBLIQUE), "a condition does not suit its column")
+    is_inside = np.select(
+        [column_kind == "number", column_kind == "ordered"],
+        [~np.isnan(cut), (cut >= 0) & (cut < n_categories)],
+        (cut >= FIRST_MOMENT) & (cut < END_OF_MOMENTS),
+    )
+    require(is_inside[is_cut], "a threshold lies outside its column's values")
+    require(~np.isnan(cut), "a threshold is not a number")
+
+
+def _check_lists(conditions: Conditions, columns: Sequence[Column]) -> None:
+    kind, codes, n_codes = conditions.kind, conditions.codes, np.diff(conditions.start)
+    has_list = np.isin(kind, (SUBSET, OBLIQUE))
+    require((n_codes > 0) == has_list, "'n_codes' does not suit the conditions")
+    owner = np.repeat(np.arange(len(kind)), n_codes)
+    is_term = kind[owner] == OBLIQUE
+    summable = [index for index, column in enumerate(columns) if column.kind == "number"]
+    require(np.isin(codes[is_term], summable), "a sum lists what is not a numeric column")
+
+    owner, codes, sides = owner[~is_term], codes[~is_term], conditions.sides[~is_term]
+    n_categories = np.array([len(column.categories) for column in columns])[conditions.column]
+    require(codes < n_categories[owner], "a subset lists an unknown category")
+    require((np.diff(codes) > 0) | (np.diff(owner) > 0), "a subset's codes are out of order")
+    n_sides = np.bincount(np.unique(owner * MOST_SIDES + sides) // MOST_SIDES, minlength=len(kind))
+    require((sides < n_sides[owner]) & (n_sides[owner] > 1), "a subset has an empty side")
+    has_surrogate = conditions.fallback != NONE
+    in_chain = has_surrogate | np.roll(has_surrogate, 1)
+    is_multiway = (kind == MULTIWAY) | (n_sides > 2)
+    require(~is_multiway[in_chain], "a multiway split has or is a surrogate")
+
+
+def _check_shape(tree: Tree) -> None:
+    parent, branch = tree.parent[1:], tree.branch[1:]
+    require(tree.parent[0] == NONE, "the first node is not the root")
+    require((parent >= 0) & (parent <= np.arange(len(parent))), "a node comes before its parent")
+    require(np.diff(parent) >= 0, "the nodes are not in breadth-first order")
+    has_children = tree.routes.n_children > 0
+    require(has_children != tree.is_leaf, "a leaf has children, or a split has none")
+    require(branch < tree.n_branches[parent], "a node hangs on a branch that its parent lacks")
+    require((np.diff(branch) > 0) | (np.diff(parent) > 0), "a node's branches are out of order")
+
+
+def _check_statistics(tree: Tree) -> None:
+    is_classes = isinstance(tree.target, Classes)
+    require((tree.stats if is_classes else tree.stats[:, 2]) >= 0, "a node has a negative total")
+    require(is_classes or abs(tree.stats[:, 1]) <= 2 * MAX_MAGNITUDE, "a mean is too large")
+    require((tree.weight > 0) & (tree.size > 0), "a node has no rows")
+    require(tree.sum_of_children(tree.share) <= 1 + 1e-6, "a node's shares add up to over 1")

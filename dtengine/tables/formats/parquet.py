@@ -1,0 +1,85 @@
+"""Parquet files."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from dtengine.runtime.errors import DataError
+from dtengine.tables import limits
+from dtengine.tables.grid import Grid
+from dtengine.tables.model import Findings, quote
+
+
+def read_parquet(data: bytes, findings: Findings) -> tuple[list[str], Grid]:
+    try:
+        return _read(data, findings)
+    except DataError:
+        raise
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise DataError(
+            "The Parquet file is damaged or cut off. Save or download it again."
+        ) from error
+
+
+def _read(data: bytes, findings: Findings) -> tuple[list[str], Grid]:
+    file = pq.ParquetFile(pa.BufferReader(data))
+    metadata, schema = file.metadata, file.schema_arrow
+    limits.check_shape(metadata.num_rows, len(schema))
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    limits.check_unpacked(sum(group.total_byte_size for group in groups))
+
+    fields = []
+    for field in schema:
+        if _is_text(field.type) or _is_scalar(field.type):
+            fields.append(field)
+        else:
+            findings.warn("columns", f"{quote(field.name)} holds {field.type} and was left out.")
+    fields = [field for field in fields if not field.name.startswith("__index_level_")]
+    if not fields or not metadata.num_rows:
+        raise DataError("The Parquet file has no rows or no usable column. Choose another file.")
+
+    # Text stays packed until its full size is known: one long value can fill every row.
+    texts = [field.name for field in fields if _is_text(field.type)]
+    file = pq.ParquetFile(pa.BufferReader(data), metadata=metadata, read_dictionary=texts)
+    table = file.read(list(dict.fromkeys(field.name for field in fields)))
+    table.validate(full=True)
+    limits.check_unpacked(sum(map(_text_size, table.columns)))
+    declared = {field.name: field.type for field in fields}
+    columns = [
+        _convert(column, declared[name])
+        for name, column in zip(table.column_names, table.columns, strict=True)
+    ]
+    return table.column_names, Grid(columns, np.arange(len(table)) + 1)
+
+
+def _is_text(kind: pa.DataType) -> bool:
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def _is_scalar(kind: pa.DataType) -> bool:
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return pa.types.is_primitive(kind) or pa.types.is_decimal(kind) or pa.types.is_null(kind)
+
+
+def _text_size(column: pa.ChunkedArray) -> int:
+    if not pa.types.is_dictionary(column.type) or not _is_text(column.type):
+        return 0
+    lengths = (pc.binary_length(chunk.dictionary).take(chunk.indices) for chunk in column.chunks)
+    return sum(pc.sum(chunk).as_py() or 0 for chunk in lengths)
+
+
+def _convert(column: pa.ChunkedArray, declared: pa.DataType) -> pa.ChunkedArray:
+    kind = column.type
+    if pa.types.is_dictionary(declared) and _is_text(kind):
+        return column.cast(pa.dictionary(pa.int32(), pa.string(), declared.ordered))
+    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+        return column.cast(pa.timestamp("us"), safe=False)
+    if pa.types.is_duration(kind):
+        return pa.chunked_array([pa.array(column.to_pandas().dt.total_seconds())])
+    if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+        return column.cast(pa.float64())
+    if pa.types.is_integer(kind) and (pc.max(column).as_py() or 0) < 2**53:
+        return column.cast(pa.int64())
+    return column.cast(pa.string())

@@ -1,0 +1,182 @@
+"""From a grid of cells to named columns: titles, units, totals and footnotes come off."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from dtengine.runtime.errors import DataError
+from dtengine.tables.grid import PADDING, Grid, is_filled, to_mask
+from dtengine.tables.layout.header import Row, Sample, count_filled, sample_height
+from dtengine.tables.layout.other_rows import without_header_copies, without_summaries
+from dtengine.tables.model import Findings, quote
+from dtengine.tables.values.cells import tidy
+
+RULE = re.compile(r"[-=+:]{3,}|")
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str]
+    body: Grid
+    header_row: int
+
+
+def lay_out(
+    grid: Grid,
+    header_row: int | None,
+    findings: Findings,
+    *,
+    unfinished: bool,
+    every_row: bool = False,
+) -> Layout:
+    """Find the table in a grid. An unfinished grid is from a file with no final line end."""
+    if not len(grid):
+        raise DataError("There is no table: every cell is empty. Choose a file with data in it.")
+    if header_row:
+        grid = _from_row(grid, header_row)
+    height = sample_height(len(grid.columns))
+    rows = grid.texts(0, height)
+    rules = [i for i, row in enumerate(rows[:-1]) if _is_rule(row) and (i or not header_row)]
+    if rules:
+        grid = grid.without(rules)
+        rows = grid.texts(0, height)
+    sample = Sample(rows, grid.rows[:height].tolist())
+    top = sample.find_top(0 if header_row else None)
+    header, first_data = top.header, top.first_data
+    if header_row == 0:
+        header, first_data = None, sample.first_row_of_table()
+    elif header is None:
+        findings.tell("header", "No header was found, so the columns are numbered.")
+
+    if skipped := first_data if header is None else header:
+        text = f"Left out above the table: {grid.cite(range(skipped))}."
+        (findings.warn if header is None else findings.tell)("header", text)
+    if every_row and header is not None:
+        first_data = header + 1
+    elif header is not None and top.units is not None:
+        findings.warn("units", f"Left out as a row of units: {grid.cite([top.units])}.")
+
+    if header_row is None and (doubtful := sample.doubtful_row(first_data)) is not None:
+        findings.warn(
+            "header",
+            f"No value in {grid.cite([doubtful])} occurs again. If it holds the column "
+            "names, choose it as the header row.",
+        )
+    elif header_row is None and (doubt := sample.doubt_about(top)):
+        first = first_data if header is None else header
+        findings.warn("header", f"The table starts with {grid.cite([first])}, which {doubt}")
+
+    body = grid.between(first_data)
+    if not every_row:
+        body = without_summaries(body, sample, findings)
+    names = [""] * len(grid.columns)
+    if header is not None:
+        if not every_row:
+            body = without_header_copies(body, rows[header], findings)
+        names = _header_names(grid, header, body, findings)
+    if not len(body):
+        raise DataError("The table has a header but no rows of data. Add rows below the header.")
+    _check_row_lengths(names, body, unfinished, findings)
+    names, body = _without_blank_columns(names, body, header is not None, findings)
+    number = 0 if header is None else int(grid.rows[header])
+    return Layout(distinct_names(names, findings), body, number)
+
+
+def distinct_names(names: list[str], findings: Findings) -> list[str]:
+    """Blank names become "column 3" and repeated ones "age (2)"."""
+    names = [tidy(name.strip(PADDING)) for name in names]
+    written = set(names)
+    distinct: dict[str, None] = {}
+    for position, name in enumerate(names, start=1):
+        stem = candidate = name or f"column {position}"
+        copy = 1
+        while candidate in distinct or (candidate != name and candidate in written):
+            copy += 1
+            candidate = f"{stem} ({copy})"
+        if name and candidate != name:
+            findings.tell("names", f"Another column named {quote(name)} is {quote(candidate)}.")
+        distinct[candidate] = None
+    return list(distinct)
+
+
+def _from_row(grid: Grid, number: int) -> Grid:
+    if number not in grid.rows:
+        raise DataError(f"Row {number} is empty, so it cannot be the header. Choose another row.")
+    return grid.between(int(np.searchsorted(grid.rows, number)))
+
+
+def _is_rule(row: Row) -> bool:
+    """A line drawn with dashes, as in Markdown, or a code fence."""
+    return all(RULE.fullmatch(cell) for cell in row) or row[0].startswith("```")
+
+
+def _header_names(grid: Grid, header: int, body: Grid, findings: Findings) -> Row:
+    names = grid.texts(header, header + 1)[0]
+    length = sum(column[header].is_valid for column in grid.columns)
+    beyond = [is_filled(column) for column in body.columns[length:]]
+    overlong = np.flatnonzero(np.any(beyond, axis=0))
+    if len(overlong) == len(body) > 0 and not np.any(beyond[1:]):
+        findings.tell("names", "The header is one name short, so the first column has no name.")
+        return ["", *names[:-1]]  # as R writes its row names
+    if len(overlong):
+        raise DataError(
+            f"There are more cells than the header's {length} in "
+            f"{body.cite(overlong)}. Put quotation marks around a value that "
+            "contains the separator, or choose another separator or header row."
+        )
+    if header and grid.rows[header - 1] + 1 == grid.rows[header]:
+        above = grid.texts(header - 1, header)[0]
+        above[length:] = [""] * (len(above) - length)
+        if count_filled(above) > 1:  # a name may stand in the upper of two header rows
+            return [name or upper for name, upper in zip(names, above, strict=True)]
+    return names
+
+
+def _check_row_lengths(names: Row, body: Grid, unfinished: bool, findings: Findings) -> None:
+    ragged = [column for column in body.columns if column.null_count]
+    if not ragged:
+        return
+    lengths = np.full(len(body), len(body.columns))
+    for column in ragged:
+        lengths -= to_mask(column.is_null())
+    counts = np.bincount(lengths)
+    usual = np.flatnonzero(counts == counts.max())[-1]
+    odd = np.flatnonzero(lengths != usual).tolist()
+    if odd == [len(body) - 1] and unfinished and lengths[-1] < usual:
+        raise DataError(
+            f"The file seems cut off: it ends in {body.cite(odd)}, after {lengths[-1]} "
+            f"of {usual} cells. Save or download it again, or delete that row."
+        )
+    if odd:
+        findings.warn(
+            "shape",
+            f"Most rows have {usual} cells, but not {body.cite(odd)}. Cells were counted "
+            "from the left, and absent ones are missing.",
+        )
+    elif any(names[usual:]):
+        findings.warn(
+            "shape",
+            f"Every row has {usual} cells, but the header has more names. Cells were counted from "
+            "the left: check that no name holds the separator.",
+        )
+
+
+def _without_blank_columns(
+    names: Row, body: Grid, has_header: bool, findings: Findings
+) -> tuple[Row, Grid]:
+    kept: list[int] = []
+    for position, (name, column) in enumerate(zip(names, body.columns, strict=True)):
+        if not name:
+            filled = np.flatnonzero(is_filled(column))
+            if not len(filled):
+                continue
+            if has_header and 2 * len(filled) < len(body):
+                findings.warn(
+                    "shape",
+                    f"Column {len(kept) + 1} has no name and few values, such as "
+                    f"{quote(column[filled[0]].as_py())} in row {body.rows[filled[0]]}. "
+                    "Check that the row's cells have not slipped.",
+                )
+        kept.append(position)
+    return [names[p] for p in kept], Grid([body.columns[p] for p in kept], body.rows)

@@ -1,0 +1,152 @@
+"""Rows below the header that are not data: totals, footnotes and copies of the header."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dtengine.runtime.threads import parallel_map
+from dtengine.tables import buffers
+from dtengine.tables.grid import PADDING, Grid, to_mask
+from dtengine.tables.layout.header import FIGURE, Row, Sample, count_filled
+from dtengine.tables.model import Findings
+from dtengine.tables.values.bare_numbers import read_bare_numbers
+from dtengine.tables.values.cells import Cells
+from dtengine.tables.values.numeric import parse_numbers
+
+TAIL_ROWS = 20
+TOTAL = re.compile(
+    r"(grand |sub-?)?totals?( \w+)?|sum|summe|gesamt|totale?|totaal|итого"
+    r"|[合总總小共]\s*[计計]|总和|汇总",
+    re.IGNORECASE,
+)
+AVERAGE = re.compile(r"average|avg\.?|mean|median|mittelwert|平均[值分数]?|均值", re.IGNORECASE)
+SUBTOTALS = ("Subtotal", "subtotal", "SUBTOTAL", "Sub-total", "小计", "小計")
+# These may be categories, as in "Partial" and "Total", unless their rows add up.
+TOTALS = ("Total", "total", "TOTAL", "合计", "总计", "合計", "總計")
+GROUP_TOTAL = re.compile(r".+?( (?:sub)?total| ergebnis| ?(?:汇总|合计|小计))", re.IGNORECASE)
+FOOTNOTE = re.compile(r"[#*`(注]|.*[:：]")
+
+
+def without_summaries(body: Grid, sample: Sample, findings: Findings) -> Grid:
+    body = _without_group_totals(_without_footer(body, sample, findings), findings)
+    labels = body.columns[:2]
+    subtotals = []
+    for column, rows in zip(labels, parallel_map(_labelled_totals, labels, len(body)), strict=True):
+        is_sure = to_mask(pc.is_in(_trimmed(column, rows), pa.array(SUBTOTALS)))
+        subtotals.append(rows if _add_up(body, rows[~is_sure], sample) else rows[is_sure])
+    if len(found := np.unique(np.concatenate(subtotals))):
+        findings.warn("footer", f"Left out as subtotals: {body.cite(found)}.")
+    return body.without(found)
+
+
+def without_header_copies(body: Grid, header: Row, findings: Findings) -> Grid:
+    """Files that were joined repeat their header."""
+    if len(body.columns) < 2:
+        return body
+    last = max(position for position, name in enumerate(header) if name)
+    copies = _rows_holding(body.columns[last], [header[last]])
+    for column, name in zip(body.columns, header, strict=True):
+        if len(copies):
+            copies = copies[to_mask(pc.equal(_trimmed(column, copies), name))]
+    if len(copies):
+        findings.warn("header", f"Left out as a second header: {body.cite(copies)}.")
+    return body.without(copies)
+
+
+def _labelled_totals(column: pa.ChunkedArray) -> np.ndarray:
+    return _rows_holding(column, SUBTOTALS + TOTALS)
+
+
+def _rows_holding(column: pa.ChunkedArray, texts: Sequence[str]) -> np.ndarray:
+    endings = {text.encode()[-3:] for text in texts}
+    if not any(buffers.holds(buffers.unpack(chunk)[0], *endings) for chunk in column.chunks):
+        return np.arange(0)  # found out in a tenth of the time
+    return np.flatnonzero(to_mask(pc.is_in(pc.utf8_trim(column, PADDING), pa.array(texts))))
+
+
+def _trimmed(column: pa.ChunkedArray, rows: np.ndarray) -> pa.ChunkedArray:
+    return pc.utf8_trim((column.take(rows) if len(rows) else column[:0]).fill_null(""), PADDING)
+
+
+def _add_up(body: Grid, rows: np.ndarray, sample: Sample) -> bool:
+    """Whether the first of these rows hold the sums of their groups in some column."""
+
+    def is_sum(column: pa.ChunkedArray, above: int, row: int) -> bool:
+        numbers = _numbers(column[above + 1 : row + 1])
+        parts = np.nan_to_num(numbers[:-1])
+        return bool(np.count_nonzero(parts) > 1 and np.isclose(parts.sum(), numbers[-1]))
+
+    groups = list(pairwise([-1, *rows[:3].tolist()]))
+    columns = (body.columns[position] for position in sample.figures[:20])
+    return bool(groups) and any(all(is_sum(c, *group) for group in groups) for c in columns)
+
+
+def _numbers(column: pa.ChunkedArray) -> np.ndarray:
+    if bare := read_bare_numbers(column, ".", None):  # a group can be most of a long table
+        return bare[0]
+    cells = Cells("", column, np.arange(len(column)))
+    return cells.spread(parse_numbers(cells, np.ones(len(cells.values), bool), None, None).values)
+
+
+def _without_footer(body: Grid, sample: Sample, findings: Findings) -> Grid:
+    start = max(1, len(body) - TAIL_ROWS)
+    tail = body.texts(start, len(body))
+    end = len(body)
+    # Blank rows set a footnote apart, unless they stand between the data rows as well.
+    gaps = np.flatnonzero(np.diff(body.rows) > 1) + 1
+    wide = [i for i, row in enumerate(tail, start) if count_filled(row) >= min(3, sample.width)]
+    last_data = max((i for i in wide if not _is_summary(tail[i - start], sample)), default=0)
+    set_apart = min(gaps[gaps > last_data], default=end) if np.sum(gaps <= last_data) < 3 else end
+    while end > start:
+        row = tail[end - 1 - start]
+        if not _is_summary(row, sample) and not _is_footnote(row, end > set_apart, sample):
+            break
+        end -= 1
+    if end < len(body):
+        cited = body.cite(range(end, len(body)))
+        findings.warn("footer", f"Left out as totals or notes below the table: {cited}.")
+    return body.between(0, end)
+
+
+def _is_summary(row: Row, sample: Sample) -> bool:
+    position, label = next((p, cell) for p, cell in enumerate(row) if cell)
+    if not sample.figures or sum(other[position] == label for other in sample.rows) > 1:
+        return False  # a label that recurs is a category
+    label = label.rstrip(":： ")
+    if TOTAL.fullmatch(label):
+        return True
+    # "Average" may be a grade, but not where a number belongs or in a row with gaps.
+    odd = position in sample.figures or count_filled(row) < sample.width
+    return odd and bool(AVERAGE.fullmatch(label))
+
+
+def _is_footnote(row: Row, set_apart: bool, sample: Sample) -> bool:
+    filled = count_filled(row)
+    position, first = next((p, cell) for p, cell in enumerate(row) if cell)
+    if filled >= sample.width or filled > 2:
+        return False
+    if FIGURE.fullmatch(first):
+        return set_apart and filled == 1 and sample.width > 2
+    misplaced = position in sample.figures and len(first) > 3
+    if filled == 2:
+        return first.endswith((":", "：")) or (set_apart and misplaced)
+    return set_apart or misplaced or bool(FOOTNOTE.match(first))
+
+
+def _without_group_totals(body: Grid, findings: Findings) -> Grid:
+    """Excel ends each group with a row such as "North Total", so the last row is one too."""
+    last = body.texts(len(body) - 1, len(body))[0] if len(body) else []
+    for column, cell in zip(body.columns, last, strict=False):
+        if not (found := GROUP_TOTAL.fullmatch(cell)):
+            continue
+        labels = pc.utf8_trim(column, PADDING)
+        rows = np.flatnonzero(to_mask(pc.ends_with(labels, found[1])))
+        groups = pc.utf8_slice_codeunits(labels.take(rows), 0, -len(found[1]))
+        if len(groups.unique()) == len(rows) and pc.all(pc.is_in(groups, labels)).as_py():
+            findings.warn("footer", f"Left out as subtotals: {body.cite(rows)}.")
+            return _without_group_totals(body.without(rows), findings)  # groups can nest
+    return body

@@ -1,0 +1,260 @@
+"""Deciding what kind each column is, and saying so where that is in doubt."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dtengine.runtime.errors import DataError
+from dtengine.runtime.threads import parallel_map
+from dtengine.tables.grid import Grid, to_mask
+from dtengine.tables.model import Findings, ReadOptions, quote
+from dtengine.tables.values import dates, doubts, numeric, words
+from dtengine.tables.values.bare_numbers import read_bare_numbers
+from dtengine.tables.values.cells import MOST_CATEGORIES, NUMBER_GAPS, TEXT_GAPS, Cells
+
+# With no more numbers than this, a recurring word is one more category: 2, 3, 4, "5more".
+FEW_NUMBERS = 10
+
+
+def read_columns(
+    names: list[str], body: Grid, options: ReadOptions, decimal: str | None, findings: Findings
+) -> pd.DataFrame:
+    for name in dict(options.orders) | dict(options.kinds):
+        if name not in names:
+            findings.warn("options", f"There is no column {quote(name)} to give a kind.")
+    readers = [ColumnReader(body.rows, options, decimal) for _ in names]
+    # The slowest first, so that no thread is left with it at the end.
+    order = sorted(
+        range(len(names)), key=lambda position: -body.columns[position].get_total_buffer_size()
+    )
+    done = parallel_map(
+        lambda position: readers[position].read(names[position], body.columns[position]),
+        order,
+        len(body) * len(names),
+    )
+    columns = [done[place] for place in np.argsort(order)]
+    for reader in readers:
+        findings.add(reader.findings)
+    frame = pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
+    doubts.check_last_row(frame, body.rows[-1], findings)
+    return frame
+
+
+class ColumnReader:
+    """Types one column, with findings of its own so that their order never depends on threads."""
+
+    def __init__(self, rows: np.ndarray, options: ReadOptions, decimal: str | None) -> None:
+        self.rows = rows
+        self.options = options
+        self.decimal = decimal
+        self.orders = dict(options.orders)
+        self.kinds = dict.fromkeys(self.orders, "ordered") | dict(options.kinds)
+        self.findings = Findings()
+
+    def read(self, name: str, column: pa.ChunkedArray) -> pd.Series | np.ndarray:
+        kind = self.kinds.get(name)
+        if column.type != pa.string():
+            return self._read_typed(name, column, kind)
+        may_be_numbers = kind in (None, "number")
+        if may_be_numbers and (
+            bare := read_bare_numbers(column, self.decimal, self.options.missing)
+        ):
+            numbers, markers = bare
+            self.findings.markers |= markers
+            if kind is None:
+                doubts.check_day_counts(name, numbers, self.findings)
+                doubts.check_months(name, column, numbers, self.findings)
+            return self._without_marked(numbers)
+        may_be_dates = kind in (None, "date")
+        is_unmarked = not (self.options.missing or column.null_count)
+        if may_be_dates and is_unmarked and (moments := dates.read_iso_dates(column)) is not None:
+            return moments
+        cells = Cells(name, column, self.rows)
+        gaps = self._gaps(cells, NUMBER_GAPS)
+        values = None
+        if gaps.all() and kind is None and not self._words_of_their_own(cells):
+            values = np.full(len(gaps), np.nan)
+        if values is None and may_be_dates:
+            values = self._dates(cells, ~gaps, forced=kind is not None)
+        if values is None and may_be_numbers:
+            values = self._numbers(cells, ~gaps, forced=kind is not None)
+        if values is None:
+            return self._categories(cells, kind)
+        self._record_gaps(cells, gaps)
+        return cells.spread(self._without_marked(values))
+
+    def _without_marked(self, values: np.ndarray) -> np.ndarray:
+        """A marker such as -999 also stands for -999.00."""
+        for marker in self.options.missing or ():
+            is_number = values.dtype.kind in "if" and re.fullmatch(r"-?\d+(\.\d+)?", marker)
+            if is_number and (is_marked := values == float(marker)).any():
+                values = np.where(is_marked, np.nan, values)
+                self.findings.markers.add(marker)
+        return values
+
+    def _read_typed(
+        self, name: str, column: pa.ChunkedArray, kind: str | None
+    ) -> pd.Series | np.ndarray:
+        """A column whose file gives its type. It goes through text only to change that."""
+        nominal = pa.types.is_dictionary(column.type)
+        own = "category" if nominal else "date" if pa.types.is_timestamp(column.type) else "number"
+        series = column.to_pandas()
+        if nominal:
+            declared = series.cat.categories
+            series = series.cat.remove_categories(
+                declared[declared.isin(self.options.missing or ())]
+            )
+            if kind == "ordered" and name not in self.orders:
+                return series.cat.as_ordered()
+            if kind in (None, own):
+                return series.cat.as_unordered() if kind else series
+        elif kind in (None, own) and not self.options.missing and not np.isinf(series).any():
+            return series
+        texts = pa.array(series.astype("str"), pa.string())
+        if own == "number":
+            texts = pc.replace_substring_regex(texts, r"\.0$", "")
+        return self.read(name, pa.chunked_array([texts]))
+
+    def _gaps(self, cells: Cells, usual: frozenset[str]) -> np.ndarray:
+        if self.options.missing is not None:
+            return to_mask(pc.is_in(cells.values, pa.array(["", *self.options.missing])))
+        short = np.asarray(pc.binary_length(cells.values)) <= 8
+        if short.any():
+            lowered = pc.ascii_lower(cells.values.filter(short))
+            short[short] = to_mask(pc.is_in(lowered, pa.array(list(usual))))
+        return short
+
+    def _words_of_their_own(self, cells: Cells) -> bool:
+        """Whether a column without numbers has words such as None, which are then values."""
+        return not self._gaps(cells, TEXT_GAPS).all()
+
+    def _record_gaps(self, cells: Cells, gaps: np.ndarray) -> None:
+        self.findings.markers.update(filter(None, cells.texts(gaps)))
+
+    def _dates(self, cells: Cells, known: np.ndarray, forced: bool) -> np.ndarray | None:
+        if not forced and not self._may_be_dates(cells, known):
+            return None
+        found = dates.parse_dates(cells, known)
+        strays = known & ~found.readable
+        is_doubtful = not forced and strays.any()
+        if is_doubtful and cells.count(strays) > max(1, 0.1 * cells.count(known)):
+            if cells.count(strays) < cells.count(found.readable):
+                self.findings.warn(
+                    "stray", f"{cells.cite(strays)} is not a date, so the column was kept as text."
+                )
+            return None
+        if is_doubtful and cells.count(strays) >= cells.count(found.readable):
+            return None
+        values = dates.settle_year(cells, found, self.options, self.findings)
+        if values is None:
+            values = dates.settle_order(cells, found, self.options.day_first, self.findings)
+        if forced:
+            values = np.where(strays, dates.dates_from_numbers(cells.values), values)
+        self._report_strays(cells, known, np.isnat(values), "date")
+        return values
+
+    def _numbers(self, cells: Cells, known: np.ndarray, forced: bool) -> np.ndarray | None:
+        if not forced and not self._may_be_numbers(cells, known):
+            return None
+        numbers = numeric.parse_numbers(cells, known, self.options.decimal, self.decimal)
+        values = numbers.values
+        if np.isnan(values).all() and not forced:
+            return None
+        # The commonest unit is the column's. "5 g" among kilograms is not a number of them.
+        units = pc.replace_substring_regex(numbers.units, r"(\w\w)s$", r"\1").dictionary_encode()
+        has_unit = to_mask(pc.not_equal(numbers.units, "")) & ~np.isnan(values)
+        if has_unit.any():
+            codes = units.indices.to_numpy()
+            usual = int(np.bincount(codes[has_unit], cells.counts[has_unit]).argmax())
+            is_word = units.dictionary[usual].as_py().isalpha()
+            if is_word and 2 * cells.count(has_unit) < cells.count(known):
+                usual = -1  # "5 more" among bare numbers
+            values[has_unit & (codes != usual)] = np.nan
+        if not forced and not self._is_numeric(cells, known, ~np.isnan(values)):
+            return None
+        numeric.report_notation(cells, numbers, self.findings)
+        self._report_strays(cells, known, np.isnan(values), "number")
+        return values.astype(np.int64) if numbers.whole and not np.isnan(values).any() else values
+
+    def _may_be_numbers(self, cells: Cells, known: np.ndarray) -> bool:
+        if not (known.any() and cells.mostly_match(numeric.RESEMBLES_NUMBER, known)):
+            return False
+        if (codes := known & numeric.are_codes(cells.values)).any():
+            self.findings.tell("codes", f"{cells.cite(codes)} is a code, so the column is text.")
+            return False
+        return self._worth_parsing(
+            cells,
+            lambda some, mask: ~np.isnan(numeric.parse_numbers(some, mask, None, None).values),
+        )
+
+    def _may_be_dates(self, cells: Cells, known: np.ndarray) -> bool:
+        resembles = known.any() and cells.mostly_match(dates.RESEMBLES_DATE, known)
+        return bool(resembles) and self._worth_parsing(
+            cells, lambda some, mask: dates.parse_dates(some, mask).readable
+        )
+
+    def _worth_parsing(
+        self, cells: Cells, readable: Callable[[Cells, np.ndarray], np.ndarray]
+    ) -> bool:
+        """Try a sample of a long column: addresses and serial numbers also start with digits."""
+        if len(cells.values) <= MOST_CATEGORIES:
+            return True
+        sample = cells.sample()
+        known = ~self._gaps(sample, NUMBER_GAPS)
+        is_telling = sample.count(known) >= 100
+        return not is_telling or 4 * sample.count(readable(sample, known)) >= sample.count(known)
+
+    def _is_numeric(self, cells: Cells, known: np.ndarray, read: np.ndarray) -> bool:
+        strays = known & ~read
+        good, bad = cells.count(read), cells.count(strays)
+        many = read.sum() > FEW_NUMBERS
+        if bad == 0 or (bad <= max(1, good / 50) and good >= 2 * bad):
+            return True
+        if many and (good >= 4 * bad or (good >= bad and strays.sum() <= 3)):
+            return True
+        if good >= bad:
+            report = self.findings.warn if many or bad == strays.sum() else self.findings.tell
+            report(
+                "stray",
+                f"{cells.cite(strays)} is not a number, so the column was kept as categories. "
+                "Set its kind to number to make such cells missing.",
+            )
+        return False
+
+    def _report_strays(
+        self, cells: Cells, known: np.ndarray, unread: np.ndarray, kind: str
+    ) -> None:
+        strays = known & unread
+        if strays.any() and unread.all():
+            raise DataError(
+                f"No cell is a {kind}, starting with {cells.cite(strays)}. "
+                "Choose another kind for the column."
+            )
+        if strays.any():
+            self.findings.warn(
+                "stray",
+                f"{cells.cite(strays)} is not a {kind} like the others, and was read as missing. "
+                "Correct the file, or set the column's kind to category.",
+            )
+
+    def _categories(self, cells: Cells, kind: str | None) -> pd.Series:
+        gaps = self._gaps(cells, TEXT_GAPS)
+        if self.options.missing is None:
+            gaps &= ~words.meant_as_values(cells, gaps)
+        self._record_gaps(cells, gaps)
+        values = cells.values
+        if self.options.merge_spellings:
+            values = words.merge_spellings(cells, ~gaps, self.findings)
+        texts = cells.column
+        if gaps.any() or values is not cells.written:
+            texts = cells.spread(pc.if_else(gaps, None, values))
+        series = pd.Series(texts.cast(pa.large_string()), dtype="str", copy=False)
+        if kind == "ordered":
+            return words.put_in_order(
+                cells.name, series, self.orders.get(cells.name), self.findings
+            )
+        return series

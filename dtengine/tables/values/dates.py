@@ -1,0 +1,242 @@
+"""Dates, with or without a time of day."""
+
+import datetime
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dtengine.tables import buffers
+from dtengine.tables.grid import to_mask
+from dtengine.tables.model import Findings, ReadOptions
+from dtengine.tables.values.cells import FULL_WIDTH, Cells, matches, rewrite
+
+MONTH_NAMES = (
+    "january february march april may june july august september october november december"
+)
+MONTHS = {
+    spelling: number
+    for number, name in enumerate(MONTH_NAMES.split(), start=1)
+    for spelling in (name, name[:3], name[:4])
+}
+RESEMBLES_DATE = re.compile(
+    r"\d{1,4} ?[-/.年／－] ?\d{1,2} ?[-/.月／－]|\d{4}[-/]\d\d$"
+    r"|(\d\d?\w{0,2}[ -])?(jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*\.?[ ,-]+\d",
+    re.IGNORECASE,
+)
+YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)")
+CHINESE = re.compile(r"(\d{4}) ?年 ?(\d\d?) ?月(?: ?(\d\d?) ?[日号]?)?")
+YEAR_AND_MONTH = re.compile(r"((?:19|20)\d\d)(?:[-/](?=\d\d)|\.)(\d\d?)()")
+YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)")
+DAY_AND_NAME = re.compile(
+    r"(?P<day>\d\d?)(st|nd|rd|th)?[ -](?P<month>[a-z]+)\.?[ ,-]+(?P<year>\d+)"
+)
+NAME_AND_DAY = re.compile(
+    r"(?P<month>[a-z]+)\.?[ -]((?P<day>\d\d?)(st|nd|rd|th)?[ ,-]+)?(?P<year>\d{4})"
+)
+TIME = (
+    r"^(?:(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:[.,]\d+)?))?"
+    r" ?(?P<half>[ap]m)? ?"
+    r"(?:z|utc|(?P<sign>[+-])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?)?$"
+)
+UNUSUAL = r"[\x{ff01}-\x{ff5e}\x{202f}时点午]"
+NO_DATE = np.datetime64("NaT", "us")
+SERIAL_ZERO = np.datetime64("1899-12-30", "us")
+
+
+@dataclass(frozen=True)
+class Dates:
+    """A column's distinct values, read with the day first and with the month first."""
+
+    day_first: np.ndarray
+    month_first: np.ndarray
+    year_first: np.ndarray | None = None  # if every date is like 24/01/05
+
+    @property
+    def readable(self) -> np.ndarray:
+        return ~np.isnat(self.day_first) | ~np.isnat(self.month_first)
+
+
+def read_iso_dates(values: pa.ChunkedArray) -> np.ndarray | None:
+    """The quick way, if every value is ISO 8601 or null. Failing is slow, so it starts small."""
+    try:
+        values[:10].cast(pa.timestamp("us"))
+        chunks = [chunk.cast(pa.timestamp("us")) for chunk in values.chunks]
+    except pa.ArrowInvalid:
+        return None
+    return np.require(pa.chunked_array(chunks, pa.timestamp("us")), requirements="W")
+
+
+def parse_dates(cells: Cells, known: np.ndarray) -> Dates:
+    values = cells.values if known.all() else pc.if_else(known, cells.values, None)
+    if (moments := read_iso_dates(values)) is not None:
+        return Dates(moments, moments)
+    values = rewrite(values.fill_null("").combine_chunks(), UNUSUAL, _usual)
+    # Days and times of day each have few distinct values, even where moments have millions.
+    both = _split_off_times(values).dictionary_encode()
+    codes = both.indices.to_numpy()
+    is_day = np.zeros(len(both.dictionary), bool)
+    is_day[codes[::2]] = True
+    texts = (text.lower().rstrip("t ,") for text in both.dictionary.filter(is_day).to_pylist())
+    readings = np.full((3, len(is_day)), NO_DATE)
+    readings.T[is_day] = np.array(list(map(_readings, texts)), "datetime64[us]")
+    is_read = ~np.isnat(readings)
+    if not is_read[2].any() or ((is_read[0] | is_read[1]) & ~is_read[2]).any():
+        readings = readings[:2]
+    clock = _clock(pc.ascii_lower(both.dictionary)).take(codes[1::2])
+    return Dates(*(readings.take(codes[::2], axis=1) + clock))
+
+
+def settle_year(
+    cells: Cells, dates: Dates, options: ReadOptions, findings: Findings
+) -> np.ndarray | None:
+    """The dates if the year is first. It is asked if that spreads them over fewer years."""
+    if dates.year_first is None or options.year_first is False:
+        return None
+    if options.year_first:
+        return dates.year_first
+    if options.day_first is not None:
+        return None
+    is_read = ~np.isnat(dates.year_first)
+    year_last = np.where(np.isnat(dates.day_first), dates.month_first, dates.day_first)
+    n_first, n_last = (
+        len(np.unique(moments[is_read].astype("datetime64[Y]")))
+        for moments in (dates.year_first, year_last)
+    )
+    if n_last <= max(n_first, 2):
+        return None
+    twofold = is_read & ~np.isnat(year_last)
+    example = twofold.argmax()
+    findings.ask(
+        "year_first",
+        f"{cells.cite(twofold)} can be read in two ways. Is the year first or last?",
+        (f"Year first: {_spell(dates.year_first[example])}", True),
+        (f"Year last: {_spell(year_last[example])}", False),
+    )
+    return dates.year_first
+
+
+def settle_order(cells: Cells, dates: Dates, chosen: bool | None, findings: Findings) -> np.ndarray:
+    """Choose between day and month first by the dates that allow only one, or else ask."""
+    if dates.day_first is dates.month_first:
+        return dates.day_first
+    by_day, by_month = ~np.isnat(dates.day_first), ~np.isnat(dates.month_first)
+    only_day, only_month = by_day & ~by_month, by_month & ~by_day
+    twofold = by_day & by_month & (dates.day_first != dates.month_first)
+    day_first = chosen
+    if only_day.any() != only_month.any():
+        day_first = bool(only_day.any())
+        if chosen not in (None, day_first):
+            findings.warn(
+                "dates",
+                f"{cells.cite(only_day | only_month)} can only have the "
+                f"{'day' if day_first else 'month'} first, so the column was read that way.",
+            )
+    elif only_day.any():
+        findings.warn(
+            "dates",
+            f"The day is first in {cells.cite(only_day)}, but the month in "
+            f"{cells.cite(only_month)}. Write the dates in one way.",
+        )
+    if twofold.any() and day_first is None:
+        first = twofold.argmax()
+        findings.ask(
+            "day_first",
+            f"{cells.cite(twofold)} can be read in two ways. Is the day or the month first?",
+            (f"Day first: {_spell(dates.day_first[first])}", True),
+            (f"Month first: {_spell(dates.month_first[first])}", False),
+        )
+    elif (twofold | only_day | only_month).any():
+        findings.day_first = day_first
+    use_day = only_day if day_first is False else by_day
+    return np.where(use_day, dates.day_first, dates.month_first)
+
+
+def dates_from_numbers(values: pa.ChunkedArray) -> np.ndarray:
+    """Years, 20240131 and spreadsheets' day counts, for a column that is said to hold dates."""
+    moments = np.full(len(values), NO_DATE)
+    for position in np.flatnonzero(matches(values, r"^(\d{4}|\d{8}|\d{5}(\.\d+)?)$")):
+        text = values[position].as_py()
+        if text.isdecimal() and len(text) != 5:
+            moments[position] = _day(text[:4], text[4:6] or "1", text[6:]) or NO_DATE
+        else:
+            moments[position] = SERIAL_ZERO + np.timedelta64(round(float(text) * 86_400), "s")
+    return moments
+
+
+def _usual(text: str) -> str:
+    text = text.translate(FULL_WIDTH).replace("\u202f", " ")
+    text = re.sub(r"(\d)[时点](\d\d?)分?(?:(\d\d?)秒)?", _with_colons, text)
+    return re.sub(r"([上下])午 ?(.*)", lambda m: m[2] + ("am" if m[1] == "上" else "pm"), text)
+
+
+def _with_colons(found: re.Match[str]) -> str:
+    return f"{found[1]}:{found[2]:0>2}:{found[3] or '':0>2}"
+
+
+def _readings(text: str) -> tuple[datetime.date | None, ...]:
+    """With the day, the month and a short year first."""
+    day = None
+    if found := YEAR_LAST.fullmatch(text):
+        first, mark, second, year = found.groups()
+        if mark == "/" or len(text) >= 8:  # 1.2.10 is a version
+            year_first = _day(first, second, year) if len(year) == 2 else None
+            return _day(year, second, first), _day(year, first, second), year_first
+    elif found := YEAR_FIRST.fullmatch(text):
+        day = _day(found[1], found[3], found[4])
+    elif found := CHINESE.fullmatch(text) or YEAR_AND_MONTH.fullmatch(text):
+        day = _day(*found.groups())
+    elif found := DAY_AND_NAME.fullmatch(text) or NAME_AND_DAY.fullmatch(text):
+        day = _day(found["year"], MONTHS.get(found["month"], 0), found["day"])
+    return day, day, None
+
+
+def _day(year: str, month: str | int, day: str | None) -> datetime.date | None:
+    if len(year) not in (2, 4):
+        return None
+    # Excel's rule for two digits: 29 is 2029 and 30 is 1930.
+    century = 0 if len(year) == 4 else 2000 if int(year) < 30 else 1900
+    try:
+        return datetime.date(century + int(year), int(month), int(day or 1))
+    except ValueError:
+        return None
+
+
+def _split_off_times(values: pa.StringArray) -> pa.StringArray:
+    """Each value as two: the second starts with the one or two digits before the first colon."""
+    codes, edges = buffers.unpack(values)
+    colons = np.asarray(pc.find_substring(values, ":"))
+    cuts = edges[1:].copy()
+    for digits in (1, 2):
+        place = edges[:-1] + colons - digits
+        is_digit = codes.take(place, mode="clip") - np.uint8(ord("0")) < 10
+        follows = digits == 1 or cuts == place + 1
+        cuts = np.where((colons > digits) & is_digit & follows, place, cuts)
+    all_edges = np.append(np.column_stack([edges[:-1], cuts]), edges[-1:])
+    return buffers.pack(codes, all_edges)
+
+
+def _clock(times: pa.Array) -> np.ndarray:
+    """The time since midnight, in UTC if a zone is given."""
+    found = pc.extract_regex(times, TIME)
+
+    def number(name: str) -> np.ndarray:
+        digits = pc.utf8_lpad(pc.struct_field(found, name), 1, "0")
+        return np.asarray(pc.replace_substring(digits, ",", ".").cast(pa.float64()))
+
+    def has(name: str, text: str) -> np.ndarray:
+        return to_mask(pc.equal(pc.struct_field(found, name), text))
+
+    hour, of_twelve = number("hour"), ~has("half", "")
+    is_sound = hour <= np.where(of_twelve, 12, 24)
+    hour = np.where(of_twelve, hour % 12 + 12 * has("half", "pm"), hour)
+    zone = (60 * number("zone_hours") + number("zone_minutes")) * np.where(has("sign", "-"), -1, 1)
+    seconds = 3600 * hour + 60 * (number("minute") - zone) + number("second")
+    return np.where(is_sound, np.round(seconds * 1e6), np.nan).astype("timedelta64[us]")
+
+
+def _spell(moment: np.datetime64) -> str:
+    day = moment.astype(datetime.datetime)
+    return f"{day.day} {MONTH_NAMES.split()[day.month - 1].title()} {day.year}"

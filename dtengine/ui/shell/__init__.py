@@ -1,0 +1,1 @@
+"""What holds the page together: the visit, its address, controls and the frame."""

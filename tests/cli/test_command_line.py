@@ -1,0 +1,129 @@
+"""The `dtengine` command. .ci/check_wheel runs it as installed, with the server."""
+
+import io
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from dtengine import load_model
+from dtengine.cli import commands
+from dtengine.cli.main import ALGORITHMS, main
+from dtengine.learn.presets import PRESETS
+from tests.export.running import assert_agrees
+from tests.reference_tables import DATA
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(commands, "SECONDS_BETWEEN_REPORTS", 3_600)
+
+    def run(*arguments):
+        try:
+            status = main([*map(str, arguments)])
+        except SystemExit as exit:
+            status = exit.code
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def test_fit_then_predict(run):
+    melons = DATA / "watermelon_2.csv"
+    status, out, err = run("fit", melons, "--target", "好瓜", "--algorithm", "id3", "--save", "m")
+    assert status == 0 and out.startswith("纹理") and "编号" in err
+    assert "Training accuracy: 100.0% on 17 rows (baseline 52.9%)" in out
+    status, out, err = run("predict", "m", melons)
+    scored = pd.read_csv(io.StringIO(out))
+    assert (status, err) == (0, "") and out.startswith("编号,")
+    assert scored["prediction"].tolist() == scored["好瓜"].tolist()
+    assert run("predict", "m", melons, "--output", "out.csv") == (0, "", "")
+    assert pd.read_csv("out.csv").equals(scored)
+
+
+@pytest.mark.parametrize(
+    ("example", "label"),
+    [
+        ("iris", "Cross-validated accuracy"),
+        ("penguins", "Test accuracy"),
+        ("auto_mpg", "Test RMSE"),
+    ],
+)
+def test_the_score_says_what_it_is(run, example, label):
+    assert f"\n{label}: " in run("fit", example)[1]
+
+
+def test_every_preset_is_offered():
+    assert set(ALGORITHMS) == set(PRESETS)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "example", "summary"),
+    [
+        ("oblique", "penguins", "Oblique CART tree for species: "),
+        ("linear", "auto_mpg", "Linear leaves tree for mpg: "),
+        ("rules", "penguins", " rules, grown on "),
+        ("boosted", "penguins", " trees, grown on "),
+        ("gradient", "auto_mpg", " trees, grown on "),
+    ],
+)
+def test_the_rest_of_the_family_fits_and_predicts(run, algorithm, example, summary):
+    status, out, _ = run("fit", example, "--algorithm", algorithm, "--save", "m")
+    assert status == 0 and summary in out and "Tree 2 of" not in out
+    model, scored = load_model("m"), pd.read_csv(io.StringIO(run("predict", "m", example)[1]))
+    assert model.max_depth == PRESETS[algorithm].pruning.limits.max_depth
+    assert_agrees(scored["prediction"].tolist(), model, scored)
+    assert scored["rule"].notna().all()
+
+
+def test_a_rare_class_is_balanced(run):
+    x = np.arange(400) % 100 / 10
+    pd.DataFrame({"x": x, "fraud": np.where(x > 9.4, "yes", "no")}).to_csv("t.csv", index=False)
+    _, out, _ = run("fit", "t.csv", "--save", "m")
+    assert "Test balanced accuracy" in out and "Test recall of yes: 100.0%" in out
+    assert load_model("m").class_weight == "balanced"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ("", 2, "COMMAND"),
+        ("fit iris --algorithm c50", 2, "invalid choice"),
+        ("fit iris --max-depth -1", 2, "whole number"),
+        ("fit absent.csv", 1, "absent.csv: No such file"),
+        ("fit iris --target colour", 1, 'no column "colour"'),
+        ("fit iris --task regression", 1, "should hold numbers"),
+        ("fit iris --encoding nonsense", 1, "nonsense"),
+        ("fit auto_mpg --algorithm c45", 1, "cart, linear or gradient, or --task classification."),
+        ("fit auto_mpg --algorithm oblique", 1, "'oblique' predicts classes"),
+        ("fit iris --algorithm linear", 1, "rules, boosted or gradient."),
+        ("fit iris --save absent/m.json", 1, "folder that exists"),
+        ("fit dates.csv --save dates.csv", 1, "destroy the input"),
+        ("fit dates.csv", 1, "--no-day-first"),
+        ("predict dates.csv iris", 1, "not a dtengine model"),
+    ],
+)
+def test_an_error_is_one_line(run, tmp_path, arguments, status, message):
+    (tmp_path / "dates.csv").write_text("day,y\n01/02/2024,a\n03/04/2024,b\n")
+    found, out, err = run(*arguments.split())
+    assert (found, out) == (status, "")
+    assert message in err.splitlines()[-1] and err.count("dtengine: error:") == 1
+
+
+def test_long_work_reports_progress(monkeypatch):
+    has_told = threading.Event()
+    monkeypatch.setattr(commands, "SECONDS_BETWEEN_REPORTS", 0.001)
+    monkeypatch.setattr(commands, "_tell", lambda text: text == "Fitting… 50%" and has_told.set())
+    with commands._reporting("Fitting") as progress:
+        progress(0.5)
+        assert has_told.wait(60)
+
+
+def test_help_imports_no_heavy_library():
+    command = [sys.executable, "-X", "importtime", "-m", "dtengine", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True, cwd=DATA.parent)
+    assert "predict" in done.stdout and "numpy" not in done.stderr

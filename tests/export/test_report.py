@@ -1,0 +1,38 @@
+import re
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+
+from dtengine import read_table
+from dtengine.export.report import to_report
+from dtengine.learn.presets import PRESETS
+from dtengine.study.plan import Holdout, Problem, Recipe
+from dtengine.study.study import Study
+from tests.reference_tables import DATA
+
+
+def report_of(frame, algorithm, columns, title="Table"):
+    preset = PRESETS[algorithm]
+    problem = Problem(frame.columns[-1], preset.tasks[0], tuple(columns))
+    study = Study(frame, problem, Holdout("none"))
+    fit = study.fit(Recipe(preset.growth_for(problem.task), preset.pruning, (), preset.family))
+    return to_report(study, fit, title, preset.title)
+
+
+def test_the_report_has_the_books_arithmetic_and_loads_nothing():
+    frame = read_table(DATA / "watermelon_2.csv")
+    report = report_of(frame, "id3", frame.columns[1:-1])
+    assert all(part in report for part in ("= 0.9975", "= 0.3806", "<svg", "Information gain"))
+    assert not re.search(r"<script|<link|<img|src=|url\(|@import", report)
+
+
+@pytest.mark.parametrize("algorithm", PRESETS)
+def test_no_raw_row_and_no_markup_gets_in(algorithm):
+    frame = pd.DataFrame({"name": [f"secret{row}" for row in range(40)], "x": range(40)})
+    frame["<script>"] = ["<img src=x>", "R&D"] * 20
+    frame["y"] = [0, 1] * 20
+    report = report_of(frame, algorithm, ["x", "<script>"], "<b>title</b>")
+    assert not re.search("secret|<script|<img|<b>", report)
+    assert "&lt;img src=x&gt;" in report
+    ElementTree.fromstring(re.search("<svg.*</svg>", report, re.S)[0])

@@ -1,0 +1,188 @@
+"""A small file of every kind of model: what each says, and what a changed one gets."""
+
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit, softmax
+
+from dtengine import DataError, load_model
+from dtengine.explain.row_path import explain_row
+from dtengine.export.scored import read_for_model, scored_table
+from dtengine.store.model_file import from_json
+
+SAMPLES = Path(__file__).with_name("samples")
+NAMES = sorted(path.stem for path in SAMPLES.glob("*.json"))
+ROWS = pd.DataFrame(
+    {"humidity": [70, 80, None], "outlook": ["overcast", "sunny", "rain"], "wind": [4, 30, 1]}
+)
+
+
+def sample(name):
+    return load_model(SAMPLES / f"{name}.json")
+
+
+def document_of(name):
+    return json.loads((SAMPLES / f"{name}.json").read_text())
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("oblique", [1, 1, 1 / 3]),
+        ("linear", [5, 3, 2]),
+        ("rules", [(4 / 5 + 3 / 4) / 2, 1 / 8, 0.4]),
+        ("vote", [1, (1 / 3 + 1 / 4) / 2, (0.6 + 3 / 4) / 2]),
+        ("sum", [3.75, 4.5, 2.25]),
+        ("logistic", expit([1.5, -0.5, -0.5])),
+        ("softmax", softmax([[1, -0.75, 1.75], [-1, 0.75, -1.25], [1, 0.75, -1.25]], 1)[:, -1]),
+    ],
+)
+def test_a_sample_predicts_as_the_documentation_reads(name, expected):
+    model = sample(name)
+    found = model.predict_proba(ROWS)[:, -1] if hasattr(model, "classes_") else model.predict(ROWS)
+    np.testing.assert_allclose(found, expected)
+
+
+def test_a_rule_set_lists_its_own_rules():
+    model = sample("rules")
+    assert model.export_text() == model.export_rules()
+    first, *_, last = model.export_rules().splitlines()
+    assert first == (
+        "Rule 1: IF humidity > 75 AND outlook = sunny THEN play = no  "
+        "[support 6 rows (60%), confidence 87.5%]"
+    )
+    assert last == "OTHERWISE play = no"
+
+
+def test_an_ensemble_lists_tree_by_tree():
+    model = sample("sum")
+    assert model.export_text().startswith("hours is 3 plus the sum of 2 trees.\n\nTree 1 of 2: ")
+    assert model.export_rules().endswith("change in hours = 2  [support 6 rows (60%)]\n")
+
+
+def test_a_linear_leaf_is_judged_around_its_formula():
+    assert (
+        "hours = 23 − 0.25·humidity  [support 6 rows (60%), RMSE 1]"
+        in sample("linear").export_rules()
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "row", "reason"),
+    [
+        ("oblique", 1, "humidity is 80 and wind is 30, which makes the sum 65, so the row takes"),
+        ("oblique", 2, "humidity is missing and no surrogate answers"),
+        ("linear", 1, "formula 23 − 0.25·humidity gives 3 "),
+        ("linear", 2, "their mean standing in for humidity"),
+        ("rules", 0, "The mean vote of these 2 rules gives yes 77.5%."),
+        ("rules", 2, "humidity is missing: a gap meets no condition. No rule applies"),
+        ("vote", 1, "2 for no. The mean of their probabilities gives no 70.8%."),
+        (
+            "sum",
+            1,
+            "The sum of 2 trees adds 1.5; the largest step, 2, is that of tree 2",
+        ),
+        ("logistic", 1, "Log-odds of -0.5 give no 62.2%."),
+        ("softmax", 0, "The score of yes starts at -0.25."),
+    ],
+)
+def test_a_row_is_explained(name, row, reason):
+    assert reason in " ".join(explain_row(sample(name).model_, ROWS.iloc[row].to_dict()).reasons)
+
+
+def test_a_gradient_tree_sends_a_gap_one_way():
+    path = explain_row(sample("sum").trees_[0], {})
+    assert path.ends == {2: 1.0} and "branch that training chose for gaps" in path.reasons[0]
+    assert "mean" not in path.reasons[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "row", "rule"),
+    [
+        ("oblique", 2, "humidity − 0.5·wind > 70 (missing: humidity)"),
+        ("linear", 1, "humidity > 75; hours = 23 − 0.25·humidity"),
+        (
+            "rules",
+            0,
+            "Rule 2: IF humidity ≤ 75 THEN play = yes; "
+            "Rule 3: IF outlook = overcast THEN play = yes",
+        ),
+        ("rules", 2, "no rule applies: the default class (missing: humidity)"),
+        ("vote", 0, "chosen by 2 of 2 trees"),
+        ("sum", 0, "sum of 2 trees"),
+        ("softmax", 0, "sum of 1 tree for each class"),
+    ],
+)
+def test_a_scored_row_has_a_rule(name, row, rule):
+    model = sample(name).model_
+    assert scored_table(model, read_for_model(model, ROWS.to_csv(index=False)))["rule"][row] == rule
+
+
+def test_a_picture_is_of_the_chosen_tree():
+    model = sample("vote")
+    assert "outlook" in model.to_dot(tree=1) and "outlook" not in model.to_dot()
+    assert "outlook" in model.to_svg(tree=1) and "outlook" in sample("rules").to_dot()
+    with pytest.raises(ValueError, match="from 0 to 1, not 2"):
+        model.to_svg(tree=2)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_notebook_shows_every_model_with_markup_as_text(name):
+    text = re.sub('"(play|hours|humidity)"', r'"<i>\1"', json.dumps(document_of(name)))
+    html = from_json(text)._repr_html_()
+    assert "<i>" not in html and ("<pre>Rule 1" if name == "rules" else "<img") in html
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after", "message"),
+    [
+        ("vote", "BoostedC45Classifier", "C45Classifier", "suits another estimator"),
+        ("vote", "BoostedC45", "GradientBoosted", "suits another estimator"),
+        ("tree", "CARTClassifier", "RuleSetClassifier", "suits another estimator"),
+        ("softmax", '"softmax"', '"logistic"', "suits another estimator"),
+        ("logistic", '"share": [1, 0, 1]', '"share": [1, 0.5, 0.5]', "shares a row"),
+        ("oblique", '"codes": [0, 2]', '"codes": [0, 3]', "not a numeric column"),
+        ("oblique", '"codes": [0, 2]', '"codes": [0, 1]', "not a numeric column"),
+        ("vote", '"sides": [0, 1, 2]', '"sides": [0, 1, 3]', "empty side"),
+        ("linear", '"columns": [0, 0, 0]', '"columns": [0, 2, 0]', "out of range"),
+        ("linear", '"columns": [0, 0, 0]', '"columns": [0, 0, 1]', "not a numeric column"),
+        ("linear", '"id": [0, 1, 2]', '"id": [0, 1, 3]', "ids"),
+        ("rules", "[2, 4, 1, 3]", "[2, 4, 0, 3]", "out of range"),
+        ("rules", "[0.6, 0.4]", "[0.6, 0.6]", "add up to 1"),
+    ],
+)
+def test_a_bad_file_says_what_is_wrong(name, before, after, message):
+    with pytest.raises(DataError, match=message):
+        from_json(json.dumps(document_of(name)).replace(before, after))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_any_changed_value_is_refused_or_gives_a_working_model(name):
+    document = document_of(name)
+    places, waiting = [], [document if name == "tree" else document["model"]]
+    while waiting:
+        holder = waiting.pop()
+        for key in holder if isinstance(holder, dict) else range(len(holder)):
+            places.append((holder, key))
+            # Trees are read alike in every kind of model.
+            is_open = key != "trees" or name in ("tree", "oblique")
+            waiting += [holder[key]] * (is_open and isinstance(holder[key], dict | list))
+    n_refused = 0
+    for holder, key in places:
+        before = holder[key]
+        for holder[key] in (None, -2, 0, 3, 10**400, 0.5, "x", [], [[1]], {"float": "nan"}):
+            try:
+                model = from_json(json.dumps(document))
+            except DataError:
+                n_refused += 1
+                continue
+            rows = ROWS.iloc[:, : model.n_features_in_].to_numpy()
+            assert len(model.predict(rows)) == len(ROWS)
+            assert model.export_rules() and model.to_sql("rows") and model.to_python()
+            assert model.to_dot() and explain_row(model.model_, {}).reasons
+        holder[key] = before
+    assert n_refused > 5 * len(places)

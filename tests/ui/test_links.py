@@ -1,0 +1,103 @@
+"""Share links: what they carry, what they never carry, and damaged ones."""
+
+import base64
+import json
+import zlib
+from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from dtengine.store.link import unpack
+from tests.ui.harness import Page
+
+SAMPLES = json.loads(
+    (Path(__file__).parents[1] / "store/links_v1.json").read_text(encoding="utf-8")
+)
+
+
+def address_of(page):
+    return {
+        name: value[0] if isinstance(value, list) else value
+        for name, value in page.app.query_params.items()
+    }
+
+
+def packed(content):
+    text = content if isinstance(content, bytes) else json.dumps(content).encode()
+    return {"v": "1", "s": base64.urlsafe_b64encode(zlib.compress(text)).decode()}
+
+
+def test_the_address_reopens_the_same_view():
+    page = Page("watermelon_2").set("algorithm", "id3").set("id3.criterion", "gini")
+    page.unfold("editor").set("column", "色泽").unfold("editor")
+    next(button for button in page.app.button if button.label == "Split here").click()
+    page.unfold("editor").set("max_depth", "2")
+    again = Page(query=address_of(page))
+    assert again.metrics == page.metrics
+    assert "You chose this split" in again.text
+    assert (again.value("id3.criterion"), again.value("column")) == ("gini", "色泽")
+
+
+def test_the_stored_links_of_version_1_open():
+    """The book's exercise has seven leaves and 5/7; play tennis has Quinlan's five leaves."""
+    book, table = (Page(query=SAMPLES[name]) for name in ("example_with_edits", "table"))
+    assert (book.metrics["Validation accuracy"], book.metrics["Leaves"]) == ("71.4%", "7")
+    assert (table.metrics["Leaves"], table.value("tab")) == ("5", "Evaluate")
+
+
+def test_an_uploaded_table_enters_a_link_only_when_asked():
+    content = "Patients\ncode;born;dose;sick\n" + "".join(
+        f"00{row % 3};{row + 13}/02/2020;{row},5;{'None' if row % 3 else 'Mild'}\n"
+        for row in range(12)
+    )
+    page = Page().set("algorithm", "id3").upload(content).set("id3.criterion", "gini").tab("Export")
+    assert address_of(page) == {}
+    page.press("Make a link that contains the table")
+    assert "contains the whole table" in page.text
+    assert address_of(page) == {}
+    query = dict(parse_qsl(urlsplit(page.app.code[0].value).query))
+    assert "Patients" not in unpack(query).table
+    again = Page(query=query)
+    assert again.metrics == page.metrics
+    pd.testing.assert_frame_equal(
+        *(each.tab("Data").app.dataframe[0].value for each in (page, again))
+    )
+
+
+def test_a_row_typed_for_prediction_stays_out_of_the_address():
+    page = Page("iris").tab("Predict").set("row.number.petal_length", 1.234)
+    assert "species: setosa" in page.text
+    assert unpack(address_of(page)).choices == {}
+
+
+def test_a_large_table_is_offered_files_instead():
+    table = pd.DataFrame(np.random.default_rng(0).random((600, 3)), columns=list("abc"))
+    page = Page().upload(table).tab("Export").press("Make a link that contains the table")
+    assert "Send the model file and the report" in page.text
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        {"v": "1", "s": SAMPLES["table"]["s"][:-9]},
+        {"v": "1", "s": "é!"},
+        {"s": "abc"},
+        {"v": "2", "s": "abc"},
+        packed(b" " * 50_000_000),
+        packed(b"[" * 100_000),
+        packed([1]),
+        packed({"example": "../README"}),
+        packed({"example": "iris", "choices": {"max_depth": "deep"}}),
+        packed({"example": "iris", "choices": {"cart.cp": float("nan")}}),
+        packed({"example": "iris", "choices": {"rounds": 10**9}}),
+        packed({"example": "iris", "choices": {"read.separator": "ab"}}),
+        packed({"example": "iris", "focus": {"opened": 3}}),
+    ],
+)
+def test_a_damaged_link_gets_a_message_and_a_working_page(query):
+    page = Page(query=query)
+    assert "the page starts afresh" in page.text
+    assert "Penguins" in page.text

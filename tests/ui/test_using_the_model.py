@@ -1,0 +1,76 @@
+"""The Predict and Export tabs, and a model file without its table."""
+
+import re
+
+import pytest
+
+from dtengine import C45Classifier
+from dtengine.store.model_file import to_json
+from dtengine.ui.shell.lessons import LESSONS
+from tests.reference_tables import DATA, example
+from tests.ui.harness import Page
+
+
+def written(page, form):
+    return page.tab("Export").set("form", form).app.code[-1].value
+
+
+@pytest.mark.parametrize(
+    ("name", "choices"),
+    [
+        ("penguins", {}),
+        (
+            "penguins",
+            {"algorithm": "c45", "balanced": True, "c45.method": "reduced_error", "seed": 4},
+        ),
+        ("auto_mpg", {"weight": "cylinders", "scoring": "picked", "test_rows": "5-90"}),
+        ("auto_mpg", {"other_model": "linear"}),
+        ("heart_cleveland", {"other_model": "rules"}),
+        ("heart_cleveland", {"other_model": "gradient", "rounds": "5", "early_stopping": True}),
+        *((lesson, {}) for lesson in LESSONS),
+    ],
+)
+def test_the_code_rebuilds_the_model_on_screen(name, choices, monkeypatch, capsys):
+    page = Page(name)
+    for key, value in choices.items():
+        page.set(key, value)
+    code, text = written(page, "dtengine code"), written(page, "Text")
+    monkeypatch.chdir(DATA)
+    capsys.readouterr()
+    exec(code, {})
+    assert capsys.readouterr().out.strip() == text.strip()
+
+
+def test_the_tutorial_experiment_shows_a_cross_validated_score_beside_its_test_score():
+    page = Page("cut_once")
+    assert "tested on 79 others" in page.text
+    assert list(page.metrics)[:2] == ["Test accuracy", "Cross-validated accuracy"]
+
+
+def test_a_model_file_is_viewed_and_used_without_its_table():
+    X, y = example("play_tennis")
+    page = Page().upload(to_json(C45Classifier().fit(X, y)), "tree.json")
+    assert page.metrics == {"Leaves": "5", "Depth": "2"}
+    page.tab("Predict").set("row.category.outlook", "overcast")
+    assert "play: yes" in page.text
+    page.set("predict", "file").upload(X, uploader=page.app.main.file_uploader[0])
+    assert list(page.app.dataframe[0].value.iloc[:, 0]) == list(y)
+    assert "outlook = overcast" in written(page, "Rules")
+    assert "damaged" in page.upload('{"format":"dtengine-model"', "tree.json").text
+
+
+@pytest.mark.parametrize(
+    ("name", "model"),
+    [("penguins", model) for model in ("oblique", "rules", "boosted", "gradient")]
+    + [("auto_mpg", "linear"), ("auto_mpg", "gradient")],
+)
+def test_every_model_works_in_every_tab(name, model):
+    page = Page(name)
+    page.app.session_state["choices_by_table"][name]["rounds"] = 5
+    page.set("other_model", model).unfold("arithmetic", "rows")
+    assert page.app.latex
+    assert re.search("gives up (nothing|[0-9])", page.tab("Compare").unfold("family", "pair").text)
+    assert "Decision regions" in page.tab("Evaluate").text
+    for tab in ("Pruning", "Predict"):
+        assert not page.tab(tab).app.error
+    assert "SELECT" in written(page, "SQL") or "WITH" in written(page, "SQL")
