@@ -12,8 +12,15 @@ from dtengine.model.models import Model
 from dtengine.model.targets import Classes
 from dtengine.model.wording import rounded
 from dtengine.runtime.compiled import Array
+from dtengine.runtime.language import N_, _
 
 Basis = Literal["test", "cross-validated", "validation", "training"]
+BASES: dict[Basis, str] = {
+    "test": N_("Test rows"),
+    "cross-validated": N_("Cross-validated rows"),
+    "validation": N_("Validation rows"),
+    "training": N_("Training rows"),
+}
 
 _BY_ROW = ("rows", "actual", "predicted", "estimates", "baseline", "weight", "fold")
 
@@ -101,9 +108,22 @@ def _ratio(top: Array, bottom: Array) -> Array:
 
 @dataclass(frozen=True)
 class Measure:
-    name: str
+    label: str  # marked by N_
     of: Callable[[Answers], float]
     is_share: bool = True
+
+    @property
+    def name(self) -> str:
+        return _(self.label)
+
+    def title(self, basis: Basis) -> str:
+        """As in "Test accuracy". The name is a noun, which each language puts in its place."""
+        return {
+            "test": _("Test {measure}", measure=self.name),
+            "cross-validated": _("Cross-validated {measure}", measure=self.name),
+            "validation": _("Validation {measure}", measure=self.name),
+            "training": _("Training {measure}", measure=self.name),
+        }[basis]
 
     def text(self, value: float) -> str:
         if np.isnan(value):
@@ -133,15 +153,15 @@ def _r_squared(answers: Answers) -> float:
     return 1 - _squared_error(answers) / variance if variance else np.nan
 
 
-ACCURACY = Measure("accuracy", lambda answers: answers.mean(answers.actual == answers.predicted))
-BALANCED_ACCURACY = Measure("balanced accuracy", lambda answers: float(np.nanmean(answers.recall)))
-RMSE = Measure("RMSE", lambda answers: _squared_error(answers) ** 0.5, is_share=False)
-MAE = Measure("MAE", lambda rows: rows.mean(np.abs(rows.actual - rows.predicted)), is_share=False)
-R_SQUARED = Measure("R²", _r_squared, is_share=False)
+ACCURACY = Measure(N_("accuracy"), lambda rows: rows.mean(rows.actual == rows.predicted))
+BALANCED_ACCURACY = Measure(N_("balanced accuracy"), lambda rows: float(np.nanmean(rows.recall)))
+RMSE = Measure(N_("RMSE"), lambda rows: _squared_error(rows) ** 0.5, is_share=False)
+MAE = Measure(N_("MAE"), lambda rows: rows.mean(abs(rows.actual - rows.predicted)), is_share=False)
+R_SQUARED = Measure(N_("R²"), _r_squared, is_share=False)
 
 
 def recall_of(label: int) -> Measure:
-    return Measure("recall", lambda answers: float(answers.recall[label]))
+    return Measure(N_("recall"), lambda answers: float(answers.recall[label]))
 
 
 def headline_measure(task: str, is_skewed: bool) -> Measure:

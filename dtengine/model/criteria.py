@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dtengine.runtime.compiled import Array
+from dtengine.runtime.language import N_
 
 
 def shares_of(weights: Array) -> Array:
@@ -40,13 +41,17 @@ class Criterion:
 
 
 CRITERIA = {
-    "gain": Criterion("Information gain", "information gain", entropy),
-    "gain_ratio": Criterion("Gain ratio", "gain ratio", entropy, is_ratio=True),
-    "gini": Criterion("Gini", "fall in Gini", gini, shows_impurity=True),
+    "gain": Criterion(N_("Information gain"), N_("information gain"), entropy),
+    "gain_ratio": Criterion(N_("Gain ratio"), N_("gain ratio"), entropy, is_ratio=True),
+    "gini": Criterion(N_("Gini"), N_("fall in Gini"), gini, shows_impurity=True),
     "squared_error": Criterion(
-        "Squared error", "fall in squared error", variance, "regression", shows_impurity=True
+        N_("Squared error"),
+        N_("fall in squared error"),
+        variance,
+        "regression",
+        shows_impurity=True,
     ),
-    "newton": Criterion("Second-order gain", "second-order gain", variance, None),
+    "newton": Criterion(N_("Second-order gain"), N_("second-order gain"), variance, None),
 }
 
 

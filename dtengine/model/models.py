@@ -6,7 +6,7 @@ from dtengine.model.conditions import NONE, OBLIQUE, spans
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.tree import Tree
-from dtengine.model.wording import plural
+from dtengine.runtime.language import _, ngettext
 
 Model = Tree | RuleSet | Ensemble
 
@@ -20,18 +20,21 @@ def trees_of(model: Model) -> tuple[Tree, ...]:
 def sizes_of(model: Model) -> dict[str, int]:
     if isinstance(model, RuleSet):
         n_conditions = sum(len(rule.conditions) for rule in model.rules)
-        return {"Rules": len(model.rules), "Conditions": n_conditions}
+        return {_("Rules"): len(model.rules), _("Conditions"): n_conditions}
     if isinstance(model, Ensemble):
-        return {"Trees": len(model.members), "Leaves": sum(tree.n_leaves for tree in model.members)}
-    return {"Leaves": model.n_leaves, "Depth": model.depth}
+        return {
+            _("Trees"): len(model.members),
+            _("Leaves"): sum(tree.n_leaves for tree in model.members),
+        }
+    return {_("Leaves"): model.n_leaves, _("Depth"): model.depth}
 
 
 def size_text(model: Model) -> str:
     if isinstance(model, RuleSet):
-        return plural(len(model.rules), "rule")
+        return ngettext("{n} rule", "{n} rules", len(model.rules))
     if isinstance(model, Ensemble):
-        return plural(len(model.members), "tree")
-    return plural(model.n_leaves, "leaf", "leaves")
+        return ngettext("{n} tree", "{n} trees", len(model.members))
+    return ngettext("{n} leaf", "{n} leaves", model.n_leaves)
 
 
 def columns_read(model: Model) -> list[int]:

@@ -1,7 +1,8 @@
 """Splits and answers in plain text. Whoever embeds the text escapes it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from dtengine.model.nodes import (
     signed_terms,
 )
 from dtengine.model.targets import Classes, Target
-from dtengine.runtime.language import count
+from dtengine.runtime.language import _, count
 
 
 def exact(number: float) -> str:
@@ -79,6 +80,12 @@ def listing(names: Sequence[str], most: int | None = None) -> str:
     if most is not None and len(names) > most:
         return f"{', '.join(names[: most - 1])} and {len(names) - most + 1:,} more"
     return ", ".join(names)
+
+
+def all_of(texts: Iterable[str]) -> str:
+    """Conditions or names that all hold: "a and b and c"."""
+    first, *others = list(texts) or [""]
+    return reduce(lambda a, b: _("{first} and {second}", first=a, second=b), others, first)
 
 
 def membership(names: Sequence[str], most: int | None = None) -> str:

@@ -59,7 +59,7 @@ def _path_measure(problem: Problem) -> tuple[Measure, Callable[[Array], Array]]:
     if problem.task == "regression":
         return RMSE, np.sqrt
     if problem.costs:
-        return replace(RMSE, name="cost per row"), np.asarray
+        return replace(RMSE, label="cost per row"), np.asarray
     return BALANCED_ACCURACY if problem.balanced else ACCURACY, lambda loss: 1 - loss
 
 
