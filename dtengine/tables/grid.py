@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dtengine.runtime.language import _
 from dtengine.tables import buffers, limits
-from dtengine.tables.model import quote
+from dtengine.tables.model import listing, quote
 
 # What is trimmed from names and values: spaces of any width, NUL and the byte-order mark.
 PADDING = " \t\r\n\0\xa0\u2002\u2003\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
@@ -46,12 +47,13 @@ class Grid:
         return Grid([column.filter(mask) for column in self.columns], self.rows[keep])
 
     def cite(self, positions: Sequence[int] | np.ndarray) -> str:
+        """Some rows as a noun phrase, such as `row 4 ("Total, 6")`."""
+        shown = {self.rows[p]: filter(None, self.texts(p, p + 1)[0]) for p in positions[:3]}
         cited = [
-            f"row {self.rows[p]} ({quote(', '.join(filter(None, self.texts(p, p + 1)[0])))})"
-            for p in positions[:3]
+            _("row {row} ({cells})", row=row, cells=quote(", ".join(cells)))
+            for row, cells in shown.items()
         ]
-        more = f" and {len(positions) - 3:,} more" if len(positions) > 3 else ""
-        return ", ".join(cited) + more
+        return listing(cited, len(positions))
 
     def blank_rows(self) -> np.ndarray:
         if not self.columns:
@@ -106,7 +108,9 @@ def grid_from_rows(
 
 def stack(parts: list[Grid]) -> Grid:
     """One grid below another, filled up to the widest."""
-    chunks: list[list[pa.Array]] = [[] for _ in range(max(len(part.columns) for part in parts))]
+    chunks: list[list[pa.Array]] = [
+        [] for _column in range(max(len(part.columns) for part in parts))
+    ]
     for part in parts:
         absent = pa.chunked_array([pa.nulls(len(part), pa.string())])
         for gathered, column in zip_longest(chunks, part.columns, fillvalue=absent):
@@ -116,8 +120,8 @@ def stack(parts: list[Grid]) -> Grid:
 
 
 def _transpose(batch: list[tuple[int, Sequence[str]]]) -> Grid:
-    columns = zip_longest(*(row for _, row in batch))
+    columns = zip_longest(*(row for _number, row in batch))
     return Grid(
         [pa.chunked_array([pa.array(column, pa.string())]) for column in columns],
-        np.array([number for number, _ in batch], dtype=np.int32),
+        np.array([number for number, _row in batch], dtype=np.int32),
     )

@@ -1,6 +1,7 @@
 """The largest input that is read, checked before the expensive work."""
 
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import _, ngettext
 
 MEGABYTE = 1024 * 1024
 MAX_BYTES = 200 * MEGABYTE
@@ -19,33 +20,42 @@ SPARE_ROWS = 100
 def check_bytes(size: int) -> None:
     if size > MAX_BYTES:
         raise DataError(
-            f"The file is larger than the limit of {MAX_BYTES // MEGABYTE} MB. "
-            "Keep a sample of its rows, or fewer columns."
+            _(
+                "The file is larger than the limit of {limit} MB. Keep a sample of its rows, or "
+                "fewer columns.",
+                limit=MAX_BYTES // MEGABYTE,
+            )
         )
 
 
 def check_unpacked(size: int, streamed: bool = False) -> None:
     if size > (limit := MAX_STREAMED_BYTES if streamed else MAX_UNPACKED_BYTES):
         raise DataError(
-            f"The file unpacks to more than the limit of {limit // MEGABYTE:,} MB. "
-            "Save only the sheet and columns that you need, or a sample of the rows, as CSV."
+            _(
+                "The file unpacks to more than the limit of {limit} MB. Save only the sheet and "
+                "columns that you need, or a sample of the rows, as CSV.",
+                limit=f"{limit // MEGABYTE:,}",
+            )
         )
 
 
 def excess(rows: int, columns: int, spare_rows: int = 0) -> str | None:
     """The limit that a table of this shape passes, if any."""
     if columns > MAX_COLUMNS:
-        return f"{MAX_COLUMNS:,} columns"
+        return ngettext("{n} column", "{n} columns", MAX_COLUMNS)
     if rows - spare_rows > MAX_ROWS:
-        return f"{MAX_ROWS:,} rows"
+        return ngettext("{n} row", "{n} rows", MAX_ROWS)
     if (rows - spare_rows) * columns > MAX_CELLS:
-        return f"{MAX_CELLS:,} cells"
+        return ngettext("{n} cell", "{n} cells", MAX_CELLS)
     return None
 
 
 def check_shape(rows: int, columns: int, spare_rows: int = 0) -> None:
     if limit := excess(rows, columns, spare_rows):
         raise DataError(
-            f"The table has more than the limit of {limit}. "
-            "Keep a sample of its rows, or fewer columns."
+            _(
+                "The table has more than the limit of {limit}. Keep a sample of its rows, or "
+                "fewer columns.",
+                limit=limit,
+            )
         )

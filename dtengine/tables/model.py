@@ -6,6 +6,7 @@ from numbers import Integral
 import pandas as pd
 
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import _, ngettext
 
 KINDS = ("number", "category", "ordered", "date")
 
@@ -30,15 +31,24 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
-            raise DataError(f"The separator must be one character, not {self.separator!r}.")
+            raise DataError(
+                _("The separator must be one character, not {given}.", given=repr(self.separator))
+            )
         if self.decimal not in (None, ".", ","):
-            raise DataError(f'The decimal mark must be "." or ",", not {self.decimal!r}.')
+            raise DataError(
+                _('The decimal mark must be "." or ",", not {given}.', given=repr(self.decimal))
+            )
         if not isinstance(row := self.header_row or 0, Integral) or int(row) < 0:
-            raise DataError("The header row is counted from 1. Use 0 for a table without one.")
+            raise DataError(_("The header row is counted from 1. Use 0 for a table without one."))
         for name, kind in self.kinds:
             if kind not in KINDS:
                 raise DataError(
-                    f"{quote(name)} cannot be of kind {kind!r}. Choose from {', '.join(KINDS)}."
+                    _(
+                        "{name} cannot be of kind {kind}. Choose from {kinds}.",
+                        name=quote(name),
+                        kind=repr(kind),
+                        kinds=", ".join(KINDS),
+                    )
                 )
 
 
@@ -107,6 +117,16 @@ def quote(text: str) -> str:
     return f'"{text}"' if len(text) <= 60 else f'"{text[:57]}..."'
 
 
-def and_more(count: int) -> str:
-    """What follows the first of some cells in a message."""
-    return f" (and {count - 1:,} more)" if count > 1 else ""
+def listing(shown: list[str], count: int, separator: str = ", ") -> str:
+    """The first few of `count` things."""
+    listed, rest = separator.join(shown), count - len(shown)
+    if not rest:
+        return listed
+    return ngettext("{listed} and {n} more", "{listed} and {n} more", rest, listed=listed)
+
+
+def and_more(first: str, count: int) -> str:
+    """The first of some cells, and the number of the others."""
+    if count == 1:
+        return first
+    return ngettext("{first} (and {n} more)", "{first} (and {n} more)", count - 1, first=first)

@@ -12,6 +12,7 @@ from typing import IO, Any
 import pandas as pd
 
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import _
 from dtengine.tables import limits
 from dtengine.tables.formats import arff, delimited, parquet
 from dtengine.tables.formats.encoding import detect_encoding, plain_lines, to_utf8
@@ -49,7 +50,9 @@ def parse_table(data: Content, name: str = "", options: ReadOptions = AUTOMATIC)
     """Read a file's bytes, or pasted text. The content decides the format, not the name."""
     limits.check_bytes(len(data))
     if not (data.strip() if isinstance(data, str) else re.search(rb"\S", data)):
-        raise DataError(f"{quote(name) if name else 'The table'} is empty. Choose one with data.")
+        if name:
+            raise DataError(_("{file} is empty. Choose one with data.", file=quote(name)))
+        raise DataError(_("The table is empty. Choose one with data."))
     findings = Findings()
     source = _open(data, options, findings)
     limits.check_shape(len(source.body), len(source.names))
@@ -92,10 +95,11 @@ def read_table(source: str | os.PathLike[str] | bytes | IO[Any], **options: Any)
     """
     table = parse_table(*_load(source), ReadOptions(**_frozen(options)))
     for question in table.questions:
-        choices = " or ".join(
+        *ways, last = (
             f"{question.option}={value!r} ({label})" for label, value in question.choices
         )
-        raise DataError(f"{question.text} Pass {choices}.")
+        remedy = _("Pass {choices} or {last}.", choices=", ".join(ways), last=last)
+        raise DataError(f"{question.text} {remedy}")
     for note in table.notes:
         if note.warning:
             warnings.warn(note.text, stacklevel=2)
@@ -110,7 +114,9 @@ def _open(data: Content, options: ReadOptions, findings: Findings) -> Source:
     if data[:4] in (workbook.ZIP, workbook.OLE):
         sheet = workbook.read_workbook(bytes(data), options.sheet, findings)
         if not len(sheet.grid):
-            raise DataError(f"Sheet {quote(sheet.name)} is empty. Choose a sheet with data.")
+            raise DataError(
+                _("Sheet {sheet} is empty. Choose a sheet with data.", sheet=quote(sheet.name))
+            )
         layout = lay_out(
             sheet.grid, options.header_row, findings, unfinished=False, every_row=options.as_written
         )
@@ -137,8 +143,10 @@ def _open_text(
         return Source("arff", distinct_names(names, findings), body, ReadOptions(encoding=encoding))
     if MARKUP.match(lines) and options.separator is None:
         raise DataError(
-            "This is a document, a web page, XML or JSON, not a table of rows and columns. "
-            "Open it in a spreadsheet program and save it as .xlsx or CSV."
+            _(
+                "This is a document, a web page, XML or JSON, not a table of rows and columns. "
+                "Open it in a spreadsheet program and save it as .xlsx or CSV."
+            )
         )
     grid, separator = delimited.read_delimited(lines, options.separator, findings)
     unfinished = encoding is not None and lines[-1:] != b"\n"  # a paste never ends its line
@@ -172,7 +180,7 @@ def _load(source: str | os.PathLike[str] | bytes | IO[Any]) -> tuple[Content, st
         return source.read(limits.MAX_BYTES + 1), ""
     except UnicodeError as error:
         raise DataError(
-            "The file was opened with the wrong encoding. Pass its path, or open it as binary."
+            _("The file was opened with the wrong encoding. Pass its path, or open it as binary.")
         ) from error
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_dtype
 
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import _, ngettext
 
 MANY_VALUES = 50
 FEW_ROWS_PER_VALUE = 20
@@ -35,7 +36,10 @@ def is_numbered_id(column: pd.Series) -> bool:
 def check_target(column: pd.Series) -> None:
     if is_datetime64_any_dtype(column):
         raise DataError(
-            f"'{column.name}' holds dates, which a tree does not predict: choose another target."
+            _(
+                "'{name}' holds dates, which a tree does not predict: choose another target.",
+                name=column.name,
+            )
         )
 
 
@@ -43,13 +47,18 @@ def why_leave_out(column: pd.Series) -> str | None:
     """Why a column starts switched off, or None if it starts on."""
     known = column.dropna()
     if known.empty:
-        return "it is empty"
+        return _("it is empty")
     if is_identifier(known):
-        return "it looks like an id"
+        return _("it looks like an id")
     if not is_quantity(known) and not is_datetime64_any_dtype(known):
         values = known.nunique()
         if values > MANY_VALUES and len(known) < FEW_ROWS_PER_VALUE * values:
-            return f"it has {values:,} different values in {len(known):,} rows"
+            return ngettext(
+                "it has {values} different values in {n} row",
+                "it has {values} different values in {n} rows",
+                len(known),
+                values=f"{values:,}",
+            )
     return None
 
 

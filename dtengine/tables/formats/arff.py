@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import _, ngettext
 from dtengine.tables import limits
 from dtengine.tables.grid import Grid, grid_from_rows, to_mask
 from dtengine.tables.model import Findings, quote
@@ -49,7 +50,7 @@ def read_arff(data: bytes, findings: Findings) -> tuple[list[str], Grid]:
         ((n, _row(n, line, zeros, findings)) for n, line in lines), keep_blank=True
     )
     if not attributes or not len(grid):
-        raise DataError("The ARFF file has no rows after @data, or was cut off. Save it again.")
+        raise DataError(_("The ARFF file has no rows after @data, or was cut off. Save it again."))
     columns = [
         _typed(attribute, column, grid, findings)
         for attribute, column in zip(attributes, grid.columns, strict=True)
@@ -92,8 +93,12 @@ def _attribute(number: int, line: str) -> Attribute:
         if kind in ("string", "date"):
             return Attribute(name, kind, tuple(map(_unquote, tokens[1:])))
     raise DataError(
-        f"Line {number} of the ARFF file, {quote(line)}, does not declare a numeric, nominal, "
-        "string or date attribute. Correct it or remove the attribute."
+        _(
+            "Line {line} of the ARFF file, {text}, does not declare a numeric, nominal, string or "
+            "date attribute. Correct it or remove the attribute.",
+            line=number,
+            text=quote(line),
+        )
     )
 
 
@@ -103,7 +108,9 @@ def _row(number: int, line: str, zeros: list[str], findings: Findings) -> list[s
         if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
             tokens = tokens[:-3]
             if all(note.topic != "weights" for note in findings.notes):
-                findings.warn("weights", f"Row weights, as on line {number}, were ignored.")
+                findings.warn(
+                    "weights", _("Row weights, as on line {line}, were ignored.", line=number)
+                )
         if tokens[:1] == ["{"] and tokens[-1] == "}":
             return _sparse_row(number, tokens[1:-1], zeros)
         cells = list(map(_cell, tokens))
@@ -111,8 +118,18 @@ def _row(number: int, line: str, zeros: list[str], findings: Findings) -> list[s
         cells = [MISSING if cell in ("?", "") else cell for cell in line.rstrip(",").split(",")]
     if len(cells) != len(zeros):
         raise DataError(
-            f"Line {number} has {len(cells)} values for {len(zeros)} attributes. Put quotation "
-            "marks around a value with spaces. If the file was cut off, save it again."
+            ngettext(
+                "Line {line} has {n} value for {attributes}.",
+                "Line {line} has {n} values for {attributes}.",
+                len(cells),
+                line=number,
+                attributes=ngettext("{n} attribute", "{n} attributes", len(zeros)),
+            )
+            + " "
+            + _(
+                "Put quotation marks around a value with spaces. "
+                "If the file was cut off, save it again."
+            )
         )
     return cells
 
@@ -128,7 +145,7 @@ def _sparse_row(number: int, tokens: list[str], zeros: list[str]) -> list[str]:
             cells[int(index)] = _cell(token)
     except (ValueError, IndexError) as error:
         raise DataError(
-            f"Line {number} is not a list of attribute numbers and values. Correct it."
+            _("Line {line} is not a list of attribute numbers and values. Correct it.", line=number)
         ) from error
     return cells
 
@@ -153,9 +170,14 @@ def _typed(
     if wrong.any():
         first = int(wrong.argmax())
         raise DataError(
-            f"{quote(cells[first].as_py())} on line {grid.rows[first]} does not fit the "
-            f"{attribute.type} attribute {quote(attribute.name)}. Correct the value or the "
-            "declaration, or write ? for a missing value."
+            _(
+                "{cell} on line {line} does not fit the {type} attribute {name}. Correct the "
+                "value or the declaration, or write ? for a missing value.",
+                cell=quote(cells[first].as_py()),
+                line=grid.rows[first],
+                type=attribute.type,
+                name=quote(attribute.name),
+            )
         )
     return pa.chunked_array([typed])
 
@@ -172,6 +194,9 @@ def _dates(cells: pa.Array, attribute: Attribute) -> pa.Array:
         )
     except (ValueError, re.error) as error:
         raise DataError(
-            f"The date format of {quote(attribute.name)} cannot be read. Use yyyy-MM-dd."
+            _(
+                "The date format of {name} cannot be read. Use yyyy-MM-dd.",
+                name=quote(attribute.name),
+            )
         ) from error
     return pa.array(read).cast(pa.timestamp("us"), safe=False)

@@ -16,6 +16,7 @@ from typing import IO
 import numpy as np
 
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import _
 from dtengine.runtime.threads import parallel_map
 from dtengine.tables import buffers, limits
 from dtengine.tables.formats import quotes
@@ -53,8 +54,11 @@ def read_delimited(data: memoryview, separator: str | None, findings: Findings) 
     except csv.Error as error:
         quotes.check_closed(data, 0, len(data), separator)
         raise DataError(
-            f"A cell is longer than {csv.field_size_limit():,} characters. "
-            "Check the separator, or remove the column of long texts."
+            _(
+                "A cell is longer than {limit} characters. Check the separator, or remove the "
+                "column of long texts.",
+                limit=f"{csv.field_size_limit():,}",
+            )
         ) from error
     _check_size(blocks)
     above = accumulate(block.n_rows for block in blocks)
@@ -190,7 +194,11 @@ def _lines(stream: IO[bytes]) -> Iterator[str]:
     while line := stream.readline(LONGEST_LINE):
         if len(line) == LONGEST_LINE:
             raise DataError(
-                f"A line is longer than {LONGEST_LINE:,} bytes. A table has one row on each "
-                f"line, and at most {limits.MAX_COLUMNS:,} columns."
+                _(
+                    "A line is longer than {limit} bytes. A table has one row on each line, and "
+                    "at most {columns} columns.",
+                    limit=f"{LONGEST_LINE:,}",
+                    columns=f"{limits.MAX_COLUMNS:,}",
+                )
             )
         yield line.decode()

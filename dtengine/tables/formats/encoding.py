@@ -7,6 +7,7 @@ import chardet
 import numpy as np
 
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import _
 from dtengine.runtime.threads import parallel_map
 from dtengine.tables import buffers
 from dtengine.tables.model import Findings
@@ -29,8 +30,10 @@ def detect_encoding(data: memoryview, findings: Findings) -> str:
     encoding = guess["encoding"]
     if encoding is None:
         raise DataError(
-            "The file holds binary data, not a table. Save the table as CSV or Excel. "
-            "If it is text with control characters in it, choose its encoding."
+            _(
+                "The file holds binary data, not a table. Save the table as CSV or Excel. If it "
+                "is text with control characters in it, choose its encoding."
+            )
         )
     if encoding == "ascii" and lines:
         return "utf-8"  # only the start was seen
@@ -45,8 +48,11 @@ def detect_encoding(data: memoryview, findings: Findings) -> str:
         encoding = "Windows-1252"
     findings.warn(
         "encoding",
-        f"The encoding {encoding} is a weak guess. If letters look wrong, choose another "
-        "encoding or save the file as UTF-8.",
+        _(
+            "The encoding {encoding} is a weak guess. If letters look wrong, choose another "
+            "encoding or save the file as UTF-8.",
+            encoding=encoding,
+        ),
     )
     return encoding
 
@@ -76,11 +82,16 @@ def to_utf8(data: memoryview, encoding: str) -> memoryview:
             return memoryview(str(data, encoding).encode())
         buffers.check_utf8(data)
     except LookupError as error:
-        raise DataError(f"There is no encoding {encoding!r}. Try utf-8 or gb18030.") from error
+        raise DataError(
+            _("There is no encoding {encoding}. Try utf-8 or gb18030.", encoding=repr(encoding))
+        ) from error
     except ValueError as error:
         raise DataError(
-            f"The file is not {encoding} text throughout, or was cut off. "
-            "Choose another encoding, or save it again as UTF-8."
+            _(
+                "The file is not {encoding} text throughout, or was cut off. Choose another "
+                "encoding, or save it again as UTF-8.",
+                encoding=encoding,
+            )
         ) from error
     return data
 

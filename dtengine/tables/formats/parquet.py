@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import _
 from dtengine.tables import limits
 from dtengine.tables.grid import Grid
 from dtengine.tables.model import Findings, quote
@@ -18,7 +19,7 @@ def read_parquet(data: bytes, findings: Findings) -> tuple[list[str], Grid]:
         raise
     except (pa.ArrowException, OSError, ValueError) as error:
         raise DataError(
-            "The Parquet file is damaged or cut off. Save or download it again."
+            _("The Parquet file is damaged or cut off. Save or download it again.")
         ) from error
 
 
@@ -34,10 +35,13 @@ def _read(data: bytes, findings: Findings) -> tuple[list[str], Grid]:
         if _is_text(field.type) or _is_scalar(field.type):
             fields.append(field)
         else:
-            findings.warn("columns", f"{quote(field.name)} holds {field.type} and was left out.")
+            findings.warn(
+                "columns",
+                _("{name} holds {type} and was left out.", name=quote(field.name), type=field.type),
+            )
     fields = [field for field in fields if not field.name.startswith("__index_level_")]
     if not fields or not metadata.num_rows:
-        raise DataError("The Parquet file has no rows or no usable column. Choose another file.")
+        raise DataError(_("The Parquet file has no rows or no usable column. Choose another file."))
 
     # Text stays packed until its full size is known: one long value can fill every row.
     texts = [field.name for field in fields if _is_text(field.type)]

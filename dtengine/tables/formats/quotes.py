@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import _
 from dtengine.tables import buffers
 from dtengine.tables.grid import Grid, to_mask
 from dtengine.tables.model import Findings
@@ -73,8 +74,11 @@ def check_closed(data: memoryview, start: int, stop: int, separator: str) -> Non
     if (place := first_open(data[start:stop], separator)) is not None:
         line = buffers.count(data[: start + place], "\n") + 1
         raise DataError(
-            f"A quotation mark on line {line:,} is never closed. "
-            "Remove it or close it. If the file was cut off, save it again."
+            _(
+                "A quotation mark on line {line} is never closed. Remove it or close it. If the "
+                "file was cut off, save it again.",
+                line=f"{line:,}",
+            )
         )
 
 
@@ -83,15 +87,19 @@ def check_swallowed(grid: Grid, separator: str, findings: Findings) -> None:
     width = len(grid.columns)
     for position, column in enumerate(grid.columns if width > 1 else []):
         found = _first_with_line_breaks(column)
-        shapes = [[line.count(separator) for line in text.split("\n")] for _, text in found]
+        shapes = [[line.count(separator) for line in text.split("\n")] for _place, text in found]
         if shapes and all(
             shape == [width - 1 - position, *[width - 1] * (len(shape) - 2), position]
             for shape in shapes
         ):
             findings.warn(
                 "shape",
-                f"A quoted cell in row {grid.rows[found[0][0]]} runs over {len(shapes[0]):,} lines "
-                "that look like rows. If they are, remove the quotation marks around them.",
+                _(
+                    "A quoted cell in row {row} runs over {lines} lines that look like rows. If "
+                    "they are, remove the quotation marks around them.",
+                    row=grid.rows[found[0][0]],
+                    lines=f"{len(shapes[0]):,}",
+                ),
             )
 
 

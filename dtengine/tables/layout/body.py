@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import _, ngettext
 from dtengine.tables.grid import PADDING, Grid, is_filled, to_mask
 from dtengine.tables.layout.header import Row, Sample, count_filled, sample_height
 from dtengine.tables.layout.other_rows import without_header_copies, without_summaries
@@ -32,7 +33,7 @@ def lay_out(
 ) -> Layout:
     """Find the table in a grid. An unfinished grid is from a file with no final line end."""
     if not len(grid):
-        raise DataError("There is no table: every cell is empty. Choose a file with data in it.")
+        raise DataError(_("There is no table: every cell is empty. Choose a file with data in it."))
     if header_row:
         grid = _from_row(grid, header_row)
     height = sample_height(len(grid.columns))
@@ -47,25 +48,28 @@ def lay_out(
     if header_row == 0:
         header, first_data = None, sample.first_row_of_table()
     elif header is None:
-        findings.tell("header", "No header was found, so the columns are numbered.")
+        findings.tell("header", _("No header was found, so the columns are numbered."))
 
     if skipped := first_data if header is None else header:
-        text = f"Left out above the table: {grid.cite(range(skipped))}."
+        text = _("Left out above the table: {rows}.", rows=grid.cite(range(skipped)))
         (findings.warn if header is None else findings.tell)("header", text)
     if every_row and header is not None:
         first_data = header + 1
     elif header is not None and top.units is not None:
-        findings.warn("units", f"Left out as a row of units: {grid.cite([top.units])}.")
+        findings.warn("units", _("Left out as a row of units: {row}.", row=grid.cite([top.units])))
 
     if header_row is None and (doubtful := sample.doubtful_row(first_data)) is not None:
         findings.warn(
             "header",
-            f"No value in {grid.cite([doubtful])} occurs again. If it holds the column "
-            "names, choose it as the header row.",
+            _(
+                "No value in {row} occurs again. If it holds the column names, choose it as the "
+                "header row.",
+                row=grid.cite([doubtful]),
+            ),
         )
     elif header_row is None and (doubt := sample.doubt_about(top)):
         first = first_data if header is None else header
-        findings.warn("header", f"The table starts with {grid.cite([first])}, which {doubt}")
+        findings.warn("header", _(doubt, row=grid.cite([first])))
 
     body = grid.between(first_data)
     if not every_row:
@@ -76,7 +80,7 @@ def lay_out(
             body = without_header_copies(body, rows[header], findings)
         names = _header_names(grid, header, body, findings)
     if not len(body):
-        raise DataError("The table has a header but no rows of data. Add rows below the header.")
+        raise DataError(_("The table has a header but no rows of data. Add rows below the header."))
     _check_row_lengths(names, body, unfinished, findings)
     names, body = _without_blank_columns(names, body, header is not None, findings)
     number = 0 if header is None else int(grid.rows[header])
@@ -95,14 +99,23 @@ def distinct_names(names: list[str], findings: Findings) -> list[str]:
             copy += 1
             candidate = f"{stem} ({copy})"
         if name and candidate != name:
-            findings.tell("names", f"Another column named {quote(name)} is {quote(candidate)}.")
+            findings.tell(
+                "names",
+                _(
+                    "Another column named {name} is {renamed}.",
+                    name=quote(name),
+                    renamed=quote(candidate),
+                ),
+            )
         distinct[candidate] = None
     return list(distinct)
 
 
 def _from_row(grid: Grid, number: int) -> Grid:
     if number not in grid.rows:
-        raise DataError(f"Row {number} is empty, so it cannot be the header. Choose another row.")
+        raise DataError(
+            _("Row {row} is empty, so it cannot be the header. Choose another row.", row=number)
+        )
     return grid.between(int(np.searchsorted(grid.rows, number)))
 
 
@@ -117,13 +130,17 @@ def _header_names(grid: Grid, header: int, body: Grid, findings: Findings) -> Ro
     beyond = [is_filled(column) for column in body.columns[length:]]
     overlong = np.flatnonzero(np.any(beyond, axis=0))
     if len(overlong) == len(body) > 0 and not np.any(beyond[1:]):
-        findings.tell("names", "The header is one name short, so the first column has no name.")
+        findings.tell("names", _("The header is one name short, so the first column has no name."))
         return ["", *names[:-1]]  # as R writes its row names
     if len(overlong):
         raise DataError(
-            f"There are more cells than the header's {length} in "
-            f"{body.cite(overlong)}. Put quotation marks around a value that "
-            "contains the separator, or choose another separator or header row."
+            _(
+                "There are more cells than the header's {count} in {rows}. Put quotation marks "
+                "around a value that contains the separator, or choose another separator or "
+                "header row.",
+                count=length,
+                rows=body.cite(overlong),
+            )
         )
     if header and grid.rows[header - 1] + 1 == grid.rows[header]:
         above = grid.texts(header - 1, header)[0]
@@ -143,22 +160,35 @@ def _check_row_lengths(names: Row, body: Grid, unfinished: bool, findings: Findi
     counts = np.bincount(lengths)
     usual = np.flatnonzero(counts == counts.max())[-1]
     odd = np.flatnonzero(lengths != usual).tolist()
+    cells = ngettext("{n} cell", "{n} cells", usual)
     if odd == [len(body) - 1] and unfinished and lengths[-1] < usual:
         raise DataError(
-            f"The file seems cut off: it ends in {body.cite(odd)}, after {lengths[-1]} "
-            f"of {usual} cells. Save or download it again, or delete that row."
+            _(
+                "The file seems cut off: it ends in {row}, after {found} of {cells}. "
+                "Save or download it again, or delete that row.",
+                row=body.cite(odd),
+                found=lengths[-1],
+                cells=cells,
+            )
         )
     if odd:
         findings.warn(
             "shape",
-            f"Most rows have {usual} cells, but not {body.cite(odd)}. Cells were counted "
-            "from the left, and absent ones are missing.",
+            _(
+                "Most rows have {cells}, but not {rows}. Cells were counted from the left, "
+                "and absent ones are missing.",
+                cells=cells,
+                rows=body.cite(odd),
+            ),
         )
     elif any(names[usual:]):
         findings.warn(
             "shape",
-            f"Every row has {usual} cells, but the header has more names. Cells were counted from "
-            "the left: check that no name holds the separator.",
+            _(
+                "Every row has {cells}, but the header has more names. Cells were counted "
+                "from the left: check that no name holds the separator.",
+                cells=cells,
+            ),
         )
 
 
@@ -174,9 +204,13 @@ def _without_blank_columns(
             if has_header and 2 * len(filled) < len(body):
                 findings.warn(
                     "shape",
-                    f"Column {len(kept) + 1} has no name and few values, such as "
-                    f"{quote(column[filled[0]].as_py())} in row {body.rows[filled[0]]}. "
-                    "Check that the row's cells have not slipped.",
+                    _(
+                        "Column {number} has no name and few values, such as {cell} in row {row}. "
+                        "Check that the row's cells have not slipped.",
+                        number=len(kept) + 1,
+                        cell=quote(column[filled[0]].as_py()),
+                        row=body.rows[filled[0]],
+                    ),
                 )
         kept.append(position)
     return [names[p] for p in kept], Grid([body.columns[p] for p in kept], body.rows)

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
+from dtengine.runtime.language import N_
 from dtengine.tables.values.cells import DASHES, NUMBER_GAPS
 
 Row = list[str]
@@ -116,11 +117,11 @@ class Sample:
     def doubt_about(self, top: Top) -> str | None:
         """What to say if the table's first row might be a header, or might not be."""
         if top.header is None:
-            is_doubtful = not self.figures and self._recurring_share(top.first_data) < 1
-            return (
-                "was read as data. If it holds the names, choose it as the header row."
-                if is_doubtful
-                else None
+            if self.figures or self._recurring_share(top.first_data) == 1:
+                return None
+            return N_(
+                "The table starts with {row}, which was read as data. "
+                "If it holds the names, choose it as the header row."
             )
         n_figures = sum(bool(FIGURE.fullmatch(cell)) for cell in self.rows[top.header])
         if (
@@ -128,7 +129,10 @@ class Sample:
             and self._words(top.header)
             and not self._is_numbered_header(top.header)
         ):
-            return "was read as the header. If it is data, set the header row to 0."
+            return N_(
+                "The table starts with {row}, which was read as the header. "
+                "If it is data, set the header row to 0."
+            )
         return None
 
     def _has_only_names(self, index: int) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dtengine.runtime.language import _
 from dtengine.runtime.threads import parallel_map
 from dtengine.tables import buffers
 from dtengine.tables.grid import PADDING, Grid, to_mask
@@ -39,7 +40,7 @@ def without_summaries(body: Grid, sample: Sample, findings: Findings) -> Grid:
         is_sure = to_mask(pc.is_in(_trimmed(column, rows), pa.array(SUBTOTALS)))
         subtotals.append(rows if _add_up(body, rows[~is_sure], sample) else rows[is_sure])
     if len(found := np.unique(np.concatenate(subtotals))):
-        findings.warn("footer", f"Left out as subtotals: {body.cite(found)}.")
+        findings.warn("footer", _("Left out as subtotals: {rows}.", rows=body.cite(found)))
     return body.without(found)
 
 
@@ -53,7 +54,7 @@ def without_header_copies(body: Grid, header: Row, findings: Findings) -> Grid:
         if len(copies):
             copies = copies[to_mask(pc.equal(_trimmed(column, copies), name))]
     if len(copies):
-        findings.warn("header", f"Left out as a second header: {body.cite(copies)}.")
+        findings.warn("header", _("Left out as a second header: {rows}.", rows=body.cite(copies)))
     return body.without(copies)
 
 
@@ -108,7 +109,9 @@ def _without_footer(body: Grid, sample: Sample, findings: Findings) -> Grid:
         end -= 1
     if end < len(body):
         cited = body.cite(range(end, len(body)))
-        findings.warn("footer", f"Left out as totals or notes below the table: {cited}.")
+        findings.warn(
+            "footer", _("Left out as totals or notes below the table: {rows}.", rows=cited)
+        )
     return body.between(0, end)
 
 
@@ -147,6 +150,6 @@ def _without_group_totals(body: Grid, findings: Findings) -> Grid:
         rows = np.flatnonzero(to_mask(pc.ends_with(labels, found[1])))
         groups = pc.utf8_slice_codeunits(labels.take(rows), 0, -len(found[1]))
         if len(groups.unique()) == len(rows) and pc.all(pc.is_in(groups, labels)).as_py():
-            findings.warn("footer", f"Left out as subtotals: {body.cite(rows)}.")
+            findings.warn("footer", _("Left out as subtotals: {rows}.", rows=body.cite(rows)))
             return _without_group_totals(body.without(rows), findings)  # groups can nest
     return body

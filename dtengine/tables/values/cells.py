@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dtengine.runtime.language import _
 from dtengine.tables import buffers
 from dtengine.tables.grid import PADDING, to_mask
 from dtengine.tables.model import and_more, quote
@@ -95,8 +96,13 @@ class Cells:
         """The first such cell, as in `"abc" in row 7 of "age" (and 2 more)`."""
         first = int(self.spread(mask).argmax())
         text = self.values[first if self._is_row_by_row else self.codes[first]].as_py()
-        more = and_more(self.count(mask))
-        return f"{quote(text)} in row {self.rows[first]} of {quote(self.name)}{more}"
+        cited = _(
+            "{cell} in row {row} of {column}",
+            cell=quote(text),
+            row=self.rows[first],
+            column=quote(self.name),
+        )
+        return and_more(cited, self.count(mask))
 
     def mostly_match(self, pattern: re.Pattern[str], known: np.ndarray) -> bool:
         """Whether about half of the cells match, judged quickly from a spread of values."""

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import N_, _
 from dtengine.runtime.threads import parallel_map
 from dtengine.tables.grid import Grid, to_mask
 from dtengine.tables.model import Findings, ReadOptions, quote
@@ -18,6 +19,14 @@ from dtengine.tables.values.cells import MOST_CATEGORIES, NUMBER_GAPS, TEXT_GAPS
 
 # With no more numbers than this, a recurring word is one more category: 2, 3, 4, "5more".
 FEW_NUMBERS = 10
+NONE_READ = {
+    "number": N_("No cell is a number, starting with {cell}. Choose another kind for the column."),
+    "date": N_("No cell is a date, starting with {cell}. Choose another kind for the column."),
+}
+STRAY = {
+    "number": N_("{cell} is not a number like the others, and was read as missing."),
+    "date": N_("{cell} is not a date like the others, and was read as missing."),
+}
 
 
 def read_columns(
@@ -25,8 +34,10 @@ def read_columns(
 ) -> pd.DataFrame:
     for name in dict(options.orders) | dict(options.kinds):
         if name not in names:
-            findings.warn("options", f"There is no column {quote(name)} to give a kind.")
-    readers = [ColumnReader(body.rows, options, decimal) for _ in names]
+            findings.warn(
+                "options", _("There is no column {name} to give a kind.", name=quote(name))
+            )
+    readers = [ColumnReader(body.rows, options, decimal) for _name in names]
     # The slowest first, so that no thread is left with it at the end.
     order = sorted(
         range(len(names)), key=lambda position: -body.columns[position].get_total_buffer_size()
@@ -144,7 +155,11 @@ class ColumnReader:
         if is_doubtful and cells.count(strays) > max(1, 0.1 * cells.count(known)):
             if cells.count(strays) < cells.count(found.readable):
                 self.findings.warn(
-                    "stray", f"{cells.cite(strays)} is not a date, so the column was kept as text."
+                    "stray",
+                    _(
+                        "{cell} is not a date, so the column was kept as text.",
+                        cell=cells.cite(strays),
+                    ),
                 )
             return None
         if is_doubtful and cells.count(strays) >= cells.count(found.readable):
@@ -184,7 +199,9 @@ class ColumnReader:
         if not (known.any() and cells.mostly_match(numeric.RESEMBLES_NUMBER, known)):
             return False
         if (codes := known & numeric.are_codes(cells.values)).any():
-            self.findings.tell("codes", f"{cells.cite(codes)} is a code, so the column is text.")
+            self.findings.tell(
+                "codes", _("{cell} is a code, so the column is text.", cell=cells.cite(codes))
+            )
             return False
         return self._worth_parsing(
             cells,
@@ -220,8 +237,11 @@ class ColumnReader:
             report = self.findings.warn if many or bad == strays.sum() else self.findings.tell
             report(
                 "stray",
-                f"{cells.cite(strays)} is not a number, so the column was kept as categories. "
-                "Set its kind to number to make such cells missing.",
+                _(
+                    "{cell} is not a number, so the column was kept as categories. Set its kind "
+                    "to number to make such cells missing.",
+                    cell=cells.cite(strays),
+                ),
             )
         return False
 
@@ -230,16 +250,10 @@ class ColumnReader:
     ) -> None:
         strays = known & unread
         if strays.any() and unread.all():
-            raise DataError(
-                f"No cell is a {kind}, starting with {cells.cite(strays)}. "
-                "Choose another kind for the column."
-            )
+            raise DataError(_(NONE_READ[kind], cell=cells.cite(strays)))
         if strays.any():
-            self.findings.warn(
-                "stray",
-                f"{cells.cite(strays)} is not a {kind} like the others, and was read as missing. "
-                "Correct the file, or set the column's kind to category.",
-            )
+            remedy = _("Correct the file, or set the column's kind to category.")
+            self.findings.warn("stray", _(STRAY[kind], cell=cells.cite(strays)) + " " + remedy)
 
     def _categories(self, cells: Cells, kind: str | None) -> pd.Series:
         gaps = self._gaps(cells, TEXT_GAPS)

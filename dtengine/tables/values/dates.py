@@ -8,17 +8,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dtengine.runtime.language import N_, _
 from dtengine.tables import buffers
 from dtengine.tables.grid import to_mask
 from dtengine.tables.model import Findings, ReadOptions
 from dtengine.tables.values.cells import FULL_WIDTH, Cells, matches, rewrite
 
 MONTH_NAMES = (
-    "january february march april may june july august september october november december"
+    *(N_("January"), N_("February"), N_("March"), N_("April"), N_("May"), N_("June"), N_("July")),
+    *(N_("August"), N_("September"), N_("October"), N_("November"), N_("December")),
 )
 MONTHS = {
-    spelling: number
-    for number, name in enumerate(MONTH_NAMES.split(), start=1)
+    spelling.lower(): number
+    for number, name in enumerate(MONTH_NAMES, start=1)
     for spelling in (name, name[:3], name[:4])
 }
 RESEMBLES_DATE = re.compile(
@@ -111,9 +113,9 @@ def settle_year(
     example = twofold.argmax()
     findings.ask(
         "year_first",
-        f"{cells.cite(twofold)} can be read in two ways. Is the year first or last?",
-        (f"Year first: {_spell(dates.year_first[example])}", True),
-        (f"Year last: {_spell(year_last[example])}", False),
+        _("{cell} can be read in two ways. Is the year first or last?", cell=cells.cite(twofold)),
+        (_("Year first: {date}", date=_spell(dates.year_first[example])), True),
+        (_("Year last: {date}", date=_spell(year_last[example])), False),
     )
     return dates.year_first
 
@@ -129,24 +131,32 @@ def settle_order(cells: Cells, dates: Dates, chosen: bool | None, findings: Find
     if only_day.any() != only_month.any():
         day_first = bool(only_day.any())
         if chosen not in (None, day_first):
-            findings.warn(
-                "dates",
-                f"{cells.cite(only_day | only_month)} can only have the "
-                f"{'day' if day_first else 'month'} first, so the column was read that way.",
+            text = (
+                N_("{cell} can only have the day first, so the column was read that way.")
+                if day_first
+                else N_("{cell} can only have the month first, so the column was read that way.")
             )
+            findings.warn("dates", _(text, cell=cells.cite(only_day | only_month)))
     elif only_day.any():
         findings.warn(
             "dates",
-            f"The day is first in {cells.cite(only_day)}, but the month in "
-            f"{cells.cite(only_month)}. Write the dates in one way.",
+            _(
+                "The day is first in {by_day}, but the month in {by_month}. Write the dates in "
+                "one way.",
+                by_day=cells.cite(only_day),
+                by_month=cells.cite(only_month),
+            ),
         )
     if twofold.any() and day_first is None:
         first = twofold.argmax()
         findings.ask(
             "day_first",
-            f"{cells.cite(twofold)} can be read in two ways. Is the day or the month first?",
-            (f"Day first: {_spell(dates.day_first[first])}", True),
-            (f"Month first: {_spell(dates.month_first[first])}", False),
+            _(
+                "{cell} can be read in two ways. Is the day or the month first?",
+                cell=cells.cite(twofold),
+            ),
+            (_("Day first: {date}", date=_spell(dates.day_first[first])), True),
+            (_("Month first: {date}", date=_spell(dates.month_first[first])), False),
         )
     elif (twofold | only_day | only_month).any():
         findings.day_first = day_first
@@ -239,4 +249,6 @@ def _clock(times: pa.Array) -> np.ndarray:
 
 def _spell(moment: np.datetime64) -> str:
     day = moment.astype(datetime.datetime)
-    return f"{day.day} {MONTH_NAMES.split()[day.month - 1].title()} {day.year}"
+    return _(
+        "{day} {month} {year}", day=day.day, month=_(MONTH_NAMES[day.month - 1]), year=day.year
+    )

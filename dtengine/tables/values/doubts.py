@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dtengine.runtime.language import _
 from dtengine.tables.model import Findings, quote
 from dtengine.tables.values.cells import matches
 
@@ -23,8 +24,12 @@ def check_months(
         if matches(known, YEAR_POINT_MONTH).all() and matches(known, r"\.1\d").any():
             findings.warn(
                 "dates",
-                f"{quote(name)} holds numbers such as {known[0].as_py()}, which may be years "
-                "and months. Set its kind to date to read them so.",
+                _(
+                    "{name} holds numbers such as {value}, which may be years and months. Set its "
+                    "kind to date to read them so.",
+                    name=quote(name),
+                    value=known[0].as_py(),
+                ),
             )
 
 
@@ -35,8 +40,12 @@ def check_day_counts(name: str, values: np.ndarray, findings: Findings) -> None:
         if len(known) and (serial | ((known > 19e6) & (known < 21e6))).all():
             findings.warn(
                 "dates",
-                f"{quote(name)} holds numbers such as {known[0]:.0f}, which may be dates. "
-                "Set its kind to date to read them so.",
+                _(
+                    "{name} holds numbers such as {value}, which may be dates. Set its kind to "
+                    "date to read them so.",
+                    name=quote(name),
+                    value=f"{known[0]:.0f}",
+                ),
             )
 
 
@@ -55,6 +64,11 @@ def check_last_row(frame: pd.DataFrame, row: int, findings: Findings) -> None:
         name, last = totals[0]
         findings.warn(
             "footer",
-            f"Row {row} looks like totals: its {last:g} in {quote(name)} is the sum of the rows "
-            "above. It was kept; delete it from the file if it is not data.",
+            _(
+                "Row {row} looks like totals: its {value} in {name} is the sum of the rows above. "
+                "It was kept; delete it from the file if it is not data.",
+                row=row,
+                value=f"{last:g}",
+                name=quote(name),
+            ),
         )

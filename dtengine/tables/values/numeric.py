@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dtengine.runtime.language import N_, _
 from dtengine.tables.grid import to_mask
 from dtengine.tables.model import Findings, quote
 from dtengine.tables.values.cells import FULL_WIDTH, Cells, matches, rewrite
@@ -125,27 +126,35 @@ def report_notation(cells: Cells, numbers: Numbers, findings: Findings) -> None:
     read = ~np.isnan(numbers.values)
     if numbers.twofold.any() and numbers.mark is None:
         example = cells.texts(numbers.twofold)[0]
-        as_point, as_comma = "a fraction", "thousands"
         if "," in example:
-            as_point, as_comma = as_comma, as_point
+            point, comma = N_("Point: {number} has thousands"), N_("Comma: {number} has a fraction")
+        else:
+            point, comma = N_("Point: {number} has a fraction"), N_("Comma: {number} has thousands")
+        cell = cells.cite(numbers.twofold)
         findings.ask(
             "decimal",
-            f"{cells.cite(numbers.twofold)} can be read in two ways. Which is the decimal mark?",
-            (f"Point: {example} has {as_point}", "."),
-            (f"Comma: {example} has {as_comma}", ","),
+            _("{cell} can be read in two ways. Which is the decimal mark?", cell=cell),
+            (_(point, number=example), "."),
+            (_(comma, number=example), ","),
         )
     elif numbers.twofold.any():
         grouped = numbers.twofold & matches(cells.values, r"\." if numbers.mark == "," else ",")
         if grouped.any():
-            findings.tell("numbers", f"{cells.cite(grouped)} was read as thousands.")
+            findings.tell("numbers", _("{cell} was read as thousands.", cell=cells.cite(grouped)))
     if numbers.commas.any():
         findings.decimal = ","
     units = pc.unique(numbers.units.filter(read)).to_pylist()
     if unit := max(units, key=len, default=""):
         bare = read & to_mask(pc.equal(numbers.units, ""))
-        text = f"{quote(unit)} was dropped from the numbers of {quote(cells.name)}."
+        text = _(
+            "{unit} was dropped from the numbers of {column}.",
+            unit=quote(unit),
+            column=quote(cells.name),
+        )
         if bare.any() and unit in ("%", "‰"):
-            findings.warn("numbers", f"{text} Check the scale of {cells.cite(bare)}.")
+            findings.warn(
+                "numbers", text + " " + _("Check the scale of {cell}.", cell=cells.cite(bare))
+            )
         else:
             findings.tell("numbers", text)
 

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from dtengine.tables.model import Findings, quote
+from dtengine.runtime.language import _
+from dtengine.tables.model import Findings, listing, quote
 from dtengine.tables.values.cells import DASHES, FULL_WIDTH, MOST_CATEGORIES, Cells, matches
 
 SHORT_WORDS = frozenset(("no", "ok", "on", "up", "ja", "si", "sí", "да"))
@@ -48,14 +49,21 @@ def merge_spellings(cells: Cells, known: np.ndarray, findings: Findings) -> pa.C
         if len(group) > 1:
             kept = max(group, key=lambda p: (cells.counts[p], _plainness(texts[p])))
             others = [position for position in group if position != kept]
-            merged.append(f"{', '.join(quote(texts[p]) for p in others)} as {quote(texts[kept])}")
+            written = ", ".join(quote(texts[p]) for p in others)
+            merged.append(_("{written} as {kept}", written=written, kept=quote(texts[kept])))
             for position in others:
                 texts[position] = texts[kept]
     if not merged:
         return cells.values
-    more = f"; and {len(merged) - 5:,} more" if len(merged) > 5 else ""
-    listed = "; ".join(merged[:5])
-    findings.tell("merged", f"Spellings were merged in {quote(cells.name)}: {listed}{more}.")
+    listed = listing(merged[:5], len(merged), "; ")
+    findings.tell(
+        "merged",
+        _(
+            "Spellings were merged in {column}: {spellings}.",
+            column=quote(cells.name),
+            spellings=listed,
+        ),
+    )
     return pa.chunked_array([texts], pa.string())
 
 
@@ -69,8 +77,11 @@ def put_in_order(
     if listed and unlisted:
         findings.warn(
             "options",
-            f"The order of {quote(name)} does not list {', '.join(map(quote, unlisted[:5]))}. "
-            "Unlisted values were put last.",
+            _(
+                "The order of {name} does not list {values}. Unlisted values were put last.",
+                name=quote(name),
+                values=", ".join(map(quote, unlisted[:5])),
+            ),
         )
     return column.astype(pd.CategoricalDtype([*listed, *unlisted], ordered=True))
 

@@ -6,12 +6,13 @@ A sheet's declared dimensions can be wrong, so the cells themselves are walked.
 from dataclasses import dataclass, field
 
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import N_, _, ngettext
 from dtengine.tables import limits
 from dtengine.tables.model import and_more, quote
 
 # The first and the last cell, each as its row and column from 0.
 Merge = tuple[tuple[int, int], tuple[int, int]]
-LOCKED = "The workbook has a password. Remove it in Excel and save the file again."
+LOCKED = N_("The workbook has a password. Remove it in Excel and save the file again.")
 
 
 @dataclass
@@ -26,7 +27,7 @@ class Tally:
         self.count += count
 
     def __str__(self) -> str:
-        return self.first + and_more(self.count)
+        return and_more(self.first, self.count)
 
 
 @dataclass
@@ -48,15 +49,19 @@ class Extent:
         if row <= self.rows and column <= self.columns:
             return
         self.rows, self.columns = max(self.rows, row), max(self.columns, column)
-        limit, other_format = limits.excess(self.rows, self.columns, limits.SPARE_ROWS), ""
+        limit = limits.excess(self.rows, self.columns, limits.SPARE_ROWS)
         if not limit and self.cells_before is not None and self._loaded > limits.MAX_UNPACKED_CELLS:
-            limit = f"{limits.MAX_UNPACKED_CELLS:,} cells that an .xls or .ods file may unpack to"
-            other_format = "save it as .xlsx or CSV, or "
+            limit = ngettext("{n} cell", "{n} cells", limits.MAX_UNPACKED_CELLS)
         if limit:
             raise DataError(
-                f"Sheet {quote(self.sheet)} reaches cell {address(row, column)}, past the limit "
-                f"of {limit}. If that is a stray cell, delete it or copy the table to a new "
-                f"workbook. Otherwise {other_format}keep fewer rows or columns."
+                _(
+                    "Sheet {sheet} reaches cell {cell}, past the limit of {limit}. If that is a "
+                    "stray cell, delete it or copy the table to a new workbook. Otherwise save it "
+                    "as CSV, or keep fewer rows or columns.",
+                    sheet=quote(self.sheet),
+                    cell=address(row, column),
+                    limit=limit,
+                )
             )
 
     def add_text(self, length: int) -> None:

@@ -4,6 +4,7 @@ import copy
 import zipfile
 
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import _
 from dtengine.tables import limits
 from dtengine.tables.formats.workbooks import markup
 from dtengine.tables.formats.workbooks.extent import LOCKED, Extent
@@ -12,7 +13,7 @@ from dtengine.tables.formats.workbooks.extent import LOCKED, Extent
 def measure_ods(archive: zipfile.ZipFile) -> dict[str, Extent]:
     _check_archive(archive)
     if b"encryption-data" in archive.read("META-INF/manifest.xml"):
-        raise DataError(LOCKED)
+        raise DataError(_(LOCKED))
     extents, extent, parser = {}, Extent(""), markup.parser()
     row = column = 0
     row_repeats = copies = 1

@@ -12,6 +12,7 @@ from xml.parsers.expat import ExpatError
 import python_calamine as calamine
 
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import N_, _
 from dtengine.tables.formats.workbooks.extent import Extent
 from dtengine.tables.formats.workbooks.ods import measure_ods
 from dtengine.tables.formats.workbooks.sheet import read_sheet
@@ -45,8 +46,10 @@ def read_workbook(data: bytes, wanted: str | None, findings: Findings) -> Sheet:
         if not isinstance(error, DAMAGE) and type(error).__name__ != "PanicException":
             raise
         raise DataError(
-            "The workbook is damaged or cut off, or is another kind of document. "
-            "Open it in a spreadsheet program and save it again as .xlsx or CSV."
+            _(
+                "The workbook is damaged or cut off, or is another kind of document. Open it in a "
+                "spreadsheet program and save it again as .xlsx or CSV."
+            )
         ) from error
 
 
@@ -55,7 +58,13 @@ def _read(data: bytes, wanted: str | None, findings: Findings) -> Sheet:
     names = tuple(book.sheets)
     if wanted is not None and wanted not in names:
         listed = ", ".join(map(quote, names))
-        raise DataError(f"There is no sheet {quote(str(wanted))}. Choose from {listed}.")
+        raise DataError(
+            _(
+                "There is no sheet {sheet}. Choose from {sheets}.",
+                sheet=quote(str(wanted)),
+                sheets=listed,
+            )
+        )
 
     # The first sheet that holds a table rather than a few notes, or else the largest.
     grids, extents = {}, {}
@@ -68,19 +77,32 @@ def _read(data: bytes, wanted: str | None, findings: Findings) -> Sheet:
     else:
         name = max(grids, key=lambda name: (sum(_widths(grids[name])), len(grids[name])))
     if wanted is None and len(names) > 1:
-        findings.tell("sheet", f"Sheet {quote(name)} was read. The workbook has {len(names)}.")
+        findings.tell(
+            "sheet",
+            _(
+                "Sheet {name} was read. The workbook has {count}.",
+                name=quote(name),
+                count=len(names),
+            ),
+        )
     _report_formulas(extents[name], findings)
     return Sheet(grids[name], name, names, book.format)
 
 
 def _report_formulas(extent: Extent, findings: Findings) -> None:
-    remedy = "Recalculate the workbook in a spreadsheet program, and save it again."
+    remedy = _("Recalculate the workbook in a spreadsheet program, and save it again.")
     for cells, problem in (
-        (extent.uncalculated, "has no saved result, and was read as missing"),
-        (extent.doubtful_zeros, "was read as 0, but may never have been calculated"),
+        (
+            extent.uncalculated,
+            N_("The formula in cell {cell} has no saved result, and was read as missing."),
+        ),
+        (
+            extent.doubtful_zeros,
+            N_("The formula in cell {cell} was read as 0, but may never have been calculated."),
+        ),
     ):
         if cells.count:
-            findings.warn("formulas", f"The formula in cell {cells} {problem}. {remedy}")
+            findings.warn("formulas", " ".join([_(problem, cell=cells), remedy]))
 
 
 class Book(Protocol):
@@ -124,8 +146,10 @@ def _open(data: bytes) -> Book:
         "xl/workbook.bin" in parts
     ):
         raise DataError(
-            "The file is a zip archive or a document, not an .xlsx or .ods workbook. "
-            "Unpack it, or save the table as .xlsx or CSV."
+            _(
+                "The file is a zip archive or a document, not an .xlsx or .ods workbook. Unpack "
+                "it, or save the table as .xlsx or CSV."
+            )
         )
     if "content.xml" in parts:
         return WholeBook(data, archive)

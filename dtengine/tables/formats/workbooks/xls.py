@@ -10,6 +10,7 @@ from itertools import accumulate
 import olefile
 
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import _
 from dtengine.tables.formats.workbooks.extent import LOCKED, Extent, Tally
 
 # Records that start with a row and a column: formula, shared text, number, text, boolean,
@@ -24,7 +25,7 @@ def measure_xls(data: bytes) -> list[Extent]:
     """The sheets, in the order of their tabs."""
     with olefile.OleFileIO(io.BytesIO(data)) as ole:
         if ole.exists("EncryptedPackage"):
-            raise DataError(LOCKED)
+            raise DataError(_(LOCKED))
         stream = ole.openstream("Workbook" if ole.exists("Workbook") else "Book").read()
     extent, starts = Extent(""), []
     extents: dict[int, Extent] = {}  # by the place of their first record
@@ -48,7 +49,7 @@ def measure_xls(data: bytes) -> list[Extent]:
         elif record == TEXTS or (record == CONTINUE and text_blocks and len(extents) == 1):
             text_blocks.append(body)
         elif record == PASSWORD:
-            raise DataError(LOCKED)
+            raise DataError(_(LOCKED))
     # The range goes first, since other records may continue after the last text.
     lengths = zip(range(max(shown, default=-1) + 1), _text_lengths(text_blocks), strict=False)
     extent.add_text(sum(shown[index] * length for index, length in lengths))

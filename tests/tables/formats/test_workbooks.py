@@ -1,10 +1,11 @@
-"""Sheets read in pieces, the many ways to write their XML, merged cells and formulas."""
+"""Sheets, the many ways to write their XML, merged cells and formulas."""
 
 import datetime
 import io
 import random
 import re
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -20,6 +21,41 @@ from dtengine.tables.formats.workbooks import xlsx_survey
 from dtengine.tables.formats.workbooks.xlsx import XlsxBook
 from tests.tables.files import edited, ods, written, xls, xlsx
 from tests.tables.notes import warnings_of
+
+MELONS = pd.read_csv(Path(__file__).parents[3] / "data/watermelon_3.csv")
+MELON_ROWS = [list(MELONS), *MELONS.to_numpy().tolist()]
+
+
+workbooks = pytest.mark.parametrize("save", [xlsx, xls, ods])
+
+
+@workbooks
+def test_a_workbook_gives_the_table_of_its_first_real_sheet(save):
+    placed = [[], [None, "西瓜数据"], [], *([None, *row] for row in MELON_ROWS)]
+    data = save({"notes": [["Read me"], ["first"]], "西瓜": placed, "other": [["a", "b"], [1, 2]]})
+    table = parse_table(data, "wrong.csv")
+    assert_frame_equal(table.frame, MELONS)
+    assert (table.format, table.sheets) == (save.__name__, ("notes", "西瓜", "other"))
+    assert (table.understood.sheet, table.understood.header_row) == ("西瓜", 4)
+    assert read_table(data, sheet="other").to_dict("list") == {"a": [1], "b": [2]}
+    with pytest.raises(DataError, match=r'no sheet "x".*"other"'):
+        read_table(data, sheet="x")
+
+
+@workbooks
+def test_typed_cells_are_never_ambiguous(save):
+    day = datetime.date(2024, 2, 1)
+    rows = [["n", "when", "code"], [1.234, day, "007"], [2.345, day, "012"]]
+    frame = read_table(save({"s": rows}))
+    expected = {"n": [1.234, 2.345], "when": [pd.Timestamp(day)] * 2, "code": ["007", "012"]}
+    assert frame.to_dict("list") == expected
+
+
+def test_a_near_stray_cell_is_left_out_by_name():
+    table = parse_table(xlsx({"s": [*MELON_ROWS, *[[]] * 50, [None] * 20 + ["x"]]}))
+    assert_frame_equal(table.frame, MELONS)
+    assert any(note.warning and "row 69" in note.text for note in table.notes)
+
 
 SHEET = "xl/worksheets/sheet1.xml"
 FRAME = pd.DataFrame(
