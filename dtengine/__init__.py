@@ -12,6 +12,7 @@ if TYPE_CHECKING:
         GradientBoostedRegressor,
         RuleSetClassifier,
     )
+    from dtengine.estimators.saving import load_model
     from dtengine.estimators.trees import (
         C45Classifier,
         CARTClassifier,
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     )
     from dtengine.learn.edits import Edit
     from dtengine.learn.sampling import draw_test_rows
-    from dtengine.store.model_file import load_model
     from dtengine.tables import read_table
 
 __all__ = [
@@ -42,7 +42,7 @@ __all__ = [
 _HOMES = {
     "draw_test_rows": "learn.sampling",
     "Edit": "learn.edits",
-    "load_model": "store.model_file",
+    "load_model": "estimators.saving",
     "read_table": "tables",
 }
 

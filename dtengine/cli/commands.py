@@ -12,6 +12,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from dtengine.estimators import from_fit
+from dtengine.estimators.saving import load_model
 from dtengine.explain.answers import Answers, headline_measure, recall_of
 from dtengine.explain.reasons import why_leaf
 from dtengine.export.scored import read_for_model, scored_table
@@ -25,7 +26,6 @@ from dtengine.model.wording import listing, plural
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.files import write_atomically
 from dtengine.runtime.progress import Progress, part
-from dtengine.store.model_file import load_model
 from dtengine.study.advice import Advice
 from dtengine.study.plan import Holdout, Problem
 from dtengine.study.study import Study

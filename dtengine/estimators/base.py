@@ -1,6 +1,5 @@
 """What all the estimators share."""
 
-import os
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from dtengine.estimators import inputs, parameters
 from dtengine.estimators.exports import Exports
+from dtengine.estimators.saving import Saving
 from dtengine.explain.importance import column_importance
 from dtengine.learn.dataset import Dataset, Task
 from dtengine.learn.edits import count_idle
@@ -28,7 +28,7 @@ from dtengine.runtime.compiled import Array
 
 # Dataclasses write the __init__ from which scikit-learn reads the parameters.
 @dataclass(kw_only=True, repr=False, eq=False)
-class Estimator(Exports, BaseEstimator):
+class Estimator(Exports, Saving, BaseEstimator):
     preset: ClassVar[Preset]
     task: ClassVar[Task]
 
@@ -135,12 +135,6 @@ class Estimator(Exports, BaseEstimator):
     def feature_importances_(self) -> Array:
         check_is_fitted(self)
         return column_importance(self.model_, self._recipe.growth.criterion)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a model file for `load_model`. A failure leaves any earlier file as it was."""
-        from dtengine.store.model_file import save_model
-
-        save_model(self, path)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

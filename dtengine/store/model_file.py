@@ -1,201 +1,156 @@
-"""Save and load a fitted estimator as JSON. docs/model-file.md describes the format."""
+"""A model file's bytes, to and from a plain value. docs/model-file.md describes the format."""
 
-import json
-import os
-import re
-from collections.abc import Mapping
-from numbers import Integral
-from pathlib import Path
-from typing import IO, Any, NoReturn
+import codecs
+from collections.abc import Container
+from typing import Any, Final, NamedTuple
 
+import msgspec
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
-from dtengine.estimators import ESTIMATORS, Classifier, Estimator
-from dtengine.learn.edits import Edit
-from dtengine.model.columns import as_text
-from dtengine.model.targets import Classes
+from dtengine.model.columns import Column, as_text
+from dtengine.model.models import Model
+from dtengine.model.targets import Classes, Quantity, Target
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
-from dtengine.runtime.files import write_atomically
-from dtengine.store.fields import Record, damaged, field, items, read_value, require, store_value
-from dtengine.store.stored_columns import read_columns, read_target, store_columns, store_target
-from dtengine.store.stored_model import kind_learnt_by, read_model, store_model
+from dtengine.runtime.language import _
+from dtengine.store.models import read_model, store_model
+from dtengine.store.schema import ClassesRecord, ColumnRecord, Document, Header, QuantityRecord
+from dtengine.store.values import (
+    damaged,
+    read_parameter,
+    read_value,
+    require,
+    require_length,
+    store_parameter,
+    store_value,
+)
 
-FORMAT = "dtengine-model"
+FORMAT: Final = "dtengine-model"
 VERSION = 1
-MAX_MEGABYTES = 100
-MAX_BYTES = MAX_MEGABYTES * 1024 * 1024
+MAX_BYTES = 100 * 2**20
 # Parsed, an empty list takes twenty times its text, so size alone does not bound memory.
 MAX_BRACKETS = 1_000_000
 
-_CLASS_TYPES = re.compile(
-    r"object|str|bytes|bool|u?int\d\d?|float\d\d|(datetime|timedelta)64\[\w\w?\]"
-)
+
+class SavedModel(NamedTuple):
+    estimator: str  # the name of its class
+    parameters: dict[str, Any]
+    model: Model
+    has_column_names: bool
+    classes: Array | None  # the target's labels, in the type that predictions have
 
 
-def to_json(estimator: Estimator) -> str:
-    check_is_fitted(estimator)
-    kind = next(kind for kind in type(estimator).__mro__ if kind in ESTIMATORS)
-    given = estimator.get_params(deep=False)
-    document = {
-        "format": FORMAT,
-        "version": VERSION,
-        "estimator": kind.__name__,
-        "parameters": _store_parameters({name: given[name] for name in kind().get_params()}),
-        "has_column_names": hasattr(estimator, "feature_names_in_"),
-        "class_type": _class_type(estimator),
-        "columns": store_columns(estimator.model_.columns),
-        "target": store_target(estimator.model_.target),
-        "model": store_model(estimator.model_),
-    }
-    lines = (
-        f'"{name}":{json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))}'
-        for name, value in document.items()
+def encode(saved: SavedModel) -> bytes:
+    class_type = None
+    if saved.classes is not None:
+        dtype = saved.classes.dtype
+        class_type = {"U": "str", "S": "bytes"}.get(dtype.kind, dtype.name)
+    document = Document(
+        FORMAT,
+        VERSION,
+        estimator=saved.estimator,
+        parameters={name: store_parameter(value) for name, value in saved.parameters.items()},
+        has_column_names=saved.has_column_names,
+        class_type=class_type,
+        columns=[ColumnRecord(c.name, c.kind, c.categories) for c in saved.model.columns],
+        target=_store_target(saved.model.target),
+        model=store_model(saved.model),
     )
-    text = "{\n" + ",\n".join(lines) + "\n}\n"
-    _check_size(text.encode())  # never write what could not be read back
-    return text
+    lines = (
+        b'"%s":%s' % (name.encode(), msgspec.json.encode(value, enc_hook=store_value))
+        for name, value in msgspec.structs.asdict(document).items()
+    )
+    data = b"{\n" + b",\n".join(lines) + b"\n}\n"
+    _parse(data, Document)  # never write what could not be read back
+    return data
 
 
-def from_json(data: bytes | str) -> Estimator:
-    document = _parse(data.encode(errors="surrogatepass") if isinstance(data, str) else data)
-    kinds = {kind.__name__: kind for kind in ESTIMATORS}
-    name = field(document, "estimator", str)
-    if name not in kinds:
-        raise DataError(
-            f"The model file holds a {name[:40]!r}, which this dtengine lacks. Upgrade dtengine."
+def decode(data: bytes, estimators: Container[str]) -> SavedModel:
+    """A file from a newer dtengine has a later version, or an estimator that is not among these."""
+    header = _parse(data, Header)
+    if header.version > VERSION:
+        newer = _(
+            "The model file has format version {version}, from a newer dtengine; this one reads "
+            "up to version {latest}. Upgrade dtengine.",
+            version=header.version,
+            latest=VERSION,
         )
-    estimator, target = kinds[name](), read_target(field(document, "target", dict))
-    is_classifier = isinstance(estimator, Classifier)
-    require(is_classifier == isinstance(target, Classes), "the target suits another estimator")
-    record = field(document, "model", dict)
-    is_suited = field(record, "kind", str) == kind_learnt_by(estimator.preset.family, target)
-    require(is_suited, "the kind of model suits another estimator or target")
-    model = read_model(record, read_columns(document), target)
-    given = _read_parameters(field(document, "parameters", dict))
-    require(given.keys() <= estimator.get_params().keys(), "it has an unknown parameter")
-    has_names = field(document, "has_column_names", bool)
-    try:
-        estimator.set_params(**given).adopt(model, has_names)
-    except (ValueError, OverflowError) as problem:
-        raise damaged(str(problem)[:200].rstrip(".")) from None
-    if isinstance(estimator, Classifier) and isinstance(target, Classes):
-        estimator.classes_ = _typed_labels(target, field(document, "class_type", str))
-    return estimator
+        raise DataError(newer)
+    if isinstance(header.estimator, str) and header.estimator not in estimators:
+        unknown = _(
+            "The model file holds a {name}, which this dtengine lacks. Upgrade dtengine.",
+            name=repr(header.estimator[:40]),
+        )
+        raise DataError(unknown)
+    document = _parse(data, Document)
+    target = _read_target(document.target)
+    return SavedModel(
+        document.estimator,
+        {name: read_parameter(value) for name, value in document.parameters.items()},
+        read_model(document.model, _read_columns(document.columns), target),
+        document.has_column_names,
+        _typed_labels(target, document.class_type) if isinstance(target, Classes) else None,
+    )
 
 
-def save_model(estimator: Estimator, path: str | os.PathLike[str]) -> None:
-    write_atomically(path, to_json(estimator).encode())
-
-
-def load_model(source: str | os.PathLike[str] | IO[Any]) -> Any:
-    """The fitted estimator in a model file, given its path or the open file."""
-    if isinstance(source, str | os.PathLike):
-        with Path(source).expanduser().open("rb") as file:
-            return from_json(file.read(MAX_BYTES + 1))
-    try:
-        return from_json(source.read(MAX_BYTES + 1))
-    except UnicodeError:
-        raise DataError("The model file is not UTF-8 text, or was not opened as such.") from None
-
-
-def _check_size(data: bytes) -> None:
+def _parse(data: bytes, schema: type[Header]) -> Any:
     if len(data) > MAX_BYTES or data.count(b"[") + data.count(b"{") > MAX_BRACKETS:
-        raise DataError(
-            f"The model is larger than a model file may be ({MAX_MEGABYTES} MB, {MAX_BRACKETS:,} "
-            "lists and objects). Prune, raise the minimum leaf size, or use fewer trees."
+        too_large = _(
+            "The model is larger than a model file may be ({megabytes} MB, {brackets:,} lists and "
+            "objects). Prune, raise the minimum leaf size, or use fewer trees.",
+            megabytes=MAX_BYTES // 2**20,
+            brackets=MAX_BRACKETS,
         )
-
-
-def _parse(data: bytes) -> Record:
-    def refuse(constant: str) -> NoReturn:
-        raise ValueError(constant)
-
-    _check_size(data)
+        raise DataError(too_large)
+    if f'"{FORMAT}"'.encode() not in data:
+        raise DataError(_("This is not a dtengine model file. Choose one that dtengine saved."))
     try:
-        document = json.loads(data.decode("utf-8-sig"), parse_constant=refuse)
-        if re.search(rb"\\u[dD]", data):  # half a surrogate pair could never be printed
-            json.dumps(document, ensure_ascii=False).encode()
+        return msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8), type=schema)
+    except msgspec.ValidationError as problem:
+        raise damaged(problem) from None
     except (ValueError, RecursionError):
-        if FORMAT.encode() in data[:200]:
-            raise damaged("it is cut off or is not valid JSON") from None
-        document = None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise DataError("This is not a dtengine model file. Choose one that dtengine saved.")
-    version = field(document, "version", int)
-    require(version >= 1, "its version is below 1")
-    if version > VERSION:
-        raise DataError(
-            f"The model file has format version {version}, from a newer dtengine; this one reads "
-            f"up to version {VERSION}. Upgrade dtengine."
-        )
-    return document
+        raise damaged("it is cut off or is not valid JSON") from None
 
 
-def _store_parameters(given: Mapping[str, Any]) -> Record:
-    def store(name: str, value: Any) -> Any:
-        if name == "edits":
-            return [
-                {
-                    "path": [[*map(store_value, step)] for step in edit.path],
-                    "column": edit.column,
-                    "threshold": store_value(edit.threshold),
-                }
-                for edit in value
-            ]
-        if isinstance(value, Mapping):
-            rows = ((*key, n) if name == "costs" else (key, n) for key, n in value.items())
-            return [[*map(store_value, row)] for row in rows]
-        if name == "random_state" and not isinstance(value, Integral):
-            return None
-        return store_value(value)
-
-    return {name: store(name, value) for name, value in given.items()}
+def _read_columns(records: list[ColumnRecord]) -> tuple[Column, ...]:
+    columns = tuple(Column(each.name, each.kind, each.categories) for each in records)
+    for column in columns:
+        kind, categories = column.kind, column.categories
+        require(not categories or kind in ("category", "ordered"), f"a {kind} has categories")
+        require(len(set(categories)) == len(categories), "a column lists a category twice")
+    require(len({column.name for column in columns}) == len(columns), "two columns share a name")
+    return columns
 
 
-def _read_parameters(record: Record) -> Record:
-    def rows(holder: Record, name: str, width: int) -> list[tuple[Any, ...]]:
-        found = items(holder, name, list)
-        require(all(len(row) == width for row in found), f"'{name}' has an entry of wrong length")
-        return [tuple(map(read_value, row)) for row in found]
-
-    def read(name: str, value: Any) -> Any:
-        if name == "edits":
-            return tuple(
-                Edit(
-                    tuple(rows(edit, "path", 2)),
-                    None if edit.get("column") is None else field(edit, "column", str),
-                    read_value(edit.get("threshold")),
-                )
-                for edit in items(record, name, dict)
-            )
-        if name == "costs" and value is not None:
-            return {(actual, predicted): cost for actual, predicted, cost in rows(record, name, 3)}
-        if name == "class_weight" and isinstance(value, list):
-            return {row[0]: row[1] for row in rows(record, name, 2)}
-        return read_value(value)
-
-    return {name: read(name, value) for name, value in record.items()}
+def _store_target(target: Target) -> QuantityRecord | ClassesRecord:
+    if not isinstance(target, Classes):
+        return QuantityRecord(target.name)
+    labels, costs = [*map(store_value, target.labels)], np.ravel(target.costs).tolist()
+    return ClassesRecord(target.name, labels, target.multipliers, target.precedence, costs)
 
 
-def _class_type(estimator: Estimator) -> str | None:
-    if not isinstance(estimator, Classifier):
-        return None
-    dtype = estimator.classes_.dtype
-    return {"U": "str", "S": "bytes"}.get(dtype.kind, dtype.name)
+def _read_target(record: QuantityRecord | ClassesRecord) -> Target:
+    if isinstance(record, QuantityRecord):
+        return Quantity(record.name)
+    labels, count = tuple(map(read_value, record.labels)), len(record.labels)
+    require_length(count, record, "multipliers")
+    require(sorted(record.precedence) == [*range(count)], "'precedence' does not list every class")
+    if record.costs:
+        require_length(count * count, record, "costs")
+        require(any(record.costs), "every cost is zero")
+    costs = tuple(map(tuple, np.reshape(record.costs, (-1, count)).tolist()))
+    target = Classes(record.name, labels, record.multipliers, record.precedence, costs)
+    require(len(set(target.names)) == count, "two classes share a name")
+    return target
 
 
-def _typed_labels(target: Classes, class_type: str) -> Array:
-    require(_CLASS_TYPES.fullmatch(class_type), "'class_type' is unknown")
+def _typed_labels(target: Classes, class_type: str | None) -> Array:
+    require(class_type, "'class_type' is missing")
     try:
         labels = np.array(target.labels, class_type)
         kept = labels if labels.dtype.kind in "mM" else labels.tolist()
-        is_kept = all(
-            as_text(read_value(store_value(label))) == name
-            for label, name in zip(kept, target.names, strict=True)
-        )
+        names = tuple(as_text(read_value(store_value(label))) for label in kept)
     except (TypeError, ValueError, OverflowError):
-        is_kept = False
-    require(is_kept, "the classes are not of 'class_type'")
+        names = ()
+    require(names == target.names, "the classes are not of 'class_type'")
     return labels

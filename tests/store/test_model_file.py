@@ -18,10 +18,10 @@ from dtengine import (
     load_model,
 )
 from dtengine.estimators import from_fit
+from dtengine.estimators.saving import from_json, to_json
 from dtengine.learn.families.settings import GradientBoosting
 from dtengine.learn.presets import CLASSICS, PRESETS
 from dtengine.store import model_file
-from dtengine.store.model_file import from_json, to_json
 from dtengine.study.plan import Holdout, Problem, Recipe
 from dtengine.study.study import Study
 from tests import reference_tables

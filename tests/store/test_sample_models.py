@@ -10,9 +10,9 @@ import pytest
 from scipy.special import expit, softmax
 
 from dtengine import DataError, load_model
+from dtengine.estimators.saving import from_json
 from dtengine.explain.row_path import explain_row
 from dtengine.export.scored import read_for_model, scored_table
-from dtengine.store.model_file import from_json
 
 SAMPLES = Path(__file__).with_name("samples")
 NAMES = sorted(path.stem for path in SAMPLES.glob("*.json"))
@@ -143,7 +143,7 @@ def test_a_notebook_shows_every_model_with_markup_as_text(name):
         ("vote", "BoostedC45Classifier", "C45Classifier", "suits another estimator"),
         ("vote", "BoostedC45", "GradientBoosted", "suits another estimator"),
         ("tree", "CARTClassifier", "RuleSetClassifier", "suits another estimator"),
-        ("softmax", '"softmax"', '"logistic"', "suits another estimator"),
+        ("softmax", '"softmax"', '"logistic"', "suits another target"),
         ("logistic", '"share": [1, 0, 1]', '"share": [1, 0.5, 0.5]', "shares a row"),
         ("oblique", '"codes": [0, 2]', '"codes": [0, 3]', "not a numeric column"),
         ("oblique", '"codes": [0, 2]', '"codes": [0, 1]', "not a numeric column"),
@@ -151,7 +151,8 @@ def test_a_notebook_shows_every_model_with_markup_as_text(name):
         ("linear", '"columns": [0, 0, 0]', '"columns": [0, 2, 0]', "out of range"),
         ("linear", '"columns": [0, 0, 0]', '"columns": [0, 0, 1]', "not a numeric column"),
         ("linear", '"id": [0, 1, 2]', '"id": [0, 1, 3]', "ids"),
-        ("rules", "[2, 4, 1, 3]", "[2, 4, 0, 3]", "out of range"),
+        ("rules", "[2, 4, 1, 3]", "[2, 4, 0, 3]", r">= 1 - at `\$.model.rules.conditions\[2\]"),
+        ("rules", "[2, 4, 1, 3]", "[2, 4, 5, 3]", "out of range"),
         ("rules", "[0.6, 0.4]", "[0.6, 0.6]", "add up to 1"),
     ],
 )

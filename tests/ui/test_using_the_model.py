@@ -5,7 +5,7 @@ import re
 import pytest
 
 from dtengine import C45Classifier
-from dtengine.store.model_file import to_json
+from dtengine.estimators.saving import to_json
 from dtengine.ui.shell.lessons import LESSONS
 from tests.reference_tables import DATA, example
 from tests.ui.harness import Page

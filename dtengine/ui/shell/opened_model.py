@@ -6,13 +6,13 @@ from functools import partial
 import streamlit as st
 
 from dtengine.estimators import Estimator
+from dtengine.estimators.saving import from_json
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model, sizes_of, trees_of
 from dtengine.model.nodes import Node
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import Classes
 from dtengine.runtime.language import count
-from dtengine.store.model_file import from_json
 from dtengine.ui.shell import markup
 from dtengine.ui.shell.session import begin, memo
 from dtengine.ui.sidebar.source import Source

@@ -10,12 +10,12 @@ from dtengine.draw.dot import view_to_dot
 from dtengine.draw.svg import to_svg
 from dtengine.draw.view import overview
 from dtengine.estimators import Estimator, from_fit
+from dtengine.estimators.saving import to_json
 from dtengine.export.code.snippet import rebuilding_code
 from dtengine.export.report import to_report
 from dtengine.export.sql.dialects import DIALECTS
 from dtengine.learn.presets import PRESETS
 from dtengine.model.models import trees_of
-from dtengine.store.model_file import to_json
 from dtengine.ui.shell import links, markup
 from dtengine.ui.shell.choices import Choices
 from dtengine.ui.shell.session import Workspace, memo

@@ -1,9 +1,11 @@
-"""A tree as JSON values. docs/model-file.md describes them.
+"""A tree in a model file.
 
 The routing kernels check no bounds, so reading proves everything that they assume.
 """
 
 from collections.abc import Sequence
+from math import isfinite
+from typing import Any
 
 import numpy as np
 
@@ -23,72 +25,55 @@ from dtengine.model.conditions import (
 from dtengine.model.targets import Classes, Target
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
-from dtengine.store.fields import (
-    LARGEST,
-    Record,
-    field,
-    integers,
-    items,
-    numbers,
-    read_value,
-    require,
-    store_value,
-)
+from dtengine.store.schema import MOST_SIDES, ConditionsRecord, NodesRecord, TreeRecord
+from dtengine.store.values import read_value, require, require_length, store_value
 
-KINDS = {
+KINDS: dict[Any, int] = {
     "threshold": THRESHOLD,
     "reversed": REVERSED,
     "multiway": MULTIWAY,
     "subset": SUBSET,
     "oblique": OBLIQUE,
 }
-MOST_SIDES = 127  # they are held in bytes
 # The years 1 to 9999 in microseconds, which are those that Python can print.
 FIRST_MOMENT, END_OF_MOMENTS = -62_135_596_800e6, 253_402_300_800e6
 
 
-def store_tree(tree: Tree) -> Record:
+def store_tree(tree: Tree) -> TreeRecord:
     """All of a tree but its columns and target, which several trees may share."""
     used, n_conditions = _conditions_in_use(tree)
-    return {
-        "blends": bool(tree.blends),
-        "nodes": {
-            "id": tree.ids.tolist(),
-            "parent": tree.parent.tolist(),
-            "branch": [0, *tree.branch[1:].tolist()],
-            "n_conditions": n_conditions.tolist(),
-            "share": tree.share.tolist(),
-            "stats": tree.stats.ravel().tolist(),
-            "size": tree.size.tolist(),
-            "gain": np.where(tree.is_leaf, 0.0, tree.gain).tolist(),
-            "is_edited": tree.is_edited.tolist(),
-        },
-        "conditions": _store_conditions(tree.conditions, used),
-    }
+    nodes = NodesRecord(
+        id=tree.ids.tolist(),
+        parent=tree.parent.tolist(),
+        branch=[0, *tree.branch[1:].tolist()],
+        n_conditions=n_conditions.tolist(),
+        share=tree.share.tolist(),
+        stats=tree.stats.ravel().tolist(),
+        size=tree.size.tolist(),
+        gain=np.where(tree.is_leaf, 0.0, tree.gain).tolist(),
+        is_edited=tree.is_edited.tolist(),
+    )
+    return TreeRecord(bool(tree.blends), nodes, _store_conditions(tree.conditions, used))
 
 
-def read_tree(record: Record, columns: tuple[Column, ...], target: Target) -> Tree:
-    nodes = field(record, "nodes", dict)
-    ids = integers(nodes, "id")
-    count = len(ids)
-    require(count, "the tree has no nodes")
-    require(len(np.unique(ids)) == count, "two nodes share an id")
+def read_tree(record: TreeRecord, columns: tuple[Column, ...], target: Target) -> Tree:
+    nodes, count = record.nodes, len(record.nodes.id)
+    as_stored = ("parent", "branch", "share", "size", "gain", "is_edited")
+    require_length(count, nodes, "n_conditions", *as_stored)
+    require_length(count * target.width, nodes, "stats")
+    require(len(set(nodes.id)) == count, "two nodes share an id")
+    n_conditions = np.array(nodes.n_conditions)
     # Every column can be a surrogate of a sum.
-    n_conditions = integers(nodes, "n_conditions", count, high=len(columns) + 1)
+    require(n_conditions <= len(columns) + 1, "a node has more surrogates than there are columns")
     tree = Tree(
         columns,
         target,
-        field(record, "blends", bool),
-        _read_conditions(field(record, "conditions", dict), n_conditions, columns),
-        ids=ids,
-        parent=integers(nodes, "parent", count, low=NONE),
-        branch=integers(nodes, "branch", count),
-        share=numbers(nodes, "share", count, high=1),
-        stats=numbers(nodes, "stats", count * target.width, -LARGEST).reshape(count, -1),
-        size=numbers(nodes, "size", count),
+        record.blends,
+        _read_conditions(record.conditions, n_conditions, columns),
+        ids=np.array(nodes.id),
+        stats=np.reshape(nodes.stats, (count, -1)),
         condition=np.where(n_conditions > 0, offsets(n_conditions)[:-1], NONE),
-        gain=numbers(nodes, "gain", count, -LARGEST),
-        is_edited=np.array(items(nodes, "is_edited", bool, length=count)),
+        **{name: getattr(nodes, name) for name in as_stored},
     )
     _check_shape(tree)
     _check_statistics(tree)
@@ -108,46 +93,38 @@ def _conditions_in_use(tree: Tree) -> tuple[Array, Array]:
     return in_turn, np.bincount(owner, minlength=len(tree))
 
 
-def _store_conditions(conditions: Conditions, used: Array) -> Record:
+def _store_conditions(conditions: Conditions, used: Array) -> ConditionsRecord:
     kind, names = conditions.kind[used], {code: name for name, code in KINDS.items()}
     n_codes = np.diff(conditions.start)[used] * np.isin(kind, (SUBSET, OBLIQUE))
     listed = spans(conditions.start[used], n_codes)
     thresholds = np.where(np.isin(kind, (MULTIWAY, SUBSET)), 0.0, conditions.threshold[used])
-    stored = thresholds.tolist()
-    for index in np.flatnonzero(~np.isfinite(thresholds)):
-        stored[index] = store_value(stored[index])
-    return {
-        "kind": [names[code] for code in kind.tolist()],
-        "column": conditions.column[used].tolist(),
-        "threshold": stored,
-        "n_codes": n_codes.tolist(),
-        "codes": conditions.codes[listed].tolist(),
-        "sides": conditions.sides[listed].tolist(),
-        "coefficients": conditions.coefficients[listed].tolist(),
-    }
+    return ConditionsRecord(
+        kind=[names[code] for code in kind.tolist()],
+        column=conditions.column[used].tolist(),
+        threshold=[cut if isfinite(cut) else store_value(cut) for cut in thresholds.tolist()],
+        n_codes=n_codes.tolist(),
+        codes=conditions.codes[listed].tolist(),
+        sides=conditions.sides[listed].tolist(),
+        coefficients=conditions.coefficients[listed].tolist(),
+    )
 
 
-def _read_conditions(record: Record, n_conditions: Array, columns: Sequence[Column]) -> Conditions:
+def _read_conditions(
+    record: ConditionsRecord, n_conditions: Array, columns: Sequence[Column]
+) -> Conditions:
     count = int(n_conditions.sum())
-    names = items(record, "kind", str, length=count)
-    require(set(names) <= set(KINDS), "a condition is of an unknown kind")
+    require_length(count, record, "kind", "column", "threshold", "n_codes")
+    require_length(sum(record.n_codes), record, "codes", "sides", "coefficients")
+    require(max(record.column, default=0) < len(columns), "'column' holds a number out of range")
     fallback = np.arange(count) + 1
     fallback[offsets(n_conditions)[1:][n_conditions > 0] - 1] = NONE
-    start = offsets(integers(record, "n_codes", count))
-    thresholds = [*map(read_value, items(record, "threshold", int, float, dict, length=count))]
-    require(
-        all(type(cut) is float or (type(cut) is int and abs(cut) < LARGEST) for cut in thresholds),
-        "a threshold is not a number",
-    )
     conditions = Conditions.of(
-        integers(record, "column", count, high=len(columns) - 1),
-        np.array([KINDS[name] for name in names]),
-        np.array(thresholds, float),
+        np.array(record.column),
+        np.array([KINDS[name] for name in record.kind]),
+        np.array([*map(read_value, record.threshold)]),
         fallback,
-        start,
-        integers(record, "codes", int(start[-1])),
-        integers(record, "sides", int(start[-1]), high=MOST_SIDES - 1),
-        numbers(record, "coefficients", int(start[-1]), -LARGEST),
+        offsets(np.array(record.n_codes, int)),
+        *map(np.array, (record.codes, record.sides, record.coefficients)),
     )
     _check_conditions(conditions, columns)
     _check_lists(conditions, columns)
@@ -161,13 +138,10 @@ def _check_conditions(conditions: Conditions, columns: Sequence[Column]) -> None
     is_cut = np.isin(kind, (THRESHOLD, REVERSED))
     suits = np.where(is_cut, column_kind != "category", n_categories > 0)
     require(suits | (kind == OBLIQUE), "a condition does not suit its column")
-    is_inside = np.select(
-        [column_kind == "number", column_kind == "ordered"],
-        [~np.isnan(cut), (cut >= 0) & (cut < n_categories)],
-        (cut >= FIRST_MOMENT) & (cut < END_OF_MOMENTS),
-    )
+    is_rank = (cut >= 0) & (cut < n_categories)
+    is_moment = (cut >= FIRST_MOMENT) & (cut < END_OF_MOMENTS)
+    is_inside = (column_kind == "number") | np.where(column_kind == "ordered", is_rank, is_moment)
     require(is_inside[is_cut], "a threshold lies outside its column's values")
-    require(~np.isnan(cut), "a threshold is not a number")
 
 
 def _check_lists(conditions: Conditions, columns: Sequence[Column]) -> None:

@@ -1,0 +1,88 @@
+"""A fitted estimator to and from a model file."""
+
+import os
+from numbers import Integral
+from pathlib import Path
+from typing import IO, Any
+
+from sklearn.utils.validation import check_is_fitted
+
+from dtengine.learn.families.settings import Boosting, Family, GradientBoosting, RuleDrawing
+from dtengine.model.targets import Classes, Target
+from dtengine.runtime.errors import DataError
+from dtengine.runtime.files import write_atomically
+from dtengine.runtime.language import _
+from dtengine.store.model_file import MAX_BYTES, SavedModel, decode, encode
+from dtengine.store.models import kind_of
+from dtengine.store.values import damaged, require
+
+_PUBLIC: dict[str, Any] = {}
+
+
+class Saving:
+    """Registers the public estimators by name. A user's subclass saves as its public base."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        is_ours = cls.__module__.startswith("dtengine.") and not cls.__name__.startswith("_")
+        if is_ours and hasattr(cls, "preset"):
+            _PUBLIC[cls.__name__] = cls
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model file for `load_model`. A failure leaves any earlier file as it was."""
+        write_atomically(path, to_json(self).encode())
+
+
+def load_model(source: str | os.PathLike[str] | IO[Any]) -> Any:
+    """The fitted estimator in a model file, given its path or the open file."""
+    if isinstance(source, str | os.PathLike):
+        with Path(source).expanduser().open("rb") as file:
+            return load_model(file)
+    try:
+        return from_json(source.read(MAX_BYTES + 1))
+    except UnicodeError:
+        raise DataError(_("The model file is not UTF-8 text, or was not opened as such.")) from None
+
+
+def to_json(estimator: Any) -> str:
+    check_is_fitted(estimator)
+    public = next(base for base in type(estimator).__mro__ if base in _PUBLIC.values())
+    given = {name: getattr(estimator, name) for name in public().get_params()}
+    if not isinstance(given["random_state"], Integral):
+        given["random_state"] = None
+    has_names = hasattr(estimator, "feature_names_in_")
+    classes = getattr(estimator, "classes_", None)
+    return encode(SavedModel(public.__name__, given, estimator.model_, has_names, classes)).decode()
+
+
+def from_json(data: bytes | str) -> Any:
+    saved = decode(data.encode(errors="surrogatepass") if isinstance(data, str) else data, _PUBLIC)
+    estimator, target = _PUBLIC[saved.estimator](), saved.model.target
+    is_classifier = estimator.task == "classification"
+    require(is_classifier == isinstance(target, Classes), "the target suits another estimator")
+    is_suited = kind_of(saved.model) == kind_learnt_by(estimator.preset.family, target)
+    require(is_suited, "the kind of model suits another estimator")
+    given, usual = saved.parameters, estimator.get_params()
+    require(given.keys() <= usual.keys(), "it has an unknown parameter")
+    # An empty dict is stored as an empty sequence is.
+    given |= {name: {} for name in given if given[name] == () and usual[name] != ()}
+    try:
+        estimator.set_params(**given).adopt(saved.model, saved.has_column_names)
+    except (ValueError, OverflowError) as problem:
+        raise damaged(problem) from None
+    if is_classifier:
+        estimator.classes_ = saved.classes
+    return estimator
+
+
+def kind_learnt_by(family: Family | None, target: Target) -> str:
+    match family:
+        case RuleDrawing():
+            return "rules"
+        case Boosting():
+            return "vote"
+        case GradientBoosting() if isinstance(target, Classes):
+            return "logistic" if target.width == 2 else "softmax"
+        case GradientBoosting():
+            return "sum"
+    return "tree"

@@ -1,0 +1,109 @@
+"""Any model in a model file: its trees, and what it adds to them."""
+
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from dtengine.model.columns import Column
+from dtengine.model.conditions import offsets
+from dtengine.model.ensemble import Ensemble, Link
+from dtengine.model.lines import Lines
+from dtengine.model.models import Model, trees_of
+from dtengine.model.rule_set import Rule, RuleSet
+from dtengine.model.targets import Classes, Quantity, Target
+from dtengine.model.tree import Tree
+from dtengine.store.schema import LinesRecord, ModelRecord, RulesRecord
+from dtengine.store.trees import read_tree, store_tree
+from dtengine.store.values import damaged, require, require_length
+
+
+def kind_of(model: Model) -> Any:
+    if isinstance(model, Ensemble):
+        return model.link
+    return "rules" if isinstance(model, RuleSet) else "tree"
+
+
+def store_model(model: Model) -> ModelRecord:
+    record = ModelRecord(kind_of(model), [*map(store_tree, trees_of(model))])
+    if isinstance(model, RuleSet):
+        record.default = list(model.default)
+        record.rules = RulesRecord(
+            label=[rule.label for rule in model.rules],
+            support=[rule.support for rule in model.rules],
+            errors=[min(rule.errors, rule.support) for rule in model.rules],
+            n_conditions=[len(rule.conditions) for rule in model.rules],
+            conditions=[node for rule in model.rules for node in rule.conditions],
+        )
+    elif isinstance(model, Ensemble):
+        record.base = list(model.base)
+        record.names = [tree.target.name for tree in model.members[: len(model.base)]]
+    elif model.lines is not None:
+        # Lines are held by id. With ids from 0, a short file cannot ask for a huge table.
+        record.lines = LinesRecord(*(table[model.ids].ravel().tolist() for table in model.lines))
+        record.trees[0].nodes.id = list(range(len(model)))
+    return record
+
+
+def read_model(record: ModelRecord, columns: tuple[Column, ...], target: Target) -> Model:
+    kind, is_classes = record.kind, isinstance(target, Classes)
+    is_suited = kind == "tree" or is_classes == (kind != "sum")
+    require(is_suited, "the kind of model suits another target")
+    may_have_lines = kind == "tree" and not is_classes
+    require(record.lines is None or may_have_lines, "only a regression tree can have 'lines'")
+    if kind in ("sum", "logistic", "softmax"):
+        return _read_sum(record, columns, target, kind)
+    trees = tuple(read_tree(tree, columns, target) for tree in record.trees)
+    if kind == "vote":
+        return Ensemble(columns, target, trees, kind)
+    require_length(1, record, "trees")
+    if kind == "rules":
+        return _read_rules(record, trees[0])
+    return _read_lines(record.lines, trees[0]) if record.lines else trees[0]
+
+
+def _read_sum(
+    record: ModelRecord, columns: tuple[Column, ...], target: Target, link: Link
+) -> Ensemble:
+    require(link != "logistic" or target.width == 2, "the kind of model suits another target")
+    width = target.width if link == "softmax" else 1
+    require_length(width, record, "base", "names")
+    require(len(record.trees) % width == 0, "its last round lacks trees")
+    steps = [Quantity(name) for name in record.names]
+    members = [read_tree(tree, columns, steps[at % width]) for at, tree in enumerate(record.trees)]
+    shares = np.concatenate([tree.prediction_share for tree in members])
+    require((shares == 0) | (shares == 1), "a gradient tree shares a row among branches")
+    return Ensemble(columns, target, tuple(members), link, tuple(record.base))
+
+
+def _read_rules(record: ModelRecord, tree: Tree) -> RuleSet:
+    if (stored := record.rules) is None:
+        raise damaged("'rules' is missing")
+    require_length(len(stored.label), stored, "support", "errors", "n_conditions")
+    require_length(sum(stored.n_conditions), stored, "conditions")
+    require_length(tree.target.width, record, "default")
+    require(np.less(stored.label, tree.target.width), "a rule's class is out of range")
+    require(np.less(stored.conditions, len(tree)), "a rule's condition is out of range")
+    require(np.less_equal(stored.errors, stored.support), "a rule has more errors than support")
+    require(abs(sum(record.default) - 1) < 1e-6, "'default' does not add up to 1")
+    bounds = pairwise(offsets(np.array(stored.n_conditions, int)))
+    conditions = (tuple(stored.conditions[start:end]) for start, end in bounds)
+    rules = map(Rule, conditions, stored.label, stored.support, stored.errors)
+    return RuleSet(tree, tuple(rules), tuple(record.default))
+
+
+def _read_lines(record: LinesRecord, tree: Tree) -> Tree:
+    count = len(tree)
+    require(tree.ids == np.arange(count), "a model tree's ids are not its nodes' places")
+    require_length(len(record.columns) // count * count, record, "columns", "slopes", "centres")
+    require_length(count, record, "error")
+    require(max(record.columns) < len(tree.columns), "a line's column is out of range")
+    columns = np.array(record.columns, np.int32).reshape(count, -1)
+    slopes, centres = np.reshape([record.slopes, record.centres], (2, count, -1))
+    nodes, used = np.nonzero(slopes)[0], columns[slopes != 0]
+    is_number = np.array([column.kind == "number" for column in tree.columns])
+    require(is_number[used], "a line has a slope for what is not a numeric column")
+    n_distinct = len(np.unique(nodes * len(tree.columns) + used))
+    require(n_distinct == len(used), "a line lists a column twice")
+    return replace(tree, lines=Lines(columns, slopes, centres, np.array(record.error)))

@@ -1,0 +1,120 @@
+"""The model file's fields, each with its type and range. docs/model-file.md describes them."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from dtengine.learn.dataset import MAX_CLASSES, MAX_MAGNITUDE
+from dtengine.model.columns import Kind
+
+LARGEST = 1e290  # totals over a tree must not overflow
+MOST_SIDES = 127  # they are held in bytes
+
+Index = Annotated[int, Meta(ge=0, lt=2**31)]
+Number = Annotated[float, Meta(ge=-LARGEST, le=LARGEST)]
+Amount = Annotated[float, Meta(ge=0, le=LARGEST)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Plain = bool | int | float | str
+Tagged = Annotated[dict[str, str], Meta(min_length=1, max_length=1)]  # {type: text}
+Infinity = Annotated[dict[Literal["float"], Literal["inf", "-inf"]], Meta(min_length=1)]
+Value = Plain | Tagged | None
+CLASS_TYPES = r"^(object|str|bytes|bool|u?int\d\d?|float\d\d|(datetime|timedelta)64\[\w\w?\])$"
+
+
+class NodesRecord(Struct):
+    id: Annotated[list[Index], Meta(min_length=1)]
+    parent: list[Annotated[int, Meta(ge=-1, lt=2**31)]]
+    branch: list[Index]
+    n_conditions: list[Index]
+    share: list[Share]
+    stats: list[Number]
+    size: list[Amount]
+    gain: list[Number]
+    is_edited: list[bool]
+
+
+class ConditionsRecord(Struct):
+    kind: list[Literal["threshold", "reversed", "multiway", "subset", "oblique"]]
+    column: list[Index]
+    threshold: list[float | Infinity]
+    n_codes: list[Index]
+    codes: list[Index]
+    sides: list[Annotated[int, Meta(ge=0, lt=MOST_SIDES)]]
+    coefficients: list[Number]
+
+
+class TreeRecord(Struct):
+    blends: bool
+    nodes: NodesRecord
+    conditions: ConditionsRecord
+
+
+class LinesRecord(Struct):
+    columns: Annotated[list[Index], Meta(min_length=1)]
+    slopes: list[Number]
+    centres: list[Number]
+    error: list[Amount]
+
+
+class RulesRecord(Struct):
+    label: list[Index]
+    support: list[Amount]
+    errors: list[Amount]
+    n_conditions: list[Annotated[int, Meta(ge=1, lt=2**31)]]
+    conditions: list[Annotated[int, Meta(ge=1, lt=2**31)]]
+
+
+class ModelRecord(Struct, omit_defaults=True):
+    kind: Literal["tree", "rules", "vote", "sum", "logistic", "softmax"]
+    trees: Annotated[list[TreeRecord], Meta(min_length=1)]
+    lines: LinesRecord | None = None
+    rules: RulesRecord | None = None
+    default: list[Share] = []
+    base: list[Annotated[float, Meta(ge=-2 * MAX_MAGNITUDE, le=2 * MAX_MAGNITUDE)]] = []
+    names: list[str] = []
+
+
+class ColumnRecord(Struct):
+    name: str
+    kind: Kind
+    categories: tuple[str, ...]
+
+
+class QuantityRecord(Struct, tag_field="kind", tag="quantity"):
+    name: str
+
+
+class ClassesRecord(Struct, tag_field="kind", tag="classes"):
+    name: str
+    labels: Annotated[list[Plain | Tagged], Meta(min_length=1, max_length=MAX_CLASSES)]
+    multipliers: tuple[Amount, ...]
+    precedence: tuple[Index, ...]
+    costs: list[Amount]
+
+
+class EditRecord(Struct):
+    path: list[tuple[Value, Value]]
+    column: str | None = None
+    threshold: Value = None
+
+
+Item = Annotated[list[Value], Meta(min_length=2)]  # of a dict: the key's parts, then the value
+Parameter = Value | list[Plain | EditRecord | Item]
+
+
+class Header(Struct):
+    """What a file of any version has."""
+
+    format: Literal["dtengine-model"]
+    version: Annotated[int, Meta(ge=1)]
+    estimator: Any = None
+
+
+class Document(Header, kw_only=True):
+    estimator: str
+    parameters: dict[str, Parameter]
+    has_column_names: bool
+    class_type: Annotated[str, Meta(pattern=CLASS_TYPES)] | None = None
+    columns: Annotated[list[ColumnRecord], Meta(min_length=1)]
+    target: QuantityRecord | ClassesRecord
+    model: ModelRecord
