@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from dtengine.draw.text import width
 from dtengine.model.nodes import Node
 from dtengine.model.tree import Tree
-from dtengine.model.wording import branch_label, node_answer
+from dtengine.model.wording import branch_label
 
 MOST_CHILDREN = 20
 LINE_EMS = 9.5  # longer labels wrap
@@ -99,7 +99,7 @@ def _heaviest_first(node: Node) -> float:
 def _box_width(node: Node) -> float:
     """A guess in points, from the node's title and the label of its branch."""
     split, above = node.split, node.parent
-    texts = [split.column.name if split else node_answer(node)]
+    texts = [split.column.name if split else node.value.answer]
     if above is not None and above.split is not None:
         texts.append(branch_label(above.split, node.branch, 5))
     ems = min(max(width(text[:30]) for text in texts), LINE_EMS)

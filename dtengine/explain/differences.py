@@ -5,7 +5,6 @@ from collections import deque
 import numpy as np
 from scipy import stats
 
-from dtengine.model import wording
 from dtengine.model.nodes import Node, ObliqueSplit, ThresholdSplit
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
@@ -36,8 +35,7 @@ def _split_alike(one: Node, other: Node, cells: Array) -> bool:
         values = cells[rows, one.tree.columns.index(first.column)]
         return bool(((values <= first.threshold) == (values <= second.threshold)).all())
     return all(
-        tuple(wording.branch_categories(first, mine.branch))
-        == tuple(wording.branch_categories(second, theirs.branch))
+        first.categories_on(mine.branch) == second.categories_on(theirs.branch)
         for mine, theirs in zip(one.children, other.children, strict=True)
     )
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from dtengine.model.conditions import OBLIQUE
 from dtengine.model.criteria import CRITERIA
-from dtengine.model.models import Model, trees_of
+from dtengine.model.models import Model
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
@@ -18,7 +18,7 @@ def column_importance(model: Model, criterion: str) -> Array:
             for node in rule.conditions:
                 totals[model.tree.columns_of(model.tree.parent[node])] += rule.support
     else:
-        totals = sum((_removed(tree, criterion) for tree in trees_of(model)), totals)
+        totals = sum((_removed(tree, criterion) for tree in model.trees), totals)
     return totals / (totals.sum() or 1)
 
 

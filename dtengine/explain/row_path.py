@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,13 @@ from dtengine.model import wording
 from dtengine.model.columns import Column, as_text, encode
 from dtengine.model.conditions import NONE
 from dtengine.model.ensemble import Ensemble
-from dtengine.model.models import Model, trees_of
-from dtengine.model.nodes import Node, ObliqueSplit, Split, ThresholdSplit, columns_of
+from dtengine.model.models import Model
+from dtengine.model.nodes import Node, ObliqueSplit, Split, columns_of
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import CLASS_TIE, Classes, Target
 from dtengine.model.tree import NODE_FIELDS, Tree
 from dtengine.runtime.compiled import Array
-from dtengine.runtime.language import count
+from dtengine.runtime.language import _, count, ngettext
 
 MOST_TOLD = 25  # nodes beside the main path; a row of gaps can visit them all
 MOST_LISTED = 6
@@ -39,7 +40,9 @@ def explain_row(model: Model, row: Mapping[str, Any]) -> RowPath:
     """None, NaN, blank text and an absent key are all gaps. Only a tree has `passed` and `ends`."""
     given = {column.name: _given(column, row.get(column.name)) for column in model.columns}
     cells = encode(model.columns, pd.DataFrame([given]))
-    estimates, first = model.estimate(cells), trees_of(model)[0]
+    is_unread = np.isnan(cells[0]) & [not column.categories for column in model.columns]
+    given |= dict.fromkeys(compress(given, is_unread))  # such as the text "nan"
+    estimates, first = model.estimate(cells), model.trees[0]
     prediction = model.target.decide(estimates)[0].item()
     answer = wording.answer_text(
         model.target, prediction, first.spread or np.ptp(first.predictions)
@@ -74,11 +77,14 @@ def _through_tree(tree: Tree, given: Mapping[str, Any], cells: Array, path: RowP
         reasons.append(teller.tell(node))
         waiting += below[node.index]
     if untold := len(passed) - len(told):
-        reasons.append(f"Smaller parts of the row pass {wording.plural(untold, 'more node')}.")
+        nodes = ngettext("{n} more node", "{n} more nodes", untold)
+        reasons.append(_("Smaller parts of the row pass {nodes}.", nodes=nodes))
+    facts = {"count": count(len(ends)), "answer": path.answer}
     if len(ends) > 1 and isinstance(tree.target, Classes):
-        reasons.append(f"Weighing these {len(ends):,} parts gives {_verdict(path)}.")
+        facts["answer"] = _verdict(path)
+        reasons.append(_("Weighing these {count} parts gives {answer}.", **facts))
     elif len(ends) > 1:
-        reasons.append(f"The weighted mean of these {len(ends):,} answers is {path.answer}.")
+        reasons.append(_("The weighted mean of these {count} answers is {answer}.", **facts))
     return replace(
         path,
         passed={int(tree.ids[index]): float(reach[index]) for index in passed},
@@ -88,56 +94,65 @@ def _through_tree(tree: Tree, given: Mapping[str, Any], cells: Array, path: RowP
 
 
 def _rules_met(model: RuleSet, given: Mapping[str, Any], cells: Array, path: RowPath) -> list[str]:
-    met = [(index + 1, model.rules[index]) for index in np.flatnonzero(model.met(cells)[:, 0])]
-    reasons = [
-        f"The row meets rule {number}: {rule_text(model, rule, MOST_LISTED)} "
-        f"(confidence {_percent(rule.confidence)})."
-        for number, rule in met
-    ]
-    asked = {split.column.name for rule in model.rules for split, _ in model.steps(rule)}
-    lacks = [
-        f"{name} is missing" if value is None else f"{name} is {as_text(value)} (never seen)"
-        for (name, value), cell in zip(given.items(), cells[0], strict=True)
-        if name in asked and np.isnan(cell)
-    ]
-    if lacks:
-        reasons.append(f"{wording.listing(lacks, MOST_LISTED)}: a gap meets no condition.")
+    met, reasons = np.flatnonzero(model.met(cells)[:, 0]).tolist(), []
+    for index in met:
+        rule = model.rules[index]
+        facts = {"number": index + 1, "rule": rule_text(model, rule, MOST_LISTED)}
+        facts["share"] = _percent(rule.confidence)
+        reasons.append(_("The row meets rule {number}: {rule} (confidence {share}).", **facts))
+    asked = model.columns_asked
+    if gaps := [c.name for c in compress(model.columns, np.isnan(cells[0])) if c in asked]:
+        reasons.append(_gaps(gaps, given) + " " + _("A gap meets no condition."))
+    facts = {"answer": _verdict(path), "count": count(len(met))}
     if not met:
-        reasons.append(f"No rule applies, so the row gets the default class, {_verdict(path)}.")
+        reasons.append(_("No rule applies, so the row gets the default class, {answer}.", **facts))
     elif len(met) > 1:
-        reasons.append(f"The mean vote of these {len(met):,} rules gives {_verdict(path)}.")
+        reasons.append(_("The mean vote of these {count} rules gives {answer}.", **facts))
     return reasons
 
 
 def _trees_together(model: Ensemble, cells: Array, path: RowPath) -> list[str]:
     target, answers = model.target, np.concatenate([tree.predict(cells) for tree in model.members])
-    trees = wording.plural(model.n_rounds, "tree")
+    facts = {"trees": ngettext("{n} tree", "{n} trees", model.n_rounds)}
+    facts["answer"] = _verdict(path) if isinstance(target, Classes) else path.answer
     if model.link == "vote":
-        votes = [
-            f"{n:,} for {wording.answer_text(target, label)}"
-            for label, n in Counter(answers.tolist()).most_common()
-        ]
-        return [
-            f"Asked one by one, the {trees} came out {wording.listing(votes, MOST_LISTED)}.",
-            f"The mean of their probabilities gives {_verdict(path)}.",
-        ]
+        votes = Counter(wording.quoted(wording.answer_text(target, label)) for label in answers)
+        each = [_("{votes} for {name}", votes=count(n), name=to) for to, n in votes.most_common()]
+        facts["votes"] = wording.listing(each, MOST_LISTED)
+        asked = _("Asked one by one, the {trees} came out {votes}.", **facts)
+        return [asked, _("The mean of their probabilities gives {answer}.", **facts)]
     output = int(path.prediction) if model.link == "softmax" else 0
     base, steps = model.base[output], answers[output :: model.n_outputs]
     largest = int(np.abs(steps).argmax())
-    change = (
-        f"The sum of {trees} adds {wording.rounded(steps.sum())}; the largest step, "
-        f"{wording.rounded(steps[largest])}, is that of tree "
-        f"{largest * model.n_outputs + output + 1:,}."
+    sums = {"start": base, "sum": steps.sum(), "step": steps[largest], "total": base + steps.sum()}
+    facts |= {name: wording.rounded(number) for name, number in sums.items()}
+    change = _(
+        "The sum of {trees} adds {sum}; the largest step, {step}, is that of tree {number}.",
+        **facts | {"number": count(largest * model.n_outputs + output + 1)},
     )
     if not isinstance(target, Classes):
-        start = wording.answer_text(target, base, abs(steps[largest]))
-        return [f"Every row starts at {start}.", change, f"That gives {path.answer}."]
-    start, total = wording.rounded(base), wording.rounded(base + steps.sum())
+        start = _("Every row starts at {mean}.", mean=wording.mean_text(base, abs(steps[largest])))
+        return [start, change, _("That gives {answer}.", **facts)]
     if model.link == "logistic":
-        opening = f"The log-odds of {target.names[1]} start at {start}."
-        return [opening, change, f"Log-odds of {total} give {_verdict(path)}."]
-    closing = f"Against the other classes' scores, {total} gives {_verdict(path)}."
-    return [f"The score of {path.answer} starts at {start}.", change, closing]
+        start = _("The log-odds of {name} start at {start}.", name=target.names[1], **facts)
+        return [start, change, _("Log-odds of {total} give {answer}.", **facts)]
+    start = _("The score of {name} starts at {start}.", name=path.answer, **facts)
+    return [start, change, _("Against the other classes' scores, {total} gives {answer}.", **facts)]
+
+
+def _gaps(names: list[str], given: Mapping[str, Any]) -> str:
+    """Why these columns have no encoded value."""
+    unseen = {
+        name: wording.quoted(as_text(given[name])) for name in names if given[name] is not None
+    }
+    sentences = [
+        _("{column} is {value} (no training row had that).", column=name, value=value)
+        for name, value in list(unseen.items())[:MOST_LISTED]
+    ]
+    if missing := [name for name in names if name not in unseen]:
+        listed, n = wording.listing(missing, MOST_LISTED), len(missing)
+        sentences.append(ngettext("{names} is missing.", "{names} are missing.", n, names=listed))
+    return " ".join(sentences)
 
 
 def _verdict(path: RowPath) -> str:
@@ -150,7 +165,7 @@ def _given(column: Column, value: Any) -> Any:
 
 
 def _percent(share: float) -> str:
-    return f"{100 * share:.3g}%"
+    return ">99.9%" if 0.9995 <= share < 1 - CLASS_TIE else f"{100 * share:.3g}%"
 
 
 class _Teller:
@@ -162,27 +177,35 @@ class _Teller:
         )
 
     def tell(self, node: Node) -> str:
-        fraction = self._reach[node.index]
-        who = "the row" if fraction > 1 - 1e-5 else f"{_percent(fraction)} of the row"
-        if node.split is None:
-            return f"{who.capitalize()} ends in a leaf {self._evidence(node)}."
-        split, answered = node.split, self._first_answer(node)
-        stops = f"{who} stops at a node {self._evidence(node)}."
-        if answered is None:
-            return f"{self._lack(split)}{self._without_answer(node, who) or f', so {stops}'}"
+        fraction, split = self._reach[node.index], node.split
+        part = _("{share} of the row", share=_percent(fraction))
+        facts = {"row": _("the row") if fraction > 1 - 1e-5 else part}
+        evidence = node.value.evidence(self._encoded)
+        if split is None:
+            return _("Here {row} ends in a leaf.", **facts) + " " + evidence
+        if (answered := self._first_answer(node)) is None:
+            stops = _("So {row} stops at this node.", **facts) + " " + evidence
+            return self._lack(split) + " " + (self._without_answer(node, facts["row"]) or stops)
         rank, branch = answered
-        way = f"{split.column.name} {wording.branch_text(split, branch, MOST_LISTED)}"
+        facts["branch"] = _branch(split, branch)
         if branch in node.empty_branches:
-            return f"No training row here had {way}, so {stops}"
+            stops = _("No training row here had {branch}, so {row} stops at this node.", **facts)
+            return stops + " " + evidence
+        if isinstance(split, ObliqueSplit) and not rank:
+            values = (f"{column.name} = {self._value(column)}" for column in columns_of(split))
+            total = sum(factor * self._encoded[column.name] for column, factor in split.terms)
+            facts |= {"values": wording.all_of(values), "sum": f"{total:.10g}"}
+            return _("With {values} the sum is {sum}, so {row} takes the branch {branch}.", **facts)
+        asked = node.splits[rank]
+        facts |= {"column": asked.column.name, "value": self._value(asked.column)}
         if not rank:
-            return f"{self._has(split)}, so {who} takes the branch {way}."
-        surrogate = node.splits[rank]
-        return (
-            f"{self._lack(split)}, so a surrogate stands in: {self._has(surrogate)}, and training "
-            f"rows with {surrogate.column.name} "
-            f"{wording.branch_text(surrogate, branch, MOST_LISTED)} mostly had {way}. "
-            f"{who.capitalize()} takes that branch."
+            return _("{column} is {value}, so {row} takes the branch {branch}.", **facts)
+        stands_in = _(
+            "A surrogate stands in: {column} is {value}, and training rows with {surrogate} mostly "
+            "had {branch}. So {row} takes that branch.",
+            **facts | {"surrogate": _branch(asked, branch)},
         )
+        return self._lack(split) + " " + stands_in
 
     def _first_answer(self, node: Node) -> tuple[int, int] | None:
         """The rank of the condition that places the row, and the branch that it chooses.
@@ -202,85 +225,64 @@ class _Teller:
             condition, rank = tree.conditions.fallback[condition], rank + 1
         return None
 
-    def _without_answer(self, node: Node, who: str) -> str:
-        """The rest of the sentence, or nothing if the row goes no further."""
+    def _without_answer(self, node: Node, row: str) -> str:
+        """Where the row goes, or nothing if it goes no further."""
         split, reach = node.splits[0], self._reach
-        taken = [child for child in node.children if reach[child.index] > 0]
-        ways = [wording.branch_label(split, child.branch, MOST_LISTED) for child in taken]
-        if not taken:
+        if not (taken := [child for child in node.children if reach[child.index] > 0]):
             return ""
+        facts = {"row": row, "branch": _branch(split, taken[0].branch)}
         if not self._tree.blends:
-            return (
-                f" and no surrogate answers, so {who} follows most training rows to the branch "
-                f"{split.column.name} {wording.branch_text(split, taken[0].branch, MOST_LISTED)}."
+            return _(
+                "No surrogate answers, so {row} follows most training rows to the branch {branch}.",
+                **facts,
             )
         if len(taken) == 1:
-            return (
-                f", so {who} takes the branch that training chose for gaps, "
-                f"{split.column.name} {wording.branch_text(split, taken[0].branch, MOST_LISTED)}."
-            )
-        parts = [
-            f"{_percent(reach[child.index] / reach[node.index])} to {way}"
-            for child, way in zip(taken, ways, strict=True)
-        ]
-        listed = wording.listing(parts, MOST_LISTED)
-        return f", so {who} is shared as the training rows were: {listed}."
+            return _("So {row} takes the branch that training chose for gaps, {branch}.", **facts)
+        parts = []
+        for child in taken:
+            way = wording.branch_label(split, child.branch, MOST_LISTED)
+            way = f"{{{way}}}" if len(split.categories_on(child.branch)) > 1 else way
+            share = _percent(reach[child.index] / reach[node.index])
+            parts.append(_("{share} to {branch}", share=share, branch=way))
+        facts["parts"] = wording.listing(parts, MOST_LISTED)
+        return _("So {row} is shared as the training rows were: {parts}.", **facts)
 
-    def _has(self, split: Split) -> str:
-        if isinstance(split, ObliqueSplit):
-            values = [f"{c.name} is {wording.exact(self._encoded[c.name])}" for c, _ in split.terms]
-            total = sum(factor * self._encoded[column.name] for column, factor in split.terms)
-            return f"{' and '.join(values)}, which makes the sum {total:.10g}"
-        column, encoded = split.column, self._encoded[split.column.name]
-        is_cut = isinstance(split, ThresholdSplit)
-        value = wording.value_text(column, encoded) if is_cut else column.categories[int(encoded)]
-        return f"{column.name} is {value}"
+    def _value(self, column: Column) -> str:
+        return wording.value_text(column, self._encoded[column.name])
 
     def _lack(self, split: Split) -> str:
-        name = split.column.name
-        if isinstance(split, ObliqueSplit):
-            gaps = [c.name for c in columns_of(split) if np.isnan(self._encoded[c.name])]
-            if not gaps:  # infinities that cancel
-                return f"{name} has no value"
-            return f"{' and '.join(gaps)} {'is' if len(gaps) == 1 else 'are'} missing"
-        if self._given[name] is None or not split.column.categories:
-            return f"{name} is missing"
-        where = "" if np.isnan(self._encoded[name]) else " here"
-        return f"{name} is {as_text(self._given[name])} (no training row{where} had that)"
+        if gaps := [c.name for c in columns_of(split) if np.isnan(self._encoded[c.name])]:
+            return _gaps(gaps, self._given)
+        if isinstance(split, ObliqueSplit):  # infinities that cancel
+            return _("{sum} has no value.", sum=split.column.name)
+        facts = {"column": split.column.name, "value": self._value(split.column)}
+        return _("{column} is {value} (no training row here had that).", **facts)
 
-    def _evidence(self, node: Node) -> str:
-        tree, answer = self._tree, wording.node_answer(node)
-        training = wording.plural(node.counts.sum(), "training row")
-        if isinstance(tree.target, Classes):
-            right = count(node.counts[int(node.prediction)])
-            return f"that answers {answer} ({right} of its {training})"
-        if tree.lines is None or not (node.line and node.line[1]):
-            # A step of gradient boosting is no mean, and keeps no errors.
-            source = "the mean of" if tree.stats[0, 2] else "learnt from"
-            return f"that answers {answer} ({source} its {training})"
-        shift = tree.lines.shifts(np.array([node.id]), self._cells, np.zeros(1, int))[0]
-        value = wording.answer_text(tree.target, node.prediction + shift, abs(shift))
-        gaps = [c.name for c, _ in node.line[1] if not np.isfinite(self._encoded[c.name])]
-        filled = f", with their mean standing in for {' and '.join(gaps)}" * bool(gaps)
-        return f"whose formula {answer} gives {value} (fitted to its {training}{filled})"
+
+def _branch(split: Split, branch: int) -> str:
+    return f"{split.column.name} {wording.branch_text(split, branch, MOST_LISTED)}"
 
 
 def _choice_of_class(target: Target, path: RowPath) -> list[str]:
     if not isinstance(target, Classes):
         return []
-    estimate, prediction, answer, sentences = path.estimate, path.prediction, path.answer, []
+    estimate, label, told = path.estimate, int(path.prediction), []
     likeliest = np.flatnonzero(np.isclose(estimate, estimate.max(), rtol=0, atol=CLASS_TIE))
-    names = [target.names[label] for label in likeliest]
-    if prediction not in likeliest:
-        sentences.append(f"{names[0]} is likelier, but {answer} has the lowest expected cost.")
+    names = [target.names[each] for each in likeliest]
+    facts = {
+        "answer": path.answer,
+        "name": names[0],
+        "all": wording.category_list(names, MOST_LISTED),
+    }
+    merit = target.merit(estimate)
+    if label not in likeliest:
+        told.append(_("{name} is likelier, but {answer} has the lowest expected cost.", **facts))
+    elif np.count_nonzero(merit[likeliest] >= merit.max() - CLASS_TIE) > 1:
+        told.append(_("The classes {all} are equally likely, and a tie goes to {answer}.", **facts))
     elif len(names) > 1:
-        why = "the costs favour" if target.costs else "a tie goes to"
-        tied = wording.listing(names, MOST_LISTED)
-        sentences.append(f"The classes {tied} are equally likely, and {why} {answer}.")
+        told.append(_("The classes {all} are equally likely; the costs favour {answer}.", **facts))
     if len(set(target.multipliers)) > 1:
-        rate = _percent(target.unweighted(estimate)[int(prediction)])
-        sentences.append(
-            f"That reckoning uses the class weights. Without them, the probability of {answer} is "
-            f"{rate}."
-        )
-    return sentences
+        facts["share"] = _percent(target.unweighted(estimate)[label])
+        without = _("Without them, the probability of {answer} is {share}.", **facts)
+        told.append(_("That reckoning uses the class weights.") + " " + without)
+    return told

@@ -6,6 +6,8 @@ from itertools import pairwise
 from dtengine.model import wording
 from dtengine.model.nodes import Node, ObliqueSplit, Split, ThresholdSplit
 from dtengine.model.rule_set import Rule, RuleSet
+from dtengine.model.targets import Target
+from dtengine.runtime.language import N_, _
 
 
 def conditions_of(node: Node, most: int | None = None) -> list[str]:
@@ -18,9 +20,19 @@ def steps_to(node: Node) -> list[tuple[Split, int]]:
     return [(split, down.branch) for up, down in pairwise(node.path) if (split := up.split)]
 
 
+def premise(conditions: list[str]) -> str:
+    return wording.all_of(conditions, N_("{first} AND {second}"))
+
+
+def if_then(conditions: list[str], target: Target, answer: str) -> str:
+    result = f"{target.name} = {answer}"
+    rule = _("IF {conditions} THEN {result}", conditions=premise(conditions), result=result)
+    return rule if conditions else _("ALWAYS {result}", result=result)
+
+
 def rule_text(rule_set: RuleSet, rule: Rule, most: int | None = None) -> str:
-    target, premise = rule_set.target, " AND ".join(merge(rule_set.steps(rule), most))
-    return f"IF {premise} THEN {target.name} = {wording.answer_text(target, rule.label)}"
+    answer = wording.answer_text(rule_set.target, rule.label)
+    return if_then(merge(rule_set.steps(rule), most), rule_set.target, answer)
 
 
 def merge(steps: list[tuple[Split, int]], most: int | None = None) -> list[str]:
@@ -28,13 +40,13 @@ def merge(steps: list[tuple[Split, int]], most: int | None = None) -> list[str]:
     for split, branch in steps:
         # A table may have a column that is named like a sum of others.
         by_column[split.column.name, isinstance(split, ObliqueSplit)].append((split, branch))
-    return [_condition(name, taken, most) for (name, _), taken in by_column.items()]
+    return [_condition(key[0], taken, most) for key, taken in by_column.items()]
 
 
 def _condition(name: str, steps: list[tuple[Split, int]], most: int | None) -> str:
     cuts = [(split, branch) for split, branch in steps if isinstance(split, ThresholdSplit)]
     if not cuts:
-        groups = [wording.branch_categories(split, branch) for split, branch in steps]
+        groups = [split.categories_on(branch) for split, branch in steps]
         common = set(groups[0]).intersection(*groups)
         return f"{name} {wording.membership([each for each in groups[0] if each in common], most)}"
     ceilings = [split for split, branch in cuts if branch == split.low_branch]

@@ -10,6 +10,7 @@ from pandas.api import types
 
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import N_, _
 
 Kind = Literal["number", "date", "time", "category", "ordered"]
 
@@ -18,6 +19,9 @@ MICROSECONDS_A_DAY = 86_400_000_000
 
 _NUMERIC_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 _DATED_OBJECTS = {"date", "datetime", "datetime64"}
+_COMPLEX = N_("Complex data not supported: column '{name}' holds complex numbers.")
+_NOT_NUMBERS = N_("Column '{name}' should hold numbers, but has '{cell}'.")
+_NOT_DATES = N_("Column '{name}' should hold dates such as 2024-01-31, but has '{cell}'.")
 
 
 def as_text(value: object) -> str:
@@ -46,7 +50,7 @@ class Column:
             has_clock = (_microseconds(name, values) % MICROSECONDS_A_DAY > 0).any()
             return cls(name, "time" if has_clock else "date")
         if types.is_complex_dtype(values):
-            raise DataError(f"Complex data not supported: column '{name}' holds complex numbers.")
+            raise DataError(_(_COMPLEX, name=name))
         is_number = types.is_numeric_dtype(values) and not types.is_bool_dtype(values)
         if is_number or types.is_timedelta64_dtype(values) or content in _NUMERIC_OBJECTS:
             return cls(name)
@@ -82,9 +86,8 @@ def encode(columns: Sequence[Column], table: pd.DataFrame) -> Array:
     """The rows × columns matrix of `table`'s cells, with columns matched by name."""
     table = _by_name(table)
     names = [column.name for column in columns]
-    absent = [f"'{name}'" for name in names if name not in table.columns]
-    if absent:
-        raise DataError(f"The table lacks columns that the model needs: {', '.join(absent)}.")
+    if absent := ", ".join(f"'{name}'" for name in names if name not in table.columns):
+        raise DataError(_("The table lacks columns that the model needs: {names}.", names=absent))
     table = table[names]
     if all(column.kind == "number" for column in columns) and (table.dtypes == np.float64).all():
         return table.to_numpy()  # often no copy at all
@@ -98,7 +101,7 @@ def _by_name(table: pd.DataFrame) -> pd.DataFrame:
     table = table.set_axis([str(name) for name in table.columns], axis="columns")
     if table.columns.has_duplicates:
         name = table.columns[table.columns.duplicated()][0]
-        raise DataError(f"Two columns are named '{name}'. Rename one of them.")
+        raise DataError(_("Two columns are named '{name}'. Rename one of them.", name=name))
     return table
 
 
@@ -119,7 +122,7 @@ def _numbers(name: str, values: pd.Series) -> Array:
         values = values.dt.total_seconds()
     elif not types.is_numeric_dtype(values):
         numbers = pd.to_numeric(values.astype(object), errors="coerce")
-        _refuse_unread(name, values, numbers, "numbers")
+        _refuse_unread(name, values, numbers, _NOT_NUMBERS)
         values = numbers
     return values.to_numpy(dtype=np.float64, na_value=np.nan)
 
@@ -128,7 +131,7 @@ def _microseconds(name: str, values: pd.Series) -> Array:
     if not types.is_datetime64_any_dtype(values):
         # Only ISO text is read here: 01/02/2024 is ambiguous.
         dates = pd.to_datetime(values.astype("str"), errors="coerce", format="ISO8601", utc=True)
-        _refuse_unread(name, values, dates, "dates such as 2024-01-31")
+        _refuse_unread(name, values, dates, _NOT_DATES)
         values = dates
     moments = (values.dt.tz_convert(None) if values.dt.tz else values).to_numpy(
         dtype="datetime64[us]"
@@ -136,8 +139,8 @@ def _microseconds(name: str, values: pd.Series) -> Array:
     return np.where(np.isnat(moments), np.nan, moments.astype(np.int64))
 
 
-def _refuse_unread(name: str, given: pd.Series, read: pd.Series, expected: str) -> None:
+def _refuse_unread(name: str, given: pd.Series, read: pd.Series, message: str) -> None:
     unread = given[(read.isna() & given.notna()).to_numpy()].astype("str")
     unread = unread[unread.str.strip() != ""]
     if len(unread):
-        raise DataError(f"Column '{name}' should hold {expected}, but has '{unread.iloc[0]}'.")
+        raise DataError(_(message, name=name, cell=unread.iloc[0]))

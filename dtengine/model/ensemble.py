@@ -12,6 +12,7 @@ from dtengine.model.columns import Column
 from dtengine.model.targets import Target
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
+from dtengine.runtime.language import _, ngettext
 
 # vote: the mean of the members' class probabilities. Otherwise members predict numbers, which are
 # added to `base`: the answer itself, the log-odds of the second class, or a score for each class.
@@ -34,6 +35,18 @@ class Ensemble:
     @property
     def n_rounds(self) -> int:
         return len(self.members) // self.n_outputs
+
+    @property
+    def trees(self) -> tuple[Tree, ...]:
+        return self.members
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {_("Trees"): len(self.trees), _("Leaves"): sum(tree.n_leaves for tree in self.trees)}
+
+    @property
+    def size_text(self) -> str:
+        return ngettext("{n} tree", "{n} trees", len(self.members))
 
     def starting_totals(self, n_rows: int) -> Array:
         return np.tile(self.base or np.zeros(self.target.width), (n_rows, 1))

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from dtengine.model import leaves, wording
 from dtengine.model.columns import Column
 from dtengine.model.conditions import MULTIWAY, NONE, OBLIQUE, REVERSED, SUBSET, Conditions
+from dtengine.model.targets import Classes, Step
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 
@@ -14,6 +16,9 @@ class ThresholdSplit:
     column: Column
     threshold: float
     low_branch: int = 0  # the branch of values <= threshold
+
+    def categories_on(self, branch: int) -> Sequence[str]:
+        return ()
 
 
 @dataclass(frozen=True)
@@ -27,11 +32,17 @@ class ObliqueSplit(ThresholdSplit):
 class MultiwaySplit:
     column: Column
 
+    def categories_on(self, branch: int) -> Sequence[str]:
+        return (self.column.categories[branch],)
+
 
 @dataclass(frozen=True)
 class SubsetSplit:
     column: Column
     groups: tuple[tuple[str, ...], ...]  # the categories of each branch
+
+    def categories_on(self, branch: int) -> Sequence[str]:
+        return self.groups[branch]
 
 
 Split = ThresholdSplit | MultiwaySplit | SubsetSplit
@@ -44,17 +55,8 @@ def columns_of(split: Split) -> list[Column]:
     return [split.column]
 
 
-def signed_terms(terms: Sequence[tuple[Column, float]], digits: int) -> list[str]:
-    """As in "+ 0.5·x", "− y"."""
-    return [
-        f"{'−' if factor < 0 else '+'} "
-        f"{f'{abs(factor):.{digits}g}·' * (abs(factor) != 1)}{column.name}"
-        for column, factor in terms
-    ]
-
-
 def sum_of(terms: Sequence[tuple[Column, float]]) -> Column:
-    return Column(" ".join(signed_terms(terms, 15)).removeprefix("+ "))
+    return Column(" ".join(wording.signed_terms(terms, 15)).removeprefix("+ "))
 
 
 def read_split(columns: Sequence[Column], conditions: Conditions, index: int) -> Split:
@@ -108,14 +110,22 @@ class Node:
         return self.tree.predictions[self.index].item()
 
     @property
-    def line(self) -> tuple[float, list[tuple[Column, float]]] | None:
-        """In a model tree, the intercept and the terms of the node's function."""
-        if (lines := self.tree.lines) is None:
-            return None
-        slopes = lines.slopes[self.id]
-        terms = zip(lines.columns[self.id].tolist(), slopes.tolist(), strict=True)
-        intercept = self.prediction - float(slopes @ lines.centres[self.id])
-        return intercept, [(self.tree.columns[column], slope) for column, slope in terms if slope]
+    def value(self) -> leaves.Value:
+        """What the node answers, or would as a leaf."""
+        tree, target, lines, counts = self.tree, self.tree.target, self.tree.lines, self.counts
+        common = float(counts.sum()), wording.answer_text(target, self.prediction, tree.spread)
+        if isinstance(target, Classes):
+            return leaves.ClassWeights(*common, target.names, counts, int(self.prediction))
+        if isinstance(target, Step):
+            return leaves.BoostingStep(*common)
+        weight, mean, squares = self.stats.tolist()
+        error = squares if lines is None else lines.error[self.id]
+        moments = mean, (squares / weight) ** 0.5, (error / weight) ** 0.5
+        if lines is None or not (is_used := lines.slopes[self.id] != 0).any():
+            return leaves.Mean(*common, *moments)
+        indexes, slopes, centres = (table[self.id][is_used] for table in lines[:3])
+        columns = [tree.columns[index] for index in indexes]
+        return leaves.LinearFormula(*common, *moments, columns, slopes, centres)
 
     @property
     def n_leaves(self) -> int:

@@ -6,10 +6,11 @@ from functools import cache
 import numpy as np
 
 from dtengine.model.columns import Column
-from dtengine.model.nodes import Node, Split
+from dtengine.model.nodes import Node, Split, columns_of
 from dtengine.model.targets import Target
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
+from dtengine.runtime.language import _, ngettext
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,24 @@ class RuleSet:
     @property
     def default_class(self) -> int:
         return int(self.target.decide(np.array([self.default]))[0])
+
+    @property
+    def trees(self) -> tuple[Tree, ...]:
+        return (self.tree,)
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        n_conditions = sum(len(rule.conditions) for rule in self.rules)
+        return {_("Rules"): len(self.rules), _("Conditions"): n_conditions}
+
+    @property
+    def size_text(self) -> str:
+        return ngettext("{n} rule", "{n} rules", len(self.rules))
+
+    @property
+    def columns_asked(self) -> list[Column]:
+        splits = (step[0] for rule in self.rules for step in self.steps(rule))
+        return [*dict.fromkeys(column for split in splits for column in columns_of(split))]
 
     def steps(self, rule: Rule) -> list[tuple[Split, int]]:
         """A rule's conditions, as splits with the branch that each requires."""

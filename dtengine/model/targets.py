@@ -51,14 +51,14 @@ class Classes:
         """Probabilities as rates among real rows, without the class weights."""
         return shares_of(self.counts(estimates))
 
+    def merit(self, estimates: Array) -> Array:
+        """The higher, the lower the expected cost of answering each class."""
+        return -estimates @ (np.array(self.costs) / np.max(self.costs)) if self.costs else estimates
+
     def decide(self, estimates: Array) -> Array:
         """The index of the class with the lowest expected cost."""
-        if self.costs:
-            merit = -estimates @ (np.array(self.costs) / np.max(self.costs))
-        else:
-            merit = estimates
         order = np.array(self.precedence)
-        merit = merit.T[order]
+        merit = self.merit(estimates).T[order]
         return order[(merit >= merit.max(axis=0) - CLASS_TIE).argmax(axis=0)]
 
     def loss(self, actual: Array, predicted: Array) -> Array:
@@ -114,6 +114,10 @@ class Quantity:
         shift = extra[:, 1] - stats[:, 1]
         squares = stats[:, 2] + extra[:, 2] * share + shift**2 * stats[:, 0] * added / weight
         return np.column_stack([weight, stats[:, 1] + shift * added / weight, squares])
+
+
+class Step(Quantity):
+    """What a tree adds to a boosted sum. In place of a mean a node has its step, and no errors."""
 
 
 Target = Classes | Quantity

@@ -14,6 +14,7 @@ from dtengine.model.conditions import MULTIWAY, NONE, OBLIQUE, Conditions, offse
 from dtengine.model.lines import Lines
 from dtengine.model.targets import Target
 from dtengine.runtime.compiled import Array, frozen
+from dtengine.runtime.language import _, ngettext
 from dtengine.runtime.threads import parallel_map
 
 Result = TypeVar("Result")
@@ -148,6 +149,18 @@ class Tree:
     @property
     def depth(self) -> int:
         return len(self.levels) - 1
+
+    @property
+    def trees(self) -> tuple["Tree", ...]:
+        return (self,)
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {_("Leaves"): self.n_leaves, _("Depth"): self.depth}
+
+    @property
+    def size_text(self) -> str:
+        return ngettext("{n} leaf", "{n} leaves", self.n_leaves)
 
     def columns_of(self, node: int) -> Array:
         """The columns that a node's split reads."""

@@ -1,24 +1,24 @@
 """Splits and answers in plain text. Whoever embeds the text escapes it."""
 
+from __future__ import annotations
+
 import math
+import re
 from collections.abc import Iterable, Sequence
 from functools import reduce
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
 
 from dtengine.model.columns import MICROSECONDS_A_DAY, Column
-from dtengine.model.nodes import (
-    MultiwaySplit,
-    Node,
-    Split,
-    SubsetSplit,
-    ThresholdSplit,
-    signed_terms,
-)
 from dtengine.model.targets import Classes, Target
-from dtengine.runtime.language import _, count
+from dtengine.runtime.language import N_, _, count
+
+if TYPE_CHECKING:
+    from dtengine.model.nodes import Node, Split, ThresholdSplit
+
+_COULD_BE_MISREAD = re.compile(r"""[,，、{}｛｝"“”]|^[\s'‘]|\s$|^$""")
 
 
 def exact(number: float) -> str:
@@ -58,7 +58,8 @@ def shown_value(column: Column, encoded: float) -> Any:
 
 
 def value_text(column: Column, encoded: float) -> str:
-    return exact(encoded) if column.kind == "number" else str(shown_value(column, encoded))
+    value = shown_value(column, encoded)
+    return exact(value) if column.kind == "number" else quoted(str(value))
 
 
 def shown_threshold(split: ThresholdSplit) -> Any:
@@ -71,70 +72,72 @@ def comparison(split: ThresholdSplit, is_low: bool) -> tuple[str, str]:
     """The operator and the value of one side of a threshold."""
     value = shown_threshold(split)
     if split.column.kind != "number":
-        return "≤" if is_low else ">", str(value)
+        return "≤" if is_low else ">", quoted(str(value))
     operators = ("≥", "<") if bound(split.threshold)[1] else (">", "≤")
     return operators[is_low], exact(value)
 
 
 def listing(names: Sequence[str], most: int | None = None) -> str:
     if most is not None and len(names) > most:
-        return f"{', '.join(names[: most - 1])} and {len(names) - most + 1:,} more"
+        shown, others = listing(names[: most - 1]), count(len(names) - most + 1)
+        return _("{names} and {count} more", names=shown, count=others)
     return ", ".join(names)
 
 
-def all_of(texts: Iterable[str]) -> str:
+def all_of(texts: Iterable[str], pair: str = N_("{first} and {second}")) -> str:
     """Conditions or names that all hold: "a and b and c"."""
     first, *others = list(texts) or [""]
-    return reduce(lambda a, b: _("{first} and {second}", first=a, second=b), others, first)
+    return reduce(lambda joined, text: _(pair, first=joined, second=text), others, first)
+
+
+def quoted(name: str) -> str:
+    """A category, quoted as in CSV if a reader could not tell where it ends."""
+    return '"' + name.replace('"', '""') + '"' if _COULD_BE_MISREAD.search(name) else name
+
+
+def category_list(names: Sequence[str], most: int | None = None) -> str:
+    return listing([*map(quoted, names)], most)
 
 
 def membership(names: Sequence[str], most: int | None = None) -> str:
-    return f"= {names[0]}" if len(names) == 1 else f"in {{{listing(names, most)}}}"
-
-
-def branch_categories(split: Split, branch: int) -> Sequence[str]:
-    """The categories on a branch; none for a threshold."""
-    if isinstance(split, MultiwaySplit):
-        return [split.column.categories[branch]]
-    return split.groups[branch] if isinstance(split, SubsetSplit) else []
+    listed = category_list(names, most)
+    # Translators: the sign between a column and a set of its values. ∈ will do.
+    return f"= {listed}" if len(names) == 1 else _("in {set}", set=f"{{{listed}}}")
 
 
 def branch_text(split: Split, branch: int, most: int | None = None) -> str:
     """A branch's condition without the column's name: `≤ 2.45`, `= sunny`, `in {a, b}`."""
-    if isinstance(split, ThresholdSplit):
-        return " ".join(comparison(split, branch == split.low_branch))
-    return membership(branch_categories(split, branch), most)
+    if not hasattr(split, "threshold"):
+        return membership(split.categories_on(branch), most)
+    cut = cast("ThresholdSplit", split)
+    return " ".join(comparison(cut, branch == cut.low_branch))
 
 
 def branch_label(split: Split, branch: int, most: int | None = None) -> str:
     """The same for an edge or a table row: `≤ 2.45`, `sunny`, `a, b`."""
-    return listing(branch_categories(split, branch), most) or branch_text(split, branch)
+    return category_list(split.categories_on(branch), most) or branch_text(split, branch)
 
 
-def answer_text(target: Target, prediction: float, spread: float = 0.0) -> str:
-    """A class, or a mean with enough digits to tell it from others that differ by `spread`."""
-    if isinstance(target, Classes):
-        return target.names[int(prediction)]
-    if abs(prediction) < spread * 1e-12:  # rounding
+def signed_terms(terms: Sequence[tuple[Column, float]], digits: int) -> list[str]:
+    """As in "+ 0.5·x", "− y"."""
+    return [
+        f"{'−' if factor < 0 else '+'} "
+        f"{f'{abs(factor):.{digits}g}·' * (abs(factor) != 1)}{column.name}"
+        for column, factor in terms
+    ]
+
+
+def mean_text(mean: float, spread: float) -> str:
+    """With enough digits to tell it from others that differ by `spread`."""
+    if abs(mean) < spread * 1e-12:  # rounding
         return "0"
-    extra = math.log10(abs(prediction) / spread) if spread and prediction else 0
-    return rounded(prediction, min(15, 4 + max(0, int(extra))))
+    extra = math.log10(abs(mean) / spread) if spread and mean else 0
+    return rounded(mean, min(15, 4 + max(0, int(extra))))
 
 
-def formula_parts(node: Node) -> list[str]:
-    """A model tree's function, term by term; nothing if the node answers a constant."""
-    intercept, terms = node.line or (0.0, [])
-    return (
-        [f"{intercept:.6g}".replace("-", "−", intercept < 0), *signed_terms(terms, 5)]
-        if terms
-        else []
-    )
+def answer_text(target: Target, answer: float, spread: float = 0.0) -> str:
+    return target.names[int(answer)] if isinstance(target, Classes) else mean_text(answer, spread)
 
 
 def node_answer(node: Node) -> str:
-    return " ".join(formula_parts(node)) or node_constant(node)
-
-
-def node_constant(node: Node) -> str:
-    """The node's class or mean."""
-    return answer_text(node.tree.target, node.prediction, node.tree.spread)
+    return node.value.answer

@@ -12,7 +12,7 @@ from dtengine.model.ensemble import Ensemble, Link
 from dtengine.model.lines import Lines
 from dtengine.model.models import Model, trees_of
 from dtengine.model.rule_set import Rule, RuleSet
-from dtengine.model.targets import Classes, Quantity, Target
+from dtengine.model.targets import Classes, Step, Target
 from dtengine.model.tree import Tree
 from dtengine.store.schema import LinesRecord, ModelRecord, RulesRecord
 from dtengine.store.trees import read_tree, store_tree
@@ -70,7 +70,7 @@ def _read_sum(
     width = target.width if link == "softmax" else 1
     require_length(width, record, "base", "names")
     require(len(record.trees) % width == 0, "its last round lacks trees")
-    steps = [Quantity(name) for name in record.names]
+    steps = [Step(name) for name in record.names]
     members = [read_tree(tree, columns, steps[at % width]) for at, tree in enumerate(record.trees)]
     shares = np.concatenate([tree.prediction_share for tree in members])
     require((shares == 0) | (shares == 1), "a gradient tree shares a row among branches")

@@ -46,7 +46,7 @@ def test_a_gap_is_shared(steps):
     path = explain_row(steps.tree_, {"x": ""})
     assert list(path.ends.values()) == pytest.approx([0.5, 0.25, 0.25])
     assert path.estimate == pytest.approx([3 / 8, 3 / 8, 2 / 8])
-    assert path.reasons[0].startswith("x is missing, so the row is shared")
+    assert path.reasons[0].startswith("x is missing. So the row is shared")
     assert path.reasons[-1] == "The classes a, b are equally likely, and a tie goes to a."
 
 
@@ -54,8 +54,8 @@ def test_a_gap_is_shared(steps):
     ("row", "nodes", "reason"),
     [
         ({"humidity": 70}, [0, 1], "humidity is 70, so the row takes the branch humidity ≤ 75."),
-        ({"outlook": "rain"}, [0, 1], "humidity is missing, so a surrogate stands in: outlook is"),
-        ({}, [0, 2, 4], "no surrogate answers, so the row follows most training rows"),
+        ({"outlook": "rain"}, [0, 1], "humidity is missing. A surrogate stands in: outlook is"),
+        ({}, [0, 2, 4], "No surrogate answers, so the row follows most training rows"),
         ({"humidity": 80, "outlook": "fog"}, [0, 2, 4], "fog (no training row had that)"),
         ({"humidity": 80, "outlook": "rain"}, [0, 2, 4], "rain (no training row here had that)"),
     ],

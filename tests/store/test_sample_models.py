@@ -74,12 +74,12 @@ def test_a_linear_leaf_is_judged_around_its_formula():
 @pytest.mark.parametrize(
     ("name", "row", "reason"),
     [
-        ("oblique", 1, "humidity is 80 and wind is 30, which makes the sum 65, so the row takes"),
-        ("oblique", 2, "humidity is missing and no surrogate answers"),
+        ("oblique", 1, "With humidity = 80 and wind = 30 the sum is 65, so the row takes"),
+        ("oblique", 2, "humidity is missing. No surrogate answers"),
         ("linear", 1, "formula 23 − 0.25·humidity gives 3 "),
-        ("linear", 2, "their mean standing in for humidity"),
+        ("linear", 2, "Their mean stands in for humidity"),
         ("rules", 0, "The mean vote of these 2 rules gives yes 77.5%."),
-        ("rules", 2, "humidity is missing: a gap meets no condition. No rule applies"),
+        ("rules", 2, "humidity is missing. A gap meets no condition. No rule applies"),
         ("vote", 1, "2 for no. The mean of their probabilities gives no 70.8%."),
         (
             "sum",

@@ -3,13 +3,12 @@
 from dtengine.export.text.members import one_line, tree_by_tree
 from dtengine.export.text.rules import export_rules
 from dtengine.model.ensemble import Ensemble
+from dtengine.model.leaves import Value
 from dtengine.model.models import Model
 from dtengine.model.nodes import Node
 from dtengine.model.rule_set import RuleSet
-from dtengine.model.targets import Classes
 from dtengine.model.tree import Tree
-from dtengine.model.wording import branch_text, node_answer
-from dtengine.runtime.language import count
+from dtengine.model.wording import branch_text
 
 
 def export_text(model: Model, most_trees: int | None = None) -> str:
@@ -24,7 +23,7 @@ def export_text(model: Model, most_trees: int | None = None) -> str:
 def _tree_text(tree: Tree) -> str:
     root = Node(tree)
     if root.split is None:
-        return one_line(_leaf(root)) + "\n"
+        return one_line(_leaf(root.value)) + "\n"
     lines, waiting = [], _branches(root)
     while waiting:
         line, node = waiting.pop()
@@ -43,16 +42,13 @@ def _branches(node: Node) -> list[tuple[str, Node | None]]:
         line = f"{'|   ' * node.depth}{split.column.name} {branch_text(split, branch)}"
         child = children.get(branch)
         if child is None:
-            found.append((f"{line}: {node_answer(node)} (0)", None))
+            found.append((f"{line}: {node.value.answer} (0)", None))
         elif child.split is None:
-            found.append((f"{line}: {_leaf(child)}", None))
+            found.append((f"{line}: {_leaf(child.value)}", None))
         else:
             found.append((line, child))
     return found
 
 
-def _leaf(node: Node) -> str:
-    rows, wrong = node.counts.sum(), 0.0
-    if isinstance(node.tree.target, Classes):
-        wrong = rows - node.counts[int(node.prediction)]
-    return f"{node_answer(node)} ({count(rows)}{f'/{count(wrong)}' if wrong > 1e-6 else ''})"
+def _leaf(value: Value) -> str:
+    return f"{value.answer} ({value.tally})"

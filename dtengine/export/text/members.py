@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.targets import Classes
 from dtengine.model.tree import Tree
-from dtengine.model.wording import plural
+from dtengine.model.wording import listing, quoted
+from dtengine.runtime.language import _, count, ngettext
 
 
 def one_line(text: str) -> str:
@@ -13,30 +14,27 @@ def one_line(text: str) -> str:
 
 
 def combination(ensemble: Ensemble) -> str:
-    target, trees = ensemble.target, plural(len(ensemble.members), "tree")
+    target, base = ensemble.target, ensemble.base
+    facts = {"target": target.name, "trees": ngettext("{n} tree", "{n} trees", ensemble.n_rounds)}
     if ensemble.link == "vote":
-        return (
-            f"The probabilities of {target.name} are the mean over {trees}. "
-            "Each tree counts the training rows as boosting weighted them."
-        )
+        mean = _("The probabilities of {target} are the mean over {trees}.", **facts)
+        return mean + " " + _("Each tree counts the training rows as boosting weighted them.")
     if not isinstance(target, Classes):
-        return f"{target.name} is {ensemble.base[0]:.10g} plus the sum of {trees}."
+        return _("{target} is {start} plus the sum of {trees}.", start=f"{base[0]:.10g}", **facts)
     if ensemble.link == "logistic":
-        return (
-            f"The log-odds of {target.name} = {target.names[1]} are {ensemble.base[0]:.6g} "
-            f"plus the sum of {trees}."
-        )
-    starts = (f"{name} {base:.6g}" for name, base in zip(target.names, ensemble.base, strict=True))
-    return (
-        f"Each class of {target.name} scores its start plus the sum of its own "
-        f"{plural(ensemble.n_rounds, 'tree')}, and softmax turns the scores into probabilities. "
-        f"Starts: {', '.join(starts)}."
+        facts |= {"name": target.names[1], "start": f"{base[0]:.6g}"}
+        return _("The log-odds of {target} = {name} are {start} plus the sum of {trees}.", **facts)
+    starts = [f"{quoted(name)} {start:.6g}" for name, start in zip(target.names, base, strict=True)]
+    return _(
+        "Each class of {target} scores its start plus the sum of its own {trees}, and softmax "
+        "turns the scores into probabilities. Starts: {starts}.",
+        **facts | {"starts": listing(starts)},
     )
 
 
 def heading(ensemble: Ensemble, index: int) -> str:
-    role = "" if ensemble.link == "vote" else f": {ensemble.members[index].target.name}"
-    return f"Tree {index + 1:,} of {len(ensemble.members):,}{role}"
+    title = _("Tree {number} of {all}", number=count(index + 1), all=count(len(ensemble.members)))
+    return title if ensemble.link == "vote" else f"{title}: {ensemble.members[index].target.name}"
 
 
 def tree_by_tree(ensemble: Ensemble, write: Callable[[Tree], str], most: int | None = None) -> str:

@@ -6,15 +6,17 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from dtengine.explain.rules import merge, rule_text
+from dtengine.explain.rules import merge, premise
+from dtengine.export.text.rules import numbered_rules
 from dtengine.model.columns import Column
 from dtengine.model.ensemble import Ensemble
+from dtengine.model.leaves import LinearFormula
 from dtengine.model.models import Model
 from dtengine.model.nodes import Node, Split, columns_of
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.tree import Tree
-from dtengine.model.wording import formula_parts, plural
 from dtengine.runtime.compiled import Array
+from dtengine.runtime.language import _, ngettext
 from dtengine.runtime.progress import Progress
 
 MOST_LISTED = 20  # categories in a rule, which is repeated on every row
@@ -30,35 +32,28 @@ def row_rules(model: Model, cells: Array, predicted: Array, progress: Progress) 
 
 def _rules_met(rule_set: RuleSet, cells: Array) -> Array:
     met, texts = rule_set.met(cells), np.empty(len(cells), object)
-    named = np.array(
-        [
-            f"Rule {number}: {rule_text(rule_set, rule, MOST_LISTED)}"
-            for number, rule in enumerate(rule_set.rules, 1)
-        ],
-        object,
-    )
+    named = np.array(numbered_rules(rule_set, MOST_LISTED), object)
     patterns = pd.Series([row.tobytes() for row in np.packbits(met, axis=0).T], dtype=object)
     for rows in patterns.groupby(patterns).indices.values():
         texts[rows] = "; ".join(named[met[:, rows[0]]])
     unmet = np.flatnonzero(~met.any(axis=0))
-    splits = (split for rule in rule_set.rules for split, _ in rule_set.steps(rule))
-    asked = (column for split in splits for column in columns_of(split))
-    texts[unmet] = _with_gaps("no rule applies: the default class", rule_set, asked, cells, unmet)
+    default = _("no rule applies: the default class")
+    texts[unmet] = _with_gaps(default, rule_set, rule_set.columns_asked, cells, unmet)
     return texts
 
 
 def _trees_behind(ensemble: Ensemble, cells: Array, predicted: Array, progress: Progress) -> Array:
-    count = len(ensemble.members)
-    trees = plural(count, "tree")
+    trees = ngettext("{n} tree", "{n} trees", count := ensemble.n_rounds)
     if ensemble.link != "vote":
-        is_by_class = ensemble.n_outputs > 1
-        text = f"sum of {plural(ensemble.n_rounds, 'tree')}{' for each class' * is_by_class}"
+        by_class = _("sum of {trees} for each class", trees=trees)
+        text = by_class if ensemble.n_outputs > 1 else _("sum of {trees}", trees=trees)
         return np.full(len(cells), text, object)
     n_agreeing = np.zeros(len(cells), int)
     for done, tree in enumerate(ensemble.members):
         progress(done / count)
         n_agreeing += tree.predict(cells) == predicted
-    return np.array([f"chosen by {n:,} of {trees}" for n in range(count + 1)], object)[n_agreeing]
+    texts = [_("chosen by {some} of {trees}", some=f"{n:,}", trees=trees) for n in range(count + 1)]
+    return np.array(texts, object)[n_agreeing]
 
 
 def _paths(tree: Tree, cells: Array, progress: Progress) -> Array:
@@ -74,18 +69,18 @@ def _paths(tree: Tree, cells: Array, progress: Progress) -> Array:
     for done, (end, rows) in enumerate(groups.items()):
         progress(done / len(groups))
         steps: list[tuple[Split, int]] = []
-        node, last = int(end), Node(tree, int(end))
+        node, value = int(end), Node(tree, int(end)).value
         while node:
             steps.insert(0, (split_at(parents[node]), branches[node]))
             node = parents[node]
-        rule = " AND ".join(merge(steps, MOST_LISTED)) or "all rows"
-        asked = [column for split, _ in steps for column in columns_of(split)]
+        rule = premise(merge(steps, MOST_LISTED)) or _("all rows")
+        asked = [column for step in steps for column in columns_of(step[0])]
         if not tree.is_leaf[end]:
             asked += columns_of(split_at(end))
-            rule += f"; no branch for its {split_at(end).column.name}"
-        if last.line and last.line[1]:
-            asked += [column for column, _ in last.line[1]]
-            rule += f"; {tree.target.name} = {' '.join(formula_parts(last))}"
+            rule += "; " + _("no branch for its {column}", column=split_at(end).column.name)
+        if isinstance(value, LinearFormula):
+            asked += value.columns
+            rule += f"; {tree.target.name} = {value.answer}"
         rules[rows] = _with_gaps(rule, tree, asked, cells, rows)
     return rules
 
@@ -99,5 +94,5 @@ def _with_gaps(
     gaps = np.isnan(cells[rows[:, None], [position[name] for name in names]])
     texts = np.full(len(rows), text, object)
     for row in np.flatnonzero(gaps.any(axis=1)):
-        texts[row] = f"{text} (missing: {', '.join(names[gaps[row]])})"
+        texts[row] = _("{rule} (missing: {names})", rule=text, names=", ".join(names[gaps[row]]))
     return texts

@@ -11,7 +11,7 @@ from dtengine.learn.grow.level import sort_columns
 from dtengine.learn.prune.settings import Pruning
 from dtengine.learn.trainer import Trainer, set_aside_validation
 from dtengine.model.ensemble import Ensemble
-from dtengine.model.targets import Classes, Quantity
+from dtengine.model.targets import Classes, Quantity, Step
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.progress import Progress
@@ -114,7 +114,8 @@ def _as_step(grown: Tree, data: Dataset, ridge: float, learning_rate: float, tot
     ends = np.concatenate(grown.map_arrivals(lambda found: found.nodes, data.cells))
     totals += steps[ends]
     rows = grown.sum_below(np.bincount(ends, minlength=len(grown)))
-    return replace(grown, stats=np.column_stack([rows, steps, np.zeros(len(rows))]), size=rows)
+    stats = np.column_stack([rows, steps, np.zeros(len(rows))])
+    return replace(grown, target=Step(grown.target.name), stats=stats, size=rows)
 
 
 def _loss(estimates: Array, rows: Dataset) -> float:

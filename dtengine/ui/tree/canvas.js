@@ -5,6 +5,7 @@ const LEGIBLE_SCALE = 0.72;
 const NEARLY = 0.8; // a picture that nearly fits is shrunk rather than cropped
 const LARGEST_FIT = 1.3;
 const DRAG_PIXELS = 4;
+const LEGEND = { font: "12px Helvetica, Arial, sans-serif", margin: 9, line: 18, swatch: 11, leastWidth: 480 };
 
 class Canvas {
   constructor(frame) {
@@ -37,6 +38,7 @@ class Canvas {
 
   update(data, send) {
     this.send = send;
+    this.legend = data.legend;
     this.leastScale = data.fitsWhole ? 0 : LEGIBLE_SCALE;
     this.frame.style.height = `${data.height}px`;
     this.frame.querySelector(".legend").replaceChildren(...data.legend.map(legendEntry));
@@ -174,15 +176,40 @@ class Canvas {
     const source = new XMLSerializer().serializeToString(copy);
     image.src = `data:image/svg+xml;charset=utf-8,${encodeURIComponent(source)}`;
     await image.decode();
-    const scale = Math.min(3, 12000 / Math.max(this.width, this.height));
     const canvas = document.createElement("canvas");
-    [canvas.width, canvas.height] = [this.width * scale, this.height * scale];
     const context = canvas.getContext("2d");
+    const legend = placeLegend(context, this.legend, this.width);
+    const [width, height] = [Math.max(this.width, legend.width), this.height + legend.height];
+    const scale = Math.min(3, 12000 / Math.max(width, height));
+    [canvas.width, canvas.height] = [width * scale, height * scale];
     context.fillStyle = "white";
     context.fillRect(0, 0, canvas.width, canvas.height);
-    context.drawImage(image, 0, 0, canvas.width, canvas.height);
+    context.scale(scale, scale);
+    context.drawImage(image, (width - this.width) / 2, 0, this.width, this.height);
+    context.translate((width - legend.width) / 2, this.height);
+    context.font = LEGEND.font; // resizing has reset it
+    for (const { name, colour, x, y } of legend.entries) {
+      context.fillStyle = colour;
+      context.fillRect(x, y - LEGEND.swatch + 1, LEGEND.swatch, LEGEND.swatch);
+      context.fillStyle = "#1c2430";
+      context.fillText(name, x + LEGEND.line, y);
+    }
     Object.assign(document.createElement("a"), { href: canvas.toDataURL(), download: "tree.png" }).click();
   }
+}
+
+// The classes in columns of one width, to be read across, as in the SVG's legend.
+function placeLegend(context, classes, pictureWidth) {
+  if (!classes.length) return { entries: [], width: 0, height: 0 };
+  const { font, margin, line, leastWidth } = LEGEND;
+  context.font = font;
+  const cell = 2 * line + Math.max(...classes.map(([name]) => context.measureText(name).width));
+  const room = Math.max(pictureWidth, leastWidth) - margin;
+  const across = Math.min(classes.length, Math.max(1, Math.floor(room / cell)));
+  const entries = classes.map(([name, colour], index) => (
+    { name, colour, x: margin + cell * (index % across), y: line * (1 + Math.floor(index / across)) }
+  ));
+  return { entries, width: margin + cell * across, height: entries.at(-1).y + margin };
 }
 
 function legendEntry([name, colour]) {

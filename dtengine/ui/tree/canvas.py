@@ -113,7 +113,7 @@ def show_tree(
 ) -> None:
     """`marked` nodes are ringed and their paths lit. What `pruned` lacks is faded."""
     tree, nodes = view.top.tree, {node.id: node for node in view.nodes}
-    dot = view_to_dot(view, pruned)
+    dot = view_to_dot(view, pruned, has_legend=False)
     faded: list[int | str] = []
     if pruned is not None:
         splits = set(pruned.ids[~pruned.is_leaf].tolist())

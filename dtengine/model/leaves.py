@@ -1,0 +1,125 @@
+"""What a node answers as a leaf, and on what evidence. Whoever embeds the text escapes it."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from dtengine.model import wording
+from dtengine.model.columns import Column
+from dtengine.runtime.compiled import Array
+from dtengine.runtime.language import _, count, ngettext
+
+
+@dataclass(frozen=True, eq=False)
+class Value(ABC):
+    rows: float  # of training, without class weights
+    constant: str  # the class, the mean or the step
+
+    @property
+    def formula(self) -> list[str]:
+        """Term by term; nothing if the answer is a constant."""
+        return []
+
+    @property
+    def answer(self) -> str:
+        return " ".join(self.formula) or self.constant
+
+    @property
+    def tally(self) -> str:
+        return count(self.rows)
+
+    @property
+    def error(self) -> str:
+        """How well the answer fits the training rows, if that is known."""
+        return ""
+
+    @abstractmethod
+    def breakdown(self) -> list[str]: ...
+
+    @abstractmethod
+    def evidence(self, row: Mapping[str, float]) -> str:
+        """The answer for a row's encoded cells, and what it rests on."""
+
+    @property
+    def _facts(self) -> dict[str, str]:
+        rows = ngettext("{n} training row", "{n} training rows", self.rows)
+        return {"answer": self.answer, "rows": rows}
+
+
+@dataclass(frozen=True, eq=False)
+class ClassWeights(Value):
+    names: tuple[str, ...]
+    counts: Array
+    label: int
+
+    @property
+    def accuracy(self) -> float:
+        return self.counts[self.label] / self.rows
+
+    @property
+    def tally(self) -> str:
+        wrong = self.rows - self.counts[self.label]
+        return f"{count(self.rows)}/{count(wrong)}" if wrong > 1e-6 else count(self.rows)
+
+    @property
+    def error(self) -> str:
+        return _("accuracy {share}", share=f"{self.accuracy:.1%}")
+
+    def breakdown(self) -> list[str]:
+        largest = np.argsort(-self.counts, kind="stable")[: min(10, np.count_nonzero(self.counts))]
+        return [f"{self.names[label]}: {count(self.counts[label])}" for label in largest]
+
+    def evidence(self, row: Mapping[str, float]) -> str:
+        right = count(self.counts[self.label])
+        return _("It answers {answer} ({right} of its {rows}).", right=right, **self._facts)
+
+
+class BoostingStep(Value):
+    def breakdown(self) -> list[str]:
+        return [_("step {value}", value=self.constant)]
+
+    def evidence(self, row: Mapping[str, float]) -> str:
+        return _("It answers {answer} (learnt from its {rows}).", **self._facts)
+
+
+@dataclass(frozen=True, eq=False)
+class Mean(Value):
+    mean: float
+    deviation: float  # the standard one, around the mean
+    rmse: float  # around the answer
+
+    @property
+    def error(self) -> str:
+        return _("RMSE {error}", error=wording.rounded(self.rmse))
+
+    def breakdown(self) -> list[str]:
+        spread = _("standard deviation {value}", value=wording.rounded(self.deviation))
+        return [_("mean {value}", value=self.constant), *([spread] if self.deviation else [])]
+
+    def evidence(self, row: Mapping[str, float]) -> str:
+        return _("It answers {answer} (the mean of its {rows}).", **self._facts)
+
+
+@dataclass(frozen=True, eq=False)
+class LinearFormula(Mean):
+    columns: list[Column]
+    slopes: Array
+    centres: Array  # see `Lines`
+
+    @property
+    def formula(self) -> list[str]:
+        intercept = self.mean - float(self.slopes @ self.centres)
+        terms = wording.signed_terms([*zip(self.columns, self.slopes.tolist(), strict=True)], 5)
+        return [f"{intercept:.6g}".replace("-", "−", intercept < 0), *terms]
+
+    def evidence(self, row: Mapping[str, float]) -> str:
+        offsets = np.array([row[column.name] for column in self.columns]) - self.centres
+        shift = float(np.where(np.isfinite(offsets), offsets, 0) @ self.slopes)
+        facts = self._facts | {"value": wording.mean_text(self.mean + shift, abs(shift))}
+        fitted = _("Its formula {answer} gives {value} (fitted to its {rows}).", **facts)
+        gaps = [column.name for column in self.columns if not math.isfinite(row[column.name])]
+        filled = _("Their mean stands in for {columns}.", columns=wording.all_of(gaps))
+        return f"{fitted} {filled}" if gaps else fitted
