@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from dtengine.export.code.branches import is_number_coded
+from dtengine.export.code.branches import as_code, is_number_coded
 from dtengine.export.spreadsheet import to_csv
 from dtengine.export.text.row_rules import row_rules
-from dtengine.model.columns import Column, as_text, encode
+from dtengine.model.columns import Column, encode
 from dtengine.model.models import Model
 from dtengine.model.targets import Classes
-from dtengine.model.wording import listing, plural
+from dtengine.model.wording import listing
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import _, ngettext
 from dtengine.runtime.progress import Progress, quietly
 from dtengine.tables import Note, ReadOptions, Table, parse_table
 from dtengine.tables.grid import PADDING
@@ -47,10 +48,12 @@ def read_for_model(
     written = table.cells
     assert written is not None
     if absent := [quote(c.name) for c in model.columns if _tidy(c.name) not in written]:
-        raise DataError(
-            f"The table lacks columns that the model needs: {listing(absent, 20)}. "
-            f"It has {listing([*map(quote, written.columns)], 10)}."
+        lacking = _(
+            "The table lacks columns that the model needs: {absent}. It has {present}.",
+            absent=listing(absent, 20),
+            present=listing([*map(quote, written.columns)], 10),
         )
+        raise DataError(lacking)
     features, notes = {}, list(table.notes)
     for column in model.columns:
         if column.kind in _READ_AS:
@@ -68,9 +71,8 @@ def scored_table(model: Model, upload: Upload, progress: Progress = quietly) -> 
     added: dict[str, Array] = {"prediction": predicted}
     if isinstance(model.target, Classes):
         added["prediction"] = np.array(model.target.names, object)[predicted]
-        added["probability"] = model.target.unweighted(estimates)[
-            np.arange(len(cells)), predicted
-        ].round(6)
+        rates = model.target.unweighted(estimates)
+        added["probability"] = rates[np.arange(len(cells)), predicted].round(6)
     added["rule"] = row_rules(model, cells, predicted, progress)
     suffix = _free_suffix(added, upload.written.columns)
     return pd.concat([upload.written, pd.DataFrame(added).add_suffix(suffix)], axis="columns")
@@ -108,30 +110,26 @@ def _categories(
 
     def match(written: str) -> str | None:
         text = _tidy(written).replace("\r\n", "\n")
-        for form in (written, text, _as_code(text) if is_coded else column.aliases.get(text)):
+        for form in (written, text, as_code(text) if is_coded else column.aliases.get(text)):
             if form in known:
                 return form
         alike = spellings.get(word_of(text), [])
-        return (
-            alike[0] if options.merge_spellings and len(alike) == 1 and not is_gap(text) else None
-        )
+        is_merged = options.merge_spellings and len(alike) == 1 and not is_gap(text)
+        return alike[0] if is_merged else None
 
     codes, distinct = pd.factorize(cells)
     texts = distinct.tolist()
     matched = [match(text) for text in texts]
     unseen = [i for i, text in enumerate(texts) if matched[i] is None and not is_gap(_tidy(text))]
     if unseen:
-        text = (
-            f"In {plural(np.isin(codes, unseen).sum(), 'row')}, {quote(column.name)} has a value "
-            "that the model has never seen, which counts as missing: "
-            f"{listing([quote(texts[index]) for index in unseen], 5)}."
+        text = ngettext(
+            "In {n} row, {column} has a value that the model has never seen, which counts as "
+            "missing: {values}.",
+            "In {n} rows, {column} has a value that the model has never seen, which counts as "
+            "missing: {values}.",
+            np.isin(codes, unseen).sum(),
+            column=quote(column.name),
+            values=listing([quote(texts[index]) for index in unseen], 5),
         )
         notes.append(Note(text, True, "unseen"))
     return pd.Series(pd.array(matched, "str").take(codes))
-
-
-def _as_code(text: str) -> str:
-    try:
-        return as_text(float(text))
-    except ValueError:
-        return text

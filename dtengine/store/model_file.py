@@ -109,16 +109,16 @@ def _parse(data: bytes, schema: type[Header]) -> Any:
     except msgspec.ValidationError as problem:
         raise damaged(problem) from None
     except (ValueError, RecursionError):
-        raise damaged("it is cut off or is not valid JSON") from None
+        raise damaged(_("it is cut off or is not valid JSON")) from None
 
 
 def _read_columns(records: list[ColumnRecord]) -> tuple[Column, ...]:
     columns = tuple(Column(each.name, each.kind, each.categories) for each in records)
     for column in columns:
-        kind, categories = column.kind, column.categories
-        require(not categories or kind in ("category", "ordered"), f"a {kind} has categories")
-        require(len(set(categories)) == len(categories), "a column lists a category twice")
-    require(len({column.name for column in columns}) == len(columns), "two columns share a name")
+        categories, may_have = column.categories, column.kind in ("category", "ordered")
+        require(may_have or not categories, _("a column of numbers or dates has categories"))
+        require(len(set(categories)) == len(categories), _("a column lists a category twice"))
+    require(len({column.name for column in columns}) == len(columns), _("two columns share a name"))
     return columns
 
 
@@ -134,23 +134,24 @@ def _read_target(record: QuantityRecord | ClassesRecord) -> Target:
         return Quantity(record.name)
     labels, count = tuple(map(read_value, record.labels)), len(record.labels)
     require_length(count, record, "multipliers")
-    require(sorted(record.precedence) == [*range(count)], "'precedence' does not list every class")
+    require(all(label == label for label in labels), _("a class is a missing value"))
+    require(sorted(record.precedence) == [*range(count)], _("'precedence' is no order of classes"))
     if record.costs:
         require_length(count * count, record, "costs")
-        require(any(record.costs), "every cost is zero")
+        require(any(record.costs), _("every cost is zero"))
     costs = tuple(map(tuple, np.reshape(record.costs, (-1, count)).tolist()))
     target = Classes(record.name, labels, record.multipliers, record.precedence, costs)
-    require(len(set(target.names)) == count, "two classes share a name")
+    require(len(set(target.names)) == count, _("two classes share a name"))
     return target
 
 
 def _typed_labels(target: Classes, class_type: str | None) -> Array:
-    require(class_type, "'class_type' is missing")
+    require(class_type, _("'class_type' is missing"))
     try:
         labels = np.array(target.labels, class_type)
         kept = labels if labels.dtype.kind in "mM" else labels.tolist()
         names = tuple(as_text(read_value(store_value(label))) for label in kept)
     except (TypeError, ValueError, OverflowError):
         names = ()
-    require(names == target.names, "the classes are not of 'class_type'")
+    require(names == target.names, _("the classes are not of 'class_type'"))
     return labels

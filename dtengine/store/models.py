@@ -10,10 +10,11 @@ from dtengine.model.columns import Column
 from dtengine.model.conditions import offsets
 from dtengine.model.ensemble import Ensemble, Link
 from dtengine.model.lines import Lines
-from dtengine.model.models import Model, trees_of
+from dtengine.model.models import Model
 from dtengine.model.rule_set import Rule, RuleSet
 from dtengine.model.targets import Classes, Step, Target
 from dtengine.model.tree import Tree
+from dtengine.runtime.language import _
 from dtengine.store.schema import LinesRecord, ModelRecord, RulesRecord
 from dtengine.store.trees import read_tree, store_tree
 from dtengine.store.values import damaged, require, require_length
@@ -26,7 +27,7 @@ def kind_of(model: Model) -> Any:
 
 
 def store_model(model: Model) -> ModelRecord:
-    record = ModelRecord(kind_of(model), [*map(store_tree, trees_of(model))])
+    record = ModelRecord(kind_of(model), [*map(store_tree, model.trees)])
     if isinstance(model, RuleSet):
         record.default = list(model.default)
         record.rules = RulesRecord(
@@ -49,9 +50,9 @@ def store_model(model: Model) -> ModelRecord:
 def read_model(record: ModelRecord, columns: tuple[Column, ...], target: Target) -> Model:
     kind, is_classes = record.kind, isinstance(target, Classes)
     is_suited = kind == "tree" or is_classes == (kind != "sum")
-    require(is_suited, "the kind of model suits another target")
+    require(is_suited, _("the kind of model suits another target"))
     may_have_lines = kind == "tree" and not is_classes
-    require(record.lines is None or may_have_lines, "only a regression tree can have 'lines'")
+    require(record.lines is None or may_have_lines, _("only a regression tree can have 'lines'"))
     if kind in ("sum", "logistic", "softmax"):
         return _read_sum(record, columns, target, kind)
     trees = tuple(read_tree(tree, columns, target) for tree in record.trees)
@@ -66,27 +67,27 @@ def read_model(record: ModelRecord, columns: tuple[Column, ...], target: Target)
 def _read_sum(
     record: ModelRecord, columns: tuple[Column, ...], target: Target, link: Link
 ) -> Ensemble:
-    require(link != "logistic" or target.width == 2, "the kind of model suits another target")
+    require(link != "logistic" or target.width == 2, _("the kind of model suits another target"))
     width = target.width if link == "softmax" else 1
     require_length(width, record, "base", "names")
-    require(len(record.trees) % width == 0, "its last round lacks trees")
+    require(len(record.trees) % width == 0, _("its last round lacks trees"))
     steps = [Step(name) for name in record.names]
     members = [read_tree(tree, columns, steps[at % width]) for at, tree in enumerate(record.trees)]
     shares = np.concatenate([tree.prediction_share for tree in members])
-    require((shares == 0) | (shares == 1), "a gradient tree shares a row among branches")
+    require((shares == 0) | (shares == 1), _("a gradient tree shares a row among branches"))
     return Ensemble(columns, target, tuple(members), link, tuple(record.base))
 
 
 def _read_rules(record: ModelRecord, tree: Tree) -> RuleSet:
     if (stored := record.rules) is None:
-        raise damaged("'rules' is missing")
+        raise damaged(_("'rules' is missing"))
     require_length(len(stored.label), stored, "support", "errors", "n_conditions")
     require_length(sum(stored.n_conditions), stored, "conditions")
     require_length(tree.target.width, record, "default")
-    require(np.less(stored.label, tree.target.width), "a rule's class is out of range")
-    require(np.less(stored.conditions, len(tree)), "a rule's condition is out of range")
-    require(np.less_equal(stored.errors, stored.support), "a rule has more errors than support")
-    require(abs(sum(record.default) - 1) < 1e-6, "'default' does not add up to 1")
+    require(np.less(stored.label, tree.target.width), _("a rule's class is out of range"))
+    require(np.less(stored.conditions, len(tree)), _("a rule's condition is out of range"))
+    require(np.less_equal(stored.errors, stored.support), _("a rule has more errors than support"))
+    require(abs(sum(record.default) - 1) < 1e-6, _("'default' does not add up to 1"))
     bounds = pairwise(offsets(np.array(stored.n_conditions, int)))
     conditions = (tuple(stored.conditions[start:end]) for start, end in bounds)
     rules = map(Rule, conditions, stored.label, stored.support, stored.errors)
@@ -95,15 +96,15 @@ def _read_rules(record: ModelRecord, tree: Tree) -> RuleSet:
 
 def _read_lines(record: LinesRecord, tree: Tree) -> Tree:
     count = len(tree)
-    require(tree.ids == np.arange(count), "a model tree's ids are not its nodes' places")
+    require(tree.ids == np.arange(count), _("a model tree's ids are not its nodes' places"))
     require_length(len(record.columns) // count * count, record, "columns", "slopes", "centres")
     require_length(count, record, "error")
-    require(max(record.columns) < len(tree.columns), "a line's column is out of range")
+    require(max(record.columns) < len(tree.columns), _("a line's column is out of range"))
     columns = np.array(record.columns, np.int32).reshape(count, -1)
     slopes, centres = np.reshape([record.slopes, record.centres], (2, count, -1))
     nodes, used = np.nonzero(slopes)[0], columns[slopes != 0]
     is_number = np.array([column.kind == "number" for column in tree.columns])
-    require(is_number[used], "a line has a slope for what is not a numeric column")
+    require(is_number[used], _("a line has a slope for what is not a numeric column"))
     n_distinct = len(np.unique(nodes * len(tree.columns) + used))
-    require(n_distinct == len(used), "a line lists a column twice")
+    require(n_distinct == len(used), _("a line lists a column twice"))
     return replace(tree, lines=Lines(columns, slopes, centres, np.array(record.error)))

@@ -1,8 +1,8 @@
 """The model file's fields, each with its type and range. docs/model-file.md describes them."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from dtengine.learn.dataset import MAX_CLASSES, MAX_MAGNITUDE
 from dtengine.model.columns import Kind
@@ -18,6 +18,8 @@ Plain = bool | int | float | str
 Tagged = Annotated[dict[str, str], Meta(min_length=1, max_length=1)]  # {type: text}
 Infinity = Annotated[dict[Literal["float"], Literal["inf", "-inf"]], Meta(min_length=1)]
 Value = Plain | Tagged | None
+ConditionKind = Literal["threshold", "reversed", "multiway", "subset", "oblique"]
+KINDS = get_args(ConditionKind)  # in the order of their codes in `Conditions.kind`
 CLASS_TYPES = r"^(object|str|bytes|bool|u?int\d\d?|float\d\d|(datetime|timedelta)64\[\w\w?\])$"
 
 
@@ -34,7 +36,7 @@ class NodesRecord(Struct):
 
 
 class ConditionsRecord(Struct):
-    kind: list[Literal["threshold", "reversed", "multiway", "subset", "oblique"]]
+    kind: list[ConditionKind]
     column: list[Index]
     threshold: list[float | Infinity]
     n_codes: list[Index]
@@ -44,7 +46,7 @@ class ConditionsRecord(Struct):
 
 
 class TreeRecord(Struct):
-    blends: bool
+    is_fractional: bool = field(name="blends")
     nodes: NodesRecord
     conditions: ConditionsRecord
 

@@ -4,37 +4,19 @@ The routing kernels check no bounds, so reading proves everything that they assu
 """
 
 from collections.abc import Sequence
-from math import isfinite
-from typing import Any
 
 import numpy as np
 
 from dtengine.learn.dataset import MAX_MAGNITUDE
 from dtengine.model.columns import Column
-from dtengine.model.conditions import (
-    MULTIWAY,
-    NONE,
-    OBLIQUE,
-    REVERSED,
-    SUBSET,
-    THRESHOLD,
-    Conditions,
-    offsets,
-    spans,
-)
+from dtengine.model.conditions import MULTIWAY, NONE, OBLIQUE, SUBSET, Conditions, offsets, spans
 from dtengine.model.targets import Classes, Target
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
-from dtengine.store.schema import MOST_SIDES, ConditionsRecord, NodesRecord, TreeRecord
+from dtengine.runtime.language import _
+from dtengine.store.schema import KINDS, MOST_SIDES, ConditionsRecord, NodesRecord, TreeRecord
 from dtengine.store.values import read_value, require, require_length, store_value
 
-KINDS: dict[Any, int] = {
-    "threshold": THRESHOLD,
-    "reversed": REVERSED,
-    "multiway": MULTIWAY,
-    "subset": SUBSET,
-    "oblique": OBLIQUE,
-}
 # The years 1 to 9999 in microseconds, which are those that Python can print.
 FIRST_MOMENT, END_OF_MOMENTS = -62_135_596_800e6, 253_402_300_800e6
 
@@ -61,14 +43,14 @@ def read_tree(record: TreeRecord, columns: tuple[Column, ...], target: Target) -
     as_stored = ("parent", "branch", "share", "size", "gain", "is_edited")
     require_length(count, nodes, "n_conditions", *as_stored)
     require_length(count * target.width, nodes, "stats")
-    require(len(set(nodes.id)) == count, "two nodes share an id")
+    require(len(set(nodes.id)) == count, _("two nodes share an id"))
     n_conditions = np.array(nodes.n_conditions)
     # Every column can be a surrogate of a sum.
-    require(n_conditions <= len(columns) + 1, "a node has more surrogates than there are columns")
+    require(n_conditions <= len(columns) + 1, _("a node has more surrogates than columns"))
     tree = Tree(
         columns,
         target,
-        record.blends,
+        record.is_fractional,
         _read_conditions(record.conditions, n_conditions, columns),
         ids=np.array(nodes.id),
         stats=np.reshape(nodes.stats, (count, -1)),
@@ -94,14 +76,14 @@ def _conditions_in_use(tree: Tree) -> tuple[Array, Array]:
 
 
 def _store_conditions(conditions: Conditions, used: Array) -> ConditionsRecord:
-    kind, names = conditions.kind[used], {code: name for name, code in KINDS.items()}
+    kind = conditions.kind[used]
     n_codes = np.diff(conditions.start)[used] * np.isin(kind, (SUBSET, OBLIQUE))
     listed = spans(conditions.start[used], n_codes)
     thresholds = np.where(np.isin(kind, (MULTIWAY, SUBSET)), 0.0, conditions.threshold[used])
     return ConditionsRecord(
-        kind=[names[code] for code in kind.tolist()],
+        kind=[KINDS[code] for code in kind.tolist()],
         column=conditions.column[used].tolist(),
-        threshold=[cut if isfinite(cut) else store_value(cut) for cut in thresholds.tolist()],
+        threshold=[*map(store_value, thresholds.tolist())],
         n_codes=n_codes.tolist(),
         codes=conditions.codes[listed].tolist(),
         sides=conditions.sides[listed].tolist(),
@@ -115,70 +97,66 @@ def _read_conditions(
     count = int(n_conditions.sum())
     require_length(count, record, "kind", "column", "threshold", "n_codes")
     require_length(sum(record.n_codes), record, "codes", "sides", "coefficients")
-    require(max(record.column, default=0) < len(columns), "'column' holds a number out of range")
+    require(max(record.column, default=0) < len(columns), _("'column' holds a number out of range"))
     fallback = np.arange(count) + 1
     fallback[offsets(n_conditions)[1:][n_conditions > 0] - 1] = NONE
     conditions = Conditions.of(
         np.array(record.column),
-        np.array([KINDS[name] for name in record.kind]),
+        np.array([*map(KINDS.index, record.kind)]),
         np.array([*map(read_value, record.threshold)]),
         fallback,
         offsets(np.array(record.n_codes, int)),
         *map(np.array, (record.codes, record.sides, record.coefficients)),
     )
     _check_conditions(conditions, columns)
-    _check_lists(conditions, columns)
     return conditions
 
 
 def _check_conditions(conditions: Conditions, columns: Sequence[Column]) -> None:
-    kind, cut = conditions.kind, conditions.threshold
+    kind, value = conditions.kind, conditions.threshold
     column_kind = np.array([column.kind for column in columns])[conditions.column]
     n_categories = np.array([len(column.categories) for column in columns])[conditions.column]
-    is_cut = np.isin(kind, (THRESHOLD, REVERSED))
-    suits = np.where(is_cut, column_kind != "category", n_categories > 0)
-    require(suits | (kind == OBLIQUE), "a condition does not suit its column")
-    is_rank = (cut >= 0) & (cut < n_categories)
-    is_moment = (cut >= FIRST_MOMENT) & (cut < END_OF_MOMENTS)
+    is_threshold = ~np.isin(kind, (MULTIWAY, SUBSET, OBLIQUE))
+    suits = np.where(is_threshold, column_kind != "category", n_categories > 0)
+    require(suits | (kind == OBLIQUE), _("a condition does not suit its column"))
+    is_rank = (value >= 0) & (value < n_categories)
+    is_moment = (value >= FIRST_MOMENT) & (value < END_OF_MOMENTS)
     is_inside = (column_kind == "number") | np.where(column_kind == "ordered", is_rank, is_moment)
-    require(is_inside[is_cut], "a threshold lies outside its column's values")
+    require(is_inside[is_threshold], _("a threshold lies outside its column's values"))
 
-
-def _check_lists(conditions: Conditions, columns: Sequence[Column]) -> None:
-    kind, codes, n_codes = conditions.kind, conditions.codes, np.diff(conditions.start)
+    codes, n_codes = conditions.codes, np.diff(conditions.start)
     has_list = np.isin(kind, (SUBSET, OBLIQUE))
-    require((n_codes > 0) == has_list, "'n_codes' does not suit the conditions")
+    require((n_codes > 0) == has_list, _("'n_codes' does not suit the conditions"))
     owner = np.repeat(np.arange(len(kind)), n_codes)
     is_term = kind[owner] == OBLIQUE
     summable = [index for index, column in enumerate(columns) if column.kind == "number"]
-    require(np.isin(codes[is_term], summable), "a sum lists what is not a numeric column")
+    require(np.isin(codes[is_term], summable), _("a sum lists what is not a numeric column"))
 
     owner, codes, sides = owner[~is_term], codes[~is_term], conditions.sides[~is_term]
-    n_categories = np.array([len(column.categories) for column in columns])[conditions.column]
-    require(codes < n_categories[owner], "a subset lists an unknown category")
-    require((np.diff(codes) > 0) | (np.diff(owner) > 0), "a subset's codes are out of order")
+    require(codes < n_categories[owner], _("a subset lists an unknown category"))
+    require((np.diff(codes) > 0) | (np.diff(owner) > 0), _("a subset's codes are out of order"))
     n_sides = np.bincount(np.unique(owner * MOST_SIDES + sides) // MOST_SIDES, minlength=len(kind))
-    require((sides < n_sides[owner]) & (n_sides[owner] > 1), "a subset has an empty side")
+    require((sides < n_sides[owner]) & (n_sides[owner] > 1), _("a subset has an empty side"))
     has_surrogate = conditions.fallback != NONE
     in_chain = has_surrogate | np.roll(has_surrogate, 1)
     is_multiway = (kind == MULTIWAY) | (n_sides > 2)
-    require(~is_multiway[in_chain], "a multiway split has or is a surrogate")
+    require(~is_multiway[in_chain], _("a multiway split has or is a surrogate"))
 
 
 def _check_shape(tree: Tree) -> None:
     parent, branch = tree.parent[1:], tree.branch[1:]
-    require(tree.parent[0] == NONE, "the first node is not the root")
-    require((parent >= 0) & (parent <= np.arange(len(parent))), "a node comes before its parent")
-    require(np.diff(parent) >= 0, "the nodes are not in breadth-first order")
+    require(tree.parent[0] == NONE, _("the first node is not the root"))
+    require((parent >= 0) & (parent <= np.arange(len(parent))), _("a node comes before its parent"))
+    require(np.diff(parent) >= 0, _("the nodes are not in breadth-first order"))
     has_children = tree.routes.n_children > 0
-    require(has_children != tree.is_leaf, "a leaf has children, or a split has none")
-    require(branch < tree.n_branches[parent], "a node hangs on a branch that its parent lacks")
-    require((np.diff(branch) > 0) | (np.diff(parent) > 0), "a node's branches are out of order")
+    require(has_children != tree.is_leaf, _("a leaf has children, or a split has none"))
+    require(branch < tree.n_branches[parent], _("a node hangs on a branch that its parent lacks"))
+    require((np.diff(branch) > 0) | (np.diff(parent) > 0), _("a node's branches are out of order"))
 
 
 def _check_statistics(tree: Tree) -> None:
     is_classes = isinstance(tree.target, Classes)
-    require((tree.stats if is_classes else tree.stats[:, 2]) >= 0, "a node has a negative total")
-    require(is_classes or abs(tree.stats[:, 1]) <= 2 * MAX_MAGNITUDE, "a mean is too large")
-    require((tree.weight > 0) & (tree.size > 0), "a node has no rows")
-    require(tree.sum_of_children(tree.share) <= 1 + 1e-6, "a node's shares add up to over 1")
+    require((tree.stats if is_classes else tree.stats[:, 2]) >= 0, _("a node has a negative total"))
+    require(is_classes or abs(tree.stats[:, 1]) <= 2 * MAX_MAGNITUDE, _("a mean is too large"))
+    require((tree.weight > 0) & (tree.size > 0), _("a node has no rows"))
+    require(tree.sum_of_children(tree.share) <= 1 + 1e-6, _("a node's shares add up to over 1"))

@@ -26,7 +26,7 @@ _TAGGED: dict[str, tuple[type, Callable[[str], Any]]] = {
 
 
 def damaged(detail: object) -> DataError:
-    """The detail is technical, and stays in English."""
+    """`detail` is a whole clause, already translated unless a library wrote it."""
     text = str(detail)[:200].rstrip(".")
     return DataError(_("The model file is damaged: {why}. Save or download it again.", why=text))
 
@@ -38,7 +38,7 @@ def require(holds: Any, detail: str) -> None:
 
 def require_length(length: int, record: object, *names: str) -> None:
     for name in names:
-        require(len(getattr(record, name)) == length, f"'{name}' has the wrong length")
+        require(len(getattr(record, name)) == length, _("'{key}' has the wrong length", key=name))
 
 
 def store_value(value: Any) -> Any:
@@ -66,9 +66,10 @@ def read_value(stored: Any) -> Any:
         return stored
     [(tag, text)] = stored.items()
     try:
-        return _TAGGED[tag][1](text)
-    except (KeyError, ValueError, ArithmeticError):
-        raise damaged(f"{stored} is not a valid value") from None
+        hash(value := _TAGGED[tag][1](text))  # it may be a key, which a signalling NaN cannot be
+    except (KeyError, TypeError, ValueError, ArithmeticError):
+        raise damaged(_("{value} is not a valid value", value=stored)) from None
+    return value
 
 
 def store_parameter(value: Any) -> Any:
@@ -91,6 +92,6 @@ def read_parameter(stored: Any) -> Any:
         return read_value(stored)
     if not any(isinstance(entry, list) for entry in stored):
         return tuple(map(read_parameter, stored))
-    require(all(isinstance(entry, list) for entry in stored), "a dict has an item without a key")
+    require(all(isinstance(entry, list) for entry in stored), _("a dict has an item without a key"))
     items = ([*map(read_value, item)] for item in stored)
     return {key[0] if len(key) == 1 else tuple(key): value for *key, value in items}

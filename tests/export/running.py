@@ -96,8 +96,8 @@ def awkward_table(n_rows=300):
 
 
 AWKWARD_MODELS = [
-    *("id3", "c45", "cart", "blended subsets", "regression", "blended regression"),
-    *("grouped", "oblique", "blended oblique", "linear", "blended linear"),
+    *("id3", "c45", "cart", "fractional subsets", "regression", "fractional regression"),
+    *("grouped", "oblique", "fractional oblique", "linear", "fractional linear"),
     *("rules", "boosted", "sum", "logistic", "costly logistic", "softmax", "costly softmax"),
 ]
 
@@ -119,11 +119,11 @@ def awkward_models():
     return {
         "grouped": C45Classifier(categories="grouped").fit(X, groups),
         "oblique": CARTClassifier(oblique=True, max_depth=4).fit(wider, is_above),
-        "blended oblique": CARTClassifier(oblique=True, missing="fractional", max_depth=4).fit(
+        "fractional oblique": CARTClassifier(oblique=True, missing="fractional", max_depth=4).fit(
             wider, is_above
         ),
         "linear": CARTRegressor(leaf="linear").fit(wider, bent),
-        "blended linear": CARTRegressor(leaf="linear", missing="fractional").fit(wider, bent),
+        "fractional linear": CARTRegressor(leaf="linear", missing="fractional").fit(wider, bent),
         "rules": RuleSetClassifier(simplicity=0.05, costs=costs).fit(X, groups),
         "boosted": BoostedC45Classifier(trials=3, max_depth=4, costs=costs).fit(X, groups),
         "sum": GradientBoostedRegressor(**few).fit(X, amounts),
@@ -136,9 +136,9 @@ def awkward_models():
         "id3": ID3Classifier(max_depth=4, tie_class=AWKWARD[3]).fit(X, y),
         "c45": C45Classifier(confidence=None, max_depth=7, costs=costs).fit(X, y),
         "cart": CARTClassifier(max_depth=7, class_weight="balanced", costs=costs).fit(X, y),
-        "blended subsets": CARTClassifier(missing="fractional", max_depth=6).fit(X, amounts > 0),
+        "fractional subsets": CARTClassifier(missing="fractional", max_depth=6).fit(X, amounts > 0),
         "regression": CARTRegressor(max_depth=6).fit(X, amounts),
-        "blended regression": CARTRegressor(missing="fractional", max_depth=6).fit(X, amounts),
+        "fractional regression": CARTRegressor(missing="fractional", max_depth=6).fit(X, amounts),
     }
 
 

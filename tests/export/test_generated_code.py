@@ -48,9 +48,9 @@ def test_the_awkward_models_have_what_they_are_named_for():
     models = awkward_models()
     assert set(models) == set(running.AWKWARD_MODELS)
     assert models["grouped"].tree_.conditions.sides.max() > 1
-    for way in "", "blended ":
-        assert models[way + "oblique"].tree_.conditions.coefficients.any()
-        linear = models[way + "linear"].tree_
+    for prefix in "", "fractional ":
+        assert models[prefix + "oblique"].tree_.conditions.coefficients.any()
+        linear = models[prefix + "linear"].tree_
         assert len(linear) > 1 and linear.lines.slopes.any()
     assert models["rules"].n_rules_ > 2 and models["boosted"].n_rounds_ == 3
 
@@ -91,7 +91,7 @@ def test_a_vote_of_one_tree():
     assert_all_agree(BoostedC45Classifier(trials=1).fit(X, y), with_gaps(X))
 
 
-@pytest.mark.parametrize("name", ["boosted", "blended linear"])
+@pytest.mark.parametrize("name", ["boosted", "fractional linear"])
 def test_the_walk_without_recursion_that_spark_gets(name, monkeypatch):
     monkeypatch.setitem(DIALECTS, "duckdb", replace(DIALECTS["duckdb"], recurses=False))
     model, X = awkward_models()[name], running.awkward_rows()

@@ -21,7 +21,9 @@ from dtengine.estimators import from_fit
 from dtengine.estimators.saving import from_json, to_json
 from dtengine.learn.families.settings import GradientBoosting
 from dtengine.learn.presets import CLASSICS, PRESETS
+from dtengine.model import conditions
 from dtengine.store import model_file
+from dtengine.store.schema import KINDS
 from dtengine.study.plan import Holdout, Problem, Recipe
 from dtengine.study.study import Study
 from tests import reference_tables
@@ -102,6 +104,10 @@ def test_a_pruned_tree_stores_only_its_own_conditions():
     assert len(stored) == (~model.tree_.is_leaf).sum() < (~model.grown_tree_.is_leaf).sum()
 
 
+def test_a_kind_of_condition_is_stored_under_its_own_name():
+    assert [getattr(conditions, name.upper()) for name in KINDS] == [*range(len(KINDS))]
+
+
 def test_paths_and_open_files(tmp_path):
     path = tmp_path / "树.json"
     load_model(SAMPLE).save(path)
@@ -142,6 +148,8 @@ def test_a_failed_save_leaves_the_earlier_file(tmp_path, monkeypatch):
         (SAMPLE.read_bytes().replace(b"[0, 1, 1]", b"[2, 1, 1]"), "'column' holds a number out"),
         (SAMPLE.read_bytes().replace(b'["threshold"', b'["multiway"'), "does not suit"),
         (SAMPLE.read_bytes().replace(b'"object"', b'"int64"'), "class_type"),
+        (SAMPLE.read_bytes().replace(b'"yes"', b'{"float": "nan"}'), "class is a missing value"),
+        (SAMPLE.read_bytes().replace(b'"yes"', b'{"decimal": "sNaN"}'), "not a valid value"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

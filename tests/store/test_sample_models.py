@@ -1,7 +1,9 @@
 """A small file of every kind of model: what each says, and what a changed one gets."""
 
 import json
+import random
 import re
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -94,7 +96,7 @@ def test_a_row_is_explained(name, row, reason):
     assert reason in " ".join(explain_row(sample(name).model_, ROWS.iloc[row].to_dict()).reasons)
 
 
-def test_a_gradient_tree_sends_a_gap_one_way():
+def test_a_gradient_tree_sends_a_gap_down_one_branch():
     path = explain_row(sample("sum").trees_[0], {})
     assert path.ends == {2: 1.0} and "branch that training chose for gaps" in path.reasons[0]
     assert "mean" not in path.reasons[1]
@@ -161,29 +163,57 @@ def test_a_bad_file_says_what_is_wrong(name, before, after, message):
         from_json(json.dumps(document_of(name)).replace(before, after))
 
 
+ODD_VALUES = [None, -2, 0, 3, 10**400, 0.5, "x", [], [[1]], {"float": "nan"}]
+
+
+def places_in(holder, closed=None):
+    """Every (list or dict, key) at any depth, except below the key `closed`."""
+    for key in holder if isinstance(holder, dict) else range(len(holder)):
+        yield holder, key
+        if key != closed and isinstance(holder[key], dict | list):
+            yield from places_in(holder[key], closed)
+
+
+def is_refused(data):
+    """If it is not, the model must work."""
+    try:
+        model = from_json(data)
+    except DataError:
+        return True
+    rows = ROWS.reindex(columns=[column.name for column in model.model_.columns])
+    assert len(model.predict(rows.to_numpy())) == len(ROWS)
+    exec(model.to_python(), {})
+    assert model.export_rules() and model.to_sql("rows")
+    assert model.to_dot() and explain_row(model.model_, {}).reasons
+    return False
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_any_changed_value_is_refused_or_gives_a_working_model(name):
-    document = document_of(name)
-    places, waiting = [], [document if name == "tree" else document["model"]]
-    while waiting:
-        holder = waiting.pop()
-        for key in holder if isinstance(holder, dict) else range(len(holder)):
-            places.append((holder, key))
-            # Trees are read alike in every kind of model.
-            is_open = key != "trees" or name in ("tree", "oblique")
-            waiting += [holder[key]] * (is_open and isinstance(holder[key], dict | list))
-    n_refused = 0
+    document, n_refused = document_of(name), 0
+    # Trees are read alike in every kind of model.
+    closed = None if name in ("tree", "oblique") else "trees"
+    places = [*places_in(document if name == "tree" else document["model"], closed)]
     for holder, key in places:
         before = holder[key]
-        for holder[key] in (None, -2, 0, 3, 10**400, 0.5, "x", [], [[1]], {"float": "nan"}):
-            try:
-                model = from_json(json.dumps(document))
-            except DataError:
-                n_refused += 1
-                continue
-            rows = ROWS.iloc[:, : model.n_features_in_].to_numpy()
-            assert len(model.predict(rows)) == len(ROWS)
-            assert model.export_rules() and model.to_sql("rows") and model.to_python()
-            assert model.to_dot() and explain_row(model.model_, {}).reasons
+        for holder[key] in ODD_VALUES:
+            n_refused += is_refused(json.dumps(document))
         holder[key] = before
     assert n_refused > 5 * len(places)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_random_damage_is_refused_or_gives_a_working_model(name):
+    chance = random.Random(name)
+    for _ in range(300):
+        document = document_of(name)
+        for _ in range(chance.randint(1, 3)):
+            (holder, key), (other, other_key) = chance.sample([*places_in(document)], 2)
+            holder[key] = deepcopy(chance.choice([other[other_key], chance.choice(ODD_VALUES)]))
+            if chance.random() < 0.2:
+                del holder[key]
+        is_refused(json.dumps(document))
+        data = bytearray((SAMPLES / f"{name}.json").read_bytes())
+        start = chance.randrange(len(data))
+        data[start : start + chance.choice([0, 1, 40])] = chance.randbytes(chance.randint(0, 2))
+        is_refused(bytes(data))

@@ -1,24 +1,24 @@
 """What the code exporters need to know of a model's trees, in the terms of a table's own cells."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from dtengine.model.columns import Column, as_text
+from dtengine.model.leaves import LinearFormula
+from dtengine.model.models import Model
 from dtengine.model.nodes import MultiwaySplit, Node, Split, SubsetSplit, ThresholdSplit, columns_of
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import Classes, Target
 from dtengine.model.tree import Tree
+from dtengine.model.wording import bound, shown_value
 from dtengine.runtime.compiled import Array
 
+Term = tuple[Column, float, float]  # adds slope × (value - centre), if the column's value is finite
 
-@dataclass(frozen=True)
-class Fork:
-    """An inner node."""
 
-    node: int
+class InnerNode(NamedTuple):
+    number: int
     depth: int
     splits: list[Split]  # the split, then its surrogates
     children: dict[int, int]  # by branch; a row on any other branch stops here
@@ -26,80 +26,61 @@ class Fork:
     shares: dict[int, float]  # by child, of a row that no split answers; if none, it stops here
 
 
-class Term(NamedTuple):
-    """Adds slope × (value - centre) to a node's mean, if the value is finite."""
+class Nodes:
+    """Those of all a model's trees, numbered in one run, each tree in breadth-first order."""
 
-    column: Column
-    slope: float
-    centre: float
-
-
-class Forest:
-    """Trees with their nodes numbered in one run, each tree in breadth-first order."""
-
-    def __init__(self, trees: Sequence[Tree]) -> None:
-        self.by_root: dict[int, dict[int, Fork]] = {}
+    def __init__(self, model: Model) -> None:
+        self.by_root: dict[int, dict[int, InnerNode]] = {}
         self.terms: dict[int, list[Term]] = {}
-        self.n_nodes = 0
-        for tree in trees:
-            self.by_root[self.n_nodes] = _forks_of(tree, self.n_nodes)
-            self.terms |= _terms_of(tree, self.n_nodes)
-            self.n_nodes += len(tree)
-        self.forks = {n: fork for forks in self.by_root.values() for n, fork in forks.items()}
-        self.estimates = np.concatenate([tree.estimates for tree in trees])
-        self.leaves = [node for node in range(self.n_nodes) if node not in self.forks]
-        self.stops = [n for n, fork in self.forks.items() if fork.empty_branches or not fork.shares]
-        self.terms = {n: self.terms[n] for n in [*self.leaves, *self.stops] if self.terms.get(n)}
+        self.count = 0
+        for tree in model.trees:
+            self.by_root[self.count] = _inner_nodes(tree, self.count)
+            for index in range(len(tree)) if tree.lines else ():
+                if isinstance(line := Node(tree, index).value, LinearFormula):
+                    numbers = line.slopes.tolist(), line.centres.tolist()
+                    self.terms[self.count + index] = [*zip(line.columns, *numbers, strict=True)]
+            self.count += len(tree)
+        self.inner = {n: node for nodes in self.by_root.values() for n, node in nodes.items()}
+        self.estimates = np.concatenate([tree.estimates for tree in model.trees])
+        self.leaves = [number for number in range(self.count) if number not in self.inner]
+        self.stops = [n for n, node in self.inner.items() if node.empty_branches or not node.shares]
+        self.terms = {n: self.terms[n] for n in [*self.leaves, *self.stops] if n in self.terms}
+        if isinstance(model, RuleSet):  # it tests only the splits that its rules kept
+            parent, branch = model.tree.parent.tolist(), model.tree.branch.tolist()
+            self.premises = [
+                [(self.inner[parent[child]], branch[child]) for child in rule.conditions]
+                for rule in model.rules
+            ]
+            self.inner = {node.number: node for tests in self.premises for node, _ in tests}
+        self.regressors = list(dict.fromkeys(t[0] for line in self.terms.values() for t in line))
+        tested = (c for node in self.inner.values() for s in node.splits for c in columns_of(s))
+        self.columns = list({c.name: c for c in [*tested, *self.regressors]}.values())
 
-    @property
-    def shares_rows(self) -> bool:
-        return any(list(fork.shares.values()) not in ([], [1.0]) for fork in self.forks.values())
 
-    @property
-    def columns(self) -> list[Column]:
-        in_lines = (term.column for terms in self.terms.values() for term in terms)
-        return list({c.name: c for c in [*columns_in(self.forks.values()), *in_lines]}.values())
-
-
-def _forks_of(tree: Tree, first: int) -> dict[int, Fork]:
-    forks, share = {}, tree.prediction_share.tolist()
+def _inner_nodes(tree: Tree, first: int) -> dict[int, InnerNode]:
+    inner, share = {}, tree.prediction_share.tolist()
     for index in (~tree.is_leaf).nonzero()[0].tolist():
         node = Node(tree, index)
         children = {child.branch: first + child.index for child in node.children}
-        shares = {child: share[child - first] for child in children.values()}
-        shares = {child: part for child, part in shares.items() if part > 0}
-        forks[first + index] = Fork(
+        shares = {child: part for child in children.values() if (part := share[child - first]) > 0}
+        inner[first + index] = InnerNode(
             first + index, node.depth, node.splits, children, node.empty_branches, shares
         )
-    return forks
+    return inner
 
 
-def _terms_of(tree: Tree, first: int) -> dict[int, list[Term]]:
-    if tree.lines is None:
-        return {}
-    tables = (table[tree.ids].tolist() for table in tree.lines[:3])
-    return {
-        node: [Term(tree.columns[c], s, centre) for c, s, centre in zip(*line, strict=True) if s]
-        for node, line in enumerate(zip(*tables, strict=True), first)
-    }
-
-
-def rule_steps(rule_set: RuleSet) -> list[list[tuple[Fork, int]]]:
-    """Each rule's conditions, as forks with the branch that each requires."""
-    tree, forks = rule_set.tree, _forks_of(rule_set.tree, 0)
-    return [
-        [(forks[tree.parent[node]], int(tree.branch[node])) for node in rule.conditions]
-        for rule in rule_set.rules
-    ]
-
-
-def columns_in(forks: Iterable[Fork]) -> list[Column]:
-    splits = (split for fork in forks for split in fork.splits)
-    return list({c.name: c for split in splits for c in columns_of(split)}.values())
+def threshold_of(split: ThresholdSplit) -> tuple[Any, str]:
+    """A number, or ISO text, which sorts as time does. And the operator of the low branch."""
+    if split.column.kind == "number":
+        number, is_strict = bound(split.threshold)
+        return number, "<" if is_strict else "<="
+    moment = shown_value(split.column, split.threshold)
+    is_date = split.column.kind == "date"
+    return str(moment) if is_date else moment.isoformat(" ", "microseconds"), "<="
 
 
 def groups_of(split: Split) -> list[tuple[str, ...]]:
-    """The categories on each branch; nothing for a cut of numbers or dates."""
+    """The categories on each branch; nothing for a threshold on numbers or dates."""
     categories = split.column.categories
     if isinstance(split, MultiwaySplit):
         return [(name,) for name in categories]
@@ -113,12 +94,17 @@ def groups_of(split: Split) -> list[tuple[str, ...]]:
     return groups[::-1] if split.low_branch else groups
 
 
+def as_code(text: str) -> str | None:
+    """A number as a category spells it."""
+    try:
+        return as_text(float(text))
+    except ValueError:
+        return None
+
+
 def is_number_coded(categories: tuple[str, ...]) -> bool:
     """Whether the categories are numbers, which a table may hold as 2, 2.0 or '2'."""
-    try:
-        return all(as_text(float(name)) == name and abs(float(name)) < 1e15 for name in categories)
-    except ValueError:
-        return False
+    return all(as_code(name) == name and abs(float(name)) < 1e15 for name in categories)
 
 
 def plain_labels(target: Classes) -> list[Any]:
@@ -129,8 +115,6 @@ def plain_labels(target: Classes) -> list[Any]:
     ]
 
 
-def merits(target: Target, estimates: Array) -> Array:
-    """What each estimate adds to each class's case, or to the mean."""
-    if isinstance(target, Classes) and target.costs:
-        return -estimates @ target.costs / max(map(max, target.costs))
-    return estimates
+def scores_of(target: Target, estimates: Array) -> Array:
+    """The estimates, or with costs each class's expected cost, negated: the highest wins."""
+    return target.merit(estimates) if isinstance(target, Classes) else estimates

@@ -54,8 +54,8 @@ def _follow(tests, values):
         if value is None:
             continue
         if operator != "in":
-            limit, if_so, if_not = rest
-            return if_so if (value < limit if operator == "<" else value <= limit) else if_not
+            threshold, low, high = rest
+            return low if (value < threshold if operator == "<" else value <= threshold) else high
         if value in rest[0]:
             return rest[0][value]
     return None
@@ -132,11 +132,11 @@ def predict_proba(row: dict) -> dict:
 CLASSIFY = f'''
 def predict(row: dict):
     """The likeliest class, or with COSTS the one that is expected to cost least."""
-    merits = list(predict_proba(row).values())
+    scores = list(predict_proba(row).values())
     if COSTS:
-        merits = [-sum(p * cost for p, cost in zip(merits, costs)) for costs in zip(*COSTS)]
-    enough = max(merits) - {CLASS_TIE}
-    return next(CLASSES[index] for index in TIE_ORDER if merits[index] >= enough)
+        scores = [-sum(p * cost for p, cost in zip(scores, costs)) for costs in zip(*COSTS)]
+    enough = max(scores) - {CLASS_TIE}
+    return next(CLASSES[index] for index in TIE_ORDER if scores[index] >= enough)
 '''
 
 REGRESS = """

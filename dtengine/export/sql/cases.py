@@ -4,21 +4,19 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from dtengine.export.code.branches import Fork, groups_of
-from dtengine.export.sql.dialects import Dialect
+from dtengine.export.code.branches import InnerNode, groups_of, threshold_of
+from dtengine.export.sql.dialects import Dialect, batches
 from dtengine.model.columns import Column
 from dtengine.model.nodes import ObliqueSplit, Split, ThresholdSplit
-from dtengine.model.wording import bound, shown_value
 
-# Where a row goes from a fork, if not to a child.
+# Where a row goes from an inner node, if not to a child.
 STOP, SHARED = -1, -2
 MOST_TERMS = 40  # each term of a sum is one level deeper, and parsers allow few
 
 
 def sum_of(terms: Sequence[str], plus: str = " + ") -> str:
     while len(terms) > MOST_TERMS:
-        starts = range(0, len(terms), MOST_TERMS)
-        terms = [f"({plus.join(terms[at : at + MOST_TERMS])})" for at in starts]
+        terms = [f"({plus.join(batch)})" for batch in batches(terms, MOST_TERMS)]
     return plus.join(terms)
 
 
@@ -26,11 +24,6 @@ def sum_of(terms: Sequence[str], plus: str = " + ") -> str:
 class Cases:
     dialect: Dialect
     cells: Mapping[str, str]  # by column name: the expression that reads it
-
-    @classmethod
-    def of_table(cls, dialect: Dialect, columns: Sequence[Column]) -> "Cases":
-        """For the table that the query names `t`."""
-        return cls(dialect, {c.name: dialect.read(c, f"t.{dialect.name(c.name)}") for c in columns})
 
     def value(self, split: Split) -> str:
         """What a split compares, or NULL."""
@@ -44,33 +37,33 @@ class Cases:
         cell, infinity = self.cells[column.name], self.dialect.number(math.inf)
         return f"CASE WHEN ABS({cell}) < {infinity} THEN {slope} * ({cell} - {centre}) ELSE 0 END"
 
-    def ways(self, fork: Fork, last: int) -> list[tuple[str, int]]:
+    def whens(self, node: InnerNode, last: int) -> list[tuple[str, int]]:
         """(condition, where it leads), to be tried in turn. A row that meets none goes `last`."""
-        on_gap = SHARED if fork.shares else STOP
-        if list(fork.shares.values()) == [1.0]:
-            [on_gap] = fork.shares
-        branches: dict[int, list[int]] = {child: [b] for b, child in fork.children.items()}
-        if fork.empty_branches:
-            branches[STOP] = fork.empty_branches
-        ways = [
-            (self.takes(fork, taken, goal == on_gap), goal)
-            for goal, taken in branches.items()
-            if goal != last
+        on_gap = SHARED if node.shares else STOP
+        if list(node.shares.values()) == [1.0]:
+            [on_gap] = node.shares
+        branches: dict[int, list[int]] = {child: [b] for b, child in node.children.items()}
+        if node.empty_branches:
+            branches[STOP] = node.empty_branches
+        whens = [
+            (self.takes(node, taken, to == on_gap), to)
+            for to, taken in branches.items()
+            if to != last
         ]
         if on_gap not in branches and on_gap != last:
-            ways.append((self._is_unanswered(fork), on_gap))
-        return ways
+            whens.append((self._is_unanswered(node), on_gap))
+        return whens
 
-    def takes(self, fork: Fork, branches: list[int], with_gaps: bool = False) -> str:
-        tests = [self._test(split, branches, len(fork.splits) > 1) for split in fork.splits]
+    def takes(self, node: InnerNode, branches: list[int], with_gaps: bool = False) -> str:
+        tests = [self._test(split, branches, len(node.splits) > 1) for split in node.splits]
         if len(tests) > 1:
             return f"COALESCE({', '.join(tests + ['TRUE'] * with_gaps)})"
-        return f"{tests[0]} OR {self._is_unanswered(fork)}" if with_gaps else tests[0]
+        return f"{tests[0]} OR {self._is_unanswered(node)}" if with_gaps else tests[0]
 
-    def _is_unanswered(self, fork: Fork) -> str:
-        split, cell = fork.splits[0], self.value(fork.splits[0])
-        if len(fork.splits) > 1:
-            return f"{self.takes(fork, [0])} IS NULL"
+    def _is_unanswered(self, node: InnerNode) -> str:
+        split, cell = node.splits[0], self.value(node.splits[0])
+        if len(node.splits) > 1:
+            return f"{self.takes(node, [0])} IS NULL"
         if not split.column.categories:
             return f"{cell} IS NULL"
         listed = [name for group in groups_of(split) for name in group]
@@ -78,7 +71,6 @@ class Cases:
 
     def _test(self, split: Split, branches: list[int], tells_gaps: bool) -> str:
         """True on the branches. With `tells_gaps`, NULL wherever the split has no answer."""
-        column = split.column
         if groups := groups_of(split):
             inside = self.is_among(split, [name for branch in branches for name in groups[branch]])
             if not tells_gaps:
@@ -89,14 +81,10 @@ class Cases:
             )
         [branch] = branches
         assert isinstance(split, ThresholdSplit)
-        if column.kind == "number":
-            value, is_strict = bound(split.threshold)
-            limit = self.dialect.number(value)
-        else:
-            is_strict = False
-            limit = self.dialect.moment(column, shown_value(column, split.threshold))
-        operators = (">=", "<") if is_strict else (">", "<=")
-        return f"{self.value(split)} {operators[branch == split.low_branch]} {limit}"
+        threshold, operator = threshold_of(split)
+        if branch != split.low_branch:
+            operator = {"<": ">=", "<=": ">"}[operator]
+        return f"{self.value(split)} {operator} {self.dialect.threshold(split.column, threshold)}"
 
     def is_among(self, split: Split, names: Sequence[str]) -> str:
         cell = self.cells[split.column.name]
@@ -105,21 +93,22 @@ class Cases:
             return f"{cell} IN ({', '.join(values)})"
         return f"{cell} = {values[0]}" if values else "FALSE"
 
-    def descent(
-        self, forks: Mapping[int, Fork], answer: Callable[[int], str], root: int = 0
+    def nested_case(
+        self, inner: Mapping[int, InnerNode], answer: Callable[[int], str], root: int = 0
     ) -> str:
         """One expression for the answer of a row that stays whole, and NULL for a shared one.
 
-        Parsers allow few nested CASEs. So each fork's most nested child goes on in the fork's own
+        Parsers allow few nested CASEs. So each node's most nested child goes on in the node's own
         CASE, as an elif would, and a tree of n leaves nests at most log2(n) deep.
         """
         nesting: dict[int, int] = {}
         onward: dict[int, int] = {}
-        for node, fork in reversed(list(forks.items())):
-            *others, onward[node] = sorted(fork.children.values(), key=lambda c: nesting.get(c, 0))
+        for number in reversed(list(inner)):
+            children = inner[number].children.values()
+            *others, onward[number] = sorted(children, key=lambda child: nesting.get(child, 0))
             inside = max((nesting.get(child, 0) for child in others), default=0)
-            nesting[node] = max(nesting.get(onward[node], 0), inside + 1)
-        if not forks:
+            nesting[number] = max(nesting.get(onward[number], 0), inside + 1)
+        if not inner:
             return answer(root)
 
         lines = ["CASE"]
@@ -130,15 +119,15 @@ class Cases:
                 lines.append(item)
                 continue
             node, indent = item
-            if node not in forks:
+            if node not in inner:
                 lines += [f"{indent}ELSE {answer(node)}", f"{indent[2:]}END"]
                 continue
             waiting.append((onward[node], indent))
-            for condition, goal in reversed(self.ways(forks[node], onward[node])):
-                if goal in forks:
-                    waiting.append((goal, indent + "  "))
+            for condition, to in reversed(self.whens(inner[node], onward[node])):
+                if to in inner:
+                    waiting.append((to, indent + "  "))
                     result = "CASE"
                 else:
-                    result = "NULL" if goal == SHARED else answer(node if goal == STOP else goal)
+                    result = "NULL" if to == SHARED else answer(node if to == STOP else to)
                 waiting.append(f"{indent}WHEN {condition} THEN {result}")
         return "\n".join(lines)

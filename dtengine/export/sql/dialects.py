@@ -9,9 +9,14 @@ from typing import Any
 from dtengine.export.code.branches import is_number_coded
 from dtengine.model.columns import Column
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import _
 
 MOST_ARGUMENTS = 100  # SQLite allows a function 127
 _DECIMAL = "'^-?[0-9]+([.][0-9]+)?(e[-+]?[0-9]+)?$'"
+
+
+def batches(items: Sequence[Any], size: int) -> list[Sequence[Any]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 @dataclass(frozen=True)
@@ -57,19 +62,15 @@ class Dialect:
         return self.number(value) if isinstance(value, float) else self.text(value)
 
     def largest(self, values: Sequence[str]) -> str:
-        while len(values) > 1:
-            starts = range(0, len(values), MOST_ARGUMENTS)
-            chunks = [values[at : at + MOST_ARGUMENTS] for at in starts]
-            values = [
-                f"{self.greatest}({', '.join(chunk)})" if len(chunk) > 1 else chunk[0]
-                for chunk in chunks
-            ]
-        return values[0]
+        if len(values) > MOST_ARGUMENTS:
+            return self.largest([*map(self.largest, batches(values, MOST_ARGUMENTS))])
+        return f"{self.greatest}({', '.join(values)})" if len(values) > 1 else values[0]
 
-    def moment(self, column: Column, moment: Any) -> str:
-        if column.kind == "date":
-            return "DATE " * self.types_dates + f"'{moment}'"
-        return "TIMESTAMP " * self.types_dates + f"'{moment.isoformat(' ', 'microseconds')}'"
+    def threshold(self, column: Column, value: Any) -> str:
+        if column.kind == "number":
+            return self.number(value)
+        keyword = "DATE " if column.kind == "date" else "TIMESTAMP "
+        return keyword * self.types_dates + self.text(value)
 
     def categories(self, column: Column, names: Sequence[str]) -> list[str]:
         if not is_number_coded(column.categories):
@@ -93,7 +94,8 @@ class Dialect:
 
     def _refuse(self, text: str, part: str) -> None:
         if part in text:
-            raise DataError(f"{self.title} cannot take {part!r} in {text!r}. Rename it.")
+            values = {"database": self.title, "part": repr(part), "text": repr(text)}
+            raise DataError(_("{database} cannot take {part} in {text}. Rename it.", **values))
 
 
 class SQLite(Dialect):

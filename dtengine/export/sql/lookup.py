@@ -4,27 +4,35 @@ A WITH clause works them out for each distinct row. The result is joined back to
 row's values, so the table needs no key and gains no working columns.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
+from dtengine.export.code.branches import plain_labels
 from dtengine.export.sql.cases import Cases
+from dtengine.export.sql.dialects import Dialect
+from dtengine.model.columns import Column
 from dtengine.model.targets import CLASS_TIE, Classes, Target
 
 
 class Lookup:
-    """Inside the WITH clause a row is `p`, with the values c0, c1, … and the merits m0, m1, …"""
+    """The table is `t`. In the WITH clause a row is `p`, with values c0, c1, … and scores s0, …"""
 
     def __init__(
-        self, cases: Cases, table: Sequence[str], column: str, target: Target, labels: Sequence[str]
+        self, dialect: Dialect, table: list[str], columns: list[Column], name: str, target: Target
     ) -> None:
-        self.of_table, self.dialect = cases, cases.dialect
-        self._column, self._target, self._labels = column, target, labels
-        self._keys = {name: f"c{index}" for index, name in enumerate(cases.cells)}
-        self.of_row = Cases(self.dialect, {name: f"p.{key}" for name, key in self._keys.items()})
+        self.dialect, self.target, self._name = dialect, target, dialect.name(name)
+        self.labels = _labels(target, dialect) if isinstance(target, Classes) else []
+        cells = {c.name: dialect.read(c, f"t.{dialect.name(c.name)}") for c in columns}
+        self._keys = {column: f"c{index}" for index, column in enumerate(cells)}
+        self.of_table = Cases(dialect, cells)
+        self.of_row = Cases(dialect, {column: f"p.{key}" for column, key in self._keys.items()})
         self.values = ", ".join(self.of_row.cells.values())
-        self.source = ".".join(map(self.dialect.name, table))
+        self.source = ".".join(map(dialect.name, table))
         self.prefix = "dtengine_"
-        while any(each.lower().startswith(self.prefix) for each in [*table, *cases.cells]):
+        while any(each.lower().startswith(self.prefix) for each in [*table, *cells]):
             self.prefix += "_"
+
+    def literal(self, prediction: float) -> str:
+        return self.labels[int(prediction)] if self.labels else self.dialect.number(prediction)
 
     def distinct_rows(self) -> str:
         read = ",\n    ".join(f"{self.of_table.cells[n]} AS {key}" for n, key in self._keys.items())
@@ -35,8 +43,14 @@ class Lookup:
         listed = "".join(f",\n    {value} AS {name}" for name, value in added.items())
         return f"SELECT DISTINCT {self.values}{listed}\n  FROM {self.prefix}{table} AS p"
 
-    def query(self, remarks: Sequence[str], tables: Mapping[str, str], otherwise: str = "") -> str:
-        """The last of `tables` holds the merits. `otherwise` answers for the rows that it lacks."""
+    def select(self, prediction: str) -> str:
+        """For an answer that is one expression after all."""
+        preface, float_type = self.dialect.preface, self.dialect.float_type
+        typed = prediction if self.labels else f"CAST({prediction} AS {float_type})"
+        return f"{preface}SELECT\n  {typed} AS {self._name},\n  t.*\nFROM {self.source} AS t\n"
+
+    def query(self, remark: str, tables: Mapping[str, str], otherwise: str = "") -> str:
+        """The last of `tables` holds the scores. `otherwise` answers for the rows that it lacks."""
         dialect, prefix = self.dialect, self.prefix
         tables = {**tables, "decided": self._decision(prefix + list(tables)[-1])}
         body = ",\n".join(f"{prefix}{name} AS (\n  {query}\n)" for name, query in tables.items())
@@ -50,20 +64,27 @@ class Lookup:
             dialect.same.format(f"b.{key}", self.of_table.cells[name])
             for name, key in self._keys.items()
         )
-        comment = "".join(f"-- {remark}\n" for remark in remarks)
         return (
-            f"{dialect.preface}{comment}WITH {'RECURSIVE ' * is_recursive}{body}\n"
-            f"SELECT\n  {answer} AS {dialect.name(self._column)},\n  {kept}\n"
+            f"{dialect.preface}-- {remark}\nWITH {'RECURSIVE ' * is_recursive}{body}\n"
+            f"SELECT\n  {answer} AS {self._name},\n  {kept}\n"
             f"FROM {rows} AS t\nLEFT JOIN {prefix}decided AS b\n  ON {same}\n{order}"
         )
 
     def _decision(self, totals: str) -> str:
-        target, labels = self._target, self._labels
+        target, labels = self.target, self.labels
         if not isinstance(target, Classes):
-            return f"SELECT {self.values}, p.m0 AS answer FROM {totals} AS p"
-        best = self.dialect.largest([f"m{index}" for index in range(target.width)])
-        whens = "".join(f"\n    WHEN m{c} >= enough THEN {labels[c]}" for c in target.precedence)
+            return f"SELECT {self.values}, p.s0 AS answer FROM {totals} AS p"
+        best = self.dialect.largest([f"s{index}" for index in range(target.width)])
+        whens = "".join(f"\n    WHEN s{c} >= enough THEN {labels[c]}" for c in target.precedence)
         return (
             f"SELECT {self.values}, CASE{whens}\n  END AS answer\n"
             f"  FROM (SELECT *, {best} - {CLASS_TIE} AS enough FROM {totals}) AS p"
         )
+
+
+def _labels(target: Classes, dialect: Dialect) -> list[str]:
+    """A column has one type, so numbers beside words become words."""
+    labels = plain_labels(target)
+    kinds = set(map(type, labels))
+    is_uniform = len(kinds) == 1 or kinds == {int, float}
+    return [*map(dialect.literal, labels if is_uniform else target.names)]

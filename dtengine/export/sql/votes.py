@@ -1,68 +1,67 @@
-"""SQL for the merit of each class under a rule set, or under gradient boosting."""
+"""SQL for the score of each class under a rule set, or under gradient boosting."""
 
 import numpy as np
 
-from dtengine.export.code.branches import Forest, merits, rule_steps
+from dtengine.export.code.branches import Nodes, scores_of
 from dtengine.export.sql.cases import Cases, sum_of
 from dtengine.export.sql.lookup import Lookup
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.rule_set import RuleSet
-from dtengine.model.targets import Classes
+from dtengine.model.targets import CLASS_TIE, Classes
 
 LEAST_EXPONENT = -300  # PostgreSQL raises an error where others underflow to 0
 
 
-def rule_tables(rule_set: RuleSet, lookup: Lookup) -> dict[str, str]:
+def rules_query(rule_set: RuleSet, nodes: Nodes, lookup: Lookup) -> str:
     target, number, met = rule_set.target, lookup.dialect.number, {}
-    for index, steps in enumerate(rule_steps(rule_set), 1):
-        premise = " AND ".join(lookup.of_row.takes(fork, [branch]) for fork, branch in steps)
+    for index, tests in enumerate(nodes.premises, 1):
+        premise = " AND ".join(lookup.of_row.takes(node, [branch]) for node, branch in tests)
         met[f"r{index}"] = f"CASE WHEN {premise} THEN 1 ELSE 0 END"
     votes = [rule_set.default, *(rule.vote(target.width) for rule in rule_set.rules)]
     n_met, means = sum_of(list(met)), {}
-    for label, (default, *given) in enumerate(merits(target, np.array(votes)).T.tolist()):
+    for label, (default, *given) in enumerate(scores_of(target, np.array(votes)).T.tolist()):
         total = sum_of([f"{rule} * {number(vote)}" for rule, vote in zip(met, given, strict=True)])
-        means[f"m{label}"] = f"COALESCE(({total}) / NULLIF({n_met}, 0), {number(default)})"
-    return {
-        "rows": lookup.distinct_rows(),
-        "met": lookup.with_columns("rows", met),
-        "votes": lookup.with_columns("met", means),
-    }
+        means[f"s{label}"] = f"COALESCE(({total}) / NULLIF({n_met}, 0), {number(default)})"
+    tables = {"rows": lookup.distinct_rows(), "met": lookup.with_columns("rows", met)}
+    remark = "r1, r2, … say which rules a row meets, and s0, s1, … are their mean vote."
+    return lookup.query(remark, tables | {"votes": lookup.with_columns("met", means)})
 
 
-def scores(ensemble: Ensemble, forest: Forest, cases: Cases) -> list[str]:
-    """An expression for each output: its base, plus a CASE for each of its trees."""
-    dialect, steps = cases.dialect, forest.estimates[:, 0].tolist()
-    trees = [
-        cases.descent(forks, lambda node: dialect.number(steps[node]), root)
-        for root, forks in forest.by_root.items()
-    ]
-    starts = [f"CAST({dialect.number(base)} AS {dialect.float_type})" for base in ensemble.base]
-    return [
-        sum_of([start, *trees[output :: len(starts)]], "\n  + ")
-        for output, start in enumerate(starts)
-    ]
-
-
-def score_tables(ensemble: Ensemble, forest: Forest, lookup: Lookup) -> dict[str, str]:
-    target, dialect = ensemble.target, lookup.dialect
-    assert isinstance(target, Classes)
-    sums = ["0"] * (ensemble.link == "logistic") + scores(ensemble, forest, lookup.of_row)
-    names = [f"m{label}" for label in range(target.width)]
+def boosting_query(ensemble: Ensemble, nodes: Nodes, lookup: Lookup) -> str:
+    target, dialect, labels = ensemble.target, lookup.dialect, lookup.labels
+    if not isinstance(target, Classes):
+        return lookup.select(*_raw_scores(ensemble, nodes, lookup.of_table))
+    if ensemble.link == "logistic" and not target.costs:  # one expression, which needs no join
+        [score] = _raw_scores(ensemble, nodes, lookup.of_table)
+        # Near a tie, the two probabilities differ by half of the log-odds.
+        tie = dialect.number(2 * CLASS_TIE * (-1 if target.precedence[0] else 1))
+        return lookup.select(f"CASE WHEN {score} > {tie} THEN {labels[1]} ELSE {labels[0]} END")
+    sums = ["0"] * (ensemble.link == "logistic") + _raw_scores(ensemble, nodes, lookup.of_row)
+    names = [f"s{label}" for label in range(target.width)]
 
     def step(table: str, values: list[str]) -> str:
         return lookup.with_columns(table, dict(zip(names, values, strict=True)))
 
     tables = {"rows": lookup.distinct_rows(), "scores": step("rows", sums)}
-    if not target.costs:  # the highest score is the likeliest class, and not every SQLite has EXP
-        return tables
-    own = [f"p.{name}" for name in names]
-    best = dialect.largest(own)
-    odds = [f"EXP({dialect.greatest}({score} - {best}, {LEAST_EXPONENT}))" for score in own]
-    expected = [
-        sum_of([f"{each} * {dialect.number(gain)}" for each, gain in zip(own, gains, strict=True)])
-        for gains in merits(target, np.eye(target.width)).T.tolist()
+    if target.costs:  # otherwise the highest score wins, and not every SQLite has EXP
+        own = [f"p.{name}" for name in names]
+        best = dialect.largest(own)
+        odds = [f"EXP({dialect.greatest}({score} - {best}, {LEAST_EXPONENT}))" for score in own]
+        expected = [
+            sum_of([f"{each} * {dialect.number(by)}" for each, by in zip(own, costs, strict=True)])
+            for costs in scores_of(target, np.eye(target.width)).T.tolist()
+        ]
+        tables["odds"] = step("scores", odds)
+        tables["with_costs"] = step("odds", [f"({each}) / ({sum_of(own)})" for each in expected])
+    return lookup.query("Each class's score is a sum with one CASE for each of its trees.", tables)
+
+
+def _raw_scores(ensemble: Ensemble, nodes: Nodes, cases: Cases) -> list[str]:
+    """An expression for each output: its base, plus a CASE for each of its trees."""
+    dialect, steps = cases.dialect, nodes.estimates[:, 0].tolist()
+    trees = [
+        cases.nested_case(inner, lambda node: dialect.number(steps[node]), root)
+        for root, inner in nodes.by_root.items()
     ]
-    return tables | {
-        "odds": step("scores", odds),
-        "merits": step("odds", [f"({each}) / ({sum_of(own)})" for each in expected]),
-    }
+    starts = [f"CAST({dialect.number(base)} AS {dialect.float_type})" for base in ensemble.base]
+    return [sum_of([start, *trees[at :: len(starts)]], "\n  + ") for at, start in enumerate(starts)]

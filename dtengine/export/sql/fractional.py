@@ -7,44 +7,40 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from operator import attrgetter
 
-from dtengine.export.code.branches import Forest, Fork, groups_of, merits
+from dtengine.export.code.branches import InnerNode, Nodes, groups_of, scores_of
 from dtengine.export.sql.cases import SHARED, STOP, sum_of
+from dtengine.export.sql.dialects import batches
 from dtengine.export.sql.lookup import Lookup
 from dtengine.model.nodes import ObliqueSplit, Split, columns_of
-from dtengine.model.targets import Target
 
 FAN_OUT = 16  # of the search for a node's test
 SAFE_TO_SUM = 1e100  # terms of larger values might be infinite, and cancel
 
 
-class Blend:
-    """A part is at node n, or has stopped at inner node n, which is numbered n_nodes + n.
+class FractionalRows:
+    """A part is at node n, or has stopped at inner node n, which is numbered count + n.
 
-    From a fork it finds an outcome: where it goes whole, or -n - 1 if it is shared.
+    From an inner node it finds an outcome: where it goes whole, or -n - 1 if it is shared.
     """
 
-    def __init__(self, forest: Forest, target: Target, lookup: Lookup) -> None:
-        self._forest, self._forks, self._target, self._lookup = forest, forest.forks, target, lookup
+    def __init__(self, nodes: Nodes, lookup: Lookup) -> None:
+        self._nodes, self._inner, self._lookup = nodes, nodes.inner, lookup
         self._of_table, self._of_part = lookup.of_table, lookup.of_row
         self._dialect, self._prefix, self._values = lookup.dialect, lookup.prefix, lookup.values
-        self._regressors = list(
-            dict.fromkeys(term.column for terms in forest.terms.values() for term in terms)
-        )
 
     def tables(self) -> dict[str, str]:
-        """The last holds the merits. One tree needs them only for the rows that it may share."""
+        """The last holds the scores. One tree needs them only for the rows that it may share."""
         prefix, rows = self._prefix, self._lookup.distinct_rows()
-        if len(self._forest.by_root) == 1:
+        if len(self._nodes.by_root) == 1:
             rows += f"\n  WHERE {self._may_be_shared()}"
-        tables = {"moves": self._moves(), "answers": self._answers(), "rows": rows, **self._parts()}
-        added = [f"a.m{index}" for index in range(self._forest.estimates.shape[1])]
-        if self._regressors:
-            terms = [
-                self._of_part.term(column, f"a.slope{index}", f"a.centre{index}")
-                for index, column in enumerate(self._regressors)
-            ]
+        tables = {"edges": self._edges(), "answers": self._answers(), "rows": rows, **self._parts()}
+        added = [f"a.s{index}" for index in range(self._nodes.estimates.shape[1])]
+        if terms := [
+            self._of_part.term(column, f"a.slope{index}", f"a.centre{index}")
+            for index, column in enumerate(self._nodes.regressors)
+        ]:
             added = [f"({sum_of([*added, *terms])})"]
-        sums = ", ".join(f"SUM(p.weight * {each}) AS m{index}" for index, each in enumerate(added))
+        sums = ", ".join(f"SUM(p.weight * {each}) AS s{index}" for index, each in enumerate(added))
         tables["totals"] = (
             f"SELECT {self._values}, {sums}\n  FROM {prefix}{list(tables)[-1]} AS p\n"
             f"  JOIN {prefix}answers AS a ON a.node = p.node\n  GROUP BY {self._values}"
@@ -55,7 +51,7 @@ class Blend:
         examples: dict[str, Split] = {}
         always_listed: dict[str, set[str]] = {}
         tests: dict[str, None] = {}
-        for split in (fork.splits[0] for fork in self._forks.values()):
+        for split in (node.splits[0] for node in self._inner.values()):
             if split.column.categories:
                 name, listed = split.column.name, set().union(*groups_of(split))
                 examples[name] = split
@@ -81,36 +77,36 @@ class Blend:
             f"  SELECT {', '.join(typed)} FROM {listed}"
         )
 
-    def _moves(self) -> str:
-        count, stops = self._forest.n_nodes, self._forest.stops
+    def _edges(self) -> str:
+        count, stops = self._nodes.count, self._nodes.stops
         rows = [(node, node, 1.0) for node in [*range(1, count), *(count + n for n in stops)]]
-        for node, fork in self._forks.items():
-            rows += [(-node - 1, child, share) for child, share in fork.shares.items()]
+        for number, node in self._inner.items():
+            rows += [(-number - 1, child, share) for child, share in node.shares.items()]
         return self._constants(["outcome", "node"], ["portion"], rows)
 
     def _end(self, node: int) -> int:
-        return node + self._forest.n_nodes * (node in self._forks)
+        return node + self._nodes.count * (node in self._inner)
 
     def _answers(self) -> str:
-        forest, rows = self._forest, []
-        values = (merits(self._target, forest.estimates) / len(forest.by_root)).tolist()
-        for node in [*forest.leaves, *forest.stops]:
-            terms = {term.column: term[1:] for term in forest.terms.get(node, [])}
-            line = [each for column in self._regressors for each in terms.get(column, (0.0, 0.0))]
+        nodes, rows = self._nodes, []
+        values = (scores_of(self._lookup.target, nodes.estimates) / len(nodes.by_root)).tolist()
+        for node in [*nodes.leaves, *nodes.stops]:
+            terms = {term[0]: term[1:] for term in nodes.terms.get(node, [])}
+            line = [each for column in nodes.regressors for each in terms.get(column, (0.0, 0.0))]
             rows.append((self._end(node), *values[node], *line))
-        names = [f"m{index}" for index in range(len(values[0]))]
-        for index in range(len(self._regressors)):
+        names = [f"s{index}" for index in range(len(values[0]))]
+        for index in range(len(nodes.regressors)):
             names += [f"slope{index}", f"centre{index}"]
         return self._constants(["node"], names, rows)
 
     def _start(self) -> str:
         """In an ensemble, a row that a tree keeps whole starts where it ends, which saves steps."""
-        node, rows, by_root = "0", f"{self._prefix}rows AS p", self._forest.by_root
+        node, rows, by_root = "0", f"{self._prefix}rows AS p", self._nodes.by_root
         if len(by_root) > 1:
             ends = "".join(
                 f"\n  WHEN {root} THEN "
-                + self._of_part.descent(forks, lambda end: str(self._end(end)), root)
-                for root, forks in by_root.items()
+                + self._of_part.nested_case(inner, lambda end: str(self._end(end)), root)
+                for root, inner in by_root.items()
             )
             node = f"COALESCE(CASE r.node{ends}\n  END, r.node)"
             rows += f" CROSS JOIN {self._prefix}roots AS r"
@@ -121,43 +117,39 @@ class Blend:
 
     def _parts(self) -> dict[str, str]:
         prefix, values, tables = self._prefix, self._values, {}
-        if len(roots := self._forest.by_root) > 1:
+        if len(roots := self._nodes.by_root) > 1:
             tables["roots"] = self._constants(["node"], [], [(root,) for root in roots])
         if self._dialect.recurses:
             return tables | {
                 "parts": f"{self._start()}\n  UNION ALL\n"
                 f"  SELECT {values}, m.node, p.weight * m.portion\n  FROM {prefix}parts AS p\n"
-                f"  JOIN {prefix}moves AS m ON m.outcome = {self._outcome(self._forks.values())}"
+                f"  JOIN {prefix}edges AS m ON m.outcome = {self._outcome(self._inner.values())}"
             }
         tables["parts0"], depth_of = self._start(), attrgetter("depth")
-        for depth, level in groupby(sorted(self._forks.values(), key=depth_of), depth_of):
+        for depth, level in groupby(sorted(self._inner.values(), key=depth_of), depth_of):
             tables[f"parts{depth + 1}"] = (
                 f"SELECT {values}, COALESCE(m.node, p.node) AS node, "
                 f"p.weight * COALESCE(m.portion, 1) AS weight\n  FROM {prefix}parts{depth} AS p\n"
-                f"  LEFT JOIN {prefix}moves AS m ON m.outcome = {self._outcome(level)}"
+                f"  LEFT JOIN {prefix}edges AS m ON m.outcome = {self._outcome(level)}"
             )
         return tables
 
-    def _outcome(self, forks: Iterable[Fork]) -> str:
+    def _outcome(self, inner: Iterable[InnerNode]) -> str:
         """Finds the part's node by narrowing ranges, not by trying every node in turn."""
-        options, operator = [(fork.node, self._outcome_at(fork)) for fork in forks], "="
-        while operator == "=" or len(options) > 1:
-            groups = [options[at : at + FAN_OUT] for at in range(0, len(options), FAN_OUT)]
-            options = [
-                (
-                    group[-1][0],
-                    "CASE"
-                    + "".join(f"\n    WHEN p.node {operator} {n} THEN {case}" for n, case in group)
-                    + " END",
-                )
-                for group in groups
-            ]
-            operator = "<="
-        return options[0][1]
 
-    def _outcome_at(self, fork: Fork) -> str:
-        special = {STOP: self._end(fork.node), SHARED: -fork.node - 1}
-        last = SHARED if fork.shares else STOP
-        ways = self._of_part.ways(fork, last)
-        whens = " ".join(f"WHEN {test} THEN {special.get(goal, goal)}" for test, goal in ways)
+        def case(options: Sequence[tuple[int, str]], operator: str) -> tuple[int, str]:
+            whens = "".join(f"\n    WHEN p.node {operator} {n} THEN {then}" for n, then in options)
+            return options[-1][0], f"CASE{whens} END"
+
+        outcomes = [(node.number, self._outcome_at(node)) for node in inner]
+        ranges = [case(batch, "=") for batch in batches(outcomes, FAN_OUT)]
+        while len(ranges) > 1:
+            ranges = [case(batch, "<=") for batch in batches(ranges, FAN_OUT)]
+        return ranges[0][1]
+
+    def _outcome_at(self, node: InnerNode) -> str:
+        special = {STOP: self._end(node.number), SHARED: -node.number - 1}
+        last = SHARED if node.shares else STOP
+        tests = self._of_part.whens(node, last)
+        whens = " ".join(f"WHEN {test} THEN {special.get(to, to)}" for test, to in tests)
         return f"CASE {whens} ELSE {special[last]} END"
