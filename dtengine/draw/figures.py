@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from dtengine.draw import colours
 from dtengine.draw.text import plotly_text, shorten
 from dtengine.model.columns import Column
 from dtengine.runtime.compiled import Array
@@ -16,21 +17,20 @@ LABEL_EMS = 13
 
 def figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> go.Figure:
     """Unvalidated, since validation takes longer than all the rest of a slider's work."""
-    base = {
-        "height": height,
-        "margin": {"l": 4, "r": 8, "t": 8, "b": 4},
-        "showlegend": False,
-        "legend": {
-            "orientation": "h",
-            "yanchor": "bottom",
-            "y": 1.01,
-            "x": 0,
-            "traceorder": "normal",
-        },
-        "dragmode": False,
-        "hovermode": "closest",
-    }
+    margin = {"l": 4, "r": 8, "t": 8, "b": 4}
+    legend = {"orientation": "h", "yanchor": "bottom", "y": 1.01, "x": 0, "traceorder": "normal"}
+    base = {"height": height, "margin": margin, "showlegend": False, "legend": legend}
+    base |= {"dragmode": False, "hovermode": "closest"}
     return go.Figure({"data": traces, "layout": base | layout}, _validate=False)
+
+
+def scatter(mode: str, x: Any, y: Any, **more: Any) -> dict[str, Any]:
+    return {"type": "scatter", "mode": mode, "x": x, "y": y, **more}
+
+
+def dots(x: Array, y: Array, size: int, **more: Any) -> dict[str, Any]:
+    marker = {"color": colours.class_colour(0), "size": size, "opacity": 0.6}
+    return scatter("markers", x, y, marker=marker, **more)
 
 
 def label(text: str, ems: float = LABEL_EMS) -> str:
@@ -68,6 +68,6 @@ def thinned(count: int, most: int = MOST_POINTS) -> Array:
     return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
-def upright_line(x: float, colour: str) -> dict[str, Any]:
-    line = {"color": colour, "width": 1.5, "dash": "dash"}
+def upright_line(x: float) -> dict[str, Any]:
+    line = {"color": colours.EDGE, "width": 1.5, "dash": "dash"}
     return {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": line}

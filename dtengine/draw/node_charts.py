@@ -7,12 +7,15 @@ import numpy as np
 import plotly.graph_objects as go
 
 from dtengine.draw import colours, figures
-from dtengine.explain.node_search import NodeSearch, Offer
+from dtengine.draw.text import plotly_text
+from dtengine.explain.node_search import STATUSES, NodeSearch, Offer
 from dtengine.explain.reasons import score_name
+from dtengine.model.columns import Column
 from dtengine.model.nodes import ThresholdSplit
 from dtengine.model.targets import Classes
 from dtengine.model.wording import rounded
 from dtengine.runtime.compiled import Array
+from dtengine.runtime.language import _
 
 BAR_HEIGHT = 23
 MOST_BARS = 300
@@ -28,7 +31,7 @@ def bars(
         "orientation": "h",
         "x": list(values),
         "y": list(range(len(names))),
-        "text": list(texts),
+        "text": [*map(plotly_text, texts)],
         "textposition": "outside",
         "cliponaxis": False,
         "marker": {"color": fills},
@@ -50,10 +53,10 @@ def column_scores(search: NodeSearch) -> go.Figure:
         return max(offer.score, 0.0) if offer.split else 0.0
 
     def text(offer: Offer) -> str:
-        if offer.split is None:
-            return offer.status
-        remark = {"best": " ★", "lower": "", "below average gain": " (low gain)"}
-        return rounded(round(score(offer), 12), 3) + remark.get(offer.status, f" ({offer.status})")
+        status = _(STATUSES[offer.status])
+        remarks = {"best": " ★", "lower": "", "below average gain": f" ({_('low gain')})"}
+        remark = remarks.get(offer.status, f" ({status})")
+        return rounded(round(score(offer), 12), 3) + remark if offer.split else status
 
     offers = sorted(search.offers, key=lambda offer: (not offer.split, -round(score(offer), 12)))
     offers = offers[:MOST_BARS]
@@ -68,51 +71,34 @@ def column_scores(search: NodeSearch) -> go.Figure:
 
 
 def threshold_curve(search: NodeSearch, offer: Offer) -> go.Figure:
-    assert isinstance(offer.split, ThresholdSplit)
-    column = offer.split.column
-    thresholds, gains = search.curve(offer.column)
+    column, (thresholds, gains) = search.data.columns[offer.column], search.curve(offer.column)
     shown = np.union1d(figures.thinned(len(gains), 400), [gains.argmax()])
-    trace = {
-        "type": "scatter",
-        "mode": "lines+markers" if len(shown) <= 40 else "lines",
-        "x": figures.on_axis(column, thresholds[shown]),
-        "y": gains[shown],
-        "line": {"color": colours.ACCENT, "width": 2},
-        "hoverinfo": "x+y",
-    }
-    # Every algorithm places a cut by its gain, even where columns then compete by ratio.
-    name = "fall in Gini" if search.growth.criterion == "gini" else "gain"
-    chosen = float(figures.on_axis(column, np.array(offer.split.threshold)))
-    return figures.figure(
-        [trace],
-        175,
-        xaxis=figures.column_axis(column),
-        yaxis=figures.axis(name, rangemode="tozero"),
-        shapes=[figures.upright_line(chosen, colours.EDGE)],
-    )
+    mode = "lines+markers" if len(shown) <= 40 else "lines"
+    x, line = figures.on_axis(column, thresholds[shown]), {"color": colours.ACCENT, "width": 2}
+    trace = figures.scatter(mode, x, gains[shown], line=line, hoverinfo="x+y")
+    # A threshold is placed by its plain gain, even where columns then compete by ratio.
+    name = _("gain") if search.growth.uses_entropy else score_name(search)
+    yaxis = figures.axis(name, rangemode="tozero")
+    return figures.figure([trace], 175, yaxis=yaxis, **_along(column, offer))
+
+
+def _along(column: Column, offer: Offer) -> dict[str, Any]:
+    """The layout of a chart along a column, with the offer's threshold marked."""
+    cuts = [offer.split.threshold] if isinstance(offer.split, ThresholdSplit) else []
+    shapes = [*map(figures.upright_line, figures.on_axis(column, np.array(cuts)).tolist())]
+    return {"xaxis": figures.column_axis(column), "shapes": shapes}
 
 
 def distribution(search: NodeSearch, offer: Offer) -> go.Figure:
     """The node's rows along one column: stacked by class, or against a numeric target."""
     data, column = search.data, search.data.columns[offer.column]
-    values = data.cells[search.rows, offer.column]
+    values, layout = data.cells[search.rows, offer.column], _along(column, offer)
     is_known = np.isfinite(values)
     values, rows = values[is_known], search.rows[is_known]
-    shapes = []
-    if isinstance(offer.split, ThresholdSplit):
-        chosen = float(figures.on_axis(column, np.array(offer.split.threshold)))
-        shapes.append(figures.upright_line(chosen, colours.EDGE))
-    layout = {"xaxis": figures.column_axis(column), "shapes": shapes}
     if not isinstance(data.target, Classes):
         shown = figures.thinned(len(rows))
-        points = {
-            "type": "scatter",
-            "mode": "markers",
-            "x": figures.on_axis(column, values[shown]),
-            "y": data.outcome[rows[shown]],
-            "marker": {"color": colours.class_colour(0), "size": 5, "opacity": 0.6},
-            "hoverinfo": "x+y",
-        }
+        x, y = figures.on_axis(column, values[shown]), data.outcome[rows[shown]]
+        points = figures.dots(x, y, 5, hoverinfo="x+y")
         return figures.figure([points], 240, yaxis=figures.axis(data.target.name), **layout)
 
     centres, bins = _bins(values)
@@ -130,10 +116,8 @@ def distribution(search: NodeSearch, offer: Offer) -> go.Figure:
         for label, counts in enumerate(data.target.counts(table).T)
         if counts.any()
     ]
-    yaxis, has_legend = figures.axis("rows"), len(traces) <= 8
-    return figures.figure(
-        traces, 240, yaxis=yaxis, barmode="stack", showlegend=has_legend, **layout
-    )
+    layout |= {"yaxis": figures.axis(_("rows")), "showlegend": len(traces) <= 8}
+    return figures.figure(traces, 240, barmode="stack", **layout)
 
 
 def _bins(values: Array) -> tuple[Array, Array]:

@@ -51,10 +51,8 @@ class Answers:
         fold: int,
     ) -> "Answers":
         estimates, target = model.estimate(cells), model.target
-        predicted, baseline = (
-            target.decide(estimates),
-            np.average(trained_on.outcome, weights=trained_on.weight),
-        )
+        predicted = target.decide(estimates)
+        baseline = np.average(trained_on.outcome, weights=trained_on.weight)
         if isinstance(target, Classes):
             place = np.array([classes.index(name) for name in target.names])
             known, estimates = estimates, np.zeros((len(rows), len(classes)))
@@ -93,6 +91,9 @@ class Answers:
     @property
     def precision(self) -> Array:
         return _ratio(self.confusion.diagonal(), self.confusion.sum(axis=0))
+
+    def largest_classes(self, most: int) -> Array:
+        return np.sort(np.argsort(-self.confusion.sum(axis=1), kind="stable")[:most])
 
     def readable(self, values: Array) -> Array:
         """Class names for class indexes."""
@@ -162,6 +163,10 @@ R_SQUARED = Measure(N_("R²"), _r_squared, is_share=False)
 
 def recall_of(label: int) -> Measure:
     return Measure(N_("recall"), lambda answers: float(answers.recall[label]))
+
+
+def measures_for(task: str) -> tuple[Measure, ...]:
+    return (RMSE, MAE, R_SQUARED) if task == "regression" else (ACCURACY, BALANCED_ACCURACY)
 
 
 def headline_measure(task: str, is_skewed: bool) -> Measure:

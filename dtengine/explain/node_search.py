@@ -25,10 +25,20 @@ from dtengine.model.tree import Tree
 from dtengine.model.wording import shown_threshold
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import N_, _
 
 Status = Literal[
     "best", "tied", "lower", "one value", "too few rows", "no gain", "below average gain"
 ]
+STATUSES: dict[Status, str] = {
+    "best": N_("best"),
+    "tied": N_("tied"),
+    "lower": N_("lower"),
+    "one value": N_("one value"),
+    "too few rows": N_("too few rows"),
+    "no gain": N_("no gain"),
+    "below average gain": N_("below average gain"),
+}
 
 
 @dataclass(frozen=True)
@@ -48,7 +58,7 @@ class NodeSearch:
         rows, fractions = tree.rows_at(node, data.cells)
         is_used = np.isin(rows, training_rows(data, growth), kind="table")
         if not is_used.any():
-            raise DataError(f"None of these rows reaches node {tree.ids[node]}.")
+            raise DataError(_("None of these rows reaches node {id}.", id=tree.ids[node]))
         self.data, self.growth, self.n_columns = data, growth, len(data.columns)
         self.rows, self.fractions = rows[is_used], fractions[is_used]
         self._run()

@@ -1,26 +1,25 @@
 """One HTML file that tells the whole of a study. It loads nothing and holds no raw row."""
 
+import re
 from collections.abc import Iterable, Sequence
 from html import escape
 
 import numpy as np
 
-from dtengine.draw.colours import class_colour
 from dtengine.draw.dot import view_to_dot
 from dtengine.draw.svg import to_svg
 from dtengine.draw.view import overview
 from dtengine.explain import arithmetic, reasons
-from dtengine.explain.answers import ACCURACY, BALANCED_ACCURACY, MAE, R_SQUARED, RMSE, Answers
+from dtengine.explain.answers import ACCURACY, BASES, Answers, measures_for
 from dtengine.explain.importance import column_importance
+from dtengine.explain.node_search import STATUSES
 from dtengine.explain.rules import conditions_of
 from dtengine.export.text.rules import export_rules
 from dtengine.model import wording
 from dtengine.model.ensemble import Ensemble
-from dtengine.model.models import sizes_of
 from dtengine.model.nodes import Node
 from dtengine.model.rule_set import RuleSet
-from dtengine.model.targets import Classes
-from dtengine.runtime.language import count
+from dtengine.runtime.language import N_, _, count, ngettext
 from dtengine.study.study import Fit, Study
 from dtengine.study.summary import describe_settings
 
@@ -28,46 +27,49 @@ MOST_DRAWN = 150  # nodes
 MOST_WORKED = 12  # splits, from the top
 MOST_COLUMNS = 30
 MOST_CLASSES = 30
+LEGIBLE_SCALE = 0.72  # pixels to a point
+_TOP_COLUMNS = N_("The top {some} of {all} columns.")
 
 STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430; background: #fff; max-width: 60rem;
-  margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere; }
+  margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word; }
 h2 { border-bottom: 1px solid #d5dae2; margin-top: 2rem; }
 h4 { margin: 0.8rem 0 0.2rem; }
-table { border-collapse: collapse; margin: 0.7rem 0; font-variant-numeric: tabular-nums; }
-th, td { padding: 0.2rem 0.8rem; border-bottom: 1px solid #d5dae2; text-align: right; }
+.wide { overflow-x: auto; margin: 0.7rem 0; }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; word-break: keep-all; }
+th, td { padding: 0.2rem 0.5rem; border-bottom: 1px solid #d5dae2; text-align: right; }
+table:not(.words) td + td { white-space: nowrap; }
 :is(th, td):first-child, .words :is(th, td) { text-align: left; }
-svg { max-width: 100%; height: auto; }
+svg { max-width: max(100%, var(--legible)); height: auto; }
 pre { white-space: pre-wrap; margin: 0; font: inherit; }
-i { display: inline-block; width: 0.7em; height: 0.7em; margin: 0 0.3em 0 1em; }
 section { break-inside: avoid; }
+@media print { svg { max-width: 100%; } .wide { overflow: visible; } table { font-size: 11px; } }
 """
 
 
 def to_report(study: Study, fit: Fit, title: str, algorithm: str) -> str:
-    first = fit.member(0)
+    first, rules, tree_title = fit.member(0), "", _("Tree")
+    if isinstance(fit.model, RuleSet):
+        rules = _tag("h2", _("Rules")) + _tag("pre", export_rules(fit.model))
+        tree_title = _("The tree that the rules were drawn from")
+    elif isinstance(fit.model, Ensemble):
+        tree_title = _("The first tree")
+    facts = {"algorithm": algorithm, "target": study.problem.target}
     body = [
-        f"<h1>{escape(title)}</h1>",
-        _paragraph(f"{algorithm}, predicting {study.problem.target}. Made with dtengine."),
-        "<h2>Scores</h2>",
-        _scores(study, fit),
-        "<h2>Settings</h2>",
-        _table(["Algorithm", algorithm], describe_settings(study, fit), "words"),
-        *(
-            [f"<h2>Rules</h2><pre>{escape(export_rules(fit.model))}</pre>"]
-            if isinstance(fit.model, RuleSet)
-            else []
-        ),
-        f"<h2>{'The first tree' if isinstance(fit.model, Ensemble) else 'Tree'}</h2>",
-        _picture(first),
-        "<h2>Evaluation</h2>",
-        _evaluation(study.answers(fit)),
-        _importance(fit),
-        "<h2>Worked arithmetic</h2>",
+        _tag("h1", title),
+        _tag("p", _("{algorithm}, predicting {target}. Made with dtengine.", **facts)),
+        _tag("h2", _("Scores")) + _scores(study, fit),
+        _tag("h2", _("Settings")),
+        _table([_("Algorithm"), algorithm], describe_settings(study, fit), "words"),
+        rules + _tag("h2", tree_title) + _picture(first),
+        _tag("h2", _("Evaluation")) + _evaluation(study.answers(fit)) + _importance(fit),
+        _tag("h2", _("Worked arithmetic")),
+        _tag("p", tree_title) if fit.model is not first.model else "",
         *_workings(study, first),
     ]
+    language = escape(_("en"))  # Translators: the tag of your language, such as zh-CN.
     return (
-        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+        f'<!doctype html>\n<html lang="{language}"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f"<title>{escape(title)}</title><style>{STYLE}</style></head><body>\n"
         + "\n".join(body)
@@ -75,105 +77,90 @@ def to_report(study: Study, fit: Fit, title: str, algorithm: str) -> str:
     )
 
 
-def _paragraph(text: str) -> str:
-    return f"<p>{escape(text)}</p>"
+def _tag(tag: str, text: str) -> str:
+    return f"<{tag}>{escape(text)}</{tag}>"
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]], style: str = "") -> str:
-    def line(tag: str, cells: Sequence[str]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+    lines = [[_tag("th", cell) for cell in header], *([_tag("td", c) for c in row] for row in rows)]
+    body = "".join(f"<tr>{''.join(line)}</tr>" for line in lines)
+    return f'<div class="wide"><table class="{style}">{body}</table></div>'
 
-    body = "".join(line("td", row) for row in rows)
-    return f'<table class="{style}">{line("th", header)}{body}</table>'
+
+def _top(sentence: str, most: int, total: int) -> str:
+    return _tag("p", _(sentence, some=most, all=count(total))) if total > most else ""
 
 
 def _scores(study: Study, fit: Fit) -> str:
-    measures = (ACCURACY, BALANCED_ACCURACY) if study.class_names else (RMSE, MAE, R_SQUARED)
+    measures = measures_for(study.problem.task)
     scored = [study.answers(fit, basis) for basis in study.bases(fit)]
-    named = {answers.basis.capitalize(): answers for answers in scored}
-    named[f"Baseline ({scored[0].basis})"] = scored[0].without_model()
+    named = {_(BASES[answers.basis]): answers for answers in scored}
+    named[_("Baseline ({rows})", rows=next(iter(named)))] = scored[0].without_model()
     rows = [
         [name, f"{len(answers.rows):,}", *(each.summary(answers) for each in measures)]
         for name, answers in named.items()
     ]
-    sizes = ", ".join(f"{name.lower()}: {size:,}" for name, size in sizes_of(fit.model).items())
-    return _table(["", "rows", *(each.name for each in measures)], rows) + _paragraph(
-        f"{sizes.capitalize()}."
-    )
+    sizes = " · ".join(f"{name}: {size:,}" for name, size in fit.model.sizes.items())
+    return _table(["", _("rows"), *(each.name for each in measures)], rows) + _tag("p", sizes)
 
 
 def _picture(fit: Fit) -> str:
-    view, target = overview(fit.tree, MOST_DRAWN), fit.tree.target
-    names = target.names[:MOST_CLASSES] if isinstance(target, Classes) else ()
-    legend = "".join(
-        f'<i style="background:{class_colour(index)}"></i>{escape(name)}'
-        for index, name in enumerate(names)
-    )
-    folded = _paragraph(f"{view.n_hidden:,} lower nodes are folded.") if view.n_hidden else ""
-    return f"{to_svg(view_to_dot(view))}<p>{legend}</p>{folded}"
+    """It shrinks to fit while it can be read, and scrolls from there on."""
+    view = overview(fit.tree, MOST_DRAWN)
+    svg = to_svg(view_to_dot(view))
+    legible = LEGIBLE_SCALE * float(re.findall(r'width="([\d.]+)pt"', svg)[0])
+    folded = ngettext("{n} node is not shown.", "{n} nodes are not shown.", view.n_hidden)
+    note = _tag("p", folded) if view.n_hidden else ""
+    return f'<div class="wide" style="--legible:{legible:.0f}px">{svg}</div>{note}'
 
 
 def _evaluation(answers: Answers) -> str:
+    basis = _tag("h4", _(BASES[answers.basis]))
     if not answers.classes:
-        shares = (0.5, 0.75, 0.9, 0.99)
-        sizes = np.quantile(np.abs(answers.actual - answers.predicted), shares)
-        rows = [
-            [f"{share:.0%}", wording.rounded(size)]
-            for share, size in zip(shares, sizes, strict=True)
-        ]
-        return _table([f"share of the {answers.basis} rows", "have an error up to"], rows)
-    shown = np.sort(np.argsort(-answers.confusion.sum(axis=1), kind="stable")[:MOST_CLASSES])
-    rows = [
-        [
-            answers.classes[label],
-            *map(count, answers.confusion[label, shown]),
-            ACCURACY.text(answers.precision[label]),
-            ACCURACY.text(answers.recall[label]),
-        ]
-        for label in shown
+        shares, errors = (0.5, 0.75, 0.9, 0.99), np.abs(answers.actual - answers.predicted)
+        sizes = np.quantile(errors, shares, method="inverted_cdf", weights=answers.weight)
+        rows = zip(map("{:.0%}".format, shares), map(wording.rounded, sizes), strict=True)
+        return basis + _table([_("share of the rows"), _("largest error among them")], rows)
+    shown = answers.largest_classes(MOST_CLASSES)
+    names, rates = answers.readable(shown), np.column_stack([answers.precision, answers.recall])
+    lines = [
+        [name, *map(count, answers.confusion[label, shown]), *map(ACCURACY.text, rates[label])]
+        for name, label in zip(names, shown, strict=True)
     ]
-    header = [
-        "actual ↓ predicted →",
-        *(answers.classes[label] for label in shown),
-        "precision",
-        "recall",
-    ]
-    return _paragraph(f"On the {answers.basis} rows:") + _table(header, rows)
+    header = [_("actual ↓ predicted →"), *names, _("precision"), _("recall")]
+    note = _top(N_("The {some} largest of {all} classes."), MOST_CLASSES, len(answers.classes))
+    return basis + note + _table(header, lines)
 
 
 def _importance(fit: Fit) -> str:
     shares = column_importance(fit.model, fit.recipe.growth.criterion)
-    ranked = [index for index in np.argsort(-shares, kind="stable")[:MOST_COLUMNS] if shares[index]]
-    return _table(
-        ["column", "importance"],
-        [[fit.model.columns[index].name, f"{shares[index]:.1%}"] for index in ranked],
-    )
+    ranked = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
+    rows = [[fit.model.columns[at].name, f"{shares[at]:.1%}"] for at in ranked[:MOST_COLUMNS]]
+    note = _top(_TOP_COLUMNS, MOST_COLUMNS, len(ranked))
+    return note + _table([_("column"), _("importance")], rows) if rows else ""
 
 
 def _workings(study: Study, fit: Fit) -> Iterable[str]:
     splits = np.flatnonzero(~fit.tree.is_leaf)
-    if len(splits) > MOST_WORKED:
-        yield _paragraph(f"The top {MOST_WORKED} of {len(splits):,} splits.")
+    yield _top(N_("The top {some} of {all} splits."), MOST_WORKED, len(splits))
     if not len(splits):
         root = Node(fit.tree)
-        yield _paragraph(
-            reasons.why_leaf(root, study.search(fit, root), fit.trainer, fit.recipe.pruning)
-        )
+        search = study.search(fit, root)
+        yield _tag("p", reasons.why_leaf(root, search, fit.trainer, fit.recipe.pruning))
     for index in splits[:MOST_WORKED].tolist():
         node = Node(fit.tree, index)
         search = study.search(fit, node)
-        ranked = sorted(
-            (each for each in search.offers if each.split), key=lambda each: -each.score
-        )
+        ranked = sorted((o for o in search.offers if o.split), key=lambda o: -o.score)
         scores = [
-            [search.data.columns[each.column].name, f"{each.score:.4f}", each.status]
-            for each in ranked[:MOST_COLUMNS]
+            [search.data.columns[o.column].name, arithmetic.decimal(o.score), _(STATUSES[o.status])]
+            for o in ranked[:MOST_COLUMNS]
         ]
-        offer = search.offer_for(node.splits[0])
-        yield f"<section><h3>{escape(' and '.join(conditions_of(node, most=6)) or 'The root')}</h3>"
-        yield _paragraph(reasons.why_split(node, search))
-        yield _table(["column", reasons.score_name(search), ""], scores)
+        offer, conditions = search.offer_for(node.splits[0]), conditions_of(node, most=6)
+        yield "<section>" + _tag("h3", wording.all_of(conditions) or _("The root"))
+        yield _tag("p", reasons.why_split(node, search))
+        yield _top(_TOP_COLUMNS, MOST_COLUMNS, len(ranked))
+        yield _table([_("column"), reasons.score_name(search), ""], scores)
         yield _table(*arithmetic.branch_rows(offer, search.data.target))
         for heading, lines in arithmetic.offer_working(search, offer, arithmetic.PLAIN).items():
-            yield f"<h4>{escape(heading)}</h4><pre>{escape(chr(10).join(lines))}</pre>"
+            yield _tag("h4", heading) + _tag("pre", "\n".join(lines))
         yield "</section>"
