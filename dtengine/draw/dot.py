@@ -20,6 +20,8 @@ FONT = "Helvetica"
 TITLE_POINTS, DETAIL_POINTS, EDGE_POINTS = 13, 11, 12
 LEGEND_WIDTH, MOST_IN_LEGEND = 640, 60
 MOST_LISTED = 5
+DASHED = {"style": "rounded,filled,dashed", "penwidth": "1.6", "color": colours.FAINT_INK}
+LOOKS = {"split": {"fillcolor": "#ffffff"}, "folded": {"fillcolor": "#e4e9f1", **DASHED}}
 
 Line = tuple[str, int, str, bool]  # text, points, colour, and whether it is bold
 Bar = tuple[Array, list[str]]  # shares and their colours
@@ -34,8 +36,8 @@ def view_to_dot(view: View, pruned: Tree | None = None, has_legend: bool = True)
     graph, target = graphviz.Digraph("tree"), view.top.tree.target
     graph.attr(bgcolor="transparent", nodesep="0.12", ranksep="0.16", ordering="out", pad="0.12")
     graph.attr(tooltip=" ", fontname=FONT, fontsize=str(EDGE_POINTS), fontcolor=colours.INK)
-    graph.attr("node", shape="box", style="rounded,filled", margin="0.09,0.06")
-    graph.attr("node", width="0", height="0", fontname=FONT, fontcolor=colours.INK)
+    graph.attr("node", shape="box", color=colours.EDGE, style="rounded,filled", width="0")
+    graph.attr("node", height="0", margin="0.09,0.06", fontname=FONT, fontcolor=colours.INK)
     graph.attr("edge", color=colours.EDGE, arrowhead="none", fontname=FONT)
     if has_legend and isinstance(target, Classes):
         graph.attr(label=_legend(target))
@@ -60,7 +62,8 @@ def _add_node(graph: graphviz.Digraph, node: Node, is_folded: bool, is_pruned: b
         colour = colours.class_colour(value.label)
         bar = value.counts / value.rows, [*map(colours.class_colour, range(len(value.counts)))]
         counts = " · ".join(map(count, value.counts[:3]))
-        details.append(counts if len(value.counts) <= 3 else f"{value.accuracy:.0%} {value.answer}")
+        share = f"{wording.percent(value.accuracy, '.0f')} {value.answer}"
+        details.append(counts if len(value.counts) <= 3 else share)
     else:  # the bar shows where the answer lies between the tree's lowest and highest
         lowest, highest = node.tree.prediction_range
         height = (node.prediction - lowest) / (highest - lowest) if highest > lowest else 0.5
@@ -76,17 +79,11 @@ def _add_node(graph: graphviz.Digraph, node: Node, is_folded: bool, is_pruned: b
     if is_folded:
         leaves = ngettext("{n} leaf", "{n} leaves", node.n_leaves)
         rows.append((f"▾ {leaves}", DETAIL_POINTS, colours.INK, True))
-    graph.node(
-        f"n{node.id}",
-        _table(rows, bar=bar, bar_row=len(rows) - len(details) - is_folded),
-        id=f"node-{node.id}",
-        tooltip=dot_tooltip(_("Node {id}: {title}", id=node.id, title=title), *value.breakdown()),
-        fillcolor=("#e4e9f1" if is_folded else "#ffffff") if split else colours.tint(colour, 0.2),
-        penwidth="1.6" if is_folded else None,
-        color=(colours.FAINT_INK if is_folded else colours.EDGE) if split else colour,
-        style="rounded,filled,dashed" if is_folded else None,
-        **{"class": "folded" if is_folded else "split" if split else "leaf"},
-    )
+    label = _table(rows, bar=bar, bar_row=len(rows) - len(details) - is_folded)
+    hint = dot_tooltip(_("Node {id}: {title}", id=node.id, title=title), *value.breakdown())
+    kind = "folded" if is_folded else "split" if split else "leaf"
+    look = LOOKS.get(kind) or {"fillcolor": colours.tint(colour, 0.2), "color": colour}
+    graph.node(f"n{node.id}", label, **look, **{"class": kind}, id=f"node-{node.id}", tooltip=hint)
 
 
 def _add_branches(graph: graphviz.Digraph, node: Node, shown: list[Node], top: Node) -> None:
@@ -96,27 +93,20 @@ def _add_branches(graph: graphviz.Digraph, node: Node, shown: list[Node], top: N
         thickness = 1 + 4 * math.sqrt(weight[child.index] / weight[top.index])
         _add_edge(graph, node, f"{child.id}", split, [child.branch], penwidth=f"{thickness:.1f}")
 
-    def add_stand_in(name: str, branches: list[int], title: str, detail: str) -> None:
+    def add_placeholder(name: str, branches: list[int], title: str, detail: str) -> None:
         rows = [(wrap(title, LINE_EMS, 1)[0], TITLE_POINTS, colours.FAINT_INK, True)]
-        graph.node(
-            f"n{name}",
-            _table([*rows, (detail, DETAIL_POINTS, colours.FAINT_INK, False)]),
-            id=f"node-{name}",
-            tooltip=dot_tooltip(title, detail),
-            style="rounded,filled,dotted",
-            fillcolor="#f1f3f6",
-            color=colours.EDGE,
-            **{"class": "stand-in"},
-        )
+        label = _table([*rows, (detail, DETAIL_POINTS, colours.FAINT_INK, False)])
+        look = {"class": "placeholder", "style": "rounded,filled,dotted", "fillcolor": "#f1f3f6"}
+        graph.node(f"n{name}", label, **look, id=f"node-{name}", tooltip=dot_tooltip(title, detail))
         _add_edge(graph, node, name, split, branches, style="dotted")
 
     taken = {child.index for child in shown}
     if hidden := [child for child in node.children if child.index not in taken]:
         title = ngettext("{n} more branch", "{n} more branches", len(hidden))
         rows = ngettext("{n} row", "{n} rows", sum(child.counts.sum() for child in hidden))
-        add_stand_in(f"{node.id}_more", [child.branch for child in hidden], title, rows)
+        add_placeholder(f"{node.id}_more", [child.branch for child in hidden], title, rows)
     if empty := node.empty_branches:
-        add_stand_in(f"{node.id}_empty", empty, node.value.answer, _("no rows"))
+        add_placeholder(f"{node.id}_empty", empty, node.value.answer, _("no rows"))
 
 
 def _add_edge(
@@ -127,16 +117,9 @@ def _add_edge(
     # A threshold is never shortened.
     lines = _category_lines(categories) or [wording.branch_text(split, branches[0])]
     full = dot_tooltip(wording.category_list(categories, 50) or lines[0])
-    graph.node(
-        f"b{name}",
-        _table([(line, EDGE_POINTS, colours.INK, False) for line in lines], least=0),
-        id=f"branch-{name}",
-        tooltip=full,
-        fillcolor="#e9ecf1",
-        penwidth="0",
-        margin="0.06,0.02",
-        **{"class": "branch"},
-    )
+    label = _table([(line, EDGE_POINTS, colours.INK, False) for line in lines], least=0)
+    look = {"class": "branch", "fillcolor": "#e9ecf1", "penwidth": "0", "margin": "0.06,0.02"}
+    graph.node(f"b{name}", label, **look, id=f"branch-{name}", tooltip=full)
     graph.edge(f"n{node.id}", f"b{name}", id=f"into-{name}", tooltip=full, **style)
     graph.edge(f"b{name}", f"n{name}", id=f"onto-{name}", tooltip=full, weight="20", **style)
 

@@ -68,6 +68,6 @@ def thinned(count: int, most: int = MOST_POINTS) -> Array:
     return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
-def upright_line(x: float) -> dict[str, Any]:
+def vertical_line(x: float) -> dict[str, Any]:
     line = {"color": colours.EDGE, "width": 1.5, "dash": "dash"}
     return {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": line}

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from dtengine.draw import colours, figures
 from dtengine.draw.text import plotly_text
-from dtengine.explain.node_search import STATUSES, NodeSearch, Offer
+from dtengine.explain.node_search import NodeSearch, Offer
 from dtengine.explain.reasons import score_name
 from dtengine.model.columns import Column
 from dtengine.model.nodes import ThresholdSplit
@@ -25,7 +25,7 @@ N_BINS = 30
 def bars(
     names: Sequence[str], values: Sequence[float], texts: Sequence[str], fills: Any, title: str
 ) -> go.Figure:
-    """Level bars from the top down, with room for their texts."""
+    """Horizontal bars from the top down, with room for their texts."""
     trace = {
         "type": "bar",
         "orientation": "h",
@@ -53,21 +53,17 @@ def column_scores(search: NodeSearch) -> go.Figure:
         return max(offer.score, 0.0) if offer.split else 0.0
 
     def text(offer: Offer) -> str:
-        status = _(STATUSES[offer.status])
+        status = _(offer.status)
         remarks = {"best": " ★", "lower": "", "below average gain": f" ({_('low gain')})"}
         remark = remarks.get(offer.status, f" ({status})")
         return rounded(round(score(offer), 12), 3) + remark if offer.split else status
 
     offers = sorted(search.offers, key=lambda offer: (not offer.split, -round(score(offer), 12)))
     offers = offers[:MOST_BARS]
-    fills = {"best": colours.ACCENT, "tied": colours.tint(colours.ACCENT, 0.55)}
-    return bars(
-        [search.data.columns[offer.column].name for offer in offers],
-        [score(offer) for offer in offers],
-        [text(offer) for offer in offers],
-        [fills.get(offer.status, colours.NEUTRAL) for offer in offers],
-        score_name(search),
-    )
+    names = [search.data.columns[offer.column].name for offer in offers]
+    leading = {"best": colours.ACCENT, "tied": colours.tint(colours.ACCENT, 0.55)}
+    fills = [leading.get(offer.status, colours.NEUTRAL) for offer in offers]
+    return bars(names, [*map(score, offers)], [*map(text, offers)], fills, score_name(search))
 
 
 def threshold_curve(search: NodeSearch, offer: Offer) -> go.Figure:
@@ -84,8 +80,8 @@ def threshold_curve(search: NodeSearch, offer: Offer) -> go.Figure:
 
 def _along(column: Column, offer: Offer) -> dict[str, Any]:
     """The layout of a chart along a column, with the offer's threshold marked."""
-    cuts = [offer.split.threshold] if isinstance(offer.split, ThresholdSplit) else []
-    shapes = [*map(figures.upright_line, figures.on_axis(column, np.array(cuts)).tolist())]
+    at = [offer.split.threshold] if isinstance(offer.split, ThresholdSplit) else []
+    shapes = [*map(figures.vertical_line, figures.on_axis(column, np.array(at)).tolist())]
     return {"xaxis": figures.column_axis(column), "shapes": shapes}
 
 
@@ -105,19 +101,14 @@ def distribution(search: NodeSearch, offer: Offer) -> go.Figure:
     table = np.zeros((len(centres), data.target.width))
     weights = data.weight[rows] * search.fractions[is_known]
     np.add.at(table, (bins, data.outcome[rows].astype(int)), weights)
-    traces = [
-        {
-            "type": "bar",
-            "name": figures.label(data.target.names[label]),
-            "x": figures.on_axis(column, centres),
-            "y": counts,
-            "marker": {"color": colours.class_colour(label)},
-        }
-        for label, counts in enumerate(data.target.counts(table).T)
-        if counts.any()
-    ]
-    layout |= {"yaxis": figures.axis(_("rows")), "showlegend": len(traces) <= 8}
-    return figures.figure(traces, 240, barmode="stack", **layout)
+    counts, traces = data.target.counts(table), []
+    for label in np.flatnonzero(counts.any(axis=0)).tolist():
+        bar = {"type": "bar", "x": figures.on_axis(column, centres), "y": counts[:, label]}
+        name, colour = figures.label(data.target.names[label]), colours.class_colour(label)
+        traces.append(bar | {"name": name, "marker": {"color": colour}})
+    are_rows = np.isclose(counts.sum(), search.fractions[is_known].sum())
+    layout["yaxis"] = figures.axis(_("rows") if are_rows else _("weight"))
+    return figures.figure(traces, 240, barmode="stack", showlegend=len(traces) <= 8, **layout)
 
 
 def _bins(values: Array) -> tuple[Array, Array]:

@@ -35,18 +35,18 @@ def pruning_path(
         values = score(losses).tolist()
         sizes = (ngettext("{n} leaf", "{n} leaves", size) for size in leaves)
         scores = (f"{measure.title(basis)} {measure.text(value)}" for value in values)
-        trace = scatter("lines+markers", leaves, values, name=_name(BASES[basis]))
+        trace = scatter("lines+markers", leaves, values, name=_(BASES[basis]))
         trace |= {"line": {"color": colour}, "marker": {"size": 9}, "unselected": never_faded}
         return trace | figures.hover([*map(": ".join, zip(sizes, scores, strict=True))])
 
     losses = np.append(path.loss + path.standard_error, (path.loss - path.standard_error)[::-1])
     band = scatter("lines", leaves + leaves[::-1], score(np.maximum(losses, 0)), hoverinfo="skip")
     band |= {"fill": "toself", "fillcolor": "rgba(47,126,216,0.16)", "line": {"width": 0}}
-    band["name"] = _name(N_("± 1 standard error"))
+    band["name"] = _("± 1 standard error")
     ring = {"symbol": "circle-open", "size": 20, "color": "#d55e00", "line": {"width": 2.5}}
     choice = scatter("markers", [leaves[chosen]], [score(path.loss)[chosen]], marker=ring)
-    choice |= {"name": _name(N_("1-SE choice")), "unselected": never_faded, "hoverinfo": "skip"}
-    mark = figures.upright_line(n_leaves) | {"name": _name(N_("current tree")), "showlegend": True}
+    choice |= {"name": _("1-SE choice"), "unselected": never_faded, "hoverinfo": "skip"}
+    mark = figures.vertical_line(n_leaves) | {"name": _("current tree"), "showlegend": True}
     largest = max(*leaves, n_leaves)
     scale: dict[str, Any] = {"type": "log", "dtick": "D2"}
     scale = scale if largest > 30 else {"dtick": 1 + largest // 16}
@@ -55,10 +55,6 @@ def pruning_path(
     xaxis = figures.axis(_("leaves"), minorloglabels="complete", **scale)
     layout = {"xaxis": xaxis, "yaxis": _score_axis(measure), "clickmode": "event+select"}
     return figures.figure(traces, 330, shapes=[mark], showlegend=True, **layout)
-
-
-def _name(marked: str) -> str:
-    return figures.label(_(marked), 30)
 
 
 def _score_axis(measure: Measure) -> dict[str, Any]:
@@ -73,19 +69,14 @@ def rounds_chart(
         mode = "lines+markers" if len(values) <= 30 else "lines"
         colour = colours.NEUTRAL if basis == "training" else colours.class_colour(index)
         trees = trees_a_round * np.arange(1, len(values) + 1)
-        traces.append(
-            scatter(mode, trees, values, name=_name(BASES[basis]), line={"color": colour})
-        )
+        traces.append(scatter(mode, trees, values, name=_(BASES[basis]), line={"color": colour}))
     xaxis = figures.axis(_("trees"))
     return figures.figure(traces, 190, xaxis=xaxis, yaxis=_score_axis(measure), showlegend=True)
 
 
 def fold_scores(scores: Mapping[str, Array], measure: Measure) -> go.Figure:
-    box: dict[str, Any] = {
-        "type": "box",
-        "orientation": "h",
-        "line": {"color": colours.ACCENT, "width": 1},
-    }
+    line = {"color": colours.ACCENT, "width": 1}
+    box: dict[str, Any] = {"type": "box", "orientation": "h", "line": line}
     box |= {"boxmean": True, "boxpoints": "all", "pointpos": 0, "jitter": 0.5}
     box |= {"hoverinfo": "x", "hoveron": "points"}
     traces = [box | {"x": values, "y0": place} for place, values in enumerate(scores.values())]
@@ -164,7 +155,7 @@ def predicted_against_actual(answers: Answers) -> go.Figure:
 
 
 def regions_chart(regions: Regions, data: Dataset) -> go.Figure:
-    """The answers as a wash of colour under the training rows."""
+    """The answers as a heatmap under the training rows."""
     columns = [data.columns[index] for index in regions.columns]
     shown = figures.thinned(len(data))
     outcome, places = data.outcome[shown], []
@@ -172,8 +163,8 @@ def regions_chart(regions: Regions, data: Dataset) -> go.Figure:
         jitter = default_rng(axis).uniform(-0.3, 0.3, len(shown)) if column.categories else 0
         places.append(figures.on_axis(column, data.cells[shown, index] + jitter))
     x, y = map(figures.on_axis, columns, regions.axes)
-    wash: dict[str, Any] = {"type": "heatmap", "x": x, "y": y, "z": regions.predicted.astype(np.float32)}
-    wash |= {"showscale": False, "hoverinfo": "skip"}
+    heat: dict[str, Any] = {"type": "heatmap", "showscale": False, "hoverinfo": "skip"}
+    heat |= {"x": x, "y": y, "z": regions.predicted.astype(np.float32)}
 
     def points(which: Any, name: str, **marker: Any) -> dict[str, Any]:
         marker |= {"size": 7, "line": {"width": 0.7, "color": "white"}}
@@ -183,15 +174,15 @@ def regions_chart(regions: Regions, data: Dataset) -> go.Figure:
         width, names = data.target.width, data.target.names
         fills = [*map(colours.class_colour, range(width))]
         bands = [[(label + end) / width, fills[label]] for label in range(width) for end in (0, 1)]
-        traces = [wash | {"colorscale": bands, "zmin": -0.5, "zmax": width - 0.5, "opacity": 0.28}]
+        traces = [heat | {"colorscale": bands, "zmin": -0.5, "zmax": width - 0.5, "opacity": 0.28}]
         for label in np.unique(outcome).astype(int).tolist():
             traces.append(points(outcome == label, figures.label(names[label]), color=fills[label]))
     else:
         low, high = outcome.min(), outcome.max()
         bar = {"showscale": True, "colorbar": {"title": {"text": figures.label(data.target.name)}}}
-        wash |= {"colorscale": "Viridis", "zmin": low, "zmax": high, "opacity": 0.55}
+        heat |= {"colorscale": "Viridis", "zmin": low, "zmax": high, "opacity": 0.55}
         scale = {"colorscale": "Viridis", "cmin": low, "cmax": high}
-        traces = [wash, points(slice(None), "", color=outcome, **scale, **bar)]
+        traces = [heat, points(slice(None), "", color=outcome, **scale, **bar)]
     xaxis, yaxis = map(figures.column_axis, columns)
     has_legend = isinstance(data.target, Classes) and len(traces) <= 13
     return figures.figure(traces, 380, xaxis=xaxis, yaxis=yaxis, showlegend=has_legend)

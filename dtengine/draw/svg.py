@@ -1,5 +1,6 @@
 """Lay out DOT as SVG, with the Graphviz that the pygraphviz wheel carries."""
 
+from contextlib import closing
 from threading import Lock
 
 import pygraphviz
@@ -9,10 +10,6 @@ _graphviz = Lock()
 
 
 def to_svg(dot: str) -> str:
-    with _graphviz:
-        graph = pygraphviz.AGraph(string=dot)
-        try:
-            svg = graph.draw(format="svg", prog="dot").decode()
-        finally:
-            graph.close()
+    with _graphviz, closing(pygraphviz.AGraph(string=dot)) as graph:
+        svg = graph.draw(format="svg", prog="dot").decode()
     return svg[svg.index("<svg") :]

@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from itertools import accumulate
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
 _NARROW, _WIDE = set("iIjlft.,:;'!|()[] r"), set("mwMW@%")
@@ -37,12 +38,8 @@ def shorten(text: str, ems: float) -> str:
 
 
 def _head(text: str, ems: float) -> str:
-    used = 0.0
-    for index, character in enumerate(text):
-        used += _ems(character)
-        if used > ems:
-            return text[:index]
-    return text
+    too_wide = (index for index, used in enumerate(accumulate(map(_ems, text))) if used > ems)
+    return text[: next(too_wide, None)]
 
 
 def wrap(text: str, ems: float, most_lines: int) -> list[str]:

@@ -35,11 +35,11 @@ def whole(top: Node) -> View:
     return View(top, {node.index: node.children for node in top.walk() if node.children})
 
 
-def overview(tree: Tree, most_nodes: int) -> View:
+def overview(tree: Tree, most_nodes: int, most_across: int = 0, most_levels: int = 12) -> View:
     """The whole tree, or as much of its top as a picture of about `most_nodes` holds."""
     if len(tree) <= most_nodes:
         return whole(Node(tree))
-    return top_levels(Node(tree), most_nodes // 8, most_levels=12)
+    return top_levels(Node(tree), most_across or most_nodes // 8, most_levels)
 
 
 def top_levels(
@@ -72,8 +72,8 @@ def top_levels(
         for node in sorted(level, key=_heaviest_first):
             if not (children := shown_children(node)):
                 continue
-            has_stand_in = node.tree.n_branches[node.index] > len(children)
-            added = sum(map(_box_width, children)) + has_stand_in * (_NARROWEST + _PADDING)
+            has_placeholder = node.tree.n_branches[node.index] > len(children)
+            added = sum(map(_box_width, children)) + has_placeholder * (_NARROWEST + _PADDING)
             ends = all_ends + added - _box_width(node)
             # Ends on different levels partly overlap, so the width lies between these two.
             if node is top or (ends + max(widest_level, this_level + added)) / 2 <= room:

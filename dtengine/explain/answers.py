@@ -10,7 +10,7 @@ import numpy as np
 from dtengine.learn.dataset import Dataset
 from dtengine.model.models import Model
 from dtengine.model.targets import Classes
-from dtengine.model.wording import rounded
+from dtengine.model.wording import percent, rounded
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import N_, _
 
@@ -129,7 +129,7 @@ class Measure:
     def text(self, value: float) -> str:
         if np.isnan(value):
             return "–"
-        return f"{value:.1%}" if self.is_share else rounded(value)
+        return percent(value, ".1f") if self.is_share else rounded(value)
 
     def by_fold(self, answers: Answers) -> Array:
         folds = np.unique(answers.fold)
@@ -170,6 +170,4 @@ def measures_for(task: str) -> tuple[Measure, ...]:
 
 
 def headline_measure(task: str, is_skewed: bool) -> Measure:
-    if task == "regression":
-        return RMSE
-    return BALANCED_ACCURACY if is_skewed else ACCURACY
+    return BALANCED_ACCURACY if is_skewed and task != "regression" else measures_for(task)[0]

@@ -11,7 +11,7 @@ import numpy as np
 from dtengine.explain.measures import BranchTable, ClassTable, MeanTable
 from dtengine.explain.node_search import NodeSearch, Offer
 from dtengine.learn.grow.select import AVERAGE_GAIN_SLACK
-from dtengine.model.criteria import entropy, gini
+from dtengine.model.criteria import entropy, gini, variance
 from dtengine.model.nodes import ThresholdSplit
 from dtengine.model.targets import Classes, Target
 from dtengine.model.wording import branch_label
@@ -41,17 +41,15 @@ class Notation:
     squared: Callable[[str], str]
     log2: str
     times: str
-    rho: str
 
 
 LATEX = Notation(
     lambda top, bottom: rf"\tfrac{{{top}}}{{{bottom}}}",
     lambda number: f"_{{{number}}}",
-    lambda text: rf"\text{{{text.translate(_TEX_ESCAPES)}}}",
+    lambda text: r"\rho" if text == "ρ" else rf"\text{{{text.translate(_TEX_ESCAPES)}}}",
     lambda text: rf"\left({text}\right)^2",
     r"\log_2 ",
     r" \times ",
-    r"\rho",
 )
 PLAIN = Notation(
     lambda top, bottom: f"{top}/{bottom}",
@@ -60,7 +58,6 @@ PLAIN = Notation(
     lambda text: f"({text})²",
     " log₂ ",
     " × ",
-    "ρ",
 )
 
 Working = dict[str, list[str]]  # formulas under their headings
@@ -69,7 +66,8 @@ Working = dict[str, list[str]]  # formulas under their headings
 def working(table: BranchTable, criteria: Sequence[str], notation: Notation) -> Working:
     writer, sections = _Writer(table, notation), {}
     if table.unknown:
-        sections[_("Rows with a gap")] = writer.gaps()
+        share = writer.share(writer.known, writer.known + table.unknown)
+        sections[_("Rows with a gap")] = [writer.line("ρ", share, table.known_share)]
     if isinstance(table, MeanTable):
         return sections | {_("Squared error"): writer.squared_error(table)}
     if "gain" in criteria or "gain_ratio" in criteria:
@@ -95,17 +93,17 @@ def offer_working(search: NodeSearch, offer: Offer, notation: Notation) -> Worki
     if search.selection.average_gain is None or math.isnan(offer.score):
         return sections
     gain = float(search.selection.gain[offer.column, 0])
-    n_cuts = round(search.found.extras.n_choices[offer.column, 0])
-    if n_cuts > 1 and growth.uses_entropy and isinstance(table, ClassTable):
-        bits = f"{notation.log2}{n_cuts}".strip()
+    n_tried = round(search.found.extras.n_choices[offer.column, 0])
+    if n_tried > 1 and growth.uses_entropy and isinstance(table, ClassTable):
+        bits = f"{notation.log2}{n_tried}".strip()
         penalty = notation.fraction(bits, _weight(search.found.weight[0]))
         lines = [writer.line(_("Penalised gain"), f"{decimal(table.gain)} - {penalty}", gain)]
         if growth.criterion == "gain_ratio":
             ratio = notation.fraction(decimal(gain), decimal(table.split_info))
             lines.append(writer.line(_("Penalised ratio"), ratio, offer.score))
-        title = _("C4.5's penalty for choosing among {count} groupings", count=count(n_cuts))
+        title = _("C4.5's penalty for choosing among {count} groupings", count=count(n_tried))
         if isinstance(offer.split, ThresholdSplit):
-            title = _("C4.5's penalty for choosing among {count} thresholds", count=count(n_cuts))
+            title = _("C4.5's penalty for choosing among {count} thresholds", count=count(n_tried))
         sections[title] = lines
     gains = search.selection.gain[search.selection.is_averaged[:, 0], 0]
     if len(gains):
@@ -152,7 +150,7 @@ def read_counts(text: str) -> dict[str, ClassTable]:
             splits[-1][1].append(line.strip())
     tables = {}
     for number, (name, lines) in enumerate((split for split in splits if split[1]), 1):
-        name = name if name and name not in tables else f"{name or _('split')} {number}"
+        name = f"{name} {number}" if name in tables else name or _("split {n}", n=number)
         rows = [_counts_in(line, lines) for line in lines]
         if len({len(row) for row in rows}) > 1 or len(rows[0]) < 2:
             raise DataError(_(_UNEVEN, name=name))
@@ -213,10 +211,13 @@ class _Writer:
     def line(self, name: str, formula: str, value: float) -> str:
         return f"{self.notation.word(name)} = {formula} = {decimal(value)}"
 
-    def by_branch(self, name: str, formula: Callable[[Array], str]) -> list[str]:
+    def by_branch(
+        self, name: str, formula: Callable[[Array], str], impurity: Callable[[Array], Array]
+    ) -> list[str]:
         """A line for all the known rows, D, and one for each of the first branches."""
-        named = list(zip(self.names, self.table.with_total, strict=True))[: MOST_TERMS + 1]
-        return [f"{self.notation.word(name)}({group}) = {formula(row)}" for group, row in named]
+        stats, word = self.table.with_total[: MOST_TERMS + 1], self.notation.word(name)
+        rows = zip(self.names, stats, impurity(stats), strict=False)
+        return [f"{word}({group}) = {formula(row)} = {decimal(n)}" for group, row, n in rows]
 
     def weighted(self, values: Array) -> str:
         pairs = zip(self.table.weights, values, strict=True)
@@ -232,10 +233,6 @@ class _Writer:
         shares = [self.share(weight, weights.sum()) for weight in weights if weight > 0]
         return f"-({_sum([f'{share}{self.notation.log2}{share}' for share in shares])})"
 
-    def gaps(self) -> list[str]:
-        share = self.share(self.known, self.known + self.table.unknown)
-        return [f"{self.notation.rho} = {share} = {decimal(self.table.known_share)}"]
-
     def fractional_weights(self) -> list[str]:
         label, lines = self.notation.word(_("Weight of such a row")), []
         for name, weight in zip(self.names[1 : MOST_TERMS + 1], self.table.weights, strict=False):
@@ -244,15 +241,10 @@ class _Writer:
         return lines
 
     def gain(self, table: ClassTable) -> list[str]:
-        def formula(weights: Array) -> str:
-            return f"{self.entropy_of(weights)} = {decimal(float(entropy(weights)))}"
-
         before = decimal(float(entropy(table.known)))
         difference = self.discounted(f"{before} - ({self.weighted(entropy(table.branches))})")
-        return [
-            *self.by_branch(_("Ent"), formula),
-            self.line(_("Gain"), difference, table.gain),
-        ]
+        lines = self.by_branch(_("Ent"), self.entropy_of, entropy)
+        return [*lines, self.line(_("Gain"), difference, table.gain)]
 
     def gain_ratio(self, table: ClassTable) -> list[str]:
         ratio = self.notation.fraction(decimal(table.gain), decimal(table.split_info))
@@ -263,27 +255,24 @@ class _Writer:
 
     def gini(self, table: ClassTable) -> list[str]:
         def formula(weights: Array) -> str:
-            squares = [
-                self.notation.squared(self.share(w, weights.sum())) for w in weights if w > 0
-            ]
-            return f"1 - ({_sum(squares)}) = {decimal(float(gini(weights)))}"
+            shares = [self.share(weight, weights.sum()) for weight in weights if weight > 0]
+            return f"1 - ({_sum([*map(self.notation.squared, shares)])})"
 
         fall = self.discounted(f"{decimal(float(gini(table.known)))} - {decimal(table.gini)}")
         return [
-            *self.by_branch(_("Gini"), formula),
+            *self.by_branch(_("Gini"), formula, gini),
             self.line(_("Weighted Gini"), self.weighted(gini(table.branches)), table.gini),
             self.line(_("Fall in Gini"), fall, table.gini_decrease),
         ]
 
     def squared_error(self, table: MeanTable) -> list[str]:
         def formula(stats: Array) -> str:
-            quotient = self.notation.fraction(decimal(stats[2]), _weight(stats[0]))
-            return f"{quotient} = {decimal(stats[2] / stats[0])}"
+            return self.notation.fraction(decimal(stats[2]), _weight(stats[0]))
 
-        after, errors = table.squared_error, table.branches[:, 2] / table.weights
+        after, errors = table.squared_error, variance(table.branches)
         fall = self.discounted(f"{decimal(after + table.between)} - {decimal(after)}")
         return [
-            *self.by_branch(_("MSE"), formula),
+            *self.by_branch(_("MSE"), formula, variance),
             self.line(_("Weighted MSE"), self.weighted(errors), after),
             self.line(_("Fall in squared error"), fall, table.error_decrease),
         ]

@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 from scipy import stats
 
-from dtengine.model.nodes import Node, ObliqueSplit, ThresholdSplit
+from dtengine.model.nodes import Node
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 
@@ -27,16 +27,12 @@ def _split_alike(one: Node, other: Node, cells: Array) -> bool:
         return first is second
     if first.column.name != second.column.name or len(one.children) != len(other.children):
         return False
-    if isinstance(first, ObliqueSplit):
-        return first == second
-    if isinstance(first, ThresholdSplit) and isinstance(second, ThresholdSplit):
-        # C4.5 names a cut by a value and CART by a midpoint; only the rows matter.
-        rows, _ = one.tree.rows_at(one.index, cells)
-        values = cells[rows, one.tree.columns.index(first.column)]
-        return bool(((values <= first.threshold) == (values <= second.threshold)).all())
+    # C4.5 puts a threshold at a value and CART at a midpoint; only the rows with a value matter.
+    here = cells[one.tree.rows_at(one.index, cells)[0]]
+    here = here[~np.isnan(here[:, one.tree.columns_of(one.index)]).any(axis=1)]
     return all(
-        first.categories_on(mine.branch) == second.categories_on(theirs.branch)
-        for mine, theirs in zip(one.children, other.children, strict=True)
+        (one.tree.takes_branch(mine.index, here) == other.tree.takes_branch(its.index, here)).all()
+        for mine, its in zip(one.children, other.children, strict=True)
     )
 
 

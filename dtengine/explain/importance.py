@@ -29,9 +29,8 @@ def _removed(tree: Tree, criterion: str) -> Array:
         removed = tree.gain[~tree.is_leaf]
     splits = tree.condition[~tree.is_leaf]
     is_sum = tree.conditions.kind[splits] == OBLIQUE
-    totals = np.bincount(
-        tree.conditions.column[splits], removed * ~is_sum, len(tree.columns)
-    ).astype(float)
+    totals = np.zeros(len(tree.columns))
+    np.add.at(totals, tree.conditions.column[splits], removed * ~is_sum)
     for node, amount in zip(np.flatnonzero(~tree.is_leaf)[is_sum], removed[is_sum], strict=True):
         totals[tree.columns_of(node)] += amount / len(tree.columns_of(node))
     if tree.lines is not None:  # the terms of a leaf's function share what it explains

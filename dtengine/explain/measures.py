@@ -14,6 +14,7 @@ class ClassTable:
 
     branches: Array  # branches × classes
     unknown: float = 0.0
+    MEASURES = ("gain", "split_info", "gain_ratio", "gini", "gini_decrease", "known_share")
 
     @property
     def weights(self) -> Array:
@@ -41,12 +42,9 @@ class ClassTable:
         return float(self.weights @ impurities / (self.weights.sum() or 1))
 
     @property
-    def entropy_after(self) -> float:
-        return self._mean(entropy(self.branches))
-
-    @property
     def gain(self) -> float:
-        return self.known_share * max(float(entropy(self.known)) - self.entropy_after, 0.0)
+        after = self._mean(entropy(self.branches))
+        return self.known_share * max(float(entropy(self.known)) - after, 0.0)
 
     @property
     def split_info(self) -> float:
@@ -64,10 +62,6 @@ class ClassTable:
     def gini_decrease(self) -> float:
         return self.known_share * max(float(gini(self.known)) - self.gini, 0.0)
 
-    def measures(self) -> dict[str, float]:
-        names = ("gain", "split_info", "gain_ratio", "gini", "gini_decrease", "known_share")
-        return {name: getattr(self, name) for name in names}
-
 
 @dataclass(frozen=True)
 class MeanTable:
@@ -75,6 +69,7 @@ class MeanTable:
 
     branches: Array  # branches × 3
     unknown: float = 0.0
+    MEASURES = ("squared_error", "error_decrease", "known_share")
 
     @property
     def weights(self) -> Array:
@@ -88,9 +83,8 @@ class MeanTable:
     def with_total(self) -> Array:
         weight = self.weights.sum()
         mean = self.weights @ self.branches[:, 1] / weight
-        return np.vstack(
-            [[weight, mean, weight * (self.squared_error + self.between)], self.branches]
-        )
+        squares = weight * (self.squared_error + self.between)
+        return np.vstack([[weight, mean, squares], self.branches])
 
     @property
     def squared_error(self) -> float:
@@ -107,10 +101,6 @@ class MeanTable:
     @property
     def error_decrease(self) -> float:
         return self.known_share * self.between
-
-    def measures(self) -> dict[str, float]:
-        names = ("squared_error", "error_decrease", "known_share")
-        return {name: getattr(self, name) for name in names}
 
 
 BranchTable = ClassTable | MeanTable

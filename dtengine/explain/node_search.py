@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -27,19 +26,6 @@ from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
 
-Status = Literal[
-    "best", "tied", "lower", "one value", "too few rows", "no gain", "below average gain"
-]
-STATUSES: dict[Status, str] = {
-    "best": N_("best"),
-    "tied": N_("tied"),
-    "lower": N_("lower"),
-    "one value": N_("one value"),
-    "too few rows": N_("too few rows"),
-    "no gain": N_("no gain"),
-    "below average gain": N_("below average gain"),
-}
-
 
 @dataclass(frozen=True)
 class Offer:
@@ -49,7 +35,7 @@ class Offer:
     split: Split | None
     branches: list[int]  # the branch behind each row of `table`
     table: BranchTable
-    status: Status
+    status: str  # in English, to compare; `_` translates it
     score: float  # what the grower compared
 
 
@@ -62,15 +48,11 @@ class NodeSearch:
         self.data, self.growth, self.n_columns = data, growth, len(data.columns)
         self.rows, self.fractions = rows[is_used], fractions[is_used]
         self._run()
-        if growth.oblique and (
-            combination := find_combinations(self.level, growth, self.found).get(0)
-        ):
+        sums = find_combinations(self.level, growth, self.found) if growth.oblique else {}
+        if combination := sums.get(0):
             # The sum joins the table as a last column, to be explained like any other.
-            terms = zip(
-                (data.columns[index] for index in combination.columns),
-                combination.coefficients,
-                strict=True,
-            )
+            summed = [data.columns[index] for index in combination.columns]
+            terms = zip(summed, combination.coefficients, strict=True)
             cells = np.column_stack([data.cells, combination.values(data.cells, slice(None))])
             self.data = replace(data, columns=(*data.columns, sum_of([*terms])), cells=cells)
             self._run()
@@ -103,11 +85,10 @@ class NodeSearch:
         """The offer of a split's column, at the split's own threshold if a person chose another."""
         names = [column.name for column in self.data.columns]
         offer = self.offers[names.index(split.column.name)]
-        if not isinstance(split, ThresholdSplit) or not isinstance(offer.split, ThresholdSplit):
-            return offer
-        if offer.split.threshold == split.threshold:
-            return offer
-        return replace(self._offer(offer.column, split.threshold), score=np.nan, status="lower")
+        match split, offer.split:
+            case ThresholdSplit(threshold=own), ThresholdSplit(threshold=best) if own != best:
+                return replace(self._offer(offer.column, own), score=np.nan, status="lower")
+        return offer
 
     def _offer(self, column: int, threshold: float | None = None) -> Offer:
         entries, split, branches = self.level.entries, None, [0]
@@ -121,44 +102,43 @@ class NodeSearch:
             split, branches = read_split(self.data.columns, conditions, 0), routes.branch.tolist()
         stats = summarise(self.data, entries, child, len(branches)).stats
         if self.growth.missing == "learned" and split:  # its gain counts the gaps on their side
-            child[child == routing.UNKNOWN] = learned_shares(
-                stats[:-1], stats[-1:], self.growth
-            ).argmax()
+            shares = learned_shares(stats[:-1], stats[-1:], self.growth)
+            child[child == routing.UNKNOWN] = shares.argmax()
             stats = summarise(self.data, entries, child, len(branches)).stats
         kind = ClassTable if isinstance(self.data.target, Classes) else MeanTable
         table = kind(stats[:-1], float(self.data.target.weight(stats[-1:])[0]))
         score = float(self.selection.score[column, 0]) if split else np.nan
         return Offer(column, split, branches, table, self._status(column, split), score)
 
-    def _status(self, column: int, split: Split | None) -> Status:
+    def _status(self, column: int, split: Split | None) -> str:
         selection = self.selection
         if split is None:
             values = self.data.cells[self.rows, column]
-            return (
-                "too few rows" if np.fmax.reduce(values) > np.fmin.reduce(values) else "one value"
-            )
+            varies = np.fmax.reduce(values) > np.fmin.reduce(values)
+            return N_("too few rows") if varies else N_("one value")
         if selection.is_tied[column, 0]:
-            return "best" if column == self.winner else "tied"
+            return N_("best") if column == self.winner else N_("tied")
         if selection.is_eligible[column, 0]:
-            return "lower"
+            return N_("lower")
         gain, average = selection.gain[column, 0], selection.average_gain
         if gain > J48_TIE and average is not None and gain < average[0] - AVERAGE_GAIN_SLACK:
-            return "below average gain"
-        return "no gain"
+            return N_("below average gain")
+        return N_("no gain")
 
     def curve(self, column: int) -> tuple[Array, Array]:
         """The thresholds that were tried on a column, and the gain of each."""
-        cuts = np.flatnonzero(~np.isnan(self.found.traces[column]))
-        items, columns = self.level.items[column], np.full(len(cuts), column)
-        below, above = items[cuts] & ENTRY, items[cuts + 1] & ENTRY
+        tried = np.flatnonzero(~np.isnan(self.found.traces[column]))
+        items, columns = self.level.items[column], np.full(len(tried), column)
+        below, above = items[tried] & ENTRY, items[tried + 1] & ENTRY
         thresholds = self.found.candidates.place(columns, below, above, self.growth.thresholds)
-        return thresholds, np.maximum(self.found.traces[column][cuts], 0)
+        return thresholds, np.maximum(self.found.traces[column][tried], 0)
 
     def scores(self) -> pd.DataFrame:
         """A row for each column."""
         records = []
         for offer in self.offers:
-            record: dict[str, object] = {**offer.table.measures(), "threshold": np.nan}
+            record = {name: getattr(offer.table, name) for name in offer.table.MEASURES}
+            record["threshold"] = np.nan
             if isinstance(offer.split, ThresholdSplit):
                 record["threshold"] = shown_threshold(offer.split)
             if self.growth.guarded and self.growth.uses_entropy:

@@ -43,10 +43,8 @@ def decision_regions(
 
 
 def can_be_an_axis(data: Dataset, column: int) -> bool:
-    values = data.cells[:, column]
-    return len(data.columns[column].categories) <= MOST_CATEGORIES and bool(
-        np.isfinite(values).any()
-    )
+    has_values = bool(np.isfinite(data.cells[:, column]).any())
+    return has_values and len(data.columns[column].categories) <= MOST_CATEGORIES
 
 
 def _axis(data: Dataset, column: int) -> Array:

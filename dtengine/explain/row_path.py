@@ -1,6 +1,6 @@
 """Where one row goes in a model, and why, in plain text. Whoever embeds the text escapes it."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from dtengine.explain.rules import rule_text
-from dtengine.model import wording
+from dtengine.model import routing, wording
 from dtengine.model.columns import Column, as_text, encode
 from dtengine.model.conditions import NONE
 from dtengine.model.ensemble import Ensemble
@@ -18,8 +18,9 @@ from dtengine.model.models import Model
 from dtengine.model.nodes import Node, ObliqueSplit, Split, columns_of
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import CLASS_TIE, Classes, Target
-from dtengine.model.tree import NODE_FIELDS, Tree
-from dtengine.runtime.compiled import Array
+from dtengine.model.tree import Tree
+from dtengine.model.wording import percent
+from dtengine.runtime.compiled import Array, frozen
 from dtengine.runtime.language import _, count, ngettext
 
 MOST_TOLD = 25  # nodes beside the main path; a row of gaps can visit them all
@@ -44,9 +45,8 @@ def explain_row(model: Model, row: Mapping[str, Any]) -> RowPath:
     given |= dict.fromkeys(compress(given, is_unread))  # such as the text "nan"
     estimates, first = model.estimate(cells), model.trees[0]
     prediction = model.target.decide(estimates)[0].item()
-    answer = wording.answer_text(
-        model.target, prediction, first.spread or np.ptp(first.predictions)
-    )
+    spread = first.spread or np.ptp(first.predictions)
+    answer = wording.answer_text(model.target, prediction, spread)
     path = RowPath({}, {}, estimates[0], prediction, answer, [])
     if isinstance(model, RuleSet):
         path = replace(path, reasons=_rules_met(model, given, cells, path))
@@ -66,16 +66,11 @@ def _through_tree(tree: Tree, given: Mapping[str, Any], cells: Array, path: RowP
 
     main = [node.index for node in Node(tree, next(iter(ends))).path]
     others = sorted(set(passed) - set(main), key=lambda index: (-reach[index], index))
-    told = {*main, *others[:MOST_TOLD]}
-    teller, reasons = _Teller(tree, given, cells, reach), []
-    below = defaultdict(list)
-    for index in sorted(told, key=lambda index: (reach[index], -index)):
-        below[tree.parent[index]].append(index)
-    waiting = [0]
-    while waiting:
-        node = Node(tree, waiting.pop())
-        reasons.append(teller.tell(node))
-        waiting += below[node.index]
+    told: dict[int, list[tuple[float, int]]] = {}  # sorts depth first, the largest part first
+    for index in sorted([*main, *others[:MOST_TOLD]]):
+        told[index] = [*told.get(tree.parent[index], []), (-reach[index], index)]
+    explainer = _Explainer(tree, given, cells, reach)
+    reasons = [explainer.reason(Node(tree, route[-1][1])) for route in sorted(told.values())]
     if untold := len(passed) - len(told):
         nodes = ngettext("{n} more node", "{n} more nodes", untold)
         reasons.append(_("Smaller parts of the row pass {nodes}.", nodes=nodes))
@@ -98,7 +93,7 @@ def _rules_met(model: RuleSet, given: Mapping[str, Any], cells: Array, path: Row
     for index in met:
         rule = model.rules[index]
         facts = {"number": index + 1, "rule": rule_text(model, rule, MOST_LISTED)}
-        facts["share"] = _percent(rule.confidence)
+        facts["share"] = percent(rule.confidence)
         reasons.append(_("The row meets rule {number}: {rule} (confidence {share}).", **facts))
     asked = model.columns_asked
     if gaps := [c.name for c in compress(model.columns, np.isnan(cells[0])) if c in asked]:
@@ -150,13 +145,13 @@ def _gaps(names: list[str], given: Mapping[str, Any]) -> str:
         for name, value in list(unseen.items())[:MOST_LISTED]
     ]
     if missing := [name for name in names if name not in unseen]:
-        listed, n = wording.listing(missing, MOST_LISTED), len(missing)
+        listed, n = wording.category_list(missing, MOST_LISTED), len(missing)
         sentences.append(ngettext("{names} is missing.", "{names} are missing.", n, names=listed))
     return " ".join(sentences)
 
 
 def _verdict(path: RowPath) -> str:
-    return f"{path.answer} {_percent(path.estimate[int(path.prediction)])}"
+    return f"{path.answer} {percent(path.estimate[int(path.prediction)])}"
 
 
 def _given(column: Column, value: Any) -> Any:
@@ -164,21 +159,17 @@ def _given(column: Column, value: Any) -> Any:
     return None if is_blank or pd.isna(value) is True else value
 
 
-def _percent(share: float) -> str:
-    return ">99.9%" if 0.9995 <= share < 1 - CLASS_TIE else f"{100 * share:.3g}%"
-
-
-class _Teller:
+class _Explainer:
     def __init__(self, tree: Tree, given: Mapping[str, Any], cells: Array, reach: Array) -> None:
-        self._tree, self._given, self._cells, self._reach = tree, given, cells, reach
+        self._tree, self._given, self._reach = tree, given, reach
+        self._by_column = frozen(np.ascontiguousarray(cells.T))
         self._encoded = dict(zip(given, cells[0].tolist(), strict=True))
-        self._alone = tree.conditions._replace(
-            fallback=np.full_like(tree.conditions.fallback, NONE)
-        )
+        no_surrogates = frozen(np.full_like(tree.conditions.fallback, NONE))
+        self._alone = tree.conditions._replace(fallback=no_surrogates)
 
-    def tell(self, node: Node) -> str:
+    def reason(self, node: Node) -> str:
         fraction, split = self._reach[node.index], node.split
-        part = _("{share} of the row", share=_percent(fraction))
+        part = _("{share} of the row", share=percent(fraction))
         facts = {"row": _("the row") if fraction > 1 - 1e-5 else part}
         evidence = node.value.evidence(self._encoded)
         if split is None:
@@ -208,20 +199,14 @@ class _Teller:
         return self._lack(split) + " " + stands_in
 
     def _first_answer(self, node: Node) -> tuple[int, int] | None:
-        """The rank of the condition that places the row, and the branch that it chooses.
-
-        Each is asked through a tree of that one condition, so routing stays in one place.
-        """
-        tree, count = self._tree, self._tree.n_branches[node.index]
-        stump = {name: getattr(tree, name)[[node.index] * (count + 1)] for name in NODE_FIELDS}
-        stump |= {"parent": np.array([NONE] + [0] * count), "branch": np.arange(-1, count)}
-        stump["share"] = np.zeros(count + 1)  # an unanswered row stays at the root
-        condition, rank = tree.condition[node.index], 0
-        while condition != NONE:
-            stump["condition"] = np.array([condition] + [NONE] * count)
-            asked = replace(tree, blends=True, conditions=self._alone, **stump)
-            if child := int(asked.main_leaves(self._cells)[0]):
-                return rank, child - 1
+        """The rank of the condition that places the row, and the branch that it chooses."""
+        tree, rows, child = self._tree, np.zeros(1, np.int32), np.zeros(1, np.int32)
+        condition, rank, n = tree.condition[node.index], 0, tree.n_branches[node.index]
+        while condition != NONE:  # each is asked as a stump, so routing stays in one place
+            stump = routing.Routes.of(*np.array([[condition], [0], [n]]), np.arange(n))
+            routing.step(stump, self._alone, self._by_column, np.arange(2), rows, child)
+            if child[0] != routing.UNKNOWN:
+                return rank, int(child[0])
             condition, rank = tree.conditions.fallback[condition], rank + 1
         return None
 
@@ -242,7 +227,7 @@ class _Teller:
         for child in taken:
             way = wording.branch_label(split, child.branch, MOST_LISTED)
             way = f"{{{way}}}" if len(split.categories_on(child.branch)) > 1 else way
-            share = _percent(reach[child.index] / reach[node.index])
+            share = percent(reach[child.index] / reach[node.index])
             parts.append(_("{share} to {branch}", share=share, branch=way))
         facts["parts"] = wording.listing(parts, MOST_LISTED)
         return _("So {row} is shared as the training rows were: {parts}.", **facts)
@@ -269,20 +254,17 @@ def _choice_of_class(target: Target, path: RowPath) -> list[str]:
     estimate, label, told = path.estimate, int(path.prediction), []
     likeliest = np.flatnonzero(np.isclose(estimate, estimate.max(), rtol=0, atol=CLASS_TIE))
     names = [target.names[each] for each in likeliest]
-    facts = {
-        "answer": path.answer,
-        "name": names[0],
-        "all": wording.category_list(names, MOST_LISTED),
-    }
-    merit = target.merit(estimate)
+    facts = {"answer": path.answer, "all": wording.category_list(names, MOST_LISTED)}
+    costs = target.expected_costs(estimate)
     if label not in likeliest:
+        facts["name"] = names[0]
         told.append(_("{name} is likelier, but {answer} has the lowest expected cost.", **facts))
-    elif np.count_nonzero(merit[likeliest] >= merit.max() - CLASS_TIE) > 1:
+    elif np.count_nonzero(costs[likeliest] <= costs.min() + CLASS_TIE) > 1:
         told.append(_("The classes {all} are equally likely, and a tie goes to {answer}.", **facts))
     elif len(names) > 1:
         told.append(_("The classes {all} are equally likely; the costs favour {answer}.", **facts))
     if len(set(target.multipliers)) > 1:
-        facts["share"] = _percent(target.unweighted(estimate)[label])
+        facts["share"] = percent(target.unweighted(estimate)[label])
         without = _("Without them, the probability of {answer} is {share}.", **facts)
-        told.append(_("That reckoning uses the class weights.") + " " + without)
+        told.append(_("This answer uses the class weights.") + " " + without)
     return told

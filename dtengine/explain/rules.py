@@ -44,19 +44,16 @@ def merge(steps: list[tuple[Split, int]], most: int | None = None) -> list[str]:
 
 
 def _condition(name: str, steps: list[tuple[Split, int]], most: int | None) -> str:
-    cuts = [(split, branch) for split, branch in steps if isinstance(split, ThresholdSplit)]
-    if not cuts:
+    bounds = [(split, branch) for split, branch in steps if isinstance(split, ThresholdSplit)]
+    if not bounds:
         groups = [split.categories_on(branch) for split, branch in steps]
         common = set(groups[0]).intersection(*groups)
         return f"{name} {wording.membership([each for each in groups[0] if each in common], most)}"
-    ceilings = [split for split, branch in cuts if branch == split.low_branch]
-    floors = [split for split, branch in cuts if branch != split.low_branch]
-    ceiling = min(ceilings, key=lambda split: split.threshold, default=None)
-    floor = max(floors, key=lambda split: split.threshold, default=None)
-    if ceiling and floor:
-        operator, value = wording.comparison(floor, is_low=False)
-        mirrored = "<" if operator == ">" else "≤"
-        return f"{value} {mirrored} {name} {' '.join(wording.comparison(ceiling, is_low=True))}"
-    only = ceiling or floor
-    assert only is not None
-    return f"{name} {' '.join(wording.comparison(only, is_low=only is ceiling))}"
+    bounds.sort(key=lambda step: step[0].threshold)
+    upper = [step for step in bounds if step[1] == step[0].low_branch][:1]
+    lower = [step for step in bounds if step[1] != step[0].low_branch][-1:]
+    text = f"{name} {wording.branch_text(*(upper or lower)[0])}"
+    if not (upper and lower):
+        return text
+    operator, value = wording.comparison(lower[0][0], is_low=False)
+    return f"{value} {'<' if operator == '>' else '≤'} {text}"

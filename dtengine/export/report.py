@@ -12,11 +12,11 @@ from dtengine.draw.view import overview
 from dtengine.explain import arithmetic, reasons
 from dtengine.explain.answers import ACCURACY, BASES, Answers, measures_for
 from dtengine.explain.importance import column_importance
-from dtengine.explain.node_search import STATUSES
 from dtengine.explain.rules import conditions_of
 from dtengine.export.text.rules import export_rules
 from dtengine.model import wording
 from dtengine.model.ensemble import Ensemble
+from dtengine.model.leaves import ClassWeights
 from dtengine.model.nodes import Node
 from dtengine.model.rule_set import RuleSet
 from dtengine.runtime.language import N_, _, count, ngettext
@@ -29,17 +29,24 @@ MOST_COLUMNS = 30
 MOST_CLASSES = 30
 LEGIBLE_SCALE = 0.72  # pixels to a point
 _TOP_COLUMNS = N_("The top {some} of {all} columns.")
+_WEIGHED = N_("In the picture, the scores and the arithmetic, a row counts as its {column}.")
+_BALANCED = N_("These tables count rows with their class weights; the picture does not.")
+_RAISED = N_(
+    "Pruning has since moved other rows to this node. The tables show those that its split was "
+    "chosen on."
+)
 
 STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430; background: #fff; max-width: 60rem;
-  margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word; }
+body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430; background: #fff; max-width: 88rem;
+  margin: 2rem auto; padding: 0 1rem; }
+h1, h3, p, pre, .wide { overflow-x: auto; }
 h2 { border-bottom: 1px solid #d5dae2; margin-top: 2rem; }
 h4 { margin: 0.8rem 0 0.2rem; }
-.wide { overflow-x: auto; margin: 0.7rem 0; }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; word-break: keep-all; }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; word-break: keep-all;
+  margin: 0.7rem 0; }
 th, td { padding: 0.2rem 0.5rem; border-bottom: 1px solid #d5dae2; text-align: right; }
 table:not(.words) td + td { white-space: nowrap; }
-:is(th, td):first-child, .words :is(th, td) { text-align: left; }
+:is(th, td):first-child, .words :is(th, td) { text-align: left; min-width: 5rem; }
 svg { max-width: max(100%, var(--legible)); height: auto; }
 pre { white-space: pre-wrap; margin: 0; font: inherit; }
 section { break-inside: avoid; }
@@ -58,6 +65,7 @@ def to_report(study: Study, fit: Fit, title: str, algorithm: str) -> str:
     body = [
         _tag("h1", title),
         _tag("p", _("{algorithm}, predicting {target}. Made with dtengine.", **facts)),
+        _tag("p", _(_WEIGHED, column=study.problem.weight)) if study.problem.weight else "",
         _tag("h2", _("Scores")) + _scores(study, fit),
         _tag("h2", _("Settings")),
         _table([_("Algorithm"), algorithm], describe_settings(study, fit), "words"),
@@ -65,6 +73,7 @@ def to_report(study: Study, fit: Fit, title: str, algorithm: str) -> str:
         _tag("h2", _("Evaluation")) + _evaluation(study.answers(fit)) + _importance(fit),
         _tag("h2", _("Worked arithmetic")),
         _tag("p", tree_title) if fit.model is not first.model else "",
+        _tag("p", _(_BALANCED)) if first.tree.target.has_class_weights else "",
         *_workings(study, first),
     ]
     language = escape(_("en"))  # Translators: the tag of your language, such as zh-CN.
@@ -120,7 +129,7 @@ def _evaluation(answers: Answers) -> str:
         shares, errors = (0.5, 0.75, 0.9, 0.99), np.abs(answers.actual - answers.predicted)
         sizes = np.quantile(errors, shares, method="inverted_cdf", weights=answers.weight)
         rows = zip(map("{:.0%}".format, shares), map(wording.rounded, sizes), strict=True)
-        return basis + _table([_("share of the rows"), _("largest error among them")], rows)
+        return basis + _table([_("share of the rows"), _("error at most")], rows)
     shown = answers.largest_classes(MOST_CLASSES)
     names, rates = answers.readable(shown), np.column_stack([answers.precision, answers.recall])
     lines = [
@@ -152,12 +161,15 @@ def _workings(study: Study, fit: Fit) -> Iterable[str]:
         search = study.search(fit, node)
         ranked = sorted((o for o in search.offers if o.split), key=lambda o: -o.score)
         scores = [
-            [search.data.columns[o.column].name, arithmetic.decimal(o.score), _(STATUSES[o.status])]
+            [search.data.columns[o.column].name, arithmetic.decimal(o.score), _(o.status)]
             for o in ranked[:MOST_COLUMNS]
         ]
         offer, conditions = search.offer_for(node.splits[0]), conditions_of(node, most=6)
         yield "<section>" + _tag("h3", wording.all_of(conditions) or _("The root"))
         yield _tag("p", reasons.why_split(node, search))
+        searched = search.level.summary.stats
+        if isinstance(node.value, ClassWeights) and not np.allclose(searched, node.stats):
+            yield _tag("p", _(_RAISED))
         yield _top(_TOP_COLUMNS, MOST_COLUMNS, len(ranked))
         yield _table([_("column"), reasons.score_name(search), ""], scores)
         yield _table(*arithmetic.branch_rows(offer, search.data.target))

@@ -42,9 +42,8 @@ class Column:
         if isinstance(values.dtype, pd.CategoricalDtype):
             if values.cat.ordered:  # an unseen rank still has its place in the order
                 return cls(name, "ordered", _names(values.cat.categories))
-            return cls(
-                name, "category", _names(values.cat.remove_unused_categories().cat.categories)
-            )
+            used = values.cat.remove_unused_categories()
+            return cls(name, "category", _names(used.cat.categories))
         content = types.infer_dtype(values) if values.dtype == object else ""
         if types.is_datetime64_any_dtype(values) or content in _DATED_OBJECTS:
             has_clock = (_microseconds(name, values) % MICROSECONDS_A_DAY > 0).any()
@@ -122,8 +121,7 @@ def _numbers(name: str, values: pd.Series) -> Array:
         values = values.dt.total_seconds()
     elif not types.is_numeric_dtype(values):
         numbers = pd.to_numeric(values.astype(object), errors="coerce")
-        _refuse_unread(name, values, numbers, _NOT_NUMBERS)
-        values = numbers
+        values = _all_read(name, values, numbers, _NOT_NUMBERS)
     return values.to_numpy(dtype=np.float64, na_value=np.nan)
 
 
@@ -131,16 +129,15 @@ def _microseconds(name: str, values: pd.Series) -> Array:
     if not types.is_datetime64_any_dtype(values):
         # Only ISO text is read here: 01/02/2024 is ambiguous.
         dates = pd.to_datetime(values.astype("str"), errors="coerce", format="ISO8601", utc=True)
-        _refuse_unread(name, values, dates, _NOT_DATES)
-        values = dates
-    moments = (values.dt.tz_convert(None) if values.dt.tz else values).to_numpy(
-        dtype="datetime64[us]"
-    )
+        values = _all_read(name, values, dates, _NOT_DATES)
+    naive = values.dt.tz_convert(None) if values.dt.tz else values
+    moments = naive.to_numpy(dtype="datetime64[us]")
     return np.where(np.isnat(moments), np.nan, moments.astype(np.int64))
 
 
-def _refuse_unread(name: str, given: pd.Series, read: pd.Series, message: str) -> None:
+def _all_read(name: str, given: pd.Series, read: pd.Series, message: str) -> pd.Series:
     unread = given[(read.isna() & given.notna()).to_numpy()].astype("str")
     unread = unread[unread.str.strip() != ""]
     if len(unread):
         raise DataError(_(message, name=name, cell=unread.iloc[0]))
+    return read

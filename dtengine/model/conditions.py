@@ -46,28 +46,15 @@ class Conditions(NamedTuple):
     @classmethod
     def join(cls, parts: Sequence["Conditions"]) -> "Conditions":
         """One table with the parts in turn; an index moves up by the length of earlier parts."""
-        nothing = np.zeros(0, np.int8)
-        fallbacks, starts = [nothing], [np.zeros(1, np.int64)]
-        n_conditions = n_codes = 0
-        for part in parts:
-            fallbacks.append(np.where(part.fallback == NONE, NONE, part.fallback + n_conditions))
-            starts.append(part.start[1:] + n_codes)
-            n_conditions += len(part.column)
-            n_codes += len(part.codes)
-
-        def joined(field: str) -> Array:
-            return np.concatenate([nothing, *(getattr(part, field) for part in parts)])
-
-        return cls.of(
-            joined("column"),
-            joined("kind"),
-            joined("threshold"),
-            np.concatenate(fallbacks),
-            np.concatenate(starts),
-            joined("codes"),
-            joined("sides"),
-            joined("coefficients"),
-        )
+        firsts = offsets(np.array([len(part.column) for part in parts]))
+        n_listed = [np.diff(part.start) for part in parts]
+        moved = [
+            part._replace(fallback=part.fallback + first * (part.fallback != NONE), start=lengths)
+            for part, first, lengths in zip(parts, firsts, n_listed, strict=False)
+        ]
+        nothing = [np.zeros(0, np.int8)] * len(cls._fields)
+        joined = cls(*map(np.concatenate, zip(nothing, *moved, strict=True)))
+        return cls.of(*joined._replace(start=offsets(joined.start)))
 
 
 def offsets(lengths: Array) -> Array:

@@ -1,6 +1,5 @@
 """Trees whose answers are added up."""
 
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -9,10 +8,11 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from dtengine.model.columns import Column
-from dtengine.model.targets import Target
+from dtengine.model.targets import Classes, Target
 from dtengine.model.tree import Tree
+from dtengine.model.wording import listing, quoted
 from dtengine.runtime.compiled import Array
-from dtengine.runtime.language import _, ngettext
+from dtengine.runtime.language import _, count, ngettext
 
 # vote: the mean of the members' class probabilities. Otherwise members predict numbers, which are
 # added to `base`: the answer itself, the log-odds of the second class, or a score for each class.
@@ -48,6 +48,32 @@ class Ensemble:
     def size_text(self) -> str:
         return ngettext("{n} tree", "{n} trees", len(self.members))
 
+    @property
+    def combination(self) -> str:
+        """How the trees' answers make the model's, in words."""
+        target, base = self.target, self.base
+        facts = {"target": target.name, "trees": ngettext("{n} tree", "{n} trees", self.n_rounds)}
+        if self.link == "vote":
+            mean = _("The probabilities of {target} are the mean over {trees}.", **facts)
+            return mean + " " + _("Each tree counts the training rows as boosting weighted them.")
+        if not isinstance(target, Classes):
+            return _("{target} is {base} plus the sum of {trees}.", base=f"{base[0]:.10g}", **facts)
+        if self.link == "logistic":
+            facts |= {"name": quoted(target.names[1]), "base": f"{base[0]:.6g}"}
+            return _(
+                "The log-odds of {target} = {name} are {base} plus the sum of {trees}.", **facts
+            )
+        starts = [f"{quoted(name)} {base[label]:.6g}" for label, name in enumerate(target.names)]
+        return _(
+            "Each class of {target} scores its start plus the sum of its own {trees}, and softmax "
+            "turns the scores into probabilities. Starts: {starts}.",
+            **facts | {"starts": listing(starts)},
+        )
+
+    def heading(self, index: int) -> str:
+        title = _("Tree {number} of {all}", number=count(index + 1), all=count(len(self.members)))
+        return title if self.link == "vote" else f"{title}: {self.members[index].target.name}"
+
     def starting_totals(self, n_rows: int) -> Array:
         return np.tile(self.base or np.zeros(self.target.width), (n_rows, 1))
 
@@ -62,6 +88,7 @@ class Ensemble:
         return totals.copy()
 
     def _running_totals(self, cells: Array) -> Iterator[Array]:
+        """One array, which each round adds to."""
         cells, totals = np.asfortranarray(cells), self.starting_totals(len(cells))
         for index, member in enumerate(self.members):
             output = index % self.n_outputs
@@ -75,8 +102,8 @@ class Ensemble:
         return (self.finish(totals, n) for n, totals in enumerate(self._running_totals(cells), 1))
 
     def estimate(self, cells: Array) -> Array:
-        last = deque(self._running_totals(cells), 1) or [self.starting_totals(len(cells))]
-        return self.finish(last[0], self.n_rounds)
+        rounds = [*self._running_totals(cells)] or [self.starting_totals(len(cells))]
+        return self.finish(rounds[-1], self.n_rounds)
 
     def predict(self, cells: Array) -> Array:
         return self.target.decide(self.estimate(cells))

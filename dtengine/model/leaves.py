@@ -1,9 +1,9 @@
 """What a node answers as a leaf, and on what evidence. Whoever embeds the text escapes it."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -39,9 +39,9 @@ class Value(ABC):
     @abstractmethod
     def breakdown(self) -> list[str]: ...
 
-    @abstractmethod
     def evidence(self, row: Mapping[str, float]) -> str:
         """The answer for a row's encoded cells, and what it rests on."""
+        return _("It answers {answer} (learnt from its {rows}).", **self._facts)
 
     @property
     def _facts(self) -> dict[str, str]:
@@ -66,7 +66,7 @@ class ClassWeights(Value):
 
     @property
     def error(self) -> str:
-        return _("accuracy {share}", share=f"{self.accuracy:.1%}")
+        return _("accuracy {share}", share=wording.percent(self.accuracy, ".1f"))
 
     def breakdown(self) -> list[str]:
         largest = np.argsort(-self.counts, kind="stable")[: min(10, np.count_nonzero(self.counts))]
@@ -80,9 +80,6 @@ class ClassWeights(Value):
 class BoostingStep(Value):
     def breakdown(self) -> list[str]:
         return [_("step {value}", value=self.constant)]
-
-    def evidence(self, row: Mapping[str, float]) -> str:
-        return _("It answers {answer} (learnt from its {rows}).", **self._facts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,6 +117,6 @@ class LinearFormula(Mean):
         shift = float(np.where(np.isfinite(offsets), offsets, 0) @ self.slopes)
         facts = self._facts | {"value": wording.mean_text(self.mean + shift, abs(shift))}
         fitted = _("Its formula {answer} gives {value} (fitted to its {rows}).", **facts)
-        gaps = [column.name for column in self.columns if not math.isfinite(row[column.name])]
+        gaps = [column.name for column in compress(self.columns, ~np.isfinite(offsets))]
         filled = _("Their mean stands in for {columns}.", columns=wording.all_of(gaps))
         return f"{fitted} {filled}" if gaps else fitted

@@ -35,6 +35,10 @@ class Classes:
     def width(self) -> int:
         return len(self.labels)
 
+    @property
+    def has_class_weights(self) -> bool:
+        return any(multiplier != 1 for multiplier in self.multipliers)
+
     def weight(self, stats: Array) -> Array:
         return stats.sum(axis=1)
 
@@ -51,15 +55,15 @@ class Classes:
         """Probabilities as rates among real rows, without the class weights."""
         return shares_of(self.counts(estimates))
 
-    def merit(self, estimates: Array) -> Array:
-        """The higher, the lower the expected cost of answering each class."""
-        return -estimates @ (np.array(self.costs) / np.max(self.costs)) if self.costs else estimates
+    def expected_costs(self, estimates: Array) -> Array:
+        """Of answering each class, on a scale that keeps their order."""
+        return estimates @ (np.array(self.costs) / np.max(self.costs)) if self.costs else -estimates
 
     def decide(self, estimates: Array) -> Array:
         """The index of the class with the lowest expected cost."""
         order = np.array(self.precedence)
-        merit = self.merit(estimates).T[order]
-        return order[(merit >= merit.max(axis=0) - CLASS_TIE).argmax(axis=0)]
+        costs = self.expected_costs(estimates).T[order]
+        return order[(costs <= costs.min(axis=0) + CLASS_TIE).argmax(axis=0)]
 
     def loss(self, actual: Array, predicted: Array) -> Array:
         if self.costs:
@@ -86,6 +90,7 @@ class Quantity:
 
     name: str
     width = 3
+    has_class_weights = False
 
     def weight(self, stats: Array) -> Array:
         return stats[:, 0]

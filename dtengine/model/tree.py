@@ -272,12 +272,8 @@ class Tree:
 
     def rows_at(self, node: int, cells: Array, as_trained: bool = True) -> tuple[Array, Array]:
         """The rows that reach a node, and the fraction of each that does."""
-        make_leaf = np.ones(len(self), bool)
-        ancestor = self.parent[node]
-        while ancestor != NONE:
-            make_leaf[ancestor] = False
-            ancestor = self.parent[ancestor]
-        path = self.cut(make_leaf)
+        is_above = self.sum_below(np.arange(len(self)) == self.parent[node]) > 0
+        path = self.cut(~is_above)
         goal = path.index_of(self.ids[node])
 
         def at_goal(found: Arrivals) -> tuple[Array, Array]:

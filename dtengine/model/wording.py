@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 from dtengine.model.columns import MICROSECONDS_A_DAY, Column
-from dtengine.model.targets import Classes, Target
+from dtengine.model.targets import CLASS_TIE, Classes, Target
 from dtengine.runtime.language import N_, _, count
 
 if TYPE_CHECKING:
     from dtengine.model.nodes import Node, Split, ThresholdSplit
 
-_COULD_BE_MISREAD = re.compile(r"""[,，、{}｛｝"“”]|^[\s'‘]|\s$|^$""")
+_COULD_BE_MISREAD = re.compile(r"""[,，、{}｛｝"“”]|^[\s'‘]|\s$|^$| (AND|THEN) """)
 
 
 def exact(number: float) -> str:
@@ -31,6 +31,14 @@ def rounded(number: float, digits: int = 4) -> str:
         return f"{number:,.0f}"
     grouping = "," if abs(number) >= 10_000 else ""  # a year has no comma
     return f"{number:{grouping}.{digits}g}"
+
+
+def percent(share: float, form: str = ".3g") -> str:
+    """Rounding never turns nearly all into all."""
+    text = format(100 * share, form)
+    if float(text) == 100 and share < 1 - CLASS_TIE:
+        return ">99%" if form == ".0f" else ">99.9%"
+    return f"{text}%"
 
 
 def plural(number: float, one: str, many: str | None = None) -> str:
@@ -70,11 +78,9 @@ def shown_threshold(split: ThresholdSplit) -> Any:
 
 def comparison(split: ThresholdSplit, is_low: bool) -> tuple[str, str]:
     """The operator and the value of one side of a threshold."""
-    value = shown_threshold(split)
-    if split.column.kind != "number":
-        return "≤" if is_low else ">", quoted(str(value))
-    operators = ("≥", "<") if bound(split.threshold)[1] else (">", "≤")
-    return operators[is_low], exact(value)
+    is_number = split.column.kind == "number"
+    value, is_strict = bound(split.threshold) if is_number else (split.threshold, False)
+    return ("≥<" if is_strict else ">≤")[is_low], value_text(split.column, value)
 
 
 def listing(names: Sequence[str], most: int | None = None) -> str:
@@ -107,10 +113,10 @@ def membership(names: Sequence[str], most: int | None = None) -> str:
 
 def branch_text(split: Split, branch: int, most: int | None = None) -> str:
     """A branch's condition without the column's name: `≤ 2.45`, `= sunny`, `in {a, b}`."""
-    if not hasattr(split, "threshold"):
-        return membership(split.categories_on(branch), most)
-    cut = cast("ThresholdSplit", split)
-    return " ".join(comparison(cut, branch == cut.low_branch))
+    if names := split.categories_on(branch):
+        return membership(names, most)
+    numeric = cast("ThresholdSplit", split)
+    return " ".join(comparison(numeric, branch == numeric.low_branch))
 
 
 def branch_label(split: Split, branch: int, most: int | None = None) -> str:

@@ -11,6 +11,7 @@ from hypothesis import given
 from sklearn import metrics
 
 from dtengine import CARTClassifier, DataError, read_table
+from dtengine.draw.node_charts import distribution
 from dtengine.explain import arithmetic, reasons
 from dtengine.explain.answers import BALANCED_ACCURACY, MAE, R_SQUARED, RMSE
 from dtengine.explain.differences import differs_beyond_noise, first_difference
@@ -153,7 +154,7 @@ def test_the_steps_end_at_the_final_tree(algorithm, pruning):
 def test_each_stop_of_a_slider_changes_the_tree():
     study = study_of("breast_cancer_wisconsin")
     fit = fit_of(study, "cart")
-    ladders = [
+    sliders = [
         [Pruning(Limits(max_depth=depth)) for depth in slider_stops.depths(fit.tree)],
         [Pruning(Limits(min_gain=gain)) for gain in slider_stops.gains(fit.tree)],
         [Pruning(Limits(min_split=size)) for size in slider_stops.split_sizes(fit.tree)],
@@ -162,8 +163,8 @@ def test_each_stop_of_a_slider_changes_the_tree():
             for cp in slider_stops.complexity_stops(fit.trainer.complexities(Pruning())).values()
         ],
     ]
-    for ladder in ladders:
-        assert len({fit.trainer.tree(pruning).n_leaves for pruning in ladder}) == len(ladder) > 3
+    for stops in sliders:
+        assert len({fit.trainer.tree(pruning).n_leaves for pruning in stops}) == len(stops) > 3
 
 
 def test_two_trees_part_where_their_rows_do():
@@ -227,6 +228,40 @@ def test_cross_validation_scores_each_row_once_by_a_tree_that_lacks_it():
 def test_the_calculator_refuses_what_is_no_table(text):
     with pytest.raises(DataError):
         arithmetic.read_counts(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "counts"),
+    [
+        ("1,200 300\n400 1,100", [[1200, 300], [400, 1100]]),
+        ("1,200, 300\n(400; 1,100.5)", [[1200, 300], [400, 1100.5]]),
+        ("105,39\n34，125", [[105, 39], [34, 125]]),
+        ("1,200,300\n4,5,6", [[1, 200, 300], [4, 5, 6]]),
+    ],
+)
+def test_the_calculator_tells_thousands_from_separate_counts(text, counts):
+    assert arithmetic.read_counts(text)["split 1"].branches.tolist() == counts
+
+
+def test_the_gain_of_counts_with_thousands():
+    [table] = arithmetic.read_counts("1,200 300\n400 1,100").values()
+    assert table.gain == pytest.approx(0.2175, abs=5e-5)
+
+
+@pytest.mark.parametrize("text", ["1,200,300\n4,500,600", "1,5 2,5\n3 4", "1,000\n3,4"])
+def test_the_calculator_refuses_a_comma_that_can_be_read_two_ways(text):
+    with pytest.raises(DataError, match="a comma may separate two counts"):
+        arithmetic.read_counts(text)
+
+
+@pytest.mark.parametrize(("weight", "title"), [(None, "rows"), ("w", "weight")])
+def test_a_histogram_calls_weights_weights(weight, title):
+    frame = pd.DataFrame({"x": range(10), "w": 10.0, "y": list("aaaaaaabbb")})
+    problem = Problem("y", "classification", ("x",), weight=weight, balanced=True)
+    study = Study(frame, problem, ALL_ROWS)
+    fit = fit_of(study, "cart")
+    search = study.search(fit, Node(fit.tree))
+    assert distribution(search, search.offers[0]).layout.yaxis.title.text == title
 
 
 def test_regions_hold_other_columns_at_the_commonest_or_the_chosen_value():

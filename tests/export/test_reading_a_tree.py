@@ -8,8 +8,11 @@ from xml.etree import ElementTree
 import pandas as pd
 import pytest
 
-from dtengine import CARTRegressor, ID3Classifier, load_model
+from dtengine import CARTClassifier, CARTRegressor, ID3Classifier, RuleSetClassifier, load_model
 from dtengine.explain.row_path import explain_row
+from dtengine.export.text.row_rules import row_rules
+from dtengine.model.columns import encode
+from dtengine.runtime.progress import quietly
 from tests.export import running
 
 SAMPLE = Path(__file__).parents[1] / "store" / "samples" / "tree.json"
@@ -80,10 +83,48 @@ def test_svg_keeps_markup_as_text():
     assert {"<b>&", "<script>"} <= set(ElementTree.fromstring(model.to_svg()).itertext())
 
 
+def texts_in(svg):
+    return [text.text for text in ElementTree.fromstring(svg).findall(".//{*}text")]
+
+
+def test_a_category_with_a_comma_is_quoted_wherever_it_is_listed():
+    X = pd.DataFrame({"town": ["Leeds, UK", "UK", "Leeds", "R AND D"] * 3})
+    model = CARTClassifier().fit(X, ["yes", "yes", "no", "no"] * 3)
+    tree = model.model_
+    texts = [
+        model.export_text(),
+        model.export_rules(),
+        " ".join(texts_in(model.to_svg())),
+        explain_row(tree, {"town": "UK"}).reasons[0],
+        row_rules(tree, encode(tree.columns, X), None, quietly)[0],
+    ]
+    assert all('"Leeds, UK", UK' in text for text in texts)
+    assert 'IF town in {Leeds, "R AND D"} THEN' in model.export_rules()
+
+
+def test_the_svg_has_a_legend_in_the_order_of_the_counts():
+    model = ID3Classifier(max_depth=0).fit([[0]] * 6, ["owl", "cat", "cat", "dog", "dog", "dog"])
+    texts = texts_in(model.to_svg())
+    assert texts[:3] == ["cat", "dog", "owl"] and "2 · 3 · 1" in texts
+
+
+def test_nearly_all_is_not_rounded_to_all():
+    model = ID3Classifier(max_depth=0).fit([[0]] * 10_000, ["a"] * 9_997 + list("bcd"))
+    assert "accuracy >99.9%" in model.export_rules()
+    assert ">99% a" in texts_in(model.to_svg())
+
+
+def test_class_weights_are_not_called_rows_in_a_rule_set():
+    X, y = pd.DataFrame({"x": range(40)}), ["no"] * 30 + ["yes"] * 10
+    assert "support 30 rows (75%)" in RuleSetClassifier().fit(X, y).export_rules()
+    balanced = RuleSetClassifier(class_weight="balanced").fit(X, y).export_rules()
+    assert "weighted support 20 (50%)" in balanced and "rows" not in balanced
+
+
 def test_a_notebook_shows_the_top_of_a_large_tree():
     html = running.deep_model(ID3Classifier)[0]._repr_mimebundle_()["text/html"]
     picture = b64decode(re.search(r'base64,([^"]+)', html)[1]).decode()
-    assert "top levels" in html and 5 < picture.count('id="node') < 40
+    assert "top of the tree" in html and 5 < picture.count('id="node') < 40
 
 
 def test_a_notebook_shows_an_unfitted_estimator_as_scikit_learn_does():
@@ -94,5 +135,5 @@ def test_the_reasons_say_which_probability_uses_the_class_weights():
     X = pd.DataFrame({"x": [0] * 90 + [1] * 10})
     model = ID3Classifier(class_weight="balanced").fit(X, ["no"] * 98 + ["yes"] * 2).model_
     assert explain_row(model, {"x": 1}).reasons[-1] == (
-        "That reckoning uses the class weights. Without them, the probability of yes is 20%."
+        "This answer uses the class weights. Without them, the probability of yes is 20%."
     )

@@ -7,16 +7,18 @@ import pytest
 from dtengine import read_table
 from dtengine.export.report import to_report
 from dtengine.learn.presets import PRESETS
+from dtengine.learn.prune.settings import Pruning
 from dtengine.study.plan import Holdout, Problem, Recipe
 from dtengine.study.study import Study
 from tests.reference_tables import DATA
 
 
-def report_of(frame, algorithm, columns, title="Table"):
+def report_of(frame, algorithm, columns, title="Table", pruning=None, **options):
     preset = PRESETS[algorithm]
-    problem = Problem(frame.columns[-1], preset.tasks[0], tuple(columns))
+    problem = Problem(frame.columns[-1], preset.tasks[0], tuple(columns), **options)
     study = Study(frame, problem, Holdout("none"))
-    fit = study.fit(Recipe(preset.growth_for(problem.task), preset.pruning, (), preset.family))
+    pruning = pruning or preset.pruning
+    fit = study.fit(Recipe(preset.growth_for(problem.task), pruning, (), preset.family))
     return to_report(study, fit, title, preset.title)
 
 
@@ -25,6 +27,20 @@ def test_the_report_has_the_books_arithmetic_and_loads_nothing():
     report = report_of(frame, "id3", frame.columns[1:-1])
     assert all(part in report for part in ("= 0.9975", "= 0.3806", "<svg", "Information gain"))
     assert not re.search(r"<script|<link|<img|src=|url\(|@import", report)
+
+
+def test_the_report_says_when_its_counts_are_weights():
+    frame = pd.DataFrame({"x": range(10), "w": 10.0, "y": list("aaaaaaabbb")})
+    by_row, by_class = "a row counts as its w.", "with their class weights"
+    assert not re.search(f"{by_row}|{by_class}", report_of(frame, "cart", ["x"]))
+    assert by_row in report_of(frame, "cart", ["x"], weight="w")
+    assert by_class in report_of(frame, "cart", ["x"], balanced=True)
+
+
+def test_the_report_says_when_a_raised_split_was_chosen_on_other_rows():
+    frame, note = read_table(DATA / "heart_cleveland.csv"), "moved other rows to this node"
+    assert note not in report_of(frame, "id3", frame.columns[:-1])
+    assert note in report_of(frame, "id3", frame.columns[:-1], pruning=Pruning(confidence=0.2))
 
 
 @pytest.mark.parametrize("algorithm", PRESETS)

@@ -117,4 +117,4 @@ def plain_labels(target: Classes) -> list[Any]:
 
 def scores_of(target: Target, estimates: Array) -> Array:
     """The estimates, or with costs each class's expected cost, negated: the highest wins."""
-    return target.merit(estimates) if isinstance(target, Classes) else estimates
+    return -target.expected_costs(estimates) if isinstance(target, Classes) else estimates

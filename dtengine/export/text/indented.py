@@ -1,9 +1,7 @@
 """A model as indented text, in the layout that Weka users know."""
 
-from dtengine.export.text.members import one_line, tree_by_tree
-from dtengine.export.text.rules import export_rules
+from dtengine.export.text.rules import as_lines, export_rules, tree_by_tree
 from dtengine.model.ensemble import Ensemble
-from dtengine.model.leaves import Value
 from dtengine.model.models import Model
 from dtengine.model.nodes import Node
 from dtengine.model.rule_set import RuleSet
@@ -21,34 +19,16 @@ def export_text(model: Model, most_trees: int | None = None) -> str:
 
 
 def _tree_text(tree: Tree) -> str:
-    root = Node(tree)
-    if root.split is None:
-        return one_line(_leaf(root.value)) + "\n"
-    lines, waiting = [], _branches(root)
+    lines, waiting = [], [("", Node(tree), False)]
     while waiting:
-        line, node = waiting.pop()
-        lines.append(one_line(line))
-        if node is not None:
-            waiting += _branches(node)
-    return "\n".join(lines) + "\n"
-
-
-def _branches(node: Node) -> list[tuple[str, Node | None]]:
-    """The line of each branch and the node to go on with, last branch first."""
-    split, children = node.split, {child.branch: child for child in node.children}
-    assert split is not None
-    found: list[tuple[str, Node | None]] = []
-    for branch in reversed(range(node.tree.n_branches[node.index])):
-        line = f"{'|   ' * node.depth}{split.column.name} {branch_text(split, branch)}"
-        child = children.get(branch)
-        if child is None:
-            found.append((f"{line}: {node.value.answer} (0)", None))
-        elif child.split is None:
-            found.append((f"{line}: {_leaf(child.value)}", None))
-        else:
-            found.append((line, child))
-    return found
-
-
-def _leaf(value: Value) -> str:
-    return f"{value.answer} ({value.tally})"
+        line, node, is_empty = waiting.pop()
+        if is_empty or not (split := node.split):
+            answer = f"{node.value.answer} ({0 if is_empty else node.value.tally})"
+            lines.append(f"{line}: {answer}" if line else answer)
+            continue
+        lines.append(line)
+        children = {child.branch: child for child in node.children}
+        for branch in reversed(range(tree.n_branches[node.index])):
+            line = f"{'|   ' * node.depth}{split.column.name} {branch_text(split, branch)}"
+            waiting.append((line, children.get(branch, node), branch not in children))
+    return as_lines(filter(None, lines))  # no branch leads to the root

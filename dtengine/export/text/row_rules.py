@@ -1,7 +1,7 @@
 """The `rule` column of a scored file: in one cell, why each row got its answer."""
 
-from collections.abc import Iterable
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,10 @@ from dtengine.model.columns import Column
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.leaves import LinearFormula
 from dtengine.model.models import Model
-from dtengine.model.nodes import Node, Split, columns_of
+from dtengine.model.nodes import Node, columns_of
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.tree import Tree
+from dtengine.model.wording import quoted
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _, ngettext
 from dtengine.runtime.progress import Progress
@@ -58,41 +59,31 @@ def _trees_behind(ensemble: Ensemble, cells: Array, predicted: Array, progress: 
 
 def _paths(tree: Tree, cells: Array, progress: Progress) -> Array:
     """The conditions above the node where each row, or the largest part of it, ends."""
-    parents, branches = tree.parent.tolist(), tree.branch.tolist()
-
-    @cache
-    def split_at(node: int) -> Split:
-        return Node(tree, node).splits[0]
-
+    split_at = cache(lambda node: Node(tree, node).splits[0])
     ends, rules = tree.main_leaves(cells), np.empty(len(cells), object)
     groups = pd.Series(ends).groupby(ends).indices
     for done, (end, rows) in enumerate(groups.items()):
         progress(done / len(groups))
-        steps: list[tuple[Split, int]] = []
-        node, value = int(end), Node(tree, int(end)).value
-        while node:
-            steps.insert(0, (split_at(parents[node]), branches[node]))
-            node = parents[node]
+        path = Node(tree, int(end)).path
+        steps = [(split_at(up.index), down.branch) for up, down in pairwise(path)]
         rule = premise(merge(steps, MOST_LISTED)) or _("all rows")
         asked = [column for step in steps for column in columns_of(step[0])]
         if not tree.is_leaf[end]:
             asked += columns_of(split_at(end))
             rule += "; " + _("no branch for its {column}", column=split_at(end).column.name)
-        if isinstance(value, LinearFormula):
+        if isinstance(value := path[-1].value, LinearFormula):
             asked += value.columns
             rule += f"; {tree.target.name} = {value.answer}"
         rules[rows] = _with_gaps(rule, tree, asked, cells, rows)
     return rules
 
 
-def _with_gaps(
-    text: str, model: Model, asked: Iterable[Column], cells: Array, rows: Array
-) -> Array:
+def _with_gaps(text: str, model: Model, asked: list[Column], cells: Array, rows: Array) -> Array:
     """`text` for each of the rows, with the columns asked that it lacks."""
     position = {column.name: index for index, column in enumerate(model.columns)}
     names = np.array(list(dict.fromkeys(column.name for column in asked)), object)
     gaps = np.isnan(cells[rows[:, None], [position[name] for name in names]])
-    texts = np.full(len(rows), text, object)
+    texts, quotes = np.full(len(rows), text, object), np.array([*map(quoted, names)], object)
     for row in np.flatnonzero(gaps.any(axis=1)):
-        texts[row] = _("{rule} (missing: {names})", rule=text, names=", ".join(names[gaps[row]]))
+        texts[row] = _("{rule} (missing: {names})", rule=text, names=", ".join(quotes[gaps[row]]))
     return texts

@@ -1,23 +1,32 @@
 """A model as if-then rules: a rule set's own, or one for each leaf."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from dtengine.explain.rules import if_then, merge, rule_text, steps_to
-from dtengine.export.text.members import one_line, tree_by_tree
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model
 from dtengine.model.nodes import Node
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.tree import Tree
-from dtengine.model.wording import answer_text, listing, membership
-from dtengine.runtime.language import _, ngettext
+from dtengine.model.wording import answer_text, listing, membership, percent
+from dtengine.runtime.language import _, count, ngettext
 
 
 def export_rules(model: Model) -> str:
     if isinstance(model, Ensemble):
         return tree_by_tree(model, export_rules)
-    lines = _voting_rules(model) if isinstance(model, RuleSet) else _leaf_rules(model)
-    return "".join(one_line(line) + "\n" for line in lines)
+    return as_lines(_voting_rules(model) if isinstance(model, RuleSet) else _leaf_rules(model))
+
+
+def as_lines(texts: Iterable[str]) -> str:
+    """A line break in a user's text must not start a line."""
+    return "".join(text.replace("\r", "\\r").replace("\n", "\\n") + "\n" for text in texts)
+
+
+def tree_by_tree(ensemble: Ensemble, write: Callable[[Tree], str], most: int | None = None) -> str:
+    trees = enumerate(ensemble.members[:most])
+    parts = (as_lines(["", ensemble.heading(index)]) + write(tree) for index, tree in trees)
+    return as_lines([ensemble.combination]) + "".join(parts)
 
 
 def numbered_rules(rule_set: RuleSet, most: int | None = None) -> list[str]:
@@ -29,10 +38,12 @@ def numbered_rules(rule_set: RuleSet, most: int | None = None) -> list[str]:
 
 def _voting_rules(rule_set: RuleSet) -> Iterator[str]:
     """Support and confidence are those that the rules vote with, so with class weights."""
+    target, total = rule_set.target, rule_set.tree.weight[0]
     for text, rule in zip(numbered_rules(rule_set), rule_set.rules, strict=True):
-        confidence = _("confidence {share}", share=f"{rule.confidence:.1%}")
-        yield f"{text}  [{_evidence(rule.support, rule_set.tree.weight[0], confidence)}]"
-    target, default = rule_set.target, answer_text(rule_set.target, rule_set.default_class)
+        support = _support(rule.support, total, target.has_class_weights)
+        confidence = _("confidence {share}", share=percent(rule.confidence, ".1f"))
+        yield f"{text}  [{listing([support, confidence])}]"
+    default = answer_text(target, rule_set.default_class)
     otherwise = _("OTHERWISE {result}", result=f"{target.name} = {default}")
     yield otherwise if rule_set.rules else if_then([], target, default)
 
@@ -49,11 +60,13 @@ def _leaf_rules(tree: Tree) -> Iterator[str]:
         if split and len(empty) > 1:
             names = [name for branch in empty for name in split.categories_on(branch)]
             conditions.append(f"{split.column.name} {membership(names)}")
-        evidence = _("no training rows") if split else _evidence(value.rows, total, value.error)
+        known = [_("no training rows")] if split else [_support(value.rows, total), value.error]
+        evidence = listing([text for text in known if text])
         yield f"{if_then(conditions, tree.target, value.answer)}  [{evidence}]"
 
 
-def _evidence(rows: float, total: float, error: str) -> str:
-    share = f"{100 * rows / total:.3g}%"
-    support = ngettext("support {n} row ({share})", "support {n} rows ({share})", rows, share=share)
-    return listing([support, error]) if error else support
+def _support(rows: float, total: float, is_weighted: bool = False) -> str:
+    share = percent(rows / total)
+    if is_weighted:
+        return _("weighted support {weight} ({share})", weight=count(rows), share=share)
+    return ngettext("support {n} row ({share})", "support {n} rows ({share})", rows, share=share)
