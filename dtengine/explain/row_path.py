@@ -99,7 +99,16 @@ def _rules_met(model: RuleSet, given: Mapping[str, Any], cells: Array, path: Row
     if gaps := [c.name for c in compress(model.columns, np.isnan(cells[0])) if c in asked]:
         reasons.append(_gaps(gaps, given) + " " + _("A gap meets no condition."))
     facts = {"answer": _verdict(path), "count": count(len(met))}
-    if not met:
+    if len(model.undecided(cells)):
+        handed_on = _(
+            "No rule applies, but one might if the gaps were filled. So the tree that the rules "
+            "came from answers, with one row at the class shares added to each leaf."
+        )
+        in_tree = _through_tree(model.tree, given, cells, path)
+        reasons += [handed_on, *in_tree.reasons]
+        if len(in_tree.ends) == 1:
+            reasons.append(_("That gives {answer}.", **facts))
+    elif not met:
         reasons.append(_("No rule applies, so the row gets the default class, {answer}.", **facts))
     elif len(met) > 1:
         reasons.append(_("The mean vote of these {count} rules gives {answer}.", **facts))

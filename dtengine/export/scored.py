@@ -12,6 +12,7 @@ from dtengine.export.spreadsheet import to_csv
 from dtengine.export.text.row_rules import row_rules
 from dtengine.model.columns import Column, encode
 from dtengine.model.models import Model
+from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import Classes
 from dtengine.model.wording import listing
 from dtengine.runtime.compiled import Array
@@ -74,6 +75,10 @@ def scored_table(model: Model, upload: Upload, progress: Progress = quietly) -> 
         rates = model.target.unweighted(estimates)
         added["probability"] = rates[np.arange(len(cells)), predicted].round(6)
     added["rule"] = row_rules(model, cells, predicted, progress)
+    if isinstance(model, RuleSet):
+        rows = model.undecided(cells)
+        paths = row_rules(model.tree, cells[rows], predicted[rows], quietly)
+        added["rule"][rows] = [_("undecided by the rules; the tree: {path}", path=p) for p in paths]
     suffix = _free_suffix(added, upload.written.columns)
     return pd.concat([upload.written, pd.DataFrame(added).add_suffix(suffix)], axis="columns")
 

@@ -1,7 +1,7 @@
 """Rules that vote."""
 
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -34,11 +34,15 @@ class Rule:
 
 @dataclass(frozen=True, eq=False)
 class RuleSet:
-    """A row gets the mean vote of the rules that it meets. A gap meets no condition."""
+    """A row gets the mean vote of the rules that it meets. A gap meets no condition.
+
+    A row that meets none gets the default only if its known values fail every rule. Otherwise it
+    is undecided, and the tree weighs the values that its gaps could have.
+    """
 
     tree: Tree  # that the conditions were drawn from
     rules: tuple[Rule, ...]
-    default: tuple[float, ...]  # class probabilities for a row that meets no rule
+    default: tuple[float, ...]  # class probabilities for a row that fails every rule
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -56,6 +60,11 @@ class RuleSet:
     def trees(self) -> tuple[Tree, ...]:
         return (self.tree,)
 
+    @cached_property
+    def smoothed_tree(self) -> Tree:
+        """Each node gains one row at the class shares, so that, like a rule, it is never sure."""
+        return replace(self.tree, stats=self.tree.stats + self.tree.estimates[0])
+
     @property
     def sizes(self) -> dict[str, int]:
         n_conditions = sum(len(rule.conditions) for rule in self.rules)
@@ -72,25 +81,35 @@ class RuleSet:
 
     def steps(self, rule: Rule) -> list[tuple[Split, int]]:
         """A rule's conditions, as splits with the branch that each requires."""
-        parents = (Node(self.tree, int(self.tree.parent[node])) for node in rule.conditions)
-        branches = self.tree.branch[list(rule.conditions)].tolist()
-        return [
-            (parent.splits[0], branch) for parent, branch in zip(parents, branches, strict=True)
-        ]
+        nodes = (Node(self.tree, index) for index in rule.conditions)
+        return [(node.path[-2].splits[0], node.branch) for node in nodes]
 
-    def met(self, cells: Array) -> Array:
+    def met(self, cells: Array, gaps_pass: bool = False) -> Array:
         """Rules × rows."""
-        cells = np.asfortranarray(cells)
-        meets = cache(lambda node: self.tree.takes_branch(node, cells))
+        tree, cells = self.tree, np.asfortranarray(cells)
+
+        @cache
+        def meets(node: int) -> Array:
+            has_gap = gaps_pass and np.isnan(cells[:, tree.columns_of(tree.parent[node])]).any(1)
+            return tree.takes_branch(node, cells) | has_gap
+
         met = [np.logical_and.reduce([*map(meets, rule.conditions)]) for rule in self.rules]
         return np.array(met, bool).reshape(len(self.rules), len(cells))
+
+    def undecided(self, cells: Array) -> Array:
+        """The indexes of the rows that meet no rule, but might if their gaps were filled."""
+        rows = np.flatnonzero(np.isnan(cells).any(axis=1))
+        rows = rows[~self.met(cells[rows]).any(axis=0)]
+        return rows[self.met(cells[rows], gaps_pass=True).any(axis=0)]
 
     def estimate(self, cells: Array) -> Array:
         met, totals = self.met(cells), np.zeros((len(cells), self.target.width))
         for rule, rows in zip(self.rules, met, strict=True):
             totals[rows] += rule.vote(self.target.width)
-        n_voters = met.sum(axis=0)[:, None]
-        return np.where(n_voters > 0, totals / np.maximum(n_voters, 1), self.default)
+        n_voters, undecided = met.sum(axis=0)[:, None], self.undecided(cells)
+        estimates = np.where(n_voters > 0, totals / np.maximum(n_voters, 1), self.default)
+        estimates[undecided] = self.smoothed_tree.estimate(cells[undecided])
+        return estimates
 
     def predict(self, cells: Array) -> Array:
         return self.target.decide(self.estimate(cells))

@@ -36,7 +36,7 @@ def document_of(name):
     [
         ("oblique", [1, 1, 1 / 3]),
         ("linear", [5, 3, 2]),
-        ("rules", [(4 / 5 + 3 / 4) / 2, 1 / 8, 0.4]),
+        ("rules", [(4 / 5 + 3 / 4) / 2, 1 / 8, 0.4 * 4.5 / 5 + 0.6 * (0.2 * 0.75 + 0.8 / 12)]),
         ("vote", [1, (1 / 3 + 1 / 4) / 2, (0.6 + 3 / 4) / 2]),
         ("sum", [3.75, 4.5, 2.25]),
         ("logistic", expit([1.5, -0.5, -0.5])),
@@ -81,7 +81,8 @@ def test_a_linear_leaf_is_judged_around_its_formula():
         ("linear", 1, "formula 23 − 0.25·humidity gives 3 "),
         ("linear", 2, "Their mean stands in for humidity"),
         ("rules", 0, "The mean vote of these 2 rules gives yes 77.5%."),
-        ("rules", 2, "humidity is missing. A gap meets no condition. No rule applies"),
+        ("rules", 2, "humidity is missing. A gap meets no condition. No rule applies, but one"),
+        ("rules", 2, "Weighing these 3 parts gives no 51%."),
         ("vote", 1, "2 for no. The mean of their probabilities gives no 70.8%."),
         (
             "sum",
@@ -113,7 +114,12 @@ def test_a_gradient_tree_sends_a_gap_down_one_branch():
             "Rule 2: IF humidity ≤ 75 THEN play = yes; "
             "Rule 3: IF outlook = overcast THEN play = yes",
         ),
-        ("rules", 2, "no rule applies: the default class (missing: humidity)"),
+        (
+            "rules",
+            2,
+            "undecided by the rules; the tree: humidity > 75 "
+            "AND outlook = sunny (missing: humidity)",
+        ),
         ("vote", 0, "chosen by 2 of 2 trees"),
         ("sum", 0, "sum of 2 trees"),
         ("softmax", 0, "sum of 1 tree for each class"),

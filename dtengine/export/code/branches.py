@@ -33,7 +33,8 @@ class Nodes:
         self.by_root: dict[int, dict[int, InnerNode]] = {}
         self.terms: dict[int, list[Term]] = {}
         self.count = 0
-        for tree in model.trees:
+        trees = [model.smoothed_tree] if isinstance(model, RuleSet) else model.trees
+        for tree in trees:
             self.by_root[self.count] = _inner_nodes(tree, self.count)
             for index in range(len(tree)) if tree.lines else ():
                 if isinstance(line := Node(tree, index).value, LinearFormula):
@@ -41,17 +42,10 @@ class Nodes:
                     self.terms[self.count + index] = [*zip(line.columns, *numbers, strict=True)]
             self.count += len(tree)
         self.inner = {n: node for nodes in self.by_root.values() for n, node in nodes.items()}
-        self.estimates = np.concatenate([tree.estimates for tree in model.trees])
+        self.estimates = np.concatenate([tree.estimates for tree in trees])
         self.leaves = [number for number in range(self.count) if number not in self.inner]
         self.stops = [n for n, node in self.inner.items() if node.empty_branches or not node.shares]
         self.terms = {n: self.terms[n] for n in [*self.leaves, *self.stops] if n in self.terms}
-        if isinstance(model, RuleSet):  # it tests only the splits that its rules kept
-            parent, branch = model.tree.parent.tolist(), model.tree.branch.tolist()
-            self.premises = [
-                [(self.inner[parent[child]], branch[child]) for child in rule.conditions]
-                for rule in model.rules
-            ]
-            self.inner = {node.number: node for tests in self.premises for node, _ in tests}
         self.regressors = list(dict.fromkeys(t[0] for line in self.terms.values() for t in line))
         tested = (c for node in self.inner.values() for s in node.splits for c in columns_of(s))
         self.columns = list({c.name: c for c in [*tested, *self.regressors]}.values())

@@ -10,7 +10,7 @@ from dtengine.export.code import python_parts as parts
 from dtengine.export.code.branches import InnerNode, Nodes, groups_of, plain_labels, threshold_of
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model
-from dtengine.model.nodes import ObliqueSplit, Split, ThresholdSplit
+from dtengine.model.nodes import ObliqueSplit, Split, ThresholdSplit, columns_of
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import Classes
 
@@ -34,22 +34,23 @@ def to_python(model: Model) -> str:
         "# A test is (column, operator, threshold, next if so, next if not), or",
         "# (column, 'in', {category: next}). A list of (column, coefficient) stands for their sum.",
         *_table("SPLITS", splits),
-        *(_rules(model, nodes) if isinstance(model, RuleSet) else _trees(model, nodes)),
+        *_trees(model, nodes),
     ]
     return "\n".join([*lines, parts.CLASSIFY if isinstance(target, Classes) else parts.REGRESS])
 
 
 def _rules(rule_set: RuleSet, nodes: Nodes) -> list[str]:
-    rules = [
-        (rule.label, rule.confidence, [(node.number, node.children[b]) for node, b in premise])
-        for rule, premise in zip(rule_set.rules, nodes.premises, strict=True)
-    ]
+    def condition(child: int) -> tuple[int, int, list[str]]:
+        node = nodes.inner[rule_set.tree.parent[child]]
+        return node.number, child, [column.name for column in columns_of(node.splits[0])]
+
+    rules = [(r.label, r.confidence, [*map(condition, r.conditions)]) for r in rule_set.rules]
+    known = {c.name: [*c.categories, *c.aliases] for c in rule_set.columns_asked if c.categories}
     return [
-        "# rule: (class index, confidence, [(node, where its tests must lead)])",
+        "# rule: (class index, confidence, [(node, where its tests must lead, their columns)])",
         *_table("RULES", dict(enumerate(rules, 1))),
+        *_table("CATEGORIES", known),
         f"DEFAULT = {list(rule_set.default)!r}\n",
-        parts.TESTING,
-        parts.MEAN_OF_RULES,
     ]
 
 
@@ -61,7 +62,9 @@ def _trees(model: Model, nodes: Nodes) -> list[str]:
     if isinstance(model.target, Classes) and not base:
         shares = {end: {c: p for c, p in enumerate(estimates[n]) if p} for end, n in ends.items()}
         lines += ["# node: {class index: probability}", *_table("ANSWERS", shares)]
-        return [*lines, parts.TESTING, parts.WALKING, parts.MEAN_OF_TREES]
+        if isinstance(model, RuleSet):
+            return [*lines, *_rules(model, nodes), parts.WALKING, parts.MEAN_OF_RULES]
+        return [*lines, parts.WALKING, parts.MEAN_OF_TREES]
     terms = {
         end: [(column.name, slope, centre) for column, slope, centre in nodes.terms[node]]
         for end, node in ends.items()
@@ -70,7 +73,7 @@ def _trees(model: Model, nodes: Nodes) -> list[str]:
     lines += [f"BASE = {base or [0.0]!r}\n", "# node: what it adds"]
     lines += _table("ANSWERS", {end: estimates[node][0] for end, node in ends.items()})
     lines += ["# node: [(column, slope, centre)], if its answer is a linear function"]
-    lines += [*_table("LINES", terms), parts.TESTING, parts.WALKING, parts.SCORES]
+    lines += [*_table("LINES", terms), parts.WALKING, parts.SCORES]
     return [*lines, parts.SOFTMAX] if isinstance(model.target, Classes) else lines
 
 

@@ -13,7 +13,7 @@ from math import exp, inf
 from numbers import Integral, Real
 '''
 
-TESTING = '''
+WALKING = '''
 def _read(row, column):
     value, kind = row.get(column), KINDS[column]
     try:
@@ -64,9 +64,8 @@ def _follow(tests, values):
 def _values(row):
     row = {str(name): value for name, value in row.items()}
     return {column: _read(row, column) for column in KINDS}
-'''
 
-WALKING = '''
+
 def _ends(root, values):
     """The answers that the row comes to, each with the fraction of the row that does."""
     waiting = [(root, 1.0)]
@@ -92,17 +91,21 @@ def predict_proba(row: dict) -> dict:
     return {label: total / len(ROOTS) for label, total in zip(CLASSES, totals)}
 '''
 
-MEAN_OF_RULES = '''
+MEAN_OF_RULES = f'''{MEAN_OF_TREES.replace("predict_proba", "_ask_tree")}
+
 def predict_proba(row: dict) -> dict:
-    """The probability of each class: the mean vote of the rules that the row meets."""
-    values, votes = _values(row), []
+    """The mean vote of the rules that the row meets. The tree answers if gaps leave that open."""
+    values, votes, might_meet = _values(row), [], False
+    gaps = [c for c, v in values.items() if v is None or v not in CATEGORIES.get(c, [v])]
     for label, confidence, conditions in RULES.values():
-        if all(_follow(SPLITS[node][0], values) == needed for node, needed in conditions):
-            vote = [(1 - confidence) / max(len(CLASSES) - 1, 1)] * len(CLASSES)
-            vote[label] = confidence
-            votes.append(vote)
-    means = [sum(column) / len(votes) for column in zip(*votes)]
-    return dict(zip(CLASSES, means or DEFAULT))
+        unmet = [read for node, to, read in conditions if _follow(SPLITS[node][0], values) != to]
+        might_meet |= all(map(set(gaps).intersection, unmet))
+        if not unmet:
+            votes.append([(1 - confidence) / max(len(CLASSES) - 1, 1)] * len(CLASSES))
+            votes[-1][label] = confidence
+    if votes:
+        return dict(zip(CLASSES, [sum(each) / len(votes) for each in zip(*votes)]))
+    return _ask_tree(row) if might_meet else dict(zip(CLASSES, DEFAULT))
 '''
 
 SCORES = '''

@@ -60,25 +60,27 @@ class Cases:
             return f"COALESCE({', '.join(tests + ['TRUE'] * with_gaps)})"
         return f"{tests[0]} OR {self._is_unanswered(node)}" if with_gaps else tests[0]
 
+    def is_gap(self, column: Column, known: Sequence[str]) -> str:
+        """A category that is not `known` counts as one."""
+        if column.categories:
+            return f"({self.is_among(column, known)}) IS NOT TRUE"
+        return f"{self.cells[column.name]} IS NULL"
+
     def _is_unanswered(self, node: InnerNode) -> str:
-        split, cell = node.splits[0], self.value(node.splits[0])
-        if len(node.splits) > 1:
-            return f"{self.takes(node, [0])} IS NULL"
-        if not split.column.categories:
-            return f"{cell} IS NULL"
-        listed = [name for group in groups_of(split) for name in group]
-        return f"({self.is_among(split, listed)}) IS NOT TRUE"
+        split, *surrogates = node.splits
+        if not surrogates and (groups := groups_of(split)):
+            return self.is_gap(split.column, [name for group in groups for name in group])
+        return f"{self.takes(node, [0]) if surrogates else self.value(split)} IS NULL"
 
     def _test(self, split: Split, branches: list[int], tells_gaps: bool) -> str:
         """True on the branches. With `tells_gaps`, NULL wherever the split has no answer."""
         if groups := groups_of(split):
-            inside = self.is_among(split, [name for branch in branches for name in groups[branch]])
+            inside = self.is_among(split.column, [name for b in branches for name in groups[b]])
             if not tells_gaps:
                 return inside
             others = [name for b, group in enumerate(groups) if b not in branches for name in group]
-            return (
-                f"CASE WHEN {inside} THEN TRUE WHEN {self.is_among(split, others)} THEN FALSE END"
-            )
+            outside = self.is_among(split.column, others)
+            return f"CASE WHEN {inside} THEN TRUE WHEN {outside} THEN FALSE END"
         [branch] = branches
         assert isinstance(split, ThresholdSplit)
         threshold, operator = threshold_of(split)
@@ -86,9 +88,8 @@ class Cases:
             operator = {"<": ">=", "<=": ">"}[operator]
         return f"{self.value(split)} {operator} {self.dialect.threshold(split.column, threshold)}"
 
-    def is_among(self, split: Split, names: Sequence[str]) -> str:
-        cell = self.cells[split.column.name]
-        values = self.dialect.categories(split.column, names)
+    def is_among(self, column: Column, names: Sequence[str]) -> str:
+        cell, values = self.cells[column.name], self.dialect.categories(column, names)
         if len(values) > 1:
             return f"{cell} IN ({', '.join(values)})"
         return f"{cell} = {values[0]}" if values else "FALSE"

@@ -11,7 +11,8 @@ from dtengine.export.code.branches import InnerNode, Nodes, groups_of, scores_of
 from dtengine.export.sql.cases import SHARED, STOP, sum_of
 from dtengine.export.sql.dialects import batches
 from dtengine.export.sql.lookup import Lookup
-from dtengine.model.nodes import ObliqueSplit, Split, columns_of
+from dtengine.model.columns import Column
+from dtengine.model.nodes import ObliqueSplit, columns_of
 
 FAN_OUT = 16  # of the search for a node's test
 SAFE_TO_SUM = 1e100  # terms of larger values might be infinite, and cancel
@@ -28,11 +29,8 @@ class FractionalRows:
         self._of_table, self._of_part = lookup.of_table, lookup.of_row
         self._dialect, self._prefix, self._values = lookup.dialect, lookup.prefix, lookup.values
 
-    def tables(self) -> dict[str, str]:
-        """The last holds the scores. One tree needs them only for the rows that it may share."""
-        prefix, rows = self._prefix, self._lookup.distinct_rows()
-        if len(self._nodes.by_root) == 1:
-            rows += f"\n  WHERE {self._may_be_shared()}"
+    def tables(self, rows: str) -> dict[str, str]:
+        """The last holds the scores of the distinct rows that the query `rows` selects."""
         tables = {"edges": self._edges(), "answers": self._answers(), "rows": rows, **self._parts()}
         added = [f"a.s{index}" for index in range(self._nodes.estimates.shape[1])]
         if terms := [
@@ -42,30 +40,24 @@ class FractionalRows:
             added = [f"({sum_of([*added, *terms])})"]
         sums = ", ".join(f"SUM(p.weight * {each}) AS s{index}" for index, each in enumerate(added))
         tables["totals"] = (
-            f"SELECT {self._values}, {sums}\n  FROM {prefix}{list(tables)[-1]} AS p\n"
-            f"  JOIN {prefix}answers AS a ON a.node = p.node\n  GROUP BY {self._values}"
+            f"SELECT {self._values}, {sums}\n  FROM {self._prefix}{list(tables)[-1]} AS p\n"
+            f"  JOIN {self._prefix}answers AS a ON a.node = p.node\n  GROUP BY {self._values}"
         )
         return tables
 
-    def _may_be_shared(self) -> str:
-        examples: dict[str, Split] = {}
-        always_listed: dict[str, set[str]] = {}
+    def may_be_shared(self) -> str:
+        always_listed: dict[Column, set[str]] = {}
         tests: dict[str, None] = {}
         for split in (node.splits[0] for node in self._inner.values()):
-            if split.column.categories:
-                name, listed = split.column.name, set().union(*groups_of(split))
-                examples[name] = split
-                always_listed[name] = always_listed.get(name, listed) & listed
-            elif isinstance(split, ObliqueSplit):  # one test a column, however many sums there are
+            if not isinstance(split, ObliqueSplit):
+                listed = set().union(*groups_of(split))
+                always_listed[split.column] = always_listed.get(split.column, listed) & listed
+            else:  # one test a column, however many sums there are
                 for column in columns_of(split):
                     cell = self._of_table.cells[column.name]
                     tests[f"(ABS({cell}) < {self._dialect.number(SAFE_TO_SUM)}) IS NOT TRUE"] = None
-            else:
-                tests[f"{self._of_table.value(split)} IS NULL"] = None
-        for name, split in examples.items():
-            is_listed = self._of_table.is_among(split, sorted(always_listed[name]))
-            tests[f"({is_listed}) IS NOT TRUE"] = None
-        return "\n    OR ".join(tests)
+        gaps = (self._of_table.is_gap(c, sorted(listed)) for c, listed in always_listed.items())
+        return "\n    OR ".join([*gaps, *tests])
 
     def _constants(self, whole: list[str], real: list[str], rows: Iterable[Sequence[float]]) -> str:
         dialect, names = self._dialect, [*whole, *real]

@@ -35,7 +35,7 @@ def to_sql(
         [model] = model.members
     nodes = Nodes(model)
     lookup = Lookup(DIALECTS[dialect], parts, nodes.columns, column, model.target)
-    if not nodes.columns:
+    if not nodes.columns or (isinstance(model, RuleSet) and not model.rules):
         [answer] = model.predict(np.full((1, len(model.columns)), np.nan)).tolist()
         return lookup.select(lookup.literal(answer))
     if isinstance(model, RuleSet):
@@ -44,7 +44,7 @@ def to_sql(
         return _tree_query(model, nodes, lookup)
     if model.link == "vote":
         remark = "Each row goes down every tree, in parts if a missing value shares it out."
-        return lookup.query(remark, FractionalRows(nodes, lookup).tables())
+        return lookup.query(remark, FractionalRows(nodes, lookup).tables(lookup.distinct_rows()))
     return votes.boosting_query(model, nodes, lookup)
 
 
@@ -63,4 +63,6 @@ def _tree_query(tree: Tree, nodes: Nodes, lookup: Lookup) -> str:
         "The WITH clause answers for rows that a missing value shares among branches.\n"
         "-- The tree itself is the CASE in the last SELECT."
     )
-    return lookup.query(remark, FractionalRows(nodes, lookup).tables(), whole_rows)
+    fractional = FractionalRows(nodes, lookup)
+    rows = f"{lookup.distinct_rows()}\n  WHERE {fractional.may_be_shared()}"
+    return lookup.query(remark, fractional.tables(rows), whole_rows)

@@ -4,27 +4,50 @@ import numpy as np
 
 from dtengine.export.code.branches import Nodes, scores_of
 from dtengine.export.sql.cases import Cases, sum_of
+from dtengine.export.sql.fractional import FractionalRows
 from dtengine.export.sql.lookup import Lookup
 from dtengine.model.ensemble import Ensemble
-from dtengine.model.rule_set import RuleSet
+from dtengine.model.nodes import columns_of
+from dtengine.model.rule_set import Rule, RuleSet
 from dtengine.model.targets import CLASS_TIE, Classes
 
 LEAST_EXPONENT = -300  # PostgreSQL raises an error where others underflow to 0
 
 
 def rules_query(rule_set: RuleSet, nodes: Nodes, lookup: Lookup) -> str:
-    target, number, met = rule_set.target, lookup.dialect.number, {}
-    for index, tests in enumerate(nodes.premises, 1):
-        premise = " AND ".join(lookup.of_row.takes(node, [branch]) for node, branch in tests)
-        met[f"r{index}"] = f"CASE WHEN {premise} THEN 1 ELSE 0 END"
-    votes = [rule_set.default, *(rule.vote(target.width) for rule in rule_set.rules)]
+    cases, number, tree = lookup.of_row, lookup.dialect.number, rule_set.tree
+    flags = {column: f"g{index}" for index, column in enumerate(rule_set.columns_asked)}
+    gaps = {flag: cases.is_gap(column, column.categories) for column, flag in flags.items()}
+
+    def meets(rule: Rule, gaps_pass: bool = False) -> str:
+        tests = []
+        for child in rule.conditions:
+            node = nodes.inner[tree.parent[child]]
+            excuses = [flags[column] for column in columns_of(node.splits[0]) if gaps_pass]
+            tests.append(" OR ".join([cases.takes(node, [tree.branch[child]]), *excuses]))
+        return f"CASE WHEN ({') AND ('.join(tests)}) THEN 1 ELSE 0 END"
+
+    met = {f"r{index}": meets(rule) for index, rule in enumerate(rule_set.rules, 1)}
+    votes = [rule_set.default, *(rule.vote(tree.target.width) for rule in rule_set.rules)]
     n_met, means = sum_of(list(met)), {}
-    for label, (default, *given) in enumerate(scores_of(target, np.array(votes)).T.tolist()):
+    for label, (default, *given) in enumerate(scores_of(tree.target, np.array(votes)).T.tolist()):
         total = sum_of([f"{rule} * {number(vote)}" for rule, vote in zip(met, given, strict=True)])
         means[f"s{label}"] = f"COALESCE(({total}) / NULLIF({n_met}, 0), {number(default)})"
-    tables = {"rows": lookup.distinct_rows(), "met": lookup.with_columns("rows", met)}
-    remark = "r1, r2, … say which rules a row meets, and s0, s1, … are their mean vote."
-    return lookup.query(remark, tables | {"votes": lookup.with_columns("met", means)})
+    met["possible"] = sum_of([meets(rule, gaps_pass=True) for rule in rule_set.rules], "\n    + ")
+    undecided = f"possible > 0 AND {n_met} = 0"
+    tables = {"distinct": lookup.distinct_rows(), "gaps": lookup.with_columns("distinct", gaps)}
+    tables["met"] = lookup.with_columns("gaps", met)
+    rows = f"{lookup.with_columns('met', {})} WHERE {undecided}"
+    tables |= FractionalRows(nodes, lookup).tables(rows)
+    tables["votes"] = (
+        f"{lookup.with_columns('met', means)} WHERE NOT ({undecided})\n"
+        f"  UNION ALL SELECT * FROM {lookup.prefix}totals"
+    )
+    remark = (
+        "r1, r2, … say which rules a row meets, and s0, s1, … are their mean vote.\n"
+        "-- A row that meets none, but might if its gaps were filled, goes down the tree in parts."
+    )
+    return lookup.query(remark, tables)
 
 
 def boosting_query(ensemble: Ensemble, nodes: Nodes, lookup: Lookup) -> str:
