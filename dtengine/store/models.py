@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -54,7 +54,7 @@ def read_model(record: ModelRecord, columns: tuple[Column, ...], target: Target)
     may_have_lines = kind == "tree" and not is_classes
     require(record.lines is None or may_have_lines, _("only a regression tree can have 'lines'"))
     if kind in ("sum", "logistic", "softmax"):
-        return _read_sum(record, columns, target, kind)
+        return _read_sum(record, columns, target)
     trees = tuple(read_tree(tree, columns, target) for tree in record.trees)
     if kind == "vote":
         return Ensemble(columns, target, trees, kind)
@@ -64,9 +64,8 @@ def read_model(record: ModelRecord, columns: tuple[Column, ...], target: Target)
     return _read_lines(record.lines, trees[0]) if record.lines else trees[0]
 
 
-def _read_sum(
-    record: ModelRecord, columns: tuple[Column, ...], target: Target, link: Link
-) -> Ensemble:
+def _read_sum(record: ModelRecord, columns: tuple[Column, ...], target: Target) -> Ensemble:
+    link = cast(Link, record.kind)
     require(link != "logistic" or target.width == 2, _("the kind of model suits another target"))
     width = target.width if link == "softmax" else 1
     require_length(width, record, "base", "names")

@@ -17,6 +17,7 @@ from dtengine.runtime.language import _
 from dtengine.store.schema import KINDS, MOST_SIDES, ConditionsRecord, NodesRecord, TreeRecord
 from dtengine.store.values import read_value, require, require_length, store_value
 
+AS_IS = "parent", "share", "size", "is_edited"  # the fields of nodes that need no conversion
 # The years 1 to 9999 in microseconds, which are those that Python can print.
 FIRST_MOMENT, END_OF_MOMENTS = -62_135_596_800e6, 253_402_300_800e6
 
@@ -26,22 +27,18 @@ def store_tree(tree: Tree) -> TreeRecord:
     used, n_conditions = _conditions_in_use(tree)
     nodes = NodesRecord(
         id=tree.ids.tolist(),
-        parent=tree.parent.tolist(),
         branch=[0, *tree.branch[1:].tolist()],
         n_conditions=n_conditions.tolist(),
-        share=tree.share.tolist(),
         stats=tree.stats.ravel().tolist(),
-        size=tree.size.tolist(),
         gain=np.where(tree.is_leaf, 0.0, tree.gain).tolist(),
-        is_edited=tree.is_edited.tolist(),
+        **{name: getattr(tree, name).tolist() for name in AS_IS},
     )
     return TreeRecord(bool(tree.blends), nodes, _store_conditions(tree.conditions, used))
 
 
 def read_tree(record: TreeRecord, columns: tuple[Column, ...], target: Target) -> Tree:
     nodes, count = record.nodes, len(record.nodes.id)
-    as_stored = ("parent", "branch", "share", "size", "gain", "is_edited")
-    require_length(count, nodes, "n_conditions", *as_stored)
+    require_length(count, nodes, "n_conditions", "branch", "gain", *AS_IS)
     require_length(count * target.width, nodes, "stats")
     require(len(set(nodes.id)) == count, _("two nodes share an id"))
     n_conditions = np.array(nodes.n_conditions)
@@ -55,7 +52,7 @@ def read_tree(record: TreeRecord, columns: tuple[Column, ...], target: Target) -
         ids=np.array(nodes.id),
         stats=np.reshape(nodes.stats, (count, -1)),
         condition=np.where(n_conditions > 0, offsets(n_conditions)[:-1], NONE),
-        **{name: getattr(nodes, name) for name in as_stored},
+        **{name: getattr(nodes, name) for name in ("branch", "gain", *AS_IS)},
     )
     _check_shape(tree)
     _check_statistics(tree)

@@ -52,13 +52,9 @@ def store_value(value: Any) -> Any:
         if isinstance(value, kind):
             shown = pd.Timedelta(value) if tag == "timedelta" else value
             return {tag: value.hex() if isinstance(value, bytes) else str(shown)}
-    raise DataError(
-        _(
-            "A model file cannot hold {value}, of type {type}. Use text, numbers or dates.",
-            value=repr(value),
-            type=type(value).__name__,
-        )
-    )
+    told = {"value": repr(value), "type": type(value).__name__}
+    why = _("A model file cannot hold {value}, of type {type}. Use text, numbers or dates.", **told)
+    raise DataError(why)
 
 
 def read_value(stored: Any) -> Any:

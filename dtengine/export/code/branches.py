@@ -76,13 +76,10 @@ def threshold_of(split: ThresholdSplit) -> tuple[Any, str]:
 def groups_of(split: Split) -> list[tuple[str, ...]]:
     """The categories on each branch; nothing for a threshold on numbers or dates."""
     categories = split.column.categories
-    if isinstance(split, MultiwaySplit):
-        return [(name,) for name in categories]
     if isinstance(split, SubsetSplit):
         return list(split.groups)
-    if not categories:
-        return []
-    assert isinstance(split, ThresholdSplit)
+    if isinstance(split, MultiwaySplit) or not categories:
+        return [(name,) for name in categories]
     n_low = int(split.threshold) + 1
     groups = [categories[:n_low], categories[n_low:]]
     return groups[::-1] if split.low_branch else groups

@@ -92,7 +92,6 @@ def _test(node: InnerNode, split: Split) -> tuple[Any, ...]:
         return column.name, "in", children
     assert isinstance(split, ThresholdSplit)
     threshold, operator = threshold_of(split)
-    tested: Any = column.name
-    if isinstance(split, ObliqueSplit):
-        tested = [(summed.name, coefficient) for summed, coefficient in split.terms]
+    terms = split.terms if isinstance(split, ObliqueSplit) else ()
+    tested = [(summed.name, coefficient) for summed, coefficient in terms] or column.name
     return tested, operator, threshold, child(split.low_branch), child(1 - split.low_branch)

@@ -55,10 +55,8 @@ class Dialect:
         return text if "e" in text else text + self.exponent
 
     def literal(self, value: Any) -> str:
-        if isinstance(value, bool):
+        if isinstance(value, int):  # booleans too
             return str(value).upper()
-        if isinstance(value, int):
-            return str(value)
         return self.number(value) if isinstance(value, float) else self.text(value)
 
     def largest(self, values: Sequence[str]) -> str:

@@ -54,7 +54,6 @@ class Lookup:
         dialect, prefix = self.dialect, self.prefix
         tables = {**tables, "decided": self._decision(prefix + list(tables)[-1])}
         body = ",\n".join(f"{prefix}{name} AS (\n  {query}\n)" for name, query in tables.items())
-        is_recursive = "parts" in tables
         answer = f"COALESCE(b.answer, {otherwise})" if otherwise else "b.answer"
         kept, rows, order = "t.*", self.source, ""
         if dialect.restores_order:
@@ -65,7 +64,7 @@ class Lookup:
             for name, key in self._keys.items()
         )
         return (
-            f"{dialect.preface}-- {remark}\nWITH {'RECURSIVE ' * is_recursive}{body}\n"
+            f"{dialect.preface}-- {remark}\nWITH {'RECURSIVE ' * ('parts' in tables)}{body}\n"
             f"SELECT\n  {answer} AS {self._name},\n  {kept}\n"
             f"FROM {rows} AS t\nLEFT JOIN {prefix}decided AS b\n  ON {same}\n{order}"
         )

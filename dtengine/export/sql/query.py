@@ -10,7 +10,6 @@ from dtengine.export.sql.cases import sum_of
 from dtengine.export.sql.dialects import DIALECTS
 from dtengine.export.sql.fractional import FractionalRows
 from dtengine.export.sql.lookup import Lookup
-from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.tree import Tree
@@ -31,8 +30,6 @@ def to_sql(
     parts = [table] if isinstance(table, str) else list(table)
     if not (parts and all(parts) and column):
         raise DataError(_("The SQL needs a name for the table and one for the prediction."))
-    if isinstance(model, Ensemble) and model.link == "vote" and len(model.members) == 1:
-        [model] = model.members
     nodes = Nodes(model)
     lookup = Lookup(DIALECTS[dialect], parts, nodes.columns, column, model.target)
     if not nodes.columns or (isinstance(model, RuleSet) and not model.rules):
