@@ -1,44 +1,61 @@
 """The dtengine dashboard, from top to bottom."""
 
-from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 
-from dtengine.ui.shell import links, opened_model, page
-from dtengine.ui.shell.pipeline import fit_and_report
-from dtengine.ui.sidebar.source import choose_source, show_title
-from dtengine.ui.tabs import compare as compare_tab
-from dtengine.ui.tabs import data as data_tab
-from dtengine.ui.tabs import evaluate as evaluate_tab
-from dtengine.ui.tabs import export as export_tab
-from dtengine.ui.tabs import predict as predict_tab
-from dtengine.ui.tabs import pruning as pruning_tab
-from dtengine.ui.tabs import tree as tree_tab
+from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import _
+from dtengine.study.setup import Setup
+from dtengine.ui.shell import doubts, headline, opened_model, page
+from dtengine.ui.shell.workspace import Workspace
+from dtengine.ui.sidebar import algorithm, problem, pruning, source
+from dtengine.ui.tabs import compare, data, evaluate, export, predict, pruning_path, tree
 
-page.set_up()
-with st.container():
-    links.open_from_address()
-with st.sidebar:
-    source = choose_source()
 
-tabs: dict[str, Callable[[], None]] = {}
-with st.container(), page.telling_problems():
-    show_title(source)
-    if source.is_model:
-        tabs = opened_model.open_tabs(source)
+def show_table(shown: page.Page) -> None:
+    store, reading = shown.store, page.read(shown.store)
+    table, setup, space = reading.table, None, None
+    if table:
+        typed = dict(store.state.reading.kinds)
+        setup = Setup(table.frame, store.state.choices, reading.memo, typed)
+        shown.target = setup.target
+        with st.sidebar:
+            source.show_sheets(store, table)
+            problem.show(store, setup)
+            algorithm.show(store, setup)
+    with status, page.telling_problems():
+        if reading.problem or not (table and setup):
+            raise DataError(reading.problem)
+        doubts.ask(table.questions, store.correct, "answer")
+        if not table.questions:
+            space = Workspace.of(store, reading, setup)
+            headline.show(space)
+    if setup:
+        with st.sidebar:
+            pruning.show(store, setup, space.fit if space else None)
+
+    tabs = {"data": (_("Data"), partial(data.show, store, reading, setup))}
+    if space:
+        tabs = {
+            "tree": (_("Tree"), partial(tree.show, space)),
+            "compare": (_("Compare"), partial(compare.show, space)),
+            "pruning": (_("Pruning"), partial(pruning_path.show, space)),
+            "evaluate": (_("Evaluate"), partial(evaluate.show, space)),
+            "predict": (_("Predict"), partial(predict.show, space)),
+            **tabs,
+            "export": (_("Export"), partial(export.show, space)),
+        }
+    page.show_tabs(store, tabs, first=partial(doubts.warn, store, table))
+
+
+with page.opened() as shown:
+    with st.sidebar:
+        source.show(shown.store)
+    page.show_title(shown.store.source)
+    status = st.container(key="status")
+    if shown.store.source.is_model:
+        with page.telling_problems():
+            page.show_tabs(shown.store, opened_model.open_tabs(shown.store, status))
     else:
-        tabs = {"Data": partial(data_tab.show, source)}  # stays if the table cannot be used
-        if space := fit_and_report(source, st.sidebar):
-            tabs = {
-                "Tree": partial(tree_tab.show, space),
-                "Compare": partial(compare_tab.show, space),
-                "Pruning": partial(pruning_tab.show, space),
-                "Evaluate": partial(evaluate_tab.show, space),
-                "Predict": partial(predict_tab.show, space.fit.model, source.choices),
-                **tabs,
-                "Export": partial(export_tab.show, source, space),
-            }
-
-page.show_tabs(tabs)
-links.update_address(source)
+        show_table(shown)

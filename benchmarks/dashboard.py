@@ -25,7 +25,7 @@ STOPWATCH = """(read) => {
         check();
     });
 }"""
-PICTURE = """const parts = [...document.querySelectorAll('.st-key-tree *')];
+PICTURE = """const parts = [...document.querySelectorAll('[class*=st-key-tree-] *')];
     return parts.find((part) => part.shadowRoot).shadowRoot.querySelector('.sheet').textContent;"""
 HEADING = "return document.querySelector('.dt-heading').textContent;"
 

@@ -29,4 +29,4 @@ if __name__ == "__main__":
         app.select("Or try an example", "西瓜数据集 2.0")
         app.press("C4.5")
         app.click_text("Worked arithmetic")
-        save(app, "arithmetic", app.page.locator(".st-key-fold_arithmetic"))
+        save(app, "arithmetic", app.page.locator("[class*=st-key-section_arithmetic]"))

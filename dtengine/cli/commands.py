@@ -5,30 +5,26 @@ import threading
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
 
+from dtengine.cli import options
 from dtengine.estimators import from_fit
 from dtengine.estimators.saving import load_model
-from dtengine.explain.answers import Answers, headline_measure, recall_of
-from dtengine.explain.reasons import why_leaf
+from dtengine.explain.answers import Answers, recall_of
 from dtengine.export.scored import read_for_model, scored_table
 from dtengine.export.spreadsheet import to_csv
 from dtengine.export.text.indented import export_text
 from dtengine.learn.presets import PRESETS, USUAL_ALGORITHM
-from dtengine.model.models import size_text
-from dtengine.model.nodes import Node
-from dtengine.model.tree import Tree
-from dtengine.model.wording import listing, plural
+from dtengine.model.wording import listing
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.files import write_atomically
+from dtengine.runtime.language import N_, _, ngettext
+from dtengine.runtime.memo import Memo
 from dtengine.runtime.progress import Progress, part
-from dtengine.study.advice import Advice
-from dtengine.study.plan import Holdout, Problem
-from dtengine.study.study import Study
+from dtengine.study.choices import Choices
+from dtengine.study.setup import Setup
 from dtengine.tables import ReadOptions, Table, limits, parse_table, roles
 from dtengine.tables.examples import EXAMPLES, example_path
 from dtengine.tables.model import quote
@@ -38,48 +34,47 @@ SECONDS_BETWEEN_REPORTS = 2.0
 
 def fit(arguments: Namespace) -> None:
     _check_destination(arguments.save, arguments.file)
-    with _reporting("Reading"):
+    with _reporting(_("Reading…")):
         table = parse_table(_read(arguments.file), arguments.file, _read_options(arguments))
     _report_reading(table)
-    frame, problem, advice = _pose(table.frame, arguments)
-    algorithm = arguments.algorithm or USUAL_ALGORITHM
-    preset = PRESETS[algorithm]
-    if problem.task not in preset.tasks:
-        raise _unsuited(algorithm, problem, frame[problem.target])
-    recipe = advice.recipe(preset)
-    if arguments.max_depth is not None:
-        depth = replace(recipe.pruning.limits, max_depth=arguments.max_depth)
-        recipe = replace(recipe, pruning=replace(recipe.pruning, limits=depth))
-    with _reporting("Fitting") as progress:
-        study = Study(frame, problem, Holdout(advice.scoring, seed=arguments.seed))
-        fitted = study.fit(recipe, part(progress, 0, 0.9))
-        answers = study.answers(fitted, progress=part(progress, 0.9, 1))
+    setup = _pose(table.frame, arguments)
+    with _reporting(_("Fitting…")) as progress:
+        study = setup.study()
+        fitted = study.fit(setup.recipe(), part(progress, 0, 0.9))
+        bases = study.bases(fitted)[: 1 + study.holdout.also_folds]
+        scored = [study.answers(fitted, basis, part(progress, 0.9, 1)) for basis in bases]
     if arguments.save:
-        from_fit(algorithm, fitted, problem).save(arguments.save)
-    model, size = fitted.model, size_text(fitted.model)
-    if isinstance(model, Tree):
-        size += f", depth {model.depth}"
-        if len(model) == 1:
-            root = Node(model)
-            why = why_leaf(root, study.search(fitted, root), fitted.trainer, recipe.pruning)
-            _tell(f"The tree is a single leaf. {why}")
-    print(export_text(model, most_trees=1))
+        from_fit(setup.algorithm, fitted, setup.problem, setup.holdout).save(arguments.save)
+
+    for note in filter(None, [*study.row_notes(fitted), study.why_single_leaf(fitted)]):
+        _tell(note)
+    print(export_text(fitted.model, most_trees=1))
+    line = N_("{algorithm} for {target}: {size}, grown on {rows}")
+    if fitted.is_one_tree:
+        line = N_("{algorithm} tree for {target}: {size}, depth {depth}, grown on {rows}")
     print(
-        f"{preset.title}{' tree' * isinstance(model, Tree)} for {problem.target}: {size}, "
-        f"grown on {plural(len(fitted.training_rows), 'row')}"
+        _(
+            line,
+            algorithm=_(PRESETS[setup.algorithm].title),
+            target=setup.target,
+            size=fitted.model.size_text,
+            depth=fitted.tree.depth,
+            rows=ngettext("{n} row", "{n} rows", len(fitted.training_rows)),
+        )
     )
-    print(*_scores(answers, advice), sep="\n")
+    for answers in scored:
+        print(*_scores(answers, setup), sep="\n")
 
 
 def predict(arguments: Namespace) -> None:
     _check_destination(arguments.output, arguments.file, arguments.model)
-    with _reporting("Reading"):
+    with _reporting(_("Reading…")):
         model = load_model(arguments.model).model_
         upload = read_for_model(
             model, _read(arguments.file), arguments.file, _read_options(arguments)
         )
     _report_reading(upload.table)
-    with _reporting("Predicting") as progress:
+    with _reporting(_("Predicting…")) as progress:
         scored = scored_table(model, upload, progress)
         data = to_csv(scored, guard=not arguments.raw, mark=bool(arguments.output))
     if arguments.output:
@@ -88,57 +83,73 @@ def predict(arguments: Namespace) -> None:
         sys.stdout.buffer.write(data)
 
 
-def _pose(frame: pd.DataFrame, arguments: Namespace) -> tuple[pd.DataFrame, Problem, Advice]:
-    """The problem that the dashboard would start with, changed by the arguments."""
-    target = arguments.target or roles.suggest_target(frame)
-    for name in [target, *arguments.use, *arguments.ignore]:
+def _pose(frame: pd.DataFrame, arguments: Namespace) -> Setup:
+    """What the dashboard would start with, changed by the arguments."""
+    for name in filter(None, [arguments.target, *arguments.use, *arguments.ignore]):
         if name not in frame:
             names = listing([*map(quote, frame.columns)], 20)
-            raise DataError(f"There is no column {quote(name)}. The table has {names}.")
-    roles.check_target(frame[target])
-    task = arguments.task or roles.suggest_task(frame[target])
-    advice = Advice.of(frame[target], task)
-
-    offered = [name for name in frame if name != target and name not in arguments.ignore]
-    reasons = roles.reasons_to_leave_out(frame[offered])
-    off = {name: why for name, why in reasons.items() if name not in arguments.use}
-    columns = tuple(name for name in offered if name not in off)
-    switched_off = listing([f"{name} ({why})" for name, why in off.items()], 10)
-    if not columns:
-        remedy = f"Switch one on with --use: {switched_off}" if off else "Check --separator"
-        raise DataError(f"There is no column to split on. {remedy}.")
-    if off:
-        _tell(f"Switched off, unless named by --use: {switched_off}.")
-    problem = Problem(target, task, columns, balanced=advice.rare_class is not None)
-    for note in advice.notes(len(frame), problem.balanced):
-        _tell(note)
-    ids = [name for name in columns if name in reasons and roles.is_numbered_id(frame[name])]
-    return frame.astype(dict.fromkeys(ids, "category")), problem, advice
-
-
-def _unsuited(algorithm: str, problem: Problem, target: pd.Series) -> DataError:
-    *others, last = (name for name, each in PRESETS.items() if problem.task in each.tasks)
-    [task] = PRESETS[algorithm].tasks
-    does, found = "classes", "a quantity"
-    if task == "regression":
-        does, found = found, does
-    could_switch = task == "classification" or is_numeric_dtype(target)
-    return DataError(
-        f"'{algorithm}' predicts {does}, but {quote(problem.target)} is taken as {found}. "
-        f"Use --algorithm {', '.join(others)} or {last}{f', or --task {task}' * could_switch}."
+            raise DataError(
+                _(
+                    "There is no column {name}. The table has {names}.",
+                    name=quote(name),
+                    names=names,
+                )
+            )
+    choices, memo = (
+        Choices(arguments.target, algorithm=arguments.algorithm or USUAL_ALGORITHM),
+        Memo(),
     )
+    choices = choices.switch_columns(arguments.use, True).switch_columns(arguments.ignore, False)
+    choices = choices.but_about(Setup(frame, choices, memo).target, task=arguments.task)
+    setup = Setup(frame, options.with_settings(Setup(frame, choices, memo), arguments), memo)
+    setup.check()
+    if arguments.task not in (None, setup.task):
+        raise DataError(
+            _("For regression, {target} should hold numbers.", target=quote(setup.target))
+        )
+    if setup.algorithm != choices.algorithm:
+        raise DataError(_unsuited(choices.algorithm, setup))
+    options.check_used(setup, arguments)
+    off = listing(setup.switched_off, 10)
+    if not setup.problem.columns:
+        remedy = _("Switch one on with --use: {columns}.", columns=off) if off else ""
+        raise DataError(f"{_('There is no column to split on.')} {remedy}".strip())
+    if off:
+        _tell(_("Switched off, unless named by --use: {columns}.", columns=off))
+    for note in setup.advice.notes(setup.problem.balanced):
+        _tell(note)
+    return setup
 
 
-def _scores(answers: Answers, advice: Advice) -> list[str]:
-    measure = headline_measure(advice.task, advice.rare_class is not None)
-    basis, baseline = answers.basis.capitalize(), measure.of(answers.without_model())
+def _unsuited(algorithm: str, setup: Setup) -> str:
+    [task] = PRESETS[algorithm].tasks
+    fault = N_("'{algorithm}' predicts classes, but {target} is taken as a quantity.")
+    if task == "regression":
+        fault = N_("'{algorithm}' predicts a quantity, but {target} is taken as classes.")
+    remedy = N_("Use --algorithm {others} or {last}.")
+    if roles.is_quantity(setup.frame[setup.target]):
+        remedy = N_("Use --algorithm {others} or {last}, or --task {task}.")
+    *others, last = setup.algorithms
+    fault = _(fault, algorithm=algorithm, target=quote(setup.target))
+    return f"{fault} {_(remedy, others=listing(others), last=last, task=task)}"
+
+
+def _scores(answers: Answers, setup: Setup) -> list[str]:
+    measure, rare = setup.measure, setup.advice.rare_class
     lines = [
-        f"{basis} {measure.name}: {measure.summary(answers)} on {plural(len(answers.rows), 'row')} "
-        f"(baseline {measure.text(baseline)})"
+        ngettext(
+            "{score}: {value} on {n} row (baseline {baseline})",
+            "{score}: {value} on {n} rows (baseline {baseline})",
+            len(answers.rows),
+            score=measure.title(answers.basis),
+            value=measure.summary(answers),
+            baseline=measure.text(measure.of(answers.without_model())),
+        )
     ]
-    if advice.rare_class and (rare := advice.rare_class[0]) in answers.classes:
-        recall = recall_of(answers.classes.index(rare))
-        lines.append(f"{basis} recall of {rare}: {recall.text(recall.of(answers))}")
+    if rare and rare[0] in answers.classes:
+        recall = recall_of(answers.classes.index(rare[0]))
+        score, value = recall.title(answers.basis), recall.text(recall.of(answers))
+        lines.append(_("{score} of {name}: {value}", score=score, name=rare[0], value=value))
     return lines
 
 
@@ -158,9 +169,13 @@ def _check_destination(destination: str | None, *sources: str) -> None:
         return
     path = Path(destination).expanduser().resolve()
     if path.is_dir() or not path.parent.is_dir():
-        raise DataError(f"Cannot write {destination}: give a file name in a folder that exists.")
+        raise DataError(
+            _("Cannot write {file}: give a file name in a folder that exists.", file=destination)
+        )
     if any(path == Path(source).expanduser().resolve() for source in sources):
-        raise DataError(f"Writing {destination} would destroy the input. Choose another name.")
+        raise DataError(
+            _("Writing {file} would destroy the input. Choose another name.", file=destination)
+        )
 
 
 def _read_options(arguments: Namespace) -> ReadOptions:
@@ -183,10 +198,12 @@ def _report_reading(table: Table) -> None:
 
     for question in table.questions:
         ways = (f"{flag(question.option, value)} ({label})" for label, value in question.choices)
-        raise DataError(f"{question.text} Pass {' or '.join(ways)}.")
+        raise DataError(
+            _("{question} Pass one of: {ways}.", question=question.text, ways="; ".join(ways))
+        )
     for note in table.notes:
         if note.warning:
-            _tell(f"Warning: {note.text}")
+            _tell(_("Warning: {doubt}", doubt=note.text))
 
 
 def _tell(text: str) -> None:
@@ -203,7 +220,7 @@ def _reporting(doing: str) -> Iterator[Progress]:
 
     def report() -> None:
         while not is_over.wait(SECONDS_BETWEEN_REPORTS):
-            _tell(f"{doing}… {shares[0]:.0%}" if shares[0] else f"{doing}…")
+            _tell(f"{doing} {shares[0]:.0%}" if shares[0] else doing)
 
     reporter = threading.Thread(target=report, daemon=True)
     reporter.start()

@@ -1,6 +1,6 @@
 """The `dtengine` command. docs/command-line.md is its manual.
 
-Only the standard library is imported until the arguments are understood, so `--help` is quick.
+Only `fit` needs the engine to understand its arguments, so `dtengine --help` is quick.
 """
 
 import argparse
@@ -13,19 +13,20 @@ from pathlib import Path
 from typing import NoReturn
 
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import _
 
 INTERRUPTED, BROKEN_PIPE = 130, 141
-# The names of PRESETS, which is slow to import.
-ALGORITHMS = ("id3", "c45", "cart", "oblique", "linear", "rules", "boosted", "gradient")
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"dtengine: error: {message} (see {self.prog} --help)\n")
+        _fail(_("{problem} (see {command} --help)", problem=message, command=self.prog))
+        self.exit(2)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
+    argv = sys.argv[1:] if argv is None else argv
+    arguments = _parser(has_settings="fit" in argv[:1]).parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows has no ≤ otherwise
     try:
@@ -48,7 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             f"{problem.filename}: {problem.strerror}" if problem.filename else str(problem)
         )
     except MemoryError:
-        return _fail("Out of memory. Use a sample of the rows, or fewer columns.")
+        return _fail(_("Out of memory. Use a sample of the rows, or fewer columns."))
     return 0
 
 
@@ -66,43 +67,48 @@ def serve(port: int | None, no_browser: bool) -> NoReturn:
 
 
 def _fail(message: str) -> int:
-    print("dtengine: error:", " ".join(message.splitlines()), file=sys.stderr)
+    print(_("dtengine: error: {problem}", problem=" ".join(message.splitlines())), file=sys.stderr)
     return 1
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="dtengine", description="ID3, C4.5 and CART decision trees.")
+def _parser(has_settings: bool) -> argparse.ArgumentParser:
+    parser = _Parser(prog="dtengine", description=_("ID3, C4.5 and CART decision trees."))
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    app = commands.add_parser("app", help="open the dashboard, on this computer only")
-    app.add_argument("--port", type=_port, help="default: the first free one from 8501")
-    app.add_argument("--no-browser", action="store_true", help="only print the address")
+    app = commands.add_parser("app", help=_("open the dashboard, on this computer only"))
+    app.add_argument("--port", type=_port, help=_("default: the first free one from 8501"))
+    app.add_argument("--no-browser", action="store_true", help=_("only print the address"))
 
-    fit = commands.add_parser("fit", help="learn a model from a table; print it and its score")
-    fit.add_argument("file", metavar="FILE", help="a table, - for standard input, or an example")
-    fit.add_argument("--target", metavar="COLUMN", help="default: the last column that suits")
-    fit.add_argument("--algorithm", choices=ALGORITHMS, help="default: cart")
-    fit.add_argument("--task", choices=("classification", "regression"), help="default: by target")
-    fit.add_argument("--save", metavar="MODEL", help="write the model file here")
-    fit.add_argument("--max-depth", type=_count, metavar="N", help="default: none; gradient: 6")
-    fit.add_argument("--seed", type=_count, default=0, metavar="N", help="for test rows and folds")
-    for name, meaning in ("--use", "switch a column on"), ("--ignore", "switch a column off"):
+    fit = commands.add_parser("fit", help=_("learn a model from a table; print it and its score"))
+    fit.add_argument("file", metavar="FILE", help=_("a table, - for standard input, or an example"))
+    fit.add_argument("--target", metavar="COLUMN", help=_("default: the last column that suits"))
+    fit.add_argument(
+        "--task", choices=("classification", "regression"), help=_("default: by target")
+    )
+    fit.add_argument("--save", metavar="MODEL", help=_("write the model file here"))
+    for name, meaning in ("--use", _("switch a column on")), ("--ignore", _("switch a column off")):
         fit.add_argument(name, action="append", default=[], metavar="COLUMN", help=meaning)
+    if has_settings:
+        from dtengine.cli.options import add_settings
 
-    predict = commands.add_parser("predict", help="add a model's answers to a table, as CSV")
-    predict.add_argument("model", metavar="MODEL", help="a model file")
-    predict.add_argument("file", metavar="FILE", help="a table, or - for standard input")
-    predict.add_argument("--output", metavar="CSV", help="write a file that Excel reads as UTF-8")
-    predict.add_argument("--raw", action="store_true", help="put no ' before cells such as =1+1")
+        add_settings(fit)
+
+    predict = commands.add_parser("predict", help=_("add a model's answers to a table, as CSV"))
+    predict.add_argument("model", metavar="MODEL", help=_("a model file"))
+    predict.add_argument("file", metavar="FILE", help=_("a table, or - for standard input"))
+    predict.add_argument(
+        "--output", metavar="CSV", help=_("write a file that Excel reads as UTF-8")
+    )
+    predict.add_argument("--raw", action="store_true", help=_("put no ' before cells such as =1+1"))
 
     for command in fit, predict:
-        reading = command.add_argument_group("reading the table (worked out unless given)")
+        reading = command.add_argument_group(_("reading the table (worked out unless given)"))
         reading.add_argument("--sheet", metavar="NAME")
         reading.add_argument("--encoding", metavar="NAME")
-        reading.add_argument("--separator", metavar="CHARACTER", help=r"\t for a tab")
-        reading.add_argument("--header-row", type=_count, metavar="N", help="0 for none")
-        reading.add_argument("--decimal", choices=(".", ","), metavar="MARK", help=". or ,")
-        reading.add_argument("--missing", action="append", metavar="TEXT", help="marks a gap")
+        reading.add_argument("--separator", metavar="CHARACTER", help=_(r"\t for a tab"))
+        reading.add_argument("--header-row", type=_count, metavar="N", help=_("0 for none"))
+        reading.add_argument("--decimal", choices=(".", ","), metavar="MARK", help=_(". or ,"))
+        reading.add_argument("--missing", action="append", metavar="TEXT", help=_("marks a gap"))
         reading.add_argument("--day-first", action=argparse.BooleanOptionalAction)
         reading.add_argument("--year-first", action=argparse.BooleanOptionalAction)
     return parser
@@ -110,7 +116,9 @@ def _parser() -> argparse.ArgumentParser:
 
 def _count(text: str, most: int = 2**31 - 1) -> int:
     if not (text.isdecimal() and int(text) <= most):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 to {most}")
+        raise argparse.ArgumentTypeError(
+            _("{given!r} is not a whole number from 0 to {most}", given=text, most=most)
+        )
     return int(text)
 
 

@@ -25,15 +25,22 @@ MOST_IN_MATRIX = 40
 
 
 def pruning_path(
-    path: PruningPath, measure: Measure, score: Callable[[Array], Array], n_leaves: int
+    path: PruningPath,
+    measure: Measure,
+    score: Callable[[Array], Array],
+    n_leaves: int,
+    own_score: float | None = None,
 ) -> go.Figure:
-    """`score` turns a mean loss into `measure`."""
+    """`score` turns a mean loss into `measure`. `own_score` is the current tree's."""
     leaves, chosen = path.n_leaves.tolist(), path.one_se_choice
     never_faded = {"marker": {"opacity": 1}}
 
     def curve(basis: Basis, losses: Array, colour: str) -> dict[str, Any]:
         values = score(losses).tolist()
-        sizes = (ngettext("{n} leaf", "{n} leaves", size) for size in leaves)
+        sizes = (
+            ngettext("If told to keep {n} leaf", "If told to keep {n} leaves", size)
+            for size in leaves
+        )
         scores = (f"{measure.title(basis)} {measure.text(value)}" for value in values)
         trace = scatter("lines+markers", leaves, values, name=_(BASES[basis]))
         trace |= {"line": {"color": colour}, "marker": {"size": 9}, "unselected": never_faded}
@@ -46,12 +53,22 @@ def pruning_path(
     ring = {"symbol": "circle-open", "size": 20, "color": "#d55e00", "line": {"width": 2.5}}
     choice = scatter("markers", [leaves[chosen]], [score(path.loss)[chosen]], marker=ring)
     choice |= {"name": _("1-SE choice"), "unselected": never_faded, "hoverinfo": "skip"}
-    mark = figures.vertical_line(n_leaves) | {"name": _("current tree"), "showlegend": True}
+    mark = figures.vertical_line(n_leaves) | {
+        "name": _("current tree"),
+        "showlegend": own_score is None,
+    }
     largest = max(*leaves, n_leaves)
     scale: dict[str, Any] = {"type": "log", "dtick": "D2"}
     scale = scale if largest > 30 else {"dtick": 1 + largest // 16}
     traces = [band, choice, curve("training", path.training_loss, colours.NEUTRAL)]
     traces.append(curve("cross-validated", path.loss, colours.ACCENT))
+    if own_score is not None:
+        diamond = {"symbol": "diamond", "size": 13, "color": "#d55e00"}
+        own = scatter("markers", [n_leaves], [own_score], marker=diamond, unselected=never_faded)
+        name = f"{measure.title('cross-validated')} {measure.text(own_score)}"
+        traces.append(
+            own | {"name": _("The current tree: {score}", score=name)} | figures.hover([name])
+        )
     xaxis = figures.axis(_("leaves"), minorloglabels="complete", **scale)
     layout = {"xaxis": xaxis, "yaxis": _score_axis(measure), "clickmode": "event+select"}
     return figures.figure(traces, 330, shapes=[mark], showlegend=True, **layout)

@@ -18,11 +18,10 @@ from dtengine.estimators.saving import Saving
 from dtengine.explain.importance import column_importance
 from dtengine.learn.dataset import Dataset, Task
 from dtengine.learn.edits import count_idle
-from dtengine.learn.families.learning import learn
 from dtengine.learn.presets import Preset
 from dtengine.learn.trainer import Trainer, set_aside_validation
 from dtengine.model.columns import encode
-from dtengine.model.models import Model, trees_of
+from dtengine.model.models import Model
 from dtengine.runtime.compiled import Array
 
 
@@ -65,13 +64,15 @@ class Estimator(Exports, Saving, BaseEstimator):
                 raise ValueError("validation must be (X, y) or (X, y, weights).")
             held_out = self._encode_like(data, *validation)
         elif needs_rows:
-            share = parameters.read_share(given, "validation_fraction")
+            share = parameters.VALIDATION_FRACTION.check(given["validation_fraction"])
             data, held_out = set_aside_validation(data, share, seed)
             drawn = held_out.origin
         trainer = Trainer(data, recipe.growth, held_out, seed, recipe.pruning.limits, recipe.edits)
-        self.adopt(learn(trainer, recipe.pruning, recipe.family), inputs.has_names(X), trainer)
+        self.adopt(recipe.family.learn(trainer, recipe.pruning), inputs.has_names(X), trainer)
         self.validation_rows_, self._n_rows = drawn, len(table)
-        if recipe.edits and (n_idle := count_idle(recipe.edits, trainer.grown(), self.max_depth)):
+        if recipe.edits and (
+            n_idle := count_idle(recipe.edits, self.model_.trees[0], self.max_depth)
+        ):
             warnings.warn(
                 f"Edits that made no split: {n_idle}. The tree lacks the path, or the split would "
                 "leave a branch without rows.",
@@ -125,11 +126,11 @@ class Estimator(Exports, Saving, BaseEstimator):
     def get_n_leaves(self) -> int:
         """Of all the model's trees together."""
         check_is_fitted(self)
-        return sum(tree.n_leaves for tree in trees_of(self.model_))
+        return sum(tree.n_leaves for tree in self.model_.trees)
 
     def get_depth(self) -> int:
         check_is_fitted(self)
-        return max(tree.depth for tree in trees_of(self.model_))
+        return max(tree.depth for tree in self.model_.trees)
 
     @property
     def feature_importances_(self) -> Array:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from dtengine.estimators.base import Classifier, Estimator, Regressor
-from dtengine.learn.families.settings import Boosting, GradientBoosting, RuleDrawing
+from dtengine.learn.families.boosting import Boosting
+from dtengine.learn.families.gradient import GradientBoosting
+from dtengine.learn.families.rules import RuleDrawing
 from dtengine.learn.presets import PRESETS
 from dtengine.learn.trainer import Trainer
 from dtengine.model.ensemble import Ensemble

@@ -11,6 +11,7 @@ from dtengine.learn.dataset import Task
 from dtengine.model.columns import Column
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import _
 
 
 def has_names(X: Any) -> bool:
@@ -54,9 +55,9 @@ def as_target(y: Any, n_rows: int, task: Task) -> pd.Series:
         y = column_or_1d(values, warn=True)
     target = pd.Series(y).infer_objects()
     if len(target) != n_rows:
-        raise DataError(f"X has {n_rows} rows but y has {len(target)}.")
+        raise DataError(_("X has {in_x} rows but y has {in_y}.", in_x=n_rows, in_y=len(target)))
     if not n_rows:
-        raise DataError("The table has no rows.")
+        raise DataError(_("The table has no rows."))
     if task == "classification" and target.dtype.kind == "f" and (target.dropna() % 1 != 0).any():
         raise DataError(
             "Unknown label type: continuous. Use CARTRegressor for a quantity, or give the "

@@ -7,8 +7,7 @@ from typing import IO, Any
 
 from sklearn.utils.validation import check_is_fitted
 
-from dtengine.learn.families.settings import Boosting, Family, GradientBoosting, RuleDrawing
-from dtengine.model.targets import Classes, Target
+from dtengine.model.targets import Classes
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.files import write_atomically
 from dtengine.runtime.language import _
@@ -59,11 +58,11 @@ def from_json(data: bytes | str) -> Any:
     saved = decode(data.encode(errors="surrogatepass") if isinstance(data, str) else data, _PUBLIC)
     estimator, target = _PUBLIC[saved.estimator](), saved.model.target
     is_classifier = estimator.task == "classification"
-    require(is_classifier == isinstance(target, Classes), "the target suits another estimator")
-    is_suited = kind_of(saved.model) == kind_learnt_by(estimator.preset.family, target)
-    require(is_suited, "the kind of model suits another estimator")
+    require(is_classifier == isinstance(target, Classes), _("the target suits another estimator"))
+    is_suited = kind_of(saved.model) == estimator.preset.family.stored_kind(target)
+    require(is_suited, _("the kind of model suits another estimator"))
     given, usual = saved.parameters, estimator.get_params()
-    require(given.keys() <= usual.keys(), "it has an unknown parameter")
+    require(given.keys() <= usual.keys(), _("it has an unknown parameter"))
     # An empty dict is stored as an empty sequence is.
     given |= {name: {} for name in given if given[name] == () and usual[name] != ()}
     try:
@@ -73,16 +72,3 @@ def from_json(data: bytes | str) -> Any:
     if is_classifier:
         estimator.classes_ = saved.classes
     return estimator
-
-
-def kind_learnt_by(family: Family | None, target: Target) -> str:
-    match family:
-        case RuleDrawing():
-            return "rules"
-        case Boosting():
-            return "vote"
-        case GradientBoosting() if isinstance(target, Classes):
-            return "logistic" if target.width == 2 else "softmax"
-        case GradientBoosting():
-            return "sum"
-    return "tree"

@@ -1,5 +1,6 @@
 """The grower's own search, run again on one node."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,7 +10,7 @@ import pandas as pd
 from dtengine.explain.measures import BranchTable, ClassTable, MeanTable
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow.candidates import NO_SPLIT
-from dtengine.learn.grow.grower import learned_shares, make_splits, training_rows
+from dtengine.learn.grow.grower import learned_shares, make_splits, training_rows_at
 from dtengine.learn.grow.level import ENTRY, Level, summarise
 from dtengine.learn.grow.oblique import find_combinations
 from dtengine.learn.grow.precut import learn_cuts
@@ -17,8 +18,9 @@ from dtengine.learn.grow.search import J48_TIE, search
 from dtengine.learn.grow.select import AVERAGE_GAIN_SLACK, select
 from dtengine.learn.settings import Growth
 from dtengine.model import routing
-from dtengine.model.conditions import NONE, Conditions
-from dtengine.model.nodes import Split, ThresholdSplit, read_split, sum_of
+from dtengine.model.columns import Column
+from dtengine.model.conditions import NONE
+from dtengine.model.nodes import Node, ObliqueSplit, Split, ThresholdSplit, read_split, sum_of
 from dtengine.model.targets import Classes
 from dtengine.model.tree import Tree
 from dtengine.model.wording import shown_threshold
@@ -39,23 +41,34 @@ class Offer:
     score: float  # what the grower compared
 
 
+def is_same_split(own: Split, found: Split | None) -> bool:
+    """A sum is searched as a column, so its split there is a plain threshold."""
+    return found == (
+        ThresholdSplit(own.column, own.threshold) if isinstance(own, ObliqueSplit) else own
+    )
+
+
 class NodeSearch:
     def __init__(self, tree: Tree, node: int, data: Dataset, growth: Growth) -> None:
-        rows, fractions = tree.rows_at(node, data.cells)
-        is_used = np.isin(rows, training_rows(data, growth), kind="table")
-        if not is_used.any():
+        self.rows, self.fractions = training_rows_at(tree, node, data, growth)
+        if not len(self.rows):
             raise DataError(_("None of these rows reaches node {id}.", id=tree.ids[node]))
         self.data, self.growth, self.n_columns = data, growth, len(data.columns)
-        self.rows, self.fractions = rows[is_used], fractions[is_used]
         self._run()
-        sums = find_combinations(self.level, growth, self.found) if growth.oblique else {}
-        if combination := sums.get(0):
+        if growth.oblique and (terms := self._terms(Node(tree, node).split)):
             # The sum joins the table as a last column, to be explained like any other.
-            summed = [data.columns[index] for index in combination.columns]
-            terms = zip(summed, combination.coefficients, strict=True)
-            cells = np.column_stack([data.cells, combination.values(data.cells, slice(None))])
-            self.data = replace(data, columns=(*data.columns, sum_of([*terms])), cells=cells)
+            sums = sum(data.cells[:, data.columns.index(column)] * k for column, k in terms)
+            cells = np.column_stack([data.cells, sums])
+            self.data = replace(data, columns=(*data.columns, sum_of(terms)), cells=cells)
             self._run()
+
+    def _terms(self, own: Split | None) -> Sequence[tuple[Column, float]]:
+        """Of the node's own sum, or else of the best one, if that beats every column."""
+        if isinstance(own, ObliqueSplit):
+            return own.terms
+        found = find_combinations(self.level, self.growth, self.found).get(0)
+        columns = [self.data.columns[index] for index in found.columns] if found else []
+        return list(zip(columns, found.coefficients if found else (), strict=True))
 
     def _run(self) -> None:
         cuts = learn_cuts(self.data, self.growth)
@@ -81,34 +94,39 @@ class NodeSearch:
     def offers(self) -> list[Offer]:
         return [self._offer(column) for column in range(len(self.data.columns))]
 
-    def offer_for(self, split: Split) -> Offer:
-        """The offer of a split's column, at the split's own threshold if a person chose another."""
-        names = [column.name for column in self.data.columns]
-        offer = self.offers[names.index(split.column.name)]
-        match split, offer.split:
-            case ThresholdSplit(threshold=own), ThresholdSplit(threshold=best) if own != best:
-                return replace(self._offer(offer.column, own), score=np.nan, status="lower")
-        return offer
+    def offer_on(self, name: str, node: Node) -> Offer:
+        """A column's best split, or the node's own if an edit or raising gave it another."""
+        offer, own = self.offers[[c.name for c in self.data.columns].index(name)], node.split
+        if own is None or own.column.name != name or is_same_split(own, offer.split):
+            return offer
+        cells, children = self.data.cells[self.rows], node.children
+        child = np.full(len(cells), routing.UNKNOWN, np.int32)
+        for place, each in enumerate(children):
+            child[node.tree.takes_branch(each.index, cells[:, : self.n_columns])] = place
+        child[np.isnan(cells[:, offer.column])] = routing.UNKNOWN  # whatever a surrogate says
+        table = self._table(child, len(children), is_split=True)
+        return Offer(offer.column, own, [each.branch for each in children], table, "own", np.nan)
 
-    def _offer(self, column: int, threshold: float | None = None) -> Offer:
+    def _offer(self, column: int) -> Offer:
         entries, split, branches = self.level.entries, None, [0]
         is_gap = np.isnan(self.data.cells[self.rows, column])
         child = np.where(is_gap, routing.UNKNOWN, 0).astype(np.int32)
         if self.found.candidates.offers.score[column, 0] != NO_SPLIT:
             routes, conditions = make_splits(self.found.candidates, np.array([column]), self.growth)
-            if threshold is not None:
-                conditions = Conditions.of(*conditions._replace(threshold=np.array([threshold])))
             routing.step(routes, conditions, self.data.cells.T, entries.bounds, entries.rows, child)
             split, branches = read_split(self.data.columns, conditions, 0), routes.branch.tolist()
-        stats = summarise(self.data, entries, child, len(branches)).stats
-        if self.growth.missing == "learned" and split:  # its gain counts the gaps on their side
-            shares = learned_shares(stats[:-1], stats[-1:], self.growth)
-            child[child == routing.UNKNOWN] = shares.argmax()
-            stats = summarise(self.data, entries, child, len(branches)).stats
-        kind = ClassTable if isinstance(self.data.target, Classes) else MeanTable
-        table = kind(stats[:-1], float(self.data.target.weight(stats[-1:])[0]))
+        table = self._table(child, len(branches), split is not None)
         score = float(self.selection.score[column, 0]) if split else np.nan
         return Offer(column, split, branches, table, self._status(column, split), score)
+
+    def _table(self, child: Array, n_branches: int, is_split: bool) -> BranchTable:
+        stats = summarise(self.data, self.level.entries, child, n_branches).stats
+        if self.growth.missing == "learned" and is_split:  # its gain counts the gaps on their side
+            side = learned_shares(stats[:-1], stats[-1:], self.growth).argmax()
+            child[child == routing.UNKNOWN] = side
+            stats = summarise(self.data, self.level.entries, child, n_branches).stats
+        kind = ClassTable if isinstance(self.data.target, Classes) else MeanTable
+        return kind(stats[:-1], float(self.data.target.weight(stats[-1:])[0]))
 
     def _status(self, column: int, split: Split | None) -> str:
         selection = self.selection

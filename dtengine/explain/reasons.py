@@ -1,153 +1,159 @@
 """One plain sentence for why a column won or lost, and why a node is a leaf."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from dtengine.explain.node_search import NodeSearch, Offer
-from dtengine.learn.grow.grower import gains_too_little, is_too_small
-from dtengine.learn.prune.settings import Pruning
+from dtengine.explain.node_search import NodeSearch, Offer, is_same_split
+from dtengine.learn.grow.grower import is_too_small
+from dtengine.learn.prune.limits import why_limited
+from dtengine.learn.prune.pessimistic import Pessimistic
+from dtengine.learn.settings import Pruning
 from dtengine.learn.trainer import Trainer
 from dtengine.model.criteria import CRITERIA
 from dtengine.model.nodes import Node
 from dtengine.model.targets import Classes
-from dtengine.model.wording import listing, plural, rounded
-from dtengine.runtime.language import count
+from dtengine.model.wording import listing, rounded
+from dtengine.runtime.language import N_, _, count, ngettext
+
+_FATES = {
+    "best": N_("This column has the best score."),
+    "tied": N_("This column ties for the best score, and an earlier column wins the tie."),
+    "own": N_("This is the node's own split. On these rows it is not the column's best."),
+    "lower": N_("Another split scores higher."),
+    "one value": N_("Rejected: these rows do not have two different values in this column."),
+    "too few rows": N_("Rejected: no split of it leaves enough rows on two branches."),
+    "no gain": N_("Rejected: it gains nothing."),
+    "below average gain": N_(
+        "Rejected: it has so many values that C4.5 gives it no average gain to meet."
+    ),
+}
 
 
 def score_name(search: NodeSearch) -> str:
-    name = CRITERIA[search.growth.criterion].score_name
+    name = _(CRITERIA[search.growth.criterion].score_name)
     if search.growth.leaf == "linear":
-        return "fall in error around lines"
-    return f"penalised {name}" if search.is_penalised else name
+        return _("fall in error around lines")
+    return _("penalised {score}", score=name) if search.is_penalised else name
 
 
 def why_split(node: Node, search: NodeSearch) -> str:
-    name, columns = score_name(search), search.data.columns
+    is_edited = node.tree.is_edited[node.index]
+    if search.winner is None and is_edited:
+        return _("You chose this split. By itself the algorithm would have made a leaf.")
     if search.winner is None:
-        return "You chose this split. By itself the algorithm would have made a leaf."
-    best = search.offers[search.winner]
-    winner, score = columns[best.column].name, rounded(best.score)
-    if node.tree.is_edited[node.index]:
-        return f"You chose this split. The algorithm's own choice is {winner}, with {name} {score}."
+        return _("On these rows the algorithm would have made a leaf.")
+    columns, best = search.data.columns, search.offers[search.winner]
+    facts = {"best": columns[best.column].name, "name": score_name(search)}
+    facts["score"] = rounded(best.score)
+    if is_edited:
+        return _(
+            "You chose this split. The algorithm's own choice is {best}, with {name} {score}.",
+            **facts,
+        )
+    if node.split and not is_same_split(node.split, best.split):
+        return _("On these rows another split would win: on {best}, with {name} {score}.", **facts)
     if tied := [columns[offer.column].name for offer in search.offers if offer.status == "tied"]:
-        return (
-            f"{winner} ties with {listing(tied, 4)} on {name} ({score}) and wins as the earliest "
-            "column."
+        return _(
+            "{best} ties with {others} on {name} ({score}) and wins as the earliest column.",
+            others=listing(tied, 4),
+            **facts,
         )
     rivals = [offer for offer in search.offers if offer.split and offer is not best]
     if not rivals:
-        return f"{winner} is the only column that can split these rows; its {name} is {score}."
-    second = max(rivals, key=lambda offer: offer.score)
-    rival = columns[second.column].name
-    if second.score > best.score:
-        return (
-            f"{winner} wins with {name} {score}: {rival} has {rounded(second.score)}, but its gain "
-            "is below the average, which C4.5 does not allow."
+        return _(
+            "{best} is the only column that can split these rows; its {name} is {score}.", **facts
         )
-    return (
-        f"{winner} has the highest {name}, {score}; next is {rival} with {rounded(second.score)}."
+    second = max(rivals, key=lambda offer: offer.score)
+    facts |= {"rival": columns[second.column].name, "rival_score": rounded(second.score)}
+    if second.score > best.score:
+        return _(
+            "{best} wins with {name} {score}: {rival} has {rival_score}, but its gain is below the "
+            "average, which C4.5 does not allow.",
+            **facts,
+        )
+    return _("{best} has the highest {name}, {score}; next is {rival} with {rival_score}.", **facts)
+
+
+def how_raised(node: Node, as_grown: Node) -> str:
+    rows = {"then": counts_text(as_grown), "now": counts_text(node)}
+    if np.allclose(node.stats, as_grown.stats):
+        return _("Pruning raised a split here or above, which left this node the rows it had.")
+    return _(
+        "Pruning raised a split here or above. This one was chosen on {then}, and now divides "
+        "{now}.",
+        **rows,
+    )
+
+
+def counts_text(node: Node) -> str:
+    return ngettext(
+        "{n} row ({counts})",
+        "{n} rows ({counts})",
+        node.counts.sum(),
+        counts=" · ".join(map(count, node.counts[:8])),
     )
 
 
 def why_not(offer: Offer, search: NodeSearch) -> str:
     """What became of one column."""
     average = search.selection.average_gain
-    match offer.status:
-        case "best":
-            return "This column has the best score."
-        case "tied":
-            return "This column ties for the best score, and an earlier column wins the tie."
-        case "lower":
-            return "Another split scores higher."
-        case "one value":
-            return "Rejected: these rows do not have two different values in this column."
-        case "too few rows":
-            return "Rejected: no split of it leaves enough rows on two branches."
-        case "below average gain" if average is not None and np.isfinite(average[0]):
-            return f"Rejected: its gain is below the average gain, {rounded(average[0])}."
-        case "below average gain":
-            return "Rejected: it has so many values that C4.5 gives it no average gain to meet."
-    penalty = search.found.extras.n_choices[offer.column, 0] > 1
-    return (
-        f"Rejected: it gains nothing{' after the penalty for its many choices' if penalty else ''}."
-    )
+    if offer.status == "below average gain" and average is not None and np.isfinite(average[0]):
+        return _("Rejected: its gain is below the average gain, {mean}.", mean=rounded(average[0]))
+    if offer.status == "no gain" and search.found.extras.n_choices[offer.column, 0] > 1:
+        return _("Rejected: it gains nothing after the penalty for its many choices.")
+    return _(_FATES[offer.status])
 
 
 def why_leaf(node: Node, search: NodeSearch, trainer: Trainer, pruning: Pruning) -> str:
     """The reason, and what to change for a split."""
-    grown, limits = trainer.grown(), pruning.limits
-    index = grown.index_of(node.id)
-    if index is None:
-        return "This branch was empty until pruning raised its subtree and sent it more rows."
-    if grown.is_leaf[index] and (
-        search.winner is None
-        or search.is_pure
-        or grown.is_edited[index]
-        or is_too_small(grown.size[index], 2 * search.growth.min_leaf)
-    ):
-        return _why_never_split(Node(grown, index), search)
-    if limits.max_depth is not None and grown.depths[index] >= limits.max_depth:
-        return f"It is at the greatest depth allowed, {limits.max_depth}; raise that to split it."
-    if is_too_small(grown.size[index], limits.min_split):
-        return (
-            f"It has fewer than the {count(limits.min_split)} rows needed to split; lower that "
-            "limit."
+    twin, is_as_grown = node.twin_in(trainer.grown()), node.is_as_in(trainer.grown())
+    is_small = is_too_small(node.tree.size[node.index], 2 * search.growth.min_leaf)
+    is_stuck = search.winner is None or search.is_pure or is_small
+    if node.tree.is_edited[node.index] or (is_stuck and not (is_as_grown and twin and twin.split)):
+        return _why_never_split(node, search)
+    if twin and is_as_grown and not twin.split:  # the limits stopped growth itself
+        gain = float(search.found.candidates.offers.score[search.winner or 0, 0])
+        return why_limited(node, gain, pruning.limits)
+    if twin is None and any(node.tree.is_edited[above.index] for above in node.path):
+        return _("It was regrown below your edit, and limited and pruned as the rest is.")
+    for stage, before, after in trainer.walk(pruning):
+        met, left = node.twin_in(before), node.twin_in(after)
+        is_cut = met and met.split and not (left and left.split)
+        if met and is_cut and (is_as_grown or isinstance(stage, Pessimistic)):
+            return stage.why(met, pruning)
+    return (
+        _(
+            "It was a leaf before pruning raised a split above it, which changed its path and can "
+            "change its rows. Raising grows no new splits."
         )
-    gain = (
-        search.found.candidates.offers.score[search.winner or 0, 0]
-        if grown.is_leaf[index]
-        else grown.gain[index]
+        if twin
+        else _("This branch was empty until pruning raised its subtree and sent it more rows.")
     )
-    if gains_too_little(gain, limits):
-        return (
-            f"Its best split gains {rounded(gain)}, less than the minimum gain of "
-            f"{rounded(limits.min_gain)}; lower that limit."
-        )
-    if grown.lines is not None:
-        return "Its one formula is as good as its splits, once each coefficient is charged for."
-    stages = {
-        "Its split does not raise the validation score; switch that rule off to keep it.": Pruning(
-            limits, pruning.stop_by_validation
-        ),
-        "The splits below it correct no training error, so C4.5 collapses them; balanced class "
-        "weights may keep them.": replace(
-            pruning.before_post_pruning(),
-            collapse=pruning.collapse or pruning.confidence is not None,
-        ),
-        "Pessimistic pruning expects no more errors from a leaf than from its splits; a higher "
-        "confidence prunes less.": pruning.before_complexity(),
-        "Its splits remove too little error to pay for their leaves; keep more leaves to see "
-        "them.": replace(pruning, reduced_error=None, merge_same_class=False),
-        "Its splits do no better than a leaf on the validation rows; switch pruning off to see "
-        "them.": replace(pruning, merge_same_class=False),
-    }
-    for reason, stage in stages.items():
-        tree = trainer.tree(stage)
-        if (found := tree.index_of(node.id)) is None or tree.is_leaf[found]:
-            return reason
-    return "All the leaves below it predict the same class, so they were merged."
 
 
 def _why_never_split(node: Node, search: NodeSearch) -> str:
     tree, growth = node.tree, search.growth
     if tree.is_edited[node.index]:
-        return "You made this node a leaf."
+        return _("You made this node a leaf.")
+    if search.is_pure and isinstance(tree.target, Classes):
+        return _("All its rows have the same class.")
     if search.is_pure:
-        return (
-            "All its rows have the same "
-            f"{'class' if isinstance(tree.target, Classes) else 'value'}."
-        )
+        return _("All its rows have the same value.")
     statuses = {offer.status for offer in search.offers}
     if statuses == {"one value"}:
-        return "Its rows are alike in every column in use, so only another column could split them."
-    if statuses <= {"one value", "too few rows"}:
+        return _(
+            "Its rows are alike in every column in use, so only another column could split them."
+        )
+    if statuses <= {"one value", "too few rows"} or search.winner is not None:
         if growth.criterion == "newton" or growth.leaf == "linear":
-            return "No split leaves enough rows, or enough doubt, on both sides to estimate from."
-        least = plural(growth.min_leaf, "row")
-        return (
-            f"No split leaves enough rows (at least {least}) on two branches; lower rows per leaf."
+            return _(
+                "No split leaves enough rows, or enough doubt, on both sides to estimate from."
+            )
+        return _(
+            "No split leaves enough rows (at least {least}) on two branches; lower rows per leaf.",
+            least=count(growth.min_leaf),
         )
     if not growth.guarded:
-        return "No split gains enough to be told from noise."
-    return "No column gains enough for C4.5 to split on it; ID3 and CART split even without gain."
+        return _("No split gains enough to be told from noise.")
+    return _(
+        "No column gains enough for C4.5 to split on it; ID3 and CART split even without gain."
+    )

@@ -16,7 +16,6 @@ from dtengine.explain.rules import conditions_of
 from dtengine.export.text.rules import export_rules
 from dtengine.model import wording
 from dtengine.model.ensemble import Ensemble
-from dtengine.model.leaves import ClassWeights
 from dtengine.model.nodes import Node
 from dtengine.model.rule_set import RuleSet
 from dtengine.runtime.language import N_, _, count, ngettext
@@ -31,10 +30,6 @@ LEGIBLE_SCALE = 0.72  # pixels to a point
 _TOP_COLUMNS = N_("The top {some} of {all} columns.")
 _WEIGHED = N_("In the picture, the scores and the arithmetic, a row counts as its {column}.")
 _BALANCED = N_("These tables count rows with their class weights; the picture does not.")
-_RAISED = N_(
-    "Pruning has since moved other rows to this node. The tables show those that its split was "
-    "chosen on."
-)
 
 STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430; background: #fff; max-width: 88rem;
@@ -164,12 +159,12 @@ def _workings(study: Study, fit: Fit) -> Iterable[str]:
             [search.data.columns[o.column].name, arithmetic.decimal(o.score), _(o.status)]
             for o in ranked[:MOST_COLUMNS]
         ]
-        offer, conditions = search.offer_for(node.splits[0]), conditions_of(node, most=6)
+        offer = search.offer_on(node.splits[0].column.name, node)
+        conditions, twin = conditions_of(node, most=6), node.twin_in(fit.trainer.grown())
         yield "<section>" + _tag("h3", wording.all_of(conditions) or _("The root"))
+        if twin and twin.depth != node.depth and not fit.tree.is_edited[index]:
+            yield _tag("p", reasons.how_raised(node, twin))
         yield _tag("p", reasons.why_split(node, search))
-        searched = search.level.summary.stats
-        if isinstance(node.value, ClassWeights) and not np.allclose(searched, node.stats):
-            yield _tag("p", _(_RAISED))
         yield _top(_TOP_COLUMNS, MOST_COLUMNS, len(ranked))
         yield _table([_("column"), reasons.score_name(search), ""], scores)
         yield _table(*arithmetic.branch_rows(offer, search.data.target))

@@ -8,10 +8,12 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from dtengine.learn.declaration import Form, setting
 from dtengine.model.columns import Column, as_text, encode, learn_columns
 from dtengine.model.targets import Classes, Quantity, Target
 from dtengine.runtime.compiled import Array, frozen
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import _
 
 Task = Literal["classification", "regression"]
 
@@ -20,11 +22,25 @@ MAX_CLASSES = 1_000
 MAX_MAGNITUDE = 1e70
 
 
+def _is_by_pair(costs: Any) -> bool:
+    return costs is None or (
+        isinstance(costs, Mapping) and all(isinstance(k, tuple) and len(k) == 2 for k in costs)
+    )
+
+
 @dataclass(frozen=True)
 class ClassOptions:
-    class_weight: Literal["balanced"] | Mapping[Any, float] | None = None
-    costs: Mapping[tuple[Any, Any], float] | None = None  # by (actual, predicted)
-    tie_class: Any = None
+    class_weight: Literal["balanced"] | Mapping[Any, float] | None = setting(
+        None,
+        Form(
+            "None, 'balanced' or a dict",
+            lambda given: isinstance(given, Mapping) or given in (None, "balanced"),
+        ),
+    )
+    costs: Mapping[tuple[Any, Any], float] | None = setting(
+        None, Form("a dict from (actual class, predicted class) to a cost", _is_by_pair)
+    )
+    tie_class: Any = setting(None, Form("a class", lambda given: True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,19 +69,19 @@ class Dataset:
         name = "target" if target.name is None else str(target.name)
         weights = _row_weights(weight, len(target))
         if not target.notna().any():
-            raise DataError(f"No row has a value for the target '{name}'.")
+            raise DataError(_("No row has a value for the target '{name}'.", name=name))
         described: Target = Quantity(name)
         if task == "classification":
             described = _learn_classes(name, target, weights, options or ClassOptions())
         outcome, weights = _encode_target(described, target, weights)
         usable = np.flatnonzero(weights > 0)
         if not len(usable):
-            raise DataError("Every row that has a target has zero weight.")
+            raise DataError(_("Every row that has a target has zero weight."))
         if len(usable) < len(table):
             table = table.iloc[usable]
         columns = learn_columns(table)
         if not columns:
-            raise DataError("There is no column to split on. Choose at least one.")
+            raise DataError(_("There is no column to split on. Choose at least one."))
         return cls(
             columns, described, encode(columns, table), outcome[usable], weights[usable], usable
         )
@@ -118,15 +134,23 @@ def _row_weights(weight: Any, n_rows: int) -> Array:
     try:
         weights = np.array(weight, dtype=float)
     except (TypeError, ValueError):
-        raise DataError("Row weights must be numbers.") from None
+        raise DataError(_("Row weights must be numbers.")) from None
     if weights.ndim == 0:
         weights = np.full(n_rows, weights)
     if weights.shape != (n_rows,):
-        raise DataError(f"There are {n_rows} rows, but the weights have shape {weights.shape}.")
+        raise DataError(
+            _(
+                "There are {rows} rows, but the weights have shape {shape}.",
+                rows=n_rows,
+                shape=weights.shape,
+            )
+        )
     wrong = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
     if len(wrong):
-        found = "blank" if np.isnan(weights[wrong[0]]) else f"{weights[wrong[0]]:g}"
-        raise DataError(f"Row weights must be numbers of zero or more, but one is {found}.")
+        found = _("blank") if np.isnan(weights[wrong[0]]) else f"{weights[wrong[0]]:g}"
+        raise DataError(
+            _("Row weights must be numbers of zero or more, but one is {found}.", found=found)
+        )
     return weights
 
 
@@ -138,7 +162,9 @@ def _encode_target(described: Target, target: pd.Series, weights: Array) -> tupl
     else:
         outcome = Column(described.name).encode(target)
         if (np.abs(outcome) > MAX_MAGNITUDE).any():
-            raise DataError(f"The target '{described.name}' has an infinite or too large value.")
+            raise DataError(
+                _("The target '{name}' has an infinite or too large value.", name=described.name)
+            )
     return outcome, np.where(np.isnan(outcome), 0.0, weights)
 
 
@@ -146,8 +172,13 @@ def _learn_classes(name: str, target: pd.Series, weights: Array, options: ClassO
     seen = target.dropna().unique().tolist()
     if len(seen) > MAX_CLASSES:
         raise DataError(
-            f"The target '{name}' has {len(seen):,} different values, and at most {MAX_CLASSES:,} "
-            "classes are supported. Choose another target, or regression if it is a quantity."
+            _(
+                "The target '{name}' has {found:,} different values, and at most {most:,} "
+                "classes are supported. Choose another target, or regression if it is a quantity.",
+                name=name,
+                found=len(seen),
+                most=MAX_CLASSES,
+            )
         )
     seen = list({as_text(label): label for label in seen}.values())
     try:
@@ -210,7 +241,13 @@ def _cost_matrix(
     return tuple(map(tuple, matrix.tolist()))
 
 
-def _class_index(names: Sequence[str], label: object, setting: str) -> int:
+def _class_index(names: Sequence[str], label: object, option: str) -> int:
     if as_text(label) not in names:
-        raise DataError(f"{setting} names the class '{label}', which no training row has.")
+        raise DataError(
+            _(
+                "{option} names the class '{label}', which no training row has.",
+                option=option,
+                label=label,
+            )
+        )
     return names.index(as_text(label))

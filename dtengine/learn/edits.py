@@ -18,6 +18,7 @@ from dtengine.model.routing import Routes
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import _
 
 # A column's name, and the category of a multiway branch or else 0 or 1.
 Path = tuple[tuple[str, str | int], ...]
@@ -34,6 +35,7 @@ class Edit:
     path: Path = ()
     column: str | None = None
     threshold: Any = None  # splits at value <= threshold; None finds the column's best split
+    after_raising: bool = False  # the path is in the tree that pessimistic pruning leaves
 
     def __post_init__(self) -> None:
         if not all(isinstance(step, tuple | list) and len(step) == 2 for step in self.path):
@@ -52,10 +54,16 @@ def path_to(node: Node) -> Path:
     return tuple(steps)
 
 
-def count_idle(edits: Sequence[Edit], grown: Tree, max_depth: int | None) -> int:
+def edit_at(node: Node, grown: Tree, column: str | None = None, threshold: Any = None) -> Edit:
+    """For a node of the pruned tree, whose path is not the grown tree's if a split was raised."""
+    is_late = node.parent is not None and not node.parent.is_as_in(grown)
+    return Edit(path_to(node), column, threshold, is_late)
+
+
+def count_idle(edits: Sequence[Edit], tree: Tree, max_depth: int | None) -> int:
     """The splits that were asked for and could not be made."""
     latest = {e.path: e for e in edits if max_depth is None or len(e.path) < max_depth}.values()
-    n_made = np.count_nonzero(grown.is_edited & ~grown.is_leaf)
+    n_made = np.count_nonzero(tree.is_edited & ~tree.is_leaf)
     return sum(edit.column is not None for edit in latest) - int(n_made)
 
 
@@ -65,14 +73,17 @@ class Editor:
     def __init__(self, data: Dataset, edits: Sequence[Edit]) -> None:
         self._columns = data.columns
         self._index = {column.name: index for index, column in enumerate(data.columns)}
-        self._edits = {edit.path: edit for edit in edits}  # a later edit replaces an earlier one
+        self._edits = {edit.path: edit for edit in edits if not edit.after_raising}  # the last wins
         self._prefixes = {path[:end] for path in self._edits for end in range(len(path) + 1)}
         self._paths: dict[int, Path] = {0: ()} if edits else {}
         self._thresholds: dict[int, float] = {}
         for edit in edits:
             if edit.column is not None and edit.column not in self._index:
                 raise DataError(
-                    f"An edit splits on '{edit.column}', which is not among the columns."
+                    _(
+                        "An edit splits on '{name}', which is not among the columns.",
+                        name=edit.column,
+                    )
                 )
 
     def overrule(self, candidates: Candidates, winner: Array) -> Array:
@@ -114,7 +125,10 @@ class Editor:
 def _encode_threshold(column: Column, value: Any) -> float:
     if column.kind == "category":
         raise DataError(
-            f"Column '{column.name}' has no order, so an edit cannot give it a threshold."
+            _(
+                "Column '{name}' has no order, so an edit cannot give it a threshold.",
+                name=column.name,
+            )
         )
     return float(column.encode(pd.Series([value]))[0])
 

@@ -1,11 +1,15 @@
 """Every algorithm as settings of the one grower. No other module asks which one is in use."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from dtengine.learn.dataset import Task
-from dtengine.learn.families.settings import Boosting, Family, GradientBoosting, RuleDrawing
-from dtengine.learn.prune.settings import Pruning
-from dtengine.learn.settings import Growth, Limits
+from dtengine.learn.families.boosting import Boosting
+from dtengine.learn.families.family import Family, ModelTree
+from dtengine.learn.families.gradient import GradientBoosting
+from dtengine.learn.families.rules import RuleDrawing
+from dtengine.learn.recipe import Recipe
+from dtengine.learn.settings import Growth, Limits, Pruning
+from dtengine.runtime.language import N_
 
 
 @dataclass(frozen=True)
@@ -16,12 +20,15 @@ class Preset:
     pruning: Pruning  # the reference program's default
     usual_pruning: Pruning  # what keeps it from fitting noise
     tasks: tuple[Task, ...] = ("classification",)
-    family: Family | None = None
+    family: Family = field(default_factory=Family)
     variant_of: "Preset | None" = None  # whose estimator it shares
 
     def growth_for(self, task: Task) -> Growth:
         is_changed = task == "regression" and self.growth.criterion != "newton"
         return replace(self.growth, criterion="squared_error") if is_changed else self.growth
+
+    def recipe(self, task: Task) -> Recipe:
+        return Recipe(self.growth_for(task), self.pruning, family=self.family)
 
 
 # The textbook splits off parts of rows, so ID3's limits lie below one row. Without any, slivers
@@ -35,15 +42,15 @@ BOTH_TASKS: tuple[Task, ...] = ("classification", "regression")
 
 CLASSICS = {
     "id3": Preset(
-        "ID3",
-        "Information gain, with a branch for each category.",
+        N_("ID3"),
+        N_("Information gain, with a branch for each category."),
         Growth("gain", "multiway", "fractional", "to_midpoint", min_leaf=0.1),
         _ID3,
         replace(_ID3, confidence=0.25),
     ),
     "c45": Preset(
-        "C4.5",
-        "Gain ratio, with a branch for each category, as Weka's J48.",
+        N_("C4.5"),
+        N_("Gain ratio, with a branch for each category, as Weka's J48."),
         Growth(
             "gain_ratio",
             "multiway",
@@ -57,8 +64,8 @@ CLASSICS = {
         _C45,
     ),
     "cart": Preset(
-        "CART",
-        "Gini or squared error, with two branches to a split, as R's rpart.",
+        N_("CART"),
+        N_("Gini or squared error, with two branches to a split, as R's rpart."),
         Growth("gini", "subsets", "surrogates", "below_midpoint", min_leaf=1),
         _CART,
         replace(_CART, cp="cv"),
@@ -75,40 +82,41 @@ _SHALLOW = Pruning(Limits(max_depth=6))
 PRESETS = CLASSICS | {
     "oblique": replace(
         CLASSICS["cart"],
-        title="Oblique CART",
-        summary="CART that may also split on a weighted sum of two or three numeric columns.",
+        title=N_("Oblique CART"),
+        summary=N_("CART that may also split on a weighted sum of two or three numeric columns."),
         growth=replace(CLASSICS["cart"].growth, oblique=True),
         tasks=("classification",),
         variant_of=CLASSICS["cart"],
     ),
     "linear": Preset(
-        "Linear leaves",
-        "A model tree: each leaf holds a small linear formula. It prunes itself.",
+        N_("Linear leaves"),
+        N_("A model tree: each leaf holds a small linear formula. It prunes itself."),
         replace(CLASSICS["cart"].growth, leaf="linear"),
         _CART,
         _CART,
         tasks=("regression",),
+        family=ModelTree(),
         variant_of=CLASSICS["cart"],
     ),
     "rules": Preset(
-        "Rule set",
-        "C5.0-style rules, drawn from a C4.5 tree and simplified. The rules that a row meets vote.",
+        N_("Rule set"),
+        N_("C5.0-style rules, simplified from a C4.5 tree. The rules that a row meets vote."),
         _GROUPED,
         _C45,
         _C45,
         family=RuleDrawing(),
     ),
     "boosted": Preset(
-        "Boosted C4.5",
-        "C5.0-style boosting: each C4.5 tree attends to the last one's mistakes, and all vote.",
+        N_("Boosted C4.5"),
+        N_("C5.0-style boosting: each tree attends to the last one's mistakes, and all vote."),
         _GROUPED,
         _C45,
         _C45,
         family=Boosting(),
     ),
     "gradient": Preset(
-        "Gradient boosting",
-        "XGBoost's method: many shallow trees, each correcting the sum of those before it.",
+        N_("Gradient boosting"),
+        N_("XGBoost's method: many shallow trees, each correcting the sum of those before it."),
         _NEWTON,
         _SHALLOW,
         _SHALLOW,

@@ -1,9 +1,12 @@
-"""The independent choices that make up an algorithm."""
+"""The settings of a tree. Each field's declaration is the only one that the setting has."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
-from dtengine.model.criteria import CRITERIA, entropy
+from dtengine.learn import slider_stops
+from dtengine.learn.declaration import FLAG, Number, OneOf, setting
+from dtengine.model.criteria import CRITERIA, entropy, titles_for
+from dtengine.runtime.language import N_
 
 # Scores closer than this share of the node's impurity are tied.
 RELATIVE_TIE = 1e-10
@@ -11,32 +14,104 @@ RELATIVE_TIE = 1e-10
 SIZE_SLACK = 1e-6
 
 
+def _for_classes(recipe: Any) -> bool:
+    return recipe.growth.task == "classification"
+
+
 @dataclass(frozen=True)
 class Growth:
     """Everything that decides which split a node gets. Changing any of it means regrowing."""
 
-    criterion: str  # a key of CRITERIA
-    categories: Literal["multiway", "subsets", "grouped"]
-    missing: Literal["fractional", "surrogates", "learned"]  # learned: the side that gains more
+    criterion: str = setting(
+        "gini",
+        OneOf({name: each.title for name, each in CRITERIA.items()}),
+        N_("Criterion"),
+        N_("The score by which columns compete."),
+        place="algorithm",
+        scope="algorithm",
+        narrowed=lambda recipe: OneOf(titles_for(recipe.growth.task)),
+    )
+    categories: Literal["multiway", "subsets", "grouped"] = setting(
+        "subsets",
+        OneOf(
+            {
+                "multiway": N_("no: a branch for each"),
+                "subsets": N_("into two groups"),
+                "grouped": N_("where they behave alike"),
+            }
+        ),
+        N_("Group categories"),
+        N_("As in C5.0, categories that behave alike share a branch."),
+        place="algorithm",
+        applies=lambda recipe: recipe.growth.guarded,
+        switch=("multiway", "grouped"),
+    )
+    missing: Literal["fractional", "surrogates", "learned"] = setting(
+        "surrogates",
+        OneOf(
+            {
+                "fractional": N_("the row is divided among the branches"),
+                "surrogates": N_("the row follows surrogate splits, then the majority"),
+                "learned": N_("the row takes the side that gained more in training"),
+            }
+        ),
+        N_("At a gap"),
+    )
     # x <= midpoint, x < midpoint, or x <= the last training value up to the midpoint
-    thresholds: Literal["to_midpoint", "below_midpoint", "observed"]
-    min_leaf: float
+    thresholds: Literal["to_midpoint", "below_midpoint", "observed"] = "below_midpoint"
+    min_leaf: float = setting(
+        1,
+        Number(),
+        N_("Rows per leaf"),
+        N_("A split must leave at least this many rows on two of its branches."),
+        parameter="min_samples_leaf",
+        place="pruning",
+        scope="algorithm",
+        stops=slider_stops.leaf_sizes,
+        exact_label=N_("Exact rows per leaf"),
+    )
     # C4.5's guards against noise: the threshold penalty, larger sides for numeric cuts, the
     # average-gain filter, no split without gain, and ties within 1e-6.
     guarded: bool = False
     weights_are_sizes: bool = False  # otherwise limits count rows, whatever they weigh
     max_surrogates: int = 5
-    numeric: Literal["every_node", "best_gain", "class_means"] = "every_node"  # or cut once, at…
-    oblique: bool = False
-    leaf: Literal["constant", "linear"] = "constant"
-    ridge: float = 0.0  # the L2 penalty of the "newton" criterion
+    numeric: Literal["every_node", "best_gain", "class_means"] = setting(
+        "every_node",
+        OneOf(
+            {
+                "every_node": N_("Afresh in every node"),
+                "best_gain": N_("Once, at the best gain"),
+                "class_means": N_("Once, between the class means"),
+            }
+        ),
+        N_("Cut numeric columns"),
+        N_(
+            "Tutorials often turn each number into high or low before growing. The cuts are "
+            "learnt from the training rows."
+        ),
+        place="algorithm",
+        applies=lambda recipe: _for_classes(recipe) and not recipe.growth.oblique,
+    )
+    oblique: bool = setting(False, FLAG)
+    leaf: Literal["constant", "linear"] = setting("constant", OneOf({"constant": "", "linear": ""}))
+    ridge: float = setting(
+        0.0,
+        Number(),
+        N_("L2 penalty"),
+        N_("Pulls the leaves of few rows toward no change."),
+        parameter="reg_lambda",
+        place="pruning",
+        applies=lambda recipe: recipe.growth.criterion == "newton",
+        stops=(0, 0.1, 1, 3, 10, 30, 100),
+    )
 
     def __post_init__(self) -> None:
         if self.categories != "subsets" and self.missing == "surrogates":
             raise ValueError(
                 "Surrogates need two-way splits: use categories='subsets' or missing='fractional'."
             )
-
+        if self.missing == "learned" and self.criterion != "newton":
+            raise ValueError("missing must be one of ['fractional', 'surrogates'], not 'learned'.")
         if self.categories == "grouped" and not self.uses_entropy:
             raise ValueError(
                 "Groups are merged by entropy: use criterion='gain_ratio' or categories='subsets'."
@@ -46,6 +121,11 @@ class Growth:
                 "A column that is cut once cannot enter a sum: use numeric='every_node' or "
                 "oblique=False."
             )
+
+    @property
+    def task(self) -> Any:
+        """That the criterion is for."""
+        return CRITERIA[self.criterion].task
 
     @property
     def blends(self) -> bool:
@@ -61,6 +141,110 @@ class Growth:
 class Limits:
     """Pre-pruning that gives the same tree whether it stops growth or cuts a grown tree."""
 
-    max_depth: int | None = None
-    min_split: float = 0.0
-    min_gain: float = 0.0
+    max_depth: int | None = setting(
+        None,
+        Number(is_whole=True, also=(None,)),
+        N_("Greatest depth"),
+        N_("The most questions on the way to a leaf."),
+        place="pruning",
+        stops=slider_stops.depths,
+        blank=N_("no limit"),
+    )
+    min_split: float = setting(
+        0.0,
+        Number(),
+        N_("Rows to split"),
+        N_("A node with fewer rows than this stays a leaf."),
+        parameter="min_samples_split",
+        place="pruning",
+        stops=slider_stops.split_sizes,
+        exact_label=N_("Exact rows to split"),
+    )
+    min_gain: float = setting(
+        0.0,
+        Number(),
+        N_("Minimum gain"),
+        N_("A split must lower the node's entropy, Gini or squared error by at least this much."),
+        place="pruning",
+        scope="target",
+        stops=slider_stops.gains,
+        exact_label=N_("Exact minimum gain"),
+    )
+
+
+@dataclass(frozen=True)
+class Pruning:
+    """Everything that cuts a grown tree. `prune.stages` has the order."""
+
+    limits: Limits = field(default_factory=Limits)
+    stop_by_validation: bool = setting(
+        False,
+        FLAG,
+        N_("Split only if the validation score rises"),
+        N_("Pre-pruning: each split must beat a leaf on the validation rows by itself."),
+        place="more",
+        regrows=True,  # on fewer rows
+    )
+    collapse: bool = False
+    confidence: float | None = setting(
+        None,
+        Number(0, 1, is_open=True, also=(None,)),
+        N_("Confidence"),
+        N_("Lower values distrust small leaves more, and so prune more. J48 uses 0.25."),
+        place="pruning",
+        applies=_for_classes,
+        stops=(0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5),
+    )
+    cp: float | Literal["cv", "cv_rpart"] | None = setting(
+        None,
+        Number(also=(None, "cv", "cv_rpart")),
+        N_("Complexity, cp"),
+        N_("The share of the root's error that a leaf must save; cv cross-validates."),
+        place="pruning",
+        scope="target",
+        exact_label=N_("Exact cp"),
+        replaces="max_leaves",
+    )
+    max_leaves: int | None = setting(
+        None,
+        Number(1, is_whole=True, also=(None,)),
+        N_("Leaves to keep"),
+        N_(
+            "The best subtree of each size. cp is the share of the root's error that a leaf must "
+            "save, as in rpart."
+        ),
+        place="pruning",
+        scope="target",
+        replaces="cp",
+    )
+    ccp_alpha: float = setting(0.0, Number())
+    reduced_error: Literal["prune_ties", "keep_ties"] | None = setting(
+        None,
+        OneOf({None: "", "prune_ties": N_("no"), "keep_ties": N_("yes")}),
+        N_("Keep a subtree on a tie"),
+        N_("Quinlan prunes when a leaf is as good. Zhou's book prunes only when it is better."),
+        place="pruning",
+        switch=("prune_ties", "keep_ties"),
+    )
+    merge_same_class: bool = setting(
+        False,
+        FLAG,
+        N_("Merge leaves of one class"),
+        N_("Remove a split whose leaves all predict the same class."),
+        place="more",
+        applies=_for_classes,
+    )
+
+    def __post_init__(self) -> None:
+        if self.cp is not None and self.ccp_alpha:
+            raise ValueError(
+                "cp and ccp_alpha both set the cost of a leaf: use cp=None or ccp_alpha=0."
+            )
+
+    @property
+    def is_cross_validated(self) -> bool:
+        return isinstance(self.cp, str)
+
+    @property
+    def needs_validation(self) -> bool:
+        return self.stop_by_validation or self.reduced_error is not None

@@ -1,27 +1,27 @@
 """Grow once, prune many times: the path from a dataset to a tree that every caller takes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
+from itertools import pairwise, takewhile
+from typing import Any
 
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.edits import Edit
 from dtengine.learn.grow.grower import grow
-from dtengine.learn.prune.complexity import Complexities
+from dtengine.learn.prune.complexity import Complexities, CostComplexity
 from dtengine.learn.prune.cross_validation import PruningPath, cross_validate
-from dtengine.learn.prune.limits import apply_limits, collapse, merge_same_class
-from dtengine.learn.prune.lines import prune_lines
-from dtengine.learn.prune.pessimistic import prune_pessimistic
-from dtengine.learn.prune.settings import Pruning
-from dtengine.learn.prune.validation import judge_each_split, judge_subtrees
+from dtengine.learn.prune.stage import Job, Stage
+from dtengine.learn.prune.stages import STAGES
 from dtengine.learn.sampling import assign_folds, draw
-from dtengine.learn.settings import Growth, Limits
+from dtengine.learn.settings import Growth, Limits, Pruning
 from dtengine.model.targets import Classes
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import _
 from dtengine.runtime.memo import Memo
 from dtengine.runtime.progress import Progress, part, quietly
 from dtengine.runtime.threads import parallel_map, thread_count
@@ -41,7 +41,7 @@ def set_aside_validation(data: Dataset, share: float, seed: int) -> tuple[Datase
     """The rows to grow on, and the rows to prune by."""
     is_validation = draw(strata_of(data), share, seed)
     if not is_validation.any():
-        raise DataError("There are too few training rows to set validation rows aside.")
+        raise DataError(_("There are too few training rows to set validation rows aside."))
     return data.take(np.flatnonzero(~is_validation)), data.take(np.flatnonzero(is_validation))
 
 
@@ -70,7 +70,9 @@ class Trainer:
     @property
     def validation(self) -> Dataset:
         if not self.given_validation:
-            raise DataError("No validation row has a target value that the training rows have too.")
+            raise DataError(
+                _("No validation row has a target value that the training rows have too.")
+            )
         return self.given_validation
 
     def grown(self, progress: Progress = quietly) -> Tree:
@@ -78,29 +80,48 @@ class Trainer:
             "grown", (), lambda: grow(self.data, self.growth, self._limits, self.edits, progress)
         )
 
-    def tree(self, pruning: Pruning, progress: Progress = quietly) -> Tree:
-        growing = 1 / N_FOLDS if pruning.cp == "cv" else 1
-        self.grown(part(progress, 0, growing))
-        return self._memo.get(
-            "pruned", pruning, lambda: self._prune(pruning, part(progress, growing, 1)), KEPT
+    def stages(self, pruning: Pruning) -> list[Stage]:
+        job = self.job(pruning)
+        return [stage for stage in STAGES if stage.is_on(job)]
+
+    def job(self, pruning: Pruning, progress: Progress = quietly) -> Job:
+        return Job(
+            pruning,
+            self.growth,
+            lambda: self.data,
+            lambda: self.validation,
+            lambda: (self.complexities(pruning), self.alpha(pruning, progress)),
+            self.edits,
+            len(self.grown()),
         )
 
-    def _prune(self, pruning: Pruning, progress: Progress) -> Tree:
-        if pruning.by_complexity:
-            tree = self.complexities(pruning).prune(self.alpha(pruning, progress))
-        else:
-            tree = self._prepared(pruning)
-        if pruning.ccp_alpha:
-            tree = Complexities.by_impurity(tree, self.growth.criterion).prune(pruning.ccp_alpha)
-        if pruning.reduced_error:
-            prune_ties = pruning.reduced_error == "prune_ties"
-            tree = tree.prune(judge_subtrees(tree, self.validation, prune_ties).make_leaf)
-        return merge_same_class(tree) if pruning.merge_same_class else tree
+    def tree(
+        self, pruning: Pruning, progress: Progress = quietly, stages: list[Stage] | None = None
+    ) -> Tree:
+        """After all the stages that are on, or only after `stages`."""
+        growing = 1 / N_FOLDS if pruning.is_cross_validated else 1
+        tree = self.grown(part(progress, 0, growing))
+        job = self.job(pruning, part(progress, growing, 1))
+        stages = self.stages(pruning) if stages is None else stages
+        for done, stage in enumerate(stages, 1):
+            key = _key(stages[:done], pruning)
+            tree = self._memo.get(stage, key, partial(stage.apply, tree, job), KEPT)
+        return tree
+
+    def walk(self, pruning: Pruning) -> Iterator[tuple[Stage, Tree, Tree]]:
+        """Each stage that is on, with the tree before it and after it."""
+        stages = self.stages(pruning)
+        trees = (self.tree(pruning, stages=stages[:done]) for done in range(len(stages) + 1))
+        return ((stage, *pair) for stage, pair in zip(stages, pairwise(trees), strict=True))
+
+    def _before_complexity(self, pruning: Pruning) -> list[Stage]:
+        earlier = [*takewhile(lambda stage: not isinstance(stage, CostComplexity), STAGES)]
+        return [stage for stage in self.stages(pruning) if stage in earlier]
 
     def alpha(self, pruning: Pruning, progress: Progress = quietly) -> float:
         """The cost of a leaf that `pruning.cp` and `pruning.max_leaves` stand for."""
         complexities = self.complexities(pruning)
-        if pruning.cp == "cv":
+        if pruning.is_cross_validated:
             path = self.path(pruning, progress)
             alpha = path.alpha[path.one_se_choice]
         else:
@@ -110,44 +131,68 @@ class Trainer:
         return max(alpha, complexities.alpha_for(pruning.max_leaves))
 
     def complexities(self, pruning: Pruning) -> Complexities:
-        early = pruning.before_complexity()
+        stages = self._before_complexity(pruning)
         return self._memo.get(
-            "complexities", early, lambda: Complexities.by_error(self._prepared(early)), KEPT
+            "complexities",
+            _key(stages, pruning),
+            lambda: Complexities.by_error(self.tree(pruning, stages=stages)),
+            KEPT,
         )
 
     def path(self, pruning: Pruning, progress: Progress = quietly) -> PruningPath:
         """Cross-validate the cost-complexity subtrees of the tree that the earlier stages leave."""
-        early = pruning.before_complexity()
-        n_folds = min(N_FOLDS, len(self.data)) if len(self.data) > 1 else 0
-
-        def folds() -> Iterator[tuple[Tree, Dataset]]:
-            at_once = min(thread_count(), MOST_CELLS_AT_ONCE // self.data.cells.size) or 1
-            for first in range(0, n_folds, at_once):
-                progress(first / n_folds)
-                numbers = range(first, min(first + at_once, n_folds))
-                fold = partial(self._fold, early, assigned)
-                yield from parallel_map(fold, numbers, self.data.cells.size)
-
-        assigned = self._memo.get(
-            "folds", (), lambda: assign_folds(strata_of(self.data), N_FOLDS, self.seed)
-        )
+        stages, as_rpart = self._before_complexity(pruning), pruning.cp == "cv_rpart"
+        folds = self._fold_trees(pruning, stages, progress)
         return self._memo.get(
-            "path", early, lambda: cross_validate(self.complexities(early), folds()), KEPT
+            "path",
+            (_key(stages, pruning), as_rpart),
+            lambda: cross_validate(self.complexities(pruning), folds, as_rpart),
+            KEPT,
         )
 
-    def _fold(self, pruning: Pruning, folds: Array, number: int) -> tuple[Tree, Dataset]:
-        """A fold's tree and the rows that it has not seen."""
-        data = self.data
-
-        def rows() -> Dataset:  # made on demand: ten copies of a large table would not fit
-            return data.take(np.flatnonzero(folds != number))
-
-        grown = self._memo.get(
-            ("fold", number),
-            (),
-            lambda: grow(rows(), self._fold_growth(), self._limits, self.edits),
+    def same_size_in_folds(
+        self, pruning: Pruning, progress: Progress
+    ) -> Iterator[tuple[Tree, Dataset]]:
+        """What stands for the pruned tree in each fold of the path, and the fold's own rows."""
+        whole = self.complexities(pruning)
+        alpha = whole.alpha_for(whole.prune(self.alpha(pruning)).n_leaves)
+        return self._fold_trees(
+            pruning, self.stages(pruning), progress, alpha / whole.tree.weight[0]
         )
-        return self._prepare(grown, rows, pruning), data.take(np.flatnonzero(folds == number))
+
+    @cached_property
+    def folds(self) -> Array:
+        return assign_folds(strata_of(self.data), N_FOLDS, self.seed)
+
+    def _fold_trees(
+        self, pruning: Pruning, stages: list[Stage], progress: Progress, alpha_by_weight: float = 0
+    ) -> Iterator[tuple[Tree, Dataset]]:
+        """Each fold's tree after `stages`, and the rows that it has not seen."""
+        data, job = self.data, self.job(pruning)
+
+        def fold(number: int) -> tuple[Tree, Dataset]:
+            def rows() -> Dataset:  # made on demand: ten copies of a large table would not fit
+                return data.take(np.flatnonzero(self.folds != number))
+
+            def leaf_cost() -> tuple[Complexities, float]:
+                return Complexities.by_error(tree), alpha_by_weight * tree.weight[0]
+
+            tree = self._memo.get(
+                ("fold", number),
+                (),
+                lambda: grow(rows(), self._fold_growth(), self._limits, self.edits),
+            )
+            for stage in stages:
+                tree = stage.apply(tree, replace(job, rows=rows, leaf_cost=leaf_cost))
+            return tree, data.take(np.flatnonzero(self.folds == number))
+
+        n_folds = min(N_FOLDS, len(data)) if len(data) > 1 else 0
+        at_once = min(thread_count(), MOST_CELLS_AT_ONCE // data.cells.size) or 1
+        for first in range(0, n_folds, at_once):
+            progress(first / n_folds)
+            yield from parallel_map(
+                fold, range(first, min(first + at_once, n_folds)), data.cells.size
+            )
 
     def _fold_growth(self) -> Growth:
         """A fold's tree meets only these rows, so it can skip surrogates that none will need."""
@@ -156,20 +201,6 @@ class Trainer:
             return self.growth
         return replace(self.growth, max_surrogates=0)
 
-    def _prepared(self, pruning: Pruning) -> Tree:
-        early = pruning.before_complexity()
-        return self._memo.get(
-            "prepared", early, lambda: self._prepare(self.grown(), lambda: self.data, early), KEPT
-        )
 
-    def _prepare(self, tree: Tree, rows: Callable[[], Dataset], pruning: Pruning) -> Tree:
-        tree = apply_limits(tree, pruning.limits)
-        if tree.lines is not None:
-            tree = prune_lines(tree)
-        if pruning.stop_by_validation:
-            tree = tree.prune(judge_each_split(tree, self.validation).make_leaf)
-        if pruning.collapse or pruning.confidence is not None:
-            tree = collapse(tree)
-        if pruning.confidence is not None:
-            tree = prune_pessimistic(tree, rows(), self.growth, pruning.confidence)[0]
-        return tree
+def _key(stages: list[Stage], pruning: Pruning) -> tuple[Any, ...]:
+    return tuple((stage, stage.values(pruning)) for stage in stages)

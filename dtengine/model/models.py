@@ -10,18 +10,6 @@ from dtengine.model.tree import Tree
 Model = Tree | RuleSet | Ensemble
 
 
-def trees_of(model: Model) -> tuple[Tree, ...]:
-    return model.trees
-
-
-def sizes_of(model: Model) -> dict[str, int]:
-    return model.sizes
-
-
-def size_text(model: Model) -> str:
-    return model.size_text
-
-
 def columns_read(model: Model) -> list[int]:
     """Those that can change an answer: the columns of splits and formulas, then of surrogates."""
     first, standing_in = set[int](), set[int]()

@@ -169,6 +169,16 @@ class Node:
             nodes.append(parent)
         return nodes[::-1]
 
+    def twin_in(self, tree: Tree) -> "Node | None":
+        """The same node before or after some pruning."""
+        index = tree.index_of(self.id)
+        return None if index is None else Node(tree, index)
+
+    def is_as_in(self, grown: Tree) -> bool:
+        """Whether it has the path and the rows that it was grown with. Raising shortens a path."""
+        twin = self.twin_in(grown)
+        return twin is not None and twin.depth == self.depth
+
     def walk(self) -> Iterator["Node"]:
         """This node and its descendants, each before its children."""
         waiting = [self]

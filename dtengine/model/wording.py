@@ -16,7 +16,7 @@ from dtengine.model.targets import CLASS_TIE, Classes, Target
 from dtengine.runtime.language import N_, _, count
 
 if TYPE_CHECKING:
-    from dtengine.model.nodes import Node, Split, ThresholdSplit
+    from dtengine.model.nodes import Split, ThresholdSplit
 
 _COULD_BE_MISREAD = re.compile(r"""[,，、{}｛｝"“”]|^[\s'‘]|\s$|^$| (AND|THEN) """)
 
@@ -39,11 +39,6 @@ def percent(share: float, form: str = ".3g") -> str:
     if float(text) == 100 and share < 1 - CLASS_TIE:
         return ">99%" if form == ".0f" else ">99.9%"
     return f"{text}%"
-
-
-def plural(number: float, one: str, many: str | None = None) -> str:
-    text = count(number)
-    return f"{text} {one if text == '1' else many or one + 's'}"
 
 
 def bound(threshold: float) -> tuple[float, bool]:
@@ -143,7 +138,3 @@ def mean_text(mean: float, spread: float) -> str:
 
 def answer_text(target: Target, answer: float, spread: float = 0.0) -> str:
     return target.names[int(answer)] if isinstance(target, Classes) else mean_text(answer, spread)
-
-
-def node_answer(node: Node) -> str:
-    return node.value.answer

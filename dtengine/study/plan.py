@@ -7,13 +7,10 @@ from typing import Any, Literal
 import numpy as np
 
 from dtengine.learn.dataset import ClassOptions, Task
-from dtengine.learn.edits import Edit
-from dtengine.learn.families.settings import Family
-from dtengine.learn.prune.settings import Pruning
-from dtengine.learn.settings import Growth
-from dtengine.learn.trainer import VALIDATION_SHARE
+from dtengine.learn.declaration import COUNT, FLAG, TEXT, Number, OneOf, setting, settings_of
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import N_, _
 
 Scoring = Literal["random", "last", "picked", "folds", "none"]
 
@@ -31,32 +28,77 @@ class Problem:
     @property
     def class_options(self) -> ClassOptions:
         costs = {(actual, predicted): cost for actual, predicted, cost in self.costs}
-        return ClassOptions("balanced" if self.balanced else None, costs, self.tie_class)
+        return ClassOptions("balanced" if self.balanced else None, costs or None, self.tie_class)
 
 
 @dataclass(frozen=True)
 class Holdout:
-    """Picked rows are written as people count them: "1-3, 7"."""
+    scoring: Scoring = setting(
+        "random",
+        OneOf(
+            {
+                "random": N_("A random share of the rows"),
+                "last": N_("The last rows"),
+                "picked": N_("Rows that I pick"),
+                "folds": N_("Cross-validation"),
+                "none": N_("None"),
+            }
+        ),
+        N_("Test rows"),
+        N_("Test rows only score the tree. A random share keeps the classes in proportion."),
+    )
+    test_share: float = setting(
+        0.25,
+        Number(0.01, 0.9),
+        N_("Test share, %"),
+        applies=lambda holdout: holdout.scoring == "random",
+        is_percent=True,
+    )
+    last_rows: int = setting(
+        1, COUNT, N_("How many"), applies=lambda holdout: holdout.scoring == "last"
+    )
+    test_rows: str = setting(
+        "",
+        TEXT,
+        N_("Test row numbers"),
+        N_("Such as 4, 5, 11-13. Rows are numbered from 1, as in the Data tab."),
+        applies=lambda holdout: holdout.scoring == "picked",
+        blank=N_("4, 5, 11-13"),
+    )
+    also_folds: bool = setting(
+        False,
+        FLAG,
+        N_("Cross-validate too"),
+        N_("A second score, from ten folds of the training rows."),
+        applies=lambda holdout: holdout.scoring != "folds",
+    )
+    validation_rows: str = setting(
+        "",
+        TEXT,
+        N_("Validation row numbers"),
+        N_("They never train, and serve the pruning that needs them. Rows are numbered from 1."),
+        blank=N_("Drawn from the training rows"),
+    )
+    validation_share: float = setting(
+        0.33,
+        Number(0.01, 0.9),
+        N_("Validation share, %"),
+        N_("Taken from the training rows, and only when the pruning needs them."),
+        applies=lambda holdout: not holdout.validation_rows.strip(),
+        is_percent=True,
+    )
+    seed: int = setting(
+        0,
+        Number(0, 2**31 - 1, is_whole=True),
+        N_("Seed"),
+        N_("Another seed draws other rows and folds."),
+    )
 
-    scoring: Scoring = "random"
-    test_share: float = 0.25
-    last_rows: int = 1
-    test_rows: str = ""
-    also_folds: bool = False  # cross-validate beside the other score
-    validation_share: float = VALIDATION_SHARE
-    validation_rows: str = ""  # if any are picked, they never train
-    seed: int = 0
+
+HOLDOUT_SETTINGS = settings_of(Holdout, "holdout")
 
 
-@dataclass(frozen=True)
-class Recipe:
-    growth: Growth
-    pruning: Pruning
-    edits: tuple[Edit, ...] = ()
-    family: Family | None = None
-
-
-def pick_rows(text: str, n_rows: int, role: str) -> Array:
+def pick_rows(text: str, n_rows: int) -> Array:
     """The mask of the rows that `text` lists."""
     picked = np.zeros(n_rows, bool)
     joined = re.sub(r"\s*[-–~～]\s*", "-", text)
@@ -65,8 +107,12 @@ def pick_rows(text: str, n_rows: int, role: str) -> Array:
         first, last = (int(found[1]), int(found[2] or found[1])) if found else (0, 0)
         if not 1 <= first <= last <= n_rows:
             raise DataError(
-                f"The {role} rows list '{item}', but they must be numbers from 1 to {n_rows:,} "
-                "or ranges such as 4-9."
+                _(
+                    "The row numbers list '{item}', but they must be numbers from 1 to {last:,} or "
+                    "ranges such as 4-9.",
+                    item=item,
+                    last=n_rows,
+                )
             )
         picked[first - 1 : last] = True
     return picked

@@ -1,31 +1,36 @@
 """Fit trees to some rows of a table and answer for the others."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
 from dtengine.explain.answers import Answers, Basis, Measure
 from dtengine.explain.node_search import NodeSearch
+from dtengine.explain.reasons import why_leaf
 from dtengine.learn.dataset import Dataset
-from dtengine.learn.families.learning import learn, member_trainer
-from dtengine.learn.grow.grower import grow
+from dtengine.learn.families.family import Family
+from dtengine.learn.grow.grower import grow, training_rows
+from dtengine.learn.prune.stages import method_of
+from dtengine.learn.recipe import Recipe
 from dtengine.learn.sampling import assign_folds, draw_test_rows
 from dtengine.learn.settings import Limits
-from dtengine.learn.trainer import N_FOLDS, Trainer, set_aside_validation
+from dtengine.learn.trainer import N_FOLDS, Trainer, set_aside_validation, strata_of
 from dtengine.model.columns import Column, as_text, encode
 from dtengine.model.ensemble import Ensemble
-from dtengine.model.models import Model, trees_of
+from dtengine.model.models import Model
 from dtengine.model.nodes import Node
 from dtengine.model.targets import Classes
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import N_, _, ngettext
 from dtengine.runtime.memo import Memo
 from dtengine.runtime.progress import Progress, part, quietly
-from dtengine.study.plan import Holdout, Problem, Recipe, pick_rows
+from dtengine.study.plan import Holdout, Problem, pick_rows
 
 KEPT_TRAINERS = 10  # every algorithm, and what the Pruning tab sets beside them
 # Folds of larger tables are rebuilt when needed, since each holds a copy of its rows.
@@ -37,24 +42,35 @@ class Fit:
     recipe: Recipe
     trainer: Trainer
     model: Model
-    training_rows: Array  # positions in the table
-    validation_rows: Array
+    validation_rows: Array  # positions in the table
     seconds: float  # that the model took, beyond what its trainer had already done
 
     @property
     def tree(self) -> Tree:
         """The model if it is a tree, or else its first tree."""
-        return trees_of(self.model)[0]
+        return self.model.trees[0]
+
+    @cached_property
+    def training_rows(self) -> Array:
+        """Those that the model was grown on: CART leaves out a row of blanks."""
+        return self.trainer.data.origin[training_rows(self.trainer.data, self.trainer.growth)]
+
+    @property
+    def is_one_tree(self) -> bool:
+        return self.tree is self.model
 
     def member(self, index: int) -> "Fit":
         """One tree of the model, with the rows as they were weighted for it."""
-        recipe = self.recipe
-        trainer = member_trainer(self.trainer, recipe.pruning, recipe.family, self.model, index)
+        recipe, trainer = self.recipe, self.trainer
+        data = recipe.family.member_rows(trainer, self.model, index)
+        if data is not trainer.data:
+            validation, limits = trainer.given_validation, recipe.pruning.limits
+            trainer = Trainer(data, trainer.growth, validation, trainer.seed, limits)
         return replace(
             self,
-            recipe=replace(recipe, family=None),
+            recipe=replace(recipe, family=Family()),
             trainer=trainer,
-            model=trees_of(self.model)[index],
+            model=self.model.trees[index],
         )
 
 
@@ -89,7 +105,7 @@ class _Sample:
 
     def fit(self, recipe: Recipe, progress: Progress) -> Fit:
         data, validation = self.data, self._picked
-        is_drawn = validation is None and recipe.pruning.needs_validation
+        is_drawn = validation is None and recipe.holds_out_validation
         if is_drawn:
             data, validation = self._memo.get("drawn", (), self._draw_validation)
         trainer = self._memo.get(
@@ -102,12 +118,11 @@ class _Sample:
 
         def timed() -> tuple[Model, float]:
             start = time.perf_counter()
-            return learn(
-                trainer, recipe.pruning, recipe.family, progress
-            ), time.perf_counter() - start
+            model = recipe.family.learn(trainer, recipe.pruning, progress)
+            return model, time.perf_counter() - start
 
         model, seconds = self._memo.get("model", recipe, timed, KEPT_TRAINERS)
-        return Fit(recipe, trainer, model, data.origin, held_out, seconds)
+        return Fit(recipe, trainer, model, held_out, seconds)
 
 
 class Study:
@@ -121,15 +136,17 @@ class Study:
             self._strata = pd.factorize(target)[0]
         _check_target(target[is_usable], problem)
 
-        is_validation = pick_rows(holdout.validation_rows, len(frame), "validation") & is_usable
+        is_validation = pick_rows(holdout.validation_rows, len(frame)) & is_usable
         is_test = self._choose_test_rows(is_usable & ~is_validation)
         if len(both := np.flatnonzero(is_test & is_validation)):
-            raise DataError(f"Row {both[0] + 1} is both a test row and a validation row.")
+            raise DataError(
+                _("Row {row} is both a test row and a validation row.", row=both[0] + 1)
+            )
         self.picked_validation_rows = np.flatnonzero(is_validation)
         self.test_rows = np.flatnonzero(is_test & is_usable)
         self.training_rows = np.flatnonzero(is_usable & ~is_test & ~is_validation)
         if not len(self.training_rows):
-            raise DataError("Every row is held out, so none is left to grow a tree on.")
+            raise DataError(_("Every row is held out, so none is left to grow a tree on."))
         self._sample = _Sample(self, self.training_rows)
         self._memo = Memo(frame, self.data, self.data.columns, self.data.target)
 
@@ -142,7 +159,7 @@ class Study:
         elif holdout.scoring == "last":
             is_test[max(0, len(is_test) - holdout.last_rows) :] = True
         elif holdout.scoring == "picked":
-            is_test = pick_rows(holdout.test_rows, len(is_test), "test")
+            is_test = pick_rows(holdout.test_rows, len(is_test))
         return is_test
 
     def parts(self, rows: Array) -> tuple[pd.DataFrame, pd.Series, Array]:
@@ -183,45 +200,61 @@ class Study:
 
         def compute() -> Answers:
             if basis == "cross-validated":
-                return self._cross_validate(fit.recipe, progress)
+                return self._cross_validate(fit, progress)
             rows = {"test": self.test_rows, "validation": fit.validation_rows}
-            return self._answer(fit, rows.get(basis, fit.training_rows), basis)
+            return self._answer(
+                fit.model, fit.trainer.data, rows.get(basis, fit.training_rows), basis
+            )
 
         return self._memo.get(("answers", basis), fit.recipe, compute, KEPT_TRAINERS)
 
     def cells(self, rows: Array, columns: tuple[Column, ...] | None = None) -> Array:
         return encode(columns or self.data.columns, self.parts(rows)[0])
 
-    def _answer(self, fit: Fit, rows: Array, basis: Basis, fold: int = 0) -> Answers:
+    def _answer(
+        self, model: Model, seen: Dataset, rows: Array, basis: Basis, fold: int = 0
+    ) -> Answers:
         names = self.class_names
 
         def encoded() -> tuple[Array, Array]:
             target = Column(self.problem.target, "category" if names else "number", names)
             actual = target.encode(self.frame[target.name].iloc[rows])
-            return self.cells(rows, fit.model.columns), actual
+            return self.cells(rows, model.columns), actual
 
-        cells, actual = self._memo.get(
-            "encoded", (basis, fold, len(rows)), encoded, keep=N_FOLDS + 4
-        )
-        return Answers.of(
-            fit.model, fit.trainer.data, cells, actual, self._weight[rows], rows, names, basis, fold
+        key = basis, fold, rows.tobytes(), model.columns is self.data.columns
+        cells, actual = self._memo.get("encoded", key, encoded, keep=N_FOLDS + 4)
+        return Answers.of(model, seen, cells, actual, self._weight[rows], rows, names, basis, fold)
+
+    def _cross_validate(self, fit: Fit, progress: Progress) -> Answers:
+        """Every step is redone in each fold, the choice of a size among them."""
+        if len(self.data) < 2:
+            raise DataError(_("Cross-validation needs at least two training rows."))
+        pruning = fit.recipe.pruning
+        is_on_path = method_of(pruning) == "complexity" and not pruning.is_cross_validated
+        folds = (self._path_folds if is_on_path else self._fresh_folds)(fit, progress)
+        return Answers.join(
+            [self._answer(*each, "cross-validated", n) for n, each in enumerate(folds)]
         )
 
-    def _cross_validate(self, recipe: Recipe, progress: Progress) -> Answers:
-        """Every step is redone in each fold, and every recipe gets the same folds."""
-        rows = self.training_rows
-        if len(rows) < 2:
-            raise DataError("Cross-validation needs at least two training rows.")
-        folds = assign_folds(self._strata[rows], N_FOLDS, self.holdout.seed)
+    def _path_folds(self, fit: Fit, progress: Progress) -> Iterator[tuple[Model, Dataset, Array]]:
+        """A size that was given has the score of its point on the pruning path."""
+        trainer = fit.trainer
+        for fold, (tree, rows) in enumerate(
+            trainer.same_size_in_folds(fit.recipe.pruning, progress)
+        ):
+            yield tree, trainer.data.take(np.flatnonzero(trainer.folds != fold)), rows.origin
+
+    def _fresh_folds(self, fit: Fit, progress: Progress) -> Iterator[tuple[Model, Dataset, Array]]:
+        rows, folds = (
+            self.data.origin,
+            assign_folds(strata_of(self.data), N_FOLDS, self.holdout.seed),
+        )
         keep = N_FOLDS if self.data.cells.size <= MOST_CELLS_IN_KEPT_FOLDS else 1
-
-        def answer(fold: int) -> Answers:
+        for fold in range(folds.max() + 1):
             progress(fold / N_FOLDS)
-            sample = self._memo.get("fold", fold, lambda: _Sample(self, rows[folds != fold]), keep)
-            fit = sample.fit(recipe, part(progress, fold / N_FOLDS, (fold + 1) / N_FOLDS))
-            return self._answer(fit, rows[folds == fold], "cross-validated", fold)
-
-        return Answers.join([answer(fold) for fold in range(folds.max() + 1)])
+            sample = self._memo.get("fold", fold, partial(_Sample, self, rows[folds != fold]), keep)
+            found = sample.fit(fit.recipe, part(progress, fold / N_FOLDS, (fold + 1) / N_FOLDS))
+            yield found.model, found.trainer.data, rows[folds == fold]
 
     def staged_scores(self, fit: Fit, basis: Basis, measure: Measure) -> list[float]:
         """An ensemble's score after each round."""
@@ -232,10 +265,10 @@ class Study:
         return [measure.of(replace(answers, predicted=target.decide(stage))) for stage in stages]
 
     def search(self, fit: Fit, node: Node) -> NodeSearch:
-        """The search at a node as it was grown. A leaf that raising made has no such past."""
-        trainer = fit.trainer
-        index = trainer.grown().index_of(node.id)
-        source = node if index is None else Node(trainer.grown(), index)
+        """On the rows that the node has in its own tree."""
+        trainer, twin = fit.trainer, node.twin_in(fit.trainer.grown())
+        # One that pruning has not touched keeps its search while the sliders move.
+        source = twin if twin and twin.depth == node.depth else node
         return self._memo.get(
             "search",
             source,
@@ -243,9 +276,29 @@ class Study:
             keep=4 if trainer.data.cells.size <= MOST_CELLS_IN_KEPT_FOLDS else 1,
         )
 
+    def why_leaf(self, fit: Fit, node: Node) -> str:
+        return why_leaf(node, self.search(fit, node), fit.trainer, fit.recipe.pruning)
+
+    def row_notes(self, fit: Fit) -> list[str]:
+        if not (n_blank := len(fit.trainer.data) - len(fit.training_rows)):
+            return []
+        return [
+            ngettext(
+                "Left out: {n} training row with a gap in every column, which CART cannot place.",
+                "Left out: {n} training rows with a gap in every column, which CART cannot place.",
+                n_blank,
+            )
+        ]
+
+    def why_single_leaf(self, fit: Fit) -> str:
+        """Nothing unless the model gives every row one answer for want of a split."""
+        if not fit.is_one_tree or len(fit.tree) > 1 or fit.tree.lines is not None:
+            return ""
+        return f"{_('The tree is a single leaf.')} {self.why_leaf(fit, Node(fit.tree))}"
+
     def seconds_to_grow(self, fit: Fit) -> float:
         """Timed on a second growth, since the first may include compiling."""
-        if isinstance(fit.model, Ensemble):  # too slow to do twice
+        if len(fit.model.trees) > 1:  # too slow to do twice
             return fit.seconds
         trainer = fit.trainer
 
@@ -265,25 +318,33 @@ def _weights(frame: pd.DataFrame, problem: Problem) -> Array:
     is_wrong = ~(np.isfinite(weights) & (weights >= 0)) & frame[problem.target].notna().to_numpy()
     if is_wrong.any():
         raise DataError(
-            f"The weights in '{problem.weight}' must be numbers of zero or more, but row "
-            f"{is_wrong.argmax() + 1} is blank, negative or infinite."
+            _(
+                "The weights in '{name}' must be numbers of zero or more, but row {row} is "
+                "blank, negative or infinite.",
+                name=problem.weight,
+                row=is_wrong.argmax() + 1,
+            )
         )
     return weights
 
 
 def _check_target(values: pd.Series, problem: Problem) -> None:
-    if values.empty:
-        weighed = " and a weight above zero" if problem.weight else ""
-        raise DataError(
-            f"No row has a value in '{problem.target}'{weighed}, so choose another target."
+    if values.empty and problem.weight:
+        fault = N_(
+            "No row has a value in '{name}' and a weight above zero, so choose another target."
         )
-    if (values == values.iloc[0]).all():
-        raise DataError(
-            f"Every row has the same value in '{problem.target}', so there is nothing to predict: "
-            "choose another target."
+    elif values.empty:
+        fault = N_("No row has a value in '{name}', so choose another target.")
+    elif (values == values.iloc[0]).all():
+        fault = N_(
+            "Every row has the same value in '{name}', so there is nothing to predict: choose "
+            "another target."
         )
-    if problem.task == "classification" and len(values) > 10 and values.is_unique:
-        raise DataError(
-            f"Every row has a different value in '{problem.target}', so it has no classes to "
-            "learn: choose another target, or regression if it is a quantity."
+    elif problem.task == "classification" and len(values) > 10 and values.is_unique:
+        fault = N_(
+            "Every row has a different value in '{name}', so it has no classes to learn: choose "
+            "another target, or regression if it is a quantity."
         )
+    else:
+        return
+    raise DataError(_(fault, name=problem.target))

@@ -11,7 +11,7 @@ import pytest
 
 from dtengine import load_model
 from dtengine.cli import commands
-from dtengine.cli.main import ALGORITHMS, main
+from dtengine.cli.main import main
 from dtengine.learn.presets import PRESETS
 from tests.export.running import assert_agrees
 from tests.reference_tables import DATA
@@ -55,10 +55,6 @@ def test_fit_then_predict(run):
 )
 def test_the_score_says_what_it_is(run, example, label):
     assert f"\n{label}: " in run("fit", example)[1]
-
-
-def test_every_preset_is_offered():
-    assert set(ALGORITHMS) == set(PRESETS)
 
 
 @pytest.mark.parametrize(
@@ -118,7 +114,7 @@ def test_long_work_reports_progress(monkeypatch):
     has_told = threading.Event()
     monkeypatch.setattr(commands, "SECONDS_BETWEEN_REPORTS", 0.001)
     monkeypatch.setattr(commands, "_tell", lambda text: text == "Fitting… 50%" and has_told.set())
-    with commands._reporting("Fitting") as progress:
+    with commands._reporting("Fitting…") as progress:
         progress(0.5)
         assert has_told.wait(60)
 

@@ -17,13 +17,14 @@ from dtengine.explain.answers import BALANCED_ACCURACY, MAE, R_SQUARED, RMSE
 from dtengine.explain.differences import differs_beyond_noise, first_difference
 from dtengine.explain.regions import decision_regions
 from dtengine.explain.steps import growth_steps, pruning_steps
+from dtengine.learn import slider_stops
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.presets import PRESETS
-from dtengine.learn.prune.settings import Pruning
-from dtengine.learn.settings import Limits
+from dtengine.learn.prune.cross_validation import complexity_stops
+from dtengine.learn.recipe import Recipe
+from dtengine.learn.settings import Limits, Pruning
 from dtengine.model.nodes import Node
-from dtengine.study import slider_stops
-from dtengine.study.plan import Holdout, Problem, Recipe
+from dtengine.study.plan import Holdout, Problem
 from dtengine.study.study import Study
 from tests.random_tables import quick, random_table, seeds, shape_of
 from tests.reference_tables import DATA
@@ -142,11 +143,11 @@ def test_a_leaf_names_the_rule_that_made_it(pruning, says):
 @pytest.mark.parametrize("pruning", PRUNINGS)
 def test_the_steps_end_at_the_final_tree(algorithm, pruning):
     fit = fit_of(study_of("heart_cleveland"), algorithm, pruning)
-    start, steps = pruning_steps(fit.trainer, pruning)
-    assert len(start) > len(fit.tree)
-    assert shape_of(steps[-1]().tree) == shape_of(fit.tree)
+    steps = pruning_steps(fit.trainer, pruning)
+    assert len(steps[0]().before) > len(fit.tree)
+    assert shape_of(steps[-1]().after) == shape_of(fit.tree)
     growing = growth_steps(fit.trainer, pruning)
-    assert [int((~step().tree.is_leaf).sum()) for step in growing[:4]] == list(
+    assert [int((~step().after.is_leaf).sum()) for step in growing[:4]] == list(
         range(min(4, len(growing)))
     )
 
@@ -154,14 +155,12 @@ def test_the_steps_end_at_the_final_tree(algorithm, pruning):
 def test_each_stop_of_a_slider_changes_the_tree():
     study = study_of("breast_cancer_wisconsin")
     fit = fit_of(study, "cart")
+    extent = slider_stops.Extent(fit.tree, len(study.data), usual=0)
     sliders = [
-        [Pruning(Limits(max_depth=depth)) for depth in slider_stops.depths(fit.tree)],
-        [Pruning(Limits(min_gain=gain)) for gain in slider_stops.gains(fit.tree)],
-        [Pruning(Limits(min_split=size)) for size in slider_stops.split_sizes(fit.tree)],
-        [
-            Pruning(cp=cp)
-            for cp in slider_stops.complexity_stops(fit.trainer.complexities(Pruning())).values()
-        ],
+        [Pruning(Limits(max_depth=depth)) for depth in slider_stops.depths(extent)],
+        [Pruning(Limits(min_gain=gain)) for gain in slider_stops.gains(extent)],
+        [Pruning(Limits(min_split=size)) for size in slider_stops.split_sizes(extent)],
+        [Pruning(cp=cp) for cp in complexity_stops(fit.trainer.complexities(Pruning())).values()],
     ]
     for stops in sliders:
         assert len({fit.trainer.tree(pruning).n_leaves for pruning in stops}) == len(stops) > 3

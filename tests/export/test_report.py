@@ -7,8 +7,9 @@ import pytest
 from dtengine import read_table
 from dtengine.export.report import to_report
 from dtengine.learn.presets import PRESETS
-from dtengine.learn.prune.settings import Pruning
-from dtengine.study.plan import Holdout, Problem, Recipe
+from dtengine.learn.recipe import Recipe
+from dtengine.learn.settings import Pruning
+from dtengine.study.plan import Holdout, Problem
 from dtengine.study.study import Study
 from tests.reference_tables import DATA
 
@@ -38,7 +39,10 @@ def test_the_report_says_when_its_counts_are_weights():
 
 
 def test_the_report_says_when_a_raised_split_was_chosen_on_other_rows():
-    frame, note = read_table(DATA / "heart_cleveland.csv"), "moved other rows to this node"
+    frame, note = (
+        read_table(DATA / "heart_cleveland.csv"),
+        "Pruning raised a split here or above. This one was chosen on",
+    )
     assert note not in report_of(frame, "id3", frame.columns[:-1])
     assert note in report_of(frame, "id3", frame.columns[:-1], pruning=Pruning(confidence=0.2))
 

@@ -10,8 +10,8 @@ from dtengine import C45Classifier, CARTClassifier, CARTRegressor, Edit, ID3Clas
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.presets import PRESETS
 from dtengine.learn.prune.complexity import Complexities
-from dtengine.learn.prune.settings import Pruning
 from dtengine.learn.sampling import assign_folds, draw
+from dtengine.learn.settings import Pruning
 from dtengine.learn.trainer import Trainer
 from dtengine.model.nodes import Node
 from tests import oracle

@@ -19,12 +19,13 @@ from dtengine import (
 )
 from dtengine.estimators import from_fit
 from dtengine.estimators.saving import from_json, to_json
-from dtengine.learn.families.settings import GradientBoosting
+from dtengine.learn.families.gradient import GradientBoosting
 from dtengine.learn.presets import CLASSICS, PRESETS
+from dtengine.learn.recipe import Recipe
 from dtengine.model import conditions
 from dtengine.store import model_file
 from dtengine.store.schema import KINDS
-from dtengine.study.plan import Holdout, Problem, Recipe
+from dtengine.study.plan import Holdout, Problem
 from dtengine.study.study import Study
 from tests import reference_tables
 from tests.export.running import awkward_models, awkward_rows, reference_models, with_gaps

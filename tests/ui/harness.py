@@ -1,18 +1,37 @@
 """The page without a browser."""
 
 import html
+import json
 import re
 from pathlib import Path
+from unittest.mock import patch
 
 from streamlit.testing.v1 import AppTest
+
+from dtengine.store.view import Focus
+from dtengine.ui.shell import address
+from dtengine.ui.shell.visit import Visit
 
 SCRIPT = str(Path(__file__).resolve().parents[2] / "streamlit_app.py")
 
 
+FAULTS = Path(__file__).with_name("tables")
+LINKS = json.loads((Path(__file__).parents[1] / "store/links_v1.json").read_text(encoding="utf-8"))
+WIDGETS = "selectbox select_slider slider toggle button_group number_input text_input multiselect"
+
+
+def name_of(widget):
+    return widget.key.rpartition("@")[0]
+
+
 class Page:
-    def __init__(self, example=None, query=None):
+    def __init__(self, example=None, query=None, store=None):
         self.app = AppTest.from_file(SCRIPT, default_timeout=120)
         self.app.query_params.update(query or {})
+        if store:  # a new visit that is handed a table and its state
+            self.app.session_state["visit"] = visit = Visit("en")
+            visit.store, visit.addressed = store, ("", None)
+        self.history = []  # of addresses, as a browser keeps it
         self.run()
         if example:
             self.set("example", example)
@@ -20,29 +39,54 @@ class Page:
     def run(self):
         self.app.run()
         assert [[*problem.stack_trace, problem.message] for problem in self.app.exception] == []
+        if self.history[-1:] != [self.address]:
+            self.history.append(self.address)
         return self
 
-    def widgets(self):
-        kinds = (
-            "selectbox select_slider slider toggle button_group number_input text_input multiselect"
-        )
-        return [widget for kind in kinds.split() for widget in self.app.get(kind)]
+    @property
+    def address(self):
+        query = self.app.query_params.items()
+        return {name: value[0] if isinstance(value, list) else value for name, value in query}
 
-    def set(self, key, value):
-        (widget,) = (widget for widget in self.widgets() if widget.key == key)
-        widget.set_value(value)
+    def go_to(self, query):
+        """Within the visit, as Back and Forward do."""
+        self.app.query_params.clear()
+        self.app.query_params.update(query)
+        with patch.object(address, "is_back_or_forward", lambda: True):
+            return self.run()
+
+    def back(self):
+        del self.history[-1]
+        return self.go_to(self.history[-1])
+
+    @property
+    def store(self):
+        return self.app.session_state["visit"].store
+
+    def widgets(self):
+        return [widget for kind in WIDGETS.split() for widget in self.app.get(kind)]
+
+    def widget(self, name):
+        (found,) = (widget for widget in self.widgets() if name_of(widget) == name)
+        return found
+
+    def set(self, name, value):
+        self.widget(name).set_value(value)
         return self.run()
 
-    def value(self, key):
-        return self.app.session_state[key]
+    def value(self, name):
+        return self.widget(name).value
 
-    def tab(self, name):
-        self.app.session_state["choices"]["tab"] = name
+    def tab(self, title):
+        self.store.open_tab(title.lower())
         return self.run()
 
     def unfold(self, *names):
-        for name in names:
-            self.app.session_state[f"fold_{name}"] = True
+        self.store.show(sections=self.store.state.view.sections | set(names))
+        return self.run()
+
+    def select_node(self, node_id):
+        self.store.show(focus=Focus(selected=int(node_id)))
         return self.run()
 
     def press(self, label):
@@ -50,10 +94,16 @@ class Page:
         return self.run()
 
     def upload(self, content, name="table.csv", uploader=None):
+        if isinstance(content, Path):
+            content, name = content.read_bytes(), content.name
         if hasattr(content, "to_csv"):
             content = content.to_csv(index=False)
         content = content.encode() if isinstance(content, str) else content
         (uploader or self.app.sidebar.file_uploader[0]).set_value((name, content, "text/plain"))
+        return self.run()
+
+    def remove_upload(self):
+        self.app.sidebar.file_uploader[0].set_value(None)
         return self.run()
 
     @property
@@ -69,4 +119,12 @@ class Page:
         alerts = [
             alert.value for kind in ("error", "warning", "info") for alert in self.app.get(kind)
         ]
-        return " ".join([*text.split(), *(re.sub(r"\\(.)", r"\1", alert) for alert in alerts)])
+        return " ".join([*text.split(), *map(_unescaped, alerts)])
+
+    @property
+    def toasts(self):
+        return " ".join(_unescaped(toast.value) for toast in self.app.toast)
+
+
+def _unescaped(markdown):
+    return re.sub(r"\\(.)", r"\1", markdown)

@@ -3,49 +3,37 @@
 import base64
 import json
 import zlib
-from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from dtengine.store.link import unpack
-from tests.ui.harness import Page
-
-SAMPLES = json.loads(
-    (Path(__file__).parents[1] / "store/links_v1.json").read_text(encoding="utf-8")
-)
+from dtengine.store.link import Link, unpack
+from dtengine.store.view import View
+from dtengine.study.choices import Choices
+from tests.ui.harness import LINKS, Page
 
 
-def address_of(page):
-    return {
-        name: value[0] if isinstance(value, list) else value
-        for name, value in page.app.query_params.items()
-    }
-
-
-def packed(content):
+def packed(content, version="1"):
     text = content if isinstance(content, bytes) else json.dumps(content).encode()
-    return {"v": "1", "s": base64.urlsafe_b64encode(zlib.compress(text)).decode()}
+    return {"v": version, "s": base64.urlsafe_b64encode(zlib.compress(text)).decode()}
 
 
 def test_the_address_reopens_the_same_view():
-    page = Page("watermelon_2").set("algorithm", "id3").set("id3.criterion", "gini")
-    page.unfold("editor").set("column", "色泽").unfold("editor")
-    next(button for button in page.app.button if button.label == "Split here").click()
-    page.unfold("editor").set("max_depth", "2")
-    again = Page(query=address_of(page))
+    page = Page("watermelon_2").set("algorithm", "id3").set("criterion", "gini")
+    page.unfold("editor").set("column", "色泽").press("Split here").set("max_depth", "2")
+    again = Page(query=page.address)
     assert again.metrics == page.metrics
     assert "You chose this split" in again.text
-    assert (again.value("id3.criterion"), again.value("column")) == ("gini", "色泽")
+    assert (again.value("criterion"), again.value("column")) == ("gini", "色泽")
 
 
 def test_the_stored_links_of_version_1_open():
     """The book's exercise has seven leaves and 5/7; play tennis has Quinlan's five leaves."""
-    book, table = (Page(query=SAMPLES[name]) for name in ("example_with_edits", "table"))
+    book, table = (Page(query=LINKS[name]) for name in ("example_with_edits", "table"))
     assert (book.metrics["Validation accuracy"], book.metrics["Leaves"]) == ("71.4%", "7")
-    assert (table.metrics["Leaves"], table.value("tab")) == ("5", "Evaluate")
+    assert (table.metrics["Leaves"], table.store.state.view.tab) == ("5", "evaluate")
 
 
 def test_an_uploaded_table_enters_a_link_only_when_asked():
@@ -53,11 +41,11 @@ def test_an_uploaded_table_enters_a_link_only_when_asked():
         f"00{row % 3};{row + 13}/02/2020;{row},5;{'None' if row % 3 else 'Mild'}\n"
         for row in range(12)
     )
-    page = Page().set("algorithm", "id3").upload(content).set("id3.criterion", "gini").tab("Export")
-    assert address_of(page) == {}
+    page = Page().set("algorithm", "id3").upload(content).set("criterion", "gini").tab("Export")
+    assert list(page.address) == ["own"]
     page.press("Make a link that contains the table")
     assert "contains the whole table" in page.text
-    assert address_of(page) == {}
+    assert list(page.address) == ["own"]
     query = dict(parse_qsl(urlsplit(page.app.code[0].value).query))
     assert "Patients" not in unpack(query).table
     again = Page(query=query)
@@ -68,9 +56,9 @@ def test_an_uploaded_table_enters_a_link_only_when_asked():
 
 
 def test_a_row_typed_for_prediction_stays_out_of_the_address():
-    page = Page("iris").tab("Predict").set("row.number.petal_length", 1.234)
+    page = Page("iris").tab("Predict").set("row_number_petal_length", 1.234)
     assert "species: setosa" in page.text
-    assert unpack(address_of(page)).choices == {}
+    assert unpack(page.address) == Link("iris", choices=Choices("species"), view=View("predict"))
 
 
 def test_a_large_table_is_offered_files_instead():
@@ -82,10 +70,15 @@ def test_a_large_table_is_offered_files_instead():
 @pytest.mark.parametrize(
     "query",
     [
-        {"v": "1", "s": SAMPLES["table"]["s"][:-9]},
+        {"v": "1", "s": LINKS["table"]["s"][:-9]},
         {"v": "1", "s": "é!"},
         {"s": "abc"},
         {"v": "2", "s": "abc"},
+        {"v": "3", "s": "abc"},
+        packed({"example": "iris", "choices": {"settings": {"max_depth": "deep"}}}, "2"),
+        packed({"example": "iris", "choices": {"settings": {"rounds": 10**9}}}, "2"),
+        packed({"example": "iris", "choices": {"settings": {"unheard_of": 1}}}, "2"),
+        packed({"example": "iris", "view": {"mode": "sideways"}}, "2"),
         packed(b" " * 50_000_000),
         packed(b"[" * 100_000),
         packed([1]),
@@ -99,5 +92,5 @@ def test_a_large_table_is_offered_files_instead():
 )
 def test_a_damaged_link_gets_a_message_and_a_working_page(query):
     page = Page(query=query)
-    assert "the page starts afresh" in page.text
+    assert "the page starts afresh" in page.toasts
     assert "Penguins" in page.text

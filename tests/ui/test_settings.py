@@ -6,7 +6,7 @@ import pytest
 
 from dtengine.tables.examples import EXAMPLES, FOLDER
 from tests.reference_tables import DATA
-from tests.ui.harness import Page
+from tests.ui.harness import Page, name_of
 
 
 def test_every_table_in_data_is_a_credited_example():
@@ -60,10 +60,9 @@ def test_a_weight_column_counts_rows():
 
 
 def test_validation_rows_are_labelled():
-    page = Page("play_tennis").set("cart.method", "reduced_error")
+    page = Page("play_tennis").set("method", "reduced_error")
     assert "Validation accuracy" in page.metrics
-    assert "row numbers" not in page.set("validation_rows", "2-99").text
-    assert "must be numbers from 1 to 14" in page.text
+    assert "must be numbers from 1 to 14" in page.set("validation_rows", "2-99").text
 
 
 @pytest.mark.parametrize(
@@ -102,7 +101,7 @@ def test_merged_spellings_are_reported_and_can_be_undone():
 def test_an_ambiguous_date_is_asked_about_before_any_tree():
     page = Page().upload("day,y\n01/02/2024,a\n03/02/2024,a\n02/03/2024,b\n04/03/2024,b\n")
     assert not page.metrics
-    next(button for button in page.app.button if button.key == "answer_day_first_True").click()
+    next(button for button in page.app.button if name_of(button) == "answer_day_first_True").click()
     assert page.run().metrics["Leaves"] == "2"
 
 
@@ -114,7 +113,7 @@ def test_the_data_tab_corrects_the_reading():
     assert "mild < hot < cool" in page.set("moved_value", "mild").press("Earlier").text
     page.set("kind", "ignored")
     assert "temperature" not in page.value("columns")
-    assert "only one column" in page.set("read.separator", ";").text
+    assert "only one column" in page.set("separator", ";").text
     assert page.press("Undo my corrections").metrics
 
 
@@ -124,11 +123,11 @@ def rare_positives():
     return pd.DataFrame({"z": np.arange(400) % 3, "x": x, "y": x * (np.arange(400) % 5 == 0)})
 
 
-def test_costs_replace_the_automatic_balance_and_wait_for_their_target():
+def test_costs_start_from_the_balance_and_wait_for_their_target():
     page = Page().upload(rare_positives()).set("scoring", "none").tab("Evaluate").unfold("costs")
-    assert page.value("balanced")
+    assert (page.value("cost_0_1"), page.value("cost_1_0")) == (1, 380 / 20)
     page.set("cost_1_0", 10.0)
-    assert not page.value("balanced")
+    assert page.value("balanced")
     assert "the mistakes cost 80. The cheapest single answer, 0, would cost 200" in page.text
     assert "have the costs" not in page.set("target", "z").text
     assert "the mistakes cost 80" in page.set("target", "y").text
@@ -137,14 +136,13 @@ def test_costs_replace_the_automatic_balance_and_wait_for_their_target():
 def test_the_number_of_leaves_holds_when_other_settings_change():
     page = Page("heart_cleveland")
     [slider] = [each for each in page.app.select_slider if each.label == "Leaves to keep"]
-    page.set("cart.leaves", slider.options[1])
+    page.set("max_leaves", slider.options[1])
     for seed in (1, 2, 3):
         assert int(page.set("seed", seed).metrics["Leaves"]) <= int(slider.options[1].split()[0])
 
 
 def test_a_threshold_beyond_the_rows_cannot_be_chosen():
     page = Page("iris").unfold("editor")
-    [box] = [each for each in page.app.number_input if each.label == "First branch: up to"]
-    page.set(box.key, 500.0)
-    assert next(each for each in page.app.button if each.label == "Split here").disabled
+    page.set("threshold", 500.0).press("Split here")
     assert "These rows run from 1 to 6.9" in page.text
+    assert "You chose this split" not in page.text

@@ -21,12 +21,12 @@ def written(page, form):
         ("penguins", {}),
         (
             "penguins",
-            {"algorithm": "c45", "balanced": True, "c45.method": "reduced_error", "seed": 4},
+            {"algorithm": "c45", "balanced": True, "method": "reduced_error", "seed": 4},
         ),
         ("auto_mpg", {"weight": "cylinders", "scoring": "picked", "test_rows": "5-90"}),
         ("auto_mpg", {"other_model": "linear"}),
         ("heart_cleveland", {"other_model": "rules"}),
-        ("heart_cleveland", {"other_model": "gradient", "rounds": "5", "early_stopping": True}),
+        ("heart_cleveland", {"other_model": "gradient", "rounds": "5", "patience": True}),
         *((lesson, {}) for lesson in LESSONS),
     ],
 )
@@ -34,7 +34,7 @@ def test_the_code_rebuilds_the_model_on_screen(name, choices, monkeypatch, capsy
     page = Page(name)
     for key, value in choices.items():
         page.set(key, value)
-    code, text = written(page, "dtengine code"), written(page, "Text")
+    code, text = written(page, "rebuild"), written(page, "text")
     monkeypatch.chdir(DATA)
     capsys.readouterr()
     exec(code, {})
@@ -51,11 +51,11 @@ def test_a_model_file_is_viewed_and_used_without_its_table():
     X, y = example("play_tennis")
     page = Page().upload(to_json(C45Classifier().fit(X, y)), "tree.json")
     assert page.metrics == {"Leaves": "5", "Depth": "2"}
-    page.tab("Predict").set("row.category.outlook", "overcast")
+    page.tab("Predict").set("row_category_outlook", "overcast")
     assert "play: yes" in page.text
     page.set("predict", "file").upload(X, uploader=page.app.main.file_uploader[0])
     assert list(page.app.dataframe[0].value.iloc[:, 0]) == list(y)
-    assert "outlook = overcast" in written(page, "Rules")
+    assert "outlook = overcast" in written(page, "rules")
     assert "damaged" in page.upload('{"format":"dtengine-model"', "tree.json").text
 
 
@@ -66,11 +66,11 @@ def test_a_model_file_is_viewed_and_used_without_its_table():
 )
 def test_every_model_works_in_every_tab(name, model):
     page = Page(name)
-    page.app.session_state["choices_by_table"][name]["rounds"] = 5
+    page.store.choose(lambda choices: choices.but(settings={"rounds": 5}))
     page.set("other_model", model).unfold("arithmetic", "rows")
     assert page.app.latex
     assert re.search("gives up (nothing|[0-9])", page.tab("Compare").unfold("family", "pair").text)
     assert "Decision regions" in page.tab("Evaluate").text
     for tab in ("Pruning", "Predict"):
         assert not page.tab(tab).app.error
-    assert "SELECT" in written(page, "SQL") or "WITH" in written(page, "SQL")
+    assert "SELECT" in written(page, "sql") or "WITH" in written(page, "sql")

@@ -1,17 +1,20 @@
 """C5.0-style boosting: each tree gives more weight to the rows that the last one got wrong."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
-from dtengine.learn.families.settings import Boosting
-from dtengine.learn.prune.settings import Pruning
+from dtengine.learn.declaration import COUNT, setting
+from dtengine.learn.families.family import FromC45
+from dtengine.learn.settings import Pruning
 from dtengine.learn.trainer import Trainer
 from dtengine.model.ensemble import Ensemble
+from dtengine.model.targets import Target
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
-from dtengine.runtime.progress import Progress
+from dtengine.runtime.language import N_
+from dtengine.runtime.progress import Progress, quietly
 
 # AdaBoost would move half of the lead that the right rows have. Moving less resists noise.
 SHARE_MOVED = 0.25
@@ -19,31 +22,48 @@ SHARE_MOVED = 0.25
 NEGLIGIBLE_WEIGHT = 0.1
 
 
-def boost(trainer: Trainer, pruning: Pruning, settings: Boosting, progress: Progress) -> Ensemble:
-    """Stops early after a tree that is all but perfect, or before one that is mostly wrong."""
-    data, members = trainer.data, list[Tree]()
-    for trial in range(settings.trials):
-        progress(trial / settings.trials)
-        tree = trainer.tree(pruning)
-        is_wrong = tree.predict(data.cells) != data.outcome
-        wrong = trainer.data.weight[is_wrong].sum()
-        is_hopeless = 2 * wrong >= trainer.data.total_weight
-        if not (members and is_hopeless):
-            members.append(tree)
-        if is_hopeless or wrong < NEGLIGIBLE_WEIGHT:
-            break
-        reweighted = _reweight(trainer.data, is_wrong, data.weight)
-        trainer = Trainer(
-            reweighted, trainer.growth, trainer.given_validation, trainer.seed, pruning.limits
-        )
-    return Ensemble(data.columns, data.target, tuple(members), "vote")
+@dataclass(frozen=True)
+class Boosting(FromC45):
+    views = frozenset({"rounds"})
+    tree_note = N_("This is one of the model's trees. Rows that earlier ones got wrong weigh more.")
 
+    trials: int = setting(
+        10,
+        COUNT,
+        N_("Trials"),
+        N_("The most trees to grow."),
+        place="pruning",
+        stops=(1, 2, 3, 5, 10, 20, 50, 100),
+        most_in_link=100,
+    )
 
-def member_rows(data: Dataset, ensemble: Ensemble, index: int) -> Dataset:
-    first_weight = data.weight
-    for tree in ensemble.members[:index]:
-        data = _reweight(data, tree.predict(data.cells) != data.outcome, first_weight)
-    return data
+    def learn(self, trainer: Trainer, pruning: Pruning, progress: Progress = quietly) -> Ensemble:
+        """Stops after a tree that is all but perfect, or before one that is mostly wrong."""
+        data, members = trainer.data, list[Tree]()
+        for trial in range(self.trials):
+            progress(trial / self.trials)
+            tree = trainer.tree(pruning)
+            is_wrong = tree.predict(data.cells) != data.outcome
+            wrong = trainer.data.weight[is_wrong].sum()
+            is_hopeless = 2 * wrong >= trainer.data.total_weight
+            if not (members and is_hopeless):
+                members.append(tree)
+            if is_hopeless or wrong < NEGLIGIBLE_WEIGHT:
+                break
+            reweighted = _reweight(trainer.data, is_wrong, data.weight)
+            trainer = Trainer(
+                reweighted, trainer.growth, trainer.given_validation, trainer.seed, pruning.limits
+            )
+        return Ensemble(data.columns, data.target, tuple(members), "vote")
+
+    def member_rows(self, trainer: Trainer, model: Ensemble, index: int) -> Dataset:
+        data, first_weight = trainer.data, trainer.data.weight
+        for tree in model.members[:index]:
+            data = _reweight(data, tree.predict(data.cells) != data.outcome, first_weight)
+        return data
+
+    def stored_kind(self, target: Target) -> str:
+        return "vote"
 
 
 def _reweight(data: Dataset, is_wrong: Array, first_weight: Array) -> Dataset:

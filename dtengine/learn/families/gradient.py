@@ -1,28 +1,98 @@
 """Gradient boosting by XGBoost's method. Each tree takes one Newton step on the loss."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
-from dtengine.learn.families.settings import GradientBoosting
+from dtengine.learn.declaration import COUNT, SHARE, Number, setting
+from dtengine.learn.families.family import Family
 from dtengine.learn.grow.grower import grow
 from dtengine.learn.grow.level import sort_columns
-from dtengine.learn.prune.settings import Pruning
+from dtengine.learn.settings import Pruning
 from dtengine.learn.trainer import Trainer, set_aside_validation
 from dtengine.model.ensemble import Ensemble
-from dtengine.model.targets import Classes, Quantity, Step
+from dtengine.model.targets import Classes, Quantity, Step, Target
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
-from dtengine.runtime.progress import Progress
+from dtengine.runtime.language import N_, _
+from dtengine.runtime.progress import Progress, quietly
 
 # Smaller tables lose more by giving up rows than they gain by stopping early.
 ROWS_FOR_EARLY_STOPPING = 2_000
 USUAL_PATIENCE = 10
 LEAST_CURVATURE = 1e-16
+MOST_STARTING_TREES = 1_000
+FEWEST_STARTING_ROUNDS = 5
 
 
-def boost(
+@dataclass(frozen=True)
+class GradientBoosting(Family):
+    views = frozenset({"rounds"})
+    offers: ClassVar = {
+        "max_depth": {"scope": "algorithm", "stops": range(1, 11), "most_in_link": 12},
+        "ridge": {},
+        "min_leaf": {"parameter": "min_child_weight", "place": None, "label": ""},
+    }
+    tree_note = N_("This is one of the model's trees. A leaf holds the {change} that it makes.")
+
+    rounds: int = setting(
+        100,
+        COUNT,
+        N_("Rounds"),
+        N_("Each round adds a tree, or with three classes or more a tree for each."),
+        parameter="n_estimators",
+        place="pruning",
+        stops=(1, 2, 5, 10, 20, 50, 100, 200, 500),
+        most_in_link=500,
+    )
+    learning_rate: float = setting(
+        0.1,
+        Number(),
+        N_("Learning rate"),
+        N_("The share of each tree's correction that is applied."),
+        place="pruning",
+        stops=(0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 1),
+        most_in_link=1,
+    )
+    patience: int | Literal["auto"] | None = setting(
+        "auto",
+        Number(1, is_whole=True, also=(None, "auto")),
+        N_("Stop early"),
+        N_("Hold out validation rows, and stop after ten rounds that do not help them."),
+        parameter="early_stopping_rounds",
+        place="pruning",
+        switch=(None, USUAL_PATIENCE),
+    )
+    validation_share: float = setting(0.1, SHARE, parameter="validation_fraction")
+
+    def suited_to(self, n_rows: int, n_classes: int) -> Self:
+        """A round has a tree for each class, so many classes get fewer and bolder rounds."""
+        start = replace(
+            self, patience=USUAL_PATIENCE if n_rows >= ROWS_FOR_EARLY_STOPPING else None
+        )
+        if self.rounds * n_classes <= MOST_STARTING_TREES:
+            return start
+        rounds = max(MOST_STARTING_TREES // n_classes, FEWEST_STARTING_ROUNDS)
+        rate = min(round(self.learning_rate * self.rounds / rounds, 2), 0.5)
+        return replace(start, rounds=rounds, learning_rate=rate)
+
+    def learn(self, trainer: Trainer, pruning: Pruning, progress: Progress = quietly) -> Ensemble:
+        return _boost(trainer, pruning, self, progress)
+
+    def member_rows(self, trainer: Trainer, model: Ensemble, index: int) -> Dataset:
+        data, output = _divide_rows(trainer, self)[0], index % model.n_outputs
+        before = replace(model, members=model.members[: index - output])
+        return _newton_rows(data, model, before.estimate(data.cells), output)
+
+    def stored_kind(self, target: Target) -> str:
+        if not isinstance(target, Classes):
+            return "sum"
+        return "logistic" if target.width == 2 else "softmax"
+
+
+def _boost(
     trainer: Trainer, pruning: Pruning, settings: GradientBoosting, progress: Progress
 ) -> Ensemble:
     data, held_out = _divide_rows(trainer, settings)
@@ -56,14 +126,6 @@ def boost(
     return replace(model, members=tuple(members[: (best_round + 1) * model.n_outputs]))
 
 
-def member_rows(
-    trainer: Trainer, settings: GradientBoosting, model: Ensemble, index: int
-) -> Dataset:
-    data, output = _divide_rows(trainer, settings)[0], index % model.n_outputs
-    before = replace(model, members=model.members[: index - output])
-    return _newton_rows(data, model, before.estimate(data.cells), output)
-
-
 def _divide_rows(trainer: Trainer, settings: GradientBoosting) -> tuple[Dataset, Dataset | None]:
     data = trainer.data
     if data.total_weight < len(data) * (1 - 1e-9):  # the penalty and the least weight count rows
@@ -92,7 +154,7 @@ def _start(data: Dataset) -> Ensemble:
 def _newton_rows(data: Dataset, model: Ensemble, estimates: Array, output: int) -> Dataset:
     """A regression whose outcome is -gradient / hessian and whose weight is the hessian."""
     if not isinstance(data.target, Classes):
-        target = Quantity(f"change in {data.target.name}")
+        target = Quantity(_("change in {target}", target=data.target.name))
         return replace(data, target=target, outcome=data.outcome - estimates[:, 0])
     label = 1 if model.link == "logistic" else output
     chance = estimates[:, label]
@@ -101,7 +163,7 @@ def _newton_rows(data: Dataset, model: Ensemble, estimates: Array, output: int) 
     )
     return replace(
         data,
-        target=Quantity(f"change in the score of {data.target.names[label]}"),
+        target=Quantity(_("change in the score of {name}", name=data.target.names[label])),
         outcome=((data.outcome == label) - chance) / curvature,
         weight=data.weight * curvature,
     )

@@ -1,24 +1,53 @@
 """C5.0-style rules: a tree's paths, without the conditions and rules that are not needed."""
 
 import math
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
-from dtengine.learn.families.settings import RuleDrawing
+from dtengine.learn.declaration import Number, setting
+from dtengine.learn.families.family import FromC45
 from dtengine.learn.prune.complexity import Complexities
+from dtengine.learn.settings import Pruning
+from dtengine.learn.trainer import Trainer
 from dtengine.model.nodes import MultiwaySplit, Node, SubsetSplit
 from dtengine.model.rule_set import Rule, RuleSet
+from dtengine.model.targets import Target
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
+from dtengine.runtime.language import N_
+from dtengine.runtime.progress import Progress, quietly
 
 MOST_LEAVES = 250  # a larger tree is first pruned to this, since each rule is tried on every row
 MOST_PASSES = 10
 
 
-def draw_rules(tree: Tree, data: Dataset, settings: RuleDrawing) -> RuleSet:
-    drawer = _Drawer(_within_reach(tree), data, settings.simplicity)
+@dataclass(frozen=True)
+class RuleDrawing(FromC45):
+    views = frozenset({"rules"})
+    tree_note = N_("The rules that a row meets vote by their confidence. They come from this tree.")
+
+    # The weight of a bit that describes a rule, against one for errors.
+    simplicity: float = setting(
+        0.5,
+        Number(),
+        N_("Simplicity"),
+        N_("Higher values keep fewer rules."),
+        place="pruning",
+        stops=(0.05, 0.1, 0.25, 0.5, 1, 2, 4),
+    )
+
+    def learn(self, trainer: Trainer, pruning: Pruning, progress: Progress = quietly) -> RuleSet:
+        return _draw_rules(trainer.tree(pruning, progress), trainer.data, self.simplicity)
+
+    def stored_kind(self, target: Target) -> str:
+        return "rules"
+
+
+def _draw_rules(tree: Tree, data: Dataset, simplicity: float) -> RuleSet:
+    drawer = _Drawer(_within_reach(tree), data, simplicity)
     candidates: dict[Rule, bool] = {}  # and whether each starts in the set
     for index in range(1, len(drawer.tree)):
         rule = drawer.generalise(Node(drawer.tree, index))
@@ -105,7 +134,7 @@ class _Drawer:
             poll.count(rule, covered[rule], +1)
             chosen.add(rule)
         weakest_first = sorted(candidates, key=lambda rule: (rule.confidence, rule.support))
-        for _ in range(MOST_PASSES):
+        for _pass in range(MOST_PASSES):
             before = set(chosen)
             for rule in weakest_first:
                 sign, old_bits = -1 if rule in chosen else +1, poll.error_bits()

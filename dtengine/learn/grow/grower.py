@@ -38,6 +38,13 @@ def training_rows(data: Dataset, growth: Growth) -> Array:
     return np.arange(len(data))
 
 
+def training_rows_at(tree: Tree, node: int, data: Dataset, growth: Growth) -> tuple[Array, Array]:
+    """Those that reach a node, and the fraction of each that does."""
+    rows, fractions = tree.rows_at(node, data.cells)
+    is_used = np.isin(rows, training_rows(data, growth), kind="table")
+    return rows[is_used], fractions[is_used]
+
+
 def is_too_small(size: Array, minimum: float) -> Array:
     return size < minimum - SIZE_SLACK
 
@@ -53,10 +60,14 @@ def grow(
     edits: Sequence[Edit] = (),
     progress: Progress = quietly,
     items: list[Array] | None = None,
+    start: tuple[Array, Array] | None = None,
 ) -> Tree:
-    """`items` is `sort_columns(data)`, for callers that grow many trees on the same cells."""
-    rows = training_rows(data, growth)
-    level = Level.of_rows(data, growth, rows, np.ones(len(rows)), learn_cuts(data, growth), items)
+    """`items` is `sort_columns(data)`, for callers that grow many trees on the same cells.
+
+    `start` is the rows of a node and the fraction of each, to grow only what lies below it.
+    """
+    rows, fractions = start or (rows := training_rows(data, growth), np.ones(len(rows)))
+    level = Level.of_rows(data, growth, rows, fractions, learn_cuts(data, growth), items)
     builder, editor = _Builder(level.summary), Editor(data, edits)
 
     def can_split(summary: Summary, depth: int) -> Array:

@@ -2,6 +2,7 @@
 
 from dtengine.model.columns import Column
 from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import _, ngettext
 
 BUDGET_BYTES = 600_000_000
 
@@ -11,10 +12,15 @@ def check_budget(needed: float, culprit: Column, allowed: float = 0.0) -> None:
     budget = max(BUDGET_BYTES, allowed)
     if needed <= budget:
         return
-    cause = f"{len(culprit.categories):,} categories" if culprit.categories else "many gaps"
+    cause = ngettext("{n} category", "{n} categories", len(culprit.categories))
     raise DataError(
-        f"Splitting on column '{culprit.name}', with its {cause}, would take {needed / 1e6:,.0f} "
-        "MB, "
-        f"over the budget of {budget / 1e6:,.0f} MB: leave the column out, ask for more rows per "
-        "leaf, or use CART."
+        _(
+            "Splitting on column '{name}', with its {cause}, would take {needed:,.0f} MB, over the "
+            "budget of {budget:,.0f} MB: leave the column out, ask for more rows per leaf, or use "
+            "CART.",
+            name=culprit.name,
+            cause=cause if culprit.categories else _("many gaps"),
+            needed=needed / 1e6,
+            budget=budget / 1e6,
+        )
     )

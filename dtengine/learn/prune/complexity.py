@@ -2,13 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
+from dtengine.learn.prune.stage import Job, Stage, Steps, steps_of, verdict
 from dtengine.model.conditions import NONE
 from dtengine.model.criteria import CRITERIA
+from dtengine.model.nodes import Node
 from dtengine.model.tree import Tree
+from dtengine.model.wording import rounded
 from dtengine.runtime.compiled import Array, helper, integer, kernel
+from dtengine.runtime.language import N_, ngettext
 
 TIE = 1e-9
 
@@ -78,6 +83,54 @@ class Complexities:
             from_smallest = np.geomspace(1, len(alphas), limit).round().astype(int)
             alphas = alphas[np.unique(len(alphas) - from_smallest)]
         return alphas
+
+
+class CostComplexity(Stage):
+    reads, method, title = ("cp", "max_leaves"), "complexity", N_("Cost-complexity")
+    start: ClassVar = {"cp": "cv"}
+    reason = N_(
+        "Its splits remove too little error to pay for their leaves; keep more leaves to see them."
+    )
+
+    def apply(self, tree: Tree, job: Job) -> Tree:
+        complexities, alpha = job.leaf_cost()
+        return complexities.prune(alpha)
+
+    def steps(self, tree: Tree, job: Job) -> Steps:
+        """The weakest links in turn, up to the first that holds."""
+        complexities, alpha = job.leaf_cost()
+        strength, risk = complexities.alpha, complexities.risk
+        above = np.append(np.inf, strength[tree.parent[1:]])
+        links = np.flatnonzero(np.isfinite(strength) & (strength * (1 + TIE) < above))
+        links = links[np.argsort(strength[links], kind="stable")]
+        is_cut = strength <= alpha * (1 + TIE)
+        links = links[: is_cut[links].sum() + 1]
+
+        def tell(node: Node, before: Tree) -> str:
+            n_added = int(before.leaves_below[before.index_of(node.id)]) - 1
+            as_leaf, saved = risk[node.index], strength[node.index]
+            errors = ngettext(
+                "The weakest link. Training error here: {leaf} as a leaf, {subtree} with {n} more "
+                "leaf. That saves {saved} a leaf, and a leaf costs {cost}.",
+                "The weakest link. Training error here: {leaf} as a leaf, {subtree} with {n} more "
+                "leaves. That saves {saved} a leaf, and a leaf costs {cost}.",
+                n_added,
+                leaf=rounded(as_leaf),
+                subtree=rounded(round(max(as_leaf - saved * n_added, 0), 10)),
+                saved=rounded(saved),
+                cost=rounded(alpha),
+            )
+            return f"{errors} {verdict(is_cut[node.index])}"
+
+        return steps_of(tree, links, is_cut[links], tell)
+
+
+class ByImpurity(Stage):
+    reads = ("ccp_alpha",)
+    reason = N_("Its splits remove too little impurity to pay for their leaves; lower ccp_alpha.")
+
+    def apply(self, tree: Tree, job: Job) -> Tree:
+        return Complexities.by_impurity(tree, job.growth.criterion).prune(job.pruning.ccp_alpha)
 
 
 @helper

@@ -8,6 +8,7 @@ import numpy as np
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.prune.complexity import Complexities
 from dtengine.learn.prune.validation import node_losses
+from dtengine.model.conditions import SUBSET
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 
@@ -34,20 +35,60 @@ class PruningPath:
         return int(np.flatnonzero(self.loss <= ceiling)[-1])
 
 
-def cross_validate(whole: Complexities, folds: Iterable[tuple[Tree, Dataset]]) -> PruningPath:
-    """`folds` pairs each fold's tree with the rows that it did not see."""
+def cross_validate(
+    whole: Complexities, folds: Iterable[tuple[Tree, Dataset]], as_rpart: bool = False
+) -> PruningPath:
+    """`folds` pairs each fold's tree with the rows that it did not see.
+
+    The standard error is that of a weighted mean, so a few heavy rows widen it. `as_rpart` takes
+    all rows for equally heavy there, and scores each part of a divided row by itself.
+    """
     alphas, total_weight = whole.typical(MAX_COMPLEXITIES), whole.tree.weight[0]
-    sums, tested_weight = np.zeros((2, len(alphas))), 0.0
+    sums, totals = np.zeros((3, len(alphas))), np.zeros(2)
     for tree, rows in folds:
-        complexities, losses = Complexities.by_error(tree), node_losses(tree, rows)
+        sway = np.ones(len(rows)) / whole.tree.size[0] if as_rpart else rows.weight / total_weight
+        is_divided = tree.blends and (rows.has_gaps or (tree.conditions.kind == SUBSET).any())
         scaled = alphas * tree.weight[0] / total_weight
-        for power in range(2):
-            sums[power] += complexities.sum_along(
-                scaled, losses.as_leaf[:, power], losses.stopped[:, power]
-            )
-        tested_weight += rows.total_weight
-    loss, squares = sums / (tested_weight or 1)
-    # Scaled by rows, not by weight as in rpart, so that the unit of the weights does not matter.
-    spread = np.sqrt(np.maximum(squares - loss**2, 0) / whole.tree.size[0])
+        sums += _fold_sums(tree, rows, scaled, sway, is_divided and not as_rpart)
+        totals += rows.total_weight, rows.weight @ sway
+    loss, swayed, squares = sums / (totals[0] or 1)
+    variance = squares - 2 * loss * swayed + loss**2 * totals[1] / (totals[0] or 1)
     training = whole.sum_along(alphas, whole.risk, np.zeros(len(whole.tree))) / total_weight
+    spread = np.sqrt(np.where(variance > 1e-12 * squares, variance, 0))
     return PruningPath(alphas, whole.leaves_along(alphas), training, loss, spread)
+
+
+def _fold_sums(tree: Tree, rows: Dataset, alphas: Array, sway: Array, must_predict: bool) -> Array:
+    """For each α, the weighted sums of loss, of sway × loss and of sway × loss²."""
+    complexities = Complexities.by_error(tree)
+
+    def terms(numbers: Array | slice, loss: Array) -> list[Array]:
+        return [loss, sway[numbers] * loss, sway[numbers] * loss**2]
+
+    if must_predict:  # the parts of a row vote, so its loss is not the sum of theirs
+        answers = (complexities.prune(alpha).predict(rows.cells) for alpha in alphas)
+        losses = (tree.target.loss(rows.outcome, each) for each in answers)
+        return np.array([terms(slice(None), loss) @ rows.weight for loss in losses]).T
+    by_node = zip(*node_losses(tree, rows, terms), strict=True)
+    return np.array([complexities.sum_along(alphas, *each) for each in by_node])
+
+
+def complexity_stops(complexities: Complexities) -> dict[int, float]:
+    """A short cp for each size of subtree, from the smallest."""
+    alphas = complexities.typical(MAX_COMPLEXITIES)
+    sizes = complexities.leaves_along(alphas).tolist()
+    return {
+        size: short_cp(complexities, alpha)
+        for size, alpha in zip(sizes[::-1], alphas[::-1], strict=True)
+    }
+
+
+def short_cp(complexities: Complexities, alpha: float) -> float:
+    """The cp with the fewest digits that prunes as `alpha` does."""
+    root_risk, steps = complexities.risk[0] or 1.0, complexities.steps
+    step = np.searchsorted(steps, alpha, side="right")
+    for digits in range(2, 17):
+        cp = float(f"{alpha / root_risk:.{digits}g}")
+        if np.searchsorted(steps, cp * root_risk, side="right") == step:
+            break
+    return cp

@@ -3,8 +3,12 @@
 import numpy as np
 
 from dtengine.learn.grow.grower import gains_too_little, is_too_small
-from dtengine.learn.settings import Limits
+from dtengine.learn.prune.stage import Job, Stage, Steps, verdict
+from dtengine.learn.settings import Limits, Pruning
+from dtengine.model.nodes import Node
 from dtengine.model.tree import Tree
+from dtengine.model.wording import rounded
+from dtengine.runtime.language import N_, _, count
 
 COLLAPSE_SLACK = 1e-3
 
@@ -18,14 +22,67 @@ def apply_limits(tree: Tree, limits: Limits) -> Tree:
     )
 
 
-def collapse(tree: Tree) -> Tree:
+class WithinLimits(Stage):
+    reads, stops_growth = ("limits",), True
+
+    def apply(self, tree: Tree, job: Job) -> Tree:
+        return apply_limits(tree, job.pruning.limits)
+
+    def why(self, node: Node, pruning: Pruning) -> str:
+        return why_limited(node, node.tree.gain[node.index], pruning.limits)
+
+    def steps(self, tree: Tree, job: Job) -> Steps:
+        return []  # growth would have stopped there by itself
+
+
+def why_limited(node: Node, gain: float, limits: Limits) -> str:
+    if limits.max_depth is not None and node.depth >= limits.max_depth:
+        return _(
+            "It is at the greatest depth allowed, {depth}; raise that to split it.",
+            depth=limits.max_depth,
+        )
+    if is_too_small(node.tree.size[node.index], limits.min_split):
+        return _(
+            "It has fewer than the {least} rows needed to split; lower that limit.",
+            least=count(limits.min_split),
+        )
+    return _(
+        "Its best split gains {gain}, less than the minimum gain of {least}; lower that limit.",
+        gain=rounded(gain),
+        least=rounded(limits.min_gain),
+    )
+
+
+class Collapse(Stage):
     """J48's collapse: drop each subtree that makes no fewer training errors than a leaf."""
-    risk = tree.target.risk(tree.stats)
-    return tree.prune(tree.sum_below(risk * tree.is_leaf) >= risk - COLLAPSE_SLACK)
+
+    reason = N_(
+        "The splits below it correct no training error, so C4.5 collapses them; balanced class "
+        "weights may keep them."
+    )
+
+    def is_on(self, job: Job) -> bool:
+        return job.pruning.collapse or job.pruning.confidence is not None
+
+    def apply(self, tree: Tree, job: Job) -> Tree:
+        risk = tree.target.risk(tree.stats)
+        return tree.prune(tree.sum_below(risk * tree.is_leaf) >= risk - COLLAPSE_SLACK)
+
+    def tell(self, node: Node, pruning: Pruning) -> str:
+        tree, risk = node.tree, node.tree.target.risk(node.tree.stats)
+        errors = _(
+            "Training error here: {leaf} as a leaf, {subtree} with its subtree.",
+            leaf=rounded(risk[node.index]),
+            subtree=rounded(tree.sum_below(risk * tree.is_leaf)[node.index]),
+        )
+        return f"{errors} {verdict(True)}"
 
 
-def merge_same_class(tree: Tree) -> Tree:
-    """Drop each subtree whose nodes all predict one class."""
-    differs = np.zeros(len(tree), bool)
-    differs[1:] = tree.predictions[1:] != tree.predictions[tree.parent[1:]]
-    return tree.prune(tree.sum_below(differs) == differs)
+class MergeSameClass(Stage):
+    reads = ("merge_same_class",)
+    reason = N_("All the leaves below it predict the same class, so they were merged.")
+
+    def apply(self, tree: Tree, job: Job) -> Tree:
+        differs = np.zeros(len(tree), bool)
+        differs[1:] = tree.predictions[1:] != tree.predictions[tree.parent[1:]]
+        return tree.prune(tree.sum_below(differs) == differs)

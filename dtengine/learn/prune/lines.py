@@ -3,10 +3,22 @@
 import numpy as np
 
 from dtengine.learn.grow.linear import EXACT_FIT, MOST_REGRESSORS
+from dtengine.learn.prune.stage import Job, Stage
 from dtengine.model.tree import Tree
+from dtengine.runtime.language import N_
 
 
-def prune_lines(tree: Tree) -> Tree:
+class PruneLines(Stage):
+    reason = N_("Its one formula is as good as its splits, once each coefficient is charged for.")
+
+    def is_on(self, job: Job) -> bool:
+        return job.growth.leaf == "linear"
+
+    def apply(self, tree: Tree, job: Job) -> Tree:
+        return _prune_lines(tree)
+
+
+def _prune_lines(tree: Tree) -> Tree:
     assert tree.lines is not None
     # A split is chosen with every regressor at its service, so it is charged for them all.
     n_numbers = sum(column.kind == "number" for column in tree.columns)

@@ -3,20 +3,23 @@
 import math
 from collections.abc import Generator
 from dataclasses import replace
+from functools import partial
 from statistics import NormalDist
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow.grower import training_rows
 from dtengine.learn.prune.redistribution import Redistributor, RowGroup
-from dtengine.learn.settings import Growth
+from dtengine.learn.prune.stage import Job, Stage, Step, Steps, verdict
 from dtengine.model.conditions import NONE, SUBSET, spans
 from dtengine.model.routing import UNKNOWN, Routes
 from dtengine.model.targets import Classes
 from dtengine.model.tree import NODE_FIELDS, Tree
+from dtengine.model.wording import rounded
 from dtengine.runtime.compiled import Array, helper, kernel
+from dtengine.runtime.language import N_, _
 
 SLACK = 0.1 + 1e-6  # a smaller tree wins unless it is estimated this much worse
 
@@ -31,12 +34,46 @@ class Decision(NamedTuple):
     as_branch: float  # with the heaviest branch raised into the node's place
 
 
-def prune_pessimistic(
-    tree: Tree, data: Dataset, growth: Growth, confidence: float, n_decisions: int | None = None
-) -> tuple[Tree, list[Decision]]:
+class Pessimistic(Stage):
+    reads, method, title = ("confidence",), "pessimistic", N_("Pessimistic")
+    start: ClassVar = {"confidence": 0.25}
+    reason = N_(
+        "Pessimistic pruning expects no more errors from a leaf than from its splits; a higher "
+        "confidence prunes less."
+    )
+
+    def apply(self, tree: Tree, job: Job) -> Tree:
+        return _prune(tree, job)[0]
+
+    def steps(self, tree: Tree, job: Job) -> Steps:
+        def step(count: int, decision: Decision) -> Step:
+            before, after = (_prune(tree, job, n)[0] for n in (count, count + 1))
+            return Step(before, after, decision.node_id, _tell(decision))
+
+        return [partial(step, *each) for each in enumerate(_prune(tree, job)[1])]
+
+
+def _tell(decision: Decision) -> str:
+    errors = _(
+        "Pessimistic error here: {leaf} as a leaf, {subtree} with its subtree.",
+        leaf=rounded(decision.as_leaf),
+        subtree=rounded(decision.as_subtree),
+    )
+    if decision.action == "raise":
+        raised = _(
+            "It is {branch} with its largest branch alone, so that branch is raised.",
+            branch=rounded(decision.as_branch),
+        )
+        return f"{errors} {raised}"
+    is_close = decision.action == "prune" and decision.as_leaf > decision.as_subtree
+    close = [_("That is within 0.1.")] if is_close else []
+    return " ".join([errors, *close, verdict(decision.action == "prune")])
+
+
+def _prune(tree: Tree, job: Job, n_decisions: int | None = None) -> tuple[Tree, list[Decision]]:
     """The pruned tree and the decisions taken, or only the first `n_decisions` of them."""
-    pruner = _Pruner(tree, data, growth, confidence, n_decisions)
-    rows = training_rows(data, growth)
+    data = job.rows()
+    pruner, rows = _Pruner(tree, data, job, n_decisions), training_rows(data, job.growth)
     # Generators on a stack stand in for recursion, which a deep tree would overflow.
     stack = [pruner.visit(0, rows.astype(np.int32), data.weight[rows], has_new_rows=False)]
     answer: Any = None
@@ -100,11 +137,10 @@ def _estimate_errors(stats: Array, level: Confidence, estimates: Array) -> float
 class _Pruner:
     """A tree that can be changed in place."""
 
-    def __init__(
-        self, tree: Tree, data: Dataset, growth: Growth, confidence: float, n_decisions: int | None
-    ) -> None:
-        assert isinstance(tree.target, Classes)
-        self.tree, self.data, self.growth, self.n_decisions = tree, data, growth, n_decisions
+    def __init__(self, tree: Tree, data: Dataset, job: Job, n_decisions: int | None) -> None:
+        confidence = job.pruning.confidence
+        assert isinstance(tree.target, Classes) and confidence is not None
+        self.tree, self.data, self.growth, self.n_decisions = tree, data, job.growth, n_decisions
         costs = np.array(tree.target.costs).reshape(-1, tree.target.width)
         self.level = Confidence(float(confidence), NormalDist().inv_cdf(1 - confidence), costs)
         self.decisions: list[Decision] = []
@@ -114,7 +150,7 @@ class _Pruner:
         self.nodes["is_pinned"] = tree.is_pinned.copy()
         self.nodes["estimate"] = np.empty(len(tree))
         _estimate_errors(self.nodes["stats"], self.level, self.nodes["estimate"])
-        self.n_nodes, self.next_id = len(tree), int(tree.ids.max()) + 1
+        self.n_nodes, self.next_id = len(tree), job.next_id(tree)
         self.redistributor = Redistributor(tree, data, self._routes())
         # If every row answers every split, more rows cannot change where the others go.
         self.rows_are_independent = not data.has_gaps and not (tree.conditions.kind == SUBSET).any()

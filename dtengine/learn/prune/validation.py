@@ -1,44 +1,51 @@
 """Pruning by rows that the tree was not grown on."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
+from dtengine.learn.prune.stage import Job, Stage, Steps, steps_of, verdict
 from dtengine.model.conditions import NONE
+from dtengine.model.nodes import Node
 from dtengine.model.tree import Arrivals, Tree
+from dtengine.model.wording import rounded
 from dtengine.runtime.compiled import Array
+from dtengine.runtime.language import N_, _
 
 TIE = 1e-9
 
 
-@dataclass(frozen=True)
-class Losses:
-    """Nodes × 2 tables of Σ weight·loss and Σ weight·loss². Each part of a row counts by itself."""
+class Losses(NamedTuple):
+    """Tables of sums × nodes. Each part of a divided row counts by itself."""
 
     as_leaf: Array  # of the rows that reach a node, if it answered them
     stopped: Array  # of the rows that end there as things are
 
 
-def node_losses(tree: Tree, rows: Dataset) -> Losses:
-    predictions = tree.predictions
+def node_losses(
+    tree: Tree, rows: Dataset, terms: Callable[[Array, Array], Sequence[Array]] | None = None
+) -> Losses:
+    """The sums are of weight × loss, or of weight × each of `terms(row numbers, losses)`."""
+    predictions, terms = tree.predictions, terms or (lambda numbers, loss: [loss])
+    shape = 2, len(terms(np.zeros(0, int), np.zeros(0))), len(tree)
 
     def add_up(found: Arrivals) -> Array:
-        sums = np.zeros((2, 2, len(tree)))
-        nodes, actual = found.nodes, rows.outcome[found.rows]
-        weight, tables = rows.weight[found.rows] * found.fractions, sums
+        nodes, numbers, tables = found.nodes, found.rows, (sums := np.zeros(shape))
+        weight = rows.weight[numbers] * found.fractions
         while len(nodes):
-            loss = tree.target.loss(actual, predictions[nodes])
-            for table in tables:
-                np.add.at(table[0], nodes, weight * loss)
-                np.add.at(table[1], nodes, weight * loss * loss)
+            loss = tree.target.loss(rows.outcome[numbers], predictions[nodes])
+            for place, term in enumerate(terms(numbers, loss)):
+                for table in tables:
+                    np.add.at(table[place], nodes, weight * term)
             nodes, tables = tree.parent[nodes], sums[:1]
             climbs = nodes != NONE
-            nodes, actual, weight = nodes[climbs], actual[climbs], weight[climbs]
+            nodes, numbers, weight = nodes[climbs], numbers[climbs], weight[climbs]
         return sums
 
-    total = sum(tree.map_arrivals(add_up, rows.cells), np.zeros((2, 2, len(tree))))
-    return Losses(total[0].T, total[1].T)
+    return Losses(*sum(tree.map_arrivals(add_up, rows.cells), np.zeros(shape)))
 
 
 @dataclass(frozen=True)
@@ -59,15 +66,15 @@ def _is_no_better(as_subtree: Array, as_leaf: Array, prune_ties: bool) -> Array:
 def judge_each_split(tree: Tree, rows: Dataset) -> Verdicts:
     """Pre-pruning: a split stays only if it beats a leaf by itself, with its children as leaves."""
     losses = node_losses(tree, rows)
-    as_leaf = losses.as_leaf[:, 0]
-    as_stump = losses.stopped[:, 0] + tree.sum_of_children(as_leaf)
+    as_leaf = losses.as_leaf[0]
+    as_stump = losses.stopped[0] + tree.sum_of_children(as_leaf)
     return Verdicts(as_leaf, as_stump, _is_no_better(as_stump, as_leaf, prune_ties=True))
 
 
 def judge_subtrees(tree: Tree, rows: Dataset, prune_ties: bool) -> Verdicts:
     """Reduced-error pruning: from the bottom up, a subtree stays only if it beats a leaf."""
     losses = node_losses(tree, rows)
-    as_leaf, as_subtree = losses.as_leaf[:, 0], losses.stopped[:, 0].copy()
+    as_leaf, as_subtree = losses.as_leaf[0], losses.stopped[0].copy()
     make_leaf = np.zeros(len(tree), bool)
     for level in reversed(tree.levels):
         make_leaf[level] = _is_no_better(as_subtree[level], as_leaf[level], prune_ties)
@@ -75,3 +82,51 @@ def judge_subtrees(tree: Tree, rows: Dataset, prune_ties: bool) -> Verdicts:
             best = np.where(make_leaf[level], as_leaf[level], as_subtree[level])
             np.add.at(as_subtree, tree.parent[level], best)
     return Verdicts(as_leaf, as_subtree, make_leaf)
+
+
+class StopByValidation(Stage):
+    reads, stops_growth = ("stop_by_validation",), True
+    reason = N_("Its split does not raise the validation score; switch that rule off to keep it.")
+    errors = N_("Error on the validation rows here: {leaf} as a leaf, {split} with this one split.")
+
+    def judge(self, tree: Tree, job: Job) -> Verdicts:
+        return judge_each_split(tree, job.validation())
+
+    def order(self, tree: Tree, verdicts: Verdicts) -> Array:
+        return np.flatnonzero(tree.survivors(verdicts.make_leaf & ~tree.is_pinned))
+
+    def apply(self, tree: Tree, job: Job) -> Tree:
+        return tree.prune(self.judge(tree, job).make_leaf)
+
+    def steps(self, tree: Tree, job: Job) -> Steps:
+        verdicts = self.judge(tree, job)
+        order = self.order(tree, verdicts)
+        order = order[~(tree.is_leaf | tree.is_pinned)[order]]
+
+        def tell(node: Node, before: Tree) -> str:
+            leaf, split = verdicts.as_leaf[node.index], verdicts.as_subtree[node.index]
+            is_cut = verdicts.make_leaf[node.index]
+            sentences = [_(self.errors, leaf=rounded(leaf), split=rounded(split))]
+            if np.isclose(leaf, split, rtol=TIE, atol=0):
+                tie = _("A tie goes to the leaf.") if is_cut else _("A tie goes to the subtree.")
+                sentences.append(tie)
+            return " ".join([*sentences, verdict(is_cut)])
+
+        return steps_of(tree, order, verdicts.make_leaf[order], tell)
+
+
+class ReducedError(StopByValidation):
+    reads, stops_growth = ("reduced_error",), False
+    method, title = "reduced_error", N_("Reduced-error")
+    start: ClassVar = {"reduced_error": "prune_ties"}
+    reason = N_(
+        "Its splits do no better than a leaf on the validation rows; switch pruning off to see "
+        "them."
+    )
+    errors = N_("Error on the validation rows here: {leaf} as a leaf, {split} with its subtree.")
+
+    def judge(self, tree: Tree, job: Job) -> Verdicts:
+        return judge_subtrees(tree, job.validation(), job.pruning.reduced_error == "prune_ties")
+
+    def order(self, tree: Tree, verdicts: Verdicts) -> Array:
+        return np.argsort(-tree.depths, kind="stable")

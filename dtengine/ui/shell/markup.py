@@ -8,7 +8,8 @@ from typing import Any, Literal, NamedTuple
 import pandas as pd
 import streamlit as st
 
-from dtengine.tables import Question
+from dtengine.runtime.language import ngettext, speaking
+from dtengine.ui.shell import visit
 
 MOST_ROWS = 1_000  # that a page lists
 WORD_JOINER = "\u2060"
@@ -88,17 +89,14 @@ def chart(figure: Any, key: str, **arguments: Any) -> Any:
     return st.plotly_chart(figure, key=key, config={"displayModeBar": False}, **arguments)
 
 
-def fold(label: str, key: str, **arguments: Any) -> Any:
-    """An expander whose content is worth computing only if its `.open` is true."""
-    st.session_state.setdefault(f"fold_{key}", key in open_folds())
-    expander = st.expander(label, key=f"fold_{key}", on_change="rerun", **arguments)
-    (open_folds().add if expander.open else open_folds().discard)(key)
-    return expander
+def n_rows(number: float) -> str:
+    return ngettext("{n} row", "{n} rows", number)
 
 
-def open_folds() -> set[str]:
-    """Streamlit forgets those of a closed tab."""
-    return st.session_state.setdefault("open_folds", set())
+def notices(urgent: str, others: str) -> None:
+    """They have a room of their own, so that no control moves when one comes or goes."""
+    first = f"<b>{escape(urgent)}</b> " if urgent else ""
+    st.html(f'<p class="dt-text dt-note dt-notices" tabindex="0">{first}{escape(others)}</p>')
 
 
 def steps(sentences: Iterable[str]) -> None:
@@ -106,22 +104,8 @@ def steps(sentences: Iterable[str]) -> None:
     st.html(f'<ol class="dt-steps">{items}</ol>')
 
 
-def download(label: str, make: Callable[[], str | bytes], file_name: str, **arguments: Any) -> None:
-    """The file is made only if it is asked for."""
-    st.download_button(
-        label, make, file_name, on_click="ignore", icon=":material/download:", **arguments
-    )
-
-
-def ask(questions: Iterable[Question], answer: Callable[[str, Any], None], key: str) -> None:
-    """The reader's open questions, with a button for each answer."""
-    for question in questions:
-        st.warning(markdown(question.text), icon=":material/help:")
-        with st.container(horizontal=True):
-            for label, value in question.choices:
-                st.button(
-                    markdown(label),
-                    f"{key}_{question.option}_{value}",
-                    on_click=answer,
-                    args=(question.option, value),
-                )
+def download(label: str, make: Callable[[], str | bytes], file_name: str, **options: Any) -> None:
+    """The file is made only if it is asked for, on a thread that does not know the visit."""
+    make = speaking(visit.current().language)(make)
+    options |= {"on_click": "ignore", "icon": ":material/download:"}
+    st.download_button(label, make, file_name, **options)

@@ -1,67 +1,57 @@
 """The page for a model file, which comes without its training table."""
 
-from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
-from dtengine.estimators import Estimator
 from dtengine.estimators.saving import from_json
-from dtengine.model.ensemble import Ensemble
-from dtengine.model.models import Model, sizes_of, trees_of
-from dtengine.model.nodes import Node
-from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import Classes
-from dtengine.runtime.language import count
-from dtengine.ui.shell import markup
-from dtengine.ui.shell.session import begin, memo
-from dtengine.ui.sidebar.source import Source
-from dtengine.ui.tabs import export as export_tab
-from dtengine.ui.tabs import predict as predict_tab
-from dtengine.ui.tree import canvas as tree_canvas
-from dtengine.ui.tree import family_views, node_panel
+from dtengine.runtime.language import _, count
+from dtengine.runtime.memo import Memo
+from dtengine.ui.shell import headline, markup, visit
+from dtengine.ui.shell.page import Tabs
+from dtengine.ui.shell.state import Store
+from dtengine.ui.tabs import export, predict
+from dtengine.ui.tree import canvas, family_views, node_panel
 
 
-def open_tabs(source: Source) -> dict[str, Callable[[], None]]:
-    def load() -> Estimator:
-        begin("table")
-        return from_json(source.content)
-
-    estimator = memo("visit").get("table", source.key, load)
-    model = estimator.model_
-    with st.container(horizontal=True, key="headline"):
-        for name, size in sizes_of(model).items():
-            st.metric(name, f"{size:,}", width="content")
-    markup.note(
-        f"{estimator.preset.title}, predicting {model.target.name}. Scores and the reasons for "
-        "splits need its training table."
+def open_tabs(store: Store, status: Any) -> Tabs:
+    source = store.source
+    estimator, memo = visit.current().memo.get(
+        "table", source.key, lambda: (from_json(source.content), Memo())
     )
+    note = _(
+        "{algorithm}, predicting {target}. Scores and the reasons for splits need its training "
+        "table.",
+        algorithm=_(estimator.preset.title),
+        target=estimator.model_.target.name,
+    )
+    with status:
+        with st.container(horizontal=True, key="headline"):
+            headline.show_sizes(estimator.model_)
+        markup.notices("", note)
     return {
-        "Tree": partial(_show_tree, model, source),
-        "Predict": partial(predict_tab.show, model, source.choices),
-        "Export": partial(export_tab.show_forms, estimator, source),
+        "tree": (_("Tree"), partial(_show_tree, store, estimator)),
+        "predict": (
+            _("Predict"),
+            partial(predict.show_for, store, memo, estimator.model_, estimator.preset.family),
+        ),
+        "export": (_("Export"), partial(export.show_forms, store, memo, estimator)),
     }
 
 
-def _show_tree(model: Model, source: Source) -> None:
-    if isinstance(model, RuleSet):
-        family_views.show_rules(model)
-    index = family_views.choose_member(model, source.choices) if isinstance(model, Ensemble) else 0
-    tree, focus = trees_of(model)[index], tree_canvas.focus_on("opened", (source.key, index))
-    node, view = (
-        Node(tree, tree.index_of(focus.selected or 0) or 0),
-        focus.view(tree, tree_canvas.WIDE),
-    )
-    picture, panel = st.columns([0.68, 0.32], gap="medium")
-    with picture:
-        tree_canvas.show_tree(view, focus, tree_canvas.WIDE, "tree", [node])
-        tree_canvas.say_what_is_folded(view, focus, "tree")
+def _show_tree(store: Store, estimator: Any) -> None:
+    member = family_views.show(store, estimator.model_, estimator.preset.family)
+    picture = canvas.Picture(store, "tree", estimator.model_.trees[member])
+    node = picture.node(picture.focus.selected)
+    left, panel = st.columns([0.68, 0.32], gap="medium")
+    with left:
+        picture.show([node])
     with panel:
         node_panel.introduce(node)
-        if isinstance(tree.target, Classes):
-            counts = zip(tree.target.names, node.counts, strict=True)
-            markup.table(
-                ["Class", "Training rows"],
-                [[name, count(rows)] for name, rows in counts if rows],
-            )
-        node_panel.show_folding(node, view, focus)
+        if isinstance(node.tree.target, Classes):
+            counts = zip(node.tree.target.names, node.counts, strict=True)
+            rows = [[name, count(weight)] for name, weight in counts if weight]
+            markup.table([_("Class"), _("In training")], rows)
+        node_panel.show_folding(node, picture)

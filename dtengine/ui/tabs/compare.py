@@ -1,7 +1,8 @@
 """The Compare tab: algorithms, or criteria, on the same rows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,170 +10,167 @@ import streamlit as st
 
 from dtengine.explain.node_search import NodeSearch
 from dtengine.learn.presets import CLASSICS, PRESETS, USUAL_ALGORITHM
+from dtengine.learn.recipe import Recipe
 from dtengine.model import wording
 from dtengine.model.criteria import CRITERIA, titles_for
-from dtengine.model.models import size_text
-from dtengine.study.plan import Recipe
+from dtengine.model.nodes import ThresholdSplit
+from dtengine.runtime.language import _
+from dtengine.study.setup import in_force
 from dtengine.study.study import Fit
-from dtengine.ui.shell import markup
-from dtengine.ui.shell.session import Workspace, memo
-from dtengine.ui.sidebar import recipes
+from dtengine.ui.shell import controls, markup
+from dtengine.ui.shell.state import Field
+from dtengine.ui.shell.workspace import Workspace
 from dtengine.ui.tabs import compare_details, contenders
 
 USUAL_RIVALS = ("boosted", "gradient")
 
 
 def show(space: Workspace) -> None:
-    fits = contenders.fit_all(space, _choose_recipes(space))
-    contenders.show_side_by_side(space, fits, "compare", is_timed=True)
-    _show_root_scores(space)
-    rivals: dict[str, Fit] = {}
-    with (fold := markup.fold("What does one readable tree give up?", "family")):
-        if fold.open:
-            rivals = _show_rivals(space)
-    with (fold := markup.fold("Is the difference real? Cross-validate them all", "folds")):
-        if fold.open:
-            compare_details.show_cross_validation(space, fits | rivals)
-    with (fold := markup.fold("Where two trees part, and the rows they disagree on", "pair")):
-        if fold.open:
-            compare_details.show_pair(space, fits)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        recipes, note = _choose_recipes(space)
+        place = st.empty()
+    fits = _fit_alike(space, recipes)
+    if len((first := next(iter(fits.values()))).validation_rows):
+        held_out = markup.n_rows(len(first.validation_rows))
+        note += " " + _("All of them leave {rows} for validation.", rows=held_out)
+    with place:
+        markup.note(note)
+    contenders.show_side_by_side(space, fits, is_timed=True)
+    _show_root_scores(space, first)
+
+    section = partial(controls.section, space.store)
+    rivals = section(
+        _("What does one readable tree give up?"), "family", lambda: _show_rivals(space, first)
+    )
+    folds = partial(compare_details.show_cross_validation, space, (rivals or {}) | fits)
+    section(_("Is the difference real? Cross-validate them all"), "folds", folds)
+    pair = partial(compare_details.show_pair, space, fits)
+    section(_("Where two trees part, and the rows they disagree on"), "pair", pair)
+
+
+def _fit_alike(space: Workspace, recipes: Mapping[str, Recipe], *more: Recipe) -> dict[str, Fit]:
+    """If one of them gives up rows for validation, all do."""
+    if any(recipe.holds_out_validation for recipe in (*recipes.values(), *more)):
+        recipes = {name: recipe.holding_out_validation() for name, recipe in recipes.items()}
+    return contenders.fit_all(space, recipes)
 
 
 def _recipes_of(space: Workspace, names: Iterable[str]) -> dict[str, Recipe]:
-    problem = space.study.problem
-    return {
-        PRESETS[name].title: recipes.recipe_for(name, space.choices, space.advice, problem)
-        for name in names
-    }
+    return {PRESETS[name].title: space.setup.recipe(name) for name in names}
 
 
-def _choose_recipes(space: Workspace) -> dict[str, Recipe]:
-    recipe, task = space.fit.recipe, space.study.problem.task
-    with st.container(horizontal=True, vertical_alignment="center"):
-        modes = {"algorithms": "Algorithms", "criteria": "Criteria only"}
-        criteria = recipes.criteria_for(recipe.growth)
-        if (
-            criteria
-            and space.choices.buttons(
-                "Compare", "compare_mode", modes, "algorithms", label_visibility="collapsed"
-            )
-            == "criteria"
-        ):
-            markup.note(
-                f"{PRESETS[space.algorithm].title} with the sidebar's settings; only the "
-                "criterion differs."
-            )
-            return {
-                title: replace(recipe, growth=recipes.with_criterion(recipe.growth, criterion))
-                for criterion, title in criteria.items()
-            }
-        absent = " ID3 and C4.5 predict classes only." if task == "regression" else ""
-        markup.note(
-            f"The same rows for all. Each has the settings that the sidebar shows for it.{absent}"
+def _choose_recipes(space: Workspace) -> tuple[dict[str, Recipe], str]:
+    setup, recipe = space.setup, space.fit.recipe
+    criteria = titles_for(setup.task) if recipe.settings["criterion"] in in_force(recipe) else {}
+    modes = {"algorithms": _("Algorithms"), "criteria": _("Criteria only")}
+    field, mode = space.store.view_field("compare_mode"), "algorithms"
+    if len(criteria) > 1:
+        mode = controls.segments(_("Compare"), field, modes, label_visibility="collapsed")
+    if mode == "criteria":
+        recipes = {title: setup.recipe(criterion=name) for name, title in criteria.items()}
+        note = _(
+            "{algorithm} with the sidebar's settings; only the criterion differs.",
+            algorithm=_(PRESETS[setup.algorithm].title),
         )
-    names = [
-        name for name in recipes.algorithms_for(task) if task == "regression" or name in CLASSICS
-    ]
-    return _recipes_of(space, names if space.algorithm in names else [*names[1:], space.algorithm])
+        if len({each.growth.categories for each in recipes.values()}) > 1:
+            note += " " + _("Gini puts categories in two groups, since merging them needs entropy.")
+        return recipes, note
+
+    note = _("The same rows for all. Each has the settings that the sidebar shows for it.")
+    names = [name for name in setup.algorithms if name in CLASSICS]
+    if setup.task == "regression":
+        names, note = setup.algorithms, f"{note} {_('ID3 and C4.5 predict classes only.')}"
+    names = names if setup.algorithm in names else [*names[1:], setup.algorithm]
+    return _recipes_of(space, names), note
 
 
-def _show_rivals(space: Workspace) -> dict[str, Fit]:
+def _show_rivals(space: Workspace, beside: Fit) -> dict[str, Fit]:
     """The sidebar's tree, or else CART, against the models that are harder to read."""
-    study, measure = space.study, space.measure
-    own = space.algorithm if space.algorithm in CLASSICS else USUAL_ALGORITHM
-    offered = {
-        name: title
-        for name, title in recipes.algorithms_for(study.problem.task).items()
-        if name not in CLASSICS
-    }
-    chosen = [name for name in offered if name in space.choices.get("rivals", USUAL_RIVALS)]
-    space.choices.widget(
-        st.pills,
-        "Against",
-        "rivals",
-        chosen,
-        lambda names: space.choices.set("rivals", tuple(names)),
-        options=list(offered),
-        format_func=offered.__getitem__,
-        selection_mode="multi",
-    )
-    fits = contenders.fit_all(space, _recipes_of(space, [own, *chosen]))
-    answers = {title: study.answers(fit) for title, fit in fits.items()}
-    scores, tree = (
-        {title: measure.of(found) for title, found in answers.items()},
-        PRESETS[own].title,
-    )
+    store, setup, measure = space.store, space.setup, space.setup.measure
+    own = setup.algorithm if setup.algorithm in CLASSICS else USUAL_ALGORITHM
+    offered = {name: _(PRESETS[name].title) for name in setup.algorithms if name not in CLASSICS}
+    rivals = USUAL_RIVALS if store.state.view.rivals is None else store.state.view.rivals
+    field = Field("rivals", rivals, lambda names: store.show(rivals=frozenset(names)))
+    chosen = controls.several(_("Against"), field, offered, st.pills, selection_mode="multi")
+    fits = _fit_alike(space, _recipes_of(space, [own, *chosen]), beside.recipe)
+    answers = {title: space.study.answers(fit) for title, fit in fits.items()}
+    scores, tree = {title: measure.of(each) for title, each in answers.items()}, PRESETS[own].title
     best = (max if measure.is_share else min)(scores, key=scores.__getitem__)
     markup.table(
-        ["Model", "Size", f"{answers[tree].basis.capitalize()} {measure.name}"],
+        [_("Model"), _("Size"), measure.title(answers[tree].basis)],
         [
-            [title, size_text(fit.model), measure.summary(answers[title])]
-            for title, fit in fits.items()
+            [_(name), fit.model.size_text, measure.summary(answers[name])]
+            for name, fit in fits.items()
         ],
         {(list(fits).index(best), 2)},
         n_labels=2,
     )
-    gap, size = abs(scores[best] - scores[tree]), size_text(fits[tree].model)
+    gap = abs(scores[best] - scores[tree])
+    facts = {"tree": _(tree), "size": fits[tree].model.size_text, "best": _(best)}
+    facts |= {
+        "measure": measure.name,
+        "gap": f"{gap * 100:.1f}" if measure.is_share else wording.rounded(gap, 3),
+    }
     if answers[tree].basis == "training":
-        markup.say("Training scores cannot tell: hold out test rows, or cross-validate below.")
+        markup.say(_("Training scores cannot tell: hold out test rows, or cross-validate below."))
     elif best == tree:
-        markup.say(f"The {tree} tree of {size} gives up nothing against these.")
-    else:
-        amount = (
-            f"{gap * 100:.1f} points of" if measure.is_share else f"{wording.rounded(gap, 3)} in"
+        markup.say(_("The {tree} tree of {size} gives up nothing against these.", **facts))
+    elif measure.is_share:
+        markup.say(
+            _(
+                "The {tree} tree of {size} gives up {gap} points of {measure} against {best}.",
+                **facts,
+            )
         )
-        markup.say(f"The {tree} tree of {size} gives up {amount} {measure.name} against {best}.")
+    else:
+        markup.say(
+            _("The {tree} tree of {size} gives up {gap} in {measure} against {best}.", **facts)
+        )
     return fits
 
 
-def _show_root_scores(space: Workspace) -> None:
-    """Each criterion searches for itself, so a numeric column's cut can differ among them."""
-    trainer, is_classes = space.fit.trainer, space.study.problem.task == "classification"
-    markup.heading("Every column at the root")
-    titles = titles_for(space.study.problem.task)
-    style: Any = "multiway"
-    if is_classes and any(
-        column.kind == "category" and len(column.categories) > 2 for column in trainer.data.columns
-    ):
-        styles = {"multiway": "A branch for each category", "subsets": "Two groups of categories"}
-        style = space.choices.buttons(
-            "Categories", "root_style", styles, style, label_visibility="collapsed"
-        )
-
-    def search(criterion: str) -> NodeSearch:
-        growth = replace(
-            PRESETS["id3"].growth,
-            criterion=criterion,
-            categories=style if is_classes else "subsets",
-        )
-        return NodeSearch(space.fit.tree, 0, trainer.data, growth)
+def _show_root_scores(space: Workspace, fit: Fit) -> None:
+    """Each criterion searches for itself, so a numeric column's threshold can differ among them."""
+    data, is_classes = fit.trainer.data, space.setup.task == "classification"
+    markup.heading(_("Every column at the root"))
+    titles = titles_for(space.setup.task)
+    style: Any = "multiway" if is_classes else "subsets"
+    if is_classes and any(c.kind == "category" and len(c.categories) > 2 for c in data.columns):
+        styles = {
+            "multiway": _("A branch for each category"),
+            "subsets": _("Two groups of categories"),
+        }
+        field = space.store.view_field("root_style")
+        style = controls.segments(_("Categories"), field, styles, label_visibility="collapsed")
 
     def tabulate() -> tuple[list[list[str]], set[tuple[int, int]]]:
-        rows, marked = [[column.name] for column in trainer.data.columns], set()
+        rows, marked = [[column.name] for column in data.columns], set()
         for place, criterion in enumerate(titles, 1):
-            scores = search(criterion).scores()
-            for row, (_, scored) in enumerate(scores.iterrows()):
-                cut = scored["threshold"]
-                where = (
-                    ""
-                    if cut != cut
-                    else f" at {wording.exact(cut) if isinstance(cut, float) else cut}"
-                )
-                score = scored[criterion]
+            growth = replace(PRESETS["id3"].growth, criterion=criterion, categories=style)
+            for row, offer in enumerate(NodeSearch(fit.tree, 0, data, growth).offers):
+                score = getattr(offer.table, criterion)
                 text = f"{score:.4f}" if is_classes else wording.rounded(score, 5)
-                rows[row].append(text + where if np.isfinite(scored["score"]) else "–")
-                if scored["status"] in ("best", "tied"):
+                if isinstance(offer.split, ThresholdSplit):
+                    threshold = wording.comparison(offer.split, is_low=True)[1]
+                    text = _("{score} at {threshold}", score=text, threshold=threshold)
+                rows[row].append(text if np.isfinite(offer.score) else "–")
+                if offer.status in ("best", "tied"):
                     marked.add((row, place))
         return rows, marked
 
-    with st.spinner("Scoring the columns…"):
-        rows, marked = memo().get("root_scores", (style, len(trainer.data)), tabulate)
+    with st.spinner(_("Scoring the columns…")):
+        rows, marked = space.memo.get("root scores", (style, len(data)), tabulate)
     header = [
-        title + " (lower wins)" * CRITERIA[name].shows_impurity for name, title in titles.items()
+        _("{criterion} (lower wins)", criterion=_(title))
+        if CRITERIA[name].shows_impurity
+        else _(title)
+        for name, title in titles.items()
     ]
-    markup.table(["Column", *header], rows, marked)
-    if trainer.data.has_gaps:
+    markup.table([_("Column"), *header], rows, marked)
+    if data.has_gaps:
         markup.note(
-            "Where a column has gaps, what it gains is multiplied by its share of known rows, so "
-            "the lowest impurity need not win."
+            _(
+                "Where a column has gaps, what it gains is multiplied by its share of known rows, "
+                "so the lowest impurity need not win."
+            )
         )

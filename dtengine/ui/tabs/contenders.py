@@ -4,21 +4,20 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from dtengine.model.ensemble import Ensemble
-from dtengine.model.models import size_text
-from dtengine.runtime.language import count
+from dtengine.learn.prune.stages import METHODS, method_of
+from dtengine.learn.recipe import Recipe
+from dtengine.runtime.language import _
 from dtengine.runtime.progress import part
-from dtengine.study.plan import Recipe
 from dtengine.study.study import Fit
-from dtengine.ui.shell import markup
-from dtengine.ui.shell.session import Workspace, working
-from dtengine.ui.sidebar.recipes import METHODS, method_of
-from dtengine.ui.tree import canvas as tree_canvas
+from dtengine.ui.shell import headline, markup
+from dtengine.ui.shell.workspace import Workspace, working
+from dtengine.ui.tree import canvas
 
 
 def fit_all(space: Workspace, recipes: Mapping[str, Recipe]) -> dict[str, Fit]:
+    """`recipes` and the fits go by their titles, untranslated."""
     fits = {}
-    with working("Growing the trees…") as progress:
+    with working(_("Growing the trees…")) as progress:
         for index, (name, recipe) in enumerate(recipes.items()):
             share = part(progress, index / len(recipes), (index + 1) / len(recipes))
             fits[name] = space.study.fit(recipe, share)
@@ -26,37 +25,31 @@ def fit_all(space: Workspace, recipes: Mapping[str, Recipe]) -> dict[str, Fit]:
     return fits
 
 
-def show_side_by_side(
-    space: Workspace, fits: Mapping[str, Fit], key: str, is_timed: bool = False
-) -> None:
-    columns = st.columns(len(fits))
-    for index, (column, (name, fit)) in enumerate(zip(columns, fits.items(), strict=True)):
-        answers, tree = space.study.answers(fit), fit.tree
-        score = (
-            f"{answers.basis.capitalize()} {space.measure.name} {space.measure.summary(answers)}"
-        )
-        if answers.classes and answers.basis == "validation":
-            score += f" ({count(answers.confusion.trace())}/{count(answers.weight.sum())})"
-        facts = [size_text(fit.model)] + [f"depth {tree.depth}"] * (tree is fit.model)
+def show_side_by_side(space: Workspace, fits: Mapping[str, Fit], is_timed: bool = False) -> None:
+    study, measure = space.study, space.setup.measure
+    for column, (name, fit) in zip(st.columns(len(fits)), fits.items(), strict=True):
+        answers, facts = study.answers(fit), [fit.model.size_text]
+        if fit.is_one_tree:
+            facts.append(_("depth {depth}", depth=fit.tree.depth))
+        facts.append(markup.n_rows(len(fit.training_rows)))
+        if is_timed:
+            facts.append(_("grown in {time:,.0f} ms", time=study.seconds_to_grow(fit) * 1000))
         with column:
-            if is_timed:
-                facts.append(f"grown in {space.study.seconds_to_grow(fit) * 1000:,.0f} ms")
-            markup.heading(name)
-            markup.say(score)
+            markup.heading(_(name))
+            markup.say(f"{measure.title(answers.basis)} {headline.score_text(space, answers)}")
             markup.note(" · ".join([*facts, _pruning_of(fit)]))
-            tree_canvas.show_small_tree(tree, f"{key}_{index}", space.grown_key(fit))
+            place = "contender_" + "".join(filter(str.isalnum, name))
+            canvas.Picture(space.store, place, fit.tree, canvas.NARROW).show()
 
 
 def _pruning_of(fit: Fit) -> str:
-    pruning = fit.recipe.pruning
-    if fit.recipe.family:
-        return (
-            "the first tree is shown" if isinstance(fit.model, Ensemble) else "drawn from this tree"
-        )
-    if fit.tree.lines is not None:
-        return "its own pruning"
+    pruning, views = fit.recipe.pruning, fit.recipe.family.views
+    if "tree" not in views:
+        return _("the first tree is shown") if "rounds" in views else _("drawn from this tree")
+    if "pruning" not in views:
+        return _("its own pruning")
     if (method := method_of(pruning)) != "none":
-        return METHODS[method].lower()
+        return _(METHODS[method].title).lower()
     if pruning.stop_by_validation:
-        return "stopped by validation"
-    return "unpruned" if len(fit.tree) == len(fit.trainer.grown()) else "limited"
+        return _("stopped by validation")
+    return _("unpruned") if len(fit.tree) == len(fit.trainer.grown()) else _("limited")

@@ -1,4 +1,6 @@
-"""The Evaluate tab: which mistakes the tree makes, and where."""
+"""The Evaluate tab: which mistakes the model makes, and where."""
+
+from functools import partial
 
 import numpy as np
 import streamlit as st
@@ -6,35 +8,41 @@ import streamlit as st
 from dtengine.draw import colours, node_charts, score_charts
 from dtengine.draw.text import shorten
 from dtengine.explain import regions
-from dtengine.explain.answers import ACCURACY, BALANCED_ACCURACY, MAE, R_SQUARED, RMSE, Answers
+from dtengine.explain.answers import (
+    ACCURACY,
+    BALANCED_ACCURACY,
+    BASES,
+    Answers,
+    measures_for,
+)
 from dtengine.explain.importance import column_importance
 from dtengine.explain.rules import conditions_of
 from dtengine.model import wording
 from dtengine.model.models import columns_read
 from dtengine.model.nodes import Node
-from dtengine.runtime.language import count
-from dtengine.ui.shell import markup
-from dtengine.ui.shell.choices import visitor_choices
+from dtengine.runtime.language import _, count
+from dtengine.ui.shell import controls, markup
 from dtengine.ui.shell.markup import MOST_ROWS
-from dtengine.ui.shell.session import Workspace, memo, working
-from dtengine.ui.tabs.tree import main_focus
+from dtengine.ui.shell.workspace import Workspace, working
+from dtengine.ui.tabs import costs
+from dtengine.ui.tree.canvas import focus_on
 
 MOST_IMPORTANCES = 15
-MOST_COST_FIELDS = 60
 
 
 def show(space: Workspace) -> None:
-    bases = {basis: f"{basis.capitalize()} rows" for basis in space.study.bases(space.fit)}
-    basis = next(iter(bases))
+    bases = {basis: _(BASES[basis]) for basis in space.study.bases(space.fit)}
+    basis, field = next(iter(bases)), space.store.view_field("basis")
     if len(bases) > 1:
-        basis = space.choices.buttons("Rows", "basis", bases, basis, label_visibility="collapsed")
+        basis = controls.segments(_("Rows"), field, bases, label_visibility="collapsed")
     else:
-        markup.note("These are the training rows, so the scores flatter the tree.")
-    with working("Scoring the tree…") as progress:
+        markup.note(_("These are the training rows, so the scores flatter the model."))
+    with working(_("Scoring…")) as progress:
         answers = space.study.answers(space.fit, basis, progress)
     if answers.classes:
-        _show_class_scores(answers)
-        _show_costs(space, answers)
+        _show_class_scores(space, answers)
+        label = _("Give each kind of mistake a cost")
+        controls.section(space.store, label, "costs", partial(costs.show, space, answers))
     else:
         _show_quantity_scores(answers)
     left, right = st.columns([0.4, 0.6], gap="medium")
@@ -45,226 +53,153 @@ def show(space: Workspace) -> None:
     _show_mistakes(space, answers)
 
 
-def _show_class_scores(answers: Answers) -> None:
+def _show_class_scores(space: Workspace, answers: Answers) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
-        markup.heading("Confusion matrix")
+        markup.heading(_("Confusion matrix"))
         markup.chart(score_charts.confusion_matrix(answers), "confusion")
         if len(answers.classes) > score_charts.MOST_IN_MATRIX:
-            markup.note(f"The {score_charts.MOST_IN_MATRIX} largest classes.")
+            markup.note(_("The {most} largest classes.", most=score_charts.MOST_IN_MATRIX))
     with right:
-        markup.heading("By class")
+        markup.heading(_("By class"))
         columns = answers.classes, answers.confusion.sum(axis=1), answers.precision, answers.recall
+        amount = _("Weight") if space.study.problem.weight else _("Rows")
         markup.table(
-            ["Class", "Rows", "Precision", "Recall"],
+            [_("Class"), amount, _("Precision"), _("Recall")],
             [
                 [name, count(n), ACCURACY.text(p), ACCURACY.text(r)]
                 for name, n, p, r in zip(*columns, strict=True)
             ],
         )
         markup.note(
-            f"Accuracy {ACCURACY.summary(answers)}; balanced accuracy "
-            f"{BALANCED_ACCURACY.summary(answers)}. "
-            "Precision: how often the tree is right when it says this class. Recall: how many of "
-            "the class it finds."
+            _(
+                "Accuracy {accuracy}; balanced accuracy {balanced}. Precision: how often the model "
+                "is right when it says this class. Recall: how many of the class it finds.",
+                accuracy=ACCURACY.summary(answers),
+                balanced=BALANCED_ACCURACY.summary(answers),
+            )
         )
     if score_charts.curve_classes(answers):
-        for column, title in zip(
-            st.columns(2, gap="medium"), ("ROC", "Precision and recall"), strict=True
-        ):
+        for column, is_roc in zip(st.columns(2, gap="medium"), (True, False), strict=True):
             with column:
-                markup.heading(title)
-                markup.chart(
-                    score_charts.ranking_curves(answers, is_roc=title == "ROC"), f"curve_{title}"
-                )
+                markup.heading(_("ROC") if is_roc else _("Precision and recall"))
+                markup.chart(score_charts.ranking_curves(answers, is_roc), f"curve_{is_roc}")
 
 
 def _show_quantity_scores(answers: Answers) -> None:
     left, right = st.columns([0.4, 0.6], gap="medium")
     with left:
-        markup.heading("Errors")
-        guessed = answers.without_model()
+        markup.heading(_("Errors"))
         markup.table(
-            ["", "Tree", "Always the mean"],
+            ["", _("Model"), _("Always the mean")],
             [
-                [each.name, each.summary(answers), each.text(each.of(guessed))]
-                for each in (RMSE, MAE, R_SQUARED)
+                [each.name, each.summary(answers), each.text(each.of(answers.without_model()))]
+                for each in measures_for("regression")
             ],
         )
         markup.note(
-            "RMSE and MAE are typical errors in the target's units. R² is the share of its "
-            "variance explained."
+            _(
+                "RMSE and MAE are typical errors in the target's units. R² is the share of its "
+                "variance explained."
+            )
         )
     with right:
-        markup.heading("Predicted against actual")
+        markup.heading(_("Predicted against actual"))
         markup.chart(score_charts.predicted_against_actual(answers), "predicted_against_actual")
-
-
-def _show_costs(space: Workspace, answers: Answers) -> None:
-    names, choices = space.study.class_names, space.choices
-    with (fold := markup.fold("Give each kind of mistake a cost", "costs")):
-        if not fold.open:
-            return
-        choices.widget(
-            st.toggle,
-            "Balance the classes",
-            "balanced_here",
-            space.study.problem.balanced,
-            lambda is_on: choices.set("balanced", is_on),
-        )
-        costs = {(actual, predicted): cost for actual, predicted, cost in space.study.problem.costs}
-        markup.note(
-            "A leaf answers the class with the lowest expected cost, and pruning weighs errors "
-            "by their cost. Costs take the place of the automatic balance. If you switch that on "
-            "too, the two multiply."
-        )
-
-        def ask(label: str, actual: str, predicted: str) -> None:
-            def store(cost: float) -> None:
-                changed = costs | {(actual, predicted): cost}
-                choices.set(
-                    "costs", tuple((*pair, value) for pair, value in changed.items() if value != 1)
-                )
-
-            choices.widget(
-                st.number_input,
-                markup.markdown(label),
-                f"cost_{names.index(actual)}_{names.index(predicted)}",
-                float(costs.get((actual, predicted), 1)),
-                store,
-                min_value=0.001,
-                max_value=1e6,
-                step=1.0,
-                format="%g",
-                width=220,
-            )
-
-        actuals = (
-            names
-            if len(names) <= 3
-            else [choices.pick("Mistakes on rows of class", "cost_class", names, names[0])]
-        )
-        with st.container(horizontal=True):
-            for actual in actuals:
-                for predicted in names[:MOST_COST_FIELDS]:
-                    if predicted != actual:
-                        ask(f"{actual} taken for {predicted}", actual, predicted)
-        prices = np.array([[costs.get((a, p), a != p) for p in names] for a in names], float)
-        total = (answers.confusion * prices).sum()
-        constant = answers.confusion.sum(axis=1) @ prices
-        markup.say(
-            f"On the {answers.basis} rows, the mistakes cost {count(total)}. The cheapest "
-            f"single answer, {names[constant.argmin()]}, would cost "
-            f"{count(constant.min())}."
-        )
 
 
 def _show_importance(space: Workspace) -> list[int]:
     """Returns the columns from the most important."""
-    tree = space.fit.model
-    importance = column_importance(tree, space.fit.recipe.growth.criterion)
+    model = space.fit.model
+    importance = column_importance(model, space.fit.recipe.growth.criterion)
     ranked = np.argsort(-importance, kind="stable").tolist()
     shown = ranked[:MOST_IMPORTANCES]
-    markup.heading("Column importance")
-    names, shares = [tree.columns[index].name for index in shown], importance[shown].tolist()
-    figure = node_charts.bars(
-        names,
-        shares,
-        [f"{share:.1%}" for share in shares],
-        colours.ACCENT,
-        "share of the impurity removed",
-    )
-    markup.chart(figure, "importance")
+    markup.heading(_("Column importance"))
+    names, shares = [model.columns[index].name for index in shown], importance[shown].tolist()
+    texts, axis = [f"{share:.1%}" for share in shares], _("share of the impurity removed")
+    markup.chart(node_charts.bars(names, shares, texts, colours.ACCENT, axis), "importance")
     return ranked
 
 
 def _show_regions(space: Workspace, ranked: list[int]) -> None:
-    data, choices = space.fit.trainer.data, space.choices
-    usable = memo().get(
-        "axes",
-        len(data),
-        lambda: {index for index in ranked if regions.can_be_an_axis(data, index)},
+    data, model, field = space.fit.trainer.data, space.fit.model, space.store.view_field
+    usable = space.memo.get(
+        "axes", len(data), lambda: {i for i in ranked if regions.can_be_an_axis(data, i)}
     )
     offered = {data.columns[index].name: index for index in ranked if index in usable}
-    markup.heading("Decision regions")
+    markup.heading(_("Decision regions"))
     if len(offered) < 2:
-        markup.note("This picture needs two columns of numbers, or of few categories.")
+        markup.note(_("This picture needs two columns of numbers, or of few categories."))
         return
     with st.container(horizontal=True):
-        across = choices.pick("Across", "across", list(offered), next(iter(offered)))
-        others = [name for name in offered if name != across]
-        up = choices.pick("Up", "up", others, others[0])
-        held_at = _ask_held(space, [offered[name] for name in others if name != up])
-    found = regions.decision_regions(space.fit.model, data, offered[across], offered[up], held_at)
+        across = offered.pop(controls.select(_("Across"), field("across"), list(offered)))
+        up = offered.pop(controls.select(_("Up"), field("up"), list(offered)))
+        # No category is typical of all rows, so the most important column's can be chosen.
+        read, held_at = set(columns_read(model)), dict[int, float]()
+        for index in [i for i in offered.values() if i in read and data.columns[i].categories][:1]:
+            name, values = data.columns[index].name, data.columns[index].categories
+            label = markup.markdown(_("With {column} at", column=shorten(name, 16)))
+            usual = controls.among(field("held"), values, values[int(regions.typical(data, index))])
+            held_at[index] = values.index(controls.select(label, usual, values))
+    found = regions.decision_regions(model, data, across, up, held_at)
     markup.chart(score_charts.regions_chart(found, data), "regions")
-    held = [
-        f"{column.name} = {wording.value_text(column, value)}"
-        for column, value in found.held.items()
-    ]
-    if held:
-        markup.note(
-            f"Held fixed: {wording.listing(held, 8)}. Unless chosen, that is the median or "
-            "commonest value. The dots are training rows with their own values, so a dot on "
-            "another colour need not be a mistake."
+    held = [f"{each.name} = {wording.value_text(each, at)}" for each, at in found.held.items()]
+    markup.note(
+        _(
+            "Held fixed: {values}. Unless chosen, that is the median or commonest value. The dots "
+            "are training rows with their own values, so a dot on another colour need not be a "
+            "mistake.",
+            values=wording.listing(held, 8),
         )
-    else:
-        markup.note("The model reads no other column. The dots are training rows.")
-
-
-def _ask_held(space: Workspace, ranked: list[int]) -> dict[int, float]:
-    """No category is typical of all rows, so the most important column's can be chosen."""
-    data, read = space.fit.trainer.data, set(columns_read(space.fit.model))
-    index = next((i for i in ranked if i in read and data.columns[i].categories), None)
-    if index is None:
-        return {}
-    column = data.columns[index]
-    usual = column.categories[int(regions.typical(data, index))]
-    label = markup.markdown(f"With {shorten(column.name, 16)} at")
-    return {
-        index: column.categories.index(space.choices.pick(label, "held", column.categories, usual))
-    }
+        if held
+        else _("The model reads no other column. The dots are training rows.")
+    )
 
 
 def _show_mistakes(space: Workspace, answers: Answers) -> None:
     errors = np.abs(answers.actual - answers.predicted)
     wrong = np.flatnonzero(errors > 0)
     if answers.classes:
-        markup.heading(f"Misclassified: {len(wrong):,} of {wording.plural(len(errors), 'row')}")
+        rows = markup.n_rows(len(errors))
+        markup.heading(_("Misclassified: {wrong:,} of {rows}", wrong=len(wrong), rows=rows))
     else:
-        markup.heading("The largest errors")
+        markup.heading(_("The largest errors"))
         wrong = wrong[np.argsort(-errors[wrong], kind="stable")]
     if not len(wrong):
         return
     shown, tree = answers.take(wrong[:MOST_ROWS]), space.fit.tree
-    leaves = tree.main_leaves(space.study.cells(shown.rows))
-    index = {
-        "row": shown.rows + 1,
-        "actual": shown.readable(shown.actual),
-        "predicted": shown.readable(shown.predicted),
-    }
     frame = space.study.parts(shown.rows)[0]
-    if tree is not space.fit.model:  # no one leaf answers
-        markup.rows(frame, index)
+    lead = {
+        _("row"): shown.rows + 1,
+        _("actual"): shown.readable(shown.actual),
+        _("predicted"): shown.readable(shown.predicted),
+    }
+    if not space.fit.is_one_tree:  # no one leaf answers
+        markup.rows(frame, lead)
         return
-    index["leaf"] = tree.ids[leaves]
-    key = f"mistakes_{hash((space.grown_key(), shown.rows.tobytes()))}"
+    leaves = tree.main_leaves(space.study.cells(shown.rows))
+    lead[_("leaf")] = tree.ids[leaves]
+    key = controls.table_key(f"mistakes_{hash(shown.rows.tobytes())}")
     picked = markup.rows(
-        frame, index, key=key, on_select="rerun", selection_mode="single-row-required"
+        frame, lead, key=key, on_select="rerun", selection_mode="single-row-required"
     )
     position = (picked["selection"]["rows"] or [0])[0]
     leaf = Node(tree, int(leaves[position]))
 
     def go() -> None:
-        main_focus(space).go_to(leaf)
-        space.choices.set("mode", "final")
-        visitor_choices().set("tab", "Tree")
+        space.store.open_tab("tree")
+        space.store.show(mode="final", show_pruned=False, focus=focus_on(leaf))
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Show its leaf", on_click=go, icon=":material/account_tree:")
-        rule = " and ".join(conditions_of(leaf, most=6)) or "the root"
-        markup.say(f"Row {shown.rows[position] + 1} ends at: {rule}", "dt-rule")
+        controls.button(_("Show its leaf"), go, icon=":material/account_tree:")
+        rule = wording.all_of(conditions_of(leaf, most=6)) or _("the root")
+        markup.say(
+            _("Row {row} ends at: {rule}", row=shown.rows[position] + 1, rule=rule), "dt-rule"
+        )
     if answers.basis == "cross-validated":
         markup.note(
-            "These answers come from the folds' trees. The leaf is the row's place in the tree "
-            "shown."
+            _(
+                "These answers come from the folds' trees. The leaf is the row's place in the tree "
+                "shown."
+            )
         )

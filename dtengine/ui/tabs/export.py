@@ -15,140 +15,150 @@ from dtengine.export.code.snippet import rebuilding_code
 from dtengine.export.report import to_report
 from dtengine.export.sql.dialects import DIALECTS
 from dtengine.learn.presets import PRESETS
-from dtengine.model.models import trees_of
-from dtengine.ui.shell import links, markup
-from dtengine.ui.shell.choices import Choices
-from dtengine.ui.shell.session import Workspace, memo
-from dtengine.ui.sidebar.source import Source
-from dtengine.ui.tree import canvas as tree_canvas
+from dtengine.runtime.language import N_, _, ngettext
+from dtengine.runtime.memo import Memo
+from dtengine.ui.shell import address, controls, markup
+from dtengine.ui.shell.state import Store
+from dtengine.ui.shell.workspace import Workspace
+from dtengine.ui.tree import canvas
 
 MOST_DRAWN = 600  # nodes; Graphviz lays out one picture at a time for all visitors
 MOST_PREVIEWED = 12_000  # characters
-FORMS = {
-    "Text": ("tree.txt", None),
-    "Rules": ("rules.txt", None),
-    "Python": ("predict.py", "python"),
-    "SQL": ("predict.sql", "sql"),
-    "DOT": ("tree.dot", "dot"),
-    "dtengine code": ("rebuild.py", "python"),
+FORMS = {  # a title, a file name, and the language to highlight
+    "text": (N_("Text"), "tree.txt", None),
+    "rules": (N_("Rules"), "rules.txt", None),
+    "python": (N_("Python"), "predict.py", "python"),
+    "sql": (N_("SQL"), "predict.sql", "sql"),
+    "dot": (N_("DOT"), "tree.dot", "dot"),
+    "rebuild": (N_("dtengine code"), "rebuild.py", "python"),
 }
 NOTES = {
-    "Text": "A leaf shows (rows), or (rows/misclassified).",
-    "SQL": "The database must hold plain numbers, ISO dates and NULL for gaps, not $1,200, "
-    "17/04/2023 or n/a. The Data tab downloads any table in that form.",
+    "text": N_(
+        "A leaf shows (rows), or (rows/misclassified). Weighted rows count by their weight."
+    ),
+    "sql": N_(
+        "The database must hold plain numbers, ISO dates and NULL for gaps, not $1,200, "
+        "17/04/2023 or n/a. The Data tab downloads any table in that form."
+    ),
 }
 
 
-def show(source: Source, space: Workspace) -> None:
-    study, fit = space.study, space.fit
-    estimator = from_fit(space.algorithm, fit, study.problem, study.holdout)
+def show(space: Workspace) -> None:
+    store, setup, study, fit = space.store, space.setup, space.study, space.fit
+    estimator = from_fit(setup.algorithm, fit, study.problem, study.holdout)
     report, model, link = st.columns(3, gap="medium")
     with report:
-        markup.heading("Report")
-        write = partial(to_report, study, fit, source.title, PRESETS[space.algorithm].title)
-        markup.download("Download the report", write, "report.html", type="primary")
+        markup.heading(_("Report"))
+        write = partial(
+            to_report, study, fit, store.source.title, _(PRESETS[setup.algorithm].title)
+        )
+        markup.download(_("Download the report"), write, "report.html", type="primary")
         markup.note(
-            "One page with the settings, tree, scores and worked arithmetic. It opens offline "
-            "and holds no rows."
+            _(
+                "One page with the settings, tree, scores and worked arithmetic. It opens offline "
+                "and holds no rows."
+            )
         )
     with model:
-        _offer_model_file(estimator)
-    with link:
-        _offer_link(source)
-    file_name = source.file_name or "table.csv"
-    code = partial(rebuilding_code, study, estimator, file_name, source.options, space.id_columns)
-    show_forms(estimator, source, code)
-
-
-def _offer_model_file(estimator: Estimator) -> None:
-    markup.heading("Model file")
-    markup.download("Download the model", partial(to_json, estimator), "model.json")
-    markup.note(
-        "Upload it here later, or use load_model in Python. It holds names, categories and "
-        "counts, but no rows."
-    )
-
-
-def _offer_link(source: Source) -> None:
-    markup.heading("Link")
-    if not (
-        source.is_example
-        or st.button("Make a link that contains the table", icon=":material/link:")
-    ):
+        markup.heading(_("Model file"))
+        markup.download(_("Download the model"), partial(to_json, estimator), "model.json")
         markup.note(
-            "Your table is not in the address. Anyone who gets such a link can read all of it."
+            _(
+                "Upload it here later, or use load_model in Python. It holds names, categories and "
+                "counts, but no rows."
+            )
         )
-    elif (address := links.link_to(source, source.read())) is None:
+    with link:
+        _offer_link(space)
+    reading = store.source.file_name or "table.csv", store.state.read_options, setup.id_columns
+    show_forms(store, space.memo, estimator, partial(rebuilding_code, study, estimator, *reading))
+
+
+def _offer_link(space: Workspace) -> None:
+    store, table = space.store, space.reading.table
+    assert table is not None
+    markup.heading(_("Link"))
+    if not (store.source.is_example or store.source.from_link or store.state.private.wants_link):
+        make = partial(store.note, wants_link=True)
+        controls.button(_("Make a link that contains the table"), make, icon=":material/link:")
+        markup.note(
+            _("Your table is not in the address. Anyone who gets such a link can read all of it.")
+        )
+    elif (link := address.link_to(store, table, space.setup.target)) is None:
         st.info(
-            "This is too large for a link, which holds about 6 KB. Send the model file and the "
-            "report instead."
+            _(
+                "This is too large for a link, which holds about 6 KB. Send the model file and the "
+                "report instead."
+            )
         )
     else:
-        st.code(address, language=None)
-        if source.is_example:
+        st.code(link, language=None)
+        if store.source.is_example:
             markup.note(
-                "It reopens the tab that you came from, with your settings and edits. The "
-                "address bar always holds such a link."
+                _(
+                    "It reopens the tab that you came from, with your settings and edits. The "
+                    "address bar always holds such a link."
+                )
             )
         else:
-            markup.say("This link contains the whole table. Anyone who has it can read every row.")
+            markup.say(
+                _("This link contains the whole table. Anyone who has it can read every row.")
+            )
 
 
 def show_forms(
-    estimator: Estimator, source: Source, rebuild: Callable[[], str] | None = None
+    store: Store, memo: Memo, estimator: Estimator, rebuild: Callable[[], str] | None = None
 ) -> None:
-    choices, model = source.choices, estimator.model_
+    model, index = estimator.model_, store.member_of(estimator.model_)
     picture, text = st.columns(2, gap="medium")
     with picture:
-        trees = trees_of(model)
-        number = min(max(choices.get("member", 1), 1), len(trees))
-        view = memo().get(
-            "overview", (model, number), lambda: overview(trees[number - 1], MOST_DRAWN)
+        view = memo.get(
+            "overview", (model, index), lambda: overview(model.trees[index], MOST_DRAWN)
         )
-        markup.heading("Picture" if len(trees) == 1 else f"Picture of tree {number:,}")
-        with st.container(horizontal=True, vertical_alignment="center"):
-            markup.download("Download as SVG", lambda: to_svg(view_to_dot(view)), "tree.svg")
-            folded = (
-                f" {view.n_hidden:,} lower nodes are folded; DOT has them all."
-                if view.n_hidden
-                else ""
+        is_one = len(model.trees) == 1
+        markup.heading(
+            _("Picture") if is_one else _("Picture of tree {number:,}", number=index + 1)
+        )
+        notes = [_("PNG is under the picture.")]
+        if view.n_hidden:
+            notes.append(
+                ngettext(
+                    "{n} lower node is folded; DOT has them all.",
+                    "{n} lower nodes are folded; DOT has them all.",
+                    view.n_hidden,
+                )
             )
-            markup.note(f"PNG is under the picture.{folded}")
-        tree_canvas.show_tree(
-            view, tree_canvas.Focus(), tree_canvas.NARROW, "export_tree", fits_whole=True
-        )
-    with text:
-        markup.heading("Text and code")
-        writers: dict[str, Callable[[], str]] = {
-            "Text": estimator.export_text,
-            "Rules": estimator.export_rules,
-            "Python": estimator.to_python,
-            "SQL": lambda: estimator.to_sql(*sql),
-            "DOT": partial(estimator.to_dot, number - 1),
-            **({"dtengine code": rebuild} if rebuild else {}),
-        }
-        form = choices.buttons("Form", "form", list(writers), "Text", label_visibility="collapsed")
-        sql = (
-            _ask_sql(choices, PurePath(source.file_name).stem or "my_table")
-            if form == "SQL"
-            else ("", "")
-        )
-        with st.spinner("Writing…"):
-            written = memo().get("written", (model, number, form, sql), writers[form])
-        file_name, language = FORMS[form]
-        if form in NOTES:
-            markup.note(NOTES[form])
-        st.code(written[:MOST_PREVIEWED], language=language, height=300 if form == "SQL" else 400)
         with st.container(horizontal=True, vertical_alignment="center"):
-            markup.download(f"Download {file_name}", lambda: written, file_name)
+            markup.download(_("Download as SVG"), lambda: to_svg(view_to_dot(view)), "tree.svg")
+            markup.note(" ".join(notes))
+        canvas.draw(view, "export_tree", canvas.NARROW.height)
+    with text:
+        markup.heading(_("Text and code"))
+        writers: dict[str, Callable[[], str]] = {
+            "text": estimator.export_text,
+            "rules": estimator.export_rules,
+            "python": estimator.to_python,
+            "sql": lambda: estimator.to_sql(*sql),
+            "dot": partial(estimator.to_dot, index),
+            **({"rebuild": rebuild} if rebuild else {}),
+        }
+        titles, field = {form: _(FORMS[form][0]) for form in writers}, store.private_field("form")
+        form = controls.segments(_("Form"), field, titles, label_visibility="collapsed")
+        sql = _ask_sql(store) if form == "sql" else ("", "")
+        with st.spinner(_("Writing…")):
+            written = memo.get("written", (model, index, form, sql), writers[form])
+        file_name, language = FORMS[form][1:]
+        markup.note(_(NOTES.get(form, "")))
+        st.code(written[:MOST_PREVIEWED], language=language, height=300 if form == "sql" else 400)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            markup.download(_("Download {file}", file=file_name), lambda: written, file_name)
             if len(written) > MOST_PREVIEWED:
-                markup.note("Only the start is shown.")
+                markup.note(_("Only the start is shown."))
 
 
-def _ask_sql(choices: Choices, usual_name: str) -> tuple[str, str]:
+def _ask_sql(store: Store) -> tuple[str, str]:
+    usual, field = PurePath(store.source.file_name).stem or "my_table", store.private_field
     with st.container(horizontal=True):
-        name = choices.text("Table name", "sql_table", placeholder=usual_name).strip()
-        dialect = choices.pick(
-            "Dialect", "dialect", {key: each.title for key, each in DIALECTS.items()}, "sqlite"
-        )
-    return name or usual_name, dialect
+        name = controls.enter(st.text_input, _("Table name"), field("sql_table"), placeholder=usual)
+        titles = {key: each.title for key, each in DIALECTS.items()}
+        return name.strip() or usual, controls.select(_("Dialect"), field("dialect"), titles)

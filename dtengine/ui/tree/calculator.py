@@ -4,71 +4,49 @@ import streamlit as st
 
 from dtengine.explain import arithmetic
 from dtengine.explain.measures import ClassTable
-from dtengine.runtime.errors import DataError
-from dtengine.ui.shell import markup
-from dtengine.ui.shell.choices import Choices
-from dtengine.ui.sidebar.recipes import CLASS_CRITERIA
+from dtengine.model.criteria import titles_for
+from dtengine.runtime.language import N_, _
+from dtengine.ui.shell import controls, markup
+from dtengine.ui.shell.page import telling_problems
+from dtengine.ui.shell.state import Store
 from dtengine.ui.tree.node_details import show_working
 
-HEART_DISEASE = """chest pain
-105 39
-34 125
-
-good circulation
-37 127
-100 33
-
-blocked arteries
-92 31
-45 129"""
+HEART_DISEASE = N_(
+    "chest pain\n105 39\n34 125\n\ngood circulation\n37 127\n100 33\n\n"
+    "blocked arteries\n92 31\n45 129"
+)
 
 
-def show(choices: Choices) -> None:
-    with (
-        fold := markup.fold(
-            "Calculator for typed counts", "calculator", icon=":material/calculate:"
-        )
-    ):
-        if not fold.open:
-            return
-        typed, results = st.columns([0.35, 0.65], gap="medium")
-        with typed:
-            text = choices.widget(
-                st.text_area,
-                "Counts",
-                "counts",
-                choices.get("counts", HEART_DISEASE),
-                height=290,
-                max_chars=5_000,
-            )
-            markup.note(
+def show(store: Store) -> None:
+    typed, results = st.columns([0.35, 0.65], gap="medium")
+    field = store.view_field("counts")
+    with typed:
+        field = field._replace(value=_(HEART_DISEASE)) if field.value is None else field
+        text = controls.enter(st.text_area, _("Counts"), field, height=290, max_chars=5_000)
+        markup.note(
+            _(
                 "A split's name, then a line for each branch with its count of each class. "
                 "It opens on (ill, healthy) patients for three tests of heart disease."
             )
-        with results:
-            try:
-                _show_results(choices, arithmetic.read_counts(text))
-            except DataError as problem:
-                st.error(markup.markdown(str(problem)))
+        )
+    with results, telling_problems():
+        _show_results(store, arithmetic.read_counts(text))
 
 
-def _show_results(choices: Choices, tables: dict[str, ClassTable]) -> None:
-    rows = [(table.gain, table.gain_ratio, table.gini) for table in tables.values()]
-    best = [
-        pick(scores) for pick, scores in zip((max, max, min), zip(*rows, strict=True), strict=True)
-    ]
+def _show_results(store: Store, tables: dict[str, ClassTable]) -> None:
+    scores = {name: (each.gain, each.gain_ratio, each.gini) for name, each in tables.items()}
+    gains, ratios, ginis = zip(*scores.values(), strict=True)
+    best = max(gains), max(ratios), min(ginis)
     markup.table(
-        ["Split", "Gain", "Gain ratio", "Weighted Gini"],
-        [
-            [name, *(f"{score:.4f}" for score in row)]
-            for name, row in zip(tables, rows, strict=True)
-        ],
+        [_("Split"), _("Gain"), _("Gain ratio"), _("Weighted Gini")],
+        [[name, *(f"{score:.4f}" for score in row)] for name, row in scores.items()],
         {
-            (r, c + 1)
-            for r, row in enumerate(rows)
-            for c in range(3)
-            if abs(row[c] - best[c]) < 1e-12
+            (row, column + 1)
+            for row, found in enumerate(scores.values())
+            for column in range(3)
+            if abs(found[column] - best[column]) < 1e-12
         },
     )
-    name = choices.pick("Work out", "counts_split", list(tables), next(iter(tables)))
-    show_working(arithmetic.working(tables[name], list(CLASS_CRITERIA), arithmetic.LATEX))
+    name = controls.select(_("Work out"), store.view_field("counts_split"), list(tables))
+    criteria = list(titles_for("classification"))
+    show_working(arithmetic.working(tables[name], criteria, arithmetic.LATEX))

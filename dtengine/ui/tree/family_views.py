@@ -1,63 +1,63 @@
-"""What the Tree tab shows above the tree for a rule set or an ensemble."""
+"""What the Tree tab shows above the tree, for a family whose model is more than one tree."""
+
+from typing import Any
 
 import streamlit as st
 
 from dtengine.draw import score_charts
 from dtengine.explain.answers import Basis
 from dtengine.explain.rules import merge
-from dtengine.model.ensemble import Ensemble
-from dtengine.model.rule_set import RuleSet
-from dtengine.model.targets import Classes
-from dtengine.runtime.language import count
-from dtengine.ui.shell import markup
-from dtengine.ui.shell.choices import Choices
-from dtengine.ui.shell.session import Workspace, memo
+from dtengine.learn.families.family import Family
+from dtengine.model.wording import all_of
+from dtengine.runtime.language import _, count
+from dtengine.ui.shell import controls, markup
+from dtengine.ui.shell.state import Field, Store
+from dtengine.ui.shell.workspace import Workspace
 
 
-def show_rules(model: RuleSet) -> None:
-    assert isinstance(model.target, Classes)
+def show(store: Store, model: Any, family: Family) -> int:
+    """Returns the index of the tree to draw."""
+    index, total = store.member_of(model), len(model.trees)
+    if "rules" in family.views:
+        _show_rules(model)
+    if family.tree_note:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            if "rounds" in family.views:
+                field = Field("member", index + 1, lambda to: store.show(member=to, focus=None))
+                label = _("Open tree (of {total:,})", total=total)
+                controls.enter(
+                    st.number_input, label, field, min_value=1, max_value=total, width=170
+                )
+            markup.note(_(family.tree_note, change=model.trees[index].target.name))
+    return index
+
+
+def _show_rules(model: Any) -> None:
     names, multipliers = model.target.names, model.target.multipliers
     rows = [
         [
-            " and ".join(merge(model.steps(rule), most=8)),
+            all_of(merge(model.steps(rule), most=8)),
             names[rule.label],
             count((rule.support - rule.errors) / multipliers[rule.label]),
             f"{rule.confidence:.1%}",
         ]
         for rule in model.rules
     ]
-    default = names[model.default_class]
     markup.table(
-        ["If", "Then", "Rows right", "Confidence"],
-        [*rows, ["no rule applies", default, "", ""]],
+        [_("If"), _("Then"), _("Rows right"), _("Confidence")],
+        [*rows, [_("no rule applies"), names[model.default_class], "", ""]],
         n_labels=2,
     )
-    markup.note(
-        "The rules that a row meets vote by their confidence. They were drawn from this tree:"
-    )
+    markup.note(_("A row that meets no rule, but might if its gaps were filled, follows the tree."))
 
 
-def show_rounds(space: Workspace, model: Ensemble) -> None:
+def show_rounds(space: Workspace) -> None:
     """Cross-validated folds each have their own ensemble, so they give no one curve."""
-    study, fit = space.study, space.fit
+    study, fit, measure = space.study, space.fit, space.setup.measure
+    model: Any = fit.model
     bases: list[Basis] = [basis for basis in study.bases(fit) if basis != "cross-validated"]
-    with st.spinner("Scoring every round…"):
-        scores = memo().get(
-            "rounds",
-            model,
-            lambda: {basis: study.staged_scores(fit, basis, space.measure) for basis in bases},
+    with st.spinner(_("Scoring every round…")):
+        scores = space.memo.get(
+            "rounds", model, lambda: {b: study.staged_scores(fit, b, measure) for b in bases}
         )
-    markup.chart(score_charts.rounds_chart(scores, space.measure, model.n_outputs), "rounds_chart")
-
-
-def choose_member(model: Ensemble, choices: Choices) -> int:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        total = len(model.members)
-        index = choices.number(f"Open tree (of {total:,})", "member", 1, 1, total, width=170) - 1
-        if model.link == "vote":
-            markup.note("Its counts are weights: rows that earlier trees got wrong count more.")
-        else:
-            markup.note(
-                f"A leaf holds the {model.members[index].target.name} that this tree makes."
-            )
-    return index
+    markup.chart(score_charts.rounds_chart(scores, measure, model.n_outputs), "rounds_chart")

@@ -8,19 +8,10 @@ from dtengine.explain import arithmetic, reasons
 from dtengine.explain.node_search import NodeSearch, Offer
 from dtengine.model import wording
 from dtengine.model.nodes import Node
-from dtengine.model.targets import Classes
+from dtengine.runtime.language import _
 from dtengine.ui.shell import markup
 from dtengine.ui.shell.markup import MOST_ROWS
-from dtengine.ui.shell.session import Workspace
-
-
-def show(space: Workspace, node: Node, search: NodeSearch, offer: Offer) -> None:
-    with (fold := markup.fold("Worked arithmetic", "arithmetic", icon=":material/function:")):
-        if fold.open:
-            _show_arithmetic(space, node, search, offer)
-    with (fold := markup.fold("Rows in this node", "rows", icon=":material/table_rows:")):
-        if fold.open:
-            _show_rows(space, node)
+from dtengine.ui.shell.workspace import Workspace
 
 
 def show_working(working: arithmetic.Working) -> None:
@@ -29,45 +20,48 @@ def show_working(working: arithmetic.Working) -> None:
         st.latex(r"\textstyle " + r"\\[4pt]".join(formulas), width="content")
 
 
-def _show_arithmetic(space: Workspace, node: Node, search: NodeSearch, offer: Offer) -> None:
-    name = search.data.columns[offer.column].name
-    markup.say(f"{name}, at node {node.id}. {reasons.why_not(offer, search)}")
+def show_arithmetic(space: Workspace, node: Node, search: NodeSearch, offer: Offer) -> None:
+    name, rows = search.data.columns[offer.column].name, markup.n_rows(search.fractions.sum())
+    where = _("{column}, on {rows} of node {id}.", column=name, rows=rows, id=node.id)
+    markup.say(f"{where} {reasons.why_not(offer, search)}")
     numbers, formulas = st.columns([0.4, 0.6], gap="medium")
     with numbers:
         if offer.split:
             markup.table(*arithmetic.branch_rows(offer, search.data.target))
-            if isinstance(search.data.target, Classes) and space.study.problem.balanced:
-                markup.note("These are weights, not counts: the classes are balanced.")
+            if space.study.problem.balanced:
+                markup.note(_("These are weights, not counts: the classes are balanced."))
+            elif (search.data.weight != 1).any():
+                markup.note(_("These are weights, not counts."))
         markup.chart(node_charts.distribution(search, offer), "distribution")
         if node.split and node.split.column.name == name and not node.tree.blends:
-            _show_surrogates(node)
+            markup.note(_way_of_a_gap(node))
     if offer.split:
         with formulas:
             show_working(arithmetic.offer_working(search, offer, arithmetic.LATEX))
 
 
-def _show_surrogates(node: Node) -> None:
-    stand_ins = [
-        f"{split.column.name} {wording.branch_text(split, 0, 4)}" for split in node.splits[1:]
-    ]
-    tried = (
-        "takes the first branch by the first of these that it can answer: "
-        f"{'; '.join(stand_ins)}. Failing that, it "
-    )
-    markup.note(
-        f"A row with a gap here {tried if stand_ins else ''}follows the majority, "
-        "or stays at this node if the branches are equal."
+def _way_of_a_gap(node: Node) -> str:
+    found = [f"{each.column.name} {wording.branch_text(each, 0, 4)}" for each in node.splits[1:]]
+    if not found:
+        return _(
+            "A row with a gap here follows the majority, or stays at this node if the branches "
+            "are equal."
+        )
+    return _(
+        "A row with a gap here takes the first branch by the first of these surrogates that it "
+        "can answer: {surrogates}. Failing that, it follows the majority, or stays at this node "
+        "if the branches are equal.",
+        surrogates="; ".join(found),
     )
 
 
-def _show_rows(space: Workspace, node: Node) -> None:
-    data = space.fit.trainer.data
-    rows, fractions = node.tree.rows_at(node.index, data.cells)
-    positions = data.origin[rows[:MOST_ROWS]]
-    frame = space.study.frame.iloc[positions]
-    index = {"row": positions + 1}
-    if not np.allclose(fractions, 1):
-        index["part of the row"] = fractions[:MOST_ROWS].round(4)
-    markup.rows(frame, index)
-    if len(rows) > MOST_ROWS:
-        markup.note(f"The first {MOST_ROWS:,} of {len(rows):,} training rows.")
+def show_rows(space: Workspace, search: NodeSearch) -> None:
+    positions = search.data.origin[search.rows[:MOST_ROWS]]
+    lead = {_("row"): positions + 1}
+    if not np.allclose(search.fractions, 1):
+        lead[_("part of the row")] = search.fractions[:MOST_ROWS].round(4)
+    markup.rows(space.study.frame.iloc[positions], lead)
+    if (total := len(search.rows)) > MOST_ROWS:
+        markup.note(
+            _("The first {most:,} of {total:,} training rows.", most=MOST_ROWS, total=total)
+        )

@@ -1,6 +1,8 @@
 """Overrule the algorithm at the selected node."""
 
+from collections.abc import Callable
 from datetime import date
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,100 +10,117 @@ import pandas as pd
 import streamlit as st
 
 from dtengine.explain.node_search import NodeSearch, Offer
-from dtengine.learn.edits import Edit, path_to
+from dtengine.learn.edits import Edit, edit_at
 from dtengine.model import wording
-from dtengine.model.columns import Column
 from dtengine.model.nodes import Node, ThresholdSplit
-from dtengine.ui.shell import markup
-from dtengine.ui.shell.session import Workspace
+from dtengine.runtime.language import _, ngettext
+from dtengine.ui.shell import controls, markup
+from dtengine.ui.shell.state import Field
+from dtengine.ui.shell.workspace import Workspace
+from dtengine.ui.tree.canvas import focus_on
+
+Edits = tuple[Edit, ...]
 
 
-def show(space: Workspace, node: Node, search: NodeSearch, offer: Offer) -> None:
-    name, grown = f"{space.algorithm}.edits", space.fit.trainer.grown()
-    edits = space.choices.get(name, ())
-    with (fold := markup.fold("Change this node", "editor", icon=":material/edit:")):
-        if not fold.open:
-            return
-        index = grown.index_of(node.id)
-        if index is not None:
-            _show_changes(space, name, Node(grown, index), search, offer)
-        if edits:
-            n_paths = len({edit.path for edit in edits})
-            idle = n_paths - int(space.fit.tree.is_edited.sum())
-            waiting = f" Not in effect under these settings: {idle}." if idle else ""
-            with st.container(horizontal=True, vertical_alignment="center"):
-                st.button(
-                    "Undo",
-                    on_click=space.choices.set,
-                    args=(name, edits[:-1]),
-                    icon=":material/undo:",
-                )
-                st.button("Undo all", on_click=space.choices.forget, args=(name,))
-                markup.note(
-                    f"{wording.plural(n_paths, 'edit')}, marked ✎. Pruning spares the way to an "
-                    f"edit.{waiting}"
-                )
+def show(space: Workspace, node: Node, column: str) -> None:
+    fit = space.fit
+    if node.tree is not fit.tree and edit_at(node, fit.trainer.grown()).after_raising:
+        markup.say(_("Pruning is still moving this node. Change it in the final tree."))
+    elif (search := space.study.search(fit, node)).is_pure:
+        markup.say(_("All the rows of this node agree, so there is nothing to split."))
+    else:
+        _show_changes(space, node, search, search.offer_on(column, node))
+    if edits := fit.recipe.edits:
+        n_paths = len({edit.path for edit in edits})
+        notes = [
+            ngettext(
+                "{n} edit, marked ✎. Pruning spares the way to an edit.",
+                "{n} edits, marked ✎. Pruning spares the way to an edit.",
+                n_paths,
+            )
+        ]
+        if idle := n_paths - int(fit.tree.is_edited.sum()):
+            notes.append(_("Not in effect under these settings: {count}.", count=idle))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            undo = partial(_change, space, lambda edits: edits[:-1])
+            controls.button(_("Undo"), undo, icon=":material/undo:")
+            controls.button(_("Undo all"), partial(_change, space, lambda edits: ()))
+            markup.note(" ".join(notes))
 
 
-def _show_changes(
-    space: Workspace, name: str, node: Node, search: NodeSearch, offer: Offer
-) -> None:
-    def add(column: str | None, threshold: Any = None) -> None:
-        space.choices.set(
-            name, (*space.choices.get(name, ()), Edit(path_to(node), column, threshold))
+def _change(space: Workspace, change: Callable[[Edits], Edits]) -> None:
+    store, target, algorithm = space.store, space.setup.target, space.setup.algorithm
+    edits = store.state.choices.about(target).edits
+    edits = edits | {algorithm: change(edits.get(algorithm, ()))}
+    kept = {name: each for name, each in edits.items() if each}
+    store.choose(lambda choices: choices.but_about(target, edits=kept), regrows=False)
+
+
+def _show_changes(space: Workspace, node: Node, search: NodeSearch, offer: Offer) -> None:
+    store, grown = space.store, space.fit.trainer.grown()
+    column, split = search.data.columns[offer.column], offer.split
+    values = search.data.cells[search.rows, offer.column]
+    where = node.id, column.name, split
+
+    def add(name: str | None = None, threshold: Any = None) -> None:
+        edit = edit_at(node, grown, name, threshold)
+        _change(space, lambda edits: (*edits, edit))
+        # A raised node goes by its place again, now that nothing is raised into that.
+        twin = None if edit.after_raising else node.twin_in(grown)
+        if twin and twin.depth != node.depth:
+            store.show(focus=focus_on(twin.path[node.depth]))
+
+    def typed() -> Any:
+        """As it is by now: the click may come with the number, ahead of any new page."""
+        at, value = store.state.private.threshold
+        return value if at == where else None
+
+    def doubt() -> str:
+        if split is None or offer.column >= search.n_columns:
+            return _("Choose a column of the table that can split these rows.")
+        low, high = np.nanmin(values), np.nanmax(values)
+        if typed() is None or low <= column.encode(pd.Series([typed()]))[0] < high:
+            return ""
+        return _(
+            "These rows run from {low} to {high}, so that would leave a branch empty.",
+            low=wording.value_text(column, low),
+            high=wording.value_text(column, high),
         )
 
-    if search.is_pure:
-        markup.say("All the rows of this node agree, so there is nothing to split.")
-        return
-    column = search.data.columns[offer.column].name
+    def split_here() -> None:
+        threshold = typed()
+        if threshold is None and isinstance(split, ThresholdSplit) and offer.status == "own":
+            threshold = wording.shown_threshold(split)
+        if not doubt():
+            add(column.name, threshold.isoformat() if isinstance(threshold, date) else threshold)
+
     markup.say(
-        f"Split node {node.id} on {column} and regrow below it. For another column, choose it "
-        "under “Look at”."
+        _(
+            "Split node {id} on {column} and regrow below it. For another column, choose it under "
+            "“Look at”.",
+            id=node.id,
+            column=column.name,
+        )
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        threshold = None
-        can_split = offer.split is not None and offer.column < search.n_columns
-        doubt = None if can_split else "Choose a column of the table that can split these rows."
-        if can_split and isinstance(offer.split, ThresholdSplit):
-            values = search.data.cells[search.rows, offer.column]
-            low, high = np.nanmin(values), np.nanmax(values)
-            threshold = _ask_threshold(search, offer, offer.split, node, low, high)
-            doubt = _out_of_range(offer.split.column, threshold, low, high)
-        st.button(
-            "Split here",
-            on_click=add,
-            args=(column, threshold),
-            type="primary",
-            disabled=bool(doubt),
-        )
-        st.button("Make it a leaf", on_click=add, args=(None,), disabled=node.split is None)
-    if doubt:
-        markup.note(doubt)
+        if isinstance(split, ThresholdSplit) and offer.column < search.n_columns:
+            shown = wording.shown_threshold(split) if typed() is None else typed()
+            field = Field("threshold", shown, lambda value: store.note(threshold=(where, value)))
+            _ask_threshold(field, split, np.nanmin(values), np.nanmax(values))
+        controls.button(_("Split here"), split_here, type="primary")
+        controls.button(_("Make it a leaf"), add, disabled=node.split is None)
+    markup.note(doubt())
 
 
-def _out_of_range(column: Column, threshold: Any, low: float, high: float) -> str | None:
-    if threshold is None or low <= column.encode(pd.Series([threshold]))[0] < high:
-        return None
-    ends = " to ".join(wording.value_text(column, end) for end in (low, high))
-    return f"These rows run from {ends}, so that would leave a branch empty."
-
-
-def _ask_threshold(
-    search: NodeSearch, offer: Offer, split: ThresholdSplit, node: Node, low: float, high: float
-) -> Any:
-    """The threshold that was given, or None for the best one."""
-    column, shown = split.column, wording.shown_threshold(split)
-    options: dict[str, Any] = {"key": f"threshold_{node.id}_{offer.column}_{shown}", "width": 220}
-    label = "First branch: up to"
+def _ask_threshold(field: Field, split: ThresholdSplit, low: float, high: float) -> None:
+    label, column = _("First branch: up to"), split.column
     if column.categories:
-        ranks = column.categories[int(low) : int(high)]
-        given: Any = st.selectbox(label, ranks, ranks.index(shown), **options)
+        controls.select(label, field, column.categories[int(low) : int(high)], width=220)
     elif column.kind == "number":
-        given = st.number_input(label, value=float(shown), format="%g", **options)
+        field = field._replace(value=float(field.value))
+        controls.enter(st.number_input, label, field, format="%g", width=220)
     else:
-        shown = shown if column.kind == "date" else shown.date()
-        given = st.date_input(label, shown, date.min, date.max, **options)
-    if given is None or (given == shown and split == search.offers[offer.column].split):
-        return None
-    return given.isoformat() if isinstance(given, date) else given
+        field = field._replace(value=pd.Timestamp(field.value).date())
+        controls.enter(
+            st.date_input, label, field, min_value=date.min, max_value=date.max, width=220
+        )

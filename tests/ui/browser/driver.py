@@ -142,6 +142,10 @@ class Dashboard:
         self.page.get_by_role("tab", name=name, exact=True).click()
         self.settle()
 
+    def back(self):
+        self.page.go_back()
+        self.settle()
+
     def slider(self, label):
         return self.page.get_by_role("group", name=label, exact=True).get_by_role("slider")
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from dtengine.learn.prune.settings import Pruning
+from dtengine.learn.settings import Pruning
 from tests.export.test_report import report_of
 
 BROKEN_WORDS = r"""() => {

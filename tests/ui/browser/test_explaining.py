@@ -27,7 +27,7 @@ def test_edit_survive_a_slider_and_undo(app):
 
 def test_step_through_growth_and_the_books_pruning(app):
     app.select("Or try an example", "Lesson: The book's pruning exercise")
-    assert [app.text.count(score) for score in ("(3/7)", "(5/7)")] == [1, 2]
+    assert [app.text.count(score) for score in ("(3/7)", "(5/7)")] == [1, 3]  # and in the notices
     assert app.metric("Leaves") == "7"
 
     app.tab("Tree")
@@ -38,16 +38,18 @@ def test_step_through_growth_and_the_books_pruning(app):
     assert app.page.locator("g.node[tabindex]").count() == 4
 
     app.press("Step through pruning")
-    assert "1 as a leaf, 2 with its subtree, so it becomes a leaf" in app.text
+    assert "1 as a leaf, 2 with its subtree. So it becomes a leaf" in app.text
     assert app.page.locator("g.node.faded[tabindex]").count() == 3
     app.press("Next")
-    assert "so the split stays" in app.text
+    assert "So the split stays" in app.text
 
 
 def test_a_point_on_the_pruning_curve_sets_the_slider(app):
     app.tab("Pruning")
     point = (
-        app.page.locator(".st-key-pruning_path .scatterlayer .trace").last.locator(".point").last
+        app.page.locator("[class*=st-key-pruning_path] .scatterlayer .trace")
+        .last.locator(".point")
+        .last
     )
     point.scroll_into_view_if_needed()
     point.click(force=True)
@@ -68,7 +70,7 @@ def test_sections_stay_open_and_the_back_button_goes_back(app):
     app.click_text("Worked arithmetic")
     app.tab("Data")
     app.tab("Tree")
-    assert "at node 0" in app.text
+    assert "of node 0" in app.text
     app.slide("Greatest depth", "Home")
     assert app.metric("Leaves") == "2"
     for move, depth in ((app.page.go_back, "4"), (app.page.go_forward, "1")):

@@ -23,7 +23,7 @@ def test_a_student_checks_a_gain_does_the_pruning_exercise_and_hands_in(visit, s
     app.open_sidebar(False)
     app.click_text("Worked arithmetic")
     formulas = " ".join(app.page.locator(".katex annotation").all_text_contents())
-    assert "纹理, at node 0" in app.text
+    assert "纹理, on 17 rows of node 0" in app.text
     assert re.search(r"= 0\.9975.*\\text\{Gain\}.*= 0\.3806", formulas)
 
     app.open_sidebar()
@@ -51,7 +51,7 @@ def test_a_student_checks_a_gain_does_the_pruning_exercise_and_hands_in(visit, s
     assert (
         app.page.evaluate("document.querySelector('[data-testid=stMain]').scrollWidth") <= size[0]
     )
-    assert "?" not in app.page.url
+    assert re.search(r"\?own=[\w-]{8}$", app.page.url)
 
 
 def test_a_teacher_sends_the_comparison_of_criteria(visit):

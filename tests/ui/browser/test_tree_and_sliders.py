@@ -91,5 +91,10 @@ def test_the_opening_page_shows_its_title_tree_and_scores_together(app):
         const { left, top, bottom } = part.getBoundingClientRect();
         return bottom <= innerHeight && part.contains(document.elementFromPoint(left + 5, top + 5));
     }"""
-    for part in (".dt-title", ".st-key-tree", ".st-key-column_scores", ".st-key-threshold_curve"):
+    for part in (
+        ".dt-title",
+        "[class*=st-key-tree-]",
+        ".st-key-column_scores",
+        ".st-key-threshold_curve",
+    ):
         assert app.page.locator(part).evaluate(is_in_plain_view), part

@@ -1,0 +1,72 @@
+"""The options of `dtengine fit` that stand for settings, made from their declarations."""
+
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from dtengine.learn.declaration import FLAG, TEXT, OneOf, Setting
+from dtengine.learn.presets import PRESETS
+from dtengine.learn.prune.stages import METHOD, METHOD_OF_SETTING, method_of
+from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import _
+from dtengine.study.choices import DECLARED, Choices
+from dtengine.study.plan import HOLDOUT_SETTINGS
+from dtengine.study.setup import Setup, in_force
+
+OPTIONS = {setting.name: setting for setting in reversed(DECLARED.values())}
+
+
+def add_settings(fit: ArgumentParser) -> None:
+    fit.add_argument("--algorithm", choices=list(PRESETS), help=_("default: cart"))
+    group = fit.add_argument_group(_("settings (those of the dashboard unless given)"))
+    for name, setting in reversed(OPTIONS.items()):
+        form: dict[str, Any] = {"type": partial(_parse, setting), "metavar": "VALUE"}
+        if setting.values is FLAG:
+            form = {"action": BooleanOptionalAction}
+        elif isinstance(setting.values, OneOf):
+            form = {"choices": [*filter(None, setting.values.labels)]}
+        meaning = f"{_(setting.label)}. {_(setting.help)}".replace("%", "%%").replace("**", "")
+        group.add_argument(_flag(setting), dest=name, help=meaning, **form)
+
+
+def _flag(setting: Setting) -> str:
+    return "--" + setting.parameter.replace("_", "-")
+
+
+def _parse(setting: Setting, text: str) -> Any:
+    for kind in (str,) if setting.values is TEXT else (int, float, str):
+        with suppress(ValueError):
+            return setting.check(kind(text))
+    raise ArgumentTypeError(_("{given!r} is not {allowed}", given=text, allowed=setting.values))
+
+
+def with_settings(setup: Setup, arguments: Namespace) -> Choices:
+    """A method's own setting, such as --confidence, also picks the method."""
+    given = {name: v for name in OPTIONS if (v := getattr(arguments, name)) is not None}
+    choices, recipe = setup.choices, setup.recipe()
+    declared = {**recipe.settings, **HOLDOUT_SETTINGS, "method": METHOD}
+    implied = [("method", METHOD_OF_SETTING[name]) for name in given if name in METHOD_OF_SETTING]
+    for name, value in [*implied, *given.items()]:
+        if name in declared:
+            choices = choices.choose(declared[name], setup.algorithm, setup.target, value)
+    return choices
+
+
+def check_used(setup: Setup, arguments: Namespace) -> None:
+    """A setting that would have no effect is an error."""
+    recipe, holdout = setup.recipe(), setup.holdout
+    values = {each.name: recipe.value(each.name) for each in in_force(recipe)}
+    values |= {
+        name: getattr(holdout, name) for name, s in HOLDOUT_SETTINGS.items() if s.applies(holdout)
+    }
+    values["method"] = method_of(recipe.pruning)
+    for name, setting in OPTIONS.items():
+        if (given := getattr(arguments, name)) is not None and values.get(name) != given:
+            raise DataError(
+                _(
+                    "{option} does not suit {algorithm} with this target and these other options.",
+                    option=_flag(setting),
+                    algorithm=setup.algorithm,
+                )
+            )

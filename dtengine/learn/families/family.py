@@ -1,0 +1,76 @@
+"""What every family of models can do. `Family` itself is that of the single tree."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, ClassVar, Literal, Self
+
+from dtengine.learn.dataset import Dataset
+from dtengine.learn.declaration import Setting, settings_of
+from dtengine.learn.settings import Growth, Limits, Pruning
+from dtengine.learn.trainer import Trainer
+from dtengine.model.models import Model
+from dtengine.model.targets import Target
+from dtengine.runtime.language import N_
+from dtengine.runtime.progress import Progress, quietly
+
+# tree: the model is the tree on screen, to be edited and stepped through. pruning: a choice of
+# methods, and their path. rules: a table of them. rounds: the score after each, and any one tree.
+View = Literal["tree", "pruning", "rules", "rounds"]
+
+TREE_SETTINGS = (
+    settings_of(Limits, "limits") | settings_of(Pruning, "pruning") | settings_of(Growth, "growth")
+)
+
+
+@dataclass(frozen=True)
+class Family:
+    """A subclass's fields are its own settings."""
+
+    views: ClassVar[frozenset[View]] = frozenset({"tree", "pruning"})
+    # The tree settings that the sidebar offers, each with any changes to its declaration.
+    offers: ClassVar[Mapping[str, Mapping[str, Any]]] = {name: {} for name in TREE_SETTINGS}
+    tree_note: ClassVar[str] = ""  # how the tree on screen relates to the model
+    pruning_note: ClassVar[str] = ""  # in place of a choice of methods
+
+    @classmethod
+    @cache
+    def settings(cls) -> Mapping[str, Setting]:
+        return settings_of(cls, "family") | {
+            name: replace(each, **cls.offers.get(name, {"place": None}))
+            for name, each in TREE_SETTINGS.items()
+        }
+
+    def suited_to(self, n_rows: int, n_classes: int) -> Self:
+        """The settings that the page and the command line start a table with."""
+        return self
+
+    def learn(self, trainer: Trainer, pruning: Pruning, progress: Progress = quietly) -> Model:
+        return trainer.tree(pruning, progress)
+
+    def member_rows(self, trainer: Trainer, model: Any, index: int) -> Dataset:
+        """The rows as they were weighted for one tree of the model."""
+        return trainer.data
+
+    def stored_kind(self, target: Target) -> str:
+        """What a model file calls its models."""
+        return "tree"
+
+
+@dataclass(frozen=True)
+class ModelTree(Family):
+    """A single tree with linear leaves, which prunes itself."""
+
+    views = frozenset({"tree"})
+    offers: ClassVar = {name: {} for name in (*settings_of(Limits, "limits"), "min_leaf")}
+    pruning_note = N_("A split stays only if its formulas earn their coefficients.")
+
+
+@dataclass(frozen=True)
+class FromC45(Family):
+    """Models that are made of C4.5's trees."""
+
+    offers: ClassVar = {
+        **{name: {} for name in ("criterion", "numeric", "categories", "confidence")},
+        "max_depth": {"scope": "algorithm", "stops": (*range(1, 11), None)},
+    }

@@ -1,0 +1,86 @@
+"""Edits below a raised split, where the tree on screen has nodes that the grown tree has not."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from dtengine.learn.edits import Edit, path_to
+from dtengine.learn.grow.grower import grow, training_rows_at
+from dtengine.learn.prune.limits import Collapse, apply_limits
+from dtengine.learn.prune.pessimistic import Pessimistic
+from dtengine.learn.prune.stage import Job, Stage, Step, Steps
+from dtengine.learn.settings import Limits
+from dtengine.model.conditions import NONE, Conditions, offsets, spans
+from dtengine.model.nodes import Node
+from dtengine.model.tree import NODE_FIELDS, Tree
+from dtengine.runtime.language import N_, _
+
+
+class LateEdits(Stage):
+    reason = N_("You made this node a leaf.")
+
+    def is_on(self, job: Job) -> bool:
+        return Pessimistic().is_on(job) and any(edit.after_raising for edit in job.edits)
+
+    def apply(self, tree: Tree, job: Job) -> Tree:
+        return next((step().after for step in self.steps(tree, job)[-1:]), tree)
+
+    def steps(self, tree: Tree, job: Job) -> Steps:
+        done = []
+        for edit in (edit for edit in job.edits if edit.after_raising):
+            node = _follow(tree, edit)
+            if node and (edited := _edited(node, edit, job)):
+                done.append(Step(tree, edited, node.id, _("Your edit to this node is made now.")))
+                tree = edited
+        return [partial(Step, *step) for step in done]
+
+
+def _follow(tree: Tree, edit: Edit) -> Node | None:
+    nodes = [Node(tree)]
+    for end in range(1, len(edit.path) + 1):
+        nodes = [
+            child for node in nodes for child in node.children if path_to(child) == edit.path[:end]
+        ]
+    return next(iter(nodes), None)
+
+
+def _edited(node: Node, edit: Edit, job: Job) -> Tree | None:
+    """What is regrown below the node is limited and pruned as the rest was."""
+    tree, limits, is_node = node.tree, job.pruning.limits, np.arange(len(node.tree)) == node.index
+    stump = tree.cut(is_node)
+    stump = replace(stump, is_edited=stump.is_edited | (stump.ids == node.id))
+    if edit.column is None:
+        return stump
+    if limits.max_depth is not None:
+        limits = replace(limits, max_depth=limits.max_depth - node.depth)
+    data, at_root = job.rows(), Edit((), edit.column, edit.threshold)
+    start = training_rows_at(tree, node.index, data, job.growth)
+    below = grow(data, job.growth, Limits(limits.max_depth), [at_root], start=start)
+    if not below.is_edited[0]:
+        return None
+    below = Collapse().apply(apply_limits(below, limits), job)
+    return Pessimistic().apply(_graft(stump, node.id, below, job.next_id(tree)), job)
+
+
+def _graft(tree: Tree, leaf_id: int, below: Tree, next_id: int) -> Tree:
+    leaf, n_conditions = tree.index_of(leaf_id), len(tree.conditions.column)
+    added = {name: getattr(below, name) for name in NODE_FIELDS}
+    added["ids"] = below.ids + next_id - 1
+    added["parent"] = np.where(below.parent == 0, leaf, below.parent + len(tree) - 1)
+    added["condition"] = np.where(below.is_leaf, NONE, below.condition + n_conditions)
+    nodes = {name: np.concatenate([getattr(tree, name), added[name][1:]]) for name in added}
+    nodes["condition"][leaf], nodes["gain"][leaf] = added["condition"][0], below.gain[0]
+
+    by_parent = np.argsort(nodes["parent"], kind="stable")[1:]
+    n_children = np.bincount(nodes.pop("parent")[1:], minlength=len(by_parent) + 1)
+    firsts, levels = offsets(n_children), [np.zeros(1, int)]
+    while len(levels[-1]):
+        levels.append(by_parent[spans(firsts[levels[-1]], n_children[levels[-1]])])
+    order = np.concatenate(levels)
+    return replace(
+        tree,
+        conditions=Conditions.join([tree.conditions, below.conditions]),
+        parent=np.append(NONE, np.repeat(np.arange(len(order)), n_children[order])),
+        **{name: values[order] for name, values in nodes.items()},
+    )

@@ -1,0 +1,93 @@
+"""What a stage of pruning is. `stages` lists them in order."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from dtengine.learn.dataset import Dataset
+from dtengine.learn.edits import Edit
+from dtengine.learn.settings import Growth, Pruning
+from dtengine.model.nodes import Node
+from dtengine.model.tree import Tree
+from dtengine.runtime.compiled import Array
+from dtengine.runtime.language import _
+
+
+@dataclass(frozen=True)
+class Job:
+    """What a stage can ask for besides the tree. The functions cost nothing until called."""
+
+    pruning: Pruning
+    growth: Growth
+    rows: Callable[[], Dataset]
+    validation: Callable[[], Dataset]
+    leaf_cost: Callable[[], tuple[Any, float]]  # the tree's `Complexities`, and α
+    edits: tuple[Edit, ...]
+    n_grown: int  # nodes
+
+    def next_id(self, tree: Tree) -> int:
+        """For a new node. No node had it as grown, so none is taken for another."""
+        return max(self.n_grown, int(tree.ids.max()) + 1)
+
+
+class Step(NamedTuple):
+    before: Tree  # as the decision met it
+    after: Tree
+    node_id: int
+    sentence: str
+
+
+Steps = Sequence[Callable[[], Step]]  # each is worked out when it is shown
+
+
+class Stage:
+    reads: ClassVar[tuple[str, ...]] = ()  # the fields of `Pruning` that its result depends on
+    stops_growth: ClassVar[bool] = False  # it is pre-pruning, though applied after the fact
+    reason: ClassVar[str]  # why a node that it cut is a leaf
+    # If the sidebar offers it as a method: its key, its title, and the values that start it.
+    method: ClassVar[str] = ""
+    title: ClassVar[str] = ""
+    start: ClassVar[Mapping[str, Any]] = {}
+
+    def values(self, pruning: Pruning) -> tuple[Any, ...]:
+        return tuple(getattr(pruning, name) for name in self.reads)
+
+    def is_on(self, job: Job) -> bool:
+        return self.values(job.pruning) != self.values(Pruning())
+
+    def apply(self, tree: Tree, job: Job) -> Tree:
+        raise NotImplementedError
+
+    def why(self, node: Node, pruning: Pruning) -> str:
+        """`node` is in the tree that the stage met."""
+        return _(self.reason)
+
+    def steps(self, tree: Tree, job: Job) -> Steps:
+        """Unless a stage tells more, a step for each subtree that it cuts."""
+        pruned = self.apply(tree, job)
+        order = np.flatnonzero(np.isin(tree.ids, pruned.ids[pruned.is_leaf]) & ~tree.is_leaf)
+        is_cut = np.ones(len(order), bool)
+        return steps_of(tree, order, is_cut, lambda node, before: self.tell(node, job.pruning))
+
+    def tell(self, node: Node, pruning: Pruning) -> str:
+        return self.why(node, pruning)
+
+
+def steps_of(tree: Tree, order: Array, is_cut: Array, tell: Callable[[Node, Tree], str]) -> Steps:
+    """A step for each node in `order`. `tell` gets the node, and the tree as it is by then."""
+
+    def after(count: int) -> Tree:
+        return tree.cut(np.isin(np.arange(len(tree)), order[:count][is_cut[:count]]))
+
+    def step(count: int) -> Step:
+        node, before = Node(tree, int(order[count])), after(count)
+        return Step(before, after(count + 1), node.id, tell(node, before))
+
+    return [partial(step, count) for count in range(len(order))]
+
+
+def verdict(is_cut: bool) -> str:
+    return _("So it becomes a leaf.") if is_cut else _("So the split stays.")

@@ -1,0 +1,69 @@
+"""The order of pruning. Fitting, cross-validation and the step-through all walk this list."""
+
+from dataclasses import replace
+from typing import Any
+
+from dtengine.learn.declaration import OneOf, Setting
+from dtengine.learn.prune.complexity import ByImpurity, CostComplexity
+from dtengine.learn.prune.late_edits import LateEdits
+from dtengine.learn.prune.limits import Collapse, MergeSameClass, WithinLimits
+from dtengine.learn.prune.lines import PruneLines
+from dtengine.learn.prune.pessimistic import Pessimistic
+from dtengine.learn.prune.stage import Stage
+from dtengine.learn.prune.validation import ReducedError, StopByValidation
+from dtengine.learn.settings import Pruning
+from dtengine.runtime.language import N_
+
+STAGES: tuple[Stage, ...] = (
+    WithinLimits(),
+    PruneLines(),
+    StopByValidation(),
+    Collapse(),
+    Pessimistic(),
+    LateEdits(),
+    CostComplexity(),
+    ByImpurity(),
+    ReducedError(),
+    MergeSameClass(),
+)
+
+METHODS = {stage.method: stage for stage in STAGES if stage.method}
+METHOD_OF_SETTING = {name: method for method, stage in METHODS.items() for name in stage.reads}
+
+
+def _methods_for(recipe: Any) -> OneOf:
+    suited = {
+        method: stage.title
+        for method, stage in METHODS.items()
+        if recipe is None or all(recipe.settings[name].applies(recipe) for name in stage.reads)
+    }
+    return OneOf({"none": N_("None"), **suited})
+
+
+# Not a field: it says which of the stages' own settings are in force.
+METHOD = Setting(
+    _methods_for(None),
+    N_("After growing"),
+    N_(
+        "**Pessimistic** (C4.5) cuts where an upper estimate of the error does not rise. "
+        "**Cost-complexity** (CART) charges for each leaf. **Reduced-error** cuts where "
+        "validation rows do no worse."
+    ),
+    parameter="pruning",
+    scope="algorithm",
+    narrowed=_methods_for,
+    regrows=True,  # on fewer rows, if it needs some for validation
+    name="method",
+    part="pruning",
+)
+
+
+def method_of(pruning: Pruning) -> str:
+    is_set = (m for m, stage in METHODS.items() if stage.values(pruning) != stage.values(Pruning()))
+    return next(is_set, "none")
+
+
+def with_method(pruning: Pruning, method: str) -> Pruning:
+    """The other methods are switched off, and this one is at its starting values."""
+    off = {name: getattr(Pruning, name) for name in METHOD_OF_SETTING}
+    return replace(pruning, **off | dict(METHODS[method].start if method in METHODS else {}))

@@ -1,0 +1,51 @@
+"""All the settings of one model, and access to any of them by name."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from dtengine.learn.declaration import Setting
+from dtengine.learn.edits import Edit
+from dtengine.learn.families.family import Family
+from dtengine.learn.settings import Growth, Pruning
+
+
+@dataclass(frozen=True)
+class Recipe:
+    growth: Growth
+    pruning: Pruning
+    edits: tuple[Edit, ...] = ()
+    family: Family = field(default_factory=Family)
+    shares_validation: bool = False  # it gives up the rows that another's pruning needs
+
+    def __post_init__(self) -> None:
+        if self.growth.leaf == "linear" and self.pruning != Pruning(self.pruning.limits):
+            raise ValueError(
+                "Linear leaves have their own pruning: leave cp, max_leaves, ccp_alpha and "
+                "validation_pruning unset, or use leaf='constant'."
+            )
+
+    @property
+    def settings(self) -> Mapping[str, Setting]:
+        return self.family.settings()
+
+    @property
+    def holds_out_validation(self) -> bool:
+        return self.shares_validation or self.pruning.needs_validation
+
+    def holding_out_validation(self) -> "Recipe":
+        return self if self.holds_out_validation else replace(self, shares_validation=True)
+
+    def _part(self, name: str) -> Any:
+        return self.pruning.limits if name == "limits" else getattr(self, name)
+
+    def value(self, name: str) -> Any:
+        return getattr(self._part(self.settings[name].part), name)
+
+    def with_values(self, values: Mapping[str, Any]) -> "Recipe":
+        def changed(part: str, **more: Any) -> Any:
+            own = {name: v for name, v in values.items() if self.settings[name].part == part}
+            return replace(self._part(part), **own, **more)
+
+        pruning = changed("pruning", limits=changed("limits"))
+        return replace(self, growth=changed("growth"), pruning=pruning, family=changed("family"))

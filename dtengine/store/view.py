@@ -1,0 +1,56 @@
+"""What the page shows of a table's model. The fields' names are part of the link's format."""
+
+from typing import Annotated, Literal, Self
+
+from msgspec import Meta
+
+from dtengine.study.choices import Value
+
+Index = Annotated[int, Meta(ge=0, lt=2**31)]
+
+
+class Focus(Value, frozen=True):
+    """Ids of nodes in one grown tree."""
+
+    selected: Index | None = None
+    top: Index | None = None
+    page: Index = 0
+    column: str | None = None  # that is looked at, if not the selected node's own
+    opened: frozenset[Index] = frozenset()
+    closed: frozenset[Index] = frozenset()
+
+    def open(self, node_id: int) -> Self:
+        return self.but(opened=self.opened | {node_id}, closed=self.closed - {node_id})
+
+    def close(self, node_id: int) -> Self:
+        return self.but(opened=self.opened - {node_id}, closed=self.closed | {node_id})
+
+    def start_at(self, node_id: int | None) -> Self:
+        return self.but(top=node_id, page=0, closed=frozenset())
+
+
+class View(Value, frozen=True):
+    """None leaves the choice to the tab."""
+
+    tab: str = "tree"
+    sections: frozenset[str] = frozenset()  # that are open
+    # Tree
+    focus: Focus | None = None
+    mode: Literal["final", "growth", "pruning"] = "final"
+    show_pruned: bool = False
+    as_grown: bool = False  # explain a raised split by the rows that it was chosen on
+    growth_step: Index = 0
+    pruning_step: Index = 1
+    member: Index = 1
+    counts: Annotated[str, Meta(max_length=5_000)] | None = None
+    counts_split: str | None = None
+    # Compare
+    compare_mode: Literal["algorithms", "criteria"] = "algorithms"
+    root_style: Literal["multiway", "subsets"] = "multiway"
+    pair: str | None = None
+    rivals: frozenset[str] | None = None
+    # Evaluate
+    basis: str | None = None
+    across: str | None = None
+    up: str | None = None
+    held: str | None = None

@@ -1,0 +1,79 @@
+"""What a person has chosen about learning from one table. The rest has its starting value."""
+
+from typing import Annotated, Any, Self
+
+from msgspec import UNSET, Meta, Struct
+from msgspec.structs import replace
+
+from dtengine.learn.dataset import Task
+from dtengine.learn.declaration import Setting
+from dtengine.learn.edits import Edit
+from dtengine.learn.presets import PRESETS, USUAL_ALGORITHM
+from dtengine.learn.prune.stages import METHOD
+from dtengine.study.plan import HOLDOUT_SETTINGS
+
+Settings = dict[str, bool | int | float | str | None]  # by `key_of`
+Cost = Annotated[float, Meta(ge=1e-12, le=1e6)]  # times the actual class's weight
+
+
+class Value(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A part of the page's state. It is replaced, never changed."""
+
+    def but(self, **changes: Any) -> Self:
+        return replace(self, **changes)
+
+
+def key_of(setting: Setting, algorithm: str) -> str:
+    return setting.name if setting.scope == "table" else f"{algorithm}.{setting.name}"
+
+
+# Everything that can be chosen.
+DECLARED = HOLDOUT_SETTINGS | {
+    key_of(setting, algorithm): setting
+    for algorithm, preset in PRESETS.items()
+    for setting in (METHOD, *preset.family.settings().values())
+    if setting.place or setting is METHOD
+}
+
+
+class AboutTarget(Value, frozen=True):
+    """Choices that mean nothing for another target, and so wait for this one's return."""
+
+    task: Task | None = None
+    balanced: bool | None = None
+    costs: tuple[tuple[str, str, Cost], ...] = ()  # actual, predicted, cost
+    tie_class: str | None = None
+    edits: dict[str, tuple[Edit, ...]] = {}  # by algorithm
+    settings: Settings = {}
+
+
+class Choices(Value, frozen=True):
+    target: str | None = None
+    weight: str | None = None
+    columns: dict[str, bool] = {}  # that were switched on or off
+    algorithm: str = USUAL_ALGORITHM
+    settings: Settings = {}
+    by_target: dict[str, AboutTarget] = {}
+
+    def about(self, target: str) -> AboutTarget:
+        return self.by_target.get(target) or AboutTarget()
+
+    def but_about(self, target: str, **changes: Any) -> Self:
+        return self.but(by_target=self.by_target | {target: self.about(target).but(**changes)})
+
+    def switch_columns(self, names: Any, is_on: bool) -> Self:
+        return self.but(columns=self.columns | dict.fromkeys(names, is_on))
+
+    def chosen(self, setting: Setting, algorithm: str, target: str) -> Any:
+        """UNSET if it was left alone."""
+        holder = self.about(target) if setting.scope == "target" else self
+        return holder.settings.get(key_of(setting, algorithm), UNSET)
+
+    def choose(self, setting: Setting, algorithm: str, target: str, value: Any) -> Self:
+        """UNSET goes back to the starting value."""
+        changes = {key_of(setting, algorithm): value}
+        if setting.replaces:
+            changes[f"{algorithm}.{setting.replaces}"] = UNSET if value is UNSET else None
+        holder = self.about(target) if setting.scope == "target" else self
+        kept = {key: v for key, v in (holder.settings | changes).items() if v is not UNSET}
+        return self.but(settings=kept) if holder is self else self.but_about(target, settings=kept)

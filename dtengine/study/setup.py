@@ -1,0 +1,164 @@
+"""From a table and the choices made about it to what is learnt, for the page and the command."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+from msgspec import UNSET
+
+from dtengine.explain.answers import Measure, headline_measure
+from dtengine.learn.dataset import MAX_CLASSES, Task
+from dtengine.learn.declaration import Setting
+from dtengine.learn.presets import PRESETS, USUAL_ALGORITHM
+from dtengine.learn.prune.stages import METHOD, METHOD_OF_SETTING, method_of, with_method
+from dtengine.learn.recipe import Recipe
+from dtengine.model.columns import as_text
+from dtengine.model.criteria import CRITERIA, entropy
+from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import _, ngettext
+from dtengine.runtime.memo import Memo
+from dtengine.study.advice import Advice
+from dtengine.study.choices import Choices
+from dtengine.study.plan import HOLDOUT_SETTINGS, Holdout, Problem
+from dtengine.study.study import Study
+from dtengine.tables import roles
+
+
+class Setup:
+    """Every choice has a value here even if the whole cannot be learnt from, which `check` says.
+
+    `memo` holds what is known of the table. `typed` are the columns whose kind a person gave.
+    """
+
+    def __init__(self, frame: pd.DataFrame, choices: Choices, memo: Memo, typed: Any = ()) -> None:
+        self.frame, self.choices, self._memo = frame, choices, memo
+        self.left_out = memo.get("left out", (), lambda: roles.reasons_to_leave_out(frame))
+        self.target = target = (
+            choices.target
+            if choices.target is not None and choices.target in frame
+            else memo.get("target", (), lambda: roles.suggest_target(frame))
+        )
+        about, values = choices.about(target), frame[target]
+        self.task: Task = "classification"
+        if roles.is_quantity(values):
+            self.task = about.task or memo.get("task", target, lambda: roles.suggest_task(values))
+        self.advice = memo.get("advice", (target, self.task), lambda: Advice.of(values, self.task))
+        self.algorithms = [name for name, each in PRESETS.items() if self.task in each.tasks]
+        is_offered = choices.algorithm in self.algorithms
+        self.algorithm = choices.algorithm if is_offered else USUAL_ALGORITHM
+
+        self.weights = [name for name in frame if name != target and roles.is_quantity(frame[name])]
+        weight = choices.weight if choices.weight in self.weights else None
+        columns = tuple(name for name in frame if self.is_on(name) and name not in (target, weight))
+        self.problem = Problem(target, self.task, columns, weight)
+        if self.task == "classification":
+            starts_balanced = self.advice.rare_class is not None
+            self.problem = replace(
+                self.problem,
+                balanced=starts_balanced if about.balanced is None else about.balanced,
+                costs=about.costs,
+                tie_class=about.tie_class if about.tie_class in self.class_names else None,
+            )
+        doubted = (name for name in columns if name in self.left_out and name not in typed)
+        self.id_columns = tuple(name for name in doubted if roles.is_numbered_id(frame[name]))
+
+    def is_on(self, column: str) -> bool:
+        return self.choices.columns.get(column, column not in self.left_out)
+
+    @property
+    def measure(self) -> Measure:
+        is_skewed = self.problem.balanced or self.advice.rare_class is not None
+        return headline_measure(self.task, is_skewed)
+
+    @property
+    def class_names(self) -> list[str]:
+        def find() -> list[str]:
+            found = self.frame[self.target].dropna().unique()[:MAX_CLASSES]
+            return sorted(map(as_text, found.tolist()))
+
+        return self._memo.get("classes", self.target, find)
+
+    def _chosen(self, setting: Setting, algorithm: str, owner: Any) -> Any:
+        """UNSET unless it was chosen and still applies."""
+        value = self.choices.chosen(setting, algorithm, self.target)
+        return value if setting.applies(owner) and value in setting.values_for(owner) else UNSET
+
+    @cached_property
+    def holdout(self) -> Holdout:
+        holdout = self.advice.holdout
+        for name, setting in HOLDOUT_SETTINGS.items():  # each applies or not by those before it
+            if (value := self._chosen(setting, "", holdout)) is not UNSET:
+                holdout = replace(holdout, **{name: value})
+        return holdout
+
+    def recipe(self, algorithm: str = "", **overruling: Any) -> Recipe:
+        """`overruling` holds settings, or a `method`, that take the place of those chosen."""
+        algorithm = algorithm or self.algorithm
+        recipe = self.advice.recipe(PRESETS[algorithm])
+        method = overruling.pop("method", None) or self._chosen(METHOD, algorithm, recipe)
+        if method is not UNSET and "pruning" in recipe.family.views:
+            recipe = replace(recipe, pruning=with_method(recipe.pruning, method))
+        chosen = {each.name: self._chosen(each, algorithm, recipe) for each in in_force(recipe)}
+        values = {name: value for name, value in chosen.items() if value is not UNSET} | overruling
+        criterion = CRITERIA[values.get("criterion", recipe.growth.criterion)]
+        is_grouped = values.get("categories", recipe.growth.categories) == "grouped"
+        if is_grouped and criterion.impurity is not entropy:  # groups merge by entropy
+            values["categories"] = "subsets"
+        edits = self.choices.about(self.target).edits.get(algorithm, ())
+        usable = tuple(edit for edit in edits if edit.column in (None, *self.problem.columns))
+        return replace(recipe.with_values(values), edits=usable)
+
+    def check(self) -> None:
+        if self.frame.shape[1] < 2:
+            raise DataError(
+                _(
+                    "The table has only one column, and a tree needs a target and a column to "
+                    "split on: check the separator."
+                )
+            )
+        roles.check_target(self.frame[self.target])
+
+    def study(self) -> Study:
+        frame = self.frame.astype(dict.fromkeys(self.id_columns, "category"))
+        return Study(frame, self.problem, self.holdout)
+
+    @property
+    def switched_off(self) -> list[str]:
+        """The columns that started off and still are, each with its reason."""
+        used = {*self.problem.columns, self.target, self.problem.weight}
+        return [f"{name} ({why})" for name, why in self.left_out.items() if name not in used]
+
+    def pruning_notes(self) -> list[str]:
+        """The starting settings that are in force and are not the algorithm's own."""
+        preset, recipe, notes = PRESETS[self.algorithm], self.recipe(), []
+
+        def is_starting(setting: Setting) -> bool:
+            return self.choices.chosen(setting, self.algorithm, self.target) is UNSET
+
+        if recipe.pruning.is_cross_validated:
+            notes.append(_("Its size was chosen by cross-validation."))
+        elif recipe.pruning.confidence and not preset.pruning.confidence and is_starting(METHOD):
+            notes.append(_("Pruned as C4.5 is, since a full tree fits noise."))
+        least = recipe.growth.min_leaf
+        if least != preset.growth.min_leaf and is_starting(recipe.settings["min_leaf"]):
+            notes.append(
+                ngettext(
+                    "For a table this large, leaves start at {n} row.",
+                    "For a table this large, leaves start at {n} rows.",
+                    least,
+                )
+            )
+        return notes
+
+
+def in_force(recipe: Recipe) -> list[Setting]:
+    """The settings that a person can change as the recipe stands."""
+    method = method_of(recipe.pruning)
+    return [
+        setting
+        for name, setting in recipe.settings.items()
+        if setting.place
+        and setting.applies(recipe)
+        and METHOD_OF_SETTING.get(name, method) == method
+    ]

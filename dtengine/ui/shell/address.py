@@ -1,0 +1,120 @@
+"""Keep the address in step with the page, and open the page from an address."""
+
+import secrets
+from urllib.parse import urlencode
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import _
+from dtengine.store.link import MOST_UNPACKED_BYTES, Link, pack, unpack
+from dtengine.tables import ReadOptions, Table
+from dtengine.tables.examples import EXAMPLES
+from dtengine.ui.shell.lessons import LESSONS
+from dtengine.ui.shell.sources import FIRST_EXAMPLE, linked_source
+from dtengine.ui.shell.state import Store
+from dtengine.ui.shell.visit import Visit
+
+OPENING = Link(FIRST_EXAMPLE)
+
+
+def is_back_or_forward() -> bool:
+    """The address alone cannot tell, since a quick click brings an old one too."""
+    return bool(getattr(get_script_run_ctx(), "is_history_navigation", False))
+
+
+def follow(visit: Visit) -> None:
+    """At the start of a visit, and after Back or Forward."""
+    if visit.addressed and not is_back_or_forward():
+        return
+    query = st.query_params.to_dict()
+    try:
+        link = _open_table(visit, query)
+    except DataError:
+        _show(visit, _open_table(visit, {}))
+        raise
+    _show(visit, link)
+
+
+def _open_table(visit: Visit, query: dict[str, str]) -> Link:
+    if "own" in query:
+        key, link = visit.history.get(query["own"], ("", OPENING))
+        if key in visit.own:
+            visit.store = visit.own[key]
+            return link
+        if not key or not link.example:
+            raise DataError(_("Your own table is no longer here. Give it again to go on with it."))
+    else:
+        link = unpack(query) if {"v", "s"} & set(query) else OPENING
+    if link.table.strip():
+        visit.open_own(linked_source(link.title, link.table))
+    elif link.example in {*EXAMPLES, *LESSONS}:
+        visit.open_example(link.example)
+    else:
+        raise DataError(
+            _("This link names an example that is not here, so the page starts afresh.")
+        )
+    return link
+
+
+def _show(visit: Visit, link: Link) -> None:
+    visit.store.restore(link)
+    visit.addressed = visit.store.source.key, link_of(visit.store)
+
+
+def link_of(store: Store) -> Link:
+    """Nothing of a visitor's own table is named, unless it came in a link."""
+    source, state = store.source, store.state
+    link = Link(reading=state.reading, choices=state.choices, view=state.view)
+    if source.from_link:
+        return link.but(title=source.title, table=source.content)
+    return link.but(example=source.key) if source.is_example else link
+
+
+def _pack(link: Link, target: str | None) -> dict[str, str] | None:
+    """The target is spelled out, since a later release may suggest another."""
+    return pack(link.but(choices=link.choices.but(target=target or link.choices.target)))
+
+
+def update(visit: Visit, store: Store, target: str | None) -> None:
+    """Only after a change: rewriting an address that Back led to would bar the way further."""
+    shown = key, link = store.source.key, link_of(store)
+    if shown == visit.addressed:
+        return
+    query = {} if link == OPENING else _pack(link, target) if link.example or link.table else None
+    if query is None:  # a random word, which means nothing outside this visit
+        query = {"own": secrets.token_urlsafe(6)}
+        visit.history[query["own"]] = key, link
+    st.query_params.from_dict(query)
+    visit.addressed = shown
+
+
+def link_to(store: Store, table: Table, target: str) -> str | None:
+    """None if it would be too long. Of a visitor's file it holds the table as read, and no more."""
+    link = link_of(store).but(view=store.state.view.but(tab=store.state.private.tab_before_export))
+    if not store.source.is_example:
+        if table.frame.size > MOST_UNPACKED_BYTES:
+            return None
+        reading = _exact_reading(table, dict(link.reading.kinds))
+        link = link.but(
+            title=store.source.title, table=table.frame.to_csv(index=False), reading=reading
+        )
+    query = _pack(link, target)
+    return f"{st.context.url or ''}?{urlencode(query)}" if query else None
+
+
+def _exact_reading(table: Table, corrected: dict[str, str]) -> ReadOptions:
+    """The options under which the table's own CSV reads back as it is."""
+    understood = table.understood
+    return ReadOptions(
+        separator=",",
+        header_row=1,
+        decimal=".",
+        missing=(),
+        merge_spellings=False,
+        kinds=tuple(
+            each for each in understood.kinds if each[1] != "number" or each[0] in corrected
+        ),
+        orders=tuple((name, tuple(map(str, order))) for name, order in understood.orders),
+    )

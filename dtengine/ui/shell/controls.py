@@ -1,0 +1,188 @@
+"""Widgets that show a part of the state and report changes to it. They keep nothing themselves.
+
+The browser sends every widget's value with each click, and may do so before it has seen the last
+page. So a widget is never given a new value, which its old one could come back to undo. Where the
+state has moved without it, a widget with a new key takes its place.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from dtengine.ui.shell import visit
+from dtengine.ui.shell.sources import Source
+from dtengine.ui.shell.state import Field, Store
+
+_ABSENT = object()
+
+
+@dataclass
+class Control:
+    key: str
+    owner: Hashable  # the key of its table, or None if it chooses among tables
+    form: Hashable  # what Streamlit takes for another widget if it changes
+    first: Any
+    reported: Any
+    change: Callable[[Any], None]
+    born: int
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "file_id"):  # one that was deleted has no name
+        return value.file_id if hasattr(value, "name") else None
+    return frozenset(value) if isinstance(value, list) else value
+
+
+def take_input() -> None:
+    """Apply what was changed, then what was pressed. Only here does the state change.
+
+    Values are compared, not caught in callbacks, which a run that is cut short would miss.
+    """
+    here = visit.current()
+    given = [(each, st.session_state.get(each.key, _ABSENT)) for each in [*here.controls.values()]]
+    table = here.store.key
+    for control, value in given:
+        if value is _ABSENT or _plain(value) == control.reported:
+            continue
+        control.reported = _plain(value)
+        if control.owner is None:
+            here.actions.append(partial(control.change, value))
+        elif control.owner == table:
+            control.change(value)
+    while here.actions:
+        here.actions.popleft()()
+
+
+def bind(field: Field, form: Hashable = None, of_table: bool = True) -> Control:
+    here, shown = visit.current(), _plain(field.value)
+    owner, control = here.store.key if of_table else None, here.controls.get(field.name)
+    if (
+        control is None
+        or (control.owner, control.form, control.reported) != (owner, form, shown)
+        or control.key not in st.session_state  # as after its tab was closed
+    ):
+        key = f"{field.name}@{next(here.numbers)}"
+        control = Control(key, owner, form, field.value, shown, field.change, here.n_runs_finished)
+    control.change, here.controls[field.name] = field.change, control
+    return control
+
+
+def later(action: Callable[..., None], *arguments: Any) -> Callable[[], None]:
+    """A callback that leaves the action to `take_input`."""
+    return partial(visit.current().actions.append, partial(action, *arguments))
+
+
+def table_key(name: str) -> str:
+    """For a widget without a value, whose click must not reach another table."""
+    return f"{name}@{hash(visit.current().store.key)}"
+
+
+def button(label: str, action: Callable[[], None], name: str = "", **options: Any) -> None:
+    st.button(label, table_key(name or label), on_click=later(action), **options)
+
+
+def _labels(options: Mapping[Any, str] | Iterable[str]) -> Mapping[Any, str]:
+    return options if isinstance(options, Mapping) else {name: name for name in options}
+
+
+def among(field: Field, options: Iterable[Any], usual: Any = _ABSENT) -> Field:
+    """With the usual option, or the first, in place of a value that is not on offer."""
+    offered = list(options)
+    if field.value in offered:
+        return field
+    return field._replace(value=offered[0] if usual is _ABSENT else usual)
+
+
+def select(label: str, field: Field, options: Any, of_table: bool = True, **more: Any) -> Any:
+    """`options` are texts, or map each value to its label. Returns the value shown."""
+    labels = _labels(options)
+    field = among(field, labels, None) if "placeholder" in more else among(field, labels)
+    index = list(labels).index(field.value) if field.value in labels else None
+    key = bind(field, of_table=of_table).key
+    st.selectbox(label, list(labels), index, labels.__getitem__, key, **more)
+    return field.value
+
+
+def segments(label: str, field: Field, options: Any, required: bool = True, **more: Any) -> Any:
+    labels = _labels(options)
+    field = among(field, labels) if required else among(field, labels, None)
+    more |= {"format_func": labels.__getitem__, "key": bind(field).key, "required": required}
+    st.segmented_control(label, list(labels), default=field.value, **more)
+    return field.value
+
+
+def several(
+    label: str, field: Field, options: Any, widget: Any = st.multiselect, **more: Any
+) -> Any:
+    labels = _labels(options)
+    picked = [value for value in labels if value in field.value]
+    more |= {"key": bind(field._replace(value=picked)).key, "default": picked}
+    widget(label, list(labels), format_func=lambda value: labels.get(value, value), **more)
+    return picked
+
+
+def enter(widget: Callable[..., Any], label: str, field: Field, **more: Any) -> Any:
+    """A toggle, a slider, or a box for a text or a number."""
+    key = bind(field, (more.get("min_value"), more.get("max_value"))).key
+    widget(label, value=field.value, key=key, **more)
+    return field.value
+
+
+def enter_or_blank(widget: Callable[..., Any], label: str, field: Field, **more: Any) -> Any:
+    """Streamlit lets a box be emptied only if its default is None, so it is filled another way."""
+    control = bind(field)
+    if field.value is not None and control.born == visit.current().n_runs_finished:
+        st.session_state[control.key] = field.value
+    widget(label, value=None, key=control.key, **more)
+    return field.value
+
+
+def slider(label: str, field: Field, stops: Iterable[Any], text: Any, help: str) -> None:
+    """A value between the stops becomes one of them. None, if it is a stop, comes last."""
+    values = {*stops, field.value}
+    by_label = {text(each): each for each in sorted(values - {None}) + [None] * (None in values)}
+    # One that has nowhere to go stays, so that those below it do not move.
+    options, is_stuck = list(by_label) + ["–"] * (len(by_label) < 2), len(by_label) < 2
+    shown = Field(
+        field.name, text(field.value), lambda to: field.change(by_label.get(to, field.value))
+    )
+    st.select_slider(label, options, shown.value, key=bind(shown).key, help=help, disabled=is_stuck)
+
+
+def uploader(label: str, field: Field, of_table: bool = True, **more: Any) -> bool:
+    """The field's value is the key of a Source, and it reports a Source or None.
+
+    Returns whether the widget holds that file: a new one is empty, whatever the state holds.
+    """
+
+    def change(file: Any) -> None:
+        field.change(_plain(file) and Source(file.name, file.getvalue(), file.name, file.file_id))
+
+    last = visit.current().controls.get(field.name)
+    is_held = last is not None and last.reported == field.value and last.key in st.session_state
+    control = bind(Field(field.name, field.value if is_held else None, change), of_table=of_table)
+    st.file_uploader(label, key=control.key, **more)
+    return is_held
+
+
+def section(store: Store, label: str, name: str, show: Callable[[], Any], icon: str = "") -> Any:
+    """An expander whose content is worked out only while it is open. Returns what `show` does."""
+
+    def change(is_open: bool) -> None:
+        sections = store.state.view.sections
+        store.show(sections=sections | {name} if is_open else sections - {name})
+
+    is_open, symbol = name in store.state.view.sections, f":material/{icon}:" if icon else None
+    control = bind(Field(f"section_{name}", is_open, change), label)
+    with st.expander(label, control.first, key=control.key, icon=symbol, on_change="rerun"):
+        return show() if is_open else None
+
+
+def tabs(field: Field, titles: Mapping[str, str]) -> Sequence[Any]:
+    by_title = {title: name for name, title in titles.items()}
+    shown = Field(field.name, titles[field.value], lambda title: field.change(by_title[title]))
+    control = bind(shown, tuple(by_title))
+    return st.tabs(list(by_title), default=control.first, key=control.key, on_change="rerun")

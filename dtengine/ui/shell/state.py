@@ -1,0 +1,124 @@
+"""Everything that a visitor has chosen about one table, as one value. The page shows that value."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from dtengine.model.models import Model
+from dtengine.store.link import AUTOMATIC, Link
+from dtengine.store.view import Focus, View
+from dtengine.study.choices import Choices, Value
+from dtengine.tables import ReadOptions
+from dtengine.ui.shell.sources import Source
+
+
+class Private(Value, frozen=True):
+    """What no link holds, and what Back leaves as it is."""
+
+    foci: dict[str, Focus | None] = {}  # of the pictures outside the Tree tab
+    threshold: tuple[Any, Any] = (None, None)  # where one was typed, and its value
+    cost_class: str | None = None
+    predict: str = "row"
+    row: dict[str, Any] = {}
+    more_columns: frozenset[str] = frozenset()
+    to_score: Source | None = None
+    score_reading: ReadOptions = AUTOMATIC
+    edited_column: str | None = None
+    moved_value: str | None = None
+    tab_before_export: str = "tree"
+    wants_link: bool = False
+    form: str = "text"
+    sql_table: str = ""
+    dialect: str = "sqlite"
+
+
+class State(Value, frozen=True):
+    reading: ReadOptions = AUTOMATIC  # the corrections
+    choices: Choices = Choices()
+    view: View = View()
+    private: Private = Private()
+
+    @property
+    def read_options(self) -> ReadOptions:
+        """A column's order waits while it is of another kind."""
+        kinds = dict(self.reading.kinds)
+        orders = [each for each in self.reading.orders if kinds.get(each[0]) in (None, "ordered")]
+        return replace(self.reading, orders=tuple(orders))
+
+
+class Field(NamedTuple):
+    """What a control shows, and what it calls when the visitor changes it."""
+
+    name: str
+    value: Any
+    change: Callable[[Any], None]
+
+
+class Store:
+    """A source and its state. Every change starts from the state as it is by then."""
+
+    def __init__(self, source: Source) -> None:
+        self.source, self.state = source, State()
+        self._usual_sheet: str | None = None
+        self._other_sheets: dict[str | None, State] = {}
+
+    @property
+    def key(self) -> tuple[str, str | None]:
+        return self.source.key, self.state.reading.sheet
+
+    def show(self, **changes: Any) -> None:
+        self.state = self.state.but(view=self.state.view.but(**changes))
+
+    def note(self, **changes: Any) -> None:
+        self.state = self.state.but(private=self.state.private.but(**changes))
+
+    def view_field(self, name: str) -> Field:
+        return Field(name, getattr(self.state.view, name), lambda v: self.show(**{name: v}))
+
+    def private_field(self, name: str) -> Field:
+        return Field(name, getattr(self.state.private, name), lambda v: self.note(**{name: v}))
+
+    def focus_of(self, place: str) -> Focus | None:
+        return self.state.view.focus if place == "tree" else self.state.private.foci.get(place)
+
+    def set_focus(self, place: str, focus: Focus | None) -> None:
+        if place == "tree":
+            self.show(focus=focus)
+        else:
+            self.note(foci=self.state.private.foci | {place: focus})
+
+    def member_of(self, model: Model) -> int:
+        """The index of the tree that is open."""
+        return min(max(self.state.view.member, 1), len(model.trees)) - 1
+
+    def choose(self, change: Callable[[Choices], Choices], regrows: bool = True) -> None:
+        self.state = self.state.but(choices=change(self.state.choices))
+        if regrows:  # the ids would name other nodes
+            self.show(focus=None)
+            self.note(foci={})
+
+    def correct(self, tab: str = "", **changes: Any) -> None:
+        """`tab` stays open, though the others may go and come back with what can be read."""
+        self.open_tab(tab or self.state.view.tab)
+        self.state = self.state.but(reading=replace(self.state.reading, **changes))
+        self.choose(lambda choices: choices)
+
+    def restore(self, link: Link) -> None:
+        if link.reading.sheet != self.state.reading.sheet:
+            self.open_sheet(self._usual_sheet, link.reading.sheet)
+        self.choose(lambda choices: link.choices, regrows=link.choices != self.state.choices)
+        self.state = self.state.but(reading=link.reading, view=link.view)
+
+    def open_tab(self, tab: str) -> None:
+        if tab != self.state.view.tab:  # a link made in Export opens where the visitor was before
+            self.note(wants_link=False, tab_before_export=self.state.view.tab)
+            self.show(tab=tab)
+
+    def open_sheet(self, shown: str | None, wanted: str | None) -> None:
+        """Each sheet is a table of its own. The one that is read unless told goes by None."""
+        if self.state.reading.sheet is None:
+            self._usual_sheet = shown
+        tab, self._other_sheets[self.state.reading.sheet] = self.state.view.tab, self.state
+        wanted = None if wanted == self._usual_sheet else wanted
+        self.state = self._other_sheets.pop(wanted, State(ReadOptions(sheet=wanted)))
+        self.open_tab(tab)

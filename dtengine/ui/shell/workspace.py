@@ -1,0 +1,75 @@
+"""What the tabs work on, and the progress of what is still coming."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from dtengine.runtime.compiled import has_compiled
+from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import _
+from dtengine.runtime.memo import Memo
+from dtengine.runtime.progress import Progress
+from dtengine.study.setup import Setup
+from dtengine.study.study import Fit, Study
+from dtengine.ui.shell.sources import Reading
+from dtengine.ui.shell.state import Field, Store
+
+QUIET_SECONDS = 0.4
+
+
+@dataclass(frozen=True)
+class Workspace:
+    store: Store
+    reading: Reading
+    setup: Setup
+    study: Study
+    memo: Memo  # for what holds as long as the study does
+    fit: Fit
+
+    @classmethod
+    def of(cls, store: Store, reading: Reading, setup: Setup) -> "Workspace":
+        setup.check()
+        if not setup.problem.columns:
+            raise DataError(
+                _("No column is switched on, so choose one under Columns in the sidebar.")
+            )
+        key = setup.problem, setup.holdout, setup.id_columns
+        with st.spinner(_("Preparing the rows…")):
+            study, memo = reading.memo.get("study", key, lambda: (setup.study(), Memo()))
+        with working(_("Growing…")) as progress:
+            fit = study.fit(setup.recipe(), progress)
+        with working(_("Scoring…")) as progress:
+            study.answers(fit, progress=progress)
+        return cls(store, reading, setup, study, memo, fit)
+
+
+def target_field(store: Store, setup: Setup, name: str, shown: Any) -> Field:
+    """Of a choice that belongs to the target."""
+
+    def change(value: Any) -> None:
+        store.choose(lambda choices: choices.but_about(setup.target, **{name: value}))
+
+    return Field(name, shown, change)
+
+
+@contextmanager
+def working(task: str) -> Iterator[Progress]:
+    """Show a bar once the work has lasted long enough to need one."""
+    place, shown_at = st.empty(), time.monotonic() + QUIET_SECONDS
+    if not has_compiled():
+        place.progress(0.0, _("Compiling the tree engine. This takes a few seconds, once."))
+
+    def progress(done: float) -> None:
+        nonlocal shown_at
+        if time.monotonic() > shown_at:
+            shown_at = time.monotonic() + 0.1
+            place.progress(min(max(done, 0.0), 1.0), task)
+
+    try:
+        yield progress
+    finally:
+        place.empty()

@@ -1,0 +1,58 @@
+"""The control for any setting, made from its declaration."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import streamlit as st
+from msgspec import UNSET
+
+from dtengine.learn.declaration import FLAG, Number, OneOf, Setting
+from dtengine.runtime.language import _
+from dtengine.study.setup import Setup
+from dtengine.ui.shell import controls
+from dtengine.ui.shell.state import Field, Store
+
+
+def choose(store: Store, setup: Setup, setting: Setting, value: Any) -> None:
+    store.choose(lambda c: c.choose(setting, setup.algorithm, setup.target, value), setting.regrows)
+
+
+def show(
+    store: Store, setup: Setup, setting: Setting, owner: Any, value: Any, stops: Iterable[Any] = ()
+) -> None:
+    label, values, meaning = _(setting.label), setting.values_for(owner), _(setting.help)
+    change = partial(choose, store, setup, setting)
+    field, more = Field(setting.name, value, change), {"help": meaning or None}
+    if setting.switch or values is FLAG:
+        off, on = setting.switch or (False, True)
+        field = Field(setting.name, value != off, lambda is_on: change(on if is_on else off))
+        controls.enter(st.toggle, label, field, **more)
+    elif isinstance(values, OneOf):
+        labels = {option: _(text) for option, text in values.labels.items()}
+        controls.select(label, field, labels, help=meaning or None)
+    elif setting.stops:
+        controls.slider(label, field, stops, setting.text, meaning)
+    elif isinstance(values, Number):
+        scale = 100 if setting.is_percent else 1
+        low, high = values.low * scale, min(values.high * scale, 2**31 - 1)
+        if is_whole := values.is_whole or setting.is_percent:
+            low, high, value = round(low), round(high), round(value * scale)
+        field = Field(setting.name, value, lambda to: change(to / 100 if scale > 1 else to))
+        step = 5 if setting.is_percent else 1 if is_whole else None
+        controls.enter(
+            st.number_input, label, field, min_value=low, max_value=high, step=step, **more
+        )
+    else:
+        controls.enter(st.text_input, label, field, placeholder=_(setting.blank), **more)
+
+
+def show_exact(store: Store, setup: Setup, setting: Setting, value: Any) -> None:
+    """Emptying the box goes back to the starting value."""
+    field = Field(
+        f"exact_{setting.name}",
+        float(value) if isinstance(value, int | float) else None,
+        lambda typed: choose(store, setup, setting, UNSET if typed is None else typed),
+    )
+    label = _(setting.exact_label)
+    controls.enter_or_blank(st.number_input, label, field, min_value=0.0, format="%g")

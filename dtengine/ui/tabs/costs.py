@@ -1,0 +1,85 @@
+"""The Evaluate tab's costs of mistakes."""
+
+from functools import partial
+
+import numpy as np
+import streamlit as st
+
+from dtengine.explain.answers import BASES, Answers
+from dtengine.model.targets import Classes
+from dtengine.runtime.language import _, count
+from dtengine.study.choices import Choices
+from dtengine.study.summary import mistake_text
+from dtengine.ui.shell import controls, markup
+from dtengine.ui.shell.state import Field
+from dtengine.ui.shell.workspace import Workspace, target_field
+
+MOST_FIELDS = 60
+LEAST_COST, MOST_COST = 0.001, 1e6
+
+
+def show(space: Workspace, answers: Answers) -> None:
+    """Costs multiply the class weights, so a box shows the product and starts from the balance."""
+    store, problem, target = space.store, space.study.problem, space.study.data.target
+    assert isinstance(target, Classes)
+    names, balance = target.names, np.array(target.multipliers) / min(target.multipliers)
+    stored = {(actual, predicted): cost for actual, predicted, cost in problem.costs}
+    prices = (
+        np.array([[stored.get((a, p), a != p) for p in names] for a in names]) * balance[:, None]
+    )
+
+    def change(actual: int, predicted: int, price: float) -> None:
+        def priced(choices: Choices) -> Choices:
+            costs = {(a, p): cost for a, p, cost in choices.about(problem.target).costs}
+            is_start = price == _short(balance[actual])
+            costs[names[actual], names[predicted]] = (
+                1 if is_start else price / float(balance[actual])
+            )
+            kept = sorted((*pair, cost) for pair, cost in costs.items() if cost != 1)
+            return choices.but_about(problem.target, costs=tuple(kept))
+
+        store.choose(priced)
+
+    field = target_field(store, space.setup, "balanced", problem.balanced)
+    controls.enter(st.toggle, _("Balance the classes"), field._replace(name="balanced_here"))
+    markup.note(
+        _(
+            "A leaf answers the class with the lowest expected cost, and pruning weighs errors by "
+            "their cost. With balanced classes, a mistake on a rare class starts out dearer."
+        )
+    )
+    actuals = list(range(len(names)))
+    if len(names) > 3:
+        label, field = _("Mistakes on rows of class"), store.private_field("cost_class")
+        actuals = [names.index(controls.select(label, field, names))]
+    with st.container(horizontal=True):
+        for a, p in ((a, p) for a in actuals for p in range(len(names))[:MOST_FIELDS] if a != p):
+            controls.enter(
+                st.number_input,
+                markup.markdown(mistake_text(names[a], names[p])),
+                Field(f"cost_{a}_{p}", _short(prices[a, p]), partial(change, a, p)),
+                min_value=min(LEAST_COST, _short(prices[a, p])),
+                max_value=max(MOST_COST, _short(prices[a, p])),
+                step=1.0,
+                format="%g",
+                width=220,
+            )
+    # A class that only held-out rows have comes last, and costs 1 to miss.
+    confusion, n_more = answers.confusion[:, : len(names)], len(answers.classes) - len(names)
+    prices = np.vstack([np.vectorize(_short)(prices), np.ones((n_more, len(names)))])
+    constant = confusion.sum(axis=1) @ prices
+    markup.say(
+        _(
+            "{rows}: the mistakes cost {total}. The cheapest single answer, {name}, would cost "
+            "{least}.",
+            rows=_(BASES[answers.basis]),
+            total=count((confusion * prices).sum()),
+            name=names[constant.argmin()],
+            least=count(constant.min()),
+        )
+    )
+
+
+def _short(price: float) -> float:
+    """Without the noise of dividing by a class's weight and multiplying again."""
+    return float(f"{price:.6g}")

@@ -1,0 +1,111 @@
+"""The Pruning tab: score against size, and the tree before and after pruning."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import streamlit as st
+
+from dtengine.draw import score_charts
+from dtengine.explain.answers import ACCURACY, BALANCED_ACCURACY, RMSE, Measure
+from dtengine.learn.presets import PRESETS
+from dtengine.learn.prune.stages import METHOD, method_of, with_method
+from dtengine.learn.recipe import Recipe
+from dtengine.runtime.compiled import Array
+from dtengine.runtime.language import N_, _
+from dtengine.study.plan import Problem
+from dtengine.ui.shell import controls, markup
+from dtengine.ui.shell.workspace import Workspace, working
+from dtengine.ui.sidebar import settings
+from dtengine.ui.tabs import contenders
+
+
+def show(space: Workspace) -> None:
+    if "pruning" not in space.fit.recipe.family.views:
+        markup.say(
+            _(
+                "{algorithm} has no pruning path. Its size is set in the sidebar, and the Tree tab "
+                "shows the result.",
+                algorithm=_(PRESETS[space.setup.algorithm].title),
+            )
+        )
+        return
+    upper, lower = st.container(), st.container()
+    # With validation rows picked by hand, the visitor is following an exercise on the three trees.
+    path, trees = (lower, upper) if len(space.study.picked_validation_rows) else (upper, lower)
+    with path:
+        _show_path(space)
+    with trees:
+        contenders.show_side_by_side(space, contenders.fit_all(space, _three_ways(space)))
+
+
+def _three_ways(space: Workspace) -> dict[str, Recipe]:
+    """The current tree comes last, after the two ways that it is not."""
+    recipe, preset = space.fit.recipe, PRESETS[space.setup.algorithm]
+    chosen, unpruned = recipe.pruning, with_method(preset.pruning, "none")
+    stopped = replace(unpruned, limits=chosen.limits, stop_by_validation=chosen.stop_by_validation)
+    is_stopped = stopped != unpruned
+    usual = "reduced_error" if len(space.study.picked_validation_rows) else ""
+    ways = {
+        N_("Unpruned"): unpruned,
+        N_("Pre-pruned"): stopped if is_stopped else replace(unpruned, stop_by_validation=True),
+        N_("Post-pruned"): with_method(unpruned, usual or method_of(preset.usual_pruning)),
+    }
+    if method_of(chosen) != "none":
+        own, title = "Post-pruned", N_("Post-pruned: the current tree")
+    elif is_stopped:
+        own, title = "Pre-pruned", N_("Pre-pruned: the current tree")
+    else:
+        own, title = "Unpruned", N_("Unpruned: the current tree")
+    others = {name: replace(recipe, pruning=each) for name, each in ways.items() if name != own}
+    if recipe.holds_out_validation:  # so that the unpruned tree is the one that was cut
+        others = {name: each.holding_out_validation() for name, each in others.items()}
+    return others | {title: recipe}
+
+
+def _path_measure(problem: Problem) -> tuple[Measure, Callable[[Array], Array]]:
+    """The score that the loss which pruning minimises stands for."""
+    if problem.task == "regression":
+        return RMSE, np.sqrt
+    if problem.costs:
+        return replace(RMSE, label=N_("cost per row")), np.asarray
+    return BALANCED_ACCURACY if problem.balanced else ACCURACY, lambda loss: 1 - loss
+
+
+def _show_path(space: Workspace) -> None:
+    store, setup, study, fit = space.store, space.setup, space.study, space.fit
+    # A click switches to cost-complexity pruning, so the path is the one that it would follow.
+    recipe, key = setup.recipe(method="complexity"), controls.table_key("pruning_path")
+    markup.heading(_("Score against size"))
+    with working(_("Cross-validating…")) as progress:
+        path = study.fit(recipe, progress).trainer.path(recipe.pruning, progress)
+
+    def prune_to(n_leaves: int) -> None:
+        if method_of(fit.recipe.pruning) != "complexity":
+            settings.choose(store, setup, METHOD, "complexity")
+        settings.choose(store, setup, recipe.settings["max_leaves"], n_leaves)
+
+    def clicked() -> None:
+        points = st.session_state[key]["selection"]["points"]
+        if points and points[0]["x"] in path.n_leaves:
+            controls.later(prune_to, int(points[0]["x"]))()
+
+    (measure, score), own = _path_measure(study.problem), None
+    if measure == setup.measure and "cross-validated" in study.bases(fit):
+        own = measure.of(study.answers(fit, "cross-validated"))
+    figure = score_charts.pruning_path(path, measure, score, fit.tree.n_leaves, own)
+    markup.chart(figure, key, on_select=clicked, selection_mode="points")
+    notes = [
+        _(
+            "Each point is the best subtree of its size, scored in ten folds of the training rows. "
+            "The 1-SE choice is the smallest within one standard error of the best. Click a point "
+            "to prune to it."
+        ),
+        _(
+            "A point that is picked for its score is partly luck. So the current tree is scored "
+            "with the size chosen afresh in each fold."
+        )
+        if own is not None and fit.recipe.pruning.is_cross_validated
+        else _("A point that is picked for its score is partly luck: judge it on test rows."),
+    ]
+    markup.note(" ".join(notes))
