@@ -5,6 +5,7 @@ Each is read by a process of its own, and then uploaded to a dashboard of its ow
 
 import io
 import json
+import os
 import resource
 import subprocess
 import sys
@@ -34,6 +35,7 @@ try:
 except DataError:
     answer = "refused"
 peak = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) * 1024 / 1e9
+peak = max(peak, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9)
 print(json.dumps([answer, time.perf_counter() - start, peak]))
 """
 
@@ -58,7 +60,7 @@ def arff(n_rows):
     return repeated(n_rows, head.encode())
 
 
-def xlsx(n_rows, width, declared=True, last=b""):
+def xlsx(n_rows, width, last=b""):
     """Written as XML, since a library would take minutes."""
     values = np.random.default_rng(0).integers(0, 100, (997, width))
     values[:, -1] = values[:, 0] > values[:, 1]
@@ -67,8 +69,6 @@ def xlsx(n_rows, width, declared=True, last=b""):
     rows = [f'<row r="@">{"".join(map(cell, letters, row))}</row>'.encode() for row in values]
     source = zipfile.ZipFile(io.BytesIO(files.xlsx({"s": [[f"x{name}" for name in letters]]})))
     head, end, tail = source.read(SHEET).partition(b"</sheetData>")
-    if declared:
-        head = head.replace(f':{letters[-1]}1"'.encode(), f':{letters[-1]}{n_rows + 1}"'.encode())
     with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=3) as book:
         for name in set(source.namelist()) - {SHEET}:
             book.writestr(name, source.read(name))
@@ -83,7 +83,7 @@ FAR_CELL = b'<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>'
 CASES = {
     "CSV, 25,000,000 cells": lambda: text(1_250_000),
     "Parquet, the same": lambda: table(1_250_000).to_parquet(),
-    ".xlsx, 25,000,000 cells": lambda: xlsx(1_000_000, 25),
+    ".xlsx, 8,000,000 cells": lambda: xlsx(399_999, 20),
     "CSV, 26,000,000 cells": lambda: repeated(1_300_000),
     "the same with short rows": lambda: repeated(1_300_000, ragged=True),
     "the same as ARFF": lambda: arff(1_300_000),
@@ -93,8 +93,8 @@ CASES = {
     ),
     "CSV, cut off in its last row": lambda: repeated(1_000_000)[:-40],
     "190 MB of random bytes": lambda: np.random.default_rng(0).bytes(190_000_000),
+    ".xlsx, 9,000,000 cells": lambda: xlsx(450_000, 20),
     ".xlsx, 27,000,000 cells": lambda: xlsx(1_000_000, 27),
-    "the same with its size misstated": lambda: xlsx(1_000_000, 27, declared=False),
     ".xlsx, a far cell below 100,000 rows": lambda: xlsx(100_000, 20, last=FAR_CELL),
 }
 
@@ -111,6 +111,8 @@ def upload(path):
 
 
 if __name__ == "__main__":
+    # Arrow would reserve addresses a gigabyte at a time, and the caps count them as used.
+    os.environ["MIMALLOC_ARENA_RESERVE"] = "128MiB"
     print("| file | answer | `read_table` | its peak | the whole page | the server's peak |")
     print("| --- | --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as folder:

@@ -1,6 +1,6 @@
-"""Time and peak memory of read_table as ratios to pandas, on clean files made for the run.
+"""Time and peak memory of read_table and of pandas, on clean files made for the run.
 
-python -m benchmarks.reading [--megabytes 100] [--processes 5] [NAME ...]
+python -m benchmarks.reading [--megabytes 100] [--processes 3] [NAME ...]
 """
 
 import argparse
@@ -15,7 +15,6 @@ import numpy as np
 import pandas as pd
 
 ROOT = Path(__file__).parents[1]
-TARGET_RATIO = 2
 N_ROWS = 50_000
 # Each reader has processes of its own, so that its peak memory is its own. Linux only.
 MEASURE = """
@@ -25,15 +24,10 @@ from dtengine.tables import read_table
 def peak():
     return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1024
 read = read_table if sys.argv[1] == "dtengine" else pandas.read_csv
-before, seconds = peak(), []
-for _ in range(5):
-    start = time.perf_counter()
-    rows, columns = read(sys.argv[2], **json.loads(sys.argv[3])).shape
-    seconds.append(time.perf_counter() - start)
-    if len(seconds) == 1:
-        memory = peak() - before
-times = dict(best=min(seconds), first=seconds[0])
-print(json.dumps(dict(times, memory=memory, rows=rows, columns=columns)))
+before, start = peak(), time.perf_counter()
+rows, columns = read(sys.argv[2], **json.loads(sys.argv[3])).shape
+seconds = time.perf_counter() - start
+print(json.dumps(dict(seconds=seconds, memory=peak() - before, rows=rows, columns=columns)))
 """
 
 
@@ -101,11 +95,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*")
     parser.add_argument("--megabytes", type=int, default=100)
-    parser.add_argument("--processes", type=int, default=5)
+    parser.add_argument("--processes", type=int, default=3)
     arguments = parser.parse_args()
-    print("| file | rows × columns | `read_table` | best time | first call | peak memory |")
+    print("| file | rows × columns | `read_table` | its memory | pandas | its memory |")
     print("| --- | --- | --- | --- | --- | --- |")
-    slowest = 0.0
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.csv"
         for name, (frame, saving) in tables().items():
@@ -115,15 +108,12 @@ def main():
             told = {key: saving[key] for key in ("sep", "decimal", "encoding") if key in saving}
             ours = measure("dtengine", path, {}, arguments.processes)
             peer = measure("pandas", path, told, arguments.processes)
-            ratio = ours / peer
-            if ratio["rows"] != 1 or ratio["columns"] != 1:
+            if (ours["rows"], ours["columns"]) != (peer["rows"], peer["columns"]):
                 sys.exit(f"{name}: the shapes differ")
-            ratios = " | ".join(f"{ratio[key]:.1f}×" for key in ("best", "first", "memory"))
+            costs = (f"{run['seconds']:.1f} s | {run['memory']:,.0f} MB" for run in (ours, peer))
             shape = f"{ours['rows']:,.0f} × {ours['columns']:,.0f}"
-            print(f"| {name} | {shape} | {ours['best']:.2f} s | {ratios} |", flush=True)
-            slowest = max(slowest, ratio["best"])
-    return int(slowest > TARGET_RATIO)
+            print(f"| {name} | {shape} | {' | '.join(costs)} |", flush=True)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dtengine.runtime.language import _
-from dtengine.tables import buffers, limits
+from dtengine.tables import limits
 from dtengine.tables.model import listing, quote
 
 # What is trimmed from names and values: spaces of any width, NUL and the byte-order mark.
@@ -56,8 +56,6 @@ class Grid:
         return listing(cited, len(positions))
 
     def blank_rows(self) -> np.ndarray:
-        if not self.columns:
-            return np.arange(0)
         positions = np.flatnonzero(~is_filled(self.columns[0]))
         for column in self.columns[1:]:
             if len(positions):
@@ -65,25 +63,27 @@ class Grid:
         return positions
 
 
+@dataclass(frozen=True)
+class Source:
+    """What a format makes of a file."""
+
+    format: str
+    grid: Grid
+    names: Sequence[str] = ()  # if the format declares them, so that the grid is all data
+    encoding: str | None = None
+    separator: str | None = None
+    sheet: str | None = None
+    sheets: tuple[str, ...] = ()
+    blank_rows: Sequence[int] = ()  # the numbers to fill in, if every row is to be kept
+    unfinished: bool = False  # its last line has no end
+
+
 def is_filled(cells: pa.ChunkedArray) -> np.ndarray:
-    masks = [np.zeros(0, bool)]
-    for chunk in cells.chunks:
-        codes, edges = buffers.unpack(chunk)
-        # As signed numbers, bytes beyond ASCII are also less than a space.
-        if chunk.null_count or codes.view(np.int8).min(initial=127) <= ord(" "):
-            masks.append(to_mask(pc.not_equal(pc.utf8_trim(chunk, PADDING), "")))
-        else:
-            masks.append(edges[1:] > edges[:-1])
-    return np.concatenate(masks)
+    return to_mask(pc.not_equal(pc.utf8_trim(cells, PADDING), ""))
 
 
 def to_mask(flags: pa.Array | pa.ChunkedArray) -> np.ndarray:
-    if not len(flags):
-        return np.zeros(0, bool)
-    flags = flags.fill_null(False) if flags.null_count else flags
-    flags = flags.combine_chunks() if isinstance(flags, pa.ChunkedArray) else flags
-    bits = np.frombuffer(flags.buffers()[1], np.uint8)  # Arrow unpacks them ten times slower
-    return np.unpackbits(bits, bitorder="little").view(bool)[flags.offset :][: len(flags)]
+    return np.array(flags.fill_null(False), bool)
 
 
 def grid_from_rows(
@@ -108,15 +108,12 @@ def grid_from_rows(
 
 def stack(parts: list[Grid]) -> Grid:
     """One grid below another, filled up to the widest."""
-    chunks: list[list[pa.Array]] = [
-        [] for _column in range(max(len(part.columns) for part in parts))
-    ]
-    for part in parts:
-        absent = pa.chunked_array([pa.nulls(len(part), pa.string())])
-        for gathered, column in zip_longest(chunks, part.columns, fillvalue=absent):
-            gathered.extend(column.chunks)
-    columns = [pa.chunked_array(gathered, pa.string()) for gathered in chunks]
-    return Grid(columns, np.concatenate([part.rows for part in parts]))
+    gaps = [pa.chunked_array([pa.nulls(len(part), pa.string())]) for part in parts]
+    columns = []
+    for pieces in zip_longest(*(part.columns for part in parts)):
+        filled = (piece or gap for piece, gap in zip(pieces, gaps, strict=True))
+        columns.append(pa.chunked_array([chunk for piece in filled for chunk in piece.chunks]))
+    return Grid(columns, np.concatenate([np.arange(0), *(part.rows for part in parts)]))
 
 
 def _transpose(batch: list[tuple[int, Sequence[str]]]) -> Grid:

@@ -1,23 +1,23 @@
 """The two ways in: `parse_table` for the dashboard and `read_table` for scripts."""
 
-import mmap
 import os
 import re
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pandas as pd
 
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.tables import limits
-from dtengine.tables.formats import arff, delimited, parquet
+from dtengine.tables.formats import arff, parquet, workbook
+from dtengine.tables.formats.delimited import SeparatedText
 from dtengine.tables.formats.encoding import detect_encoding, plain_lines, to_utf8
-from dtengine.tables.formats.workbooks import workbook
-from dtengine.tables.grid import Grid
+from dtengine.tables.grid import Source
 from dtengine.tables.layout import written
 from dtengine.tables.layout.body import distinct_names, lay_out
 from dtengine.tables.model import Findings, ReadOptions, Table, quote
@@ -27,23 +27,10 @@ from dtengine.tables.values.numeric import table_decimal
 Content = bytes | memoryview | str
 
 AUTOMATIC = ReadOptions()
-# Mapping a file saves a copy, but Windows lets nobody save over it until the map is collected.
-WORTH_MAPPING = 20 * limits.MEGABYTE
 MARKUP = re.compile(
     rb'\s*(<(\?xml|!doctype|html|table|meta)\b|(\[\s*)?\{\s*"[^"\n]*"\s*:|\{\\rtf|%PDF-)',
     re.IGNORECASE,
 )
-
-
-@dataclass(frozen=True)
-class Source:
-    """Named columns from a file of any format, and the options that produced them."""
-
-    format: str
-    names: list[str]
-    body: Grid
-    understood: ReadOptions = AUTOMATIC
-    sheets: tuple[str, ...] = ()
 
 
 def parse_table(data: Content, name: str = "", options: ReadOptions = AUTOMATIC) -> Table:
@@ -55,23 +42,25 @@ def parse_table(data: Content, name: str = "", options: ReadOptions = AUTOMATIC)
         raise DataError(_("The table is empty. Choose one with data."))
     findings = Findings()
     source = _open(data, options, findings)
-    limits.check_shape(len(source.body), len(source.names))
-    # Formats that declare their types write numbers as a comma-separated file does.
-    typed = source.format in ("arff", "parquet")
-    separator = "," if typed else source.understood.separator
-    decimal = options.decimal or table_decimal(source.body.columns, separator)
-    cells = None
+    names, body, header_row = lay_out(source, options, findings)
+    limits.check_shape(len(body), len(names))
+    # Formats that declare their columns write numbers as a comma-separated file does.
+    separator = "," if source.names else source.separator
+    decimal = options.decimal or table_decimal(body.columns, separator)
+    columns, cells = dict(zip(distinct_names(names, findings), body.columns, strict=True)), None
     if options.as_written:
-        cells = written.texts(source.names, source.body)
-        names, body = written.only(dict(options.kinds), source.names, source.body)
-        source = replace(source, names=names, body=body)
-        options = replace(options, kinds=tuple(k for k in options.kinds if k[0] in names))
-    frame = read_columns(source.names, source.body, options, decimal, findings)
+        cells = pd.DataFrame({name: written.texts(columns[name]) for name in columns}, copy=False)
+        columns = {name: columns[name] for name in columns if name in dict(options.kinds)}
+        options = replace(options, kinds=tuple(k for k in options.kinds if k[0] in columns))
+    frame = read_columns(columns, body.rows, options, decimal, findings)
     decimal = decimal or findings.decimal or "."
     dtypes = frame.dtypes.to_dict()
-    understood = replace(
-        source.understood,
-        decimal=None if typed or "decimal" in findings.questions else decimal,
+    understood = ReadOptions(
+        sheet=source.sheet,
+        encoding=None if "encoding" in findings.questions else source.encoding,
+        separator=source.separator,
+        header_row=header_row,
+        decimal=None if source.names or "decimal" in findings.questions else decimal,
         missing=tuple(sorted(findings.markers)),
         day_first=None if "day_first" in findings.questions else findings.day_first,
         year_first=options.year_first,
@@ -107,40 +96,22 @@ def read_table(source: str | os.PathLike[str] | bytes | IO[Any], **options: Any)
 
 
 def _open(data: Content, options: ReadOptions, findings: Findings) -> Source:
-    if isinstance(data, str):
-        return _open_text(
-            plain_lines(memoryview(data.encode(errors="replace"))), None, options, findings
-        )
-    if data[:4] in (workbook.ZIP, workbook.OLE):
-        sheet = workbook.read_workbook(bytes(data), options.sheet, findings)
-        if not len(sheet.grid):
-            raise DataError(
-                _("Sheet {sheet} is empty. Choose a sheet with data.", sheet=quote(sheet.name))
-            )
-        layout = lay_out(
-            sheet.grid, options.header_row, findings, unfinished=False, every_row=options.as_written
-        )
-        if options.as_written:
-            layout = written.with_blank_rows(layout, range(layout.body.rows[-1]))
-        understood = ReadOptions(sheet=sheet.name, header_row=layout.header_row)
-        return Source(sheet.format, layout.names, layout.body, understood, sheet.all_names)
+    if isinstance(data, str):  # a paste never ends its last line
+        lines = plain_lines(data.encode(errors="replace"))
+        return replace(_open_text(lines, options, findings), unfinished=False)
+    if (data := bytes(data)).startswith(workbook.SIGNATURES):
+        return workbook.read_workbook(data, options.sheet, findings)
     # A column of a text file may be named PAR1, but no control character follows it.
     if re.match(rb"PAR1[\0-\x08\x0e-\x1f]", data):
-        names, body = parquet.read_parquet(bytes(data), findings)
-        return Source("parquet", distinct_names(names, findings), body)
-    text = memoryview(data)
-    encoding = options.encoding or detect_encoding(text, findings)
-    if options.encoding or encoding != "ascii":  # else every byte has been seen to be
-        text = to_utf8(text, encoding)
-    return _open_text(plain_lines(text), encoding, options, findings)
+        return parquet.read_parquet(data, findings)
+    encoding = options.encoding or detect_encoding(data, findings)
+    source = _open_text(plain_lines(to_utf8(data, encoding)), options, findings)
+    return replace(source, encoding=encoding)
 
 
-def _open_text(
-    lines: memoryview, encoding: str | None, options: ReadOptions, findings: Findings
-) -> Source:
+def _open_text(lines: bytes, options: ReadOptions, findings: Findings) -> Source:
     if arff.START.match(lines):
-        names, body = arff.read_arff(bytes(lines), findings)
-        return Source("arff", distinct_names(names, findings), body, ReadOptions(encoding=encoding))
+        return arff.read_arff(lines, findings)
     if MARKUP.match(lines) and options.separator is None:
         raise DataError(
             _(
@@ -148,15 +119,11 @@ def _open_text(
                 "Open it in a spreadsheet program and save it as .xlsx or CSV."
             )
         )
-    grid, separator = delimited.read_delimited(lines, options.separator, findings)
-    unfinished = encoding is not None and lines[-1:] != b"\n"  # a paste never ends its line
-    layout = lay_out(
-        grid, options.header_row, findings, unfinished=unfinished, every_row=options.as_written
-    )
-    if options.as_written:
-        layout = written.with_blank_rows(layout, delimited.rows_of_empty_cells(lines, separator))
-    understood = ReadOptions(encoding=encoding, separator=separator, header_row=layout.header_row)
-    return Source("csv", layout.names, layout.body, understood)
+    text = SeparatedText(lines, options.separator)
+    grid = text.split(findings)
+    blank = np.setdiff1d(text.rows_with_cells(), grid.rows).tolist() if options.as_written else ()
+    unfinished = not lines.endswith(b"\n")
+    return Source("csv", grid, separator=text.separator, blank_rows=blank, unfinished=unfinished)
 
 
 def _kind(dtype: Any) -> str:
@@ -173,8 +140,6 @@ def _load(source: str | os.PathLike[str] | bytes | IO[Any]) -> tuple[Content, st
         path = Path(source).expanduser()
         limits.check_bytes(size := path.stat().st_size)
         with path.open("rb") as file:
-            if size >= WORTH_MAPPING:
-                return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)), path.name
             return file.read(size or limits.MAX_BYTES + 1), path.name  # a pipe has no size
     try:
         return source.read(limits.MAX_BYTES + 1), ""

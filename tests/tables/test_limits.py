@@ -1,6 +1,7 @@
 """Files that are too large or cut off, in every format."""
 
 import io
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -14,6 +15,7 @@ from tests.tables.files import edited, ods, parquet, written, xls, xlsx
 
 MELONS = pd.read_csv(Path(__file__).parents[2] / "data/watermelon_3.csv")
 MELON_ROWS = [list(MELONS), *MELONS.to_numpy().tolist()]
+needs_a_cap = pytest.mark.skipif(sys.platform == "darwin", reason="memory cannot be capped")
 
 
 def test_xls_texts_that_span_records_are_measured(monkeypatch):
@@ -37,34 +39,44 @@ def test_a_cut_off_file_is_refused(data, share):
         read_table(data[: int(len(data) * share)])
 
 
-def test_a_far_cell_is_named_before_the_sheet_is_loaded():
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [
+        (b"J900000", "reaches cell J900000"),
+        pytest.param(b"CA1048576", "memory. A stray", marks=needs_a_cap),
+        (b"XFD1048576", "memory. A stray"),
+    ],
+)
+def test_a_far_cell_is_refused_and_other_sheets_are_still_read(cell, cause):
     sheet, end = "xl/worksheets/sheet1.xml", b"</sheetData>"
     data = xlsx({"s": MELON_ROWS, "fine": MELON_ROWS})
-    far = edited(data, sheet, end, b'<row><c r="CV1048576"><v>1</v></c></row>' + end)
-    with pytest.raises(DataError, match="CV1048576"):
+    far = edited(data, sheet, end, b'<row><c r="%b"><v>1</v></c></row>' % cell + end)
+    with pytest.raises(DataError, match=cause):
         read_table(far)
     assert_frame_equal(read_table(far, sheet="fine"), MELONS)
     only_styled = edited(data, sheet, end, b'<row><c r="CV1048576" s="0"/></row>' + end)
     assert_frame_equal(read_table(only_styled), MELONS)
 
 
-def test_a_far_cell_in_ods_is_found_through_repeats():
+@pytest.mark.parametrize(("gap", "cause"), [(8, "I1000000"), (999, "stray cell")])
+def test_a_far_cell_in_ods_is_found_through_repeats(gap, cause):
     rows = (
         b'<table:table-row table:number-rows-repeated="999998">'
         b"<table:table-cell/></table:table-row>"
-        b'<table:table-row><table:table-cell table:number-columns-repeated="99"/>'
+        b'<table:table-row><table:table-cell table:number-columns-repeated="%d"/>'
         b'<table:table-cell office:value-type="float" office:value="1"/></table:table-row>'
-    )
+    ) % gap
     data = edited(ods({"s": [["a"]]}), "content.xml", b"</table:table>", rows + b"</table:table>")
-    with pytest.raises(DataError, match="CV1000000"):
+    with pytest.raises(DataError, match=cause):
         read_table(data)
 
 
-def test_far_cells_in_xls_add_up_over_the_sheets():
+def test_a_far_cell_in_xls_is_named():
     book = xlwt.Workbook()
-    for name in "ab":
-        book.add_sheet(name).write(65535, 99, 1)
-    with pytest.raises(DataError, match=r"number 2.*CV65536"):
+    sheet = book.add_sheet("s")
+    sheet.write(0, 0, "a")
+    sheet.write(65535, 129, 1)
+    with pytest.raises(DataError, match="DZ65536"):
         read_table(written(book.save))
 
 

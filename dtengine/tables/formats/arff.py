@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,7 +12,7 @@ import pyarrow.compute as pc
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _, ngettext
 from dtengine.tables import limits
-from dtengine.tables.grid import Grid, grid_from_rows, to_mask
+from dtengine.tables.grid import Grid, Source, grid_from_rows, to_mask
 from dtengine.tables.model import Findings, quote
 
 START = re.compile(rb"(?:\s++|%[^\n]*+)*+@(relation|attribute)\s", re.IGNORECASE)
@@ -35,7 +34,7 @@ class Attribute:
     details: tuple[str, ...]  # the nominal values, or the date format
 
 
-def read_arff(data: bytes, findings: Findings) -> tuple[list[str], Grid]:
+def read_arff(data: bytes, findings: Findings) -> Source:
     lines = _lines(data)
     attributes = []
     for number, line in lines:
@@ -44,7 +43,9 @@ def read_arff(data: bytes, findings: Findings) -> tuple[list[str], Grid]:
         if not line.lower().startswith("@relation"):
             attributes.append(_attribute(number, line))
             limits.check_shape(0, len(attributes))
-    limits.check_shape(_count_rows(data), len(attributes))
+    # Counting the rows that are not indented is enough to refuse a long file before reading it.
+    n_rows = pc.count_substring_regex(pa.scalar(data), r"\n[^\s%@]").as_py()
+    limits.check_shape(n_rows, len(attributes))
     zeros = [a.details[0] if a.type == "nominal" else "0" for a in attributes]
     grid = grid_from_rows(
         ((n, _row(n, line, zeros, findings)) for n, line in lines), keep_blank=True
@@ -55,14 +56,7 @@ def read_arff(data: bytes, findings: Findings) -> tuple[list[str], Grid]:
         _typed(attribute, column, grid, findings)
         for attribute, column in zip(attributes, grid.columns, strict=True)
     ]
-    return [attribute.name for attribute in attributes], Grid(columns, grid.rows)
-
-
-def _count_rows(data: bytes) -> int:
-    """Those that are not indented, which is enough to refuse a long file before reading it."""
-    codes = np.frombuffer(data, np.uint8)
-    first = codes[1:][codes[:-1] == ord("\n")]
-    return int(np.count_nonzero((first > ord(" ")) & (first != ord("%")) & (first != ord("@"))))
+    return Source("arff", Grid(columns, grid.rows), [attribute.name for attribute in attributes])
 
 
 def _lines(data: bytes) -> Iterator[tuple[int, str]]:

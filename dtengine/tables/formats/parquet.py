@@ -6,13 +6,13 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from dtengine.runtime.errors import DataError
-from dtengine.runtime.language import _
+from dtengine.runtime.language import N_, _
 from dtengine.tables import limits
-from dtengine.tables.grid import Grid
+from dtengine.tables.grid import Grid, Source
 from dtengine.tables.model import Findings, quote
 
 
-def read_parquet(data: bytes, findings: Findings) -> tuple[list[str], Grid]:
+def read_parquet(data: bytes, findings: Findings) -> Source:
     try:
         return _read(data, findings)
     except DataError:
@@ -23,38 +23,34 @@ def read_parquet(data: bytes, findings: Findings) -> tuple[list[str], Grid]:
         ) from error
 
 
-def _read(data: bytes, findings: Findings) -> tuple[list[str], Grid]:
+def _read(data: bytes, findings: Findings) -> Source:
     file = pq.ParquetFile(pa.BufferReader(data))
     metadata, schema = file.metadata, file.schema_arrow
     limits.check_shape(metadata.num_rows, len(schema))
     groups = map(metadata.row_group, range(metadata.num_row_groups))
     limits.check_unpacked(sum(group.total_byte_size for group in groups))
 
-    fields = []
+    declared = {}
     for field in schema:
-        if _is_text(field.type) or _is_scalar(field.type):
-            fields.append(field)
-        else:
-            findings.warn(
-                "columns",
-                _("{name} holds {type} and was left out.", name=quote(field.name), type=field.type),
-            )
-    fields = [field for field in fields if not field.name.startswith("__index_level_")]
-    if not fields or not metadata.num_rows:
+        if not _is_text(field.type) and not _is_scalar(field.type):
+            text = N_("{name} holds {type} and was left out.")
+            findings.warn("columns", _(text, name=quote(field.name), type=field.type))
+        elif not field.name.startswith("__index_level_"):
+            declared[field.name] = field.type
+    if not declared or not metadata.num_rows:
         raise DataError(_("The Parquet file has no rows or no usable column. Choose another file."))
 
     # Text stays packed until its full size is known: one long value can fill every row.
-    texts = [field.name for field in fields if _is_text(field.type)]
+    texts = [name for name, kind in declared.items() if _is_text(kind)]
     file = pq.ParquetFile(pa.BufferReader(data), metadata=metadata, read_dictionary=texts)
-    table = file.read(list(dict.fromkeys(field.name for field in fields)))
+    table = file.read(list(declared))
     table.validate(full=True)
     limits.check_unpacked(sum(map(_text_size, table.columns)))
-    declared = {field.name: field.type for field in fields}
     columns = [
         _convert(column, declared[name])
         for name, column in zip(table.column_names, table.columns, strict=True)
     ]
-    return table.column_names, Grid(columns, np.arange(len(table)) + 1)
+    return Source("parquet", Grid(columns, np.arange(len(table)) + 1), table.column_names)
 
 
 def _is_text(kind: pa.DataType) -> bool:

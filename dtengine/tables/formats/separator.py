@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from statistics import mode
 
 # In order of preference: commas and spaces are the likeliest to stand inside a value.
 SEPARATORS = "\t;|,，； "
@@ -11,10 +11,9 @@ SAMPLE_LINES = 200
 SAMPLE_BYTES = 400_000
 
 
-def find_separator(data: memoryview) -> str:
+def find_separator(data: bytes) -> str:
     """The separator that gives the most rows the same number of cells."""
-    head = str(data[:SAMPLE_BYTES], errors="ignore").split("\n", SAMPLE_LINES)[:SAMPLE_LINES]
-    lines = [line[:100_000].strip(" \r") for line in head if line.strip() and line[0] != "#"]
+    lines = _first_lines(data)
     if len(lines) > 1 and _one_column_of_numbers(lines):
         return ";"
     scores = {separator: _regularity(lines, separator) for separator in SEPARATORS}
@@ -25,6 +24,22 @@ def find_separator(data: memoryview) -> str:
         scores[" "] = 0  # words of one column
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] else ","
+
+
+def usual_width(data: bytes, separator: str) -> int:
+    return mode(_widths(_first_lines(data), separator) or [1])
+
+
+def _first_lines(data: bytes) -> list[str]:
+    head = str(data[:SAMPLE_BYTES], errors="ignore").split("\n", SAMPLE_LINES)[:SAMPLE_LINES]
+    return [line[:100_000].strip(" \r") for line in head if line.strip() and line[0] != "#"]
+
+
+def _widths(lines: list[str], separator: str) -> list[int]:
+    try:
+        return list(map(len, csv.reader(lines, delimiter=separator, skipinitialspace=True)))
+    except csv.Error:
+        return []
 
 
 def _one_column_of_numbers(lines: list[str]) -> bool:
@@ -44,10 +59,7 @@ def _one_column_of_phrases(lines: list[str]) -> bool:
 def _regularity(lines: list[str], separator: str) -> float:
     if separator == " ":
         lines = [line.replace("\t", " ").replace("\u3000", " ") for line in lines]
-    try:
-        widths = [len(row) for row in split_lines((line + "\n" for line in lines), separator)]
-    except csv.Error:
-        return 0
+    widths = _widths(lines, separator)
     split = Counter(width for width in widths if width > 1)
     if 4 * split.total() < len(widths) or not split:
         return 0
@@ -55,9 +67,3 @@ def _regularity(lines: list[str], separator: str) -> float:
     # Rows that leave out their last cells still speak for a separator, but not for spaces.
     ragged = 0 if separator == " " else split.total() - regular
     return (regular + ragged / 2) / len(widths)
-
-
-def split_lines(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
-    if separator == " ":
-        lines = (line.rstrip(" \r\n") + "\n" for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)

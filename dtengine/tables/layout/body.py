@@ -1,37 +1,29 @@
 """From a grid of cells to named columns: titles, units, totals and footnotes come off."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _, ngettext
-from dtengine.tables.grid import PADDING, Grid, is_filled, to_mask
+from dtengine.tables.grid import PADDING, Grid, Source, is_filled, to_mask
 from dtengine.tables.layout.header import Row, Sample, count_filled, sample_height
 from dtengine.tables.layout.other_rows import without_header_copies, without_summaries
-from dtengine.tables.model import Findings, quote
+from dtengine.tables.layout.written import with_blank_rows
+from dtengine.tables.model import Findings, ReadOptions, quote
 from dtengine.tables.values.cells import tidy
 
 RULE = re.compile(r"[-=+:]{3,}|")
 
 
-@dataclass(frozen=True)
-class Layout:
-    names: list[str]
-    body: Grid
-    header_row: int
-
-
 def lay_out(
-    grid: Grid,
-    header_row: int | None,
-    findings: Findings,
-    *,
-    unfinished: bool,
-    every_row: bool = False,
-) -> Layout:
-    """Find the table in a grid. An unfinished grid is from a file with no final line end."""
+    source: Source, options: ReadOptions, findings: Findings
+) -> tuple[Sequence[str], Grid, int | None]:
+    """The names, the body, and the number of the header row."""
+    if source.names:
+        return source.names, source.grid, None
+    grid, header_row, every_row = source.grid, options.header_row, options.as_written
     if not len(grid):
         raise DataError(_("There is no table: every cell is empty. Choose a file with data in it."))
     if header_row:
@@ -81,13 +73,13 @@ def lay_out(
         names = _header_names(grid, header, body, findings)
     if not len(body):
         raise DataError(_("The table has a header but no rows of data. Add rows below the header."))
-    _check_row_lengths(names, body, unfinished, findings)
+    _check_row_lengths(names, body, source.unfinished, findings)
     names, body = _without_blank_columns(names, body, header is not None, findings)
     number = 0 if header is None else int(grid.rows[header])
-    return Layout(distinct_names(names, findings), body, number)
+    return names, with_blank_rows(body, source.blank_rows, number) if every_row else body, number
 
 
-def distinct_names(names: list[str], findings: Findings) -> list[str]:
+def distinct_names(names: Sequence[str], findings: Findings) -> list[str]:
     """Blank names become "column 3" and repeated ones "age (2)"."""
     names = [tidy(name.strip(PADDING)) for name in names]
     written = set(names)

@@ -9,12 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dtengine.runtime.language import _
-from dtengine.runtime.threads import parallel_map
-from dtengine.tables import buffers
 from dtengine.tables.grid import PADDING, Grid, to_mask
 from dtengine.tables.layout.header import FIGURE, Row, Sample, count_filled
 from dtengine.tables.model import Findings
-from dtengine.tables.values.bare_numbers import read_bare_numbers
 from dtengine.tables.values.cells import Cells
 from dtengine.tables.values.numeric import parse_numbers
 
@@ -34,9 +31,9 @@ FOOTNOTE = re.compile(r"[#*`(注]|.*[:：]")
 
 def without_summaries(body: Grid, sample: Sample, findings: Findings) -> Grid:
     body = _without_group_totals(_without_footer(body, sample, findings), findings)
-    labels = body.columns[:2]
     subtotals = []
-    for column, rows in zip(labels, parallel_map(_labelled_totals, labels, len(body)), strict=True):
+    for column in body.columns[:2]:
+        rows = _rows_holding(column, SUBTOTALS + TOTALS)
         is_sure = to_mask(pc.is_in(_trimmed(column, rows), pa.array(SUBTOTALS)))
         subtotals.append(rows if _add_up(body, rows[~is_sure], sample) else rows[is_sure])
     if len(found := np.unique(np.concatenate(subtotals))):
@@ -58,14 +55,7 @@ def without_header_copies(body: Grid, header: Row, findings: Findings) -> Grid:
     return body.without(copies)
 
 
-def _labelled_totals(column: pa.ChunkedArray) -> np.ndarray:
-    return _rows_holding(column, SUBTOTALS + TOTALS)
-
-
 def _rows_holding(column: pa.ChunkedArray, texts: Sequence[str]) -> np.ndarray:
-    endings = {text.encode()[-3:] for text in texts}
-    if not any(buffers.holds(buffers.unpack(chunk)[0], *endings) for chunk in column.chunks):
-        return np.arange(0)  # found out in a tenth of the time
     return np.flatnonzero(to_mask(pc.is_in(pc.utf8_trim(column, PADDING), pa.array(texts))))
 
 
@@ -87,10 +77,8 @@ def _add_up(body: Grid, rows: np.ndarray, sample: Sample) -> bool:
 
 
 def _numbers(column: pa.ChunkedArray) -> np.ndarray:
-    if bare := read_bare_numbers(column, ".", None):  # a group can be most of a long table
-        return bare[0]
     cells = Cells("", column, np.arange(len(column)))
-    return cells.spread(parse_numbers(cells, np.ones(len(cells.values), bool), None, None).values)
+    return parse_numbers(cells, np.ones(len(cells.values), bool), None, None).values[cells.codes]
 
 
 def _without_footer(body: Grid, sample: Sample, findings: Findings) -> Grid:

@@ -1,7 +1,6 @@
 """Deciding what kind each column is, and saying so where that is in doubt."""
 
 import re
-from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
@@ -11,11 +10,11 @@ import pyarrow.compute as pc
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
 from dtengine.runtime.threads import parallel_map
-from dtengine.tables.grid import Grid, to_mask
+from dtengine.tables.grid import to_mask
 from dtengine.tables.model import Findings, ReadOptions, quote
 from dtengine.tables.values import dates, doubts, numeric, words
 from dtengine.tables.values.bare_numbers import read_bare_numbers
-from dtengine.tables.values.cells import MOST_CATEGORIES, NUMBER_GAPS, TEXT_GAPS, Cells
+from dtengine.tables.values.cells import NUMBER_GAPS, TEXT_GAPS, Cells
 
 # With no more numbers than this, a recurring word is one more category: 2, 3, 4, "5more".
 FEW_NUMBERS = 10
@@ -30,28 +29,23 @@ STRAY = {
 
 
 def read_columns(
-    names: list[str], body: Grid, options: ReadOptions, decimal: str | None, findings: Findings
+    columns: dict[str, pa.ChunkedArray],
+    rows: np.ndarray,
+    options: ReadOptions,
+    decimal: str | None,
+    findings: Findings,
 ) -> pd.DataFrame:
     for name in dict(options.orders) | dict(options.kinds):
-        if name not in names:
-            findings.warn(
-                "options", _("There is no column {name} to give a kind.", name=quote(name))
-            )
-    readers = [ColumnReader(body.rows, options, decimal) for _name in names]
-    # The slowest first, so that no thread is left with it at the end.
-    order = sorted(
-        range(len(names)), key=lambda position: -body.columns[position].get_total_buffer_size()
-    )
-    done = parallel_map(
-        lambda position: readers[position].read(names[position], body.columns[position]),
-        order,
-        len(body) * len(names),
-    )
-    columns = [done[place] for place in np.argsort(order)]
-    for reader in readers:
+        if name not in columns:
+            text = _("There is no column {name} to give a kind.", name=quote(name))
+            findings.warn("options", text)
+    readers = {name: ColumnReader(rows, options, decimal) for name in columns}
+    n_cells = len(rows) * len(columns)
+    typed = parallel_map(lambda name: readers[name].read(name, columns[name]), [*columns], n_cells)
+    for reader in readers.values():
         findings.add(reader.findings)
-    frame = pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
-    doubts.check_last_row(frame, body.rows[-1], findings)
+    frame = pd.DataFrame(dict(zip(columns, typed, strict=True)), copy=False)
+    doubts.check_last_row(frame, rows[-1], findings)
     return frame
 
 
@@ -77,26 +71,23 @@ class ColumnReader:
             numbers, markers = bare
             self.findings.markers |= markers
             if kind is None:
-                doubts.check_day_counts(name, numbers, self.findings)
-                doubts.check_months(name, column, numbers, self.findings)
-            return self._without_marked(numbers)
-        may_be_dates = kind in (None, "date")
-        is_unmarked = not (self.options.missing or column.null_count)
-        if may_be_dates and is_unmarked and (moments := dates.read_iso_dates(column)) is not None:
-            return moments
+                doubts.check_dates(name, column, numbers, self.findings)
+            # Arrow lends a short column read-only.
+            return self._without_marked(np.require(numbers, requirements="W"))
         cells = Cells(name, column, self.rows)
         gaps = self._gaps(cells, NUMBER_GAPS)
         values = None
-        if gaps.all() and kind is None and not self._words_of_their_own(cells):
+        # Without numbers beside them, words such as None are values.
+        if gaps.all() and kind is None and self._gaps(cells, TEXT_GAPS).all():
             values = np.full(len(gaps), np.nan)
-        if values is None and may_be_dates:
+        if values is None and kind in (None, "date"):
             values = self._dates(cells, ~gaps, forced=kind is not None)
         if values is None and may_be_numbers:
             values = self._numbers(cells, ~gaps, forced=kind is not None)
         if values is None:
             return self._categories(cells, kind)
         self._record_gaps(cells, gaps)
-        return cells.spread(self._without_marked(values))
+        return self._without_marked(values)[cells.codes]
 
     def _without_marked(self, values: np.ndarray) -> np.ndarray:
         """A marker such as -999 also stands for -999.00."""
@@ -124,7 +115,7 @@ class ColumnReader:
             if kind in (None, own):
                 return series.cat.as_unordered() if kind else series
         elif kind in (None, own) and not self.options.missing and not np.isinf(series).any():
-            return series
+            return series.copy()
         texts = pa.array(series.astype("str"), pa.string())
         if own == "number":
             texts = pc.replace_substring_regex(texts, r"\.0$", "")
@@ -139,30 +130,20 @@ class ColumnReader:
             short[short] = to_mask(pc.is_in(lowered, pa.array(list(usual))))
         return short
 
-    def _words_of_their_own(self, cells: Cells) -> bool:
-        """Whether a column without numbers has words such as None, which are then values."""
-        return not self._gaps(cells, TEXT_GAPS).all()
-
     def _record_gaps(self, cells: Cells, gaps: np.ndarray) -> None:
         self.findings.markers.update(filter(None, cells.texts(gaps)))
 
     def _dates(self, cells: Cells, known: np.ndarray, forced: bool) -> np.ndarray | None:
-        if not forced and not self._may_be_dates(cells, known):
+        if not forced and not cells.mostly_match(dates.RESEMBLES_DATE, known):
             return None
         found = dates.parse_dates(cells, known)
         strays = known & ~found.readable
-        is_doubtful = not forced and strays.any()
-        if is_doubtful and cells.count(strays) > max(1, 0.1 * cells.count(known)):
-            if cells.count(strays) < cells.count(found.readable):
-                self.findings.warn(
-                    "stray",
-                    _(
-                        "{cell} is not a date, so the column was kept as text.",
-                        cell=cells.cite(strays),
-                    ),
-                )
+        good, bad = cells.count(found.readable), cells.count(strays)
+        if not forced and bad >= good:
             return None
-        if is_doubtful and cells.count(strays) >= cells.count(found.readable):
+        if not forced and bad > max(1, 0.1 * (good + bad)):
+            text = N_("{cell} is not a date, so the column was kept as text.")
+            self.findings.warn("stray", _(text, cell=cells.cite(strays)))
             return None
         values = dates.settle_year(cells, found, self.options, self.findings)
         if values is None:
@@ -196,34 +177,13 @@ class ColumnReader:
         return values.astype(np.int64) if numbers.whole and not np.isnan(values).any() else values
 
     def _may_be_numbers(self, cells: Cells, known: np.ndarray) -> bool:
-        if not (known.any() and cells.mostly_match(numeric.RESEMBLES_NUMBER, known)):
+        if not cells.mostly_match(numeric.RESEMBLES_NUMBER, known):
             return False
         if (codes := known & numeric.are_codes(cells.values)).any():
             self.findings.tell(
                 "codes", _("{cell} is a code, so the column is text.", cell=cells.cite(codes))
             )
-            return False
-        return self._worth_parsing(
-            cells,
-            lambda some, mask: ~np.isnan(numeric.parse_numbers(some, mask, None, None).values),
-        )
-
-    def _may_be_dates(self, cells: Cells, known: np.ndarray) -> bool:
-        resembles = known.any() and cells.mostly_match(dates.RESEMBLES_DATE, known)
-        return bool(resembles) and self._worth_parsing(
-            cells, lambda some, mask: dates.parse_dates(some, mask).readable
-        )
-
-    def _worth_parsing(
-        self, cells: Cells, readable: Callable[[Cells, np.ndarray], np.ndarray]
-    ) -> bool:
-        """Try a sample of a long column: addresses and serial numbers also start with digits."""
-        if len(cells.values) <= MOST_CATEGORIES:
-            return True
-        sample = cells.sample()
-        known = ~self._gaps(sample, NUMBER_GAPS)
-        is_telling = sample.count(known) >= 100
-        return not is_telling or 4 * sample.count(readable(sample, known)) >= sample.count(known)
+        return not codes.any()
 
     def _is_numeric(self, cells: Cells, known: np.ndarray, read: np.ndarray) -> bool:
         strays = known & ~read
@@ -263,9 +223,7 @@ class ColumnReader:
         values = cells.values
         if self.options.merge_spellings:
             values = words.merge_spellings(cells, ~gaps, self.findings)
-        texts = cells.column
-        if gaps.any() or values is not cells.written:
-            texts = cells.spread(pc.if_else(gaps, None, values))
+        texts = pc.if_else(gaps, None, values).take(cells.codes)
         series = pd.Series(texts.cast(pa.large_string()), dtype="str", copy=False)
         if kind == "ordered":
             return words.put_in_order(

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dtengine.runtime.language import N_, _
-from dtengine.tables import buffers
 from dtengine.tables.grid import to_mask
 from dtengine.tables.model import Findings, ReadOptions
 from dtengine.tables.values.cells import FULL_WIDTH, Cells, matches, rewrite
@@ -38,6 +38,7 @@ DAY_AND_NAME = re.compile(
 NAME_AND_DAY = re.compile(
     r"(?P<month>[a-z]+)\.?[ -]((?P<day>\d\d?)(st|nd|rd|th)?[ ,-]+)?(?P<year>\d{4})"
 )
+DAY_AND_TIME = r"^(?P<day>[^:]*?)(?P<time>\d\d?:.*)?$"
 TIME = (
     r"^(?:(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:[.,]\d+)?))?"
     r" ?(?P<half>[ap]m)? ?"
@@ -61,34 +62,22 @@ class Dates:
         return ~np.isnat(self.day_first) | ~np.isnat(self.month_first)
 
 
-def read_iso_dates(values: pa.ChunkedArray) -> np.ndarray | None:
-    """The quick way, if every value is ISO 8601 or null. Failing is slow, so it starts small."""
-    try:
-        values[:10].cast(pa.timestamp("us"))
-        chunks = [chunk.cast(pa.timestamp("us")) for chunk in values.chunks]
-    except pa.ArrowInvalid:
-        return None
-    return np.require(pa.chunked_array(chunks, pa.timestamp("us")), requirements="W")
-
-
 def parse_dates(cells: Cells, known: np.ndarray) -> Dates:
-    values = cells.values if known.all() else pc.if_else(known, cells.values, None)
-    if (moments := read_iso_dates(values)) is not None:
+    values = pc.if_else(known, cells.values, None)
+    with suppress(pa.ArrowInvalid):  # unless all are ISO 8601. Failing is slow, so it starts small
+        values[:10].cast(pa.timestamp("us"))
+        moments = np.array(values.cast(pa.timestamp("us")))
         return Dates(moments, moments)
-    values = rewrite(values.fill_null("").combine_chunks(), UNUSUAL, _usual)
+    values = pc.ascii_lower(rewrite(values.fill_null(""), UNUSUAL, _usual))
     # Days and times of day each have few distinct values, even where moments have millions.
-    both = _split_off_times(values).dictionary_encode()
-    codes = both.indices.to_numpy()
-    is_day = np.zeros(len(both.dictionary), bool)
-    is_day[codes[::2]] = True
-    texts = (text.lower().rstrip("t ,") for text in both.dictionary.filter(is_day).to_pylist())
-    readings = np.full((3, len(is_day)), NO_DATE)
-    readings.T[is_day] = np.array(list(map(_readings, texts)), "datetime64[us]")
+    parts = pc.extract_regex(values, DAY_AND_TIME).flatten()
+    days, times = (part.fill_null("").dictionary_encode() for part in parts)
+    texts = (text.rstrip("t ,") for text in days.dictionary.to_pylist())
+    readings = np.array(list(map(_readings, texts)), "datetime64[us]").T
     is_read = ~np.isnat(readings)
     if not is_read[2].any() or ((is_read[0] | is_read[1]) & ~is_read[2]).any():
         readings = readings[:2]
-    clock = _clock(pc.ascii_lower(both.dictionary)).take(codes[1::2])
-    return Dates(*(readings.take(codes[::2], axis=1) + clock))
+    return Dates(*(readings.take(days.indices, axis=1) + _clock(times.dictionary)[times.indices]))
 
 
 def settle_year(
@@ -164,7 +153,7 @@ def settle_order(cells: Cells, dates: Dates, chosen: bool | None, findings: Find
     return np.where(use_day, dates.day_first, dates.month_first)
 
 
-def dates_from_numbers(values: pa.ChunkedArray) -> np.ndarray:
+def dates_from_numbers(values: pa.Array) -> np.ndarray:
     """Years, 20240131 and spreadsheets' day counts, for a column that is said to hold dates."""
     moments = np.full(len(values), NO_DATE)
     for position in np.flatnonzero(matches(values, r"^(\d{4}|\d{8}|\d{5}(\.\d+)?)$")):
@@ -212,20 +201,6 @@ def _day(year: str, month: str | int, day: str | None) -> datetime.date | None:
         return datetime.date(century + int(year), int(month), int(day or 1))
     except ValueError:
         return None
-
-
-def _split_off_times(values: pa.StringArray) -> pa.StringArray:
-    """Each value as two: the second starts with the one or two digits before the first colon."""
-    codes, edges = buffers.unpack(values)
-    colons = np.asarray(pc.find_substring(values, ":"))
-    cuts = edges[1:].copy()
-    for digits in (1, 2):
-        place = edges[:-1] + colons - digits
-        is_digit = codes.take(place, mode="clip") - np.uint8(ord("0")) < 10
-        follows = digits == 1 or cuts == place + 1
-        cuts = np.where((colons > digits) & is_digit & follows, place, cuts)
-    all_edges = np.append(np.column_stack([edges[:-1], cuts]), edges[-1:])
-    return buffers.pack(codes, all_edges)
 
 
 def _clock(times: pa.Array) -> np.ndarray:

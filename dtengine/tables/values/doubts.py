@@ -15,38 +15,31 @@ YEAR_POINT_MONTH = r"^ *(19|20)\d\d\.(0?[1-9]|1[012]) *$"
 DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum))($|[\W_])|[a-z]Date$|日期")
 
 
-def check_months(
-    name: str, column: pa.ChunkedArray, values: np.ndarray, findings: Findings
-) -> None:
+def check_dates(name: str, column: pa.ChunkedArray, values: np.ndarray, findings: Findings) -> None:
+    if _may_be_days(name, values) or _may_be_months(column, values):
+        text = _(
+            "{name} holds numbers such as {value}, which may be dates. Set its kind to date to "
+            "read them so.",
+            name=quote(name),
+            value=column[np.isnan(values).argmin()].as_py(),
+        )
+        findings.warn("dates", text)
+
+
+def _may_be_days(name: str, values: np.ndarray) -> bool:
+    """A spreadsheet's day counts, or 20240131."""
+    if not DATE_NAME.search(name):
+        return False
+    is_count = (values > 20_000) & (values < 60_000)
+    return bool((np.isnan(values) | is_count | ((values > 19e6) & (values < 21e6))).all())
+
+
+def _may_be_months(column: pa.ChunkedArray, values: np.ndarray) -> bool:
     """As numbers, 2023.1 and 2023.10 are the same."""
-    if values.dtype.kind == "f" and 1900 < np.fmax.reduce(values[:100]) < 2100:
-        known = column.filter(~np.isnan(values))
-        if matches(known, YEAR_POINT_MONTH).all() and matches(known, r"\.1\d").any():
-            findings.warn(
-                "dates",
-                _(
-                    "{name} holds numbers such as {value}, which may be years and months. Set its "
-                    "kind to date to read them so.",
-                    name=quote(name),
-                    value=known[0].as_py(),
-                ),
-            )
-
-
-def check_day_counts(name: str, values: np.ndarray, findings: Findings) -> None:
-    if DATE_NAME.search(name):
-        known = values[~np.isnan(values)]
-        serial = (known > 20_000) & (known < 60_000)
-        if len(known) and (serial | ((known > 19e6) & (known < 21e6))).all():
-            findings.warn(
-                "dates",
-                _(
-                    "{name} holds numbers such as {value}, which may be dates. Set its kind to "
-                    "date to read them so.",
-                    name=quote(name),
-                    value=f"{known[0]:.0f}",
-                ),
-            )
+    if values.dtype.kind != "f" or not 1900 < np.fmax.reduce(values[:100]) < 2100:
+        return False
+    known = column.filter(~np.isnan(values))
+    return bool(matches(known, YEAR_POINT_MONTH).all() and matches(known, r"\.1\d").any())
 
 
 def check_last_row(frame: pd.DataFrame, row: int, findings: Findings) -> None:

@@ -27,7 +27,7 @@ WRITTEN = (
 )
 WITH_POINT = r"^(\d*|[1-9]\d{0,2}([,' ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?$"
 WITH_COMMA = r"^(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d+)?$"
-RESEMBLES_NUMBER = re.compile(rf"\W*({CURRENCY})?\W*\d")
+RESEMBLES_NUMBER = re.compile(rf"\W*+({CURRENCY})?\W*+\d")
 LARGEST_EXACT = 2**53
 TYPOGRAPHY = FULL_WIDTH | str.maketrans("−–’￥￡\xa0\u2009\u202f\u3000", "--'¥£    ")
 
@@ -65,13 +65,9 @@ def table_decimal(columns: list[pa.ChunkedArray], separator: str | None) -> str 
 def are_codes(values: pa.Array | pa.ChunkedArray) -> np.ndarray:
     """Digits that are not an amount: a leading zero, or more of them than a float holds."""
     is_digits = pc.ascii_is_decimal(values)
-    if not pc.any(is_digits).as_py():
-        return np.zeros(len(values), bool)
     lengths = np.asarray(pc.binary_length(values))
     padded = to_mask(pc.starts_with(values, "0")) & (lengths > 1)
-    inexact = lengths > 16
-    if (lengths == 16).any():
-        inexact |= (lengths == 16) & to_mask(pc.greater(values, str(LARGEST_EXACT)))
+    inexact = lengths + to_mask(pc.greater(values, str(LARGEST_EXACT))) > 16
     return to_mask(is_digits) & (padded | inexact)
 
 
@@ -79,7 +75,7 @@ def parse_numbers(
     cells: Cells, known: np.ndarray, chosen: str | None, usual: str | None
 ) -> Numbers:
     """The user's decimal mark comes first, then the column's own, then the table's usual one."""
-    parts = _parts(cells.values.combine_chunks())
+    parts = _parts(cells.values)
     digits = parts["digits"]
     has = {name: to_mask(pc.not_equal(part, "")) for name, part in parts.items()}
     signs = sum(has[name].astype(int) for name in ("open", "sign", "inner", "minus"))

@@ -36,7 +36,7 @@ def meant_as_values(cells: Cells, gaps: np.ndarray) -> np.ndarray:
     return mask
 
 
-def merge_spellings(cells: Cells, known: np.ndarray, findings: Findings) -> pa.ChunkedArray:
+def merge_spellings(cells: Cells, known: np.ndarray, findings: Findings) -> pa.Array:
     """The values, with each word in its commonest spelling."""
     if len(cells.values) > MOST_CATEGORIES:
         return cells.values
@@ -64,7 +64,7 @@ def merge_spellings(cells: Cells, known: np.ndarray, findings: Findings) -> pa.C
             spellings=listed,
         ),
     )
-    return pa.chunked_array([texts], pa.string())
+    return pa.array(texts, pa.string())
 
 
 def put_in_order(

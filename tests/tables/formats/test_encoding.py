@@ -7,7 +7,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from dtengine.runtime.errors import DataError
-from dtengine.tables import parse_table, read_table
+from dtengine.tables import ReadOptions, parse_table, read_table
 
 ROOT = Path(__file__).parents[3]
 
@@ -39,16 +39,32 @@ def test_an_encoding_is_judged_from_the_whole_file():
         ("groß Größe", "cp1252"),
         ("<£5 >£5", "cp1252"),
         ("서울 부산", "cp949"),
+        ("şehir ilçe", "cp1254"),
+        ("Plzeň Třebíč", "cp1250"),
+        ("Αθήνα Πάτρα", "cp1253"),
     ],
 )
 def test_a_few_recurring_words_under_an_english_header(words, encoding):
     first, second = words.split()
     data = ("id,kind,x\n" + f"1,{first},3.5\n2,{second},4.5\n" * 20).encode(encoding)
-    assert parse_table(data).frame["kind"].tolist() == [first, second] * 20
+    table = parse_table(data)
+    for question in table.questions:  # the reading that shows the words is the one to pick
+        [picked] = [name for label, name in question.choices if first in label]
+        table = parse_table(data, options=ReadOptions(encoding=picked))
+    assert table.frame["kind"].tolist() == [first, second] * 20
+
+
+def test_a_very_weak_guess_is_an_ambiguity():
+    data = ("id,sex\n" + "1,男\n2,女\n" * 20).encode("gbk")
+    table = parse_table(data)
+    assert [question.option for question in table.questions] == ["encoding"]
+    assert table.understood.encoding is None
+    with pytest.raises(DataError, match="encoding='gb18030' \\(\"男, 女"):
+        read_table(data)
 
 
 def test_text_far_below_a_stray_control_character_is_still_checked():
     head = b"a,b\n1,x\0\n" + b"2,y\n" * 60_000
     assert parse_table(head + "3,瓜\n".encode()).frame["b"].iloc[-1] == "瓜"
-    with pytest.raises(DataError, match="Choose another encoding"):
-        parse_table(head + "3,瓜\n".encode("gbk"))
+    with pytest.raises(DataError, match="encoding"):
+        read_table(head + "3,瓜\n".encode("gbk"))

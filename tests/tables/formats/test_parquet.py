@@ -35,3 +35,9 @@ def test_parquet_keeps_its_types():
     assert [note.warning and "nested" in note.text for note in table.notes] == [True]
     as_text = parse_table(data, options=ReadOptions(kinds=(("price", "category"),)))
     assert as_text.frame["price"].tolist() == ["1.234", "2.5"]
+
+
+def test_the_table_can_be_changed():
+    frame = parse_table(parquet({"n": [1, 2], "x": [0.5, 1.5]})).frame
+    frame.loc[0, ["n", "x"]] = 7
+    assert frame.iloc[0].tolist() == [7, 7]

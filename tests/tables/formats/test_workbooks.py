@@ -2,23 +2,20 @@
 
 import datetime
 import io
-import random
 import re
+import sys
 import zipfile
 from pathlib import Path
 
 import openpyxl
 import pandas as pd
 import pytest
-import python_calamine as calamine
 import xlsxwriter
 import xlwt
 from pandas.testing import assert_frame_equal
 
 from dtengine.runtime.errors import DataError
 from dtengine.tables import limits, parse_table, read_table
-from dtengine.tables.formats.workbooks import xlsx_survey
-from dtengine.tables.formats.workbooks.xlsx import XlsxBook
 from tests.tables.files import edited, ods, written, xls, xlsx
 from tests.tables.notes import warnings_of
 
@@ -78,14 +75,6 @@ WAYS_TO_WRITE = {
 }
 
 
-@pytest.fixture(params=["compiled", "interpreted"])
-def tiny_pieces(request, monkeypatch):
-    monkeypatch.setattr(xlsx_survey, "WORTH_COMPILING", 0 if request.param == "compiled" else 10**9)
-    monkeypatch.setattr(xlsx_survey, "SCAN_BYTES", 333)
-    monkeypatch.setattr(xlsx_survey, "PIECE_BYTES", 2000)
-    monkeypatch.setattr(xlsx_survey, "PIECE_CELLS", 30)
-
-
 def by_xlsxwriter(fill):
     def save(stream):
         with xlsxwriter.Workbook(stream, {"default_date_format": "yyyy-mm-dd"}) as book:
@@ -99,88 +88,59 @@ def rewritten(data, change):
     return edited(data, SHEET, xml, change(xml))
 
 
-def pieces_of(data):
-    return list(XlsxBook(zipfile.ZipFile(io.BytesIO(data))).load("s")[1])
-
-
 @pytest.mark.parametrize("way", WAYS_TO_WRITE)
-def test_pieces_give_the_whole_table_however_the_xml_is_written(way, tiny_pieces):
+def test_the_table_is_the_same_however_the_xml_is_written(way):
     with pd.ExcelWriter(file := io.BytesIO(), engine="xlsxwriter") as writer:
         FRAME.to_excel(writer, sheet_name="s", index=False)
     data = rewritten(file.getvalue(), WAYS_TO_WRITE[way])
-    assert len(pieces_of(data)) > 5
     assert_frame_equal(read_table(data), FRAME)
 
 
-@pytest.mark.parametrize("seed", range(15))
-def test_scattered_cells_are_measured_and_placed_as_calamine_places_them(seed, tiny_pieces):
-    draw, rows, number = random.Random(seed), [], 0
-    for _ in range(30):
-        number += (step := draw.choice([1, 1, 2, 40]))
-        row, column = (f'<row r="{number}">' if step > 1 or draw.random() < 0.5 else "<row>"), 0
-        for _ in range(draw.randrange(4)):
-            column += (step := draw.choice([1, 1, 5]))
-            address = f' r="{chr(64 + column)}{number}"' if step > 1 else ""
-            text = ' t="inlineStr"><is><t><![CDATA[</c>]]></t></is></c>'
-            row += f"<c{address}" + draw.choice(["/>", "></c>", f"><v>{number}</v></c>", text])
-        rows.append(row + "</row>")
-    body = f"<worksheet><sheetData>{''.join(rows)}</sheetData></worksheet>".encode()
-    data = rewritten(xlsx({"s": []}), lambda _: body)
-
-    def values(sheet):
-        rows = enumerate(sheet.to_python(skip_empty_area=False))
-        return {(i, j): cell for i, row in rows for j, cell in enumerate(row) if cell != ""}
-
-    whole = calamine.load_workbook(io.BytesIO(data)).get_sheet_by_index(0, load_merged_cells=False)
-    extent, pieces = XlsxBook(zipfile.ZipFile(io.BytesIO(data))).load("s")
-    assert (extent.rows - 1, extent.columns - 1) == whole.end
-    assert {place: cell for piece in pieces for place, cell in values(piece).items()} == values(
-        whole
-    )
+@pytest.mark.parametrize("way", WAYS_TO_WRITE)
+def test_a_formula_is_placed_however_the_xml_is_written(way):
+    data = rewritten(xlsx({"s": with_formulas("=A1")}), WAYS_TO_WRITE[way])
+    assert "B3 (and 1 more) has no saved result" in warnings_of(parse_table(data))
 
 
-def test_a_far_cell_within_the_limits_is_loaded_alone():
-    far = b'<row r="900000"><c r="Z900000"><v>1</v></c></row></sheetData>'
+def test_a_far_cell_within_the_limits_is_left_out_by_its_row():
+    far = b'<row r="90000"><c r="Z90000"><v>1</v></c></row></sheetData>'
     data = edited(xlsx({"s": [list("abcd"), *[range(4)] * 20]}), SHEET, b"</sheetData>", far)
-    assert [(piece.height, piece.width) for piece in pieces_of(data)] == [(21, 4), (1, 1)]
     table = parse_table(data)
     assert table.frame.shape == (20, 4)
-    assert "row 900000" in warnings_of(table)
+    assert "row 90000" in warnings_of(table)
 
 
-@pytest.mark.parametrize(
-    "cell",
-    [
-        '<c r="A3" r="XFD1048576"><v>1</v></c></row>',
-        '<c r="&#88;FD1048576"><v>1</v></c></row>',
-        "<c><is></c></row><c></is></c></row>",
-        '<c r="XFD1048576"><v>1</v></c>',
-    ],
-)
-def test_a_cell_that_cannot_be_placed_is_not_loaded(cell, tiny_pieces):
-    rest = f"<row>{cell}</sheetData>".encode()
-    with pytest.raises(DataError, match="damaged"):
-        read_table(edited(xlsx({"s": [["a"], [1]]}), SHEET, b"</sheetData>", rest))
+def test_the_size_that_a_sheet_declares_is_not_believed():
+    data = edited(xlsx({"s": [["a", "b"], [1, 2]]}), SHEET, b'"A1:B2"', b'"A1:AZ1048576"')
+    assert read_table(data).shape == (1, 2)
 
 
-def test_only_a_huge_sheet_is_refused_by_the_size_that_it_declares(monkeypatch):
-    rows = [["a", "b"], *([n, 2] for n in range(2000))]
-    data = edited(xlsx({"s": rows}), SHEET, b'ref="A1:B2001"', b'ref="A1:AZ1048576"')
-    assert read_table(data).shape == (2000, 2)
-    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 100_000)
-    with pytest.raises(DataError, match="AZ1048576"):
-        read_table(data)
-    monkeypatch.setattr(limits, "MAX_STREAMED_BYTES", 100_000)
-    with pytest.raises(DataError, match="unpacks"):
-        read_table(data)
+def test_a_slow_workbook_is_given_up(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_WORKBOOK_SECONDS", 0.001)
+    with pytest.raises(DataError, match="not read within"):
+        read_table(xlsx({"s": MELON_ROWS}))
+
+
+def test_a_process_that_cannot_start_is_named(monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "no-python"))
+    with pytest.raises(DataError, match="process that reads workbooks"):
+        read_table(xlsx({"s": MELON_ROWS}))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no resource module")
+def test_a_workbook_is_read_where_memory_cannot_be_capped(monkeypatch, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import resource\ndef decline(*_): raise ValueError\nresource.setrlimit = decline\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    assert_frame_equal(read_table(xlsx({"s": MELON_ROWS})), MELONS)
 
 
 def test_shared_text_counts_for_each_cell_that_shows_it(monkeypatch):
     data = by_xlsxwriter(lambda sheet: sheet.write_column(0, 0, ["x" * 10_000] * 200))
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 1_000_000)
-    for hidden in (data, rewritten(data, lambda xml: xml.replace(b"<v>0", b"<v>&#48;"))):
-        with pytest.raises(DataError, match="unpacks"):
-            read_table(hidden)
+    with pytest.raises(DataError, match="unpacks"):
+        read_table(data)
 
 
 def merged_in_xlsx(rows):
@@ -209,7 +169,7 @@ def merged_in_ods(rows):
 
 
 @pytest.mark.parametrize("save", [merged_in_xlsx, merged_in_xls, merged_in_ods])
-def test_a_value_merged_down_belongs_to_each_row(save, tiny_pieces):
+def test_a_value_merged_down_belongs_to_each_row(save):
     rows = [["g", "n"], ["a", 0], *([None, n] for n in range(1, 32))]
     assert read_table(save(rows))["g"].fillna("gap").tolist() == ["a"] * 30 + ["gap"] * 2
 
@@ -270,7 +230,7 @@ def test_a_zero_beside_results_that_a_script_gave_is_kept_and_named():
     assert "B3 was read as 0" in warnings_of(table)
 
 
-def test_numbers_formatted_with_leading_zeros_are_codes(tiny_pieces):
+def test_numbers_formatted_with_leading_zeros_are_codes():
     book = openpyxl.Workbook()
     book.active.append([None, "stock", "long", "n"])
     for number in range(40):

@@ -238,7 +238,7 @@ def test_a_two_digit_year_that_seems_to_be_first_is_asked():
 
 def test_years_and_months_with_a_point_are_pointed_out():
     cells = ["2023.1", "2023.10", "2024.2"]
-    assert "years and months" in warnings_of(parse(cells))
+    assert "2023.1, which may be dates" in warnings_of(parse(cells))
     months = pd.to_datetime(["2023-01", "2023-10", "2024-02"]).tolist()
     assert values(parse(cells, kinds=(("v", "date"),))) == months
     assert not warnings_of(parse(["2023.1", "2023.15", "2024.2"]))

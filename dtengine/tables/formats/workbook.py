@@ -1,0 +1,92 @@
+"""Excel and OpenDocument workbooks, read by a child process.
+
+Calamine allocates a sheet's whole rectangle and aborts the process if it cannot. One stray far
+cell in a file of 5 KB is enough.
+"""
+
+import io
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import N_, _
+from dtengine.tables import limits
+from dtengine.tables.grid import Source, grid_from_rows
+from dtengine.tables.model import Findings, and_more, quote
+
+SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+CHILD = Path(__file__).with_name("workbook_child.py")
+REFUSALS = {
+    "archive": N_(
+        "The file is a zip archive or a document, not an .xlsx or .ods workbook. Unpack it, or "
+        "save the table as .xlsx or CSV."
+    ),
+    "damaged": N_(
+        "The workbook is damaged or cut off, is another kind of document, or has a stray cell far "
+        "from its table. Open it in a spreadsheet program and save the table as .xlsx or CSV."
+    ),
+    "password": N_("The workbook has a password. Remove it in Excel and save the file again."),
+    "sheet": N_("There is no sheet {sheet}. Choose from {sheets}."),
+    "unpacked": limits.UNPACKS_TOO_FAR,
+    "cells": N_(
+        "Sheet {sheet} reaches cell {cell}, past the limit of {cells} cells. If that is a stray "
+        "cell, delete it or copy the table to a new workbook. Otherwise save the table as CSV."
+    ),
+    "memory": N_(
+        "The workbook needs more than the limit of {limit} MB of memory. A stray cell far from the "
+        "table can cause that: copy the table to a new workbook. Save a large table as CSV."
+    ),
+    "time": N_("The workbook was not read within {limit} seconds. Save the table as CSV."),
+    "start": N_("The process that reads workbooks failed ({error}). Save the table as CSV."),
+}
+FORMULAS = {
+    "unsaved": N_("The formula in cell {cell} has no saved result, and was read as missing."),
+    "zeros": N_("The formula in cell {cell} was read as 0, but may never have been calculated."),
+}
+
+
+def read_workbook(data: bytes, wanted: str | None, findings: Findings) -> Source:
+    output = _run_child(data, wanted)
+    report = json.loads(output[output.rfind(b"\n") + 1 :])
+    name, names = report.get("sheet"), tuple(report.get("sheets", ()))
+    if cause := report.get("refusal"):
+        report |= {"sheet": quote(str(name)), "sheets": ", ".join(map(quote, names))}
+        cells, limit = f"{limits.MAX_SHEET_CELLS:,}", limits.MAX_UNPACKED_BYTES // limits.MEGABYTE
+        raise DataError(_(REFUSALS[cause], cells=cells, limit=limit, **report))
+    if wanted is None and len(names) > 1:
+        text = _("Sheet {name} was read. The workbook has {n}.", name=quote(name), n=len(names))
+        findings.tell("sheet", text)
+    remedy = _("Recalculate the workbook in a spreadsheet program, and save it again.")
+    for doubt, (first, count) in report["formulas"].items():
+        findings.warn("formulas", _(FORMULAS[doubt], cell=and_more(first, count)) + " " + remedy)
+    rows = (json.loads(line) for line in io.BytesIO(output) if line.startswith(b"["))
+    if not len(grid := grid_from_rows(rows)):
+        raise DataError(_("Sheet {sheet} is empty. Choose a sheet with data.", sheet=quote(name)))
+    return Source(report["format"], grid, sheet=name, sheets=names, blank_rows=range(grid.rows[-1]))
+
+
+def _run_child(data: bytes, wanted: str | None) -> bytes:
+    caps = limits.MAX_WORKBOOK_MEMORY, limits.MAX_UNPACKED_BYTES, limits.MAX_SHEET_CELLS
+    try:
+        # Not multiprocessing, which would run the caller's script again or fork its threads.
+        done = subprocess.run(
+            [sys.executable, "-P", CHILD, json.dumps([wanted, *caps], default=str)],
+            input=data,
+            capture_output=True,
+            timeout=limits.MAX_WORKBOOK_SECONDS,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, filter(None, sys.path)))},
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+    except subprocess.TimeoutExpired as error:
+        raise DataError(_(REFUSALS["time"], limit=error.timeout)) from None
+    except OSError as error:
+        raise DataError(_(REFUSALS["start"], error=error)) from error
+    complaint = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    if done.returncode in (1, 2) and "MemoryError" not in complaint:  # Python's own statuses
+        raise DataError(_(REFUSALS["start"], error=complaint))
+    if done.returncode:
+        raise DataError(_(REFUSALS["memory"], limit=f"{limits.MAX_WORKBOOK_MEMORY >> 20:,}"))
+    return done.stdout

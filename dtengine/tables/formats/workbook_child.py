@@ -1,0 +1,269 @@
+"""The script that hands a workbook to calamine. It imports nothing of dtengine, to start quickly.
+
+The file comes on standard input. Out goes JSON: a line for each row, and then a report.
+"""
+
+import datetime
+import io
+import json
+import re
+import struct
+import sys
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import islice
+from typing import Any
+from xml.etree.ElementTree import Element, iterparse
+
+import python_calamine as calamine
+
+WORKBOOK, CONTENT = "xl/workbook.xml", "content.xml"
+TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+Place = tuple[int, int]  # a row and a column, from 0
+
+
+class Refusal(Exception):
+    def __init__(self, cause: str, **facts: object) -> None:
+        self.report = {"refusal": cause, **facts}
+
+
+@dataclass
+class Details:
+    """What a sheet's values do not tell."""
+
+    unsaved: list[Place] = field(default_factory=list)  # formulas without a result
+    zeros: list[Place] = field(default_factory=list)  # formulas whose 0 may be no result
+    code_widths: dict[int, int] = field(default_factory=dict)  # by column, for formats like 000
+    merges: list[tuple[Place, Place]] = field(default_factory=list)
+
+
+class Archive:
+    def __init__(self, data: bytes) -> None:
+        self.zip = zipfile.ZipFile(io.BytesIO(data))
+        self.parts = {part.filename.lower().replace("\\", "/"): part for part in self.zip.filelist}
+
+    def holds(self, path: str, pattern: bytes) -> bool:
+        """A search takes a tenth of the time of parsing."""
+        return bool(re.search(pattern, self.zip.read(self.parts[path])))
+
+    def elements(self, path: str, *names: str) -> Iterator[Element]:
+        endings = tuple("}" + name for name in names)
+        if path in self.parts:
+            for _event, element in iterparse(self.zip.open(self.parts[path])):
+                if element.tag.endswith(endings) or element.tag in names:
+                    yield element
+                    element.clear()
+
+
+def main(wanted: str | None, memory: int, most_bytes: int, most_cells: int) -> Any:
+    cap_memory(memory)
+    data = sys.stdin.buffer.read()
+    archive = Archive(data) if data.startswith(b"PK") else None
+    if archive and (WORKBOOK in archive.parts) == (CONTENT in archive.parts):
+        raise Refusal("archive")
+    if archive and max(part.file_size for part in archive.parts.values()) > most_bytes:
+        raise Refusal("unpacked")
+    kind = "xls" if not archive else "ods" if CONTENT in archive.parts else "xlsx"
+    book = calamine.load_workbook(io.BytesIO(data))
+    tabs = [tab for tab in book.sheets_metadata if tab.typ == calamine.SheetTypeEnum.WorkSheet]
+    names = [tab.name for tab in tabs]
+    if wanted is not None and wanted not in names:
+        raise Refusal("sheet", sheet=wanted, sheets=names)
+    visible = [tab.name for tab in tabs if tab.visible == calamine.SheetVisibleEnum.Visible]
+    sheet = choose_sheet(book, visible or names if wanted is None else [wanted], kind, most_cells)
+
+    details = Details(merges=[] if kind == "ods" else sheet.merged_cell_ranges)
+    if archive:
+        (survey_ods if kind == "ods" else survey_xlsx)(archive, sheet.name, details)
+    elif not book.workbook_properties.created:
+        # xlwt saves no properties, and "" as the result of every formula.
+        for number, row in enumerate(sheet.to_python(False, empty_as_none=True)):
+            details.unsaved += [(number, column) for column, cell in enumerate(row) if cell == ""]
+    size = 0
+    for number, texts in with_details(sheet, details):
+        line = json.dumps([number + 1, texts], ensure_ascii=False).encode() + b"\n"
+        if (size := size + sys.stdout.buffer.write(line)) > most_bytes:
+            raise Refusal("unpacked")
+    doubts = {"unsaved": details.unsaved, "zeros": details.zeros}
+    formulas = {doubt: (address(found[0]), len(found)) for doubt, found in doubts.items() if found}
+    return {"format": kind, "sheet": sheet.name, "sheets": names, "formulas": formulas}
+
+
+def cap_memory(size: int) -> None:
+    """Where the system declines, only the cap on time is left."""
+    if sys.platform == "win32":
+        import ctypes
+
+        kernel = ctypes.WinDLL("kernel32")
+        kernel.CreateJobObjectW.restype = ctypes.c_void_p
+        job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
+        # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, with JOB_OBJECT_LIMIT_PROCESS_MEMORY
+        kernel.SetInformationJobObject(job, 9, struct.pack("<16xI92xQ24x", 0x100, size), 144)
+        kernel.AssignProcessToJobObject(job, ctypes.c_void_p(-1))  # this process
+    else:
+        import resource
+
+        for limit, value in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_AS, size)):
+            with suppress(ValueError, OSError):  # already lower, or macOS does not allow it
+                resource.setrlimit(limit, (value, value))
+
+
+def choose_sheet(
+    book: calamine.CalamineWorkbook, names: list[str], kind: str, most_cells: int
+) -> calamine.CalamineSheet:
+    """The first that holds a table rather than a few notes, or else the largest."""
+    sizes = {}
+    for name in names:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=kind != "ods")
+        if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > most_cells:
+            raise Refusal("cells", sheet=name, cell=address(sheet.end))
+        counts = [len(row) - row.count("") for _number, row in islice(filled_rows(sheet), 100)]
+        widths = [count for count in counts if count > 1]
+        if len(names) == 1 or sum(widths) >= 30 or sum(width > 2 for width in widths) > 2:
+            return sheet
+        sizes[name] = sum(widths), len(counts), sheet.height
+    return choose_sheet(book, [max(sizes, key=sizes.__getitem__)], kind, most_cells)
+
+
+def filled_rows(sheet: calamine.CalamineSheet) -> Iterator[tuple[int, list[str]]]:
+    # Calamine yields the empty rows above the first value, but not the columns before it.
+    rows: Iterable[list[Any]] = sheet.iter_rows(preserve_errors=True) if sheet.start else ()
+    for number, row in enumerate(rows):
+        if row.count("") < len(row):
+            yield number, [cell if type(cell) is str else as_text(cell) for cell in row]
+
+
+def with_details(
+    sheet: calamine.CalamineSheet, details: Details
+) -> Iterator[tuple[int, list[str]]]:
+    """A value merged down several rows belongs to each of them."""
+    left = sheet.start[1] if sheet.start else 0
+    unsaved, merges = defaultdict(list), defaultdict(list)
+    merged: dict[int, tuple[int, str]] = {}
+    for number, column in details.unsaved:
+        if left <= column < left + sheet.width:
+            unsaved[number].append(column - left)
+    for (top, column), (bottom, last) in details.merges:
+        if left <= column == last < left + sheet.width:
+            merges[top].append((column - left, bottom))
+    for number, row in filled_rows(sheet):
+        for column in unsaved.pop(number, ()):
+            row[column] = ""
+        for column, width in details.code_widths.items():
+            if row[column - left].isdecimal():
+                row[column - left] = row[column - left].zfill(width)
+        merged |= {column: (bottom, row[column]) for column, bottom in merges.pop(number, ())}
+        for column, (bottom, text) in merged.items():
+            if number <= bottom:
+                row[column] = text
+        yield number, row
+
+
+def as_text(cell: object) -> str:
+    """A typed cell as text that has only one reading."""
+    if isinstance(cell, float):
+        text = repr(cell).removesuffix(".0")
+        return text + "0" if text[-4:-3] == "." and "e" not in text else text  # not thousands
+    if isinstance(cell, bool):
+        return "TRUE" if cell else "FALSE"
+    if isinstance(cell, calamine.CellError):
+        return cell.value
+    if isinstance(cell, datetime.timedelta):
+        minutes, seconds = divmod(round(cell.total_seconds()), 60)
+        return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+    return str(cell)
+
+
+def survey_xlsx(archive: Archive, name: str, details: Details) -> None:
+    """Calamine gives neither formulas nor number formats."""
+    links = archive.elements("xl/_rels/workbook.xml.rels", "Relationship")
+    targets = {link.get("Id"): link.attrib["Target"] for link in links}
+    tab = next(tab for tab in archive.elements(WORKBOOK, "sheet") if tab.get("name") == name)
+    link = next(value for key, value in tab.items() if key.endswith("}id"))
+    path = "xl/" + targets[link].lower().lstrip("/").removeprefix("xl/")
+    widths = code_widths_by_style(archive)
+    if not widths and not archive.holds(path, rb"[<:]f[\s>/]"):
+        return
+    number, n_formulas, zeros = -1, 0, []
+    for row in archive.elements(path, "row"):
+        number, column, space = int(row.get("r", number + 2)) - 1, -1, row.tag.removesuffix("row")
+        for cell in row:
+            column = column_number(cell.get("r", "").rstrip("0123456789")) or column + 2
+            column, value = column - 1, cell.findtext(space + "v", "")
+            if cell.find(space + "f") is not None:
+                n_formulas += 1
+                if value == "0":
+                    zeros.append((number, column))
+                elif not value and cell.get("t") not in ("str", "inlineStr"):  # those give ""
+                    details.unsaved.append((number, column))
+            is_whole = cell.get("t", "n") == "n" and value.isdecimal()
+            if is_whole and len(value) < (width := widths.get(cell.get("s", "0"), 0)):
+                details.code_widths.setdefault(column, width)
+    # XlsxWriter saves 0 for every formula, and asks the spreadsheet to calculate them.
+    if any(s.get("fullCalcOnLoad") in ("1", "true") for s in archive.elements(WORKBOOK, "calcPr")):
+        (details.unsaved if len(zeros) == n_formulas else details.zeros).extend(zeros)
+
+
+def code_widths_by_style(archive: Archive) -> dict[str, int]:
+    by_format, widths = {}, {}
+    for section in archive.elements("xl/styles.xml", "numFmts", "cellXfs"):
+        for style, entry in enumerate(section):
+            if re.fullmatch("0{2,20}", code := entry.get("formatCode", "")):
+                by_format[entry.get("numFmtId")] = len(code)
+            elif width := by_format.get(entry.get("numFmtId")):
+                widths[str(style)] = width
+    return widths
+
+
+def survey_ods(archive: Archive, name: str, details: Details) -> None:
+    """Calamine gives neither formulas nor merged cells."""
+    if not archive.holds(CONTENT, rb":(formula|number-rows-spanned)"):
+        return
+    number = 0
+    for row in archive.elements(CONTENT, "table-row", "table"):
+        if row.tag == TABLE + "table":  # which ends after its rows
+            if row.get(TABLE + "name") == name:
+                return
+            number, details.unsaved, details.merges = 0, [], []
+            continue
+        column = 0
+        for cell in row:
+            # The result "" is saved as an empty paragraph.
+            if cell.get(TABLE + "formula") and not len(cell) and ":office:" not in str(cell.keys()):
+                details.unsaved.append((number, column))
+            if (height := int(cell.get(TABLE + "number-rows-spanned", 1))) > 1:
+                width = int(cell.get(TABLE + "number-columns-spanned", 1))
+                details.merges.append(((number, column), (number + height - 1, column + width - 1)))
+            column += int(cell.get(TABLE + "number-columns-repeated", 1))
+        number += int(row.get(TABLE + "number-rows-repeated", 1))
+
+
+@cache
+def column_number(letters: str) -> int:
+    return sum(ord(letter) % 32 * 26**place for place, letter in enumerate(reversed(letters)))
+
+
+def address(place: Place) -> str:
+    letters, column = "", place[1] + 1
+    while column:
+        column, last = divmod(column - 1, 26)
+        letters = chr(ord("A") + last) + letters
+    return f"{letters}{place[0] + 1}"
+
+
+if __name__ == "__main__":
+    try:
+        report = main(*json.loads(sys.argv[1]))
+    except Refusal as refusal:
+        report = refusal.report
+    except (MemoryError, KeyboardInterrupt):
+        raise
+    except BaseException as error:  # a panic in calamine is no Exception
+        if "limit exceeded" in str(error):  # its own, of 100,000,000 cells
+            raise MemoryError from error
+        report = {"refusal": "password" if isinstance(error, calamine.PasswordError) else "damaged"}
+    sys.stdout.buffer.write(json.dumps(report).encode())
