@@ -57,10 +57,13 @@ def _add_node(graph: graphviz.Digraph, node: Node, is_folded: bool, is_pruned: b
         formula = wording.signed_terms(split.terms, 15)
         formula[0] = formula[0].removeprefix("+ ")
     title = split.column.name if split else value.answer
-    details = [ngettext("{n} row", "{n} rows", value.rows)]
+    details = value.amount.parts
     if isinstance(value, ClassWeights):
         colour = colours.class_colour(value.label)
-        bar = value.counts / value.rows, [*map(colours.class_colour, range(len(value.counts)))]
+        bar = (
+            value.counts / value.counts.sum(),
+            [*map(colours.class_colour, range(len(value.counts)))],
+        )
         counts = " · ".join(map(count, value.counts[:3]))
         share = f"{wording.percent(value.accuracy, '.0f')} {value.answer}"
         details.append(counts if len(value.counts) <= 3 else share)
@@ -80,7 +83,8 @@ def _add_node(graph: graphviz.Digraph, node: Node, is_folded: bool, is_pruned: b
         leaves = ngettext("{n} leaf", "{n} leaves", node.n_leaves)
         rows.append((f"▾ {leaves}", DETAIL_POINTS, colours.INK, True))
     label = _table(rows, bar=bar, bar_row=len(rows) - len(details) - is_folded)
-    hint = dot_tooltip(_("Node {id}: {title}", id=node.id, title=title), *value.breakdown())
+    facts = [str(value.amount)] * node.tree.is_weighted + value.breakdown()
+    hint = dot_tooltip(_("Node {id}: {title}", id=node.id, title=title), *facts)
     kind = "folded" if is_folded else "split" if split else "leaf"
     look = LOOKS.get(kind) or {"fillcolor": colours.tint(colour, 0.2), "color": colour}
     graph.node(f"n{node.id}", label, **look, **{"class": kind}, id=f"node-{node.id}", tooltip=hint)
@@ -103,7 +107,7 @@ def _add_branches(graph: graphviz.Digraph, node: Node, shown: list[Node], top: N
     taken = {child.index for child in shown}
     if hidden := [child for child in node.children if child.index not in taken]:
         title = ngettext("{n} more branch", "{n} more branches", len(hidden))
-        rows = ngettext("{n} row", "{n} rows", sum(child.counts.sum() for child in hidden))
+        rows = str(node.tree.amount([child.index for child in hidden]))
         add_placeholder(f"{node.id}_more", [child.branch for child in hidden], title, rows)
     if empty := node.empty_branches:
         add_placeholder(f"{node.id}_empty", empty, node.value.answer, _("no rows"))

@@ -99,6 +99,7 @@ class CARTClassifier(TreeClassifier):
     preset = PRESETS["cart"]
 
     oblique: bool = False
+    sizes_as_shares: bool = True
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -109,3 +110,4 @@ class CARTRegressor(Regressor, TreeEstimator):
 
     criterion: str = "squared_error"
     leaf: str = "constant"
+    sizes_as_shares: bool = True

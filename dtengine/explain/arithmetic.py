@@ -13,7 +13,8 @@ from dtengine.explain.node_search import NodeSearch, Offer
 from dtengine.learn.grow.select import AVERAGE_GAIN_SLACK
 from dtengine.model.criteria import entropy, gini, variance
 from dtengine.model.nodes import ThresholdSplit
-from dtengine.model.targets import Classes, Target
+from dtengine.model.targets import Classes
+from dtengine.model.tree import Tree
 from dtengine.model.wording import branch_label
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
@@ -118,16 +119,17 @@ def offer_working(search: NodeSearch, offer: Offer, notation: Notation) -> Worki
     return sections
 
 
-def branch_rows(offer: Offer, target: Target) -> tuple[list[str], list[list[str]]]:
+def branch_rows(offer: Offer, tree: Tree) -> tuple[list[str], list[list[str]]]:
     """The header and rows of the branch × class table that the formulas start from."""
-    split, table = offer.split, offer.table.with_total
+    split, table, target = offer.split, offer.table.with_total, tree.target
     assert split is not None
     names = [_("D: all with a value") if offer.table.unknown else _("D: all")]
     for number, branch in enumerate(offer.branches[:MOST_BRANCHES], 1):
         names.append(f"D{PLAIN.subscript(number)}: {branch_label(split, branch, MOST_TERMS)}")
     if isinstance(target, Classes):
         present = np.flatnonzero(table[0])
-        header = [*(target.names[label] for label in present), _("Total")]
+        total = _("Total weight") if tree.is_weighted else _("Total")
+        header = [*(target.names[label] for label in present), total]
         cells = [[*map(_weight, row[present]), _weight(row.sum())] for row in table]
     else:
         header = [_("Weight"), _("Mean"), _("Sum of squared errors")]

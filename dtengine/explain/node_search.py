@@ -53,7 +53,8 @@ class NodeSearch:
         self.rows, self.fractions = training_rows_at(tree, node, data, growth)
         if not len(self.rows):
             raise DataError(_("None of these rows reaches node {id}.", id=tree.ids[node]))
-        self.data, self.growth, self.n_columns = data, growth, len(data.columns)
+        self.data, self.growth, self.n_columns = data, growth.in_rows(len(data)), len(data.columns)
+        self.limits_weigh = tree.limits_weigh
         self._run()
         if growth.oblique and (terms := self._terms(Node(tree, node).split)):
             # The sum joins the table as a last column, to be explained like any other.

@@ -12,8 +12,14 @@ from dtengine.model.criteria import CRITERIA
 from dtengine.model.nodes import Node
 from dtengine.model.targets import Classes
 from dtengine.model.wording import listing, rounded
-from dtengine.runtime.language import N_, _, count, ngettext
+from dtengine.runtime.language import N_, _, count
 
+_TOO_FEW = N_(
+    "No split leaves enough rows (at least {least}) on two branches; lower rows per leaf."
+)
+_TOO_LIGHT = N_(
+    "No split leaves enough weight (at least {least}) on two branches; lower rows per leaf."
+)
 _FATES = {
     "best": N_("This column has the best score."),
     "tied": N_("This column ties for the best score, and an earlier column wins the tie."),
@@ -85,12 +91,7 @@ def how_raised(node: Node, as_grown: Node) -> str:
 
 
 def counts_text(node: Node) -> str:
-    return ngettext(
-        "{n} row ({counts})",
-        "{n} rows ({counts})",
-        node.counts.sum(),
-        counts=" · ".join(map(count, node.counts[:8])),
-    )
+    return f"{node.amount} ({' · '.join(map(count, node.counts[:8]))})"
 
 
 def why_not(offer: Offer, search: NodeSearch) -> str:
@@ -100,6 +101,8 @@ def why_not(offer: Offer, search: NodeSearch) -> str:
         return _("Rejected: its gain is below the average gain, {mean}.", mean=rounded(average[0]))
     if offer.status == "no gain" and search.found.extras.n_choices[offer.column, 0] > 1:
         return _("Rejected: it gains nothing after the penalty for its many choices.")
+    if offer.status == "too few rows" and search.limits_weigh:
+        return _("Rejected: no split of it leaves enough weight on two branches.")
     return _(_FATES[offer.status])
 
 
@@ -112,14 +115,14 @@ def why_leaf(node: Node, search: NodeSearch, trainer: Trainer, pruning: Pruning)
         return _why_never_split(node, search)
     if twin and is_as_grown and not twin.split:  # the limits stopped growth itself
         gain = float(search.found.candidates.offers.score[search.winner or 0, 0])
-        return why_limited(node, gain, pruning.limits)
+        return why_limited(node, gain, trainer.job(pruning).limits)
     if twin is None and any(node.tree.is_edited[above.index] for above in node.path):
         return _("It was regrown below your edit, and limited and pruned as the rest is.")
     for stage, before, after in trainer.walk(pruning):
         met, left = node.twin_in(before), node.twin_in(after)
         is_cut = met and met.split and not (left and left.split)
         if met and is_cut and (is_as_grown or isinstance(stage, Pessimistic)):
-            return stage.why(met, pruning)
+            return stage.why(met, trainer.job(pruning))
     return (
         _(
             "It was a leaf before pruning raised a split above it, which changed its path and can "
@@ -148,10 +151,7 @@ def _why_never_split(node: Node, search: NodeSearch) -> str:
             return _(
                 "No split leaves enough rows, or enough doubt, on both sides to estimate from."
             )
-        return _(
-            "No split leaves enough rows (at least {least}) on two branches; lower rows per leaf.",
-            least=count(growth.min_leaf),
-        )
+        return _(_TOO_LIGHT if search.limits_weigh else _TOO_FEW, least=count(growth.min_leaf))
     if not growth.guarded:
         return _("No split gains enough to be told from noise.")
     return _(

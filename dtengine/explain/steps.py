@@ -8,7 +8,7 @@ from dtengine.learn.prune.stage import Step, Steps
 from dtengine.learn.settings import Pruning
 from dtengine.learn.trainer import Trainer
 from dtengine.model.nodes import Node
-from dtengine.runtime.language import ngettext
+from dtengine.runtime.language import _, count, ngettext
 
 
 def growth_steps(trainer: Trainer, pruning: Pruning) -> Steps:
@@ -17,11 +17,11 @@ def growth_steps(trainer: Trainer, pruning: Pruning) -> Steps:
     tree = trainer.tree(pruning, stages=stages)
     splits = np.flatnonzero(~tree.is_leaf)
 
-    def step(count: int) -> Step:
-        node = Node(tree, int(splits[count - 1]) if count else 0)
-        rows = node.counts.sum()
+    def step(done: int) -> Step:
+        node = Node(tree, int(splits[done - 1]) if done else 0)
+        rows, weight = node.amount
         sentence = ngettext("{n} row starts in one node.", "All {n} rows start in one node.", rows)
-        if count and node.split:
+        if done and node.split:
             sentence = ngettext(
                 "{column} splits {n} row into {branches} branches.",
                 "{column} splits {n} rows into {branches} branches.",
@@ -29,13 +29,15 @@ def growth_steps(trainer: Trainer, pruning: Pruning) -> Steps:
                 column=node.split.column.name,
                 branches=tree.n_branches[node.index],
             )
-        after = tree.cut(np.arange(len(tree)) >= node.index + bool(count))
+        if weight is not None:
+            sentence += " " + _("The weight here is {weight}.", weight=count(weight))
+        after = tree.cut(np.arange(len(tree)) >= node.index + bool(done))
         return Step(tree, after, node.id, sentence)
 
-    return [partial(step, count) for count in range(len(splits) + 1)]
+    return [partial(step, done) for done in range(len(splits) + 1)]
 
 
 def pruning_steps(trainer: Trainer, pruning: Pruning) -> Steps:
     """The decisions of every stage in turn."""
     job = trainer.job(pruning)
-    return [step for stage, tree, _ in trainer.walk(pruning) for step in stage.steps(tree, job)]
+    return [step for stage, tree, _to in trainer.walk(pruning) for step in stage.steps(tree, job)]

@@ -28,7 +28,7 @@ MOST_COLUMNS = 30
 MOST_CLASSES = 30
 LEGIBLE_SCALE = 0.72  # pixels to a point
 _TOP_COLUMNS = N_("The top {some} of {all} columns.")
-_WEIGHED = N_("In the picture, the scores and the arithmetic, a row counts as its {column}.")
+_WEIGHED = N_("A row weighs its {column}. Class counts, scores and arithmetic add up weights.")
 _BALANCED = N_("These tables count rows with their class weights; the picture does not.")
 
 STYLE = """
@@ -167,7 +167,7 @@ def _workings(study: Study, fit: Fit) -> Iterable[str]:
         yield _tag("p", reasons.why_split(node, search))
         yield _top(_TOP_COLUMNS, MOST_COLUMNS, len(ranked))
         yield _table([_("column"), reasons.score_name(search), ""], scores)
-        yield _table(*arithmetic.branch_rows(offer, search.data.target))
+        yield _table(*arithmetic.branch_rows(offer, node.tree))
         for heading, lines in arithmetic.offer_working(search, offer, arithmetic.PLAIN).items():
             yield _tag("h4", heading) + _tag("pre", "\n".join(lines))
         yield "</section>"

@@ -66,7 +66,7 @@ CLASSICS = {
     "cart": Preset(
         N_("CART"),
         N_("Gini or squared error, with two branches to a split, as R's rpart."),
-        Growth("gini", "subsets", "surrogates", "below_midpoint", min_leaf=1),
+        Growth("gini", "subsets", "surrogates", "below_midpoint", min_leaf=1, sizes_as_shares=True),
         _CART,
         replace(_CART, cp="cv"),
         tasks=BOTH_TASKS,

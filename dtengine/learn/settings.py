@@ -1,7 +1,8 @@
 """The settings of a tree. Each field's declaration is the only one that the setting has."""
 
-from dataclasses import dataclass, field
-from typing import Any, Literal
+import math
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
 
 from dtengine.learn import slider_stops
 from dtengine.learn.declaration import FLAG, Number, OneOf, setting
@@ -63,7 +64,10 @@ class Growth:
         1,
         Number(),
         N_("Rows per leaf"),
-        N_("A split must leave at least this many rows on two of its branches."),
+        N_(
+            "A split must leave at least this many rows on two of its branches. For CART, a "
+            "number below 1 is a share of the rows. C4.5 counts rows by their weight."
+        ),
         parameter="min_samples_leaf",
         place="pruning",
         scope="algorithm",
@@ -74,6 +78,7 @@ class Growth:
     # average-gain filter, no split without gain, and ties within 1e-6.
     guarded: bool = False
     weights_are_sizes: bool = False  # otherwise limits count rows, whatever they weigh
+    sizes_as_shares: bool = setting(False, FLAG)  # otherwise a size below 1 is part of one row
     max_surrogates: int = 5
     numeric: Literal["every_node", "best_gain", "class_means"] = setting(
         "every_node",
@@ -136,6 +141,14 @@ class Growth:
     def uses_entropy(self) -> bool:
         return CRITERIA[self.criterion].impurity is entropy
 
+    def is_share(self, size: float) -> bool:
+        return self.sizes_as_shares and 0 < size < 1
+
+    def in_rows(self, n_rows: int) -> Self:
+        """With a share as a number of rows, rounded as scikit-learn does."""
+        is_share = self.is_share(self.min_leaf)
+        return replace(self, min_leaf=math.ceil(self.min_leaf * n_rows)) if is_share else self
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -154,9 +167,13 @@ class Limits:
         0.0,
         Number(),
         N_("Rows to split"),
-        N_("A node with fewer rows than this stays a leaf."),
+        N_(
+            "A node with fewer rows than this stays a leaf. For CART, a number below 1 is a share "
+            "of the rows. C4.5 counts rows by their weight."
+        ),
         parameter="min_samples_split",
         place="pruning",
+        scope="algorithm",
         stops=slider_stops.split_sizes,
         exact_label=N_("Exact rows to split"),
     )
@@ -170,6 +187,10 @@ class Limits:
         stops=slider_stops.gains,
         exact_label=N_("Exact minimum gain"),
     )
+
+    def in_rows(self, growth: Growth, n_rows: int) -> Self:
+        least = max(2, math.ceil(self.min_split * n_rows))
+        return replace(self, min_split=least) if growth.is_share(self.min_split) else self
 
 
 @dataclass(frozen=True)

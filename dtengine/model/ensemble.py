@@ -55,7 +55,7 @@ class Ensemble:
         facts = {"target": target.name, "trees": ngettext("{n} tree", "{n} trees", self.n_rounds)}
         if self.link == "vote":
             mean = _("The probabilities of {target} are the mean over {trees}.", **facts)
-            return mean + " " + _("Each tree counts the training rows as boosting weighted them.")
+            return mean + " " + _("A tree's weights are those that boosting gave the rows.")
         if not isinstance(target, Classes):
             return _("{target} is {base} plus the sum of {trees}.", base=f"{base[0]:.10g}", **facts)
         if self.link == "logistic":

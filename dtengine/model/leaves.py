@@ -8,14 +8,15 @@ from itertools import compress
 import numpy as np
 
 from dtengine.model import wording
+from dtengine.model.amount import Amount
 from dtengine.model.columns import Column
 from dtengine.runtime.compiled import Array
-from dtengine.runtime.language import _, count, ngettext
+from dtengine.runtime.language import _, count
 
 
 @dataclass(frozen=True, eq=False)
 class Value(ABC):
-    rows: float  # of training, without class weights
+    amount: Amount
     constant: str  # the class, the mean or the step
 
     @property
@@ -29,7 +30,7 @@ class Value(ABC):
 
     @property
     def tally(self) -> str:
-        return count(self.rows)
+        return count(self.amount.rows) if self.amount.weight is None else str(self.amount)
 
     @property
     def error(self) -> str:
@@ -45,7 +46,7 @@ class Value(ABC):
 
     @property
     def _facts(self) -> dict[str, str]:
-        rows = ngettext("{n} training row", "{n} training rows", self.rows)
+        rows = wording.listing([self.amount.training_rows, *self.amount.weight_part])
         return {"answer": self.answer, "rows": rows}
 
 
@@ -57,12 +58,12 @@ class ClassWeights(Value):
 
     @property
     def accuracy(self) -> float:
-        return self.counts[self.label] / self.rows
+        return self.counts[self.label] / self.amount.total
 
     @property
     def tally(self) -> str:
-        wrong = self.rows - self.counts[self.label]
-        return f"{count(self.rows)}/{count(wrong)}" if wrong > 1e-6 else count(self.rows)
+        wrong = self.amount.total - self.counts[self.label]
+        return f"{super().tally}/{count(wrong)}" if wrong > 1e-6 else super().tally
 
     @property
     def error(self) -> str:
@@ -73,8 +74,11 @@ class ClassWeights(Value):
         return [f"{self.names[label]}: {count(self.counts[label])}" for label in largest]
 
     def evidence(self, row: Mapping[str, float]) -> str:
-        right = count(self.counts[self.label])
-        return _("It answers {answer} ({right} of its {rows}).", right=right, **self._facts)
+        facts = self._facts | {"right": count(self.counts[self.label])}
+        if self.amount.weight is None:
+            return _("It answers {answer} ({right} of its {rows}).", **facts)
+        facts |= {"all": count(self.amount.weight), "rows": self.amount.training_rows}
+        return _("It answers {answer} (weight {right} of {all}, in its {rows}).", **facts)
 
 
 class BoostingStep(Value):

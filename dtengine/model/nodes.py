@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from dtengine.model import leaves, wording
+from dtengine.model.amount import Amount
 from dtengine.model.columns import Column
 from dtengine.model.conditions import MULTIWAY, NONE, OBLIQUE, REVERSED, SUBSET, Conditions
 from dtengine.model.targets import Classes, Step
@@ -101,8 +102,12 @@ class Node:
 
     @property
     def counts(self) -> Array:
-        """Training rows by class, or in all for regression, without class weights."""
+        """Training weight by class, or in all for regression, without class weights."""
         return self.tree.target.counts(self.stats[None])[0]
+
+    @property
+    def amount(self) -> Amount:
+        return self.tree.amount(self.index)
 
     @property
     def prediction(self) -> float:
@@ -113,7 +118,7 @@ class Node:
     def value(self) -> leaves.Value:
         """What the node answers, or would as a leaf."""
         tree, target, lines, counts = self.tree, self.tree.target, self.tree.lines, self.counts
-        common = float(counts.sum()), wording.answer_text(target, self.prediction, tree.spread)
+        common = self.amount, wording.answer_text(target, self.prediction, tree.spread)
         if isinstance(target, Classes):
             return leaves.ClassWeights(*common, target.names, counts, int(self.prediction))
         if isinstance(target, Step):

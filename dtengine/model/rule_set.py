@@ -19,6 +19,7 @@ class Rule:
     label: int
     support: float  # the training weight that meets the conditions
     errors: float  # and the part of it that has another class
+    n_rows: float  # that meet the conditions; NaN if a model file did not keep them
 
     @property
     def confidence(self) -> float:
@@ -63,7 +64,9 @@ class RuleSet:
     @cached_property
     def smoothed_tree(self) -> Tree:
         """Each node gains one row at the class shares, so that, like a rule, it is never sure."""
-        return replace(self.tree, stats=self.tree.stats + self.tree.estimates[0])
+        tree, added = self.tree, self.tree.estimates[:1]
+        n_rows = tree.n_rows + tree.target.counts(added).sum()
+        return replace(tree, stats=tree.stats + added, n_rows=n_rows)
 
     @property
     def sizes(self) -> dict[str, int]:

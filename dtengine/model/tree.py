@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from dtengine.model import routing
+from dtengine.model.amount import Amount
 from dtengine.model.columns import Column
 from dtengine.model.conditions import MULTIWAY, NONE, OBLIQUE, Conditions, offsets
 from dtengine.model.lines import Lines
@@ -20,6 +21,7 @@ from dtengine.runtime.threads import parallel_map
 Result = TypeVar("Result")
 
 ROWS_AT_ONCE = 10_000
+ROW_TOLERANCE = 1e-4  # rows are counted by routing, which drops the smallest shares
 NODE_FIELDS: dict[str, Any] = {
     "ids": np.int32,
     "parent": np.int32,
@@ -27,6 +29,7 @@ NODE_FIELDS: dict[str, Any] = {
     "share": np.float64,
     "stats": np.float64,
     "size": np.float64,
+    "n_rows": np.float64,
     "condition": np.int32,
     "gain": np.float64,
     "is_edited": np.bool_,
@@ -55,6 +58,7 @@ class Tree:
     share: Array  # of the parent's training rows that no condition answered
     stats: Array  # see `targets`
     size: Array  # what limits on rows compare
+    n_rows: Array  # whatever they weigh; NaN if a model file did not keep them
     condition: Array  # index into `conditions`, or NONE at a leaf
     gain: Array  # the fall in impurity that the split was chosen with
     is_edited: Array  # a person chose this split, or made this a leaf
@@ -106,6 +110,24 @@ class Tree:
     @cached_property
     def weight(self) -> Array:
         return self.target.weight(self.stats)
+
+    @cached_property
+    def own_weight(self) -> Array:
+        """Without class weights."""
+        return self.target.counts(self.stats).sum(axis=1)
+
+    @cached_property
+    def is_weighted(self) -> bool:
+        return not np.allclose(self.own_weight, self.n_rows, rtol=ROW_TOLERANCE)
+
+    @cached_property
+    def limits_weigh(self) -> bool:
+        """Whether limits on rows were applied to something other than their number."""
+        return not np.allclose(self.size, self.n_rows, rtol=ROW_TOLERANCE)
+
+    def amount(self, nodes: int | list[int]) -> Amount:
+        rows, weight = float(self.n_rows[nodes].sum()), float(self.own_weight[nodes].sum())
+        return Amount(rows, weight) if self.is_weighted else Amount(weight)
 
     @cached_property
     def estimates(self) -> Array:

@@ -16,6 +16,7 @@ _LESSONS = {
     "id_trap": "watermelon_2",
     "cut_once": "breast_cancer_wisconsin",
 }
+_CARTS = "cart", "oblique", "linear"
 _SWITCHES = {  # the setting, and its values for off and on
     "keep_ties": ("reduced_error", "prune_ties", "keep_ties"),
     "grouped": ("categories", "multiway", "grouped"),
@@ -91,9 +92,13 @@ def _settings(flat: dict[str, Any]) -> dict[str, Any]:
         elif name.endswith(".leaves"):
             algorithm = name.removesuffix(".leaves")
             settings |= {f"{algorithm}.max_leaves": value, f"{algorithm}.cp": None}
-        elif name != "min_split" or value:  # 0 stood for the algorithm's own
+        elif name != "min_split":
             settings["gradient.max_depth" if name == "boosted_depth" else name] = value
-    return settings
+        elif value:  # one for all algorithms, where 0 stood for each one's own
+            settings |= {f"{algorithm}.min_split": value for algorithm in ("id3", "c45", *_CARTS)}
+    # These were not shares. CART never divides a row, so any part of one asked for the whole.
+    sizes = (f"{algorithm}.{name}" for algorithm in _CARTS for name in ("min_leaf", "min_split"))
+    return settings | {key: 1 for key in sizes if 0 < settings.get(key, 0) < 1}
 
 
 def _usual_target(old: _Link, reading: ReadOptions) -> str:

@@ -13,6 +13,7 @@ from dtengine.model.targets import Classes, Quantity, Target
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
+from dtengine.store import model_file_v1
 from dtengine.store.models import read_model, store_model
 from dtengine.store.schema import ClassesRecord, ColumnRecord, Document, Header, QuantityRecord
 from dtengine.store.values import (
@@ -26,7 +27,7 @@ from dtengine.store.values import (
 )
 
 FORMAT: Final = "dtengine-model"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 100 * 2**20
 # Parsed, an empty list takes twenty times its text, so size alone does not bound memory.
 MAX_BRACKETS = 1_000_000
@@ -84,13 +85,12 @@ def decode(data: bytes, estimators: Container[str]) -> SavedModel:
         raise DataError(unknown)
     document = _parse(data, Document)
     target = _read_target(document.target)
-    return SavedModel(
-        document.estimator,
-        {name: read_parameter(value) for name, value in document.parameters.items()},
-        read_model(document.model, _read_columns(document.columns), target),
-        document.has_column_names,
-        _typed_labels(target, document.class_type) if isinstance(target, Classes) else None,
-    )
+    parameters = {name: read_parameter(value) for name, value in document.parameters.items()}
+    model = read_model(document.model, _read_columns(document.columns), target)
+    classes = _typed_labels(target, document.class_type) if isinstance(target, Classes) else None
+    if header.version == 1:
+        parameters, model = model_file_v1.migrate(document.estimator, parameters, model)
+    return SavedModel(document.estimator, parameters, model, document.has_column_names, classes)
 
 
 def _parse(data: bytes, schema: type[Header]) -> Any:

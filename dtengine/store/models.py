@@ -37,6 +37,8 @@ def store_model(model: Model) -> ModelRecord:
             n_conditions=[len(rule.conditions) for rule in model.rules],
             conditions=[node for rule in model.rules for node in rule.conditions],
         )
+        if model.tree.is_weighted and np.isfinite(n_rows := [r.n_rows for r in model.rules]).all():
+            record.rules.n_rows = n_rows
     elif isinstance(model, Ensemble):
         record.base = list(model.base)
         record.names = [tree.target.name for tree in model.members[: len(model.base)]]
@@ -80,7 +82,8 @@ def _read_sum(record: ModelRecord, columns: tuple[Column, ...], target: Target) 
 def _read_rules(record: ModelRecord, tree: Tree) -> RuleSet:
     if (stored := record.rules) is None:
         raise damaged(_("'rules' is missing"))
-    require_length(len(stored.label), stored, "support", "errors", "n_conditions")
+    stored.n_rows = stored.n_rows or [np.nan] * len(stored.label)
+    require_length(len(stored.label), stored, "support", "errors", "n_conditions", "n_rows")
     require_length(sum(stored.n_conditions), stored, "conditions")
     require_length(tree.target.width, record, "default")
     require(np.less(stored.label, tree.target.width), _("a rule's class is out of range"))
@@ -89,7 +92,7 @@ def _read_rules(record: ModelRecord, tree: Tree) -> RuleSet:
     require(abs(sum(record.default) - 1) < 1e-6, _("'default' does not add up to 1"))
     bounds = pairwise(offsets(np.array(stored.n_conditions, int)))
     conditions = (tuple(stored.conditions[start:end]) for start, end in bounds)
-    rules = map(Rule, conditions, stored.label, stored.support, stored.errors)
+    rules = map(Rule, conditions, stored.label, stored.support, stored.errors, stored.n_rows)
     return RuleSet(tree, tuple(rules), tuple(record.default))
 
 

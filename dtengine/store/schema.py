@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, get_args
 
-from msgspec import Meta, Struct, field
+from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 from dtengine.learn.dataset import MAX_CLASSES, MAX_MAGNITUDE
 from dtengine.model.columns import Kind
@@ -33,6 +33,7 @@ class NodesRecord(Struct):
     size: list[Amount]
     gain: list[Number]
     is_edited: list[bool]
+    n_rows: list[Amount] | UnsetType | None = UNSET  # absent if they are `size`; null if unknown
 
 
 class ConditionsRecord(Struct):
@@ -64,6 +65,7 @@ class RulesRecord(Struct):
     errors: list[Amount]
     n_conditions: list[Annotated[int, Meta(ge=1, lt=2**31)]]
     conditions: list[Annotated[int, Meta(ge=1, lt=2**31)]]
+    n_rows: list[Amount] | UnsetType = UNSET
 
 
 class ModelRecord(Struct, omit_defaults=True):
@@ -98,6 +100,7 @@ class EditRecord(Struct):
     path: list[tuple[Value, Value]]
     column: str | None = None
     threshold: Value = None
+    after_raising: bool = False
 
 
 Item = Annotated[list[Value], Meta(min_length=2)]  # of a dict: the key's parts, then the value

@@ -6,6 +6,7 @@ The routing kernels check no bounds, so reading proves everything that they assu
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec import UNSET
 
 from dtengine.learn.dataset import MAX_MAGNITUDE
 from dtengine.model.columns import Column
@@ -33,12 +34,16 @@ def store_tree(tree: Tree) -> TreeRecord:
         gain=np.where(tree.is_leaf, 0.0, tree.gain).tolist(),
         **{name: getattr(tree, name).tolist() for name in AS_IS},
     )
+    if not np.array_equal(tree.n_rows, tree.size):
+        nodes.n_rows = None if np.isnan(tree.n_rows[0]) else tree.n_rows.tolist()
     return TreeRecord(bool(tree.blends), nodes, _store_conditions(tree.conditions, used))
 
 
 def read_tree(record: TreeRecord, columns: tuple[Column, ...], target: Target) -> Tree:
     nodes, count = record.nodes, len(record.nodes.id)
-    require_length(count, nodes, "n_conditions", "branch", "gain", *AS_IS)
+    if not isinstance(nodes.n_rows, list):
+        nodes.n_rows = nodes.size if nodes.n_rows is UNSET else [np.nan] * count
+    require_length(count, nodes, "n_conditions", "branch", "gain", "n_rows", *AS_IS)
     require_length(count * target.width, nodes, "stats")
     require(len(set(nodes.id)) == count, _("two nodes share an id"))
     n_conditions = np.array(nodes.n_conditions)
@@ -52,7 +57,7 @@ def read_tree(record: TreeRecord, columns: tuple[Column, ...], target: Target) -
         ids=np.array(nodes.id),
         stats=np.reshape(nodes.stats, (count, -1)),
         condition=np.where(n_conditions > 0, offsets(n_conditions)[:-1], NONE),
-        **{name: getattr(nodes, name) for name in ("branch", "gain", *AS_IS)},
+        **{name: getattr(nodes, name) for name in ("branch", "gain", "n_rows", *AS_IS)},
     )
     _check_shape(tree)
     _check_statistics(tree)

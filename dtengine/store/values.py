@@ -71,7 +71,7 @@ def read_value(stored: Any) -> Any:
 def store_parameter(value: Any) -> Any:
     if isinstance(value, Edit):
         path = [(store_value(name), store_value(branch)) for name, branch in value.path]
-        return EditRecord(path, value.column, store_value(value.threshold))
+        return EditRecord(path, value.column, store_value(value.threshold), value.after_raising)
     if isinstance(value, Mapping):
         items = ((*key, n) if isinstance(key, tuple) else (key, n) for key, n in value.items())
         return [[*map(store_value, item)] for item in items]
@@ -83,7 +83,7 @@ def store_parameter(value: Any) -> Any:
 def read_parameter(stored: Any) -> Any:
     if isinstance(stored, EditRecord):
         path = tuple((read_value(name), read_value(branch)) for name, branch in stored.path)
-        return Edit(path, stored.column, read_value(stored.threshold))
+        return Edit(path, stored.column, read_value(stored.threshold), stored.after_raising)
     if not isinstance(stored, list):
         return read_value(stored)
     if not any(isinstance(entry, list) for entry in stored):

@@ -60,6 +60,12 @@ def test_a_rule_set_lists_its_own_rules():
     assert last == "OTHERWISE play = no"
 
 
+def test_version_2_keeps_rows_beside_their_weight():
+    model = sample("weighted_rules")
+    assert "[support 6 rows, weight 60 (60%), confidence 98.4%]" in model.export_rules()
+    assert "10 rows, weight 100" in model.to_dot()
+
+
 def test_an_ensemble_lists_tree_by_tree():
     model = sample("sum")
     assert model.export_text().startswith("hours is 3 plus the sum of 2 trees.\n\nTree 1 of 2: ")
@@ -142,7 +148,7 @@ def test_a_picture_is_of_the_chosen_tree():
 def test_a_notebook_shows_every_model_with_markup_as_text(name):
     text = re.sub('"(play|hours|humidity)"', r'"<i>\1"', json.dumps(document_of(name)))
     html = from_json(text)._repr_html_()
-    assert "<i>" not in html and ("<pre>Rule 1" if name == "rules" else "<img") in html
+    assert "<i>" not in html and ("<pre>Rule 1" if "rules" in name else "<img") in html
 
 
 @pytest.mark.parametrize(
@@ -198,7 +204,7 @@ def is_refused(data):
 def test_any_changed_value_is_refused_or_gives_a_working_model(name):
     document, n_refused = document_of(name), 0
     # Trees are read alike in every kind of model.
-    closed = None if name in ("tree", "oblique") else "trees"
+    closed = None if name in ("tree", "oblique", "weighted_rules") else "trees"
     places = [*places_in(document if name == "tree" else document["model"], closed)]
     for holder, key in places:
         before = holder[key]

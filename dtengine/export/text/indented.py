@@ -10,7 +10,7 @@ from dtengine.model.wording import branch_text
 
 
 def export_text(model: Model, most_trees: int | None = None) -> str:
-    """Leaves show (rows), or (rows/misclassified rows). A rule set has only its rules to show."""
+    """A leaf shows its amount, then how much of it is misclassified. A rule set has only rules."""
     if isinstance(model, RuleSet):
         return export_rules(model)
     if isinstance(model, Ensemble):

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from dtengine.explain.rules import if_then, merge, rule_text, steps_to
+from dtengine.model.amount import Amount
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model
 from dtengine.model.nodes import Node
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.tree import Tree
 from dtengine.model.wording import answer_text, listing, membership, percent
-from dtengine.runtime.language import _, count, ngettext
+from dtengine.runtime.language import _, count
 
 
 def export_rules(model: Model) -> str:
@@ -40,7 +41,9 @@ def _voting_rules(rule_set: RuleSet) -> Iterator[str]:
     """Support and confidence are those that the rules vote with, so with class weights."""
     target, total = rule_set.target, rule_set.tree.weight[0]
     for text, rule in zip(numbered_rules(rule_set), rule_set.rules, strict=True):
-        support = _support(rule.support, total, target.has_class_weights)
+        is_weighted = rule_set.tree.is_weighted
+        amount = Amount(rule.n_rows, rule.support) if is_weighted else Amount(rule.support)
+        support = _support(amount, total, target.has_class_weights)
         confidence = _("confidence {share}", share=percent(rule.confidence, ".1f"))
         yield f"{text}  [{listing([support, confidence])}]"
     default = answer_text(target, rule_set.default_class)
@@ -60,13 +63,13 @@ def _leaf_rules(tree: Tree) -> Iterator[str]:
         if split and len(empty) > 1:
             names = [name for branch in empty for name in split.categories_on(branch)]
             conditions.append(f"{split.column.name} {membership(names)}")
-        known = [_("no training rows")] if split else [_support(value.rows, total), value.error]
+        known = [_("no training rows")] if split else [_support(value.amount, total), value.error]
         evidence = listing([text for text in known if text])
         yield f"{if_then(conditions, tree.target, value.answer)}  [{evidence}]"
 
 
-def _support(rows: float, total: float, is_weighted: bool = False) -> str:
-    share = percent(rows / total)
-    if is_weighted:
-        return _("weighted support {weight} ({share})", weight=count(rows), share=share)
-    return ngettext("support {n} row ({share})", "support {n} rows ({share})", rows, share=share)
+def _support(amount: Amount, total: float, has_class_weights: bool = False) -> str:
+    share = percent(amount.total / total)
+    if has_class_weights:
+        return _("weighted support {weight} ({share})", weight=count(amount.total), share=share)
+    return _("support {amount} ({share})", amount=amount, share=share)

@@ -177,7 +177,7 @@ def _as_step(grown: Tree, data: Dataset, ridge: float, learning_rate: float, tot
     totals += steps[ends]
     rows = grown.sum_below(np.bincount(ends, minlength=len(grown)))
     stats = np.column_stack([rows, steps, np.zeros(len(rows))])
-    return replace(grown, target=Step(grown.target.name), stats=stats, size=rows)
+    return replace(grown, target=Step(grown.target.name), stats=stats, size=rows, n_rows=rows)
 
 
 def _loss(estimates: Array, rows: Dataset) -> float:

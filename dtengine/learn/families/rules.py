@@ -92,8 +92,9 @@ class _Drawer:
         )
 
     def _rule(self, conditions: list[int], label: int, rows: Array) -> Rule:
-        weight, is_wrong = self.data.weight[rows], self.labels[rows] != label
-        return Rule(tuple(conditions), label, float(weight.sum()), float(weight[is_wrong].sum()))
+        weight = self.data.weight[rows]
+        errors = float(weight[self.labels[rows] != label].sum())
+        return Rule(tuple(conditions), label, float(weight.sum()), errors, len(rows))
 
     def generalise(self, node: Node) -> Rule:
         """Drop the most needless condition for as long as the rule's confidence does not fall."""

@@ -1,6 +1,7 @@
 """Grow a tree one level at a time."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from dtengine.learn.settings import RELATIVE_TIE, SIZE_SLACK, Growth, Limits
 from dtengine.model import routing
 from dtengine.model.conditions import MULTIWAY, NONE, Conditions, offsets, spans
 from dtengine.model.routing import Routes
-from dtengine.model.tree import Tree
+from dtengine.model.tree import Arrivals, Tree
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.progress import Progress, quietly
 from dtengine.runtime.threads import parallel_map
@@ -66,6 +67,7 @@ def grow(
 
     `start` is the rows of a node and the fraction of each, to grow only what lies below it.
     """
+    growth, limits = growth.in_rows(len(data)), limits.in_rows(growth, len(data))
     rows, fractions = start or (rows := training_rows(data, growth), np.ones(len(rows)))
     level = Level.of_rows(data, growth, rows, fractions, learn_cuts(data, growth), items)
     builder, editor = _Builder(level.summary), Editor(data, edits)
@@ -115,7 +117,19 @@ def grow(
         progress(1 - min(1, children.summary.size[is_open].sum() / root_size))
     del level
     tree = builder.finish(data, growth)
+    # Gradient boosting counts the rows itself, as it routes them anyway.
+    if growth.weights_are_sizes and growth.criterion != "newton" and (data.weight != 1).any():
+        cells = data.cells if len(rows) == len(data) else data.cells[rows]
+        tree = _with_row_counts(tree, cells, fractions)
     return with_lines(tree, data) if growth.leaf == "linear" else tree
+
+
+def _with_row_counts(tree: Tree, cells: Array, fractions: Array) -> Tree:
+    def ending(found: Arrivals) -> Array:
+        return np.bincount(found.nodes, found.fractions * fractions[found.rows], len(tree))
+
+    ends = np.sum(tree.map_arrivals(ending, cells, as_trained=True), axis=0)
+    return replace(tree, n_rows=tree.sum_below(ends))
 
 
 def make_splits(candidates: Candidates, winner: Array, growth: Growth) -> tuple[Routes, Conditions]:
@@ -244,6 +258,7 @@ class _Builder:
         nodes: dict[str, Any] = {
             name: np.concatenate(self.fields.pop(name)) for name in list(self.fields)
         }
+        nodes["n_rows"] = nodes["size"]
         conditions = Conditions.join(self.conditions)
         ids = np.arange(self.n_nodes, dtype=np.int32)
         return Tree(data.columns, data.target, growth.blends, conditions, ids, **nodes)

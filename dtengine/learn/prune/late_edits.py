@@ -47,7 +47,7 @@ def _follow(tree: Tree, edit: Edit) -> Node | None:
 
 def _edited(node: Node, edit: Edit, job: Job) -> Tree | None:
     """What is regrown below the node is limited and pruned as the rest was."""
-    tree, limits, is_node = node.tree, job.pruning.limits, np.arange(len(node.tree)) == node.index
+    tree, limits, is_node = node.tree, job.limits, np.arange(len(node.tree)) == node.index
     stump = tree.cut(is_node)
     stump = replace(stump, is_edited=stump.is_edited | (stump.ids == node.id))
     if edit.column is None:

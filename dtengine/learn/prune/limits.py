@@ -4,13 +4,15 @@ import numpy as np
 
 from dtengine.learn.grow.grower import gains_too_little, is_too_small
 from dtengine.learn.prune.stage import Job, Stage, Steps, verdict
-from dtengine.learn.settings import Limits, Pruning
+from dtengine.learn.settings import Limits
 from dtengine.model.nodes import Node
 from dtengine.model.tree import Tree
 from dtengine.model.wording import rounded
 from dtengine.runtime.language import N_, _, count
 
 COLLAPSE_SLACK = 1e-3
+_TOO_FEW = N_("It has fewer than the {least} rows needed to split; lower that limit.")
+_TOO_LIGHT = N_("C4.5 weighs it at {size}, below the {least} needed to split; lower that limit.")
 
 
 def apply_limits(tree: Tree, limits: Limits) -> Tree:
@@ -26,10 +28,10 @@ class WithinLimits(Stage):
     reads, stops_growth = ("limits",), True
 
     def apply(self, tree: Tree, job: Job) -> Tree:
-        return apply_limits(tree, job.pruning.limits)
+        return apply_limits(tree, job.limits)
 
-    def why(self, node: Node, pruning: Pruning) -> str:
-        return why_limited(node, node.tree.gain[node.index], pruning.limits)
+    def why(self, node: Node, job: Job) -> str:
+        return why_limited(node, node.tree.gain[node.index], job.limits)
 
     def steps(self, tree: Tree, job: Job) -> Steps:
         return []  # growth would have stopped there by itself
@@ -41,11 +43,9 @@ def why_limited(node: Node, gain: float, limits: Limits) -> str:
             "It is at the greatest depth allowed, {depth}; raise that to split it.",
             depth=limits.max_depth,
         )
-    if is_too_small(node.tree.size[node.index], limits.min_split):
-        return _(
-            "It has fewer than the {least} rows needed to split; lower that limit.",
-            least=count(limits.min_split),
-        )
+    if is_too_small(size := node.tree.size[node.index], limits.min_split):
+        sentence = _TOO_LIGHT if node.tree.limits_weigh else _TOO_FEW
+        return _(sentence, size=count(size), least=count(limits.min_split))
     return _(
         "Its best split gains {gain}, less than the minimum gain of {least}; lower that limit.",
         gain=rounded(gain),
@@ -68,7 +68,7 @@ class Collapse(Stage):
         risk = tree.target.risk(tree.stats)
         return tree.prune(tree.sum_below(risk * tree.is_leaf) >= risk - COLLAPSE_SLACK)
 
-    def tell(self, node: Node, pruning: Pruning) -> str:
+    def tell(self, node: Node, job: Job) -> str:
         tree, risk = node.tree, node.tree.target.risk(node.tree.stats)
         errors = _(
             "Training error here: {leaf} as a leaf, {subtree} with its subtree.",

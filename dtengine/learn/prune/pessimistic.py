@@ -171,8 +171,8 @@ class _Pruner:
         if has_new_rows:
             nodes["stats"][node] = stats = self._class_weights(rows, weights)
             nodes["estimate"][node] = self._total_error(stats)
-            sizes = weights if self.growth.weights_are_sizes else weights / self.data.weight[rows]
-            nodes["size"][node] = sizes.sum()
+            nodes["n_rows"][node] = n_rows = (weights / self.data.weight[rows]).sum()
+            nodes["size"][node] = weights.sum() if self.growth.weights_are_sizes else n_rows
         as_leaf = float(nodes["estimate"][node])
         while nodes["condition"][node] != NONE:
             groups = self.redistributor.divide(node, rows, weights)

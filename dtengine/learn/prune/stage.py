@@ -9,7 +9,7 @@ import numpy as np
 
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.edits import Edit
-from dtengine.learn.settings import Growth, Pruning
+from dtengine.learn.settings import Growth, Limits, Pruning
 from dtengine.model.nodes import Node
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
@@ -27,6 +27,13 @@ class Job:
     leaf_cost: Callable[[], tuple[Any, float]]  # the tree's `Complexities`, and α
     edits: tuple[Edit, ...]
     n_grown: int  # nodes
+
+    @property
+    def limits(self) -> Limits:
+        """With a share as a number of the rows that the tree was grown on."""
+        limits, growth = self.pruning.limits, self.growth
+        is_share = growth.is_share(limits.min_split)  # a fold's rows cost a copy
+        return limits.in_rows(growth, len(self.rows())) if is_share else limits
 
     def next_id(self, tree: Tree) -> int:
         """For a new node. No node had it as grown, so none is taken for another."""
@@ -61,7 +68,7 @@ class Stage:
     def apply(self, tree: Tree, job: Job) -> Tree:
         raise NotImplementedError
 
-    def why(self, node: Node, pruning: Pruning) -> str:
+    def why(self, node: Node, job: Job) -> str:
         """`node` is in the tree that the stage met."""
         return _(self.reason)
 
@@ -70,10 +77,10 @@ class Stage:
         pruned = self.apply(tree, job)
         order = np.flatnonzero(np.isin(tree.ids, pruned.ids[pruned.is_leaf]) & ~tree.is_leaf)
         is_cut = np.ones(len(order), bool)
-        return steps_of(tree, order, is_cut, lambda node, before: self.tell(node, job.pruning))
+        return steps_of(tree, order, is_cut, lambda node, before: self.tell(node, job))
 
-    def tell(self, node: Node, pruning: Pruning) -> str:
-        return self.why(node, pruning)
+    def tell(self, node: Node, job: Job) -> str:
+        return self.why(node, job)
 
 
 def steps_of(tree: Tree, order: Array, is_cut: Array, tell: Callable[[Node, Tree], str]) -> Steps:

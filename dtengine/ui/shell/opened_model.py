@@ -53,5 +53,6 @@ def _show_tree(store: Store, estimator: Any) -> None:
         if isinstance(node.tree.target, Classes):
             counts = zip(node.tree.target.names, node.counts, strict=True)
             rows = [[name, count(weight)] for name, weight in counts if weight]
-            markup.table([_("Class"), _("In training")], rows)
+            heading = _("Weight in training") if node.tree.is_weighted else _("In training")
+            markup.table([_("Class"), heading], rows)
         node_panel.show_folding(node, picture)

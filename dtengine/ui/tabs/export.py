@@ -34,7 +34,8 @@ FORMS = {  # a title, a file name, and the language to highlight
 }
 NOTES = {
     "text": N_(
-        "A leaf shows (rows), or (rows/misclassified). Weighted rows count by their weight."
+        "A leaf shows (rows), or (rows/misclassified). With weights it shows its rows, then its "
+        "weight/misclassified weight."
     ),
     "sql": N_(
         "The database must hold plain numbers, ISO dates and NULL for gaps, not $1,200, "

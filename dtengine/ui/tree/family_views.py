@@ -43,8 +43,9 @@ def _show_rules(model: Any) -> None:
         ]
         for rule in model.rules
     ]
+    right = _("Weight right") if model.tree.is_weighted else _("Rows right")
     markup.table(
-        [_("If"), _("Then"), _("Rows right"), _("Confidence")],
+        [_("If"), _("Then"), right, _("Confidence")],
         [*rows, [_("no rule applies"), names[model.default_class], "", ""]],
         n_labels=2,
     )

@@ -27,7 +27,7 @@ def show_arithmetic(space: Workspace, node: Node, search: NodeSearch, offer: Off
     numbers, formulas = st.columns([0.4, 0.6], gap="medium")
     with numbers:
         if offer.split:
-            markup.table(*arithmetic.branch_rows(offer, search.data.target))
+            markup.table(*arithmetic.branch_rows(offer, node.tree))
             if space.study.problem.balanced:
                 markup.note(_("These are weights, not counts: the classes are balanced."))
             elif (search.data.weight != 1).any():

@@ -27,9 +27,7 @@ def introduce(node: Node) -> None:
         title = N_("Node {id}: {rows}, answers {answer}")
     elif node.index:
         title = N_("Leaf {id}: {rows}, answers {answer}")
-    markup.heading(
-        _(title, id=node.id, rows=markup.n_rows(node.counts.sum()), answer=node.value.answer)
-    )
+    markup.heading(_(title, id=node.id, rows=node.amount, answer=node.value.answer))
     if conditions := conditions_of(node, most=6):
         markup.say(wording.all_of(conditions), "dt-rule")
 
