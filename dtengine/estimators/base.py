@@ -43,20 +43,16 @@ class Estimator(Exports, Saving, BaseEstimator):
         recipe = parameters.read_recipe(self.preset, self.task, given)
         needs_rows = recipe.pruning.needs_validation
         if validation is not None and not (needs_rows or given.get("early_stopping_rounds")):
-            remedy = (
-                "early_stopping_rounds"
-                if "early_stopping_rounds" in given
-                else "validation_pruning"
-            )
+            is_boosted = "early_stopping_rounds" in given
+            remedy = "early_stopping_rounds" if is_boosted else "validation_pruning"
             raise ValueError(
                 f"Validation rows were given but nothing uses them: set {remedy}, or leave them "
                 "out."
             )
         table = inputs.as_table(X)
         target = inputs.as_target(y, len(table), self.task)
-        data = Dataset.learn(
-            table, target, self.task, sample_weight, parameters.read_class_options(given)
-        )
+        options = parameters.read_class_options(given)
+        data = Dataset.learn(table, target, self.task, sample_weight, options)
 
         seed, held_out, drawn = self._seed(), None, np.zeros(0, int)
         if validation is not None:
@@ -68,16 +64,17 @@ class Estimator(Exports, Saving, BaseEstimator):
             data, held_out = set_aside_validation(data, share, seed)
             drawn = held_out.origin
         trainer = Trainer(data, recipe.growth, held_out, seed, recipe.pruning.limits, recipe.edits)
-        self.adopt(recipe.family.learn(trainer, recipe.pruning), inputs.has_names(X), trainer)
+        model = recipe.family.learn(trainer, recipe.pruning)
+        self.adopt(model, inputs.has_names(X), trainer)
         self.validation_rows_, self._n_rows = drawn, len(table)
-        if recipe.edits and (
-            n_idle := count_idle(recipe.edits, self.model_.trees[0], self.max_depth)
-        ):
+        if n_idle := recipe.edits and count_idle(recipe.edits, model.trees[0], self.max_depth):
             warnings.warn(
                 f"Edits that made no split: {n_idle}. The tree lacks the path, or the split would "
                 "leave a branch without rows.",
                 stacklevel=2,
             )
+        if self.task == "classification":
+            self.classes_ = inputs.as_labels(model.target, y)
         return self
 
     def adopt(self, model: Model, has_names: bool = True, trainer: Trainer | None = None) -> Self:
@@ -103,10 +100,8 @@ class Estimator(Exports, Saving, BaseEstimator):
 
     def _encode(self, X: Any) -> Array:
         check_is_fitted(self)
-        columns = self.model_.columns
-        table = inputs.as_table_like(
-            X, columns, type(self).__name__, hasattr(self, "feature_names_in_")
-        )
+        columns, was_named = self.model_.columns, hasattr(self, "feature_names_in_")
+        table = inputs.as_table_like(X, columns, type(self).__name__, was_named)
         return encode(columns, table)
 
     def _estimate(self, X: Any) -> Array:
@@ -119,9 +114,8 @@ class Estimator(Exports, Saving, BaseEstimator):
         target = inputs.as_target(y, len(predicted), self.task)
         known = target.notna().to_numpy()
         weight = None if weight is None else np.asarray(weight)[known]
-        return float(
-            metric(target[known].tolist(), predicted[known].tolist(), sample_weight=weight)
-        )
+        actual = target[known].tolist()
+        return float(metric(actual, predicted[known].tolist(), sample_weight=weight))
 
     def get_n_leaves(self) -> int:
         """Of all the model's trees together."""
@@ -150,13 +144,6 @@ class Classifier(ClassifierMixin, Estimator):
     class_weight: str | Mapping[Any, float] | None = None
     costs: Mapping[tuple[Any, Any], float] | None = None
     tie_class: Any = None
-
-    def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, validation: tuple[Any, ...] | None = None
-    ) -> Self:
-        super().fit(X, y, sample_weight, validation)
-        self.classes_ = inputs.as_labels(self.model_.target, y)
-        return self
 
     def adopt(self, model: Model, has_names: bool = True, trainer: Trainer | None = None) -> Self:
         self.classes_ = inputs.as_labels(model.target, None)

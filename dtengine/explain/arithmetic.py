@@ -97,7 +97,7 @@ def offer_working(search: NodeSearch, offer: Offer, notation: Notation) -> Worki
     n_tried = round(search.found.extras.n_choices[offer.column, 0])
     if n_tried > 1 and growth.uses_entropy and isinstance(table, ClassTable):
         bits = f"{notation.log2}{n_tried}".strip()
-        penalty = notation.fraction(bits, _weight(search.found.weight[0]))
+        penalty = notation.fraction(bits, _weight(search.found.nodes.weight[0]))
         lines = [writer.line(_("Penalised gain"), f"{decimal(table.gain)} - {penalty}", gain)]
         if growth.criterion == "gain_ratio":
             ratio = notation.fraction(decimal(gain), decimal(table.split_info))

@@ -14,7 +14,7 @@ from dtengine.learn.grow.grower import learned_shares, make_splits, training_row
 from dtengine.learn.grow.level import ENTRY, Level, summarise
 from dtengine.learn.grow.oblique import find_combinations
 from dtengine.learn.grow.precut import learn_cuts
-from dtengine.learn.grow.search import J48_TIE, search
+from dtengine.learn.grow.search import J48_TIE, Search
 from dtengine.learn.grow.select import AVERAGE_GAIN_SLACK, select
 from dtengine.learn.settings import Growth
 from dtengine.model import routing
@@ -67,14 +67,14 @@ class NodeSearch:
         """Of the node's own sum, or else of the best one, if that beats every column."""
         if isinstance(own, ObliqueSplit):
             return own.terms
-        found = find_combinations(self.level, self.growth, self.found).get(0)
+        found = find_combinations(self.found).get(0)
         columns = [self.data.columns[index] for index in found.columns] if found else []
         return list(zip(columns, found.coefficients if found else (), strict=True))
 
     def _run(self) -> None:
         cuts = learn_cuts(self.data, self.growth)
         self.level = Level.of_rows(self.data, self.growth, self.rows, self.fractions, cuts)
-        self.found = search(self.level, self.growth, traced=True)
+        self.found = Search(self.level, self.growth, traced=True)
         self.selection = select(self.found, self.growth)
 
     @property

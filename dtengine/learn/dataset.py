@@ -13,13 +13,21 @@ from dtengine.model.columns import Column, as_text, encode, learn_columns
 from dtengine.model.targets import Classes, Quantity, Target
 from dtengine.runtime.compiled import Array, frozen
 from dtengine.runtime.errors import DataError
-from dtengine.runtime.language import _
+from dtengine.runtime.language import N_, _
 
 Task = Literal["classification", "regression"]
 
 MAX_CLASSES = 1_000
 # Squared errors are squared again for their standard error, and that must not overflow.
 MAX_MAGNITUDE = 1e70
+_WEIGHTS_MISSHAPEN = N_("There are {rows} rows, but the weights have shape {shape}.")
+_WEIGHT_WRONG = N_("Row weights must be numbers of zero or more, but one is {found}.")
+_TARGET_TOO_LARGE = N_("The target '{name}' has an infinite or too large value.")
+_TOO_MANY_CLASSES = N_(
+    "The target '{name}' has {found:,} different values, and at most {most:,} classes are "
+    "supported. Choose another target, or regression if it is a quantity."
+)
+_UNKNOWN_CLASS = N_("{option} names the class '{label}', which no training row has.")
 
 
 def _is_by_pair(costs: Any) -> bool:
@@ -82,9 +90,8 @@ class Dataset:
         columns = learn_columns(table)
         if not columns:
             raise DataError(_("There is no column to split on. Choose at least one."))
-        return cls(
-            columns, described, encode(columns, table), outcome[usable], weights[usable], usable
-        )
+        cells = encode(columns, table)
+        return cls(columns, described, cells, outcome[usable], weights[usable], usable)
 
     @classmethod
     def like(
@@ -97,10 +104,8 @@ class Dataset:
     ) -> "Dataset":
         """Encode further rows as a model's training rows were. Unknown classes are left out."""
         outcome, weights = _encode_target(described, target, _row_weights(weight, len(target)))
-        everything = cls(
-            columns, described, encode(columns, table), outcome, weights, np.arange(len(table))
-        )
-        return everything.take(np.flatnonzero(weights > 0))
+        cells, origin = encode(columns, table), np.arange(len(table))
+        return cls(columns, described, cells, outcome, weights, origin).take(origin[weights > 0])
 
     def __len__(self) -> int:
         return len(self.outcome)
@@ -138,19 +143,11 @@ def _row_weights(weight: Any, n_rows: int) -> Array:
     if weights.ndim == 0:
         weights = np.full(n_rows, weights)
     if weights.shape != (n_rows,):
-        raise DataError(
-            _(
-                "There are {rows} rows, but the weights have shape {shape}.",
-                rows=n_rows,
-                shape=weights.shape,
-            )
-        )
+        raise DataError(_(_WEIGHTS_MISSHAPEN, rows=n_rows, shape=weights.shape))
     wrong = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
     if len(wrong):
         found = _("blank") if np.isnan(weights[wrong[0]]) else f"{weights[wrong[0]]:g}"
-        raise DataError(
-            _("Row weights must be numbers of zero or more, but one is {found}.", found=found)
-        )
+        raise DataError(_(_WEIGHT_WRONG, found=found))
     return weights
 
 
@@ -162,24 +159,14 @@ def _encode_target(described: Target, target: pd.Series, weights: Array) -> tupl
     else:
         outcome = Column(described.name).encode(target)
         if (np.abs(outcome) > MAX_MAGNITUDE).any():
-            raise DataError(
-                _("The target '{name}' has an infinite or too large value.", name=described.name)
-            )
+            raise DataError(_(_TARGET_TOO_LARGE, name=described.name))
     return outcome, np.where(np.isnan(outcome), 0.0, weights)
 
 
 def _learn_classes(name: str, target: pd.Series, weights: Array, options: ClassOptions) -> Classes:
     seen = target.dropna().unique().tolist()
     if len(seen) > MAX_CLASSES:
-        raise DataError(
-            _(
-                "The target '{name}' has {found:,} different values, and at most {most:,} "
-                "classes are supported. Choose another target, or regression if it is a quantity.",
-                name=name,
-                found=len(seen),
-                most=MAX_CLASSES,
-            )
-        )
+        raise DataError(_(_TOO_MANY_CLASSES, name=name, found=len(seen), most=MAX_CLASSES))
     seen = list({as_text(label): label for label in seen}.values())
     try:
         labels = tuple(sorted(seen))
@@ -201,13 +188,8 @@ def _learn_classes(name: str, target: pd.Series, weights: Array, options: ClassO
     weighted = weights * multipliers[classes]
     if 0 < weighted.sum() < np.count_nonzero(weighted) * (1 - 1e-9):
         multipliers *= np.count_nonzero(weighted) / weighted.sum()
-    return Classes(
-        name,
-        labels,
-        tuple(multipliers.tolist()),
-        tuple(dict.fromkeys(precedence)),
-        _cost_matrix(names, options.costs),
-    )
+    order, costs = tuple(dict.fromkeys(precedence)), _cost_matrix(names, options.costs)
+    return Classes(name, labels, tuple(multipliers.tolist()), order, costs)
 
 
 def _class_multipliers(names: Sequence[str], totals: Array, options: ClassOptions) -> Array:
@@ -243,11 +225,5 @@ def _cost_matrix(
 
 def _class_index(names: Sequence[str], label: object, option: str) -> int:
     if as_text(label) not in names:
-        raise DataError(
-            _(
-                "{option} names the class '{label}', which no training row has.",
-                option=option,
-                label=label,
-            )
-        )
+        raise DataError(_(_UNKNOWN_CLASS, option=option, label=label))
     return names.index(as_text(label))

@@ -18,7 +18,10 @@ from dtengine.model.routing import Routes
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
-from dtengine.runtime.language import _
+from dtengine.runtime.language import N_, _
+
+_UNKNOWN_COLUMN = N_("An edit splits on '{name}', which is not among the columns.")
+_NO_ORDER = N_("Column '{name}' has no order, so an edit cannot give it a threshold.")
 
 # A column's name, and the category of a multiway branch or else 0 or 1.
 Path = tuple[tuple[str, str | int], ...]
@@ -79,12 +82,7 @@ class Editor:
         self._thresholds: dict[int, float] = {}
         for edit in edits:
             if edit.column is not None and edit.column not in self._index:
-                raise DataError(
-                    _(
-                        "An edit splits on '{name}', which is not among the columns.",
-                        name=edit.column,
-                    )
-                )
+                raise DataError(_(_UNKNOWN_COLUMN, name=edit.column))
 
     def overrule(self, candidates: Candidates, winner: Array) -> Array:
         """Change `winner` in place, and return the mask of the nodes that were edited."""
@@ -124,12 +122,7 @@ class Editor:
 
 def _encode_threshold(column: Column, value: Any) -> float:
     if column.kind == "category":
-        raise DataError(
-            _(
-                "Column '{name}' has no order, so an edit cannot give it a threshold.",
-                name=column.name,
-            )
-        )
+        raise DataError(_(_NO_ORDER, name=column.name))
     return float(column.encode(pd.Series([value]))[0])
 
 

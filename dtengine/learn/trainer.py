@@ -132,12 +132,8 @@ class Trainer:
 
     def complexities(self, pruning: Pruning) -> Complexities:
         stages = self._before_complexity(pruning)
-        return self._memo.get(
-            "complexities",
-            _key(stages, pruning),
-            lambda: Complexities.by_error(self.tree(pruning, stages=stages)),
-            KEPT,
-        )
+        key, tree = _key(stages, pruning), self.tree(pruning, stages=stages)
+        return self._memo.get("complexities", key, partial(Complexities.by_error, tree), KEPT)
 
     def path(self, pruning: Pruning, progress: Progress = quietly) -> PruningPath:
         """Cross-validate the cost-complexity subtrees of the tree that the earlier stages leave."""
@@ -156,9 +152,8 @@ class Trainer:
         """What stands for the pruned tree in each fold of the path, and the fold's own rows."""
         whole = self.complexities(pruning)
         alpha = whole.alpha_for(whole.prune(self.alpha(pruning)).n_leaves)
-        return self._fold_trees(
-            pruning, self.stages(pruning), progress, alpha / whole.tree.weight[0]
-        )
+        alpha_by_weight = alpha / whole.tree.weight[0]
+        return self._fold_trees(pruning, self.stages(pruning), progress, alpha_by_weight)
 
     @cached_property
     def folds(self) -> Array:
@@ -168,7 +163,7 @@ class Trainer:
         self, pruning: Pruning, stages: list[Stage], progress: Progress, alpha_by_weight: float = 0
     ) -> Iterator[tuple[Tree, Dataset]]:
         """Each fold's tree after `stages`, and the rows that it has not seen."""
-        data, job = self.data, self.job(pruning)
+        data, job, growth = self.data, self.job(pruning), self._fold_growth()
 
         def fold(number: int) -> tuple[Tree, Dataset]:
             def rows() -> Dataset:  # made on demand: ten copies of a large table would not fit
@@ -178,9 +173,7 @@ class Trainer:
                 return Complexities.by_error(tree), alpha_by_weight * tree.weight[0]
 
             tree = self._memo.get(
-                ("fold", number),
-                (),
-                lambda: grow(rows(), self._fold_growth(), self._limits, self.edits),
+                ("fold", number), (), lambda: grow(rows(), growth, self._limits, self.edits)
             )
             for stage in stages:
                 tree = stage.apply(tree, replace(job, rows=rows, leaf_cost=leaf_cost))
@@ -190,9 +183,8 @@ class Trainer:
         at_once = min(thread_count(), MOST_CELLS_AT_ONCE // data.cells.size) or 1
         for first in range(0, n_folds, at_once):
             progress(first / n_folds)
-            yield from parallel_map(
-                fold, range(first, min(first + at_once, n_folds)), data.cells.size
-            )
+            numbers = range(first, min(first + at_once, n_folds))
+            yield from parallel_map(fold, numbers, data.cells.size)
 
     def _fold_growth(self) -> Growth:
         """A fold's tree meets only these rows, so it can skip surrogates that none will need."""

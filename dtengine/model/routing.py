@@ -134,25 +134,26 @@ def step(
                 child[entry] = _child_of(routes, conditions, node, cells, integer(rows[entry]))
 
 
+class Arrivals(NamedTuple):
+    """Where rows end, in order of row. A row with a gap can end in several places."""
+
+    rows: Array
+    nodes: Array
+    fractions: Array
+
+
 @kernel
 def walk(
-    routes: Routes,
-    conditions: Conditions,
-    share: Array,
-    cells: Array,
-    row: int,
-    end: int,
-    rows: Array,
-    nodes: Array,
-    fractions: Array,
+    routes: Routes, conditions: Conditions, share: Array, cells: Array, row: int, out: Arrivals
 ) -> tuple[int, int]:
-    """List where rows end up, as (row, node, fraction), until `end` or until the lists are full.
+    """List where the rows from `row` on end up, until the last or until the lists are full.
 
     Returns the next row and the length of the lists. Their far end is the stack of fragments that
     are still on their way, so they need a spare place for every node.
     """
+    rows, nodes, fractions = out
     count, capacity = 0, len(nodes)
-    while row < end and count + len(share) <= capacity:
+    while row < cells.shape[1] and count + len(share) <= capacity:
         node, fraction, top = integer(0), 1.0, capacity
         while True:
             child = _child_of(routes, conditions, node, cells, row)
@@ -191,15 +192,19 @@ class RowGroups(NamedTuple):
     cursor: Array  # likewise
 
 
+class Course(NamedTuple):
+    """A tree, and the training rows that are sent down it again."""
+
+    routes: Routes
+    conditions: Conditions
+    blends: bool
+    cells: Array
+    outcome: Array
+
+
 @helper
-def _divide(
-    routes: Routes,
-    conditions: Conditions,
-    cells: Array,
-    blends: bool,
-    groups: RowGroups,
-    group: int,
-) -> int:
+def _divide(course: Course, groups: RowGroups, group: int) -> int:
+    routes, conditions, blends, cells, _ = course
     node, start, end = groups.node[group], groups.start[group], groups.start[group + 1]
     condition = routes.condition[node]
     height, n_unknown, total = group, 0, 0.0
@@ -265,15 +270,7 @@ def _divide(
 
 @kernel
 def redistribute(
-    routes: Routes,
-    conditions: Conditions,
-    cells: Array,
-    outcome: Array,
-    blends: bool,
-    groups: RowGroups,
-    one_step: bool,
-    nodes: Array,
-    stats: Array,
+    course: Course, groups: RowGroups, one_step: bool, nodes: Array, stats: Array
 ) -> int:
     """Send group 0 down from its node, taking the shares of unknown rows from the group itself.
 
@@ -284,10 +281,10 @@ def redistribute(
     while height > 0:
         group = height - 1
         node = groups.node[group]
-        if node != STOPPED and routes.condition[node] != NONE:
+        if node != STOPPED and course.routes.condition[node] != NONE:
             if height + len(groups.known) + 1 >= len(groups.start):
                 return NO_ROOM
-            height = _divide(routes, conditions, cells, blends, groups, group)
+            height = _divide(course, groups, group)
             if height == NO_ROOM or one_step:
                 return height
             continue
@@ -297,7 +294,7 @@ def redistribute(
         for label in range(stats.shape[1]):
             stats[count, label] = 0.0
         for entry in range(groups.start[group], groups.start[height]):
-            stats[count, int(outcome[groups.rows[entry]])] += groups.weights[entry]
+            stats[count, int(course.outcome[groups.rows[entry]])] += groups.weights[entry]
         count += 1
         height = group
     return count

@@ -4,15 +4,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from dtengine.model import routing
 from dtengine.model.amount import Amount
 from dtengine.model.columns import Column
-from dtengine.model.conditions import MULTIWAY, NONE, OBLIQUE, Conditions, offsets
+from dtengine.model.conditions import MULTIWAY, NONE, OBLIQUE, Conditions, offsets, spans
 from dtengine.model.lines import Lines
+from dtengine.model.routing import Arrivals
 from dtengine.model.targets import Target
 from dtengine.runtime.compiled import Array, frozen
 from dtengine.runtime.language import _, ngettext
@@ -34,14 +35,6 @@ NODE_FIELDS: dict[str, Any] = {
     "gain": np.float64,
     "is_edited": np.bool_,
 }
-
-
-class Arrivals(NamedTuple):
-    """Where rows end, in order of row. A row with a gap can end in several places."""
-
-    rows: Array
-    nodes: Array
-    fractions: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -228,6 +221,16 @@ class Tree:
         nodes["is_edited"][(make_leaf & ~self.is_leaf)[keep]] = False
         return replace(self, **nodes)
 
+    def rebuilt(self, nodes: dict[str, Array], starts: Array, counts: Array, kin: Array) -> "Tree":
+        """From nodes in any order after the root. A node's children are a stretch of `kin`."""
+        levels = [np.zeros(1, int)]
+        while len(levels[-1]):
+            levels.append(kin[spans(starts[levels[-1]], counts[levels[-1]])])
+        order = np.concatenate(levels)
+        fields: Any = {name: nodes[name][order] for name in NODE_FIELDS if name != "parent"}
+        parent = np.append(NONE, np.repeat(np.arange(len(order)), counts[order]))
+        return replace(self, parent=parent, **fields)
+
     def estimate(self, cells: Array) -> Array:
         """Class probabilities, or a column of means, for encoded rows."""
         estimates = self.estimates
@@ -274,9 +277,9 @@ class Tree:
             row, end = 0, block.shape[1]
             room = 2 * end + len(self)
             while row < end:
-                lists = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room)
-                row, count = routing.walk(routes, self.conditions, share, block, row, end, *lists)
-                yield Arrivals(lists[0][:count] + start, lists[1][:count], lists[2][:count])
+                out = Arrivals(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room))
+                row, count = routing.walk(routes, self.conditions, share, block, row, out)
+                yield Arrivals(out.rows[:count] + start, out.nodes[:count], out.fractions[:count])
 
         starts = range(0, len(cells), ROWS_AT_ONCE)
         done = parallel_map(lambda row: [*map(function, batches(row))], starts, len(cells))

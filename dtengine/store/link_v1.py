@@ -67,12 +67,8 @@ def _migrate(old: _Link, flat: dict[str, Any]) -> dict[str, Any]:
     }
     settings = _settings(flat)
     # Their cross-validation differed from today's only for weighted rows and divided ones.
-    if (
-        old.table
-        or "weight" in choices
-        or about.get("balanced")
-        or "complexity" in settings.values()
-    ):
+    is_weighted = "weight" in choices or about.get("balanced")
+    if old.table or is_weighted or "complexity" in settings.values():
         keys = (key for key in DECLARED if key.endswith(".cp") and settings.get(key, "cv") == "cv")
         settings |= dict.fromkeys(keys, "cv_rpart")
     about["settings"] = {k: v for k, v in settings.items() if DECLARED[k].scope == "target"}
@@ -107,10 +103,7 @@ def _usual_target(old: _Link, reading: ReadOptions) -> str:
     content = old.table or (example_path(example).read_bytes() if example in EXAMPLES else "")
     with suppress(DataError):  # the page will say why
         for name, values in reversed([*parse_table(content, options=reading).frame.items()]):
-            if (
-                values.dtype.kind != "M"
-                and not roles.why_leave_out(values)
-                and values.nunique() > 1
-            ):
+            is_usable = values.dtype.kind != "M" and not roles.why_leave_out(values)
+            if is_usable and values.nunique() > 1:
                 return name
     return ""

@@ -12,7 +12,7 @@ from dtengine.model.models import Model
 from dtengine.model.targets import Classes, Quantity, Target
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
-from dtengine.runtime.language import _
+from dtengine.runtime.language import N_, _
 from dtengine.store import model_file_v1
 from dtengine.store.models import read_model, store_model
 from dtengine.store.schema import ClassesRecord, ColumnRecord, Document, Header, QuantityRecord
@@ -31,6 +31,15 @@ VERSION = 2
 MAX_BYTES = 100 * 2**20
 # Parsed, an empty list takes twenty times its text, so size alone does not bound memory.
 MAX_BRACKETS = 1_000_000
+_NEWER = N_(
+    "The model file has format version {version}, from a newer dtengine; this one reads up to "
+    "version {latest}. Upgrade dtengine."
+)
+_UNKNOWN = N_("The model file holds a {name}, which this dtengine lacks. Upgrade dtengine.")
+_TOO_LARGE = N_(
+    "The model is larger than a model file may be ({megabytes} MB, {brackets:,} lists and "
+    "objects). Prune, raise the minimum leaf size, or use fewer trees."
+)
 
 
 class SavedModel(NamedTuple):
@@ -70,19 +79,9 @@ def decode(data: bytes, estimators: Container[str]) -> SavedModel:
     """A file from a newer dtengine has a later version, or an estimator that is not among these."""
     header = _parse(data, Header)
     if header.version > VERSION:
-        newer = _(
-            "The model file has format version {version}, from a newer dtengine; this one reads "
-            "up to version {latest}. Upgrade dtengine.",
-            version=header.version,
-            latest=VERSION,
-        )
-        raise DataError(newer)
+        raise DataError(_(_NEWER, version=header.version, latest=VERSION))
     if isinstance(header.estimator, str) and header.estimator not in estimators:
-        unknown = _(
-            "The model file holds a {name}, which this dtengine lacks. Upgrade dtengine.",
-            name=repr(header.estimator[:40]),
-        )
-        raise DataError(unknown)
+        raise DataError(_(_UNKNOWN, name=repr(header.estimator[:40])))
     document = _parse(data, Document)
     target = _read_target(document.target)
     parameters = {name: read_parameter(value) for name, value in document.parameters.items()}
@@ -95,13 +94,7 @@ def decode(data: bytes, estimators: Container[str]) -> SavedModel:
 
 def _parse(data: bytes, schema: type[Header]) -> Any:
     if len(data) > MAX_BYTES or data.count(b"[") + data.count(b"{") > MAX_BRACKETS:
-        too_large = _(
-            "The model is larger than a model file may be ({megabytes} MB, {brackets:,} lists and "
-            "objects). Prune, raise the minimum leaf size, or use fewer trees.",
-            megabytes=MAX_BYTES // 2**20,
-            brackets=MAX_BRACKETS,
-        )
-        raise DataError(too_large)
+        raise DataError(_(_TOO_LARGE, megabytes=MAX_BYTES // 2**20, brackets=MAX_BRACKETS))
     if f'"{FORMAT}"'.encode() not in data:
         raise DataError(_("This is not a dtengine model file. Choose one that dtengine saved."))
     try:

@@ -69,9 +69,8 @@ class GradientBoosting(Family):
 
     def suited_to(self, n_rows: int, n_classes: int) -> Self:
         """A round has a tree for each class, so many classes get fewer and bolder rounds."""
-        start = replace(
-            self, patience=USUAL_PATIENCE if n_rows >= ROWS_FOR_EARLY_STOPPING else None
-        )
+        patience = USUAL_PATIENCE if n_rows >= ROWS_FOR_EARLY_STOPPING else None
+        start = replace(self, patience=patience)
         if self.rounds * n_classes <= MOST_STARTING_TREES:
             return start
         rounds = max(MOST_STARTING_TREES // n_classes, FEWEST_STARTING_ROUNDS)
@@ -100,22 +99,14 @@ def _boost(
     patience = USUAL_PATIENCE if settings.patience == "auto" else settings.patience or 0
     items, totals = sort_columns(data), model.starting_totals(len(data))
     held_out_totals = model.starting_totals(len(held_out or ()))
-    least_loss, best_round = np.inf, 0
+    least_loss, best_round, ridge = np.inf, 0, trainer.growth.ridge
     for done in range(settings.rounds):
         progress(done / settings.rounds)
         estimates = model.finish(totals, done)
         for output in range(model.n_outputs):
-            grown = grow(
-                _newton_rows(data, model, estimates, output),
-                trainer.growth,
-                pruning.limits,
-                items=items,
-            )
-            members.append(
-                _as_step(
-                    grown, data, trainer.growth.ridge, settings.learning_rate, totals[:, output]
-                )
-            )
+            rows = _newton_rows(data, model, estimates, output)
+            grown = grow(rows, trainer.growth, pruning.limits, items=items)
+            members.append(_as_step(grown, data, ridge, settings.learning_rate, totals[:, output]))
             if held_out:
                 held_out_totals[:, output] += members[-1].predict(held_out.cells)
         loss = _loss(model.finish(held_out_totals, done), held_out) if held_out else -done
@@ -132,9 +123,8 @@ def _divide_rows(trainer: Trainer, settings: GradientBoosting) -> tuple[Dataset,
         data = replace(data, weight=data.weight * len(data) / data.total_weight)
     if settings.patience is not None and trainer.given_validation is not None:
         return data, trainer.validation
-    if settings.patience is None or (
-        settings.patience == "auto" and len(data) < ROWS_FOR_EARLY_STOPPING
-    ):
+    is_too_short = settings.patience == "auto" and len(data) < ROWS_FOR_EARLY_STOPPING
+    if settings.patience is None or is_too_short:
         return data, None
     return set_aside_validation(data, settings.validation_share, trainer.seed)
 
@@ -157,16 +147,11 @@ def _newton_rows(data: Dataset, model: Ensemble, estimates: Array, output: int) 
         target = Quantity(_("change in {target}", target=data.target.name))
         return replace(data, target=target, outcome=data.outcome - estimates[:, 0])
     label = 1 if model.link == "logistic" else output
-    chance = estimates[:, label]
-    curvature = np.maximum(
-        chance * (1 - chance) * (1 if model.link == "logistic" else 2), LEAST_CURVATURE
-    )
-    return replace(
-        data,
-        target=Quantity(_("change in the score of {name}", name=data.target.names[label])),
-        outcome=((data.outcome == label) - chance) / curvature,
-        weight=data.weight * curvature,
-    )
+    chance, factor = estimates[:, label], 1 if model.link == "logistic" else 2
+    curvature = np.maximum(chance * (1 - chance) * factor, LEAST_CURVATURE)
+    target = Quantity(_("change in the score of {name}", name=data.target.names[label]))
+    outcome = ((data.outcome == label) - chance) / curvature
+    return replace(data, target=target, outcome=outcome, weight=data.weight * curvature)
 
 
 def _as_step(grown: Tree, data: Dataset, ridge: float, learning_rate: float, totals: Array) -> Tree:

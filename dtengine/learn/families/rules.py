@@ -75,9 +75,8 @@ class _Drawer:
         """What it takes to name a condition's column, and then its values."""
         split = Node(self.tree, int(self.tree.parent[node])).splits[0]
         if isinstance(split, SubsetSplit):
-            choices = math.comb(
-                len(split.column.categories), len(split.groups[self.tree.branch[node]])
-            )
+            group = split.groups[self.tree.branch[node]]
+            choices = math.comb(len(split.column.categories), len(group))
         elif isinstance(split, MultiwaySplit):
             choices = len(split.column.categories)
         else:
@@ -87,14 +86,17 @@ class _Drawer:
 
     def _rule_bits(self, conditions: tuple[int, ...]) -> float:
         orders = math.lgamma(len(conditions) + 1) / math.log(2)
-        return self.simplicity * (
-            max(sum(map(self.bits, conditions)) - orders, 0) + math.log2(self.width)
-        )
+        premise = max(sum(map(self.bits, conditions)) - orders, 0)
+        return self.simplicity * (premise + math.log2(self.width))
 
     def _rule(self, conditions: list[int], label: int, rows: Array) -> Rule:
         weight = self.data.weight[rows]
         errors = float(weight[self.labels[rows] != label].sum())
         return Rule(tuple(conditions), label, float(weight.sum()), errors, len(rows))
+
+    def _rows_meeting(self, rule: Rule) -> Array:
+        is_met = np.logical_and.reduce([*map(self.meets, rule.conditions)])
+        return np.flatnonzero(is_met).astype(np.int32)
 
     def generalise(self, node: Node) -> Rule:
         """Drop the most needless condition for as long as the rule's confidence does not fall."""
@@ -125,12 +127,7 @@ class _Drawer:
     def select(self, candidates: dict[Rule, bool]) -> RuleSet:
         """Add and drop rules while that shortens the description of the rules and their errors."""
         poll, chosen = _Poll(self.data, self.labels), set()
-        covered = {
-            rule: np.flatnonzero(np.logical_and.reduce([*map(self.meets, rule.conditions)])).astype(
-                np.int32
-            )
-            for rule in candidates
-        }
+        covered = {rule: self._rows_meeting(rule) for rule in candidates}
         for rule in filter(candidates.get, candidates):
             poll.count(rule, covered[rule], +1)
             chosen.add(rule)
@@ -146,9 +143,8 @@ class _Drawer:
                     poll.count(rule, covered[rule], -sign)
             if chosen == before:
                 break
-        rules = sorted(
-            filter(chosen.__contains__, candidates), key=lambda rule: (rule.label, -rule.confidence)
-        )
+        rules = [rule for rule in candidates if rule in chosen]
+        rules.sort(key=lambda rule: (rule.label, -rule.confidence))
         default = np.maximum(poll.uncovered, 0) + self.tree.estimates[0]
         return RuleSet(self.tree, tuple(rules), tuple((default / default.sum()).tolist()))
 
@@ -164,20 +160,14 @@ class _Poll:
         self.covered_loss = 0.0
 
     def count(self, rule: Rule, rows: Array, sign: int) -> None:
-        labels, weight, was_uncovered = (
-            self.labels[rows],
-            self.data.weight[rows],
-            self.n_voters[rows] == 0,
-        )
+        labels, weight, target = self.labels[rows], self.data.weight[rows], self.data.target
+        was_uncovered = self.n_voters[rows] == 0
         self.votes[rows] = votes = self.votes[rows] + sign * rule.vote(self.width)
         self.n_voters[rows] += sign
         is_uncovered = self.n_voters[rows] == 0
-        self.uncovered += np.bincount(
-            labels, weight * (1.0 * is_uncovered - was_uncovered), self.width
-        )
-        loss = (
-            weight * self.data.target.loss(labels, self.data.target.decide(votes)) * ~is_uncovered
-        )
+        change = weight * (1.0 * is_uncovered - was_uncovered)
+        self.uncovered += np.bincount(labels, change, self.width)
+        loss = weight * target.loss(labels, target.decide(votes)) * ~is_uncovered
         self.covered_loss += float(loss.sum() - self.loss[rows].sum())
         self.loss[rows] = loss
 

@@ -45,11 +45,8 @@ class Candidates:
     def add_groups(self, column: int) -> Groups:
         n_categories = len(self.level.data.columns[column].categories)
         room = min(len(self.level.entries.rows), self.level.n_nodes * n_categories)
-        self.groups[column] = Groups(
-            np.zeros(self.level.n_nodes + 1, np.int64),
-            np.empty(room, np.int32),
-            np.zeros(room, np.int8),
-        )
+        start = np.zeros(self.level.n_nodes + 1, np.int64)
+        self.groups[column] = Groups(start, np.empty(room, np.int32), np.zeros(room, np.int8))
         return self.groups[column]
 
     def categories(self, columns: Array, nodes: Array, listed: Array) -> Groups:
@@ -74,20 +71,16 @@ class Candidates:
         data, rows = self.level.data, self.level.entries.rows
         values = data.cells[rows[below], columns], data.cells[rows[above], columns]
         thresholds, cuts = place_thresholds(data, columns, *values, rule), self.level.cuts
-        return (
-            thresholds
-            if cuts is None
-            else np.where(np.isnan(cuts[columns]), thresholds, cuts[columns])
-        )
+        if cuts is None:
+            return thresholds
+        return np.where(np.isnan(cuts[columns]), thresholds, cuts[columns])
 
     def conditions(self, columns: Array, nodes: Array, rule: str) -> Conditions:
         """The offers at (columns, nodes) as conditions, with thresholds placed by `rule`."""
         kind = self.offers.kind[columns, nodes]
         is_cut = kind <= REVERSED
         cut = columns[is_cut], nodes[is_cut]
-        thresholds = np.zeros(len(nodes))
-        thresholds[is_cut] = self.place(
-            cut[0], self.offers.below[cut], self.offers.above[cut], rule
-        )
+        thresholds, offers = np.zeros(len(nodes)), self.offers
+        thresholds[is_cut] = self.place(cut[0], offers.below[cut], offers.above[cut], rule)
         groups = self.categories(columns, nodes, kind == SUBSET)
         return Conditions.of(columns, kind, thresholds, np.full(len(nodes), NONE), *groups)

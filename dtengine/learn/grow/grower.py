@@ -14,14 +14,14 @@ from dtengine.learn.grow.linear import with_lines
 from dtengine.learn.grow.memory import check_budget
 from dtengine.learn.grow.oblique import find_combinations, with_combinations
 from dtengine.learn.grow.precut import learn_cuts
-from dtengine.learn.grow.search import search
+from dtengine.learn.grow.search import Search
 from dtengine.learn.grow.select import select
 from dtengine.learn.grow.surrogates import add_surrogates
 from dtengine.learn.settings import RELATIVE_TIE, SIZE_SLACK, Growth, Limits
 from dtengine.model import routing
 from dtengine.model.conditions import MULTIWAY, NONE, Conditions, offsets, spans
-from dtengine.model.routing import Routes
-from dtengine.model.tree import Arrivals, Tree
+from dtengine.model.routing import Arrivals, Routes
+from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.progress import Progress, quietly
 from dtengine.runtime.threads import parallel_map
@@ -80,30 +80,22 @@ def grow(
     depth, root_size = 0, level.summary.size.sum()
     is_open = can_split(level.summary, depth)
     while is_open.any():
-        found = search(level, growth)
+        found = Search(level, growth)
         winner = select(found, growth).winner
         gain = found.candidates.offers.score[winner, np.arange(level.n_nodes)]
-        combinations = find_combinations(level, growth, found) if growth.oblique else {}
-        gain[list(combinations)] = [combination.gain for combination in combinations.values()]
+        sums = find_combinations(found) if growth.oblique else {}
+        gain[list(sums)] = [each.gain for each in sums.values()]
         winner[gains_too_little(gain, limits)] = NONE
         is_edited = editor.overrule(found.candidates, winner)
         builder.mark_edited(is_open, is_edited)
         if (winner == NONE).all():
             break
-        combinations = {
-            node: combination
-            for node, combination in combinations.items()
-            if winner[node] != NONE and not is_edited[node]
-        }
-        winner[list(combinations)] = [
-            combination.columns[0] for combination in combinations.values()
-        ]
+        is_free = (winner != NONE) & ~is_edited
+        sums = {node: each for node, each in sums.items() if is_free[node]}
+        winner[list(sums)] = [each.columns[0] for each in sums.values()]
         routes, conditions = make_splits(found.candidates, winner, growth)
         conditions = editor.with_thresholds(routes, conditions)
-        conditions = with_combinations(
-            conditions,
-            {routes.condition[node]: combination for node, combination in combinations.items()},
-        )
+        conditions = with_combinations(conditions, {routes.condition[n]: sums[n] for n in sums})
         del found
         child, conditions, children = _send_down(level, growth, winner, routes, conditions)
         builder.add_level(is_open, routes, conditions, gain, children)
@@ -138,9 +130,8 @@ def make_splits(candidates: Candidates, winner: Array, growth: Growth) -> tuple[
     conditions = candidates.conditions(winner[nodes], nodes, growth.thresholds)
     is_multiway = conditions.kind == MULTIWAY
     present = candidates.categories(winner[nodes], nodes, is_multiway)
-    counts = np.where(
-        is_multiway, np.diff(present.start), conditions.n_sides(np.arange(len(nodes)))
-    )
+    n_sides = conditions.n_sides(np.arange(len(nodes)))
+    counts = np.where(is_multiway, np.diff(present.start), n_sides)
     branch = spans(np.zeros_like(counts), counts)
     branch[np.repeat(is_multiway, counts)] = present.codes
 
@@ -171,9 +162,8 @@ def _send_down(
     known_weight = data.target.weight(routed.stats[:n_children])
     share = routing.shares_of_unknown(known_weight, parent, growth.blends)
     if growth.missing == "learned":
-        share = learned_shares(
-            routed.stats[:n_children], routed.stats[n_children + parent[::2]], growth
-        )
+        gaps = routed.stats[n_children + parent[::2]]
+        share = learned_shares(routed.stats[:n_children], gaps, growth)
     if not growth.blends and growth.max_surrogates:
         conditions = add_surrogates(level, growth, winner, conditions, child, routed)
         if routed.n_entries[n_children:].any():
@@ -195,9 +185,8 @@ def learned_shares(children: Array, unknown: Array, growth: Growth) -> Array:
     """All of the gaps go to the child where they gain more, or if there are none to the heavier."""
     weight, total = children[:, 0].reshape(-1, 2), (children[:, 0] * children[:, 1]).reshape(-1, 2)
     extra_weight, extra = unknown[:, :1], unknown[:, :1] * unknown[:, 1:2]
-    rise = (total + extra) ** 2 / (weight + extra_weight + growth.ridge) - total**2 / (
-        weight + growth.ridge
-    )
+    before = total**2 / (weight + growth.ridge)
+    rise = (total + extra) ** 2 / (weight + extra_weight + growth.ridge) - before
     rise[is_too_small(weight, growth.min_leaf)] = np.inf
     side = np.where(extra_weight > 0, rise, weight).argmax(axis=1)
     return np.eye(2)[side].ravel()
@@ -206,11 +195,8 @@ def learned_shares(children: Array, unknown: Array, growth: Growth) -> Array:
 def _check_next_level(level: Level, winner: Array, children: Children, is_open: Array) -> None:
     copies = np.bincount(winner[children.parent], children.n_copies * is_open)
     per_entry = BYTES_PER_ENTRY + 8 * len(level.items)
-    check_budget(
-        children.summary.n_entries[is_open].sum() * per_entry,
-        level.data.columns[copies.argmax()],
-        allowed=3 * len(level.data) * per_entry,
-    )
+    needed = children.summary.n_entries[is_open].sum() * per_entry
+    check_budget(needed, level.data.columns[copies.argmax()], 3 * len(level.data) * per_entry)
 
 
 class _Builder:
@@ -244,10 +230,9 @@ class _Builder:
     ) -> None:
         """Give the last level's nodes their splits, and add their children."""
         opened, is_split = np.flatnonzero(was_open), routes.condition != NONE
-        self.fields["condition"][-1][opened[is_split]] = (
-            routes.condition[is_split] + self.n_conditions
-        )
-        self.fields["gain"][-1][opened[is_split]] = gain[is_split]
+        split = opened[is_split]
+        self.fields["condition"][-1][split] = routes.condition[is_split] + self.n_conditions
+        self.fields["gain"][-1][split] = gain[is_split]
         self.conditions.append(splits)
         parent = self.n_nodes - len(was_open) + opened[children.parent]
         self._add_nodes(parent, routes.branch, children.share, children.summary)
@@ -255,9 +240,7 @@ class _Builder:
         self.n_conditions += len(splits.column)
 
     def finish(self, data: Dataset, growth: Growth) -> Tree:
-        nodes: dict[str, Any] = {
-            name: np.concatenate(self.fields.pop(name)) for name in list(self.fields)
-        }
+        nodes: Any = {name: np.concatenate(self.fields.pop(name)) for name in list(self.fields)}
         nodes["n_rows"] = nodes["size"]
         conditions = Conditions.join(self.conditions)
         ids = np.arange(self.n_nodes, dtype=np.int32)

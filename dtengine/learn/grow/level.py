@@ -81,29 +81,20 @@ class Level:
         size = weight if growth.weights_are_sizes else fractions
         bounds = np.array([0, len(rows)], np.int64)
         entries = Entries(bounds, rows.astype(np.int32), data.outcome[rows], weight, size)
-        items = list(
-            items or sort_columns(data, rows if len(rows) < len(data) else slice(None), cuts)
-        )
+        items = items or sort_columns(data, rows if len(rows) < len(data) else slice(None), cuts)
         summary = summarise(data, entries, np.zeros(len(rows), np.int32), 1).take(slice(1))
-        return cls(
-            data, entries, items, summary, bool((weight == 1).all() and (size == 1).all()), cuts
-        )
+        is_plain = bool((weight == 1).all() and (size == 1).all())
+        return cls(data, entries, list(items), summary, is_plain, cuts)
 
     def with_columns(self, values: Array) -> "Level":
         """The same nodes with other columns: numbers, given for each entry."""
-        entries, count = self.entries, len(self.entries.rows)
+        entries, target = self.entries, self.data.target
         columns = tuple(Column(str(index)) for index in range(values.shape[1]))
-        data = Dataset(
-            columns, self.data.target, values, entries.outcome, entries.weight, entries.rows
-        )
+        data = Dataset(columns, target, values, entries.outcome, entries.weight, entries.rows)
         node = np.repeat(np.arange(self.n_nodes), np.diff(entries.bounds))
         items = [each[np.argsort(node[each & ENTRY], kind="stable")] for each in sort_columns(data)]
-        return replace(
-            self,
-            data=data,
-            entries=entries._replace(rows=np.arange(count, dtype=np.int32)),
-            items=items,
-        )
+        renumbered = entries._replace(rows=np.arange(len(values), dtype=np.int32))
+        return replace(self, data=data, entries=renumbered, items=items)
 
     @property
     def n_nodes(self) -> int:

@@ -57,11 +57,8 @@ def scan_by_lines(
                 order, ranks = order[regrouped], ranking[group][regrouped]
             least = max(growth.min_leaf, LEAST_ROWS, 2 * (len(terms) + 1)) - SIZE_SLACK
             left = np.cumsum(size[order])
-            is_cut = (
-                (ranks[1:] != ranks[:-1])
-                & (left[:-1] >= least)
-                & (size[order].sum() - left[:-1] >= least)
-            )
+            smaller_side = np.minimum(left, size[order].sum() - left)[:-1]
+            is_cut = (ranks[1:] != ranks[:-1]) & (smaller_side >= least)
             scaled = design[order] * np.sqrt(weight[order])[:, None]
             falls = _search_cuts(scaled, np.flatnonzero(is_cut))
             if is_category:
@@ -129,9 +126,8 @@ def _is_beyond_noise(fall: float, scaled: Array, n_rows: float) -> bool:
 def with_lines(tree: Tree, data: Dataset) -> Tree:
     """Fit every node's function to the training rows that reach it."""
     shape, numbers = (len(tree), MOST_TERMS), _numbers(data)
-    lines = Lines(
-        np.zeros(shape, np.int32), np.zeros(shape), np.zeros(shape), tree.stats[:, 2].copy()
-    )
+    errors = tree.stats[:, 2].copy()
+    lines = Lines(np.zeros(shape, np.int32), np.zeros(shape), np.zeros(shape), errors)
     found = tree.map_arrivals(lambda arrivals: arrivals, data.cells, as_trained=True)
     rows, ends, fractions = map(np.concatenate, zip(*found, strict=True))
     # In depth-first order, the nodes of a subtree are adjacent.
@@ -162,6 +158,5 @@ def _small_function(values: Array, outcome: Array, weight: Array) -> tuple[list[
     chosen = values[:, terms]
     # The pull of one row toward no slope, which fades as the fit becomes exact.
     ridge = weight.mean() * shares[n_terms] * np.eye(n_terms)
-    return terms, np.linalg.solve(
-        (chosen.T * weight) @ chosen + ridge, (chosen.T * weight) @ outcome
-    )
+    weighted = chosen.T * weight
+    return terms, np.linalg.solve(weighted @ chosen + ridge, weighted @ outcome)

@@ -3,7 +3,7 @@
 A regression only proposes the weights. The sum then competes as one more column, in the same scan.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -12,8 +12,7 @@ from scipy.special import expit
 from dtengine.learn.grow.candidates import NO_SPLIT
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.regressors import forward_selection, standardise
-from dtengine.learn.grow.search import Search, search
-from dtengine.learn.settings import Growth
+from dtengine.learn.grow.search import Search
 from dtengine.model.conditions import OBLIQUE, Conditions, offsets, spans
 from dtengine.runtime.compiled import Array
 
@@ -33,7 +32,7 @@ class Combination:
     threshold: float = np.nan
     gain: float = 0.0
 
-    def values(self, cells: Array, rows: Array | slice) -> Array:
+    def values(self, cells: Array, rows: Array) -> Array:
         """Added in the order that routing adds them, so that both round alike."""
         total: Array = np.zeros(1)
         with np.errstate(all="ignore"):
@@ -42,37 +41,30 @@ class Combination:
         return total
 
 
-def find_combinations(level: Level, growth: Growth, found: Search) -> dict[int, Combination]:
+def find_combinations(found: Search) -> dict[int, Combination]:
     """By node: a sum that beats the best single column."""
+    level, growth = found.level, found.growth
     scores, bounds = found.candidates.offers.score, level.entries.bounds.tolist()
     proposals = [_propose(level, node, scores[:, node]) for node in range(level.n_nodes)]
     sums = np.full((bounds[-1], max(map(len, proposals))), np.nan, order="F")
     if not sums.size:
         return {}
     for (start, end), combinations in zip(pairwise(bounds), proposals, strict=True):
+        rows = level.entries.rows[start:end]
         for place, combination in enumerate(combinations):
-            sums[start:end, place] = combination.values(
-                level.data.cells, level.entries.rows[start:end]
-            )
-    candidates = search(level.with_columns(sums), growth).candidates
+            sums[start:end, place] = combination.values(level.data.cells, rows)
+    candidates = Search(level.with_columns(sums), growth).candidates
 
-    best: dict[int, int] = {}
+    gains, best = candidates.offers.score, dict[int, int]()
     for node, combinations in enumerate(proposals):
-        handicaps = MARGIN ** np.array(
-            [len(combination.columns) - 1 for combination in combinations]
-        )
-        merits = candidates.offers.score[: len(combinations), node] / handicaps
-        if combinations and merits.max() > scores[:, node].max() + found.tolerance[node]:
+        handicaps = MARGIN ** np.array([len(each.columns) - 1 for each in combinations])
+        merits = gains[: len(combinations), node] / handicaps
+        if combinations and merits.max() > scores[:, node].max() + found.nodes.tolerance[node]:
             best[node] = int(merits.argmax())
     nodes, places = np.array(list(best), int), np.array(list(best.values()), int)
     thresholds = candidates.conditions(places, nodes, growth.thresholds).threshold.tolist()
     return {
-        node: Combination(
-            proposals[node][place].columns,
-            proposals[node][place].coefficients,
-            threshold,
-            candidates.offers.score[place, node],
-        )
+        node: replace(proposals[node][place], threshold=threshold, gain=gains[place, node])
         for (node, place), threshold in zip(best.items(), thresholds, strict=True)
     }
 
@@ -83,9 +75,7 @@ def with_combinations(conditions: Conditions, combinations: dict[int, Combinatio
         return conditions
     kind, threshold = conditions.kind.copy(), conditions.threshold.copy()
     old_lengths, lengths = np.diff(conditions.start), np.diff(conditions.start)
-    lengths[list(combinations)] = [
-        len(combination.columns) for combination in combinations.values()
-    ]
+    lengths[list(combinations)] = [len(each.columns) for each in combinations.values()]
     start = offsets(lengths)
     codes, sides, coefficients = np.zeros((3, start[-1]))
     kept = spans(start[:-1], old_lengths)
@@ -103,11 +93,8 @@ def _propose(level: Level, node: int, scores: Array) -> list[Combination]:
     entries, data = level.entries, level.data
     mine = slice(entries.bounds[node], entries.bounds[node + 1])
     most_terms = min(MOST_TERMS, int(level.summary.size[node]) // ROWS_PER_TERM)
-    usable = [
-        index
-        for index, column in enumerate(data.columns)
-        if column.kind == "number" and scores[index] != NO_SPLIT
-    ]
+    is_number = np.array([column.kind == "number" for column in data.columns])
+    usable = np.flatnonzero(is_number & (scores != NO_SPLIT))
     if min(most_terms, len(usable)) < 2:
         return []
     columns = np.sort(sorted(usable, key=lambda index: -scores[index])[:MOST_COLUMNS])
@@ -115,13 +102,11 @@ def _propose(level: Level, node: int, scores: Array) -> list[Combination]:
     values, _, scales = standardise(data.cells[np.ix_(entries.rows[mine], columns)], weight)
     stats, combinations = level.summary.stats[node], []
     n_present = np.count_nonzero(stats)
-    for label in np.argsort(-stats, kind="stable")[
-        : 1 if n_present == 2 else min(n_present, MOST_CLASSES)
-    ]:
+    n_tried = 1 if n_present == 2 else min(n_present, MOST_CLASSES)
+    for label in np.argsort(-stats, kind="stable")[:n_tried]:
         is_label = (entries.outcome[mine] == label).astype(float)
-        chosen = forward_selection(
-            values, is_label - is_label @ weight / len(weight), weight, most_terms
-        )[0]
+        centred = is_label - is_label @ weight / len(weight)
+        chosen = forward_selection(values, centred, weight, most_terms)[0]
         for count in range(2, len(chosen) + 1):
             terms = sorted(chosen[:count])
             slopes = _logistic(values[:, terms], is_label, weight) / scales[terms]

@@ -7,7 +7,7 @@ import numpy as np
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow.candidates import NO_SPLIT
 from dtengine.learn.grow.level import Level
-from dtengine.learn.grow.search import search
+from dtengine.learn.grow.search import Search
 from dtengine.learn.settings import Growth
 from dtengine.runtime.compiled import Array
 
@@ -25,21 +25,17 @@ def learn_cuts(data: Dataset, growth: Growth) -> Array | None:
         cuts[columns] = [_mean_of_class_means(data, column) for column in columns.tolist()]
         return cuts
     level = Level.of_rows(data, _BY_GAIN, np.arange(len(data)), np.ones(len(data)))
-    candidates = search(level, replace(_BY_GAIN, thresholds=growth.thresholds)).candidates
+    candidates = Search(level, replace(_BY_GAIN, thresholds=growth.thresholds)).candidates
     columns = columns[candidates.offers.score[columns, 0] != NO_SPLIT]
-    cuts[columns] = candidates.conditions(
-        columns, np.zeros_like(columns), growth.thresholds
-    ).threshold
+    splits = candidates.conditions(columns, np.zeros_like(columns), growth.thresholds)
+    cuts[columns] = splits.threshold
     return cuts
 
 
 def _mean_of_class_means(data: Dataset, column: int) -> float:
     is_known = np.isfinite(data.cells[:, column])
-    values, weight, labels = (
-        data.cells[is_known, column],
-        data.weight[is_known],
-        data.outcome[is_known].astype(int),
-    )
+    values, weight = data.cells[is_known, column], data.weight[is_known]
+    labels = data.outcome[is_known].astype(int)
     if not len(values):
         return np.inf
     totals = np.bincount(labels, weight)

@@ -35,18 +35,17 @@ def select(found: Search, growth: Growth) -> Selection:
     is_eligible = gain != NO_SPLIT
     average, counted = None, is_eligible
     if growth.guarded:
-        data = found.candidates.level.data
+        data = found.level.data
         is_nominal = np.array([column.kind == "category" for column in data.columns])
         if growth.uses_entropy:  # the penalty is in bits
-            gain = gain - np.log2(found.extras.n_choices) / found.weight
+            gain = gain - np.log2(found.extras.n_choices) / found.nodes.weight
         is_eligible &= is_nominal[:, None] | (gain >= J48_TIE)
         n_values = np.array([len(column.categories) for column in data.columns])
         has_many = is_nominal & (n_values > MANY_VALUES * data.total_weight - J48_TIE)
         counted = is_eligible & (~has_many | has_many.all())[:, None]
         n_counted = counted.sum(axis=0)
-        average = np.where(
-            n_counted, (gain * counted).sum(axis=0) / np.maximum(n_counted, 1), np.inf
-        )
+        mean = (gain * counted).sum(axis=0) / np.maximum(n_counted, 1)
+        average = np.where(n_counted, mean, np.inf)
         is_eligible &= gain >= average - AVERAGE_GAIN_SLACK
 
     score = gain
@@ -56,12 +55,12 @@ def select(found: Search, growth: Growth) -> Selection:
     if growth.guarded:
         is_eligible &= score > J48_TIE
     if growth.criterion == "newton":  # scaled down for a target in small units
-        squared_error = found.candidates.level.summary.stats[:, 2]
+        squared_error = found.level.summary.stats[:, 2]
         is_eligible &= score > XGBOOST_LEAST_GAIN * np.minimum(squared_error, 1)
     if growth.leaf == "linear":
         is_eligible &= score > 0
 
     best = score.max(axis=0, where=is_eligible, initial=-np.inf)
-    is_tied = is_eligible & (score >= best - found.tolerance)
+    is_tied = is_eligible & (score >= best - found.nodes.tolerance)
     winner = np.where(np.isfinite(best), is_tied.argmax(axis=0), NONE)
     return Selection(winner, gain, score, is_eligible, average, counted, is_tied)

@@ -54,9 +54,8 @@ class Complexities:
         becomes_leaf = np.searchsorted(alphas * (1 + TIE), self.alpha)
         goes = np.append(len(alphas), becomes_leaf[self.tree.parent[1:]])
         count = len(alphas) + 1
-        changes = np.bincount(becomes_leaf, as_leaf - as_split, count) - np.bincount(
-            goes, as_leaf, count
-        )
+        changes = np.bincount(becomes_leaf, as_leaf - as_split, count)
+        changes -= np.bincount(goes, as_leaf, count)
         return np.maximum(as_split.sum() + np.cumsum(changes)[:-1], 0)
 
     def leaves_along(self, alphas: Array) -> Array:

@@ -28,9 +28,8 @@ class PruningPath:
     @property
     def one_se_choice(self) -> int:
         """The smallest tree within one standard error of the best."""
-        best = (
-            len(self.loss) - 1 - np.argmin(np.round(self.loss / (self.loss.max() or 1), 12)[::-1])
-        )
+        relative = np.round(self.loss / (self.loss.max() or 1), 12)
+        best = np.flatnonzero(relative == relative.min())[-1]
         ceiling = (self.loss[best] + self.standard_error[best]) * (1 + 1e-9)
         return int(np.flatnonzero(self.loss <= ceiling)[-1])
 
@@ -76,11 +75,8 @@ def _fold_sums(tree: Tree, rows: Dataset, alphas: Array, sway: Array, must_predi
 def complexity_stops(complexities: Complexities) -> dict[int, float]:
     """A short cp for each size of subtree, from the smallest."""
     alphas = complexities.typical(MAX_COMPLEXITIES)
-    sizes = complexities.leaves_along(alphas).tolist()
-    return {
-        size: short_cp(complexities, alpha)
-        for size, alpha in zip(sizes[::-1], alphas[::-1], strict=True)
-    }
+    stops = [*zip(complexities.leaves_along(alphas).tolist(), alphas, strict=True)]
+    return {size: short_cp(complexities, alpha) for size, alpha in reversed(stops)}
 
 
 def short_cp(complexities: Complexities, alpha: float) -> float:

@@ -11,7 +11,7 @@ from dtengine.learn.prune.limits import Collapse, apply_limits
 from dtengine.learn.prune.pessimistic import Pessimistic
 from dtengine.learn.prune.stage import Job, Stage, Step, Steps
 from dtengine.learn.settings import Limits
-from dtengine.model.conditions import NONE, Conditions, offsets, spans
+from dtengine.model.conditions import NONE, Conditions, offsets
 from dtengine.model.nodes import Node
 from dtengine.model.tree import NODE_FIELDS, Tree
 from dtengine.runtime.language import N_, _
@@ -74,13 +74,5 @@ def _graft(tree: Tree, leaf_id: int, below: Tree, next_id: int) -> Tree:
 
     by_parent = np.argsort(nodes["parent"], kind="stable")[1:]
     n_children = np.bincount(nodes.pop("parent")[1:], minlength=len(by_parent) + 1)
-    firsts, levels = offsets(n_children), [np.zeros(1, int)]
-    while len(levels[-1]):
-        levels.append(by_parent[spans(firsts[levels[-1]], n_children[levels[-1]])])
-    order = np.concatenate(levels)
-    return replace(
-        tree,
-        conditions=Conditions.join([tree.conditions, below.conditions]),
-        parent=np.append(NONE, np.repeat(np.arange(len(order)), n_children[order])),
-        **{name: values[order] for name, values in nodes.items()},
-    )
+    tree = replace(tree, conditions=Conditions.join([tree.conditions, below.conditions]))
+    return tree.rebuilt(nodes, offsets(n_children), n_children, by_parent)

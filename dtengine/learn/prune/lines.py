@@ -26,10 +26,7 @@ def _prune_lines(tree: Tree) -> Tree:
     floor = EXACT_FIT * tree.stats[0, 2] + 1e-300
     error = tree.lines.error[tree.ids]
     n_parameters = 1.0 + np.count_nonzero(tree.lines.slopes[tree.ids], axis=1)
-    error_below, parameters_below = (
-        np.zeros(len(tree)),
-        np.full(len(tree), float(per_split)),
-    )
+    error_below, parameters_below = np.zeros(len(tree)), np.full(len(tree), float(per_split))
     make_leaf = tree.is_leaf.copy()
     for level in reversed(tree.levels):
         rows = tree.size[level]
@@ -37,7 +34,6 @@ def _prune_lines(tree: Tree) -> Tree:
         make_leaf[level] |= saved <= (parameters_below[level] - n_parameters[level]) * np.log(rows)
         if level.start:
             for own, below in ((error, error_below), (n_parameters, parameters_below)):
-                np.add.at(
-                    below, tree.parent[level], np.where(make_leaf[level], own[level], below[level])
-                )
+                kept = np.where(make_leaf[level], own[level], below[level])
+                np.add.at(below, tree.parent[level], kept)
     return tree.prune(make_leaf)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Generator
-from dataclasses import replace
 from functools import partial
 from statistics import NormalDist
 from typing import Any, ClassVar, Literal, NamedTuple
@@ -13,7 +12,7 @@ from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow.grower import training_rows
 from dtengine.learn.prune.redistribution import Redistributor, RowGroup
 from dtengine.learn.prune.stage import Job, Stage, Step, Steps, verdict
-from dtengine.model.conditions import NONE, SUBSET, spans
+from dtengine.model.conditions import NONE, SUBSET
 from dtengine.model.routing import UNKNOWN, Routes
 from dtengine.model.targets import Classes
 from dtengine.model.tree import NODE_FIELDS, Tree
@@ -184,11 +183,10 @@ class _Pruner:
             first, estimates = int(nodes["first_child"][node]), []
             for child, group in enumerate(groups, first):
                 if has_new_rows or nodes["condition"][child] != NONE:
-                    estimates.append(
-                        (yield self.visit(child, group.rows, group.weights, has_new_rows))
-                    )
+                    estimate = yield self.visit(child, group.rows, group.weights, has_new_rows)
                 else:
-                    estimates.append(float(nodes["estimate"][child]))
+                    estimate = float(nodes["estimate"][child])
+                estimates.append(estimate)
             as_subtree = sum(estimates)
             if stopped:
                 as_subtree += self._total_error(self._class_weights(stopped.rows, stopped.weights))
@@ -202,13 +200,11 @@ class _Pruner:
             if nodes["condition"][heaviest] == NONE:
                 as_branch = as_leaf
             elif self.rows_are_independent:
-                as_branch = estimates[last] + self._rise(
-                    heaviest, groups[:last] + groups[last + 1 :]
-                )
+                others = groups[:last] + groups[last + 1 :]
+                as_branch = estimates[last] + self._rise(heaviest, others)
             else:
-                as_branch = self._total_error(
-                    self.redistributor.redistribute(heaviest, rows, weights)[1]
-                )
+                _leaves, stats = self.redistributor.redistribute(heaviest, rows, weights)
+                as_branch = self._total_error(stats)
 
             is_leaf = as_leaf <= min(as_subtree, as_branch) + SLACK
             is_raised = not is_leaf and as_branch <= as_subtree + SLACK
@@ -242,7 +238,8 @@ class _Pruner:
             if self.n_nodes + count > len(nodes["ids"]):
                 for name, values in nodes.items():
                     nodes[name] = np.resize(values, (2 * (self.n_nodes + count), *values.shape[1:]))
-                self.redistributor.routes = self._routes()
+                course = self.redistributor.course
+                self.redistributor.course = course._replace(routes=self._routes())
             block = np.arange(self.n_nodes, self.n_nodes + count)
             for values in nodes.values():
                 values[block] = values[np.maximum(old, 0)]
@@ -259,10 +256,4 @@ class _Pruner:
 
     def finish(self) -> Tree:
         first_child, n_children = self.nodes["first_child"], self.nodes["n_children"]
-        levels = [np.zeros(1, int)]
-        while len(levels[-1]):
-            levels.append(spans(first_child[levels[-1]], n_children[levels[-1]]))
-        order = np.concatenate(levels)
-        nodes = {name: self.nodes[name][order] for name in NODE_FIELDS if name != "parent"}
-        parent = np.append(NONE, np.repeat(np.arange(len(order)), n_children[order]))
-        return replace(self.tree, parent=parent, **nodes)
+        return self.tree.rebuilt(self.nodes, first_child, n_children, np.arange(self.n_nodes))

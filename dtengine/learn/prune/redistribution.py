@@ -6,7 +6,7 @@ import numpy as np
 
 from dtengine.learn.dataset import Dataset
 from dtengine.model import routing
-from dtengine.model.routing import NO_ROOM, Routes, RowGroups
+from dtengine.model.routing import NO_ROOM, Course, Routes, RowGroups
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 
@@ -23,7 +23,8 @@ class Redistributor:
     """Owns the room that `routing.redistribute` works in, and doubles it when it runs out."""
 
     def __init__(self, tree: Tree, data: Dataset, routes: Routes) -> None:
-        self.tree, self.data, self.routes = tree, data, routes
+        self.course = Course(routes, tree.conditions, tree.blends, data.cells.T, data.outcome)
+        self._width = tree.target.width
         self._n_branches = max(2, *(len(column.categories) for column in tree.columns))
         self._make_room(3 * len(data), len(tree) + 2 * self._n_branches + 2)
 
@@ -40,24 +41,14 @@ class Redistributor:
             np.zeros(self._n_branches, np.int64),
         )
         self._leaves = np.empty(n_groups, np.int64)
-        self._stats = np.empty((n_groups, self.tree.target.width))
+        self._stats = np.empty((n_groups, self._width))
 
     def _run(self, node: int, rows: Array, weights: Array, one_step: bool) -> int:
         while True:
             groups = self._groups
             groups.rows[: len(rows)], groups.weights[: len(rows)] = rows, weights
             groups.start[0], groups.start[1], groups.node[0] = 0, len(rows), node
-            count = routing.redistribute(
-                self.routes,
-                self.tree.conditions,
-                self.data.cells.T,
-                self.data.outcome,
-                self.tree.blends,
-                groups,
-                one_step,
-                self._leaves,
-                self._stats,
-            )
+            count = routing.redistribute(self.course, groups, one_step, self._leaves, self._stats)
             if count != NO_ROOM:
                 return count
             self._make_room(2 * len(groups.rows), 2 * len(groups.start))

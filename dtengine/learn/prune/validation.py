@@ -10,7 +10,8 @@ from dtengine.learn.dataset import Dataset
 from dtengine.learn.prune.stage import Job, Stage, Steps, steps_of, verdict
 from dtengine.model.conditions import NONE
 from dtengine.model.nodes import Node
-from dtengine.model.tree import Arrivals, Tree
+from dtengine.model.routing import Arrivals
+from dtengine.model.tree import Tree
 from dtengine.model.wording import rounded
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import N_, _
@@ -63,34 +64,16 @@ def _is_no_better(as_subtree: Array, as_leaf: Array, prune_ties: bool) -> Array:
     return as_subtree > as_leaf * (1 + TIE)
 
 
-def judge_each_split(tree: Tree, rows: Dataset) -> Verdicts:
-    """Pre-pruning: a split stays only if it beats a leaf by itself, with its children as leaves."""
-    losses = node_losses(tree, rows)
-    as_leaf = losses.as_leaf[0]
-    as_stump = losses.stopped[0] + tree.sum_of_children(as_leaf)
-    return Verdicts(as_leaf, as_stump, _is_no_better(as_stump, as_leaf, prune_ties=True))
-
-
-def judge_subtrees(tree: Tree, rows: Dataset, prune_ties: bool) -> Verdicts:
-    """Reduced-error pruning: from the bottom up, a subtree stays only if it beats a leaf."""
-    losses = node_losses(tree, rows)
-    as_leaf, as_subtree = losses.as_leaf[0], losses.stopped[0].copy()
-    make_leaf = np.zeros(len(tree), bool)
-    for level in reversed(tree.levels):
-        make_leaf[level] = _is_no_better(as_subtree[level], as_leaf[level], prune_ties)
-        if level.start:
-            best = np.where(make_leaf[level], as_leaf[level], as_subtree[level])
-            np.add.at(as_subtree, tree.parent[level], best)
-    return Verdicts(as_leaf, as_subtree, make_leaf)
-
-
 class StopByValidation(Stage):
     reads, stops_growth = ("stop_by_validation",), True
     reason = N_("Its split does not raise the validation score; switch that rule off to keep it.")
     errors = N_("Error on the validation rows here: {leaf} as a leaf, {split} with this one split.")
 
     def judge(self, tree: Tree, job: Job) -> Verdicts:
-        return judge_each_split(tree, job.validation())
+        """A split stays only if it beats a leaf by itself, with its children as leaves."""
+        [as_leaf], [stopped] = node_losses(tree, job.validation())
+        as_stump = stopped + tree.sum_of_children(as_leaf)
+        return Verdicts(as_leaf, as_stump, _is_no_better(as_stump, as_leaf, prune_ties=True))
 
     def order(self, tree: Tree, verdicts: Verdicts) -> Array:
         return np.flatnonzero(tree.survivors(verdicts.make_leaf & ~tree.is_pinned))
@@ -126,7 +109,15 @@ class ReducedError(StopByValidation):
     errors = N_("Error on the validation rows here: {leaf} as a leaf, {split} with its subtree.")
 
     def judge(self, tree: Tree, job: Job) -> Verdicts:
-        return judge_subtrees(tree, job.validation(), job.pruning.reduced_error == "prune_ties")
+        """From the bottom up, a subtree stays only if it beats a leaf."""
+        [as_leaf], [as_subtree] = node_losses(tree, job.validation())
+        make_leaf, prune_ties = np.zeros(len(tree), bool), job.pruning.reduced_error == "prune_ties"
+        for level in reversed(tree.levels):
+            make_leaf[level] = _is_no_better(as_subtree[level], as_leaf[level], prune_ties)
+            if level.start:
+                best = np.where(make_leaf[level], as_leaf[level], as_subtree[level])
+                np.add.at(as_subtree, tree.parent[level], best)
+        return Verdicts(as_leaf, as_subtree, make_leaf)
 
     def order(self, tree: Tree, verdicts: Verdicts) -> Array:
         return np.argsort(-tree.depths, kind="stable")

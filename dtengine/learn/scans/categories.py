@@ -4,17 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtengine.learn.grow.candidates import Groups, Offers
-from dtengine.learn.grow.level import ENTRY, GAP, Entries
-from dtengine.learn.scans.shared import (
-    Extras,
-    Nodes,
-    Rules,
-    purity,
-    purity_of_sides,
-    two_way_info,
-    xlogx,
-)
+from dtengine.learn.grow.candidates import Groups
+from dtengine.learn.grow.level import ENTRY, GAP
+from dtengine.learn.scans.shared import Scan, purity, purity_of_sides, two_way_info, xlogx
 from dtengine.learn.settings import SIZE_SLACK
 from dtengine.model.conditions import MULTIWAY, SUBSET
 from dtengine.runtime.compiled import Array, helper, integer, kernel
@@ -39,16 +31,9 @@ class Scratch(NamedTuple):
 
 
 @helper
-def _tabulate(
-    items: Array,
-    entries: Entries,
-    nodes: Nodes,
-    rules: Rules,
-    node: int,
-    groups: Groups,
-    scratch: Scratch,
-) -> tuple[int, float, float]:
+def _tabulate(scan: Scan, node: int, groups: Groups, scratch: Scratch) -> tuple[int, float, float]:
     """Fill the category × class table of a node. Returns its length, weight and size."""
+    items, entries, nodes, rules = scan.items, scan.entries, scan.nodes, scan.rules
     first, count, previous = groups.start[node], 0, -1
     weight = size = 0.0
     for label in range(len(scratch.known)):
@@ -80,20 +65,11 @@ def _tabulate(
 
 
 @kernel
-def scan_multiway(
-    column: int,
-    items: Array,
-    entries: Entries,
-    nodes: Nodes,
-    rules: Rules,
-    offers: Offers,
-    extras: Extras,
-    groups: Groups,
-    scratch: Scratch,
-) -> None:
+def scan_multiway(scan: Scan, groups: Groups, scratch: Scratch) -> None:
     """A branch for each category, if at least two of them are large enough."""
+    column, _, _, nodes, rules, offers, extras = scan
     for node in range(len(nodes.weight)):
-        count, weight, _ = _tabulate(items, entries, nodes, rules, node, groups, scratch)
+        count, weight, _size = _tabulate(scan, node, groups, scratch)
         whole = nodes.weight[node]
         after, split_info, n_large = 0.0, -xlogx(1 - weight / whole), 0
         for category in range(count):
@@ -135,22 +111,13 @@ def _move(scratch: Scratch, category: int, sign: float) -> None:
 
 
 @kernel
-def scan_subsets(
-    column: int,
-    items: Array,
-    entries: Entries,
-    nodes: Nodes,
-    rules: Rules,
-    offers: Offers,
-    extras: Extras,
-    groups: Groups,
-    scratch: Scratch,
-) -> None:
+def scan_subsets(scan: Scan, groups: Groups, scratch: Scratch) -> None:
     """Two groups of categories. Side 0 is the one that holds the first category."""
+    column, _, _, nodes, rules, offers, extras = scan
     known, left, n_classes = scratch.known, scratch.left, len(scratch.known)
     least, ridge = rules.min_leaf - SIZE_SLACK, rules.ridge
     for node in range(len(nodes.weight)):
-        count, weight, size = _tabulate(items, entries, nodes, rules, node, groups, scratch)
+        count, weight, size = _tabulate(scan, node, groups, scratch)
         if count < 2:
             continue
         sides = groups.sides[groups.start[node] : groups.start[node + 1]]
@@ -194,12 +161,8 @@ def scan_subsets(
                         left, known, left_weight + ridge, weight + 2 * ridge, rules.by_entropy
                     )
                     if after > best + tolerance:
-                        best, best_move, best_weight, best_size = (
-                            after,
-                            move,
-                            left_weight,
-                            left_size,
-                        )
+                        best, best_weight, best_size = after, left_weight, left_size
+                        best_move = move
             if best_move:
                 for position in range(count):
                     if is_exhaustive:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from dtengine.learn.grow.candidates import NO_SPLIT, Groups, Offers
-from dtengine.learn.grow.level import ENTRY, GAP, Entries
-from dtengine.learn.scans.shared import xlogx
+from dtengine.learn.grow.candidates import NO_SPLIT, Groups
+from dtengine.learn.grow.level import ENTRY, GAP
+from dtengine.learn.scans.shared import Scan, xlogx
 from dtengine.learn.settings import SIZE_SLACK
 from dtengine.model.conditions import SUBSET
 from dtengine.runtime.compiled import Array, helper, kernel
@@ -38,25 +38,14 @@ def _weighted_entropy(table: Array, one: int, other: int) -> float:
 
 @kernel
 def merge_groups(
-    column: int,
-    items: Array,
-    entries: Entries,
-    node_weight: Array,
-    min_leaf: float,
-    offers: Offers,
-    split_info: Array,
-    n_choices: Array,
-    groups: Groups,
-    bits: Array,
-    table: Array,
-    totals: Array,
-    owner: Array,
+    scan: Scan, groups: Groups, bits: Array, table: Array, totals: Array, owner: Array
 ) -> None:
     """Improve on the two groups that `scan_subsets` left. `totals` is weight, size and entropy."""
+    column, items, entries, nodes, rules, offers, (split_info, n_choices) = scan
     weight, size, entropy = totals[0], totals[1], totals[2]
-    for node in range(len(node_weight)):
+    for node in range(len(nodes.weight)):
         sides = groups.sides[groups.start[node] : groups.start[node + 1]]
-        count, whole = len(sides), node_weight[node]
+        count, whole = len(sides), nodes.weight[node]
         if count < 3:
             continue
         if count > MOST_MERGED:
@@ -87,7 +76,7 @@ def merge_groups(
                     continue
                 gain -= entropy[one]
                 info -= xlogx(weight[one] / whole)
-                n_large += size[one] >= min_leaf - SIZE_SLACK
+                n_large += size[one] >= rules.min_leaf - SIZE_SLACK
                 for other in range(one + 1, count):
                     if owner[other] == other:
                         loss = _weighted_entropy(table, one, other) - entropy[one] - entropy[other]
@@ -102,10 +91,9 @@ def merge_groups(
                 n_choices[column, node] = 2.0 ** bits[count, n_groups]
                 n_sides = 0
                 for category in range(count):
-                    sides[category] = (
-                        n_sides if owner[category] == category else sides[owner[category]]
-                    )
-                    n_sides += owner[category] == category
+                    is_first = owner[category] == category
+                    sides[category] = n_sides if is_first else sides[owner[category]]
+                    n_sides += is_first
             for label in range(table.shape[1]):
                 table[keeper, label] += table[merged, label]
             weight[keeper] += weight[merged]

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dtengine.learn.grow.candidates import Offers
+from dtengine.learn.grow.level import Entries
 from dtengine.runtime.compiled import Array, helper
 
 LOG2 = math.log(2)
@@ -38,6 +40,18 @@ class Extras(NamedTuple):
 
     split_info: Array
     n_choices: Array  # of thresholds or groupings
+
+
+class Scan(NamedTuple):
+    """One column of a level, and the tables that get its best splits."""
+
+    column: int
+    items: Array
+    entries: Entries
+    nodes: Nodes
+    rules: Rules
+    offers: Offers
+    extras: Extras
 
 
 @helper

@@ -3,8 +3,8 @@
 import numpy as np
 
 from dtengine.learn.grow.candidates import Offers
-from dtengine.learn.grow.level import ENTRY, GAP, Entries
-from dtengine.learn.scans.shared import Extras, Nodes, Rules, purity, purity_of_sides, two_way_info
+from dtengine.learn.grow.level import ENTRY, GAP
+from dtengine.learn.scans.shared import Rules, Scan, purity, purity_of_sides, two_way_info
 from dtengine.learn.settings import SIZE_SLACK
 from dtengine.model.conditions import THRESHOLD
 from dtengine.runtime.compiled import Array, helper, integer, kernel
@@ -43,19 +43,12 @@ def _offer_cut(offers: Offers, column: int, node: int, gain: float, items: Array
 
 
 @kernel
-def scan_cuts_by_mean(
-    column: int,
-    items: Array,
-    entries: Entries,
-    nodes: Nodes,
-    rules: Rules,
-    offers: Offers,
-    trace: Array,
-) -> None:
+def scan_cuts_by_mean(scan: Scan, trace: Array) -> None:
     """Thresholds by squared error, and by Gini for two classes: twice that of a 0/1 outcome.
 
     If `trace` is not empty, it gets the gain of the cut after each item.
     """
+    column, items, entries, nodes, rules, offers, _ = scan
     scale, is_traced = 2.0 if rules.by_class else 1.0, len(trace) > 0
     for node in range(len(nodes.weight)):
         start, end = entries.bounds[node], entries.bounds[node + 1]
@@ -98,16 +91,9 @@ def scan_cuts_by_mean(
 
 
 @kernel
-def scan_cuts_by_gradient(
-    column: int,
-    items: Array,
-    entries: Entries,
-    nodes: Nodes,
-    rules: Rules,
-    offers: Offers,
-    trace: Array,
-) -> None:
+def scan_cuts_by_gradient(scan: Scan, trace: Array) -> None:
     """XGBoost's gain, with the rows that have a gap tried on each side. Weights are hessians."""
+    column, items, entries, nodes, rules, offers, _ = scan
     least, ridge, is_traced = rules.min_leaf - SIZE_SLACK, rules.ridge, len(trace) > 0
     for node in range(len(nodes.weight)):
         start, end = entries.bounds[node], entries.bounds[node + 1]
@@ -141,23 +127,12 @@ def scan_cuts_by_gradient(
 
 
 @kernel
-def scan_cuts_by_class(
-    column: int,
-    items: Array,
-    entries: Entries,
-    nodes: Nodes,
-    rules: Rules,
-    offers: Offers,
-    trace: Array,
-    extras: Extras,
-    known: Array,
-    left: Array,
-    logs: Array,
-) -> None:
+def scan_cuts_by_class(scan: Scan, trace: Array, known: Array, left: Array, logs: Array) -> None:
     """Thresholds by entropy, or by Gini for any number of classes.
 
     `logs` is empty, or for entropy on plain rows holds n·log₂(n) for every count n.
     """
+    column, items, entries, nodes, rules, offers, extras = scan
     is_traced = len(trace) > 0
     for node in range(len(nodes.weight)):
         start, end = entries.bounds[node], entries.bounds[node + 1]
