@@ -46,22 +46,15 @@ def fit(arguments: Namespace) -> None:
     if arguments.save:
         from_fit(setup.algorithm, fitted, setup.problem, setup.holdout).save(arguments.save)
 
-    for note in filter(None, [*study.row_notes(fitted), study.why_single_leaf(fitted)]):
+    for note in filter(None, [fitted.rows_left_out, fitted.why_single_leaf]):
         _tell(note)
     print(export_text(fitted.model, most_trees=1))
     line = N_("{algorithm} for {target}: {size}, grown on {rows}")
     if fitted.is_one_tree:
         line = N_("{algorithm} tree for {target}: {size}, depth {depth}, grown on {rows}")
-    print(
-        _(
-            line,
-            algorithm=_(PRESETS[setup.algorithm].title),
-            target=setup.target,
-            size=fitted.model.size_text,
-            depth=fitted.tree.depth,
-            rows=ngettext("{n} row", "{n} rows", len(fitted.training_rows)),
-        )
-    )
+    title, size = _(PRESETS[setup.algorithm].title), fitted.model.size_text
+    rows, depth = ngettext("{n} row", "{n} rows", len(fitted.training_rows)), fitted.tree.depth
+    print(_(line, algorithm=title, target=setup.target, size=size, depth=depth, rows=rows))
     for answers in scored:
         print(*_scores(answers, setup), sep="\n")
 
@@ -88,17 +81,10 @@ def _pose(frame: pd.DataFrame, arguments: Namespace) -> Setup:
     for name in filter(None, [arguments.target, *arguments.use, *arguments.ignore]):
         if name not in frame:
             names = listing([*map(quote, frame.columns)], 20)
-            raise DataError(
-                _(
-                    "There is no column {name}. The table has {names}.",
-                    name=quote(name),
-                    names=names,
-                )
-            )
-    choices, memo = (
-        Choices(arguments.target, algorithm=arguments.algorithm or USUAL_ALGORITHM),
-        Memo(),
-    )
+            fault = N_("There is no column {name}. The table has {names}.")
+            raise DataError(_(fault, name=quote(name), names=names))
+    memo, algorithm = Memo(), arguments.algorithm or USUAL_ALGORITHM
+    choices = Choices(arguments.target, algorithm=algorithm)
     choices = choices.switch_columns(arguments.use, True).switch_columns(arguments.ignore, False)
     choices = choices.but_about(Setup(frame, choices, memo).target, task=arguments.task)
     setup = Setup(frame, options.with_settings(Setup(frame, choices, memo), arguments), memo)
@@ -179,16 +165,10 @@ def _check_destination(destination: str | None, *sources: str) -> None:
 
 
 def _read_options(arguments: Namespace) -> ReadOptions:
-    return ReadOptions(
-        sheet=arguments.sheet,
-        encoding=arguments.encoding,
-        separator="\t" if arguments.separator == r"\t" else arguments.separator,
-        header_row=arguments.header_row,
-        decimal=arguments.decimal,
-        missing=arguments.missing and tuple(arguments.missing),
-        day_first=arguments.day_first,
-        year_first=arguments.year_first,
-    )
+    given = {name: v for name, v in vars(arguments).items() if name in vars(ReadOptions())}
+    given["separator"] = "\t" if arguments.separator == r"\t" else arguments.separator
+    given["missing"] = arguments.missing and tuple(arguments.missing)
+    return ReadOptions(**given)
 
 
 def _report_reading(table: Table) -> None:

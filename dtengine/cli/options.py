@@ -26,7 +26,8 @@ def add_settings(fit: ArgumentParser) -> None:
             form = {"action": BooleanOptionalAction}
         elif isinstance(setting.values, OneOf):
             form = {"choices": [*filter(None, setting.values.labels)]}
-        meaning = f"{_(setting.label)}. {_(setting.help)}".replace("%", "%%").replace("**", "")
+        label = _("A share, such as 0.25") if setting.is_percent else _(setting.label)
+        meaning = f"{label}. {_(setting.help)}".replace("%", "%%").replace("**", "")
         group.add_argument(_flag(setting), dest=name, help=meaning, **form)
 
 

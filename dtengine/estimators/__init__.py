@@ -10,8 +10,8 @@ from dtengine.estimators.family import (
 )
 from dtengine.estimators.trees import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
 from dtengine.learn.presets import PRESETS
+from dtengine.study.fit import Fit
 from dtengine.study.plan import Holdout, Problem
-from dtengine.study.study import Fit
 
 __all__ = ["ESTIMATORS", "Classifier", "Estimator", "from_fit"]
 

@@ -100,11 +100,12 @@ class NodeSearch:
         offer, own = self.offers[[c.name for c in self.data.columns].index(name)], node.split
         if own is None or own.column.name != name or is_same_split(own, offer.split):
             return offer
-        cells, children = self.data.cells[self.rows], node.children
-        child = np.full(len(cells), routing.UNKNOWN, np.int32)
+        cells, children = self.data.cells[self.rows, : self.n_columns], node.children
+        conditions, child = node.tree.conditions, np.full(len(cells), routing.UNKNOWN, np.int32)
+        no_surrogates = conditions._replace(fallback=np.full_like(conditions.fallback, NONE))
+        tree = replace(node.tree, conditions=no_surrogates)
         for place, each in enumerate(children):
-            child[node.tree.takes_branch(each.index, cells[:, : self.n_columns])] = place
-        child[np.isnan(cells[:, offer.column])] = routing.UNKNOWN  # whatever a surrogate says
+            child[tree.takes_branch(each.index, cells)] = place
         table = self._table(child, len(children), is_split=True)
         return Offer(offer.column, own, [each.branch for each in children], table, "own", np.nan)
 

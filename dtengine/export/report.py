@@ -19,7 +19,8 @@ from dtengine.model.ensemble import Ensemble
 from dtengine.model.nodes import Node
 from dtengine.model.rule_set import RuleSet
 from dtengine.runtime.language import N_, _, count, ngettext
-from dtengine.study.study import Fit, Study
+from dtengine.study.fit import Fit
+from dtengine.study.study import Study
 from dtengine.study.summary import describe_settings
 
 MOST_DRAWN = 150  # nodes
@@ -69,7 +70,7 @@ def to_report(study: Study, fit: Fit, title: str, algorithm: str) -> str:
         _tag("h2", _("Worked arithmetic")),
         _tag("p", tree_title) if fit.model is not first.model else "",
         _tag("p", _(_BALANCED)) if first.tree.target.has_class_weights else "",
-        *_workings(study, first),
+        *_workings(first),
     ]
     language = escape(_("en"))  # Translators: the tag of your language, such as zh-CN.
     return (
@@ -144,16 +145,16 @@ def _importance(fit: Fit) -> str:
     return note + _table([_("column"), _("importance")], rows) if rows else ""
 
 
-def _workings(study: Study, fit: Fit) -> Iterable[str]:
+def _workings(fit: Fit) -> Iterable[str]:
     splits = np.flatnonzero(~fit.tree.is_leaf)
     yield _top(N_("The top {some} of {all} splits."), MOST_WORKED, len(splits))
     if not len(splits):
         root = Node(fit.tree)
-        search = study.search(fit, root)
+        search = fit.search(root)
         yield _tag("p", reasons.why_leaf(root, search, fit.trainer, fit.recipe.pruning))
     for index in splits[:MOST_WORKED].tolist():
         node = Node(fit.tree, index)
-        search = study.search(fit, node)
+        search = fit.search(node)
         ranked = sorted((o for o in search.offers if o.split), key=lambda o: -o.score)
         scores = [
             [search.data.columns[o.column].name, arithmetic.decimal(o.score), _(o.status)]

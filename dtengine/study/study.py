@@ -2,76 +2,29 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
 from dtengine.explain.answers import Answers, Basis, Measure
-from dtengine.explain.node_search import NodeSearch
-from dtengine.explain.reasons import why_leaf
 from dtengine.learn.dataset import Dataset
-from dtengine.learn.families.family import Family
-from dtengine.learn.grow.grower import grow, training_rows
 from dtengine.learn.prune.stages import method_of
 from dtengine.learn.recipe import Recipe
 from dtengine.learn.sampling import assign_folds, draw_test_rows
-from dtengine.learn.settings import Limits
 from dtengine.learn.trainer import N_FOLDS, Trainer, set_aside_validation, strata_of
 from dtengine.model.columns import Column, as_text, encode
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model
-from dtengine.model.nodes import Node
 from dtengine.model.targets import Classes
-from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
-from dtengine.runtime.language import N_, _, ngettext
+from dtengine.runtime.language import N_, _
 from dtengine.runtime.memo import Memo
 from dtengine.runtime.progress import Progress, part, quietly
+from dtengine.study.fit import FEW_CELLS, KEPT_TRAINERS, Fit
 from dtengine.study.plan import Holdout, Problem, pick_rows
-
-KEPT_TRAINERS = 10  # every algorithm, and what the Pruning tab sets beside them
-# Folds of larger tables are rebuilt when needed, since each holds a copy of its rows.
-MOST_CELLS_IN_KEPT_FOLDS = 50_000
-
-
-@dataclass(frozen=True, eq=False)
-class Fit:
-    recipe: Recipe
-    trainer: Trainer
-    model: Model
-    validation_rows: Array  # positions in the table
-    seconds: float  # that the model took, beyond what its trainer had already done
-
-    @property
-    def tree(self) -> Tree:
-        """The model if it is a tree, or else its first tree."""
-        return self.model.trees[0]
-
-    @cached_property
-    def training_rows(self) -> Array:
-        """Those that the model was grown on: CART leaves out a row of blanks."""
-        return self.trainer.data.origin[training_rows(self.trainer.data, self.trainer.growth)]
-
-    @property
-    def is_one_tree(self) -> bool:
-        return self.tree is self.model
-
-    def member(self, index: int) -> "Fit":
-        """One tree of the model, with the rows as they were weighted for it."""
-        recipe, trainer = self.recipe, self.trainer
-        data = recipe.family.member_rows(trainer, self.model, index)
-        if data is not trainer.data:
-            validation, limits = trainer.given_validation, recipe.pruning.limits
-            trainer = Trainer(data, trainer.growth, validation, trainer.seed, limits)
-        return replace(
-            self,
-            recipe=replace(recipe, family=Family()),
-            trainer=trainer,
-            model=self.model.trees[index],
-        )
 
 
 class _Sample:
@@ -79,17 +32,13 @@ class _Sample:
 
     def __init__(self, study: "Study", rows: Array) -> None:
         self._seed, self._share = study.holdout.seed, study.holdout.validation_share
-        problem = study.problem
-        options = problem.class_options
-        X, y, weight = study.parts(rows)
+        problem, (X, y, weight) = study.problem, study.parts(rows)
         if problem.costs or problem.tie_class is not None:  # these rows may lack a class
             seen = set(map(as_text, y.unique().tolist()))
-            costs = {
-                pair: cost for pair, cost in (options.costs or {}).items() if seen >= set(pair)
-            }
+            costs = tuple(each for each in problem.costs if seen >= set(each[:2]))
             tie_class = problem.tie_class if problem.tie_class in seen else None
-            options = replace(options, costs=costs, tie_class=tie_class)
-        data = Dataset.learn(X, y, problem.task, weight, options)
+            problem = replace(problem, costs=costs, tie_class=tie_class)
+        data = Dataset.learn(X, y, problem.task, weight, problem.class_options)
         self.data = replace(data, origin=rows[data.origin])
         self._picked = None
         if len(picked := study.picked_validation_rows):
@@ -114,7 +63,6 @@ class _Sample:
             lambda: Trainer(data, recipe.growth, validation, self._seed, edits=recipe.edits),
             KEPT_TRAINERS,
         )
-        held_out = np.zeros(0, int) if validation is None else validation.origin
 
         def timed() -> tuple[Model, float]:
             start = time.perf_counter()
@@ -122,7 +70,7 @@ class _Sample:
             return model, time.perf_counter() - start
 
         model, seconds = self._memo.get("model", recipe, timed, KEPT_TRAINERS)
-        return Fit(recipe, trainer, model, held_out, seconds)
+        return Fit(recipe, trainer, model, seconds, self._memo)
 
 
 class Study:
@@ -131,9 +79,6 @@ class Study:
         self._weight = _weights(frame, problem)
         target = frame[problem.target]
         is_usable = target.notna().to_numpy() & (self._weight > 0)
-        self._strata = np.zeros(len(frame), int)
-        if problem.task == "classification":
-            self._strata = pd.factorize(target)[0]
         _check_target(target[is_usable], problem)
 
         is_validation = pick_rows(holdout.validation_rows, len(frame)) & is_usable
@@ -153,9 +98,9 @@ class Study:
     def _choose_test_rows(self, is_free: Array) -> Array:
         holdout, is_test = self.holdout, np.zeros(len(self.frame), bool)
         if holdout.scoring == "random":
-            is_test[is_free] = draw_test_rows(
-                self._strata[is_free], holdout.test_share, holdout.seed
-            )
+            classes = pd.factorize(self.frame[self.problem.target])[0][is_free]
+            strata = classes * (self.problem.task == "classification")
+            is_test[is_free] = draw_test_rows(strata, holdout.test_share, holdout.seed)
         elif holdout.scoring == "last":
             is_test[max(0, len(is_test) - holdout.last_rows) :] = True
         elif holdout.scoring == "picked":
@@ -201,10 +146,9 @@ class Study:
         def compute() -> Answers:
             if basis == "cross-validated":
                 return self._cross_validate(fit, progress)
-            rows = {"test": self.test_rows, "validation": fit.validation_rows}
-            return self._answer(
-                fit.model, fit.trainer.data, rows.get(basis, fit.training_rows), basis
-            )
+            held_out = {"test": self.test_rows, "validation": fit.validation_rows}
+            rows = held_out.get(basis, fit.training_rows)
+            return self._answer(fit.model, fit.trainer.data, rows, basis)
 
         return self._memo.get(("answers", basis), fit.recipe, compute, KEPT_TRAINERS)
 
@@ -232,24 +176,19 @@ class Study:
         pruning = fit.recipe.pruning
         is_on_path = method_of(pruning) == "complexity" and not pruning.is_cross_validated
         folds = (self._path_folds if is_on_path else self._fresh_folds)(fit, progress)
-        return Answers.join(
-            [self._answer(*each, "cross-validated", n) for n, each in enumerate(folds)]
-        )
+        basis: Basis = "cross-validated"
+        return Answers.join([self._answer(*each, basis, n) for n, each in enumerate(folds)])
 
     def _path_folds(self, fit: Fit, progress: Progress) -> Iterator[tuple[Model, Dataset, Array]]:
         """A size that was given has the score of its point on the pruning path."""
-        trainer = fit.trainer
-        for fold, (tree, rows) in enumerate(
-            trainer.same_size_in_folds(fit.recipe.pruning, progress)
-        ):
+        trainer, pruning = fit.trainer, fit.recipe.pruning
+        for fold, (tree, rows) in enumerate(trainer.same_size_in_folds(pruning, progress)):
             yield tree, trainer.data.take(np.flatnonzero(trainer.folds != fold)), rows.origin
 
     def _fresh_folds(self, fit: Fit, progress: Progress) -> Iterator[tuple[Model, Dataset, Array]]:
-        rows, folds = (
-            self.data.origin,
-            assign_folds(strata_of(self.data), N_FOLDS, self.holdout.seed),
-        )
-        keep = N_FOLDS if self.data.cells.size <= MOST_CELLS_IN_KEPT_FOLDS else 1
+        rows, seed = self.data.origin, self.holdout.seed
+        folds = assign_folds(strata_of(self.data), N_FOLDS, seed)
+        keep = N_FOLDS if self.data.cells.size <= FEW_CELLS else 1
         for fold in range(folds.max() + 1):
             progress(fold / N_FOLDS)
             sample = self._memo.get("fold", fold, partial(_Sample, self, rows[folds != fold]), keep)
@@ -263,52 +202,6 @@ class Study:
         stages = fit.model.staged_estimates(self.cells(answers.rows))
         # The model's classes come first among the study's, so their indexes agree.
         return [measure.of(replace(answers, predicted=target.decide(stage))) for stage in stages]
-
-    def search(self, fit: Fit, node: Node) -> NodeSearch:
-        """On the rows that the node has in its own tree."""
-        trainer, twin = fit.trainer, node.twin_in(fit.trainer.grown())
-        # One that pruning has not touched keeps its search while the sliders move.
-        source = twin if twin and twin.depth == node.depth else node
-        return self._memo.get(
-            "search",
-            source,
-            lambda: NodeSearch(source.tree, source.index, trainer.data, trainer.growth),
-            keep=4 if trainer.data.cells.size <= MOST_CELLS_IN_KEPT_FOLDS else 1,
-        )
-
-    def why_leaf(self, fit: Fit, node: Node) -> str:
-        return why_leaf(node, self.search(fit, node), fit.trainer, fit.recipe.pruning)
-
-    def row_notes(self, fit: Fit) -> list[str]:
-        if not (n_blank := len(fit.trainer.data) - len(fit.training_rows)):
-            return []
-        return [
-            ngettext(
-                "Left out: {n} training row with a gap in every column, which CART cannot place.",
-                "Left out: {n} training rows with a gap in every column, which CART cannot place.",
-                n_blank,
-            )
-        ]
-
-    def why_single_leaf(self, fit: Fit) -> str:
-        """Nothing unless the model gives every row one answer for want of a split."""
-        if not fit.is_one_tree or len(fit.tree) > 1 or fit.tree.lines is not None:
-            return ""
-        return f"{_('The tree is a single leaf.')} {self.why_leaf(fit, Node(fit.tree))}"
-
-    def seconds_to_grow(self, fit: Fit) -> float:
-        """Timed on a second growth, since the first may include compiling."""
-        if len(fit.model.trees) > 1:  # too slow to do twice
-            return fit.seconds
-        trainer = fit.trainer
-
-        def measure() -> float:
-            start = time.perf_counter()
-            grow(trainer.data, trainer.growth, Limits(), trainer.edits)
-            return time.perf_counter() - start
-
-        key = trainer.growth, trainer.edits, len(trainer.data)
-        return self._memo.get("seconds", key, measure, KEPT_TRAINERS)
 
 
 def _weights(frame: pd.DataFrame, problem: Problem) -> Array:

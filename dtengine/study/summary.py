@@ -4,8 +4,9 @@ from dtengine.learn.edits import Edit
 from dtengine.learn.prune.stages import METHOD, method_of
 from dtengine.model.wording import exact, listing
 from dtengine.runtime.language import _
+from dtengine.study.fit import Fit
 from dtengine.study.plan import HOLDOUT_SETTINGS
-from dtengine.study.study import Fit, Study
+from dtengine.study.study import Study
 
 
 def describe_settings(study: Study, fit: Fit) -> list[tuple[str, str]]:

@@ -110,6 +110,15 @@ def test_an_error_is_one_line(run, tmp_path, arguments, status, message):
     assert message in err.splitlines()[-1] and err.count("dtengine: error:") == 1
 
 
+def test_the_sidebars_settings_are_options(run):
+    """Quinlan's tree has five leaves, and its root three branches."""
+    fit = "fit play_tennis --algorithm id3 "
+    assert "5 leaves" in run(*fit.split())[1]
+    assert "3 leaves" in run(*(fit + "--min-samples-leaf 3").split())[1]
+    assert "1 leaf" in run(*(fit + "--max-leaves 1").split())[1]
+    assert "--trials does not suit id3" in run(*(fit + "--trials 3").split())[2]
+
+
 def test_long_work_reports_progress(monkeypatch):
     has_told = threading.Event()
     monkeypatch.setattr(commands, "SECONDS_BETWEEN_REPORTS", 0.001)

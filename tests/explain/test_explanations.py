@@ -61,7 +61,7 @@ def test_the_search_at_a_node_finds_the_split_that_it_has(algorithm, seed):
     fit = fit_of(study, algorithm, Pruning(Limits(3)))
     for node in Node(fit.tree).walk():
         if node.split:
-            search = study.search(fit, node)
+            search = fit.search(node)
             offer = search.offers[search.winner]
             assert search.data.columns[offer.column].name == node.split.column.name
             measure = (
@@ -93,7 +93,7 @@ def test_every_formula_adds_up_to_the_value_beside_it(table, algorithm, task):
     fit = fit_of(study, algorithm).member(0)
     n_checked = 0
     for node in (Node(fit.tree), Node(fit.tree).children[1]):
-        search = study.search(fit, node)
+        search = fit.search(node)
         for offer in filter(lambda offer: offer.split, search.offers):
             for lines in arithmetic.offer_working(search, offer, arithmetic.PLAIN).values():
                 for _, formula, value in (
@@ -109,7 +109,7 @@ def test_every_formula_adds_up_to_the_value_beside_it(table, algorithm, task):
 def test_the_working_shows_the_books_numbers():
     study = study_of("watermelon_2_alpha")
     fit = fit_of(study, "id3")
-    search = study.search(fit, Node(fit.tree))
+    search = fit.search(Node(fit.tree))
     text = str(arithmetic.offer_working(search, search.offers[3], arithmetic.PLAIN))
     assert all(part in text for part in ("ρ = 15/17", "7/15", "5/15", "3/15", "= 0.4236"))
 
@@ -117,7 +117,7 @@ def test_the_working_shows_the_books_numbers():
 def test_c45_says_why_it_rejects_a_column():
     study = study_of("watermelon_3")
     fit = fit_of(study, "c45")
-    search = study.search(fit, Node(fit.tree))
+    search = fit.search(Node(fit.tree))
     statuses = dict(search.scores()["status"])
     assert (statuses["纹理"], statuses["色泽"]) == ("best", "below average gain")
     assert "below the average gain" in reasons.why_not(search.offers[0], search)
@@ -136,7 +136,7 @@ def test_a_leaf_names_the_rule_that_made_it(pruning, says):
     study = study_of("penguins")
     fit = fit_of(study, "cart", pruning)
     root = Node(fit.tree)
-    assert says in reasons.why_leaf(root, study.search(fit, root), fit.trainer, pruning)
+    assert says in reasons.why_leaf(root, fit.search(root), fit.trainer, pruning)
 
 
 @pytest.mark.parametrize("algorithm", ["id3", "c45", "cart"])
@@ -259,7 +259,7 @@ def test_a_histogram_calls_weights_weights(weight, title):
     problem = Problem("y", "classification", ("x",), weight=weight, balanced=True)
     study = Study(frame, problem, ALL_ROWS)
     fit = fit_of(study, "cart")
-    search = study.search(fit, Node(fit.tree))
+    search = fit.search(Node(fit.tree))
     assert distribution(search, search.offers[0]).layout.yaxis.title.text == title
 
 

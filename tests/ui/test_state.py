@@ -1,5 +1,8 @@
 """Each table has one state, and nothing of it reaches another table or is lost on the way."""
 
+import gc
+import weakref
+
 import pytest
 
 from dtengine.store.link import unpack
@@ -102,3 +105,11 @@ def test_an_order_outlasts_another_kind(between):
     page = Page("play_tennis").tab("Data").set("edited_column", "outlook").set("kind", "ordered")
     page.set("moved_value", "overcast").press("Earlier")
     assert "overcast < sunny < rain" in page.set("kind", between).set("kind", "ordered").text
+
+
+def test_nothing_of_a_removed_upload_stays_in_memory():
+    page = Page().upload(FAULTS / "fraud.csv").tab("Evaluate").unfold("costs").tab("Predict")
+    source = weakref.ref(page.store.source)
+    page.remove_upload().run()
+    gc.collect()
+    assert source() is None

@@ -27,7 +27,8 @@ class Control:
     first: Any
     reported: Any
     change: Callable[[Any], None]
-    born: int
+    born: int  # the number of the run
+    drawn: int = 0
 
 
 def _plain(value: Any) -> Any:
@@ -56,6 +57,13 @@ def take_input() -> None:
         here.actions.popleft()()
 
 
+def finish_run() -> None:
+    """A control that has left the page would keep its table alive."""
+    here, run = visit.current(), visit.current().n_runs_finished
+    here.controls = {name: each for name, each in here.controls.items() if each.drawn == run}
+    here.n_runs_finished += 1
+
+
 def bind(field: Field, form: Hashable = None, of_table: bool = True) -> Control:
     here, shown = visit.current(), _plain(field.value)
     owner, control = here.store.key if of_table else None, here.controls.get(field.name)
@@ -66,7 +74,8 @@ def bind(field: Field, form: Hashable = None, of_table: bool = True) -> Control:
     ):
         key = f"{field.name}@{next(here.numbers)}"
         control = Control(key, owner, form, field.value, shown, field.change, here.n_runs_finished)
-    control.change, here.controls[field.name] = field.change, control
+    control.change, control.drawn = field.change, here.n_runs_finished
+    here.controls[field.name] = control
     return control
 
 
@@ -110,6 +119,7 @@ def segments(label: str, field: Field, options: Any, required: bool = True, **mo
     labels = _labels(options)
     field = among(field, labels) if required else among(field, labels, None)
     more |= {"format_func": labels.__getitem__, "key": bind(field).key, "required": required}
+    more.setdefault("label_visibility", "collapsed")  # the options mostly speak for themselves
     st.segmented_control(label, list(labels), default=field.value, **more)
     return field.value
 

@@ -47,8 +47,8 @@ def show(space: Workspace) -> None:
             else _("The same score for always answering the mean of the training rows."),
         )
         show_sizes(fit.model)
-    notes = [*_rows(space, answers), *study.row_notes(fit), *_settings(space)]
-    markup.notices(study.why_single_leaf(fit), " ".join(notes))
+    notes = [*_rows(space, answers), fit.rows_left_out, *_settings(space)]
+    markup.notices(fit.why_single_leaf, " ".join(filter(None, notes)))
 
 
 def show_sizes(model: Model) -> None:
@@ -62,31 +62,16 @@ def _metric(label: str, value: str, meaning: str = "") -> None:
 
 def _rows(space: Workspace, answers: Answers) -> list[str]:
     study, fit, measure = space.study, space.fit, space.setup.measure
-    grown = markup.n_rows(len(fit.training_rows))
-    if answers.basis == "test":
-        tested = len(answers.rows)
-        notes = [
-            ngettext(
-                "Grown on {rows}, tested on {n} other.",
-                "Grown on {rows}, tested on {n} others.",
-                tested,
-                rows=grown,
-            )
-        ]
-    elif answers.basis == "cross-validated":
-        notes = [_("Grown on {rows}, scored by cross-validation.", rows=grown)]
-    else:
-        notes = [_("Grown on {rows}.", rows=grown)]
+    sentence = {
+        "test": N_("Grown on {grown}, tested on {others}."),
+        "cross-validated": N_("Grown on {grown}, scored by cross-validation."),
+    }.get(answers.basis, N_("Grown on {grown}."))
+    others = ngettext("{n} other", "{n} others", len(answers.rows))
+    notes = [_(sentence, grown=markup.n_rows(len(fit.training_rows)), others=others)]
     if len(fit.validation_rows):
-        checked = study.answers(fit, "validation")
-        notes.append(
-            _(
-                "{score} on {rows}: {value}.",
-                score=measure.title("validation"),
-                rows=markup.n_rows(len(checked.rows)),
-                value=score_text(space, checked),
-            )
-        )
+        checked, name = study.answers(fit, "validation"), measure.title("validation")
+        rows, value = markup.n_rows(len(checked.rows)), score_text(space, checked)
+        notes.append(_("{score} on {rows}: {value}.", score=name, rows=rows, value=value))
     return notes
 
 

@@ -42,7 +42,7 @@ def opened() -> Iterator[Page]:
             st.toast(markup.markdown(str(problem)), icon=":material/link_off:", duration="infinite")
         yield (page := Page(here.store))
         address.update(here, page.store, page.target)
-        here.n_runs_finished += 1
+        controls.finish_run()
 
 
 def read(store: Store) -> Reading:

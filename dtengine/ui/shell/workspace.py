@@ -13,8 +13,9 @@ from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.runtime.memo import Memo
 from dtengine.runtime.progress import Progress
+from dtengine.study.fit import Fit
 from dtengine.study.setup import Setup
-from dtengine.study.study import Fit, Study
+from dtengine.study.study import Study
 from dtengine.ui.shell.sources import Reading
 from dtengine.ui.shell.state import Field, Store
 

@@ -25,7 +25,6 @@ def show(store: Store, setup: Setup) -> None:
         classics,
         required=setup.algorithm in classics,
         width="stretch",
-        label_visibility="collapsed",
     )
     with st.expander(_("More models and settings"), expanded=setup.algorithm in others):
         field, offered = Field("other_model", setup.algorithm, change), {None: _("None")} | others

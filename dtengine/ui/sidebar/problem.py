@@ -27,6 +27,7 @@ def show(store: Store, setup: Setup) -> None:
             {"classification": _("Classification"), "regression": _("Regression")},
             help=_("Classification treats each number as a class. Regression predicts a quantity."),
             width="stretch",
+            label_visibility="visible",
         )
     with st.expander(_("Columns and weights")):
         _show_columns(store, setup)
@@ -43,15 +44,10 @@ def _show_columns(store: Store, setup: Setup) -> None:
     offered = [name for name in setup.frame if name not in (problem.target, problem.weight)]
 
     def switch(picked: list[str]) -> None:
-        kept = {
-            name: is_on
-            for name, is_on in store.state.choices.columns.items()
-            if name not in offered
-        }
-        on = {
-            name: name in picked for name in offered if (name in picked) == (name in setup.left_out)
-        }
-        store.choose(lambda choices: choices.but(columns=kept | on))
+        """Only what differs from the start is kept, so that links stay short."""
+        kept = {name: on for name, on in store.state.choices.columns.items() if name not in offered}
+        turned = [name for name in offered if (name in picked) == (name in setup.left_out)]
+        store.choose(lambda choices: choices.but(columns=kept | {n: n in picked for n in turned}))
 
     controls.several(
         _("Columns to split on"),

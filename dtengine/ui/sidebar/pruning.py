@@ -11,8 +11,8 @@ from dtengine.learn.prune.stages import METHOD, METHOD_OF_SETTING, method_of
 from dtengine.learn.slider_stops import Extent
 from dtengine.model.wording import exact
 from dtengine.runtime.language import _
+from dtengine.study.fit import Fit
 from dtengine.study.setup import Setup, in_force
-from dtengine.study.study import Fit
 from dtengine.ui.shell import controls
 from dtengine.ui.shell.state import Field, Store
 from dtengine.ui.sidebar import settings
@@ -31,9 +31,8 @@ def show(store: Store, setup: Setup, fit: Fit | None) -> None:
         _show_complexity(store, setup, fit)
 
     # The family's own come first, then the method's.
-    for setting in sorted(
-        offered, key=lambda s: (s.part != "family", s.name not in METHOD_OF_SETTING)
-    ):
+    offered.sort(key=lambda each: (each.part != "family", each.name not in METHOD_OF_SETTING))
+    for setting in offered:
         name, stops = setting.name, setting.stops
         if setting.place != "pruning" or METHOD_OF_SETTING.get(name) == "complexity":
             continue
@@ -55,10 +54,8 @@ def show(store: Store, setup: Setup, fit: Fit | None) -> None:
 
 def _show_complexity(store: Store, setup: Setup, fit: Fit) -> None:
     """One slider stands for both cp and the number of leaves."""
-    pruning, leaves, cp = (
-        fit.recipe.pruning,
-        *map(fit.recipe.settings.__getitem__, ("max_leaves", "cp")),
-    )
+    pruning, declared = fit.recipe.pruning, fit.recipe.settings
+    leaves, cp = declared["max_leaves"], declared["cp"]
     complexities, alpha = fit.trainer.job(pruning).leaf_cost()
     n_leaves, choose = complexities.prune(alpha).n_leaves, partial(settings.choose, store, setup)
     typed = pruning.cp if isinstance(pruning.cp, int | float) else short_cp(complexities, alpha)
@@ -70,16 +67,10 @@ def _show_complexity(store: Store, setup: Setup, fit: Fit) -> None:
         lambda size: f"{size:,} (cp {exact(stops[size])})",
         _(leaves.help),
     )
-    controls.enter(
-        st.toggle,
-        _("Choose by cross-validation"),
-        Field(
-            "by_cross_validation",
-            pruning.is_cross_validated,
-            lambda is_on: choose(cp, "cv") if is_on else choose(leaves, n_leaves),
-        ),
-        help=_(
-            "Take the smallest tree within one standard error of the best, in ten folds of the "
-            "training rows."
-        ),
-    )
+
+    def switch(is_on: bool) -> None:
+        choose(*((cp, "cv") if is_on else (leaves, n_leaves)))
+
+    field = Field("by_cross_validation", pruning.is_cross_validated, switch)
+    meaning = _("Take the smallest tree within one standard error of the best, in ten folds.")
+    controls.enter(st.toggle, _("Choose by cross-validation"), field, help=meaning)

@@ -14,9 +14,9 @@ from dtengine.learn.recipe import Recipe
 from dtengine.model import wording
 from dtengine.model.criteria import CRITERIA, titles_for
 from dtengine.model.nodes import ThresholdSplit
-from dtengine.runtime.language import _
+from dtengine.runtime.language import N_, _
+from dtengine.study.fit import Fit
 from dtengine.study.setup import in_force
-from dtengine.study.study import Fit
 from dtengine.ui.shell import controls, markup
 from dtengine.ui.shell.state import Field
 from dtengine.ui.shell.workspace import Workspace
@@ -39,9 +39,8 @@ def show(space: Workspace) -> None:
     _show_root_scores(space, first)
 
     section = partial(controls.section, space.store)
-    rivals = section(
-        _("What does one readable tree give up?"), "family", lambda: _show_rivals(space, first)
-    )
+    rival = partial(_show_rivals, space, first)
+    rivals = section(_("What does one readable tree give up?"), "family", rival)
     folds = partial(compare_details.show_cross_validation, space, (rivals or {}) | fits)
     section(_("Is the difference real? Cross-validate them all"), "folds", folds)
     pair = partial(compare_details.show_pair, space, fits)
@@ -65,16 +64,16 @@ def _choose_recipes(space: Workspace) -> tuple[dict[str, Recipe], str]:
     modes = {"algorithms": _("Algorithms"), "criteria": _("Criteria only")}
     field, mode = space.store.view_field("compare_mode"), "algorithms"
     if len(criteria) > 1:
-        mode = controls.segments(_("Compare"), field, modes, label_visibility="collapsed")
+        mode = controls.segments(_("Compare"), field, modes)
     if mode == "criteria":
         recipes = {title: setup.recipe(criterion=name) for name, title in criteria.items()}
-        note = _(
-            "{algorithm} with the sidebar's settings; only the criterion differs.",
-            algorithm=_(PRESETS[setup.algorithm].title),
-        )
+        note = N_("{algorithm} with the sidebar's settings; only the criterion differs.")
         if len({each.growth.categories for each in recipes.values()}) > 1:
-            note += " " + _("Gini puts categories in two groups, since merging them needs entropy.")
-        return recipes, note
+            note = N_(
+                "{algorithm} with each criterion. Gini cannot merge categories, so it makes two "
+                "groups."
+            )
+        return recipes, _(note, algorithm=_(PRESETS[setup.algorithm].title))
 
     note = _("The same rows for all. Each has the settings that the sidebar shows for it.")
     names = [name for name in setup.algorithms if name in CLASSICS]
@@ -105,27 +104,16 @@ def _show_rivals(space: Workspace, beside: Fit) -> dict[str, Fit]:
         {(list(fits).index(best), 2)},
         n_labels=2,
     )
-    gap = abs(scores[best] - scores[tree])
-    facts = {"tree": _(tree), "size": fits[tree].model.size_text, "best": _(best)}
-    facts |= {
-        "measure": measure.name,
-        "gap": f"{gap * 100:.1f}" if measure.is_share else wording.rounded(gap, 3),
-    }
+    gap, size = abs(scores[best] - scores[tree]), fits[tree].model.size_text
+    verdict = N_("The {tree} tree of {size} gives up {gap} in {measure} against {best}.")
     if answers[tree].basis == "training":
-        markup.say(_("Training scores cannot tell: hold out test rows, or cross-validate below."))
+        verdict = N_("Training scores cannot tell: hold out test rows, or cross-validate below.")
     elif best == tree:
-        markup.say(_("The {tree} tree of {size} gives up nothing against these.", **facts))
+        verdict = N_("The {tree} tree of {size} gives up nothing against these.")
     elif measure.is_share:
-        markup.say(
-            _(
-                "The {tree} tree of {size} gives up {gap} points of {measure} against {best}.",
-                **facts,
-            )
-        )
-    else:
-        markup.say(
-            _("The {tree} tree of {size} gives up {gap} in {measure} against {best}.", **facts)
-        )
+        verdict = N_("The {tree} tree of {size} gives up {gap} points of {measure} against {best}.")
+    amount = f"{gap * 100:.1f}" if measure.is_share else wording.rounded(gap, 3)
+    markup.say(_(verdict, tree=_(tree), size=size, gap=amount, measure=measure.name, best=_(best)))
     return fits
 
 
@@ -141,7 +129,7 @@ def _show_root_scores(space: Workspace, fit: Fit) -> None:
             "subsets": _("Two groups of categories"),
         }
         field = space.store.view_field("root_style")
-        style = controls.segments(_("Categories"), field, styles, label_visibility="collapsed")
+        style = controls.segments(_("Categories"), field, styles)
 
     def tabulate() -> tuple[list[list[str]], set[tuple[int, int]]]:
         rows, marked = [[column.name] for column in data.columns], set()

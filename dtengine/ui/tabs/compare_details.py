@@ -7,15 +7,13 @@ import numpy as np
 import streamlit as st
 
 from dtengine.draw import score_charts
-from dtengine.explain import reasons
 from dtengine.explain.answers import BASES
 from dtengine.explain.differences import differs_beyond_noise, first_difference
 from dtengine.explain.rules import conditions_of
-from dtengine.model.nodes import Node
 from dtengine.model.wording import all_of, branch_label
 from dtengine.runtime.language import _
 from dtengine.runtime.progress import part
-from dtengine.study.study import Fit
+from dtengine.study.fit import Fit
 from dtengine.ui.shell import controls, markup
 from dtengine.ui.shell.markup import MOST_ROWS
 from dtengine.ui.shell.workspace import Workspace, working
@@ -61,13 +59,13 @@ def show_pair(space: Workspace, fits: Mapping[str, Fit]) -> None:
     pairs = {" and ".join(names): names for names in combinations(fits, 2)}
     titles = {key: all_of(map(_, names)) for key, names in pairs.items()}
     field = space.store.view_field("pair")
-    chosen = controls.segments(_("Pair"), field, titles, label_visibility="collapsed")
+    chosen = controls.segments(_("Pair"), field, titles)
     pair = {_(name): fits[name] for name in pairs[chosen]}
-    _show_parting(space, {name: fit.member(0) for name, fit in pair.items()})
+    _show_parting({name: fit.member(0) for name, fit in pair.items()})
     _show_disagreements(space, pair)
 
 
-def _show_parting(space: Workspace, pair: Mapping[str, Fit]) -> None:
+def _show_parting(pair: Mapping[str, Fit]) -> None:
     one, other = pair.values()
     nodes = first_difference(one.tree, other.tree, one.trainer.data.cells)
     if nodes is None:
@@ -79,18 +77,15 @@ def _show_parting(space: Workspace, pair: Mapping[str, Fit]) -> None:
     )
     for column, (name, fit), node in zip(st.columns(2), pair.items(), nodes, strict=True):
         with column:
-            _show_side(space, name, fit, node)
-
-
-def _show_side(space: Workspace, name: str, fit: Fit, node: Node) -> None:
-    if (split := node.split) is None:
-        markup.heading(_("{model} makes a leaf", model=name))
-        markup.say(space.study.why_leaf(fit, node))
-        return
-    markup.heading(_("{model} splits on {column}", model=name, column=split.column.name))
-    labels = [branch_label(split, child.branch, 4) for child in node.children[:6]]
-    markup.say(" | ".join(labels + ["…"] * (len(node.children) > 6)), "dt-rule")
-    markup.say(reasons.why_split(node, space.study.search(fit, node)))
+            if split := node.split:
+                markup.heading(
+                    _("{model} splits on {column}", model=name, column=split.column.name)
+                )
+                labels = [branch_label(split, child.branch, 4) for child in node.children[:6]]
+                markup.say(" | ".join(labels + ["…"] * (len(node.children) > 6)), "dt-rule")
+            else:
+                markup.heading(_("{model} makes a leaf", model=name))
+            markup.say(fit.why(node))
 
 
 def _show_disagreements(space: Workspace, pair: Mapping[str, Fit]) -> None:

@@ -8,7 +8,7 @@ from dtengine.learn.prune.stages import METHODS, method_of
 from dtengine.learn.recipe import Recipe
 from dtengine.runtime.language import _
 from dtengine.runtime.progress import part
-from dtengine.study.study import Fit
+from dtengine.study.fit import Fit
 from dtengine.ui.shell import headline, markup
 from dtengine.ui.shell.workspace import Workspace, working
 from dtengine.ui.tree import canvas
@@ -33,7 +33,7 @@ def show_side_by_side(space: Workspace, fits: Mapping[str, Fit], is_timed: bool 
             facts.append(_("depth {depth}", depth=fit.tree.depth))
         facts.append(markup.n_rows(len(fit.training_rows)))
         if is_timed:
-            facts.append(_("grown in {time:,.0f} ms", time=study.seconds_to_grow(fit) * 1000))
+            facts.append(_("grown in {time:,.0f} ms", time=fit.seconds_to_grow() * 1000))
         with column:
             markup.heading(_(name))
             markup.say(f"{measure.title(answers.basis)} {headline.score_text(space, answers)}")
@@ -49,7 +49,7 @@ def _pruning_of(fit: Fit) -> str:
     if "pruning" not in views:
         return _("its own pruning")
     if (method := method_of(pruning)) != "none":
-        return _(METHODS[method].title).lower()
+        return _(METHODS[method].title)
     if pruning.stop_by_validation:
         return _("stopped by validation")
     return _("unpruned") if len(fit.tree) == len(fit.trainer.grown()) else _("limited")

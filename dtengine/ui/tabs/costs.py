@@ -24,17 +24,13 @@ def show(space: Workspace, answers: Answers) -> None:
     assert isinstance(target, Classes)
     names, balance = target.names, np.array(target.multipliers) / min(target.multipliers)
     stored = {(actual, predicted): cost for actual, predicted, cost in problem.costs}
-    prices = (
-        np.array([[stored.get((a, p), a != p) for p in names] for a in names]) * balance[:, None]
-    )
+    prices = balance[:, None] * [[stored.get((a, p), a != p) for p in names] for a in names]
 
     def change(actual: int, predicted: int, price: float) -> None:
         def priced(choices: Choices) -> Choices:
             costs = {(a, p): cost for a, p, cost in choices.about(problem.target).costs}
-            is_start = price == _short(balance[actual])
-            costs[names[actual], names[predicted]] = (
-                1 if is_start else price / float(balance[actual])
-            )
+            unit = float(balance[actual])
+            costs[names[actual], names[predicted]] = 1 if price == _short(unit) else price / unit
             kept = sorted((*pair, cost) for pair, cost in costs.items() if cost != 1)
             return choices.but_about(problem.target, costs=tuple(kept))
 

@@ -59,7 +59,9 @@ def show_editor(store: Store, table: Table, setup: Setup) -> None:
         name = controls.select(_("Change a column"), field, frame.columns, width=260)
         kind = kinds[name] if _is_used(setup, name) else "ignored"
         labels = {each: _(label) for each, label in KINDS.items()}
-        controls.segments(_("Its kind"), Field("kind", kind, set_kind), labels)
+        controls.segments(
+            _("Its kind"), Field("kind", kind, set_kind), labels, label_visibility="visible"
+        )
     if kind != "ordered" or not isinstance(frame[name].dtype, pd.CategoricalDtype):
         return
     if 0 < len(shown := list(map(as_text, frame[name].cat.categories))) <= MOST_ORDERED:

@@ -34,7 +34,7 @@ def show(space: Workspace) -> None:
     bases = {basis: _(BASES[basis]) for basis in space.study.bases(space.fit)}
     basis, field = next(iter(bases)), space.store.view_field("basis")
     if len(bases) > 1:
-        basis = controls.segments(_("Rows"), field, bases, label_visibility="collapsed")
+        basis = controls.segments(_("Rows"), field, bases)
     else:
         markup.note(_("These are the training rows, so the scores flatter the model."))
     with working(_("Scoring…")) as progress:

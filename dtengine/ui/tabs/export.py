@@ -144,7 +144,7 @@ def show_forms(
             **({"rebuild": rebuild} if rebuild else {}),
         }
         titles, field = {form: _(FORMS[form][0]) for form in writers}, store.private_field("form")
-        form = controls.segments(_("Form"), field, titles, label_visibility="collapsed")
+        form = controls.segments(_("Form"), field, titles)
         sql = _ask_sql(store) if form == "sql" else ("", "")
         with st.spinner(_("Writing…")):
             written = memo.get("written", (model, index, form, sql), writers[form])

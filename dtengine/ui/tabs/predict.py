@@ -38,7 +38,7 @@ def show(space: Workspace) -> None:
 
 def show_for(store: Store, memo: Memo, model: Model, family: Family) -> None:
     modes, field = {"row": _("One row"), "file": _("A whole file")}, store.private_field("predict")
-    if controls.segments(_("Predict"), field, modes, label_visibility="collapsed") == "file":
+    if controls.segments(_("Predict"), field, modes) == "file":
         if file := _ask_file(store):
             _score_file(store, memo, model, file)
         return

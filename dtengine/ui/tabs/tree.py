@@ -40,15 +40,13 @@ def show(space: Workspace) -> None:
     section = partial(controls.section, store)
     arithmetic = partial(node_details.show_arithmetic, space, node, search, offer)
     section(_("Worked arithmetic"), "arithmetic", arithmetic, "function")
-    section(
-        _("Rows in this node"), "rows", partial(node_details.show_rows, space, search), "table_rows"
-    )
+    rows = partial(node_details.show_rows, space, search)
+    section(_("Rows in this node"), "rows", rows, "table_rows")
     if "tree" in family.views:
         edit = partial(node_editor.show, space, node, search.data.columns[offer.column].name)
         section(_("Change this node"), "editor", edit, "edit")
-    section(
-        _("Calculator for typed counts"), "calculator", partial(calculator.show, store), "calculate"
-    )
+    calculate = partial(calculator.show, store)
+    section(_("Calculator for typed counts"), "calculator", calculate, "calculate")
 
 
 def _show_picture(space: Workspace, is_whole_model: bool) -> tuple[canvas.Picture, Node, str]:
@@ -59,9 +57,7 @@ def _show_picture(space: Workspace, is_whole_model: bool) -> tuple[canvas.Pictur
         with st.container(horizontal=True, vertical_alignment="center"):
             field = Field("mode", store.state.view.mode, lambda to: store.show(mode=to, focus=None))
             modes = {name: _(title) for name, title in MODES.items()}
-            mode = controls.segments(
-                _("Show"), field, modes, label_visibility="collapsed", wrap=True
-            )
+            mode = controls.segments(_("Show"), field, modes, wrap=True)
             field = store.view_field("show_pruned")
             if mode == "final" and controls.enter(st.toggle, _("Show pruned branches"), field):
                 drawn, kept = grown, final
@@ -76,10 +72,8 @@ def _show_picture(space: Workspace, is_whole_model: bool) -> tuple[canvas.Pictur
     picture = canvas.Picture(store, "tree", drawn, start=start)
     # If pruning took the selected node, the nearest one above stands in.
     selected = picture.focus.selected or 0
-    above = Node(grown, grown.index_of(selected) or 0).path[::-1]
-    node = picture.node(
-        next((i for i in (selected, *(n.id for n in above)) if i in drawn.ids), None)
-    )
+    above = [node.id for node in reversed(Node(grown, grown.index_of(selected) or 0).path)]
+    node = picture.node(next((each for each in (selected, *above) if each in drawn.ids), None))
     picture.show([node], kept)
     node = node.twin_in(explained) or node
     return picture, node, _fate(space, node) if kept is final and mode == "final" else ""
@@ -91,7 +85,7 @@ def _fate(space: Workspace, grown: Node) -> str:
         return _("Pruning removed this node.")
     if final.depth != grown.depth:
         return _("This is the node as grown: pruning raised it, so its rows may differ in the end.")
-    return space.study.why_leaf(space.fit, final) if grown.split and not final.split else ""
+    return space.fit.why(final) if grown.split and not final.split else ""
 
 
 def _step_through(space: Workspace, mode: str) -> Step | None:

@@ -26,7 +26,7 @@ def show(space: Workspace, node: Node, column: str) -> None:
     fit = space.fit
     if node.tree is not fit.tree and edit_at(node, fit.trainer.grown()).after_raising:
         markup.say(_("Pruning is still moving this node. Change it in the final tree."))
-    elif (search := space.study.search(fit, node)).is_pure:
+    elif (search := fit.search(node)).is_pure:
         markup.say(_("All the rows of this node agree, so there is nothing to split."))
     else:
         _show_changes(space, node, search, search.offer_on(column, node))

@@ -34,18 +34,19 @@ def introduce(node: Node) -> None:
 
 def show(space: Workspace, node: Node, picture: Picture, fate: str) -> tuple[NodeSearch, Offer]:
     """Returns the search that is shown, and the split of the column that is looked at."""
-    study, fit = space.study, space.fit
+    fit = space.fit
     introduce(node)
     twin = node.twin_in(fit.trainer.grown())
     if node.split and twin and twin.depth != node.depth and not node.tree.is_edited[node.index]:
         markup.say(reasons.how_raised(node, twin))
         labels = {False: _("Its rows now"), True: _("As grown")}
         field = space.store.view_field("as_grown")
-        if controls.segments(_("Scores on"), field, labels, label_visibility="collapsed"):
+        if controls.segments(_("Scores on"), field, labels):
             node = twin
-    search = study.search(fit, node)
-    reason = reasons.why_split(node, search) if node.split else study.why_leaf(fit, node)
-    markup.say(f"{fate} {reason}".strip())
+    search = fit.search(node)
+    markup.say(f"{fate} {fit.why(node)}".strip())
+    if note := fit.how_predict_differs(node):
+        markup.note(note)
     if not search.is_pure:
         is_long = len(search.offers) > MOST_BARS_IN_VIEW
         with st.container(height=270 if is_long else "content", border=False):

@@ -1,0 +1,112 @@
+"""A model with the rows that it was learnt from, and what can be asked about its nodes."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from timeit import timeit
+
+import numpy as np
+
+from dtengine.explain.node_search import NodeSearch
+from dtengine.explain.reasons import why_leaf, why_split
+from dtengine.learn.families.family import Family
+from dtengine.learn.grow.grower import grow, training_rows
+from dtengine.learn.recipe import Recipe
+from dtengine.learn.settings import Limits
+from dtengine.learn.trainer import Trainer
+from dtengine.model.models import Model
+from dtengine.model.nodes import Node
+from dtengine.model.tree import Tree
+from dtengine.runtime.compiled import Array
+from dtengine.runtime.language import _, ngettext
+from dtengine.runtime.memo import Memo
+
+KEPT_TRAINERS = 10  # every algorithm, and what the Pruning tab sets beside them
+FEW_CELLS = 50_000  # past this, what holds a copy of the rows is rebuilt when needed, not kept
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    recipe: Recipe
+    trainer: Trainer
+    model: Model
+    seconds: float  # that the model took, beyond what its trainer had already done
+    memo: Memo  # shared by the fits of one study
+
+    @property
+    def tree(self) -> Tree:
+        """The model if it is a tree, or else its first tree."""
+        return self.model.trees[0]
+
+    @property
+    def is_one_tree(self) -> bool:
+        return self.tree is self.model
+
+    @cached_property
+    def training_rows(self) -> Array:
+        """Positions in the table. CART leaves out a row of blanks."""
+        return self.trainer.data.origin[training_rows(self.trainer.data, self.trainer.growth)]
+
+    @property
+    def validation_rows(self) -> Array:
+        held_out = self.trainer.given_validation
+        return np.zeros(0, int) if held_out is None else held_out.origin
+
+    def member(self, index: int) -> "Fit":
+        """One tree of the model, with the rows as they were weighted for it."""
+        recipe, trainer = replace(self.recipe, family=Family()), self.trainer
+        data = self.recipe.family.member_rows(trainer, self.model, index)
+        if data is not trainer.data:
+            validation, limits = trainer.given_validation, recipe.pruning.limits
+            trainer = Trainer(data, trainer.growth, validation, trainer.seed, limits)
+        return replace(self, recipe=recipe, trainer=trainer, model=self.model.trees[index])
+
+    def search(self, node: Node) -> NodeSearch:
+        """On the rows that the node has in its own tree."""
+        data, twin = self.trainer.data, node.twin_in(self.trainer.grown())
+        # One that pruning has not moved keeps its search while the sliders do.
+        node = twin if twin and twin.depth == node.depth else node
+        search = partial(NodeSearch, node.tree, node.index, data, self.trainer.growth)
+        return self.memo.get("search", node, search, 4 if data.cells.size <= FEW_CELLS else 1)
+
+    def why(self, node: Node) -> str:
+        """Why it has its split, or none."""
+        if node.split:
+            return why_split(node, self.search(node))
+        return why_leaf(node, self.search(node), self.trainer, self.recipe.pruning)
+
+    @property
+    def why_single_leaf(self) -> str:
+        """Nothing unless the model gives every row one answer for want of a split."""
+        if not self.is_one_tree or len(self.tree) > 1 or self.tree.lines is not None:
+            return ""
+        return f"{_('The tree is a single leaf.')} {self.why(Node(self.tree))}"
+
+    @property
+    def rows_left_out(self) -> str:
+        n_blank = len(self.trainer.data) - len(self.training_rows)
+        return bool(n_blank) * ngettext(
+            "Left out: {n} training row with a gap in every column, which CART cannot place.",
+            "Left out: {n} training rows with a gap in every column, which CART cannot place.",
+            n_blank,
+        )
+
+    def how_predict_differs(self, node: Node) -> str:
+        """Nothing unless it would send other training rows to a node than those in its box."""
+        data = self.trainer.data
+        if node.tree.blends or not data.has_gaps:
+            return ""
+        sent = node.tree.rows_at(node.index, data.cells, as_trained=False)[0]
+        sent = np.intersect1d(sent, training_rows(data, self.trainer.growth))
+        return (not np.array_equal(sent, self.search(node).rows)) * _(
+            "Training rows that Predict would send here: {count:,}. As in rpart, a row that no "
+            "surrogate can place trains the heavier branch, but is predicted by the fuller one.",
+            count=len(sent),
+        )
+
+    def seconds_to_grow(self) -> float:
+        """Timed on a second growth, since the first may include compiling."""
+        if len(self.model.trees) > 1:  # too slow to do twice
+            return self.seconds
+        data, growth, edits = self.trainer.data, self.trainer.growth, self.trainer.edits
+        timed = partial(timeit, partial(grow, data, growth, Limits(), edits), number=1)
+        return self.memo.get("seconds", (growth, edits, len(data)), timed, KEPT_TRAINERS)

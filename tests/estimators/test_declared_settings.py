@@ -1,0 +1,32 @@
+"""The estimators' explicit signatures say what the settings' declarations do."""
+
+import inspect
+
+import pytest
+
+from dtengine.estimators import ESTIMATORS, parameters
+from dtengine.learn.dataset import ClassOptions
+from dtengine.learn.presets import PRESETS
+
+
+def signature(estimator):
+    return {name: each.default for name, each in inspect.signature(estimator).parameters.items()}
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_each_parameter_is_declared_and_starts_at_its_presets_value(estimator):
+    recipe, given = estimator.preset.recipe(estimator.task), signature(estimator)
+    declared = parameters.describe(recipe, ClassOptions())
+    assert given.keys() - declared.keys() <= {"random_state", "validation_fraction"}
+    shared = given.keys() & declared.keys()
+    assert {name: given[name] for name in shared} == {name: declared[name] for name in shared}
+
+
+@pytest.mark.parametrize("preset", PRESETS.values(), ids=PRESETS)
+def test_each_setting_in_the_sidebar_is_a_parameter(preset):
+    """Otherwise the code and the model file would not tell how the tree on screen was made."""
+    for task in preset.tasks:
+        recipe, home = preset.recipe(task), preset.variant_of or preset
+        [estimator] = (each for each in ESTIMATORS if (each.preset, each.task) == (home, task))
+        offered = {s.parameter for s in recipe.settings.values() if s.place and s.applies(recipe)}
+        assert offered - {"stop_by_validation", "reduced_error"} <= signature(estimator).keys()
