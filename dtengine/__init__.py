@@ -51,7 +51,8 @@ def __getattr__(name: str) -> Any:
     # Imported on first use, since scikit-learn and numba take seconds that `--help` need not.
     if name not in __all__:
         raise AttributeError(f"module 'dtengine' has no attribute '{name}'")
-    return getattr(import_module(f"dtengine.{_HOMES.get(name, 'estimators')}"), name)
+    home = import_module(f"dtengine.{_HOMES.get(name, 'estimators')}")
+    return getattr(home, name) if name in _HOMES else home.PUBLIC[name]
 
 
 def __dir__() -> list[str]:

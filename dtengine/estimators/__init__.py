@@ -1,30 +1,15 @@
 """The engine as scikit-learn estimators. docs/python.md describes every parameter."""
 
-from dtengine.estimators import parameters
-from dtengine.estimators.base import Classifier, Estimator
-from dtengine.estimators.family import (
-    BoostedC45Classifier,
-    GradientBoostedClassifier,
-    GradientBoostedRegressor,
-    RuleSetClassifier,
-)
-from dtengine.estimators.trees import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+from dtengine.estimators import family, parameters, trees
+from dtengine.estimators.base import Estimator
+from dtengine.estimators.saving import PUBLIC
 from dtengine.learn.presets import PRESETS
 from dtengine.study.fit import Fit
 from dtengine.study.plan import Holdout, Problem
 
-__all__ = ["ESTIMATORS", "Classifier", "Estimator", "from_fit"]
+__all__ = ["ESTIMATORS", "Estimator", "family", "from_fit", "trees"]
 
-ESTIMATORS: tuple[type[Estimator], ...] = (
-    ID3Classifier,
-    C45Classifier,
-    CARTClassifier,
-    CARTRegressor,
-    RuleSetClassifier,
-    BoostedC45Classifier,
-    GradientBoostedClassifier,
-    GradientBoostedRegressor,
-)
+ESTIMATORS: tuple[type[Estimator], ...] = tuple(PUBLIC.values())  # those of `family` and `trees`
 
 
 def from_fit(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from html import escape
-from typing import Any
+from typing import Any, NamedTuple
 
 from sklearn.utils.validation import check_is_fitted
 
@@ -13,6 +13,34 @@ from dtengine.export.sql.query import to_sql
 from dtengine.export.text.indented import export_text
 from dtengine.export.text.rules import export_rules
 from dtengine.model.models import Model
+from dtengine.runtime.language import N_
+
+
+class Form(NamedTuple):
+    """A text that the page offers."""
+
+    title: str
+    file_name: str
+    language: str | None  # to highlight
+    method: str = ""
+    note: str = ""
+
+
+_LEAVES = N_(
+    "A leaf shows (rows), or (rows/misclassified). With weights it shows its rows, then its "
+    "weight/misclassified weight."
+)
+_CLEAN_VALUES = N_(
+    "The database must hold plain numbers, ISO dates and NULL for gaps, not $1,200, 17/04/2023 or "
+    "n/a. The Data tab downloads any table in that form."
+)
+FORMS = {
+    "text": Form(N_("Text"), "tree.txt", None, "export_text", _LEAVES),
+    "rules": Form(N_("Rules"), "rules.txt", None, "export_rules"),
+    "python": Form(N_("Python"), "predict.py", "python", "to_python"),
+    "sql": Form(N_("SQL"), "predict.sql", "sql", "to_sql", _CLEAN_VALUES),
+    "dot": Form(N_("DOT"), "tree.dot", "dot", "to_dot"),
+}
 
 
 class Exports:

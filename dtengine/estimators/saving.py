@@ -15,7 +15,7 @@ from dtengine.store.model_file import MAX_BYTES, SavedModel, decode, encode
 from dtengine.store.models import kind_of
 from dtengine.store.values import damaged, require
 
-_PUBLIC: dict[str, Any] = {}
+PUBLIC: dict[str, Any] = {}
 
 
 class Saving:
@@ -25,7 +25,7 @@ class Saving:
         super().__init_subclass__(**options)
         is_ours = cls.__module__.startswith("dtengine.") and not cls.__name__.startswith("_")
         if is_ours and hasattr(cls, "preset"):
-            _PUBLIC[cls.__name__] = cls
+            PUBLIC[cls.__name__] = cls
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file for `load_model`. A failure leaves any earlier file as it was."""
@@ -45,7 +45,7 @@ def load_model(source: str | os.PathLike[str] | IO[Any]) -> Any:
 
 def to_json(estimator: Any) -> str:
     check_is_fitted(estimator)
-    public = next(base for base in type(estimator).__mro__ if base in _PUBLIC.values())
+    public = next(base for base in type(estimator).__mro__ if base in PUBLIC.values())
     given = {name: getattr(estimator, name) for name in public().get_params()}
     if not isinstance(given["random_state"], Integral):
         given["random_state"] = None
@@ -55,8 +55,8 @@ def to_json(estimator: Any) -> str:
 
 
 def from_json(data: bytes | str) -> Any:
-    saved = decode(data.encode(errors="surrogatepass") if isinstance(data, str) else data, _PUBLIC)
-    estimator, target = _PUBLIC[saved.estimator](), saved.model.target
+    saved = decode(data.encode(errors="surrogatepass") if isinstance(data, str) else data, PUBLIC)
+    estimator, target = PUBLIC[saved.estimator](), saved.model.target
     is_classifier = estimator.task == "classification"
     require(is_classifier == isinstance(target, Classes), _("the target suits another estimator"))
     is_suited = kind_of(saved.model) == estimator.preset.family.stored_kind(target)

@@ -89,7 +89,7 @@ def offer_working(search: NodeSearch, offer: Offer, notation: Notation) -> Worki
         fall = f"{notation.word(_('Fall in mean squared error'))} = {decimal(offer.score)}"
         return {_("From one linear function to one on each side"): [fall]}
     writer, sections = _Writer(table, notation), working(table, [growth.criterion], notation)
-    if table.unknown and growth.blends:
+    if table.unknown and growth.is_fractional:
         sections[_("Rows with a gap")] += writer.fractional_weights()
     if search.selection.average_gain is None or math.isnan(offer.score):
         return sections

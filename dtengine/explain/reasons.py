@@ -91,7 +91,8 @@ def how_raised(node: Node, as_grown: Node) -> str:
 
 
 def counts_text(node: Node) -> str:
-    return f"{node.amount} ({' · '.join(map(count, node.counts[:8]))})"
+    counts = " · ".join(map(count, node.counts))
+    return f"{node.amount} ({counts})" if len(node.counts) <= 8 else str(node.amount)
 
 
 def why_not(offer: Offer, search: NodeSearch) -> str:
@@ -123,14 +124,11 @@ def why_leaf(node: Node, search: NodeSearch, trainer: Trainer, pruning: Pruning)
         is_cut = met and met.split and not (left and left.split)
         if met and is_cut and (is_as_grown or isinstance(stage, Pessimistic)):
             return stage.why(met, trainer.job(pruning))
-    return (
-        _(
-            "It was a leaf before pruning raised a split above it, which changed its path and can "
-            "change its rows. Raising grows no new splits."
-        )
-        if twin
-        else _("This branch was empty until pruning raised its subtree and sent it more rows.")
-    )
+    if twin is None:
+        return _("This branch was empty until pruning raised its subtree and sent it more rows.")
+    if is_as_grown:
+        return _("The tree was too large to draw rules from, so its weakest splits were cut.")
+    return _("It was a leaf before pruning raised a split above it. Raising grows no new splits.")
 
 
 def _why_never_split(node: Node, search: NodeSearch) -> str:

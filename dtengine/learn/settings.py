@@ -133,7 +133,7 @@ class Growth:
         return CRITERIA[self.criterion].task
 
     @property
-    def blends(self) -> bool:
+    def is_fractional(self) -> bool:
         """Whether a row with a gap follows the stored shares in prediction too."""
         return self.missing != "surrogates"
 

@@ -43,8 +43,8 @@ class Routes(NamedTuple):
         return cls(*(frozen(np.ascontiguousarray(field, np.int32)) for field in fields))
 
 
-def _share_taken(known_share: Any, blends: bool) -> Any:
-    if blends:
+def _share_taken(known_share: Any, is_fractional: bool) -> Any:
+    if is_fractional:
         return known_share * (known_share > SMALLEST_SHARE)
     return 1.0 * (known_share > 0.5 + 1e-12)
 
@@ -52,9 +52,9 @@ def _share_taken(known_share: Any, blends: bool) -> Any:
 _one_share_taken = helper(_share_taken)
 
 
-def shares_of_unknown(known: Array, parent: Array, blends: bool) -> Array:
+def shares_of_unknown(known: Array, parent: Array, is_fractional: bool) -> Array:
     """Each child's share of the rows that no condition answers, from its `known` weight."""
-    return _share_taken(known / np.bincount(parent, known)[parent], blends)
+    return _share_taken(known / np.bincount(parent, known)[parent], is_fractional)
 
 
 @helper
@@ -197,14 +197,14 @@ class Course(NamedTuple):
 
     routes: Routes
     conditions: Conditions
-    blends: bool
+    is_fractional: bool
     cells: Array
     outcome: Array
 
 
 @helper
 def _divide(course: Course, groups: RowGroups, group: int) -> int:
-    routes, conditions, blends, cells, _ = course
+    routes, conditions, is_fractional, cells, _ = course
     node, start, end = groups.node[group], groups.start[group], groups.start[group + 1]
     condition = routes.condition[node]
     height, n_unknown, total = group, 0, 0.0
@@ -230,7 +230,7 @@ def _divide(course: Course, groups: RowGroups, group: int) -> int:
     size, is_taken = 0, False
     for new in range(group, height):
         branch = groups.branch[new]
-        share = _one_share_taken(groups.known[branch] / total, blends)
+        share = _one_share_taken(groups.known[branch] / total, is_fractional)
         is_taken |= share > 0
         groups.node[new], groups.share[new] = _child_on(routes, node, branch), share
         groups.start[new] = start + size

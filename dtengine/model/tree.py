@@ -43,7 +43,7 @@ class Tree:
 
     columns: tuple[Column, ...]
     target: Target
-    blends: bool  # whether a row with a gap is shared among branches, or moves whole
+    is_fractional: bool  # whether a row with a gap is shared among branches, or moves whole
     conditions: Conditions
     ids: Array  # a node's position in the tree as grown, which pruning keeps
     parent: Array
@@ -66,7 +66,14 @@ class Tree:
     def __reduce__(self) -> tuple[Any, ...]:
         # Copies go through __init__, so their arrays are read-only too.
         nodes = (getattr(self, name) for name in NODE_FIELDS)
-        return Tree, (self.columns, self.target, self.blends, self.conditions, *nodes, self.lines)
+        return Tree, (
+            self.columns,
+            self.target,
+            self.is_fractional,
+            self.conditions,
+            *nodes,
+            self.lines,
+        )
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -235,7 +242,7 @@ class Tree:
         """Class probabilities, or a column of means, for encoded rows."""
         estimates = self.estimates
 
-        def blend(found: Arrivals) -> Array:
+        def weighted_mean(found: Arrivals) -> Array:
             parts = estimates.take(found.nodes, axis=0)
             if self.lines is not None:
                 parts[:, 0] += self.lines.shifts(self.ids[found.nodes], cells, found.rows)
@@ -244,7 +251,7 @@ class Tree:
             firsts = np.flatnonzero(np.diff(found.rows, prepend=-1))
             return np.add.reduceat(parts * found.fractions[:, None], firsts)
 
-        return np.concatenate([estimates[:0], *self.map_arrivals(blend, cells)])
+        return np.concatenate([estimates[:0], *self.map_arrivals(weighted_mean, cells)])
 
     def predict(self, cells: Array) -> Array:
         return self.target.decide(self.estimate(cells))
@@ -288,11 +295,13 @@ class Tree:
     @cached_property
     def prediction_share(self) -> Array:
         """rpart trains an unanswered row by known weight, but predicts it by count of rows."""
-        if self.blends:  # shares too small to count were dropped, so the rest add up to less than 1
+        if (
+            self.is_fractional
+        ):  # shares too small to count were dropped, so the rest add up to less than 1
             totals = self.sum_of_children(self.share)[self.parent[1:]]
             shares = self.share[1:] / np.where(totals > 0, totals, 1)
         else:
-            shares = routing.shares_of_unknown(self.size[1:], self.parent[1:], blends=False)
+            shares = routing.shares_of_unknown(self.size[1:], self.parent[1:], is_fractional=False)
         return frozen(np.concatenate([[1.0], shares]))
 
     def rows_at(self, node: int, cells: Array, as_trained: bool = True) -> tuple[Array, Array]:

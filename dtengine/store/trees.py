@@ -36,7 +36,7 @@ def store_tree(tree: Tree) -> TreeRecord:
     )
     if not np.array_equal(tree.n_rows, tree.size):
         nodes.n_rows = None if np.isnan(tree.n_rows[0]) else tree.n_rows.tolist()
-    return TreeRecord(bool(tree.blends), nodes, _store_conditions(tree.conditions, used))
+    return TreeRecord(bool(tree.is_fractional), nodes, _store_conditions(tree.conditions, used))
 
 
 def read_tree(record: TreeRecord, columns: tuple[Column, ...], target: Target) -> Tree:

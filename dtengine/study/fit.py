@@ -93,7 +93,7 @@ class Fit:
     def how_predict_differs(self, node: Node) -> str:
         """Nothing unless it would send other training rows to a node than those in its box."""
         data = self.trainer.data
-        if node.tree.blends or not data.has_gaps:
+        if node.tree.is_fractional or not data.has_gaps:
             return ""
         sent = node.tree.rows_at(node.index, data.cells, as_trained=False)[0]
         sent = np.intersect1d(sent, training_rows(data, self.trainer.growth))

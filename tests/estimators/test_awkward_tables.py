@@ -70,7 +70,7 @@ def test_an_unseen_category_is_a_gap_and_a_blank_row_is_answered(estimator):
     np.testing.assert_array_equal(model.predict_proba(unseen), model.predict_proba(blank))
     nothing = model.predict_proba(pd.DataFrame([dict.fromkeys(X)]))
     assert nothing.sum() == pytest.approx(1)
-    if model.tree_.blends:
+    if model.tree_.is_fractional:
         assert list(nothing[0]) == pytest.approx([5 / 14, 9 / 14])
 
 

@@ -73,7 +73,7 @@ def test_weight_is_conserved_and_routing_retraces_growth(estimator, seed):
     assert ended.sum() == pytest.approx(weights.sum())
     np.testing.assert_allclose(tree.sum_of_children(tree.weight) + ended, tree.weight)
     # Only rpart's rule for a tied majority leaves a row at a split.
-    assert not tree.blends or not ended[~tree.is_leaf].any()
+    assert not tree.is_fractional or not ended[~tree.is_leaf].any()
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)

@@ -42,7 +42,7 @@ def random_choices(seed, **settings):
         "confidence": draw.choice([0.05, 0.25, 0.5]),
         "categories": draw.choice(["multiway", "grouped"]),
         "max_depth": draw.choice([None, None, 4]),
-        "min_split": draw.choice([2, 2, 6]),
+        f"{algorithm}.min_split": draw.choice([2, 2, 6]),
         "merge_same_class": draw.random() < 0.2,
     }
     drawn |= {name.replace("own_", f"{algorithm}."): value for name, value in settings.items()}
@@ -157,7 +157,7 @@ def test_each_pruning_step_has_the_figures_of_its_picture(seed):
         found = re.search(
             r"(Training|Pessimistic) error here: (\S+) as a leaf, (\S+) w", step.sentence
         )
-        if found and step.before.blends:  # otherwise rows can stop short of the leaves
+        if found and step.before.is_fractional:  # otherwise rows can stop short of the leaves
             error = training_error if found[1] == "Training" else pessimistic_error
             leaves = [each.stats for each in node.walk() if not each.split]
             by_hand = [

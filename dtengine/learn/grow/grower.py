@@ -32,7 +32,7 @@ ENTRIES_AT_ONCE = 25_000
 
 def training_rows(data: Dataset, growth: Growth) -> Array:
     """The rows that enter the root. As in rpart, no surrogate can place a row of blanks."""
-    if data.has_gaps and not growth.blends:
+    if data.has_gaps and not growth.is_fractional:
         rows = np.flatnonzero(~np.isnan(data.cells).all(axis=1))
         if len(rows):
             return rows
@@ -160,11 +160,11 @@ def _send_down(
 
     routed = route(conditions)
     known_weight = data.target.weight(routed.stats[:n_children])
-    share = routing.shares_of_unknown(known_weight, parent, growth.blends)
+    share = routing.shares_of_unknown(known_weight, parent, growth.is_fractional)
     if growth.missing == "learned":
         gaps = routed.stats[n_children + parent[::2]]
         share = learned_shares(routed.stats[:n_children], gaps, growth)
-    if not growth.blends and growth.max_surrogates:
+    if not growth.is_fractional and growth.max_surrogates:
         conditions = add_surrogates(level, growth, winner, conditions, child, routed)
         if routed.n_entries[n_children:].any():
             routed = route(conditions)
@@ -244,4 +244,4 @@ class _Builder:
         nodes["n_rows"] = nodes["size"]
         conditions = Conditions.join(self.conditions)
         ids = np.arange(self.n_nodes, dtype=np.int32)
-        return Tree(data.columns, data.target, growth.blends, conditions, ids, **nodes)
+        return Tree(data.columns, data.target, growth.is_fractional, conditions, ids, **nodes)

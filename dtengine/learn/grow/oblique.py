@@ -58,9 +58,9 @@ def find_combinations(found: Search) -> dict[int, Combination]:
     gains, best = candidates.offers.score, dict[int, int]()
     for node, combinations in enumerate(proposals):
         handicaps = MARGIN ** np.array([len(each.columns) - 1 for each in combinations])
-        merits = gains[: len(combinations), node] / handicaps
-        if combinations and merits.max() > scores[:, node].max() + found.nodes.tolerance[node]:
-            best[node] = int(merits.argmax())
+        per_term = gains[: len(combinations), node] / handicaps
+        if combinations and per_term.max() > scores[:, node].max() + found.nodes.tolerance[node]:
+            best[node] = int(per_term.argmax())
     nodes, places = np.array(list(best), int), np.array(list(best.values()), int)
     thresholds = candidates.conditions(places, nodes, growth.thresholds).threshold.tolist()
     return {

@@ -46,7 +46,9 @@ def cross_validate(
     sums, totals = np.zeros((3, len(alphas))), np.zeros(2)
     for tree, rows in folds:
         sway = np.ones(len(rows)) / whole.tree.size[0] if as_rpart else rows.weight / total_weight
-        is_divided = tree.blends and (rows.has_gaps or (tree.conditions.kind == SUBSET).any())
+        is_divided = tree.is_fractional and (
+            rows.has_gaps or (tree.conditions.kind == SUBSET).any()
+        )
         scaled = alphas * tree.weight[0] / total_weight
         sums += _fold_sums(tree, rows, scaled, sway, is_divided and not as_rpart)
         totals += rows.total_weight, rows.weight @ sway

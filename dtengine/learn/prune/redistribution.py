@@ -23,7 +23,9 @@ class Redistributor:
     """Owns the room that `routing.redistribute` works in, and doubles it when it runs out."""
 
     def __init__(self, tree: Tree, data: Dataset, routes: Routes) -> None:
-        self.course = Course(routes, tree.conditions, tree.blends, data.cells.T, data.outcome)
+        self.course = Course(
+            routes, tree.conditions, tree.is_fractional, data.cells.T, data.outcome
+        )
         self._width = tree.target.width
         self._n_branches = max(2, *(len(column.categories) for column in tree.columns))
         self._make_room(3 * len(data), len(tree) + 2 * self._n_branches + 2)

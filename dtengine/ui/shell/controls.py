@@ -6,6 +6,7 @@ state has moved without it, a widget with a new key takes its place.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -16,13 +17,13 @@ from dtengine.ui.shell import visit
 from dtengine.ui.shell.sources import Source
 from dtengine.ui.shell.state import Field, Store
 
-_ABSENT = object()
+_ABSENT, _EVENT = object(), object()
 
 
 @dataclass
 class Control:
     key: str
-    owner: Hashable  # the key of its table, or None if it chooses among tables
+    owner: Hashable  # the key of its table, None if it chooses among tables, or _EVENT
     form: Hashable  # what Streamlit takes for another widget if it changes
     first: Any
     reported: Any
@@ -43,7 +44,8 @@ def take_input() -> None:
     Values are compared, not caught in callbacks, which a run that is cut short would miss.
     """
     here = visit.current()
-    given = [(each, st.session_state.get(each.key, _ABSENT)) for each in [*here.controls.values()]]
+    with_values = [each for each in here.controls.values() if each.owner is not _EVENT]
+    given = [(each, st.session_state.get(each.key, _ABSENT)) for each in with_values]
     table = here.store.key
     for control, value in given:
         if value is _ABSENT or _plain(value) == control.reported:
@@ -79,9 +81,19 @@ def bind(field: Field, form: Hashable = None, of_table: bool = True) -> Control:
     return control
 
 
-def later(action: Callable[..., None], *arguments: Any) -> Callable[[], None]:
-    """A callback that leaves the action to `take_input`."""
-    return partial(visit.current().actions.append, partial(action, *arguments))
+def on_event(key: str, action: Callable[[Any], Any]) -> Callable[[], None]:
+    """A callback that leaves the action, with the widget's value, to `take_input`.
+
+    It holds only the key, since Streamlit keeps a callback long after its widget has gone.
+    """
+    here = visit.current()
+    here.controls[key] = Control(key, _EVENT, None, None, None, action, 0, here.n_runs_finished)
+    return partial(_queue, key)
+
+
+def _queue(key: str) -> None:
+    if control := visit.current().controls.get(key):
+        visit.current().actions.append(partial(control.change, copy(st.session_state[key])))
 
 
 def table_key(name: str) -> str:
@@ -90,7 +102,8 @@ def table_key(name: str) -> str:
 
 
 def button(label: str, action: Callable[[], None], name: str = "", **options: Any) -> None:
-    st.button(label, table_key(name or label), on_click=later(action), **options)
+    key = table_key(name or label)
+    st.button(label, key, on_click=on_event(key, lambda pressed: action()), **options)
 
 
 def _labels(options: Mapping[Any, str] | Iterable[str]) -> Mapping[Any, str]:

@@ -55,4 +55,6 @@ def show_exact(store: Store, setup: Setup, setting: Setting, value: Any) -> None
         lambda typed: choose(store, setup, setting, UNSET if typed is None else typed),
     )
     label = _(setting.exact_label)
-    controls.enter_or_blank(st.number_input, label, field, min_value=0.0, format="%g")
+    controls.enter_or_blank(
+        st.number_input, label, field, min_value=0.0, format="%g", help=_(setting.help)
+    )

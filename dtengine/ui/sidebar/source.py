@@ -16,9 +16,9 @@ from dtengine.ui.shell.state import Field, Store
 def show(store: Store) -> None:
     here, source = visit.current(), store.source
 
-    def paste() -> None:
-        if (cells := st.session_state["cells"]).strip():
-            controls.later(lambda: here.open_own(Source(_("Pasted table"), cells)))()
+    def paste(cells: str) -> None:
+        if cells.strip():
+            here.open_own(Source(_("Pasted table"), cells))
 
     def upload(given: Source | None) -> None:
         """A file that was removed, or had another put in its place, is gone."""
@@ -37,7 +37,7 @@ def show(store: Store) -> None:
         with st.popover(_("Paste"), type="tertiary"), st.form("paste", True, border=False):
             label = _("Cells copied from a spreadsheet, with their header")
             st.text_area(label, key="cells", height=200)
-            st.form_submit_button(_("Use these cells"), on_click=paste)
+            st.form_submit_button(_("Use these cells"), on_click=controls.on_event("cells", paste))
     controls.uploader(
         _("Upload a table or a saved model"),
         Field("upload", source.key, upload),

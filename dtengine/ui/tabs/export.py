@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import PurePath
+from typing import Any
 
 import streamlit as st
 
@@ -10,6 +11,7 @@ from dtengine.draw.dot import view_to_dot
 from dtengine.draw.svg import to_svg
 from dtengine.draw.view import overview
 from dtengine.estimators import Estimator, from_fit
+from dtengine.estimators.exports import FORMS, Form
 from dtengine.estimators.saving import to_json
 from dtengine.export.code.snippet import rebuilding_code
 from dtengine.export.report import to_report
@@ -24,24 +26,7 @@ from dtengine.ui.tree import canvas
 
 MOST_DRAWN = 600  # nodes; Graphviz lays out one picture at a time for all visitors
 MOST_PREVIEWED = 12_000  # characters
-FORMS = {  # a title, a file name, and the language to highlight
-    "text": (N_("Text"), "tree.txt", None),
-    "rules": (N_("Rules"), "rules.txt", None),
-    "python": (N_("Python"), "predict.py", "python"),
-    "sql": (N_("SQL"), "predict.sql", "sql"),
-    "dot": (N_("DOT"), "tree.dot", "dot"),
-    "rebuild": (N_("dtengine code"), "rebuild.py", "python"),
-}
-NOTES = {
-    "text": N_(
-        "A leaf shows (rows), or (rows/misclassified). With weights it shows its rows, then its "
-        "weight/misclassified weight."
-    ),
-    "sql": N_(
-        "The database must hold plain numbers, ISO dates and NULL for gaps, not $1,200, "
-        "17/04/2023 or n/a. The Data tab downloads any table in that form."
-    ),
-}
+REBUILD = Form(N_("dtengine code"), "rebuild.py", "python")
 
 
 def show(space: Workspace) -> None:
@@ -135,26 +120,19 @@ def show_forms(
         canvas.draw(view, "export_tree", canvas.NARROW.height)
     with text:
         markup.heading(_("Text and code"))
-        writers: dict[str, Callable[[], str]] = {
-            "text": estimator.export_text,
-            "rules": estimator.export_rules,
-            "python": estimator.to_python,
-            "sql": lambda: estimator.to_sql(*sql),
-            "dot": partial(estimator.to_dot, index),
-            **({"rebuild": rebuild} if rebuild else {}),
-        }
-        titles, field = {form: _(FORMS[form][0]) for form in writers}, store.private_field("form")
-        form = controls.segments(_("Form"), field, titles)
-        sql = _ask_sql(store) if form == "sql" else ("", "")
+        forms = FORMS | ({"rebuild": REBUILD} if rebuild else {})
+        titles = {name: _(form.title) for name, form in forms.items()}
+        name = controls.segments(_("Form"), store.private_field("form"), titles)
+        form, given = forms[name], _ask_sql(store) if name == "sql" else (index,) * (name == "dot")
+        write: Any = getattr(estimator, form.method) if form.method else rebuild
         with st.spinner(_("Writing…")):
-            written = memo.get("written", (model, index, form, sql), writers[form])
-        file_name, language = FORMS[form][1:]
-        markup.note(_(NOTES.get(form, "")))
-        st.code(written[:MOST_PREVIEWED], language=language, height=300 if form == "sql" else 400)
+            written = memo.get("written", (model, name, given), lambda: write(*given))
+        markup.note(_(form.note))
+        st.code(written[:MOST_PREVIEWED], form.language, height=300 if name == "sql" else 400)
         with st.container(horizontal=True, vertical_alignment="center"):
-            markup.download(_("Download {file}", file=file_name), lambda: written, file_name)
-            if len(written) > MOST_PREVIEWED:
-                markup.note(_("Only the start is shown."))
+            label = _("Download {file}", file=form.file_name)
+            markup.download(label, lambda: written, form.file_name)
+            markup.note(_("Only the start is shown.") if len(written) > MOST_PREVIEWED else "")
 
 
 def _ask_sql(store: Store) -> tuple[str, str]:

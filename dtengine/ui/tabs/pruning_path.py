@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -80,21 +81,18 @@ def _show_path(space: Workspace) -> None:
     with working(_("Cross-validating…")) as progress:
         path = study.fit(recipe, progress).trainer.path(recipe.pruning, progress)
 
-    def prune_to(n_leaves: int) -> None:
-        if method_of(fit.recipe.pruning) != "complexity":
-            settings.choose(store, setup, METHOD, "complexity")
-        settings.choose(store, setup, recipe.settings["max_leaves"], n_leaves)
-
-    def clicked() -> None:
-        points = st.session_state[key]["selection"]["points"]
-        if points and points[0]["x"] in path.n_leaves:
-            controls.later(prune_to, int(points[0]["x"]))()
+    def prune_to(event: Any) -> None:
+        points = event["selection"]["points"]
+        if points and (size := points[0]["x"]) in path.n_leaves:
+            if method_of(fit.recipe.pruning) != "complexity":
+                settings.choose(store, setup, METHOD, "complexity")
+            settings.choose(store, setup, recipe.settings["max_leaves"], int(size))
 
     (measure, score), own = _path_measure(study.problem), None
     if measure == setup.measure and "cross-validated" in study.bases(fit):
         own = measure.of(study.answers(fit, "cross-validated"))
     figure = score_charts.pruning_path(path, measure, score, fit.tree.n_leaves, own)
-    markup.chart(figure, key, on_select=clicked, selection_mode="points")
+    markup.chart(figure, key, on_select=controls.on_event(key, prune_to), selection_mode="points")
     notes = [
         _(
             "Each point is the best subtree of its size, scored in ten folds of the training rows. "

@@ -72,7 +72,7 @@ class Picture:
         self.store.set_focus(self.place, change(self.focus, *arguments, **named))
 
     def _click(self, clicked: str) -> None:
-        name, stand_in = clicked.partition("_")[::2]
+        name, stand_in = str(clicked).partition("_")[::2]
         if node := next((node for node in self.view.nodes if str(node.id) == name), None):
             self.move(Focus.but, selected=node.id, column=None)
             if stand_in == "more":
@@ -119,10 +119,6 @@ def draw(
         faded += [f"{node_id}_{kind}" for node_id in cut for kind in ("empty", "more")]
     names = target.names[:MOST_IN_LEGEND] if isinstance(target, Classes) else ()
 
-    def clicked() -> None:
-        if click:
-            controls.later(click, str(st.session_state[key]["clicked"]))()
-
     # Registered on each run, since the registry belongs to a runtime and not to the process.
     st.components.v2.component("dtengine_tree", **_PARTS)(
         key=key,
@@ -135,5 +131,5 @@ def draw(
             "faded": faded,
             "fitsWhole": click is None,
         },
-        on_clicked_change=clicked,
+        on_clicked_change=controls.on_event(key, lambda event: click and click(event["clicked"])),
     )

@@ -33,7 +33,7 @@ def show_arithmetic(space: Workspace, node: Node, search: NodeSearch, offer: Off
             elif (search.data.weight != 1).any():
                 markup.note(_("These are weights, not counts."))
         markup.chart(node_charts.distribution(search, offer), "distribution")
-        if node.split and node.split.column.name == name and not node.tree.blends:
+        if node.split and node.split.column.name == name and not node.tree.is_fractional:
             markup.note(_way_of_a_gap(node))
     if offer.split:
         with formulas:
