@@ -9,6 +9,7 @@ MAX_UNPACKED_BYTES = 500 * MEGABYTE
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 25_000_000
+MAX_HTML_BYTES = 30 * MEGABYTE  # its tree takes 30 times as much
 # A sheet is loaded whole, from A1 to its last value.
 MAX_SHEET_CELLS = 8_000_000
 MAX_WORKBOOK_MEMORY = 1500 * MEGABYTE
@@ -27,9 +28,9 @@ def check_bytes(size: int) -> None:
         raise DataError(text + " " + _("Keep a sample of its rows, or fewer columns."))
 
 
-def check_unpacked(size: int) -> None:
-    if size > MAX_UNPACKED_BYTES:
-        raise DataError(_(UNPACKS_TOO_FAR, limit=MAX_UNPACKED_BYTES // MEGABYTE))
+def check_unpacked(size: int, limit: int | None = None) -> None:
+    if size > (limit := limit or MAX_UNPACKED_BYTES):
+        raise DataError(_(UNPACKS_TOO_FAR, limit=limit // MEGABYTE))
 
 
 def excess(rows: int, columns: int, spare_rows: int = 0) -> str | None:

@@ -1,5 +1,6 @@
 """What the reader takes and gives back."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from numbers import Integral
 
@@ -28,6 +29,7 @@ class ReadOptions:
     # Keep every row below the header, fill `Table.cells`, and type only the columns in `kinds`.
     as_written: bool = False
     year_first: bool | None = None  # for 24/01/05
+    column_missing: tuple[tuple[str, tuple[str, ...]], ...] = ()  # for some, in place of `missing`
 
     def __post_init__(self) -> None:
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
@@ -81,6 +83,8 @@ class Table:
     notes: tuple[Note, ...]
     questions: tuple[Question, ...]
     cells: pd.DataFrame | None = None  # the text of every cell, if `as_written` asked for it
+    # For columns of categories, how many cells such as NA were taken as gaps.
+    marked_gaps: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass
@@ -89,7 +93,9 @@ class Findings:
 
     notes: list[Note] = field(default_factory=list)
     questions: dict[str, Question] = field(default_factory=dict)  # one for each option
-    markers: set[str] = field(default_factory=set)
+    markers: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # by column
+    marked_gaps: dict[str, int] = field(default_factory=dict)
+    roles: dict[str, str] = field(default_factory=dict)  # those that the file declares
     decimal: str | None = None
     day_first: bool | None = None
 
@@ -104,7 +110,9 @@ class Findings:
 
     def add(self, other: "Findings") -> None:
         self.notes += other.notes
-        self.markers |= other.markers
+        for name, markers in other.markers.items():
+            self.markers[name] |= markers
+        self.marked_gaps |= other.marked_gaps
         self.decimal = self.decimal or other.decimal
         if self.day_first is None:
             self.day_first = other.day_first

@@ -14,7 +14,7 @@ import pandas as pd
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.tables import limits
-from dtengine.tables.formats import arff, parquet, workbook
+from dtengine.tables.formats import arff, labelled, packed, parquet, web_page, workbook
 from dtengine.tables.formats.delimited import SeparatedText
 from dtengine.tables.formats.encoding import detect_encoding, plain_lines, to_utf8
 from dtengine.tables.grid import Source
@@ -51,8 +51,9 @@ def parse_table(data: Content, name: str = "", options: ReadOptions = AUTOMATIC)
     if options.as_written:
         cells = pd.DataFrame({name: written.texts(columns[name]) for name in columns}, copy=False)
         columns = {name: columns[name] for name in columns if name in dict(options.kinds)}
-        options = replace(options, kinds=tuple(k for k in options.kinds if k[0] in columns))
     frame = read_columns(columns, body.rows, options, decimal, findings)
+    if findings.roles:
+        frame.attrs["roles"] = findings.roles
     decimal = decimal or findings.decimal or "."
     dtypes = frame.dtypes.to_dict()
     understood = ReadOptions(
@@ -61,7 +62,8 @@ def parse_table(data: Content, name: str = "", options: ReadOptions = AUTOMATIC)
         separator=source.separator,
         header_row=header_row,
         decimal=None if source.names or "decimal" in findings.questions else decimal,
-        missing=tuple(sorted(findings.markers)),
+        missing=tuple(sorted(set().union(*findings.markers.values()))),
+        column_missing=tuple((name, tuple(sorted(findings.markers[name]))) for name in frame),
         day_first=None if "day_first" in findings.questions else findings.day_first,
         year_first=options.year_first,
         merge_spellings=options.merge_spellings,
@@ -73,7 +75,8 @@ def parse_table(data: Content, name: str = "", options: ReadOptions = AUTOMATIC)
         ),
     )
     notes, questions = tuple(findings.notes), tuple(findings.questions.values())
-    return Table(frame, source.format, source.sheets, understood, notes, questions, cells)
+    gaps = findings.marked_gaps
+    return Table(frame, source.format, source.sheets, understood, notes, questions, cells, gaps)
 
 
 def read_table(source: str | os.PathLike[str] | bytes | IO[Any], **options: Any) -> pd.DataFrame:
@@ -99,11 +102,13 @@ def _open(data: Content, options: ReadOptions, findings: Findings) -> Source:
     if isinstance(data, str):  # a paste never ends its last line
         lines = plain_lines(data.encode(errors="replace"))
         return replace(_open_text(lines, options, findings), unfinished=False)
-    if (data := bytes(data)).startswith(workbook.SIGNATURES):
+    if (data := packed.unpack(bytes(data), findings)).startswith(workbook.SIGNATURES):
         return workbook.read_workbook(data, options.sheet, findings)
     # A column of a text file may be named PAR1, but no control character follows it.
     if re.match(rb"PAR1[\0-\x08\x0e-\x1f]", data):
         return parquet.read_parquet(data, findings)
+    if labelled.START.match(data):
+        return labelled.read_labelled(data, findings)
     encoding = options.encoding or detect_encoding(data, findings)
     source = _open_text(plain_lines(to_utf8(data, encoding)), options, findings)
     return replace(source, encoding=encoding)
@@ -112,6 +117,8 @@ def _open(data: Content, options: ReadOptions, findings: Findings) -> Source:
 def _open_text(lines: bytes, options: ReadOptions, findings: Findings) -> Source:
     if arff.START.match(lines):
         return arff.read_arff(lines, findings)
+    if web_page.START.match(lines) and options.separator is None:
+        return web_page.read_web_page(lines)
     if MARKUP.match(lines) and options.separator is None:
         raise DataError(
             _(
@@ -156,11 +163,12 @@ def _frozen(options: dict[str, Any]) -> dict[str, Any]:
         given = options.get(name) or ()
         return given.items() if isinstance(given, Mapping) else given
 
-    missing = options.get("missing")
-    if missing is not None:
-        missing = tuple(map(str, [missing] if isinstance(missing, str | int | float) else missing))
+    def texts(given: Any) -> tuple[str, ...]:
+        return tuple(map(str, [given] if isinstance(given, str | int | float) else given))
+
     return options | {
-        "missing": missing,
+        "missing": None if options.get("missing") is None else texts(options["missing"]),
         "kinds": tuple((name, kind) for name, kind in pairs("kinds")),
-        "orders": tuple((name, tuple(map(str, order))) for name, order in pairs("orders")),
+        "orders": tuple((name, texts(order)) for name, order in pairs("orders")),
+        "column_missing": tuple((name, texts(cells)) for name, cells in pairs("column_missing")),
     }

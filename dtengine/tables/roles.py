@@ -13,6 +13,7 @@ from dtengine.runtime.language import _, ngettext
 MANY_VALUES = 50
 FEW_ROWS_PER_VALUE = 20
 MOST_NUMBERED_CLASSES = 10
+MOST_NAMED_CLASSES = 30
 
 ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid|no|nr|number|code|key|phone)\.?$)"
@@ -20,12 +21,28 @@ ID_NAME = re.compile(
     r"|(?i:(user|customer|patient|student|order|sample)id$)|[a-z](Id|No|Number)$|[^A-Z]ID$"
     r"|(编号|編號|序号|序號|学号|學號|工号|单号|账号|卡号|证号|考号|号码|编码|代码|手机号)$"
 )
+# Whole names, the surest first: "class" may be a passenger's, beside "survived".
+TARGET_NAMES = (
+    r"(\w+ )?(target|label|outcome)( variable)?|y|(is )?(survived|churn(ed)?|fraud)|目标|标签|標籤",
+    r"class(es)?|class name|diagnosis|response|result|klasse|classe|clase|类别|類別|分类|结果",
+)
+ASIDE_NAME = re.compile(r"(?i)(notes?|comments?|remarks?|description|fold|split|.* id|备注|说明)$")
 # What the reader calls a first column that has no name.
 UNNAMED_FIRST = "column 1"
 
 
 def reasons_to_leave_out(frame: pd.DataFrame) -> dict[str, str]:
-    return {name: why for name in frame if (why := why_leave_out(frame[name]))}
+    return {name: why for name in frame if (why := _why_in(frame, name))}
+
+
+def _why_in(frame: pd.DataFrame, name: str) -> str | None:
+    if frame.attrs.get("roles", {}).get(name, "").startswith(("meta", "ignore", "weight")):
+        return _("the file marks it as no input")
+    # R and pandas write row names under a blank. In a file without a header, all are blank.
+    is_unnamed = name == UNNAMED_FIRST and "column 2" not in frame
+    if is_unnamed and frame[name].dtype.kind not in "fM" and 2 * frame[name].nunique() > len(frame):
+        return _("it looks like row names")
+    return why_leave_out(frame[name])
 
 
 def is_numbered_id(column: pd.Series) -> bool:
@@ -35,12 +52,8 @@ def is_numbered_id(column: pd.Series) -> bool:
 
 def check_target(column: pd.Series) -> None:
     if is_datetime64_any_dtype(column):
-        raise DataError(
-            _(
-                "'{name}' holds dates, which a tree does not predict: choose another target.",
-                name=column.name,
-            )
-        )
+        text = _("'{name}' holds dates, which a tree does not predict: choose another target.")
+        raise DataError(text.format(name=column.name))
 
 
 def why_leave_out(column: pd.Series) -> str | None:
@@ -83,11 +96,23 @@ def is_identifier(column: pd.Series) -> bool:
 
 
 def suggest_target(frame: pd.DataFrame) -> str:
-    """The last column that can be predicted."""
-    for name in reversed(frame.columns):
-        column = frame[name]
-        usable = not is_datetime64_any_dtype(column) and why_leave_out(column) is None
-        if usable and column.nunique() > 1:
+    """By the file's word, the name, the fill and the kind. Among equals, the last column."""
+    filled = frame.count()
+
+    def promise(name: str) -> tuple[bool, ...]:
+        words = re.sub(r"[\W_]+", " ", str(name).lower()).strip()
+        is_axis = words == "y" and ("x" in frame or "X" in frame)
+        return (
+            frame.attrs.get("roles", {}).get(name, "").startswith("class"),
+            *(bool(re.fullmatch(names, words)) and not is_axis for names in TARGET_NAMES),
+            2 * filled[name] > filled.max(),
+            not ASIDE_NAME.match(words),
+            is_quantity(frame[name]) or frame[name].head(1_000).nunique() <= MOST_NAMED_CLASSES,
+        )
+
+    for name in sorted(frame.columns, key=promise)[::-1]:
+        usable = not is_datetime64_any_dtype(frame[name]) and _why_in(frame, name) is None
+        if usable and frame[name].nunique() > 1:
             return name
     return frame.columns[-1]
 

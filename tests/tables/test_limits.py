@@ -15,7 +15,7 @@ from tests.tables.files import edited, ods, parquet, written, xls, xlsx
 
 MELONS = pd.read_csv(Path(__file__).parents[2] / "data/watermelon_3.csv")
 MELON_ROWS = [list(MELONS), *MELONS.to_numpy().tolist()]
-needs_a_cap = pytest.mark.skipif(sys.platform == "darwin", reason="memory cannot be capped")
+needs_a_cap = pytest.mark.skipif(sys.platform != "linux", reason="memory cannot be capped")
 
 
 def test_xls_texts_that_span_records_are_measured(monkeypatch):

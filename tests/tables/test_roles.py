@@ -7,7 +7,13 @@ import pandas as pd
 import pytest
 
 from dtengine.tables import read_table
-from dtengine.tables.roles import is_identifier, suggest_target, suggest_task, why_leave_out
+from dtengine.tables.roles import (
+    is_identifier,
+    reasons_to_leave_out,
+    suggest_target,
+    suggest_task,
+    why_leave_out,
+)
 
 DATA = Path(__file__).parents[2] / "data"
 RANDOM = np.random.default_rng(0)
@@ -95,3 +101,33 @@ def test_the_target_is_the_last_usable_column():
 )
 def test_the_task_follows_the_values(values, task):
     assert suggest_task(pd.Series(values)) == task
+
+
+@pytest.mark.parametrize(
+    ("names", "target"),
+    [
+        ("class cap place", "class"),
+        ("Label cap place", "Label"),
+        ("色泽 类别 根蒂", "类别"),
+        ("survived sex class", "survived"),
+        ("y age job", "y"),
+        ("x y kind", "kind"),
+        ("size sold Comments", "sold"),
+        ("size sold store_id", "sold"),
+        ("size sold status_code", "status_code"),
+        ("classroom labelled_by sold", "sold"),
+    ],
+)
+def test_the_target_goes_by_its_name(names, target):
+    assert suggest_target(pd.DataFrame(dict.fromkeys(names.split(), list("ab") * 5))) == target
+
+
+def test_the_target_is_well_filled_and_has_few_classes():
+    frame = pd.DataFrame({"left": list("ab") * 40, "town": [f"t{n}" for n in range(40)] * 2})
+    assert suggest_target(frame.assign(why=["late", "rude", *[None] * 78])) == "left"
+
+
+def test_row_names_start_off_but_not_the_first_column_of_a_file_without_a_header():
+    rows = b"64,7.7,pear\n36,5.5,plum\n24,3.4,plum\n35,5.1,plum\n"
+    assert list(reasons_to_leave_out(read_table(b'"","weight","kind"\n' + rows))) == ["column 1"]
+    assert not reasons_to_leave_out(read_table(rows))

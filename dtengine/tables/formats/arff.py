@@ -149,7 +149,7 @@ def _typed(
 ) -> pa.ChunkedArray:
     gaps = pc.equal(cells, MISSING)
     if pc.any(gaps).as_py():
-        findings.markers.add("?")
+        findings.markers[attribute.name].add("?")
     cells = pc.if_else(gaps, None, cells).combine_chunks()
     if attribute.type == "string":
         return pa.chunked_array([cells])

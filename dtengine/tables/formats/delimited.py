@@ -35,6 +35,7 @@ class SeparatedText:
             self.delimiter = chr(min(b"\x1c\x1d\x1e\x1f", key=data.count))
             data = data.replace(self.separator.encode(), self.delimiter.encode())
         data = _without_filler(data if data.endswith(b"\n") else data + b"\n", self.delimiter)
+        data = quotes.without_backslashes(data, self.delimiter)
         if self.separator == " ":
             data = quotes.with_single_spaces(data)
         self.data = quotes.with_sound_quotes(data, self.delimiter)

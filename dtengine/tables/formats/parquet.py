@@ -42,7 +42,10 @@ def _read(data: bytes, findings: Findings) -> Source:
 
     # Text stays packed until its full size is known: one long value can fill every row.
     texts = [name for name, kind in declared.items() if _is_text(kind)]
-    file = pq.ParquetFile(pa.BufferReader(data), metadata=metadata, read_dictionary=texts)
+    # In nanoseconds, Spark's INT96 times would wrap around outside 1677 to 2262.
+    file = pq.ParquetFile(
+        pa.BufferReader(data), read_dictionary=texts, coerce_int96_timestamp_unit="us"
+    )
     table = file.read(list(declared))
     table.validate(full=True)
     limits.check_unpacked(sum(map(_text_size, table.columns)))
@@ -78,7 +81,9 @@ def _convert(column: pa.ChunkedArray, declared: pa.DataType) -> pa.ChunkedArray:
         return column.cast(pa.timestamp("us"), safe=False)
     if pa.types.is_duration(kind):
         return pa.chunked_array([pa.array(column.to_pandas().dt.total_seconds())])
-    if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+    if pa.types.is_decimal(kind):  # a direct cast can miss the nearest float
+        return column.cast(pa.string()).cast(pa.float64())
+    if pa.types.is_floating(kind):
         return column.cast(pa.float64())
     if pa.types.is_integer(kind) and (pc.max(column).as_py() or 0) < 2**53:
         return column.cast(pa.int64())

@@ -21,11 +21,20 @@ def with_single_spaces(data: bytes) -> bytes:
     return _replace(data, rf"(?m)^ *({QUOTED})| +(\r?$)|^ +|( ) *({QUOTED})|( ) +", r"\1\2\3\4\5")
 
 
+def without_backslashes(data: bytes, separator: str) -> bytes:
+    """MySQL and R write \\" for a mark in a quoted cell. A path may end so too, in sound CSV."""
+    if b'\\"' not in data:
+        return data
+    if separator != " " and not _unsound_rest(_unpadded(data, separator), separator):
+        return data
+    return _replace(data, r'\\(\\)|\\(")', r"\1\2\2")
+
+
 def with_sound_quotes(data: bytes, separator: str) -> bytes:
     """Arrow sees no quoted cell after a space, and lets an open one swallow the rows below."""
     if b'"' not in data or not _unsound_rest(data, separator):
         return data
-    data = _replace(data, rf"(^|[{_ends(separator)}]) *({QUOTED})", r"\1\2")
+    data = _unpadded(data, separator)
     if rest := _unsound_rest(data, separator):
         raise DataError(
             _(
@@ -62,12 +71,16 @@ def check_swallowed(grid: Grid, separator: str, findings: Findings) -> None:
             findings.warn("shape", text)
 
 
+def _unpadded(data: bytes, separator: str) -> bytes:
+    return _replace(data, rf"(^|[{_ends(separator)}]) *({QUOTED})", r"\1\2")
+
+
 def _unsound_rest(data: bytes, separator: str) -> bytes:
     """The text from the first cell that is none of these."""
     ends = _ends(separator)
     cells = (
         rf"{QUOTED} *\r?",
-        rf'"(?:[^"\n]|"")*"[^"{ends}][^{ends}]*',  # one that only starts with a quotation
+        rf'"(?:\\*[^"\\\n]|"")*"[^"{ends}][^{ends}]*',  # one that only starts with a quotation
         rf' *(?:[^" {ends}][^{ends}]*)?',  # a plain one, which may hold marks, as in 5'11"
     )
     return _replace(data, rf"^(?:(?:{'|'.join(cells)})[{ends}])*", "")

@@ -7,6 +7,7 @@ from statistics import mode
 
 # In order of preference: commas and spaces are the likeliest to stand inside a value.
 SEPARATORS = "\t;|,，； "
+ESCAPE = re.compile(r'\\\\|\\"(?![,;|\t\r\n])')  # but not the end of "C:\"
 SAMPLE_LINES = 200
 SAMPLE_BYTES = 400_000
 
@@ -31,7 +32,8 @@ def usual_width(data: bytes, separator: str) -> int:
 
 
 def _first_lines(data: bytes) -> list[str]:
-    head = str(data[:SAMPLE_BYTES], errors="ignore").split("\n", SAMPLE_LINES)[:SAMPLE_LINES]
+    text = ESCAPE.sub("", str(data[:SAMPLE_BYTES], errors="ignore"))
+    head = text.split("\n", SAMPLE_LINES)[:SAMPLE_LINES]
     return [line[:100_000].strip(" \r") for line in head if line.strip() and line[0] != "#"]
 
 

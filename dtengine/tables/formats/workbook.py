@@ -10,20 +10,17 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
 from dtengine.tables import limits
-from dtengine.tables.grid import Source, grid_from_rows
+from dtengine.tables.grid import Grid, Source, grid_from_rows
 from dtengine.tables.model import Findings, and_more, quote
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-CHILD = Path(__file__).with_name("workbook_child.py")
 REFUSALS = {
-    "archive": N_(
-        "The file is a zip archive or a document, not an .xlsx or .ods workbook. Unpack it, or "
-        "save the table as .xlsx or CSV."
-    ),
+    "archive": N_("The file is a document or an archive with no table. Save it as .xlsx or CSV."),
     "damaged": N_(
         "The workbook is damaged or cut off, is another kind of document, or has a stray cell far "
         "from its table. Open it in a spreadsheet program and save the table as .xlsx or CSV."
@@ -49,9 +46,8 @@ FORMULAS = {
 
 
 def read_workbook(data: bytes, wanted: str | None, findings: Findings) -> Source:
-    output = _run_child(data, wanted)
-    report = json.loads(output[output.rfind(b"\n") + 1 :])
-    name, names = report.get("sheet"), tuple(report.get("sheets", ()))
+    report, grid = run_child("workbook_child.py", data, wanted)
+    name, names = report.get("sheet", ""), tuple(report.get("sheets", ()))
     if cause := report.get("refusal"):
         report |= {"sheet": quote(str(name)), "sheets": ", ".join(map(quote, names))}
         cells, limit = f"{limits.MAX_SHEET_CELLS:,}", limits.MAX_UNPACKED_BYTES // limits.MEGABYTE
@@ -62,22 +58,26 @@ def read_workbook(data: bytes, wanted: str | None, findings: Findings) -> Source
     remedy = _("Recalculate the workbook in a spreadsheet program, and save it again.")
     for doubt, (first, count) in report["formulas"].items():
         findings.warn("formulas", _(FORMULAS[doubt], cell=and_more(first, count)) + " " + remedy)
-    rows = (json.loads(line) for line in io.BytesIO(output) if line.startswith(b"["))
-    if not len(grid := grid_from_rows(rows)):
+    if not len(grid):
         raise DataError(_("Sheet {sheet} is empty. Choose a sheet with data.", sheet=quote(name)))
     return Source(report["format"], grid, sheet=name, sheets=names, blank_rows=range(grid.rows[-1]))
 
 
-def _run_child(data: bytes, wanted: str | None) -> bytes:
+def run_child(script: str, data: bytes, wanted: str | None) -> tuple[dict[str, Any], Grid]:
     caps = limits.MAX_WORKBOOK_MEMORY, limits.MAX_UNPACKED_BYTES, limits.MAX_SHEET_CELLS
+    path = os.pathsep.join(map(str, filter(None, sys.path)))
     try:
         # Not multiprocessing, which would run the caller's script again or fork its threads.
         done = subprocess.run(
-            [sys.executable, "-P", CHILD, json.dumps([wanted, *caps], default=str)],
+            [
+                sys.executable,
+                Path(__file__).with_name(script),
+                json.dumps([wanted, *caps], default=str),
+            ],
             input=data,
             capture_output=True,
             timeout=limits.MAX_WORKBOOK_SECONDS,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, filter(None, sys.path)))},
+            env=os.environ | {"PYTHONPATH": path, "OPENBLAS_NUM_THREADS": "1"},  # each takes memory
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
     except subprocess.TimeoutExpired as error:
@@ -89,4 +89,6 @@ def _run_child(data: bytes, wanted: str | None) -> bytes:
         raise DataError(_(REFUSALS["start"], error=complaint))
     if done.returncode:
         raise DataError(_(REFUSALS["memory"], limit=f"{limits.MAX_WORKBOOK_MEMORY >> 20:,}"))
-    return done.stdout
+    report = json.loads(done.stdout[done.stdout.rfind(b"\n") + 1 :])
+    rows = (json.loads(line) for line in io.BytesIO(done.stdout) if line.startswith(b"["))
+    return report, grid_from_rows(() if "refusal" in report else rows)

@@ -3,11 +3,9 @@
 The file comes on standard input. Out goes JSON: a line for each row, and then a report.
 """
 
-import datetime
 import io
 import json
 import re
-import struct
 import sys
 import zipfile
 from collections import defaultdict
@@ -23,6 +21,7 @@ import python_calamine as calamine
 
 WORKBOOK, CONTENT = "xl/workbook.xml", "content.xml"
 TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+ERROR = re.compile(r"#[^\W\d][\w/]*[!?]|#N/?[AVD]|\w+:5\d\d")  # such as #DIV/0! or Err:502
 Place = tuple[int, int]  # a row and a column, from 0
 
 
@@ -37,6 +36,7 @@ class Details:
 
     unsaved: list[Place] = field(default_factory=list)  # formulas without a result
     zeros: list[Place] = field(default_factory=list)  # formulas whose 0 may be no result
+    errors: list[Place] = field(default_factory=list)  # which calamine reads as 0 in .ods
     code_widths: dict[int, int] = field(default_factory=dict)  # by column, for formats like 000
     merges: list[tuple[Place, Place]] = field(default_factory=list)
 
@@ -74,7 +74,9 @@ def main(wanted: str | None, memory: int, most_bytes: int, most_cells: int) -> A
     if wanted is not None and wanted not in names:
         raise Refusal("sheet", sheet=wanted, sheets=names)
     visible = [tab.name for tab in tabs if tab.visible == calamine.SheetVisibleEnum.Visible]
-    sheet = choose_sheet(book, visible or names if wanted is None else [wanted], kind, most_cells)
+    sheet = choose_sheet(book, visible or names if wanted is None else [wanted], kind)
+    if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > most_cells:
+        raise Refusal("cells", sheet=sheet.name, cell=address(sheet.end))
 
     details = Details(merges=[] if kind == "ods" else sheet.merged_cell_ranges)
     if archive:
@@ -83,50 +85,47 @@ def main(wanted: str | None, memory: int, most_bytes: int, most_cells: int) -> A
         # xlwt saves no properties, and "" as the result of every formula.
         for number, row in enumerate(sheet.to_python(False, empty_as_none=True)):
             details.unsaved += [(number, column) for column, cell in enumerate(row) if cell == ""]
-    size = 0
-    for number, texts in with_details(sheet, details):
-        line = json.dumps([number + 1, texts], ensure_ascii=False).encode() + b"\n"
-        if (size := size + sys.stdout.buffer.write(line)) > most_bytes:
-            raise Refusal("unpacked")
+    write_rows(with_details(sheet, details), most_bytes)
     doubts = {"unsaved": details.unsaved, "zeros": details.zeros}
     formulas = {doubt: (address(found[0]), len(found)) for doubt, found in doubts.items() if found}
     return {"format": kind, "sheet": sheet.name, "sheets": names, "formulas": formulas}
 
 
-def cap_memory(size: int) -> None:
-    """Where the system declines, only the cap on time is left."""
-    if sys.platform == "win32":
-        import ctypes
+def write_rows(rows: Iterable[tuple[int, list[str]]], most_bytes: int) -> None:
+    for number, texts in rows:
+        line = json.dumps([number + 1, texts], ensure_ascii=False).encode() + b"\n"
+        if (most_bytes := most_bytes - sys.stdout.buffer.write(line)) < 0:
+            raise Refusal("unpacked")
 
-        kernel = ctypes.WinDLL("kernel32")
-        kernel.CreateJobObjectW.restype = ctypes.c_void_p
-        job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
-        # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, with JOB_OBJECT_LIMIT_PROCESS_MEMORY
-        kernel.SetInformationJobObject(job, 9, struct.pack("<16xI92xQ24x", 0x100, size), 144)
-        kernel.AssignProcessToJobObject(job, ctypes.c_void_p(-1))  # this process
-    else:
+
+def cap_memory(size: int) -> None:
+    """Windows has no such cap, and macOS declines it."""
+    if sys.platform != "win32":
         import resource
 
         for limit, value in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_AS, size)):
-            with suppress(ValueError, OSError):  # already lower, or macOS does not allow it
+            with suppress(ValueError, OSError):
                 resource.setrlimit(limit, (value, value))
 
 
 def choose_sheet(
-    book: calamine.CalamineWorkbook, names: list[str], kind: str, most_cells: int
+    book: calamine.CalamineWorkbook, names: list[str], kind: str
 ) -> calamine.CalamineSheet:
-    """The first that holds a table rather than a few notes, or else the largest."""
-    sizes = {}
+    """The first table that is not tiny beside another, as a list of fields or a summary is."""
+    sizes, tables = {}, []
     for name in names:
         sheet = book.get_sheet_by_name(name, load_merged_cells=kind != "ods")
-        if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > most_cells:
-            raise Refusal("cells", sheet=name, cell=address(sheet.end))
         counts = [len(row) - row.count("") for _number, row in islice(filled_rows(sheet), 100)]
         widths = [count for count in counts if count > 1]
-        if len(names) == 1 or sum(widths) >= 30 or sum(width > 2 for width in widths) > 2:
-            return sheet
-        sizes[name] = sum(widths), len(counts), sheet.height
-    return choose_sheet(book, [max(sizes, key=sizes.__getitem__)], kind, most_cells)
+        size = sum(widths) * (sheet.height / 100 if len(counts) == 100 else 1)
+        sizes[name] = size, len(counts), sheet.height
+        if sum(widths) >= 30 or sum(width > 2 for width in widths) > 2:
+            tables.append(name)
+        if size > 2_000:  # enough to spare loading the others
+            break
+    largest = max(sizes, key=sizes.__getitem__)
+    name = next((name for name in tables if 10 * sizes[name][0] > sizes[largest][0]), largest)
+    return sheet if name == sheet.name else choose_sheet(book, [name], kind)
 
 
 def filled_rows(sheet: calamine.CalamineSheet) -> Iterator[tuple[int, list[str]]]:
@@ -144,7 +143,7 @@ def with_details(
     left = sheet.start[1] if sheet.start else 0
     unsaved, merges = defaultdict(list), defaultdict(list)
     merged: dict[int, tuple[int, str]] = {}
-    for number, column in details.unsaved:
+    for number, column in details.unsaved + details.errors:
         if left <= column < left + sheet.width:
             unsaved[number].append(column - left)
     for (top, column), (bottom, last) in details.merges:
@@ -172,10 +171,7 @@ def as_text(cell: object) -> str:
         return "TRUE" if cell else "FALSE"
     if isinstance(cell, calamine.CellError):
         return cell.value
-    if isinstance(cell, datetime.timedelta):
-        minutes, seconds = divmod(round(cell.total_seconds()), 60)
-        return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
-    return str(cell)
+    return "" if cell is None else str(cell)
 
 
 def survey_xlsx(archive: Archive, name: str, details: Details) -> None:
@@ -220,7 +216,7 @@ def code_widths_by_style(archive: Archive) -> dict[str, int]:
 
 
 def survey_ods(archive: Archive, name: str, details: Details) -> None:
-    """Calamine gives neither formulas nor merged cells."""
+    """Calamine gives no formulas, errors or merged cells."""
     if not archive.holds(CONTENT, rb":(formula|number-rows-spanned)"):
         return
     number = 0
@@ -228,13 +224,15 @@ def survey_ods(archive: Archive, name: str, details: Details) -> None:
         if row.tag == TABLE + "table":  # which ends after its rows
             if row.get(TABLE + "name") == name:
                 return
-            number, details.unsaved, details.merges = 0, [], []
+            number, details.unsaved, details.errors, details.merges = 0, [], [], []
             continue
         column = 0
         for cell in row:
             # The result "" is saved as an empty paragraph.
             if cell.get(TABLE + "formula") and not len(cell) and ":office:" not in str(cell.keys()):
                 details.unsaved.append((number, column))
+            if cell.get(TABLE + "formula") and ERROR.fullmatch("".join(cell.itertext()).strip()):
+                details.errors.append((number, column))
             if (height := int(cell.get(TABLE + "number-rows-spanned", 1))) > 1:
                 width = int(cell.get(TABLE + "number-columns-spanned", 1))
                 details.merges.append(((number, column), (number + height - 1, column + width - 1)))

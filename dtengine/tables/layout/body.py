@@ -8,7 +8,7 @@ import numpy as np
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _, ngettext
 from dtengine.tables.grid import PADDING, Grid, Source, is_filled, to_mask
-from dtengine.tables.layout.header import Row, Sample, count_filled, sample_height
+from dtengine.tables.layout.header import Row, Sample, count_filled, sample_height, spanned
 from dtengine.tables.layout.other_rows import without_header_copies, without_summaries
 from dtengine.tables.layout.written import with_blank_rows
 from dtengine.tables.model import Findings, ReadOptions, quote
@@ -38,17 +38,19 @@ def lay_out(
     top = sample.find_top(0 if header_row else None)
     header, first_data = top.header, top.first_data
     if header_row == 0:
-        header, first_data = None, sample.first_row_of_table()
+        header, first_data = None, first_data if header is None else header
     elif header is None:
         findings.tell("header", _("No header was found, so the columns are numbered."))
 
     if skipped := first_data if header is None else header:
         text = _("Left out above the table: {rows}.", rows=grid.cite(range(skipped)))
         (findings.warn if header is None else findings.tell)("header", text)
-    if every_row and header is not None:
-        first_data = header + 1
-    elif header is not None and top.units is not None:
-        findings.warn("units", _("Left out as a row of units: {row}.", row=grid.cite([top.units])))
+    if header is not None and (extra := range(header + top.name_rows, first_data)):
+        if every_row:
+            first_data = extra.start
+        elif not sample.orange_roles():
+            text = _("Left out as units or descriptions: {rows}.", rows=grid.cite(extra))
+            findings.warn("units", text)
 
     if header_row is None and (doubtful := sample.doubtful_row(first_data)) is not None:
         findings.warn(
@@ -71,6 +73,11 @@ def lay_out(
         if not every_row:
             body = without_header_copies(body, rows[header], findings)
         names = _header_names(grid, header, body, findings)
+        findings.roles = {n: r for n, r in zip(names, sample.orange_roles(), strict=False) if r}
+        if top.name_rows == 2:
+            joined, lower = spanned(rows[header], rows[header + 1]), rows[header + 1]
+            names = [joined.get(p, name or lower[p]) for p, name in enumerate(names)]
+            findings.tell("header", _("The names go on in {row}.", row=grid.cite([header + 1])))
     if not len(body):
         raise DataError(_("The table has a header but no rows of data. Add rows below the header."))
     _check_row_lengths(names, body, source.unfinished, findings)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import median_high
 
 from dtengine.runtime.language import N_
 from dtengine.tables.values.cells import DASHES, NUMBER_GAPS
@@ -20,6 +21,9 @@ UNIT = re.compile(
     r"|单位|[万亿]?元|岁|[厘毫千]?[米克]|公斤",
     re.IGNORECASE,
 )
+# Below the names, Orange's files have a row of types and a row of roles.
+ORANGE_TYPE = re.compile(r"[cdst]|continuous|discrete|string|time")
+ORANGE_ROLE = re.compile(r"(class|meta|ignore|weight)( \S+=.*)?|")
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class Top:
 
     header: int | None
     first_data: int
-    units: int | None = None
+    name_rows: int = 1  # rows between these and the data hold units, types or descriptions
 
 
 class Sample:
@@ -37,7 +41,8 @@ class Sample:
     def __init__(self, rows: list[Row], numbers: list[int]) -> None:
         self.rows = rows
         self.numbers = numbers
-        self.width = max(map(count_filled, rows))
+        self.usual_length = median_high(map(_length, rows))
+        self.width = max(count_filled(row) for row in rows if not self._has_slipped(row))
         lower = rows[len(rows) // 2 :]
         self.used_columns = sum(map(any, zip(*lower, strict=True)))
         self.figures = [
@@ -48,26 +53,67 @@ class Sample:
 
     def find_top(self, header: int | None = None) -> Top:
         """Find the header, or take the given one."""
+        if roles := self.orange_roles():
+            return Top(0, 3 if any(roles) else 2)
         if header is None:
             start = self._first_wide_row()
             header = self._best_header(start)
             if not self._is_header(header):
                 return self._top_without_header(start)
-        below = header + 1
-        if below + 1 < len(self.rows) and (self._is_units(below) or self._is_subhead(below)):
-            return Top(header, below + 1, units=below)
-        return Top(header, below)
+            repeats = _count_names(self.rows[header]) < count_filled(self.rows[header])
+            if header and repeats and self._names_groups(header - 1):
+                header -= 1
+        name_rows = 2 if self._names_groups(header) else 1
+        below = header + name_rows
+        while below < min(header + 4, len(self.rows) - 1) and self._is_subhead(below):
+            below += 1
+        return Top(header, below, name_rows)
 
-    def first_row_of_table(self) -> int:
-        top = self.find_top()
-        return top.first_data if top.header is None else top.header
+    def orange_roles(self) -> Row:
+        if len(self.rows) < 4 or not all(self.rows[0]):
+            return []
+        types, roles = self.rows[1:3]
+        if self.numbers[:3] == [1, 2, 4] and all(map(ORANGE_TYPE.fullmatch, types)):
+            return [""] * len(types)  # the row of roles is blank
+        is_typed = all(ORANGE_TYPE.fullmatch(cell) or " " in cell for cell in types if cell)
+        return roles if is_typed and all(map(ORANGE_ROLE.fullmatch, roles)) else []
+
+    def _has_slipped(self, row: Row) -> bool:
+        """Whether a row is too long, and its cells fit their columns if counted from the right."""
+        if (shift := _length(row) - self.usual_length) <= 0:
+            return False
+        columns = zip(*(other for other in self.rows if other != row), strict=True)
+        return any(
+            cell in column or (FIGURE.fullmatch(cell) and _mostly_figures(column))
+            for cell, column in zip(row[shift:], columns, strict=False)
+            if cell
+        )
+
+    def _names_groups(self, index: int) -> bool:
+        """Whether a row's names span several columns, which the next row tells apart."""
+        if len(self.rows) < index + 3 or count_filled(upper := self.rows[index]) < 2:
+            return False
+        spans = spanned(upper, self.rows[index + 1])
+        alone = [new for p, new in self._new_words(index + 1).items() if p not in spans]
+        has_names = all(alone) and bool(alone or self._words(index + 1))
+        return bool(spans) and has_names and not self._has_values(index + 1)
+
+    def _new_words(self, index: int) -> dict[int, bool]:
+        """For each of a row's cells over a column of categories, whether it is none of them."""
+        columns = enumerate(zip(*self.rows[index + 3 :], strict=True))  # below any further names
+        few = (p for p, column in columns if 3 * len(set(column)) <= len(column))
+        row, others = self.rows[index], self._other_rows(index)
+        return {p: all(o[p] != row[p] for o in others) for p in few if _is_word(row[p])}
+
+    def _has_values(self, index: int) -> bool:
+        row = self.rows[index]
+        return any(FIGURE.fullmatch(row[p]) for p in self.figures) or self._has_slipped(row)
 
     def _first_wide_row(self) -> int:
         for index, row in enumerate(self.rows):
-            filled = count_filled(row)
             remark = row[0].startswith("# ") and not self._holds_names_for_all(index)
-            label = row[0].endswith((":", "：")) and filled <= 2
-            if 2 * filled > self.width and not remark and not label:
+            label = self._is_label(index) and count_filled(row) <= 2
+            if 2 * count_filled(row) > self.width and not remark and not label:
                 return index
         return 0
 
@@ -94,7 +140,7 @@ class Sample:
         before, here, after = self.numbers[index - 1 : index + 2]
         starts_block = here > before + 1 and after == here + 1
         names, rival_names = _count_names(row), min(_count_names(rival), self.used_columns)
-        if names < rival_names or self._recurring_share(index) > 0.25:
+        if names < rival_names or self._recurring_share(index) > 0.25 or self._has_slipped(row):
             return False
         if not self.figures:
             fuller = names > rival_names + 1 and index == best + 1
@@ -136,13 +182,17 @@ class Sample:
         return None
 
     def _has_only_names(self, index: int) -> bool:
-        row = self.rows[index]
-        figures = any(FIGURE.fullmatch(row[position]) for position in self.figures)
-        return not figures and 2 * len(self._words(index)) > len(self.figures)
+        return not self._has_values(index) and 2 * len(self._words(index)) > len(self.figures)
 
     def _is_subhead(self, index: int) -> bool:
-        """Whether a row has words in place of its numbers. One word may be a stray cell."""
-        return len(self.figures) > 1 and self._has_only_names(index)
+        """Whether a row has words in place of its values. One word may be a stray cell."""
+        if self._is_units(index) or (len(self.figures) > 1 and self._has_only_names(index)):
+            return True
+        new = self._new_words(index)
+        n_words = len(self._words(index)) + len(new.keys() - self.figures)
+        return (
+            bool(self.figures) and not self._has_values(index) and all(new.values()) and n_words > 1
+        )
 
     def _is_header(self, index: int) -> bool:
         if len(self.rows) == index + 1 and not self.figures:
@@ -150,7 +200,7 @@ class Sample:
         words = self._words(index)
         if 2 * len(words) >= len(self.figures) > 0 or self._is_numbered_header(index):
             return True
-        if any(FIGURE.fullmatch(self.rows[index][position]) for position in self.figures):
+        if self._has_values(index):
             verdicts = self._new_categories(index)
             if verdicts and (all(verdicts) or not any(verdicts)):
                 return all(verdicts)
@@ -197,18 +247,16 @@ class Sample:
         return self.rows[index][0].endswith((":", "："))
 
     def _is_data(self, index: int) -> bool:
-        row = self.rows[index]
         if not self.figures:
             return self._recurring_share(index) >= 0.5
-        return any(FIGURE.fullmatch(row[p]) for p in self.figures) and not self._words(index)
+        return self._has_values(index) and not self._words(index)
 
     def _is_units(self, index: int) -> bool:
         """Whether a row has no number, and a unit over at least half of the numeric columns."""
         if self.figures and set(self.rows[index]) <= {"", *DASHES}:
             return True  # a dash stands for "no unit"
-        cells = [self.rows[index][position] for position in self.figures]
-        words = [cell for cell in cells if _is_word(cell)]
-        if not words or any(FIGURE.fullmatch(cell) for cell in cells):
+        words = [cell for p in self.figures if _is_word(cell := self.rows[index][p])]
+        if not words or self._has_values(index):
             return False
         return 2 * sum(bool(UNIT.fullmatch(word)) for word in words) >= len(words)
 
@@ -239,6 +287,22 @@ def sample_height(width: int) -> int:
 
 def count_filled(row: Row) -> int:
     return sum(map(bool, row))
+
+
+def spanned(upper: Row, lower: Row) -> dict[int, str]:
+    """Names such as "Channel: Email", for the columns that share one name in the upper row."""
+    names: dict[int, str] = {}
+    start = 0
+    for position, (name, part) in enumerate(zip(upper, lower, strict=True)):
+        if name:
+            start = position
+        elif part and upper[start] and lower[start]:
+            names |= {p: f"{upper[start]}: {lower[p]}" for p in (start, position)}
+    return names
+
+
+def _length(row: Row) -> int:
+    return max(position for position, cell in enumerate(row, start=1) if cell)
 
 
 def _count_names(row: Row) -> int:

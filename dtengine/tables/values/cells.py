@@ -13,11 +13,9 @@ from dtengine.tables.grid import PADDING, to_mask
 from dtengine.tables.model import and_more, quote
 
 # Markers of a missing value, in lower case. Among numbers, more words can only mean a gap.
-SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv")
+ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv", "#spill!")
 DASHES = ("-", "--", "–", "—", "——", "－")
-TEXT_GAPS = frozenset(
-    ("", "?", "？", "na", "n/a", "<na>", "nan", "null", "\\n", *DASHES, *SPREADSHEET_ERRORS)
-)
+TEXT_GAPS = frozenset(("", "?", "？", "na", "n/a", "<na>", "nan", "null", "\\n", *DASHES, *ERRORS))
 NUMBER_GAPS = TEXT_GAPS | {
     *("none", "nil", "missing", "unknown", "n.a.", "nat", "-nan", ".", "..", "...", "/", "---"),
     *("缺失", "未知", "不详", "暂无", "空"),

@@ -35,13 +35,13 @@ def read_columns(
     decimal: str | None,
     findings: Findings,
 ) -> pd.DataFrame:
-    for name in dict(options.orders) | dict(options.kinds):
-        if name not in columns:
-            text = _("There is no column {name} to give a kind.", name=quote(name))
+    for name in dict(options.orders + options.kinds + options.column_missing):
+        if name not in columns and not options.as_written:
+            text = _("An option names the column {name}, but there is none.", name=quote(name))
             findings.warn("options", text)
-    readers = {name: ColumnReader(rows, options, decimal) for name in columns}
+    readers = {name: ColumnReader(name, rows, options, decimal) for name in columns}
     n_cells = len(rows) * len(columns)
-    typed = parallel_map(lambda name: readers[name].read(name, columns[name]), [*columns], n_cells)
+    typed = parallel_map(lambda name: readers[name].read(columns[name]), [*columns], n_cells)
     for reader in readers.values():
         findings.add(reader.findings)
     frame = pd.DataFrame(dict(zip(columns, typed, strict=True)), copy=False)
@@ -52,24 +52,22 @@ def read_columns(
 class ColumnReader:
     """Types one column, with findings of its own so that their order never depends on threads."""
 
-    def __init__(self, rows: np.ndarray, options: ReadOptions, decimal: str | None) -> None:
-        self.rows = rows
-        self.options = options
-        self.decimal = decimal
-        self.orders = dict(options.orders)
-        self.kinds = dict.fromkeys(self.orders, "ordered") | dict(options.kinds)
+    def __init__(self, name: str, rows: np.ndarray, options: ReadOptions, decimal: str | None):
+        self.name, self.rows, self.options, self.decimal = name, rows, options, decimal
+        self.missing = dict(options.column_missing).get(name, options.missing)
+        self.order = dict(options.orders).get(name)
+        self.kind = dict(options.kinds).get(name, None if self.order is None else "ordered")
         self.findings = Findings()
+        self.markers = self.findings.markers[name]
 
-    def read(self, name: str, column: pa.ChunkedArray) -> pd.Series | np.ndarray:
-        kind = self.kinds.get(name)
+    def read(self, column: pa.ChunkedArray) -> pd.Series | np.ndarray:
+        name, kind = self.name, self.kind
         if column.type != pa.string():
-            return self._read_typed(name, column, kind)
+            return self._read_typed(column, kind)
         may_be_numbers = kind in (None, "number")
-        if may_be_numbers and (
-            bare := read_bare_numbers(column, self.decimal, self.options.missing)
-        ):
+        if may_be_numbers and (bare := read_bare_numbers(column, self.decimal, self.missing)):
             numbers, markers = bare
-            self.findings.markers |= markers
+            self.markers |= markers
             if kind is None:
                 doubts.check_dates(name, column, numbers, self.findings)
             # Arrow lends a short column read-only.
@@ -83,55 +81,50 @@ class ColumnReader:
         if values is None and kind in (None, "date"):
             values = self._dates(cells, ~gaps, forced=kind is not None)
         if values is None and may_be_numbers:
+            values = self._seconds(cells, ~gaps, forced=kind is not None)
+        if values is None and may_be_numbers:
             values = self._numbers(cells, ~gaps, forced=kind is not None)
         if values is None:
             return self._categories(cells, kind)
-        self._record_gaps(cells, gaps)
+        self.markers.update(filter(None, cells.texts(gaps)))
         return self._without_marked(values)[cells.codes]
 
     def _without_marked(self, values: np.ndarray) -> np.ndarray:
         """A marker such as -999 also stands for -999.00."""
-        for marker in self.options.missing or ():
+        for marker in self.missing or ():
             is_number = values.dtype.kind in "if" and re.fullmatch(r"-?\d+(\.\d+)?", marker)
             if is_number and (is_marked := values == float(marker)).any():
                 values = np.where(is_marked, np.nan, values)
-                self.findings.markers.add(marker)
+                self.markers.add(marker)
         return values
 
-    def _read_typed(
-        self, name: str, column: pa.ChunkedArray, kind: str | None
-    ) -> pd.Series | np.ndarray:
+    def _read_typed(self, column: pa.ChunkedArray, kind: str | None) -> pd.Series | np.ndarray:
         """A column whose file gives its type. It goes through text only to change that."""
         nominal = pa.types.is_dictionary(column.type)
         own = "category" if nominal else "date" if pa.types.is_timestamp(column.type) else "number"
         series = column.to_pandas()
         if nominal:
             declared = series.cat.categories
-            series = series.cat.remove_categories(
-                declared[declared.isin(self.options.missing or ())]
-            )
-            if kind == "ordered" and name not in self.orders:
+            series = series.cat.remove_categories(declared[declared.isin(self.missing or ())])
+            if kind == "ordered" and self.order is None:
                 return series.cat.as_ordered()
             if kind in (None, own):
                 return series.cat.as_unordered() if kind else series
-        elif kind in (None, own) and not self.options.missing and not np.isinf(series).any():
+        elif kind in (None, own) and not self.missing and not np.isinf(series).any():
             return series.copy()
         texts = pa.array(series.astype("str"), pa.string())
         if own == "number":
             texts = pc.replace_substring_regex(texts, r"\.0$", "")
-        return self.read(name, pa.chunked_array([texts]))
+        return self.read(pa.chunked_array([texts]))
 
     def _gaps(self, cells: Cells, usual: frozenset[str]) -> np.ndarray:
-        if self.options.missing is not None:
-            return to_mask(pc.is_in(cells.values, pa.array(["", *self.options.missing])))
+        if self.missing is not None:
+            return to_mask(pc.is_in(cells.values, pa.array(["", *self.missing])))
         short = np.asarray(pc.binary_length(cells.values)) <= 8
         if short.any():
             lowered = pc.ascii_lower(cells.values.filter(short))
             short[short] = to_mask(pc.is_in(lowered, pa.array(list(usual))))
         return short
-
-    def _record_gaps(self, cells: Cells, gaps: np.ndarray) -> None:
-        self.findings.markers.update(filter(None, cells.texts(gaps)))
 
     def _dates(self, cells: Cells, known: np.ndarray, forced: bool) -> np.ndarray | None:
         if not forced and not cells.mostly_match(dates.RESEMBLES_DATE, known):
@@ -151,6 +144,17 @@ class ColumnReader:
         if forced:
             values = np.where(strays, dates.dates_from_numbers(cells.values), values)
         self._report_strays(cells, known, np.isnat(values), "date")
+        return values
+
+    def _seconds(self, cells: Cells, known: np.ndarray, forced: bool) -> np.ndarray | None:
+        if not cells.mostly_match(dates.RESEMBLES_TIME, known):
+            return None
+        unread = np.isnan(values := dates.parse_seconds(cells, known))
+        if not forced and cells.count(known & unread) > cells.count(known) / 10:
+            return None
+        self._report_strays(cells, known, unread, "number")
+        text = _("Times were read as seconds, starting with {cell}.", cell=cells.cite(~unread))
+        self.findings.tell("numbers", text)
         return values
 
     def _numbers(self, cells: Cells, known: np.ndarray, forced: bool) -> np.ndarray | None:
@@ -217,16 +221,17 @@ class ColumnReader:
 
     def _categories(self, cells: Cells, kind: str | None) -> pd.Series:
         gaps = self._gaps(cells, TEXT_GAPS)
-        if self.options.missing is None:
+        if self.missing is None:
             gaps &= ~words.meant_as_values(cells, gaps)
-        self._record_gaps(cells, gaps)
+        if (marked := gaps & to_mask(pc.not_equal(cells.values, ""))).any():
+            self.markers.update(cells.texts(marked))
+            self.findings.marked_gaps[self.name] = cells.count(marked)
         values = cells.values
         if self.options.merge_spellings:
             values = words.merge_spellings(cells, ~gaps, self.findings)
         texts = pc.if_else(gaps, None, values).take(cells.codes)
         series = pd.Series(texts.cast(pa.large_string()), dtype="str", copy=False)
-        if kind == "ordered":
-            return words.put_in_order(
-                cells.name, series, self.orders.get(cells.name), self.findings
-            )
+        order = self.order or words.known_order(values.filter(~gaps))
+        if kind == "ordered" or (order and kind is None):
+            return words.put_in_order(self.name, series, order, self.findings)
         return series

@@ -28,6 +28,7 @@ RESEMBLES_DATE = re.compile(
     r"|(\d\d?\w{0,2}[ -])?(jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*\.?[ ,-]+\d",
     re.IGNORECASE,
 )
+RESEMBLES_TIME = re.compile(r"([上下]午 ?|-?\d+ days?,? \+?)?\d+[:：时点]\d")
 YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)")
 CHINESE = re.compile(r"(\d{4}) ?年 ?(\d\d?) ?月(?: ?(\d\d?) ?[日号]?)?")
 YEAR_AND_MONTH = re.compile(r"((?:19|20)\d\d)(?:[-/](?=\d\d)|\.)(\d\d?)()")
@@ -40,7 +41,8 @@ NAME_AND_DAY = re.compile(
 )
 DAY_AND_TIME = r"^(?P<day>[^:]*?)(?P<time>\d\d?:.*)?$"
 TIME = (
-    r"^(?:(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:[.,]\d+)?))?"
+    r"^(?:(?:(?P<days>-?\d{1,5}) days?,? \+?)?"
+    r"(?P<hour>\d{1,5}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:[.,]\d+)?))?"
     r" ?(?P<half>[ap]m)? ?"
     r"(?:z|utc|(?P<sign>[+-])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?)?$"
 )
@@ -78,6 +80,12 @@ def parse_dates(cells: Cells, known: np.ndarray) -> Dates:
     if not is_read[2].any() or ((is_read[0] | is_read[1]) & ~is_read[2]).any():
         readings = readings[:2]
     return Dates(*(readings.take(days.indices, axis=1) + _clock(times.dictionary)[times.indices]))
+
+
+def parse_seconds(cells: Cells, known: np.ndarray) -> np.ndarray:
+    """Times of day and durations, in the unit that a model gives to a timedelta."""
+    values = pc.ascii_lower(rewrite(cells.values, UNUSUAL, _usual))
+    return np.where(known, _clock(values, np.inf) / np.timedelta64(1, "s"), np.nan)
 
 
 def settle_year(
@@ -203,7 +211,7 @@ def _day(year: str, month: str | int, day: str | None) -> datetime.date | None:
         return None
 
 
-def _clock(times: pa.Array) -> np.ndarray:
+def _clock(times: pa.Array, most_hours: float = 24) -> np.ndarray:
     """The time since midnight, in UTC if a zone is given."""
     found = pc.extract_regex(times, TIME)
 
@@ -215,10 +223,12 @@ def _clock(times: pa.Array) -> np.ndarray:
         return to_mask(pc.equal(pc.struct_field(found, name), text))
 
     hour, of_twelve = number("hour"), ~has("half", "")
-    is_sound = hour <= np.where(of_twelve, 12, 24)
+    is_sound = hour <= np.where(of_twelve, 12, most_hours)
     hour = np.where(of_twelve, hour % 12 + 12 * has("half", "pm"), hour)
     zone = (60 * number("zone_hours") + number("zone_minutes")) * np.where(has("sign", "-"), -1, 1)
-    seconds = 3600 * hour + 60 * (number("minute") - zone) + number("second")
+    seconds = (
+        3600 * (24 * number("days") + hour) + 60 * (number("minute") - zone) + number("second")
+    )
     return np.where(is_sound, np.round(seconds * 1e6), np.nan).astype("timedelta64[us]")
 
 

@@ -14,26 +14,43 @@ from dtengine.tables.values.cells import DASHES, FULL_WIDTH, MOST_CATEGORIES, Ce
 SHORT_WORDS = frozenset(("no", "ok", "on", "up", "ja", "si", "sí", "да"))
 # Where case carries meaning: AAA and Aaa, AaBb and aabb.
 CASED_CODE = re.compile(r"(.)\1*|((.)\3)+")
+SIBLINGS = {"NA": r"^[A-Z]{2}$", "Na": r"^[A-Z][a-z]?$"}
+REGIONS = r"^(EMEA|APAC|APJ|LATAM|MENA|ANZ|EU[A-Z]{0,2})$"  # beside which NA is North America
+# Lowest first. A slash stands between words for one rank.
+SCALES = (
+    "none,very low/vlow,low,medium/med/mid/middle/moderate/normal/average,high,very high/vhigh",
+    "very small/tiny,small,medium/med,large/big,very large/extra large/huge",
+    "xxs,xs,s,m,l,xl,xxl/2xl,xxxl/3xl",
+    "none,mild,moderate,severe,very severe/critical",
+    "very poor/very bad,poor/bad,fair,average/ok,good,very good,excellent",
+    "never,rarely/seldom,sometimes/occasionally,often/frequently,usually/very often,always",
+    "strongly disagree,disagree,somewhat disagree,neutral/neither agree nor disagree,"
+    "somewhat agree,agree,strongly agree",
+    "very dissatisfied,dissatisfied,neutral,satisfied,very satisfied",
+    "无,很低/极低,低,较低/偏低,中/中等/一般/正常,较高/偏高,高,很高/极高",
+    "很差,差,较差,中/一般,良/良好/较好,好,优/优秀/很好",
+    "小,中,大",
+    "无,轻/轻度,中/中度,重/重度",
+    "非常不满意/很不满意,不满意,一般,满意,非常满意/很满意",
+    "非常不同意,不同意,一般/中立,同意,非常同意",
+)
 
 
 def meant_as_values(cells: Cells, gaps: np.ndarray) -> np.ndarray:
     """The usual markers that this column uses as categories: - beside +, NA beside EU."""
-    if not gaps.any():
-        return gaps
-    others = cells.values.filter(~gaps)
-    meant: set[str] = set()
-    for marker in set(cells.texts(gaps)):
-        if marker in DASHES and matches(others, r"^[+＋±/-]+$|^\d\+$").any():
-            meant.add(marker)
-        elif marker in ("NA", "Na") and len(others) > 1:
-            siblings = r"^[A-Z]{2}$" if marker == "NA" else r"^[A-Z][a-z]?$"
-            if matches(others, siblings).mean() > 0.5:
-                meant.add(marker)
-        elif marker == "Nan" and len(others):  # a name; the marker is NaN or nan
-            meant.add(marker)
-    mask = gaps.copy()
-    mask[gaps] = [marker in meant for marker in cells.texts(gaps)]
-    return mask
+    others, meant = cells.values.filter(~gaps), gaps.copy()
+    meant[gaps] = [_is_meant(marker, others) for marker in cells.texts(gaps)]
+    return meant
+
+
+def _is_meant(marker: str, others: pa.Array) -> bool:
+    if marker in DASHES:
+        return bool(matches(others, r"^[+＋±/-]+$|^\d\+$").any())
+    if marker == "NA" and matches(others, REGIONS).any():
+        return True
+    if marker in SIBLINGS and len(others) > 1:
+        return matches(others, SIBLINGS[marker]).mean() > 0.5
+    return marker == "Nan" and len(others) > 0  # a name; the marker is NaN or nan
 
 
 def merge_spellings(cells: Cells, known: np.ndarray, findings: Findings) -> pa.Array:
@@ -65,6 +82,17 @@ def merge_spellings(cells: Cells, known: np.ndarray, findings: Findings) -> pa.A
         ),
     )
     return pa.array(texts, pa.string())
+
+
+def known_order(values: pa.Array) -> tuple[str, ...] | None:
+    """Three or more values, lowest first, if each is another rank of one well-known scale."""
+    texts = values.unique().to_pylist() if len(values) < 50 else []
+    for scale in SCALES if len(texts) > 2 else ():
+        ranks = {word: i for i, rank in enumerate(scale.split(",")) for word in rank.split("/")}
+        found = {ranks.get(re.sub("[_-]", " ", text.casefold()), -1): text for text in texts}
+        if len(found) == len(texts) and -1 not in found:
+            return tuple(found[rank] for rank in sorted(found))
+    return None
 
 
 def put_in_order(

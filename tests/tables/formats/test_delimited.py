@@ -105,3 +105,20 @@ def test_separators_up_to_the_last_column_of_a_sheet_are_dropped():
 def test_lines_inside_cells_are_not_counted_as_rows(monkeypatch):
     monkeypatch.setattr(limits, "MAX_ROWS", 60)
     assert parse_table("n,text\n" + ('1,"' + "line\n" * 50 + '"\n') * 60).frame.shape == (60, 2)
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", " ", ", "])
+@pytest.mark.parametrize("value", ['Screen 24" matte', 'Screen 24"', 'say "hi", twice', '"'])
+def test_quotation_marks_escaped_with_a_backslash(separator, value):
+    escaped = value.replace('"', '\\"')
+    rows = [("item", "n"), (escaped, "1"), ("C:\\\\", "2"), ("Cable", "3")]
+    text = "".join(separator.join(f'"{cell}"' for cell in row) + "\n" for row in rows)
+    assert parse_table(text).frame.to_dict("list") == {
+        "item": [value, "C:\\", "Cable"],
+        "n": [1, 2, 3],
+    }
+
+
+def test_a_backslash_in_sound_csv_is_a_backslash():
+    frame = parse_table('path,n\n"C:\\",1\n"\\\\host\\a ""b""",2\n').frame
+    assert frame["path"].tolist() == ["C:\\", '\\\\host\\a "b"']

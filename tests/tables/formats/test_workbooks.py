@@ -255,3 +255,28 @@ def test_hidden_sheets_and_charts_are_passed_over():
     table = parse_table(written(save))
     assert table.sheets == ("hidden", "shown")
     assert table.frame.to_dict("list") == {"shown": [pd.Timestamp("2024-01-02")]}
+
+
+@pytest.mark.parametrize("error", [b"#DIV/0!", b"#N/A", b"Err:502", b"#WERT!"])
+@pytest.mark.parametrize("value", [b'"float" office:value="0"', b'"string" office:string-value=""'])
+def test_an_error_in_ods_is_a_gap(error, value):
+    data = ods({"s": with_formulas(77)})
+    cell = b'<table:table-cell table:formula="of:=1/0" office:value-type=%b><text:p>%b</text:p>'
+    xml = zipfile.ZipFile(io.BytesIO(data)).read("content.xml")
+    changed = re.sub(rb'<table:table-cell [^>]*"77"[^>]*>.*?</text:p>', cell % (value, error), xml)
+    frame = read_table(edited(data, "content.xml", xml, changed))
+    assert frame["b"].fillna(-1).tolist() == [2, -1, -1, 5]
+
+
+@workbooks
+def test_a_list_of_fields_gives_way_to_the_table_that_it_describes(save):
+    fields = [["Field", "Type", "Meaning"], *([name, "text", "As named"] for name in MELONS)]
+    sheets = {"fields": fields, "first": MELON_ROWS + MELON_ROWS[1:] * 3}
+    table = parse_table(save(sheets | {"second": MELON_ROWS + MELON_ROWS[1:] * 6}))
+    assert table.understood.sheet == "first"
+
+
+def test_times_and_durations_are_seconds():
+    rows = [[datetime.time(10, 53), datetime.timedelta(hours=hours)] for hours in (41.5, 2, -0.5)]
+    frame = read_table(xlsx({"s": [["at", "took"], *rows]}))
+    assert frame.to_dict("list") == {"at": [39_180] * 3, "took": [149_400, 7200, -1800]}

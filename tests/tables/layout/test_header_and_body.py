@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from dtengine.tables import parse_table
+from dtengine.runtime.errors import DataError
+from dtengine.tables import ReadOptions, parse_table, roles
 from tests.tables.notes import warnings_of
 
 ROOT = Path(__file__).parents[3]
@@ -182,3 +183,78 @@ def test_recurring_totals_are_added_up_as_their_numbers_are_written(cells):
 def test_a_group_total_is_found_when_a_space_follows_the_separator():
     groups = "".join(f"1, {name}\n" * 29 + f"29, {name} Total\n" for name in ("North", "South"))
     assert set(parse_table("x, region\n" + groups).frame["region"]) == {"North", "South"}
+
+
+@pytest.mark.parametrize("place", [0, 1, 5, 18, 25])
+@pytest.mark.parametrize(
+    ("header", "row", "long"),
+    [
+        ("street,area,sold", "Oak Road,{},no", "Flat B, Mill Lane,35,no"),
+        ("street,area", "Oak Road,{}", "Flat B, Mill Lane, Leeds, UK,35"),
+        ("street,sold", "Road {}a,no", "Flat B, Mill Lane, Leeds,no"),
+        ("n,street,owner", "{},Oak Road,Li", "5,Flat B, Mill Lane,Bo"),
+    ],
+)
+def test_a_row_with_a_stray_separator_never_becomes_the_header(place, header, row, long):
+    rows = [row.format(number) for number in range(30)]
+    rows.insert(place, long)
+    with pytest.raises(DataError, match=f"more cells .* row {place + 2} "):
+        parse_table("\n".join([header, *rows]))
+    width = long.count(",")  # as a spreadsheet saves it again
+    table = parse_table("\n".join(r + "," * (width - r.count(",")) for r in [header, *rows]))
+    assert (table.understood.header_row, len(table.frame)) == (1, 31)
+    assert f"row {place + 2}" in warnings_of(table)
+
+
+ANSWERS = "".join(
+    f"{700 + n},{['Basic', 'Plus'][n % 2]},{'Email' * (n % 2)},{'Phone' * (n % 3 > 0)},"
+    f"{['No', 'Yes'][n % 3 > 0]}\n"
+    for n in range(20)
+)
+
+
+@pytest.mark.parametrize(
+    ("head", "names"),
+    [
+        (
+            "ID,Plan,Via,,Renew\n,Response,Email,Phone,Response",
+            "ID,Plan,Via: Email,Via: Phone,Renew",
+        ),
+        ("ID,Plan,Via,,Renew\n,,Email,Phone,Response", "ID,Plan,Via: Email,Via: Phone,Renew"),
+        ("ID,Plan,A,B,Renew\n,Response,,,Response", "ID,Plan,A,B,Renew"),
+        ("ID,Q1,Q2,Q3,Q4\nNumber,Plan?,Mail?,Call?,Renew?", "ID,Q1,Q2,Q3,Q4"),
+        ("ID,Q1,Q2,Q3,Q4\nID,Plan?,Mail?,Call?,Renew?\n{id},{q1},{q2},{q3},{q4}", "ID,Q1,Q2,Q3,Q4"),
+        ("ID,Old,,New,\nno,a,b,a,b", "ID,Old: a,Old: b,New: a,New: b"),
+    ],
+)
+def test_several_rows_of_names(head, names):
+    table = parse_table(f"{head}\n{ANSWERS}")
+    assert (list(table.frame), len(table.frame)) == (names.split(","), 20)
+    assert set(table.frame.iloc[:, -1]) == {"No", "Yes"}
+    assert_frame_equal(
+        parse_table(f"{head}\n{ANSWERS}", options=table.understood).frame, table.frame
+    )
+    to_score = parse_table(f"{head}\n{ANSWERS}", options=ReadOptions(as_written=True))
+    assert list(to_score.cells) == names.split(",")
+
+
+def test_a_first_row_with_a_gap_and_a_rare_value_is_data():
+    assert len(parse_table("ID,Plan,A,B,Renew\n,Gold,Email,,No\n" + ANSWERS).frame) == 21
+    assert len(parse_table("ID,Plan,A,,Renew\n,Gold,Email,Phone,No\n" + ANSWERS).frame) == 21
+
+
+@pytest.mark.parametrize(
+    ("types", "flags", "target", "off"),
+    [
+        ("d\td\tc", "class\tmeta\t", "grows", ["soil"]),
+        ("no yes\tdiscrete\tcontinuous", "class", "grows", []),
+        ("d\td\tc", "\t\t", "water", []),
+    ],
+)
+def test_the_types_and_roles_of_orange_are_not_data(types, flags, target, off):
+    table = parse_table(
+        f"grows\tsoil\twater\n{types}\n{flags}\n" + "no\tclay\t1\nyes\tsand\t2\n" * 4
+    )
+    assert (table.frame["water"].tolist(), warnings_of(table)) == ([1, 2] * 4, "")
+    assert roles.suggest_target(table.frame) == target
+    assert list(roles.reasons_to_leave_out(table.frame)) == off

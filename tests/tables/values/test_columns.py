@@ -2,6 +2,7 @@
 
 import pandas as pd
 import pytest
+from pandas.testing import assert_frame_equal
 
 from dtengine.runtime.errors import DataError
 from dtengine.tables import ReadOptions, parse_table, read_table
@@ -52,7 +53,7 @@ def test_numbers_as_people_write_them(cells, expected):
 @pytest.mark.parametrize(
     "cells",
     [
-        ["None", "Mild", "Severe"],
+        ["None", "Gas", "Wood"],
         ["+", "-", "+"],
         ["EU", "NA", "AS"],
         ["a", "A", "b"],
@@ -247,3 +248,52 @@ def test_years_and_months_with_a_point_are_pointed_out():
 def test_sixteen_digits_that_a_float_would_round_stay_text():
     cells = ["9558801234567001", "?", "9558801234567003"]
     assert values(parse(cells)) == [cells[0], None, cells[2]]
+
+
+def test_na_is_a_region_beside_other_regions_but_not_beside_capitals():
+    assert values(parse(["NA", "EMEA", "APAC"])) == ["NA", "EMEA", "APAC"]
+    assert values(parse(["NA", "TRUE", "FALSE"])) == [None, "TRUE", "FALSE"]
+
+
+def test_markers_are_counted_and_can_be_chosen_for_one_column():
+    text = b"garage,age,pain\nNA,None,None\nAttached,NA,Dull\nNA,30,Sharp\n,41,Dull\n"
+    table = parse_table(text)
+    assert table.marked_gaps == {"garage": 2}
+    assert_frame_equal(parse_table(text, options=table.understood).frame, table.frame)
+    frame = read_table(text, column_missing={"garage": []})
+    assert frame.isna().sum().to_dict() == {"garage": 1, "age": 2, "pain": 0}
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        ["Low", "Medium", "High"],
+        ["low", "med", "high", "very_high"],
+        ["低", "中", "高"],
+        ["S", "M", "L", "XL"],
+        ["Strongly disagree", "Neutral", "Agree"],
+    ],
+)
+def test_well_known_orders(order):
+    cells = [*sorted(order), "?"]
+    column = parse(cells).frame["v"]
+    assert (column.cat.ordered, list(column.cat.categories)) == (True, order)
+    assert parse(cells, kinds=(("v", "category"),)).frame["v"].dtype == "str"
+    assert parse([*cells, "other"]).frame["v"].dtype == "str"
+
+
+@pytest.mark.parametrize(
+    ("cells", "seconds"),
+    [
+        (["10:53", "6:45", "NA"], [39_180, 24_300, None]),
+        (["12:30 AM", "1:00:30 pm", "下午2:00"], [1800, 46_830, 50_400]),
+        (["41:48:00", "0:00:01.5", "1 days 01:00:00"], [150_480, 1.5, 90_000]),
+    ],
+)
+def test_times_of_day_and_durations_are_seconds(cells, seconds):
+    assert values(parse(cells)) == values(parse(cells, kinds=(("v", "number"),))) == seconds
+
+
+@pytest.mark.parametrize("cells", [["2:1", "0:0", "3:10"], ["1:10", "1:100", "1:1000"]])
+def test_scores_and_ratios_are_not_times(cells):
+    assert values(parse(cells)) == cells
