@@ -8,7 +8,7 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_dtype
 
 from dtengine.runtime.errors import DataError
-from dtengine.runtime.language import _, ngettext
+from dtengine.runtime.language import N_, _, ngettext
 
 MANY_VALUES = 50
 FEW_ROWS_PER_VALUE = 20
@@ -52,8 +52,8 @@ def is_numbered_id(column: pd.Series) -> bool:
 
 def check_target(column: pd.Series) -> None:
     if is_datetime64_any_dtype(column):
-        text = _("'{name}' holds dates, which a tree does not predict: choose another target.")
-        raise DataError(text.format(name=column.name))
+        text = N_("'{name}' holds dates, which a tree does not predict: choose another target.")
+        raise DataError(_(text, name=column.name))
 
 
 def why_leave_out(column: pd.Series) -> str | None:

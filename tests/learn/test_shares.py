@@ -54,4 +54,4 @@ def test_a_slider_cuts_the_tree_that_a_share_would_grow():
     model = from_fit("cart", fit, problem)
     assert clone(model).fit(X, Y.rename("y")).export_text() == model.export_text()
     largest = int(np.argmax(fit.tree.n_rows * fit.tree.is_leaf))
-    assert "fewer than the 175 rows" in study.why_leaf(fit, Node(fit.tree, largest))
+    assert "fewer than the 175 rows" in fit.why(Node(fit.tree, largest))

@@ -105,10 +105,15 @@ def open_table(page, name):
     return page.upload(awkward_tables().get(name, FAULTS / name))
 
 
+def value_of(widget):
+    """Picked values stand in the order of picking, which means nothing."""
+    return sorted(widget.value) if isinstance(widget.value, list) else widget.value
+
+
 def seen(page):
     """All that is on the page, but for times and for which upload the uploader holds."""
     text = re.sub(r"[\d,]+ ms", "", page.text)
-    widgets = [(name_of(w), w.label, w.value, getattr(w, "options", 0)) for w in page.widgets()]
+    widgets = [(name_of(w), w.label, value_of(w), getattr(w, "options", 0)) for w in page.widgets()]
     buttons = [(button.label, button.disabled) for button in page.app.button]
     pictures = [each.proto.json for each in page.app.get("bidi_component")]
     charts = [each.proto.spec for each in page.app.get("plotly_chart")]

@@ -3,7 +3,7 @@
 import re
 
 from dtengine.runtime.errors import DataError
-from dtengine.runtime.language import _
+from dtengine.runtime.language import N_, _
 from dtengine.tables.formats.workbook import run_child
 from dtengine.tables.grid import Source
 from dtengine.tables.model import Findings, quote
@@ -21,6 +21,6 @@ def read_labelled(data: bytes, findings: Findings) -> Source:
     if not len(grid):
         raise DataError(_("The table is empty. Choose one with data."))
     for name, (code, label) in report["partly_labelled"].items():
-        text = _("{name} keeps its codes, as only some have a label, such as {code} for {label}.")
-        findings.warn("labels", text.format(name=quote(name), code=code, label=quote(label)))
+        text = N_("{name} keeps its codes, as only some have a label, such as {code} for {label}.")
+        findings.warn("labels", _(text, name=quote(name), code=code, label=quote(label)))
     return Source(kind, grid, report["names"])
