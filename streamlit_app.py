@@ -7,10 +7,10 @@ import streamlit as st
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.study.setup import Setup
-from dtengine.ui.shell import doubts, headline, opened_model, page
+from dtengine.ui.shell import doubts, headline, markup, opened_model, page
 from dtengine.ui.shell.workspace import Workspace
 from dtengine.ui.sidebar import algorithm, problem, pruning, source
-from dtengine.ui.tabs import compare, data, evaluate, export, predict, pruning_path, tree
+from dtengine.ui.tabs import compare, data, data_gaps, evaluate, export, predict, pruning_path, tree
 
 
 def show_table(shown: page.Page) -> None:
@@ -20,6 +20,8 @@ def show_table(shown: page.Page) -> None:
         typed = dict(store.state.reading.kinds)
         setup = Setup(table.frame, store.state.choices, reading.memo, typed)
         shown.target = setup.target
+        with beside_title:
+            markup.say(_("Predicting {name}", name=setup.target), "dt-target", width="content")
         with st.sidebar:
             source.show_sheets(store, table)
             problem.show(store, setup)
@@ -46,13 +48,19 @@ def show_table(shown: page.Page) -> None:
             **tabs,
             "export": (_("Export"), partial(export.show, space)),
         }
-    page.show_tabs(store, tabs, first=partial(doubts.warn, store, table))
+
+    def show_doubts(tab: str) -> None:
+        doubts.warn(store, table, tab)
+        if table and setup and tab != "data":
+            data_gaps.offer_as_categories(store, table, setup.problem.columns, most=1)
+
+    page.show_tabs(store, tabs, first=show_doubts)
 
 
 with page.opened() as shown:
     with st.sidebar:
         source.show(shown.store)
-    page.show_title(shown.store.source)
+    beside_title = page.show_title(shown.store.source)
     status = st.container(key="status")
     if shown.store.source.is_model:
         with page.telling_problems():

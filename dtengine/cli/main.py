@@ -81,7 +81,7 @@ def _parser(has_settings: bool) -> argparse.ArgumentParser:
 
     fit = commands.add_parser("fit", help=_("learn a model from a table; print it and its score"))
     fit.add_argument("file", metavar="FILE", help=_("a table, - for standard input, or an example"))
-    fit.add_argument("--target", metavar="COLUMN", help=_("default: the last column that suits"))
+    fit.add_argument("--target", metavar="COLUMN", help=_("default: by name, fill and kind"))
     fit.add_argument(
         "--task", choices=("classification", "regression"), help=_("default: by target")
     )

@@ -10,6 +10,8 @@ from dtengine.draw import colours
 from dtengine.draw.text import plotly_text, shorten
 from dtengine.model.columns import Column
 from dtengine.runtime.compiled import Array
+from dtengine.runtime.language import _
+from dtengine.tables.values.units import DURATION, SHARES, TIME
 
 MOST_POINTS = 1_500
 LABEL_EMS = 13
@@ -50,12 +52,20 @@ def named_axis(names: Sequence[str], title: str = "", **more: Any) -> dict[str, 
 def column_axis(column: Column) -> dict[str, Any]:
     if column.categories:
         return named_axis(column.categories, column.name)
-    return axis(column.name, type="linear" if column.kind == "number" else "date", zeroline=False)
+    unit, title = column.recipe.unit, column.name
+    if unit == TIME:
+        return axis(title, type="date", tickformat="%H:%M", hoverformat="%H:%M:%S", zeroline=False)
+    if unit:
+        title = _("{name} ({unit})", name=title, unit=_("hours") if unit == DURATION else unit)
+    return axis(title, type="linear" if column.kind == "number" else "date", zeroline=False)
 
 
 def on_axis(column: Column, encoded: Array) -> Array:
     """A date axis counts milliseconds."""
-    return encoded / 1000 if column.kind in ("date", "time") else encoded
+    if column.kind in ("date", "time"):
+        return encoded / 1000
+    scales = {TIME: 1000, DURATION: 1 / 3600} | {sign: 10**power for sign, power in SHARES.items()}
+    return encoded * scales.get(column.recipe.unit, 1)
 
 
 def hover(lines: Sequence[str]) -> dict[str, Any]:

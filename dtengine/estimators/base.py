@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import check_random_state
@@ -20,8 +21,9 @@ from dtengine.learn.dataset import Dataset, Task
 from dtengine.learn.edits import count_idle
 from dtengine.learn.presets import Preset
 from dtengine.learn.trainer import Trainer, set_aside_validation
-from dtengine.model.columns import encode
+from dtengine.model.columns import Column
 from dtengine.model.models import Model
+from dtengine.model.rows import cells_for
 from dtengine.runtime.compiled import Array
 
 
@@ -74,6 +76,7 @@ class Estimator(Exports, Saving, BaseEstimator):
                 stacklevel=2,
             )
         if self.task == "classification":
+            parameters.check_named_classes(options, data.target)
             self.classes_ = inputs.as_labels(model.target, y)
         return self
 
@@ -102,7 +105,7 @@ class Estimator(Exports, Saving, BaseEstimator):
         check_is_fitted(self)
         columns, was_named = self.model_.columns, hasattr(self, "feature_names_in_")
         table = inputs.as_table_like(X, columns, type(self).__name__, was_named)
-        return encode(columns, table)
+        return cells_for(self.model_, table)
 
     def _estimate(self, X: Any) -> Array:
         cells = self._encode(X)
@@ -114,8 +117,16 @@ class Estimator(Exports, Saving, BaseEstimator):
         target = inputs.as_target(y, len(predicted), self.task)
         known = target.notna().to_numpy()
         weight = None if weight is None else np.asarray(weight)[known]
-        actual = target[known].tolist()
-        return float(metric(actual, predicted[known].tolist(), sample_weight=weight))
+        described = self.model_.target
+        if self.task == "classification":  # by index, since scikit-learn takes few types of class
+            column = Column(described.name, "category", described.names)
+            actual, predicted = (
+                np.nan_to_num(column.encode(pd.Series(each)), nan=-1)
+                for each in (target, predicted)
+            )
+        else:
+            actual = target.to_numpy()
+        return float(metric(actual[known], predicted[known], sample_weight=weight))
 
     def get_n_leaves(self) -> int:
         """Of all the model's trees together."""

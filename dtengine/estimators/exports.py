@@ -31,8 +31,8 @@ _LEAVES = N_(
     "weight/misclassified weight."
 )
 _CLEAN_VALUES = N_(
-    "The database must hold plain numbers, ISO dates and NULL for gaps, not $1,200, 17/04/2023 or "
-    "n/a. The Data tab downloads any table in that form."
+    "The query stops at a cell such as $1,200 or 17/04/2023. The Data tab downloads any table in a "
+    "form that it takes."
 )
 FORMS = {
     "text": Form(N_("Text"), "tree.txt", None, "export_text", _LEAVES),

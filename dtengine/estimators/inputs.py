@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from sklearn.utils.validation import check_array, column_or_1d
 
 from dtengine.learn.dataset import Task
@@ -15,12 +17,28 @@ from dtengine.runtime.language import _
 
 
 def has_names(X: Any) -> bool:
-    return isinstance(X, pd.DataFrame) and not isinstance(X.columns, pd.RangeIndex)
+    if isinstance(X, pd.DataFrame):
+        return not isinstance(X.columns, pd.RangeIndex)
+    return isinstance(_wrapped(X), nw.DataFrame | nw.LazyFrame)
+
+
+def _wrapped(given: Any) -> Any:
+    native = pa.table(given) if isinstance(given, pa.RecordBatch) else given
+    return nw.from_native(native, pass_through=True, allow_series=True)
+
+
+def _in_pandas(given: Any) -> Any:
+    """Any library's frame or series."""
+    if isinstance(given, pd.DataFrame | pd.Series | np.ndarray):
+        return given
+    wrapped = _wrapped(given)
+    wrapped = wrapped.collect() if isinstance(wrapped, nw.LazyFrame) else wrapped
+    return wrapped.to_pandas() if isinstance(wrapped, nw.DataFrame | nw.Series) else given
 
 
 def as_table(X: Any) -> pd.DataFrame:
-    """A DataFrame as it is. Anything else gets the names x0, x1, …"""
-    if has_names(X):
+    """A frame keeps its names. Anything else gets x0, x1, …"""
+    if has_names(X := _in_pandas(X)):
         return X
     if not isinstance(X, pd.DataFrame):
         if isinstance(X, list | tuple):  # NumPy would turn numbers beside words into words
@@ -48,7 +66,7 @@ def as_table_like(
 def as_target(y: Any, n_rows: int, task: Task) -> pd.Series:
     if y is None:
         raise DataError("A tree requires y to be passed, but the target y is None.")
-    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+    if isinstance(y := _in_pandas(y), pd.DataFrame) and y.shape[1] == 1:
         y = y.iloc[:, 0]
     if not isinstance(y, pd.Series | pd.Categorical):
         values = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)

@@ -1,14 +1,18 @@
 """An estimator's parameters as the engine's settings, and back, by their declarations."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from dtengine.learn.dataset import ClassOptions, Task
+from dtengine.learn.dataset import UNKNOWN_CLASS, ClassOptions, Task
 from dtengine.learn.declaration import SHARE, Form, OneOf, Setting, settings_of
 from dtengine.learn.edits import Edit
 from dtengine.learn.presets import Preset
 from dtengine.learn.recipe import Recipe
+from dtengine.model.columns import as_text
+from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import _
 
 Parameters = Mapping[str, Any]
 
@@ -63,3 +67,17 @@ def describe(recipe: Recipe, options: ClassOptions) -> dict[str, Any]:
         "validation_pruning": {v: name for name, v in BY_VALIDATION.items()}[by_validation],
         "edits": recipe.edits,
     }
+
+
+def check_named_classes(options: ClassOptions, target: Any) -> None:
+    """A fold may lack a rare class, so only what is surely a slip is an error."""
+    named = [("costs", as_text(label)) for pair in options.costs or () for label in pair]
+    is_astray = bool(named) and all(label not in target.names for _option, label in named)
+    named += [("tie_class", as_text(options.tie_class))] * (options.tie_class is not None)
+    spellings = {name.casefold().strip() for name in target.names}
+    for option, label in dict.fromkeys(named):
+        if label not in target.names:
+            text = _(UNKNOWN_CLASS, option=option, label=label)
+            if is_astray or label.casefold().strip() in spellings:
+                raise DataError(text)
+            warnings.warn(text, stacklevel=3)

@@ -12,7 +12,7 @@ from dtengine.model.criteria import CRITERIA
 from dtengine.model.nodes import Node
 from dtengine.model.targets import Classes
 from dtengine.model.wording import listing, rounded
-from dtengine.runtime.language import N_, _, count
+from dtengine.runtime.language import N_, _, count, ngettext
 
 _TOO_FEW = N_(
     "No split leaves enough rows (at least {least}) on two branches; lower rows per leaf."
@@ -39,6 +39,22 @@ def score_name(search: NodeSearch) -> str:
     if search.growth.leaf == "linear":
         return _("fall in error around lines")
     return _("penalised {score}", score=name) if search.is_penalised else name
+
+
+def rows_that_stay(node: Node) -> str:
+    """Nothing unless the branches hold fewer rows than their node."""
+    sizes = node.tree.size[[child.index for child in node.children]]
+    if (
+        not node.split
+        or node.tree.is_fractional
+        or (n := round(node.tree.size[node.index] - sizes.sum())) < 1
+    ):
+        return ""
+    return ngettext(
+        "{n} row stays in this node: no surrogate places it, and the branches are equally heavy.",
+        "{n} rows stay in this node: no surrogate places them, and the branches are equally heavy.",
+        n,
+    )
 
 
 def why_split(node: Node, search: NodeSearch) -> str:

@@ -11,11 +11,12 @@ import pandas as pd
 
 from dtengine.explain.rules import rule_text
 from dtengine.model import routing, wording
-from dtengine.model.columns import Column, as_text, encode
+from dtengine.model.columns import Column, as_text
 from dtengine.model.conditions import NONE
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model
 from dtengine.model.nodes import Node, ObliqueSplit, Split, columns_of
+from dtengine.model.rows import cells_for, find_columns
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import CLASS_TIE, Classes, Target
 from dtengine.model.tree import Tree
@@ -39,8 +40,10 @@ class RowPath:
 
 def explain_row(model: Model, row: Mapping[str, Any]) -> RowPath:
     """None, NaN, blank text and an absent key are all gaps. Only a tree has `passed` and `ends`."""
-    given = {column.name: _given(column, row.get(column.name)) for column in model.columns}
-    cells = encode(model.columns, pd.DataFrame([given]))
+    row = {str(name): value for name, value in row.items()}
+    found = find_columns(model.columns, row)
+    given = {c.name: _given(c, row.get(found.get(c.name, c.name))) for c in model.columns}
+    cells = cells_for(model, pd.DataFrame([given]))
     is_unread = np.isnan(cells[0]) & [not column.categories for column in model.columns]
     given |= dict.fromkeys(compress(given, is_unread))  # such as the text "nan"
     estimates, first = model.estimate(cells), model.trees[0]

@@ -1,30 +1,27 @@
 """Score a file: read it as a model needs it, and hand it back with the answers added."""
 
-from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
 import pandas as pd
 
-from dtengine.export.code.branches import as_code, is_number_coded
-from dtengine.export.spreadsheet import to_csv
+from dtengine.export.spreadsheet import free_suffix, to_csv
 from dtengine.export.text.row_rules import row_rules
-from dtengine.model.columns import Column, encode
-from dtengine.model.models import Model
+from dtengine.model.columns import Column
+from dtengine.model.models import Model, columns_read
+from dtengine.model.rows import cells_for, find_columns, require_columns
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import Classes
 from dtengine.model.wording import listing
 from dtengine.runtime.compiled import Array
-from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _, ngettext
 from dtengine.runtime.progress import Progress, quietly
 from dtengine.tables import Note, ReadOptions, Table, parse_table
-from dtengine.tables.grid import PADDING
 from dtengine.tables.model import quote
 from dtengine.tables.reader import AUTOMATIC
-from dtengine.tables.values.cells import TEXT_GAPS, tidy
-from dtengine.tables.values.words import word_of
+from dtengine.tables.recipe import attach
+from dtengine.tables.values.spelling import tidy
 
 _READ_AS = {"number": "number", "date": "date", "time": "date"}
 
@@ -32,7 +29,7 @@ _READ_AS = {"number": "number", "date": "date", "time": "date"}
 @dataclass(frozen=True, eq=False)
 class Upload:
     written: pd.DataFrame  # every cell of the file, as text
-    features: pd.DataFrame  # the model's columns, as it expects them
+    features: pd.DataFrame  # the columns that the model reads, as it expects them
     table: Table  # for its notes, questions, sheets and what was understood
 
 
@@ -40,33 +37,49 @@ def read_for_model(
     model: Model, data: bytes | str, name: str = "", options: ReadOptions = AUTOMATIC
 ) -> Upload:
     """The model decides the kinds of the columns, whatever `options` says of them."""
-    kinds = tuple((_tidy(c.name), _READ_AS[c.kind]) for c in model.columns if c.kind in _READ_AS)
-    options = replace(options, kinds=kinds, orders=(), as_written=True)
-    table = parse_table(data, name, options)
+    read = [model.columns[index] for index in columns_read(model)]
+
+    def parse(names: dict[str, str], header_row: int | None) -> tuple[Table, dict[str, str]]:
+        typed = {names[c.name]: c for c in read if c.kind in _READ_AS and c.name in names}
+        kinds = tuple((name, _READ_AS[column.kind]) for name, column in typed.items())
+        recipes = tuple((name, column.recipe) for name, column in typed.items())
+        given = replace(options, kinds=kinds, orders=(), recipes=recipes, header_row=header_row)
+        table = parse_table(data, name, replace(given, as_written=True))
+        assert table.cells is not None
+        return table, find_columns(model.columns, table.cells.columns)
+
+    names = {column.name: tidy(column.name) for column in model.columns}
+    table, found = parse(names, options.header_row)
     if table.understood.header_row == 0 and options.header_row is None:
         # A few rows are little to tell a header by, but here its names are known.
-        table = parse_table(data, name, replace(options, header_row=1))
-    written = table.cells
+        table, found = parse(names, 1)
+    if not found.items() <= names.items():
+        table, found = parse(found, table.understood.header_row)
+    written, features, notes = table.cells, {}, list(table.notes)
     assert written is not None
-    if absent := [quote(c.name) for c in model.columns if _tidy(c.name) not in written]:
-        lacking = _(
-            "The table lacks columns that the model needs: {absent}. It has {present}.",
-            absent=listing(absent, 20),
-            present=listing([*map(quote, written.columns)], 10),
+    tested = [model.columns[index] for index in columns_read(model, surrogates=False)]
+    require_columns(tested, found, written.columns)
+    for column in read:
+        if column.name in found and column.kind in _READ_AS:
+            features[column.name] = table.frame[found[column.name]]
+        elif column.name in found:
+            features[column.name] = _categories(column, written[found[column.name]], options, notes)
+    frame = pd.DataFrame(features, index=written.index)
+    attach(frame, {column.name: column.recipe for column in read if column.name in found})
+    cells_for(model, frame, lambda text: notes.append(Note(text, True, "columns")))
+    if read and (n_blank := frame.isna().all(axis="columns").sum()):
+        text = ngettext(
+            "{n} row has no value that the model reads, and gets the answer for a row of blanks.",
+            "{n} rows have no value that the model reads, and get the answer for a row of blanks.",
+            n_blank,
         )
-        raise DataError(lacking)
-    features, notes = {}, list(table.notes)
-    for column in model.columns:
-        if column.kind in _READ_AS:
-            features[column.name] = table.frame[_tidy(column.name)]
-        else:
-            features[column.name] = _categories(column, written[_tidy(column.name)], options, notes)
-    return Upload(written, pd.DataFrame(features), replace(table, notes=tuple(notes)))
+        notes.append(Note(text, True, "blank"))
+    return Upload(written, frame, replace(table, notes=tuple(notes)))
 
 
 def scored_table(model: Model, upload: Upload, progress: Progress = quietly) -> pd.DataFrame:
     """The file's columns, then prediction, probability (of that class) and rule."""
-    cells = encode(model.columns, upload.features)
+    cells = cells_for(model, upload.features, warn=lambda told_already: None)
     estimates = model.estimate(cells)
     predicted = model.target.decide(estimates)
     added: dict[str, Array] = {"prediction": predicted}
@@ -79,7 +92,7 @@ def scored_table(model: Model, upload: Upload, progress: Progress = quietly) -> 
         rows = model.undecided(cells)
         paths = row_rules(model.tree, cells[rows], predicted[rows], quietly)
         added["rule"][rows] = [_("undecided by the rules; the tree: {path}", path=p) for p in paths]
-    suffix = _free_suffix(added, upload.written.columns)
+    suffix = free_suffix(added, upload.written.columns)
     return pd.concat([upload.written, pd.DataFrame(added).add_suffix(suffix)], axis="columns")
 
 
@@ -87,45 +100,21 @@ def scored_csv(model: Model, upload: Upload, progress: Progress = quietly) -> by
     return to_csv(scored_table(model, upload, progress))
 
 
-def _tidy(text: str) -> str:
-    return tidy(text.strip(PADDING))
-
-
-def _free_suffix(names: Iterable[str], taken: Iterable[str]) -> str:
-    used, suffix, copy = {name.casefold() for name in taken}, "", 1
-    while any(name + suffix in used for name in names):
-        copy += 1
-        suffix = f" ({copy})"
-    return suffix
-
-
 def _categories(
     column: Column, cells: pd.Series, options: ReadOptions, notes: list[Note]
 ) -> pd.Series:
     """Each cell as the model spells it. One that it has never seen is missing, with a warning."""
-    known, is_coded = set(column.categories), is_number_coded(column.categories)
-    spellings = defaultdict(list)
-    for category in column.categories:
-        spellings[word_of(_tidy(category))].append(category)
-
-    def is_gap(text: str) -> bool:
-        if options.missing is None:
-            return text.lower() in TEXT_GAPS
-        return text in ("", *options.missing)
-
-    def match(written: str) -> str | None:
-        text = _tidy(written).replace("\r\n", "\n")
-        for form in (written, text, as_code(text) if is_coded else column.aliases.get(text)):
-            if form in known:
-                return form
-        alike = spellings.get(word_of(text), [])
-        is_merged = options.merge_spellings and len(alike) == 1 and not is_gap(text)
-        return alike[0] if is_merged else None
-
+    merges = options.merge_spellings and column.recipe.merges_spellings
+    markers = (*column.recipe.markers, *(options.missing or ()))
+    recipe = msgspec.structs.replace(column.recipe, markers=markers, merges_spellings=merges)
+    column = replace(column, recipe=recipe)
+    match, gaps = column.matcher(), column.gaps
     codes, distinct = pd.factorize(cells)
     texts = distinct.tolist()
     matched = [match(text) for text in texts]
-    unseen = [i for i, text in enumerate(texts) if matched[i] is None and not is_gap(_tidy(text))]
+    unseen = [
+        i for i, text in enumerate(texts) if matched[i] is None and tidy(text).lower() not in gaps
+    ]
     if unseen:
         text = ngettext(
             "In {n} row, {column} has a value that the model has never seen, which counts as "

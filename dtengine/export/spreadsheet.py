@@ -1,5 +1,7 @@
 """CSV that a spreadsheet program shows as it is meant."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 _FORMULA = r"[\t\r]|\s*[=+\-@＝＋－＠]"
@@ -30,3 +32,12 @@ def to_csv(table: pd.DataFrame, guard: bool = True, mark: bool = True) -> bytes:
         lineterminator="\r\n" if mark or has_return else "\n",
     )
     return text.encode("utf-8-sig" if mark else "utf-8")
+
+
+def free_suffix(names: Iterable[str], taken: Iterable[str]) -> str:
+    """For columns that are added to a table."""
+    used, suffix, copy = {name.casefold() for name in taken}, "", 1
+    while any(name + suffix in used for name in names):
+        copy += 1
+        suffix = f" ({copy})"
+    return suffix

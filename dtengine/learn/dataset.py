@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from dtengine.learn.declaration import Form, setting
-from dtengine.model.columns import Column, as_text, encode, learn_columns
+from dtengine.model.columns import Column, as_text
+from dtengine.model.rows import encode, learn_columns
 from dtengine.model.targets import Classes, Quantity, Target
 from dtengine.runtime.compiled import Array, frozen
 from dtengine.runtime.errors import DataError
@@ -27,7 +28,7 @@ _TOO_MANY_CLASSES = N_(
     "The target '{name}' has {found:,} different values, and at most {most:,} classes are "
     "supported. Choose another target, or regression if it is a quantity."
 )
-_UNKNOWN_CLASS = N_("{option} names the class '{label}', which no training row has.")
+UNKNOWN_CLASS = N_("{option} names the class '{label}', which no training row has.")
 
 
 def _is_by_pair(costs: Any) -> bool:
@@ -177,8 +178,8 @@ def _learn_classes(name: str, target: pd.Series, weights: Array, options: ClassO
     declared = target.cat.categories if isinstance(target.dtype, pd.CategoricalDtype) else labels
     position = {text: index for index, text in enumerate(names)}
     precedence = [position[text] for text in map(as_text, declared) if text in position]
-    if options.tie_class is not None:
-        precedence.insert(0, _class_index(names, options.tie_class, "tie_class"))
+    if options.tie_class is not None and as_text(options.tie_class) in position:
+        precedence.insert(0, position[as_text(options.tie_class)])
 
     outcome = Column(name, "category", tuple(names)).encode(target)
     counted = ~np.isnan(outcome) & (weights > 0)
@@ -201,8 +202,8 @@ def _class_multipliers(names: Sequence[str], totals: Array, options: ClassOption
         given = {as_text(label): value for label, value in options.class_weight.items()}
         # A fold may lack a rare class, so a stray key is a mistake only beside a class without one.
         if not given.keys() >= set(names):
-            for label in given:
-                _class_index(names, label, "class_weight")
+            for label in given.keys() - names:
+                raise DataError(_(UNKNOWN_CLASS, option="class_weight", label=label))
         multipliers = np.array([given.get(name, 1.0) for name in names], dtype=float)
         if not (np.isfinite(multipliers) & (multipliers >= 0)).all():
             raise ValueError("class_weight must hold numbers of zero or more.")
@@ -216,14 +217,9 @@ def _cost_matrix(
         return ()
     matrix = 1 - np.eye(len(names))
     for pair, cost in costs.items():
-        actual, predicted = (_class_index(names, label, "costs") for label in pair)
+        actual, predicted = map(as_text, pair)
         if actual == predicted or not 0 < cost < np.inf:
             raise ValueError("costs must map (actual, another predicted class) to a cost above 0.")
-        matrix[actual, predicted] = cost
+        if actual in names and predicted in names:  # a fold may lack a rare class
+            matrix[names.index(actual), names.index(predicted)] = cost
     return tuple(map(tuple, matrix.tolist()))
-
-
-def _class_index(names: Sequence[str], label: object, option: str) -> int:
-    if as_text(label) not in names:
-        raise DataError(_(_UNKNOWN_CLASS, option=option, label=label))
-    return names.index(as_text(label))

@@ -11,7 +11,7 @@ import pandas as pd
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow.candidates import NO_SPLIT, Candidates
 from dtengine.learn.grow.level import Level
-from dtengine.model.columns import Column
+from dtengine.model.columns import Column, float32_reach
 from dtengine.model.conditions import MULTIWAY, NONE, Conditions
 from dtengine.model.nodes import MultiwaySplit, Node, read_split
 from dtengine.model.routing import Routes
@@ -94,7 +94,7 @@ class Editor:
             if column != NONE and candidates.offers.score[column, node] == NO_SPLIT:
                 continue
             if column != NONE and edit.threshold is not None:
-                threshold = _encode_threshold(self._columns[column], edit.threshold)
+                threshold = encode_threshold(self._columns[column], edit.threshold)
                 if not _divides(candidates.level, node, column, threshold):
                     continue
                 self._thresholds[node] = threshold
@@ -120,10 +120,11 @@ class Editor:
         self._paths = paths
 
 
-def _encode_threshold(column: Column, value: Any) -> float:
+def encode_threshold(column: Column, value: Any) -> float:
     if column.kind == "category":
         raise DataError(_(_NO_ORDER, name=column.name))
-    return float(column.encode(pd.Series([value]))[0])
+    [encoded] = column.encode(pd.Series([value]), column.recipe.unit)
+    return float(float32_reach(encoded) if column.recipe.is_float32 else encoded)
 
 
 def _divides(level: Level, node: int, column: int, threshold: float) -> bool:

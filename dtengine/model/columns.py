@@ -1,16 +1,24 @@
-"""A model's input columns, and the encoding of a table's cells as numbers."""
+"""A model's input column: what it learnt, and how it encodes cells as numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 from pandas.api import types
 
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
+from dtengine.tables.recipe import PLAIN, ColumnRecipe
+from dtengine.tables.values import spelling, units
+from dtengine.tables.values.cells import TEXT_GAPS
+from dtengine.tables.values.numeric import LARGEST_EXACT
+from dtengine.tables.values.series import read_texts
 
 Kind = Literal["number", "date", "time", "category", "ordered"]
 
@@ -20,8 +28,11 @@ MICROSECONDS_A_DAY = 86_400_000_000
 _NUMERIC_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 _DATED_OBJECTS = {"date", "datetime", "datetime64"}
 _COMPLEX = N_("Complex data not supported: column '{name}' holds complex numbers.")
-_NOT_NUMBERS = N_("Column '{name}' should hold numbers, but has '{cell}'.")
-_NOT_DATES = N_("Column '{name}' should hold dates such as 2024-01-31, but has '{cell}'.")
+_TOO_LONG = N_(
+    "Column '{name}' has different whole numbers above 2⁵³, such as {cell}, that are equal as "
+    "floats. Subtract a constant from them, or make them text if they are codes."
+)
+_CLOCK_OBJECTS = {"time": units.TIME, "timedelta": units.DURATION, "timedelta64": units.DURATION}
 
 
 def as_text(value: object) -> str:
@@ -36,72 +47,131 @@ class Column:
     name: str
     kind: Kind = "number"
     categories: tuple[str, ...] = ()  # those seen in training; a cell holds its position here
+    recipe: ColumnRecipe = PLAIN
 
     @classmethod
-    def learn(cls, name: str, values: pd.Series) -> "Column":
-        if isinstance(values.dtype, pd.CategoricalDtype):
-            if values.cat.ordered:  # an unseen rank still has its place in the order
-                return cls(name, "ordered", _names(values.cat.categories))
-            used = values.cat.remove_unused_categories()
-            return cls(name, "category", _names(used.cat.categories))
-        content = types.infer_dtype(values) if values.dtype == object else ""
-        if types.is_datetime64_any_dtype(values) or content in _DATED_OBJECTS:
-            has_clock = (_microseconds(name, values) % MICROSECONDS_A_DAY > 0).any()
-            return cls(name, "time" if has_clock else "date")
+    def learn(cls, name: str, values: pd.Series, recipe: ColumnRecipe = PLAIN) -> "Column":
+        """`recipe` is how the values were read from a file."""
+        content = types.infer_dtype(values) if values.dtype.kind in "Om" else ""
         if types.is_complex_dtype(values):
             raise DataError(_(_COMPLEX, name=name))
         is_number = types.is_numeric_dtype(values) and not types.is_bool_dtype(values)
-        if is_number or types.is_timedelta64_dtype(values) or content in _NUMERIC_OBJECTS:
-            return cls(name)
-        return cls(name, "category", tuple(sorted(set(_factorize(values)[1]))))
+        if is_number or content in _NUMERIC_OBJECTS or content in _CLOCK_OBJECTS:
+            unit = _CLOCK_OBJECTS.get(content, recipe.unit)
+            return cls(name, recipe=_with_sizes(name, values, replace(recipe, unit=unit)))
+        recipe = replace(recipe, unit="")
+        if isinstance(values.dtype, pd.CategoricalDtype):
+            if values.cat.ordered:  # an unseen rank still has its place in the order
+                return cls(name, "ordered", _names(values.cat.categories), recipe)
+            used = values.cat.remove_unused_categories()
+            return cls(name, "category", _names(used.cat.categories), recipe)
+        if types.is_datetime64_any_dtype(values) or content in _DATED_OBJECTS:
+            has_clock = (cls(name, "time").encode(values) % MICROSECONDS_A_DAY > 0).any()
+            return cls(name, "time" if has_clock else "date", (), recipe)
+        return cls(name, "category", tuple(sorted(set(_factorize(values)[1]))), recipe)
 
     @property
-    def aliases(self) -> dict[str, str]:
-        """Other names for categories: databases and many files write booleans as 1 and 0."""
-        digits = {"true": "1", "false": "0"}
-        if len(self.categories) > 2 or any(name.lower() not in digits for name in self.categories):
-            return {}
-        return {digits[name.lower()]: name for name in self.categories}
+    def gaps(self) -> frozenset[str]:
+        """The cells that match no category, unless they are one exactly."""
+        return TEXT_GAPS | {marker.lower() for marker in self.recipe.markers}
 
-    def encode(self, values: pd.Series) -> Array:
-        """Numbers for `values`, with NaN for a gap or a category never seen."""
+    def matcher(self) -> Callable[[str], str | None]:
+        return spelling.matcher(self.categories, self.gaps, self.recipe.merges_spellings)
+
+    @cached_property
+    def form(self) -> Literal["code", "boolean", "word", "exact"]:
+        """What tells the categories apart: a number, a truth, letters in any case, or no less."""
+        names, match = self.categories, self.matcher()
+        if spelling.booleans_of(names):
+            return "boolean"
+        if all(spelling.code_of(name) == name for name in names):
+            return "code"
+        is_word = (
+            n.isascii() and n == n.strip() and match(n.upper()) == n == match(n.lower())
+            for n in names
+        )
+        return "word" if all(is_word) else "exact"
+
+    @cached_property
+    def marked(self) -> list[float]:
+        """The encoded values that stand for a gap."""
+        if self.kind == "number" or not self.recipe.markers:
+            return list(self.recipe.marked_numbers)
+        days = pd.Series(self.recipe.markers).str.extract(r"^(\d{4}-\d\d-\d\d.*)")[0]
+        return _microseconds(_iso_dates(days).dropna()).tolist()
+
+    def encode(self, values: pd.Series, unit: str = "") -> Array:
+        """Numbers for `values`, which are in `unit`, with NaN for a gap or an unseen category."""
+        if self.kind in ("category", "ordered"):
+            codes, names = _factorize(values)
+            position: dict[Any, Any] = {name: code for code, name in enumerate(self.categories)}
+            if unknown := set(names) - position.keys():
+                match = self.matcher()
+                position |= {name: position.get(match(name), np.nan) for name in unknown}
+            return np.array([*(position[name] for name in names), np.nan], float)[codes]
         if self.kind == "number":
-            return _numbers(self.name, values)
-        if self.kind == "time":
-            return _microseconds(self.name, values)
-        if self.kind == "date":
-            return _microseconds(self.name, values) // MICROSECONDS_A_DAY * MICROSECONDS_A_DAY
-        codes, names = _factorize(values)
-        position = {name: code for code, name in enumerate(self.categories)}
-        position |= {alias: position[name] for alias, name in self.aliases.items()}
-        return np.array([*(position.get(name, np.nan) for name in names), np.nan])[codes]
+            return self._numbers(values, unit)
+        moments = self._unmarked(_microseconds(self._dates(values)))
+        return (
+            moments // MICROSECONDS_A_DAY * MICROSECONDS_A_DAY if self.kind == "date" else moments
+        )
+
+    def _unmarked(self, encoded: Array) -> Array:
+        return np.where(np.isin(encoded, self.marked), np.nan, encoded) if self.marked else encoded
+
+    def _numbers(self, values: pd.Series, unit: str) -> Array:
+        if types.is_timedelta64_dtype(values):
+            values, unit = values.dt.total_seconds(), units.DURATION
+        is_text = np.zeros(len(values), bool)
+        if (numbers := _plain_numbers(values, self.recipe)) is None:
+            is_text = ~values.astype(object).map(types.is_number).to_numpy(bool)
+            numbers = np.array(values.astype(object).mask(is_text), float)
+        numbers = self._unmarked(numbers)
+        if (factor := self.recipe.factor(unit)) is None:
+            raise self.recipe.refusal(_("Column '{name}', in {unit},", name=self.name, unit=unit))
+        if not unit:
+            self.recipe.check_bare(self.name, numbers)
+        if is_text.any():
+            texts = values.astype(object).where(is_text)
+            numbers = np.where(
+                is_text, read_texts(self.name, texts, "number", self.recipe), numbers
+            )
+        return units.scaled(numbers, factor)
+
+    def _dates(self, values: pd.Series) -> pd.Series:
+        if types.is_datetime64_any_dtype(values):
+            return values
+        is_read = (dates := _iso_dates(values)).count() == values.count()
+        return dates if is_read else read_texts(self.name, values, "date", self.recipe)
 
 
-def learn_columns(table: pd.DataFrame) -> tuple[Column, ...]:
-    return tuple(Column.learn(name, values) for name, values in _by_name(table).items())
+def float32_reach(values: Any) -> Any:
+    """Halfway to the next float32: all the digits that round to the same one lie below that."""
+    single = np.asarray(values, np.float32)
+    following = np.nextafter(single, np.float32(np.inf)).astype(float)
+    return np.where(np.isfinite(following), single.astype(float) / 2 + following / 2, values)
 
 
-def encode(columns: Sequence[Column], table: pd.DataFrame) -> Array:
-    """The rows × columns matrix of `table`'s cells, with columns matched by name."""
-    table = _by_name(table)
-    names = [column.name for column in columns]
-    if absent := ", ".join(f"'{name}'" for name in names if name not in table.columns):
-        raise DataError(_("The table lacks columns that the model needs: {names}.", names=absent))
-    table = table[names]
-    if all(column.kind == "number" for column in columns) and (table.dtypes == np.float64).all():
-        return table.to_numpy()  # often no copy at all
-    cells = np.empty((len(columns), len(table)))
-    for index, column in enumerate(columns):
-        cells[index] = column.encode(table[column.name])
-    return cells.T
+def _with_sizes(name: str, values: pd.Series, recipe: ColumnRecipe) -> ColumnRecipe:
+    """The recipe with what the training rows add to it."""
+    numbers = Column(name, recipe=ColumnRecipe(recipe.unit)).encode(values)
+    largest = max(np.fmax.reduce(numbers, initial=0), -np.fmin.reduce(numbers, initial=0))
+    if largest >= LARGEST_EXACT and values.dtype.kind != "f":
+        distinct = values.dropna().drop_duplicates()
+        if (is_lost := distinct.astype(float).duplicated()).any():
+            raise DataError(_(_TOO_LONG, name=name, cell=distinct[is_lost].iloc[0]))
+    # A marker that is among the values was put back on purpose.
+    back = [marker for number, marker in recipe.marked_numbers.items() if (numbers == number).any()]
+    return replace(
+        recipe,
+        markers=tuple(marker for marker in recipe.markers if marker not in back),
+        is_float32=is_float32(values.dtype),
+        percent="fraction" if largest <= 1 else "unclear" if largest <= 10 else "points",
+    )
 
 
-def _by_name(table: pd.DataFrame) -> pd.DataFrame:
-    table = table.set_axis([str(name) for name in table.columns], axis="columns")
-    if table.columns.has_duplicates:
-        name = table.columns[table.columns.duplicated()][0]
-        raise DataError(_("Two columns are named '{name}'. Rename one of them.", name=name))
-    return table
+def is_float32(dtype: Any) -> bool:
+    return dtype.kind == "f" and dtype.itemsize == 4
 
 
 def _names(values: Any) -> tuple[str, ...]:
@@ -116,28 +186,19 @@ def _factorize(values: pd.Series) -> tuple[Array, list[str]]:
     return codes, [as_text(value) for value in distinct.tolist()]
 
 
-def _numbers(name: str, values: pd.Series) -> Array:
-    if types.is_timedelta64_dtype(values):
-        values = values.dt.total_seconds()
-    elif not types.is_numeric_dtype(values):
-        numbers = pd.to_numeric(values.astype(object), errors="coerce")
-        values = _all_read(name, values, numbers, _NOT_NUMBERS)
-    return values.to_numpy(dtype=np.float64, na_value=np.nan)
+def _plain_numbers(values: pd.Series, recipe: ColumnRecipe) -> Array | None:
+    """None if some cell takes the reader."""
+    if recipe.decimal != "," or types.is_numeric_dtype(values):
+        with suppress(TypeError, ValueError):
+            plain = values if types.is_numeric_dtype(values) else values.astype(object)
+            return plain.to_numpy(dtype=np.float64, na_value=np.nan)
+    return None
 
 
-def _microseconds(name: str, values: pd.Series) -> Array:
-    if not types.is_datetime64_any_dtype(values):
-        # Only ISO text is read here: 01/02/2024 is ambiguous.
-        dates = pd.to_datetime(values.astype("str"), errors="coerce", format="ISO8601", utc=True)
-        values = _all_read(name, values, dates, _NOT_DATES)
-    naive = values.dt.tz_convert(None) if values.dt.tz else values
-    moments = naive.to_numpy(dtype="datetime64[us]")
+def _iso_dates(values: pd.Series) -> pd.Series:
+    return pd.to_datetime(values.astype("str"), errors="coerce", format="ISO8601", utc=True)
+
+
+def _microseconds(dates: pd.Series) -> Array:
+    moments = (dates.dt.tz_convert(None) if dates.dt.tz else dates).to_numpy("datetime64[us]")
     return np.where(np.isnat(moments), np.nan, moments.astype(np.int64))
-
-
-def _all_read(name: str, given: pd.Series, read: pd.Series, message: str) -> pd.Series:
-    unread = given[(read.isna() & given.notna()).to_numpy()].astype("str")
-    unread = unread[unread.str.strip() != ""]
-    if len(unread):
-        raise DataError(_(message, name=name, cell=unread.iloc[0]))
-    return read

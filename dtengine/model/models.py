@@ -10,7 +10,7 @@ from dtengine.model.tree import Tree
 Model = Tree | RuleSet | Ensemble
 
 
-def columns_read(model: Model) -> list[int]:
+def columns_read(model: Model, surrogates: bool = True) -> list[int]:
     """Those that can change an answer: the columns of splits and formulas, then of surrogates."""
     first, standing_in = set[int](), set[int]()
     for tree in model.trees:
@@ -22,4 +22,4 @@ def columns_read(model: Model) -> list[int]:
             first.update(tree.lines.columns[tree.ids][tree.lines.slopes[tree.ids] != 0].tolist())
         while len(splits := conditions.fallback[splits][conditions.fallback[splits] != NONE]):
             standing_in.update(conditions.column[splits].tolist())
-    return sorted(first) + sorted(standing_in - first)
+    return sorted(first) + sorted(standing_in - first) * surrogates

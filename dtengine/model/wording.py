@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 import pandas as pd
 
-from dtengine.model.columns import MICROSECONDS_A_DAY, Column
+from dtengine.model.columns import MICROSECONDS_A_DAY, Column, float32_reach
 from dtengine.model.targets import CLASS_TIE, Classes, Target
 from dtengine.runtime.language import N_, _, count
+from dtengine.tables.values.units import with_unit
 
 if TYPE_CHECKING:
     from dtengine.model.nodes import Split, ThresholdSplit
@@ -52,7 +53,7 @@ def bound(threshold: float) -> tuple[float, bool]:
 def shown_value(column: Column, encoded: float) -> Any:
     """The last value of the column's own kind that is not above an encoded one."""
     if column.kind == "number":
-        return encoded
+        return _float32_digits(encoded) if column.recipe.is_float32 else encoded
     if column.categories:
         return column.categories[math.floor(encoded)]
     step = MICROSECONDS_A_DAY if column.kind == "date" else 1
@@ -60,21 +61,32 @@ def shown_value(column: Column, encoded: float) -> Any:
     return moment.date() if column.kind == "date" else moment
 
 
+def _float32_digits(encoded: float) -> float:
+    """0.1 for the float32 of 0.1, and for the threshold that ends its reach."""
+    with np.errstate(over="ignore"):
+        single = np.float32(math.nextafter(encoded, -math.inf))
+    return float(str(single)) if encoded in (float(single), float32_reach(single)) else encoded
+
+
 def value_text(column: Column, encoded: float) -> str:
     value = shown_value(column, encoded)
-    return exact(value) if column.kind == "number" else quoted(str(value))
+    return (
+        with_unit(exact(value), column.recipe.unit)
+        if column.kind == "number"
+        else quoted(str(value))
+    )
 
 
 def shown_threshold(split: ThresholdSplit) -> Any:
-    if split.column.kind == "number":
-        return bound(split.threshold)[0]
-    return shown_value(split.column, split.threshold)
+    shown = shown_value(split.column, split.threshold)
+    return bound(shown)[0] if split.column.kind == "number" else shown
 
 
 def comparison(split: ThresholdSplit, is_low: bool) -> tuple[str, str]:
     """The operator and the value of one side of a threshold."""
-    is_number = split.column.kind == "number"
-    value, is_strict = bound(split.threshold) if is_number else (split.threshold, False)
+    value, is_strict = split.threshold, False
+    if split.column.kind == "number":
+        value, is_strict = bound(shown_value(split.column, value))
     return ("≥<" if is_strict else ">≤")[is_low], value_text(split.column, value)
 
 

@@ -62,7 +62,7 @@ def encode(saved: SavedModel) -> bytes:
         parameters={name: store_parameter(value) for name, value in saved.parameters.items()},
         has_column_names=saved.has_column_names,
         class_type=class_type,
-        columns=[ColumnRecord(c.name, c.kind, c.categories) for c in saved.model.columns],
+        columns=[ColumnRecord(c.name, c.kind, c.categories, c.recipe) for c in saved.model.columns],
         target=_store_target(saved.model.target),
         model=store_model(saved.model),
     )
@@ -106,7 +106,7 @@ def _parse(data: bytes, schema: type[Header]) -> Any:
 
 
 def _read_columns(records: list[ColumnRecord]) -> tuple[Column, ...]:
-    columns = tuple(Column(each.name, each.kind, each.categories) for each in records)
+    columns = tuple(Column(each.name, each.kind, each.categories, each.recipe) for each in records)
     for column in columns:
         categories, may_have = column.categories, column.kind in ("category", "ordered")
         require(may_have or not categories, _("a column of numbers or dates has categories"))

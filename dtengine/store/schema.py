@@ -6,6 +6,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 from dtengine.learn.dataset import MAX_CLASSES, MAX_MAGNITUDE
 from dtengine.model.columns import Kind
+from dtengine.tables.recipe import PLAIN, ColumnRecipe
 
 LARGEST = 1e290  # totals over a tree must not overflow
 MOST_SIDES = 127  # they are held in bytes
@@ -78,10 +79,11 @@ class ModelRecord(Struct, omit_defaults=True):
     names: list[str] = []
 
 
-class ColumnRecord(Struct):
+class ColumnRecord(Struct, omit_defaults=True):
     name: str
     kind: Kind
     categories: tuple[str, ...]
+    recipe: ColumnRecipe = PLAIN
 
 
 class QuantityRecord(Struct, tag_field="kind", tag="quantity"):

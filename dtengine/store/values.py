@@ -1,6 +1,7 @@
 """Class labels and parameters as JSON values, and the error for a file that is damaged."""
 
 import datetime
+import json
 import math
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
@@ -22,6 +23,7 @@ _TAGGED: dict[str, tuple[type, Callable[[str], Any]]] = {
     "timedelta": (datetime.timedelta, pd.Timedelta),
     "decimal": (Decimal, Decimal),
     "bytes": (bytes, bytes.fromhex),
+    "interval": (pd.Interval, lambda text: pd.Interval(*map(read_value, json.loads(text)))),
 }
 
 
@@ -48,6 +50,10 @@ def store_value(value: Any) -> Any:
         value = value.item()
     if isinstance(value, str | int | None) or (isinstance(value, float) and math.isfinite(value)):
         return value
+    if isinstance(value, pd.Interval):
+        return {
+            "interval": json.dumps([*map(store_value, (value.left, value.right, value.closed))])
+        }
     for tag, (kind, _read) in _TAGGED.items():
         if isinstance(value, kind):
             shown = pd.Timedelta(value) if tag == "timedelta" else value
@@ -63,7 +69,7 @@ def read_value(stored: Any) -> Any:
     [(tag, text)] = stored.items()
     try:
         hash(value := _TAGGED[tag][1](text))  # it may be a key, which a signalling NaN cannot be
-    except (KeyError, TypeError, ValueError, ArithmeticError):
+    except (KeyError, TypeError, ValueError, ArithmeticError, RecursionError):
         raise damaged(_("{value} is not a valid value", value=stored)) from None
     return value
 

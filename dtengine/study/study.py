@@ -14,9 +14,10 @@ from dtengine.learn.prune.stages import method_of
 from dtengine.learn.recipe import Recipe
 from dtengine.learn.sampling import assign_folds, draw_test_rows
 from dtengine.learn.trainer import N_FOLDS, Trainer, set_aside_validation, strata_of
-from dtengine.model.columns import Column, as_text, encode
+from dtengine.model.columns import Column, as_text
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model
+from dtengine.model.rows import encode
 from dtengine.model.targets import Classes
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
@@ -33,11 +34,6 @@ class _Sample:
     def __init__(self, study: "Study", rows: Array) -> None:
         self._seed, self._share = study.holdout.seed, study.holdout.validation_share
         problem, (X, y, weight) = study.problem, study.parts(rows)
-        if problem.costs or problem.tie_class is not None:  # these rows may lack a class
-            seen = set(map(as_text, y.unique().tolist()))
-            costs = tuple(each for each in problem.costs if seen >= set(each[:2]))
-            tie_class = problem.tie_class if problem.tie_class in seen else None
-            problem = replace(problem, costs=costs, tie_class=tie_class)
         data = Dataset.learn(X, y, problem.task, weight, problem.class_options)
         self.data = replace(data, origin=rows[data.origin])
         self._picked = None

@@ -11,9 +11,8 @@ import pyarrow.compute as pc
 from dtengine.runtime.language import _
 from dtengine.tables import limits
 from dtengine.tables.model import listing, quote
+from dtengine.tables.values.spelling import PADDING
 
-# What is trimmed from names and values: spaces of any width, NUL and the byte-order mark.
-PADDING = " \t\r\n\0\xa0\u2002\u2003\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 BATCH_CELLS = 100_000
 
 
@@ -75,6 +74,7 @@ class Source:
     sheet: str | None = None
     sheets: tuple[str, ...] = ()
     blank_rows: Sequence[int] = ()  # the numbers to fill in, if every row is to be kept
+    saved_reading: str | bytes = ""  # the options that "Download as read" put in the file
     unfinished: bool = False  # its last line has no end
 
 

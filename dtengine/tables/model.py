@@ -8,8 +8,9 @@ import pandas as pd
 
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _, ngettext
+from dtengine.tables.recipe import ColumnRecipe
 
-KINDS = ("number", "category", "ordered", "date")
+KINDS = ("number", "category", "ordered", "date", "time", "duration")
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class ReadOptions:
     as_written: bool = False
     year_first: bool | None = None  # for 24/01/05
     column_missing: tuple[tuple[str, tuple[str, ...]], ...] = ()  # for some, in place of `missing`
+    recipes: tuple[tuple[str, ColumnRecipe], ...] = ()  # how these columns were read before
 
     def __post_init__(self) -> None:
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
@@ -95,6 +97,7 @@ class Findings:
     questions: dict[str, Question] = field(default_factory=dict)  # one for each option
     markers: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # by column
     marked_gaps: dict[str, int] = field(default_factory=dict)
+    recipes: dict[str, ColumnRecipe] = field(default_factory=dict)
     roles: dict[str, str] = field(default_factory=dict)  # those that the file declares
     decimal: str | None = None
     day_first: bool | None = None
@@ -113,6 +116,7 @@ class Findings:
         for name, markers in other.markers.items():
             self.markers[name] |= markers
         self.marked_gaps |= other.marked_gaps
+        self.recipes |= other.recipes
         self.decimal = self.decimal or other.decimal
         if self.day_first is None:
             self.day_first = other.day_first

@@ -13,7 +13,7 @@ import pandas as pd
 
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
-from dtengine.tables import limits
+from dtengine.tables import exact, limits
 from dtengine.tables.formats import arff, labelled, packed, parquet, web_page, workbook
 from dtengine.tables.formats.delimited import SeparatedText
 from dtengine.tables.formats.encoding import detect_encoding, plain_lines, to_utf8
@@ -21,8 +21,10 @@ from dtengine.tables.grid import Source
 from dtengine.tables.layout import written
 from dtengine.tables.layout.body import distinct_names, lay_out
 from dtengine.tables.model import Findings, ReadOptions, Table, quote
+from dtengine.tables.recipe import PLAIN
 from dtengine.tables.values.columns import read_columns
 from dtengine.tables.values.numeric import table_decimal
+from dtengine.tables.values.units import DURATION, TIME
 
 Content = bytes | memoryview | str
 
@@ -42,6 +44,7 @@ def parse_table(data: Content, name: str = "", options: ReadOptions = AUTOMATIC)
         raise DataError(_("The table is empty. Choose one with data."))
     findings = Findings()
     source = _open(data, options, findings)
+    options = exact.under(options, source.saved_reading)
     names, body, header_row = lay_out(source, options, findings)
     limits.check_shape(len(body), len(names))
     # Formats that declare their columns write numbers as a comma-separated file does.
@@ -67,7 +70,10 @@ def parse_table(data: Content, name: str = "", options: ReadOptions = AUTOMATIC)
         day_first=None if "day_first" in findings.questions else findings.day_first,
         year_first=options.year_first,
         merge_spellings=options.merge_spellings,
-        kinds=tuple((column, _kind(dtype)) for column, dtype in dtypes.items()),
+        kinds=tuple(
+            (name, _kind(dtype, findings.recipes[name].unit)) for name, dtype in dtypes.items()
+        ),
+        recipes=tuple(each for each in findings.recipes.items() if each[1] != PLAIN),
         orders=tuple(
             (column, tuple(dtype.categories))
             for column, dtype in dtypes.items()
@@ -133,7 +139,9 @@ def _open_text(lines: bytes, options: ReadOptions, findings: Findings) -> Source
     return Source("csv", grid, separator=text.separator, blank_rows=blank, unfinished=unfinished)
 
 
-def _kind(dtype: Any) -> str:
+def _kind(dtype: Any, unit: str = "") -> str:
+    if unit in (TIME, DURATION):
+        return unit
     if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
         return "ordered"
     return {"i": "number", "f": "number", "M": "date"}.get(dtype.kind, "category")

@@ -174,7 +174,7 @@ def test_other_dialects_parse_with_names_and_values_intact(dialect, name):
 @pytest.mark.parametrize("name", running.AWKWARD_MODELS[6:])
 def test_other_dialects_parse_for_every_kind_of_model(dialect, name):
     [query] = sqlglot.parse(awkward_models()[name].to_sql("rows", dialect), read=dialect)
-    assert query.named_selects == ["prediction", "*"]
+    assert query.named_selects == ["prediction (2)", "*"]  # the table has a prediction
 
 
 def test_what_sql_cannot_say_is_refused():

@@ -11,7 +11,7 @@ import pytest
 from dtengine import CARTClassifier, CARTRegressor, ID3Classifier, RuleSetClassifier, load_model
 from dtengine.explain.row_path import explain_row
 from dtengine.export.text.row_rules import row_rules
-from dtengine.model.columns import encode
+from dtengine.model.rows import encode
 from dtengine.runtime.progress import quietly
 from tests.export import running
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from dtengine import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
 from dtengine.learn.prune.limits import apply_limits
 from dtengine.learn.settings import Limits
-from dtengine.model.columns import encode
 from dtengine.model.nodes import Node
+from dtengine.model.rows import encode
 from dtengine.runtime import compiled, threads
 from tests import oracle
 from tests.random_tables import ESTIMATORS, quick, random_table, seeds, shape_of

@@ -6,9 +6,9 @@ import pytest
 
 from dtengine import C45Classifier, CARTClassifier, Edit, ID3Classifier
 from dtengine.explain.arithmetic import read_counts
-from dtengine.model.columns import encode
 from dtengine.model.criteria import entropy
 from dtengine.model.nodes import Node
+from dtengine.model.rows import encode
 from tests.reference_tables import DATA, example, load
 
 ROOT_SCORES = pd.DataFrame(

@@ -66,6 +66,14 @@ def test_version_2_keeps_rows_beside_their_weight():
     assert "10 rows, weight 100" in model.to_dot()
 
 
+def test_version_2_keeps_each_columns_unit_and_markers():
+    rows = pd.DataFrame(
+        {"weight": ["900 g", "3000 g", "1 kg", "-999"], "rate": ["1%", 0, 0.04, "4%"]}
+    )
+    assert sample("recipes").predict(rows).tolist() == ["no", "yes", "yes", "yes"]
+    assert "weight < 2 kg" in sample("recipes").export_text()
+
+
 def test_an_ensemble_lists_tree_by_tree():
     model = sample("sum")
     assert model.export_text().startswith("hours is 3 plus the sum of 2 trees.\n\nTree 1 of 2: ")

@@ -3,6 +3,7 @@
 import base64
 import json
 import zlib
+from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
@@ -34,6 +35,15 @@ def test_the_stored_links_of_version_1_open():
     book, table = (Page(query=LINKS[name]) for name in ("example_with_edits", "table"))
     assert (book.metrics["Validation accuracy"], book.metrics["Leaves"]) == ("71.4%", "7")
     assert (table.metrics["Leaves"], table.store.state.view.tab) == ("5", "evaluate")
+
+
+def test_the_stored_links_of_version_2_open():
+    """Zhou's root is 纹理, whose three leaves get 14 of the 17 melons right."""
+    links = json.loads((Path(__file__).parents[1] / "store/links_v2.json").read_text())
+    book, table = (Page(query=query) for query in links.values())
+    assert (book.metrics["Training accuracy"], book.metrics["Leaves"]) == ("82.4%", "3")
+    assert "rate ≤ 2%: a" in table.tab("Export").app.code[1].value
+    assert table.tab("Data").app.dataframe[0].value["c2"][0] == "NA"
 
 
 def test_an_uploaded_table_enters_a_link_only_when_asked():

@@ -3,9 +3,11 @@
 import gc
 import weakref
 
+import pandas as pd
 import pytest
 
 from dtengine.store.link import unpack
+from dtengine.tables import parse_table
 from tests.reference_tables import DATA, example
 from tests.ui.harness import FAULTS, LINKS, Page, name_of
 
@@ -113,3 +115,36 @@ def test_nothing_of_a_removed_upload_stays_in_memory():
     page.remove_upload().run()
     gc.collect()
     assert source() is None
+
+
+def test_a_marker_belongs_to_its_columns():
+    def gaps():
+        table = parse_table(page.store.source.content, options=page.store.state.read_options)
+        return table.frame.isna().sum().to_dict()
+
+    written = pd.read_csv(FAULTS / "clinic.csv", dtype=str, keep_default_na=False)
+    n_age, n_bp = written["age"].isin(["None", "unknown"]).sum(), (written["bp"] == "-999").sum()
+    page = Page().upload(FAULTS / "clinic.csv").tab("Data")
+    page.set("missing", [*page.value("missing"), "-999"])
+    assert gaps() == {"age": n_age, "bp": n_bp, "pain": 0, "insurer": 0, "admit": 0}
+    page.set("gap_column", "pain").set("missing", ["None"])
+    assert (gaps()["pain"], gaps()["insurer"]) == ((written["pain"] == "None").sum(), 0)
+
+
+def test_a_gap_becomes_a_category_in_one_click():
+    rows = "NA,3,90.5\nAttached,3,200.5\nDetached,3,190.5\n"
+    page = Page().upload("garage,rooms,price\n" + rows * 6)
+    assert "Predicting price" in page.text
+    assert "In garage, 6 cells with NA were taken as gaps." in page.text
+    assert "6 rows stay in this node" in page.text
+    page.press("It is a category")
+    assert (page.metrics["Training RMSE"], page.metrics["Leaves"]) == ("0", "3")
+
+
+def test_a_percentage_is_typed_as_its_column_is_written():
+    page = Page().upload("rate,y\n" + "1%,a\n2%,a\n4%,b\n6%,b\n" * 3).unfold("editor")
+    assert page.value("threshold") == "3%"
+    page.set("threshold", "five").press("Split here")
+    assert "should hold numbers" in page.text
+    page.set("threshold", "5").press("Split here").tab("Predict").set("row_%_rate", "5.5")
+    assert "rate is 5.5%, so the row takes the branch rate > 5%" in page.text

@@ -85,19 +85,6 @@ def groups_of(split: Split) -> list[tuple[str, ...]]:
     return groups[::-1] if split.low_branch else groups
 
 
-def as_code(text: str) -> str | None:
-    """A number as a category spells it."""
-    try:
-        return as_text(float(text))
-    except ValueError:
-        return None
-
-
-def is_number_coded(categories: tuple[str, ...]) -> bool:
-    """Whether the categories are numbers, which a table may hold as 2, 2.0 or '2'."""
-    return all(as_code(name) == name and abs(float(name)) < 1e15 for name in categories)
-
-
 def plain_labels(target: Classes) -> list[Any]:
     """The classes as values that have a literal: dates and the like become text."""
     return [

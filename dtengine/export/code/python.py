@@ -6,13 +6,18 @@ Python allows only a hundred levels of them.
 
 from typing import Any
 
+import pandas as pd
+
 from dtengine.export.code import python_parts as parts
 from dtengine.export.code.branches import InnerNode, Nodes, groups_of, plain_labels, threshold_of
+from dtengine.export.code.python_reading import READING
+from dtengine.model.columns import Column
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model
 from dtengine.model.nodes import ObliqueSplit, Split, ThresholdSplit, columns_of
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import Classes
+from dtengine.tables.values import units
 
 
 def to_python(model: Model) -> str:
@@ -29,14 +34,33 @@ def to_python(model: Model) -> str:
         for number, node in nodes.inner.items()
     }
     lines += [
-        *_table("KINDS", {column.name: column.kind for column in nodes.columns}),
+        "# How each column is read.",
+        *_table("COLUMNS", {column.name: _recipe(column) for column in nodes.columns}),
         "# node: ([its test, then any surrogates], {next node: share of a row that none answers})",
         "# A test is (column, operator, threshold, next if so, next if not), or",
         "# (column, 'in', {category: next}). A list of (column, coefficient) stands for their sum.",
         *_table("SPLITS", splits),
         *_trees(model, nodes),
     ]
-    return "\n".join([*lines, parts.CLASSIFY if isinstance(target, Classes) else parts.REGRESS])
+    lines.append(parts.CLASSIFY if isinstance(target, Classes) else parts.REGRESS)
+    return "\n".join([*lines, READING])
+
+
+def _recipe(column: Column) -> dict[str, Any]:
+    recipe = column.recipe
+    about: dict[str, Any] = {"kind": column.kind, "markers": [m.lower() for m in recipe.markers]}
+    if column.kind == "number":
+        names = [recipe.unit, *(units.KNOWN if recipe.unit else [*units.SHARES, units.DURATION])]
+        about["units"] = {units.plain_unit(u): by for u in names if u and (by := recipe.factor(u))}
+        about |= {"decimal": recipe.decimal, "marked": column.marked}
+    elif column.kind in ("date", "time"):
+        marked = [
+            pd.Timestamp(at, unit="us").isoformat(" ", "microseconds") for at in column.marked
+        ]
+        about |= {"order": recipe.date_order, "marked": marked}
+    else:
+        about |= {"categories": list(column.categories), "merges": recipe.merges_spellings}
+    return {key: value for key, value in about.items() if value}
 
 
 def _rules(rule_set: RuleSet, nodes: Nodes) -> list[str]:
@@ -45,11 +69,9 @@ def _rules(rule_set: RuleSet, nodes: Nodes) -> list[str]:
         return node.number, child, [column.name for column in columns_of(node.splits[0])]
 
     rules = [(r.label, r.confidence, [*map(condition, r.conditions)]) for r in rule_set.rules]
-    known = {c.name: [*c.categories, *c.aliases] for c in rule_set.columns_asked if c.categories}
     return [
         "# rule: (class index, confidence, [(node, where its tests must lead, their columns)])",
         *_table("RULES", dict(enumerate(rules, 1))),
-        *_table("CATEGORIES", known),
         f"DEFAULT = {list(rule_set.default)!r}\n",
     ]
 
@@ -88,7 +110,6 @@ def _test(node: InnerNode, split: Split) -> tuple[Any, ...]:
     column = split.column
     if groups := groups_of(split):
         children = {name: child(branch) for branch, group in enumerate(groups) for name in group}
-        children |= {a: children[name] for a, name in column.aliases.items() if name in children}
         return column.name, "in", children
     assert isinstance(split, ThresholdSplit)
     threshold, operator = threshold_of(split)

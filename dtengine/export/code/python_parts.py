@@ -5,37 +5,18 @@ from dtengine.model.targets import CLASS_TIE
 HEAD = '''"""A model exported by dtengine.
 
 predict(row) takes a dict from column name to value. None, NaN, an absent key and a category that
-the model has never seen all count as missing.
+the model has never seen all count as missing. A cell that cannot be read raises ValueError.
 """
 
+import re
+import unicodedata
+from collections.abc import Callable, Collection
 from datetime import datetime, timezone
 from math import exp, inf
 from numbers import Integral, Real
 '''
 
 WALKING = '''
-def _read(row, column):
-    value, kind = row.get(column), KINDS[column]
-    try:
-        if value is None or value != value:
-            return None
-    except TypeError:  # pandas.NA
-        return None
-    if kind in ("category", "ordered"):
-        is_float = isinstance(value, Real) and not isinstance(value, Integral)
-        return str(int(value) if is_float and float(value).is_integer() else value)
-    if isinstance(value, str) and not value.strip():
-        return None
-    if kind == "number":
-        number = value.total_seconds() if hasattr(value, "total_seconds") else float(value)
-        return number if number == number else None
-    if not isinstance(value, datetime):
-        value = datetime.fromisoformat(str(value).strip())
-    if value.tzinfo:
-        value = value.astimezone(timezone.utc)
-    return value.isoformat(" ", "microseconds")[: 10 if kind == "date" else 26]
-
-
 def _value(column, values):
     if isinstance(column, str):
         return values[column]
@@ -59,11 +40,6 @@ def _follow(tests, values):
         if value in rest[0]:
             return rest[0][value]
     return None
-
-
-def _values(row):
-    row = {str(name): value for name, value in row.items()}
-    return {column: _read(row, column) for column in KINDS}
 
 
 def _ends(root, values):
@@ -96,7 +72,7 @@ MEAN_OF_RULES = f'''{MEAN_OF_TREES.replace("predict_proba", "_ask_tree")}
 def predict_proba(row: dict) -> dict:
     """The mean vote of the rules that the row meets. The tree answers if gaps leave that open."""
     values, votes, might_meet = _values(row), [], False
-    gaps = [c for c, v in values.items() if v is None or v not in CATEGORIES.get(c, [v])]
+    gaps = [c for c, v in values.items() if v is None]
     for label, confidence, conditions in RULES.values():
         unmet = [read for node, to, read in conditions if _follow(SPLITS[node][0], values) != to]
         might_meet |= all(map(set(gaps).intersection, unmet))

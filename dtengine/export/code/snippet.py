@@ -17,6 +17,7 @@ def rebuilding_code(
 ) -> str:
     problem, holdout, frame = study.problem, study.holdout, study.frame
     reading = {field.name: getattr(options, field.name) for field in fields(options)}
+    del reading["recipes"]  # a link's, which change no split
     lines = [
         "import dtengine",
         "",

@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
-from dtengine.export.code.branches import is_number_coded
 from dtengine.model.columns import Column
+from dtengine.model.wording import shown_value
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
+from dtengine.tables.values import units
+from dtengine.tables.values.spelling import TRUTHS, code_of
 
 MOST_ARGUMENTS = 100  # SQLite allows a function 127
-_DECIMAL = "'^-?[0-9]+([.][0-9]+)?(e[-+]?[0-9]+)?$'"
+_DECIMAL = "'^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)? *$|^-?Infinity$|^NaN$'"
+_CLOCK = "'^[0-9]+:[0-5][0-9](:[0-5][0-9]([.][0-9]+)?)?$'"
 
 
 def batches(items: Sequence[Any], size: int) -> list[Sequence[Any]]:
@@ -28,10 +31,17 @@ class Dialect:
     text_type: str = "TEXT"
     infinity: str = "CAST('{0}Infinity' AS DOUBLE)"
     exponent: str = "e0"  # without one, a literal is a decimal and may round differently
-    as_number: str = "NULLIF(CAST({0} AS DOUBLE), 'NaN')"
-    as_code: str = "TRY_CAST({0} AS DOUBLE)"  # NULL for what is no number
+    as_number: str = "NULLIF(TRY_CAST({0} AS DOUBLE), 'NaN')"  # NULL for what is no number
+    as_seconds: str = (  # of text, and NULL unless it is h:mm or h:mm:ss
+        f"CASE WHEN REGEXP_MATCHES({{0}}, {_CLOCK}) THEN EPOCH(CAST({{0}} AS INTERVAL)) END"
+    )
     as_date: str = "CAST({0} AS DATE)"
     as_time: str = "CAST({0} AS TIMESTAMP)"
+    failure: str = "CAST(ERROR({0}) AS BOOLEAN)"
+    type_of: str = "TYPEOF({0})"
+    type_names: dict[str, str] = field(
+        default_factory=lambda: {"text": "VARCHAR", "float32": "FLOAT"}
+    )
     types_dates: bool = True
     same: str = "{0} IS NOT DISTINCT FROM {1}"  # in a form that a join can hash
     greatest: str = "GREATEST"
@@ -70,25 +80,46 @@ class Dialect:
         keyword = "DATE " if column.kind == "date" else "TIMESTAMP "
         return keyword * self.types_dates + self.text(value)
 
+    def as_text(self, cell: str) -> str:
+        return f"CAST({cell} AS {self.text_type})"
+
+    def has_type(self, cell: str, name: str) -> str:
+        return f"{self.type_of.format(cell)} = '{self.type_names[name]}'"
+
     def categories(self, column: Column, names: Sequence[str]) -> list[str]:
-        if not is_number_coded(column.categories):
-            return [*map(self.text, names)]
-        return [n if n.lstrip("-").isdecimal() else self.number(float(n)) for n in names]
+        """The literals that stand for them."""
+        form = column.form
+        if form == "code":
+            codes = (code_of(name) or "" for name in names)
+            return [c if c.lstrip("-").isdecimal() else self.number(float(c)) for c in codes]
+        if form == "boolean":
+            truths = {TRUTHS[name.lower()] for name in names}
+            return [self.text(word) for word, truth in TRUTHS.items() if truth in truths]
+        # A gap turns a column's 2 into 2.0.
+        floats = [f"{n}.0" for n in names if n.isdecimal() and f"{n}.0" not in column.categories]
+        return [self.text(name.lower() if form == "word" else name) for name in (*names, *floats)]
+
+    def parse(self, column: Column, cell: str) -> str:
+        """A number or a date, or NULL for a cell that is none."""
+        text = self.as_text(cell)
+        if column.kind != "number":
+            moment = (self.as_date if column.kind == "date" else self.as_time).format(cell)
+            return f"CASE WHEN {text} LIKE '____-__-__%' THEN {moment} END"
+        if column.recipe.unit in (units.TIME, units.DURATION):
+            return f"COALESCE({self.as_number.format(cell)}, {self.as_seconds.format(text)})"
+        return self.as_number.format(cell)
 
     def read(self, column: Column, cell: str) -> str:
         """A cell in the form that the literals above compare with, or NULL for a gap."""
-        forms = {"number": self.as_number, "date": self.as_date, "time": self.as_time}
-        if column.kind in forms:
-            return forms[column.kind].format(cell)
-        if is_number_coded(column.categories):
-            return self.as_code.format(cell)
-        text = f"CAST({cell} AS {self.text_type})"
-        if set(column.categories) <= {"False", "True"}:
-            return (
-                f"CASE WHEN LOWER({text}) IN ('true', '1', '1.0') THEN 'True' "
-                f"WHEN LOWER({text}) IN ('false', '0', '0.0') THEN 'False' END"
-            )
-        return text
+        if column.kind in ("category", "ordered"):
+            text = self.as_text(cell)
+            forms = {"code": self.as_number.format(cell), "exact": text}
+            return forms.get(column.form, f"LOWER(TRIM({text}))")
+        value = self.parse(column, cell)
+        for marked in column.marked:
+            gap = marked if column.kind == "number" else str(shown_value(column, marked))
+            value = f"NULLIF({value}, {self.threshold(column, gap)})"
+        return value
 
     def _refuse(self, text: str, part: str) -> None:
         if part in text:
@@ -131,9 +162,14 @@ DIALECTS = {
         exponent="",
         # A plain cast would read ? or n/a as 0.
         as_number="IIF(CAST({0} AS NUMERIC) = {0}, CAST({0} AS REAL), NULL)",
-        as_code="CASE WHEN CAST({0} AS REAL) = {0} THEN CAST({0} AS REAL) END",
-        as_date="SUBSTR(NULLIF({0}, ''), 1, 10)",
-        as_time="SUBSTR(REPLACE(RTRIM(NULLIF({0}, ''), 'Z'), 'T', ' '), 1, 26)",
+        as_seconds="IIF(LTRIM({0}, '0123456789') GLOB ':[0-5][0-9]*' "
+        "AND {0} NOT GLOB '*[^0-9:.]*', "
+        "3600 * {0} + 60 * SUBSTR({0}, INSTR({0}, ':') + 1, 2) + SUBSTR({0}, INSTR({0}, ':') + 4), "
+        "NULL)",
+        as_date="SUBSTR({0}, 1, 10)",
+        as_time="SUBSTR(REPLACE(REPLACE(RTRIM({0}, 'Z'), '+00:00', ''), 'T', ' '), 1, 26)",
+        failure="JSON_EXTRACT('[]', 'dtengine: ' || {0})",  # it has no other way to raise one
+        type_names={"text": "text"},
         types_dates=False,
         same="{0} IS +{1}",  # + drops the type affinity, which would rule out an index
         greatest="MAX",
@@ -144,16 +180,25 @@ DIALECTS = {
         float_type="DOUBLE PRECISION",
         infinity="CAST('{0}Infinity' AS DOUBLE PRECISION)",
         exponent="",
-        as_number="NULLIF(CAST({0} AS DOUBLE PRECISION), 'NaN')",
-        as_code=f"CASE WHEN CAST({{0}} AS TEXT) ~ {_DECIMAL} "
-        "THEN CAST(CAST({0} AS TEXT) AS DOUBLE PRECISION) END",
+        as_number=f"CASE WHEN CAST({{0}} AS TEXT) ~ {_DECIMAL} "
+        "THEN NULLIF(CAST(CAST({0} AS TEXT) AS DOUBLE PRECISION), 'NaN') END",
+        as_seconds=f"CASE WHEN {{0}} ~ {_CLOCK} "
+        "THEN EXTRACT(EPOCH FROM CAST({0} AS INTERVAL)) END",
+        failure="CAST({0} AS BOOLEAN)",
+        type_of="CAST(PG_TYPEOF({0}) AS TEXT)",
+        type_names={"text": "text"},  # a real goes through its digits
         same="ARRAY[{0}] = ARRAY[{1}]",
         preface="-- For a large tree, first SET jit = off: compiling takes longer than running.\n",
     ),
     "spark": Spark(
         "Spark SQL",
         text_type="STRING",
-        as_number="NANVL(CAST({0} AS DOUBLE), NULL)",
+        as_number="NANVL(TRY_CAST({0} AS DOUBLE), NULL)",
+        as_seconds=f"CASE WHEN {{0}} RLIKE {_CLOCK} "
+        "THEN 3600 * DOUBLE(SPLIT_PART({0}, ':', 1)) + "
+        "60 * DOUBLE(SPLIT_PART({0}, ':', 2)) + DOUBLE('0' || SPLIT_PART({0}, ':', 3)) END",
+        failure="CAST(RAISE_ERROR({0}) AS BOOLEAN)",
+        type_names={"text": "string", "float32": "float"},
         same="{0} <=> {1}",
         recurses=False,
     ),

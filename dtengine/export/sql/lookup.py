@@ -9,16 +9,19 @@ from collections.abc import Mapping
 from dtengine.export.code.branches import plain_labels
 from dtengine.export.sql.cases import Cases
 from dtengine.export.sql.dialects import Dialect
+from dtengine.export.sql.guard import guard
 from dtengine.model.columns import Column
-from dtengine.model.targets import CLASS_TIE, Classes, Target
+from dtengine.model.models import Model
+from dtengine.model.targets import CLASS_TIE, Classes
 
 
 class Lookup:
     """The table is `t`. In the WITH clause a row is `p`, with values c0, c1, … and scores s0, …"""
 
     def __init__(
-        self, dialect: Dialect, table: list[str], columns: list[Column], name: str, target: Target
+        self, dialect: Dialect, table: list[str], columns: list[Column], name: str, model: Model
     ) -> None:
+        target, self._guard = model.target, guard(model, columns, dialect)
         self.dialect, self.target, self._name = dialect, target, dialect.name(name)
         self.labels = _labels(target, dialect) if isinstance(target, Classes) else []
         cells = {c.name: dialect.read(c, f"t.{dialect.name(c.name)}") for c in columns}
@@ -47,7 +50,8 @@ class Lookup:
         """For an answer that is one expression after all."""
         preface, float_type = self.dialect.preface, self.dialect.float_type
         typed = prediction if self.labels else f"CAST({prediction} AS {float_type})"
-        return f"{preface}SELECT\n  {typed} AS {self._name},\n  t.*\nFROM {self.source} AS t\n"
+        rows = f"FROM {self.source} AS t\n{self._guard}"
+        return f"{preface}SELECT\n  {typed} AS {self._name},\n  t.*\n{rows}"
 
     def query(self, remark: str, tables: Mapping[str, str], otherwise: str = "") -> str:
         """The last of `tables` holds the scores. `otherwise` answers for the rows that it lacks."""
@@ -66,7 +70,7 @@ class Lookup:
         return (
             f"{dialect.preface}-- {remark}\nWITH {'RECURSIVE ' * ('parts' in tables)}{body}\n"
             f"SELECT\n  {answer} AS {self._name},\n  {kept}\n"
-            f"FROM {rows} AS t\nLEFT JOIN {prefix}decided AS b\n  ON {same}\n{order}"
+            f"FROM {rows} AS t\nLEFT JOIN {prefix}decided AS b\n  ON {same}\n{self._guard}{order}"
         )
 
     def _decision(self, totals: str) -> str:

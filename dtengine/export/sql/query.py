@@ -1,37 +1,43 @@
 """A model as one SELECT that adds its prediction to every row of a table."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
 from dtengine.export.code.branches import Nodes
+from dtengine.export.spreadsheet import free_suffix
 from dtengine.export.sql import votes
 from dtengine.export.sql.cases import sum_of
 from dtengine.export.sql.dialects import DIALECTS
 from dtengine.export.sql.fractional import FractionalRows
 from dtengine.export.sql.lookup import Lookup
+from dtengine.model.columns import Column
 from dtengine.model.models import Model
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.tree import Tree
 from dtengine.runtime.errors import DataError
-from dtengine.runtime.language import _
+from dtengine.runtime.language import N_, _
+
+USUAL_NAME = "prediction"
 
 
 def to_sql(
-    model: Model, table: str | Sequence[str], dialect: str = "sqlite", column: str = "prediction"
+    model: Model, table: str | Sequence[str], dialect: str = "sqlite", column: str = USUAL_NAME
 ) -> str:
-    """`table` is one name, or its parts, as in ("sales", "orders").
-
-    The prediction is the first column, so that it keeps its name beside one that the table has.
-    """
+    """`table` is one name, or its parts, as in ("sales", "orders")."""
     if dialect not in DIALECTS:
-        names = {"known": list(DIALECTS), "given": repr(dialect)}
-        raise ValueError(_("dialect must be one of {known}, not {given}.", **names))
+        facts = {"known": list(DIALECTS), "given": repr(dialect)}
+        raise ValueError(_("dialect must be one of {known}, not {given}.", **facts))
     parts = [table] if isinstance(table, str) else list(table)
     if not (parts and all(parts) and column):
         raise DataError(_("The SQL needs a name for the table and one for the prediction."))
     nodes = Nodes(model)
-    lookup = Lookup(DIALECTS[dialect], parts, nodes.columns, column, model.target)
+    names = [each.name for each in model.columns]
+    column += free_suffix([column.casefold()], names + [model.target.name] * (column == USUAL_NAME))
+    if dialect != "postgres":
+        _check_case(nodes.columns, [*names, model.target.name])
+    lookup = Lookup(DIALECTS[dialect], parts, nodes.columns, column, model)
     if not nodes.columns or (isinstance(model, RuleSet) and not model.rules):
         [answer] = model.predict(np.full((1, len(model.columns)), np.nan)).tolist()
         return lookup.select(lookup.literal(answer))
@@ -43,6 +49,18 @@ def to_sql(
         remark = "Each row goes down every tree, in parts if a missing value shares it out."
         return lookup.query(remark, FractionalRows(nodes, lookup).tables(lookup.distinct_rows()))
     return votes.boosting_query(model, nodes, lookup)
+
+
+def _check_case(read: list[Column], names: list[str]) -> None:
+    by_lower_case = defaultdict(list)
+    for name in names:
+        by_lower_case[name.lower()].append(name)
+    for column in read:
+        for twin in {*by_lower_case[column.name.lower()], column.recipe.twin} - {column.name, ""}:
+            text = N_(
+                "The database takes '{name}' and '{twin}' for one column. Rename one of them."
+            )
+            raise DataError(_(text, name=column.name, twin=twin))
 
 
 def _tree_query(tree: Tree, nodes: Nodes, lookup: Lookup) -> str:

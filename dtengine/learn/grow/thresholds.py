@@ -7,6 +7,7 @@ Midpoints are rounded to short decimals, and what is printed is then exactly wha
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
+from dtengine.model.columns import float32_reach
 from dtengine.runtime.compiled import Array
 
 # Beyond this many digits, a midpoint of two decimals shows only the noise of binary arithmetic.
@@ -35,6 +36,8 @@ def place_thresholds(data: Dataset, columns: Array, below: Array, above: Array, 
         for column in np.unique(columns).tolist():
             values, mine = data.sorted_values(column), columns == column
             observed = values[np.searchsorted(values, thresholds[mine], side="right") - 1]
+            if data.columns[column].recipe.is_float32:
+                observed = float32_reach(observed)
             thresholds[mine] = np.where(np.isinf(observed), thresholds[mine], observed)
     return thresholds
 

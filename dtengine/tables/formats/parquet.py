@@ -53,7 +53,8 @@ def _read(data: bytes, findings: Findings) -> Source:
         _convert(column, declared[name])
         for name, column in zip(table.column_names, table.columns, strict=True)
     ]
-    return Source("parquet", Grid(columns, np.arange(len(table)) + 1), table.column_names)
+    grid, saved = Grid(columns, np.arange(len(table)) + 1), (schema.metadata or {}).get(b"dtengine")
+    return Source("parquet", grid, table.column_names, saved_reading=saved or "")
 
 
 def _is_text(kind: pa.DataType) -> bool:
@@ -80,11 +81,13 @@ def _convert(column: pa.ChunkedArray, declared: pa.DataType) -> pa.ChunkedArray:
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         return column.cast(pa.timestamp("us"), safe=False)
     if pa.types.is_duration(kind):
-        return pa.chunked_array([pa.array(column.to_pandas().dt.total_seconds())])
+        return pa.chunked_array([pa.array(column.to_pandas().astype("str"), pa.string())])
     if pa.types.is_decimal(kind):  # a direct cast can miss the nearest float
         return column.cast(pa.string()).cast(pa.float64())
     if pa.types.is_floating(kind):
-        return column.cast(pa.float64())
-    if pa.types.is_integer(kind) and (pc.max(column).as_py() or 0) < 2**53:
+        return column if kind == pa.float64() else column.cast(pa.float32())
+    if pa.types.is_integer(kind) and all(
+        abs(n or 0) < 2**53 for n in pc.min_max(column).as_py().values()
+    ):
         return column.cast(pa.int64())
     return column.cast(pa.string())

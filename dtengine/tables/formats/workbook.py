@@ -60,7 +60,8 @@ def read_workbook(data: bytes, wanted: str | None, findings: Findings) -> Source
         findings.warn("formulas", _(FORMULAS[doubt], cell=and_more(first, count)) + " " + remedy)
     if not len(grid):
         raise DataError(_("Sheet {sheet} is empty. Choose a sheet with data.", sheet=quote(name)))
-    return Source(report["format"], grid, sheet=name, sheets=names, blank_rows=range(grid.rows[-1]))
+    found = {"sheet": name, "sheets": names, "saved_reading": report["reading"]}
+    return Source(report["format"], grid, blank_rows=range(grid.rows[-1]), **found)
 
 
 def run_child(script: str, data: bytes, wanted: str | None) -> tuple[dict[str, Any], Grid]:

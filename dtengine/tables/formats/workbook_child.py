@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -22,6 +23,7 @@ import python_calamine as calamine
 WORKBOOK, CONTENT = "xl/workbook.xml", "content.xml"
 TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 ERROR = re.compile(r"#[^\W\d][\w/]*[!?]|#N/?[AVD]|\w+:5\d\d")  # such as #DIV/0! or Err:502
+NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]\d\d)?", re.ASCII)
 Place = tuple[int, int]  # a row and a column, from 0
 
 
@@ -38,6 +40,7 @@ class Details:
     zeros: list[Place] = field(default_factory=list)  # formulas whose 0 may be no result
     errors: list[Place] = field(default_factory=list)  # which calamine reads as 0 in .ods
     code_widths: dict[int, int] = field(default_factory=dict)  # by column, for formats like 000
+    percents: set[int] = field(default_factory=set)  # the columns with a format like 0%
     merges: list[tuple[Place, Place]] = field(default_factory=list)
 
 
@@ -88,7 +91,15 @@ def main(wanted: str | None, memory: int, most_bytes: int, most_cells: int) -> A
     write_rows(with_details(sheet, details), most_bytes)
     doubts = {"unsaved": details.unsaved, "zeros": details.zeros}
     formulas = {doubt: (address(found[0]), len(found)) for doubt, found in doubts.items() if found}
-    return {"format": kind, "sheet": sheet.name, "sheets": names, "formulas": formulas}
+    report = {"format": kind, "sheet": sheet.name, "sheets": names, "formulas": formulas}
+    return report | {"reading": saved_reading(archive) if archive else ""}
+
+
+def saved_reading(archive: Archive) -> str:
+    """It holds until someone saves the workbook again."""
+    times = {each.text for each in archive.elements("docprops/core.xml", "created", "modified")}
+    parts = archive.elements("docprops/custom.xml", "property") if len(times) == 1 else ()
+    return "".join("".join(p.itertext()) for p in parts if p.get("name", "").startswith("dtengine"))
 
 
 def write_rows(rows: Iterable[tuple[int, list[str]]], most_bytes: int) -> None:
@@ -155,6 +166,9 @@ def with_details(
         for column, width in details.code_widths.items():
             if row[column - left].isdecimal():
                 row[column - left] = row[column - left].zfill(width)
+        for column in details.percents:
+            if 0 <= column - left < len(row) and NUMBER.fullmatch(text := row[column - left]):
+                row[column - left] = not_thousands(f"{Decimal(text).scaleb(2).normalize():f}") + "%"
         merged |= {column: (bottom, row[column]) for column, bottom in merges.pop(number, ())}
         for column, (bottom, text) in merged.items():
             if number <= bottom:
@@ -165,13 +179,16 @@ def with_details(
 def as_text(cell: object) -> str:
     """A typed cell as text that has only one reading."""
     if isinstance(cell, float):
-        text = repr(cell).removesuffix(".0")
-        return text + "0" if text[-4:-3] == "." and "e" not in text else text  # not thousands
+        return not_thousands(repr(cell).removesuffix(".0"))
     if isinstance(cell, bool):
         return "TRUE" if cell else "FALSE"
     if isinstance(cell, calamine.CellError):
         return cell.value
     return "" if cell is None else str(cell)
+
+
+def not_thousands(number: str) -> str:
+    return number + "0" if number[-4:-3] == "." and "e" not in number else number
 
 
 def survey_xlsx(archive: Archive, name: str, details: Details) -> None:
@@ -181,8 +198,10 @@ def survey_xlsx(archive: Archive, name: str, details: Details) -> None:
     tab = next(tab for tab in archive.elements(WORKBOOK, "sheet") if tab.get("name") == name)
     link = next(value for key, value in tab.items() if key.endswith("}id"))
     path = "xl/" + targets[link].lower().lstrip("/").removeprefix("xl/")
-    widths = code_widths_by_style(archive)
-    if not widths and not archive.holds(path, rb"[<:]f[\s>/]"):
+    formats = formats_by_style(archive)
+    widths = {style: len(code) for style, code in formats.items() if re.fullmatch("0{2,20}", code)}
+    percents = {style for style, code in formats.items() if "%" in re.sub(r'".*?"|\\.', "", code)}
+    if not widths and not percents and not archive.holds(path, rb"[<:]f[\s>/]"):
         return
     number, n_formulas, zeros = -1, 0, []
     for row in archive.elements(path, "row"):
@@ -196,6 +215,8 @@ def survey_xlsx(archive: Archive, name: str, details: Details) -> None:
                     zeros.append((number, column))
                 elif not value and cell.get("t") not in ("str", "inlineStr"):  # those give ""
                     details.unsaved.append((number, column))
+            if value and cell.get("s") in percents and cell.get("t", "n") == "n":
+                details.percents.add(column)
             is_whole = cell.get("t", "n") == "n" and value.isdecimal()
             if is_whole and len(value) < (width := widths.get(cell.get("s", "0"), 0)):
                 details.code_widths.setdefault(column, width)
@@ -204,20 +225,20 @@ def survey_xlsx(archive: Archive, name: str, details: Details) -> None:
         (details.unsaved if len(zeros) == n_formulas else details.zeros).extend(zeros)
 
 
-def code_widths_by_style(archive: Archive) -> dict[str, int]:
-    by_format, widths = {}, {}
+def formats_by_style(archive: Archive) -> dict[str, str]:
+    codes, formats = {"9": "0%", "10": "0.00%"}, {}  # those two are built in
     for section in archive.elements("xl/styles.xml", "numFmts", "cellXfs"):
         for style, entry in enumerate(section):
-            if re.fullmatch("0{2,20}", code := entry.get("formatCode", "")):
-                by_format[entry.get("numFmtId")] = len(code)
-            elif width := by_format.get(entry.get("numFmtId")):
-                widths[str(style)] = width
-    return widths
+            if code := entry.get("formatCode"):
+                codes[entry.get("numFmtId", "")] = code
+            else:
+                formats[str(style)] = codes.get(entry.get("numFmtId", ""), "")
+    return formats
 
 
 def survey_ods(archive: Archive, name: str, details: Details) -> None:
-    """Calamine gives no formulas, errors or merged cells."""
-    if not archive.holds(CONTENT, rb":(formula|number-rows-spanned)"):
+    """Calamine gives no formulas, errors, percentages or merged cells."""
+    if not archive.holds(CONTENT, rb':(formula|number-rows-spanned)|"percentage"'):
         return
     number = 0
     for row in archive.elements(CONTENT, "table-row", "table"):
@@ -225,6 +246,7 @@ def survey_ods(archive: Archive, name: str, details: Details) -> None:
             if row.get(TABLE + "name") == name:
                 return
             number, details.unsaved, details.errors, details.merges = 0, [], [], []
+            details.percents.clear()
             continue
         column = 0
         for cell in row:
@@ -236,7 +258,10 @@ def survey_ods(archive: Archive, name: str, details: Details) -> None:
             if (height := int(cell.get(TABLE + "number-rows-spanned", 1))) > 1:
                 width = int(cell.get(TABLE + "number-columns-spanned", 1))
                 details.merges.append(((number, column), (number + height - 1, column + width - 1)))
-            column += int(cell.get(TABLE + "number-columns-repeated", 1))
+            count = int(cell.get(TABLE + "number-columns-repeated", 1))
+            if "percentage" in cell.attrib.values():
+                details.percents.update(range(column, column + min(count, 2**14)))
+            column += count
         number += int(row.get(TABLE + "number-rows-repeated", 1))
 
 

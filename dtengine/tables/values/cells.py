@@ -1,7 +1,6 @@
 """A column of text as its distinct values, so that each spelling is judged once."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 
 import numpy as np
@@ -9,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dtengine.runtime.language import _
-from dtengine.tables.grid import PADDING, to_mask
+from dtengine.tables.grid import to_mask
 from dtengine.tables.model import and_more, quote
+from dtengine.tables.values.spelling import PADDING, tidy
 
 # Markers of a missing value, in lower case. Among numbers, more words can only mean a gap.
 ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv", "#spill!")
@@ -22,7 +22,6 @@ NUMBER_GAPS = TEXT_GAPS | {
 }
 # Beyond this many values a column is free text.
 MOST_CATEGORIES = 10_000
-FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 # What `tidy` changes: a no-break space, or an accent stored apart from its letter.
 UNTIDY = r"[\x{a0}\x{300}-\x{36f}\x{1160}-\x{11ff}\x{3099}\x{309a}]"
 
@@ -64,11 +63,6 @@ class Cells:
         positions = np.flatnonzero(known)[:: int(known.sum()) // 200 + 1]
         found = [bool(pattern.match(text)) for text in self.values.take(positions).to_pylist()]
         return bool(max(np.mean(found), np.average(found, weights=self.counts[positions])) >= 0.4)
-
-
-def tidy(text: str) -> str:
-    """One form for texts that look the same."""
-    return unicodedata.normalize("NFC", text.replace("\xa0", " ").replace("\r\n", "\n"))
 
 
 def matches(values: pa.Array | pa.ChunkedArray, pattern: str) -> np.ndarray:

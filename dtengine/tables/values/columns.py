@@ -1,26 +1,35 @@
 """Deciding what kind each column is, and saying so where that is in doubt."""
 
-import re
+from collections import defaultdict
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec.structs import replace
 
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
 from dtengine.runtime.threads import parallel_map
 from dtengine.tables.grid import to_mask
 from dtengine.tables.model import Findings, ReadOptions, quote
+from dtengine.tables.recipe import AS_LEARNT, PLAIN, attach
 from dtengine.tables.values import dates, doubts, numeric, words
 from dtengine.tables.values.bare_numbers import read_bare_numbers
-from dtengine.tables.values.cells import NUMBER_GAPS, TEXT_GAPS, Cells
+from dtengine.tables.values.cells import NUMBER_GAPS, TEXT_GAPS, Cells, matches
+from dtengine.tables.values.spelling import TRUTHS
+from dtengine.tables.values.units import DURATION, TIME, scaled
 
 # With no more numbers than this, a recurring word is one more category: 2, 3, 4, "5more".
 FEW_NUMBERS = 10
 NONE_READ = {
     "number": N_("No cell is a number, starting with {cell}. Choose another kind for the column."),
     "date": N_("No cell is a date, starting with {cell}. Choose another kind for the column."),
+}
+SHOULD_HOLD = {
+    "number": N_("Column '{name}' should hold numbers, but has '{cell}'."),
+    "date": N_("Column '{name}' should hold dates such as 2024-01-31, but has '{cell}'."),
 }
 STRAY = {
     "number": N_("{cell} is not a number like the others, and was read as missing."),
@@ -46,22 +55,47 @@ def read_columns(
         findings.add(reader.findings)
     frame = pd.DataFrame(dict(zip(columns, typed, strict=True)), copy=False)
     doubts.check_last_row(frame, rows[-1], findings)
+    by_lower_case = defaultdict(list)
+    for name in columns:
+        by_lower_case[name.lower()].append(name)
+    for names in by_lower_case.values():
+        for name, twin in zip(names, names[::-1], strict=True) if names[1:] else ():
+            findings.recipes[name] = replace(findings.recipes[name], twin=twin)
+    attach(frame, findings.recipes)
     return frame
 
 
 class ColumnReader:
     """Types one column, with findings of its own so that their order never depends on threads."""
 
+    refuses_strays = False
+
     def __init__(self, name: str, rows: np.ndarray, options: ReadOptions, decimal: str | None):
         self.name, self.rows, self.options, self.decimal = name, rows, options, decimal
         self.missing = dict(options.column_missing).get(name, options.missing)
         self.order = dict(options.orders).get(name)
         self.kind = dict(options.kinds).get(name, None if self.order is None else "ordered")
+        self.learnt = dict(options.recipes).get(name)
         self.findings = Findings()
         self.markers = self.findings.markers[name]
+        before = self.learnt or PLAIN
+        given = (*before.markers, *(m for m in self.missing or () if m.lower() not in TEXT_GAPS))
+        self.recipe = replace(before, markers=tuple(dict.fromkeys(given)))
+
+    def _note(self, **found: Any) -> None:
+        self.recipe = replace(self.recipe, **found)
 
     def read(self, column: pa.ChunkedArray) -> pd.Series | np.ndarray:
-        name, kind = self.name, self.kind
+        if self.kind in (TIME, DURATION):
+            self._note(unit=self.kind)
+        values = self._read(column, "number" if self.kind in (TIME, DURATION) else self.kind)
+        if values.dtype.kind not in "if":
+            self._note(unit="")
+        self.findings.recipes[self.name] = self.recipe
+        return values
+
+    def _read(self, column: pa.ChunkedArray, kind: str | None) -> pd.Series | np.ndarray:
+        name = self.name
         if column.type != pa.string():
             return self._read_typed(column, kind)
         may_be_numbers = kind in (None, "number")
@@ -71,7 +105,10 @@ class ColumnReader:
             if kind is None:
                 doubts.check_dates(name, column, numbers, self.findings)
             # Arrow lends a short column read-only.
-            return self._without_marked(np.require(numbers, requirements="W"))
+            numbers = self._without_marked(np.require(numbers, requirements="W"))
+            self.recipe.check_bare(name, numbers)
+            self._note(decimal="," if self.decimal == "," else self.recipe.decimal)
+            return numbers
         cells = Cells(name, column, self.rows)
         gaps = self._gaps(cells, NUMBER_GAPS)
         values = None
@@ -90,10 +127,10 @@ class ColumnReader:
         return self._without_marked(values)[cells.codes]
 
     def _without_marked(self, values: np.ndarray) -> np.ndarray:
-        """A marker such as -999 also stands for -999.00."""
-        for marker in self.missing or ():
-            is_number = values.dtype.kind in "if" and re.fullmatch(r"-?\d+(\.\d+)?", marker)
-            if is_number and (is_marked := values == float(marker)).any():
+        for number, marker in (
+            self.recipe.marked_numbers.items() if values.dtype.kind in "if" else ()
+        ):
+            if (is_marked := values == number).any():
                 values = np.where(is_marked, np.nan, values)
                 self.markers.add(marker)
         return values
@@ -110,21 +147,22 @@ class ColumnReader:
                 return series.cat.as_ordered()
             if kind in (None, own):
                 return series.cat.as_unordered() if kind else series
-        elif kind in (None, own) and not self.missing and not np.isinf(series).any():
+        elif kind in (None, own) and not self.recipe.markers and not np.isinf(series).any():
+            self.recipe.check_bare(self.name, series.to_numpy())
             return series.copy()
         texts = pa.array(series.astype("str"), pa.string())
         if own == "number":
             texts = pc.replace_substring_regex(texts, r"\.0$", "")
-        return self.read(pa.chunked_array([texts]))
+        return self._read(pa.chunked_array([texts]), kind)
 
     def _gaps(self, cells: Cells, usual: frozenset[str]) -> np.ndarray:
-        if self.missing is not None:
-            return to_mask(pc.is_in(cells.values, pa.array(["", *self.missing])))
+        given = pa.array(["", *self.recipe.markers, *(self.missing or ())])
+        gaps = to_mask(pc.is_in(cells.values, given))
         short = np.asarray(pc.binary_length(cells.values)) <= 8
-        if short.any():
+        if self.missing is None and short.any():
             lowered = pc.ascii_lower(cells.values.filter(short))
-            short[short] = to_mask(pc.is_in(lowered, pa.array(list(usual))))
-        return short
+            gaps[short] |= to_mask(pc.is_in(lowered, pa.array(list(usual))))
+        return gaps
 
     def _dates(self, cells: Cells, known: np.ndarray, forced: bool) -> np.ndarray | None:
         if not forced and not cells.mostly_match(dates.RESEMBLES_DATE, known):
@@ -138,9 +176,10 @@ class ColumnReader:
             text = N_("{cell} is not a date, so the column was kept as text.")
             self.findings.warn("stray", _(text, cell=cells.cite(strays)))
             return None
-        values = dates.settle_year(cells, found, self.options, self.findings)
-        if values is None:
-            values = dates.settle_order(cells, found, self.options.day_first, self.findings)
+        values, order = dates.settle(
+            cells, found, self.options, self.recipe.date_order, self.findings
+        )
+        self._note(date_order=order or self.recipe.date_order)
         if forced:
             values = np.where(strays, dates.dates_from_numbers(cells.values), values)
         self._report_strays(cells, known, np.isnat(values), "date")
@@ -153,32 +192,41 @@ class ColumnReader:
         if not forced and cells.count(known & unread) > cells.count(known) / 10:
             return None
         self._report_strays(cells, known, unread, "number")
-        text = _("Times were read as seconds, starting with {cell}.", cell=cells.cite(~unread))
-        self.findings.tell("numbers", text)
-        return values
+        if self.kind != "number" and not self.recipe.unit:
+            self._note(unit=DURATION if dates.are_durations(cells, values) else TIME)
+        if (factor := self.recipe.factor(DURATION)) is None:
+            raise self.recipe.refusal(cells.cite(~unread))
+        return scaled(values, factor)
 
     def _numbers(self, cells: Cells, known: np.ndarray, forced: bool) -> np.ndarray | None:
         if not forced and not self._may_be_numbers(cells, known):
             return None
+        if self.learnt and known.any() and not matches(cells.values.filter(known), r"\d").any():
+            truths = (TRUTHS.get(text.lower()) for text in cells.values.to_pylist())
+            values = np.array(list(truths), float)  # for a model that learnt from 1 and 0
+            self._report_strays(cells, known, np.isnan(values), "number")
+            return values
         numbers = numeric.parse_numbers(cells, known, self.options.decimal, self.decimal)
-        values = numbers.values
-        if np.isnan(values).all() and not forced:
+        if numbers.twofold.any() and numbers.mark is None and self.recipe.decimal:
+            numbers = numeric.parse_numbers(cells, known, None, self.recipe.decimal)
+            self.findings.warn("numbers", _(AS_LEARNT, cell=cells.cite(numbers.twofold)))
+        values, unit = numeric.in_one_unit(cells, numbers, self.learnt, found := Findings())
+        is_read = ~np.isnan(values)
+        if not forced and not (is_read.any() and self._is_numeric(cells, known, is_read)):
             return None
-        # The commonest unit is the column's. "5 g" among kilograms is not a number of them.
-        units = pc.replace_substring_regex(numbers.units, r"(\w\w)s$", r"\1").dictionary_encode()
-        has_unit = to_mask(pc.not_equal(numbers.units, "")) & ~np.isnan(values)
-        if has_unit.any():
-            codes = units.indices.to_numpy()
-            usual = int(np.bincount(codes[has_unit], cells.counts[has_unit]).argmax())
-            is_word = units.dictionary[usual].as_py().isalpha()
-            if is_word and 2 * cells.count(has_unit) < cells.count(known):
-                usual = -1  # "5 more" among bare numbers
-            values[has_unit & (codes != usual)] = np.nan
-        if not forced and not self._is_numeric(cells, known, ~np.isnan(values)):
-            return None
+        self.findings.add(found)
         numeric.report_notation(cells, numbers, self.findings)
-        self._report_strays(cells, known, np.isnan(values), "number")
-        return values.astype(np.int64) if numbers.whole and not np.isnan(values).any() else values
+        self._report_strays(cells, known, ~is_read, "number")
+        if forced and (inexact := numeric.are_inexact(cells.values)).any():
+            text = N_("{cell} has more digits than a number keeps, and was rounded.")
+            self.findings.warn("numbers", _(text, cell=cells.cite(inexact)))
+        if not matches(numbers.units, ".").any():
+            self.recipe.check_bare(self.name, values[cells.codes])
+        if matches(cells.values.filter(is_read), ",").any():
+            self._note(decimal="," if numbers.commas.any() else ".")
+        self._note(unit=self.recipe.unit if self.learnt else self.recipe.unit or unit)
+        is_whole = numbers.whole and is_read.all() and (values % 1 == 0).all()
+        return values.astype(np.int64) if is_whole else values
 
     def _may_be_numbers(self, cells: Cells, known: np.ndarray) -> bool:
         if not cells.mostly_match(numeric.RESEMBLES_NUMBER, known):
@@ -213,6 +261,9 @@ class ColumnReader:
         self, cells: Cells, known: np.ndarray, unread: np.ndarray, kind: str
     ) -> None:
         strays = known & unread
+        if strays.any() and self.refuses_strays:
+            cell = cells.texts(strays)[0]
+            raise DataError(_(SHOULD_HOLD[kind], name=self.name, cell=cell))
         if strays.any() and unread.all():
             raise DataError(_(NONE_READ[kind], cell=cells.cite(strays)))
         if strays.any():
@@ -227,6 +278,7 @@ class ColumnReader:
             self.markers.update(cells.texts(marked))
             self.findings.marked_gaps[self.name] = cells.count(marked)
         values = cells.values
+        self._note(merges_spellings=self.options.merge_spellings and self.recipe.merges_spellings)
         if self.options.merge_spellings:
             values = words.merge_spellings(cells, ~gaps, self.findings)
         texts = pc.if_else(gaps, None, values).take(cells.codes)

@@ -3,7 +3,7 @@
 import datetime
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,9 @@ import pyarrow.compute as pc
 from dtengine.runtime.language import N_, _
 from dtengine.tables.grid import to_mask
 from dtengine.tables.model import Findings, ReadOptions
-from dtengine.tables.values.cells import FULL_WIDTH, Cells, matches, rewrite
+from dtengine.tables.recipe import AS_LEARNT
+from dtengine.tables.values.cells import Cells, matches, rewrite
+from dtengine.tables.values.spelling import FULL_WIDTH
 
 MONTH_NAMES = (
     *(N_("January"), N_("February"), N_("March"), N_("April"), N_("May"), N_("June"), N_("July")),
@@ -29,6 +31,7 @@ RESEMBLES_DATE = re.compile(
     re.IGNORECASE,
 )
 RESEMBLES_TIME = re.compile(r"([上下]午 ?|-?\d+ days?,? \+?)?\d+[:：时点]\d")
+DURATION_NAME = re.compile(r"(?i)duration|elapsed|length|wait|spent|taken|时长|用时|耗时")
 YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)")
 CHINESE = re.compile(r"(\d{4}) ?年 ?(\d\d?) ?月(?: ?(\d\d?) ?[日号]?)?")
 YEAR_AND_MONTH = re.compile(r"((?:19|20)\d\d)(?:[-/](?=\d\d)|\.)(\d\d?)()")
@@ -88,7 +91,28 @@ def parse_seconds(cells: Cells, known: np.ndarray) -> np.ndarray:
     return np.where(known, _clock(values, np.inf) / np.timedelta64(1, "s"), np.nan)
 
 
-def settle_year(
+def are_durations(cells: Cells, seconds: np.ndarray) -> bool:
+    """Rather than times of day."""
+    is_long = ((seconds < 0) | (seconds > 86_400)).any() or matches(cells.values, "day").any()
+    return bool(is_long or DURATION_NAME.search(cells.name))
+
+
+def settle(
+    cells: Cells, dates: Dates, options: ReadOptions, learnt: str | None, findings: Findings
+) -> tuple[np.ndarray, str | None]:
+    """The dates, and the order of their fields. In doubt, that is the one a model `learnt`."""
+    if learnt and options.day_first is None and options.year_first is None:
+        settle(cells, dates, options, None, unaided := Findings())
+        if unaided.questions or (learnt == "ymd" and dates.year_first is not None):
+            options = replace(options, day_first=learnt != "mdy", year_first=learnt == "ymd")
+            findings.warn("dates", _(AS_LEARNT, cell=cells.cite(dates.readable)))
+    if (moments := _settle_year(cells, dates, options, findings)) is not None:
+        return moments, "ymd"
+    moments = _settle_order(cells, dates, options.day_first, findings)
+    return moments, {True: "dmy", False: "mdy", None: None}[findings.day_first]
+
+
+def _settle_year(
     cells: Cells, dates: Dates, options: ReadOptions, findings: Findings
 ) -> np.ndarray | None:
     """The dates if the year is first. It is asked if that spreads them over fewer years."""
@@ -117,7 +141,9 @@ def settle_year(
     return dates.year_first
 
 
-def settle_order(cells: Cells, dates: Dates, chosen: bool | None, findings: Findings) -> np.ndarray:
+def _settle_order(
+    cells: Cells, dates: Dates, chosen: bool | None, findings: Findings
+) -> np.ndarray:
     """Choose between day and month first by the dates that allow only one, or else ask."""
     if dates.day_first is dates.month_first:
         return dates.day_first

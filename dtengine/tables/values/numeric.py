@@ -9,15 +9,16 @@ import pyarrow.compute as pc
 
 from dtengine.runtime.language import N_, _
 from dtengine.tables.grid import to_mask
-from dtengine.tables.model import Findings, quote
-from dtengine.tables.values.cells import FULL_WIDTH, Cells, matches, rewrite
+from dtengine.tables.model import Findings
+from dtengine.tables.recipe import ColumnRecipe
+from dtengine.tables.values import units
+from dtengine.tables.values.cells import Cells, matches, rewrite
+from dtengine.tables.values.spelling import FULL_WIDTH
+from dtengine.tables.values.units import CURRENCY, SHARES, SIGNS
 
-# Spelled out, because Arrow takes milliseconds to compile a Unicode class, for each column.
-SIGNS = "[$£¥€₹₩₽₺₫฿]"
-CURRENCY = rf"(?:US|HK|NT|R)?{SIGNS}|USD|EUR|GBP|CNY|RMB|CHF|JPY"
 UNITS = (
     rf"%|‰|{SIGNS}|°[CF]?|℃|[kcm]m|[km]g|[mg]|m[²³]|㎡|m[lL]|lbs?|ms|min|km/h|[KMGT]B"
-    r"|[万亿]?元|[万亿]|岁|[厘毫千]?[米克]|公斤|公里|平方米|分钟|小时|天"
+    r"|[万亿]?元|[万亿]|岁|[厘毫千]?[米克]|公斤|公里|平方米|分钟|小时|天|[秒斤吨]|毫?升"
 )
 # A short word counts as a unit only after a space: "3 rooms", but not "3rd" or "3a".
 WRITTEN = (
@@ -29,6 +30,7 @@ WITH_POINT = r"^(\d*|[1-9]\d{0,2}([,' ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?$"
 WITH_COMMA = r"^(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d+)?$"
 RESEMBLES_NUMBER = re.compile(rf"\W*+({CURRENCY})?\W*+\d")
 LARGEST_EXACT = 2**53
+POWERS_OF_TEN = {"万": 4, "亿": 8} | {sign: -power for sign, power in SHARES.items()}
 TYPOGRAPHY = FULL_WIDTH | str.maketrans("−–’￥￡\xa0\u2009\u202f\u3000", "--'¥£    ")
 
 
@@ -64,11 +66,16 @@ def table_decimal(columns: list[pa.ChunkedArray], separator: str | None) -> str 
 
 def are_codes(values: pa.Array | pa.ChunkedArray) -> np.ndarray:
     """Digits that are not an amount: a leading zero, or more of them than a float holds."""
-    is_digits = pc.ascii_is_decimal(values)
-    lengths = np.asarray(pc.binary_length(values))
-    padded = to_mask(pc.starts_with(values, "0")) & (lengths > 1)
-    inexact = lengths + to_mask(pc.greater(values, str(LARGEST_EXACT))) > 16
-    return to_mask(is_digits) & (padded | inexact)
+    padded = to_mask(pc.starts_with(values, "0")) & (np.asarray(pc.binary_length(values)) > 1)
+    return (padded & to_mask(pc.ascii_is_decimal(values))) | are_inexact(values)
+
+
+def are_inexact(values: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    digits = pc.ascii_ltrim(values, "+-0")
+    is_above = to_mask(pc.greater(digits, str(LARGEST_EXACT)))
+    return to_mask(pc.ascii_is_decimal(digits)) & (
+        np.asarray(pc.binary_length(digits)) + is_above > 16
+    )
 
 
 def parse_numbers(
@@ -102,24 +109,70 @@ def parse_numbers(
     bare = pc.replace_substring_regex(digits, "[ ']", "")
     by_comma = pc.replace_substring(pc.replace_substring(bare, ".", ""), ",", ".")
     bare = pc.if_else(commas, by_comma, pc.replace_substring(bare, ",", ""))
-    bare = pc.if_else(point | comma, pc.binary_join_element_wise(bare, parts["exponent"], ""), None)
+    exponent = parts["exponent"]
+    for sign, power in POWERS_OF_TEN.items() if has["after"].any() else ():
+        # Moving the point in the text is exact, and dividing is not.
+        is_moved = to_mask(pc.match_substring(parts["after"], sign))
+        sound &= ~(is_moved & has["exponent"])
+        exponent = pc.if_else(is_moved, f"e{power}", exponent)
+    bare = pc.if_else(
+        sound & (point | comma), pc.binary_join_element_wise(bare, exponent, ""), None
+    )
     values = np.array(bare.cast(pa.float64()))
     signed = pc.binary_join_element_wise(parts["sign"], parts["inner"], parts["minus"], "")
     values[to_mask(pc.equal(signed, "-")) | has["open"]] *= -1
     values[np.isinf(values)] = np.nan
-    units = pc.binary_join_element_wise(parts["before"], parts["after"], "")
-    if has["after"].any():
-        for word, exponent in (("万", 4), ("亿", 8)):
-            scaled = matches(units, word)
-            values[scaled] = np.round(values[scaled] * 10**exponent, 6)
-        units = pc.replace_substring_regex(units, "[万亿]", "")
-    whole = not matches(bare, "[.eE]").any() and not (np.abs(values) > LARGEST_EXACT).any()
-    return Numbers(values, whole, pc.utf8_trim_whitespace(units), commas, twofold, mark)
+    after = pc.replace_substring_regex(parts["after"], "[万亿 ]", "")
+    whole = not matches(bare, r"\.|[eE]").any() and not (np.abs(values) > LARGEST_EXACT).any()
+    written = pc.binary_join_element_wise(parts["before"], after, "")
+    return Numbers(values, whole, written, commas, twofold, mark)
+
+
+def in_one_unit(
+    cells: Cells, numbers: Numbers, learnt: ColumnRecipe | None, findings: Findings
+) -> tuple[np.ndarray, str]:
+    """In the unit that a model learnt from, or else the commonest. NaN if it cannot be had."""
+    values, written = numbers.values.copy(), numbers.units.dictionary_encode()
+    codes, names, is_read = (
+        written.indices.to_numpy(),
+        written.dictionary.to_pylist(),
+        ~np.isnan(values),
+    )
+    is_bare = is_read & to_mask(pc.equal(numbers.units, ""))
+    has_unit, unit = is_read & ~is_bare, ""
+    if has_unit.any():
+        unit = names[np.bincount(codes[has_unit], cells.counts[has_unit]).argmax()]
+    if (
+        unit.isalpha()
+        and units.plain_unit(unit) not in units.KNOWN
+        and 2 * cells.count(has_unit) < cells.count(is_read)
+    ):
+        unit = ""  # "5 more" among bare numbers
+    unit = learnt.unit if learnt and learnt.unit else unit
+    for code in np.unique(codes[has_unit]).tolist():
+        factor, these = units.ratio(names[code], unit), has_unit & (codes == code)
+        if learnt and not learnt.unit and factor is not None:
+            factor = learnt.factor(names[code]) if factor == 1 else None
+            if factor is None:
+                raise learnt.refusal(cells.cite(these))
+        values[these] = np.nan if factor is None else units.scaled(values[these], factor)
+    lost = has_unit & np.isnan(values)
+    if learnt and lost.any() and 2 * cells.count(lost) >= cells.count(is_read):
+        raise learnt.refusal(cells.cite(lost))
+    if unit in SHARES and is_bare.any() and (has_unit & ~lost).any():
+        is_points = is_bare & (np.abs(values) > 1)
+        factor = 10.0 ** -SHARES[unit] * ((learnt and learnt.factor(unit)) or 1)
+        values[is_points] = units.scaled(values[is_points], factor)
+        text = N_(
+            "Check the scale of {cell}. Among cells with {sign}, a number above 1 is taken to lack "
+            "the sign, and any other as a fraction."
+        )
+        findings.warn("numbers", _(text, cell=cells.cite(is_bare), sign=unit))
+    return values, unit
 
 
 def report_notation(cells: Cells, numbers: Numbers, findings: Findings) -> None:
-    """Say how marks and units were taken, or ask."""
-    read = ~np.isnan(numbers.values)
+    """Say how the marks were taken, or ask."""
     if numbers.twofold.any() and numbers.mark is None:
         example = cells.texts(numbers.twofold)[0]
         if "," in example:
@@ -139,20 +192,6 @@ def report_notation(cells: Cells, numbers: Numbers, findings: Findings) -> None:
             findings.tell("numbers", _("{cell} was read as thousands.", cell=cells.cite(grouped)))
     if numbers.commas.any():
         findings.decimal = ","
-    units = pc.unique(numbers.units.filter(read)).to_pylist()
-    if unit := max(units, key=len, default=""):
-        bare = read & to_mask(pc.equal(numbers.units, ""))
-        text = _(
-            "{unit} was dropped from the numbers of {column}.",
-            unit=quote(unit),
-            column=quote(cells.name),
-        )
-        if bare.any() and unit in ("%", "‰"):
-            findings.warn(
-                "numbers", text + " " + _("Check the scale of {cell}.", cell=cells.cite(bare))
-            )
-        else:
-            findings.tell("numbers", text)
 
 
 def _parts(values: pa.Array) -> dict[str, pa.Array]:

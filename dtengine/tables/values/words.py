@@ -9,11 +9,9 @@ import pyarrow as pa
 
 from dtengine.runtime.language import _
 from dtengine.tables.model import Findings, listing, quote
-from dtengine.tables.values.cells import DASHES, FULL_WIDTH, MOST_CATEGORIES, Cells, matches
+from dtengine.tables.values.cells import DASHES, MOST_CATEGORIES, Cells, matches
+from dtengine.tables.values.spelling import word_of
 
-SHORT_WORDS = frozenset(("no", "ok", "on", "up", "ja", "si", "sí", "да"))
-# Where case carries meaning: AAA and Aaa, AaBb and aabb.
-CASED_CODE = re.compile(r"(.)\1*|((.)\3)+")
 SIBLINGS = {"NA": r"^[A-Z]{2}$", "Na": r"^[A-Z][a-z]?$"}
 REGIONS = r"^(EMEA|APAC|APJ|LATAM|MENA|ANZ|EU[A-Z]{0,2})$"  # beside which NA is North America
 # Lowest first. A slash stands between words for one rank.
@@ -112,17 +110,6 @@ def put_in_order(
             ),
         )
     return column.astype(pd.CategoricalDtype([*listed, *unlisted], ordered=True))
-
-
-def word_of(text: str) -> str:
-    """What the spellings of one word share. A code keeps its case."""
-    text = text.translate(FULL_WIDTH)
-    word = " ".join(text.casefold().split()).rstrip(".。")
-    letters = sum(map(str.isalpha, word))
-    if any(map(str.isdigit, word)) or (word.isascii() and CASED_CODE.fullmatch(word)):
-        return text
-    has_case = word != word.upper()
-    return word if letters >= (3 if has_case else 1) or word in SHORT_WORDS else text
 
 
 def _plainness(text: str) -> tuple[bool, int, bool]:

@@ -1,6 +1,7 @@
 """Keep the address in step with the page, and open the page from an address."""
 
 import secrets
+from dataclasses import replace
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -9,7 +10,8 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.store.link import MOST_UNPACKED_BYTES, Link, pack, unpack
-from dtengine.tables import ReadOptions, Table
+from dtengine.tables import Table
+from dtengine.tables.exact import options_for
 from dtengine.tables.examples import EXAMPLES
 from dtengine.ui.shell.lessons import LESSONS
 from dtengine.ui.shell.sources import FIRST_EXAMPLE, linked_source
@@ -96,25 +98,11 @@ def link_to(store: Store, table: Table, target: str) -> str | None:
     if not store.source.is_example:
         if table.frame.size > MOST_UNPACKED_BYTES:
             return None
-        reading = _exact_reading(table, dict(link.reading.kinds))
+        reading = options_for(table)
+        given = [each for each in link.reading.kinds if each[1] == "number"]  # an id stays a number
+        reading = replace(reading, separator=",", kinds=(*reading.kinds, *given))
         link = link.but(
             title=store.source.title, table=table.frame.to_csv(index=False), reading=reading
         )
     query = _pack(link, target)
     return f"{st.context.url or ''}?{urlencode(query)}" if query else None
-
-
-def _exact_reading(table: Table, corrected: dict[str, str]) -> ReadOptions:
-    """The options under which the table's own CSV reads back as it is."""
-    understood = table.understood
-    return ReadOptions(
-        separator=",",
-        header_row=1,
-        decimal=".",
-        missing=(),
-        merge_spellings=False,
-        kinds=tuple(
-            each for each in understood.kinds if each[1] != "number" or each[0] in corrected
-        ),
-        orders=tuple((name, tuple(map(str, order))) for name, order in understood.orders),
-    )

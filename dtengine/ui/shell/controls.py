@@ -13,6 +13,7 @@ from typing import Any
 
 import streamlit as st
 
+from dtengine.tables.values.units import SHARES
 from dtengine.ui.shell import visit
 from dtengine.ui.shell.sources import Source
 from dtengine.ui.shell.state import Field, Store
@@ -161,6 +162,16 @@ def enter_or_blank(widget: Callable[..., Any], label: str, field: Field, **more:
         st.session_state[control.key] = field.value
     widget(label, value=None, key=control.key, **more)
     return field.value
+
+
+def measurement(label: str, field: Field, unit: str, **more: Any) -> Any:
+    """A text such as 3%, 900 g or 10:30, for the column to read. A bare number is in its unit."""
+
+    def change(text: str) -> None:
+        is_bare = unit in SHARES and text.strip()[-1:].isdigit()
+        field.change(text.strip() + unit * is_bare or None)
+
+    return enter(st.text_input, label, Field(field.name, field.value or "", change), **more) or None
 
 
 def slider(label: str, field: Field, stops: Iterable[Any], text: Any, help: str) -> None:

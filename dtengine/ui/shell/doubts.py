@@ -32,5 +32,5 @@ def warn(store: Store, table: Table | None, tab: str) -> None:
     if merged := [note.text for note in notes if note.topic == "merged"]:
         merged[1:] = [_("The Data tab lists other columns.")] if merged[1:] else []
         with st.container(horizontal=True, vertical_alignment="center"):
-            markup.note(" ".join(merged))
+            markup.say(" ".join(merged), "dt-note", "content")
             controls.button(_("Keep them apart"), partial(store.correct, merge_spellings=False))

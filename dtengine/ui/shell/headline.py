@@ -47,7 +47,9 @@ def show(space: Workspace) -> None:
             else _("The same score for always answering the mean of the training rows."),
         )
         show_sizes(fit.model)
-    notes = [*_rows(space, answers), fit.rows_left_out, *_settings(space)]
+    is_guess = space.store.state.choices.target is None and not space.store.source.is_example
+    guess = _("{name} was taken as the target; the sidebar changes that.", name=space.setup.target)
+    notes = [guess * is_guess, *_rows(space, answers), fit.rows_left_out, *_settings(space)]
     markup.notices(fit.why_single_leaf, " ".join(filter(None, notes)))
 
 

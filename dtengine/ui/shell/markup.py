@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import pandas as pd
 import streamlit as st
 
+from dtengine.export.as_read import with_clocks
 from dtengine.runtime.language import ngettext, speaking
 from dtengine.ui.shell import visit
 
@@ -73,7 +74,9 @@ def table(
 
 def rows(frame: pd.DataFrame, lead: Mapping[str, Any], **arguments: Any) -> Any:
     """Rows of the visitor's table after some columns of ours, whose names may repeat theirs."""
-    shown = pd.concat([pd.DataFrame(lead), frame.reset_index(drop=True)], axis="columns")
+    shown = pd.concat(
+        [pd.DataFrame(lead), with_clocks(frame).reset_index(drop=True)], axis="columns"
+    )
     config: dict[Any, Any] = {}
     for position, (name, values) in enumerate(shown.items()):
         is_day = (

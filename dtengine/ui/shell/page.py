@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -61,15 +62,18 @@ def telling_problems() -> Iterator[None]:
         st.error(markup.markdown(str(problem)), icon=":material/error:")
 
 
-def show_title(source: Source) -> None:
+def show_title(source: Source) -> Any:
+    """Returns the place for the target, which is known later."""
     with st.container(horizontal=True, vertical_alignment="bottom", gap="small"):
         title = _(source.title) if source.is_example else source.title
         markup.say(title, "dt-title", width="content")
+        place = st.empty()
         if source.credit:
             markup.note(_(source.credit))
     with st.container():  # always there, so that what follows keeps its place
         if source.lesson:
             markup.say(_(source.lesson))
+    return place
 
 
 def show_tabs(store: Store, tabs: Tabs, first: Callable[[str], None] = lambda name: None) -> None:

@@ -65,5 +65,5 @@ class Reading:
             problem = str(error)
         finally:
             pa.default_memory_pool().release_unused()  # the cells' text, for other visitors
-        plain = replace(options, kinds=(), orders=())
+        plain = replace(options, kinds=(), orders=(), recipes=())
         return cls(None if plain == options else cls.of(source, plain).table, problem)

@@ -24,6 +24,7 @@ class Private(Value, frozen=True):
     to_score: Source | None = None
     score_reading: ReadOptions = AUTOMATIC
     edited_column: str | None = None
+    gap_column: str | None = None
     moved_value: str | None = None
     tab_before_export: str = "tree"
     wants_link: bool = False

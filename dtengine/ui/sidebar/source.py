@@ -43,8 +43,8 @@ def show(store: Store) -> None:
         Field("upload", source.key, upload),
         of_table=False,
         help=_(
-            "CSV, TSV, text, Excel, OpenDocument, Parquet or ARFF, with a row for each case. "
-            "It stays in this visit's memory and nobody else sees it."
+            "CSV, TSV, text, Excel, OpenDocument, Parquet, ARFF, SPSS or Stata, also zipped, with "
+            "a row for each case. It stays in this visit's memory and nobody else sees it."
         ),
     )
     titles = {name: _(example.title) for name, example in EXAMPLES.items()}

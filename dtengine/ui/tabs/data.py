@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from dtengine.export.spreadsheet import to_csv
+from dtengine.export import as_read
 from dtengine.runtime.language import _, ngettext
 from dtengine.study.setup import Setup
 from dtengine.tables import ReadOptions, Table
@@ -15,10 +15,17 @@ from dtengine.ui.shell import controls, markup
 from dtengine.ui.shell.markup import MOST_ROWS
 from dtengine.ui.shell.sources import Reading
 from dtengine.ui.shell.state import Field, Store
-from dtengine.ui.tabs import data_columns
+from dtengine.ui.tabs import data_columns, data_gaps
 
-ENCODINGS = ("utf-8", "gb18030", "big5", "utf-16", "cp1252", "cp1250", "cp1251", "cp932", "cp949")
-USUAL_MARKERS = ("?", "-", "NA", "n/a", "None", "-999")
+ENCODINGS = (
+    "utf-8",
+    "gb18030",
+    "big5",
+    "utf-16",
+    "cp932",
+    "cp949",
+    *(f"cp125{n}" for n in range(5)),
+)
 
 
 def show(store: Store, reading: Reading, setup: Setup | None) -> None:
@@ -29,6 +36,7 @@ def show(store: Store, reading: Reading, setup: Setup | None) -> None:
     if not (table and setup):
         return
     data_columns.show_editor(store, table, setup)
+    data_gaps.offer_as_categories(store, table, table.frame.columns, most=50)
     for note in table.notes:
         if note.warning:
             st.warning(markup.markdown(note.text), icon=":material/warning:")
@@ -42,18 +50,20 @@ def show(store: Store, reading: Reading, setup: Setup | None) -> None:
     lead = {_("row"): np.arange(len(preview)) + 1}
     markup.rows(preview, lead, height=min(285, 38 + 35 * len(preview)))
     with st.container(horizontal=True, vertical_alignment="center"):
-        markup.download(_("Download as read"), lambda: to_csv(frame), "table.csv")
-        markup.note(_("With plain numbers, ISO dates and empty cells for gaps."))
+        is_small = reading.memo.get("is small", (), lambda: as_read.fits_a_workbook(table))
+        write, name = (as_read.to_workbook, "xlsx") if is_small else (as_read.to_parquet, "parquet")
+        markup.download(_("Download as read"), partial(write, table), f"table.{name}")
+        markup.note(_("Plain numbers and dates, in a file that the exported code is right on."))
     data_columns.show_summaries(table, setup, reading.memo)
 
 
 def _show_reading(store: Store, table: Table | None) -> None:
     given, understood = store.state.reading, table.understood if table else ReadOptions()
 
-    def field(option: str, convert: Any = lambda value: value) -> Field:
+    def field(option: str) -> Field:
         value = getattr(given, option)
         value = getattr(understood, option) if value is None else value
-        return Field(option, value, lambda to: store.correct("data", **{option: convert(to)}))
+        return Field(option, value, lambda to: store.correct("data", **{option: to}))
 
     def pick(label: str, option: str, names: Mapping[Any, str]) -> None:
         value = field(option).value
@@ -90,17 +100,9 @@ def _show_reading(store: Store, table: Table | None) -> None:
         pick(_("Dates"), "day_first", {True: _("Day first"), False: _("Month first")})
         if table:
             pick(_("Two-digit years"), "year_first", {True: _("Year first"), False: _("Year last")})
-    markers = field("missing", tuple)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        controls.several(
-            _("Cells that mean a gap"),
-            markers._replace(value=markers.value or ()),
-            [*(markers.value or ()), *USUAL_MARKERS],
-            accept_new_options=True,
-            placeholder=_("Only empty cells"),
-            width=420,
-            select_all=False,
-        )
+        if table:
+            data_gaps.show_markers(store, table)
         controls.enter(st.toggle, _("Merge Yes, yes and YES"), field("merge_spellings"))
         plain = ReadOptions(sheet=given.sheet)
         undo = partial(store.correct, "data", **vars(plain))

@@ -14,6 +14,7 @@ from dtengine.runtime.memo import Memo
 from dtengine.study.choices import Choices
 from dtengine.study.setup import Setup
 from dtengine.tables import Table
+from dtengine.tables.values.units import with_unit
 from dtengine.ui.shell import controls, markup
 from dtengine.ui.shell.state import Field, Store
 
@@ -24,6 +25,8 @@ KINDS = {
     "category": N_("category"),
     "ordered": N_("ordered"),
     "date": N_("date"),
+    "time": N_("time of day"),
+    "duration": N_("duration"),
     "ignored": N_("ignored"),
 }
 
@@ -80,8 +83,11 @@ def _is_used(setup: Setup, name: str) -> bool:
 def show_summaries(table: Table, setup: Setup, memo: Memo) -> None:
     frame, kinds = table.frame, dict(table.understood.kinds)
     with st.spinner(_("Summarising the columns…")):
+        units = {name: recipe.unit for name, recipe in table.understood.recipes}
         summaries = memo.get(
-            "summaries", (), lambda: {n: _summarise(frame[n], kinds[n]) for n in frame}
+            "summaries",
+            (),
+            lambda: {n: _summarise(frame[n], kinds[n], units.get(n, "")) for n in frame},
         )
 
     def kind(name: str) -> str:
@@ -95,17 +101,21 @@ def show_summaries(table: Table, setup: Setup, memo: Memo) -> None:
     )
 
 
-def _summarise(values: pd.Series, kind: str) -> tuple[str, markup.Bars, str]:
+def _summarise(values: pd.Series, kind: str, unit: str) -> tuple[str, markup.Bars, str]:
     known = values.dropna()
     n_gaps = len(values) - len(known)
     gaps = f"{n_gaps:,} ({n_gaps / len(values):.0%})" if n_gaps else "0"
     if known.empty:
         return "", markup.Bars([]), gaps
-    if kind in ("number", "date"):
+    if kind not in ("category", "ordered"):
         numbers = known.astype("int64" if kind == "date" else float).to_numpy(float)
         numbers = numbers[np.isfinite(numbers)]
         low, high = (
-            str(end).removesuffix(" 00:00:00") if kind == "date" else wording.rounded(end, 6)
+            str(end).removesuffix(" 00:00:00")
+            if kind == "date"
+            else with_unit(f"{end:.10g}", unit)
+            if unit
+            else wording.rounded(end, 6)
             for end in (known.min(), known.max())
         )
         spread = (numbers - numbers.min()) / (np.ptp(numbers) or 1) if len(numbers) else numbers

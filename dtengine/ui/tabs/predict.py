@@ -21,6 +21,7 @@ from dtengine.model.targets import Classes
 from dtengine.runtime.language import _, ngettext
 from dtengine.runtime.memo import Memo
 from dtengine.tables import ReadOptions
+from dtengine.tables.values.units import DURATION, SHARES, TIME, with_unit
 from dtengine.ui.shell import controls, doubts, markup
 from dtengine.ui.shell.sources import Source
 from dtengine.ui.shell.state import Field, Store
@@ -68,7 +69,10 @@ def _ask_row(store: Store, read: list[Column]) -> dict[str, Any]:
 
 
 def _ask(store: Store, column: Column) -> Any:
-    key, label = f"row_{column.kind}_{column.name}", markup.markdown(column.name)
+    key, label = (
+        f"row_{column.recipe.unit or column.kind}_{column.name}",
+        markup.markdown(column.name),
+    )
 
     def change(value: Any) -> None:
         store.note(row=store.state.private.row | {key: value})
@@ -78,6 +82,13 @@ def _ask(store: Store, column: Column) -> Any:
     if column.categories:
         names = {None: blank} | {name: name for name in column.categories}
         return controls.select(label, field, names)
+    if unit := column.recipe.unit:
+        example = with_unit(
+            {TIME: "37800", DURATION: "5400"}.get(unit, "0.12" if unit in SHARES else "12"), unit
+        )
+        return controls.measurement(
+            label, field, unit, placeholder=_("such as {example}", example=example)
+        )
     if column.kind == "number":
         return controls.enter_or_blank(
             st.number_input, label, field, step=1.0, format="%g", placeholder=blank
@@ -122,7 +133,7 @@ def _ask_file(store: Store) -> Source | None:
 
     file = store.state.private.to_score
     is_shown = controls.uploader(
-        _("A table with the same columns, in any order"),
+        _("A table with the columns that the model tests, in any order"),
         Field("to_score", file and file.key, change),
         help=_("It comes back whole, with the prediction, its probability and the rule added."),
     )
@@ -141,7 +152,8 @@ def _score_file(store: Store, memo: Memo, model: Model, file: Source) -> None:
 
     options = store.state.private.score_reading
     with st.spinner(_("Reading the table…")):
-        key = file.key, options, model.columns
+        needs = tuple(columns_read(model)), tuple(columns_read(model, surrogates=False))
+        key = file.key, options, model.columns, needs
         read = partial(read_for_model, model, file.content, file.file_name, options)
         upload = memo.get("to score", key, read)
     table = upload.table

@@ -10,9 +10,10 @@ import pandas as pd
 import streamlit as st
 
 from dtengine.explain.node_search import NodeSearch, Offer
-from dtengine.learn.edits import Edit, edit_at
+from dtengine.learn.edits import Edit, edit_at, encode_threshold
 from dtengine.model import wording
 from dtengine.model.nodes import Node, ThresholdSplit
+from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _, ngettext
 from dtengine.ui.shell import controls, markup
 from dtengine.ui.shell.state import Field
@@ -79,8 +80,11 @@ def _show_changes(space: Workspace, node: Node, search: NodeSearch, offer: Offer
         if split is None or offer.column >= search.n_columns:
             return _("Choose a column of the table that can split these rows.")
         low, high = np.nanmin(values), np.nanmax(values)
-        if typed() is None or low <= column.encode(pd.Series([typed()]))[0] < high:
-            return ""
+        try:
+            if typed() is None or low <= encode_threshold(column, typed()) < high:
+                return ""
+        except DataError as problem:
+            return str(problem)
         return _(
             "These rows run from {low} to {high}, so that would leave a branch empty.",
             low=wording.value_text(column, low),
@@ -116,6 +120,11 @@ def _ask_threshold(field: Field, split: ThresholdSplit, low: float, high: float)
     label, column = _("First branch: up to"), split.column
     if column.categories:
         controls.select(label, field, column.categories[int(low) : int(high)], width=220)
+    elif column.recipe.unit:
+        shown = (
+            field.value if isinstance(field.value, str) else wording.value_text(column, field.value)
+        )
+        controls.measurement(label, field._replace(value=shown), column.recipe.unit, width=220)
     elif column.kind == "number":
         field = field._replace(value=float(field.value))
         controls.enter(st.number_input, label, field, format="%g", width=220)

@@ -45,7 +45,7 @@ def show(space: Workspace, node: Node, picture: Picture, fate: str) -> tuple[Nod
             node = twin
     search = fit.search(node)
     markup.say(f"{fate} {fit.why(node)}".strip())
-    if note := fit.how_predict_differs(node):
+    if note := f"{reasons.rows_that_stay(node)} {fit.how_predict_differs(node)}".strip():
         markup.note(note)
     if not search.is_pure:
         is_long = len(search.offers) > MOST_BARS_IN_VIEW

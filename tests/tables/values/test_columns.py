@@ -30,7 +30,7 @@ def values(table):
         (["1.234.567", "2.000"], [1234567, 2000]),
         (["0,125", "1,250"], [0.125, 1.25]),
         (["1\xa0234,5", "1'000"], [1234.5, 1000]),
-        (["12%", "7.5 %"], [12, 7.5]),
+        (["12%", "7.5 %"], [0.12, 0.075]),
         (["$1,200", "-$5", "($30)"], [1200, -5, -30]),
         (["5,50 €", "7 €"], [5.5, 7]),
         (["￥12", "¥3"], [12, 3]),
@@ -103,9 +103,9 @@ def test_a_stray_cell_in_the_first_row_is_not_a_row_of_units():
 
 
 def test_another_unit_is_not_taken_for_the_usual_one():
-    table = parse(["1 kg", "2 kg", "500 g", "4 kg"])
-    assert values(table) == [1, 2, None, 4]
-    assert '"500 g" in row 4' in warnings_of(table)
+    table = parse(["1 kg", "2 kg", "5 km", "4 kg", "500 g"])
+    assert values(table) == [1, 2, None, 4, 0.5]
+    assert '"5 km" in row 4' in warnings_of(table)
 
 
 def test_many_words_among_numbers_are_named_too():

@@ -1,0 +1,88 @@
+"""A table as it was read, in a file that reads back the same and in which no cell can run."""
+
+import datetime
+import io
+from typing import Any
+
+import msgspec
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import xlsxwriter
+
+from dtengine.model.wording import exact
+from dtengine.tables import Table
+from dtengine.tables.exact import options_for
+from dtengine.tables.recipe import recipes_of
+from dtengine.tables.values.units import DURATION, SHARES, TIME, with_unit
+
+MOST_WORKBOOK_CELLS = 1_000_000  # some ten seconds of writing
+LONGEST_CELL, LONGEST_PROPERTY = 32_767, 255
+FIRST_SAFE_DAY = pd.Timestamp("1900-03-01")
+
+
+class _AllDigits(float):
+    """XlsxWriter writes 16 digits, and a value that is a threshold needs its 17th."""
+
+    def __format__(self, spec: str) -> str:
+        return repr(float(self))
+
+
+def with_clocks(frame: pd.DataFrame) -> pd.DataFrame:
+    """With times and durations as text in place of seconds."""
+    shown = frame.copy(deep=False)
+    for name, recipe in recipes_of(frame).items():
+        if recipe.unit in (TIME, DURATION):
+            texts = {n: with_unit(exact(n), recipe.unit) for n in frame[name].dropna().unique()}
+            shown[name] = frame[name].map(texts).astype("str")
+    return shown
+
+
+def fits_a_workbook(table: Table) -> bool:
+    texts = table.frame.select_dtypes("str")
+    return table.frame.size <= MOST_WORKBOOK_CELLS and not any(
+        (cells.str.len() > LONGEST_CELL).any() for _name, cells in texts.items()
+    )
+
+
+def to_parquet(table: Table) -> bytes:
+    written, file = pa.Table.from_pandas(with_clocks(table.frame)), io.BytesIO()
+    pq.write_table(written.replace_schema_metadata({"dtengine": _reading(table)}), file)
+    return file.getvalue()
+
+
+def to_workbook(table: Table) -> bytes:
+    file, frame, recipes = io.BytesIO(), with_clocks(table.frame), table.understood.recipes
+    shares = {name for name, recipe in recipes if recipe.unit in SHARES}
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        book.set_properties({"created": datetime.datetime.now(datetime.UTC)})
+        reading = _reading(table)
+        for start in range(0, len(reading), LONGEST_PROPERTY):
+            book.set_custom_property(f"dtengine {start}", reading[start:][:LONGEST_PROPERTY])
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        for place, (name, cells) in enumerate(frame.items()):
+            write, values, form = _writing(sheet, cells.dropna())
+            style = book.add_format({"num_format": "0.0##%" if name in shares else form})
+            sheet.set_column(place, place, max(12, len(form) + 1, min(len(name) + 2, 40)))
+            sheet.write_string(0, place, name)
+            for row, value in zip(
+                cells.notna().to_numpy().nonzero()[0].tolist(), values, strict=True
+            ):
+                write(row + 1, place, value, style)
+    return file.getvalue()
+
+
+def _writing(sheet: Any, cells: pd.Series) -> tuple[Any, list[Any], str]:
+    """The method, values and number format. What a workbook would round goes in as text."""
+    if cells.dtype.kind == "f" or (cells.dtype.kind == "i" and (cells.abs() < 1e15).all()):
+        return sheet.write_number, [*map(_AllDigits, cells.to_numpy().astype(str))], "General"
+    if cells.dtype.kind == "M" and ((cells >= FIRST_SAFE_DAY) & (cells.dt.microsecond == 0)).all():
+        clock = "" if (cells == cells.dt.normalize()).all() else " hh:mm:ss"
+        return sheet.write_datetime, cells.tolist(), "yyyy-mm-dd" + clock
+    return sheet.write_string, cells.astype("str").tolist(), "@"
+
+
+def _reading(table: Table) -> str:
+    # A property loses the spaces at its ends.
+    return msgspec.json.encode(options_for(table)).decode().replace(" ", "\\u0020")

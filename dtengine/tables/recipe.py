@@ -1,0 +1,107 @@
+"""How a column was read. A model keeps that, and reads every new row in the same way."""
+
+import re
+from collections.abc import Mapping
+from typing import Literal
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import N_, _
+from dtengine.tables.values import units
+
+ATTRIBUTE = "dtengine"
+AS_LEARNT = N_("{cell} can be read in two ways, and was read as in the training table.")
+
+
+class ColumnRecipe(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The fields' names are part of the formats of the model file and the link."""
+
+    unit: str = ""
+    markers: tuple[str, ...] = ()  # of a gap, beside the usual ones
+    decimal: Literal[".", ","] | None = None  # if a comma was among the digits
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None  # if dates were like 01/02/03
+    merges_spellings: bool = True
+    twin: str = ""  # another column whose name differs only in case
+    # The rest come from the training rows.
+    is_float32: bool = False
+    percent: Literal["fraction", "unclear", "points"] = "points"  # is 3% more like 0.03, or 3?
+
+    @property
+    def marked_numbers(self) -> dict[float, str]:
+        """A marker such as -999 also stands for -999.00."""
+        return {float(m): m for m in self.markers if re.fullmatch(r"-?\d+(\.\d+)?", m)}
+
+    def factor(self, unit: str) -> float | None:
+        """From numbers in `unit` to the column's own, if that can be told."""
+        if unit and self.unit:
+            return units.ratio(unit, self.unit)
+        if unit in units.SHARES:
+            return {"fraction": 1, "points": 10 ** units.SHARES[unit]}.get(self.percent)
+        return 1
+
+    def refusal(self, cells: str) -> DataError:
+        """For cells in a unit without a `factor`."""
+        if self.unit:
+            text = _(
+                "{cells} cannot be converted to {unit}, which the model learnt from.",
+                cells=cells,
+                unit=self.unit,
+            )
+        else:
+            text = _(
+                "{cells} cannot be converted, since the model learnt from numbers without a unit.",
+                cells=cells,
+            )
+        return DataError(text + " " + _("Write the column as the training table has it."))
+
+    def check_bare(self, name: str, values: np.ndarray) -> None:
+        """Among percentages, a bare 3 is 300%, which is seldom what it means."""
+        if self.unit not in units.SHARES or self.percent != "fraction":
+            return
+        if 2 * (is_large := np.abs(values) > 1.5).sum() > (~np.isnan(values)).sum():
+            raise DataError(
+                _(
+                    "Column '{name}' has {value:g}, where the model learnt from shares up to 100%. "
+                    "Write them with their sign, as 3%, or as fractions, as 0.03.",
+                    name=name,
+                    value=values[is_large][0],
+                )
+            )
+
+
+PLAIN = ColumnRecipe()
+_Kept = dict[str, tuple[ColumnRecipe, tuple[float, float] | None]]
+
+
+def attach(frame: pd.DataFrame, recipes: Mapping[str, ColumnRecipe]) -> None:
+    """In the frame's `attrs`, as one text: pandas copies them deeply at every step."""
+    kept = {
+        name: (recipe, _sizes(frame[name]) if recipe.unit else None)
+        for name, recipe in recipes.items()
+        if recipe != PLAIN
+    }
+    if kept:
+        frame.attrs[ATTRIBUTE] = msgspec.json.encode(kept).decode()
+
+
+def recipes_of(frame: pd.DataFrame) -> dict[str, ColumnRecipe]:
+    """A column loses its unit if it has been rescaled since it was read."""
+    recipes = {}
+    for name, (recipe, read) in msgspec.json.decode(
+        frame.attrs.get(ATTRIBUTE, "{}"), type=_Kept
+    ).items():
+        if name in frame:
+            now = _sizes(frame[name]) if read and frame[name].dtype.kind in "iuf" else None
+            is_rescaled = read and now and not 0.999 * read[0] < now[0] <= now[1] < 1.001 * read[1]
+            recipes[name] = msgspec.structs.replace(recipe, unit="") if is_rescaled else recipe
+    return recipes
+
+
+def _sizes(column: pd.Series) -> tuple[float, float] | None:
+    """The smallest and the largest, signs and zeros aside."""
+    sizes = np.abs(column.to_numpy(float, na_value=np.nan))
+    sizes = sizes[(sizes > 0) & (sizes < np.inf)]
+    return (float(sizes.min()), float(sizes.max())) if len(sizes) else None

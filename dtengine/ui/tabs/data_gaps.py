@@ -1,0 +1,74 @@
+"""Which cells mean a gap. Each column has its own markers."""
+
+from collections.abc import Iterable
+from functools import partial
+
+import streamlit as st
+
+from dtengine.model.wording import category_list
+from dtengine.runtime.language import _, ngettext
+from dtengine.tables import Table
+from dtengine.ui.shell import controls, markup
+from dtengine.ui.shell.state import Field, Store
+
+USUAL_MARKERS = ("?", "-", "NA", "n/a", "None", "-999")
+
+
+def _markers(store: Store, table: Table) -> dict[str, tuple[str, ...]]:
+    """Those that were met, unless the visitor has said otherwise."""
+    reading, met = store.state.reading, dict(table.understood.column_missing)
+    given = dict(reading.column_missing)
+    return {name: given.get(name, reading.missing or met[name]) for name in met}
+
+
+def _change(
+    store: Store, table: Table, names: Iterable[str], add: set[str], drop: set[str]
+) -> None:
+    now, given = _markers(store, table), dict(store.state.reading.column_missing)
+    for name in names:
+        if (markers := (set(now[name]) | add) - drop) != set(now[name]):
+            given[name] = tuple(sorted(markers))
+    store.correct(column_missing=tuple(given.items()))
+
+
+def show_markers(store: Store, table: Table) -> None:
+    places = {None: _("Any column")} | {name: name for name in table.frame}
+    column = controls.among(store.private_field("gap_column"), places).value
+
+    def shown() -> tuple[list[str], set[str]]:
+        names = list(table.frame) if column is None else [column]
+        return names, set().union(*map(_markers(store, table).__getitem__, names))
+
+    def change(picked: list[str]) -> None:
+        names, before = shown()
+        store.open_tab("data")
+        _change(store, table, names, set(picked) - before, before - set(picked))
+
+    controls.several(
+        _("Cells that mean a gap"),
+        Field("missing", markers := sorted(shown()[1]), change),
+        [*markers, *USUAL_MARKERS],
+        accept_new_options=True,
+        placeholder=_("Only empty cells"),
+        width=330,
+        select_all=False,
+    )
+    controls.select(_("In"), store.private_field("gap_column"), places, width=165)
+
+
+def offer_as_categories(store: Store, table: Table, used: Iterable[str], most: int) -> None:
+    """NA may mean that there is no garage. A question mark never means such a thing."""
+    given, met = dict(store.state.reading.column_missing), dict(table.understood.column_missing)
+    doubted = [n for n in used if n in table.marked_gaps and n not in given and met[n] != ("?",)]
+    for name in sorted(doubted, key=table.marked_gaps.__getitem__, reverse=True)[:most]:
+        text = ngettext(
+            "In {column}, {n} cell with {markers} was taken as a gap.",
+            "In {column}, {n} cells with {markers} were taken as gaps.",
+            table.marked_gaps[name],
+            column=name,
+            markers=category_list(met[name]),
+        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            markup.say(text, "dt-note", "content")
+            keep = partial(_change, store, table, [name], set(), set(met[name]) - {"?"})
+            controls.button(_("It is a category"), keep, f"category_{name}")
