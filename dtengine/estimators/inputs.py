@@ -33,7 +33,11 @@ def _in_pandas(given: Any) -> Any:
         return given
     wrapped = _wrapped(given)
     wrapped = wrapped.collect() if isinstance(wrapped, nw.LazyFrame) else wrapped
-    return wrapped.to_pandas() if isinstance(wrapped, nw.DataFrame | nw.Series) else given
+    if isinstance(wrapped, nw.DataFrame):
+        # A gap would turn these into floats, which round what is above 2⁵³.
+        exact = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
+        return wrapped.to_arrow().to_pandas(types_mapper=exact.get)
+    return wrapped.to_pandas() if isinstance(wrapped, nw.Series) else given
 
 
 def as_table(X: Any) -> pd.DataFrame:

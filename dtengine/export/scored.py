@@ -65,7 +65,8 @@ def read_for_model(
         elif column.name in found:
             features[column.name] = _categories(column, written[found[column.name]], options, notes)
     frame = pd.DataFrame(features, index=written.index)
-    attach(frame, {column.name: column.recipe for column in read if column.name in found})
+    recipes = dict(table.understood.recipes)
+    attach(frame, {name: recipes[found[name]] for name in frame if found[name] in recipes})
     cells_for(model, frame, lambda text: notes.append(Note(text, True, "columns")))
     if read and (n_blank := frame.isna().all(axis="columns").sum()):
         text = ngettext(

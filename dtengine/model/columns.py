@@ -1,5 +1,6 @@
 """A model's input column: what it learnt, and how it encodes cells as numbers."""
 
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -107,7 +108,9 @@ class Column:
             position: dict[Any, Any] = {name: code for code, name in enumerate(self.categories)}
             if unknown := set(names) - position.keys():
                 match = self.matcher()
-                position |= {name: position.get(match(name), np.nan) for name in unknown}
+                # Read on its own, a column of categories such as "5 kg" may have become numbers.
+                found = {n: match(units.with_unit(n, unit)) or match(n) for n in unknown}
+                position |= {name: position.get(found[name], np.nan) for name in unknown}
             return np.array([*(position[name] for name in names), np.nan], float)[codes]
         if self.kind == "number":
             return self._numbers(values, unit)
@@ -129,6 +132,8 @@ class Column:
         numbers = self._unmarked(numbers)
         if (factor := self.recipe.factor(unit)) is None:
             raise self.recipe.refusal(_("Column '{name}', in {unit},", name=self.name, unit=unit))
+        if doubt := self.recipe.doubt(self.name, unit):
+            warnings.warn(doubt, stacklevel=2)
         if not unit:
             self.recipe.check_bare(self.name, numbers)
         if is_text.any():
@@ -140,7 +145,7 @@ class Column:
 
     def _dates(self, values: pd.Series) -> pd.Series:
         if types.is_datetime64_any_dtype(values):
-            return values
+            return pd.to_datetime(values, utc=True, cache=False)
         is_read = (dates := _iso_dates(values)).count() == values.count()
         return dates if is_read else read_texts(self.name, values, "date", self.recipe)
 

@@ -85,6 +85,8 @@ def decode(data: bytes, estimators: Container[str]) -> SavedModel:
     document = _parse(data, Document)
     target = _read_target(document.target)
     parameters = {name: read_parameter(value) for name, value in document.parameters.items()}
+    if header.version == 1:
+        model_file_v1.add_recipes(document)
     model = read_model(document.model, _read_columns(document.columns), target)
     classes = _typed_labels(target, document.class_type) if isinstance(target, Classes) else None
     if header.version == 1:

@@ -9,8 +9,23 @@ from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.tree import Tree
+from dtengine.store.schema import Document
+from dtengine.tables.recipe import ColumnRecipe
 
 _SIZES_WERE_WEIGHTS = "C45Classifier", "RuleSetClassifier", "BoostedC45Classifier"
+
+
+def add_recipes(document: Document) -> None:
+    """3% was 3 in text and 0.03 in a workbook. Only a threshold above 1 tells which was learnt."""
+    in_points = {
+        column
+        for tree in document.model.trees
+        for column, value in zip(tree.conditions.column, tree.conditions.threshold, strict=False)
+        if abs(value) > 1
+    }
+    for index, column in enumerate(document.columns):
+        if column.kind == "number" and index not in in_points:
+            column.recipe = ColumnRecipe(percent="unclear")
 
 
 def migrate(estimator: str, given: dict[str, Any], model: Model) -> tuple[dict[str, Any], Model]:

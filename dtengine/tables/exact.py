@@ -30,5 +30,8 @@ def under(given: ReadOptions, saved: str | bytes) -> ReadOptions:
         changes = {name: v for name, v in vars(given).items() if v != getattr(ReadOptions, name)}
         for name in _BY_COLUMN if not given.as_written else ():
             changes[name] = tuple(dict(getattr(held, name) + getattr(given, name)).items())
+        if given.as_written:  # its plain numbers are in its own units, whatever a model's are
+            own = tuple(each for each in held.recipes if each[1].unit)
+            changes["recipes"] = given.recipes + own
         return replace(held, **changes)
     return given

@@ -34,6 +34,12 @@ class ColumnRecipe(msgspec.Struct, frozen=True, omit_defaults=True):
         """A marker such as -999 also stands for -999.00."""
         return {float(m): m for m in self.markers if re.fullmatch(r"-?\d+(\.\d+)?", m)}
 
+    @property
+    def most_bare(self) -> float | None:
+        """Among percentages, the largest bare number that is likely to be a fraction."""
+        is_share = self.unit in units.SHARES
+        return {"fraction": 1.5, "unclear": 15}.get(self.percent) if is_share else None
+
     def factor(self, unit: str) -> float | None:
         """From numbers in `unit` to the column's own, if that can be told."""
         if unit and self.unit:
@@ -57,14 +63,25 @@ class ColumnRecipe(msgspec.Struct, frozen=True, omit_defaults=True):
             )
         return DataError(text + " " + _("Write the column as the training table has it."))
 
+    def doubt(self, name: str, unit: str) -> str:
+        """For cells that keep their numbers only because the model knows of no unit."""
+        if self.unit or not units.is_one_of_many(unit):
+            return ""
+        return _(
+            "The model learnt '{name}' from numbers without a unit. Check that it was {unit}.",
+            name=name,
+            unit="s" if unit in (units.TIME, units.DURATION) else unit,
+        )
+
     def check_bare(self, name: str, values: np.ndarray) -> None:
         """Among percentages, a bare 3 is 300%, which is seldom what it means."""
-        if self.unit not in units.SHARES or self.percent != "fraction":
+        if not self.most_bare:
             return
-        if 2 * (is_large := np.abs(values) > 1.5).sum() > (~np.isnan(values)).sum():
+        is_large = np.abs(values) > self.most_bare
+        if 2 * is_large.sum() > (~np.isnan(values)).sum():
             raise DataError(
                 _(
-                    "Column '{name}' has {value:g}, where the model learnt from shares up to 100%. "
+                    "Column '{name}' has {value:g}, where the model learnt from percentages. "
                     "Write them with their sign, as 3%, or as fractions, as 0.03.",
                     name=name,
                     value=values[is_large][0],

@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import json
 import sqlite3
 import warnings
 from decimal import Decimal
@@ -64,6 +65,9 @@ FORMS = {
     "a fraction as percent": ([0.01, 0.029], [0.03, 0.04], ["2.9%", "3%"]),
     "points as percent": ([10, 20], [30, 40], ["20%", "30%"]),
     "grams": (["0.5 kg", "0.9 kg"], ["2 kg", "12 kg"], ["900 g", "2000 g"]),
+    "capital units": (["0.5 kg", "0.9 kg"], ["2 kg", "12 kg"], ["900g", "2KG"]),
+    "full width": (["1%", "2.9%"], ["3%", "4%"], ["２.９％", "３％"]),
+    "thousands": (["900,5 €", "1.100,0 €"], ["1.200,0 €", "2.000,0 €"], ["1.100 €", "1.200 €"]),
     "pounds": (["1 kg", "4 kg"], ["5 kg", "12 kg"], ["8 lbs", "5 kg"]),
     "money": (["$900", "$1,100"], ["$1,200", "$2,000"], ["$1,100", "$1,200"]),
     "decimal commas": (["1,25", "1,5"], ["2,5", "3,75"], ["1,5", "2,5"]),
@@ -84,6 +88,7 @@ FORMS = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:.*as in the training table")
 @pytest.mark.parametrize("run", IN_PYTHON)
 @pytest.mark.parametrize("form", FORMS)
 def test_another_form_of_a_value_gets_its_answer(form, run):
@@ -162,6 +167,88 @@ def test_what_cannot_be_converted_is_refused_by_name(form, cells, says, run):
 def test_a_model_without_a_unit_does_not_guess_one(cells, run):
     with pytest.raises(DataError, match="numbers without a unit"):
         run(learn([1, 2], [3, 4]), pd.DataFrame({"x": cells}))
+
+
+@pytest.mark.parametrize("cells", [["2000 g", "3000 g"], ["9:00", "10:00"]])
+def test_a_model_without_a_unit_points_out_that_new_rows_have_one(cells):
+    model, X = learn([1, 2], [3, 4]), pd.DataFrame({"x": cells})
+    for run in run_predict, run_read_table:
+        with pytest.warns(UserWarning, match="'x' from numbers without a unit"):
+            run(model, X)
+    [note] = read_for_model(model.model_, csv(x=cells, n=[1, 2])).table.notes
+    assert note.warning and "without a unit" in note.text
+
+
+@pytest.mark.parametrize("run", RUNNERS)
+def test_exports_do_not_take_points_for_fractions(run):
+    model = learn(*FORMS["percent"][:2])
+    with pytest.raises((ValueError, *DATABASE_ERRORS), match="x needs fractions|value of 'x'"):
+        run(model, pd.DataFrame({"x": [1, 2, 3]}))
+    if run is not run_python:  # which sees one row at a time
+        assert run(model, pd.DataFrame({"x": [0.01, 0.02, 3]})) == ["low", "low", "high"]
+
+
+def test_points_are_not_taken_for_fractions_where_percentages_pass_100():
+    model = learn(["50%", "90%"], ["120%", "200%"])
+    assert run_predict(model, pd.DataFrame({"x": [0.9, 2]})) == ["low", "high"]
+    with pytest.raises(DataError, match="with their sign"):
+        run_predict(model, pd.DataFrame({"x": [90, 120]}))
+
+
+@pytest.mark.parametrize("write", [as_read.to_workbook, as_read.to_parquet])
+@pytest.mark.parametrize("form", ["grams", "points as percent", "percent", "times"])
+def test_a_table_as_read_is_scored_in_its_own_unit(form, write):
+    low, high, new = FORMS[form]
+    model, file = learn(low, high).model_, write(parse_table(csv(x=new, n=[1, 2])))
+    assert scored_table(model, read_for_model(model, file))["prediction"].tolist() == [
+        "low",
+        "high",
+    ]
+
+
+@pytest.mark.parametrize("form", ["grams", "pounds"])
+def test_a_file_of_one_column_keeps_its_units(form):
+    low, high, new = FORMS[form]
+    model = learn(low, high).model_
+    scored = scored_table(model, read_for_model(model, csv(x=new)))
+    assert scored["prediction"].tolist() == ["low", "high"]
+
+
+@pytest.mark.parametrize("cells", [["5 kg", "10 kg"], ["5%", "10%"], ["9:30", "10:00"]])
+def test_categories_are_found_in_a_table_that_read_them_as_numbers(cells):
+    model = learn([cells[0], "less"], [cells[1], "more"], kinds={"x": "category"})
+    assert run_read_table(model, pd.DataFrame({"x": cells})) == ["low", "high"]
+
+
+def test_a_version_1_model_refuses_a_percentage_that_it_may_have_learnt_as_a_fraction():
+    def as_version_1(model):
+        document = json.loads(to_json(model)) | {"version": 1}
+        del document["columns"][0]["recipe"]
+        return from_json(json.dumps(document))
+
+    X = pd.DataFrame({"x": ["2%", "3%"]})
+    assert run_file(as_version_1(learn([1, 2], [3, 4])), X) == ["low", "high"]
+    with pytest.raises(DataError, match="numbers without a unit"):
+        run_file(as_version_1(learn([0.01, 0.02], [0.03, 0.04])), X)
+
+
+def test_dates_held_by_arrow_are_dates():
+    days = pa.table({"x": [datetime.date(2024, 1, day) for day in (1, 2, 3, 4)]})
+    X = days.to_pandas(types_mapper=pd.ArrowDtype)
+    model = CARTClassifier().fit(X, list("aabb"))
+    assert run_predict(model, X) == run_predict(model, days) == list("aabb")
+
+
+def test_a_percent_format_reaches_neither_the_name_nor_a_column_of_other_numbers():
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in ("town", 2023, "age"), ("a", 0.1, 20), ("b", 0.2, 30), ("c", 0.4, 45):
+        book.active.append(row)
+    for place in "B2", "B3", "B4", "C4":
+        book.active[place].number_format = "0%"
+    book.save(file)
+    table = parse_table(file.getvalue(), options=ReadOptions(header_row=1))
+    assert table.frame["age"].tolist() == [20, 30, 45]
+    assert {name: recipe.unit for name, recipe in table.understood.recipes} == {"2023": "%"}
 
 
 def test_a_workbooks_percent_cell_is_the_csvs():
@@ -327,6 +414,8 @@ def test_whole_numbers_that_a_float_cannot_tell_apart_are_refused():
         X = pd.DataFrame({"id": pd.Series([2**53, 2**53 + 1] * 2, dtype=dtype)})
         with pytest.raises(DataError, match=r"'id' has different whole numbers"):
             CARTClassifier().fit(X, list("abab"))
+    with pytest.raises(DataError, match=r"'id' has different whole numbers"):
+        CARTClassifier().fit(pl.DataFrame({"id": [2**53, 2**53 + 1, None]}), list("aba"))
     assert read_table(b"id,n\n-9007199254740993,1\n,2\n-9007199254740992,3\n")["id"].nunique() == 2
 
 

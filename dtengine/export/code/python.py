@@ -52,7 +52,7 @@ def _recipe(column: Column) -> dict[str, Any]:
     if column.kind == "number":
         names = [recipe.unit, *(units.KNOWN if recipe.unit else [*units.SHARES, units.DURATION])]
         about["units"] = {units.plain_unit(u): by for u in names if u and (by := recipe.factor(u))}
-        about |= {"decimal": recipe.decimal, "marked": column.marked}
+        about |= {"decimal": recipe.decimal, "marked": column.marked, "most": recipe.most_bare}
     elif column.kind in ("date", "time"):
         marked = [
             pd.Timestamp(at, unit="us").isoformat(" ", "microseconds") for at in column.marked

@@ -52,7 +52,7 @@ def _read(cell, name):
 
 
 def _number(cell, about):
-    text, unit = tidy(str(cell)), ""
+    text, unit = tidy(str(cell)).translate(FULL_WIDTH), ""
     if hasattr(cell, "total_seconds"):
         number, unit = cell.total_seconds(), "duration"
     elif isinstance(cell, Real):  # the float32 for 0.1 means 0.1
@@ -69,6 +69,9 @@ def _number(cell, about):
         number = float(found[1] + digits + {"%": "e-2", "‰": "e-3"}.get(unit, ""))
     else:
         number = float(text)
+    is_bare = not unit and number not in about.get("marked", ())
+    if is_bare and abs(number) > about.get("most", abs(number)):
+        raise ValueError  # a percentage without its sign
     plain = re.sub(r"(?<=\w\w)s$", "", unit.lower()) if len(unit) > 1 else unit
     factor = about["units"][plain] if unit else 1
     return number if factor == 1 else float(f"{number * factor:.15g}")

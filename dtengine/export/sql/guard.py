@@ -20,13 +20,14 @@ SPACES = " \t\xa0\u3000"
 _WIDE = {narrow: wide for wide, narrow in FULL_WIDTH.items()}
 
 
-def guard(model: Model, columns: Iterable[Column], dialect: Dialect) -> str:
+def guard(model: Model, columns: Iterable[Column], dialect: Dialect, table: str) -> str:
     whens = []
     for column in columns:
         cell = f"t.{dialect.name(column.name)}"
         checks = _odd_spelling if column.categories else _odd_value
         for condition, problem in (
             *checks(column, cell, dialect),
+            *_points(column, cell, dialect, table),
             *_float32(model, column, cell, dialect),
         ):
             message = f"{dialect.text(problem + ' ')} || {dialect.as_text(cell)}"
@@ -74,6 +75,17 @@ def _odd_spelling(column: Column, cell: str, dialect: Dialect) -> Iterator[tuple
         f"AND {rough} IN ({', '.join(map(dialect.text, spellings))})",
         _("{name} needs the spellings of the training table, not:", name=column.name),
     )
+
+
+def _points(column: Column, cell: str, dialect: Dialect, table: str) -> Iterator[tuple[str, str]]:
+    """Most of the column has 3 for 3%. One large value alone may be meant."""
+    if most := column.recipe.most_bare:
+        size = f"ABS({dialect.read(column, cell)})"
+        votes = f"SELECT SUM(CASE WHEN {size} > {most} THEN 1 WHEN {size} >= 0 THEN -1 END)"
+        yield (
+            f"{size} > {most}\n    AND ({votes} FROM {table} AS t) > 0",
+            _("{name} needs fractions, such as 0.03 for 3%, not:", name=column.name),
+        )
 
 
 def _float32(

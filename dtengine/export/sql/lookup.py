@@ -21,7 +21,8 @@ class Lookup:
     def __init__(
         self, dialect: Dialect, table: list[str], columns: list[Column], name: str, model: Model
     ) -> None:
-        target, self._guard = model.target, guard(model, columns, dialect)
+        self.source = ".".join(map(dialect.name, table))
+        target, self._guard = model.target, guard(model, columns, dialect, self.source)
         self.dialect, self.target, self._name = dialect, target, dialect.name(name)
         self.labels = _labels(target, dialect) if isinstance(target, Classes) else []
         cells = {c.name: dialect.read(c, f"t.{dialect.name(c.name)}") for c in columns}
@@ -29,7 +30,6 @@ class Lookup:
         self.of_table = Cases(dialect, cells)
         self.of_row = Cases(dialect, {column: f"p.{key}" for column, key in self._keys.items()})
         self.values = ", ".join(self.of_row.cells.values())
-        self.source = ".".join(map(dialect.name, table))
         self.prefix = "dtengine_"
         while any(each.lower().startswith(self.prefix) for each in [*table, *cells]):
             self.prefix += "_"

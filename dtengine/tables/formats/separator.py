@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from statistics import mode
 
+from dtengine.tables.values.units import KNOWN, plain_unit
+
 # In order of preference: commas and spaces are the likeliest to stand inside a value.
 SEPARATORS = "\t;|,，； "
 ESCAPE = re.compile(r'\\\\|\\"(?![,;|\t\r\n])')  # but not the end of "C:\"
@@ -52,10 +54,13 @@ def _one_column_of_numbers(lines: list[str]) -> bool:
 
 
 def _one_column_of_phrases(lines: list[str]) -> bool:
-    """Whether a lone name stands over values such as "New York" or a date with its time."""
+    """Whether a lone name stands over values such as "New York", "900 g" or a date and time."""
     rows = [line.split() for line in lines]
+    if not rows or len(rows[0]) > 1:
+        return False
     has_numbers = any(re.fullmatch(r"[-+]?[\d.,]+", word) for row in rows for word in row)
-    return bool(rows) and len(rows[0]) == 1 and max(map(len, rows)) <= 2 and not has_numbers
+    has_units = all(len(row) == 1 or plain_unit(row[1].rstrip(",")) in KNOWN for row in rows)
+    return has_units or (max(map(len, rows)) <= 2 and not has_numbers)
 
 
 def _regularity(lines: list[str], separator: str) -> float:

@@ -8,7 +8,7 @@ import json
 import re
 import sys
 import zipfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -22,6 +22,7 @@ import python_calamine as calamine
 
 WORKBOOK, CONTENT = "xl/workbook.xml", "content.xml"
 TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
 ERROR = re.compile(r"#[^\W\d][\w/]*[!?]|#N/?[AVD]|\w+:5\d\d")  # such as #DIV/0! or Err:502
 NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]\d\d)?", re.ASCII)
 Place = tuple[int, int]  # a row and a column, from 0
@@ -40,8 +41,16 @@ class Details:
     zeros: list[Place] = field(default_factory=list)  # formulas whose 0 may be no result
     errors: list[Place] = field(default_factory=list)  # which calamine reads as 0 in .ods
     code_widths: dict[int, int] = field(default_factory=dict)  # by column, for formats like 000
-    percents: set[int] = field(default_factory=set)  # the columns with a format like 0%
+    percents: dict[int, int] = field(default_factory=dict)  # by column, the first row like 0%
+    votes: Counter[int] = field(
+        default_factory=Counter
+    )  # by column, percentages less other numbers
     merges: list[tuple[Place, Place]] = field(default_factory=list)
+
+    def add_number(self, row: int, column: int, is_percent: bool) -> None:
+        self.votes[column] += 1 if is_percent else -1
+        if is_percent:
+            self.percents.setdefault(column, row)
 
 
 class Archive:
@@ -154,6 +163,7 @@ def with_details(
     left = sheet.start[1] if sheet.start else 0
     unsaved, merges = defaultdict(list), defaultdict(list)
     merged: dict[int, tuple[int, str]] = {}
+    percents = {at - left: row for at, row in details.percents.items() if details.votes[at] >= 0}
     for number, column in details.unsaved + details.errors:
         if left <= column < left + sheet.width:
             unsaved[number].append(column - left)
@@ -166,9 +176,9 @@ def with_details(
         for column, width in details.code_widths.items():
             if row[column - left].isdecimal():
                 row[column - left] = row[column - left].zfill(width)
-        for column in details.percents:
-            if 0 <= column - left < len(row) and NUMBER.fullmatch(text := row[column - left]):
-                row[column - left] = not_thousands(f"{Decimal(text).scaleb(2).normalize():f}") + "%"
+        for column, first in percents.items():  # a name above may be a number too
+            if number >= first and 0 <= column < len(row) and NUMBER.fullmatch(text := row[column]):
+                row[column] = not_thousands(f"{Decimal(text).scaleb(2).normalize():f}") + "%"
         merged |= {column: (bottom, row[column]) for column, bottom in merges.pop(number, ())}
         for column, (bottom, text) in merged.items():
             if number <= bottom:
@@ -215,8 +225,8 @@ def survey_xlsx(archive: Archive, name: str, details: Details) -> None:
                     zeros.append((number, column))
                 elif not value and cell.get("t") not in ("str", "inlineStr"):  # those give ""
                     details.unsaved.append((number, column))
-            if value and cell.get("s") in percents and cell.get("t", "n") == "n":
-                details.percents.add(column)
+            if value and cell.get("t", "n") == "n":
+                details.add_number(number, column, cell.get("s", "0") in percents)
             is_whole = cell.get("t", "n") == "n" and value.isdecimal()
             if is_whole and len(value) < (width := widths.get(cell.get("s", "0"), 0)):
                 details.code_widths.setdefault(column, width)
@@ -246,7 +256,7 @@ def survey_ods(archive: Archive, name: str, details: Details) -> None:
             if row.get(TABLE + "name") == name:
                 return
             number, details.unsaved, details.errors, details.merges = 0, [], [], []
-            details.percents.clear()
+            details.percents, details.votes = {}, Counter()
             continue
         column = 0
         for cell in row:
@@ -259,8 +269,9 @@ def survey_ods(archive: Archive, name: str, details: Details) -> None:
                 width = int(cell.get(TABLE + "number-columns-spanned", 1))
                 details.merges.append(((number, column), (number + height - 1, column + width - 1)))
             count = int(cell.get(TABLE + "number-columns-repeated", 1))
-            if "percentage" in cell.attrib.values():
-                details.percents.update(range(column, column + min(count, 2**14)))
+            if (kind := cell.get(VALUE_TYPE)) in ("float", "percentage"):
+                for each in range(column, column + min(count, 2**14)):
+                    details.add_number(number, each, kind == "percentage")
             column += count
         number += int(row.get(TABLE + "number-rows-repeated", 1))
 

@@ -23,6 +23,7 @@ from dtengine.tables.values.units import DURATION, TIME, scaled
 
 # With no more numbers than this, a recurring word is one more category: 2, 3, 4, "5more".
 FEW_NUMBERS = 10
+DIGIT = "[0-9０-９]"
 NONE_READ = {
     "number": N_("No cell is a number, starting with {cell}. Choose another kind for the column."),
     "date": N_("No cell is a date, starting with {cell}. Choose another kind for the column."),
@@ -84,6 +85,12 @@ class ColumnReader:
 
     def _note(self, **found: Any) -> None:
         self.recipe = replace(self.recipe, **found)
+
+    def _note_unit(self, unit: str) -> None:
+        if not self.learnt:
+            self._note(unit=self.recipe.unit or unit)
+        elif doubt := self.recipe.doubt(self.name, unit):
+            self.findings.warn("numbers", doubt)
 
     def read(self, column: pa.ChunkedArray) -> pd.Series | np.ndarray:
         if self.kind in (TIME, DURATION):
@@ -196,17 +203,20 @@ class ColumnReader:
             self._note(unit=DURATION if dates.are_durations(cells, values) else TIME)
         if (factor := self.recipe.factor(DURATION)) is None:
             raise self.recipe.refusal(cells.cite(~unread))
+        if self.learnt:
+            self._note_unit(DURATION)
         return scaled(values, factor)
 
     def _numbers(self, cells: Cells, known: np.ndarray, forced: bool) -> np.ndarray | None:
         if not forced and not self._may_be_numbers(cells, known):
             return None
-        if self.learnt and known.any() and not matches(cells.values.filter(known), r"\d").any():
+        if self.learnt and known.any() and not matches(cells.values.filter(known), DIGIT).any():
             truths = (TRUTHS.get(text.lower()) for text in cells.values.to_pylist())
             values = np.array(list(truths), float)  # for a model that learnt from 1 and 0
             self._report_strays(cells, known, np.isnan(values), "number")
             return values
-        numbers = numeric.parse_numbers(cells, known, self.options.decimal, self.decimal)
+        usual = self.decimal if self.recipe.decimal in (None, self.decimal) else None
+        numbers = numeric.parse_numbers(cells, known, self.options.decimal, usual)
         if numbers.twofold.any() and numbers.mark is None and self.recipe.decimal:
             numbers = numeric.parse_numbers(cells, known, None, self.recipe.decimal)
             self.findings.warn("numbers", _(AS_LEARNT, cell=cells.cite(numbers.twofold)))
@@ -224,7 +234,7 @@ class ColumnReader:
             self.recipe.check_bare(self.name, values[cells.codes])
         if matches(cells.values.filter(is_read), ",").any():
             self._note(decimal="," if numbers.commas.any() else ".")
-        self._note(unit=self.recipe.unit if self.learnt else self.recipe.unit or unit)
+        self._note_unit(unit)
         is_whole = numbers.whole and is_read.all() and (values % 1 == 0).all()
         return values.astype(np.int64) if is_whole else values
 

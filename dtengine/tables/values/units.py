@@ -44,6 +44,11 @@ def ratio(unit: str, to: str) -> float | None:
     return size / per if measure == wanted else None
 
 
+def is_one_of_many(unit: str) -> bool:
+    """Whether the same thing is also measured in larger or smaller units."""
+    return any(ratio(unit, other) not in (None, 1) for other in KNOWN) if unit else False
+
+
 def scaled(values: np.ndarray, factor: float) -> np.ndarray:
     """Without the noise of binary arithmetic, which could cross a threshold."""
     if factor == 1:
@@ -54,9 +59,9 @@ def scaled(values: np.ndarray, factor: float) -> np.ndarray:
 
 def with_unit(digits: str, unit: str) -> str:
     """A number as its column writes it."""
-    if not unit or not (number := Decimal(digits)).is_finite():
+    if not unit or not re.fullmatch(r"-?\d+(\.\d+)?(e[-+]\d+)?", digits):
         return digits
-    sign = "-" * (number < 0)
+    sign = "-" * ((number := Decimal(digits)) < 0)
     if unit in SHARES:
         return f"{number.scaleb(SHARES[unit]).normalize():f}{unit}"
     if unit in (TIME, DURATION) and abs(number) < 1e15:
