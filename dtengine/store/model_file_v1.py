@@ -21,7 +21,7 @@ def add_recipes(document: Document) -> None:
         column
         for tree in document.model.trees
         for column, value in zip(tree.conditions.column, tree.conditions.threshold, strict=False)
-        if abs(value) > 1
+        if isinstance(value, float) and abs(value) > 1
     }
     for index, column in enumerate(document.columns):
         if column.kind == "number" and index not in in_points:

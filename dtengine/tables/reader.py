@@ -22,7 +22,7 @@ from dtengine.tables.layout import written
 from dtengine.tables.layout.body import distinct_names, lay_out
 from dtengine.tables.model import Findings, ReadOptions, Table, quote
 from dtengine.tables.recipe import PLAIN
-from dtengine.tables.values.columns import read_columns
+from dtengine.tables.values.frame import read_columns
 from dtengine.tables.values.numeric import table_decimal
 from dtengine.tables.values.units import DURATION, TIME
 

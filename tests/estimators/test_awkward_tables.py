@@ -79,7 +79,7 @@ def test_columns_are_matched_by_name():
     model = CARTClassifier().fit(X, y)
     shuffled = X[X.columns[::-1]].assign(extra=1)
     assert list(model.predict(shuffled)) == list(model.predict(X))
-    with pytest.raises(DataError, match="'bill_depth_mm'"):
+    with pytest.raises(DataError, match='needs: "bill_depth_mm"'):
         model.predict(X.drop(columns="bill_depth_mm"))
     with pytest.raises(DataError, match="'year' should hold numbers, but has 'soon'"):
         model.predict(X.assign(year="soon"))

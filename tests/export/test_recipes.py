@@ -140,6 +140,20 @@ def test_a_threshold_is_written_as_its_column_is(form, threshold):
     assert f"IF {threshold} THEN" in learn(*FORMS[form][:2]).export_rules()
 
 
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["08:00-09:00", "09:00-10:00"], ["08:00-09:00", "09:00-10:00"]),
+        (["-0:30:00", "1:00:00"], [-1800, 3600]),
+        (["3岁", "5岁", "6个月"], [3, 5, 0.5]),
+    ],
+)
+def test_spans_of_time_are_read_as_meant(cells, expected):
+    table = parse_table(csv(x=cells, n=range(len(cells))), options=ReadOptions(header_row=1))
+    assert table.frame["x"].tolist() == expected
+    assert parse_table(as_read.to_parquet(table)).frame["x"].tolist() == expected
+
+
 def test_times_and_durations_of_python_are_those_kinds():
     times = [datetime.time(hour) for hour in (8, 9, 11, 12)]
     for cells, text in (times, "10:00"), (pd.to_timedelta([1, 2, 4, 5], "D"), "72:00:00"):
@@ -182,7 +196,7 @@ def test_a_model_without_a_unit_points_out_that_new_rows_have_one(cells):
 @pytest.mark.parametrize("run", RUNNERS)
 def test_exports_do_not_take_points_for_fractions(run):
     model = learn(*FORMS["percent"][:2])
-    with pytest.raises((ValueError, *DATABASE_ERRORS), match="x needs fractions|value of 'x'"):
+    with pytest.raises((ValueError, *DATABASE_ERRORS), match=r"x needs fractions|value of 'x'"):
         run(model, pd.DataFrame({"x": [1, 2, 3]}))
     if run is not run_python:  # which sees one row at a time
         assert run(model, pd.DataFrame({"x": [0.01, 0.02, 3]})) == ["low", "low", "high"]

@@ -1,6 +1,5 @@
-"""Deciding what kind each column is, and saying so where that is in doubt."""
+"""Deciding what kind a column is, and saying so where that is in doubt."""
 
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -11,10 +10,9 @@ from msgspec.structs import replace
 
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
-from dtengine.runtime.threads import parallel_map
 from dtengine.tables.grid import to_mask
-from dtengine.tables.model import Findings, ReadOptions, quote
-from dtengine.tables.recipe import AS_LEARNT, PLAIN, attach
+from dtengine.tables.model import Findings, ReadOptions
+from dtengine.tables.recipe import AS_LEARNT, PLAIN
 from dtengine.tables.values import dates, doubts, numeric, words
 from dtengine.tables.values.bare_numbers import read_bare_numbers
 from dtengine.tables.values.cells import NUMBER_GAPS, TEXT_GAPS, Cells, matches
@@ -36,34 +34,6 @@ STRAY = {
     "number": N_("{cell} is not a number like the others, and was read as missing."),
     "date": N_("{cell} is not a date like the others, and was read as missing."),
 }
-
-
-def read_columns(
-    columns: dict[str, pa.ChunkedArray],
-    rows: np.ndarray,
-    options: ReadOptions,
-    decimal: str | None,
-    findings: Findings,
-) -> pd.DataFrame:
-    for name in dict(options.orders + options.kinds + options.column_missing):
-        if name not in columns and not options.as_written:
-            text = _("An option names the column {name}, but there is none.", name=quote(name))
-            findings.warn("options", text)
-    readers = {name: ColumnReader(name, rows, options, decimal) for name in columns}
-    n_cells = len(rows) * len(columns)
-    typed = parallel_map(lambda name: readers[name].read(columns[name]), [*columns], n_cells)
-    for reader in readers.values():
-        findings.add(reader.findings)
-    frame = pd.DataFrame(dict(zip(columns, typed, strict=True)), copy=False)
-    doubts.check_last_row(frame, rows[-1], findings)
-    by_lower_case = defaultdict(list)
-    for name in columns:
-        by_lower_case[name.lower()].append(name)
-    for names in by_lower_case.values():
-        for name, twin in zip(names, names[::-1], strict=True) if names[1:] else ():
-            findings.recipes[name] = replace(findings.recipes[name], twin=twin)
-    attach(frame, findings.recipes)
-    return frame
 
 
 class ColumnReader:

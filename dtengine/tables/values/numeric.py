@@ -18,7 +18,7 @@ from dtengine.tables.values.units import CURRENCY, SHARES, SIGNS
 
 UNITS = (
     rf"%|‰|{SIGNS}|°[CF]?|℃|[kcm]m|[km]g|[mg]|m[²³]|㎡|m[lL]|lbs?|ms|min|km/h|[KMGT]B"
-    r"|K[Gg]|[KC]M|[万亿]?元|[万亿]|岁|[厘毫千]?[米克]|公斤|公里|平方米|分钟|小时|天|[秒斤吨]|毫?升"
+    r"|K[Gg]|[KC]M|[万亿]?元|[万亿]|岁|[厘毫千]?[米克]|公斤|公里|平方米|分钟|小时|天|个月|[秒斤吨]|毫?升"
 )
 # A short word counts as a unit only after a space: "3 rooms", but not "3rd" or "3a".
 WRITTEN = (

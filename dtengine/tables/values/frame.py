@@ -1,0 +1,43 @@
+"""A table's columns as one typed frame, with their recipes."""
+
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from msgspec.structs import replace
+
+from dtengine.runtime.language import _
+from dtengine.runtime.threads import parallel_map
+from dtengine.tables.model import Findings, ReadOptions, quote
+from dtengine.tables.recipe import attach
+from dtengine.tables.values import doubts
+from dtengine.tables.values.columns import ColumnReader
+
+
+def read_columns(
+    columns: dict[str, pa.ChunkedArray],
+    rows: np.ndarray,
+    options: ReadOptions,
+    decimal: str | None,
+    findings: Findings,
+) -> pd.DataFrame:
+    for name in dict(options.orders + options.kinds + options.column_missing):
+        if name not in columns and not options.as_written:
+            text = _("An option names the column {name}, but there is none.", name=quote(name))
+            findings.warn("options", text)
+    readers = {name: ColumnReader(name, rows, options, decimal) for name in columns}
+    n_cells = len(rows) * len(columns)
+    typed = parallel_map(lambda name: readers[name].read(columns[name]), [*columns], n_cells)
+    for reader in readers.values():
+        findings.add(reader.findings)
+    frame = pd.DataFrame(dict(zip(columns, typed, strict=True)), copy=False)
+    doubts.check_last_row(frame, rows[-1], findings)
+    by_lower_case = defaultdict(list)
+    for name in columns:
+        by_lower_case[name.lower()].append(name)
+    for names in by_lower_case.values():
+        for name, twin in zip(names, names[::-1], strict=True) if names[1:] else ():
+            findings.recipes[name] = replace(findings.recipes[name], twin=twin)
+    attach(frame, findings.recipes)
+    return frame
