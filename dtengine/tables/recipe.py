@@ -32,7 +32,8 @@ class ColumnRecipe(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def marked_numbers(self) -> dict[float, str]:
         """A marker such as -999 also stands for -999.00."""
-        return {float(m): m for m in self.markers if re.fullmatch(r"-?\d+(\.\d+)?", m)}
+        numbers = (m for m in self.markers if re.fullmatch(r"-?\d+(\.\d+|,\d\d?)?", m))
+        return {float(marker.replace(",", ".")): marker for marker in numbers}
 
     @property
     def most_bare(self) -> float | None:

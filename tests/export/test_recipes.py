@@ -145,6 +145,7 @@ def test_a_threshold_is_written_as_its_column_is(form, threshold):
     [
         (["08:00-09:00", "09:00-10:00"], ["08:00-09:00", "09:00-10:00"]),
         (["-0:30:00", "1:00:00"], [-1800, 3600]),
+        (["21:00:00", "PT31H00M30S"], [75_600, 111_630]),
         (["3岁", "5岁", "6个月"], [3, 5, 0.5]),
     ],
 )
@@ -297,6 +298,20 @@ def test_the_model_remembers_a_marker(low, high, marker, run):
     """As a gap, it goes with most of the rows. As a value, it would be the lowest."""
     model = learn(low, high, missing=[marker])
     assert run(model, pd.DataFrame({"x": [marker, low[0]]})) == ["high", "low"]
+
+
+def test_a_marker_with_a_decimal_comma_is_that_number():
+    model = learn(["1,5", "2"], [7, 8, 9], missing=["-99,9"])
+    assert run_predict(model, pd.DataFrame({"x": [-99.9, 1.5]})) == ["high", "low"]
+
+
+@pytest.mark.parametrize(
+    ("clock", "cell"), [("", "2023-17-04"), (" 10:00", "2023-17-04"), (" 10:00", "2023-04-16 9:30")]
+)
+def test_sqlite_stops_at_a_date_that_would_sort_wrongly_as_text(clock, cell):
+    model = learn(["2023-04-16" + clock], ["2023-04-17" + clock])
+    with pytest.raises(sqlite3.Error, match="x needs dates"):
+        run_sqlite(model, pd.DataFrame({"x": [cell]}))
 
 
 def test_a_marker_that_is_put_back_is_a_value():

@@ -166,8 +166,10 @@ DIALECTS = {
         "AND {0} NOT GLOB '*[^0-9:.]*', "
         "3600 * {0} + 60 * SUBSTR({0}, INSTR({0}, ':') + 1, 2) + SUBSTR({0}, INSTR({0}, ':') + 4), "
         "NULL)",
-        as_date="SUBSTR({0}, 1, 10)",
-        as_time="SUBSTR(REPLACE(REPLACE(RTRIM({0}, 'Z'), '+00:00', ''), 'T', ' '), 1, 26)",
+        as_date="DATE(SUBSTR({0}, 1, 10))",
+        # Times compare as text, so 9:30 must not pass for 09:30.
+        as_time="IIF(JULIANDAY({0}), "
+        "SUBSTR(REPLACE(REPLACE(RTRIM({0}, 'Z'), '+00:00', ''), 'T', ' '), 1, 26), NULL)",
         failure="JSON_EXTRACT('[]', 'dtengine: ' || {0})",  # it has no other way to raise one
         type_names={"text": "text"},
         types_dates=False,

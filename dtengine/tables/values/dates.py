@@ -30,7 +30,8 @@ RESEMBLES_DATE = re.compile(
     r"|(\d\d?\w{0,2}[ -])?(jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*\.?[ ,-]+\d",
     re.IGNORECASE,
 )
-RESEMBLES_TIME = re.compile(r"([上下]午 ?|-?\d+ days?,? \+?|-)?\d+[:：时点]\d")
+RESEMBLES_TIME = re.compile(r"([上下]午 ?|-?\d+ days?,? \+?|-)?\d+[:：时点]\d|-?PT\d+H")
+ISO_DURATION = r"^(-?)pt(\d+)h(\d\d)m([\d.]+)s$"  # as .ods holds those of a day or more
 DURATION_NAME = re.compile(r"(?i)duration|elapsed|length|wait|spent|taken|时长|用时|耗时")
 YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)")
 CHINESE = re.compile(r"(\d{4}) ?年 ?(\d\d?) ?月(?: ?(\d\d?) ?[日号]?)?")
@@ -88,6 +89,7 @@ def parse_dates(cells: Cells, known: np.ndarray) -> Dates:
 def parse_seconds(cells: Cells, known: np.ndarray) -> np.ndarray:
     """Times of day and durations, in the unit that a model gives to a timedelta."""
     values = pc.ascii_lower(rewrite(cells.values, UNUSUAL, _usual))
+    values = pc.replace_substring_regex(values, ISO_DURATION, r"\1\2:\3:\4")
     is_negative = matches(values, r"^-\d+:")
     sizes = _clock(pc.if_else(is_negative, pc.ascii_ltrim(values, "-"), values), np.inf)
     seconds = np.where(is_negative, -sizes, sizes) / np.timedelta64(1, "s")
