@@ -1,16 +1,14 @@
 """The dtengine dashboard, from top to bottom."""
 
-from functools import partial
-
 import streamlit as st
 
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.study.setup import Setup
-from dtengine.ui.shell import doubts, headline, markup, opened_model, page
+from dtengine.ui.shell import doubts, headline, markup, page
 from dtengine.ui.shell.workspace import Workspace
 from dtengine.ui.sidebar import algorithm, problem, pruning, source
-from dtengine.ui.tabs import compare, data, data_gaps, evaluate, export, predict, pruning_path, tree
+from dtengine.ui.tabs import data_gaps
 
 
 def show_table(shown: page.Page) -> None:
@@ -37,16 +35,16 @@ def show_table(shown: page.Page) -> None:
         with st.sidebar:
             pruning.show(store, setup, space.fit if space else None)
 
-    tabs = {"data": (_("Data"), partial(data.show, store, reading, setup))}
+    tabs = {"data": (_("Data"), page.tab("data", store, reading, setup))}
     if space:
         tabs = {
-            "tree": (_("Tree"), partial(tree.show, space)),
-            "compare": (_("Compare"), partial(compare.show, space)),
-            "pruning": (_("Pruning"), partial(pruning_path.show, space)),
-            "evaluate": (_("Evaluate"), partial(evaluate.show, space)),
-            "predict": (_("Predict"), partial(predict.show, space)),
+            "tree": (_("Tree"), page.tab("tree", space)),
+            "compare": (_("Compare"), page.tab("compare", space)),
+            "pruning": (_("Pruning"), page.tab("pruning_path", space)),
+            "evaluate": (_("Evaluate"), page.tab("evaluate", space)),
+            "predict": (_("Predict"), page.tab("predict", space)),
             **tabs,
-            "export": (_("Export"), partial(export.show, space)),
+            "export": (_("Export"), page.tab("export", space)),
         }
 
     def show_doubts(tab: str) -> None:
@@ -64,6 +62,8 @@ with page.opened() as shown:
     status = st.container(key="status")
     if shown.store.source.is_model:
         with page.telling_problems():
-            page.show_tabs(shown.store, opened_model.open_tabs(shown.store, status))
+            page.show_tabs(
+                shown.store, page.module("shell.opened_model").open_tabs(shown.store, status)
+            )
     else:
         show_table(shown)

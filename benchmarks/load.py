@@ -1,41 +1,111 @@
-"""Ten visitors at once, then fifty uploads, on loopback: python -m benchmarks.load [SECONDS]"""
+"""A class of visitors on a server with Cloud's memory: python -m benchmarks.load [PART ...]
+
+Each part has a new server on loopback. Linux only.
+"""
 
 import random
 import re
+import resource
 import sys
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks import synthetic
 from benchmarks.visitor import Visitor
+from dtengine.tables.examples import EXAMPLES
 from tests.ui.browser.driver import serving
 
-N_VISITORS, N_ROWS, N_UPLOADS = 10, 20_000, 50
+CAP = 2_700_000_000
+N_VISITORS, N_ROWS, SECONDS = 30, 5_000, 45
 PAUSE_SECONDS = (1, 3)  # a person looks at the new tree before the next move
+TABS = ("Compare", "Pruning", "Evaluate", "Predict", "Data", "Export", "Tree")
 
 
-def table_of(number):
-    """Its column names say whose it is."""
-    table = synthetic.with_target(*synthetic.classes(N_ROWS, seed=number))
-    return table.add_prefix(f"owner{number}_").to_csv(index=False, float_format="%.4f").encode()
+@contextmanager
+def capped():
+    # An idle server reserves 2.5 GB of addresses that it never uses, so its data is capped.
+    # Arrow would reserve a gigabyte at a time, and the cap counts that as used.
+    with serving(env={"MIMALLOC_ARENA_RESERVE": "128MiB"}) as (address, server):
+        resource.prlimit(server.pid, resource.RLIMIT_DATA, (CAP, CAP))
+        yield address, server
 
 
-def gigabytes(server, field):
+def gigabytes(server, field="VmRSS"):
     status = Path(f"/proc/{server.pid}/status").read_text()
     return int(re.search(rf"{field}:\s+(\d+)", status)[1]) * 1024 / 1e9
 
 
+def memory(server):
+    return f"{gigabytes(server):.2f} GB, peak {gigabytes(server, 'VmHWM'):.2f} GB"
+
+
+def at_once(function, *lists):
+    with ThreadPoolExecutor(N_VISITORS) as pool:
+        return list(pool.map(function, *lists))
+
+
+def as_csv(table):
+    return table.to_csv(index=False, float_format="%.4f").encode()
+
+
+def table_of(number, n_rows=N_ROWS):
+    """Its column names say whose it is."""
+    table = synthetic.with_target(*synthetic.classes(n_rows, seed=number))
+    return as_csv(table.add_prefix(f"owner{number}_"))
+
+
+def with_900_classes(n_rows):
+    X = synthetic.classes(n_rows)[0]
+    ranks = X[:, :2].argsort(axis=0).argsort(axis=0) * 30 // n_rows
+    return as_csv(
+        synthetic.with_target(X, [f"c{a}_{b}" for a, b in ranks]).rename(columns={"y": "class"})
+    )
+
+
 def check(visitor, number):
-    assert visitor.problems == []
+    assert visitor.problems == [], visitor.problems
     assert set(re.findall(rb"owner(\d+)_", visitor.received)) == {str(number).encode()}
 
 
-def move_sliders(visitor, number, seconds):
-    draw, times, end = random.Random(number), [], time.monotonic() + seconds
+def start():
+    """From starting the server to the whole first page, with a compiled engine."""
+    times = []
+    for _ in range(4):
+        began = time.perf_counter()
+        with capped() as (address, _):
+            listening = time.perf_counter()
+            assert Visitor(address).problems == []
+            times.append((time.perf_counter() - began, time.perf_counter() - listening))
+    whole, first = np.median(times[1:], axis=0)
+    print(f"A new server's first page: {first:.1f} s, or {whole:.1f} s with Streamlit's own start")
+
+
+def examples():
+    with capped() as (address, server):
+        visitors = [Visitor(address) for _ in range(N_VISITORS)]
+        times = at_once(lambda each: each.choose("Or try an example", "Iris"), visitors)
+        print(f"Thirty open Iris at once: the last has it after {max(times):.1f} s")
+        times = at_once(lambda each: each.open_tab("Compare"), visitors)
+        print(f"Thirty open Compare at once: the last has it after {max(times):.1f} s")
+        assert not any(visitor.problems for visitor in visitors)
+    with capped() as (address, server):
+        visitor = Visitor(address)
+        for example in EXAMPLES.values():
+            visitor.choose("Or try an example", example.title)
+            for tab in TABS:
+                visitor.open_tab(tab)
+        assert visitor.problems == []
+        print(f"One visitor in every tab of every example: {memory(server)}")
+
+
+def move_sliders(visitor, number):
+    draw, times, end = random.Random(number), [], time.monotonic() + SECONDS
     while time.monotonic() < end:
         time.sleep(draw.uniform(*PAUSE_SECONDS))
         label = draw.choice(list(visitor.sliders))
@@ -44,29 +114,85 @@ def move_sliders(visitor, number, seconds):
     return times
 
 
-if __name__ == "__main__":
-    seconds = float(sys.argv[1]) if sys.argv[1:] else 120
-    with serving() as (address, server), ThreadPoolExecutor(N_VISITORS) as pool:
+def sliders():
+    with capped() as (address, server):
         visitors, numbers = [Visitor(address) for _ in range(N_VISITORS)], range(N_VISITORS)
-        tables = [table_of(number) for number in numbers]
-        firsts = list(pool.map(Visitor.upload, visitors, ["table.csv"] * N_VISITORS, tables))
-        print(f"Ten uploads at once: the last tree after {max(firsts):.1f} s")
-        by_slider = defaultdict(list)
-        for times in pool.map(move_sliders, visitors, numbers, [seconds] * N_VISITORS):
+        tables, by_slider = [*map(table_of, numbers)], defaultdict(list)
+        firsts = at_once(Visitor.upload, visitors, ["table.csv"] * N_VISITORS, tables)
+        print(f"Thirty uploads at once: the last tree after {max(firsts):.1f} s")
+        for times in at_once(move_sliders, visitors, numbers):
             for label, taken in times:
                 by_slider[label].append(taken)
                 by_slider["all"].append(taken)
         for label, times in sorted(by_slider.items()):
-            median, slow = np.quantile(times, [0.5, 0.95])
-            print(
-                f"{label}: {len(times)} moves, median {median:.2f} s, 95th percentile {slow:.2f} s"
-            )
-        for count in range(1, N_UPLOADS + 1):
-            visitor = visitors[count % N_VISITORS]
-            visitor.upload("table.csv", table_of(100 + count))
-            check(visitor, 100 + count)
-            if count % 10 == 0:
-                print(
-                    f"After {count} more uploads: {gigabytes(server, 'VmRSS'):.2f} GB", flush=True
-                )
-        print(f"No error, and no other visitor's data. Peak: {gigabytes(server, 'VmHWM'):.2f} GB")
+            middle, slow = np.quantile(times, [0.5, 0.95])
+            print(f"{label}: {len(times)} moves, median {middle:.2f} s, 95% {slow:.2f} s")
+        print(f"No error, and no other visitor's data: {memory(server)}")
+
+
+def uploads():
+    """Sixteen visitors each upload 100,000 rows, four at a time, and then all leave."""
+    with capped() as (address, server):
+        visitors, table = [Visitor(address) for _ in range(16)], table_of(0, 100_000)
+        print(f"Sixteen visitors: {memory(server)}")
+        for first in range(0, 16, 4):
+            at_once(lambda each: each.upload("table.csv", table), visitors[first : first + 4])
+            print(f"After {first + 4} uploads: {memory(server)}", flush=True)
+        visitors[0].slide("Greatest depth", "2")  # whose results have made room for others'
+        for visitor in visitors:
+            check(visitor, 0)
+            visitor.leave()
+        time.sleep(2)
+        print(f"After they have left: {memory(server)}")
+
+
+def classes():
+    """Work that might take the server down is done within the cap, or refused."""
+    with capped() as (address, server):
+        visitor = Visitor(address)
+        steps = {
+            "900 classes": partial(visitor.upload, "table.csv", with_900_classes(47_000)),
+            "Evaluate": partial(visitor.open_tab, "Evaluate"),
+            "its training rows": partial(visitor.press, "Training rows"),
+            "Tree": partial(visitor.open_tab, "Tree"),
+            "one row per leaf": partial(visitor.slide, "Rows per leaf", "1"),
+            "twice the rows": partial(visitor.upload, "table.csv", with_900_classes(94_000)),
+            "gradient boosting": partial(visitor.choose, "Another model", "Gradient boosting"),
+        }
+        for name, step in steps.items():
+            visitor.problems.clear()
+            seconds, answer = step(), "refused" if visitor.problems else "shown"
+            assert all("would take about" in each for each in visitor.problems), visitor.problems
+            print(f"{name}: {answer} after {seconds:.1f} s; {memory(server)}", flush=True)
+
+
+def processor_seconds(server):
+    fields = Path(f"/proc/{server.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / 100
+
+
+def clicks():
+    """Long work is begun and, a moment later, given up for what the page already has."""
+    with capped() as (address, server):
+        visitor = Visitor(address)
+        for name, table, model in (
+            ("900 classes", with_900_classes(10_000), "Gradient boosting"),
+            ("100,000 rows", table_of(0, 100_000), "Boosted C4.5"),
+            ("100,000 rows", table_of(0, 100_000), "Oblique CART"),
+            ("100,000 rows", table_of(0, 100_000), "Rule set"),
+        ):
+            visitor.upload("table.csv", table)
+            visitor.choose("Another model", model, seconds=1)
+            began, used = time.perf_counter(), -1
+            visitor.choose("Another model", "None")
+            while processor_seconds(server) > used + 0.02:
+                used, idle = processor_seconds(server), time.perf_counter()
+                time.sleep(0.1)
+            assert visitor.problems == []
+            print(f"{model} on {name}: the server is idle {idle - began:.2f} s after the click")
+
+
+if __name__ == "__main__":
+    parts = {each.__name__: each for each in (start, examples, sliders, uploads, classes, clicks)}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

@@ -1,4 +1,4 @@
-"""A visitor that speaks Streamlit's protocol itself. Ten browsers would take both cores."""
+"""A visitor that speaks Streamlit's protocol itself. Thirty browsers would take both cores."""
 
 import time
 import uuid
@@ -21,9 +21,11 @@ class Visitor:
             address.replace("http", "ws") + "/_stcore/stream",
             subprotocols=["streamlit"],
             max_size=None,
+            max_queue=None,
             proxy=None,
         )
         self.states, self.uploaded, self.problems = {}, None, []
+        self.boxes, self.buttons = {}, {}
         self.rerun()
 
     def _messages(self):
@@ -32,18 +34,27 @@ class Visitor:
             self.received += raw
             yield ForwardMsg.FromString(raw)
 
-    def rerun(self):
-        """Seconds until the whole page has come."""
+    def rerun(self, seconds=None):
+        """Seconds until the whole page has come. With `seconds`, it waits only so long."""
         request, start = BackMsg(), time.perf_counter()
         request.rerun_script.widget_states.widgets.extend(self.states.values())
         self.socket.send(request.SerializeToString())
+        if seconds:
+            return time.sleep(seconds)
         self.received, self.sliders = b"", {}
         for message in self._messages():
             element = message.delta.new_element
             kind = element.WhichOneof("type")
             if message.HasField("new_session"):
                 self.session = message.new_session.initialize.session_id
-            elif kind == "slider":
+            elif message.delta.add_block.HasField("tab_container"):
+                self.tabs = message.delta.add_block.tab_container.id
+            elif kind == "selectbox":
+                self.boxes[element.selectbox.label] = element.selectbox.id
+            elif kind == "button_group":
+                group = element.button_group
+                self.buttons |= {option.content: group.id for option in group.options}
+            elif kind == "slider" and not element.slider.disabled:
                 self.sliders[element.slider.label] = element.slider
             elif kind == "file_uploader":
                 self.uploader = element.file_uploader.id
@@ -51,7 +62,9 @@ class Visitor:
                 kind == "alert" and element.alert.format == element.alert.ERROR
             ):
                 self.problems.append(str(element))
-            elif message.HasField("script_finished"):
+            elif message.HasField("script_finished") and (
+                message.script_finished != message.FINISHED_EARLY_FOR_RERUN
+            ):
                 break
         return time.perf_counter() - start
 
@@ -75,7 +88,21 @@ class Visitor:
         self.states = {"upload": state}
         return self.rerun()
 
+    def _set(self, widget, seconds=None, **value):
+        self.states[widget] = WidgetState(id=widget, **value)
+        return self.rerun(seconds)
+
     def slide(self, label, option):
-        self.states["slider"] = state = WidgetState(id=self.sliders[label].id)
-        state.string_array_value.data.append(option)
-        return self.rerun()
+        return self._set(self.sliders[label].id, string_array_value={"data": [option]})
+
+    def press(self, option):
+        return self._set(self.buttons[option], string_array_value={"data": [option]})
+
+    def choose(self, label, option, seconds=None):
+        return self._set(self.boxes[label], seconds, string_value=option)
+
+    def open_tab(self, title):
+        return self._set(self.tabs, string_value=title)
+
+    def leave(self):
+        self.socket.close()

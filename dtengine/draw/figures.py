@@ -81,3 +81,8 @@ def thinned(count: int, most: int = MOST_POINTS) -> Array:
 def vertical_line(x: float) -> dict[str, Any]:
     line = {"color": colours.EDGE, "width": 1.5, "dash": "dash"}
     return {"type": "line", "x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1, "line": line}
+
+
+def diagonal(low: float, high: float) -> dict[str, Any]:
+    line = {"color": colours.EDGE, "width": 1, "dash": "dot"}
+    return {"type": "line", "x0": low, "y0": low, "x1": high, "y1": high, "line": line}

@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 from numpy.random import default_rng
-from sklearn import metrics
 
 from dtengine.draw import colours, figures
 from dtengine.draw.figures import scatter
-from dtengine.draw.text import plotly_text, shorten
 from dtengine.explain.answers import BASES, Answers, Basis, Measure
 from dtengine.explain.regions import Regions
 from dtengine.learn.dataset import Dataset
@@ -18,9 +16,8 @@ from dtengine.learn.prune.cross_validation import PruningPath
 from dtengine.model.targets import Classes
 from dtengine.model.wording import rounded
 from dtengine.runtime.compiled import Array
-from dtengine.runtime.language import N_, _, count, ngettext
+from dtengine.runtime.language import _, count, ngettext
 
-MOST_CURVES = 8
 MOST_IN_MATRIX = 40
 
 
@@ -125,39 +122,6 @@ def confusion_matrix(answers: Answers) -> go.Figure:
     return figures.figure([trace], max(250, 130 + 17 * len(names)), xaxis=xaxis, yaxis=yaxis)
 
 
-def curve_classes(answers: Answers) -> list[int]:
-    """The largest classes that some rows have and some lack."""
-    totals, largest = answers.confusion.sum(axis=1), answers.largest_classes(MOST_CURVES).tolist()
-    return [label for label in largest if totals[label] > 0 and (answers.actual != label).any()]
-
-
-def ranking_curves(answers: Answers, is_roc: bool) -> go.Figure:
-    """ROC or precision-recall, each class against the rest."""
-    traces, weight = [], answers.weight
-    for label in curve_classes(answers):
-        given = answers.actual == label, answers.estimates[:, label]
-        if is_roc:
-            x, y = metrics.roc_curve(*given, sample_weight=weight)[:2]
-            title, area = N_("{name} (AUC {area})"), metrics.roc_auc_score
-        else:
-            y, x = metrics.precision_recall_curve(*given, sample_weight=weight)[:2]
-            title, area = N_("{name} (AP {area})"), metrics.average_precision_score
-        shown, short = figures.thinned(len(x), 400), shorten(answers.classes[label], 9)
-        name = plotly_text(_(title, name=short, area=f"{area(*given, sample_weight=weight):.3f}"))
-        line = {"color": colours.class_colour(label), "shape": "linear" if is_roc else "hv"}
-        traces.append(scatter("lines", x[shown], y[shown], name=name, line=line, hoverinfo="x+y"))
-    rates = _("false positive rate"), _("true positive rate")
-    titles = rates if is_roc else (_("recall"), _("precision"))
-    xaxis, yaxis = (figures.axis(title, range=[-0.02, 1.02]) for title in titles)
-    shapes = [_diagonal(0, 1)] if is_roc else []
-    return figures.figure(traces, 330, xaxis=xaxis, yaxis=yaxis, shapes=shapes, showlegend=True)
-
-
-def _diagonal(low: float, high: float) -> dict[str, Any]:
-    line = {"color": colours.EDGE, "width": 1, "dash": "dot"}
-    return {"type": "line", "x0": low, "y0": low, "x1": high, "y1": high, "line": line}
-
-
 def predicted_against_actual(answers: Answers) -> go.Figure:
     shown = answers.take(figures.thinned(len(answers.rows)))
     values = map(rounded, shown.actual), map(rounded, shown.predicted)
@@ -166,7 +130,7 @@ def predicted_against_actual(answers: Answers) -> go.Figure:
         for row, actual, answer in zip(shown.rows + 1, *values, strict=True)
     ]
     trace = figures.dots(shown.actual, shown.predicted, 6, **figures.hover(texts))
-    shapes = [_diagonal(shown.actual.min(), shown.actual.max())]
+    shapes = [figures.diagonal(shown.actual.min(), shown.actual.max())]
     xaxis, yaxis = figures.axis(_("actual")), figures.axis(_("predicted"))
     return figures.figure([trace], 340, xaxis=xaxis, yaxis=yaxis, shapes=shapes)
 

@@ -1,6 +1,6 @@
 """A model's answers beside the truth, and the scores that follow from them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -22,17 +22,27 @@ BASES: dict[Basis, str] = {
     "training": N_("Training rows"),
 }
 
+MOST_RANKED = 8
+ESTIMATES_AT_ONCE = 4_000_000
+
 _BY_ROW = ("rows", "actual", "predicted", "estimates", "baseline", "weight", "fold")
+
+
+def estimates_in_parts(model: Model, cells: Array) -> Iterator[Array]:
+    """For a few rows at a time, since all the rows by all the classes may not fit."""
+    step = ESTIMATES_AT_ONCE // model.target.width
+    return (model.estimate(cells[at : at + step]) for at in range(0, len(cells) or 1, step))
 
 
 @dataclass(frozen=True, eq=False)
 class Answers:
     basis: Basis
     classes: tuple[str, ...]  # empty for regression
+    ranked: tuple[int, ...]  # the classes whose estimates are kept
     rows: Array  # positions in the table
     actual: Array  # an index into `classes`, or a value
     predicted: Array
-    estimates: Array  # rows × classes
+    estimates: Array  # rows × `ranked`
     baseline: Array  # the commonest class, or the mean, of the training rows
     weight: Array  # the rows' own weights; class weights never enter a score
     fold: Array
@@ -47,21 +57,27 @@ class Answers:
         weight: Array,
         rows: Array,
         classes: tuple[str, ...],
+        ranked: tuple[int, ...],
         basis: Basis,
         fold: int,
     ) -> "Answers":
-        estimates, target = model.estimate(cells), model.target
-        predicted = target.decide(estimates)
+        target, index = model.target, {name: label for label, name in enumerate(classes)}
+        place = np.array([index[name] for name in getattr(target, "names", ())], int)
+        is_kept, estimates = np.isin(place, ranked), np.zeros((len(rows), len(ranked)))
+        parts = estimates_in_parts(model, cells)
+        found = [(target.decide(part), part[:, np.flatnonzero(is_kept)]) for part in parts]
+        predicted, kept = map(np.concatenate, zip(*found, strict=True))
         baseline = np.average(trained_on.outcome, weights=trained_on.weight)
         if isinstance(target, Classes):
-            place = np.array([classes.index(name) for name in target.names])
-            known, estimates = estimates, np.zeros((len(rows), len(classes)))
-            estimates[:, place], actual, predicted = known, actual.astype(int), place[predicted]
+            estimates[:, np.searchsorted(ranked, place[is_kept])] = kept
+            actual, predicted = actual.astype(int), place[predicted]
             stats = np.bincount(trained_on.outcome.astype(int), trained_on.weight, target.width)
             shares = target.unweighted(stats[None])
             baseline = place[replace(target, costs=()).decide(shares)[0]]
         baselines, folds = np.full(len(rows), baseline), np.full(len(rows), fold)
-        return cls(basis, classes, rows, actual, predicted, estimates, baselines, weight, folds)
+        return cls(
+            basis, classes, ranked, rows, actual, predicted, estimates, baselines, weight, folds
+        )
 
     @classmethod
     def join(cls, parts: Sequence["Answers"]) -> "Answers":

@@ -3,7 +3,7 @@
 from collections import deque
 
 import numpy as np
-from scipy import stats
+from scipy.special import stdtrit
 
 from dtengine.model.nodes import Node
 from dtengine.model.tree import Tree
@@ -44,4 +44,4 @@ def differs_beyond_noise(one: Array, other: Array) -> bool:
         return False
     # The folds' training rows overlap, so the plain variance of the mean is too small.
     error = np.sqrt((1 / count + 1 / (count - 1)) * differences.var(ddof=1))
-    return bool(abs(differences.mean()) > stats.t.ppf(0.975, count - 1) * error + 1e-12)
+    return bool(abs(differences.mean()) > stdtrit(count - 1, 0.975) * error + 1e-12)

@@ -33,7 +33,8 @@ def decision_regions(
     row = np.full(len(data.columns), np.nan)
     row[list(held)] = list(held.values())
     grid, predicted = np.meshgrid(*axes), []
-    n_parts = 1 + grid[0].size * len(row) // MOST_CELLS  # a table may have thousands of columns
+    # A table may have thousands of columns, or a thousand classes.
+    n_parts = 1 + grid[0].size * max(len(row), model.target.width) // MOST_CELLS
     for part in np.array_split(np.arange(grid[0].size), n_parts):
         cells = np.tile(row, (len(part), 1))
         cells[:, across], cells[:, up] = grid[0].flat[part], grid[1].flat[part]

@@ -1,69 +1,63 @@
 """A small cache that its owner holds, so that it goes when they do."""
 
-import gc
-import sys
-from collections.abc import Callable, Hashable, Iterable
-from contextlib import suppress
-from threading import Lock
-from types import FunctionType, ModuleType
+from collections.abc import Callable, Hashable
+from contextvars import ContextVar
+from threading import Condition
 from typing import Any, TypeVar
 
-import numpy as np
-import pandas as pd
-from cachetools import LRUCache
+from dtengine.runtime.progress import PATIENCE_SECONDS, checkpoint
 
 Value = TypeVar("Value")
 
-MOST_BYTES = 100_000_000  # in the results of one kind, besides the newest
+_is_filling_public: ContextVar[bool] = ContextVar("is_filling_public", default=False)
 
 
 class Memo:
-    """Keeps the newest result of each kind, and older ones up to a number and a size.
+    """Keeps the latest few results of each kind. Threads that want the same one compute it once.
 
-    `shared` is what the owner holds anyway, and so costs a result nothing to refer to.
+    A public one serves all visitors, and so does any that is made as part of its results.
     """
 
-    def __init__(self, *shared: object) -> None:
-        self.shared = list(shared)
-        self._newest: dict[Hashable, tuple[Hashable, Any]] = {}
-        self._older: dict[Hashable, LRUCache[Hashable, tuple[Any, int]]] = {}
-        self._lock = Lock()  # a run that a click has ended may still be working
+    def __init__(self, *unused: object, is_public: bool = False) -> None:
+        self.is_public = is_public or _is_filling_public.get()
+        self._kinds: dict[Hashable, dict[Hashable, Any]] = {}  # each from the least recently used
+        self._under_way: set[tuple[Hashable, Hashable]] = set()
+        self._changed = Condition()
 
     def get(
         self, kind: Hashable, key: Hashable, compute: Callable[[], Value], keep: int = 1
     ) -> Value:
-        with self._lock:
-            if kind in self._newest and self._newest[kind][0] == key:
-                return self._newest[kind][1]
-            found = self._older[kind].pop(key, None) if kind in self._older else None
-            self._retire(kind, keep)  # first, so that old and new are not in memory together
-        value = found[0] if found else compute()
-        self._newest[kind] = key, value
-        return value
+        with self._changed:
+            results = self._kinds.setdefault(kind, {})
+            while key not in results and (kind, key) in self._under_way:
+                self._changed.wait(PATIENCE_SECONDS)
+                checkpoint()
+            if key in results:
+                results[key] = results.pop(key)
+                return results[key]
+            _trim(results, keep - 1)  # first, so that old and new are not in memory together
+            self._under_way.add((kind, key))
+        outer = _is_filling_public.set(self.is_public)
+        try:
+            checkpoint()
+            value = compute()
+            with self._changed:
+                results[key] = value
+                _trim(results, keep)
+            return value
+        finally:  # after a failure, the next thread tries for itself
+            _is_filling_public.reset(outer)
+            with self._changed:
+                self._under_way.remove((kind, key))
+                self._changed.notify_all()
 
-    def _retire(self, kind: Hashable, keep: int) -> None:
-        """A result is measured only now, since it may have grown while it was in use."""
-        if (newest := self._newest.pop(kind, None)) is None or keep == 1:
-            return
-        older = self._older.setdefault(kind, LRUCache(MOST_BYTES, lambda entry: entry[1]))
-        with suppress(ValueError):  # too large by itself
-            older[newest[0]] = newest[1], size_of(newest[1], self.shared)
-        while len(older) >= keep:
-            older.popitem()
+    def trim(self, keep: int) -> None:
+        """Forget all but the latest results of each kind."""
+        with self._changed:
+            for results in self._kinds.values():
+                _trim(results, keep)
 
 
-def size_of(value: object, shared: Iterable[object] = ()) -> int:
-    """The bytes of everything that `value` keeps alive, apart from code and what is `shared`."""
-    total, waiting = 0, [value]
-    seen = {id(each): each for each in shared}
-    while waiting:
-        part = waiting.pop()
-        if id(part) in seen or isinstance(part, type | ModuleType | FunctionType):
-            continue
-        seen[id(part)] = part
-        total += sys.getsizeof(part)  # an array counts the data that it owns, a frame its cells
-        if isinstance(part, np.ndarray):
-            waiting += [part.base, *part.flat] if part.dtype == object else [part.base]
-        elif not isinstance(part, pd.DataFrame | pd.Series | pd.Index):
-            waiting += gc.get_referents(part)
-    return total
+def _trim(results: dict[Hashable, Any], keep: int) -> None:
+    while len(results) > keep:
+        del results[next(iter(results))]

@@ -1,12 +1,49 @@
-"""How long work reports the share of it that is done."""
+"""How long work reports the share of it that is done, and how it is stopped."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from contextvars import ContextVar
+from threading import Event, get_ident
 
 Progress = Callable[[float], None]
 
+PATIENCE_SECONDS = 0.1  # that a thread waits for another between two checkpoints
+
+_check: ContextVar[Callable[[], object]] = ContextVar("check", default=lambda: None)
+
+
+def checkpoint() -> None:
+    """Raise if the work is no longer wanted."""
+    _check.get()()
+
+
+@contextmanager
+def stopped_by(check: Callable[[], object]) -> Iterator[None]:
+    """`check` raises to stop the work. Only this thread calls it, and its helpers follow."""
+    owner, is_over = get_ident(), Event()
+
+    def check_or_follow() -> None:
+        if get_ident() != owner:
+            if is_over.is_set():
+                raise CancelledError
+            return
+        try:
+            check()
+        except BaseException:
+            is_over.set()
+            raise
+
+    before = _check.set(check_or_follow)
+    try:
+        yield
+    finally:
+        _check.reset(before)
+
 
 def quietly(done: float) -> None:
-    """Report to nobody."""
+    """Report to nobody, but stop if told to."""
+    checkpoint()
 
 
 def part(progress: Progress, start: float, end: float) -> Progress:

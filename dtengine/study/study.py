@@ -8,7 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from dtengine.explain.answers import Answers, Basis, Measure
+from dtengine.explain.answers import MOST_RANKED, Answers, Basis, Measure
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.prune.stages import method_of
 from dtengine.learn.recipe import Recipe
@@ -24,6 +24,7 @@ from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
 from dtengine.runtime.memo import Memo
 from dtengine.runtime.progress import Progress, part, quietly
+from dtengine.study import footprint
 from dtengine.study.fit import FEW_CELLS, KEPT_TRAINERS, Fit
 from dtengine.study.plan import Holdout, Problem, pick_rows
 
@@ -40,19 +41,14 @@ class _Sample:
         if len(picked := study.picked_validation_rows):
             validation = Dataset.like(data.columns, data.target, *study.parts(picked))
             self._picked = replace(validation, origin=picked[validation.origin])
-
-        self._memo = Memo(self.data, self._picked, data.columns, data.target)
-
-    def _draw_validation(self) -> tuple[Dataset, Dataset]:
-        parts = set_aside_validation(self.data, self._share, self._seed)
-        self._memo.shared += parts
-        return parts
+        self._memo = Memo()
 
     def fit(self, recipe: Recipe, progress: Progress) -> Fit:
         data, validation = self.data, self._picked
         is_drawn = validation is None and recipe.holds_out_validation
         if is_drawn:
-            data, validation = self._memo.get("drawn", (), self._draw_validation)
+            draw = partial(set_aside_validation, data, self._share, self._seed)
+            data, validation = self._memo.get("drawn", (), draw)
         trainer = self._memo.get(
             "trainer",
             (recipe.growth, recipe.edits, is_drawn),
@@ -89,7 +85,7 @@ class Study:
         if not len(self.training_rows):
             raise DataError(_("Every row is held out, so none is left to grow a tree on."))
         self._sample = _Sample(self, self.training_rows)
-        self._memo = Memo(frame, self.data, self.data.columns, self.data.target)
+        self._memo = Memo()
 
     def _choose_test_rows(self, is_free: Array) -> Array:
         holdout, is_test = self.holdout, np.zeros(len(self.frame), bool)
@@ -121,7 +117,18 @@ class Study:
         found = map(as_text, self.frame[self.problem.target].iloc[held_out].unique().tolist())
         return tuple(dict.fromkeys([*self.data.target.names, *found]))
 
+    @cached_property
+    def _largest_classes(self) -> tuple[int, ...]:
+        """The same for every fold, so that their answers can be joined."""
+        if not self.class_names:
+            return ()
+        sizes = np.bincount(
+            self.data.outcome.astype(int), self._weight[self.data.origin], len(self.class_names)
+        )
+        return tuple(sorted(np.argsort(-sizes, kind="stable")[:MOST_RANKED].tolist()))
+
     def fit(self, recipe: Recipe, progress: Progress = quietly) -> Fit:
+        footprint.claim_model(self.data, recipe)
         return self._sample.fit(recipe, progress)
 
     def bases(self, fit: Fit) -> list[Basis]:
@@ -138,6 +145,8 @@ class Study:
         self, fit: Fit, basis: Basis | None = None, progress: Progress = quietly
     ) -> Answers:
         basis = basis or self.bases(fit)[0]
+        if basis == "cross-validated":
+            footprint.claim_model(self.data, fit.recipe, self._n_kept_folds)
 
         def compute() -> Answers:
             if basis == "cross-validated":
@@ -163,7 +172,8 @@ class Study:
 
         key = basis, fold, rows.tobytes(), model.columns is self.data.columns
         cells, actual = self._memo.get("encoded", key, encoded, keep=N_FOLDS + 4)
-        return Answers.of(model, seen, cells, actual, self._weight[rows], rows, names, basis, fold)
+        weight, ranked = self._weight[rows], self._largest_classes
+        return Answers.of(model, seen, cells, actual, weight, rows, names, ranked, basis, fold)
 
     def _cross_validate(self, fit: Fit, progress: Progress) -> Answers:
         """Every step is redone in each fold, the choice of a size among them."""
@@ -181,10 +191,14 @@ class Study:
         for fold, (tree, rows) in enumerate(trainer.same_size_in_folds(pruning, progress)):
             yield tree, trainer.data.take(np.flatnonzero(trainer.folds != fold)), rows.origin
 
+    @property
+    def _n_kept_folds(self) -> int:
+        return N_FOLDS if self.data.cells.size <= FEW_CELLS else 1
+
     def _fresh_folds(self, fit: Fit, progress: Progress) -> Iterator[tuple[Model, Dataset, Array]]:
         rows, seed = self.data.origin, self.holdout.seed
         folds = assign_folds(strata_of(self.data), N_FOLDS, seed)
-        keep = N_FOLDS if self.data.cells.size <= FEW_CELLS else 1
+        keep = self._n_kept_folds
         for fold in range(folds.max() + 1):
             progress(fold / N_FOLDS)
             sample = self._memo.get("fold", fold, partial(_Sample, self, rows[folds != fold]), keep)

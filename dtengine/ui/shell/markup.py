@@ -110,5 +110,6 @@ def steps(sentences: Iterable[str]) -> None:
 def download(label: str, make: Callable[[], str | bytes], file_name: str, **options: Any) -> None:
     """The file is made only if it is asked for, on a thread that does not know the visit."""
     make = speaking(visit.current().language)(make)
+    visit.current().downloads.append(make)
     options |= {"on_click": "ignore", "icon": ":material/download:"}
     st.download_button(label, make, file_name, **options)

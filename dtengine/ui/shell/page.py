@@ -2,22 +2,30 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import streamlit as st
 
 from dtengine.runtime.errors import DataError
-from dtengine.runtime.language import _, speaking
+from dtengine.runtime.language import N_, _
+from dtengine.runtime.memo import Memo
+from dtengine.runtime.turns import Turns
 from dtengine.ui.shell import address, controls, markup, visit
-from dtengine.ui.shell.sources import Reading, Source
+from dtengine.ui.shell.sources import Reading, Source, room_to_read
 from dtengine.ui.shell.state import Field, Store
 
 STYLE = f"<style>{Path(__file__).with_suffix('.css').read_text(encoding='utf-8')}</style>"
 LOGO = str(Path(__file__).with_name("logo.svg"))
+KEPT_EXAMPLES = 40
+OUT_OF_MEMORY = N_("The server ran out of memory. Use a sample of the rows, or fewer columns.")
 
 Tabs = Mapping[str, tuple[str, Callable[[], None]]]  # by the name in links: a title, and the tab
+
+_importing, _turns = Lock(), Turns()
 
 
 @dataclass
@@ -30,7 +38,7 @@ class Page:
 def opened() -> Iterator[Page]:
     """Take the visitor's input, let the caller draw the state, and write the address."""
     here = visit.current()
-    with speaking(here.language):
+    with visit.running(here):
         st.set_page_config(
             _("dtengine: decision trees"), "🌳", "wide", initial_sidebar_state="auto"
         )
@@ -41,16 +49,29 @@ def opened() -> Iterator[Page]:
             address.follow(here)
         except DataError as problem:
             st.toast(markup.markdown(str(problem)), icon=":material/link_off:", duration="infinite")
-        yield (page := Page(here.store))
+        with _turns.take():
+            yield (page := Page(here.store))
         address.update(here, page.store, page.target)
         controls.finish_run()
 
 
 def read(store: Store) -> Reading:
-    here, options = visit.current(), store.state.read_options
-    with st.spinner(_("Reading the table…")):
-        key = store.source.key, options, here.language
-        return here.memo.get("table", key, lambda: Reading.of(store.source, options))
+    here, source, options = visit.current(), store.source, store.state.read_options
+
+    def parse() -> Reading:
+        with room_to_read(source), st.spinner(_("Reading the table…")):
+            return Reading.of(source, options)
+
+    if source.is_example:
+        key = source.file_name, options, here.language
+        public = visit.PUBLIC.get("table", key, parse, KEPT_EXAMPLES)
+        return here.memo.get("table", public, lambda: replace(public, private=Memo()))
+    try:
+        return here.memo.get("table", (source.key, options, here.language), parse)
+    except DataError as problem:  # no room, which is not kept, since the next run may have it
+        return Reading(None, str(problem))
+    except MemoryError:
+        return Reading(None, _(OUT_OF_MEMORY))
 
 
 @contextmanager
@@ -60,6 +81,18 @@ def telling_problems() -> Iterator[None]:
         yield
     except DataError as problem:
         st.error(markup.markdown(str(problem)), icon=":material/error:")
+    except MemoryError:
+        st.error(_(OUT_OF_MEMORY), icon=":material/error:")
+
+
+def module(name: str) -> Any:
+    """A part of the page, imported when first shown: some need libraries that take seconds."""
+    with _importing:  # threads that import one package from two ends can see half of it
+        return import_module(f"dtengine.ui.{name}")
+
+
+def tab(name: str, *arguments: Any) -> Callable[[], None]:
+    return lambda: module(f"tabs.{name}").show(*arguments)
 
 
 def show_title(source: Source) -> Any:

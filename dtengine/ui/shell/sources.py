@@ -2,18 +2,22 @@
 
 import hashlib
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-import pyarrow as pa
-
+from dtengine.runtime.budget import SMALL_BYTES, claim
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.runtime.memo import Memo
+from dtengine.runtime.memory import give_back
 from dtengine.tables import ReadOptions, Table, parse_table
 from dtengine.tables.examples import EXAMPLES, example_path
 from dtengine.ui.shell.lessons import LESSONS
 
 FIRST_EXAMPLE = "penguins"
+# The memory that reading takes for each byte of a file, up to what the reader's limits allow.
+TEXT_FACTOR, PACKED_FACTOR, MOST_TO_READ = 9, 60, 1.5e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +34,12 @@ class Source:
     @property
     def is_example(self) -> bool:
         return bool(self.credit)
+
+    @property
+    def bytes_to_read(self) -> float:
+        head = self.content[:1024]
+        is_text = isinstance(head, str) or not (b"\0" in head or head.lstrip().startswith(b"<"))
+        return min(len(self.content) * (TEXT_FACTOR if is_text else PACKED_FACTOR), MOST_TO_READ)
 
     @property
     def is_model(self) -> bool:
@@ -49,13 +59,25 @@ def linked_source(title: str, table: str) -> Source:
     return Source(title or _("Shared table"), table, key=key, from_link=True)
 
 
+@contextmanager
+def room_to_read(source: Source) -> Iterator[None]:
+    claim("reading", source.bytes_to_read, _("Keep a sample of its rows, or fewer columns."))
+    try:
+        yield
+    finally:
+        claim("reading", 0)
+        if source.bytes_to_read > SMALL_BYTES:
+            give_back()  # the cells' text
+
+
 @dataclass(frozen=True, eq=False)
 class Reading:
     """A source as read. What is worked out from it goes in its own `memo`, and goes with it."""
 
     table: Table | None  # beside a problem, as it reads without the corrections to its columns
     problem: str = ""
-    memo: Memo = field(default_factory=Memo)
+    memo: Memo = field(default_factory=Memo)  # public for an example
+    private: Memo = field(default_factory=Memo)  # always one visitor's
 
     @classmethod
     def of(cls, source: Source, options: ReadOptions) -> "Reading":
@@ -63,7 +85,5 @@ class Reading:
             return cls(parse_table(source.content, source.file_name, options))
         except DataError as error:
             problem = str(error)
-        finally:
-            pa.default_memory_pool().release_unused()  # the cells' text, for other visitors
         plain = replace(options, kinds=(), orders=(), recipes=())
         return cls(None if plain == options else cls.of(source, plain).table, problem)

@@ -1,15 +1,20 @@
 """One visitor's tables, and all else that outlasts a run. No other visitor can reach it."""
 
 import re
+import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import count
 from typing import Any
 
 import streamlit as st
 from cachetools import LRUCache
 
+from dtengine.runtime.budget import Budget
+from dtengine.runtime.language import speaking
 from dtengine.runtime.memo import Memo
+from dtengine.runtime.progress import stopped_by
 from dtengine.store.link import Link
 from dtengine.tables import limits
 from dtengine.ui.shell.lessons import LESSONS
@@ -18,6 +23,9 @@ from dtengine.ui.shell.state import State, Store
 
 KEPT_TABLES = 20  # of the visitor's own, for Back; together they take no more than one upload may
 KEPT_VIEWS = 200
+
+BUDGET = Budget()
+PUBLIC = Memo(is_public=True)  # what is worked out from the built-in examples, and nothing else
 
 
 def _room_taken(store: Store) -> int:
@@ -34,11 +42,17 @@ class Visit:
         self.open_example(FIRST_EXAMPLE)
         # What `controls` keeps.
         self.controls: dict[str, Any] = {}
+        self.downloads: list[Callable[[], Any]] = []  # Streamlit holds them; here they are counted
         self.actions: deque[Callable[[], None]] = deque()
         self.numbers, self.n_runs_finished = count(), 0
         # What `address` keeps.
         self.addressed: tuple[str, Link] | None = None
         self.history: LRUCache[str, tuple[str, Link]] = LRUCache(KEPT_VIEWS)
+
+    @property
+    def widest_memo(self) -> Memo:
+        """For what follows from the open table alone."""
+        return PUBLIC if self.store.source.is_example else self.memo
 
     def open_example(self, name: str) -> None:
         """An example is as it was left, and a lesson as it begins."""
@@ -61,3 +75,21 @@ def current() -> Visit:
         found = re.match(r"[a-zA-Z]{2,3}(-[a-zA-Z]{2})?\b", st.context.locale or "")
         st.session_state["visit"] = Visit(found[0].replace("-", "_") if found else "en")
     return st.session_state["visit"]
+
+
+@st.cache_resource(scope="session", on_release=BUDGET.release, show_spinner=False)
+def _until_disconnected(_visit: Visit) -> Visit:
+    """Streamlit keeps a visit for minutes after its visitor has gone. Its results need not stay."""
+    return _visit
+
+
+@contextmanager
+def running(visit: Visit) -> Iterator[None]:
+    """One run: in the visitor's language, within the budget, and until their next click."""
+    start, visit.downloads = time.thread_time(), []
+    _until_disconnected(visit)
+    # Streamlit ends a run that is out of date as soon as that looks at its state.
+    with BUDGET.running(visit), speaking(visit.language), stopped_by(current):
+        yield
+    if visit.store.source.is_example:
+        BUDGET.settle(PUBLIC, time.thread_time() - start)

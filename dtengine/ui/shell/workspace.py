@@ -12,14 +12,16 @@ from dtengine.runtime.compiled import has_compiled
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.runtime.memo import Memo
-from dtengine.runtime.progress import Progress
+from dtengine.runtime.progress import Progress, checkpoint
 from dtengine.study.fit import Fit
+from dtengine.study.footprint import claim_rows
 from dtengine.study.setup import Setup
 from dtengine.study.study import Study
 from dtengine.ui.shell.sources import Reading
 from dtengine.ui.shell.state import Field, Store
 
 QUIET_SECONDS = 0.4
+KEPT_PUBLIC_STUDIES = 8
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Workspace:
     reading: Reading
     setup: Setup
     study: Study
-    memo: Memo  # for what holds as long as the study does
+    memo: Memo  # the visitor's own, for what holds as long as the study does
     fit: Fit
 
     @classmethod
@@ -39,8 +41,14 @@ class Workspace:
                 _("No column is switched on, so choose one under Columns in the sidebar.")
             )
         key = setup.problem, setup.holdout, setup.id_columns
-        with st.spinner(_("Preparing the rows…")):
-            study, memo = reading.memo.get("study", key, lambda: (setup.study(), Memo()))
+        claim_rows(len(setup.frame), len(setup.problem.columns))
+
+        def prepare() -> tuple[Study, Memo]:
+            keep = KEPT_PUBLIC_STUDIES if reading.memo.is_public else 1
+            with st.spinner(_("Preparing the rows…")):
+                return reading.memo.get("study", key, setup.study, keep), Memo()
+
+        study, memo = reading.private.get("study", key, prepare)
         with working(_("Growing…")) as progress:
             fit = study.fit(setup.recipe(), progress)
         with working(_("Scoring…")) as progress:
@@ -50,9 +58,10 @@ class Workspace:
 
 def target_field(store: Store, setup: Setup, name: str, shown: Any) -> Field:
     """Of a choice that belongs to the target."""
+    target = setup.target
 
     def change(value: Any) -> None:
-        store.choose(lambda choices: choices.but_about(setup.target, **{name: value}))
+        store.choose(lambda choices: choices.but_about(target, **{name: value}))
 
     return Field(name, shown, change)
 
@@ -66,6 +75,7 @@ def working(task: str) -> Iterator[Progress]:
 
     def progress(done: float) -> None:
         nonlocal shown_at
+        checkpoint()
         if time.monotonic() > shown_at:
             shown_at = time.monotonic() + 0.1
             place.progress(min(max(done, 0.0), 1.0), task)

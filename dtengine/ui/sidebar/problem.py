@@ -40,13 +40,13 @@ def show(store: Store, setup: Setup) -> None:
 
 
 def _show_columns(store: Store, setup: Setup) -> None:
-    problem = setup.problem
+    problem, left_out = setup.problem, setup.left_out
     offered = [name for name in setup.frame if name not in (problem.target, problem.weight)]
 
     def switch(picked: list[str]) -> None:
         """Only what differs from the start is kept, so that links stay short."""
         kept = {name: on for name, on in store.state.choices.columns.items() if name not in offered}
-        turned = [name for name in offered if (name in picked) == (name in setup.left_out)]
+        turned = [name for name in offered if (name in picked) == (name in left_out)]
         store.choose(lambda choices: choices.but(columns=kept | {n: n in picked for n in turned}))
 
     controls.several(

@@ -57,7 +57,7 @@ def _show_complexity(store: Store, setup: Setup, fit: Fit) -> None:
     pruning, declared = fit.recipe.pruning, fit.recipe.settings
     leaves, cp = declared["max_leaves"], declared["cp"]
     complexities, alpha = fit.trainer.job(pruning).leaf_cost()
-    n_leaves, choose = complexities.prune(alpha).n_leaves, partial(settings.choose, store, setup)
+    n_leaves, choose = complexities.prune(alpha).n_leaves, settings.chooser(store, setup)
     typed = pruning.cp if isinstance(pruning.cp, int | float) else short_cp(complexities, alpha)
     stops = complexity_stops(complexities) | {n_leaves: typed}
     controls.slider(

@@ -1,6 +1,6 @@
 """The control for any setting, made from its declaration."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -14,15 +14,21 @@ from dtengine.ui.shell import controls
 from dtengine.ui.shell.state import Field, Store
 
 
-def choose(store: Store, setup: Setup, setting: Setting, value: Any) -> None:
-    store.choose(lambda c: c.choose(setting, setup.algorithm, setup.target, value), setting.regrows)
+def chooser(store: Store, setup: Setup) -> Callable[[Setting, Any], None]:
+    """It outlasts the run, so it must not keep the table alive."""
+    algorithm, target = setup.algorithm, setup.target
+
+    def choose(setting: Setting, value: Any) -> None:
+        store.choose(lambda c: c.choose(setting, algorithm, target, value), setting.regrows)
+
+    return choose
 
 
 def show(
     store: Store, setup: Setup, setting: Setting, owner: Any, value: Any, stops: Iterable[Any] = ()
 ) -> None:
     label, values, meaning = _(setting.label), setting.values_for(owner), _(setting.help)
-    change = partial(choose, store, setup, setting)
+    change = partial(chooser(store, setup), setting)
     field, more = Field(setting.name, value, change), {"help": meaning or None}
     if setting.switch or values is FLAG:
         off, on = setting.switch or (False, True)
@@ -49,10 +55,11 @@ def show(
 
 def show_exact(store: Store, setup: Setup, setting: Setting, value: Any) -> None:
     """Emptying the box goes back to the starting value."""
+    choose = chooser(store, setup)
     field = Field(
         f"exact_{setting.name}",
         float(value) if isinstance(value, int | float) else None,
-        lambda typed: choose(store, setup, setting, UNSET if typed is None else typed),
+        lambda typed: choose(setting, UNSET if typed is None else typed),
     )
     label = _(setting.exact_label)
     controls.enter_or_blank(

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from dtengine.draw import colours, node_charts, score_charts
+from dtengine.draw import colours, node_charts, ranking_charts, score_charts
 from dtengine.draw.text import shorten
 from dtengine.explain import regions
 from dtengine.explain.answers import (
@@ -79,11 +79,11 @@ def _show_class_scores(space: Workspace, answers: Answers) -> None:
                 balanced=BALANCED_ACCURACY.summary(answers),
             )
         )
-    if score_charts.curve_classes(answers):
+    if ranking_charts.curve_classes(answers):
         for column, is_roc in zip(st.columns(2, gap="medium"), (True, False), strict=True):
             with column:
                 markup.heading(_("ROC") if is_roc else _("Precision and recall"))
-                markup.chart(score_charts.ranking_curves(answers, is_roc), f"curve_{is_roc}")
+                markup.chart(ranking_charts.ranking_curves(answers, is_roc), f"curve_{is_roc}")
 
 
 def _show_quantity_scores(answers: Answers) -> None:
@@ -184,11 +184,11 @@ def _show_mistakes(space: Workspace, answers: Answers) -> None:
         frame, lead, key=key, on_select="rerun", selection_mode="single-row-required"
     )
     position = (picked["selection"]["rows"] or [0])[0]
-    leaf = Node(tree, int(leaves[position]))
+    store, leaf = space.store, Node(tree, int(leaves[position]))
 
     def go() -> None:
-        space.store.open_tab("tree")
-        space.store.show(mode="final", show_pruned=False, focus=focus_on(leaf))
+        store.open_tab("tree")
+        store.show(mode="final", show_pruned=False, focus=focus_on(leaf))
 
     with st.container(horizontal=True, vertical_alignment="center"):
         controls.button(_("Show its leaf"), go, icon=":material/account_tree:")

@@ -81,12 +81,14 @@ def _show_path(space: Workspace) -> None:
     with working(_("Cross-validating…")) as progress:
         path = study.fit(recipe, progress).trainer.path(recipe.pruning, progress)
 
+    choose, current = settings.chooser(store, setup), fit.recipe
+
     def prune_to(event: Any) -> None:
         points = event["selection"]["points"]
         if points and (size := points[0]["x"]) in path.n_leaves:
-            if method_of(fit.recipe.pruning) != "complexity":
-                settings.choose(store, setup, METHOD, "complexity")
-            settings.choose(store, setup, recipe.settings["max_leaves"], int(size))
+            if method_of(current.pruning) != "complexity":
+                choose(METHOD, "complexity")
+            choose(recipe.settings["max_leaves"], int(size))
 
     (measure, score), own = _path_measure(study.problem), None
     if measure == setup.measure and "cross-validated" in study.bases(fit):

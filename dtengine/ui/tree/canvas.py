@@ -118,12 +118,13 @@ def draw(
         faded += ids - set(pruned.ids.tolist())
         faded += [f"{node_id}_{kind}" for node_id in cut for kind in ("empty", "more")]
     names = target.names[:MOST_IN_LEGEND] if isinstance(target, Classes) else ()
+    memo = visit.current().widest_memo
 
     # Registered on each run, since the registry belongs to a runtime and not to the process.
     st.components.v2.component("dtengine_tree", **_PARTS)(
         key=key,
         data={
-            "svg": visit.current().memo.get("svg", dot, lambda: to_svg(dot), keep=12),
+            "svg": memo.get("svg", dot, lambda: to_svg(dot), 200 if memo.is_public else 12),
             "height": height,
             "legend": [(shorten(name, 16), class_colour(i)) for i, name in enumerate(names)],
             "selected": [node.id for node in marked],

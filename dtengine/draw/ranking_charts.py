@@ -1,0 +1,40 @@
+"""ROC and precision-recall curves, apart from the other charts as scikit-learn is slow to load."""
+
+import plotly.graph_objects as go
+from sklearn import metrics
+
+from dtengine.draw import colours, figures
+from dtengine.draw.figures import diagonal, scatter
+from dtengine.draw.text import plotly_text, shorten
+from dtengine.explain.answers import Answers
+from dtengine.runtime.language import N_, _
+
+
+def curve_classes(answers: Answers) -> list[int]:
+    """The largest classes that some rows have and some lack."""
+    totals = answers.confusion.sum(axis=1)
+    return [
+        label for label in answers.ranked if totals[label] > 0 and (answers.actual != label).any()
+    ]
+
+
+def ranking_curves(answers: Answers, is_roc: bool) -> go.Figure:
+    """ROC or precision-recall, each class against the rest."""
+    traces, weight = [], answers.weight
+    for label in curve_classes(answers):
+        given = answers.actual == label, answers.estimates[:, answers.ranked.index(label)]
+        if is_roc:
+            x, y = metrics.roc_curve(*given, sample_weight=weight)[:2]
+            title, area = N_("{name} (AUC {area})"), metrics.roc_auc_score
+        else:
+            y, x = metrics.precision_recall_curve(*given, sample_weight=weight)[:2]
+            title, area = N_("{name} (AP {area})"), metrics.average_precision_score
+        shown, short = figures.thinned(len(x), 400), shorten(answers.classes[label], 9)
+        name = plotly_text(_(title, name=short, area=f"{area(*given, sample_weight=weight):.3f}"))
+        line = {"color": colours.class_colour(label), "shape": "linear" if is_roc else "hv"}
+        traces.append(scatter("lines", x[shown], y[shown], name=name, line=line, hoverinfo="x+y"))
+    rates = _("false positive rate"), _("true positive rate")
+    titles = rates if is_roc else (_("recall"), _("precision"))
+    xaxis, yaxis = (figures.axis(title, range=[-0.02, 1.02]) for title in titles)
+    shapes = [diagonal(0, 1)] if is_roc else []
+    return figures.figure(traces, 330, xaxis=xaxis, yaxis=yaxis, shapes=shapes, showlegend=True)

@@ -1,0 +1,48 @@
+"""Measure what an object keeps alive, and hand freed memory back to the system."""
+
+import ctypes
+import gc
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from types import FrameType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from dtengine.runtime.memo import Memo
+
+
+def parts_of(value: object) -> Iterator[Any]:
+    """Everything that `value` keeps alive, but no code, and no public memo unless it is one."""
+    is_public = isinstance(value, Memo) and value.is_public
+    waiting, seen = [value], dict[int, object]()
+    while waiting:
+        part = waiting.pop()
+        if id(part) in seen or isinstance(part, (type, ModuleType, FrameType)):
+            continue
+        if isinstance(part, Memo) and part.is_public != is_public:
+            continue
+        seen[id(part)] = part
+        yield part
+        if isinstance(part, np.ndarray):
+            waiting += [part.base, *part.flat] if part.dtype == object else [part.base]
+        elif isinstance(part, FunctionType):
+            waiting += part.__closure__ or ()
+        elif not isinstance(part, (pd.DataFrame, pd.Series, pd.Index)):
+            waiting += gc.get_referents(part)
+
+
+def size_of(value: object) -> int:
+    """An array counts the data that it owns, and a frame its cells."""
+    return sum(map(sys.getsizeof, parts_of(value)))
+
+
+def give_back() -> None:
+    """The allocators keep what was freed for the thread that freed it, and each run has its own."""
+    pa.default_memory_pool().release_unused()
+    if sys.platform == "linux":
+        with suppress(AttributeError):  # only glibc has it
+            ctypes.CDLL(None).malloc_trim(0)

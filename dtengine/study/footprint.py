@@ -1,0 +1,44 @@
+"""The memory that a study's work will take, judged before it starts and on the high side."""
+
+from dtengine.learn.dataset import Dataset
+from dtengine.learn.recipe import Recipe
+from dtengine.learn.trainer import N_FOLDS
+from dtengine.runtime.budget import claim
+from dtengine.runtime.language import N_, _
+
+BYTES_PER_CELL = 56  # the table, its encoded and sorted copies, and those of a fold
+BYTES_PER_ROW = 160
+BYTES_PER_NODE = 240  # besides its classes
+BYTES_PER_TREE = 8_000
+GROWING_COPIES = 4  # of one tree, while it is grown, pruned and asked
+SCORE_COPIES = 5  # of a score for each row and output, while boosting
+MANY_CLASSES = 20
+
+
+def claim_rows(n_rows: int, n_columns: int) -> None:
+    needed = n_rows * (BYTES_PER_ROW + BYTES_PER_CELL * n_columns)
+    claim("rows", needed, _("Keep a sample of the rows, or switch some columns off."))
+
+
+def claim_model(data: Dataset, recipe: Recipe, n_folds: int = 0) -> None:
+    """For the model itself, or for those of `n_folds` folds that are kept together."""
+    values, width = {name: recipe.value(name) for name in recipe.settings}, data.target.width
+    least = max(recipe.growth.in_rows(len(data)).min_leaf, 1)
+    # Rows of one class need not be parted, so few classes leave fewer leaves than rows allow.
+    n_leaves, scores = len(data) / least * (1 - 1 / width if width > 1 else 1), 0
+    if "rounds" in values:  # a tree for each output, whose nodes hold no classes
+        n_outputs = width if width > 2 else 1
+        n_leaves = min(n_leaves, 2 ** min(values["max_depth"] or 32, 32))
+        n_trees, per_node = values["rounds"] * n_outputs, BYTES_PER_NODE
+        scores = SCORE_COPIES * 8 * len(data) * n_outputs
+        remedy = N_("Lower Rounds or Greatest depth, choose CART, or keep a sample of the rows.")
+    else:
+        n_trees = values.get("trials", 1) + N_FOLDS * recipe.pruning.is_cross_validated
+        per_node = BYTES_PER_NODE + 8 * width
+        remedy = N_("Raise Rows per leaf, or keep a sample of the rows.")
+    per_tree = BYTES_PER_TREE + 2 * n_leaves * per_node
+    remedies = [_(remedy)]
+    if width > MANY_CLASSES:
+        remedies.append(_("A target with fewer than {n:,} classes would also take less.", n=width))
+    needed = scores + per_tree * (n_trees * (n_folds or 1) + GROWING_COPIES)
+    claim((recipe, n_folds), needed, " ".join(remedies))
