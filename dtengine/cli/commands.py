@@ -18,6 +18,7 @@ from dtengine.export.spreadsheet import to_csv
 from dtengine.export.text.indented import export_text
 from dtengine.learn.presets import PRESETS, USUAL_ALGORITHM
 from dtengine.model.wording import listing
+from dtengine.runtime.compiled import allow_uncompiled
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.files import write_atomically
 from dtengine.runtime.language import N_, _, ngettext
@@ -34,6 +35,7 @@ SECONDS_BETWEEN_REPORTS = 2.0
 
 def fit(arguments: Namespace) -> None:
     _check_destination(arguments.save, arguments.file)
+    allow_uncompiled()
     with _reporting(_("Reading…")):
         table = parse_table(_read(arguments.file), arguments.file, _read_options(arguments))
     _report_reading(table)

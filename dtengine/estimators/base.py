@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -67,7 +68,8 @@ class Estimator(Exports, Saving, BaseEstimator):
             drawn = held_out.origin
         trainer = Trainer(data, recipe.growth, held_out, seed, recipe.pruning.limits, recipe.edits)
         model = recipe.family.learn(trainer, recipe.pruning)
-        self.adopt(model, inputs.has_names(X), trainer)
+        self._recipe = recipe
+        self._become(model, inputs.has_names(X), trainer)
         self.validation_rows_, self._n_rows = drawn, len(table)
         if n_idle := recipe.edits and count_idle(recipe.edits, model.trees[0], self.max_depth):
             warnings.warn(
@@ -83,13 +85,23 @@ class Estimator(Exports, Saving, BaseEstimator):
     def adopt(self, model: Model, has_names: bool = True, trainer: Trainer | None = None) -> Self:
         """Become fitted with a model that was learnt with these parameters."""
         self._recipe = parameters.read_recipe(self.preset, self.task, self.get_params(deep=False))
-        self.model_ = model
+        if self.task == "classification":
+            self.classes_ = inputs.as_labels(model.target, None)
+        self._become(model, has_names, trainer)
+        return self
+
+    def _become(self, model: Model, has_names: bool, trainer: Trainer | None) -> None:
+        self.model_, self._reads_plain_numbers = model, all(c.is_plain for c in model.columns)
         self.validation_rows_, self._n_rows = np.zeros(0, int), 0
         self.n_features_in_ = len(model.columns)
         self.__dict__.pop("feature_names_in_", None)
         if has_names:
             self.feature_names_in_ = np.array([column.name for column in model.columns], object)
-        return self
+
+    @classmethod
+    @cache
+    def _get_param_names(cls) -> list[str]:
+        return super()._get_param_names()
 
     def _seed(self) -> int:
         if isinstance(self.random_state, Integral):
@@ -102,7 +114,11 @@ class Estimator(Exports, Saving, BaseEstimator):
         return Dataset.like(model.columns, model.target, table, target, weight)
 
     def _encode(self, X: Any) -> Array:
-        check_is_fitted(self)
+        if not hasattr(self, "model_"):
+            check_is_fitted(self)
+        is_floats = type(X) is np.ndarray and X.dtype == np.float64
+        if is_floats and self._reads_plain_numbers and X.shape[1:] == (self.n_features_in_,):
+            return X
         columns, was_named = self.model_.columns, hasattr(self, "feature_names_in_")
         table = inputs.as_table_like(X, columns, type(self).__name__, was_named)
         return cells_for(self.model_, table)
@@ -155,10 +171,6 @@ class Classifier(ClassifierMixin, Estimator):
     class_weight: str | Mapping[Any, float] | None = None
     costs: Mapping[tuple[Any, Any], float] | None = None
     tie_class: Any = None
-
-    def adopt(self, model: Model, has_names: bool = True, trainer: Trainer | None = None) -> Self:
-        self.classes_ = inputs.as_labels(model.target, None)
-        return super().adopt(model, has_names, trainer)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         return self._score(accuracy_score, X, y, sample_weight)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 from dtengine.estimators.base import Classifier, Estimator, Regressor
 from dtengine.learn.families.boosting import Boosting
@@ -36,17 +36,17 @@ class RuleSetClassifier(_FromC45):
 
     simplicity: float = RuleDrawing.simplicity
 
-    def adopt(self, model: Model, has_names: bool = True, trainer: Trainer | None = None) -> Self:
+    def _become(self, model: Model, has_names: bool, trainer: Trainer | None) -> None:
         assert isinstance(model, RuleSet)
         self.n_rules_ = len(model.rules)
-        return super().adopt(model, has_names, trainer)
+        super()._become(model, has_names, trainer)
 
 
 class _Boosted(Estimator):
-    def adopt(self, model: Model, has_names: bool = True, trainer: Trainer | None = None) -> Self:
+    def _become(self, model: Model, has_names: bool, trainer: Trainer | None) -> None:
         assert isinstance(model, Ensemble)
         self.trees_, self.n_rounds_ = model.members, model.n_rounds
-        return super().adopt(model, has_names, trainer)
+        super()._become(model, has_names, trainer)
 
     def staged_predict(self, X: Any) -> Iterator[Array]:
         """The predictions after each round."""
@@ -75,16 +75,17 @@ class _GradientBoosted(_Boosted):
     max_depth: int | None = _NEWTON.pruning.limits.max_depth
     reg_lambda: float = _NEWTON.growth.ridge
     min_child_weight: float = _NEWTON.growth.min_leaf
+    tree_method: str = _NEWTON.growth.tree_method
     early_stopping_rounds: int | str | None = GradientBoosting.patience
     validation_fraction: float = GradientBoosting.validation_share
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class GradientBoostedClassifier(Classifier, _GradientBoosted):
-    """XGBoost's exact method with the logistic or softmax loss."""
+    """XGBoost's method with the logistic or softmax loss."""
 
     max_depth: int | None = _NEWTON.pruning.limits.max_depth
 
 
 class GradientBoostedRegressor(Regressor, _GradientBoosted):
-    """XGBoost's exact method with squared error."""
+    """XGBoost's method with squared error."""

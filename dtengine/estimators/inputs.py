@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_array, column_or_1d
 
 from dtengine.learn.dataset import Task
 from dtengine.model.columns import Column
+from dtengine.model.rows import Rows
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
@@ -19,7 +20,7 @@ from dtengine.runtime.language import _
 def has_names(X: Any) -> bool:
     if isinstance(X, pd.DataFrame):
         return not isinstance(X.columns, pd.RangeIndex)
-    return isinstance(_wrapped(X), nw.DataFrame | nw.LazyFrame)
+    return not isinstance(X, np.ndarray) and isinstance(_wrapped(X), nw.DataFrame | nw.LazyFrame)
 
 
 def _wrapped(given: Any) -> Any:
@@ -40,31 +41,32 @@ def _in_pandas(given: Any) -> Any:
     return wrapped.to_pandas() if isinstance(wrapped, nw.Series) else given
 
 
-def as_table(X: Any) -> pd.DataFrame:
+def as_table(X: Any) -> Rows:
     """A frame keeps its names. Anything else gets x0, x1, …"""
     if has_names(X := _in_pandas(X)):
-        return X
-    if not isinstance(X, pd.DataFrame):
+        return Rows(X)
+    is_matrix = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "fiu" and X.size
+    if not (is_matrix or isinstance(X, pd.DataFrame)):
         if isinstance(X, list | tuple):  # NumPy would turn numbers beside words into words
             X = np.array(X, dtype=object)
         X = check_array(X, dtype=None, ensure_all_finite=False, ensure_min_samples=0)
         X = pd.DataFrame(X, copy=False)
-    return X.set_axis([f"x{index}" for index in range(X.shape[1])], axis="columns")
+    return Rows(X, [f"x{index}" for index in range(X.shape[1])])
 
 
 def as_table_like(
     X: Any, columns: Sequence[Column], estimator: str, was_named: bool = True
-) -> pd.DataFrame:
+) -> Rows:
     """Columns are matched by name if both tables have names, and otherwise by position."""
     table, names = as_table(X), [column.name for column in columns]
-    if has_names(X) and (was_named or set(names) <= set(table.columns)):
+    if has_names(X) and (was_named or set(names) <= set(table.names)):
         return table
-    if table.shape[1] != len(columns):
+    if len(table.names) != len(columns):
         raise DataError(
-            f"X has {table.shape[1]} features, but {estimator} is expecting {len(columns)} "
+            f"X has {len(table.names)} features, but {estimator} is expecting {len(columns)} "
             "features as input."
         )
-    return table.set_axis(names, axis="columns")
+    return Rows(table.table, names)
 
 
 def as_target(y: Any, n_rows: int, task: Task) -> pd.Series:
@@ -74,8 +76,14 @@ def as_target(y: Any, n_rows: int, task: Task) -> pd.Series:
         y = y.iloc[:, 0]
     if not isinstance(y, pd.Series | pd.Categorical):
         values = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
-        y = column_or_1d(values, warn=True)
-    target = pd.Series(y).infer_objects()
+        y = (
+            values
+            if values.ndim == 1 and values.dtype.kind != "c"
+            else column_or_1d(values, warn=True)
+        )
+    target = y if isinstance(y, pd.Series) else pd.Series(y, copy=False)
+    if target.dtype == object:
+        target = target.infer_objects()
     if len(target) != n_rows:
         raise DataError(_("X has {in_x} rows but y has {in_y}.", in_x=n_rows, in_y=len(target)))
     if not n_rows:

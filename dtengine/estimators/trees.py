@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,10 +32,10 @@ class TreeEstimator(Estimator):
     validation_fraction: float = VALIDATION_SHARE
     edits: Sequence[Edit] = ()
 
-    def adopt(self, model: Model, has_names: bool = True, trainer: Trainer | None = None) -> Self:
+    def _become(self, model: Model, has_names: bool, trainer: Trainer | None) -> None:
         assert isinstance(model, Tree)
         self.tree_, self.grown_tree_ = model, trainer.grown() if trainer else model
-        return super().adopt(model, has_names, trainer)
+        super()._become(model, has_names, trainer)
 
     def split_scores(
         self, X: Any, y: Any, node: int = 0, sample_weight: Any = None

@@ -91,13 +91,13 @@ def offer_working(search: NodeSearch, offer: Offer, notation: Notation) -> Worki
     writer, sections = _Writer(table, notation), working(table, [growth.criterion], notation)
     if table.unknown and growth.is_fractional:
         sections[_("Rows with a gap")] += writer.fractional_weights()
-    if search.selection.average_gain is None or math.isnan(offer.score):
+    if search.average_gain is None or math.isnan(offer.score):
         return sections
-    gain = float(search.selection.gain[offer.column, 0])
-    n_tried = round(search.found.extras.n_choices[offer.column, 0])
+    gain = float(search.found["gain"][offer.column])
+    n_tried = round(search.found["n_choices"][offer.column])
     if n_tried > 1 and growth.uses_entropy and isinstance(table, ClassTable):
         bits = f"{notation.log2}{n_tried}".strip()
-        penalty = notation.fraction(bits, _weight(search.found.nodes.weight[0]))
+        penalty = notation.fraction(bits, _weight(search.level.nodes["weight"][0]))
         lines = [writer.line(_("Penalised gain"), f"{decimal(table.gain)} - {penalty}", gain)]
         if growth.criterion == "gain_ratio":
             ratio = notation.fraction(decimal(gain), decimal(table.split_info))
@@ -106,7 +106,7 @@ def offer_working(search: NodeSearch, offer: Offer, notation: Notation) -> Worki
         if isinstance(offer.split, ThresholdSplit):
             title = _("C4.5's penalty for choosing among {count} thresholds", count=count(n_tried))
         sections[title] = lines
-    gains = search.selection.gain[search.selection.is_averaged[:, 0], 0]
+    gains = search.found["gain"][search.found["is_averaged"]]
     if len(gains):
         mean = notation.fraction(f"({_sum([decimal(value) for value in gains])})", str(len(gains)))
         verdict = _("{gain} fails", gain=decimal(gain))

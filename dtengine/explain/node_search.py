@@ -9,14 +9,17 @@ import pandas as pd
 
 from dtengine.explain.measures import BranchTable, ClassTable, MeanTable
 from dtengine.learn.dataset import Dataset
-from dtengine.learn.grow.candidates import NO_SPLIT
-from dtengine.learn.grow.grower import learned_shares, make_splits, training_rows_at
-from dtengine.learn.grow.level import ENTRY, Level, summarise
+from dtengine.learn.grow.grower import training_rows_at
+from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.oblique import find_combinations
 from dtengine.learn.grow.precut import learn_cuts
-from dtengine.learn.grow.search import J48_TIE, Search
+from dtengine.learn.grow.records import ENTRY, GROWN, NO_SPLIT
+from dtengine.learn.grow.search import search
 from dtengine.learn.grow.select import AVERAGE_GAIN_SLACK, select
-from dtengine.learn.settings import Growth
+from dtengine.learn.grow.sending import learned_side, send_down
+from dtengine.learn.grow.splits import add_splits, thresholds_at
+from dtengine.learn.grow.summary import summarise
+from dtengine.learn.settings import J48_TIE, Growth
 from dtengine.model import routing
 from dtengine.model.columns import Column
 from dtengine.model.conditions import NONE
@@ -67,33 +70,51 @@ class NodeSearch:
         """Of the node's own sum, or else of the best one, if that beats every column."""
         if isinstance(own, ObliqueSplit):
             return own.terms
-        found = find_combinations(self.found).get(0)
+        found = find_combinations(self.level).get(0)
         columns = [self.data.columns[index] for index in found.columns] if found else []
         return list(zip(columns, found.coefficients if found else (), strict=True))
 
     def _run(self) -> None:
         cuts = learn_cuts(self.data, self.growth)
-        self.level = Level.of_rows(self.data, self.growth, self.rows, self.fractions, cuts)
-        self.found = Search(self.level, self.growth, traced=True)
-        self.selection = select(self.found, self.growth)
-
-    @property
-    def winner(self) -> int | None:
-        winner = int(self.selection.winner[0])
-        return None if winner == NONE else winner
+        self.level = level = Level(self.data, self.growth, (self.rows, self.fractions), cuts=cuts)
+        search(level, traced=True)
+        select(level)
+        root, self.found = level.nodes[0], level.offers[0]  # an OFFER for each column
+        self.winner = None if root["winner"] == NONE else int(root["winner"])
+        self.average_gain = float(root["average_gain"]) if self.growth.guarded else None
 
     @property
     def is_pure(self) -> bool:
-        return bool(self.data.target.is_pure(self.level.summary.stats)[0])
+        return bool(self.data.target.is_pure(self.level.stats)[0])
 
     @property
     def is_penalised(self) -> bool:
         """Whether any column pays C4.5's penalty for its choice of thresholds."""
-        return bool((self.selection.gain != self.found.candidates.offers.score).any())
+        return bool((self.found["gain"] != self.found["score"]).any())
 
     @cached_property
     def offers(self) -> list[Offer]:
-        return [self._offer(column) for column in range(len(self.data.columns))]
+        """Each is tried as the root's split. Their thresholds are then placed all at once."""
+        level, sapling, tried = self.level, self.level.sapling, []
+        sapling.n_conditions = 0
+        for column in range(len(self.data.columns)):
+            branches, is_split = [0], self.found["score"][column] != NO_SPLIT
+            if is_split:
+                level.nodes["winner"], sapling.n_nodes = column, 1
+                add_splits(level)
+                send_down(level)
+                child = np.where(level.child > 0, level.child - 1, level.child)
+                branches = sapling.tables.routes.branch[1 : sapling.n_nodes].tolist()
+            else:
+                child = np.where(np.isnan(self.data.cells[self.rows, column]), routing.UNKNOWN, 0)
+            table = self._table(child.astype(np.int32), len(branches), is_split)
+            tried.append((sapling.n_conditions - 1 if is_split else None, branches, table))
+        conditions, offers = sapling.conditions(), []
+        for column, (index, branches, table) in enumerate(tried):
+            split = None if index is None else read_split(self.data.columns, conditions, index)
+            score = float(self.found["compared"][column]) if split else np.nan
+            offers.append(Offer(column, split, branches, table, self._status(column, split), score))
+        return offers
 
     def offer_on(self, name: str, node: Node) -> Offer:
         """A column's best split, or the node's own if an edit or raising gave it another."""
@@ -109,49 +130,49 @@ class NodeSearch:
         table = self._table(child, len(children), is_split=True)
         return Offer(offer.column, own, [each.branch for each in children], table, "own", np.nan)
 
-    def _offer(self, column: int) -> Offer:
-        entries, split, branches = self.level.entries, None, [0]
-        is_gap = np.isnan(self.data.cells[self.rows, column])
-        child = np.where(is_gap, routing.UNKNOWN, 0).astype(np.int32)
-        if self.found.candidates.offers.score[column, 0] != NO_SPLIT:
-            routes, conditions = make_splits(self.found.candidates, np.array([column]), self.growth)
-            routing.step(routes, conditions, self.data.cells.T, entries.bounds, entries.rows, child)
-            split, branches = read_split(self.data.columns, conditions, 0), routes.branch.tolist()
-        table = self._table(child, len(branches), split is not None)
-        score = float(self.selection.score[column, 0]) if split else np.nan
-        return Offer(column, split, branches, table, self._status(column, split), score)
-
     def _table(self, child: Array, n_branches: int, is_split: bool) -> BranchTable:
-        stats = summarise(self.data, self.level.entries, child, n_branches).stats
+        def add_up() -> Array:
+            stats, counts = (
+                np.zeros((n_branches + 1, self.data.target.width)),
+                np.zeros(n_branches + 1, GROWN),
+            )
+            summarise(self.level.entries, child, self.level.rules.by_class, counts, stats)
+            return stats
+
+        stats = add_up()
         if self.growth.missing == "learned" and is_split:  # its gain counts the gaps on their side
-            side = learned_shares(stats[:-1], stats[-1:], self.growth).argmax()
-            child[child == routing.UNKNOWN] = side
-            stats = summarise(self.data, self.level.entries, child, n_branches).stats
+            child[child == routing.UNKNOWN] = learned_side(
+                stats[0], stats[1], stats[2], self.level.rules
+            )
+            stats = add_up()
         kind = ClassTable if isinstance(self.data.target, Classes) else MeanTable
         return kind(stats[:-1], float(self.data.target.weight(stats[-1:])[0]))
 
     def _status(self, column: int, split: Split | None) -> str:
-        selection = self.selection
+        found = self.found[column]
         if split is None:
             values = self.data.cells[self.rows, column]
             varies = np.fmax.reduce(values) > np.fmin.reduce(values)
             return N_("too few rows") if varies else N_("one value")
-        if selection.is_tied[column, 0]:
+        if found["is_tied"]:
             return N_("best") if column == self.winner else N_("tied")
-        if selection.is_eligible[column, 0]:
+        if found["is_eligible"]:
             return N_("lower")
-        gain, average = selection.gain[column, 0], selection.average_gain
-        if gain > J48_TIE and average is not None and gain < average[0] - AVERAGE_GAIN_SLACK:
+        gain, average = found["gain"], self.average_gain
+        if gain > J48_TIE and average is not None and gain < average - AVERAGE_GAIN_SLACK:
             return N_("below average gain")
         return N_("no gain")
 
     def curve(self, column: int) -> tuple[Array, Array]:
         """The thresholds that were tried on a column, and the gain of each."""
-        tried = np.flatnonzero(~np.isnan(self.found.traces[column]))
-        items, columns = self.level.items[column], np.full(len(tried), column)
-        below, above = items[tried] & ENTRY, items[tried + 1] & ENTRY
-        thresholds = self.found.candidates.place(columns, below, above, self.growth.thresholds)
-        return thresholds, np.maximum(self.found.traces[column][tried], 0)
+        level, trace = self.level, self.level.scan.traces[column]
+        below = tried = np.flatnonzero(~np.isnan(trace))
+        if level.is_binned:
+            filled = np.unique(level.bins.codes[column, self.rows])
+            above = filled[filled.searchsorted(tried, side="right")]
+        else:
+            below, above = level.scan.items[column, np.array([tried, tried + 1])] & ENTRY
+        return thresholds_at(level, column, below, above), np.maximum(trace[tried], 0)
 
     def scores(self) -> pd.DataFrame:
         """A row for each column."""
@@ -162,8 +183,8 @@ class NodeSearch:
             if isinstance(offer.split, ThresholdSplit):
                 record["threshold"] = shown_threshold(offer.split)
             if self.growth.guarded and self.growth.uses_entropy:
-                gain = self.selection.gain[offer.column, 0] if offer.split else 0.0
-                split_info = self.found.extras.split_info[offer.column, 0]
+                gain = self.found["gain"][offer.column] if offer.split else 0.0
+                split_info = self.found["split_info"][offer.column]
                 record["penalised_gain"] = gain
                 record["penalised_gain_ratio"] = gain / split_info if split_info else 0.0
             records.append(record | {"score": offer.score, "status": offer.status})

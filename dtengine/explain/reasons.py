@@ -3,10 +3,9 @@
 import numpy as np
 
 from dtengine.explain.node_search import NodeSearch, Offer, is_same_split
-from dtengine.learn.grow.grower import is_too_small
 from dtengine.learn.prune.limits import why_limited
 from dtengine.learn.prune.pessimistic import Pessimistic
-from dtengine.learn.settings import Pruning
+from dtengine.learn.settings import Pruning, is_too_small
 from dtengine.learn.trainer import Trainer
 from dtengine.model.criteria import CRITERIA
 from dtengine.model.nodes import Node
@@ -113,10 +112,10 @@ def counts_text(node: Node) -> str:
 
 def why_not(offer: Offer, search: NodeSearch) -> str:
     """What became of one column."""
-    average = search.selection.average_gain
-    if offer.status == "below average gain" and average is not None and np.isfinite(average[0]):
-        return _("Rejected: its gain is below the average gain, {mean}.", mean=rounded(average[0]))
-    if offer.status == "no gain" and search.found.extras.n_choices[offer.column, 0] > 1:
+    average = search.average_gain
+    if offer.status == "below average gain" and average is not None and np.isfinite(average):
+        return _("Rejected: its gain is below the average gain, {mean}.", mean=rounded(average))
+    if offer.status == "no gain" and search.found["n_choices"][offer.column] > 1:
         return _("Rejected: it gains nothing after the penalty for its many choices.")
     if offer.status == "too few rows" and search.limits_weigh:
         return _("Rejected: no split of it leaves enough weight on two branches.")
@@ -131,7 +130,7 @@ def why_leaf(node: Node, search: NodeSearch, trainer: Trainer, pruning: Pruning)
     if node.tree.is_edited[node.index] or (is_stuck and not (is_as_grown and twin and twin.split)):
         return _why_never_split(node, search)
     if twin and is_as_grown and not twin.split:  # the limits stopped growth itself
-        gain = float(search.found.candidates.offers.score[search.winner or 0, 0])
+        gain = float(search.found["score"][search.winner or 0])
         return why_limited(node, gain, trainer.job(pruning).limits)
     if twin is None and any(node.tree.is_edited[above.index] for above in node.path):
         return _("It was regrown below your edit, and limited and pruned as the rest is.")

@@ -40,10 +40,13 @@ class RowPath:
 
 def explain_row(model: Model, row: Mapping[str, Any]) -> RowPath:
     """None, NaN, blank text and an absent key are all gaps. Only a tree has `passed` and `ends`."""
+    read_with = getattr(row, "attrs", {})  # a table's row has its units
     row = {str(name): value for name, value in row.items()}
     found = find_columns(model.columns, row)
     given = {c.name: _given(c, row.get(found.get(c.name, c.name))) for c in model.columns}
-    cells = cells_for(model, pd.DataFrame([given]))
+    table = pd.DataFrame([given])
+    table.attrs = read_with
+    cells = cells_for(model, table)
     is_unread = np.isnan(cells[0]) & [not column.categories for column in model.columns]
     given |= dict.fromkeys(compress(given, is_unread))  # such as the text "nan"
     estimates, first = model.estimate(cells), model.trees[0]
@@ -216,7 +219,7 @@ class _Explainer:
         condition, rank, n = tree.condition[node.index], 0, tree.n_branches[node.index]
         while condition != NONE:  # each is asked as a stump, so routing stays in one place
             stump = routing.Routes.of(*np.array([[condition], [0], [n]]), np.arange(n))
-            routing.step(stump, self._alone, self._by_column, np.arange(2), rows, child)
+            routing.step(stump, self._alone, 0, self._by_column, rows, child)
             if child[0] != routing.UNKNOWN:
                 return rank, int(child[0])
             condition, rank = tree.conditions.fallback[condition], rank + 1

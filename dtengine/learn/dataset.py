@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from dtengine.learn.declaration import Form, setting
-from dtengine.model.columns import Column, as_text
-from dtengine.model.rows import encode, learn_columns
+from dtengine.model.columns import Column, as_text, factorize
+from dtengine.model.rows import Rows, encode, learn_columns
 from dtengine.model.targets import Classes, Quantity, Target
 from dtengine.runtime.compiled import Array, frozen
 from dtengine.runtime.errors import DataError
@@ -23,6 +23,7 @@ MAX_CLASSES = 1_000
 MAX_MAGNITUDE = 1e70
 _WEIGHTS_MISSHAPEN = N_("There are {rows} rows, but the weights have shape {shape}.")
 _WEIGHT_WRONG = N_("Row weights must be numbers of zero or more, but one is {found}.")
+_NO_TARGET = N_("No row has a value for the target '{name}'.")
 _TARGET_TOO_LARGE = N_("The target '{name}' has an infinite or too large value.")
 _TOO_MANY_CLASSES = N_(
     "The target '{name}' has {found:,} different values, and at most {most:,} classes are "
@@ -63,12 +64,12 @@ class Dataset:
     _sorted: dict[int, Array] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "cells", frozen(np.asfortranarray(self.cells)))
+        object.__setattr__(self, "cells", frozen(np.asfortranarray(self.cells, float)))
 
     @classmethod
     def learn(
         cls,
-        table: pd.DataFrame,
+        table: Rows | pd.DataFrame,
         target: pd.Series,
         task: Task,
         weight: Any = None,
@@ -77,17 +78,19 @@ class Dataset:
         """Encode training rows. Those without a target or with no weight are left out."""
         name = "target" if target.name is None else str(target.name)
         weights = _row_weights(weight, len(target))
-        if not target.notna().any():
-            raise DataError(_("No row has a value for the target '{name}'.", name=name))
         described: Target = Quantity(name)
         if task == "classification":
-            described = _learn_classes(name, target, weights, options or ClassOptions())
-        outcome, weights = _encode_target(described, target, weights)
+            described, outcome = _learn_classes(name, target, weights, options or ClassOptions())
+        else:
+            outcome = _encode_target(described, target)
+        if np.isnan(outcome).all():
+            raise DataError(_(_NO_TARGET, name=name))
+        table, weights = Rows.of(table), _full_weights(described, outcome, weights)
         usable = np.flatnonzero(weights > 0)
         if not len(usable):
             raise DataError(_("Every row that has a target has zero weight."))
         if len(usable) < len(table):
-            table = table.iloc[usable]
+            table = table.take(usable)
         columns = learn_columns(table)
         if not columns:
             raise DataError(_("There is no column to split on. Choose at least one."))
@@ -99,12 +102,13 @@ class Dataset:
         cls,
         columns: tuple[Column, ...],
         described: Target,
-        table: pd.DataFrame,
+        table: Rows | pd.DataFrame,
         target: pd.Series,
         weight: Any = None,
     ) -> "Dataset":
         """Encode further rows as a model's training rows were. Unknown classes are left out."""
-        outcome, weights = _encode_target(described, target, _row_weights(weight, len(target)))
+        outcome = _encode_target(described, target)
+        weights = _full_weights(described, outcome, _row_weights(weight, len(target)))
         cells, origin = encode(columns, table), np.arange(len(table))
         return cls(columns, described, cells, outcome, weights, origin).take(origin[weights > 0])
 
@@ -127,6 +131,21 @@ class Dataset:
     @cached_property
     def total_weight(self) -> float:
         return float(self.weight.sum())
+
+    @cached_property
+    def by_column(self) -> Array:
+        return self.cells.T
+
+    @cached_property
+    def n_unordered(self) -> Array:
+        """Each column's number of categories, or 0 if its values have an order."""
+        return np.array([len(c.categories) * (c.kind == "category") for c in self.columns])
+
+    @cached_property
+    def xlogx(self) -> Array:
+        """For every count of rows."""
+        counts = np.arange(len(self) + 1.0)
+        return counts * np.log2(np.maximum(counts, 1))
 
     def sorted_values(self, column: int) -> Array:
         if column not in self._sorted:
@@ -152,23 +171,33 @@ def _row_weights(weight: Any, n_rows: int) -> Array:
     return weights
 
 
-def _encode_target(described: Target, target: pd.Series, weights: Array) -> tuple[Array, Array]:
-    """The outcome of each row, and its full weight: 0 where the outcome is unknown."""
+def _encode_target(described: Target, target: pd.Series) -> Array:
     if isinstance(described, Classes):
-        outcome = Column(described.name, "category", described.names).encode(target)
+        return Column(described.name, "category", described.names).encode(target)
+    outcome = Column(described.name).encode(target)
+    if (np.abs(outcome) > MAX_MAGNITUDE).any():
+        raise DataError(_(_TARGET_TOO_LARGE, name=described.name))
+    return outcome
+
+
+def _full_weights(described: Target, outcome: Array, weights: Array) -> Array:
+    """With the class weights, and 0 where the outcome is unknown."""
+    if isinstance(described, Classes) and described.has_class_weights:
         weights = weights * np.array(described.multipliers)[np.nan_to_num(outcome).astype(int)]
-    else:
-        outcome = Column(described.name).encode(target)
-        if (np.abs(outcome) > MAX_MAGNITUDE).any():
-            raise DataError(_(_TARGET_TOO_LARGE, name=described.name))
-    return outcome, np.where(np.isnan(outcome), 0.0, weights)
+    return np.where(np.isnan(outcome), 0.0, weights)
 
 
-def _learn_classes(name: str, target: pd.Series, weights: Array, options: ClassOptions) -> Classes:
-    seen = target.dropna().unique().tolist()
+def _learn_classes(
+    name: str, target: pd.Series, weights: Array, options: ClassOptions
+) -> tuple[Classes, Array]:
+    """And each row's class."""
+    codes, seen = factorize(target)
+    if not seen:
+        raise DataError(_(_NO_TARGET, name=name))
     if len(seen) > MAX_CLASSES:
         raise DataError(_(_TOO_MANY_CLASSES, name=name, found=len(seen), most=MAX_CLASSES))
-    seen = list({as_text(label): label for label in seen}.values())
+    texts = [*map(as_text, seen)]
+    seen = list(dict(zip(texts, seen, strict=True)).values())
     try:
         labels = tuple(sorted(seen))
     except TypeError:  # words beside numbers
@@ -181,8 +210,8 @@ def _learn_classes(name: str, target: pd.Series, weights: Array, options: ClassO
     if options.tie_class is not None and as_text(options.tie_class) in position:
         precedence.insert(0, position[as_text(options.tie_class)])
 
-    outcome = Column(name, "category", tuple(names)).encode(target)
-    counted = ~np.isnan(outcome) & (weights > 0)
+    outcome = np.array([*map(position.get, texts), np.nan], float)[codes]
+    counted = (codes >= 0) & (weights > 0)
     classes, weights = outcome[counted].astype(int), weights[counted]
     multipliers = _class_multipliers(names, np.bincount(classes, weights, len(names)), options)
     # C4.5 reads weights as numbers of rows, so weights that cannot be counts are scaled up.
@@ -190,7 +219,7 @@ def _learn_classes(name: str, target: pd.Series, weights: Array, options: ClassO
     if 0 < weighted.sum() < np.count_nonzero(weighted) * (1 - 1e-9):
         multipliers *= np.count_nonzero(weighted) / weighted.sum()
     order, costs = tuple(dict.fromkeys(precedence)), _cost_matrix(names, options.costs)
-    return Classes(name, labels, tuple(multipliers.tolist()), order, costs)
+    return Classes(name, labels, tuple(multipliers.tolist()), order, costs), outcome
 
 
 def _class_multipliers(names: Sequence[str], totals: Array, options: ClassOptions) -> Array:

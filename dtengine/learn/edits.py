@@ -9,14 +9,12 @@ import numpy as np
 import pandas as pd
 
 from dtengine.learn.dataset import Dataset
-from dtengine.learn.grow.candidates import NO_SPLIT, Candidates
 from dtengine.learn.grow.level import Level
+from dtengine.learn.grow.records import NO_SPLIT
 from dtengine.model.columns import Column, float32_reach
-from dtengine.model.conditions import MULTIWAY, NONE, Conditions
+from dtengine.model.conditions import MULTIWAY, NONE
 from dtengine.model.nodes import MultiwaySplit, Node, read_split
-from dtengine.model.routing import Routes
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
 
@@ -84,39 +82,39 @@ class Editor:
             if edit.column is not None and edit.column not in self._index:
                 raise DataError(_(_UNKNOWN_COLUMN, name=edit.column))
 
-    def overrule(self, candidates: Candidates, winner: Array) -> Array:
-        """Change `winner` in place, and return the mask of the nodes that were edited."""
-        is_edited, self._thresholds = np.zeros(len(winner), bool), {}
+    def overrule(self, level: Level) -> None:
+        """Change the winners of the nodes that were edited."""
+        self._thresholds, ids = {}, level.nodes["id"]
         for node, path in self._paths.items():
-            if (edit := self._edits.get(path)) is None:
+            place = int(ids.searchsorted(node))
+            if (edit := self._edits.get(path)) is None or node not in ids[place : place + 1]:
                 continue
             column = NONE if edit.column is None else self._index[edit.column]
-            if column != NONE and candidates.offers.score[column, node] == NO_SPLIT:
+            if column != NONE and level.offers["score"][place, column] == NO_SPLIT:
                 continue
             if column != NONE and edit.threshold is not None:
                 threshold = encode_threshold(self._columns[column], edit.threshold)
-                if not _divides(candidates.level, node, column, threshold):
+                if not _divides(level, place, column, threshold):
                     continue
                 self._thresholds[node] = threshold
-            winner[node], is_edited[node] = column, True
-        return is_edited
+            level.nodes["winner"][place] = column
+            level.sapling.tables.grown["is_edited"][node] = True
 
-    def with_thresholds(self, routes: Routes, conditions: Conditions) -> Conditions:
-        thresholds = conditions.threshold.copy()
+    def follow(self, level: Level) -> None:
+        """Once the level has its splits: set their thresholds, and go on to their children."""
+        _grown, _stats, routes, conditions, above = level.sapling.tables
         for node, threshold in self._thresholds.items():
-            thresholds[routes.condition[node]] = threshold
-        return Conditions.of(*conditions._replace(threshold=thresholds))
-
-    def descend(self, routes: Routes, conditions: Conditions, is_open: Array) -> None:
+            index = routes.condition[node]
+            conditions.threshold[index], above[index] = threshold, np.nan
         paths = {}
         for node, path in self._paths.items():
-            first, index = routes.first_child[node], routes.condition[node]
-            for child in range(first, first + routes.n_children[node]):
+            first, index = int(routes.first_child[node]), routes.condition[node]
+            for child in range(first, first + int(routes.n_children[node])):
                 column = read_split(self._columns, conditions, index).column
                 branch = int(routes.branch[child])
                 key = column.categories[branch] if conditions.kind[index] == MULTIWAY else branch
-                if is_open[child] and (longer := (*path, (column.name, key))) in self._prefixes:
-                    paths[int(is_open[:child].sum())] = longer
+                if (longer := (*path, (column.name, key))) in self._prefixes:
+                    paths[child] = longer
         self._paths = paths
 
 
@@ -128,6 +126,6 @@ def encode_threshold(column: Column, value: Any) -> float:
 
 
 def _divides(level: Level, node: int, column: int, threshold: float) -> bool:
-    bounds = level.entries.bounds
-    values = level.data.cells[level.entries.rows[bounds[node] : bounds[node + 1]], column]
+    rows = level.entries.rows[level.nodes["start"][node] : level.nodes["end"][node]]
+    values = level.data.cells[rows, column]
     return bool((values <= threshold).any() and (values > threshold).any())

@@ -1,5 +1,6 @@
 """All the settings of one model, and access to any of them by name."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -43,9 +44,12 @@ class Recipe:
         return getattr(self._part(self.settings[name].part), name)
 
     def with_values(self, values: Mapping[str, Any]) -> "Recipe":
+        by_part, settings = defaultdict[str, dict[str, Any]](dict), self.settings
+        for name, value in values.items():
+            by_part[settings[name].part][name] = value
+
         def changed(part: str, **more: Any) -> Any:
-            own = {name: v for name, v in values.items() if self.settings[name].part == part}
-            return replace(self._part(part), **own, **more)
+            return replace(self._part(part), **by_part[part], **more)
 
         pruning = changed("pruning", limits=changed("limits"))
         return replace(self, growth=changed("growth"), pruning=pruning, family=changed("family"))

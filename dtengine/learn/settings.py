@@ -7,12 +7,25 @@ from typing import Any, Literal, Self
 from dtengine.learn import slider_stops
 from dtengine.learn.declaration import FLAG, Number, OneOf, setting
 from dtengine.model.criteria import CRITERIA, entropy, titles_for
+from dtengine.runtime.compiled import helper
 from dtengine.runtime.language import N_
 
 # Scores closer than this share of the node's impurity are tied.
 RELATIVE_TIE = 1e-10
 # Sizes are sums of fractions, so they are compared with J48's tolerance.
-SIZE_SLACK = 1e-6
+SIZE_SLACK = J48_TIE = 1e-6
+# Below this, bins would save little time.
+ROWS_FOR_BINS = 10_000
+
+
+@helper
+def is_too_small(size: Any, minimum: float) -> Any:
+    return size < minimum - SIZE_SLACK
+
+
+@helper
+def gains_too_little(gain: Any, minimum: float) -> Any:
+    return gain < minimum * (1 - RELATIVE_TIE)
 
 
 def _for_classes(recipe: Any) -> bool:
@@ -109,6 +122,12 @@ class Growth:
         applies=lambda recipe: recipe.growth.criterion == "newton",
         stops=(0, 0.1, 1, 3, 10, 30, 100),
     )
+    tree_method: Literal["auto", "exact", "hist"] = setting(
+        "auto",
+        OneOf({"auto": N_("by the number of rows"), "exact": N_("exact"), "hist": N_("255 bins")}),
+        N_("Thresholds"),
+        applies=lambda recipe: recipe.growth.criterion == "newton",
+    )
 
     def __post_init__(self) -> None:
         if self.categories != "subsets" and self.missing == "surrogates":
@@ -140,6 +159,10 @@ class Growth:
     @property
     def uses_entropy(self) -> bool:
         return CRITERIA[self.criterion].impurity is entropy
+
+    def is_binned(self, n_rows: int) -> bool:
+        is_large = self.tree_method == "auto" and n_rows >= ROWS_FOR_BINS
+        return self.criterion == "newton" and (is_large or self.tree_method == "hist")
 
     def is_share(self, size: float) -> bool:
         return self.sizes_as_shares and 0 < size < 1

@@ -69,7 +69,12 @@ class Column:
         if types.is_datetime64_any_dtype(values) or content in _DATED_OBJECTS:
             has_clock = (cls(name, "time").encode(values) % MICROSECONDS_A_DAY > 0).any()
             return cls(name, "time" if has_clock else "date", (), recipe)
-        return cls(name, "category", tuple(sorted(set(_factorize(values)[1]))), recipe)
+        return cls(name, "category", tuple(sorted(_names(factorize(values)[1]))), recipe)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether bare numbers are what it reads them as."""
+        return self.kind == "number" and not (self.recipe.markers or self.recipe.unit)
 
     @property
     def gaps(self) -> frozenset[str]:
@@ -104,7 +109,8 @@ class Column:
     def encode(self, values: pd.Series, unit: str = "") -> Array:
         """Numbers for `values`, which are in `unit`, with NaN for a gap or an unseen category."""
         if self.kind in ("category", "ordered"):
-            codes, names = _factorize(values)
+            codes, distinct = factorize(values)
+            names = [*map(as_text, distinct)]
             position: dict[Any, Any] = {name: code for code, name in enumerate(self.categories)}
             if unknown := set(names) - position.keys():
                 match = self.matcher()
@@ -160,19 +166,25 @@ def float32_reach(values: Any) -> Any:
 def _with_sizes(name: str, values: pd.Series, recipe: ColumnRecipe) -> ColumnRecipe:
     """The recipe with what the training rows add to it."""
     numbers = Column(name, recipe=ColumnRecipe(recipe.unit)).encode(values)
-    largest = max(np.fmax.reduce(numbers, initial=0), -np.fmin.reduce(numbers, initial=0))
+    largest = float(largest_of(numbers))
     if largest >= LARGEST_EXACT and values.dtype.kind != "f":
         distinct = values.dropna().drop_duplicates()
         if (is_lost := distinct.astype(float).duplicated()).any():
             raise DataError(_(_TOO_LONG, name=name, cell=distinct[is_lost].iloc[0]))
     # A marker that is among the values was put back on purpose.
     back = [marker for number, marker in recipe.marked_numbers.items() if (numbers == number).any()]
-    return replace(
-        recipe,
-        markers=tuple(marker for marker in recipe.markers if marker not in back),
-        is_float32=is_float32(values.dtype),
-        percent="fraction" if largest <= 1 else "unclear" if largest <= 10 else "points",
-    )
+    recipe = replace(recipe, markers=tuple(each for each in recipe.markers if each not in back))
+    return with_size(recipe, largest, is_float32(values.dtype))
+
+
+def largest_of(numbers: Array) -> Array:
+    """Of each column, whatever the sign."""
+    return np.maximum(np.fmax.reduce(numbers, initial=0), -np.fmin.reduce(numbers, initial=0))
+
+
+def with_size(recipe: ColumnRecipe, largest: float, is_float32: bool) -> ColumnRecipe:
+    percent = "fraction" if largest <= 1 else "unclear" if largest <= 10 else "points"
+    return replace(recipe, is_float32=is_float32, percent=percent)
 
 
 def is_float32(dtype: Any) -> bool:
@@ -183,12 +195,14 @@ def _names(values: Any) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(as_text, values)))
 
 
-def _factorize(values: pd.Series) -> tuple[Array, list[str]]:
+def factorize(values: pd.Series) -> tuple[Array, list[Any]]:
+    """Each cell's place among the distinct values, or -1 for a gap."""
     try:
-        codes, distinct = pd.factorize(values)
+        is_numpy = isinstance(values.dtype, np.dtype) and values.dtype.kind not in "mM"
+        codes, distinct = pd.factorize(values.to_numpy() if is_numpy else values.array)
     except TypeError:  # lists or dicts in cells
         codes, distinct = pd.factorize(values.map(as_text, na_action="ignore"))
-    return codes, [as_text(value) for value in distinct.tolist()]
+    return codes, distinct.tolist()
 
 
 def _plain_numbers(values: pd.Series, recipe: ColumnRecipe) -> Array | None:

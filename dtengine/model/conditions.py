@@ -14,6 +14,7 @@ SUBSET = 3  # listed categories take their listed side; any other gives no answe
 OBLIQUE = 4  # a threshold on the sum of the listed columns times their coefficients
 
 NONE = -1
+DTYPES = np.int32, np.int8, np.float64, np.int32, np.int64, np.int32, np.int8, np.float64
 
 
 class Conditions(NamedTuple):
@@ -30,10 +31,9 @@ class Conditions(NamedTuple):
 
     @classmethod
     def of(cls, *fields: Array) -> "Conditions":
-        dtypes = (np.int32, np.int8, np.float64, np.int32, np.int64, np.int32, np.int8, float)
-        if len(fields) < len(dtypes):
+        if len(fields) < len(DTYPES):
             fields = (*fields, np.zeros(len(fields[-1])))
-        typed = (np.ascontiguousarray(f, dtype) for f, dtype in zip(fields, dtypes, strict=True))
+        typed = (np.ascontiguousarray(f, dtype) for f, dtype in zip(fields, DTYPES, strict=True))
         return cls(*map(frozen, typed))
 
     def n_sides(self, indexes: Array) -> Array:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from dtengine.model.columns import Column
 from dtengine.model.targets import Classes, Target
@@ -17,6 +16,12 @@ from dtengine.runtime.language import _, count, ngettext
 # vote: the mean of the members' class probabilities. Otherwise members predict numbers, which are
 # added to `base`: the answer itself, the log-odds of the second class, or a score for each class.
 Link = Literal["vote", "sum", "logistic", "softmax"]
+
+
+def logistic(scores: Array) -> Array:
+    with np.errstate(over="ignore"):
+        odds = np.exp(-scores)
+    return np.reciprocal(np.add(odds, 1, out=odds), out=odds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,14 +87,16 @@ class Ensemble:
             case "vote":
                 return totals / n_rounds
             case "logistic":
-                return np.hstack([expit(-totals), expit(totals)])
+                chance = logistic(totals[:, 0])
+                return np.array([1 - chance, chance]).T
             case "softmax":
-                return softmax(totals, axis=1)
+                odds = np.exp(totals - totals.max(axis=1, keepdims=True))
+                return odds / odds.sum(axis=1, keepdims=True)
         return totals.copy()
 
     def _running_totals(self, cells: Array) -> Iterator[Array]:
         """One array, which each round adds to."""
-        cells, totals = np.asfortranarray(cells), self.starting_totals(len(cells))
+        totals = self.starting_totals(len(cells))
         for index, member in enumerate(self.members):
             output = index % self.n_outputs
             place = slice(None) if self.link == "vote" else slice(output, output + 1)

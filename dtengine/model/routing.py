@@ -20,11 +20,12 @@ from dtengine.model.conditions import (
     THRESHOLD,
     Conditions,
 )
-from dtengine.runtime.compiled import Array, frozen, helper, integer, kernel
+from dtengine.runtime.compiled import Array, frozen, helper, integer, kernel, steady_kernel
 
 UNKNOWN = -1  # no condition answered
 STOPPED = -2  # the node is a leaf, or has no child for the branch
 NO_ROOM = -1
+LOW_BITS = 0x7FFFFFFF  # tells the compiler that an index does not count from the end
 
 # As in J48, a branch with a smaller share than this gets no part of a row with a gap.
 SMALLEST_SHARE = 1e-6
@@ -43,18 +44,16 @@ class Routes(NamedTuple):
         return cls(*(frozen(np.ascontiguousarray(field, np.int32)) for field in fields))
 
 
-def _share_taken(known_share: Any, is_fractional: bool) -> Any:
+@helper
+def share_taken(known_share: Any, is_fractional: bool) -> Any:
     if is_fractional:
         return known_share * (known_share > SMALLEST_SHARE)
     return 1.0 * (known_share > 0.5 + 1e-12)
 
 
-_one_share_taken = helper(_share_taken)
-
-
 def shares_of_unknown(known: Array, parent: Array, is_fractional: bool) -> Array:
     """Each child's share of the rows that no condition answers, from its `known` weight."""
-    return _share_taken(known / np.bincount(parent, known)[parent], is_fractional)
+    return share_taken(known / np.bincount(parent, known)[parent], is_fractional)
 
 
 @helper
@@ -114,24 +113,77 @@ def _child_of(routes: Routes, conditions: Conditions, node: int, cells: Array, r
     return UNKNOWN if branch == UNKNOWN else _child_on(routes, node, branch)
 
 
+@helper
+def _is_cut(routes: Routes, conditions: Conditions, node: int) -> bool:
+    index = routes.condition[node]
+    return index != NONE and conditions.kind[index] == THRESHOLD and routes.n_children[node] == 2
+
+
+@helper
+def send(
+    routes: Routes, conditions: Conditions, node: int, cells: Array, rows: Array, child: Array
+) -> None:
+    """Fill `child` for rows that are all at one node."""
+    index, first = routes.condition[node], routes.first_child[node]
+    is_cut = _is_cut(routes, conditions, node)
+    n_left_over = len(rows)
+    if is_cut:  # in a loop this short, the processor fetches many rows' values at once
+        values, threshold, n_left_over = (
+            cells[conditions.column[index]],
+            conditions.threshold[index],
+            0,
+        )
+        for entry in range(len(rows)):
+            value = values[rows[entry] & LOW_BITS]
+            child[entry] = first + (value > threshold) if value == value else UNKNOWN
+            n_left_over += int(value != value)
+    for entry in range(len(rows) if n_left_over else 0):
+        if not is_cut or child[entry] == UNKNOWN:
+            child[entry] = _child_of(routes, conditions, node, cells, integer(rows[entry]))
+
+
 @kernel
 def step(
-    routes: Routes, conditions: Conditions, cells: Array, bounds: Array, rows: Array, child: Array
+    routes: Routes, conditions: Conditions, node: int, cells: Array, rows: Array, child: Array
 ) -> None:
-    """Fill `child` for rows that are grouped by node."""
-    for node in range(len(bounds) - 1):
-        index, first = routes.condition[node], routes.first_child[node]
-        is_cut = (
-            index != NONE and conditions.kind[index] == THRESHOLD and routes.n_children[node] == 2
-        )
-        if is_cut:  # in a loop this short, the processor fetches many rows' values at once
-            values, threshold = cells[conditions.column[index]], conditions.threshold[index]
-            for entry in range(bounds[node], bounds[node + 1]):
-                value = values[rows[entry]]
-                child[entry] = first + (value > threshold) if value == value else UNKNOWN
-        for entry in range(bounds[node], bounds[node + 1]):
-            if not is_cut or child[entry] == UNKNOWN:
-                child[entry] = _child_of(routes, conditions, node, cells, integer(rows[entry]))
+    send(routes, conditions, node, cells, rows, child)
+
+
+# A node as `run_ahead` sees it. One that is no plain threshold is its own first child.
+SHORTCUT = np.dtype([("column", np.uint32), ("first", np.uint32), ("threshold", np.float64)])
+ROWS_ABREAST = 16
+
+
+@kernel
+def fill_shortcuts(routes: Routes, conditions: Conditions, shortcuts: Array) -> None:
+    for node in range(len(shortcuts)):
+        index, each = routes.condition[node], shortcuts[node]
+        each["column"], each["first"], each["threshold"] = 0, node, np.inf
+        if _is_cut(routes, conditions, node):
+            each["column"], each["threshold"] = (
+                conditions.column[index],
+                conditions.threshold[index],
+            )
+            each["first"] = routes.first_child[node]
+
+
+@kernel
+def run_ahead(shortcuts: Array, cells: Array, first: int, nodes: Array) -> None:
+    """Move rows on from `nodes` for as long as they meet plain thresholds, and have values.
+
+    Several go abreast, so that the processor need not wait for each step.
+    """
+    for start in range(0, len(nodes), ROWS_ABREAST):
+        mine, moved = nodes[start : start + ROWS_ABREAST], 1
+        while moved:
+            moved = 0
+            for place in range(len(mine)):
+                node = mine[place] & LOW_BITS
+                each = shortcuts[node]
+                value = cells[each["column"], (first + start + place) & LOW_BITS]
+                child = each["first"] + int(value > each["threshold"])
+                mine[place] = child = child if value == value else node
+                moved |= child ^ node
 
 
 class Arrivals(NamedTuple):
@@ -144,17 +196,26 @@ class Arrivals(NamedTuple):
 
 @kernel
 def walk(
-    routes: Routes, conditions: Conditions, share: Array, cells: Array, row: int, out: Arrivals
+    routes: Routes,
+    conditions: Conditions,
+    share: Array,
+    cells: Array,
+    row: int,
+    reached: Array,
+    out: Arrivals,
 ) -> tuple[int, int]:
-    """List where the rows from `row` on end up, until the last or until the lists are full.
+    """List where the rows from `row` on end up, which have `reached` some nodes, until the last
+    or until the lists are full.
 
     Returns the next row and the length of the lists. Their far end is the stack of fragments that
     are still on their way, so they need a spare place for every node.
     """
     rows, nodes, fractions = out
     count, capacity = 0, len(nodes)
-    while row < cells.shape[1] and count + len(share) <= capacity:
-        node, fraction, top = integer(0), 1.0, capacity
+    for node in reached:
+        if count + len(share) > capacity:
+            break
+        fraction, top = 1.0, capacity
         while True:
             child = _child_of(routes, conditions, node, cells, row)
             if child >= 0:
@@ -230,7 +291,7 @@ def _divide(course: Course, groups: RowGroups, group: int) -> int:
     size, is_taken = 0, False
     for new in range(group, height):
         branch = groups.branch[new]
-        share = _one_share_taken(groups.known[branch] / total, is_fractional)
+        share = share_taken(groups.known[branch] / total, is_fractional)
         is_taken |= share > 0
         groups.node[new], groups.share[new] = _child_on(routes, node, branch), share
         groups.start[new] = start + size
@@ -268,7 +329,7 @@ def _divide(course: Course, groups: RowGroups, group: int) -> int:
     return height
 
 
-@kernel
+@steady_kernel
 def redistribute(
     course: Course, groups: RowGroups, one_step: bool, nodes: Array, stats: Array
 ) -> int:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from dtengine.model.columns import Column, is_float32
+from dtengine.model.columns import Column, is_float32, largest_of, with_size
 from dtengine.model.conditions import REVERSED
 from dtengine.model.models import Model, columns_read
 from dtengine.model.wording import bound, listing
@@ -15,13 +15,70 @@ from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.tables.model import quote
-from dtengine.tables.recipe import PLAIN, recipes_of
+from dtengine.tables.recipe import PLAIN, ColumnRecipe, recipes_of
+from dtengine.tables.values.numeric import LARGEST_EXACT
 from dtengine.tables.values.spelling import tidy
 
 
-def learn_columns(table: pd.DataFrame) -> tuple[Column, ...]:
-    recipes, table = recipes_of(table), _by_name(table)
-    return tuple(Column.learn(n, values, recipes.get(n, PLAIN)) for n, values in table.items())
+class Rows:
+    """A frame, or an array of numbers. Columns of plain numbers are taken together, since pandas
+    needs longer to hand over one column than a small tree needs to grow.
+    """
+
+    def __init__(self, table: pd.DataFrame | Array, names: Sequence[str] | None = None) -> None:
+        self.table, self.recipes = table, dict[str, ColumnRecipe]()
+        if isinstance(table, pd.DataFrame):
+            self.recipes, self.dtypes = recipes_of(table), table.dtypes.tolist()
+            names = [*map(str, table.columns.tolist())] if names is None else names
+        else:
+            self.dtypes = [table.dtype] * table.shape[1]
+        self.names = names or [f"x{index}" for index in range(table.shape[1])]
+        self.places = {name: place for place, name in enumerate(self.names)}
+        if len(self.places) < len(self.names):
+            name = next(name for place, name in enumerate(self.names) if self.places[name] != place)
+            raise DataError(_("Two columns are named '{name}'. Rename one of them.", name=name))
+
+    @classmethod
+    def of(cls, table: "Rows | pd.DataFrame") -> "Rows":
+        return table if isinstance(table, Rows) else cls(table)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def take(self, rows: Array) -> "Rows":
+        return Rows(self.table.take(rows, axis=0), self.names)
+
+    def recipe(self, place: int) -> ColumnRecipe:
+        return self.recipes.get(self.names[place], PLAIN)
+
+    def is_plain(self, place: int) -> bool:
+        dtype = self.dtypes[place]
+        return isinstance(dtype, np.dtype) and dtype.kind in "fiu" and not self.recipe(place).unit
+
+    def column(self, place: int) -> pd.Series:
+        table = self.table
+        return pd.Series(table[:, place]) if isinstance(table, np.ndarray) else table.iloc[:, place]
+
+    def numbers(self, places: list[int]) -> Array:
+        """Often no copy at all."""
+        is_all = places == [*range(len(self.names))]
+        part = self.table if is_all else self.table.take(places, axis=1)
+        return np.asarray(part, float) if isinstance(part, np.ndarray) else part.to_numpy(float)
+
+
+def learn_columns(table: Rows) -> tuple[Column, ...]:
+    plain = [
+        at for at in range(len(table.names)) if table.is_plain(at) and table.recipe(at) is PLAIN
+    ]
+    sizes = (
+        dict(zip(plain, largest_of(table.numbers(plain)).tolist(), strict=True)) if plain else {}
+    )
+    return tuple(
+        Column(name, recipe=with_size(PLAIN, sizes[place], is_float32(table.dtypes[place])))
+        if sizes.get(place, np.inf) < LARGEST_EXACT
+        else Column.learn(name, table.column(place), table.recipe(place))
+        for place, name in enumerate(table.names)
+    )
 
 
 def find_columns(columns: Sequence[Column], present: Iterable[str]) -> dict[str, str]:
@@ -30,7 +87,7 @@ def find_columns(columns: Sequence[Column], present: Iterable[str]) -> dict[str,
     found, alike = {name: name for name in names & present}, defaultdict(list)
     for name in present - names if len(found) < len(names) else ():
         alike[tidy(name).casefold()].append(name)
-    for column in columns:
+    for column in columns if alike else ():
         others = alike.get(tidy(column.name).casefold(), [])
         if len(others) == 1 and others[0] != column.recipe.twin:
             found.setdefault(column.name, others[0])
@@ -38,22 +95,24 @@ def find_columns(columns: Sequence[Column], present: Iterable[str]) -> dict[str,
 
 
 def encode(
-    columns: Sequence[Column], table: pd.DataFrame, wanted: Collection[int] | None = None
+    columns: Sequence[Column], table: Rows | pd.DataFrame, wanted: Collection[int] | None = None
 ) -> Array:
-    """The rows × columns matrix of `table`'s cells. Columns that are not `wanted` may be gaps."""
-    units = {name: recipe.unit for name, recipe in recipes_of(table).items() if recipe.unit}
-    table, wanted = _by_name(table), range(len(columns)) if wanted is None else wanted
-    found = find_columns(columns, table.columns)
-    require_columns([columns[index] for index in wanted], found, table.columns)
-    is_plain = (c.kind == "number" and not (c.recipe.markers or c.recipe.unit) for c in columns)
-    if not units and len(found) == len(columns) and all(is_plain):
-        ordered = table[[found[column.name] for column in columns]]
-        if (ordered.dtypes == np.float64).all():
-            return ordered.to_numpy()  # often no copy at all
-    cells = np.full((len(columns), len(table)), np.nan)
-    for index in wanted:
-        name = found[columns[index].name]
-        cells[index] = columns[index].encode(table[name], units.get(name, ""))
+    """The rows × columns matrix of `table`'s cells. Columns that are not `wanted` are gaps."""
+    rows, wanted = Rows.of(table), range(len(columns)) if wanted is None else wanted
+    found = find_columns(columns, rows.names)
+    require_columns([columns[index] for index in wanted], found, rows.names)
+    places = {index: rows.places[found[columns[index].name]] for index in wanted}
+    plain = {
+        index: at for index, at in places.items() if columns[index].is_plain and rows.is_plain(at)
+    }
+    if len(plain) == len(columns):
+        return rows.numbers([plain[index] for index in range(len(columns))])
+    cells = np.full((len(columns), len(rows)), np.nan)
+    if plain:
+        cells[list(plain)] = rows.numbers(list(plain.values())).T
+    for index, place in places.items():
+        if index not in plain:
+            cells[index] = columns[index].encode(rows.column(place), rows.recipe(place).unit)
     return cells.T
 
 
@@ -69,13 +128,13 @@ def require_columns(needed: Iterable[Column], found: Collection[str], has: Itera
 
 
 def cells_for(
-    model: Model, table: pd.DataFrame, warn: Callable[[str], None] = warnings.warn
+    model: Model, table: Rows | pd.DataFrame, warn: Callable[[str], None] = warnings.warn
 ) -> Array:
     """Only the columns that the model tests must be there. Others may hold anything."""
-    columns, dtypes = model.columns, dict(zip(map(str, table.columns), table.dtypes, strict=True))
-    found = find_columns(columns, dtypes)
+    columns, table = model.columns, Rows.of(table)
+    found = find_columns(columns, table.names)
     is_whole = len(found) == len(columns)
-    if is_whole and all(dtype == np.float64 for dtype in dtypes.values()):
+    if is_whole and all(dtype.kind in "fi" and dtype.itemsize == 8 for dtype in set(table.dtypes)):
         return encode(columns, table)  # quicker than finding out which are read
     read, tested = columns_read(model), [] if is_whole else columns_read(model, surrogates=False)
     wanted = [index for index in read if index in tested or columns[index].name in found]
@@ -92,7 +151,8 @@ def cells_for(
     for index in wanted:
         column = columns[index]
         is_number = column.kind == "number" and not column.recipe.is_float32
-        if is_number and is_float32(dtypes[found[column.name]]):
+        if is_number and is_float32(table.dtypes[table.places[found[column.name]]]):
+            cells = np.require(cells, requirements="W")
             _put_on_thresholds(cells[:, index], thresholds_on(model, index))
     return cells
 
@@ -111,11 +171,3 @@ def _put_on_thresholds(values: Array, thresholds: Array) -> None:
     if len(images):
         nearest = np.searchsorted(images, values).clip(max=len(images) - 1)
         np.copyto(values, thresholds[nearest], where=images[nearest] == values)
-
-
-def _by_name(table: pd.DataFrame) -> pd.DataFrame:
-    table = table.set_axis([str(name) for name in table.columns], axis="columns")
-    if table.columns.has_duplicates:
-        name = table.columns[table.columns.duplicated()][0]
-        raise DataError(_("Two columns are named '{name}'. Rename one of them.", name=name))
-    return table

@@ -79,10 +79,6 @@ class Classes:
     def is_pure(self, stats: Array) -> Array:
         return np.count_nonzero(stats, axis=1) <= 1
 
-    def merge(self, stats: Array, extra: Array, share: Array) -> Array:
-        """The statistics after adding `share` of the rows behind `extra`."""
-        return stats + extra * share[:, None]
-
 
 @dataclass(frozen=True)
 class Quantity:
@@ -112,13 +108,6 @@ class Quantity:
 
     def is_pure(self, stats: Array) -> Array:
         return stats[:, 2] == 0
-
-    def merge(self, stats: Array, extra: Array, share: Array) -> Array:
-        added = extra[:, 0] * share
-        weight = stats[:, 0] + added
-        shift = extra[:, 1] - stats[:, 1]
-        squares = stats[:, 2] + extra[:, 2] * share + shift**2 * stats[:, 0] * added / weight
-        return np.column_stack([weight, stats[:, 1] + shift * added / weight, squares])
 
 
 class Step(Quantity):

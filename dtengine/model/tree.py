@@ -15,13 +15,13 @@ from dtengine.model.conditions import MULTIWAY, NONE, OBLIQUE, Conditions, offse
 from dtengine.model.lines import Lines
 from dtengine.model.routing import Arrivals
 from dtengine.model.targets import Target
-from dtengine.runtime.compiled import Array, frozen
+from dtengine.runtime.compiled import Array, frozen, kernel
 from dtengine.runtime.language import _, ngettext
 from dtengine.runtime.threads import parallel_map
 
 Result = TypeVar("Result")
 
-ROWS_AT_ONCE = 10_000
+ROWS_AT_ONCE = 25_000
 ROW_TOLERANCE = 1e-4  # rows are counted by routing, which drops the smallest shares
 NODE_FIELDS: dict[str, Any] = {
     "ids": np.int32,
@@ -83,6 +83,13 @@ class Tree:
         n_children = np.bincount(self.parent[1:], minlength=len(self))
         first_child = offsets(n_children)[:-1] + 1
         return routing.Routes.of(self.condition, first_child, n_children, self.branch)
+
+    @cached_property
+    def _shortcuts(self) -> Array:
+        routing.fill_shortcuts(
+            self.routes, self.conditions, found := np.empty(len(self), routing.SHORTCUT)
+        )
+        return found
 
     @cached_property
     def levels(self) -> list[slice]:
@@ -200,17 +207,12 @@ class Tree:
 
     def sum_below(self, values: Array) -> Array:
         """For each node, the sum of `values` over it and its descendants."""
-        totals = values.astype(float)
-        for level in reversed(self.levels[1:]):
-            np.add.at(totals, self.parent[level], totals[level].copy())
+        _add_upward(self.parent, totals := values.astype(float))
         return totals
 
     def survivors(self, make_leaf: Array) -> Array:
         """Which nodes have no ancestor in the mask `make_leaf`."""
-        keep = np.ones(len(self), bool)
-        for level in self.levels[1:]:
-            parents = self.parent[level]
-            keep[level] = keep[parents] & ~make_leaf[parents]
+        _mark_downward(self.parent, np.array(make_leaf, bool), keep := np.ones(len(self), bool))
         return keep
 
     def prune(self, make_leaf: Array) -> "Tree":
@@ -258,10 +260,9 @@ class Tree:
 
     def takes_branch(self, node: int, cells: Array) -> Array:
         """Which rows its parent's conditions would send to a node, wherever else they may be."""
-        bounds = np.append(np.zeros(self.parent[node] + 1, np.int64), len(cells))
         rows, child = np.arange(len(cells), dtype=np.int32), np.empty(len(cells), np.int32)
         by_column = frozen(np.ascontiguousarray(cells.T))
-        routing.step(self.routes, self.conditions, by_column, bounds, rows, child)
+        routing.step(self.routes, self.conditions, int(self.parent[node]), by_column, rows, child)
         return child == node
 
     def main_leaves(self, cells: Array) -> Array:
@@ -277,17 +278,36 @@ class Tree:
         self, function: Callable[[Arrivals], Result], cells: Array, as_trained: bool = False
     ) -> list[Result]:
         """Route rows in batches of bounded size, and apply `function` to each batch."""
-        routes, share = self.routes, self.share if as_trained else self.prediction_share
+        is_contiguous = cells.flags.c_contiguous or cells.flags.f_contiguous
+        by_column = frozen((cells if is_contiguous else np.ascontiguousarray(cells)).T)
 
-        def batches(start: int) -> Iterator[Arrivals]:
-            block = frozen(np.ascontiguousarray(cells[start : start + ROWS_AT_ONCE].T))
-            row, end = 0, block.shape[1]
-            room = 2 * end + len(self)
+        def batches(row: int) -> Iterator[Arrivals]:
+            end = min(row + ROWS_AT_ONCE, len(cells))
+            reached = np.zeros(end - row, np.int64)
+            routing.run_ahead(self._shortcuts, by_column, row, reached)
+            if self.is_leaf[reached].all():
+                yield Arrivals(np.arange(row, end), reached, np.ones(end - row))
+                return
+            share, room = (
+                self.share if as_trained else self.prediction_share,
+                2 * len(reached) + len(self),
+            )
             while row < end:
                 out = Arrivals(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room))
-                row, count = routing.walk(routes, self.conditions, share, block, row, out)
-                yield Arrivals(out.rows[:count] + start, out.nodes[:count], out.fractions[:count])
+                given = (
+                    self.routes,
+                    self.conditions,
+                    share,
+                    by_column,
+                    row,
+                    reached[row - end :],
+                    out,
+                )
+                row, count = routing.walk(*given)
+                yield Arrivals(out.rows[:count], out.nodes[:count], out.fractions[:count])
 
+        if len(cells) <= ROWS_AT_ONCE:
+            return [*map(function, batches(0))] if len(cells) else []
         starts = range(0, len(cells), ROWS_AT_ONCE)
         done = parallel_map(lambda row: [*map(function, batches(row))], starts, len(cells))
         return [result for results in done for result in results]
@@ -316,3 +336,15 @@ class Tree:
         parts = [(np.zeros(0, int), np.zeros(0)), *path.map_arrivals(at_goal, cells, as_trained)]
         rows, fractions = zip(*parts, strict=True)
         return np.concatenate(rows), np.concatenate(fractions)
+
+
+@kernel
+def _add_upward(parent: Array, totals: Array) -> None:
+    for node in range(len(parent) - 1, 0, -1):
+        totals[parent[node]] += totals[node]
+
+
+@kernel
+def _mark_downward(parent: Array, make_leaf: Array, keep: Array) -> None:
+    for node in range(1, len(parent)):
+        keep[node] = keep[parent[node]] and not make_leaf[parent[node]]

@@ -62,3 +62,12 @@ def parallel_map(
             if not helper.cancel():
                 helper.result()
     return results
+
+
+def in_parts(work: Callable[[int, int], Result], count: int, cells: int) -> list[Result]:
+    """`work(first, end)` over stretches that cover `range(count)`, one for each thread."""
+    if cells < WORTH_THREADS:
+        return [work(0, count)]
+    n_parts = min(_allowed.get() or thread_count(), count)
+    ends = [count * index // n_parts for index in range(n_parts + 1)]
+    return parallel_map(lambda index: work(ends[index], ends[index + 1]), range(n_parts), cells)

@@ -117,6 +117,11 @@ def test_a_table_that_was_read_on_its_own_keeps_its_unit_for_the_model(form):
     assert run_read_table(learn(low, high), pd.DataFrame({"x": new})) == ["low", "high"]
 
 
+def test_a_row_of_a_table_keeps_its_unit():
+    new = read_table(csv(x=["900 g", "2000 g"], n=[1, 2]))
+    assert explain_row(learn(*FORMS["grams"][:2]).model_, new.iloc[0]).answer == "low"
+
+
 def test_a_column_that_was_rescaled_by_hand_is_not_converted_again():
     model, new = (
         learn(*FORMS["grams"][:2]),

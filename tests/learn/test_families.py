@@ -1,5 +1,7 @@
 """Oblique splits, linear leaves, rule sets, boosting, grouping and cutting once."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,8 +19,12 @@ from dtengine import (
     ID3Classifier,
     RuleSetClassifier,
 )
+from dtengine.explain.node_search import NodeSearch
 from dtengine.explain.rules import merge
+from dtengine.learn.dataset import Dataset
+from dtengine.learn.grow.grower import grow
 from dtengine.learn.presets import PRESETS
+from dtengine.learn.settings import Limits
 from dtengine.model.nodes import Node
 from dtengine.study.advice import Advice
 from tests.random_tables import FAMILY, random_table
@@ -151,6 +157,43 @@ def test_gradient_boosting_is_xgboosts_exact_method(n_classes, gaps):
         for model in (ours.fit(X, y, weights), theirs.fit(X, y, sample_weight=weights))
     ]
     np.testing.assert_allclose(*answers, atol=1e-5 if n_classes else 1e-3)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_bins_are_exact_for_columns_with_few_values(seed, monkeypatch):
+    if seed % 3 == 2:  # too little room to keep a level's histograms
+        monkeypatch.setattr("dtengine.learn.grow.search.MOST_HISTOGRAM_BYTES", 50_000)
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.integers(0, [2, 7, 40, 255], (1_500, 4)) ** 2 / 10, columns=list("abcd"))
+    X["word"] = rng.choice(list("pqrs"), len(X))
+    y = np.sin(X["d"] / 900) + X["b"] * (X["word"] == "p") + rng.normal(size=len(X))
+    X = X.mask(rng.random(X.shape) < 0.1 * (seed % 2))
+    exact, binned = (
+        GradientBoostedRegressor(n_estimators=3, tree_method=method).fit(X, y)
+        for method in ("exact", "hist")
+    )
+    assert binned.export_text() == exact.export_text()
+
+
+def test_bins_hold_about_equally_many_rows_beside_a_common_value():
+    """So the best cut is within one bin, 1/254 of the other rows, of the true one."""
+    x = np.append(np.zeros(9_000), np.linspace(1, 2, 2_540))
+    model = GradientBoostedRegressor(n_estimators=1, max_depth=1, early_stopping_rounds=None)
+    threshold = Node(model.fit(x[:, None], x > 1.7071).trees_[0]).split.threshold
+    assert 0 < abs(threshold - 1.7071) < 1 / 254
+
+
+def test_a_binned_node_is_explained_by_the_search_that_split_it():
+    X, y = make_regression(2_000, 3, noise=10, random_state=0)
+    growth = replace(PRESETS["gradient"].growth, tree_method="hist")
+    data = Dataset.learn(pd.DataFrame(X), pd.Series(y), "regression")
+    for node in Node(tree := grow(data, growth, Limits(3))).walk():
+        if node.split:
+            search = NodeSearch(tree, node.index, data, growth)
+            thresholds, gains = search.curve(search.winner)
+            assert search.offers[search.winner].split == node.split
+            assert thresholds[gains.argmax()] == node.split.threshold
+            assert gains.max() == pytest.approx(tree.gain[node.index])
 
 
 def test_early_stopping_keeps_the_round_that_validates_best():

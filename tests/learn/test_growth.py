@@ -11,7 +11,7 @@ from dtengine.learn.prune.limits import apply_limits
 from dtengine.learn.settings import Limits
 from dtengine.model.nodes import Node
 from dtengine.model.rows import encode
-from dtengine.runtime import compiled, threads
+from dtengine.runtime import threads
 from tests import oracle
 from tests.random_tables import ESTIMATORS, quick, random_table, seeds, shape_of
 
@@ -178,12 +178,3 @@ def test_the_heuristic_for_many_categories_finds_a_planted_grouping():
     X = pd.DataFrame({"code": codes.astype(str)})
     split = Node(CARTClassifier(max_depth=1).fit(X, y).tree_).split
     assert {int(code) for code in split.groups[0]} == set(range(0, 40, 3))
-
-
-def test_no_kernel_is_compiled_twice():
-    """A second signature would add to the wait at every cold start."""
-    for estimator in ESTIMATORS:
-        X, y = random_table(3, estimator, gaps=0.1)
-        estimator(cp="cv").fit(X, y).split_scores(X, y, node=1)
-        estimator().fit(np.asfortranarray(X[["smooth", "steps"]]), y).predict(np.ones((1, 2)))
-    assert {each.__name__: 1 for each in compiled._kernels if len(each.signatures) > 1} == {}

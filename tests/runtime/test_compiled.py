@@ -1,9 +1,24 @@
+import errno
+import gc
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numba
+import numpy as np
+import pandas as pd
+import pytest
+
 import dtengine
+from dtengine import (
+    C45Classifier,
+    CARTClassifier,
+    CARTRegressor,
+    GradientBoostedClassifier,
+    ID3Classifier,
+)
+from dtengine.runtime.compiled import Kernel
 
 KERNEL = """
 from dtengine.learn.probe_helper import value
@@ -13,7 +28,7 @@ from dtengine.runtime.compiled import kernel
 def probe():
     return value()
 
-print(probe(), sum(probe.stats.cache_hits.values()))
+print(probe(), sum(probe.compiled.stats.cache_hits.values()))
 """
 
 
@@ -30,3 +45,71 @@ def test_a_cached_kernel_follows_an_edit_to_a_helper_in_another_file(tmp_path):
         return subprocess.check_output(command, cwd=tmp_path, text=True).split()
 
     assert [run(1), run(1), run(2)] == [["1", "0"], ["1", "1"], ["2", "0"]]
+
+
+def kernels():
+    return [each for each in gc.get_objects() if type(each) is Kernel]
+
+
+def fit_everything():
+    """Every kernel, on tables of awkward shapes. Returns what the models say."""
+    said = []
+    for n_rows, names in (40, "abcd"), (12, "a"), (12, "c"), (2, "ab"):
+        random = np.random.default_rng(n_rows)
+        a, b, c, y = random.normal(size=n_rows), *random.integers(0, [[4], [15], [3]], (3, n_rows))
+        X = pd.DataFrame({"a": a, "b": b, "c": c.astype(str), "d": np.nan})[list(names)]
+        X = X.mask(random.random(X.shape) < 0.2 * (n_rows > 20))
+        for model, target in [
+            (CARTClassifier(cp="cv" if n_rows == 12 else 0), y),
+            (CARTClassifier(oblique=True), y > 0),
+            (CARTRegressor(), a),
+            (C45Classifier(categories="grouped", min_samples_leaf=1), y),
+            (ID3Classifier(numeric="best_gain"), y),
+            (GradientBoostedClassifier(n_estimators=1, min_child_weight=0), y > 0),
+            (
+                GradientBoostedClassifier(n_estimators=1, min_child_weight=0, tree_method="hist"),
+                y > 0,
+            ),
+        ]:
+            said += [model.fit(X, target).export_text(), model.predict(X).tolist()]
+            if hasattr(model, "split_scores"):
+                said.append(model.split_scores(X, target).round(9).to_csv())
+    return said
+
+
+def test_a_steady_kernel_always_gets_the_types_that_it_was_compiled_for(monkeypatch):
+    """Nothing checks them at run time, and another layout would be misread."""
+    fit_everything()
+    steady = [each for each in kernels() if each.is_steady]
+
+    def checked(kernel, call):
+        def check(*arguments):
+            assert [tuple(map(numba.typeof, arguments))] == kernel.compiled.signatures
+            return call(*arguments)
+
+        return check
+
+    for each in steady:
+        assert each.compiled.signatures, each.function.__name__
+        monkeypatch.setattr(each, "_call", checked(each, each._call))
+    fit_everything()
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_the_kernels_give_the_same_trees_uncompiled(monkeypatch):
+    expected = fit_everything()
+    for each in kernels():
+        monkeypatch.setattr(each, "_call", each.function)
+    assert fit_everything() == expected
+
+
+def test_a_full_disk_only_costs_time(monkeypatch):
+    def fail(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def add(a, b):
+        return a + b
+
+    monkeypatch.setattr(numba.core.caching.Cache, "save_overload", fail)
+    kernel = Kernel(add, is_steady=False)
+    assert (kernel(1, 2), kernel(0.5, 2.0)) == (3, 2.5)

@@ -109,7 +109,7 @@ def check_node(screen, node, box):
     assert node.counts == pytest.approx(counts, abs=1e-3)
     in_box = re.search(r"([\d.e-]+) · ([\d.e-]+) · ([\d.e-]+)<", box).groups()
     assert [*map(float, in_box)] == pytest.approx(counts, abs=0.006)
-    assert search.level.summary.stats[0] == pytest.approx(counts * multipliers, abs=1e-2)
+    assert search.level.stats[0] == pytest.approx(counts * multipliers, abs=1e-2)
     if split := node.split:
         offer = search.offer_on(split.column.name, node)
         by_hand = [screen.counts(rows[takes(split, branch, rows)]) for branch in offer.branches]

@@ -9,15 +9,16 @@ from dtengine.learn.dataset import Dataset
 from dtengine.learn.declaration import COUNT, SHARE, Number, setting
 from dtengine.learn.families.family import Family
 from dtengine.learn.grow.grower import grow
-from dtengine.learn.grow.level import sort_columns
+from dtengine.learn.grow.sorting import prepare
 from dtengine.learn.settings import Pruning
 from dtengine.learn.trainer import Trainer, set_aside_validation
 from dtengine.model.ensemble import Ensemble
+from dtengine.model.routing import Arrivals
 from dtengine.model.targets import Classes, Quantity, Step, Target
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import N_, _
-from dtengine.runtime.progress import Progress, quietly
+from dtengine.runtime.progress import Progress, part, quietly
 
 # Smaller tables lose more by giving up rows than they gain by stopping early.
 ROWS_FOR_EARLY_STOPPING = 2_000
@@ -97,15 +98,18 @@ def _boost(
     data, held_out = _divide_rows(trainer, settings)
     model, members = _start(data), list[Tree]()
     patience = USUAL_PATIENCE if settings.patience == "auto" else settings.patience or 0
-    items, totals = sort_columns(data), model.starting_totals(len(data))
+    prepared = prepare(data, trainer.growth, np.arange(len(data)))
+    totals = model.starting_totals(len(data))
     held_out_totals = model.starting_totals(len(held_out or ()))
     least_loss, best_round, ridge = np.inf, 0, trainer.growth.ridge
+    n_trees = settings.rounds * model.n_outputs
     for done in range(settings.rounds):
-        progress(done / settings.rounds)
         estimates = model.finish(totals, done)
         for output in range(model.n_outputs):
             rows = _newton_rows(data, model, estimates, output)
-            grown = grow(rows, trainer.growth, pruning.limits, items=items)
+            share = part(progress, len(members) / n_trees, (len(members) + 1) / n_trees)
+            share(0)
+            grown = grow(rows, trainer.growth, pruning.limits, progress=share, prepared=prepared)
             members.append(_as_step(grown, data, ridge, settings.learning_rate, totals[:, output]))
             if held_out:
                 held_out_totals[:, output] += members[-1].predict(held_out.cells)
@@ -158,9 +162,12 @@ def _as_step(grown: Tree, data: Dataset, ridge: float, learning_rate: float, tot
     """The tree with shrunken steps as its means and rows as its weights. Adds to `totals`."""
     steps = learning_rate * grown.stats[:, 1] * grown.weight / (grown.weight + ridge)
     steps[np.abs(steps) < 1e-12 * np.abs(steps).max()] = 0  # rounding, at the first root
-    ends = np.concatenate(grown.map_arrivals(lambda found: found.nodes, data.cells))
-    totals += steps[ends]
-    rows = grown.sum_below(np.bincount(ends, minlength=len(grown)))
+
+    def add(found: Arrivals) -> Array:
+        totals[found.rows[0] : found.rows[-1] + 1] += steps[found.nodes]
+        return np.bincount(found.nodes, minlength=len(grown))
+
+    rows = grown.sum_below(np.sum(grown.map_arrivals(add, data.cells), axis=0))
     stats = np.column_stack([rows, steps, np.zeros(len(rows))])
     return replace(grown, target=Step(grown.target.name), stats=stats, size=rows, n_rows=rows)
 

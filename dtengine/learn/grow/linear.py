@@ -2,15 +2,15 @@
 
 import math
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
-from dtengine.learn.grow.candidates import Candidates
-from dtengine.learn.grow.level import ENTRY, GAP, Level
+from dtengine.learn.grow.level import Level
+from dtengine.learn.grow.records import ENTRY, GAP
 from dtengine.learn.grow.regressors import forward_selection, standardise
-from dtengine.learn.settings import SIZE_SLACK, Growth
+from dtengine.learn.scans.shared import first_code, withdraw
+from dtengine.learn.settings import SIZE_SLACK
 from dtengine.model.conditions import SUBSET, THRESHOLD
 from dtengine.model.lines import Lines
 from dtengine.model.nodes import Node
@@ -29,27 +29,24 @@ def _numbers(data: Dataset) -> Array:
     return np.flatnonzero([column.kind == "number" for column in data.columns])
 
 
-def scan_by_lines(
-    level: Level, growth: Growth, candidates: Candidates, traces: list[Array]
-) -> None:
+def scan_by_lines(level: Level) -> None:
     """Fill in each column's offer. Its gain is the fall in mean squared error around the lines."""
     data, entries, numbers = level.data, level.entries, _numbers(level.data)
-    for column, described in enumerate(data.columns):
-        if described.kind == "category":
-            candidates.add_groups(column)
-    for node, (start, end) in enumerate(pairwise(entries.bounds.tolist())):
+    scan, growth, means = level.scan, level.growth, level.stats[:, 1]
+    for place, node in enumerate(level.nodes):
+        start, end = node["start"], node["end"]
         weight, size = entries.weight[start:end], entries.size[start:end]
         values = standardise(data.cells[np.ix_(entries.rows[start:end], numbers)], weight)[0]
-        outcome = entries.outcome[start:end] - level.summary.stats[node, 1]
+        outcome = entries.outcome[start:end] - means[place]
         chosen = list(range(len(numbers)))
         if len(numbers) > MOST_REGRESSORS:
             chosen = forward_selection(values, outcome, weight, MOST_REGRESSORS - 1)[0]
-        for column, items in enumerate(level.items):
+        for column, items in enumerate(scan.items):
             items = items[start:end][items[start:end] < GAP]
             terms = sorted({*chosen, *np.flatnonzero(numbers == column).tolist()})
             design = np.column_stack([np.ones(end - start), values[:, terms], outcome])
             order, ranks = (items & ENTRY) - start, items >> 32
-            is_category = column in candidates.groups
+            is_category, offer = data.n_unordered[column] > 0, withdraw(scan.offers[place, column])
             if is_category:
                 codes, group = np.unique(ranks, return_inverse=True)
                 ranking = _by_mean_residual(design[order], weight[order], group)
@@ -61,23 +58,19 @@ def scan_by_lines(
             is_cut = (ranks[1:] != ranks[:-1]) & (smaller_side >= least)
             scaled = design[order] * np.sqrt(weight[order])[:, None]
             falls = _search_cuts(scaled, np.flatnonzero(is_cut))
-            if is_category:
-                groups = candidates.groups[column]
-                first = groups.start[node]
-                groups.start[node + 1] = last = first + len(codes)
             if not falls:
                 continue
             cut = max(sorted(falls), key=falls.__getitem__)
-            offers = candidates.offers
             is_real = _is_beyond_noise(falls[cut], scaled, left[-1])
-            offers.score[column, node] = falls[cut] / weight.sum() if is_real else 0.0
-            offers.kind[column, node] = SUBSET if is_category else THRESHOLD
-            offers.below[column, node], offers.above[column, node] = order[cut : cut + 2] + start
+            offer["score"] = falls[cut] / weight.sum() if is_real else 0.0
+            offer["kind"] = SUBSET if is_category else THRESHOLD
+            offer["below"], offer["above"] = order[cut : cut + 2] + start
             if is_category:
-                groups.codes[first:last] = codes
-                groups.sides[first:last] = (ranking > ranks[cut]) != (ranking[0] > ranks[cut])
-            elif len(traces[column]):
-                traces[column][list(falls)] = np.array(list(falls.values())) / weight.sum()
+                listed = first_code(scan.columns[column], node, place) + np.arange(len(codes))
+                offer["count"], scan.codes[listed] = len(codes), codes
+                scan.sides[listed] = (ranking > ranks[cut]) != (ranking[0] > ranks[cut])
+            elif scan.traces.size:
+                scan.traces[column, list(falls)] = np.array(list(falls.values())) / weight.sum()
 
 
 def _solve(grams: Array) -> tuple[Array, Array]:

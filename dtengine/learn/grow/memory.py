@@ -1,5 +1,7 @@
 """The bound on what one level of growth may hold."""
 
+from collections.abc import Callable
+
 from dtengine.model.columns import Column
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _, ngettext
@@ -7,11 +9,12 @@ from dtengine.runtime.language import _, ngettext
 BUDGET_BYTES = 600_000_000
 
 
-def check_budget(needed: float, culprit: Column, allowed: float = 0.0) -> None:
+def check_budget(needed: float, find_culprit: Callable[[], Column], allowed: float = 0.0) -> None:
     """Refuse before allocating. `allowed` raises the budget for tables that are large anyway."""
     budget = max(BUDGET_BYTES, allowed)
     if needed <= budget:
         return
+    culprit = find_culprit()
     cause = ngettext("{n} category", "{n} categories", len(culprit.categories))
     raise DataError(
         _(

@@ -4,19 +4,19 @@ A regression only proposes the weights. The sum then competes as one more column
 """
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
-from scipy.special import expit
 
-from dtengine.learn.grow.candidates import NO_SPLIT
 from dtengine.learn.grow.level import Level
+from dtengine.learn.grow.records import NO_SPLIT
 from dtengine.learn.grow.regressors import forward_selection, standardise
-from dtengine.learn.grow.search import Search
-from dtengine.model.conditions import OBLIQUE, Conditions, offsets, spans
+from dtengine.learn.grow.search import search
+from dtengine.learn.grow.splits import MOST_TERMS, thresholds_at
+from dtengine.learn.settings import gains_too_little
+from dtengine.model.conditions import OBLIQUE
+from dtengine.model.ensemble import logistic
 from dtengine.runtime.compiled import Array
 
-MOST_TERMS = 3
 MOST_COLUMNS = 20  # the best on their own, from which the terms are chosen
 MOST_CLASSES = 3  # the heaviest, each set against the rest
 ROWS_PER_TERM = 4
@@ -41,58 +41,56 @@ class Combination:
         return total
 
 
-def find_combinations(found: Search) -> dict[int, Combination]:
+def find_combinations(level: Level) -> dict[int, Combination]:
     """By node: a sum that beats the best single column."""
-    level, growth = found.level, found.growth
-    scores, bounds = found.candidates.offers.score, level.entries.bounds.tolist()
-    proposals = [_propose(level, node, scores[:, node]) for node in range(level.n_nodes)]
-    sums = np.full((bounds[-1], max(map(len, proposals))), np.nan, order="F")
+    scores, nodes = level.offers["score"], level.nodes
+    proposals = [_propose(level, node, scores[node]) for node in range(len(nodes))]
+    sums = np.full((level.n_entries, max(map(len, proposals))), np.nan, order="F")
     if not sums.size:
         return {}
-    for (start, end), combinations in zip(pairwise(bounds), proposals, strict=True):
+    for start, end, combinations in zip(nodes["start"], nodes["end"], proposals, strict=True):
         rows = level.entries.rows[start:end]
         for place, combination in enumerate(combinations):
             sums[start:end, place] = combination.values(level.data.cells, rows)
-    candidates = Search(level.with_columns(sums), growth).candidates
+    search(of_sums := level.with_columns(sums))
 
-    gains, best = candidates.offers.score, dict[int, int]()
+    best = {}
     for node, combinations in enumerate(proposals):
-        handicaps = MARGIN ** np.array([len(each.columns) - 1 for each in combinations])
-        per_term = gains[: len(combinations), node] / handicaps
-        if combinations and per_term.max() > scores[:, node].max() + found.nodes.tolerance[node]:
-            best[node] = int(per_term.argmax())
-    nodes, places = np.array(list(best), int), np.array(list(best.values()), int)
-    thresholds = candidates.conditions(places, nodes, growth.thresholds).threshold.tolist()
-    return {
-        node: replace(proposals[node][place], threshold=threshold, gain=gains[place, node])
-        for (node, place), threshold in zip(best.items(), thresholds, strict=True)
-    }
+        offers = of_sums.offers[node, : len(combinations)]
+        per_term = offers["score"] / MARGIN ** np.array([len(c.columns) - 1 for c in combinations])
+        if combinations and per_term.max() > scores[node].max() + nodes["tolerance"][node]:
+            offer = offers[place := int(per_term.argmax())]
+            [threshold] = thresholds_at(of_sums, place, [offer["below"]], [offer["above"]]).tolist()
+            best[node] = replace(combinations[place], threshold=threshold, gain=offer["score"])
+    return best
 
 
-def with_combinations(conditions: Conditions, combinations: dict[int, Combination]) -> Conditions:
-    """`conditions` with the thresholds at some indexes replaced by oblique ones."""
-    if not combinations:
-        return conditions
-    kind, threshold = conditions.kind.copy(), conditions.threshold.copy()
-    old_lengths, lengths = np.diff(conditions.start), np.diff(conditions.start)
-    lengths[list(combinations)] = [len(each.columns) for each in combinations.values()]
-    start = offsets(lengths)
-    codes, sides, coefficients = np.zeros((3, start[-1]))
-    kept = spans(start[:-1], old_lengths)
-    codes[kept], sides[kept] = conditions.codes, conditions.sides
-    for index, combination in combinations.items():
-        terms = slice(start[index], start[index + 1])
-        kind[index], threshold[index] = OBLIQUE, combination.threshold
-        codes[terms], coefficients[terms] = combination.columns, combination.coefficients
-    return Conditions.of(
-        conditions.column, kind, threshold, conditions.fallback, start, codes, sides, coefficients
-    )
+def offer_combinations(level: Level, sums: dict[int, Combination]) -> dict[int, Combination]:
+    """Each takes the place of its first column's offer, and wins. Returns those that may."""
+    is_edited, kept = level.sapling.tables.grown["is_edited"], {}
+    for place, each in sums.items():
+        node, offer = level.nodes[place], level.offers[place, each.columns[0]]
+        node["gain"] = each.gain
+        if not (is_edited[node["id"]] or gains_too_little(each.gain, level.rules.min_gain)):
+            node["winner"], kept[place] = each.columns[0], each
+            offer["kind"], offer["count"] = OBLIQUE, len(each.columns)
+    return kept
+
+
+def write_combinations(level: Level, sums: dict[int, Combination]) -> None:
+    """Into the conditions that were made for them."""
+    routes, conditions = level.sapling.tables.routes, level.sapling.tables.conditions
+    for place, each in sums.items():
+        index = routes.condition[level.nodes["id"][place]]
+        terms = slice(conditions.start[index], conditions.start[index + 1])
+        conditions.threshold[index], conditions.sides[terms] = each.threshold, 0
+        conditions.codes[terms], conditions.coefficients[terms] = each.columns, each.coefficients
 
 
 def _propose(level: Level, node: int, scores: Array) -> list[Combination]:
     entries, data = level.entries, level.data
-    mine = slice(entries.bounds[node], entries.bounds[node + 1])
-    most_terms = min(MOST_TERMS, int(level.summary.size[node]) // ROWS_PER_TERM)
+    mine = slice(level.nodes["start"][node], level.nodes["end"][node])
+    most_terms = min(MOST_TERMS, int(level.nodes["size"][node]) // ROWS_PER_TERM)
     is_number = np.array([column.kind == "number" for column in data.columns])
     usable = np.flatnonzero(is_number & (scores != NO_SPLIT))
     if min(most_terms, len(usable)) < 2:
@@ -100,7 +98,7 @@ def _propose(level: Level, node: int, scores: Array) -> list[Combination]:
     columns = np.sort(sorted(usable, key=lambda index: -scores[index])[:MOST_COLUMNS])
     weight = entries.weight[mine] / entries.weight[mine].mean()
     values, _, scales = standardise(data.cells[np.ix_(entries.rows[mine], columns)], weight)
-    stats, combinations = level.summary.stats[node], []
+    stats, combinations = level.sapling.tables.stats[level.nodes["id"][node]], []
     n_present = np.count_nonzero(stats)
     n_tried = 1 if n_present == 2 else min(n_present, MOST_CLASSES)
     for label in np.argsort(-stats, kind="stable")[:n_tried]:
@@ -121,7 +119,7 @@ def _logistic(values: Array, is_label: Array, weight: Array) -> Array:
     design = np.column_stack([values, np.ones(len(values))])
     coefficients, ridge = np.zeros(design.shape[1]), 1e-6
     for _ in range(NEWTON_STEPS):
-        chance = expit(design @ coefficients)
+        chance = logistic(design @ coefficients)
         slope = design.T @ (weight * (is_label - chance)) - ridge * coefficients
         curvature = (design.T * (weight * chance * (1 - chance))) @ design
         step = np.linalg.solve(curvature + ridge * np.eye(len(slope)), slope)

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
-from dtengine.learn.grow.candidates import NO_SPLIT
 from dtengine.learn.grow.level import Level
-from dtengine.learn.grow.search import Search
+from dtengine.learn.grow.records import NO_SPLIT
+from dtengine.learn.grow.search import search
+from dtengine.learn.grow.splits import thresholds_at
 from dtengine.learn.settings import Growth
 from dtengine.runtime.compiled import Array
 
@@ -24,11 +25,11 @@ def learn_cuts(data: Dataset, growth: Growth) -> Array | None:
     if growth.numeric == "class_means":
         cuts[columns] = [_mean_of_class_means(data, column) for column in columns.tolist()]
         return cuts
-    level = Level.of_rows(data, _BY_GAIN, np.arange(len(data)), np.ones(len(data)))
-    candidates = Search(level, replace(_BY_GAIN, thresholds=growth.thresholds)).candidates
-    columns = columns[candidates.offers.score[columns, 0] != NO_SPLIT]
-    splits = candidates.conditions(columns, np.zeros_like(columns), growth.thresholds)
-    cuts[columns] = splits.threshold
+    start = np.arange(len(data)), np.ones(len(data))
+    search(level := Level(data, replace(_BY_GAIN, thresholds=growth.thresholds), start))
+    for column, offer in zip(columns.tolist(), level.offers[0, columns], strict=True):
+        if offer["score"] != NO_SPLIT:
+            [cuts[column]] = thresholds_at(level, column, [offer["below"]], [offer["above"]])
     return cuts
 
 

@@ -1,66 +1,71 @@
 """Choose among the columns' offers."""
 
-from dataclasses import dataclass
+import math
 
 import numpy as np
 
-from dtengine.learn.grow.candidates import NO_SPLIT
-from dtengine.learn.grow.search import J48_TIE, Search
-from dtengine.learn.settings import Growth
+from dtengine.learn.grow.level import Level
+from dtengine.learn.grow.records import NO_SPLIT, Rules, Scan
+from dtengine.learn.settings import J48_TIE, gains_too_little
 from dtengine.model.conditions import NONE
-from dtengine.model.criteria import CRITERIA
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import Array, helper, steady_kernel
 
 AVERAGE_GAIN_SLACK = 1e-3
 XGBOOST_LEAST_GAIN = 1e-6
-# C4.5 leaves a column with this many categories per training row out of the average gain.
-MANY_VALUES = 0.3
 
 
-@dataclass
-class Selection:
-    """The winners, and the columns × nodes tables behind them."""
-
-    winner: Array  # by node: a column or NONE
-    gain: Array  # after C4.5's penalty, if any
-    score: Array  # what is compared: the gain or the gain ratio
-    is_eligible: Array
-    average_gain: Array | None  # by node, under C4.5's guards
-    is_averaged: Array
-    is_tied: Array  # eligible, and as good as the best
+def select(level: Level) -> None:
+    """Give each node its winner, and each offer its standing."""
+    _select(level.rules, level.scan, level.nodes, level.sapling.tables.stats)
 
 
-def select(found: Search, growth: Growth) -> Selection:
-    gain = found.candidates.offers.score
-    is_eligible = gain != NO_SPLIT
-    average, counted = None, is_eligible
-    if growth.guarded:
-        data = found.level.data
-        is_nominal = np.array([column.kind == "category" for column in data.columns])
-        if growth.uses_entropy:  # the penalty is in bits
-            gain = gain - np.log2(found.extras.n_choices) / found.nodes.weight
-        is_eligible &= is_nominal[:, None] | (gain >= J48_TIE)
-        n_values = np.array([len(column.categories) for column in data.columns])
-        has_many = is_nominal & (n_values > MANY_VALUES * data.total_weight - J48_TIE)
-        counted = is_eligible & (~has_many | has_many.all())[:, None]
-        n_counted = counted.sum(axis=0)
-        mean = (gain * counted).sum(axis=0) / np.maximum(n_counted, 1)
-        average = np.where(n_counted, mean, np.inf)
-        is_eligible &= gain >= average - AVERAGE_GAIN_SLACK
+@helper
+def _apply_guards(rules: Rules, columns: Array, offers: Array, weight: float) -> float:
+    """C4.5's penalty and its filter. Returns the average gain."""
+    total, count = 0.0, 0
+    for column in range(len(columns)):
+        offer = offers[column]
+        if rules.by_entropy and offer["is_eligible"]:  # the penalty is in bits
+            offer["gain"] -= math.log2(offer["n_choices"]) / weight
+        if not columns[column]["n_categories"] and offer["gain"] < J48_TIE:
+            offer["is_eligible"] = False
+        offer["is_averaged"] = offer["is_eligible"] and columns[column]["is_averaged"]
+        if offer["is_averaged"]:
+            total, count = total + offer["gain"], count + 1
+    average = total / count if count else np.inf
+    for column in range(len(columns)):
+        if offers[column]["gain"] < average - AVERAGE_GAIN_SLACK:
+            offers[column]["is_eligible"] = False
+    return average
 
-    score = gain
-    if CRITERIA[growth.criterion].is_ratio:
-        split_info = found.extras.split_info
-        score = np.divide(gain, split_info, out=np.zeros_like(gain), where=split_info > 0)
-    if growth.guarded:
-        is_eligible &= score > J48_TIE
-    if growth.criterion == "newton":  # scaled down for a target in small units
-        squared_error = found.level.summary.stats[:, 2]
-        is_eligible &= score > XGBOOST_LEAST_GAIN * np.minimum(squared_error, 1)
-    if growth.leaf == "linear":
-        is_eligible &= score > 0
 
-    best = score.max(axis=0, where=is_eligible, initial=-np.inf)
-    is_tied = is_eligible & (score >= best - found.nodes.tolerance)
-    winner = np.where(np.isfinite(best), is_tied.argmax(axis=0), NONE)
-    return Selection(winner, gain, score, is_eligible, average, counted, is_tied)
+@steady_kernel
+def _select(rules: Rules, scan: Scan, nodes: Array, stats: Array) -> None:
+    for place in range(len(nodes)):
+        node, offers = nodes[place], scan.offers[place]
+        for offer in offers:
+            offer["gain"], offer["is_eligible"] = offer["score"], offer["score"] != NO_SPLIT
+        least, best = 0.0 if rules.by_lines else -np.inf, -np.inf
+        if rules.guarded:
+            node["average_gain"] = _apply_guards(rules, scan.columns, offers, node["weight"])
+            least = J48_TIE
+        if rules.by_newton:  # scaled down for a target in small units
+            squared_error = stats[node["id"], 2]
+            least = XGBOOST_LEAST_GAIN * (squared_error if squared_error < 1 else 1.0)
+        for offer in offers:
+            score, info = offer["gain"], offer["split_info"]
+            if rules.by_ratio:
+                score = score / info if info > 0 else 0.0
+            offer["compared"], offer["is_eligible"] = score, offer["is_eligible"] and score > least
+            if offer["is_eligible"] and score > best:
+                best = score
+        node["winner"], node["gain"] = NONE, 0.0
+        for column in range(len(offers) - 1, -1, -1):  # the earliest wins a tie
+            offer = offers[column]
+            offer["is_tied"] = (
+                offer["is_eligible"] and offer["compared"] >= best - node["tolerance"]
+            )
+            if offer["is_tied"]:
+                node["winner"], node["gain"] = column, offer["score"]
+        if gains_too_little(node["gain"], rules.min_gain) or not best < np.inf:
+            node["winner"] = NONE

@@ -10,21 +10,22 @@ from dtengine.learn.dataset import Dataset
 from dtengine.model.columns import float32_reach
 from dtengine.runtime.compiled import Array
 
-# Beyond this many digits, a midpoint of two decimals shows only the noise of binary arithmetic.
-SIGNIFICANT_DIGITS = 14
+# Beyond 14 digits, a midpoint of two decimals shows only the noise of binary arithmetic. Beyond 9
+# it is long, and is tried with 10 and then 7.
+DIGITS = np.array([[14], [9], [10], [7]])
 # A midpoint of longer numbers is shortened if that moves it by less than this share of the gap.
 NEGLIGIBLE_MOVE = 1e-3
+POWERS = np.append(10.0 ** np.arange(309), np.inf)
 
 
 def place_thresholds(data: Dataset, columns: Array, below: Array, above: Array, rule: str) -> Array:
     with np.errstate(all="ignore"):  # infinite and extreme values take the fallback at the end
         midpoint = below / 2 + above / 2
         magnitude = np.floor(np.log10(np.maximum(np.abs(below), np.abs(above))))
-        tidy = _round(midpoint, magnitude, SIGNIFICANT_DIGITS)
-        is_long = _round(midpoint, magnitude, 9) != tidy
+        tidy, brief, *shorter = _round(midpoint, magnitude, DIGITS)
+        is_long = brief != tidy
         if rule != "observed" and is_long.any():
-            for digits in (10, 7):
-                short = _round(midpoint, magnitude, digits)
+            for short in shorter:
                 is_close = np.abs(short - midpoint) <= (above - below) * NEGLIGIBLE_MOVE
                 tidy = np.where(is_long & is_close, short, tidy)
         if rule == "below_midpoint":
@@ -42,8 +43,8 @@ def place_thresholds(data: Dataset, columns: Array, below: Array, above: Array, 
     return thresholds
 
 
-def _round(values: Array, magnitude: Array, digits: int) -> Array:
+def _round(values: Array, magnitude: Array, digits: Array) -> Array:
     # Powers of ten are exact and their reciprocals are not, hence the two forms.
     places = digits - 1 - magnitude
-    scale = 10.0 ** np.abs(places)
+    scale = POWERS[np.fmin(np.abs(places), len(POWERS) - 1).astype(int)]
     return np.where(places >= 0, np.rint(values * scale) / scale, np.rint(values / scale) * scale)

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from dtengine.learn.grow.grower import gains_too_little, is_too_small
 from dtengine.learn.prune.stage import Job, Stage, Steps, verdict
-from dtengine.learn.settings import Limits
+from dtengine.learn.settings import Limits, gains_too_little, is_too_small
 from dtengine.model.nodes import Node
 from dtengine.model.tree import Tree
 from dtengine.model.wording import rounded
@@ -20,7 +19,7 @@ def apply_limits(tree: Tree, limits: Limits) -> Tree:
     if limits.max_depth is not None:
         tree = tree.cut(tree.depths >= limits.max_depth)
     return tree.prune(
-        is_too_small(tree.size, limits.min_split) | gains_too_little(tree.gain, limits)
+        is_too_small(tree.size, limits.min_split) | gains_too_little(tree.gain, limits.min_gain)
     )
 
 

@@ -17,7 +17,7 @@ from dtengine.model.routing import UNKNOWN, Routes
 from dtengine.model.targets import Classes
 from dtengine.model.tree import NODE_FIELDS, Tree
 from dtengine.model.wording import rounded
-from dtengine.runtime.compiled import Array, helper, kernel
+from dtengine.runtime.compiled import Array, helper, steady_kernel
 from dtengine.runtime.language import N_, _
 
 SLACK = 0.1 + 1e-6  # a smaller tree wins unless it is estimated this much worse
@@ -110,7 +110,7 @@ def _added_errors(weight: float, errors: float, level: Confidence) -> float:
     return at_none + errors * (added - at_none)
 
 
-@kernel
+@steady_kernel
 def _estimate_errors(stats: Array, level: Confidence, estimates: Array) -> float:
     """Fill in each leaf's estimate, and return their sum."""
     total, n_classes = 0.0, stats.shape[1]
@@ -140,7 +140,7 @@ class _Pruner:
         confidence = job.pruning.confidence
         assert isinstance(tree.target, Classes) and confidence is not None
         self.tree, self.data, self.growth, self.n_decisions = tree, data, job.growth, n_decisions
-        costs = np.array(tree.target.costs).reshape(-1, tree.target.width)
+        costs = np.array(tree.target.costs, float).reshape(-1, tree.target.width)
         self.level = Confidence(float(confidence), NormalDist().inv_cdf(1 - confidence), costs)
         self.decisions: list[Decision] = []
         self.nodes = {name: getattr(tree, name).copy() for name in NODE_FIELDS if name != "parent"}

@@ -4,12 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtengine.learn.grow.candidates import Groups
-from dtengine.learn.grow.level import ENTRY, GAP
-from dtengine.learn.scans.shared import Scan, purity, purity_of_sides, two_way_info, xlogx
+from dtengine.learn.grow.records import ENTRY, GAP, Entries, Record, Rules, Scan
+from dtengine.learn.scans.shared import (
+    first_code,
+    purity,
+    purity_of_sides,
+    two_way_info,
+    withdraw,
+    xlogx,
+)
 from dtengine.learn.settings import SIZE_SLACK
 from dtengine.model.conditions import MULTIWAY, SUBSET
-from dtengine.runtime.compiled import Array, helper, integer, kernel
+from dtengine.runtime.compiled import Array, helper, integer, steady_kernel
 
 # With three or more classes, every subset of up to this many categories is tried.
 MAX_EXHAUSTIVE = 12
@@ -31,28 +37,36 @@ class Scratch(NamedTuple):
 
 
 @helper
-def _tabulate(scan: Scan, node: int, groups: Groups, scratch: Scratch) -> tuple[int, float, float]:
+def _tabulate(
+    scan: Scan,
+    node: Record,
+    place: int,
+    column: int,
+    entries: Entries,
+    by_class: bool,
+    scratch: Scratch,
+) -> tuple[int, float, float]:
     """Fill the category × class table of a node. Returns its length, weight and size."""
-    items, entries, nodes, rules = scan.items, scan.entries, scan.nodes, scan.rules
-    first, count, previous = groups.start[node], 0, -1
+    described = scan.columns[column]
+    first, count, previous = first_code(described, node, place), 0, -1
     weight = size = 0.0
     for label in range(len(scratch.known)):
         scratch.known[label] = 0.0
-    for item in items[entries.bounds[node] : entries.bounds[node + 1]]:
+    for item in scan.items[described["slot"], node["start"] : node["end"]]:
         if item >= GAP:
             break
         if item >> 32 != previous:
             previous = item >> 32
-            groups.codes[first + count] = previous
+            scan.codes[first + count] = previous
             scratch.weight[count] = scratch.size[count] = 0.0
             for label in range(len(scratch.known)):
                 scratch.sums[count, label] = 0.0
             count += 1
         entry = item & ENTRY
-        if rules.by_class:
+        if by_class:
             scratch.sums[count - 1, int(entries.outcome[entry])] += entries.weight[entry]
         else:
-            scratch.sums[count - 1, 0] += entries.weight[entry] * nodes.residual[entry]
+            scratch.sums[count - 1, 0] += entries.weight[entry] * entries.residual[entry]
         scratch.weight[count - 1] += entries.weight[entry]
         scratch.size[count - 1] += entries.size[entry]
     for category in range(count):
@@ -60,27 +74,41 @@ def _tabulate(scan: Scan, node: int, groups: Groups, scratch: Scratch) -> tuple[
         size += scratch.size[category]
         for label in range(len(scratch.known)):
             scratch.known[label] += scratch.sums[category, label]
-    groups.start[node + 1] = first + count
+    withdraw(scan.offers[place, column])["count"] = count
     return count, weight, size
 
 
-@kernel
-def scan_multiway(scan: Scan, groups: Groups, scratch: Scratch) -> None:
+@helper
+def _multiway(
+    rules: Rules, node: Record, count: int, weight: float, scratch: Scratch, offer: Record
+) -> None:
+    whole = node["weight"]
+    after, split_info, n_large = 0.0, -xlogx(1 - weight / whole), 0
+    for category in range(count):
+        after += purity(scratch.sums[category], scratch.weight[category], rules.by_entropy)
+        split_info -= xlogx(scratch.weight[category] / whole)
+        n_large += scratch.size[category] >= rules.min_leaf - SIZE_SLACK
+    if n_large >= 2:
+        gain = (after - purity(scratch.known, weight, rules.by_entropy)) / whole
+        offer["score"] = gain if gain > 0 else 0.0
+        offer["kind"] = MULTIWAY
+        offer["split_info"] = split_info
+
+
+@steady_kernel
+def scan_multiway(
+    rules: Rules, scan: Scan, nodes: Array, entries: Entries, first: int, end: int, scratch: Scratch
+) -> None:
     """A branch for each category, if at least two of them are large enough."""
-    column, _, _, nodes, rules, offers, extras = scan
-    for node in range(len(nodes.weight)):
-        count, weight, _size = _tabulate(scan, node, groups, scratch)
-        whole = nodes.weight[node]
-        after, split_info, n_large = 0.0, -xlogx(1 - weight / whole), 0
-        for category in range(count):
-            after += purity(scratch.sums[category], scratch.weight[category], rules.by_entropy)
-            split_info -= xlogx(scratch.weight[category] / whole)
-            n_large += scratch.size[category] >= rules.min_leaf - SIZE_SLACK
-        if n_large >= 2:
-            gain = (after - purity(scratch.known, weight, rules.by_entropy)) / whole
-            offers.score[column, node] = gain if gain > 0 else 0.0
-            offers.kind[column, node] = MULTIWAY
-            extras.split_info[column, node] = split_info
+    for place in range(len(nodes)):
+        for column in range(first, end):
+            if scan.columns[column]["n_categories"]:
+                node, offer = nodes[place], scan.offers[place, column]
+                count, weight, _size = _tabulate(
+                    scan, node, place, column, entries, rules.by_class, scratch
+                )
+                if count > 1:
+                    _multiway(rules, node, count, weight, scratch, offer)
 
 
 @helper
@@ -110,96 +138,116 @@ def _move(scratch: Scratch, category: int, sign: float) -> None:
         scratch.left[label] += sign * scratch.sums[category, label]
 
 
-@kernel
-def scan_subsets(scan: Scan, groups: Groups, scratch: Scratch) -> None:
-    """Two groups of categories. Side 0 is the one that holds the first category."""
-    column, _, _, nodes, rules, offers, extras = scan
-    known, left, n_classes = scratch.known, scratch.left, len(scratch.known)
+@helper
+def _subsets(
+    rules: Rules,
+    node: Record,
+    sides: Array,
+    weight: float,
+    size: float,
+    scratch: Scratch,
+    offer: Record,
+) -> None:
+    known, left, n_classes, count = scratch.known, scratch.left, len(scratch.known), len(sides)
     least, ridge = rules.min_leaf - SIZE_SLACK, rules.ridge
-    for node in range(len(nodes.weight)):
-        count, weight, size = _tabulate(scan, node, groups, scratch)
-        if count < 2:
-            continue
-        sides = groups.sides[groups.start[node] : groups.start[node + 1]]
-        whole = nodes.weight[node]
-        tolerance = nodes.tolerance[node] * whole
-        best, best_weight, best_size = -np.inf, 0.0, 0.0
+    whole = node["weight"]
+    tolerance = node["tolerance"] * whole
+    best, best_weight, best_size = -np.inf, 0.0, 0.0
 
-        # A tour moves categories across one at a time and keeps the best split on its way.
-        is_exhaustive = n_classes > 2 and count <= MAX_EXHAUSTIVE
-        is_heuristic = n_classes > 2 and not is_exhaustive
-        n_tours = 1
-        if is_heuristic:
-            n_tours = n_classes if n_classes < HEURISTIC_ORDERS else HEURISTIC_ORDERS
-        label, ceiling = 0, np.inf
-        for _ in range(n_tours):
-            if is_heuristic:  # the next heaviest class
-                last, heaviest = label, -1.0
-                for other in range(n_classes):
-                    is_new = known[other] < ceiling or (known[other] == ceiling and other > last)
-                    if is_new and known[other] > heaviest:
-                        label, heaviest = other, known[other]
-                ceiling = heaviest
-            if not is_exhaustive:
-                _order_by_share(scratch, count, integer(label))
+    # A tour moves categories across one at a time and keeps the best split on its way.
+    is_exhaustive = n_classes > 2 and count <= MAX_EXHAUSTIVE
+    is_heuristic = n_classes > 2 and not is_exhaustive
+    n_tours = 1
+    if is_heuristic:
+        n_tours = n_classes if n_classes < HEURISTIC_ORDERS else HEURISTIC_ORDERS
+    label, ceiling = 0, np.inf
+    for _ in range(n_tours):
+        if is_heuristic:  # the next heaviest class
+            last, heaviest = label, -1.0
             for other in range(n_classes):
-                left[other] = 0.0
-            left_weight, left_size, best_move = 0.0, 0.0, 0
-            for move in range(1, 1 << (count - 1) if is_exhaustive else count):
-                if is_exhaustive:  # Gray code, in rpart's order
-                    category = 0
-                    while not move >> category & 1:
-                        category += 1
-                    sign = 1.0 if (move ^ move >> 1) >> category & 1 else -1.0
+                is_new = known[other] < ceiling or (known[other] == ceiling and other > last)
+                if is_new and known[other] > heaviest:
+                    label, heaviest = other, known[other]
+            ceiling = heaviest
+        if not is_exhaustive:
+            _order_by_share(scratch, count, integer(label))
+        for other in range(n_classes):
+            left[other] = 0.0
+        left_weight, left_size, best_move = 0.0, 0.0, 0
+        for move in range(1, 1 << (count - 1) if is_exhaustive else count):
+            if is_exhaustive:  # Gray code, in rpart's order
+                category = 0
+                while not move >> category & 1:
+                    category += 1
+                sign = 1.0 if (move ^ move >> 1) >> category & 1 else -1.0
+            else:
+                category, sign = scratch.order[move - 1], 1.0
+            _move(scratch, category, sign)
+            left_weight += sign * scratch.weight[category]
+            left_size += sign * scratch.size[category]
+            if left_size >= least and size - left_size >= least:
+                after = purity_of_sides(
+                    left, known, left_weight + ridge, weight + 2 * ridge, rules.by_entropy
+                )
+                if after > best + tolerance:
+                    best, best_weight, best_size = after, left_weight, left_size
+                    best_move = move
+        if best_move:
+            for position in range(count):
+                if is_exhaustive:
+                    sides[position] = (best_move ^ best_move >> 1) >> position & 1
                 else:
-                    category, sign = scratch.order[move - 1], 1.0
-                _move(scratch, category, sign)
-                left_weight += sign * scratch.weight[category]
-                left_size += sign * scratch.size[category]
-                if left_size >= least and size - left_size >= least:
-                    after = purity_of_sides(
-                        left, known, left_weight + ridge, weight + 2 * ridge, rules.by_entropy
-                    )
-                    if after > best + tolerance:
-                        best, best_weight, best_size = after, left_weight, left_size
-                        best_move = move
-            if best_move:
-                for position in range(count):
-                    if is_exhaustive:
-                        sides[position] = (best_move ^ best_move >> 1) >> position & 1
-                    else:
-                        sides[scratch.order[position]] = position < best_move
-        if best == -np.inf:
-            continue
+                    sides[scratch.order[position]] = position < best_move
+    if best == -np.inf:
+        return
 
-        if is_heuristic:
-            n_left = 0
-            for other in range(n_classes):
-                left[other] = 0.0
-            for category in range(count):
-                _move(scratch, category, 1.0 * sides[category])
-                n_left += sides[category]
-            for attempt in range(HEURISTIC_PASSES * count):
-                category = attempt % count
-                step = -1 if sides[category] else 1
-                left_weight = best_weight + step * scratch.weight[category]
-                left_size = best_size + step * scratch.size[category]
-                if 0 < n_left + step < count and least <= left_size <= size - least:
-                    _move(scratch, category, 1.0 * step)
-                    after = purity_of_sides(
-                        left, known, left_weight + ridge, weight + 2 * ridge, rules.by_entropy
-                    )
-                    if after > best + tolerance:
-                        best, best_weight, best_size = after, left_weight, left_size
-                        sides[category] ^= 1
-                        n_left += step
-                    else:
-                        _move(scratch, category, -1.0 * step)
-
-        flip = sides[0]
+    if is_heuristic:
+        n_left = 0
+        for other in range(n_classes):
+            left[other] = 0.0
         for category in range(count):
-            sides[category] ^= flip
-        gain = (best - purity(known, weight + ridge, rules.by_entropy)) / whole
-        offers.score[column, node] = gain if gain > 0 else 0.0
-        offers.kind[column, node] = SUBSET
-        extras.split_info[column, node] = two_way_info(best_weight, weight, whole)
+            _move(scratch, category, 1.0 * sides[category])
+            n_left += int(sides[category])
+        for attempt in range(HEURISTIC_PASSES * count):
+            category = attempt % count
+            step = -1 if sides[category] else 1
+            left_weight = best_weight + step * scratch.weight[category]
+            left_size = best_size + step * scratch.size[category]
+            if 0 < n_left + step < count and least <= left_size <= size - least:
+                _move(scratch, category, 1.0 * step)
+                after = purity_of_sides(
+                    left, known, left_weight + ridge, weight + 2 * ridge, rules.by_entropy
+                )
+                if after > best + tolerance:
+                    best, best_weight, best_size = after, left_weight, left_size
+                    sides[category] ^= 1
+                    n_left += step
+                else:
+                    _move(scratch, category, -1.0 * step)
+
+    flip = sides[0]
+    for category in range(count):
+        sides[category] ^= flip
+    gain = (best - purity(known, weight + ridge, rules.by_entropy)) / whole
+    if rules.by_newton:  # its gain is a total, not a mean
+        gain *= whole
+    offer["score"] = gain if gain > 0 else 0.0
+    offer["kind"] = SUBSET
+    offer["split_info"] = two_way_info(best_weight, weight, whole)
+
+
+@steady_kernel
+def scan_subsets(
+    rules: Rules, scan: Scan, nodes: Array, entries: Entries, first: int, end: int, scratch: Scratch
+) -> None:
+    """Two groups of categories. Side 0 is the one that holds the first category."""
+    for place in range(len(nodes)):
+        for column in range(first, end):
+            if scan.columns[column]["n_categories"]:
+                node, offer = nodes[place], scan.offers[place, column]
+                count, weight, size = _tabulate(
+                    scan, node, place, column, entries, rules.by_class, scratch
+                )
+                if count > 1:
+                    sides = scan.sides[first_code(scan.columns[column], node, place) :][:count]
+                    _subsets(rules, node, sides, weight, size, scratch, offer)

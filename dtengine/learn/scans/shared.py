@@ -5,53 +5,48 @@ A later split must beat an earlier one by the node's tolerance, so ties go to th
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from dtengine.learn.grow.candidates import Offers
-from dtengine.learn.grow.level import Entries
+from dtengine.learn.grow.records import NO_SPLIT, Record, Rules
+from dtengine.learn.settings import SIZE_SLACK
+from dtengine.model.conditions import THRESHOLD
 from dtengine.runtime.compiled import Array, helper
 
 LOG2 = math.log(2)
 
 
-class Nodes(NamedTuple):
-    """What the scans know of each node."""
-
-    sums: Array  # nodes × classes; for a numeric target, one column with the sum of residuals
-    weight: Array
-    size: Array
-    tolerance: Array
-    residual: Array  # by entry: the outcome less the node's mean
+@helper
+def withdraw(offer: Record) -> Record:
+    offer["score"], offer["split_info"], offer["n_choices"], offer["count"] = NO_SPLIT, 0.0, 1.0, 0
+    return offer
 
 
-class Rules(NamedTuple):
-    min_leaf: float
-    by_class: bool
-    by_entropy: bool
-    guarded: bool
-    is_plain: bool
-    ridge: float  # added to every group's weight
+@helper
+def offer_cut(offer: Record, gain: float, below: int, above: int) -> None:
+    offer["score"], offer["kind"] = gain if gain > 0 else 0.0, THRESHOLD
+    offer["below"], offer["above"] = below, above
 
 
-class Extras(NamedTuple):
-    """Columns × nodes tables for the gain ratio and C4.5's penalty."""
+@helper
+def first_code(column: Record, node: Record, place: int) -> int:
+    """Where a column lists its categories in a node, which has no more of them than entries."""
+    most = place * column["n_categories"]
+    return column["first_code"] + (most if most < node["start"] else node["start"])
 
-    split_info: Array
-    n_choices: Array  # of thresholds or groupings
 
-
-class Scan(NamedTuple):
-    """One column of a level, and the tables that get its best splits."""
-
-    column: int
-    items: Array
-    entries: Entries
-    nodes: Nodes
-    rules: Rules
-    offers: Offers
-    extras: Extras
+@helper
+def newton_score(
+    rules: Rules, left: float, left_weight: float, total: float, weight: float, bar: float
+) -> float:
+    """XGBoost's score of two sides, or -1 if one is too light or the score is not above `bar`."""
+    right, near, far = total - left, left_weight + rules.ridge, weight - left_weight + rules.ridge
+    scaled, least = left * left * far + right * right * near, rules.min_leaf - SIZE_SLACK
+    if scaled <= bar * near * far:  # no division for most cuts
+        return -1.0
+    if left_weight < least or weight - left_weight < least or far <= 0 or near <= 0:
+        return -1.0
+    return scaled / (near * far)
 
 
 @helper

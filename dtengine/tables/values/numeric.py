@@ -113,8 +113,9 @@ def parse_numbers(
     for sign, power in POWERS_OF_TEN.items() if has["after"].any() else ():
         # Moving the point in the text is exact, and dividing is not.
         is_moved = to_mask(pc.match_substring(parts["after"], sign))
-        sound &= ~(is_moved & has["exponent"])
-        exponent = pc.if_else(is_moved, f"e{power}", exponent)
+        own = pc.utf8_lpad(pc.utf8_ltrim(exponent.filter(is_moved), "eE+"), 1, "0").to_pylist()
+        moved = pa.array([f"e{int(digits[:9]) + power}" for digits in own], pa.string())
+        exponent = pc.replace_with_mask(exponent, pa.array(is_moved), moved)
     bare = pc.if_else(
         sound & (point | comma), pc.binary_join_element_wise(bare, exponent, ""), None
     )

@@ -10,6 +10,7 @@ from typing import Any
 
 import streamlit as st
 
+from dtengine.runtime.compiled import allow_uncompiled, compile_in_background
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
 from dtengine.runtime.memo import Memo
@@ -37,6 +38,7 @@ class Page:
 @contextmanager
 def opened() -> Iterator[Page]:
     """Take the visitor's input, let the caller draw the state, and write the address."""
+    allow_uncompiled()
     here = visit.current()
     with visit.running(here):
         st.set_page_config(
@@ -53,6 +55,7 @@ def opened() -> Iterator[Page]:
             yield (page := Page(here.store))
         address.update(here, page.store, page.target)
         controls.finish_run()
+    compile_in_background()
 
 
 def read(store: Store) -> Reading:

@@ -1,0 +1,119 @@
+"""Send a level's entries down the new splits, and add up what each child gets."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from dtengine.learn.grow.level import Level
+from dtengine.learn.grow.records import Entries, Record, Rules, Tables
+from dtengine.learn.grow.summary import add_up, clear, weight_of
+from dtengine.learn.settings import is_too_small
+from dtengine.model.conditions import NONE
+from dtengine.model.routing import send, share_taken
+from dtengine.runtime.compiled import Array, helper, integer, steady_kernel
+from dtengine.runtime.threads import WORTH_THREADS, in_parts
+
+
+def by_nodes(level: Level, work: Callable[[int, int], int]) -> int:
+    """The sum of `work` over stretches of nodes that have about equally many entries."""
+    if level.n_entries < WORTH_THREADS:
+        return work(0, len(level.nodes))
+    middles = (level.nodes["start"] + level.nodes["end"]) // 2
+    return sum(
+        in_parts(
+            lambda *ends: work(*middles.searchsorted(ends).tolist()),
+            level.n_entries,
+            level.n_entries,
+        )
+    )
+
+
+def send_down(level: Level, by_surrogates: bool = False) -> int:
+    """Fill `level.child`. Returns the number of entries that no condition answers."""
+    sapling, cells = level.sapling, level.data.by_column
+    given = level.rules, level.nodes, level.entries, cells, level.child, sapling.tables
+    return by_nodes(
+        level,
+        lambda first, end: _send_down(*given, sapling.n_nodes, by_surrogates, first, end),
+    )
+
+
+@helper
+def _rise(sums: Array, gaps: Array, rules: Rules) -> float:
+    if not gaps[0] > 0:
+        return sums[0]
+    if is_too_small(sums[0], rules.min_leaf):
+        return np.inf
+    total, together = sums[0] * sums[1], sums[0] * sums[1] + gaps[0] * gaps[1]
+    after = together * together / (sums[0] + gaps[0] + rules.ridge)
+    return after - total * total / (sums[0] + rules.ridge)
+
+
+@helper
+def learned_side(first: Array, second: Array, gaps: Array, rules: Rules) -> int:
+    """All of the gaps go to the child where they gain more, or if there are none to the heavier."""
+    return int(_rise(second, gaps, rules) > _rise(first, gaps, rules))
+
+
+@helper
+def _mean(sums: Array, weight: float, by_class: bool) -> float:
+    mean = 0.0
+    for label in range(len(sums)):
+        mean += sums[label] / weight * label
+    return mean if by_class else sums[1]
+
+
+@helper
+def _share_out(
+    rules: Rules, node: Record, first: int, end: int, unknown: int, grown: Array, stats: Array
+) -> None:
+    """From the entries that the split itself has placed."""
+    known, by_class = 0.0, rules.by_class
+    for child in range(first, end):
+        known += weight_of(stats[child], by_class)
+    for child in range(first, end):
+        share = weight_of(stats[child], by_class) / known
+        grown[child]["share"] = share_taken(share, rules.is_fractional)
+    one, other = stats[first], stats[first + 1]
+    if rules.learns_gaps:
+        side = learned_side(one, other, stats[unknown], rules)
+        grown[first]["share"], grown[first + 1]["share"] = 1 - side, side
+    node["first_weight"], node["second_weight"] = (
+        weight_of(one, by_class),
+        weight_of(other, by_class),
+    )
+    # rpart sends ties to its right child, which is the one with the higher mean or class index.
+    higher = _mean(other, node["second_weight"], by_class)
+    node["tie_side"] = higher >= _mean(one, node["first_weight"], by_class)
+
+
+@steady_kernel
+def _send_down(
+    rules: Rules,
+    nodes: Array,
+    entries: Entries,
+    cells: Array,
+    child: Array,
+    tables: Tables,
+    n_nodes: int,
+    by_surrogates: bool,
+    first: int,
+    end: int,
+) -> int:
+    grown, stats, routes, conditions, _ = tables
+    n_unknown = 0
+    for place in range(first, end):
+        node, unknown = nodes[place], n_nodes + place
+        if node["winner"] == NONE or (by_surrogates and not grown[unknown]["n_entries"]):
+            continue
+        start, stop, eldest = node["start"], node["end"], integer(routes.first_child[node["id"]])
+        after_youngest = eldest + routes.n_children[node["id"]]
+        send(routes, conditions, node["id"], cells, entries.rows[start:stop], child[start:stop])
+        clear(grown, stats, unknown)
+        for each in range(eldest, after_youngest):
+            clear(grown, stats, each)
+        add_up(entries, start, stop, child, unknown, rules.by_class, grown, stats)
+        n_unknown += grown[unknown]["n_entries"]
+        if not by_surrogates:
+            _share_out(rules, node, eldest, after_youngest, unknown, grown, stats)
+    return n_unknown
