@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, TypeVar
 
-from joblib import cpu_count
+from dtengine.runtime.progress import PATIENCE_SECONDS, checkpoint
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -15,10 +15,25 @@ Result = TypeVar("Result")
 # Below this many cells, waking a thread costs more than it saves.
 WORTH_THREADS = 30_000
 
-_pool = ThreadPoolExecutor(thread_name_prefix="dtengine")
-_cores = cache(cpu_count)
 # How many threads a call may use: the threads of an outer call share the cores.
 _allowed: ContextVar[int] = ContextVar("allowed", default=0)
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(thread_name_prefix="dtengine")
+
+
+# A child has none of its parent's threads, so work queued for them would never run or be freed.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+@cache
+def _cores() -> int:
+    from joblib import cpu_count  # it knows a container's share; small tables never need it
+
+    return cpu_count()
 
 
 def thread_count() -> int:
@@ -33,11 +48,14 @@ def parallel_map(
     The caller works too and never waits for a helper that has not started, so calls can nest,
     and a busy pool only makes a visitor slower.
     """
+    checkpoint()
+    if cells < WORTH_THREADS or len(items) < 2:
+        return [function(item) for item in items]
     results: list[Any] = [None] * len(items)
     waiting = iter(range(len(items)))
 
     allowed = _allowed.get() or thread_count()
-    n_threads = max(1, min(allowed, len(items))) if cells >= WORTH_THREADS else 1
+    n_threads = min(allowed, len(items))
 
     # Items of a last round that leaves threads idle may use those.
     n_last = len(items) % n_threads
@@ -48,19 +66,22 @@ def parallel_map(
             for index in waiting:
                 if index >= len(items) - n_last:
                     _allowed.set(allowed // n_last)
+                checkpoint()
                 results[index] = function(items[index])
         finally:
             _allowed.reset(outer)
 
-    helpers = [_pool.submit(copy_context().run, work) for _ in range(n_threads - 1)]
+    helpers = [_pool().submit(copy_context().run, work) for _ in range(n_threads - 1)]
     try:
         work()
     finally:
         for _ in waiting:  # after an error, leave the helpers nothing more to take
             pass
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
+        started = [helper for helper in helpers if not helper.cancel()]
+        while started and wait(started, PATIENCE_SECONDS).not_done:
+            checkpoint()
+    for helper in started:
+        helper.result()
     return results
 
 
