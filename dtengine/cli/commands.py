@@ -10,8 +10,6 @@ from pathlib import Path
 import pandas as pd
 
 from dtengine.cli import options
-from dtengine.estimators import from_fit
-from dtengine.estimators.saving import load_model
 from dtengine.explain.answers import Answers, recall_of
 from dtengine.export.scored import read_for_model, scored_table
 from dtengine.export.spreadsheet import to_csv
@@ -46,6 +44,8 @@ def fit(arguments: Namespace) -> None:
         bases = study.bases(fitted)[: 1 + study.holdout.also_folds]
         scored = [study.answers(fitted, basis, part(progress, 0.9, 1)) for basis in bases]
     if arguments.save:
+        from dtengine.estimators import from_fit  # scikit-learn takes longer to load than most fits
+
         from_fit(setup.algorithm, fitted, setup.problem, setup.holdout).save(arguments.save)
 
     for note in filter(None, [fitted.rows_left_out, fitted.why_single_leaf]):
@@ -62,6 +62,8 @@ def fit(arguments: Namespace) -> None:
 
 
 def predict(arguments: Namespace) -> None:
+    from dtengine.estimators.saving import load_model
+
     _check_destination(arguments.output, arguments.file, arguments.model)
     with _reporting(_("Reading…")):
         model = load_model(arguments.model).model_

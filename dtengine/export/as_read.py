@@ -8,7 +8,6 @@ import msgspec
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-import xlsxwriter
 
 from dtengine.model.wording import exact
 from dtengine.tables import Table
@@ -52,6 +51,8 @@ def to_parquet(table: Table) -> bytes:
 
 
 def to_workbook(table: Table) -> bytes:
+    import xlsxwriter  # the first page imports this module, and should not wait for it
+
     file, frame, recipes = io.BytesIO(), with_clocks(table.frame), table.understood.recipes
     shares = {name for name, recipe in recipes if recipe.unit in SHARES}
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:

@@ -78,4 +78,4 @@ def test_the_first_page_loads_no_library_that_it_does_not_use():
     code = "import sys, tests.ui.harness as h; h.Page(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "numba" in loaded
-    assert {"sklearn", "scipy.stats"}.isdisjoint(loaded)
+    assert {"sklearn", "scipy.stats", "lxml", "xlsxwriter"}.isdisjoint(loaded)

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-import lxml.html
-
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.tables import limits
@@ -17,6 +15,8 @@ ROWS = "tr | */tr"  # not those of a table in a cell
 
 def read_web_page(data: bytes) -> Source:
     """The table with the most rows."""
+    import lxml.html  # few files need it
+
     limits.check_unpacked(len(data), limits.MAX_HTML_BYTES)
     page = lxml.html.document_fromstring(data, parser := lxml.html.HTMLParser(encoding="utf-8"))
     n_open = len(re.findall(rb"(?i)<table", data)) - len(re.findall(rb"(?i)</table", data))
