@@ -42,7 +42,7 @@ class Level:
         every = slice(None) if len(rows) == len(data) else rows
         weight = data.weight[every] * fractions
         # Every weight and size is 1, so kernels need not read them.
-        self.is_plain = not ((weight != 1).any() or (fractions != 1).any())
+        self.is_plain = bool(weight[0] == 1 and (weight == 1).all() and (fractions == 1).all())
         self.entries = entries = self.new_entries(len(rows))
         entries.rows[:], entries.outcome[:], entries.weight[:] = rows, data.outcome[every], weight
         entries.size[:] = weight if growth.weights_are_sizes else fractions
@@ -54,7 +54,8 @@ class Level:
         self._set_columns(data, prepared or prepare(data, growth, rows, cuts), cuts)
 
     def new_entries(self, count: int) -> Entries:
-        outcome, weight, size = np.empty((3, count))
+        outcome, weight = np.empty(count), np.empty(count)
+        size = weight if self.growth.weights_are_sizes else np.empty(count)
         if self.is_plain:
             weight[:] = size[:] = 1
         is_centred = not (self.rules.by_class or self.rules.by_newton)

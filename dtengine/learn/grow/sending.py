@@ -1,5 +1,6 @@
 """Send a level's entries down the new splits, and add up what each child gets."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 
 import numpy as np
@@ -18,14 +19,13 @@ def by_nodes(level: Level, work: Callable[[int, int], int]) -> int:
     """The sum of `work` over stretches of nodes that have about equally many entries."""
     if level.n_entries < WORTH_THREADS:
         return work(0, len(level.nodes))
-    middles = (level.nodes["start"] + level.nodes["end"]) // 2
-    return sum(
-        in_parts(
-            lambda *ends: work(*middles.searchsorted(ends).tolist()),
-            level.n_entries,
-            level.n_entries,
-        )
-    )
+    middles = ((level.nodes["start"] + level.nodes["end"]) // 2).tolist()
+
+    def stretch(first: int, end: int) -> int:
+        first, end = bisect_left(middles, first), bisect_left(middles, end)
+        return work(first, end) if first < end else 0
+
+    return sum(in_parts(stretch, level.n_entries, level.n_entries * (len(middles) > 1)))
 
 
 def send_down(level: Level, by_surrogates: bool = False) -> int:

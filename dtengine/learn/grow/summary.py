@@ -8,6 +8,8 @@ from dtengine.model.routing import UNKNOWN, Routes
 from dtengine.runtime.compiled import Array, helper, integer, kernel, steady_kernel
 
 ROUNDING_OF_IMPURITY = 1e-14
+MANY_ENTRIES = 1_000
+MOST_CANCELLED = 1e3
 
 
 @helper
@@ -25,6 +27,47 @@ def clear(grown: Array, stats: Array, group: int) -> None:
 
 
 @helper
+def _add_up_two(
+    entries: Entries, start: int, end: int, child: Array, grown: Array, stats: Array
+) -> bool:
+    """Plain sums, which are three times quicker than Welford's. Returns whether they would do:
+    there must be no more than two children, and few digits may cancel.
+    """
+    outcomes, weights, sizes = (
+        entries.outcome[start:end],
+        entries.weight[start:end],
+        entries.size[start:end],
+    )
+    child, centre = child[start:end], outcomes[0]
+    low = high = child[0]
+    for index in child:
+        low, high = index if index < low else low, index if index > high else high
+    if low < 0 or high > low + 1:
+        return False
+    weight = total = squares = size = count = weight2 = total2 = squares2 = size2 = 0.0
+    for entry in range(len(child)):
+        is_second, shift = float(child[entry] - low), outcomes[entry] - centre
+        second, first = weights[entry] * is_second, weights[entry] * (1 - is_second)
+        weight, total, squares = (
+            weight + first,
+            total + first * shift,
+            squares + first * shift * shift,
+        )
+        weight2, total2 = weight2 + second, total2 + second * shift
+        squares2, size2 = squares2 + second * shift * shift, size2 + sizes[entry] * is_second
+        size, count = size + sizes[entry] * (1 - is_second), count + is_second
+    error, error2 = squares - total * total / weight, squares2 - total2 * total2 / weight2
+    if not error * MOST_CANCELLED > squares or (count and not error2 * MOST_CANCELLED > squares2):
+        return False
+    stats[low, 0], stats[low, 1], stats[low, 2] = weight, centre + total / weight, error
+    grown[low]["size"], grown[low]["n_entries"] = size, len(child) - count
+    if count:
+        stats[high, 0], stats[high, 1], stats[high, 2] = weight2, centre + total2 / weight2, error2
+        grown[high]["size"], grown[high]["n_entries"] = size2, count
+    return True
+
+
+@helper
 def add_up(
     entries: Entries,
     start: int,
@@ -36,6 +79,12 @@ def add_up(
     stats: Array,
 ) -> None:
     """Add each entry to its child, or to the group `unknown`."""
+    if (
+        not by_class
+        and end - start >= MANY_ENTRIES
+        and _add_up_two(entries, start, end, child, grown, stats)
+    ):
+        return
     outcomes, weights, sizes, child = (
         entries.outcome[start:end],
         entries.weight[start:end],
