@@ -21,6 +21,10 @@ def best_time(work, repeats=1):
     return min(times)
 
 
+def repeats_for(n_rows):
+    return min(max(200_000 // n_rows, 2), 100) if n_rows <= 100_000 else 1
+
+
 def xgboost_exact(X, y, is_regression, repeats=1, **settings):
     try:
         import xgboost
@@ -33,9 +37,7 @@ def xgboost_exact(X, y, is_regression, repeats=1, **settings):
 
 def xgboost_tree(X, y, is_regression, max_depth=None):
     unlimited = {"max_depth": max_depth or 100, "min_child_weight": 0, "reg_lambda": 0}
-    return xgboost_exact(
-        X, y, is_regression, 3 if len(y) <= 100_000 else 1, n_estimators=1, **unlimited
-    )
+    return xgboost_exact(X, y, is_regression, repeats_for(len(y)), n_estimators=1, **unlimited)
 
 
 def _output(*command):

@@ -5,8 +5,9 @@ import pandas as pd
 from sklearn.datasets import make_classification, make_regression
 
 
-def classes(n_rows, seed=0):
-    return make_classification(n_rows, 20, n_informative=10, random_state=seed)
+def classes(n_rows, seed=0, n_columns=20):
+    n_informative = min(10, n_columns - 2)
+    return make_classification(n_rows, n_columns, n_informative=n_informative, random_state=seed)
 
 
 def quantity(n_rows, seed=0):

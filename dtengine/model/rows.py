@@ -27,6 +27,7 @@ class Rows:
 
     def __init__(self, table: pd.DataFrame | Array, names: Sequence[str] | None = None) -> None:
         self.table, self.recipes = table, dict[str, ColumnRecipe]()
+        self._taken: dict[int, pd.Series] = {}
         if isinstance(table, pd.DataFrame):
             self.recipes, self.dtypes = recipes_of(table), table.dtypes.tolist()
             names = [*map(str, table.columns.tolist())] if names is None else names
@@ -56,8 +57,11 @@ class Rows:
         return isinstance(dtype, np.dtype) and dtype.kind in "fiu" and not self.recipe(place).unit
 
     def column(self, place: int) -> pd.Series:
-        table = self.table
-        return pd.Series(table[:, place]) if isinstance(table, np.ndarray) else table.iloc[:, place]
+        if isinstance(table := self.table, np.ndarray):
+            return pd.Series(table[:, place])
+        if place not in self._taken:
+            self._taken[place] = table.iloc[:, place]
+        return self._taken[place]
 
     def numbers(self, places: list[int]) -> Array:
         """Often no copy at all."""

@@ -1,6 +1,7 @@
 """Gradient boosting by XGBoost's method. Each tree takes one Newton step on the loss."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -19,10 +20,12 @@ from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import N_, _
 from dtengine.runtime.progress import Progress, part, quietly
+from dtengine.runtime.threads import parallel_map, thread_count
 
 # Smaller tables lose more by giving up rows than they gain by stopping early.
 ROWS_FOR_EARLY_STOPPING = 2_000
 USUAL_PATIENCE = 10
+MOST_CELLS_SIDE_BY_SIDE = 1_000_000
 LEAST_CURVATURE = 1e-16
 MOST_STARTING_TREES = 1_000
 FEWEST_STARTING_ROUNDS = 5
@@ -103,16 +106,24 @@ def _boost(
     held_out_totals = model.starting_totals(len(held_out or ()))
     least_loss, best_round, ridge = np.inf, 0, trainer.growth.ridge
     n_trees = settings.rounds * model.n_outputs
+
+    def add_tree(estimates: Array, report: Progress, output: int) -> Tree:
+        rows = _newton_rows(data, model, estimates, output)
+        grown = grow(rows, trainer.growth, pruning.limits, progress=report, prepared=prepared)
+        tree = _as_step(grown, data, ridge, settings.learning_rate, totals[:, output])
+        if held_out:
+            held_out_totals[:, output] += tree.predict(held_out.cells)
+        return tree
+
+    # A round's trees grow side by side, unless one is work enough for all the threads.
+    at_once = thread_count() if data.cells.size < MOST_CELLS_SIDE_BY_SIDE else 1
     for done in range(settings.rounds):
         estimates = model.finish(totals, done)
-        for output in range(model.n_outputs):
-            rows = _newton_rows(data, model, estimates, output)
-            share = part(progress, len(members) / n_trees, (len(members) + 1) / n_trees)
-            share(0)
-            grown = grow(rows, trainer.growth, pruning.limits, progress=share, prepared=prepared)
-            members.append(_as_step(grown, data, ridge, settings.learning_rate, totals[:, output]))
-            if held_out:
-                held_out_totals[:, output] += members[-1].predict(held_out.cells)
+        for first in range(0, model.n_outputs, at_once):
+            outputs = range(first, min(first + at_once, model.n_outputs))
+            progress(start := len(members) / n_trees)
+            report = quietly if outputs[1:] else part(progress, start, start + 1 / n_trees)
+            members += parallel_map(partial(add_tree, estimates, report), outputs, data.cells.size)
         loss = _loss(model.finish(held_out_totals, done), held_out) if held_out else -done
         if loss < least_loss:
             least_loss, best_round = loss, done
