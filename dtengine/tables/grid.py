@@ -83,7 +83,7 @@ def is_filled(cells: pa.ChunkedArray) -> np.ndarray:
 
 
 def to_mask(flags: pa.Array | pa.ChunkedArray) -> np.ndarray:
-    return np.array(flags.fill_null(False), bool)
+    return np.array(flags.fill_null(False) if flags.null_count else flags, bool)
 
 
 def grid_from_rows(

@@ -23,8 +23,9 @@ def read_bare_numbers(
         return None
     texts = pc.ascii_trim(column.fill_null(""), " \t")
     gaps = to_mask(pc.is_in(texts, pa.array(USUAL_GAPS if missing is None else ("", *missing))))
-    markers = set(texts.filter(gaps).unique().to_pylist()) - {""}
+    markers = set()
     if gaps.any():
+        markers = set(texts.filter(gaps).unique().to_pylist()) - {""}
         texts = pc.if_else(gaps, None, texts)
     if decimal != "." and pc.any(pc.match_substring(texts, ".")).as_py():
         return None  # a point may group thousands
@@ -42,4 +43,5 @@ def read_bare_numbers(
         with suppress(pa.ArrowInvalid):  # too large
             values, may_be_code = np.array(pc.ascii_ltrim(texts, "+").cast(pa.int64())), False
     may_be_code |= is_whole & to_mask(pc.starts_with(texts, "0"))
-    return None if are_codes(texts.filter(may_be_code)).any() else (values, markers)
+    has_codes = np.any(may_be_code) and are_codes(texts.filter(may_be_code)).any()
+    return None if has_codes else (values, markers)
