@@ -61,6 +61,7 @@ def table_of(number, n_rows=N_ROWS):
 
 
 def with_900_classes(n_rows):
+    """With under 20,000 rows, so many values would not be taken as the target."""
     X = synthetic.classes(n_rows)[0]
     ranks = X[:, :2].argsort(axis=0).argsort(axis=0) * 30 // n_rows
     return as_csv(
@@ -176,7 +177,7 @@ def clicks():
     with capped() as (address, server):
         visitor = Visitor(address)
         for name, table, model in (
-            ("900 classes", with_900_classes(10_000), "Gradient boosting"),
+            ("900 classes", with_900_classes(20_000), "Gradient boosting"),
             ("100,000 rows", table_of(0, 100_000), "Boosted C4.5"),
             ("100,000 rows", table_of(0, 100_000), "Oblique CART"),
             ("100,000 rows", table_of(0, 100_000), "Rule set"),

@@ -14,6 +14,8 @@ import pyarrow as pa
 
 from dtengine.runtime.memo import Memo
 
+_FRAMES = pd.DataFrame, pd.Series, pd.Index
+
 
 def parts_of(value: object) -> Iterator[Any]:
     """Everything that `value` keeps alive, but no code, and no public memo unless it is one."""
@@ -31,13 +33,19 @@ def parts_of(value: object) -> Iterator[Any]:
             waiting += [part.base, *part.flat] if part.dtype == object else [part.base]
         elif isinstance(part, FunctionType):
             waiting += part.__closure__ or ()
-        elif not isinstance(part, (pd.DataFrame, pd.Series, pd.Index)):
+        elif not isinstance(part, (pa.Array, pa.ChunkedArray, pa.Buffer)):
             waiting += gc.get_referents(part)
 
 
 def size_of(value: object) -> int:
-    """An array counts the data that it owns, and a frame its cells."""
-    return sum(map(sys.getsizeof, parts_of(value)))
+    return sum(map(_own_size, parts_of(value)))
+
+
+def _own_size(part: object) -> int:
+    """An array counts the data that it owns. A frame would count again what it shares."""
+    if isinstance(part, np.ndarray) and type(part.base).__name__ == "PyCapsule":  # Arrow's data
+        return part.nbytes
+    return 0 if isinstance(part, _FRAMES) else sys.getsizeof(part)
 
 
 def give_back() -> None:

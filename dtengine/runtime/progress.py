@@ -1,5 +1,6 @@
 """How long work reports the share of it that is done, and how it is stopped."""
 
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -22,14 +23,19 @@ def checkpoint() -> None:
 def stopped_by(check: Callable[[], object]) -> Iterator[None]:
     """`check` raises to stop the work. Only this thread calls it, and its helpers follow."""
     owner, is_over = get_ident(), Event()
+    due = 0.0
 
     def check_or_follow() -> None:
+        nonlocal due
         if get_ident() != owner:
             if is_over.is_set():
                 raise CancelledError
             return
+        if time.monotonic() < due:  # a check takes as long as a small step
+            return
         try:
             check()
+            due = time.monotonic() + PATIENCE_SECONDS / 4
         except BaseException:
             is_over.set()
             raise

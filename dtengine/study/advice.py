@@ -17,6 +17,18 @@ FEW_ROWS = 200
 MANY_ROWS = 10_000
 MOST_LEAVES = 2_000
 RARE_SHARE = 0.1
+# A row with a gap goes down every branch, so with many gaps each leaf holds slivers of most rows.
+GAPPY_SHARE, GAPPY_ROWS, MOST_GAPPY_LEAVES = 0.25, 3_000, 1_000
+
+
+def is_large_and_gappy(frame: pd.DataFrame, columns: tuple[str, ...]) -> bool:
+    """Only different rows count. No link can hold so many, so links keep their trees."""
+    if len(frame) < GAPPY_ROWS:
+        return False
+    table = frame[list(columns)]
+    if table.count().sum() >= (1 - GAPPY_SHARE) * table.size:
+        return False
+    return pd.util.hash_pandas_object(table, index=False).nunique() >= GAPPY_ROWS
 
 
 @dataclass(frozen=True)
@@ -26,6 +38,7 @@ class Advice:
     n_rows: int  # that have a target
     rare_class: tuple[str, float] | None  # its name and share
     n_classes: int
+    is_gappy: bool = False
 
     @classmethod
     def of(cls, target: pd.Series, task: Task) -> "Advice":
@@ -69,6 +82,8 @@ class Advice:
         growth = preset.growth_for(self.task)
         if self.n_rows >= MANY_ROWS and preset.pruning.limits.max_depth is None:
             growth = replace(growth, min_leaf=round_up(self.n_rows / MOST_LEAVES))
+        if self.is_gappy and growth.is_fractional:
+            growth = replace(growth, min_leaf=max(round_up(self.n_rows / MOST_GAPPY_LEAVES), 2))
         pruning = preset.pruning if self.n_rows < TEXTBOOK_ROWS else preset.usual_pruning
         family = preset.family.suited_to(self.n_rows, self.n_classes)
         return Recipe(growth, pruning, family=family)

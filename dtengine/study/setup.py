@@ -18,7 +18,7 @@ from dtengine.model.criteria import CRITERIA, entropy
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _, ngettext
 from dtengine.runtime.memo import Memo
-from dtengine.study.advice import Advice
+from dtengine.study.advice import Advice, is_large_and_gappy
 from dtengine.study.choices import Choices
 from dtengine.study.plan import HOLDOUT_SETTINGS, Holdout, Problem
 from dtengine.study.study import Study
@@ -48,9 +48,12 @@ class Setup:
         is_offered = choices.algorithm in self.algorithms
         self.algorithm = choices.algorithm if is_offered else USUAL_ALGORITHM
 
-        self.weights = [name for name in frame if name != target and roles.is_quantity(frame[name])]
+        numbers = memo.get("numbers", (), lambda: [n for n in frame if roles.is_quantity(frame[n])])
+        self.weights = [name for name in numbers if name != target]
         weight = choices.weight if choices.weight in self.weights else None
         columns = tuple(name for name in frame if self.is_on(name) and name not in (target, weight))
+        is_gappy = memo.get("gappy", columns, lambda: is_large_and_gappy(frame, columns))
+        self.advice = replace(self.advice, is_gappy=is_gappy)
         self.problem = Problem(target, self.task, columns, weight)
         if self.task == "classification":
             starts_balanced = self.advice.rare_class is not None
@@ -120,8 +123,8 @@ class Setup:
         roles.check_target(self.frame[self.target])
 
     def study(self) -> Study:
-        frame = self.frame.astype(dict.fromkeys(self.id_columns, "category"))
-        return Study(frame, self.problem, self.holdout)
+        ids = dict.fromkeys(self.id_columns, "category")
+        return Study(self.frame.astype(ids) if ids else self.frame, self.problem, self.holdout)
 
     @property
     def switched_off(self) -> list[str]:

@@ -28,6 +28,8 @@ from dtengine.study import footprint
 from dtengine.study.fit import FEW_CELLS, KEPT_TRAINERS, Fit
 from dtengine.study.plan import Holdout, Problem, pick_rows
 
+COPIED_CELLS = 1_000_000
+
 
 class _Sample:
     """The training rows of a study or of one of its folds, and the trainers on them."""
@@ -68,7 +70,9 @@ class _Sample:
 class Study:
     def __init__(self, frame: pd.DataFrame, problem: Problem, holdout: Holdout) -> None:
         self.frame, self.problem, self.holdout = frame, problem, holdout
-        self._weight = _weights(frame, problem)
+        self._weight, self._X = _weights(frame, problem), frame[list(problem.columns)]
+        if self._X.size <= COPIED_CELLS:  # a copy joins the columns, so rows are taken in one step
+            self._X = self._X.copy()
         target = frame[problem.target]
         is_usable = target.notna().to_numpy() & (self._weight > 0)
         _check_target(target[is_usable], problem)
@@ -101,8 +105,7 @@ class Study:
 
     def parts(self, rows: Array) -> tuple[pd.DataFrame, pd.Series, Array]:
         """The columns, target and weights of some rows."""
-        X, y = self.frame[list(self.problem.columns)], self.frame[self.problem.target]
-        return X.iloc[rows], y.iloc[rows], self._weight[rows]
+        return self._X.iloc[rows], self.frame[self.problem.target].iloc[rows], self._weight[rows]
 
     @property
     def data(self) -> Dataset:
