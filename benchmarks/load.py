@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from sklearn.datasets import make_classification
 
 from benchmarks import synthetic
 from benchmarks.visitor import Visitor
@@ -24,6 +25,7 @@ from tests.ui.browser.driver import serving
 CAP = 2_700_000_000
 N_VISITORS, N_ROWS, SECONDS = 30, 5_000, 45
 PAUSE_SECONDS = (1, 3)  # a person looks at the new tree before the next move
+CROSS_VALIDATE = "Is the difference real? Cross-validate them all"
 TABS = ("Compare", "Pruning", "Evaluate", "Predict", "Data", "Export", "Tree")
 
 
@@ -72,6 +74,27 @@ def with_900_classes(n_rows):
 def check(visitor, number):
     assert visitor.problems == [], visitor.problems
     assert set(re.findall(rb"owner(\d+)_", visitor.received)) == {str(number).encode()}
+
+
+def wide_and_gappy():
+    """One visitor, with the tables that make the most work for their size."""
+    gappy = synthetic.with_target(*synthetic.classes(5_000))
+    is_gap = np.random.default_rng(0).random(gappy.shape) < 0.5
+    is_gap[:, -1] = False
+    tables = {
+        f"{n} × {width:,}": synthetic.with_target(*make_classification(n, width, random_state=0))
+        for n, width in ((200, 500), (201, 500), (150, 1_000))
+    } | {"5,000 × 20, half empty": gappy.mask(is_gap)}
+    with capped() as (address, _):
+        for is_reported in False, True:  # the first round loads the kernels
+            for name, table in tables.items():
+                visitor = Visitor(address)
+                times = {"first page": visitor.upload("table.csv", as_csv(table))}
+                times |= {tab: visitor.open_tab(tab) for tab in ("Pruning", "Compare")}
+                times["its cross-validation"] = visitor.unfold(CROSS_VALIDATE)
+                assert visitor.problems == []
+                if is_reported:
+                    print(f"{name}:", ", ".join(f"{step} {t:.1f} s" for step, t in times.items()))
 
 
 def start():
@@ -194,6 +217,9 @@ def clicks():
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (start, examples, sliders, uploads, classes, clicks)}
+    parts = {
+        each.__name__: each
+        for each in (start, wide_and_gappy, examples, sliders, uploads, classes, clicks)
+    }
     for part in sys.argv[1:] or parts:
         parts[part]()

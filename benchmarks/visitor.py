@@ -25,7 +25,7 @@ class Visitor:
             proxy=None,
         )
         self.states, self.uploaded, self.problems = {}, None, []
-        self.boxes, self.buttons = {}, {}
+        self.boxes, self.buttons, self.sections = {}, {}, {}
         self.rerun()
 
     def _messages(self):
@@ -49,6 +49,8 @@ class Visitor:
                 self.session = message.new_session.initialize.session_id
             elif message.delta.add_block.HasField("tab_container"):
                 self.tabs = message.delta.add_block.tab_container.id
+            elif (section := message.delta.add_block.expandable).label:
+                self.sections[section.label] = section.id
             elif kind == "selectbox":
                 self.boxes[element.selectbox.label] = element.selectbox.id
             elif kind == "button_group":
@@ -103,6 +105,9 @@ class Visitor:
 
     def open_tab(self, title):
         return self._set(self.tabs, string_value=title)
+
+    def unfold(self, label):
+        return self._set(self.sections[label], bool_value=True)
 
     def leave(self):
         self.socket.close()

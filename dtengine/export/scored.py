@@ -6,13 +6,14 @@ import msgspec
 import numpy as np
 import pandas as pd
 
+from dtengine.explain.answers import estimates_in_parts
 from dtengine.export.spreadsheet import free_suffix, to_csv
 from dtengine.export.text.row_rules import row_rules
 from dtengine.model.columns import Column
 from dtengine.model.models import Model, columns_read
 from dtengine.model.rows import cells_for, find_columns, require_columns
 from dtengine.model.rule_set import RuleSet
-from dtengine.model.targets import Classes
+from dtengine.model.targets import Classes, Target
 from dtengine.model.wording import listing
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _, ngettext
@@ -81,13 +82,12 @@ def read_for_model(
 def scored_table(model: Model, upload: Upload, progress: Progress = quietly) -> pd.DataFrame:
     """The file's columns, then prediction, probability (of that class) and rule."""
     cells = cells_for(model, upload.features, warn=lambda told_already: None)
-    estimates = model.estimate(cells)
-    predicted = model.target.decide(estimates)
+    answers = [_answer(model.target, part) for part in estimates_in_parts(model, cells)]
+    predicted, chances = map(np.concatenate, zip(*answers, strict=True))
     added: dict[str, Array] = {"prediction": predicted}
     if isinstance(model.target, Classes):
         added["prediction"] = np.array(model.target.names, object)[predicted]
-        rates = model.target.unweighted(estimates)
-        added["probability"] = rates[np.arange(len(cells)), predicted].round(6)
+        added["probability"] = chances.round(6)
     added["rule"] = row_rules(model, cells, predicted, progress)
     if isinstance(model, RuleSet):
         rows = model.undecided(cells)
@@ -95,6 +95,14 @@ def scored_table(model: Model, upload: Upload, progress: Progress = quietly) -> 
         added["rule"][rows] = [_("undecided by the rules; the tree: {path}", path=p) for p in paths]
     suffix = free_suffix(added, upload.written.columns)
     return pd.concat([upload.written, pd.DataFrame(added).add_suffix(suffix)], axis="columns")
+
+
+def _answer(target: Target, estimates: Array) -> tuple[Array, Array]:
+    """Each row's prediction, and the probability of that class."""
+    predicted = target.decide(estimates)
+    if not isinstance(target, Classes):
+        return predicted, np.zeros(0)
+    return predicted, target.unweighted(estimates)[np.arange(len(predicted)), predicted]
 
 
 def scored_csv(model: Model, upload: Upload, progress: Progress = quietly) -> bytes:

@@ -1,6 +1,9 @@
 """The memory that a study's work will take, judged before it starts and on the high side."""
 
+import numpy as np
+
 from dtengine.learn.dataset import Dataset
+from dtengine.learn.grow.memory import BUDGET_BYTES
 from dtengine.learn.recipe import Recipe
 from dtengine.learn.trainer import N_FOLDS
 from dtengine.runtime.budget import claim
@@ -9,14 +12,19 @@ from dtengine.runtime.language import N_, _
 BYTES_PER_CELL = 56  # the table, its encoded and sorted copies, and those of a fold
 BYTES_PER_ROW = 160
 BYTES_PER_NODE = 240  # besides its classes
+BYTES_PER_CLASS = 12  # in a node: its weight, and in the trees that are asked its share
 BYTES_PER_TREE = 8_000
 GROWING_COPIES = 4  # of one tree, while it is grown, pruned and asked
 SCORE_COPIES = 5  # of a score for each row and output, while boosting
 MANY_CLASSES = 20
 
 
+def bytes_for_rows(n_rows: int, n_columns: int) -> int:
+    return n_rows * (BYTES_PER_ROW + BYTES_PER_CELL * n_columns)
+
+
 def claim_rows(n_rows: int, n_columns: int) -> None:
-    needed = n_rows * (BYTES_PER_ROW + BYTES_PER_CELL * n_columns)
+    needed = bytes_for_rows(n_rows, n_columns)
     claim("rows", needed, _("Keep a sample of the rows, or switch some columns off."))
 
 
@@ -34,11 +42,23 @@ def claim_model(data: Dataset, recipe: Recipe, n_folds: int = 0) -> None:
         remedy = N_("Lower Rounds or Greatest depth, choose CART, or keep a sample of the rows.")
     else:
         n_trees = values.get("trials", 1) + N_FOLDS * recipe.pruning.is_cross_validated
-        per_node = BYTES_PER_NODE + 8 * width
+        per_node = BYTES_PER_NODE + BYTES_PER_CLASS * width
         remedy = N_("Raise Rows per leaf, or keep a sample of the rows.")
     per_tree = BYTES_PER_TREE + 2 * n_leaves * per_node
     remedies = [_(remedy)]
     if width > MANY_CLASSES:
         remedies.append(_("A target with fewer than {n:,} classes would also take less.", n=width))
-    needed = scores + per_tree * (n_trees * (n_folds or 1) + GROWING_COPIES)
+    needed = (
+        scores + _slivers(data, recipe) + per_tree * (n_trees * (n_folds or 1) + GROWING_COPIES)
+    )
     claim((recipe, n_folds), needed, " ".join(remedies))
+
+
+def _slivers(data: Dataset, recipe: Recipe) -> float:
+    """Each level copies the rows that have a gap, up to the grower's own bound."""
+    if not (recipe.growth.is_fractional and data.has_gaps):
+        return 0
+    share = np.isnan(data.cells[:: 1 + len(data) // 500]).mean()
+    n_levels = np.log2(1 + len(data) / recipe.growth.min_leaf)
+    n_copies = len(data) * ((1 + share) ** n_levels - 1)
+    return min(n_copies * (72 + 8 * len(data.columns)), BUDGET_BYTES)

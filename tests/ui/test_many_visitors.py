@@ -1,6 +1,7 @@
 """What visitors share, and what none of them may take from the others."""
 
 import gc
+import re
 import subprocess
 import sys
 import weakref
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from dtengine.explain import answers
 from dtengine.learn import trainer
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.families.gradient import GradientBoosting
@@ -78,4 +80,15 @@ def test_the_first_page_loads_no_library_that_it_does_not_use():
     code = "import sys, tests.ui.harness as h; h.Page(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "numba" in loaded
-    assert {"sklearn", "scipy.stats", "lxml", "xlsxwriter"}.isdisjoint(loaded)
+    assert {"sklearn", "scipy.stats", "lxml", "xlsxwriter", "chardet"}.isdisjoint(loaded)
+
+
+def test_with_many_classes_the_largest_get_their_curves_though_rows_are_scored_in_parts(
+    monkeypatch,
+):
+    monkeypatch.setattr(answers, "ESTIMATES_AT_ONCE", 100)
+    labels = np.repeat(np.arange(12), 20 + 8 * np.arange(12))
+    page = Page().upload(pd.DataFrame({"x": labels, "class": [f"c{n:02}" for n in labels]}))
+    assert page.metrics["Test accuracy"] == "100.0%"
+    charts = " ".join(chart.proto.spec for chart in page.tab("Evaluate").app.get("plotly_chart"))
+    assert re.findall(r"(c\d+) \(AUC 1.000", charts) == [f"c{n:02}" for n in range(4, 12)]

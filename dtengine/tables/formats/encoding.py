@@ -6,8 +6,6 @@ import re
 from contextlib import suppress
 from itertools import islice
 
-import chardet
-
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.tables.model import Findings, quote
@@ -17,11 +15,16 @@ UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "u
 CODE_PAGES = ["gb18030", "cp1252", "cp1250", "cp1251", "cp1253", "cp1254"]
 CODE_PAGES += ["big5hkscs", "cp932", "cp949"]
 SURE_ENOUGH = 0.03  # on short tables in ten languages, every wrong guess was weaker
+PLAIN = re.compile(rb"[\t\n\r -~]{1,1000000}+")
 FOREIGN_WORD = re.compile(rb'(?<![^\s,;"])[^\s,;"\x80-\xff]*+[\x80-\xff][^\s,;"]*')
 END_OF_FILE = b"\x1a"  # Windows' copy command leaves it on files that it joins
 
 
 def detect_encoding(data: bytes, findings: Findings) -> str:
+    if PLAIN.fullmatch(data):
+        return "ascii"
+    import chardet  # slow to start, which a small plain file need not wait for
+
     sample = data.removesuffix(END_OF_FILE)
     if not data.isascii() and b"\0" not in data[:200_000]:
         # Rows of figures drown the words: above them, a GBK header scores no better than Big5.

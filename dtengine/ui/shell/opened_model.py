@@ -11,6 +11,7 @@ from dtengine.runtime.language import _, count
 from dtengine.runtime.memo import Memo
 from dtengine.ui.shell import headline, markup, visit
 from dtengine.ui.shell.page import Tabs
+from dtengine.ui.shell.sources import room_to_read
 from dtengine.ui.shell.state import Store
 from dtengine.ui.tabs import export, predict
 from dtengine.ui.tree import canvas, family_views, node_panel
@@ -18,9 +19,12 @@ from dtengine.ui.tree import canvas, family_views, node_panel
 
 def open_tabs(store: Store, status: Any) -> Tabs:
     source = store.source
-    estimator, memo = visit.current().memo.get(
-        "table", source.key, lambda: (from_json(source.content), Memo())
-    )
+
+    def read() -> tuple[Any, Memo]:
+        with room_to_read(source):
+            return from_json(source.content), Memo()
+
+    estimator, memo = visit.current().memo.get("table", source.key, read)
     note = _(
         "{algorithm}, predicting {target}. Scores and the reasons for splits need its training "
         "table.",

@@ -21,6 +21,7 @@ from dtengine.ui.shell.state import Field, Store
 
 STYLE = f"<style>{Path(__file__).with_suffix('.css').read_text(encoding='utf-8')}</style>"
 LOGO = str(Path(__file__).with_name("logo.svg"))
+ICON = str(Path(__file__).with_name("icon.svg"))  # an emoji would load Streamlit's list of them
 KEPT_EXAMPLES = 40
 OUT_OF_MEMORY = N_("The server ran out of memory. Use a sample of the rows, or fewer columns.")
 
@@ -42,7 +43,7 @@ def opened() -> Iterator[Page]:
     here = visit.current()
     with visit.running(here):
         st.set_page_config(
-            _("dtengine: decision trees"), "🌳", "wide", initial_sidebar_state="auto"
+            _("dtengine: decision trees"), ICON, "wide", initial_sidebar_state="auto"
         )
         st.html(STYLE)
         st.logo(LOGO, size="medium")

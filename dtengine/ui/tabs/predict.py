@@ -11,19 +11,21 @@ import streamlit as st
 
 from dtengine.draw import colours, node_charts
 from dtengine.explain.row_path import explain_row
-from dtengine.export.scored import read_for_model, scored_table
+from dtengine.export.scored import Upload, read_for_model, scored_table
 from dtengine.export.spreadsheet import to_csv
 from dtengine.learn.families.family import Family
 from dtengine.model.columns import Column
 from dtengine.model.models import Model, columns_read
 from dtengine.model.nodes import Node
 from dtengine.model.targets import Classes
+from dtengine.runtime.budget import claim
 from dtengine.runtime.language import _, ngettext
 from dtengine.runtime.memo import Memo
+from dtengine.study.footprint import bytes_for_rows
 from dtengine.tables import ReadOptions
 from dtengine.tables.values.units import DURATION, SHARES, TIME, with_unit
 from dtengine.ui.shell import controls, doubts, markup
-from dtengine.ui.shell.sources import Source
+from dtengine.ui.shell.sources import Source, room_to_read
 from dtengine.ui.shell.state import Field, Store
 from dtengine.ui.shell.workspace import Workspace, working
 from dtengine.ui.tree import canvas
@@ -151,11 +153,14 @@ def _score_file(store: Store, memo: Memo, model: Model, file: Source) -> None:
         store.note(score_reading=replace(store.state.private.score_reading, **changes))
 
     options = store.state.private.score_reading
-    with st.spinner(_("Reading the table…")):
-        needs = tuple(columns_read(model)), tuple(columns_read(model, surrogates=False))
-        key = file.key, options, model.columns, needs
-        read = partial(read_for_model, model, file.content, file.file_name, options)
-        upload = memo.get("to score", key, read)
+    needs = tuple(columns_read(model)), tuple(columns_read(model, surrogates=False))
+    key = file.key, options, model.columns, needs
+
+    def read() -> Upload:
+        with room_to_read(file), st.spinner(_("Reading the table…")):
+            return read_for_model(model, file.content, file.file_name, options)
+
+    upload = memo.get("to score", key, read)
     table = upload.table
     if len(table.sheets) > 1:
         field = Field("score_sheet", table.understood.sheet, lambda name: correct(sheet=name))
@@ -166,6 +171,8 @@ def _score_file(store: Store, memo: Memo, model: Model, file: Source) -> None:
     doubts.ask(table.questions, correct, "score")
     if table.questions:
         return
+    remedy = _("Score the file in parts, or with the command line.")
+    claim("scoring", bytes_for_rows(len(upload.written), len(model.columns)), remedy)
     with working(_("Scoring the rows…")) as progress:
         scored = memo.get("scored", (key, model), lambda: scored_table(model, upload, progress))
     name = f"{PurePath(file.file_name).stem}_predicted.csv"
