@@ -43,7 +43,9 @@ def claim_model(data: Dataset, recipe: Recipe, n_folds: int = 0) -> None:
     else:
         n_trees = values.get("trials", 1) + N_FOLDS * recipe.pruning.is_cross_validated
         per_node = BYTES_PER_NODE + BYTES_PER_CLASS * width
-        remedy = N_("Raise Rows per leaf, or keep a sample of the rows.")
+        remedy = N_("Raise the rows per leaf under More pruning, or keep a sample of the rows.")
+        if not recipe.settings["min_leaf"].place:
+            remedy = N_("Choose CART, or keep a sample of the rows.")
     per_tree = BYTES_PER_TREE + 2 * n_leaves * per_node
     remedies = [_(remedy)]
     if width > MANY_CLASSES:
