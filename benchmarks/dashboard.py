@@ -19,7 +19,7 @@ STOPWATCH = """(read) => {
     window.stopwatch = new Promise((done) => {
         const check = () => {
             if (look() !== before) requestAnimationFrame(() => done(performance.now() - start));
-            else if (performance.now() - start > 15000) done(null);
+            else if (performance.now() - start > 4000) done(null);
             else requestAnimationFrame(check);
         };
         check();
