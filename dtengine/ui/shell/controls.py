@@ -6,7 +6,6 @@ state has moved without it, a widget with a new key takes its place.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -94,7 +93,10 @@ def on_event(key: str, action: Callable[[Any], Any]) -> Callable[[], None]:
 
 def _queue(key: str) -> None:
     if control := visit.current().controls.get(key):
-        visit.current().actions.append(partial(control.change, copy(st.session_state[key])))
+        value = st.session_state[key]
+        # `copy` would write a component's click back into its state, where it hides later ones.
+        value = dict(value) if isinstance(value, Mapping) else value
+        visit.current().actions.append(partial(control.change, value))
 
 
 def table_key(name: str) -> str:

@@ -98,3 +98,9 @@ def test_the_opening_page_shows_its_title_tree_and_scores_together(app):
         ".st-key-threshold_curve",
     ):
         assert app.page.locator(part).evaluate(is_in_plain_view), part
+
+
+def test_one_node_after_another_can_be_selected(app):
+    for node, heading in (1, "Node 1:"), (2, "Node 2:"), (0, "Root:"), (1, "Node 1:"):
+        app.page.locator(f"#node-{node}").click()
+        app.page.locator(".dt-heading", has_text=heading).wait_for()
