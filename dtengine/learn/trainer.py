@@ -65,7 +65,7 @@ class Trainer:
         self._limits = limits or Limits()
         if edits:  # only the depth may stop growth on the way to an edit
             self._limits = Limits(self._limits.max_depth)
-        self._memo = Memo(data, validation, data.columns, data.target)
+        self._memo = Memo()
 
     @property
     def validation(self) -> Dataset:

@@ -18,7 +18,7 @@ class Memo:
     A public one serves all visitors, and so does any that is made as part of its results.
     """
 
-    def __init__(self, *unused: object, is_public: bool = False) -> None:
+    def __init__(self, is_public: bool = False) -> None:
         self.is_public = is_public or _is_filling_public.get()
         self._kinds: dict[Hashable, dict[Hashable, Any]] = {}  # each from the least recently used
         self._under_way: set[tuple[Hashable, Hashable]] = set()

@@ -178,3 +178,25 @@ def test_the_heuristic_for_many_categories_finds_a_planted_grouping():
     X = pd.DataFrame({"code": codes.astype(str)})
     split = Node(CARTClassifier(max_depth=1).fit(X, y).tree_).split
     assert {int(code) for code in split.groups[0]} == set(range(0, 40, 3))
+
+
+@pytest.mark.parametrize("criterion", ["gini", "gain"])
+@pytest.mark.parametrize("spread", [0, 1, 12])
+def test_the_best_cut_among_many_classes_is_that_of_brute_force(criterion, spread):
+    random = np.random.default_rng(spread)
+    x = np.sort(random.random(400))
+    y, weight = (
+        (x * 20 + random.integers(0, 15, 400)).astype(int),
+        10 ** (spread * random.random(400)),
+    )
+
+    def weighted_impurity(rows):
+        totals = np.bincount(y[rows], weight[rows])
+        shares = totals[totals > 0] / totals.sum()
+        return totals.sum() * shares @ (1 - shares if criterion == "gini" else -np.log2(shares))
+
+    after = [weighted_impurity(x <= at) + weighted_impurity(x > at) for at in x[:-1]]
+    tree = CARTClassifier(criterion=criterion, max_depth=1).fit(x[:, None], y, weight).tree_
+    assert tree.gain[0] * weight.sum() == pytest.approx(
+        weighted_impurity(x >= 0) - min(after), 1e-9
+    )

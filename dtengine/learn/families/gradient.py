@@ -19,13 +19,14 @@ from dtengine.model.targets import Classes, Quantity, Step, Target
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import N_, _
-from dtengine.runtime.progress import Progress, part, quietly
+from dtengine.runtime.progress import Progress, checkpoint, part, quietly
 from dtengine.runtime.threads import parallel_map, thread_count
 
 # Smaller tables lose more by giving up rows than they gain by stopping early.
 ROWS_FOR_EARLY_STOPPING = 2_000
 USUAL_PATIENCE = 10
 MOST_CELLS_SIDE_BY_SIDE = 1_000_000
+SCORES_AT_ONCE = 500_000  # so that work on many classes can be stopped soon
 LEAST_CURVATURE = 1e-16
 MOST_STARTING_TREES = 1_000
 FEWEST_STARTING_ROUNDS = 5
@@ -102,12 +103,13 @@ def _boost(
     model, members = _start(data), list[Tree]()
     patience = USUAL_PATIENCE if settings.patience == "auto" else settings.patience or 0
     prepared = prepare(data, trainer.growth, np.arange(len(data)))
+    progress(0)
     totals = model.starting_totals(len(data))
     held_out_totals = model.starting_totals(len(held_out or ()))
     least_loss, best_round, ridge = np.inf, 0, trainer.growth.ridge
     n_trees = settings.rounds * model.n_outputs
 
-    def add_tree(estimates: Array, report: Progress, output: int) -> Tree:
+    def add_tree(report: Progress, output: int) -> Tree:
         rows = _newton_rows(data, model, estimates, output)
         grown = grow(rows, trainer.growth, pruning.limits, progress=report, prepared=prepared)
         tree = _as_step(grown, data, ridge, settings.learning_rate, totals[:, output])
@@ -117,13 +119,17 @@ def _boost(
 
     # A round's trees grow side by side, unless one is work enough for all the threads.
     at_once = thread_count() if data.cells.size < MOST_CELLS_SIDE_BY_SIDE else 1
+    estimates = np.empty((len(data), model.finish(totals[:1], 0).shape[1]), order="F")
+    block = SCORES_AT_ONCE // model.n_outputs
     for done in range(settings.rounds):
-        estimates = model.finish(totals, done)
+        for row in range(0, len(data), block):
+            checkpoint()
+            estimates[row : row + block] = model.finish(totals[row : row + block], done)
         for first in range(0, model.n_outputs, at_once):
             outputs = range(first, min(first + at_once, model.n_outputs))
             progress(start := len(members) / n_trees)
             report = quietly if outputs[1:] else part(progress, start, start + 1 / n_trees)
-            members += parallel_map(partial(add_tree, estimates, report), outputs, data.cells.size)
+            members += parallel_map(partial(add_tree, report), outputs, data.cells.size)
         loss = _loss(model.finish(held_out_totals, done), held_out) if held_out else -done
         if loss < least_loss:
             least_loss, best_round = loss, done

@@ -18,7 +18,7 @@ from dtengine.model.targets import Target
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import N_
-from dtengine.runtime.progress import Progress, quietly
+from dtengine.runtime.progress import Progress, checkpoint, quietly
 
 MOST_LEAVES = 250  # a larger tree is first pruned to this, since each rule is tried on every row
 MOST_PASSES = 10
@@ -95,6 +95,7 @@ class _Drawer:
         return Rule(tuple(conditions), label, float(weight.sum()), errors, len(rows))
 
     def _rows_meeting(self, rule: Rule) -> Array:
+        checkpoint()
         is_met = np.logical_and.reduce([*map(self.meets, rule.conditions)])
         return np.flatnonzero(is_met).astype(np.int32)
 
@@ -106,6 +107,7 @@ class _Drawer:
             n_failed += ~self.meets(condition)
         rule = self._rule(conditions, label, np.flatnonzero(n_failed == 0))
         while len(conditions) > 1:
+            checkpoint()
             near = np.flatnonzero(n_failed <= 1)
             is_covered = n_failed[near] == 0
             shorter = {
@@ -160,6 +162,7 @@ class _Poll:
         self.covered_loss = 0.0
 
     def count(self, rule: Rule, rows: Array, sign: int) -> None:
+        checkpoint()
         labels, weight, target = self.labels[rows], self.data.weight[rows], self.data.target
         was_uncovered = self.n_voters[rows] == 0
         self.votes[rows] = votes = self.votes[rows] + sign * rule.vote(self.width)

@@ -11,6 +11,8 @@ from dtengine.model.routing import Routes
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 
+THRESHOLDS_AT_ONCE = 20_000  # which bounds the memory for their rounding
+
 
 def with_room(array: Array, needed: int) -> Array:
     if len(array) >= needed:
@@ -49,19 +51,15 @@ class Sapling:
             )
 
     def conditions(self) -> Conditions:
-        """With the thresholds placed, all at once."""
+        """With the thresholds placed, which is quicker for many together."""
         count, room = self.n_conditions, self.tables.conditions
         lengths = [count] * 4 + [count + 1] + [room.start[count]] * 3
         found = Conditions(*(each[:n].copy() for each, n in zip(room, lengths, strict=True)))
         above = self.tables.above[:count]
-        cuts = np.flatnonzero(above == above)
-        found.threshold[cuts] = place_thresholds(
-            self.data,
-            found.column[cuts],
-            found.threshold[cuts],
-            above[cuts],
-            self.growth.thresholds,
-        )
+        for start in range(0, count, THRESHOLDS_AT_ONCE):
+            cuts = start + np.flatnonzero(~np.isnan(above[start : start + THRESHOLDS_AT_ONCE]))
+            given = found.column[cuts], found.threshold[cuts], above[cuts], self.growth.thresholds
+            found.threshold[cuts] = place_thresholds(self.data, *given)
         return found
 
     def finish(self) -> Tree:

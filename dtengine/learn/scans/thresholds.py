@@ -13,9 +13,21 @@ from dtengine.learn.scans.shared import (
     purity_of_sides,
     two_way_info,
     withdraw,
+    xlogx,
 )
 from dtengine.learn.settings import SIZE_SLACK
 from dtengine.runtime.compiled import Array, helper, integer, steady_kernel
+
+# Past this, each side's sum over the classes is kept up to date, not added up for each cut.
+MANY_CLASSES = 8
+
+
+@helper
+def _term(amount: float, rules: Rules, logs: Array) -> float:
+    """What one class adds to `purity`."""
+    if len(logs):
+        return logs[int(amount) & ENTRY]
+    return xlogx(amount) if rules.by_entropy else amount * amount
 
 
 @helper
@@ -185,12 +197,20 @@ def _by_class(
     per_weight, tolerance = 1 / whole, node["tolerance"]
     best, cut, cut_weight, n_cuts = -np.inf, -1, 0.0, 0
     left_weight = left_size = 0.0
-    follows_cut = False
+    follows_cut, has_many = False, len(known) > MANY_CLASSES
+    on_left, on_right, summed_at = 0.0, 0.0, np.inf
     for position in range(len(mine) - 1):
         entry, upcoming = mine[position] & ENTRY, mine[position + 1]
         outcome = entries.outcome[entry]
         amount = 1.0 if is_plain else entries.weight[entry]
-        left[int(outcome) & ENTRY] += amount
+        label = int(outcome) & ENTRY
+        had = left[label]
+        left[label] = has = had + amount
+        if has_many:
+            on_left += _term(has, rules, logs) - _term(had, rules, logs)
+            on_right += _term(known[label] - has, rules, logs) - _term(
+                known[label] - had, rules, logs
+            )
         left_weight += amount
         left_size += 1.0 if is_plain else entries.size[entry]
         if mine[position] >> 32 == upcoming >> 32 or left_size < least:
@@ -208,7 +228,21 @@ def _by_class(
             and size - left_size - (1.0 if is_plain else entries.size[upcoming & ENTRY]) >= least
         ):
             continue
-        if len(logs):  # so cheap that skipping cuts would cost more
+        if has_many and 0 < left_weight < weight:
+            right_weight = weight - left_weight
+            if 2 * right_weight < summed_at:  # afresh, before rounding errors come to matter
+                on_right, summed_at = 0.0, right_weight
+                for label in range(len(known)):
+                    on_right += _term(known[label] - left[label], rules, logs)
+            after = on_left / left_weight + on_right / right_weight
+            if rules.by_entropy:
+                after = (
+                    on_left
+                    + on_right
+                    - _term(left_weight, rules, logs)
+                    - _term(right_weight, rules, logs)
+                )
+        elif len(logs):  # so cheap that skipping cuts would cost more
             after = _purity_of_counts(left, known, position + 1, len(mine) - position - 1, logs)
         else:
             after = purity_of_sides(left, known, left_weight, weight, rules.by_entropy)
