@@ -7,6 +7,7 @@ import random
 import re
 import resource
 import sys
+import tempfile
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +20,7 @@ from sklearn.datasets import make_classification
 
 from benchmarks import synthetic
 from benchmarks.visitor import Visitor
+from dtengine import CARTClassifier
 from dtengine.tables.examples import EXAMPLES
 from tests.ui.browser.driver import serving
 
@@ -30,10 +32,10 @@ TABS = ("Compare", "Pruning", "Evaluate", "Predict", "Data", "Export", "Tree")
 
 
 @contextmanager
-def capped():
+def capped(**env):
     # An idle server reserves 2.5 GB of addresses that it never uses, so its data is capped.
     # Arrow would reserve a gigabyte at a time, and the cap counts that as used.
-    with serving(env={"MIMALLOC_ARENA_RESERVE": "128MiB"}) as (address, server):
+    with serving(env={"MIMALLOC_ARENA_RESERVE": "128MiB"} | env) as (address, server):
         resource.prlimit(server.pid, resource.RLIMIT_DATA, (CAP, CAP))
         yield address, server
 
@@ -98,16 +100,31 @@ def wide_and_gappy():
 
 
 def start():
-    """From starting the server to the whole first page, with a compiled engine."""
-    times = []
-    for _ in range(4):
+    """From starting the server to the whole first page, and then to another example."""
+
+    def timed(**env):
         began = time.perf_counter()
-        with capped() as (address, _):
-            listening = time.perf_counter()
-            assert Visitor(address).problems == []
-            times.append((time.perf_counter() - began, time.perf_counter() - listening))
-    whole, first = np.median(times[1:], axis=0)
-    print(f"A new server's first page: {first:.1f} s, or {whole:.1f} s with Streamlit's own start")
+        with capped(**env) as (address, _):
+            listening, visitor = time.perf_counter(), Visitor(address)
+            shown = time.perf_counter()
+            time.sleep(2)
+            seconds = visitor.choose("Or try an example", "Cleveland heart disease")
+            assert visitor.problems == []
+        return shown - listening, shown - began, seconds
+
+    def cold():
+        with tempfile.TemporaryDirectory() as empty:
+            return timed(NUMBA_CACHE_DIR=empty)
+
+    X, y = synthetic.mixed(500)
+    for classes in y, np.arange(len(y)) % 3:  # compile
+        CARTClassifier(cp="cv").fit(X, classes).split_scores(X, classes)
+    for name, run in ("compiled", timed), ("empty cache", cold):
+        first, whole, second = np.median([run() for _ in range(3)], axis=0)
+        print(
+            f"A new server's first page, {name}: {first:.1f} s, or {whole:.1f} s with Streamlit's "
+            f"own start; another example two seconds later: {second:.1f} s"
+        )
 
 
 def examples():

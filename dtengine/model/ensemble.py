@@ -18,7 +18,7 @@ from dtengine.runtime.language import _, count, ngettext
 Link = Literal["vote", "sum", "logistic", "softmax"]
 
 
-def logistic(scores: Array) -> Array:
+def _logistic(scores: Array) -> Array:
     with np.errstate(over="ignore"):
         odds = np.exp(-scores)
     return np.reciprocal(np.add(odds, 1, out=odds), out=odds)
@@ -87,7 +87,7 @@ class Ensemble:
             case "vote":
                 return totals / n_rounds
             case "logistic":
-                chance = logistic(totals[:, 0])
+                chance = _logistic(totals[:, 0])
                 return np.array([1 - chance, chance]).T
             case "softmax":
                 odds = np.exp(totals - totals.max(axis=1, keepdims=True))

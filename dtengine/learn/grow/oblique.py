@@ -14,8 +14,7 @@ from dtengine.learn.grow.search import search
 from dtengine.learn.grow.splits import MOST_TERMS, thresholds_at
 from dtengine.learn.settings import gains_too_little
 from dtengine.model.conditions import OBLIQUE
-from dtengine.model.ensemble import logistic
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import Array, helper, kernel
 
 MOST_COLUMNS = 20  # the best on their own, from which the terms are chosen
 MOST_CLASSES = 3  # the heaviest, each set against the rest
@@ -23,6 +22,7 @@ ROWS_PER_TERM = 4
 MARGIN = 1.03  # each further term must raise the gain by this factor
 DIGITS = 4
 NEWTON_STEPS = 25
+RIDGE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -116,14 +116,51 @@ def _propose(level: Level, node: int, scores: Array) -> list[Combination]:
 
 def _logistic(values: Array, is_label: Array, weight: Array) -> Array:
     """Slopes by Newton's method. The faint ridge lets separable classes reach a wide margin."""
-    design = np.column_stack([values, np.ones(len(values))])
-    coefficients, ridge = np.zeros(design.shape[1]), 1e-6
-    for _ in range(NEWTON_STEPS):
-        chance = logistic(design @ coefficients)
-        slope = design.T @ (weight * (is_label - chance)) - ridge * coefficients
-        curvature = (design.T * (weight * chance * (1 - chance))) @ design
-        step = np.linalg.solve(curvature + ridge * np.eye(len(slope)), slope)
-        coefficients += step
-        if np.abs(step).max() <= 1e-3 * np.abs(coefficients).max():
+    design = np.ones((len(values), values.shape[1] + 1))
+    design[:, :-1], count = values, design.shape[1]
+    _newton_steps(design, is_label, weight, np.empty((count, count + 1)), found := np.zeros(count))
+    return found[:-1]
+
+
+@helper
+def _solve(system: Array) -> None:
+    """By Gauss and Jordan, into the last column. A curvature needs no pivoting."""
+    for pivot in range(len(system)):
+        for row in range(len(system)):
+            factor = 0.0 if row == pivot else system[row, pivot] / system[pivot, pivot]
+            for column in range(pivot, system.shape[1]):
+                system[row, column] -= factor * system[pivot, column]
+    for row in range(len(system)):
+        system[row, len(system)] /= system[row, row]
+
+
+@kernel
+def _newton_steps(
+    design: Array, is_label: Array, weight: Array, system: Array, found: Array
+) -> None:
+    count = len(found)
+    for _step in range(NEWTON_STEPS):
+        for one in range(count):
+            for other in range(count):
+                system[one, other] = RIDGE * (one == other)
+            system[one, count] = -RIDGE * found[one]
+        for row in range(len(design)):
+            values, score = design[row], 0.0
+            for one in range(count):
+                score += values[one] * found[one]
+            chance = 1 / (1 + np.exp(-score))
+            for one in range(count):
+                pull = values[one] * weight[row]
+                system[one, count] += pull * (is_label[row] - chance)
+                for other in range(count):
+                    system[one, other] += pull * chance * (1 - chance) * values[other]
+        _solve(system)
+        largest = longest_step = 0.0
+        for one in range(count):
+            found[one] += system[one, count]
+            largest, longest_step = (
+                max(largest, abs(found[one])),
+                max(longest_step, abs(system[one, count])),
+            )
+        if longest_step <= 1e-3 * largest:
             break
-    return coefficients[:-1]
