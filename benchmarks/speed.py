@@ -83,7 +83,7 @@ if __name__ == "__main__":
     for shape in SHAPES:
         report_shape(*shape)
     print("| fit | rows | dtengine | scikit-learn | XGBoost | rpart | J48 | our time to predict |")
-    for n_rows in map(int, sys.argv[1:] or [1_000, 10_000, 100_000, 1_000_000]):
+    for n_rows in map(int, sys.argv[1:] or [1_000, 10_000, 100_000]):
         for case in CASES:
             report(*case, n_rows)
     print("| boosting | rows | fit | test accuracy |")
