@@ -20,11 +20,10 @@ from dtengine.model.conditions import (
     THRESHOLD,
     Conditions,
 )
-from dtengine.runtime.compiled import Array, frozen, helper, integer, kernel, steady_kernel
+from dtengine.runtime.compiled import Array, frozen, helper, integer, kernel
 
 UNKNOWN = -1  # no condition answered
 STOPPED = -2  # the node is a leaf, or has no child for the branch
-NO_ROOM = -1
 LOW_BITS = 0x7FFFFFFF  # tells the compiler that an index does not count from the end
 
 # As in J48, a branch with a smaller share than this gets no part of a row with a gap.
@@ -69,7 +68,7 @@ def _find(ascending: Array, low: int, end: int, value: int) -> int:
 
 
 @helper
-def _value_of(conditions: Conditions, index: int, cells: Array, row: int) -> float:
+def value_of(conditions: Conditions, index: int, cells: Array, row: int) -> float:
     if conditions.kind[index] != OBLIQUE:
         return cells[conditions.column[index], row]
     total = 0.0
@@ -79,9 +78,9 @@ def _value_of(conditions: Conditions, index: int, cells: Array, row: int) -> flo
 
 
 @helper
-def _branch_of(conditions: Conditions, index: int, cells: Array, row: int) -> int:
+def branch_of(conditions: Conditions, index: int, cells: Array, row: int) -> int:
     while index != NONE:
-        value = _value_of(conditions, index, cells, row)
+        value = value_of(conditions, index, cells, row)
         if value == value:
             kind = conditions.kind[index]
             if kind == MULTIWAY:
@@ -97,7 +96,7 @@ def _branch_of(conditions: Conditions, index: int, cells: Array, row: int) -> in
 
 
 @helper
-def _child_on(routes: Routes, node: int, branch: int) -> int:
+def child_on(routes: Routes, node: int, branch: int) -> int:
     first, count = integer(routes.first_child[node]), routes.n_children[node]
     if branch < count and routes.branch[first + branch] == branch:  # no earlier one is empty
         return first + branch
@@ -109,8 +108,8 @@ def _child_on(routes: Routes, node: int, branch: int) -> int:
 def _child_of(routes: Routes, conditions: Conditions, node: int, cells: Array, row: int) -> int:
     if routes.condition[node] == NONE:
         return STOPPED
-    branch = _branch_of(conditions, routes.condition[node], cells, row)
-    return UNKNOWN if branch == UNKNOWN else _child_on(routes, node, branch)
+    branch = branch_of(conditions, routes.condition[node], cells, row)
+    return UNKNOWN if branch == UNKNOWN else child_on(routes, node, branch)
 
 
 @helper
@@ -128,11 +127,8 @@ def send(
     is_cut = _is_cut(routes, conditions, node)
     n_left_over = len(rows)
     if is_cut:  # in a loop this short, the processor fetches many rows' values at once
-        values, threshold, n_left_over = (
-            cells[conditions.column[index]],
-            conditions.threshold[index],
-            0,
-        )
+        values, threshold = cells[conditions.column[index]], conditions.threshold[index]
+        n_left_over = 0
         for entry in range(len(rows)):
             value = values[rows[entry] & LOW_BITS]
             child[entry] = first + (value > threshold) if value == value else UNKNOWN
@@ -160,11 +156,8 @@ def fill_shortcuts(routes: Routes, conditions: Conditions, shortcuts: Array) -> 
         index, each = routes.condition[node], shortcuts[node]
         each["column"], each["first"], each["threshold"] = 0, node, np.inf
         if _is_cut(routes, conditions, node):
-            each["column"], each["threshold"] = (
-                conditions.column[index],
-                conditions.threshold[index],
-            )
-            each["first"] = routes.first_child[node]
+            each["column"], each["first"] = conditions.column[index], routes.first_child[node]
+            each["threshold"] = conditions.threshold[index]
 
 
 @kernel
@@ -237,125 +230,3 @@ def walk(
             top += 1
         row += 1
     return row, count
-
-
-class RowGroups(NamedTuple):
-    """A stack of groups of weighted rows. Group i is rows[start[i]:start[i + 1]]."""
-
-    rows: Array
-    weights: Array
-    answers: Array  # scratch, a place for each row
-    start: Array
-    node: Array  # where the group has come to, or STOPPED for a place with no node
-    branch: Array  # the branch that it came down, or UNKNOWN for rows that stopped at the parent
-    share: Array
-    known: Array  # scratch, a place for each branch; all zero between calls
-    cursor: Array  # likewise
-
-
-class Course(NamedTuple):
-    """A tree, and the training rows that are sent down it again."""
-
-    routes: Routes
-    conditions: Conditions
-    is_fractional: bool
-    cells: Array
-    outcome: Array
-
-
-@helper
-def _divide(course: Course, groups: RowGroups, group: int) -> int:
-    routes, conditions, is_fractional, cells, _ = course
-    node, start, end = groups.node[group], groups.start[group], groups.start[group + 1]
-    condition = routes.condition[node]
-    height, n_unknown, total = group, 0, 0.0
-    for entry in range(start, end):
-        row = integer(groups.rows[entry])
-        branch = _branch_of(conditions, condition, cells, row)
-        groups.answers[entry] = branch
-        if branch == UNKNOWN:
-            n_unknown += 1
-            continue
-        if groups.cursor[branch] == 0:
-            groups.branch[height] = branch
-            height += 1
-        groups.cursor[branch] += 1
-        if not np.isnan(_value_of(conditions, condition, cells, row)):  # not placed by a surrogate
-            groups.known[branch] += groups.weights[entry]
-            total += groups.weights[entry]
-    n_branches = height - group
-    if end + (end - start) + n_unknown * n_branches > len(groups.rows):
-        return NO_ROOM
-
-    # The new groups are built above the old one, then slid down over it.
-    size, is_taken = 0, False
-    for new in range(group, height):
-        branch = groups.branch[new]
-        share = share_taken(groups.known[branch] / total, is_fractional)
-        is_taken |= share > 0
-        groups.node[new], groups.share[new] = _child_on(routes, node, branch), share
-        groups.start[new] = start + size
-        count = groups.cursor[branch]
-        groups.cursor[branch] = end + size
-        size += count + (n_unknown if share > 0 else 0)
-    stopped = end + size
-    if n_unknown and not is_taken:
-        groups.node[height], groups.branch[height] = STOPPED, UNKNOWN
-        groups.start[height] = start + size
-        size += n_unknown
-        height += 1
-    groups.start[height] = start + size
-
-    for entry in range(start, end):
-        row, weight, branch = groups.rows[entry], groups.weights[entry], groups.answers[entry]
-        if branch != UNKNOWN:
-            place = groups.cursor[branch]
-            groups.rows[place], groups.weights[place] = row, weight
-            groups.cursor[branch] += 1
-        elif not is_taken:
-            groups.rows[stopped], groups.weights[stopped] = row, weight
-            stopped += 1
-        else:
-            for new in range(group, group + n_branches):
-                if groups.share[new] > 0:
-                    place = groups.cursor[groups.branch[new]]
-                    groups.rows[place], groups.weights[place] = row, weight * groups.share[new]
-                    groups.cursor[groups.branch[new]] += 1
-    for entry in range(size):
-        groups.rows[start + entry] = groups.rows[end + entry]
-        groups.weights[start + entry] = groups.weights[end + entry]
-    for new in range(group, group + n_branches):
-        groups.known[groups.branch[new]], groups.cursor[groups.branch[new]] = 0.0, 0
-    return height
-
-
-@steady_kernel
-def redistribute(
-    course: Course, groups: RowGroups, one_step: bool, nodes: Array, stats: Array
-) -> int:
-    """Send group 0 down from its node, taking the shares of unknown rows from the group itself.
-
-    With `one_step`, leave the children's groups and return their number. Otherwise list each place
-    where rows end in `nodes`, with its class weights in `stats`, and return that number.
-    """
-    height, count = integer(1), 0
-    while height > 0:
-        group = height - 1
-        node = groups.node[group]
-        if node != STOPPED and course.routes.condition[node] != NONE:
-            if height + len(groups.known) + 1 >= len(groups.start):
-                return NO_ROOM
-            height = _divide(course, groups, group)
-            if height == NO_ROOM or one_step:
-                return height
-            continue
-        if count == len(nodes):
-            return NO_ROOM
-        nodes[count] = node
-        for label in range(stats.shape[1]):
-            stats[count, label] = 0.0
-        for entry in range(groups.start[group], groups.start[height]):
-            stats[count, int(course.outcome[groups.rows[entry]])] += groups.weights[entry]
-        count += 1
-        height = group
-    return count

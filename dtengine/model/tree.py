@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -86,9 +86,8 @@ class Tree:
 
     @cached_property
     def _shortcuts(self) -> Array:
-        routing.fill_shortcuts(
-            self.routes, self.conditions, found := np.empty(len(self), routing.SHORTCUT)
-        )
+        found = np.empty(len(self), routing.SHORTCUT)
+        routing.fill_shortcuts(self.routes, self.conditions, found)
         return found
 
     @cached_property
@@ -288,22 +287,12 @@ class Tree:
             if self.is_leaf[reached].all():
                 yield Arrivals(np.arange(row, end), reached, np.ones(end - row))
                 return
-            share, room = (
-                self.share if as_trained else self.prediction_share,
-                2 * len(reached) + len(self),
-            )
+            share = self.share if as_trained else self.prediction_share
+            walk = partial(routing.walk, self.routes, self.conditions, share, by_column)
+            room = 2 * len(reached) + len(self)
             while row < end:
                 out = Arrivals(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room))
-                given = (
-                    self.routes,
-                    self.conditions,
-                    share,
-                    by_column,
-                    row,
-                    reached[row - end :],
-                    out,
-                )
-                row, count = routing.walk(*given)
+                row, count = walk(row, reached[row - end :], out)
                 yield Arrivals(out.rows[:count], out.nodes[:count], out.fractions[:count])
 
         if len(cells) <= ROWS_AT_ONCE:

@@ -53,9 +53,8 @@ class Kernel:
 
     def _start(self, *arguments: Any) -> Any:
         if _largest(arguments) > MOST_UNCOMPILED_CELLS:
-            Kernel.uncompiled_seconds = (
-                np.inf
-            )  # the job is large, though some of its steps are small
+            # The job is large, though some of its steps are small.
+            Kernel.uncompiled_seconds = np.inf
         has_time = Kernel.may_run_uncompiled and Kernel.uncompiled_seconds < MOST_UNCOMPILED_SECONDS
         if not has_time or self._is_on_disk():
             self.compile(_types(arguments))
@@ -101,11 +100,9 @@ def _types(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
 
 
 def _largest(value: Any) -> int:
-    return (
-        max(map(_largest, value), default=0)
-        if isinstance(value, tuple)
-        else getattr(value, "size", 0)
-    )
+    if isinstance(value, tuple):
+        return max(map(_largest, value), default=0)
+    return getattr(value, "size", 0)
 
 
 def kernel(function: Function) -> Function:

@@ -1,9 +1,13 @@
 """A small cache that its owner holds, so that it goes when they do."""
 
+import math
+from collections import defaultdict
 from collections.abc import Callable, Hashable
 from contextvars import ContextVar
 from threading import Condition
 from typing import Any, TypeVar
+
+from cachetools import LRUCache
 
 from dtengine.runtime.progress import PATIENCE_SECONDS, checkpoint
 
@@ -20,7 +24,7 @@ class Memo:
 
     def __init__(self, is_public: bool = False) -> None:
         self.is_public = is_public or _is_filling_public.get()
-        self._kinds: dict[Hashable, dict[Hashable, Any]] = {}  # each from the least recently used
+        self._kinds: dict[Hashable, LRUCache[Hashable, Any]] = defaultdict(_unbounded)
         self._under_way: set[tuple[Hashable, Hashable]] = set()
         self._changed = Condition()
 
@@ -28,12 +32,11 @@ class Memo:
         self, kind: Hashable, key: Hashable, compute: Callable[[], Value], keep: int = 1
     ) -> Value:
         with self._changed:
-            results = self._kinds.setdefault(kind, {})
+            results = self._kinds[kind]
             while key not in results and (kind, key) in self._under_way:
                 self._changed.wait(PATIENCE_SECONDS)
                 checkpoint()
             if key in results:
-                results[key] = results.pop(key)
                 return results[key]
             _trim(results, keep - 1)  # first, so that old and new are not in memory together
             self._under_way.add((kind, key))
@@ -58,6 +61,11 @@ class Memo:
                 _trim(results, keep)
 
 
-def _trim(results: dict[Hashable, Any], keep: int) -> None:
+def _unbounded() -> LRUCache[Hashable, Any]:
+    """Each call says how many to keep."""
+    return LRUCache(math.inf)
+
+
+def _trim(results: LRUCache[Hashable, Any], keep: int) -> None:
     while len(results) > keep:
-        del results[next(iter(results))]
+        results.popitem()

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
-from dtengine.model import routing
-from dtengine.model.routing import NO_ROOM, Course, Routes, RowGroups
+from dtengine.model.rerouting import NO_ROOM, Course, RowGroups, redistribute
+from dtengine.model.routing import Routes
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 
@@ -20,7 +20,7 @@ class RowGroup(NamedTuple):
 
 
 class Redistributor:
-    """Owns the room that `routing.redistribute` works in, and doubles it when it runs out."""
+    """Owns the room that `redistribute` works in, and doubles it when it runs out."""
 
     def __init__(self, tree: Tree, data: Dataset, routes: Routes) -> None:
         self.course = Course(
@@ -50,7 +50,7 @@ class Redistributor:
             groups = self._groups
             groups.rows[: len(rows)], groups.weights[: len(rows)] = rows, weights
             groups.start[0], groups.start[1], groups.node[0] = 0, len(rows), node
-            count = routing.redistribute(self.course, groups, one_step, self._leaves, self._stats)
+            count = redistribute(self.course, groups, one_step, self._leaves, self._stats)
             if count != NO_ROOM:
                 return count
             self._make_room(2 * len(groups.rows), 2 * len(groups.start))
