@@ -82,7 +82,7 @@ class Advice:
         growth = preset.growth_for(self.task)
         if self.n_rows >= MANY_ROWS and preset.pruning.limits.max_depth is None:
             growth = replace(growth, min_leaf=round_up(self.n_rows / MOST_LEAVES))
-        if self.is_gappy and growth.is_fractional:
+        if self.is_gappy and growth.missing == "fractional":
             growth = replace(growth, min_leaf=max(round_up(self.n_rows / MOST_GAPPY_LEAVES), 2))
         pruning = preset.pruning if self.n_rows < TEXTBOOK_ROWS else preset.usual_pruning
         family = preset.family.suited_to(self.n_rows, self.n_classes)

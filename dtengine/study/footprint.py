@@ -3,6 +3,7 @@
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
+from dtengine.learn.grow.descent import BYTES_PER_ENTRY
 from dtengine.learn.grow.memory import BUDGET_BYTES
 from dtengine.learn.recipe import Recipe
 from dtengine.learn.trainer import N_FOLDS
@@ -63,4 +64,4 @@ def _slivers(data: Dataset, recipe: Recipe) -> float:
     share = np.isnan(data.cells[:: 1 + len(data) // 500]).mean()
     n_levels = np.log2(1 + len(data) / recipe.growth.min_leaf)
     n_copies = len(data) * ((1 + share) ** n_levels - 1)
-    return min(n_copies * (72 + 8 * len(data.columns)), BUDGET_BYTES)
+    return min(n_copies * (BYTES_PER_ENTRY + 8 * len(data.columns)), BUDGET_BYTES)

@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from dtengine.learn.presets import PRESETS
 from dtengine.runtime.memo import Memo
+from dtengine.study.advice import Advice
 from dtengine.study.choices import Choices
 from dtengine.study.setup import Setup
 
@@ -18,3 +22,9 @@ def test_leaves_start_larger_where_many_gaps_would_divide_many_rows(n_different,
     frame = pd.DataFrame(cells).add_prefix("x").assign(y=["a", "b"] * 2_500)
     setup = Setup(frame, Choices("y"), Memo())
     assert [setup.recipe(name).growth.min_leaf for name in ("id3", "c45", "cart")] == least
+
+
+def test_gradient_boosting_divides_no_row_and_so_keeps_its_leaves():
+    advice = replace(Advice.of(pd.Series(["a", "b"] * 2_500), "classification"), is_gappy=True)
+    assert advice.recipe(PRESETS["c45"]).growth.min_leaf == 5
+    assert advice.recipe(PRESETS["gradient"]).growth.min_leaf == 1
