@@ -13,6 +13,7 @@ from dtengine.learn.edits import Edit
 from dtengine.learn.grow.grower import grow
 from dtengine.learn.prune.complexity import Complexities, CostComplexity
 from dtengine.learn.prune.cross_validation import PruningPath, cross_validate
+from dtengine.learn.prune.limits import WithinLimits
 from dtengine.learn.prune.risks import RISKS
 from dtengine.learn.prune.stage import Job, Stage
 from dtengine.learn.prune.stages import STAGES
@@ -105,6 +106,8 @@ class Trainer:
         job = self.job(pruning, part(progress, growing, 1))
         stages = self.stages(pruning) if stages is None else stages
         for done, stage in enumerate(stages, 1):
+            if isinstance(stage, WithinLimits) and pruning.limits == self._limits:
+                continue  # growth has kept within them
             key = _key(stages[:done], pruning)
             tree = self._memo.get(stage, key, partial(stage.apply, tree, job), KEPT)
         return tree
@@ -133,7 +136,7 @@ class Trainer:
 
     def complexities(self, pruning: Pruning) -> Complexities:
         stages = self._before_complexity(pruning)
-        key, tree = _key(stages, pruning), self.tree(pruning, stages=stages)
+        key, tree = (_key(stages, pruning), pruning.risk), self.tree(pruning, stages=stages)
         find = partial(Complexities.by_risk, tree, RISKS[pruning.risk])
         return self._memo.get("complexities", key, find, KEPT)
 
@@ -143,7 +146,7 @@ class Trainer:
         folds = self._fold_trees(pruning, stages, progress)
         return self._memo.get(
             "path",
-            (_key(stages, pruning), as_rpart),
+            (_key(stages, pruning), pruning.risk, as_rpart),
             lambda: cross_validate(
                 self.complexities(pruning), folds, as_rpart, RISKS[pruning.risk]
             ),
@@ -200,4 +203,4 @@ class Trainer:
 
 
 def _key(stages: list[Stage], pruning: Pruning) -> tuple[Any, ...]:
-    return pruning.risk, *((stage, stage.values(pruning)) for stage in stages)
+    return tuple((stage, stage.key(pruning)) for stage in stages)

@@ -26,6 +26,7 @@ from dtengine.runtime.compiled import Array, frozen, helper, integer, kernel
 UNKNOWN = -1  # no condition answered
 STOPPED = -2  # the node is a leaf, or has no child for the branch
 LOW_BITS = 0x7FFFFFFF  # tells the compiler that an index does not count from the end
+NO_BIT = 62  # the first category code that has none
 
 # As in J48, a branch with a smaller share than this gets no part of a row with a gap.
 SMALLEST_SHARE = 1e-6
@@ -125,22 +126,47 @@ def _is_cut(routes: Routes, conditions: Conditions, node: int) -> bool:
 
 
 @helper
+def _category_bits(routes: Routes, conditions: Conditions, node: int) -> tuple[int, int]:
+    """For two groups of categories: a bit for each low code that is listed, and for its side."""
+    index, listed, sides = routes.condition[node], 0, 0
+    if index == NONE or conditions.kind[index] != SUBSET or routes.n_children[node] != 2:
+        return 0, 0
+    if routes.branch[routes.first_child[node] + 1] != 1:
+        return 0, 0
+    for position in range(conditions.start[index], conditions.start[index + 1]):
+        code, side = integer(conditions.codes[position]), integer(conditions.sides[position])
+        if code < NO_BIT and side < 2:
+            listed, sides = listed | 1 << code, sides | side << code
+    return listed, sides
+
+
+@helper
 def send(
     routes: Routes, conditions: Conditions, node: int, cells: Array, rows: Array, child: Array
 ) -> None:
-    """Fill `child` for rows that are all at one node."""
+    """Fill `child` for rows that are all at one node.
+
+    The usual splits have short loops without jumps, which leave the odd rows to `_child_of`.
+    """
     index, first = routes.condition[node], routes.first_child[node]
-    is_cut = _is_cut(routes, conditions, node)
-    n_left_over = len(rows)
-    if is_cut:  # in a loop this short, the processor fetches many rows' values at once
+    is_cut, n_left_over = _is_cut(routes, conditions, node), 0
+    listed, sides = _category_bits(routes, conditions, node)
+    if is_cut:
         values, threshold = cells[conditions.column[index]], conditions.threshold[index]
-        n_left_over = 0
         for entry in range(len(rows)):
             value = values[rows[entry] & LOW_BITS]
             child[entry] = first + (value > threshold) if value == value else UNKNOWN
             n_left_over += int(value != value)
-    for entry in range(len(rows) if n_left_over else 0):
-        if not is_cut or child[entry] == UNKNOWN:
+    elif listed:
+        values = cells[conditions.column[index]]
+        for entry in range(len(rows)):
+            value = values[rows[entry] & LOW_BITS]
+            code = int(value if value < NO_BIT else NO_BIT)
+            child[entry] = first + (sides >> code & 1) if listed >> code & 1 else UNKNOWN
+            n_left_over += 1 - (listed >> code & 1)
+    is_begun = is_cut or listed != 0
+    for entry in range(len(rows) if n_left_over or not is_begun else 0):
+        if not is_begun or child[entry] == UNKNOWN:
             child[entry] = _child_of(routes, conditions, node, cells, integer(rows[entry]))
 
 

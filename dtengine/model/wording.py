@@ -28,6 +28,9 @@ def exact(number: float) -> str:
 
 
 def rounded(number: float, digits: int = 4) -> str:
+    """A half goes away from zero, as in books, on whichever side of it binary arithmetic fell."""
+    if abs(number) < 1e9 and digits < 10:
+        number *= 1 + 1e-13
     if 10**digits <= abs(number) < 1e15:
         return f"{number:,.0f}"
     grouping = "," if abs(number) >= 10_000 else ""  # a year has no comma

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from threading import Lock, Timer, main_thread
 from typing import Any, TypeVar, cast
@@ -57,8 +58,8 @@ class Kernel:
         self.function, self.is_steady, self._call = function, is_steady, self._start
         self.compiled: Any = numba.njit(**_OPTIONS)(function)
 
-    def __call__(self, *arguments: Any) -> Any:
-        return self._call(*arguments)
+    # Not a method, whose own frame would take as long as a small kernel.
+    __call__: Any = property(attrgetter("_call"))
 
     def _start(self, *arguments: Any) -> Any:
         if _largest(arguments) > MOST_UNCOMPILED_CELLS:
@@ -129,6 +130,11 @@ def steady_kernel(function: Function) -> Function:
 def helper(function: Function) -> Function:
     """Compile a function into the kernels that call it. For other callers it stays as it is."""
     return register_jitable(forceinline=True, **_OPTIONS)(function)
+
+
+def loop_helper(function: Function) -> Function:
+    """A helper that stays a function. Inside a large kernel, a tight loop runs out of registers."""
+    return register_jitable(**_OPTIONS)(function)
 
 
 def allow_uncompiled() -> None:

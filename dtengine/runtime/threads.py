@@ -12,8 +12,8 @@ from dtengine.runtime.progress import PATIENCE_SECONDS, checkpoint
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# Below this many cells, waking a thread costs more than it saves.
-WORTH_THREADS = 30_000
+# Below this many cells, waking a thread costs more than it saves: for whole jobs, and for one pass.
+WORTH_THREADS, WORTH_PARTS = 30_000, 80_000
 
 # How many threads a call may use: the threads of an outer call share the cores.
 _allowed: ContextVar[int] = ContextVar("allowed", default=0)
@@ -87,7 +87,7 @@ def parallel_map(
 
 def in_parts(work: Callable[[int, int], Result], count: int, cells: int) -> list[Result]:
     """`work(first, end)` over stretches that cover `range(count)`, one for each thread."""
-    if cells < WORTH_THREADS:
+    if cells < WORTH_PARTS:
         return [work(0, count)]
     n_parts = min(_allowed.get() or thread_count(), count)
     ends = [count * index // n_parts for index in range(n_parts + 1)]

@@ -175,6 +175,22 @@ def test_bins_are_exact_for_columns_with_few_values(seed, monkeypatch):
     assert binned.export_text() == exact.export_text()
 
 
+def test_bins_keep_rows_of_almost_no_weight_apart_from_empty_bins():
+    """The cut belongs beside the light rows at 5, which a sum with the others would lose."""
+    X = np.repeat([[0, 0], [0, 5], [0, 9], [1, 0], [1, 5], [1, 9]], [40, 2, 40, 30, 1, 30], axis=0)
+    y, weights = 10.0 * X[:, 0] + (X[:, 1] > 5), np.where(X[:, 1] == 5, 1e-30, 2)
+    model = GradientBoostedRegressor(n_estimators=1, max_depth=2, reg_lambda=0, tree_method="hist")
+    cuts = [node.split.threshold for node in Node(model.fit(X, y, weights).trees_[0]).children]
+    assert cuts == pytest.approx([2.5, 2.5])
+
+
+@pytest.mark.parametrize("estimator", [GradientBoostedClassifier, GradientBoostedRegressor])
+def test_a_boosted_tree_that_cannot_split_changes_nothing(estimator):
+    y = np.random.default_rng(0).integers(0, 3, 61)
+    model = estimator(n_estimators=2).fit(np.ones((61, 1)), y)
+    assert {tree.predictions[0] for tree in model.trees_} == {0}
+
+
 def test_bins_hold_about_equally_many_rows_beside_a_common_value():
     """So the best cut is within one bin, 1/254 of the other rows, of the true one."""
     x = np.append(np.zeros(9_000), np.linspace(1, 2, 2_540))

@@ -44,6 +44,7 @@ def test_a_seed_gives_one_forest_however_the_work_is_shared(monkeypatch):
         monkeypatch.setenv("DTENGINE_THREADS", n_threads)
         monkeypatch.setattr(forest, "MOST_TOGETHER", together)
         monkeypatch.setattr(threads, "WORTH_THREADS", 1)
+        monkeypatch.setattr(threads, "WORTH_PARTS", 1)
         found.append(RandomForestClassifier(n_estimators=10).fit(X, y).export_text())
     other = RandomForestClassifier(n_estimators=10, random_state=1).fit(X, y).export_text()
     assert found[0] == found[1] != other

@@ -130,10 +130,18 @@ def test_thread_count_changes_nothing(estimator, seed):
     for count in ("1", "4"):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(threads, "WORTH_THREADS", 0)
+            patch.setattr(threads, "WORTH_PARTS", 0)
             patch.setenv("DTENGINE_THREADS", count)
             trees.append(estimator().fit(X, y).tree_)
     assert np.array_equal(trees[0].stats, trees[1].stats)
     assert all(map(np.array_equal, trees[0].conditions, trees[1].conditions))
+
+
+def test_each_of_many_categories_goes_to_its_own_group():
+    codes = np.tile(np.arange(150), 3)
+    X, y = pd.DataFrame({"c": [f"{code:03}" for code in codes]}), codes % 7 < 3
+    tree = CARTClassifier().fit(X, y).tree_
+    assert sorted(tree.stats[1:].tolist()) == [[0, y.sum()], [(~y).sum(), 0]]
 
 
 @quick

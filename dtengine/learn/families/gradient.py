@@ -116,7 +116,8 @@ def _boost(
         target, ends = _change_in(data.target, model, output), np.zeros(len(data), int)
         rows = replace(data, target=target, outcome=outcomes[output], weight=weights[output])
         grown = grow(rows, trainer.growth, pruning.limits, (), report, prepared, ends=ends)
-        tree = _as_step(grown, ends, ridge, settings.learning_rate)
+        unit = grown.spread if model.link == "sum" else 1.0
+        tree = _as_step(grown, ends, ridge, settings.learning_rate, unit)
         totals[:, output] += tree.stats[:, 1].copy()[ends]
         if held_out:
             held_out_totals[:, output] += tree.predict(held_out.cells)
@@ -195,10 +196,10 @@ def _newton_terms(
     return (is_class - chance) / curvature, weight * curvature
 
 
-def _as_step(grown: Tree, ends: Array, ridge: float, learning_rate: float) -> Tree:
+def _as_step(grown: Tree, ends: Array, ridge: float, learning_rate: float, unit: float) -> Tree:
     """The tree with shrunken steps as its means and rows as its weights."""
     steps = learning_rate * grown.stats[:, 1] * grown.weight / (grown.weight + ridge)
-    steps[np.abs(steps) < 1e-12 * np.abs(steps).max()] = 0  # rounding, at the first root
+    steps[np.abs(steps) < 1e-13 * unit * learning_rate] = 0  # rounding, as at the first root
     rows = grown.sum_below(np.bincount(ends, minlength=len(grown)))
     stats = np.column_stack([rows, steps, np.zeros(len(rows))])
     return replace(grown, target=Step(grown.target.name), stats=stats, size=rows, n_rows=rows)

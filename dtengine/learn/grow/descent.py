@@ -10,12 +10,12 @@ from dtengine.learn.grow.summary import can_split, describe, merge
 from dtengine.learn.scans.shared import varies
 from dtengine.model.conditions import NONE
 from dtengine.model.routing import UNKNOWN
-from dtengine.runtime.compiled import Array, helper, integer, steady_kernel
+from dtengine.runtime.compiled import Array, helper, integer, loop_helper, steady_kernel
 from dtengine.runtime.threads import in_parts
 
 BYTES_PER_ENTRY = 100  # besides 8 for each column
 # An entry's destination is its number in the next level, DROPPED, or, if it is the n-th unknown
-# entry of its node, FIRST_COPY - n.
+# entry of its node and has several copies, FIRST_COPY - n.
 DROPPED = -1
 FIRST_COPY = -2
 
@@ -122,9 +122,11 @@ def _copy(old: Entries, entry: int, share: float, new: Entries, place: int, is_p
 
 @helper
 def _is_simple(children: Array) -> bool:
-    """One or two, without copies."""
-    count = len(children)
-    return 0 < count <= 2 and not (children[0]["copy_share"] or children[count - 1]["copy_share"])
+    """One, or two that are next to each other, without copies."""
+    if not len(children):
+        return False
+    one, last = children[0], children[len(children) - 1]
+    return last["id"] - one["id"] <= 1 and not (one["copy_share"] or last["copy_share"])
 
 
 @helper
@@ -132,15 +134,57 @@ def _move_to_two(
     old: Entries, parent: Record, children: Array, child: Array, new: Entries, is_plain: bool
 ) -> None:
     one, last = children[0], children[len(children) - 1]
-    left, right, left_id, right_id = one["start"], last["start"], one["id"], last["id"]
+    left, right, left_id, span = one["start"], last["start"], one["id"], last["id"] - one["id"]
+    mine = slice(parent["start"], parent["end"])
+    child, rows, outcome, weight = child[mine], old.rows[mine], old.outcome[mine], old.weight[mine]
+    for entry in range(len(child)):
+        # One test for both children: a jump for each would be mispredicted half of the time.
+        side = child[entry] - left_id & ENTRY
+        if side > span:
+            child[entry] = DROPPED
+            continue
+        child[entry] = place = (right if side else left) & ENTRY
+        left, right = left + 1 - side, right + side
+        new.rows[place], new.outcome[place] = rows[entry], outcome[entry]
+        if not is_plain:
+            new.weight[place] = weight[entry]
+
+
+@helper
+def _move_sizes(sizes: Array, destination: Array, out: Array) -> None:
+    for entry in range(len(sizes)):
+        if destination[entry] >= 0:
+            out[destination[entry]] = sizes[entry]
+
+
+@helper
+def _move_to_many(
+    old: Entries,
+    parent: Record,
+    nodes: Array,
+    grown: Array,
+    child: Array,
+    new: Entries,
+    is_plain: bool,
+) -> None:
+    n_unknown = 0
     for entry in range(parent["start"], parent["end"]):
         index = child[entry & ENTRY]
-        goes_left, goes_right = integer(index == left_id), integer(index == right_id)
-        place = right + (left - right) * goes_left
-        left, right = left + goes_left, right + goes_right
-        if goes_left + goes_right:
+        if index == UNKNOWN:
+            destination = DROPPED
+            for node in nodes[parent["first_open"] : parent["end_open"]]:
+                if node["copy_share"] > 0:
+                    place = node["first_copy"] + n_unknown
+                    _copy(old, entry, node["copy_share"], new, place, is_plain)
+                    destination = place if destination == DROPPED else FIRST_COPY - n_unknown
+            child[entry], n_unknown = destination, n_unknown + 1
+        elif index < 0 or grown[index]["opened"] == NONE:
+            child[entry & ENTRY] = DROPPED
+        else:
+            node = nodes[grown[index]["opened"] & ENTRY]
+            child[entry & ENTRY] = place = node["cursor"]
+            node["cursor"] = place + 1
             _copy(old, entry, 1.0, new, place, is_plain)
-        child[entry & ENTRY] = place if goes_left + goes_right else DROPPED
 
 
 @steady_kernel
@@ -159,34 +203,14 @@ def _move_entries(
 ) -> int:
     """Also replaces each entry's child by its destination."""
     for parent in old[first:end]:
-        children, n_unknown = new[parent["first_open"] : parent["end_open"]], 0
-        is_simple = _is_simple(children)
-        if is_simple:
+        children = new[parent["first_open"] : parent["end_open"]]
+        if _is_simple(children):
             _move_to_two(entries, parent, children, child, moved, is_plain)
-        for entry in range(
-            parent["start"], parent["end"] if len(children) and not is_simple else 0
-        ):
-            index = child[entry & ENTRY]
-            if index == UNKNOWN:
-                for node in children:
-                    if node["copy_share"] > 0:
-                        _copy(
-                            entries,
-                            entry,
-                            node["copy_share"],
-                            moved,
-                            node["first_copy"] + n_unknown,
-                            is_plain,
-                        )
-                child[entry] = FIRST_COPY - n_unknown
-                n_unknown += 1
-            elif index < 0 or grown[index]["opened"] == NONE:
-                child[entry & ENTRY] = DROPPED
-            else:
-                node = new[grown[index]["opened"] & ENTRY]
-                child[entry & ENTRY] = place = node["cursor"]
-                node["cursor"] = place + 1
-                _copy(entries, entry, 1.0, moved, place, is_plain)
+            if not (is_plain or rules.weights_are_sizes):
+                mine = slice(parent["start"], parent["end"])
+                _move_sizes(entries.size[mine], child[mine], moved.size)
+        elif len(children):
+            _move_to_many(entries, parent, new, grown, child, moved, is_plain)
         for node in children:
             describe(rules, node, grown[node["id"]]["size"], stats[node["id"]], moved)
     return 0
@@ -198,11 +222,32 @@ def _in_two(
 ) -> None:
     """Without a jump that the processor could mispredict. `out` may be the list of `mine`."""
     left, middle, n_right = one["start"], one["end"], 0
-    for item in mine:
+    for position in range(len(mine)):
+        item = mine[position]
         place = integer(destination[item & ENTRY])
         out[left & ENTRY] = scratch[n_right & ENTRY] = item & ~ENTRY | place
         left += integer((place & ENTRY) < middle)
         n_right += integer(place >= middle)
+    right = out[middle : last["end"]]
+    for position in range(len(right)):
+        right[position] = scratch[position]
+
+
+@loop_helper
+def _in_both(
+    mine: Array, destination: Array, one: Record, last: Record, out: Array, scratch: Array
+) -> None:
+    """The same where the unknown entries have a copy in each child."""
+    left, middle, n_right = one["start"], one["end"], 0
+    to_left, to_right = one["first_copy"] + FIRST_COPY, last["first_copy"] + FIRST_COPY
+    for position in range(len(mine)):
+        item = mine[position]
+        place = integer(destination[item & ENTRY])
+        if_copied = (place - DROPPED) >> 63  # all ones, or 0
+        out[left & ENTRY] = item & ~ENTRY | place + (to_left - 2 * place & if_copied)
+        scratch[n_right & ENTRY] = item & ~ENTRY | place + (to_right - 2 * place & if_copied)
+        left += integer((place & ENTRY) < middle) - if_copied
+        n_right += integer(place >= middle) - if_copied
     right = out[middle : last["end"]]
     for position in range(len(right)):
         right[position] = scratch[position]
@@ -250,7 +295,8 @@ def _partition(
         if not len(children):
             continue
         one, last = children[0], children[len(children) - 1]
-        is_simple, start, stop = _is_simple(children), one["start"], last["end"]
+        start, stop = one["start"], last["end"]
+        has_two_copies = len(children) == 2 and one["copy_share"] > 0 and last["copy_share"] > 0
         old_start, old_end = parent["start"], parent["end"]
         for column in range(first, end):
             mine = items[column, old_start:old_end]
@@ -258,7 +304,9 @@ def _partition(
                 rank, theirs = mine[0] & ~ENTRY | start, out[column, start:stop]
                 for position in range(len(theirs)):
                     theirs[position] = rank + position
-            elif is_simple:
-                _in_two(mine, destination, one, last, out[column], scratch)
-            else:
+            elif len(children) > 2:
                 _in_many(mine, destination, children, out[column], scratch)
+            elif has_two_copies:
+                _in_both(mine, destination, one, last, out[column], scratch)
+            else:
+                _in_two(mine, destination, one, last, out[column], scratch)

@@ -171,4 +171,5 @@ def _rules(data: Dataset, growth: Growth, limits: Limits) -> Rules:
         guarded=growth.guarded,
         is_fractional=growth.is_fractional,
         learns_gaps=growth.missing == "learned",
+        weights_are_sizes=growth.weights_are_sizes,
     )

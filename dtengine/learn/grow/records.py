@@ -97,7 +97,7 @@ TEST = _record(
     log_ways=float,  # of merging CHAID's categories
     log_adjusted=float,
 )
-BIN = _record(total=float, weight=float, count=int)
+BIN = np.dtype(complex)  # see `scans.bins`
 
 
 class Rules(NamedTuple):
@@ -117,6 +117,7 @@ class Rules(NamedTuple):
     guarded: bool
     is_fractional: bool
     learns_gaps: bool
+    weights_are_sizes: bool
 
 
 class Entries(NamedTuple):

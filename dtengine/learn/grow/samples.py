@@ -11,7 +11,7 @@ from dtengine.learn.grow.level import Level, Roots
 from dtengine.learn.grow.records import ENTRY
 from dtengine.learn.grow.sorting import Sorted
 from dtengine.learn.settings import Growth, Limits
-from dtengine.model.conditions import NONE, offsets
+from dtengine.model.conditions import NONE
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array, kernel
 from dtengine.runtime.progress import quietly
@@ -21,13 +21,14 @@ def grow_on_samples(
     data: Dataset, growth: Growth, limits: Limits, whole: Sorted, draws: Array, seeds: Array
 ) -> list[Tree]:
     """`draws` is trees × rows: how often each was drawn. `whole` has all the rows sorted."""
-    is_drawn = draws > 0
-    rows = np.nonzero(is_drawn)[1]
-    entries = np.full(draws.shape, NONE, np.int32)
-    entries[is_drawn] = np.arange(len(rows))
+    drawn = np.flatnonzero(draws > 0)
+    rows, entries = drawn % len(data), np.full(draws.shape, NONE, np.int32)
+    entries.put(drawn, np.arange(len(rows)))
     items = np.empty((len(whole.items), len(rows) + 1), np.int64)
     _keep_drawn(whole.items, entries, items)
-    roots = Roots(offsets(is_drawn.sum(axis=1)), draws[is_drawn], seeds)
+    roots = Roots(
+        drawn.searchsorted(np.arange(len(draws) + 1) * len(data)), draws.take(drawn), seeds
+    )
     level = Level(data, growth, (rows, np.ones(len(rows))), limits, None, Sorted(items), roots)
     grow_levels(level, limits, None, quietly)
     return level.sapling.finish_each()

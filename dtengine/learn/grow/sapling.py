@@ -14,8 +14,6 @@ from dtengine.model.routing import Routes
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 
-THRESHOLDS_AT_ONCE = 20_000  # which bounds the memory for their rounding
-
 
 def with_room(array: Array, needed: int) -> Array:
     if len(array) >= needed:
@@ -58,11 +56,9 @@ class Sapling:
         count, room = self.n_conditions, self.tables.conditions
         lengths = [count] * 4 + [count + 1] + [room.start[count]] * 3 + [count]
         found = Conditions(*(each[:n].copy() for each, n in zip(room, lengths, strict=True)))
-        above = self.tables.above[:count]
-        for start in range(0, count, THRESHOLDS_AT_ONCE):
-            cuts = start + np.flatnonzero(~np.isnan(above[start : start + THRESHOLDS_AT_ONCE]))
-            given = found.column[cuts], found.threshold[cuts], above[cuts], self.growth.thresholds
-            found.threshold[cuts] = place_thresholds(self.data, *given)
+        cuts = (~np.isnan(above := self.tables.above[:count])).nonzero()[0]
+        given = found.column[cuts], found.threshold[cuts], above[cuts], self.growth.thresholds
+        found.threshold[cuts] = place_thresholds(self.data, *given)
         return found
 
     def _nodes(self) -> dict[str, Array]:
@@ -90,10 +86,10 @@ class Sapling:
         place = np.empty(len(order), np.int32)
         place[order] = np.arange(len(order)) - bounds[root]
         nodes["parent"] = np.where(nodes["parent"] == NONE, NONE, place[nodes["parent"]])
-        is_split = nodes["condition"] != NONE
-        conditions, starts = self.conditions().chains(nodes["condition"][is_split])
-        firsts = starts[offsets(is_split)[bounds]]
-        nodes["condition"][is_split] = starts[:-1] - firsts[root[is_split]]
+        splits = (nodes["condition"] != NONE).nonzero()[0]
+        conditions, starts = self.conditions().chains(nodes["condition"][splits])
+        firsts = starts[splits.searchsorted(bounds)]
+        nodes["condition"][splits] = starts[:-1] - firsts[root[splits]]
         return [
             self._tree(conditions.stretch(*own), {name: v[first:end] for name, v in nodes.items()})
             for own, (first, end) in zip(pairwise(firsts.tolist()), pairwise(bounds), strict=True)

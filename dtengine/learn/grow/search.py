@@ -1,5 +1,6 @@
 """Score every column in every node of a level, with the kernel that suits it."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -38,7 +39,7 @@ def search(level: Level, traced: bool = False) -> None:
         level.tests = np.zeros(level.offers.shape, TEST)
     if level.is_binned:
         shape = n_columns, GAP_BIN + 1
-        is_kept = len(level.nodes) * np.prod(shape) * BIN.itemsize <= MOST_HISTOGRAM_BYTES
+        is_kept = len(level.nodes) * math.prod(shape) * BIN.itemsize <= MOST_HISTOGRAM_BYTES
         histograms = np.empty((len(level.nodes) if is_kept else 1, *shape), BIN)
     in_parts(partial(_scan, level, logs, histograms), n_columns, level.n_cells)
     level.histograms = histograms if len(histograms) == len(level.nodes) else None
@@ -56,7 +57,8 @@ def _scan(level: Level, logs: Array, histograms: Array, first: int, end: int) ->
         return
     if level.is_binned:
         parents = NO_HISTOGRAMS if level.histograms is None else level.histograms
-        bins.scan_bins(*given, level.bins.codes, parents, histograms)
+        ceiling = 2.0 ** math.frexp(level.sapling.tables.stats[0, 0])[1]
+        bins.scan_bins(*given, level.bins.codes, ceiling, parents, histograms)
     elif rules.by_newton:
         thresholds.scan_cuts_by_gradient(*given)
     elif not rules.by_class or (width == 2 and not (rules.by_entropy or rules.by_chi_square)):

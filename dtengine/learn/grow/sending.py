@@ -12,12 +12,12 @@ from dtengine.learn.settings import is_too_small
 from dtengine.model.conditions import NONE
 from dtengine.model.routing import send, share_taken
 from dtengine.runtime.compiled import Array, helper, integer, steady_kernel
-from dtengine.runtime.threads import WORTH_THREADS, in_parts
+from dtengine.runtime.threads import WORTH_PARTS, in_parts
 
 
 def by_nodes(level: Level, work: Callable[[int, int], int]) -> int:
     """The sum of `work` over stretches of nodes that have about equally many entries."""
-    if level.n_entries < WORTH_THREADS:
+    if level.n_entries < WORTH_PARTS:
         return work(0, len(level.nodes))
     middles = ((level.nodes["start"] + level.nodes["end"]) // 2).tolist()
 

@@ -5,10 +5,10 @@ from dtengine.learn.scans.shared import purity
 from dtengine.learn.settings import J48_TIE, RELATIVE_TIE, is_too_small
 from dtengine.model.conditions import NONE
 from dtengine.model.routing import UNKNOWN, Routes
-from dtengine.runtime.compiled import Array, helper, integer, kernel, steady_kernel
+from dtengine.runtime.compiled import Array, helper, integer, kernel, loop_helper, steady_kernel
 
 ROUNDING_OF_IMPURITY = 1e-14
-MANY_ENTRIES = 1_000
+MANY_ENTRIES = 8
 MOST_CANCELLED = 1e3
 
 
@@ -28,42 +28,48 @@ def clear(grown: Array, stats: Array, group: int) -> None:
 
 
 @helper
+def _first_in(child: Array, group: int) -> int:
+    entry = 0
+    while child[entry] != group:
+        entry += 1
+    return entry
+
+
+@loop_helper
 def _add_up_two(
-    entries: Entries, start: int, end: int, child: Array, grown: Array, stats: Array
+    outcomes: Array, weights: Array, sizes: Array, child: Array, grown: Array, stats: Array
 ) -> bool:
-    """Plain sums, which are three times quicker than Welford's. Returns whether they would do:
-    there must be no more than two children, and few digits may cancel.
+    """Plain sums about each child's first value, which are three times quicker than Welford's.
+
+    Returns whether they would do: no more than two children, and few digits may cancel.
     """
-    outcomes, weights, sizes = (
-        entries.outcome[start:end],
-        entries.weight[start:end],
-        entries.size[start:end],
-    )
-    child, centre = child[start:end], outcomes[0]
-    low = high = child[0]
-    for index in child:
-        low, high = index if index < low else low, index if index > high else high
+    low, high, of_indexes = child[0], child[0], integer(0)
+    for entry in range(len(child)):  # by index, so that the processor takes several at a time
+        low = child[entry] if child[entry] < low else low
+        high = child[entry] if child[entry] > high else high
+        of_indexes += child[entry]
     if low < 0 or high > low + 1:
         return False
-    weight = total = squares = size = count = weight2 = total2 = squares2 = size2 = 0.0
+    centre, centre2 = outcomes[_first_in(child, low)], outcomes[_first_in(child, high)]
+    weight = total = squares = size = weight2 = total2 = squares2 = size2 = 0.0
     for entry in range(len(child)):
-        is_second, shift = float(child[entry] - low), outcomes[entry] - centre
-        second, first = weights[entry] * is_second, weights[entry] * (1 - is_second)
-        weight, total, squares = (
-            weight + first,
-            total + first * shift,
-            squares + first * shift * shift,
-        )
-        weight2, total2 = weight2 + second, total2 + second * shift
-        squares2, size2 = squares2 + second * shift * shift, size2 + sizes[entry] * is_second
-        size, count = size + sizes[entry] * (1 - is_second), count + is_second
+        is_second = float(child[entry] - low)
+        second, second_size = weights[entry] * is_second, sizes[entry] * is_second
+        first = weights[entry] - second
+        weight, weight2 = weight + first, weight2 + second
+        size, size2 = size + (sizes[entry] - second_size), size2 + second_size
+        shift, shift2 = outcomes[entry] - centre, outcomes[entry] - centre2
+        first, second = first * shift, second * shift2
+        total, total2 = total + first, total2 + second
+        squares, squares2 = squares + first * shift, squares2 + second * shift2
+    count = of_indexes - integer(low) * len(child)
     error, error2 = squares - total * total / weight, squares2 - total2 * total2 / weight2
-    if not error * MOST_CANCELLED > squares or (count and not error2 * MOST_CANCELLED > squares2):
+    if not error * MOST_CANCELLED >= squares or (count and not error2 * MOST_CANCELLED >= squares2):
         return False
     stats[low, 0], stats[low, 1], stats[low, 2] = weight, centre + total / weight, error
     grown[low]["size"], grown[low]["n_entries"] = size, len(child) - count
     if count:
-        stats[high, 0], stats[high, 1], stats[high, 2] = weight2, centre + total2 / weight2, error2
+        stats[high, 0], stats[high, 1], stats[high, 2] = weight2, centre2 + total2 / weight2, error2
         grown[high]["size"], grown[high]["n_entries"] = size2, count
     return True
 
@@ -80,18 +86,11 @@ def add_up(
     stats: Array,
 ) -> None:
     """Add each entry to its child, or to the group `unknown`."""
-    if (
-        not by_class
-        and end - start >= MANY_ENTRIES
-        and _add_up_two(entries, start, end, child, grown, stats)
-    ):
+    mine = slice(start, end)
+    outcomes, weights, sizes = entries.outcome[mine], entries.weight[mine], entries.size[mine]
+    child, may_sum = child[mine], not by_class and end - start >= MANY_ENTRIES
+    if may_sum and _add_up_two(outcomes, weights, sizes, child, grown, stats):
         return
-    outcomes, weights, sizes, child = (
-        entries.outcome[start:end],
-        entries.weight[start:end],
-        entries.size[start:end],
-        child[start:end],
-    )
     for entry in range(len(child)):
         group = unknown if child[entry] == UNKNOWN else integer(child[entry])
         if group < 0:

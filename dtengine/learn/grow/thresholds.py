@@ -8,11 +8,11 @@ import numpy as np
 
 from dtengine.learn.dataset import Dataset
 from dtengine.model.columns import float32_reach
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import Array, helper, integer, steady_kernel
 
 # Beyond 14 digits, a midpoint of two decimals shows only the noise of binary arithmetic. Beyond 9
-# it is long, and is tried with 10 and then 7.
-DIGITS = np.array([[14], [9], [10], [7]])
+# it is long, and is tried with 7 and then 10.
+TIDY_DIGITS, BRIEF_DIGITS, SHORTER_DIGITS = 14, 9, (7, 10)
 # A midpoint of longer numbers is shortened if that moves it by less than this share of the gap.
 NEGLIGIBLE_MOVE = 1e-3
 POWERS = np.append(10.0 ** np.arange(309), np.inf)
@@ -23,20 +23,8 @@ def place_thresholds(data: Dataset, columns: Array, below: Array, above: Array, 
         is_single = np.array([column.recipe.is_float32 for column in data.columns])[columns]
         below = np.where(np.isinf(below), np.nextafter(above, -np.inf), below)
         return np.where(is_single, float32_reach(np.where(is_single, below, 0)), below)
-    with np.errstate(all="ignore"):  # infinite and extreme values take the fallback at the end
-        midpoint = below / 2 + above / 2
-        magnitude = np.floor(np.log10(np.maximum(np.abs(below), np.abs(above))))
-        tidy, brief, *shorter = _round(midpoint, magnitude, DIGITS)
-        is_long = brief != tidy
-        if rule != "observed" and is_long.any():
-            for short in shorter:
-                is_close = np.abs(short - midpoint) <= (above - below) * NEGLIGIBLE_MOVE
-                tidy = np.where(is_long & is_close, short, tidy)
-        if rule == "below_midpoint":
-            # rpart tests x < (0.1 + 0.2) / 2, which the noise makes true of x = 0.15.
-            tidy = np.where(is_long | (tidy >= midpoint), np.nextafter(tidy, -np.inf), tidy)
-        fallback = np.where(np.isinf(below), np.nextafter(above, -np.inf), below)
-        thresholds = np.where((below <= tidy) & (tidy < above), tidy, fallback)
+    thresholds = np.array(below, float)
+    _to_midpoints(thresholds, np.array(above, float), rule != "observed", rule == "below_midpoint")
     if rule == "observed":
         for column in np.unique(columns).tolist():
             values, mine = data.sorted_values(column), columns == column
@@ -47,8 +35,33 @@ def place_thresholds(data: Dataset, columns: Array, below: Array, above: Array, 
     return thresholds
 
 
-def _round(values: Array, magnitude: Array, digits: Array) -> Array:
+@helper
+def _round(value: float, magnitude: float, digits: int) -> float:
     # Powers of ten are exact and their reciprocals are not, hence the two forms.
     places = digits - 1 - magnitude
-    scale = POWERS[np.fmin(np.abs(places), len(POWERS) - 1).astype(int)]
-    return np.where(places >= 0, np.rint(values * scale) / scale, np.rint(values / scale) * scale)
+    scale = POWERS[int(abs(places)) if abs(places) < len(POWERS) else len(POWERS) - 1]
+    return np.rint(value * scale) / scale if places >= 0 else np.rint(value / scale) * scale
+
+
+@steady_kernel
+def _to_midpoints(values: Array, above: Array, may_shorten: bool, is_strict: bool) -> None:
+    """From the values below the cuts, which stay where an extreme one spoils the arithmetic."""
+    for cut in range(len(values)):
+        low, high = values[cut], above[cut]
+        midpoint = low / 2 + high / 2
+        magnitude = np.floor(np.log10(high if high > -low else -low))
+        tidy = _round(midpoint, magnitude, integer(TIDY_DIGITS))
+        is_long = _round(midpoint, magnitude, integer(BRIEF_DIGITS)) != tidy
+        if is_long and may_shorten:
+            for digits in SHORTER_DIGITS:
+                short = _round(midpoint, magnitude, digits)
+                if abs(short - midpoint) <= (high - low) * NEGLIGIBLE_MOVE:
+                    tidy = short
+                    break
+        # rpart tests x < (0.1 + 0.2) / 2, which the noise makes true of x = 0.15.
+        if is_strict and (is_long or tidy >= midpoint):
+            tidy = np.nextafter(tidy, -np.inf)
+        if low <= tidy < high:
+            values[cut] = tidy
+        elif low == -np.inf:
+            values[cut] = np.nextafter(high, -np.inf)

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from dtengine.learn.prune.risks import ERROR, Risk
 from dtengine.learn.prune.stage import Job, Stage, Steps, steps_of, verdict
+from dtengine.learn.settings import Pruning
 from dtengine.model.conditions import NONE
 from dtengine.model.criteria import CRITERIA
 from dtengine.model.nodes import Node
@@ -90,6 +91,9 @@ class CostComplexity(Stage):
     reason = N_(
         "Its splits remove too little error to pay for their leaves; keep more leaves to see them."
     )
+
+    def key(self, pruning: Pruning) -> tuple[Any, ...]:
+        return *self.values(pruning), pruning.risk
 
     def apply(self, tree: Tree, job: Job) -> Tree:
         complexities, alpha = job.leaf_cost()

@@ -62,6 +62,10 @@ class Stage:
     def values(self, pruning: Pruning) -> tuple[Any, ...]:
         return tuple(getattr(pruning, name) for name in self.reads)
 
+    def key(self, pruning: Pruning) -> tuple[Any, ...]:
+        """With any setting that changes the result, though it does not switch the stage on."""
+        return self.values(pruning)
+
     def is_on(self, job: Job) -> bool:
         return self.values(job.pruning) != self.values(UNPRUNED)
 

@@ -1,69 +1,72 @@
-"""The best threshold between a column's bins, for gradient boosting on many rows."""
+"""The best threshold between a column's bins, for gradient boosting on many rows.
+
+A bin is a complex number, so that one addition serves both sums: its rows' weighted residuals, and
+as the imaginary part their weight. Weights are rounded to the last digit of a `ceiling` above their
+sum. They then add and subtract exactly, and a bin is empty just when it weighs nothing.
+"""
 
 from dtengine.learn.grow.records import ENTRY, GAP_BIN, Entries, Record, Rules, Scan
 from dtengine.learn.scans.shared import newton_score, offer_cut, withdraw
 from dtengine.model.conditions import NONE
-from dtengine.runtime.compiled import Array, helper, steady_kernel
+from dtengine.runtime.compiled import Array, helper, loop_helper, steady_kernel
 
 ABREAST = 4  # columns
+LAST_DIGIT = 2.0**-52
 
 
-@helper
-def _add(each: Record, total: float, weight: float) -> None:
-    each["total"] += total
-    each["weight"] += weight
-    each["count"] += 1
-
-
-@helper
-def _count(
-    codes: Array, entries: Entries, node: Record, histograms: Array, first: int, end: int
-) -> None:
+@loop_helper
+def _count(codes: Array, entries: Entries, node: Record, ceiling: float, histograms: Array) -> None:
     """Of a few columns, which share the work of fetching an entry."""
-    for column in range(first, end):
-        for each in histograms[column]:
-            each["total"], each["weight"], each["count"] = 0.0, 0.0, 0
-    mine = slice(node["start"], node["end"])
+    for column in range(len(codes)):
+        for code in range(GAP_BIN + 1):
+            histograms[column, code] = 0
+    mine, least = slice(node["start"], node["end"]), ceiling * LAST_DIGIT
     rows, residuals, weights = entries.rows[mine], entries.residual[mine], entries.weight[mine]
-    codes, histograms = codes[first:end], histograms[first:end]
     for entry in range(len(rows)):
         row, weight = rows[entry] & ENTRY, weights[entry]
-        total = residuals[entry] * weight
+        rounded = (weight if weight > least else least) + ceiling - ceiling
+        amounts = complex(residuals[entry] * weight, rounded)
         for column in range(ABREAST):
             if column < len(codes):
-                _add(histograms[column, codes[column, row]], total, weight)
+                histograms[column, codes[column, row]] += amounts
 
 
 @helper
 def _subtract(whole: Array, part: Array, rest: Array) -> None:
     for code in range(len(rest)):
-        rest[code]["total"] = whole[code]["total"] - part[code]["total"]
-        rest[code]["weight"] = whole[code]["weight"] - part[code]["weight"]
-        rest[code]["count"] = whole[code]["count"] - part[code]["count"]
+        rest[code] = whole[code] - part[code]
 
 
 @helper
-def _best_cut(rules: Rules, node: Record, histogram: Array, offer: Record, trace: Array) -> None:
+def _weight_of(histogram: Array) -> float:
+    weight = 0.0
+    for code in range(len(histogram)):
+        weight += histogram[code].imag
+    return weight
+
+
+@loop_helper
+def _best_cut(
+    rules: Rules, node: Record, weight: float, histogram: Array, offer: Record, trace: Array
+) -> None:
     """As `scan_cuts_by_gradient` does, with a bin in place of an entry."""
-    total, weight, gaps, bar = node["total"], node["weight"], histogram[GAP_BIN], -1.0
-    before = total * total / (weight + rules.ridge)
-    for gaps_go_left in range(1 + int(gaps["count"] > 0)):
-        left, left_weight, last = gaps["total"] * gaps_go_left, gaps["weight"] * gaps_go_left, NONE
+    total, gaps, bar = node["total"], histogram[GAP_BIN], -1.0
+    before, is_traced = total * total / (weight + rules.ridge), len(trace) > 0
+    for gaps_go_left in range(1 + int(gaps.imag > 0)):
+        left, last = gaps if gaps_go_left else 0j, NONE
         for code in range(GAP_BIN):
-            if not histogram[code]["count"]:
+            if not histogram[code].imag:
                 continue
             if last != NONE:
                 after = newton_score(
-                    rules, left, left_weight, total, weight, -1.0 if len(trace) else bar
+                    rules, left.real, left.imag, total, weight, -1.0 if is_traced else bar
                 )
-                if len(trace) and after >= 0 and not trace[last] > after - before:
+                if is_traced and after >= 0 and not trace[last] > after - before:
                     trace[last] = after - before
                 if after > bar:
                     bar = after + node["tolerance"] * weight
                     offer_cut(offer, after - before, last, code)
-            left += histogram[code]["total"]
-            left_weight += histogram[code]["weight"]
-            last = code
+            left, last = left + histogram[code], code
 
 
 @steady_kernel
@@ -75,6 +78,7 @@ def scan_bins(
     first: int,
     end: int,
     codes: Array,
+    ceiling: float,
     parents: Array,
     histograms: Array,
 ) -> None:
@@ -96,7 +100,8 @@ def scan_bins(
                 smaller = sibling
             part = histograms[smaller * are_kept]
             if not is_second:
-                _count(codes, entries, nodes[smaller], part, start, stop)
+                _count(codes[start:stop], entries, nodes[smaller], ceiling, part[start:stop])
+            weight = 0.0  # as rounded
             for column in range(start, stop):
                 if scan.columns[column]["slot"] != NONE:
                     continue
@@ -104,4 +109,5 @@ def scan_bins(
                     rest = histograms[place + sibling - smaller, column]
                     _subtract(parents[node["parent"], column], part[column], rest)
                 mine, offer = histograms[place * are_kept, column], scan.offers[place, column]
-                _best_cut(rules, node, mine, withdraw(offer), scan.traces[column])
+                weight = weight or _weight_of(mine)
+                _best_cut(rules, node, weight, mine, withdraw(offer), scan.traces[column])

@@ -7,6 +7,7 @@ import numpy as np
 
 from dtengine.learn.grow.records import ENTRY, GAP, Entries, Record, Rules, Scan
 from dtengine.learn.scans.shared import (
+    LOG2,
     is_scanned,
     least_side,
     newton_score,
@@ -19,10 +20,11 @@ from dtengine.learn.scans.shared import (
     xlogx,
 )
 from dtengine.learn.settings import SIZE_SLACK
-from dtengine.runtime.compiled import Array, helper, integer, steady_kernel
+from dtengine.runtime.compiled import Array, helper, integer, loop_helper, steady_kernel
 
 # Past this, each side's sum over the classes is kept up to date, not added up for each cut.
 MANY_CLASSES = 8
+TINY = 1e-300
 
 
 @helper
@@ -48,6 +50,16 @@ def _purity_of_counts(left: Array, known: Array, n_left: int, n_right: int, logs
     for label in range(len(left)):
         total += logs[int(left[label]) & ENTRY] + logs[int(known[label] - left[label]) & ENTRY]
     return total
+
+
+@helper
+def _gains_less(left: Array, known: Array, share: float, bits: float) -> bool:
+    """Whether a cut surely does. χ² bounds its information, and takes no logarithms."""
+    chi_square = 0.0
+    for label in range(len(left)):
+        excess = left[label] - known[label] * share
+        chi_square += excess * excess / (known[label] + TINY)
+    return chi_square < bits * LOG2 * share * (1 - share)
 
 
 @helper
@@ -172,7 +184,7 @@ def scan_cuts_by_gradient(
                     _by_gradient(rules, node, mine, gaps, entries, offer, trace)
 
 
-@helper
+@loop_helper
 def _by_class(
     rules: Rules,
     node: Record,
@@ -249,8 +261,14 @@ def _by_class(
         elif len(logs):  # so cheap that skipping cuts would cost more
             after = _purity_of_counts(left, known, position + 1, len(mine) - position - 1, logs)
         else:
-            after = purity_of_sides(left, known, left_weight, weight, rules)
             follows_cut = not is_traced
+            if (
+                follows_cut
+                and rules.by_entropy
+                and _gains_less(left, known, left_weight / weight, best * whole)
+            ):
+                continue
+            after = purity_of_sides(left, known, left_weight, weight, rules)
         gain = (after - before) * per_weight
         if is_traced:
             trace[position] = gain
