@@ -27,11 +27,15 @@ CASES = [
     ("Regression, depth 12", synthetic.quantity, CARTRegressor(max_depth=12), 500),
     ("Forest, 100 trees", synthetic.classes, RandomForestClassifier(), 128),
     ("Boosting, 100 trees", synthetic.quantity, GradientBoostedRegressor(n_estimators=100), 500),
+    ("CART, depth 4", synthetic.classes, CARTClassifier(max_depth=4), 1),
+    ("CART, fully grown", synthetic.classes, CARTClassifier(), 1),
+    ("Forest, 100 trees", synthetic.classes, RandomForestClassifier(), 1),
     ("Boosting, 100 trees", synthetic.quantity, GradientBoostedRegressor(n_estimators=100), 1),
+    ("Boosting, 100 trees", synthetic.quantity, GradientBoostedRegressor(n_estimators=100), 2),
 ]
 
 
-def processor_time(work, repeats=3):
+def processor_time(work, repeats):
     times = []
     for _ in range(repeats):
         start = time.process_time()
@@ -51,10 +55,10 @@ def report(name, make, estimator, n_rows):
     ours = partial(Shap(model).values, rows)
     theirs = partial(explainer.shap_values, rows, check_additivity=False)
     difference = np.abs(ours().ravel() - theirs().ravel()).max()
-    mine, other = processor_time(ours), processor_time(theirs, 2)
+    mine, other = (processor_time(each, 2 if n_rows > 2 else 30) for each in (ours, theirs))
     print(
         f"| {name} | {sum(tree.n_leaves for tree in model.trees):,} | {n_rows:,} "
-        f"| {mine * 1000:,.1f} ms | {other * 1000:,.1f} ms | {other / mine:.1f}× "
+        f"| {mine * 1000:,.2f} ms | {other * 1000:,.2f} ms | {other / mine:.1f}× "
         f"| {difference:.0e} |",
         flush=True,
     )

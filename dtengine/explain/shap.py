@@ -1,17 +1,17 @@
 """Exact SHAP values of a model. docs/explaining.md states the game that they are values of."""
 
 from collections.abc import Sequence
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 
 import numpy as np
 
-from dtengine.explain.shap_kernel import Game, Scratch, add_tree
-from dtengine.model.conditions import NONE, OBLIQUE
+from dtengine.explain.shap_game import Part, cover_of, games_of
+from dtengine.explain.shap_kernel import Game, Scratch, add_trees, add_trees_by_row
+from dtengine.model.conditions import OBLIQUE
 from dtengine.model.ensemble import Ensemble
-from dtengine.model.models import Model, columns_read
+from dtengine.model.models import Model
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import Classes
-from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array, expect_large_job, frozen
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
@@ -56,7 +56,7 @@ class Shap:
         self.n_outputs = model.target.width if isinstance(model.target, Classes) else 1
         self.n_nodes = sum(map(len, model.trees))
         self.n_levels = 1 + max(tree.depth for tree in model.trees)
-        self._walks: dict[tuple[int, ...], list[tuple[Game, int]]] = {}  # the latest only
+        self._games: dict[tuple[int, ...], list[Game]] = {}  # the latest only
 
     @property
     def is_probability(self) -> bool:
@@ -77,16 +77,16 @@ class Shap:
         return _("probability of {name}", name=name)
 
     @cached_property
-    def _games(self) -> list[Game]:
+    def _covers(self) -> list[Array]:
         # Boosting's own weights say where earlier trees erred, not where the rows are.
         by_rows = self.link in ("vote", "logistic", "softmax")
-        return [_game(tree, by_rows) for tree in self.model.trees]
+        return [cover_of(tree, by_rows) for tree in self.model.trees]
 
-    def _parts(self, outputs: Sequence[int]) -> list[tuple[Tree, Game, int]]:
-        """The trees that count, with what each adds to the outputs from a position on."""
+    def _parts(self, outputs: Sequence[int]) -> list[Part]:
+        """Of the trees that count toward these outputs."""
         trees, parts = self.model.trees, []
-        for index, (tree, game) in enumerate(zip(trees, self._games, strict=True)):
-            answers, position = game.answers, 0
+        for index, (tree, cover) in enumerate(zip(trees, self._covers, strict=True)):
+            answers, position = tree.estimates, 0
             if self.link == "softmax":
                 if index % self.n_outputs not in outputs:
                     continue
@@ -95,7 +95,7 @@ class Shap:
                 answers = answers * np.where(outputs, 1.0, -1.0)
             elif not self.base:
                 answers = answers[:, outputs] / len(trees)
-            parts.append((tree, game._replace(answers=answers), position))
+            parts.append(Part(tree, cover, answers, position))
         return parts
 
     @cached_property
@@ -103,11 +103,11 @@ class Shap:
         """The answer when every column is absent."""
         totals = np.zeros(self.n_outputs) + (self.base or 0)
         totals[0] *= -1 if self.link == "logistic" else 1
-        for tree, game, position in self._parts(range(self.n_outputs)):
-            reach = game.cover.copy()
+        for tree, cover, answers, position in self._parts(range(self.n_outputs)):
+            reach = cover.copy()
             for level in tree.levels[1:]:
                 reach[level] *= reach[tree.parent[level]]
-            mean = reach[tree.is_leaf] @ game.answers[tree.is_leaf]
+            mean = reach[tree.is_leaf] @ answers[tree.is_leaf]
             totals[position : position + len(mean)] += mean
         return totals
 
@@ -124,27 +124,22 @@ class Shap:
     @cached_property
     def _is_mirrored(self) -> bool:
         """Whether one of two classes gains just what the other loses."""
-        sums = (game.answers.sum(axis=1) for game in self._games)
+        sums = (tree.estimates.sum(axis=1) for tree in self.model.trees)
         return self.link == "logistic" or all(np.ptp(each) < 1e-12 for each in sums)
 
-    def _walks_for(self, outputs: Sequence[int]) -> list[tuple[Game, int]]:
-        if (walks := self._walks.get(tuple(outputs))) is None:
-            # A constant changes no value, and a large one would only cost digits.
-            walks = [
-                (game._replace(answers=np.subtract(game.answers, game.answers[0], order="C")), at)
-                for _tree, game, at in self._parts(outputs)
-            ]
-            self._walks = {tuple(outputs): walks}
-        return walks
+    def _games_for(self, outputs: Sequence[int]) -> list[Game]:
+        if (games := self._games.get(tuple(outputs))) is None:
+            self._games = {tuple(outputs): (games := games_of(self._parts(outputs)))}
+        return games
 
     def _values(self, cells: Array, outputs: Sequence[int], progress: Progress) -> Array:
-        n_columns, parts = len(self.model.columns), self._walks_for(outputs)
+        n_columns, games = len(self.model.columns), self._games_for(outputs)
         values = np.zeros((len(cells), n_columns, len(outputs)))
-        if not parts:
+        if not games:
             return values
         n_levels = self.n_levels
-        n_points = max(len(game.points) for game, _position in parts)
-        width = parts[0][0].answers.shape[1]
+        n_points = max(len(game.points) for game in games)
+        width = games[0].answers.shape[1]
         for_a_row = 2 * n_levels * n_points * (width + 1) + n_columns * (2 + len(outputs))
         abreast = max(1, min(ROWS_ABREAST, MOST_SCRATCH // for_a_row))
 
@@ -153,13 +148,14 @@ class Shap:
             work = Scratch.of(n_levels, n_columns, width, n_points, size)
             blocks = np.zeros((-((first - end) // size), len(outputs), n_columns, size))
             by_column = frozen(np.ascontiguousarray(cells[rows].T))
-            for game, position in parts:
+            add = add_trees if size > 1 else add_trees_by_row
+            for game in games:
                 checkpoint()
-                add_tree(game, work, by_column, position, blocks)
+                add(game, work, by_column, blocks)
             by_row = blocks.transpose(0, 3, 2, 1).reshape(-1, n_columns, len(outputs))
             values[rows] = by_row[: end - first]
 
-        steps = sum(game.answers.size for game, _position in parts)
+        steps = sum(game.answers.size for game in games)
         if steps * len(cells) > MOST_UNCOMPILED_STEPS:  # a large job, though its arrays are small
             expect_large_job()
         at_once = min(STEPS_AT_ONCE // steps, VALUES_AT_ONCE // (n_columns * len(outputs)))
@@ -169,35 +165,3 @@ class Shap:
             count = min(at_once, len(cells) - offset)
             in_parts(partial(fill, offset), count, count * steps * (count > abreast))
         return values
-
-
-def _game(tree: Tree, by_rows: bool) -> Game:
-    amount = tree.n_rows if by_rows and np.isfinite(tree.n_rows[0]) else tree.weight
-    amount = np.maximum(amount, 1e-200)  # children that all weigh nothing share evenly
-    cover = np.append(1.0, amount[1:] / tree.sum_of_children(amount)[tree.parent[1:]])
-    terms = (
-        np.zeros((3, len(tree), 0))
-        if tree.lines is None
-        else [table[tree.ids] for table in tree.lines[:3]]
-    )
-    most_on_a_path = min(tree.depth + (tree.lines is not None), len(columns_read(tree)))
-    fallback = tree.conditions.fallback
-    return Game(
-        tree.routes,
-        tree.conditions._replace(fallback=frozen(np.full_like(fallback, NONE))),
-        fallback,
-        tree.prediction_share,
-        cover,
-        tree.estimates,
-        np.ascontiguousarray(terms[0], np.int64),
-        np.ascontiguousarray(terms[1], float),
-        np.ascontiguousarray(terms[2], float),
-        *_quadrature(max(1, (most_on_a_path + 1) // 2)),
-    )
-
-
-@cache
-def _quadrature(n_points: int) -> tuple[Array, Array]:
-    """Exact on [0, 1] up to the degree 2 × `n_points` - 1."""
-    points, weights = np.polynomial.legendre.leggauss(n_points)
-    return frozen((points + 1) / 2), frozen(2 * weights / (1 - points**2))

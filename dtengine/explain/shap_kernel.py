@@ -22,8 +22,10 @@ TINY = 1e-300  # where no part of a row can come, p is 0 and not 0 / 0
 
 
 class Game(NamedTuple):
-    """A tree as the walk reads it."""
+    """One tree as the walk reads it, or several end to end."""
 
+    roots: Array
+    first_outputs: Array  # that each tree adds to
     routes: Routes
     alone: Conditions  # without their surrogates, to see which one answers
     fallback: Array
@@ -238,34 +240,52 @@ def _child_at(game: Game, work: Scratch, level: int) -> int:
     return NONE if place < 0 else STOPPED if place == game.routes.n_children[node] else child
 
 
+@helper
+def _walk(
+    game: Game, root: int, work: Scratch, cells: Array, first_row: int, n: int, values: Array
+) -> None:
+    for row in range(n):
+        work.rows[row] = first_row + row
+    level, is_new, stops = integer(0), True, False
+    work.node[0] = root
+    while level >= 0:
+        if is_new and (stops or game.routes.condition[work.node[level]] == NONE):
+            _end(game, work, level, cells, n, values)
+        else:
+            if is_new:
+                _open(game, work, level, cells, n)
+            child = _child_at(game, work, level)
+            while child >= 0 and _is_plain_leaf(game, child):
+                work.next_child[level] -= 1
+                child = _child_at(game, work, level)
+            if child != NONE:
+                _descend(game, work, level, child, n)
+                stops = child == STOPPED
+                work.node[level + 1] = work.node[level] if stops else child
+                level, is_new = level + 1, True
+                continue
+            _settle(game, work, level, n, values)
+        level, is_new = level - 1, False
+        if level >= 0:
+            _ascend(game, work, level, _child_at(game, work, level), n)
+            work.next_child[level] -= 1
+
+
 @steady_kernel
-def add_tree(game: Game, work: Scratch, cells: Array, first_output: int, blocks: Array) -> None:
+def add_trees(game: Game, work: Scratch, cells: Array, blocks: Array) -> None:
     """`cells` is columns × rows. `blocks` is blocks × outputs × columns × the rows of a block."""
     size = len(work.rows)
     for block in range(len(blocks)):
-        values, n = blocks[block, first_output:], min(size, cells.shape[1] - block * size)
-        for row in range(n):
-            work.rows[row] = block * size + row
-        level, is_new, stops = integer(0), True, False
-        work.node[0] = 0
-        while level >= 0:
-            if is_new and (stops or game.routes.condition[work.node[level]] == NONE):
-                _end(game, work, level, cells, n, values)
-            else:
-                if is_new:
-                    _open(game, work, level, cells, n)
-                child = _child_at(game, work, level)
-                while child >= 0 and _is_plain_leaf(game, child):
-                    work.next_child[level] -= 1
-                    child = _child_at(game, work, level)
-                if child != NONE:
-                    _descend(game, work, level, child, n)
-                    stops = child == STOPPED
-                    work.node[level + 1] = work.node[level] if stops else child
-                    level, is_new = level + 1, True
-                    continue
-                _settle(game, work, level, n, values)
-            level, is_new = level - 1, False
-            if level >= 0:
-                _ascend(game, work, level, _child_at(game, work, level), n)
-                work.next_child[level] -= 1
+        n = min(size, cells.shape[1] - block * size)
+        for tree in range(len(game.roots)):
+            values = blocks[block, game.first_outputs[tree] :]
+            _walk(game, game.roots[tree], work, cells, block * size, n, values)
+
+
+@steady_kernel
+def add_trees_by_row(game: Game, work: Scratch, cells: Array, blocks: Array) -> None:
+    """The same for blocks of one row. Told so, the compiler leaves out the loops over rows."""
+    for row in range(len(blocks)):
+        for tree in range(len(game.roots)):
+            values = blocks[row, game.first_outputs[tree] :]
+            _walk(game, game.roots[tree], work, cells, row, integer(1), values)

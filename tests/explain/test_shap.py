@@ -232,7 +232,7 @@ def test_threads_and_batches_change_nothing(monkeypatch):
 def test_the_kernel_gives_the_same_uncompiled(estimator, monkeypatch):
     model, cells = fitted(estimator, 1)
     compiled = Shap(model).values(cells)
-    monkeypatch.setattr(shap_kernel.add_tree, "_call", shap_kernel.add_tree.function)
+    monkeypatch.setattr(shap_kernel.add_trees, "_call", shap_kernel.add_trees.function)
     np.testing.assert_allclose(Shap(model).values(cells), compiled, atol=1e-14)
 
 
