@@ -14,6 +14,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
@@ -48,6 +50,14 @@ def _sources_digest() -> str:
     return hashlib.sha256(b"".join([Path(__file__).read_bytes(), *sources])).hexdigest()[:12]
 
 
+class _Cache(FunctionCache):
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """numba would first import all that it needs to compile, which is a quarter of a start."""
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 class Kernel:
     may_run_uncompiled, uncompiled_seconds, has_any_compiled = False, 0.0, False
     waiting: dict["Kernel", tuple[Any, ...]] = {}  # noqa: RUF012 - with their arguments' types
@@ -80,7 +90,7 @@ class Kernel:
         if self in Kernel.waiting:
             return False
         with suppress(RuntimeError):  # no writable folder for the cache
-            self.compiled.enable_caching()
+            self.compiled._cache = _Cache(self.function)
             folder = Path(self.compiled.stats.cache_path)
             return any(folder.glob(f"*.{self.function.__qualname__}-*.nbi"))
         return False
@@ -88,7 +98,7 @@ class Kernel:
     def compile(self, types: tuple[Any, ...]) -> Any:
         """A full disk, or a cache that is emptied meanwhile, only costs time."""
         try:
-            self.compiled.enable_caching()
+            self.compiled._cache = _Cache(self.function)
             entry = self.compiled.compile(types)
         except (OSError, RuntimeError, EOFError, pickle.UnpicklingError):
             self.compiled = numba.njit(**_OPTIONS)(self.function)

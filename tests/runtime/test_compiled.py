@@ -24,6 +24,7 @@ from dtengine import (
 from dtengine.runtime.compiled import Kernel
 
 KERNEL = """
+import sys
 from dtengine.learn.probe_helper import value
 from dtengine.runtime.compiled import kernel
 
@@ -31,7 +32,7 @@ from dtengine.runtime.compiled import kernel
 def probe():
     return value()
 
-print(probe(), sum(probe.compiled.stats.cache_hits.values()))
+print(probe(), sum(probe.compiled.stats.cache_hits.values()), "numba.np.linalg" in sys.modules)
 """
 
 
@@ -45,9 +46,10 @@ def test_a_cached_kernel_follows_an_edit_to_a_helper_in_another_file(tmp_path):
             f"from dtengine.runtime.compiled import helper\nvalue = helper(lambda: {value})\n"
         )
         command = [sys.executable, "-B", "-m", "dtengine.learn.probe"]
-        return subprocess.check_output(command, cwd=tmp_path, text=True).split()
+        return subprocess.check_output(command, cwd=tmp_path, text=True).strip()
 
-    assert [run(1), run(1), run(2)] == [["1", "0"], ["1", "1"], ["2", "0"]]
+    # The value, the hits in the cache, and whether the compiler was loaded.
+    assert [run(1), run(1), run(2)] == ["1 0 True", "1 1 False", "2 0 True"]
 
 
 def kernels():
@@ -80,7 +82,7 @@ def fit_everything():
         ]:
             said += [model.fit(X, target).export_text(), model.predict(X).tolist()]
             if not getattr(model, "oblique", False):
-                said.append((model.shap_values(X[:2]).round(9) + 0.0).tolist())
+                said += [(model.shap_values(X[:n]).round(9) + 0.0).tolist() for n in (1, 2)]
             if hasattr(model, "split_scores"):
                 said.append(model.split_scores(X, target).round(9).to_csv())
     return said
@@ -102,6 +104,14 @@ def test_a_steady_kernel_always_gets_the_types_that_it_was_compiled_for(monkeypa
         assert each.compiled.signatures, each.function.__name__
         monkeypatch.setattr(each, "_call", checked(each, each._call))
     fit_everything()
+
+
+def test_a_new_process_runs_every_kernel_from_disk():
+    """It has not loaded numba's compiler, so the kernels must need nothing of that."""
+    expected = ascii(fit_everything())
+    script = "from tests.runtime.test_compiled import *; print(ascii(fit_everything()))"
+    command, root = [sys.executable, "-c", script], Path(__file__).parents[2]
+    assert subprocess.check_output(command, cwd=root, text=True).strip() == expected
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
