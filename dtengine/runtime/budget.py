@@ -27,6 +27,7 @@ PROGRAM_BYTES = 500e6  # Python, the libraries and the compiled engine
 KEPT_SHARE = 0.2  # for results between runs
 SMALL_BYTES = 20e6  # work that never waits
 MEASURE_EVERY_SECONDS = 0.5  # of work, since measuring takes as long as a quick run
+MOST_MEASURING = 0.05  # as a share of the work, where there is much to measure
 COLLECT_EVERY_SECONDS = 10
 
 
@@ -37,6 +38,7 @@ class _Account:
     has_left: bool = False
     last_run: float = 0
     unmeasured: float = 0  # seconds of work since `kept` was measured
+    measuring: float = 0  # seconds that it took
 
 
 @dataclass(eq=False)
@@ -94,10 +96,12 @@ class Budget:
             account.last_run, account.can_forget = time.monotonic(), True
             account.has_left = False
             account.unmeasured += seconds
-            if account.unmeasured < MEASURE_EVERY_SECONDS:
+            if account.unmeasured < max(MEASURE_EVERY_SECONDS, account.measuring / MOST_MEASURING):
                 return
             account.unmeasured, before = 0, account.kept
+        start = time.thread_time()
         account.kept = size_of(holder)
+        account.measuring = time.thread_time() - start
         with self._changed:
             most = self.total * KEPT_SHARE
             if account.kept > most:

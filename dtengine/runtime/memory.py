@@ -5,6 +5,7 @@ import gc
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
 
@@ -15,6 +16,7 @@ import pyarrow as pa
 from dtengine.runtime.memo import Memo
 
 _FRAMES = pd.DataFrame, pd.Series, pd.Index
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
 def parts_of(value: object) -> Iterator[Any]:
@@ -48,9 +50,21 @@ def _own_size(part: object) -> int:
     return 0 if isinstance(part, _FRAMES) else sys.getsizeof(part)
 
 
+@cache
+def free_large_arrays_at_once() -> None:
+    """For a server. Each run has a new thread, and allocators keep what each thread has freed."""
+    pa.set_memory_pool(pa.system_memory_pool())
+    _ask_glibc("mallopt", M_MMAP_THRESHOLD, 2_000_000)
+    _ask_glibc("mallopt", M_TRIM_THRESHOLD, 8_000_000)
+
+
 def give_back() -> None:
-    """The allocators keep what was freed for the thread that freed it, and each run has its own."""
+    """The allocators keep what was freed, in case it is wanted again."""
     pa.default_memory_pool().release_unused()
+    _ask_glibc("malloc_trim", 0)
+
+
+def _ask_glibc(function: str, *arguments: int) -> None:
     if sys.platform == "linux":
-        with suppress(AttributeError):  # only glibc has it
-            ctypes.CDLL(None).malloc_trim(0)
+        with suppress(AttributeError):  # another C library
+            getattr(ctypes.CDLL(None), function)(*arguments)

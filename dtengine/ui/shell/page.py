@@ -15,6 +15,7 @@ from dtengine.runtime.compiled import allow_uncompiled, compile_in_background
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _, speaking
 from dtengine.runtime.memo import Memo
+from dtengine.runtime.memory import free_large_arrays_at_once
 from dtengine.runtime.turns import Turns
 from dtengine.ui.shell import address, controls, markup, visit
 from dtengine.ui.shell.sources import Reading, room_to_read
@@ -42,6 +43,7 @@ class Page:
 def opened() -> Iterator[Page]:
     """Take the visitor's input, let the caller draw the state, and write the address."""
     allow_uncompiled()
+    free_large_arrays_at_once()
     here = visit.current()
     with visit.running(here):
         controls.take_input()
