@@ -63,7 +63,8 @@ with page.opened() as shown:
     with st.sidebar:
         source.show(shown.store)
     masthead.show(shown.store)
-    card, status = st.container(), st.container(key="status")
+    card = st.container()
+    status = st.container(key="status_in_lesson" if shown.store.source.lesson else "status")
     if shown.store.state.view.practice is not None:
         with page.telling_problems():
             page.module("practice.page").show(shown.store)

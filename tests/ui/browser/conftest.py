@@ -29,11 +29,12 @@ def browser(chromium):
 
 
 @pytest.fixture(scope="package")
-def profile(chromium, tmp_path_factory):
-    """It keeps Streamlit's scripts compiled. Each of its pages is still a new visit."""
-    folder = tmp_path_factory.mktemp("profile")
-    context = chromium[0].launch_persistent_context(folder, locale="en-US", **chromium[1])
+def profile(chromium, address, tmp_path_factory):
+    """Each page is a new visit. They share a process, which keeps Streamlit's code compiled."""
+    folder, options = tmp_path_factory.mktemp("profile"), {"args": [*QUIET, "--process-per-site"]}
+    context = chromium[0].launch_persistent_context(folder, locale="en-US", **chromium[1] | options)
     context.add_init_script("localStorage.clear()")  # where a closed sidebar is remembered
+    context.pages[0].goto(f"{address}/_stcore/health")  # this page keeps the process alive
     return context
 
 
