@@ -1,12 +1,12 @@
 """Whom a model flags: a cut-off on one class's probability, set once the model is learnt."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from dtengine.learn.dataset import Dataset
 from dtengine.learn.declaration import Form, Number, setting, settings_of
 from dtengine.learn.families.out_of_bag import out_of_bag
 from dtengine.learn.trainer import Trainer
@@ -53,7 +53,8 @@ class Decision:
         target = model.target
         if not (self.is_set and isinstance(target, Classes) and target.width > 1):
             return model
-        name = _rarest(trainer.data) if self.positive is None else as_text(self.positive)
+        counts = np.bincount(trainer.data.outcome.astype(int), minlength=target.width)
+        name = rarest_of(target.names, counts) if self.positive is None else as_text(self.positive)
         if name not in target.names:
             return model
         label, least = target.names.index(name), self.cutoff
@@ -115,8 +116,6 @@ def _chances(model: Model, label: int, trainer: Trainer) -> tuple[Array, Array]:
     return np.concatenate(chances), rows.own_weight
 
 
-def _rarest(data: Dataset) -> str:
-    assert isinstance(data.target, Classes)
-    counts = np.bincount(data.outcome.astype(int))
-    rarest = np.flatnonzero(counts == counts[counts > 0].min())
-    return max(data.target.names[label] for label in rarest)
+def rarest_of(names: Iterable[str], counts: Iterable[int]) -> str:
+    """The class to look for unless one is named. A tie goes to the last name, as Yes beside No."""
+    return max((-count, name) for name, count in zip(names, counts, strict=True) if count)[1]

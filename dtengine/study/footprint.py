@@ -66,7 +66,7 @@ def claim_model(data: Dataset, recipe: Recipe, n_folds: int = 0) -> None:
 
 def _slivers(data: Dataset, recipe: Recipe) -> float:
     """Each level copies the rows that have a gap, up to the grower's own bound."""
-    if not (recipe.growth.is_fractional and data.has_gaps):
+    if not (recipe.growth.missing == "fractional" and data.has_gaps):
         return 0
     share = np.isnan(data.cells[:: 1 + len(data) // 500]).mean()
     n_levels = np.log2(1 + len(data) / recipe.growth.min_leaf)

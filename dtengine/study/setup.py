@@ -11,7 +11,7 @@ from msgspec import UNSET
 from dtengine.explain.answers import Measure, headline_measure
 from dtengine.learn.copies import groups_of_copies
 from dtengine.learn.dataset import MAX_CLASSES, Task
-from dtengine.learn.decision import Decision
+from dtengine.learn.decision import Decision, rarest_of
 from dtengine.learn.declaration import OneOf, Setting
 from dtengine.learn.presets import PRESETS, USUAL_ALGORITHM
 from dtengine.learn.prune.stages import METHOD, METHOD_OF_SETTING, method_of, with_method
@@ -136,7 +136,7 @@ class Setup:
             if self.problem.above:
                 return self.problem.above.names[True]
             counts = self.frame[self.target].value_counts()
-            return max(map(as_text, counts.index[counts == counts[counts > 0].min()].tolist()))
+            return rarest_of(map(as_text, counts.index.tolist()), counts)
 
         chosen = self.choices.about(self.target).positive
         is_known = chosen in self.class_names
