@@ -6,14 +6,6 @@ from playwright.sync_api import sync_playwright
 from tests.ui.browser.driver import QUIET, Dashboard, find_browser, serving
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """One worker takes all the browser tests, so that they share a server and a browser."""
-    for item in items:
-        if "browser" in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group("browser"))
-
-
 @pytest.fixture(scope="package")
 def chromium():
     if not (path := find_browser()):
