@@ -24,7 +24,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels never allocate: callers pass outputs and scratch space. That lets numba leave out
 # reference counting, which would cost more than the loops themselves and double the compile time.
-# No fastmath, because ties between scores matter.
+# No fastmath in the scores, because their ties matter.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 # A small job is done long before it could be compiled. These bound an array, and the whole process.
 MOST_UNCOMPILED_CELLS = 20_000
@@ -145,6 +145,11 @@ def helper(function: Function) -> Function:
 def loop_helper(function: Function) -> Function:
     """A helper that stays a function. Inside a large kernel, a tight loop runs out of registers."""
     return register_jitable(**_OPTIONS)(function)
+
+
+def sum_helper(function: Function) -> Function:
+    """A `loop_helper` that may add in any order, so its last digit depends on the processor."""
+    return register_jitable(fastmath={"reassoc"}, **_OPTIONS)(function)
 
 
 def allow_uncompiled() -> None:

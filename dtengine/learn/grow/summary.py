@@ -5,10 +5,18 @@ from dtengine.learn.scans.shared import purity
 from dtengine.learn.settings import J48_TIE, RELATIVE_TIE, is_too_small
 from dtengine.model.conditions import NONE
 from dtengine.model.routing import UNKNOWN, Routes
-from dtengine.runtime.compiled import Array, helper, integer, kernel, loop_helper, steady_kernel
+from dtengine.runtime.compiled import (
+    Array,
+    helper,
+    integer,
+    kernel,
+    loop_helper,
+    steady_kernel,
+    sum_helper,
+)
 
 ROUNDING_OF_IMPURITY = 1e-14
-MANY_ENTRIES = 8
+MANY_ENTRIES = 48
 MOST_CANCELLED = 1e3
 
 
@@ -35,42 +43,45 @@ def _first_in(child: Array, group: int) -> int:
     return entry
 
 
+@sum_helper
+def _add_to(
+    outcomes: Array,
+    weights: Array,
+    sizes: Array,
+    child: Array,
+    group: int,
+    counts: Record,
+    sums: Array,
+) -> bool:
+    """Plain sums about the group's first value. Returns whether few digits have cancelled."""
+    centre = outcomes[_first_in(child, group)]
+    weight = total = squares = size = count = 0.0
+    for entry in range(len(child)):
+        is_mine = 1.0 if child[entry] == group else 0.0
+        part, shift = weights[entry] * is_mine, outcomes[entry] - centre
+        weight, size, count = weight + part, size + sizes[entry] * is_mine, count + is_mine
+        total, squares = total + part * shift, squares + part * shift * shift
+    counts["size"], counts["n_entries"] = size, count
+    sums[0], sums[1], sums[2] = weight, centre + total / weight, squares - total * total / weight
+    return sums[2] * MOST_CANCELLED >= squares
+
+
 @loop_helper
 def _add_up_two(
     outcomes: Array, weights: Array, sizes: Array, child: Array, grown: Array, stats: Array
 ) -> bool:
-    """Plain sums about each child's first value, which are three times quicker than Welford's.
-
-    Returns whether they would do: no more than two children, and few digits may cancel.
-    """
-    low, high, of_indexes = child[0], child[0], integer(0)
+    """Many times quicker than Welford's way. Returns whether it would do: for two children."""
+    low = high = child[0]
     for entry in range(len(child)):  # by index, so that the processor takes several at a time
         low = child[entry] if child[entry] < low else low
         high = child[entry] if child[entry] > high else high
-        of_indexes += child[entry]
     if low < 0 or high > low + 1:
         return False
-    centre, centre2 = outcomes[_first_in(child, low)], outcomes[_first_in(child, high)]
-    weight = total = squares = size = weight2 = total2 = squares2 = size2 = 0.0
-    for entry in range(len(child)):
-        is_second = float(child[entry] - low)
-        second, second_size = weights[entry] * is_second, sizes[entry] * is_second
-        first = weights[entry] - second
-        weight, weight2 = weight + first, weight2 + second
-        size, size2 = size + (sizes[entry] - second_size), size2 + second_size
-        shift, shift2 = outcomes[entry] - centre, outcomes[entry] - centre2
-        first, second = first * shift, second * shift2
-        total, total2 = total + first, total2 + second
-        squares, squares2 = squares + first * shift, squares2 + second * shift2
-    count = of_indexes - integer(low) * len(child)
-    error, error2 = squares - total * total / weight, squares2 - total2 * total2 / weight2
-    if not error * MOST_CANCELLED >= squares or (count and not error2 * MOST_CANCELLED >= squares2):
-        return False
-    stats[low, 0], stats[low, 1], stats[low, 2] = weight, centre + total / weight, error
-    grown[low]["size"], grown[low]["n_entries"] = size, len(child) - count
-    if count:
-        stats[high, 0], stats[high, 1], stats[high, 2] = weight2, centre2 + total2 / weight2, error2
-        grown[high]["size"], grown[high]["n_entries"] = size2, count
+    for group in range(low, high + 1):
+        if not _add_to(outcomes, weights, sizes, child, group, grown[group], stats[group]):
+            clear(grown, stats, integer(low))
+            clear(grown, stats, integer(high))
+            return False
     return True
 
 
