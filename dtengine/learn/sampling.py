@@ -5,12 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dtengine.model.targets import Classes
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
 
+FEW_ROWS = 10  # two larger classes are not thinned to match one that has fewer
 
-def _dealing_order(strata: Array, seed: int) -> Array:
+
+def _dealing_order(strata: Array, seed: int | list[int]) -> Array:
     """The rows shuffled, then grouped by stratum."""
     # The legacy generator is the one whose stream NumPy promises never to change.
     shuffled = np.random.RandomState(seed).permutation(len(strata))
@@ -58,6 +61,24 @@ def draw(strata: Array, share: float, seed: int, groups: Array | None = None) ->
     mask = np.empty(len(order), bool)
     mask[order] = picked
     return mask
+
+
+def shares_to_keep(target: Classes, outcome: Array) -> Array:
+    """Each row's chance of staying in a sample whose numbers follow the class weights.
+
+    Pure leaves undo weights. So votes of deep trees follow them only if their samples do.
+    """
+    labels, multipliers = outcome.astype(int), np.array(target.multipliers)
+    sizes = np.bincount(labels, minlength=target.width)
+    is_large = sizes >= FEW_ROWS
+    heaviest = multipliers[is_large if is_large.sum() > 1 else sizes > 0].max()
+    return np.minimum(multipliers / heaviest, 1)[labels]
+
+
+def thin(strata: Array, shares: Array, seed: list[int]) -> Array:
+    """The rows that are left when each stratum keeps the share that its rows have."""
+    order = _dealing_order(strata, seed)
+    return np.sort(order[np.diff(np.floor(shares[order].cumsum() + 0.5), prepend=0) > 0])
 
 
 def draw_test_rows(

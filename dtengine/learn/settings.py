@@ -92,7 +92,8 @@ class Growth:
         N_("Rows per leaf"),
         N_(
             "A split must leave at least this many rows on two of its branches. For CART, a "
-            "number below 1 is a share of the rows. C4.5 counts rows by their weight."
+            "number below 1 is a share of the rows. C4.5 counts rows by their weight. ID3 starts "
+            "at a tenth of a row, since it divides a row that has a gap among the branches."
         ),
         parameter="min_samples_leaf",
         place="pruning",

@@ -6,6 +6,7 @@ import numpy as np
 
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.decision import Decision
+from dtengine.learn.families.forest import SHARE_IN_BAG
 from dtengine.learn.grow.descent import BYTES_PER_ENTRY
 from dtengine.learn.grow.memory import BUDGET_BYTES
 from dtengine.learn.recipe import Recipe
@@ -20,7 +21,6 @@ BYTES_PER_CLASS = 12  # in a node: its weight, and in the trees that are asked i
 BYTES_PER_TREE = 8_000
 GROWING_COPIES = 4  # of one tree, while it is grown, pruned and asked
 SCORE_COPIES = 5  # of a score for each row and output, while boosting
-SHARE_IN_BAG = 0.632
 MANY_CLASSES = 20
 
 

@@ -6,7 +6,12 @@ import pytest
 from sklearn import ensemble
 from sklearn.datasets import make_classification
 
-from dtengine import CARTClassifier, RandomForestClassifier, RandomForestRegressor
+from dtengine import (
+    BoostedC45Classifier,
+    CARTClassifier,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
 from dtengine.explain.node_search import NodeSearch
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.families import forest
@@ -97,6 +102,24 @@ def test_balanced_classes_find_the_rare_one():
     )
     rare = X[3_000:][y[3_000:] == 1]
     assert balanced.predict(rare).mean() > plain.predict(rare).mean() + 0.15
+
+
+@pytest.mark.parametrize("shares", [(0.99, 0.01), (0.92, 0.08), (0.8, 0.17, 0.03)])
+@pytest.mark.parametrize("estimator", [RandomForestClassifier, BoostedC45Classifier])
+def test_balanced_classes_keep_their_true_rates(estimator, shares):
+    """The columns say nothing, so every row's chances are the classes' shares."""
+    X = np.random.default_rng(0).normal(size=(8_000, 4))
+    y = np.repeat(np.arange(len(shares)), np.multiply(shares, 6_000).round().astype(int))
+    model = estimator(class_weight="balanced").fit(X[:6_000], y)
+    rates = model.model_.target.unweighted(model.predict_proba(X[6_000:])).mean(axis=0)
+    assert rates == pytest.approx(shares, rel=0.2)
+
+
+def test_a_class_of_one_row_does_not_thin_out_the_others():
+    X = np.random.default_rng(0).normal(size=(2_000, 3))
+    y = np.append(2, (X[1:, 0] * X[1:, 1] > 0).astype(int))
+    model = RandomForestClassifier(class_weight="balanced").fit(X[:1_000], y[:1_000])
+    assert model.score(X[1_000:], y[1_000:]) > 0.9
 
 
 def test_a_budget_holds_on_new_rows():

@@ -7,10 +7,11 @@ import numpy as np
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.declaration import COUNT, setting
 from dtengine.learn.families.family import FromC45
+from dtengine.learn.sampling import shares_to_keep, thin
 from dtengine.learn.settings import Pruning
 from dtengine.learn.trainer import Trainer
 from dtengine.model.ensemble import Ensemble
-from dtengine.model.targets import Target
+from dtengine.model.targets import Classes, Target
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import N_
@@ -25,7 +26,10 @@ NEGLIGIBLE_WEIGHT = 0.1
 @dataclass(frozen=True)
 class Boosting(FromC45):
     views = frozenset({"rounds"})
-    tree_note = N_("This is one of the model's trees. Rows that earlier ones got wrong weigh more.")
+    tree_note = N_(
+        "This is one of the model's trees. Rows that earlier ones got wrong weigh more. Under "
+        "class weights it has only a draw of the commoner classes."
+    )
 
     trials: int = setting(
         10,
@@ -45,25 +49,24 @@ class Boosting(FromC45):
         data, members = trainer.data, list[Tree]()
         for trial in range(self.trials):
             progress(trial / self.trials)
-            tree = trainer.tree(pruning)
+            rows = _thinned(data, trainer.seed, trial)
+            given = trainer.growth, trainer.given_validation, trainer.seed, pruning.limits
+            tree = (trainer if rows is trainer.data else Trainer(rows, *given)).tree(pruning)
             is_wrong = tree.predict(data.cells) != data.outcome
-            wrong = trainer.data.weight[is_wrong].sum()
-            is_hopeless = 2 * wrong >= trainer.data.total_weight
+            wrong = data.weight[is_wrong].sum()
+            is_hopeless = 2 * wrong >= data.total_weight and rows is data  # another draw may do
             if not (members and is_hopeless):
                 members.append(tree)
             if is_hopeless or wrong < NEGLIGIBLE_WEIGHT:
                 break
-            reweighted = _reweight(trainer.data, is_wrong, data.weight)
-            trainer = Trainer(
-                reweighted, trainer.growth, trainer.given_validation, trainer.seed, pruning.limits
-            )
+            data = _reweight(data, is_wrong, trainer.data.weight)
         return Ensemble(data.columns, data.target, tuple(members), "vote")
 
     def member_rows(self, trainer: Trainer, model: Ensemble, index: int) -> Dataset:
         data, first_weight = trainer.data, trainer.data.weight
         for tree in model.members[:index]:
             data = _reweight(data, tree.predict(data.cells) != data.outcome, first_weight)
-        return data
+        return _thinned(data, trainer.seed, index)
 
     def stored_kind(self, target: Target) -> str:
         return "vote"
@@ -73,7 +76,19 @@ def _reweight(data: Dataset, is_wrong: Array, first_weight: Array) -> Dataset:
     wrong = data.weight[is_wrong].sum()
     right = data.total_weight - wrong
     moved = SHARE_MOVED * (right - wrong)
+    if moved <= 0:
+        return data
     # Shared by the weights that the rows began with, so one that is always wrong cannot take over.
     added = moved * first_weight / first_weight[is_wrong].sum()
     weight = np.where(is_wrong, data.weight + added, data.weight * (1 - moved / right))
     return replace(data, weight=weight)
+
+
+def _thinned(data: Dataset, seed: int, trial: int) -> Dataset:
+    """Under class weights, a tree gets a new draw of the light classes, as in RUSBoost."""
+    if not (isinstance(data.target, Classes) and data.target.has_class_weights):
+        return data
+    shares = shares_to_keep(data.target, data.outcome)
+    kept = thin(data.outcome, shares, [seed, trial])
+    # C4.5 reads weights as numbers of rows, so they shrink with the sample.
+    return replace(data.take(kept), weight=data.weight[kept] / shares[kept] * shares.mean())

@@ -1,5 +1,6 @@
 """Breiman's random forest: each tree has its own draw of the rows, and each node of the columns."""
 
+import math
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, ClassVar
@@ -13,6 +14,7 @@ from dtengine.learn.grow.column_draw import mixed
 from dtengine.learn.grow.grower import training_rows
 from dtengine.learn.grow.samples import grow_on_samples
 from dtengine.learn.grow.sorting import prepare
+from dtengine.learn.sampling import shares_to_keep
 from dtengine.learn.settings import Growth, Pruning
 from dtengine.learn.trainer import Trainer
 from dtengine.model.ensemble import Ensemble
@@ -28,7 +30,7 @@ CELLS_TOGETHER = 1_500_000
 MOST_TOGETHER = 25
 MOST_CELLS_SIDE_BY_SIDE = 5_000_000
 SURROGATES = 2
-LEAST_KEPT = 0.1  # of a class's draws, however rare another class is
+SHARE_IN_BAG = 1 - math.exp(-1)
 
 
 @dataclass(frozen=True)
@@ -107,10 +109,10 @@ def draw_rows(data: Dataset, seed: int, trees: range) -> Array:
     bits = mixed(mixed(seed, -1 - numbers), np.arange(count))
     picks, worth = bits * count >> 32, None
     if isinstance(data.target, Classes) and data.target.has_class_weights:
-        # Pure leaves would undo class weights. So a light class is drawn less often, and each of
-        # its draws stands for more rows, as in Chen, Liaw and Breiman's balanced forest.
-        multipliers, kept = np.array(data.target.multipliers), np.full(count, LEAST_KEPT)
-        np.maximum.at(kept, group, multipliers[data.outcome[rows].astype(int)] / multipliers.max())
+        # A light class is drawn less often, and each of its draws stands for more rows, as in Chen,
+        # Liaw and Breiman's balanced forest. The shares are of different rows, not of draws.
+        kept, shares = np.zeros(count), shares_to_keep(data.target, data.outcome[rows])
+        np.maximum.at(kept, group, np.log1p(-SHARE_IN_BAG * shares) / np.log1p(-SHARE_IN_BAG))
         is_kept = (mixed(bits, 0) < kept[picks] * 2**32) | (np.arange(count) == 0)
         worth = (is_kept / kept[picks]).ravel()
     picks += (numbers - trees.start) * count
