@@ -10,6 +10,7 @@ import numpy as np
 from dtengine.model import wording
 from dtengine.model.amount import Amount
 from dtengine.model.columns import Column
+from dtengine.model.number_format import NumberFormat
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _, count
 
@@ -88,16 +89,18 @@ class BoostingStep(Value):
 
 @dataclass(frozen=True, eq=False)
 class Mean(Value):
+    format: NumberFormat
     mean: float
     deviation: float  # the standard one, around the mean
     rmse: float  # around the answer
 
     @property
     def error(self) -> str:
-        return _("RMSE {error}", error=wording.rounded(self.rmse))
+        return _("RMSE {error}", error=self.format.differences.text(self.rmse))
 
     def breakdown(self) -> list[str]:
-        spread = _("standard deviation {value}", value=wording.rounded(self.deviation))
+        deviation = self.format.differences.text(self.deviation)
+        spread = _("standard deviation {value}", value=deviation)
         return [_("mean {value}", value=self.constant), *([spread] if self.deviation else [])]
 
     def evidence(self, row: Mapping[str, float]) -> str:
@@ -119,7 +122,7 @@ class LinearFormula(Mean):
     def evidence(self, row: Mapping[str, float]) -> str:
         offsets = np.array([row[column.name] for column in self.columns]) - self.centres
         shift = float(np.where(np.isfinite(offsets), offsets, 0) @ self.slopes)
-        facts = self._facts | {"value": wording.mean_text(self.mean + shift, abs(shift))}
+        facts = self._facts | {"value": self.format.text(self.mean + shift, abs(shift))}
         fitted = _("Its formula {answer} gives {value} (fitted to its {rows}).", **facts)
         gaps = [column.name for column in compress(self.columns, ~np.isfinite(offsets))]
         filled = _("Their mean stands in for {columns}.", columns=wording.named(gaps))

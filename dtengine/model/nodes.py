@@ -170,14 +170,14 @@ class Node:
     def value(self) -> leaves.Value:
         """What the node answers, or would as a leaf."""
         tree, target, lines, counts = self.tree, self.tree.target, self.tree.lines, self.counts
-        common = self.amount, wording.answer_text(target, self.prediction, tree.spread)
+        common = self.amount, target.text(self.prediction, tree.spread)
         if isinstance(target, Classes):
             return leaves.ClassWeights(*common, target.names, counts, int(self.prediction))
         if isinstance(target, Step):
             return leaves.BoostingStep(*common)
         weight, mean, squares = self.stats.tolist()
         error = squares if lines is None else lines.error[self.id]
-        moments = mean, (squares / weight) ** 0.5, (error / weight) ** 0.5
+        moments = target.format, mean, (squares / weight) ** 0.5, (error / weight) ** 0.5
         if lines is None or not (is_used := lines.slopes[self.id] != 0).any():
             return leaves.Mean(*common, *moments)
         indexes, slopes, centres = (table[self.id][is_used] for table in lines[:3])

@@ -11,6 +11,7 @@ import numpy as np
 
 from dtengine.model.columns import as_text
 from dtengine.model.criteria import shares_of
+from dtengine.model.number_format import UNITLESS, NumberFormat
 from dtengine.runtime.compiled import Array
 
 # Sums of fractional weights that are equal on paper differ in their last digits.
@@ -34,6 +35,7 @@ class Classes:
     precedence: tuple[int, ...]  # the order in which classes win ties
     costs: tuple[tuple[float, ...], ...] = ()  # [actual][predicted]; empty if each mistake costs 1
     cutoff: Cutoff | None = None  # set after learning, so it shapes no tree
+    format = UNITLESS  # probabilities, scores and error rates have no unit
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -46,6 +48,10 @@ class Classes:
     @property
     def has_class_weights(self) -> bool:
         return any(multiplier != 1 for multiplier in self.multipliers)
+
+    def text(self, prediction: float, spread: float = 0.0) -> str:
+        """A class's name, from its index."""
+        return self.names[int(prediction)]
 
     def weight(self, stats: Array) -> Array:
         return stats.sum(axis=1)
@@ -97,8 +103,13 @@ class Quantity:
     """A numeric target. A node's statistics are its weight, mean and sum of squared errors."""
 
     name: str
+    format: NumberFormat = UNITLESS  # has the unit that the column was read in
     width = 3
     has_class_weights = False
+
+    def text(self, prediction: float, spread: float = 0.0) -> str:
+        """In the unit, with enough digits to tell apart predictions that differ by `spread`."""
+        return self.format.text(prediction, spread)
 
     def weight(self, stats: Array) -> Array:
         return stats[:, 0]

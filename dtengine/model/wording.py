@@ -12,7 +12,9 @@ import numpy as np
 import pandas as pd
 
 from dtengine.model.columns import MICROSECONDS_A_DAY, Column, float32_reach
-from dtengine.model.targets import CLASS_TIE, Classes, Target
+from dtengine.model.number_format import NumberFormat
+from dtengine.model.number_format import rounded as rounded
+from dtengine.model.targets import CLASS_TIE, Target
 from dtengine.runtime.language import N_, _, count
 from dtengine.tables.values.units import with_unit
 
@@ -25,16 +27,6 @@ _COULD_BE_MISREAD = re.compile(r"""[,，、{}｛｝"“”]|^[\s'‘]|\s$|^$| (A
 def exact(number: float) -> str:
     """The shortest text that reads back as this number."""
     return repr(float(number) + 0.0).removesuffix(".0")
-
-
-def rounded(number: float, digits: int = 4) -> str:
-    """A half goes away from zero, as in books, on whichever side of it binary arithmetic fell."""
-    if abs(number) < 1e9 and digits < 10:
-        number *= 1 + 1e-13
-    if 10**digits <= abs(number) < 1e15:
-        return f"{number:,.0f}"
-    grouping = "," if abs(number) >= 10_000 else ""  # a year has no comma
-    return f"{number:{grouping}.{digits}g}"
 
 
 def p_text(log_p: float) -> str:
@@ -174,12 +166,8 @@ def signed_terms(terms: Sequence[tuple[Column, float]], digits: int) -> list[str
 
 
 def mean_text(mean: float, spread: float) -> str:
-    """With enough digits to tell it from others that differ by `spread`."""
-    if abs(mean) < spread * 1e-12:  # rounding
-        return "0"
-    extra = math.log10(abs(mean) / spread) if spread and mean else 0
-    return rounded(mean, min(15, 4 + max(0, int(extra))))
+    return NumberFormat().text(mean, spread)
 
 
 def answer_text(target: Target, answer: float, spread: float = 0.0) -> str:
-    return target.names[int(answer)] if isinstance(target, Classes) else mean_text(answer, spread)
+    return target.text(answer, spread)

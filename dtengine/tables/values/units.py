@@ -57,6 +57,11 @@ def scaled(values: np.ndarray, factor: float) -> np.ndarray:
     return np.array([float(f"{value:.15g}") for value in distinct.tolist()])[places]
 
 
+def is_prefix(unit: str) -> bool:
+    """Whether it is a currency's sign, which stands before the digits."""
+    return bool(re.fullmatch(CURRENCY, unit)) and not unit.isalpha()
+
+
 def with_unit(digits: str, unit: str) -> str:
     """A number as its column writes it."""
     if not unit or not re.fullmatch(r"-?\d+(\.\d+)?(e[-+]\d+)?", digits):
@@ -68,6 +73,6 @@ def with_unit(digits: str, unit: str) -> str:
         minutes, seconds = divmod(abs(number), 60)
         clock = f"{sign}{int(minutes) // 60}:{int(minutes) % 60:02}"
         return f"{clock}:{'0' * (seconds < 10)}{seconds:f}" if seconds or unit != TIME else clock
-    if re.fullmatch(CURRENCY, unit) and not unit.isalpha():
+    if is_prefix(unit):
         return f"{sign}{unit}{digits.removeprefix('-')}"
     return f"{digits}{' ' * unit[0].isascii()}{unit}"
