@@ -4,7 +4,7 @@ from collections import defaultdict
 from itertools import pairwise
 
 from dtengine.model import wording
-from dtengine.model.nodes import Node, ObliqueSplit, Split
+from dtengine.model.nodes import Node, ObliqueSplit, Split, columns_of
 from dtengine.model.rule_set import Rule, RuleSet
 from dtengine.model.targets import Target
 from dtengine.runtime.language import N_, _
@@ -13,6 +13,46 @@ from dtengine.runtime.language import N_, _
 def conditions_of(node: Node, most: int | None = None) -> list[str]:
     """`most` shortens long lists of categories."""
     return merge(steps_to(node), most)
+
+
+def conditions_to_end_at(node: Node, most: int | None = None) -> list[str]:
+    """Those of the rows that end at a node: all of a leaf's, or those that no branch takes."""
+    steps, split = steps_to(node), node.split
+    if split is None:
+        return merge(steps, most)
+    # What is said of the split's own feature takes the place of earlier conditions on it.
+    same = [step for step in steps if step[0].column.name == split.column.name]
+    others = [step for step in steps if step not in same]
+    return [*merge(others, most), _without_branch(node, split, same, most)]
+
+
+def _without_branch(
+    node: Node, split: Split, earlier: list[tuple[Split, int]], most: int | None
+) -> str:
+    """Each way in which a row can find no branch. `earlier` are the steps on the same feature."""
+    name, children, empty = split.column.name, node.children, node.empty_branches
+    missing_values_stop = not any(node.tree.prediction_share[child.index] for child in children)
+    ways = []
+    if split.column.kind == "category":
+        placed = {each for child in children for each in split.categories_on(child.branch)}
+        left_over = {each for branch in empty for each in split.categories_on(branch)}
+        if missing_values_stop:  # a category that is in no group is routed like a missing value
+            left_over = set(split.column.categories) - placed
+        for above, branch in earlier:
+            left_over &= set(above.categories_on(branch))
+        if names := [each for each in split.column.categories if each in left_over]:
+            ways.append(f"{name} {wording.membership(names, most)}")
+    else:
+        ways += [_condition(name, [*earlier, (split, branch)], most) for branch in empty]
+    if missing_values_stop:
+        ways += [_("{column} is missing", column=each.name) for each in columns_of(split)]
+        if split.column.categories:
+            ways.append(_("{column} is a new category", column=name))
+    text = wording.all_of(ways, N_("{first} or {second}"))
+    text = f"({text})" if len(ways) > 1 else text
+    if missing_values_stop and len(node.splits) > 1:
+        return wording.all_of([text, _("no surrogate split applies")])
+    return text or _("no branch of {column} applies", column=name)
 
 
 def steps_to(node: Node) -> list[tuple[Split, int]]:

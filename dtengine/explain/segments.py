@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 
 from dtengine.explain.intervals import effective_rows, t_interval, wilson
-from dtengine.explain.rules import conditions_of
+from dtengine.explain.rules import conditions_to_end_at
 from dtengine.model import wording
 from dtengine.model.models import Model
 from dtengine.model.nodes import Node
 from dtengine.model.rule_set import RuleSet
+from dtengine.model.targets import Classes
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import N_, _
@@ -25,6 +26,7 @@ WEAKER = N_("Holds, but weaker")
 FAILS = N_("Does not hold up")
 AVERAGE = N_("Near the average")
 UNSURE = N_("Needs more test rows")
+MAX_STOPS_NOTED = 2
 
 
 class Placed(NamedTuple):
@@ -130,11 +132,17 @@ class Segments:
 
     def rule(self, rank: int, most: int | None = None) -> str:
         """`rank` counts from 0. `most` shortens long lists of categories."""
+        return wording.all_of(conditions_to_end_at(self.node(rank), most)) or _("All rows")
+
+    def rank_of(self, node: Node) -> int | None:
+        """Of the rows that end at a node. None if no row does."""
+        found = np.flatnonzero(self.nodes == node.index)
+        return int(found[0]) if len(found) else None
+
+    def place(self, rank: int) -> str:
+        """Where a segment's rows end."""
         node = self.node(rank)
-        conditions = conditions_of(node, most)
-        if split := node.split:  # rows can end above the leaves
-            conditions.append(_("no branch of {column} applies", column=split.column.name))
-        return wording.all_of(conditions) or _("All rows")
+        return _("stops at node {id}", id=node.id) if node.split else _("leaf {id}", id=node.id)
 
     def text(self, value: float) -> str:
         """A rate or a mean."""
@@ -176,7 +184,7 @@ class Segments:
     @property
     def notes(self) -> list[str]:
         """What a reader needs in order not to be misled."""
-        tree, notes = self.tree, []
+        tree, notes = self.tree, self._notes_on_stopped_rows()
         if self.test is None:
             notes.append(
                 _("There are no test rows to check these figures, so they flatter the segments.")
@@ -207,6 +215,33 @@ class Segments:
             )
         return notes
 
+    def _notes_on_stopped_rows(self) -> list[str]:
+        """A leaf predicts its segment's own rate or mean, but a split predicts that of its node."""
+        ranks = np.flatnonzero(~self.tree.is_leaf[self.nodes]).tolist()
+        notes = [
+            _(
+                "No branch applies to the rows of segment #{number}, so they stop at node {id}. "
+                "The model predicts them from all of that node's training rows, which have "
+                "{value}, and not from the segment's own.",
+                number=rank + 1,
+                id=self.node(rank).id,
+                value=self.text(self._value_at(self.node(rank))),
+            )
+            for rank in ranks[:MAX_STOPS_NOTED]
+        ]
+        if others := [f"#{rank + 1}" for rank in ranks[MAX_STOPS_NOTED:]]:
+            numbers = wording.listing(others, most=10)
+            notes.append(_("The same holds for {segments}, each at its node.", segments=numbers))
+        return notes
+
+    def _value_at(self, node: Node) -> float:
+        """The rate or mean of all the training rows of a node."""
+        target = self.tree.target
+        if not isinstance(target, Classes):
+            return node.prediction
+        is_positive = np.array([name == self.positive for name in target.names])
+        return float(node.counts[is_positive].sum() / node.counts.sum())
+
     def to_frame(self) -> pd.DataFrame:
         """Its names are those of the Python interface, and are never translated."""
         columns: dict[str, Any] = {"rule": [*map(self.rule, range(len(self)))]}
@@ -231,10 +266,10 @@ class Segments:
         return pd.DataFrame(columns, pd.Index(self.ids, dtype=int, name="leaf"))
 
 
-def at_or_under(node: Node) -> Array:
-    """A mask of its tree's nodes."""
+def at_or_under(node: Node, stopped_only: bool = False) -> Array:
+    """A mask of its tree's nodes. With `stopped_only`, those under it are left out."""
     is_itself = np.arange(len(node.tree)) == node.index
-    return is_itself | ~node.tree.survivors(is_itself)
+    return is_itself if stopped_only else is_itself | ~node.tree.survivors(is_itself)
 
 
 def why_no_segments(model: Model) -> str:

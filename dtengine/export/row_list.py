@@ -15,8 +15,8 @@ from dtengine.study.fit import Fit
 from dtengine.study.study import Study
 
 
-def segment_rows(study: Study, fit: Fit, node: Node) -> bytes:
-    rows, leaves = rows_under(study, node)
+def segment_rows(study: Study, fit: Fit, node: Node, stopped_only: bool = False) -> bytes:
+    rows, leaves = rows_under(study, node, stopped_only)
     return _listed(study, fit, rows, {_("leaf"): leaves})
 
 

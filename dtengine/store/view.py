@@ -19,6 +19,7 @@ class Focus(Value, frozen=True):
     column: str | None = None  # that is looked at, if not the selected node's own
     opened: frozenset[Index] = frozenset()
     closed: frozenset[Index] = frozenset()
+    stopped_only: bool = False  # of the selected node's rows, those that no branch takes
 
     def open(self, node_id: int) -> Self:
         return self.but(opened=self.opened | {node_id}, closed=self.closed - {node_id})

@@ -41,10 +41,13 @@ def segments_of(study: Study, fit: Fit, positive: str | None) -> Segments:
     return replace(segments, has_gaps=any(study.frame[name].hasnans for name in asked))
 
 
-def rows_under(study: Study, node: Node) -> tuple[Array, Array]:
-    """Positions in the table, also of rows that have no target yet, and the ids of their leaves."""
+def rows_under(study: Study, node: Node, stopped_only: bool = False) -> tuple[Array, Array]:
+    """Positions in the table, also of rows that have no target yet, and the ids of their leaves.
+
+    `stopped_only` keeps just the rows that end at the node itself, since no branch takes them.
+    """
     leaves = node.tree.main_leaves(study.cells(np.arange(len(study.frame))))
-    rows = np.flatnonzero(at_or_under(node)[leaves])
+    rows = np.flatnonzero(at_or_under(node, stopped_only)[leaves])
     return rows, node.tree.ids[leaves[rows]]
 
 

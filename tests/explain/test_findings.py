@@ -106,7 +106,7 @@ def test_copies_narrow_no_interval():
 def test_a_row_that_stops_above_the_leaves_has_a_segment():
     X, y = pd.DataFrame({"x": [1.0, 2, 3, 4]}), [0, 0, 1, 1]
     found = CARTClassifier().fit(X, y).segments(X.mask(X == 4), y)
-    assert found.rule[0] == "no branch of x applies"
+    assert found.rule[0] == "x is missing"
     assert found.rows.sum() == 4
 
 

@@ -15,6 +15,7 @@ from dtengine.explain.segments import Figures, Segments, at_or_under
 from dtengine.model import wording
 from dtengine.model.nodes import Node
 from dtengine.runtime.language import _, count
+from dtengine.store.view import Focus
 from dtengine.ui.shell import controls, markup
 from dtengine.ui.shell.workspace import Workspace
 from dtengine.ui.tree.canvas import focus_on
@@ -29,13 +30,19 @@ MOST_CATEGORIES = 8
 Cell = tuple[float | str | None, str, str]  # what it is sorted by, its text, and a second line
 
 
-def show(space: Workspace, segments: Segments, selected: Node) -> None:
-    """The segments at or under `selected` are marked, unless that is the root."""
+def focus_on_segment(segments: Segments, rank: int) -> Focus:
+    node = segments.node(rank)
+    return focus_on(node).but(stopped_only=node.split is not None)
+
+
+def show(space: Workspace, segments: Segments, selected: Node, stopped_only: bool) -> None:
+    """The segments that hold the selected rows are marked, unless those are all the rows."""
     store, key = space.store, controls.table_key("segments")
     ranks = np.arange(len(segments))
     is_listed = (ranks < AT_EACH_END) | (ranks >= len(ranks) - AT_EACH_END)
     is_listed |= segments.nodes == selected.index
-    is_marked = at_or_under(selected)[segments.nodes] & bool(selected.index)
+    is_marked = at_or_under(selected, stopped_only)[segments.nodes]
+    is_marked &= stopped_only or selected.index > 0
     row: Callable[[int], list[Cell]] = space.memo.get(
         "segment rows", segments, lambda: cache(partial(_cells, segments))
     )
@@ -43,7 +50,7 @@ def show(space: Workspace, segments: Segments, selected: Node) -> None:
     def click(event: Any) -> None:
         found = np.flatnonzero(segments.ids.astype(str) == str(event["clicked"]))
         if len(found):
-            store.show(focus=focus_on(segments.node(int(found[0]))))
+            store.show(focus=focus_on_segment(segments, int(found[0])))
 
     st.components.v2.component("dtengine_segments", html="<div class='frame'></div>", **_PARTS)(
         key=key,
@@ -90,8 +97,8 @@ def _groups(segments: Segments) -> list[tuple[str, list[tuple[str, str]]]]:
 
 
 def _cells(segments: Segments, rank: int) -> list[Cell]:
-    leaf, rule = int(segments.ids[rank]), segments.rule(rank, MOST_CATEGORIES)
-    cells: list[Cell] = [(rank + 1, f"#{rank + 1}", _("leaf {id}", id=leaf)), (rule, rule, "")]
+    rule = segments.rule(rank, MOST_CATEGORIES)
+    cells: list[Cell] = [(rank + 1, f"#{rank + 1}", segments.place(rank)), (rule, rule, "")]
     for figures in filter(None, (segments.training, segments.test)):
         cells += _figures(segments, figures, rank)
     if verdict := segments.verdicts[rank]:

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from dtengine.explain.rules import conditions_of
+from dtengine.explain.rules import conditions_of, conditions_to_end_at
 from dtengine.explain.segments import Segments, why_no_segments
 from dtengine.export.row_list import segment_rows
 from dtengine.export.spreadsheet import to_csv
@@ -27,24 +27,29 @@ def show(space: Workspace) -> None:
         return
     find = partial(segments_of, study, fit, positive)
     segments = space.memo.get("segments", (fit.model, positive), find)
-    picture = canvas.Picture(store, "tree", fit.tree, ROOM, canvas.focus_on(segments.node(0)))
+    start = segment_table.focus_on_segment(segments, 0)
+    picture = canvas.Picture(store, "tree", fit.tree, ROOM, start)
     selected = picture.node(picture.focus.selected)
+    rank = segments.rank_of(selected)
+    # A node with a split stands either for all of its rows or for the segment that stops there.
+    stopped_only = picture.focus.stopped_only and rank is not None
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if positive is not None:
             cutoff.choose_positive(space)
         markup.say(_summary(segments))
         _offer_cutoff(space)
-    segment_table.show(space, segments, selected)
+    segment_table.show(space, segments, selected, stopped_only)
     if notes := fit.why_single_leaf or " ".join(segments.notes):
         markup.note(notes)
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        rule = wording.all_of(conditions_of(selected, most=12)) or _("All rows")
+        conditions = conditions_to_end_at if stopped_only else conditions_of
+        rule = wording.all_of(conditions(selected, most=12)) or _("All rows")
         markup.say(_("Node {id}: {title}", id=selected.id, title=rule), "dt-rule")
         markup.download(
             _("Its rows (CSV)"),
-            partial(segment_rows, study, fit, selected),
+            partial(segment_rows, study, fit, selected, stopped_only),
             f"segment_{selected.id}.csv",
             help=_("Training and test rows, and any that have no target yet, with all columns."),
         )

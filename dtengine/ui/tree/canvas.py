@@ -71,7 +71,7 @@ class Picture:
     def _click(self, clicked: str) -> None:
         name, stand_in = str(clicked).partition("_")[::2]
         if node := next((node for node in self.view.nodes if str(node.id) == name), None):
-            self.move(Focus.but, selected=node.id, column=None)
+            self.move(Focus.but, selected=node.id, column=None, stopped_only=False)
             if stand_in == "more":
                 n_pages = -(-len(node.children) // MOST_CHILDREN)
                 page = self.focus.page + 1 if node.id == self.view.top.id else 1
