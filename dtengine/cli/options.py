@@ -85,7 +85,7 @@ def check_used(setup: Setup, arguments: Namespace) -> None:
     values[METHOD.parameter] = method_of(recipe.pruning)
     if setup.task == "classification":
         values |= vars(recipe.decision) | {"positive": setup.positive}
-        if arguments.positive not in (None, setup.positive):
+        if setup.choices.about(setup.target).positive not in (None, setup.positive):
             fault = N_("There is no class {name}. The target has {names}.")
             names = listing([*map(quote, setup.class_names)], 20)
             raise DataError(_(fault, name=quote(arguments.positive), names=names))

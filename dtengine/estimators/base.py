@@ -156,7 +156,7 @@ class Estimator(Exports, Findings, Explaining, Saving, BaseEstimator):
                 for each in (target, predicted)
             )
         else:
-            actual = target.to_numpy()
+            actual = described.encode(target)
         return float(metric(actual[known], predicted[known], sample_weight=weight))
 
     def get_n_leaves(self) -> int:

@@ -1,7 +1,7 @@
 """A model's answers beside the truth, and the scores that follow from them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -10,8 +10,9 @@ import numpy as np
 from dtengine.learn.dataset import Dataset
 from dtengine.model.batches import estimates_in_parts
 from dtengine.model.models import Model
-from dtengine.model.targets import Classes
-from dtengine.model.wording import percent, rounded
+from dtengine.model.number_format import UNITLESS, NumberFormat
+from dtengine.model.targets import Classes, Target
+from dtengine.model.wording import percent
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import N_, _
 
@@ -127,6 +128,11 @@ class Measure:
     label: str  # marked by N_
     of: Callable[[Answers], float]
     is_share: bool = True
+    has_unit: bool = False  # it is a difference between values of the target
+    format: NumberFormat = field(default=UNITLESS, compare=False)
+
+    def in_unit(self, target_format: NumberFormat) -> "Measure":
+        return replace(self, format=target_format.differences) if self.has_unit else self
 
     @property
     def name(self) -> str:
@@ -144,7 +150,7 @@ class Measure:
     def text(self, value: float) -> str:
         if np.isnan(value):
             return "–"
-        return percent(value, ".1f") if self.is_share else rounded(value)
+        return percent(value, ".1f") if self.is_share else self.format.text(value)
 
     def by_fold(self, answers: Answers) -> Array:
         folds = np.unique(answers.fold)
@@ -157,7 +163,8 @@ class Measure:
         if np.isfinite(scores).sum() < 2:
             return text
         spread = float(np.nanstd(scores, ddof=1))
-        return f"{text} ± {f'{spread * 100:.1f}' if self.is_share else rounded(spread, 2)}"
+        margin = f"{spread * 100:.1f}" if self.is_share else self.format.text(spread, digits=2)
+        return f"{text} ± {margin}"
 
 
 def _squared_error(answers: Answers) -> float:
@@ -171,8 +178,13 @@ def _r_squared(answers: Answers) -> float:
 
 ACCURACY = Measure(N_("accuracy"), lambda rows: rows.mean(rows.actual == rows.predicted))
 BALANCED_ACCURACY = Measure(N_("balanced accuracy"), lambda rows: float(np.nanmean(rows.recall)))
-RMSE = Measure(N_("RMSE"), lambda rows: _squared_error(rows) ** 0.5, is_share=False)
-MAE = Measure(N_("MAE"), lambda rows: rows.mean(abs(rows.actual - rows.predicted)), is_share=False)
+RMSE = Measure(N_("RMSE"), lambda rows: _squared_error(rows) ** 0.5, is_share=False, has_unit=True)
+MAE = Measure(
+    N_("MAE"),
+    lambda rows: rows.mean(abs(rows.actual - rows.predicted)),
+    is_share=False,
+    has_unit=True,
+)
 R_SQUARED = Measure(N_("R²"), _r_squared, is_share=False)
 
 
@@ -180,9 +192,14 @@ def recall_of(label: int) -> Measure:
     return Measure(N_("recall"), lambda answers: float(answers.recall[label]))
 
 
-def measures_for(task: str) -> tuple[Measure, ...]:
-    return (RMSE, MAE, R_SQUARED) if task == "regression" else (ACCURACY, BALANCED_ACCURACY)
+_BY_NAME = {each.label: each for each in (ACCURACY, BALANCED_ACCURACY, RMSE, MAE, R_SQUARED)}
+
+
+def measures_for(target: Target) -> tuple[Measure, ...]:
+    return tuple(_BY_NAME[name].in_unit(target.format) for name in target.metrics)
 
 
 def headline_measure(task: str, is_skewed: bool) -> Measure:
-    return BALANCED_ACCURACY if is_skewed and task != "regression" else measures_for(task)[0]
+    if task == "regression":
+        return RMSE
+    return BALANCED_ACCURACY if is_skewed else ACCURACY

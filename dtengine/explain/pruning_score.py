@@ -16,7 +16,7 @@ def path_measure(
 ) -> tuple[Measure, Callable[[Array], Array]]:
     """The measure, and the function that turns a mean loss into it."""
     if not isinstance(target, Classes):
-        return RMSE, np.sqrt
+        return RMSE.in_unit(target.format), np.sqrt
     if risk == "brier":
         return replace(RMSE, label=N_("Brier score")), np.asarray
     if target.costs:

@@ -88,7 +88,7 @@ class Briefing:
     def text(self, value: float) -> str:
         """A rate or a mean."""
         if self.positive is None:
-            return wording.mean_text(value, self._spread)
+            return self.fit.model.target.format.text(value, self._spread)
         return wording.percent(value, ".1f")
 
     @property
@@ -111,7 +111,7 @@ class Briefing:
 
     @property
     def measures(self) -> tuple[Measure, ...]:
-        return (AUC,) * self.is_ranking + measures_for(self.study.problem.task)
+        return (AUC,) * self.is_ranking + measures_for(self.fit.model.target)
 
     @property
     def baseline(self) -> Answers:

@@ -79,10 +79,11 @@ class Dataset:
         """Encode training rows. Those without a target or with no weight are left out."""
         name = "target" if target.name is None else str(target.name)
         weights = read_weights(weight, len(target))
-        described: Target = Quantity(name)
+        described: Target
         if task == "classification":
             described, outcome = _learn_classes(name, target, weights, options or ClassOptions())
         else:
+            described = Quantity.learn(name, target)
             outcome = _encode_target(described, target)
         if np.isnan(outcome).all():
             raise DataError(_(_NO_TARGET, name=name))
@@ -183,7 +184,7 @@ def read_weights(weight: Any, n_rows: int) -> Array:
 def _encode_target(described: Target, target: pd.Series) -> Array:
     if isinstance(described, Classes):
         return Column(described.name, "category", described.names).encode(target)
-    outcome = Column(described.name).encode(target)
+    outcome = described.encode(target)
     if (np.abs(outcome) > MAX_MAGNITUDE).any():
         raise DataError(_(_TARGET_TOO_LARGE, name=described.name))
     return outcome

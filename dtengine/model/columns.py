@@ -15,7 +15,7 @@ from pandas.api import types
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
-from dtengine.tables.recipe import PLAIN, ColumnRecipe
+from dtengine.tables.recipe import PLAIN, ColumnRecipe, recipes_of
 from dtengine.tables.values import spelling, units
 from dtengine.tables.values.cells import TEXT_GAPS
 from dtengine.tables.values.numeric import LARGEST_EXACT
@@ -154,6 +154,16 @@ class Column:
             return pd.to_datetime(values, utc=True, cache=False)
         is_read = (dates := _iso_dates(values)).count() == values.count()
         return dates if is_read else read_texts(self.name, values, "date", self.recipe)
+
+
+def unit_of(values: pd.Series) -> str:
+    """The unit that a column of numbers was read in, or that its type has."""
+    content = types.infer_dtype(values) if values.dtype.kind in "Om" else ""
+    if content in _CLOCK_OBJECTS:
+        return _CLOCK_OBJECTS[content]
+    if values.dtype.kind not in "fiu":
+        return ""
+    return recipes_of(values.to_frame()).get(values.name, PLAIN).unit
 
 
 def float32_reach(values: Any) -> Any:

@@ -71,7 +71,8 @@ class Ensemble:
                 return mean + " " + _("A tree's weights come from its draw of the rows.")
             return mean + " " + _("A tree's weights are those that boosting gave the rows.")
         if not isinstance(target, Classes):
-            return _("{target} is {base} plus the sum of {trees}.", base=f"{base[0]:.10g}", **facts)
+            start = target.format.text(base[0], digits=5 if target.format.unit else 10)
+            return _("{target} is {base} plus the sum of {trees}.", base=start, **facts)
         if self.link == "logistic":
             facts |= {"name": quoted(target.names[1]), "base": f"{base[0]:.6g}"}
             return _(

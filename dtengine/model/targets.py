@@ -8,11 +8,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from dtengine.model.columns import as_text
+from dtengine.model.columns import Column, as_text, unit_of
 from dtengine.model.criteria import shares_of
 from dtengine.model.number_format import UNITLESS, NumberFormat
 from dtengine.runtime.compiled import Array
+from dtengine.tables.recipe import ColumnRecipe
 
 # Sums of fractional weights that are equal on paper differ in their last digits.
 CLASS_TIE = 1e-9
@@ -36,6 +38,7 @@ class Classes:
     costs: tuple[tuple[float, ...], ...] = ()  # [actual][predicted]; empty if each mistake costs 1
     cutoff: Cutoff | None = None  # set after learning, so it shapes no tree
     format = UNITLESS  # probabilities, scores and error rates have no unit
+    metrics = ("accuracy", "balanced accuracy")  # that score it, the usual one first
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -104,8 +107,18 @@ class Quantity:
 
     name: str
     format: NumberFormat = UNITLESS  # has the unit that the column was read in
+    metrics = ("RMSE", "MAE", "R²")
     width = 3
     has_class_weights = False
+
+    @classmethod
+    def learn(cls, name: str, values: pd.Series) -> "Quantity":
+        return cls(name, NumberFormat(unit_of(values)))
+
+    def encode(self, values: pd.Series) -> Array:
+        """Numbers in the target's own unit, so that grams can be scored against kilograms."""
+        unit = self.format.unit
+        return Column(self.name, recipe=ColumnRecipe(unit)).encode(values, unit and unit_of(values))
 
     def text(self, prediction: float, spread: float = 0.0) -> str:
         """In the unit, with enough digits to tell apart predictions that differ by `spread`."""

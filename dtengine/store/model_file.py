@@ -10,6 +10,7 @@ import numpy as np
 from dtengine.learn.decision import with_cutoff
 from dtengine.model.columns import Column, as_text
 from dtengine.model.models import Model
+from dtengine.model.number_format import NumberFormat
 from dtengine.model.targets import Classes, Cutoff, Quantity, Target
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
@@ -28,7 +29,7 @@ from dtengine.store.values import (
 )
 
 FORMAT: Final = "dtengine-model"
-VERSION = 3
+VERSION = 4
 MAX_BYTES = 100 * 2**20
 # Parsed, an empty list takes twenty times its text, so size alone does not bound memory.
 MAX_BRACKETS = 1_000_000
@@ -124,7 +125,7 @@ def _read_columns(records: list[ColumnRecord]) -> tuple[Column, ...]:
 
 def _store_target(target: Target) -> QuantityRecord | ClassesRecord:
     if not isinstance(target, Classes):
-        return QuantityRecord(target.name)
+        return QuantityRecord(target.name, target.format.unit)
     labels, costs = [*map(store_value, target.labels)], np.ravel(target.costs).tolist()
     cutoff = target.cutoff and (target.cutoff.label, target.cutoff.probability)
     return ClassesRecord(target.name, labels, target.multipliers, target.precedence, costs, cutoff)
@@ -132,7 +133,7 @@ def _store_target(target: Target) -> QuantityRecord | ClassesRecord:
 
 def _read_target(record: QuantityRecord | ClassesRecord) -> Target:
     if isinstance(record, QuantityRecord):
-        return Quantity(record.name)
+        return Quantity(record.name, NumberFormat(record.unit))
     labels, count = tuple(map(read_value, record.labels)), len(record.labels)
     require_length(count, record, "multipliers")
     require(all(label == label for label in labels), _("a class is a missing value"))

@@ -74,7 +74,7 @@ def _read_sum(record: ModelRecord, columns: tuple[Column, ...], target: Target) 
     width = target.width if link == "softmax" else 1
     require_length(width, record, "base", "names")
     require(len(record.trees) % width == 0, _("its last round lacks trees"))
-    steps = [Step(name) for name in record.names]
+    steps = [Step(name, target.format.differences) for name in record.names]
     members = [read_tree(tree, columns, steps[at % width]) for at, tree in enumerate(record.trees)]
     shares = np.concatenate([tree.prediction_share for tree in members])
     require((shares == 0) | (shares == 1), _("a gradient tree shares a row among branches"))

@@ -87,8 +87,9 @@ class ColumnRecord(Struct, omit_defaults=True):
     recipe: ColumnRecipe = PLAIN
 
 
-class QuantityRecord(Struct, tag_field="kind", tag="quantity"):
+class QuantityRecord(Struct, omit_defaults=True, tag_field="kind", tag="quantity"):
     name: str
+    unit: Annotated[str, Meta(max_length=40)] = ""
 
 
 class ClassesRecord(Struct, omit_defaults=True, tag_field="kind", tag="classes"):

@@ -1,5 +1,6 @@
 """What a person has chosen about learning from one table. The rest has its starting value."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
 from msgspec import UNSET, Meta, Struct
@@ -49,6 +50,14 @@ class AboutTarget(Value, frozen=True):
     budget: Annotated[float, Meta(ge=0, le=1)] | None = None  # in place of a cut-off
     edits: dict[str, tuple[Edit, ...]] = {}  # by algorithm
     settings: Settings = {}
+
+    def with_class_names(self, rename: Callable[[str], str]) -> Self:
+        costs = {(rename(actual), rename(given)): cost for actual, given, cost in self.costs}
+        return self.but(
+            costs=tuple((*pair, cost) for pair, cost in costs.items()),
+            tie_class=self.tie_class and rename(self.tie_class),
+            positive=self.positive and rename(self.positive),
+        )
 
 
 class Choices(Value, frozen=True):

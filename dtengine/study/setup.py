@@ -16,8 +16,9 @@ from dtengine.learn.declaration import OneOf, Setting
 from dtengine.learn.presets import PRESETS, USUAL_ALGORITHM
 from dtengine.learn.prune.stages import METHOD, METHOD_OF_SETTING, method_of, with_method
 from dtengine.learn.recipe import Recipe
-from dtengine.model.columns import as_text
+from dtengine.model.columns import as_text, unit_of
 from dtengine.model.criteria import CRITERIA, entropy
+from dtengine.model.number_format import NumberFormat
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _, ngettext
@@ -61,6 +62,7 @@ class Setup:
             else memo.get("target", (), lambda: roles.suggest_target(frame))
         )
         about, values = choices.about(target), frame[target]
+        self.unit = memo.get("unit", target, lambda: unit_of(values))  # the target column's
         self.task: Task = "classification"
         if roles.is_quantity(values):
             self.task = about.task or memo.get("task", target, lambda: roles.suggest_task(values))
@@ -74,8 +76,11 @@ class Setup:
         columns = tuple(name for name in frame if self.is_on(name) and name not in (target, weight))
         self.problem = Problem(target, self.task, columns, weight)
         if self.task == "classification" and roles.is_quantity(values) and about.above is not None:
-            above = self._median() if about.above == "median" else Above(float(about.above))
+            is_median = about.above == "median"
+            above = self._median() if is_median else Above(float(about.above), unit=self.unit)
             self.problem = replace(self.problem, above=above)
+            about = about.with_class_names(above.current_name)
+            self.choices = choices.but(by_target=choices.by_target | {target: about})
         self._outcome = target, self.task, self.problem.above
         self.advice = replace(
             memo.get("advice", self._outcome, lambda: Advice.of(self._outcomes, self.task)),
@@ -100,8 +105,8 @@ class Setup:
         def find() -> Above:
             with suppress(DataError):  # the study will say why
                 rows = Division.of(self.frame, problem, self.holdout, self.groups).training
-                return Above.median_of(values.iloc[rows])
-            return Above.median_of(values)
+                return Above.median_of(values.iloc[rows], self.unit)
+            return Above.median_of(values, self.unit)
 
         return self._memo.get("median", (self.target, problem.weight, self.holdout), find)
 
@@ -116,7 +121,7 @@ class Setup:
     @property
     def measure(self) -> Measure:
         is_skewed = self.problem.balanced or self.advice.rare_class is not None
-        return headline_measure(self.task, is_skewed)
+        return headline_measure(self.task, is_skewed).in_unit(NumberFormat(self.unit))
 
     @property
     def class_names(self) -> list[str]:

@@ -40,7 +40,7 @@ def describe_settings(study: Study, fit: Fit) -> list[tuple[str, str]]:
 def median_note(problem: Problem) -> str:
     if not (problem.above and problem.above.is_median):
         return ""
-    return _("{value} is the median of the training rows.", value=exact(problem.above.value))
+    return _("{value} is the median of the training rows.", value=problem.above.text)
 
 
 def mistake_text(actual: str, predicted: str) -> str:

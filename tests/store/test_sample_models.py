@@ -76,6 +76,12 @@ def test_version_2_keeps_each_columns_unit_and_markers():
     assert "weight < 2 kg" in sample("recipes").export_text()
 
 
+def test_version_4_keeps_the_targets_unit():
+    model = sample("unit")
+    assert model.export_text().startswith("hours is 3 h plus the sum of 2 trees.")
+    assert model.export_rules().endswith("change in hours = 2 h  [support 6 rows (60%)]\n")
+
+
 def test_an_ensemble_lists_tree_by_tree():
     model = sample("sum")
     assert model.export_text().startswith("hours is 3 plus the sum of 2 trees.\n\nTree 1 of 2: ")

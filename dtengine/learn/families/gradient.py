@@ -175,9 +175,9 @@ def _start(data: Dataset) -> Ensemble:
 
 def _change_in(target: Target, model: Ensemble, output: int) -> Quantity:
     if not isinstance(target, Classes):
-        return Quantity(_("change in {target}", target=target.name))
+        return Quantity(_("change in {target}", target=target.name), target.format.differences)
     name = target.names[1 if model.link == "logistic" else output]
-    return Quantity(_("change in the score of {name}", name=name))
+    return Quantity(_("change in the score of {name}", name=name), target.format.differences)
 
 
 def _newton_terms(
@@ -202,7 +202,8 @@ def _as_step(grown: Tree, ends: Array, ridge: float, learning_rate: float, unit:
     steps[np.abs(steps) < 1e-13 * unit * learning_rate] = 0  # rounding, as at the first root
     rows = grown.sum_below(np.bincount(ends, minlength=len(grown)))
     stats = np.column_stack([rows, steps, np.zeros(len(rows))])
-    return replace(grown, target=Step(grown.target.name), stats=stats, size=rows, n_rows=rows)
+    target = Step(grown.target.name, grown.target.format)
+    return replace(grown, target=target, stats=stats, size=rows, n_rows=rows)
 
 
 def _loss(estimates: Array, rows: Dataset) -> float:

@@ -28,7 +28,10 @@ def show(space: Workspace, answers: Answers) -> None:
 
     def change(actual: int, predicted: int, price: float) -> None:
         def priced(choices: Choices) -> Choices:
-            costs = {(a, p): cost for a, p, cost in choices.about(problem.target).costs}
+            about = choices.about(problem.target)
+            if problem.above:
+                about = about.with_class_names(problem.above.current_name)
+            costs = {(a, p): cost for a, p, cost in about.costs}
             unit = float(balance[actual])
             costs[names[actual], names[predicted]] = 1 if price == _short(unit) else price / unit
             kept = sorted((*pair, cost) for pair, cost in costs.items() if cost != 1)

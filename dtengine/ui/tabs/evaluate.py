@@ -15,6 +15,7 @@ from dtengine.explain.answers import (
 )
 from dtengine.explain.importance import column_importance
 from dtengine.model import wording
+from dtengine.model.targets import Target
 from dtengine.runtime.language import _, count
 from dtengine.ui.shell import controls, markup
 from dtengine.ui.shell.workspace import Workspace, working
@@ -49,7 +50,7 @@ def show(space: Workspace) -> None:
         if answers.classes:
             _show_class_scores(space, answers)
         else:
-            _show_quantity_scores(answers)
+            _show_quantity_scores(answers, space.fit.model.target)
         ranked = _show_importance(space)
     if answers.classes:
         curves = partial(_show_curves, space, answers)
@@ -104,13 +105,13 @@ def _show_curves(space: Workspace, answers: Answers) -> None:
             markup.note(_("True probabilities lie on the diagonal. Lines are 95% intervals."))
 
 
-def _show_quantity_scores(answers: Answers) -> None:
+def _show_quantity_scores(answers: Answers, target: Target) -> None:
     markup.heading(_("Errors"))
     markup.table(
         ["", _("Model"), _("Always the mean")],
         [
             [each.name, each.summary(answers), each.text(each.of(answers.without_model()))]
-            for each in measures_for("regression")
+            for each in measures_for(target)
         ],
     )
     markup.note(
