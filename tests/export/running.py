@@ -32,9 +32,14 @@ from dtengine.model.tree import Tree
 from tests import reference_tables
 
 
-def run_python(model, X):
+def exported(model):
     module = {}
     exec(model.to_python(), module)
+    return module
+
+
+def run_python(model, X):
+    module = exported(model)
     return [module["predict"](row) for row in X.to_dict("records")]
 
 

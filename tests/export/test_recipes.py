@@ -22,7 +22,7 @@ from dtengine.explain.row_path import explain_row
 from dtengine.export import as_read
 from dtengine.export.scored import read_for_model, scored_table
 from dtengine.tables import ReadOptions, parse_table
-from tests.export.running import RUNNERS, run_duckdb, run_python, run_sqlite
+from tests.export.running import RUNNERS, exported, run_duckdb, run_python, run_sqlite
 
 DATABASE_ERRORS = sqlite3.Error, duckdb.Error
 
@@ -287,9 +287,10 @@ def test_a_workbooks_percent_cell_is_the_csvs():
 def test_a_date_in_doubt_is_read_as_in_training_and_says_so():
     model, X = learn(*FORMS["days first"][:2]), pd.DataFrame({"x": ["01/06/2023", "06/01/2023"]})
     with pytest.warns(UserWarning, match="as in the training table"):
-        assert (
-            run_predict(model, X) == run_python(model, X) == run_file(model, X) == ["high", "low"]
-        )
+        assert run_predict(model, X) == run_file(model, X) == ["high", "low"]
+    module, rows = exported(model), X.to_dict("records")
+    assert module["predict_rows"](rows) == ["high", "low"]
+    assert [module["predict"](row, as_trained=True) for row in rows] == ["high", "low"]
     notes = read_for_model(model.model_, csv(x=X["x"], n=[1, 2])).table.notes
     assert any(note.warning and "training table" in note.text for note in notes)
 

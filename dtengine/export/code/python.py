@@ -1,37 +1,63 @@
 """A model as the source of a Python module that needs only the standard library.
 
 The trees are a flat table that one loop walks: nested ifs could not share a row among branches, and
-Python allows only a hundred levels of them.
+Python allows only a hundred levels of them. This file writes the tables. The functions that read
+them are copied from the modules in `standalone/`.
 """
 
+from types import ModuleType
 from typing import Any
 
 import pandas as pd
 
-from dtengine.export.code import python_parts as parts
 from dtengine.export.code.branches import InnerNode, Nodes, groups_of, plain_labels, threshold_of
-from dtengine.export.code.python_reading import READING
+from dtengine.export.code.copied import body_of, imports_of
+from dtengine.export.code.standalone import (
+    cells,
+    classifier,
+    regressor,
+    rows,
+    rule_vote,
+    scores,
+    softmax,
+    tree_vote,
+    walking,
+)
 from dtengine.export.size import check_size
 from dtengine.model.columns import Column
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model
 from dtengine.model.nodes import IntervalSplit, ObliqueSplit, Split, ThresholdSplit, columns_of
 from dtengine.model.rule_set import RuleSet
-from dtengine.model.targets import Classes
-from dtengine.tables.values import units
+from dtengine.model.targets import CLASS_TIE, Classes
+from dtengine.tables.values import spelling, units
+from dtengine.tables.values.cells import NUMBER_GAPS, TEXT_GAPS
+
+DOCSTRING = '''"""A model exported by dtengine.
+
+predict(row) takes a dict from feature name to value, and predict_rows(rows) takes a table of them.
+None, NaN, an absent key and a category that the model has never seen all count as missing. A cell
+that cannot be read raises ValueError.
+
+One row cannot show whether 01/02/2024 has the day or the month first, so predict raises ValueError
+where that matters. predict_rows tells from the whole column. predict(row, as_trained=True) takes
+your word that the row is written as the training table was.
+"""
+'''
 
 
 def to_python(model: Model) -> str:
     check_size(model)
-    target, nodes, lines = model.target, Nodes(model), [parts.HEAD]
+    target, nodes, lines = model.target, Nodes(model), []
     if isinstance(target, Classes):
         largest, cutoff = max(map(max, target.costs), default=1), target.cutoff
         lines += [
             f"CLASSES = {plain_labels(target)!r}",
             f"TIE_ORDER = {list(target.precedence)!r}",
+            f"CLASS_TIE = {CLASS_TIE!r}  # scores that differ by less are equal",
             f"COSTS = {[[cost / largest for cost in row] for row in target.costs]!r}",
             f"CLASS_WEIGHTS = {[float(by) or 1.0 for by in target.multipliers]!r}",
-            "# (class index, probability without class weights from which it is the answer)",
+            "# (class index, probability without class weights from which it is predicted)",
             f"CUTOFF = {(int(cutoff.label), float(cutoff.probability)) if cutoff else None!r}\n",
         ]
     splits = {
@@ -41,20 +67,40 @@ def to_python(model: Model) -> str:
     lines += [
         "# How each column is read.",
         *_table("COLUMNS", {column.name: _recipe(column) for column in nodes.columns}),
-        "# node: ([its test, then any surrogates], {next node: share of a row that none answers})",
+        "# Cells that stand for a missing value, in lower case.",
+        f"TEXT_GAPS = {sorted(TEXT_GAPS)!r}",
+        f"NUMBER_GAPS = TEXT_GAPS + {sorted(NUMBER_GAPS - TEXT_GAPS)!r}\n",
+        "# node: ([its test, then any surrogates], {next node: part of a row that none can test})",
         "# A test is (column, operator, threshold, next if so, next if not), or",
         "# (column, 'cuts', [(threshold, operator)], [next for each interval]), or",
         "# (column, 'in', {category: next}). A list of (column, coefficient) stands for their sum.",
         *_table("SPLITS", splits),
         *_trees(model, nodes),
     ]
-    lines.append(parts.CLASSIFY if isinstance(target, Classes) else parts.REGRESS)
-    return "\n".join([*lines, READING])
+    estimating, function = _estimating(model)
+    public = classifier if isinstance(target, Classes) else regressor
+    modules = [spelling, cells, rows, walking, *estimating]
+    lines += map(body_of, modules)
+    if public is classifier:
+        lines.append(f"\n_estimate = {function}\n")
+    return "\n".join([DOCSTRING, imports_of([*modules, public]), *lines, body_of(public)])
+
+
+def _estimating(model: Model) -> tuple[list[ModuleType], str]:
+    """The modules that combine the model's leaves, and the name of the function that does."""
+    if not isinstance(model.target, Classes):
+        return [scores], "_scores"
+    if isinstance(model, RuleSet):
+        return [tree_vote, rule_vote], "_rule_vote"
+    if isinstance(model, Ensemble) and len(model.base):
+        return [scores, softmax], "_softmax"
+    return [tree_vote], "_tree_vote"
 
 
 def _recipe(column: Column) -> dict[str, Any]:
     recipe = column.recipe
     about: dict[str, Any] = {"kind": column.kind, "markers": [m.lower() for m in recipe.markers]}
+    about["twin"] = recipe.twin
     if column.kind == "number":
         names = [recipe.unit, *(units.KNOWN if recipe.unit else [*units.SHARES, units.DURATION])]
         about["units"] = {units.plain_unit(u): by for u in names if u and (by := recipe.factor(u))}
@@ -89,10 +135,8 @@ def _trees(model: Model, nodes: Nodes) -> list[str]:
     base = list(model.base) if isinstance(model, Ensemble) else []
     if isinstance(model.target, Classes) and not base:
         shares = {end: {c: p for c, p in enumerate(estimates[n]) if p} for end, n in ends.items()}
-        lines += ["# node: {class index: probability}", *_table("ANSWERS", shares)]
-        if isinstance(model, RuleSet):
-            return [*lines, *_rules(model, nodes), parts.WALKING, parts.MEAN_OF_RULES]
-        return [*lines, parts.WALKING, parts.MEAN_OF_TREES]
+        lines += ["# node: {class index: probability}", *_table("PROBABILITIES", shares)]
+        return [*lines, *_rules(model, nodes)] if isinstance(model, RuleSet) else lines
     terms = {
         end: [(column.name, slope, centre) for column, slope, centre in nodes.terms[node]]
         for end, node in ends.items()
@@ -100,10 +144,9 @@ def _trees(model: Model, nodes: Nodes) -> list[str]:
     }
     n_averaged = 1 if base else len(nodes.by_root)
     lines += [f"BASE = {base or [0.0]!r}", f"N_AVERAGED = {n_averaged}\n", "# node: what it adds"]
-    lines += _table("ANSWERS", {end: estimates[node][0] for end, node in ends.items()})
-    lines += ["# node: [(column, slope, centre)], if its answer is a linear function"]
-    lines += [*_table("LINES", terms), parts.WALKING, parts.SCORES]
-    return [*lines, parts.SOFTMAX] if isinstance(model.target, Classes) else lines
+    lines += _table("OUTPUTS", {end: estimates[node][0] for end, node in ends.items()})
+    lines += ["# node: [(column, slope, centre)], if its output is a linear function"]
+    return [*lines, *_table("LINES", terms)]
 
 
 def _table(name: str, entries: dict[Any, Any]) -> list[str]:

@@ -1,0 +1,34 @@
+"""The types of the constants that `code/python.py` writes above the copied functions.
+
+This file is not copied. Its empty values only let the other modules be imported and checked.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+CLASSES: list[Any] = []
+TIE_ORDER: list[int] = []
+CLASS_TIE = 0.0
+COSTS: list[list[float]] = []
+CLASS_WEIGHTS: list[float] = []
+CUTOFF: tuple[int, float] | None = None
+# `_tree_vote`, `_rule_vote` or `_softmax`: from the values of a row to its probabilities.
+_estimate: Callable[[dict[str, Any]], list[float]] = lambda values: []  # noqa: E731
+
+COLUMNS: dict[str, dict[str, Any]] = {}
+TEXT_GAPS: list[str] = []
+NUMBER_GAPS: list[str] = []
+
+ROOTS: list[int] = []
+SPLITS: dict[int, tuple[list[tuple[Any, ...]], dict[int, float]]] = {}
+
+# Trees and rule sets that vote for a class.
+PROBABILITIES: dict[int, dict[int, float]] = {}
+RULES: dict[int, tuple[int, float, list[tuple[int, int, list[str]]]]] = {}
+DEFAULT: list[float] = []
+
+# Trees whose outputs are added up.
+BASE: list[float] = []
+N_AVERAGED = 1
+OUTPUTS: dict[int, float] = {}
+LINES: dict[int, list[tuple[str, float, float]]] = {}
