@@ -50,7 +50,7 @@ def fit(arguments: Namespace) -> None:
         bases = study.bases(fitted)[: 1 + study.holdout.also_folds]
         scored = [study.answers(fitted, basis, part(progress, 0.9, 1)) for basis in bases]
     with _reporting(_("Writing…")) as progress:
-        files.write(arguments, setup, study, fitted, progress)
+        files.write(arguments, table, setup, study, fitted, progress)
 
     for giveaway in setup.giveaways(study):
         warning = N_("Warning: {doubt} Switch it off with --ignore {column}.")

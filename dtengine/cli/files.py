@@ -12,6 +12,7 @@ from dtengine.runtime.progress import Progress, part
 from dtengine.study.fit import Fit
 from dtengine.study.setup import Setup
 from dtengine.study.study import Study
+from dtengine.tables import Table
 
 BRIEFINGS = "report", "workbook", "deck"
 
@@ -36,7 +37,9 @@ def check_destinations(destinations: list[str], *sources: str) -> None:
             raise DataError(_("Two files would be written to {file}.", file=name))
 
 
-def write(arguments: Namespace, setup: Setup, study: Study, fit: Fit, progress: Progress) -> None:
+def write(
+    arguments: Namespace, table: Table, setup: Setup, study: Study, fit: Fit, progress: Progress
+) -> None:
     if arguments.save:
         from dtengine.estimators import from_fit
 
@@ -46,7 +49,7 @@ def write(arguments: Namespace, setup: Setup, study: Study, fit: Fit, progress: 
     from dtengine.export.briefing import Briefing
 
     title = _("Standard input") if arguments.file == "-" else Path(arguments.file).name
-    briefing = Briefing.of(setup, study, fit, title)
+    briefing = Briefing.of(setup, study, fit, title, table)
     for index, name in enumerate(wanted):
         share = part(progress, index / len(wanted), (index + 1) / len(wanted))
         make = getattr(import_module(f"dtengine.export.{name}"), f"to_{name}")

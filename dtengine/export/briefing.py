@@ -24,6 +24,7 @@ from dtengine.study.giveaways import Giveaway
 from dtengine.study.setup import Setup
 from dtengine.study.study import Study
 from dtengine.study.verdict import in_one_sentence, ranking_of
+from dtengine.tables import Table
 
 NAME_EMS = 22  # of a name inside a headline
 MOST_DOUBTED = 2  # columns
@@ -52,13 +53,23 @@ class Briefing:
     giveaways: tuple[Giveaway, ...] = ()
     summary: str = ""  # the page's first sentence
     is_ranking: bool = False  # the page leads with how well the model ranks the rows
+    table: Table | None = None  # if the study's rows were read from a file
 
     @classmethod
-    def of(cls, setup: Setup, study: Study, fit: Fit, title: str) -> "Briefing":
+    def of(
+        cls, setup: Setup, study: Study, fit: Fit, title: str, table: Table | None = None
+    ) -> "Briefing":
         algorithm = _(PRESETS[setup.algorithm].title)
         told = in_one_sentence(setup, study, fit), ranking_of(setup, study, fit) is not None
         return cls(
-            study, fit, title, algorithm, setup.positive, tuple(setup.giveaways(study)), *told
+            study,
+            fit,
+            title,
+            algorithm,
+            setup.positive,
+            tuple(setup.giveaways(study)),
+            *told,
+            table,
         )
 
     def __post_init__(self) -> None:

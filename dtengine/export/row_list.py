@@ -1,9 +1,11 @@
-"""Some rows of a study's table as a CSV file: those of a segment, or those that a model selects."""
+"""Some rows of a table as a CSV file, such as those of a segment or those that a model selects."""
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from dtengine.export.as_read import with_clocks
 from dtengine.export.spreadsheet import free_suffix, to_csv
 from dtengine.model.batches import estimates_in_parts
 from dtengine.model.nodes import Node
@@ -13,14 +15,29 @@ from dtengine.runtime.language import _
 from dtengine.study.findings import rows_under
 from dtengine.study.fit import Fit
 from dtengine.study.study import Study
+from dtengine.tables import Table
 
 
-def segment_rows(study: Study, fit: Fit, node: Node, stopped_only: bool = False) -> bytes:
+def rows_as_written(table: Table, rows: Array, facts: Mapping[str, Any]) -> bytes:
+    """The rows at these positions: their numbers, our facts, and their cells as in the file."""
+    theirs = table.read_written().iloc[rows].reset_index(drop=True)
+    lead = lead_columns({_("row"): rows + 1, **facts}, table.frame)
+    return to_csv(pd.concat([lead, theirs], axis="columns"), like=table.understood)
+
+
+def lead_columns(ours: Mapping[str, Any], theirs: pd.DataFrame) -> pd.DataFrame:
+    """Our columns beside a visitor's, under names that none of theirs has."""
+    return pd.DataFrame(ours).add_suffix(free_suffix(ours, theirs.columns))
+
+
+def segment_rows(
+    table: Table, study: Study, fit: Fit, node: Node, stopped_only: bool = False
+) -> bytes:
     rows, leaves = rows_under(study, node, stopped_only)
-    return _listed(study, fit, rows, {_("leaf"): leaves})
+    return _listed(table, study, fit, rows, {_("leaf"): leaves})
 
 
-def selected_rows(study: Study, fit: Fit, positive: str) -> bytes:
+def selected_rows(table: Table, study: Study, fit: Fit, positive: str) -> bytes:
     """The likeliest first. The model must know the class."""
     target, cells = fit.model.target, study.cells(np.arange(len(study.frame)))
     assert isinstance(target, Classes)
@@ -31,7 +48,7 @@ def selected_rows(study: Study, fit: Fit, positive: str) -> bytes:
     ]
     chance = np.concatenate(parts)
     rows = np.argsort(-chance, kind="stable")[: (chance >= 0).sum()]
-    return _listed(study, fit, rows, {_("probability"): chance[rows].round(6)})
+    return _listed(table, study, fit, rows, {_("probability"): chance[rows].round(6)})
 
 
 def uses_of_rows(study: Study, fit: Fit) -> Array:
@@ -42,8 +59,5 @@ def uses_of_rows(study: Study, fit: Fit) -> Array:
     return use
 
 
-def _listed(study: Study, fit: Fit, rows: Array, facts: dict[str, Array]) -> bytes:
-    ours = {_("row"): rows + 1, **facts, _("used for"): uses_of_rows(study, fit)[rows]}
-    lead = pd.DataFrame(ours).add_suffix(free_suffix(ours, study.frame.columns))
-    theirs = with_clocks(study.frame.iloc[rows]).reset_index(drop=True)
-    return to_csv(pd.concat([lead, theirs], axis="columns"))
+def _listed(table: Table, study: Study, fit: Fit, rows: Array, facts: dict[str, Array]) -> bytes:
+    return rows_as_written(table, rows, facts | {_("used for"): uses_of_rows(study, fit)[rows]})

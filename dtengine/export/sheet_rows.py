@@ -32,6 +32,7 @@ class Cells(NamedTuple):
 
     values: pd.Series
     form: str
+    texts: pd.Series | None = None  # for the cells that hold a text in place of their value
 
 
 def form_for(values: pd.Series, of_numbers: str = NUMBER) -> str:
@@ -93,10 +94,12 @@ def _blocks(
         rows = order[start : start + step]
         numbers = pa.array(np.arange(len(rows)) + start + 2).cast(pa.string())
         cells = []
-        for place, (letter, (values, form)) in enumerate(zip(letters, columns, strict=True)):
-            opening, content, closing = _content(values.iloc[rows], form)
-            middle = f'" s="{styles.get(place, 0)}"{opening}'
-            cells.append(_join(f'<c r="{letter}', numbers, middle, content, closing).fill_null(""))
+        for place, (letter, column) in enumerate(zip(letters, columns, strict=True)):
+            start_tag = f'<c r="{letter}', numbers, f'" s="{styles.get(place, 0)}"'
+            xml = _join(*start_tag, *_content(column.values.iloc[rows], column.form))
+            if column.texts is not None:
+                xml = pc.coalesce(_join(*start_tag, *_content(column.texts.iloc[rows], TEXT)), xml)
+            cells.append(xml.fill_null(""))
         yield "".join(_join('<row r="', numbers, '">', *cells, "</row>").to_pylist()).encode()
 
 

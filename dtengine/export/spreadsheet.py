@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from dtengine.tables import ReadOptions
+
 LONGEST_CELL = 32_767
 _FORMULA = r"[\t\r]|\s*[=+\-@＝＋－＠]"
 _NEGATIVE = r"\s*-[$£¥€]?[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)? ?[%$£¥€]?\s*"
@@ -18,17 +20,28 @@ def as_text_cells(cells: pd.Series) -> pd.Series:
     return cells.mask(is_formula & ~cells.str.fullmatch(_NEGATIVE), "'" + cells)
 
 
-def to_csv(table: pd.DataFrame, guard: bool = True, mark: bool = True) -> bytes:
-    """`guard` keeps formulas from running. `mark` tells Excel that the file is UTF-8."""
+def to_csv(
+    table: pd.DataFrame, guard: bool = True, mark: bool = True, like: ReadOptions | None = None
+) -> bytes:
+    """`guard` keeps formulas from running. `mark` tells Excel that the file is UTF-8.
+
+    `like` is how a file was read whose cells are in the table. If that has semicolons, so does
+    this one, and our numbers take its decimal mark: it then opens where the first one did.
+    """
+    has_semicolons = like is not None and like.separator == ";"
+    has_decimal_comma = like is not None and has_semicolons and like.decimal == ","
 
     def written(cells: pd.Series) -> pd.Series:
-        cells = cells.astype("str").fillna("")
+        is_number, cells = cells.dtype.kind == "f", cells.astype("str").fillna("")
+        if is_number and has_decimal_comma:
+            cells = cells.str.replace(".", ",")
         return as_text_cells(cells) if guard else cells
 
     columns = [written(cells) for _, cells in table.items()]
     # The csv module quotes a cell for a carriage return only if lines end with one.
     has_return = any(cells.str.contains("\r", regex=False).any() for cells in columns)
     text = pd.concat(columns, axis="columns").to_csv(
+        sep=";" if has_semicolons else ",",
         index=False,
         header=written(pd.Series(table.columns)).tolist(),
         lineterminator="\r\n" if mark or has_return else "\n",
@@ -39,7 +52,7 @@ def to_csv(table: pd.DataFrame, guard: bool = True, mark: bool = True) -> bytes:
 def free_suffix(names: Iterable[str], taken: Iterable[str]) -> str:
     """For columns that are added to a table."""
     used, suffix, copy = {name.casefold() for name in taken}, "", 1
-    while any(name + suffix in used for name in names):
+    while any((name + suffix).casefold() in used for name in names):
         copy += 1
         suffix = f" ({copy})"
     return suffix

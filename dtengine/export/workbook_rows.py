@@ -11,11 +11,12 @@ from dtengine.draw import colours
 from dtengine.draw.text import width
 from dtengine.explain.answers import MOST_RANKED
 from dtengine.export.as_read import columns_with_forms
+from dtengine.export.as_written import workbook_columns
 from dtengine.export.briefing import Briefing
 from dtengine.export.row_list import uses_of_rows
 from dtengine.export.sheet_rows import TEXT, Cells, form_for, with_rows
 from dtengine.export.sheets import EMS_PER_UNIT, HEADER, SHARE
-from dtengine.export.spreadsheet import write_text
+from dtengine.export.spreadsheet import free_suffix, write_text
 from dtengine.model.batches import estimates_in_parts
 from dtengine.model.targets import Classes
 from dtengine.runtime.compiled import Array
@@ -54,16 +55,20 @@ def add_rows(book: Any, briefing: Briefing, progress: Progress) -> Callable[[byt
     n_rows, n_columns = kept_shape(frame)
     added, chances, merit = _answers(briefing, part(progress, 0, 0.2))
     order = np.argsort(-merit, kind="stable")[:n_rows]
+    suffix = free_suffix([*added, *chances], frame.columns)
     ours = [
-        *((name, cells, form_for(cells)) for name, cells in pd.DataFrame(added).items()),
-        *((name, pd.Series(values), SHARE) for name, values in chances.items()),
+        *(
+            (name + suffix, Cells(cells, form_for(cells)))
+            for name, cells in pd.DataFrame(added).items()
+        ),
+        *((name + suffix, Cells(pd.Series(values), SHARE)) for name, values in chances.items()),
     ]
     columns = []
     sheet.set_row(0, 33)
-    for place, (name, cells, form) in enumerate(ours + columns_with_forms(frame)[:n_columns]):
-        is_text = form == TEXT
+    for place, (name, column) in enumerate(ours + _their_columns(briefing)[:n_columns]):
+        cells, form, is_text = column.values, column.form, column.form == TEXT
         side = {"align": "left", "indent": 1} if is_text else {"align": "right"}
-        columns.append(Cells(cells, form))
+        columns.append(column)
         style = book.add_format(side | {"num_format": form})
         texts = [name, *map(str, cells.iloc[order[:20]])] if is_text else [name, form]
         units = max(width(text[:60]) for text in texts) / EMS_PER_UNIT
@@ -76,6 +81,14 @@ def add_rows(book: Any, briefing: Briefing, progress: Progress) -> Callable[[byt
     sheet.repeat_rows(0)
     rest = part(progress, 0.2, 1)
     return partial(with_rows, sheet=sheet, columns=columns, order=order, progress=rest)
+
+
+def _their_columns(briefing: Briefing) -> list[tuple[str, Cells]]:
+    """Not from the study's frame if there is a file: there a price may have become a class."""
+    if table := briefing.table:
+        return workbook_columns(table.frame, table.read_written())
+    typed = columns_with_forms(briefing.study.frame)
+    return [(name, Cells(values, form)) for name, values, form in typed]
 
 
 def _answers(

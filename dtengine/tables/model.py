@@ -1,6 +1,7 @@
 """What the reader takes and gives back."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from numbers import Integral
 
@@ -88,6 +89,9 @@ class Table:
     cells: pd.DataFrame | None = None  # the text of every cell, if `as_written` asked for it
     # For columns of categories, how many cells such as NA were taken as gaps.
     marked_gaps: dict[str, int] = field(default_factory=dict)
+    # The text of the frame's cells as the file has it, for handing rows back. Each call reads the
+    # file again, since keeping the text would double the memory of every table.
+    read_written: Callable[[], pd.DataFrame] = field(kw_only=True, repr=False)
 
 
 @dataclass

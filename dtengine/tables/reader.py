@@ -3,8 +3,9 @@
 import os
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,7 +18,7 @@ from dtengine.tables import exact, limits
 from dtengine.tables.formats import arff, labelled, packed, parquet, web_page, workbook
 from dtengine.tables.formats.delimited import SeparatedText
 from dtengine.tables.formats.encoding import detect_encoding, plain_lines, to_utf8
-from dtengine.tables.grid import Source
+from dtengine.tables.grid import Grid, Source
 from dtengine.tables.layout import written
 from dtengine.tables.layout.body import distinct_names, lay_out
 from dtengine.tables.model import Findings, ReadOptions, Table, quote
@@ -42,17 +43,15 @@ def parse_table(data: Content, name: str = "", options: ReadOptions = AUTOMATIC)
         if name:
             raise DataError(_("{file} is empty. Choose one with data.", file=quote(name)))
         raise DataError(_("The table is empty. Choose one with data."))
-    findings = Findings()
-    source = _open(data, options, findings)
-    options = exact.under(options, source.saved_reading)
-    names, body, header_row = lay_out(source, options, findings)
+    findings, again = Findings(), partial(_written_cells, data, options)
+    source, options, names, body, header_row = _open_and_lay_out(data, options, findings)
     limits.check_shape(len(body), len(names))
     # Formats that declare their columns write numbers as a comma-separated file does.
     separator = "," if source.names else source.separator
     decimal = options.decimal or table_decimal(body.columns, separator)
     columns, cells = dict(zip(distinct_names(names, findings), body.columns, strict=True)), None
     if options.as_written:
-        cells = pd.DataFrame({name: written.texts(columns[name]) for name in columns}, copy=False)
+        cells = _as_text(columns)
         columns = {name: columns[name] for name in columns if name in dict(options.kinds)}
     frame = read_columns(columns, body.rows, options, decimal, findings)
     if findings.roles:
@@ -82,7 +81,8 @@ def parse_table(data: Content, name: str = "", options: ReadOptions = AUTOMATIC)
     )
     notes, questions = tuple(findings.notes), tuple(findings.questions.values())
     gaps = findings.marked_gaps
-    return Table(frame, source.format, source.sheets, understood, notes, questions, cells, gaps)
+    told = understood, notes, questions
+    return Table(frame, source.format, source.sheets, *told, cells, gaps, read_written=again)
 
 
 def read_table(source: str | os.PathLike[str] | bytes | IO[Any], **options: Any) -> pd.DataFrame:
@@ -102,6 +102,25 @@ def read_table(source: str | os.PathLike[str] | bytes | IO[Any], **options: Any)
         if note.warning:
             warnings.warn(note.text, stacklevel=2)
     return table.frame
+
+
+def _open_and_lay_out(
+    data: Content, options: ReadOptions, findings: Findings
+) -> tuple[Source, ReadOptions, Sequence[str], Grid, int | None]:
+    """Every step that decides which cells are the table, so that a second reading agrees."""
+    source = _open(data, options, findings)
+    options = exact.under(options, source.saved_reading)
+    return source, options, *lay_out(source, options, findings)
+
+
+def _written_cells(data: Content, options: ReadOptions) -> pd.DataFrame:
+    findings = Findings()
+    names, body = _open_and_lay_out(data, options, findings)[2:4]
+    return _as_text(dict(zip(distinct_names(names, findings), body.columns, strict=True)))
+
+
+def _as_text(columns: Mapping[str, Any]) -> pd.DataFrame:
+    return pd.DataFrame({name: written.texts(cells) for name, cells in columns.items()}, copy=False)
 
 
 def _open(data: Content, options: ReadOptions, findings: Findings) -> Source:

@@ -11,6 +11,7 @@ from dtengine import CARTClassifier, CARTRegressor, Edit, ID3Classifier
 from dtengine.export.row_list import segment_rows
 from dtengine.store.view import Focus
 from dtengine.study.findings import segments_of
+from dtengine.tables import parse_table
 from tests.study.posing import fitted, pose
 from tests.ui.harness import Page
 
@@ -34,7 +35,8 @@ def test_the_segment_has_its_own_rows_and_says_what_the_model_predicts_for_them(
     found = segments_of(study, fit, "yes")
     assert found.rule(0) == "(region is missing or region is a new category)"
     assert found.training.value[0] == 15 / 20
-    listed = pd.read_csv(io.BytesIO(segment_rows(study, fit, found.node(0), stopped_only=True)))
+    table = parse_table(regions().to_csv(index=False))
+    listed = pd.read_csv(io.BytesIO(segment_rows(table, study, fit, found.node(0), True)))
     assert listed["row"].tolist() == [*range(41, 61)]
     assert "segment #1, so they stop at node 0" in found.notes[0]
     assert f"{(1 + 8 + 15) / 60:.1%}" in found.notes[0]

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from dtengine.export.row_list import selected_rows
+from dtengine.tables import parse_table
 from tests.explain.test_findings import customers, fitted
 from tests.ui.harness import Page
 
@@ -41,8 +42,9 @@ def test_the_page_says_what_it_lacks(page):
 
 def test_the_selected_rows_are_those_that_the_model_answers_for():
     X, y = customers()
-    study, fit = fitted(X.assign(left=y, row="theirs"))
-    listed = pd.read_csv(io.BytesIO(selected_rows(study, fit, "yes")))
+    table = parse_table(X.assign(left=y, row="theirs").to_csv(index=False))
+    study, fit = fitted(table.frame)
+    listed = pd.read_csv(io.BytesIO(selected_rows(table, study, fit, "yes")))
     is_flagged = fit.model.predict(study.cells(X.index.to_numpy())) == 1
     assert sorted(listed["row (2)"] - 1) == X.index[is_flagged].tolist() != []
     assert listed["probability (2)"].is_monotonic_decreasing

@@ -17,6 +17,7 @@ from dtengine.study.fit import Fit
 from dtengine.study.footprint import claim_rows
 from dtengine.study.setup import Setup
 from dtengine.study.study import Study
+from dtengine.tables import Table
 from dtengine.ui.shell.sources import Reading
 from dtengine.ui.shell.state import Field, Store
 
@@ -32,6 +33,11 @@ class Workspace:
     study: Study
     memo: Memo  # the visitor's own, for what holds as long as the study does
     fit: Fit
+
+    @property
+    def table(self) -> Table:
+        assert self.reading.table is not None
+        return self.reading.table
 
     @classmethod
     def of(cls, store: Store, reading: Reading, setup: Setup) -> "Workspace":

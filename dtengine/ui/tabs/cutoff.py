@@ -81,7 +81,7 @@ def show(space: Workspace, answers: Answers) -> None:
         if label < space.fit.model.target.width:  # else only held-out rows have the class
             markup.download(
                 _("Selected rows (CSV)"),
-                partial(selected_rows, space.study, space.fit, answers.classes[label]),
+                partial(selected_rows, space.table, space.study, space.fit, answers.classes[label]),
                 "selected.csv",
                 help=_("From the whole table, the likeliest first."),
             )

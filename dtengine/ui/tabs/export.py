@@ -37,7 +37,7 @@ REBUILD = Form(N_("dtengine code"), "rebuild.py", "python")
 def show(space: Workspace) -> None:
     store, setup, study, fit = space.store, space.setup, space.study, space.fit
     estimator = from_fit(setup.algorithm, fit, study.problem, study.holdout)
-    briefing = Briefing.of(setup, study, fit, store.source.shown_title)
+    briefing = Briefing.of(setup, study, fit, store.source.shown_title, space.table)
     files, model, link = st.columns([5, 3, 3], gap="medium")
     with files:
         _offer_files(briefing)
@@ -94,8 +94,7 @@ def _offer_workbook(briefing: Briefing, place: Any) -> None:
 
 
 def _offer_link(space: Workspace) -> None:
-    store, table = space.store, space.reading.table
-    assert table is not None
+    store, table = space.store, space.table
     markup.heading(_("Link"))
     write = partial(address.link_to, store, table, space.setup.target)
     is_wanted = store.source.is_example or store.source.from_link or store.state.private.wants_link

@@ -49,7 +49,7 @@ def show(space: Workspace) -> None:
         markup.say(_("Node {id}: {title}", id=selected.id, title=rule), "dt-rule")
         markup.download(
             _("Its rows (CSV)"),
-            partial(segment_rows, study, fit, selected, stopped_only),
+            partial(segment_rows, space.table, study, fit, selected, stopped_only),
             f"segment_{selected.id}.csv",
             help=_("Training and test rows, and any that have no target yet, with all columns."),
         )
