@@ -119,8 +119,8 @@ class Editor:
             if edit.column is not None and edit.column not in self._index:
                 raise DataError(_(_UNKNOWN_COLUMN, name=edit.column))
 
-    def overrule(self, level: Level) -> int:
-        """Change the winners of the nodes that were edited. Returns the room that they need."""
+    def overrule(self, level: Level) -> None:
+        """Change the winners of the nodes that were edited."""
         self._given, ids = {}, level.nodes["id"]
         for node, path in self._paths.items():
             place = int(ids.searchsorted(node))
@@ -139,7 +139,6 @@ class Editor:
                 offer["n_branches"], offer["gap_side"] = given.n_branches, NONE
             level.nodes["winner"][place] = column
             level.sapling.tables.grown["is_edited"][node] = True
-        return sum(len(given.codes) for given in self._given.values())
 
     def follow(self, level: Level) -> None:
         """Once the level has its splits: write those that were given, and go on to the children."""

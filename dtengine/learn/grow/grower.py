@@ -77,11 +77,12 @@ def grow_levels(level: Level, limits: Limits, editor: Editor | None, progress: P
         search(level)
         select(level)
         sums = find_combinations(level) if level.growth.oblique else {}
-        n_given = editor.overrule(level) if editor else 0
+        if editor:
+            editor.overrule(level)
         if sums:
             sums = offer_combinations(level, sums)
         first_child = sapling.n_nodes
-        if not add_splits(level, n_given) and level.ends is None:
+        if not add_splits(level) and level.ends is None:
             break
         if sums:
             write_combinations(level, sums)

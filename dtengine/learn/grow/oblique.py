@@ -11,11 +11,12 @@ from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.records import NO_SPLIT
 from dtengine.learn.grow.regressors import forward_selection, standardise
 from dtengine.learn.grow.search import search
-from dtengine.learn.grow.splits import MOST_TERMS, thresholds_at
+from dtengine.learn.grow.splits import thresholds_at
 from dtengine.learn.settings import gains_too_little
 from dtengine.model.conditions import OBLIQUE
 from dtengine.runtime.compiled import Array, helper, kernel
 
+MOST_TERMS = 3
 MOST_COLUMNS = 20  # the best on their own, from which the terms are chosen
 MOST_CLASSES = 3  # the heaviest, each set against the rest
 ROWS_PER_TERM = 4

@@ -13,16 +13,11 @@ from dtengine.learn.scans.shared import first_code
 from dtengine.model.conditions import INTERVALS, MULTIWAY, NONE, REVERSED, SUBSET, Conditions
 from dtengine.runtime.compiled import Array, helper, integer, steady_kernel
 
-MOST_TERMS = 3  # of an oblique split
 
-
-def add_splits(level: Level, n_given: int = 0) -> bool:
-    """Returns whether any node has a winner. `n_given` is the room that edits need."""
-    sapling, nodes, data, most = level.sapling, level.nodes, level.data, level.most_categories
-    n_children, n_conditions = 2 * len(nodes), len(nodes) * (1 + level.rules.max_surrogates)
-    if n_given or (most > 1 and level.growth.categories != "subsets"):
-        counts = level.offers["count"][np.arange(len(nodes)), nodes["winner"]]
-        n_children += int(counts.sum())
+def add_splits(level: Level) -> bool:
+    """Returns whether any node has a winner."""
+    sapling, nodes, data = level.sapling, level.nodes, level.data
+    n_children, n_codes = _room_needed(level.scan, nodes)
     if n_children * data.target.width > 100_000:
         winners = nodes["winner"]
         check_budget(
@@ -30,11 +25,8 @@ def add_splits(level: Level, n_given: int = 0) -> bool:
             lambda: data.columns[winners[data.n_unordered[winners].argmax()]],
             allowed=len(data) * 400,
         )
-    n_codes = min(most * len(nodes), level.n_entries) * (1 + level.rules.max_surrogates)
     # After the children comes a place for each node's unknown entries.
-    sapling.reserve(
-        n_children + len(nodes), n_conditions, n_codes + MOST_TERMS * len(nodes) + n_given
-    )
+    sapling.reserve(n_children + len(nodes), len(nodes), n_codes)
     before, first_condition = sapling.n_nodes, sapling.n_conditions
     sapling.n_nodes, sapling.n_conditions = _add_splits(
         level.scan,
@@ -85,6 +77,38 @@ def beside_cut(
 
 
 @helper
+def n_listed(offer: Record) -> int:
+    """The places that its condition takes in `Conditions.codes`."""
+    return integer(offer["count"]) if offer["kind"] >= SUBSET else 0
+
+
+@helper
+def _n_children(scan: Scan, place: int, node: Record) -> int:
+    """Of a node that has a winner."""
+    offer = scan.offers[place, node["winner"]]
+    if offer["n_branches"]:
+        return integer(offer["n_branches"])
+    if offer["kind"] == MULTIWAY:
+        return integer(offer["count"])
+    first, count = first_code(scan.columns[node["winner"]], node, place), 2
+    for listed in range(first, first + (offer["count"] if offer["kind"] == SUBSET else 0)):
+        count = integer(scan.sides[listed]) + 1 if scan.sides[listed] >= count else count
+    return count
+
+
+@steady_kernel
+def _room_needed(scan: Scan, nodes: Array) -> tuple[int, int]:
+    """The children and the codes that `_add_splits` will write, counted by the same helpers."""
+    n_children = n_codes = 0
+    for place in range(len(nodes)):
+        node = nodes[place]
+        if node["winner"] != NONE:
+            n_children += _n_children(scan, place, node)
+            n_codes += n_listed(scan.offers[place, node["winner"]])
+    return n_children, n_codes
+
+
+@helper
 def add_condition(
     scan: Scan,
     place: int,
@@ -114,7 +138,7 @@ def add_condition(
     if kind <= REVERSED:
         sides = beside_cut(described, column, offer["below"], offer["above"], rows, cells, bins)
         conditions.threshold[index], above[index] = sides
-    conditions.start[index + 1] = start + (offer["count"] if kind >= SUBSET else 0)
+    conditions.start[index + 1] = start + n_listed(offer)
     first = first_code(described, node, place)
     for listed in range(offer["count"] if kind in (SUBSET, INTERVALS) else 0):
         conditions.codes[start + listed] = scan.codes[first + listed]
@@ -141,11 +165,7 @@ def _add_splits(
             continue
         add_condition(scan, place, node, column, rows, cells, bins, conditions, above, n_conditions)
         offer, first = scan.offers[place, column], first_code(scan.columns[column], node, place)
-        is_multiway = offer["kind"] == MULTIWAY
-        count = integer(offer["count"] if is_multiway else 2)
-        for listed in range(first, first + (offer["count"] if offer["kind"] == SUBSET else 0)):
-            count = integer(scan.sides[listed]) + 1 if scan.sides[listed] >= count else count
-        count = integer(offer["n_branches"]) if offer["n_branches"] else count
+        is_multiway, count = offer["kind"] == MULTIWAY, _n_children(scan, place, node)
         for child in range(count):
             branch = integer(scan.codes[first + child]) if is_multiway else child
             add_leaf(grown, routes, n_nodes + child, parent, branch)

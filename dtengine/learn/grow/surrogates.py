@@ -4,7 +4,7 @@ import numpy as np
 
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.records import ENTRY, NO_SPLIT, Bins, Record, Scan, Tables
-from dtengine.learn.grow.splits import add_condition
+from dtengine.learn.grow.splits import add_condition, n_listed
 from dtengine.learn.scans.shared import first_code
 from dtengine.learn.scans.thresholds import known_end
 from dtengine.model.conditions import NONE, OBLIQUE, REVERSED, SUBSET, THRESHOLD
@@ -24,8 +24,10 @@ def add_surrogates(level: Level) -> None:
         len(scan.columns),
         level.n_cells,
     )
+    most = level.rules.max_surrogates
+    sapling.reserve(0, *_room_needed(scan, nodes, sapling.tables, most))
     given = scan, nodes, level.entries.rows, level.data.by_column, level.bins, sapling.tables
-    sapling.n_conditions = _keep_best(*given, level.rules.max_surrogates, sapling.n_conditions)
+    sapling.n_conditions = _keep_best(*given, most, sapling.n_conditions)
 
 
 @steady_kernel
@@ -148,6 +150,20 @@ def _scan(scan: Scan, nodes: Array, pull: Array, first: int, end: int) -> None:
                 _best_groups(node, mine, pull, one, other, scan.codes[at:], scan.sides[at:], offer)
             else:
                 _best_cut(node, mine, pull, one, other, offer)
+
+
+@steady_kernel
+def _room_needed(scan: Scan, nodes: Array, tables: Tables, most: int) -> tuple[int, int]:
+    """The conditions that `_keep_best` can write, and the codes of all that it chooses among."""
+    n_conditions = n_codes = 0
+    for place in range(len(nodes)):
+        if tables.routes.n_children[nodes[place]["id"]] == 2:
+            n_offered = 0
+            for offer in scan.offers[place]:
+                if offer["score"] != NO_SPLIT:
+                    n_offered, n_codes = n_offered + 1, n_codes + n_listed(offer)
+            n_conditions += n_offered if n_offered < most else most
+    return n_conditions, n_codes
 
 
 @steady_kernel
