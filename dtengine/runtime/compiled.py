@@ -1,12 +1,9 @@
 """How hot loops are compiled, or for a while run as the Python that they are written in."""
 
-import hashlib
 import pickle
-import re
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
+from functools import partial
 from operator import attrgetter
 from pathlib import Path
 from threading import Lock, Timer, main_thread
@@ -14,10 +11,11 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 from numpy.typing import NDArray
+
+from dtengine.runtime import numba_shortcuts
+from dtengine.runtime.kernel_key import file_digest, key_of
 
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -29,33 +27,13 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 # A small job is done long before it could be compiled. These bound an array, and the whole process.
 MOST_UNCOMPILED_CELLS = 20_000
 MOST_UNCOMPILED_SECONDS = 4.0
-CONSTANTS = "conditions.py", "records.py"  # kernels read them, though they hold none
+# With NUMBA_BOUNDSCHECK=1, numba checks every index, and a steady kernel its arguments' types.
+IS_CHECKED = bool(numba.config.BOUNDSCHECK)
+_HOW_COMPILED = file_digest(__file__) + bytes([IS_CHECKED])
+_opening = Lock()
 
 # In a kernel, gives a literal or a narrow integer the usual type, so a helper compiles only once.
 integer: Callable[[Any], int] = np.int64  # type: ignore[assignment]
-
-
-@cache
-def _sources_digest() -> str:
-    """Of every file that has a kernel, a helper, or the constants that are compiled into them."""
-    package = Path(__file__).parents[1]
-    folders = (package / name for name in ("model", "learn", "explain"))
-    paths = sorted(path for folder in folders for path in folder.rglob("*.py"))
-    sources = (
-        text
-        for path in paths
-        if re.search(rb"compiled import .*(helper|kernel)", text := path.read_bytes())
-        or path.name in CONSTANTS
-    )
-    return hashlib.sha256(b"".join([Path(__file__).read_bytes(), *sources])).hexdigest()[:12]
-
-
-class _Cache(FunctionCache):
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        """numba would first import all that it needs to compile, which is a quarter of a start."""
-        rtsys.initialize(target_context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
 
 
 class Kernel:
@@ -63,15 +41,16 @@ class Kernel:
     waiting: dict["Kernel", tuple[Any, ...]] = {}  # noqa: RUF012 - with their arguments' types
 
     def __init__(self, function: Callable[..., Any], is_steady: bool) -> None:
-        # numba names its cache files after the function, and watches only the function's own file.
-        function.__qualname__ += f"_{_sources_digest()}"
+        file_digest(function.__code__.co_filename)  # as in `_register`
         self.function, self.is_steady, self._call = function, is_steady, self._start
-        self.compiled: Any = numba.njit(**_OPTIONS)(function)
+        self.compiled: Any = None  # numba's dispatcher, from the first call on
 
     # Not a method, whose own frame would take as long as a small kernel.
     __call__: Any = property(attrgetter("_call"))
 
     def _start(self, *arguments: Any) -> Any:
+        if self.compiled is None:
+            self._open_cache(arguments)
         if _largest(arguments) > MOST_UNCOMPILED_CELLS:
             expect_large_job()
         has_time = Kernel.may_run_uncompiled and Kernel.uncompiled_seconds < MOST_UNCOMPILED_SECONDS
@@ -86,32 +65,50 @@ class Kernel:
         Kernel.uncompiled_seconds += time.perf_counter() - start
         return result
 
-    def _is_on_disk(self) -> bool:
-        if self in Kernel.waiting:
-            return False
-        with suppress(RuntimeError):  # no writable folder for the cache
-            self.compiled._cache = _Cache(self.function)
-            folder = Path(self.compiled.stats.cache_path)
-            return any(folder.glob(f"*.{self.function.__qualname__}-*.nbi"))
-        return False
+    def _open_cache(self, arguments: tuple[Any, ...]) -> None:
+        """numba names its cache files after the function, so the key goes into that name."""
+        function = self.function
+        function.__qualname__ = f"{function.__name__}_{key_of(function, arguments, _HOW_COMPILED)}"
+        try:
+            dispatcher = numba.njit(cache=True, **_OPTIONS)(function)
+            numba_shortcuts.load_without_compiler(dispatcher)
+        except (OSError, RuntimeError):  # no writable folder for the cache
+            dispatcher = numba.njit(**_OPTIONS)(function)
+        with _opening:
+            if self.compiled is None:  # another thread may have been quicker, and compiled it
+                self.compiled = dispatcher
 
-    def compile(self, types: tuple[Any, ...]) -> Any:
+    def _is_on_disk(self) -> bool:
+        if self in Kernel.waiting or not (folder := self.compiled.stats.cache_path):
+            return False
+        return any(Path(folder).glob(f"*.{self.function.__qualname__}-*.nbi"))
+
+    def compile(self, types: tuple[Any, ...]) -> None:
         """A full disk, or a cache that is emptied meanwhile, only costs time."""
         try:
-            self.compiled._cache = _Cache(self.function)
             entry = self.compiled.compile(types)
         except (OSError, RuntimeError, EOFError, pickle.UnpicklingError):
             self.compiled = numba.njit(**_OPTIONS)(self.function)
             entry = self.compiled.compile(types)
-        self._call = entry if self.is_steady else self._by_types
+        if self.is_steady and IS_CHECKED:
+            self._call = partial(self._with_types_checked, types)
+        elif self.is_steady and numba_shortcuts.can_call_directly(entry):
+            self._call = entry
+        else:
+            self._call = self._by_types
         Kernel.has_any_compiled = True
-        return entry
 
     def _by_types(self, *arguments: Any) -> Any:
         try:
             return self.compiled(*arguments)
         except (OSError, EOFError, pickle.UnpicklingError):  # while it compiled for other types
-            return self.compile(_types(arguments))(*arguments)
+            self.compile(_types(arguments))
+            return self.compiled(*arguments)
+
+    def _with_types_checked(self, expected: tuple[Any, ...], *arguments: Any) -> Any:
+        if (given := _types(arguments)) != expected:
+            raise TypeError(f"{self.function.__name__} was compiled for {expected}, not {given}.")
+        return self.compiled(*arguments)
 
 
 def _types(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -139,17 +136,22 @@ def steady_kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Compile a function into the kernels that call it. For other callers it stays as it is."""
-    return register_jitable(forceinline=True, **_OPTIONS)(function)
+    return _register(function, forceinline=True)
 
 
 def loop_helper(function: Function) -> Function:
     """A helper that stays a function. Inside a large kernel, a tight loop runs out of registers."""
-    return register_jitable(**_OPTIONS)(function)
+    return _register(function)
 
 
 def sum_helper(function: Function) -> Function:
     """A `loop_helper` that may add in any order, so its last digit depends on the processor."""
-    return register_jitable(fastmath={"reassoc"}, **_OPTIONS)(function)
+    return _register(function, fastmath={"reassoc"})
+
+
+def _register(function: Function, **options: Any) -> Function:
+    file_digest(function.__code__.co_filename)  # now, while the file is the one that was imported
+    return register_jitable(**options, **_OPTIONS)(function)
 
 
 def allow_uncompiled() -> None:

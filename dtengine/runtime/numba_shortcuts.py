@@ -1,0 +1,37 @@
+"""Two ways to save time that rely on numba's internals. No other module does.
+
+They are taken only on versions of numba that were tested with them. Without them everything goes
+through numba's public interface, and gives the same results a little later.
+"""
+
+from contextlib import suppress
+from typing import Any
+
+import numba
+
+# Before adding one here and in requirements.txt, run tests/runtime/test_compiled.py on it.
+TESTED_VERSIONS = (0, 62), (0, 68)
+ARE_TESTED = numba.version_info.short in TESTED_VERSIONS
+
+
+def load_without_compiler(dispatcher: Any) -> None:
+    """Before it reads its cache, numba imports all that compiling needs: a quarter of a start."""
+    if not ARE_TESTED:
+        return
+    with suppress(ImportError, AttributeError):
+        from numba.core.runtime import rtsys
+
+        cache, initialize = dispatcher._cache, rtsys.initialize
+        guard, load = cache._guard_against_spurious_io_errors, cache._load_overload
+
+        def load_overload(signature: Any, target_context: Any) -> Any:
+            initialize(target_context)
+            with guard():
+                return load(signature, target_context)
+
+        cache.load_overload = load_overload
+
+
+def can_call_directly(compiled: Any) -> bool:
+    """Whether what a dispatcher's `compile` returned may be called without the dispatcher."""
+    return ARE_TESTED and callable(compiled)
