@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from dtengine.explain.formulas import Formulas
-from dtengine.explain.measures import BranchTable, ClassTable, MeanTable
+from dtengine.explain.measures import BranchTable, ClassTable, LineTable, MeanTable
 from dtengine.explain.node_search import NodeSearch, Offer
 from dtengine.explain.notation import MOST_TERMS, PLAIN, Notation, Working, added
 from dtengine.explain.significance import working_of_test
@@ -16,7 +16,7 @@ from dtengine.learn.grow.select import AVERAGE_GAIN_SLACK
 from dtengine.model.nodes import ThresholdSplit
 from dtengine.model.targets import Classes
 from dtengine.model.tree import Tree
-from dtengine.model.wording import branch_label
+from dtengine.model.wording import branch_label, listing
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _, count
 
@@ -34,6 +34,12 @@ def working(table: BranchTable, criteria: Sequence[str], notation: Notation) -> 
     formulas, sections = Formulas(table, notation), {}
     if table.unknown:
         sections[_("Rows with a gap")] = formulas.known_share()
+    if isinstance(table, LineTable) and table.regressors:
+        title = _(
+            "Squared error around a linear function of {features}, fitted to each set of rows",
+            features=listing(table.regressors),
+        )
+        return sections | {title: formulas.squared_error(table)}
     if isinstance(table, MeanTable):
         return sections | {_("Squared error"): formulas.squared_error(table)}
     if "gain" in criteria or "gain_ratio" in criteria:
@@ -52,10 +58,10 @@ def offer_working(search: NodeSearch, offer: Offer, notation: Notation) -> Worki
         return working_of_test(search, offer, notation)
     if growth.criterion == "newton":
         return {_("Second-order gain"): Formulas(table, notation).second_order(growth.ridge)}
-    if growth.leaf == "linear":
-        fall = f"{notation.word(_('Fall in mean squared error'))} = {notation.number(offer.score)}"
-        return {_("From one linear function to one on each side"): [fall]}
     sections = working(table, [growth.criterion], notation)
+    if isinstance(table, LineTable) and offer.score == 0 and table.error_decrease > 0:
+        title = _("The decrease is too small to pay for a second function, so it does not count")
+        sections[title] = [f"{notation.word(_('Score'))} = 0"]
     if table.unknown and growth.is_fractional:
         sections[_("Rows with a gap")] += Formulas(table, notation).fractional_weights()
     if search.average_gain is None or math.isnan(offer.score):
@@ -116,6 +122,8 @@ def branch_rows(
         cells = [[*map(weight, row[present]), weight(row.sum())] for row in table]
     else:
         header = [_("Weight"), _("Mean"), _("Sum of squared errors")]
+        if isinstance(offer.table, LineTable):
+            header[-1] = _("Sum of squared errors around its linear function")
         cells = [[weight(rows), number(mean), number(squares)] for rows, mean, squares in table]
     rows = [[name, *row] for name, row in zip(names, cells, strict=False)]
     if offer.table.unknown:

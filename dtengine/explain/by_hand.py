@@ -1,10 +1,15 @@
 """What a split that a person makes scores, beside the algorithm's own."""
 
+import math
+
 import numpy as np
 
 from dtengine.explain.measures import BranchTable, ClassTable
 from dtengine.explain.node_search import NodeSearch
+from dtengine.explain.reasons import score_name
 from dtengine.learn.edits import Edit, condition_for
+from dtengine.learn.grow.select import AVERAGE_GAIN_SLACK
+from dtengine.learn.scans.grouping import GROUPING_BITS, MOST_MERGED
 from dtengine.model.columns import MICROSECONDS_A_DAY, Column
 from dtengine.model.criteria import CRITERIA
 from dtengine.model.routing import UNKNOWN
@@ -28,18 +33,67 @@ def table_by_hand(search: NodeSearch, edit: Edit, column: int) -> BranchTable | 
         child[is_known] = given.sides[given.codes.searchsorted(values[is_known])]
     else:
         child[is_known] = given.cuts.searchsorted(values[is_known])
-    return search.table_of(child, given.n_branches, is_split=True)
+    return search.table_on(column, child, given.n_branches)
 
 
-def what_it_gives_up(search: NodeSearch, table: BranchTable) -> str:
-    criterion = search.growth.criterion.replace("chi_square", "gini")
-    measure = {"gini": "gini_decrease"}.get(criterion, criterion)
-    measure = measure if isinstance(table, ClassTable) else "error_decrease"
-    own = getattr(table, measure)
-    facts = {"name": _(CRITERIA[criterion].score_name), "score": rounded(own)}
+def penalty_by_hand(search: NodeSearch, column: int, n_branches: int) -> float:
+    """What C4.5 would take off the gain for having chosen such a split among all of its kind."""
+    growth, found = search.growth, search.found[column]
+    if not (growth.guarded and growth.uses_entropy):
+        return 0.0
+    if not search.data.n_unordered[column]:
+        n_thresholds = round(found["n_choices"])
+        bits = math.log2(max(math.comb(n_thresholds, n_branches - 1), n_thresholds))
+    elif growth.categories == "grouped":
+        values = search.data.cells[search.rows, column]
+        count = len(np.unique(values[~np.isnan(values)]))
+        # The grower does not count the groupings of many categories either, but bounds them.
+        bound = (count - 1) * math.log2(n_branches)
+        bits = GROUPING_BITS[count, n_branches] if count <= MOST_MERGED else bound
+    else:
+        bits = 0.0
+    return float(bits / search.level.nodes["weight"][0])
+
+
+def _gain_and_score(search: NodeSearch, table: BranchTable, column: int) -> tuple[float, float]:
+    """As the algorithm would work them out. They differ only for the gain ratio."""
+    if not isinstance(table, ClassTable):
+        return table.error_decrease, table.error_decrease
+    if not search.growth.uses_entropy:
+        return table.gini_decrease, table.gini_decrease
+    gain = table.gain - penalty_by_hand(search, column, np.count_nonzero(table.weights))
+    is_ratio = CRITERIA[search.growth.criterion].is_ratio
+    return gain, gain / (table.split_info or 1) if is_ratio else gain
+
+
+def score_by_hand(search: NodeSearch, table: BranchTable, column: int) -> float:
+    return _gain_and_score(search, table, column)[1]
+
+
+def what_it_gives_up(search: NodeSearch, table: BranchTable, column: int) -> str:
+    gain, own = _gain_and_score(search, table, column)
+    sentences = [_against_the_winner(search, own)]
+    average = search.average_gain
+    if search.growth.test:
+        sentences.append(_("The algorithm chooses its feature by a test, not by this score."))
+    elif average is not None and math.isfinite(average) and gain < average - AVERAGE_GAIN_SLACK:
+        rejected = _(
+            "C4.5 would reject this split, since its gain, {gain}, is below the average, {mean}.",
+            gain=rounded(gain),
+            mean=rounded(average),
+        )
+        sentences.append(rejected)
+    return " ".join(sentences)
+
+
+def _against_the_winner(search: NodeSearch, own: float) -> str:
+    facts = {"name": score_name(search), "score": rounded(own)}
+    if search.growth.test:  # a p-value belongs to a whole feature, so splits compare by impurity
+        criterion = search.growth.criterion.replace("chi_square", "gini")
+        facts["name"] = _(CRITERIA[criterion].score_name)
     if search.winner is None:
         return _("This split's {name} is {score}. The algorithm would make a leaf.", **facts)
-    best = getattr(search.offers[search.winner].table, measure)
+    best = score_by_hand(search, search.offers[search.winner].table, search.winner)
     facts |= {"best": rounded(best), "column": search.data.columns[search.winner].name}
     if own >= best * (1 - 1e-9):
         return _(

@@ -103,4 +103,17 @@ class MeanTable:
         return self.known_share * self.between
 
 
+@dataclass(frozen=True)
+class LineTable(MeanTable):
+    """For linear leaves: each sum of squared errors is around those rows' own linear function."""
+
+    error_before: float = 0.0  # of all the rows that have a value, around one function
+    regressors: tuple[str, ...] = ()  # the features in each function
+
+    @property
+    def between(self) -> float:
+        """What a function for each branch removes of the mean squared error around one."""
+        return max(self.error_before / (self.weights.sum() or 1) - self.squared_error, 0.0)
+
+
 BranchTable = ClassTable | MeanTable

@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from dtengine.explain.measures import BranchTable, ClassTable, MeanTable
+from dtengine.explain.measures import BranchTable, ClassTable, LineTable, MeanTable
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow.column_draw import seed_below
 from dtengine.learn.grow.grower import training_rows_at
 from dtengine.learn.grow.level import Level
+from dtengine.learn.grow.linear import NodeRegression
 from dtengine.learn.grow.oblique import find_combinations
 from dtengine.learn.grow.precut import learn_cuts
 from dtengine.learn.grow.records import ENTRY, GROWN, NO_SPLIT
@@ -118,7 +119,7 @@ class NodeSearch:
                 branches = sapling.tables.routes.branch[1 : sapling.n_nodes].tolist()
             else:
                 child = np.where(np.isnan(self.data.cells[self.rows, column]), routing.UNKNOWN, 0)
-            table = self.table_of(child.astype(np.int32), len(branches), is_split)
+            table = self.table_on(column, child.astype(np.int32), len(branches), is_split)
             tried.append((sapling.n_conditions - 1 if is_split else None, branches, table))
         conditions, offers = sapling.conditions(), []
         for column, (index, branches, table) in enumerate(tried):
@@ -138,8 +139,25 @@ class NodeSearch:
         tree = replace(node.tree, conditions=no_surrogates)
         for place, each in enumerate(children):
             child[tree.takes_branch(each.index, cells)] = place
-        table = self.table_of(child, len(children), is_split=True)
+        table = self.table_on(offer.column, child, len(children))
         return Offer(offer.column, own, [each.branch for each in children], table, "own", np.nan)
+
+    @cached_property
+    def _regression(self) -> NodeRegression:
+        return NodeRegression(self.level, 0, self.level.stats[0, 1])
+
+    def table_on(
+        self, column: int, child: Array, n_branches: int, is_split: bool = True
+    ) -> BranchTable:
+        """The table that a split on a column is scored from."""
+        table = self.table_of(child, n_branches, is_split)
+        if self.growth.leaf != "linear":
+            return table
+        regression, branches = self._regression, table.branches.copy()
+        branches[:, 2] = [regression.squared_error(column, child == b) for b in range(n_branches)]
+        names = tuple(self.data.columns[each].name for each in regression.regressors(column))
+        before = regression.squared_error(column, child >= 0)
+        return LineTable(branches, table.unknown, before, names)
 
     def table_of(self, child: Array, n_branches: int, is_split: bool) -> BranchTable:
         """`child` is the branch of each of the node's rows."""

@@ -1,5 +1,6 @@
 """Seeded draws of rows. They repeat for the same order of rows and the same seed."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from dtengine.model.targets import Classes
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
+from dtengine.tables.roles import suggest_task
 
 FEW_ROWS = 10  # two larger classes are not thinned to match one that has fewer
 
@@ -82,8 +84,28 @@ def thin(strata: Array, shares: Array, seed: list[int]) -> Array:
 
 
 def draw_test_rows(
-    y: Any, share: float = 0.25, seed: int = 0, stratify: bool = True, groups: Any = None
+    y: Any, share: float = 0.25, seed: int = 0, stratify: bool | None = None, groups: Any = None
 ) -> Array:
-    """The mask of the rows that the dashboard holds out, given the target of each row."""
-    strata = pd.factorize(pd.Series(y))[0] if stratify else np.zeros(len(y))
-    return draw(strata, share, seed, read_groups(groups, len(y)))
+    """The mask of the rows that the dashboard holds out, given the target of each row.
+
+    `stratify` draws the same share of each class. None does so if the dashboard would take the
+    target for classes, and not if it is numeric. A row without a target is never drawn.
+    """
+    target, groups = pd.Series(y).infer_objects(), read_groups(groups, len(y))
+    if stratify is None:
+        stratify = suggest_task(target) == "classification"
+    classes = pd.factorize(target)[0]
+    has_target, is_test = classes >= 0, np.zeros(len(target), bool)
+    strata = classes[has_target] if stratify else np.zeros(has_target.sum())
+    is_test[has_target] = draw(strata, share, seed, None if groups is None else groups[has_target])
+    if stratify and is_test.sum() < int(share * len(strata) / 2) and _are_mostly_alone(strata):
+        warnings.warn(
+            f"Only {is_test.sum()} of {len(strata)} rows were drawn, since most classes have one "
+            "row, which is kept for training. Pass stratify=False if the target is numeric.",
+            stacklevel=2,
+        )
+    return is_test
+
+
+def _are_mostly_alone(strata: Array) -> bool:
+    return bool((np.bincount(strata)[strata] == 1).mean() > 0.5)

@@ -10,7 +10,7 @@ import numpy as np
 
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.edits import Edit
-from dtengine.learn.grow.grower import grow
+from dtengine.learn.grow.grower import grow, training_rows
 from dtengine.learn.prune.complexity import Complexities, CostComplexity
 from dtengine.learn.prune.cross_validation import PruningPath, cross_validate
 from dtengine.learn.prune.limits import WithinLimits
@@ -144,11 +144,12 @@ class Trainer:
         """Cross-validate the cost-complexity subtrees of the tree that the earlier stages leave."""
         stages, as_rpart = self._before_complexity(pruning), pruning.cp == "cv_rpart"
         folds = self._fold_trees(pruning, stages, progress)
+        grown_on = partial(_rows_grown_on, self.data, self.growth)
         return self._memo.get(
             "path",
             (_key(stages, pruning), pruning.risk, as_rpart),
             lambda: cross_validate(
-                self.complexities(pruning), folds, as_rpart, RISKS[pruning.risk]
+                self.complexities(pruning), grown_on, folds, as_rpart, RISKS[pruning.risk]
             ),
             KEPT,
         )
@@ -200,6 +201,11 @@ class Trainer:
         if has_gaps or any(column.kind == "category" for column in self.data.columns):
             return self.growth
         return replace(self.growth, max_surrogates=0)
+
+
+def _rows_grown_on(data: Dataset, growth: Growth) -> Dataset:
+    rows = training_rows(data, growth)
+    return data if len(rows) == len(data) else data.take(rows)
 
 
 def _key(stages: list[Stage], pruning: Pruning) -> tuple[Any, ...]:

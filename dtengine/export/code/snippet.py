@@ -7,6 +7,7 @@ from dtengine.learn.edits import Edit
 from dtengine.study.division import first_test_date
 from dtengine.study.study import Study
 from dtengine.tables import ReadOptions
+from dtengine.tables.roles import is_quantity
 
 
 def rebuilding_code(
@@ -61,7 +62,9 @@ def rebuilding_code(
         lines.append("train = train[~copies[train.index].isin(copies.drop(train.index))]")
     groups = ", groups=copies[train.index]" * is_grouped
     if holdout.scoring == "random":
-        mixed = "" if problem.is_stratified else ", stratify=False"
+        # Numbers may be classes or not, and the visitor may have overruled the guess.
+        is_plain = problem.is_stratified and not is_quantity(frame[problem.target])
+        mixed = "" if is_plain else f", stratify={problem.is_stratified}"
         lines.append(
             f"train = train[~dtengine.draw_test_rows(train{target}, {holdout.test_share}, "
             f"seed={holdout.seed}{mixed}{groups})]"

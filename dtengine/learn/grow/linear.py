@@ -30,25 +30,47 @@ def _numbers(data: Dataset) -> Array:
     return np.flatnonzero([column.kind == "number" for column in data.columns])
 
 
+class NodeRegression:
+    """The least-squares problem by which the splits of one node are compared."""
+
+    def __init__(self, level: Level, place: int, mean: float) -> None:
+        entries, numbers = level.entries, _numbers(level.data)
+        here = slice(level.nodes["start"][place], level.nodes["end"][place])
+        weight, outcome = entries.weight[here], entries.outcome[here] - mean
+        values = standardise(level.data.cells[np.ix_(entries.rows[here], numbers)], weight)[0]
+        self._numbers, self._chosen = numbers, set(range(len(numbers)))
+        self._place_of = {column: at for at, column in enumerate(numbers.tolist())}
+        if len(numbers) > MOST_REGRESSORS:
+            self._chosen = set(forward_selection(values, outcome, weight, MOST_REGRESSORS - 1)[0])
+        # A constant, each numeric column and the outcome, all times the root of the row's weight.
+        self.design = np.column_stack([np.ones(len(weight)), values, outcome])
+        self.design *= np.sqrt(weight)[:, None]
+
+    def terms(self, column: int) -> Array:
+        """The design's columns for judging a split on `column`, which is among them if numeric."""
+        own = {self._place_of[column]} if column in self._place_of else set()
+        return np.array([-1, *sorted(self._chosen | own), len(self._numbers)]) + 1
+
+    def regressors(self, column: int) -> Array:
+        """The same, as columns of the table."""
+        return self._numbers[self.terms(column)[1:-1] - 1]
+
+    def squared_error(self, column: int, is_included: Array) -> float:
+        """Around the best linear function for some of the node's rows."""
+        design = self.design[np.ix_(is_included, self.terms(column))]
+        slopes = np.linalg.lstsq(design[:, :-1], design[:, -1], rcond=JITTER**0.5)[0]
+        return float(((design[:, -1] - design[:, :-1] @ slopes) ** 2).sum())
+
+
 def scan_by_lines(level: Level) -> None:
     """Fill in each column's offer. Its gain is the fall in mean squared error around the lines."""
-    data, entries, numbers = level.data, level.entries, _numbers(level.data)
-    scan, growth, means = level.scan, level.growth, level.stats[:, 1]
-    regressor_of = {column: place for place, column in enumerate(numbers.tolist())}
+    data, scan, growth, means = level.data, level.scan, level.growth, level.stats[:, 1]
     for place, node in enumerate(level.nodes):
         checkpoint()
-        start, end = node["start"], node["end"]
-        weight, size = entries.weight[start:end], entries.size[start:end]
-        values = standardise(data.cells[np.ix_(entries.rows[start:end], numbers)], weight)[0]
-        outcome = entries.outcome[start:end] - means[place]
-        chosen = set(range(len(numbers)))
-        if len(numbers) > MOST_REGRESSORS:
-            chosen = set(forward_selection(values, outcome, weight, MOST_REGRESSORS - 1)[0])
-        design = np.column_stack([np.ones(end - start), values, outcome]) * np.sqrt(weight)[:, None]
+        start, regression = node["start"], NodeRegression(level, place, means[place])
+        design, size = regression.design, level.entries.size[start : node["end"]]
         for column, items in enumerate(scan.items):
-            items = items[start : known_end(items, node)]
-            own = {regressor_of[column]} if column in regressor_of else set()
-            terms = np.array([-1, *sorted(chosen | own), len(numbers)]) + 1
+            items, terms = items[start : known_end(items, node)], regression.terms(column)
             order, ranks = (items & ENTRY) - start, items >> 32
             is_category, offer = data.n_unordered[column] > 0, withdraw(scan.offers[place, column])
             if len(items) < 2 or ranks[0] == ranks[-1]:

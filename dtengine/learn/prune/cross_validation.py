@@ -1,7 +1,8 @@
 """Choose the complexity by cross-validation."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -23,10 +24,15 @@ class PruningPath:
 
     alpha: Array
     n_leaves: Array
-    training_loss: Array
+    find_training_loss: Callable[[], Array]
     loss: Array  # cross-validated
     standard_error: Array
     beats_root: Array | None = None  # clearly, row for row
+
+    @cached_property
+    def training_loss(self) -> Array:
+        """Worked out on demand, since the choice of a size does not need it."""
+        return self.find_training_loss()
 
     @property
     def one_se_choice(self) -> int:
@@ -42,6 +48,7 @@ class PruningPath:
 
 def cross_validate(
     whole: Complexities,
+    grown_on: Callable[[], Dataset],
     folds: Iterable[tuple[Tree, Dataset]],
     as_rpart: bool = False,
     risk: Risk = ERROR,
@@ -55,11 +62,9 @@ def cross_validate(
     sums, totals = np.zeros((3 + risk.challenges_root, len(alphas))), np.zeros(2)
     for tree, rows in folds:
         sway = np.ones(len(rows)) / whole.tree.size[0] if as_rpart else rows.weight / total_weight
-        is_divided = tree.is_fractional and (
-            rows.has_gaps or (tree.conditions.kind == SUBSET).any()
-        )
         scaled = alphas * tree.weight[0] / total_weight
-        sums += _fold_sums(tree, rows, scaled, sway, is_divided and not as_rpart, risk)
+        must_predict = _may_divide(tree, rows) and not as_rpart
+        sums += _fold_sums(tree, rows, scaled, sway, must_predict, risk)
         totals += rows.total_weight, rows.weight @ sway
     loss, swayed, squares, *with_root = sums / (totals[0] or 1)
 
@@ -72,9 +77,24 @@ def cross_validate(
         lead, squared_lead = loss[-1] - loss, squares[-1] - 2 * with_root[0] + squares
         doubt = np.sqrt(np.maximum(variance_of(lead, swayed[-1] - swayed, squared_lead), 0))
         beats_root = (lead > CLEARLY * doubt) & (n_leaves > 1)
-    training = whole.sum_along(alphas, whole.risk, np.zeros(len(whole.tree))) / total_weight
+    training = partial(_training_loss, whole.tree, grown_on, alphas, risk)
     spread = np.sqrt(np.where(variance > 1e-12 * squares, variance, 0))
     return PruningPath(alphas, n_leaves, training, loss, spread, beats_root)
+
+
+def _training_loss(tree: Tree, grown_on: Callable[[], Dataset], alphas: Array, risk: Risk) -> Array:
+    """The mean loss of each α's subtree when it predicts the rows that it was grown on.
+
+    The leaves' own risks do not add up to that if a row with a missing value is divided among
+    several leaves, or stops above them.
+    """
+    rows = grown_on()
+    sums = _fold_sums(tree, rows, alphas, np.zeros(len(rows)), _may_divide(tree, rows), risk)
+    return sums[0] / rows.total_weight
+
+
+def _may_divide(tree: Tree, rows: Dataset) -> bool:
+    return tree.is_fractional and bool(rows.has_gaps or (tree.conditions.kind == SUBSET).any())
 
 
 def _fold_sums(

@@ -74,7 +74,8 @@ def _show_path(space: Workspace) -> None:
     recipe, key = setup.recipe(method="complexity"), controls.table_key("pruning_path")
     markup.heading(_("Score against size"))
     with working(_("Cross-validating…")) as progress:
-        path = study.fit(recipe, progress).trainer.path(recipe.pruning, progress)
+        trainer = study.fit(recipe, progress).trainer
+        path = trainer.path(recipe.pruning, progress)
 
     choose, current = settings.chooser(store, setup), fit.recipe
 
@@ -105,6 +106,13 @@ def _show_path(space: Workspace) -> None:
         if own is not None and fit.recipe.pruning.is_cross_validated
         else _("A point that is picked for its score is partly luck: judge it on test rows."),
     ]
+    if len(trainer.data) != len(fit.trainer.data):
+        notes.append(
+            _(
+                "The current tree is not one of these points: it was grown without the validation "
+                "rows, and cost-complexity pruning needs none."
+            )
+        )
     if recipe.pruning.risk == "brier":
         notes.append(
             _(

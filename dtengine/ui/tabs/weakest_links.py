@@ -8,10 +8,10 @@ from dtengine.explain.weakest_links import Link, Subtrees
 from dtengine.learn.prune.stages import method_of
 from dtengine.model import wording
 from dtengine.model.targets import Classes
+from dtengine.model.tree import Tree
 from dtengine.runtime.language import _, count
-from dtengine.study.fit import Fit
 from dtengine.ui.shell import controls, markup
-from dtengine.ui.shell.workspace import Workspace, working
+from dtengine.ui.shell.workspace import Workspace
 from dtengine.ui.tree.workings import choose_notation, show_formulas
 
 MOST_SUBTREES = 100
@@ -20,10 +20,8 @@ MOST_LINKS = 60
 
 def show(space: Workspace) -> None:
     fit, is_in_use = space.fit, method_of(space.fit.recipe.pruning) == "complexity"
-    if not is_in_use:  # the tree that this pruning would start from, as in the chart above
-        with working(_("Cross-validating…")) as progress:
-            fit = space.study.fit(space.setup.recipe(method="complexity"), progress)
-    pruning = fit.recipe.pruning
+    # The current tree's own trainer, which lacks any rows that were set aside for validation.
+    pruning = space.setup.recipe(method="complexity").pruning
     subtrees = Subtrees(fit.trainer.complexities(pruning))
     if len(subtrees) == 1:
         markup.say(_("This tree has no split that pruning could remove."))
@@ -31,7 +29,7 @@ def show(space: Workspace) -> None:
     chosen = subtrees.number_at(fit.trainer.alpha(pruning)) if is_in_use else None
     numbers = sorted({0, chosen or 0, *range(len(subtrees))[-MOST_SUBTREES:]})
     markup.say(
-        f"{_risk_in_use(fit)} "
+        f"{_risk_in_use(fit.tree, pruning.risk)} "
         + _(
             "A subtree T costs R(T) + α × its leaves. As α rises, the inner node t with the least "
             "g(t), the weakest link, becomes a leaf."
@@ -55,17 +53,17 @@ def _name(number: int) -> str:
     return f"T{PLAIN.subscript(number)}"
 
 
-def _risk_in_use(fit: Fit) -> str:
-    target = fit.tree.target
+def _risk_in_use(tree: Tree, risk: str) -> str:
+    target = tree.target
     if not isinstance(target, Classes):
         return _("R is the sum of squared errors on the training rows.")
-    if fit.recipe.pruning.risk == "brier" and target.width == 2:
+    if risk == "brier" and target.width == 2:
         return _("R is the Brier score summed over the training rows: n × p(1 − p) in a leaf.")
-    if fit.recipe.pruning.risk == "brier":
+    if risk == "brier":
         return _("R is the Brier score summed over the training rows: n × Gini in a leaf.")
     if target.costs:
         return _("R is the cost of the mistakes on the training rows.")
-    if fit.tree.is_weighted or target.has_class_weights:
+    if tree.is_weighted or target.has_class_weights:
         return _("R is the weight of the training rows that are misclassified.")
     return _("R is the number of training rows that are misclassified.")
 

@@ -107,7 +107,7 @@ def _show_changes(space: Workspace, node: Node, search: NodeSearch, offer: Offer
             return False, _(empty, low=low, high=high)
         is_short = len(table.weights) <= len(edit.thresholds)
         dropped = [_("A cut that would leave a branch empty is left out.")] * is_short
-        return True, " ".join([what_it_gives_up(search, table), *dropped])
+        return True, " ".join([what_it_gives_up(search, table, offer.column), *dropped])
 
     def split_here() -> None:
         if judge()[0]:
