@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 from dtengine.draw import colours
 from dtengine.draw.text import plotly_text, shorten
 from dtengine.model.columns import Column
+from dtengine.model.number_format import NumberFormat
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _
 from dtengine.tables.values.units import DURATION, SHARES, TIME
@@ -49,6 +50,24 @@ def named_axis(
     """Names at 0, 1, 2, …: plotly would merge equal labels and read "2020" as a number."""
     ticks = {"tickvals": list(range(len(names))), "ticktext": [label(name, ems) for name in names]}
     return axis(title, **ticks, **{"showgrid": False, "zeroline": False, **more})
+
+
+def unit_ticks(form: NumberFormat, values: Any) -> dict[str, Any]:
+    """Ticks in a unit, for an axis or a colour bar that spans `values`. The data stay as held."""
+    known = np.asarray(values, float)
+    known = known[np.isfinite(known)]
+    if not (form.unit and len(known)):
+        return {}
+    low, high = float(known.min()), float(known.max())
+    step = form.tick_step(high - low if high - low > 1e-9 * abs(high) else abs(high) or 1)
+    # Plotly pads the range, so the ticks go on beyond the values.
+    ticks = (np.arange(np.floor(low / step) - 2, np.ceil(high / step) + 3) * step).tolist()
+    return {"tickvals": ticks, "ticktext": [plotly_text(form.text(at, step)) for at in ticks]}
+
+
+def value_axis(title: str, form: NumberFormat, values: Any, **more: Any) -> dict[str, Any]:
+    """For a numeric target's values, or differences between them."""
+    return axis(title, **unit_ticks(form, values), **more)
 
 
 def column_axis(column: Column) -> dict[str, Any]:

@@ -13,8 +13,9 @@ from dtengine.explain.notation import PLAIN, Notation
 from dtengine.explain.reasons import score_name, score_writer
 from dtengine.model.columns import Column
 from dtengine.model.nodes import ThresholdSplit
-from dtengine.model.targets import Classes, Quantity
+from dtengine.model.targets import Classes, Quantity, Target
 from dtengine.model.tree import Tree
+from dtengine.model.wording import value_text
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _
 
@@ -54,10 +55,16 @@ def _in_unit(name: str, notation: Notation) -> str:
     return name if notation.log_base == "2" else _("{score}, in nats", score=name)
 
 
+def _with_squared_unit(name: str, search: NodeSearch) -> str:
+    """A numeric target's scores are squared errors, unless a significance test gives them."""
+    return name if search.growth.test else search.data.target.format.squared_title(name)
+
+
 def column_scores(search: NodeSearch, notation: Notation = PLAIN) -> go.Figure:
     write, title, unit = score_writer(search, notation), score_name(search), 1.0
     if search.growth.criterion == "gain":
         title, unit = _in_unit(title, notation), notation.per_bit
+    title = _with_squared_unit(title, search)
 
     def score(offer: Offer) -> float:
         return max(offer.score, 0.0) if offer.split else 0.0
@@ -78,7 +85,7 @@ def column_scores(search: NodeSearch, notation: Notation = PLAIN) -> go.Figure:
 
 def threshold_curve(search: NodeSearch, offer: Offer, notation: Notation) -> go.Figure:
     column, (thresholds, gains) = search.data.columns[offer.column], search.curve(offer.column)
-    name = score_name(search)
+    name = _with_squared_unit(score_name(search), search)
     if search.growth.uses_entropy:  # a threshold goes by its gain, even if columns go by ratio
         name, gains = _in_unit(_("gain"), notation), gains * notation.per_bit
     shown = np.union1d(figures.thinned(len(gains), 400), [gains.argmax()])
@@ -104,9 +111,10 @@ def distribution(search: NodeSearch, offer: Offer) -> go.Figure:
     values, rows = values[is_known], search.rows[is_known]
     if not isinstance(data.target, Classes):
         shown = figures.thinned(len(rows))
-        x, y = figures.on_axis(column, values[shown]), data.outcome[rows[shown]]
-        points = figures.dots(x, y, 5, hoverinfo="x+y")
-        return figures.figure([points], 240, yaxis=figures.axis(data.target.name), **layout)
+        x, y = values[shown], data.outcome[rows[shown]]
+        points = figures.dots(figures.on_axis(column, x), y, 5, **_hover(column, x, data.target, y))
+        yaxis = figures.value_axis(data.target.name, data.target.format, y)
+        return figures.figure([points], 240, yaxis=yaxis, **layout)
 
     centres, bins = _bins(values)
     table = np.zeros((len(centres), data.target.width))
@@ -141,15 +149,26 @@ def step_function(tree: Tree, search: NodeSearch, offer: Offer) -> go.Figure:
     ):
         shown = mine[figures.thinned(len(mine))]
         x, y = figures.on_axis(column, values[shown]), data.outcome[shown]
-        traces.append(figures.dots(x, y, 6, name=name, hoverinfo="x+y"))
+        traces.append(
+            figures.dots(x, y, 6, name=name, **_hover(column, values[shown], data.target, y))
+        )
         traces[-1]["marker"]["symbol"] = symbol
     if len(rows):
         x = _corners(tree, np.unique(values[rows]))
         line = {"color": colours.class_colour(1), "width": 2.5}
         steps = figures.on_axis(column, x), tree.predict(x[:, None])
         traces.append(figures.scatter("lines", *steps, line=line, name=_("the tree's answer")))
-    layout = _along(column, offer) | {"yaxis": figures.axis(data.target.name)}
-    return figures.figure(traces, 300, showlegend=True, **layout)
+        traces[-1] |= figures.hover([tree.target.text(at, tree.spread) for at in steps[1].tolist()])
+    yaxis = figures.value_axis(data.target.name, data.target.format, data.outcome[rows])
+    return figures.figure(traces, 300, showlegend=True, yaxis=yaxis, **_along(column, offer))
+
+
+def _hover(column: Column, x: Array, target: Target, y: Array) -> dict[str, Any]:
+    """For dots of rows. Plotly's own text would give the target without its unit."""
+    if not target.format.unit:
+        return {"hoverinfo": "x+y"}
+    spread, pairs = float(np.ptp(y)) if len(y) else 0.0, zip(x.tolist(), y.tolist(), strict=True)
+    return figures.hover([f"{value_text(column, a)}: {target.text(b, spread)}" for a, b in pairs])
 
 
 def _corners(tree: Tree, distinct: Array) -> Array:

@@ -1,6 +1,7 @@
 """Charts of how well models do."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,8 @@ from dtengine.explain.answers import BASES, Answers, Basis, Measure
 from dtengine.explain.regions import Regions
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.prune.cross_validation import PruningPath
+from dtengine.model.number_format import NumberFormat
 from dtengine.model.targets import Classes
-from dtengine.model.wording import rounded
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _, count, ngettext
 
@@ -67,12 +68,14 @@ def pruning_path(
             own | {"name": _("The current tree: {score}", score=name)} | figures.hover([name])
         )
     xaxis = figures.axis(_("leaves"), minorloglabels="complete", **scale)
-    layout = {"xaxis": xaxis, "yaxis": _score_axis(measure), "clickmode": "event+select"}
+    yaxis = _score_axis(measure, np.concatenate([trace["y"] for trace in traces]))
+    layout = {"xaxis": xaxis, "yaxis": yaxis, "clickmode": "event+select"}
     return figures.figure(traces, 330, shapes=[mark], showlegend=True, **layout)
 
 
-def _score_axis(measure: Measure) -> dict[str, Any]:
-    return figures.axis(measure.name, tickformat=".1~%" if measure.is_share else None)
+def _score_axis(measure: Measure, scores: Array) -> dict[str, Any]:
+    tickformat = ".1~%" if measure.is_share else None
+    return figures.value_axis(measure.name, measure.format, scores, tickformat=tickformat)
 
 
 def rounds_chart(
@@ -83,21 +86,28 @@ def rounds_chart(
         mode = "lines+markers" if len(values) <= 30 else "lines"
         colour = colours.NEUTRAL if basis == "training" else colours.class_colour(index)
         trees = trees_a_round * np.arange(1, len(values) + 1)
-        traces.append(
-            scatter(mode, trees, values, name=_(BASES.get(basis, basis)), line={"color": colour})
-        )
-    xaxis = figures.axis(_("trees"))
-    return figures.figure(traces, 190, xaxis=xaxis, yaxis=_score_axis(measure), showlegend=True)
+        name = _(BASES.get(basis, basis))
+        told = [
+            f"{name}, {ngettext('{n} tree', '{n} trees', n)}: {measure.text(value)}"
+            for n, value in zip(trees.tolist(), values, strict=True)
+        ]
+        line = {"color": colour}
+        traces.append(scatter(mode, trees, values, name=name, line=line, **figures.hover(told)))
+    xaxis, yaxis = figures.axis(_("trees")), _score_axis(measure, np.hstack([*scores.values()]))
+    return figures.figure(traces, 190, xaxis=xaxis, yaxis=yaxis, showlegend=True)
 
 
 def fold_scores(scores: Mapping[str, Array], measure: Measure) -> go.Figure:
     line = {"color": colours.ACCENT, "width": 1}
     box: dict[str, Any] = {"type": "box", "orientation": "h", "line": line}
-    box |= {"boxmean": True, "boxpoints": "all", "pointpos": 0, "jitter": 0.5}
-    box |= {"hoverinfo": "x", "hoveron": "points"}
-    traces = [box | {"x": values, "y0": place} for place, values in enumerate(scores.values())]
+    box |= {"boxmean": True, "boxpoints": "all", "pointpos": 0, "jitter": 0.5, "hoveron": "points"}
+    traces = [
+        box | {"x": values, "y0": place} | figures.hover([*map(measure.text, values)])
+        for place, values in enumerate(scores.values())
+    ]
+    xaxis = _score_axis(measure, np.hstack([*scores.values()]))
     yaxis = figures.named_axis(list(scores), autorange="reversed")
-    return figures.figure(traces, 60 + 50 * len(scores), xaxis=_score_axis(measure), yaxis=yaxis)
+    return figures.figure(traces, 60 + 50 * len(scores), xaxis=xaxis, yaxis=yaxis)
 
 
 def confusion_matrix(answers: Answers) -> go.Figure:
@@ -124,16 +134,18 @@ def confusion_matrix(answers: Answers) -> go.Figure:
     return figures.figure([trace], max(250, 130 + 17 * len(names)), xaxis=xaxis, yaxis=yaxis)
 
 
-def predicted_against_actual(answers: Answers) -> go.Figure:
+def predicted_against_actual(answers: Answers, form: NumberFormat) -> go.Figure:
     shown = answers.take(figures.thinned(len(answers.rows)))
-    values = map(rounded, shown.actual), map(rounded, shown.predicted)
+    write = partial(form.text, spread=float(np.ptp(shown.actual)))
+    values = map(write, shown.actual.tolist()), map(write, shown.predicted.tolist())
     texts = [
         _("row {row}: actual {actual}, predicted {answer}", row=row, actual=actual, answer=answer)
         for row, actual, answer in zip(shown.rows + 1, *values, strict=True)
     ]
     trace = figures.dots(shown.actual, shown.predicted, 6, **figures.hover(texts))
     shapes = [figures.diagonal(shown.actual.min(), shown.actual.max())]
-    xaxis, yaxis = figures.axis(_("actual")), figures.axis(_("predicted"))
+    xaxis = figures.value_axis(_("actual"), form, shown.actual)
+    yaxis = figures.value_axis(_("predicted"), form, [shown.actual, shown.predicted])
     return figures.figure([trace], 340, xaxis=xaxis, yaxis=yaxis, shapes=shapes)
 
 
@@ -162,7 +174,9 @@ def regions_chart(regions: Regions, data: Dataset) -> go.Figure:
             traces.append(points(outcome == label, figures.label(names[label]), color=fills[label]))
     else:
         low, high = outcome.min(), outcome.max()
-        bar = {"showscale": True, "colorbar": {"title": {"text": figures.label(data.target.name)}}}
+        title = {"title": {"text": figures.label(data.target.name)}}
+        ticks = figures.unit_ticks(data.target.format, outcome)
+        bar = {"showscale": True, "colorbar": title | ticks}
         heat |= {"colorscale": "Viridis", "zmin": low, "zmax": high, "opacity": 0.55}
         scale = {"colorscale": "Viridis", "cmin": low, "cmax": high}
         traces = [heat, points(slice(None), "", color=outcome, **scale, **bar)]
@@ -171,10 +185,12 @@ def regions_chart(regions: Regions, data: Dataset) -> go.Figure:
     return figures.figure(traces, 380, xaxis=xaxis, yaxis=yaxis, showlegend=has_legend)
 
 
-def bars_with_spread(names: list[str], means: Array, spreads: Array, title: str) -> go.Figure:
+def bars_with_spread(
+    names: list[str], means: Array, spreads: Array, title: str, form: NumberFormat
+) -> go.Figure:
     """Horizontal bars from the top down. They can be negative."""
     texts = [
-        f"{name}: {rounded(mean, 3)} ± {rounded(spread, 2)}"
+        f"{name}: {form.text(mean, digits=3)} ± {form.text(spread, digits=2)}"
         for name, mean, spread in zip(names, means, spreads, strict=True)
     ]
     trace = {
@@ -187,5 +203,5 @@ def bars_with_spread(names: list[str], means: Array, spreads: Array, title: str)
         **figures.hover(texts),
     }
     yaxis = figures.named_axis(names, range=[len(names) - 0.5, -0.5])
-    xaxis = figures.axis(title, exponentformat="e")
+    xaxis = figures.value_axis(title, form, [0, *means, *(means + spreads)], exponentformat="e")
     return figures.figure([trace], 70 + 26 * len(names), xaxis=xaxis, yaxis=yaxis)

@@ -8,11 +8,11 @@ import plotly.graph_objects as go
 from numpy.random import default_rng
 
 from dtengine.draw import colours, figures
-from dtengine.draw.text import shorten
-from dtengine.explain.main_reasons import fact, ranked_columns, signed, steps_of, without_rounding
+from dtengine.draw.text import plotly_text, shorten
+from dtengine.explain.main_reasons import fact, ranked_columns, steps_of, without_rounding
 from dtengine.explain.shap import Shap
 from dtengine.model.columns import Column
-from dtengine.model.wording import mean_text, rounded
+from dtengine.model.number_format import NumberFormat
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _
 
@@ -24,12 +24,13 @@ LOW_TO_HIGH = "Viridis"
 def waterfall(shap: Shap, cells: Array, values: Array, output: int) -> go.Figure:
     """From the expected value down to the answer. `cells` and `values` are one row's."""
     names, steps = steps_of(shap.model, cells, without_rounding(shap, values))
-    start = shap.expected[output]
+    start, form = shap.expected[output], shap.model.target.format
     totals = start + np.cumsum([0.0, *steps])
     span, last = np.ptp(totals) or abs(start) or 1, len(steps) + 1
-    texts, raising = [*map(signed, steps)], colours.class_colour(output)
+    texts, raising = [*map(form.signed, steps)], colours.class_colour(output)
     bars: dict[str, Any] = {"type": "bar", "orientation": "h", "x": steps, "base": totals[:-1]}
-    bars |= {"y": [*range(1, last)], "text": texts, "textposition": "outside", "cliponaxis": False}
+    bars |= {"y": [*range(1, last)], "text": [*map(plotly_text, texts)]}
+    bars |= {"textposition": "outside", "cliponaxis": False}
     bars |= {"marker": {"color": [raising if step > 0 else colours.NEUTRAL for step in steps]}}
     bars |= figures.hover([f"{name}: {text}" for name, text in zip(names, texts, strict=True)])
     joints = figures.scatter(
@@ -40,7 +41,7 @@ def waterfall(shap: Shap, cells: Array, values: Array, output: int) -> go.Figure
         hoverinfo="skip",
     )
     ends = figures.scatter("markers+text", totals[[0, -1]], [0, last], hoverinfo="skip")
-    ends |= {"text": [mean_text(total, span) for total in totals[[0, -1]]]}
+    ends |= {"text": [plotly_text(form.text(total, span)) for total in totals[[0, -1]]]}
     ends |= {"textposition": "middle right", "cliponaxis": False}
     ends |= {"marker": {"symbol": "diamond", "size": 11, "color": colours.EDGE}}
     reach = [totals.min() - 0.2 * span, totals.max() + 0.2 * span]
@@ -48,7 +49,7 @@ def waterfall(shap: Shap, cells: Array, values: Array, output: int) -> go.Figure
     return figures.figure(
         [joints, bars, ends],
         70 + 26 * len(names),
-        xaxis=figures.axis(shap.scale_name(output), range=reach, zeroline=False),
+        xaxis=figures.value_axis(shap.scale_name(output), form, reach, range=reach, zeroline=False),
         yaxis=figures.named_axis(names, ems=22, range=[last + 0.5, -0.5]),
         bargap=0.3,
         uniformtext={"minsize": 11, "mode": "show"},
@@ -58,6 +59,7 @@ def waterfall(shap: Shap, cells: Array, values: Array, output: int) -> go.Figure
 def summary(shap: Shap, cells: Array, values: Array, output: int) -> go.Figure:
     """A dot for each row and column, coloured by the rank of the row's own value there."""
     shown, traces, names = ranked_columns(values)[:MOST_COLUMNS], [], []
+    form = shap.model.target.format.differences
     for place, index in enumerate(shown):
         column, own, x = shap.model.columns[index], cells[:, index], values[:, index]
         y, is_gap = place + _swarm(x, np.ptp(values[:, shown])), np.isnan(own)
@@ -68,17 +70,17 @@ def summary(shap: Shap, cells: Array, values: Array, output: int) -> go.Figure:
                 ranks = (ranks - ranks.min()) / (np.ptp(ranks) or 1)
             marker = {"color": ranks, "coloraxis": "coloraxis"}
         for rows, style in (~is_gap, marker), (is_gap, {"color": colours.EDGE, "symbol": "x"}):
-            told = _hover(column, own[rows], x[rows])
+            told = _hover(column, own[rows], x[rows], form)
             traces.append(
                 figures.scatter("markers", x[rows], y[rows], marker=style | {"size": 5}, **told)
             )
-        names.append(f"{shorten(column.name, 12)} ({rounded(np.abs(x).mean(), 2)})")
+        names.append(f"{shorten(column.name, 12)} ({form.text(np.abs(x).mean(), digits=2)})")
     bar: dict[str, Any] = {"tickvals": [0, 1], "ticktext": [_("low"), _("high")], "thickness": 10}
     return figures.figure(
         traces,
         max(340, 70 + 36 * len(shown)),
-        xaxis=_value_axis(shap, output),
-        yaxis=figures.named_axis(names, ems=20, range=[len(shown) - 0.5, -0.5]),
+        xaxis=_value_axis(shap, output, values[:, shown]),
+        yaxis=figures.named_axis(names, ems=22, range=[len(shown) - 0.5, -0.5]),
         coloraxis={"colorscale": LOW_TO_HIGH, "cmin": 0, "cmax": 1, "colorbar": bar},
     )
 
@@ -88,10 +90,11 @@ def dependence(shap: Shap, cells: Array, values: Array, output: int, index: int)
     column, own, y = shap.model.columns[index], cells[:, index], values[:, index]
     is_gap, jitter = np.isnan(own), default_rng(0).uniform(-0.25, 0.25, len(own))
     x = np.where(is_gap, jitter, figures.on_axis(column, own + jitter * bool(column.categories)))
-    traces, layout = [], {"xaxis": figures.column_axis(column), "yaxis": _value_axis(shap, output)}
+    traces, yaxis = [], _value_axis(shap, output, y)
+    layout = {"xaxis": figures.column_axis(column), "yaxis": yaxis}
     for rows, axis in (~is_gap, "x"), (is_gap, "x2"):
         if rows.any():
-            told = _hover(column, own[rows], y[rows])
+            told = _hover(column, own[rows], y[rows], shap.model.target.format)
             traces.append(figures.dots(x[rows], y[rows], 6, output, xaxis=axis, **told))
     if is_gap.any():
         layout["xaxis"]["domain"] = [0, 0.84]
@@ -99,14 +102,15 @@ def dependence(shap: Shap, cells: Array, values: Array, output: int, index: int)
     return figures.figure(traces, 340, **layout)
 
 
-def _value_axis(shap: Shap, output: int) -> dict[str, Any]:
+def _value_axis(shap: Shap, output: int, values: Array) -> dict[str, Any]:
     title = _("SHAP value: {scale}", scale=shap.scale_name(output))
-    return figures.axis(title, zeroline=True, zerolinecolor=colours.EDGE)
+    form = shap.model.target.format.differences
+    return figures.value_axis(title, form, values, zeroline=True, zerolinecolor=colours.EDGE)
 
 
-def _hover(column: Column, own: Array, values: Array) -> dict[str, Any]:
+def _hover(column: Column, own: Array, values: Array, form: NumberFormat) -> dict[str, Any]:
     pairs = zip(own.tolist(), values.tolist(), strict=True)
-    return figures.hover([f"{fact(column, cell)}: {signed(value)}" for cell, value in pairs])
+    return figures.hover([f"{fact(column, cell)}: {form.signed(value)}" for cell, value in pairs])
 
 
 def _swarm(x: Array, span: float) -> Array:

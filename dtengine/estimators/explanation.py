@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from dtengine.explain.main_reasons import signed, steps_of, without_rounding
+from dtengine.explain.main_reasons import steps_of, without_rounding
 from dtengine.explain.row_path import RowPath
 from dtengine.explain.shap import Shap, why_undefined
 from dtengine.model.models import Model
 from dtengine.model.targets import Classes
-from dtengine.model.wording import mean_text
 from dtengine.runtime.language import _
 
 if TYPE_CHECKING:
@@ -61,11 +60,11 @@ class Explanation:
             return []
         values, start = self.shap_values.to_numpy(), self.expected_value
         names, steps = steps_of(self._model, self._path.cells[0], values)
-        spread = abs(values).sum()
+        spread, form = abs(values).sum(), self._model.target.format
         return [
-            (_("expected value"), mean_text(start, spread)),
-            *zip(names, map(signed, steps), strict=True),
-            (_("this row"), mean_text(start + values.sum(), spread)),
+            (_("expected value"), form.text(start, spread)),
+            *zip(names, map(form.signed, steps), strict=True),
+            (_("this row"), form.text(start + values.sum(), spread)),
         ]
 
     def _headings(self) -> tuple[str, str]:
@@ -85,7 +84,7 @@ class Explanation:
         title, heading = map(escape, self._headings())
         steps = "".join(f"<li>{escape(reason)}</li>" for reason in self.reasons)
         rows = "".join(
-            f'<tr><td style="text-align:left">{escape(name)}</td><td>{number}</td></tr>'
+            f'<tr><td style="text-align:left">{escape(name)}</td><td>{escape(number)}</td></tr>'
             for name, number in self._sum()
         )
         # The classes keep a notebook from reading two dollar signs as a formula.

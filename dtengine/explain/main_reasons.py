@@ -8,7 +8,7 @@ from dtengine.explain.shap import VALUES_AT_ONCE, Shap
 from dtengine.model.columns import Column
 from dtengine.model.models import Model
 from dtengine.model.targets import Classes
-from dtengine.model.wording import rounded, value_text
+from dtengine.model.wording import value_text
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _, ngettext
 from dtengine.runtime.progress import Progress, part, quietly
@@ -23,10 +23,6 @@ def fact(column: Column, encoded: float) -> str:
     if np.isnan(encoded):
         return _("{column} is missing", column=column.name)
     return f"{column.name} = {value_text(column, encoded)}"
-
-
-def signed(value: float) -> str:
-    return "+" * bool(value > 0) + rounded(value, 3)
 
 
 def without_rounding(shap: Shap, values: Array) -> Array:
@@ -79,6 +75,7 @@ def _reasons(model: Model, cells: Array, values: Array, strengths: Array) -> Arr
     def told(column: int, encoded: float | None) -> str:
         return fact(model.columns[column], np.nan if encoded is None else encoded)
 
+    signed = model.target.format.signed
     ranked = np.argsort(-strengths, axis=1, kind="stable")[:, :N_REASONS]
     picked = (np.take_along_axis(each, ranked, 1).ravel() for each in (cells, values, strengths))
     texts = [

@@ -53,7 +53,7 @@ def explain_row(model: Model, row: Mapping[str, Any]) -> RowPath:
     estimates, first = model.estimate(cells), model.trees[0]
     prediction = model.target.decide(estimates)[0].item()
     spread = first.spread or np.ptp(first.predictions)
-    answer = wording.answer_text(model.target, prediction, spread)
+    answer = model.target.text(prediction, spread)
     path = RowPath({}, {}, estimates[0], prediction, answer, [], cells)
     if isinstance(model, RuleSet):
         path = replace(path, reasons=_rules_met(model, given, cells, path))
@@ -127,11 +127,11 @@ def _trees_together(model: Ensemble, cells: Array, path: RowPath) -> list[str]:
     facts = {"trees": ngettext("{n} tree", "{n} trees", model.n_rounds)}
     facts["answer"] = _verdict(path) if isinstance(target, Classes) else path.answer
     if model.is_average and not isinstance(target, Classes):
-        low, high = (wording.mean_text(end, np.ptp(answers)) for end in np.sort(answers)[[0, -1]])
+        low, high = (target.text(end, np.ptp(answers)) for end in np.sort(answers)[[0, -1]])
         asked = _("The {trees} answer from {low} to {high}.", low=low, high=high, **facts)
         return [asked, _("Their mean is {answer}.", **facts)]
     if model.is_average:
-        votes = Counter(wording.quoted(wording.answer_text(target, label)) for label in answers)
+        votes = Counter(wording.quoted(target.text(label)) for label in answers)
         each = [_("{votes} for {name}", votes=count(n), name=to) for to, n in votes.most_common()]
         facts["votes"] = wording.listing(each, MOST_LISTED)
         asked = _("Asked one by one, the {trees} came out {votes}.", **facts)
@@ -140,13 +140,13 @@ def _trees_together(model: Ensemble, cells: Array, path: RowPath) -> list[str]:
     base, steps = model.base[output], answers[output :: model.n_outputs]
     largest = int(np.abs(steps).argmax())
     sums = {"start": base, "sum": steps.sum(), "step": steps[largest], "total": base + steps.sum()}
-    facts |= {name: wording.rounded(number) for name, number in sums.items()}
+    facts |= {name: target.format.differences.text(number) for name, number in sums.items()}
     change = _(
         "The sum of {trees} adds {sum}; the largest step, {step}, is that of tree {number}.",
         **facts | {"number": count(largest * model.n_outputs + output + 1)},
     )
     if not isinstance(target, Classes):
-        start = _("Every row starts at {mean}.", mean=wording.mean_text(base, abs(steps[largest])))
+        start = _("Every row starts at {mean}.", mean=target.text(base, abs(steps[largest])))
         return [start, change, _("That gives {answer}.", **facts)]
     if model.link == "logistic":
         start = _("The log-odds of {name} start at {start}.", name=target.names[1], **facts)

@@ -71,7 +71,7 @@ def if_then(conditions: list[str], target: Target, answer: str) -> str:
 
 
 def rule_text(rule_set: RuleSet, rule: Rule, most: int | None = None) -> str:
-    answer = wording.answer_text(rule_set.target, rule.label)
+    answer = rule_set.target.text(rule.label)
     return if_then(merge(rule_set.steps(rule), most), rule_set.target, answer)
 
 

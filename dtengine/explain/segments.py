@@ -55,10 +55,17 @@ class Figures:
     value: Array  # the rate or the mean
     low: Array
     high: Array
-    is_additive: bool  # no value is negative, so lifts and shares of the total mean something
+    is_additive: bool  # the values are amounts, so lifts and shares of the total mean something
 
     @classmethod
-    def of(cls, placed: Placed, segments: Array, n_nodes: int, is_rate: bool) -> "Figures":
+    def of(
+        cls,
+        placed: Placed,
+        segments: Array,
+        n_nodes: int,
+        is_rate: bool,
+        has_true_zero: bool = True,
+    ) -> "Figures":
         nodes, values, weight = placed[:3]
 
         def sums(amounts: Array | None) -> Array:
@@ -70,7 +77,7 @@ class Figures:
             variance = sums(weight * (values - mean[nodes]) ** 2) / mass
         mean, size, variance = mean[segments], size[segments], variance[segments]
         low, high = wilson(mean, size) if is_rate else t_interval(mean, variance, size)
-        is_additive = bool((values >= 0).all() and values.any())
+        is_additive = bool((values >= 0).all() and values.any()) and has_true_zero
         counted = sums(None)[segments], mass[segments], total[segments]
         return cls(*counted, mean, low, high, is_additive)
 
@@ -115,9 +122,10 @@ class Segments:
     ) -> "Segments":
         sides = [training] if test is None else [training, test]
         reached = np.unique(np.concatenate([side.nodes for side in sides]))
-        unranked = Figures.of(training, reached, len(tree), positive is not None)
+        about = len(tree), positive is not None, tree.target.format.has_true_zero
+        unranked = Figures.of(training, reached, *about)
         nodes = reached[np.lexsort((-unranked.weight, -unranked.value))]
-        found = [Figures.of(side, nodes, len(tree), positive is not None) for side in sides]
+        found = [Figures.of(side, nodes, *about) for side in sides]
         return cls(tree, positive, nodes, found[0], None if test is None else found[1])
 
     def __len__(self) -> int:
@@ -149,7 +157,7 @@ class Segments:
         if np.isnan(value):
             return "–"
         if self.positive is None:
-            return wording.mean_text(value, self.tree.spread)
+            return self.tree.target.text(value, self.tree.spread)
         return wording.percent(value, ".1f")
 
     def interval_text(self, figures: Figures, rank: int) -> str:

@@ -117,7 +117,8 @@ class LinearFormula(Mean):
     def formula(self) -> list[str]:
         intercept = self.mean - float(self.slopes @ self.centres)
         terms = wording.signed_terms([*zip(self.columns, self.slopes.tolist(), strict=True)], 5)
-        return [f"{intercept:.6g}".replace("-", "−", intercept < 0), *terms]
+        unit = [_("(in {unit})", unit=self.format.held_unit)] if self.format.unit else []
+        return [f"{intercept:.6g}".replace("-", "−", intercept < 0), *terms, *unit]
 
     def evidence(self, row: Mapping[str, float]) -> str:
         offsets = np.array([row[column.name] for column in self.columns]) - self.centres

@@ -3,12 +3,15 @@
 import math
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from dtengine.runtime.language import N_, _
-from dtengine.tables.values.units import DURATION, SHARES, TIME, is_prefix, with_unit
+from dtengine.tables.values.units import CURRENCY, DURATION, SHARES, TIME, with_unit
 
 # 7% and 5% differ by 2 points. "2%" could be read as a fiftieth of the value.
 _POINTS = {"%": N_("{number} points"), "‰": N_("{number} per-mille points")}
+_ONE_POINT = {"%": N_("1 point"), "‰": N_("1 per-mille point")}
+_CLOCK_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600)
 
 
 def rounded(number: float, digits: int = 4) -> str:
@@ -28,7 +31,7 @@ class NumberFormat:
     unit: str = ""
     is_difference: bool = False  # between two values in the unit, such as an error
 
-    @property
+    @cached_property
     def differences(self) -> "NumberFormat":
         """For errors, spreads and contributions. Two times of day differ by a duration."""
         unit = DURATION if self.unit == TIME else self.unit
@@ -44,16 +47,64 @@ class NumberFormat:
         return 10 ** SHARES.get(self.unit, 0)
 
     @property
+    def has_true_zero(self) -> bool:
+        """Whether one value can be twice another. Noon is not twice six o'clock."""
+        return self.unit not in (TIME, "°C", "°F", "℃")
+
+    @cached_property
+    def is_money(self) -> bool:
+        return bool(re.fullmatch(f"{CURRENCY}|元", self.unit))
+
+    @property
+    def is_in_points(self) -> bool:
+        return self.is_difference and self.unit in SHARES
+
+    @property
     def affixes(self) -> tuple[str, str]:
         """The text before and after the digits."""
-        if self.is_clock:
-            return "", ""
-        if self.is_difference and self.unit in _POINTS:
-            written = _(_POINTS[self.unit], number="0")
-        else:
-            written = with_unit("0", self.unit)
-        before, _zero, after = written.partition("0")
-        return before, after
+        return _around(_(_POINTS[self.unit], number=0)) if self.is_in_points else self._affixes
+
+    @cached_property
+    def _affixes(self) -> tuple[str, str]:
+        return ("", "") if self.is_clock else _around(with_unit("0", self.unit))
+
+    @property
+    def held_unit(self) -> str:
+        """What a bare number is in, as in a formula or in what `predict` returns."""
+        if self.unit in SHARES:
+            return _("fractions")
+        return _("seconds") if self.is_clock else self.unit
+
+    @property
+    def working_note(self) -> str:
+        """For beside arithmetic on bare numbers. It is empty if there is no unit."""
+        if self.unit in SHARES:
+            sentence = N_("The arithmetic takes the target as a fraction: {share} is {number}.")
+            return _(sentence, share=self.text(5 / self.scale), number=5 / self.scale)
+        sentence = N_("The arithmetic takes the target in {unit}, and squared errors in {squared}.")
+        unit = "s" if self.is_clock else self.unit
+        return _(sentence, unit=self.held_unit, squared=_squared(unit)) if unit else ""
+
+    def squared_title(self, title: str) -> str:
+        """The title of an axis of squared errors."""
+        unit = _squared("s" if self.is_clock else self.unit)
+        if self.unit in SHARES:
+            unit = f"1{self.unit} = {1 / self.scale}"
+        return _("{name} ({unit})", name=title, unit=unit) if self.unit else title
+
+    def decimals(self, spread: float) -> int:
+        """For a column of numbers that differ by `spread`, which all get the same number."""
+        decimals = _decimals(spread * self.scale, 3)
+        return max(2, decimals) if self.is_money and decimals else decimals
+
+    def tick_step(self, span: float, n_ticks: int = 6) -> float:
+        """The smallest round step that crosses `span` in at most this many ticks."""
+        least = span / n_ticks
+        if self.is_clock and 1 <= least <= _CLOCK_STEPS[-1]:
+            return next(step for step in _CLOCK_STEPS if step >= least)
+        base = 3600 if self.is_clock and least > 1 else 1
+        power = base * 10.0 ** math.floor(math.log10(least / base))
+        return next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor >= least)
 
     def text(self, value: float, spread: float = 0.0, digits: int | None = None) -> str:
         """With enough digits to tell it from other values that differ by `spread`."""
@@ -67,16 +118,27 @@ class NumberFormat:
         sign, size = "-" if value < 0 else "", abs(value) * self.scale
         if self.is_clock:
             return sign + _clock(size, digits)
+        number = _money(size, digits) if self.is_money else rounded(size, digits)
+        if self.is_in_points and number == "1":
+            return sign + _(_ONE_POINT[self.unit])
         before, after = self.affixes
-        number = _money(size, digits) if is_prefix(self.unit) else rounded(size, digits)
         return f"{sign}{before}{number}{after}"
 
-    def signed(self, value: float, digits: int | None = None) -> str:
-        """A change, as in "+$12.50"."""
-        return ("+" if value > 0 else "") + self.text(value, digits=digits)
+    def signed(self, change: float) -> str:
+        """What is added to a value, as in "+$12.50" or "-2.5 points"."""
+        return ("+" if change > 0 else "") + self.differences.text(change, digits=3)
 
 
 UNITLESS = NumberFormat()
+
+
+def _around(written_zero: str) -> tuple[str, str]:
+    before, _zero, after = written_zero.partition("0")
+    return before, after
+
+
+def _squared(unit: str) -> str:
+    return f"({unit})²" if re.search("[/²³]", unit) else f"{unit}²"
 
 
 def _decimals(size: float, digits: int) -> int:

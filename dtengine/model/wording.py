@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from dtengine.model.columns import MICROSECONDS_A_DAY, Column, float32_reach
-from dtengine.model.number_format import NumberFormat
 from dtengine.model.number_format import rounded as rounded
 from dtengine.model.targets import CLASS_TIE, Target
 from dtengine.runtime.language import N_, _, count
@@ -163,10 +162,6 @@ def signed_terms(terms: Sequence[tuple[Column, float]], digits: int) -> list[str
         f"{f'{abs(factor):.{digits}g}·' * (abs(factor) != 1)}{column.name}"
         for column, factor in terms
     ]
-
-
-def mean_text(mean: float, spread: float) -> str:
-    return NumberFormat().text(mean, spread)
 
 
 def answer_text(target: Target, answer: float, spread: float = 0.0) -> str:

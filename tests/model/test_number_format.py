@@ -14,6 +14,7 @@ from dtengine.model.number_format import NumberFormat
         ("duration", 0, "0:00:00", "0:00:00"),
         ("time", 37_800, "10:30:00", "10:30:00"),
         ("%", 0.06768, "6.77%", "6.77 points"),
+        ("%", 0.01, "1%", "1 point"),
         ("%", -1.5, "-150%", "-150 points"),
         ("‰", 0.0042, "4.2‰", "4.2 per-mille points"),
         ("$", 1234.56, "$1,235", "$1,235"),
@@ -41,4 +42,12 @@ def test_values_that_are_close_together_are_told_apart(unit, value):
 
 
 def test_a_change_has_its_sign_before_the_unit():
-    assert [*map(NumberFormat("$").differences.signed, (12.5, -3, 0))] == ["+$12.50", "-$3", "$0"]
+    assert [*map(NumberFormat("$").signed, (12.5, -3, 0))] == ["+$12.50", "-$3", "$0"]
+
+
+@pytest.mark.parametrize(
+    ("unit", "span", "step"),
+    [("time", 5400, 900), ("duration", 400_000, 72_000), ("duration", 2.5, 0.5), ("$", 900, 200)],
+)
+def test_ticks_fall_on_round_values_of_the_unit(unit, span, step):
+    assert NumberFormat(unit).tick_step(span) == pytest.approx(step)

@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
 from html import escape
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
 from dtengine.export.as_read import with_clocks
+from dtengine.model.number_format import NumberFormat
+from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import closed_up, ngettext, speaking
 from dtengine.ui.shell import visit
 
@@ -78,8 +82,20 @@ def table(
     )
 
 
-def rows(frame: pd.DataFrame, lead: Mapping[str, Any], **arguments: Any) -> Any:
-    """Rows of the visitor's table after some columns of ours, whose names may repeat theirs."""
+def rows(
+    frame: pd.DataFrame,
+    lead: Mapping[str, Any],
+    formats: Mapping[str, NumberFormat] | None = None,
+    **arguments: Any,
+) -> Any:
+    """Rows of the visitor's table after some columns of ours, whose names may repeat theirs.
+
+    `formats` gives the units of ours.
+    """
+    lead, kinds = dict(lead), dict[int, Any]()
+    for name, form in (formats or {}).items():
+        if form.unit:
+            lead[name], kinds[list(lead).index(name)] = _in_unit(lead[name], form)
     shown = pd.concat(
         [pd.DataFrame(lead), with_clocks(frame).reset_index(drop=True)], axis="columns"
     )
@@ -89,9 +105,20 @@ def rows(frame: pd.DataFrame, lead: Mapping[str, Any], **arguments: Any) -> Any:
             values.dtype.kind == "M" and (values.dropna().dt.normalize() == values.dropna()).all()
         )
         kind = st.column_config.DateColumn if is_day else st.column_config.Column
+        kind = kinds.get(position, kind)
         config[f"c{position}"] = kind(str(name), pinned=position < len(lead))
     shown.columns = list(config)
     return st.dataframe(shown, hide_index=True, column_config=config, placeholder="", **arguments)
+
+
+def _in_unit(values: Array, form: NumberFormat) -> tuple[Any, Any]:
+    """A column's cells and its kind. They stay numbers, which sort by size, if the grid allows."""
+    spread = float(np.ptp(values))
+    if form.is_clock:
+        return [form.text(value, spread) for value in values.tolist()], st.column_config.Column
+    before, after = (affix.replace("%", "%%") for affix in form.affixes)
+    pattern = f"{before}%,.{form.decimals(spread or abs(values[0]))}f{after}"
+    return values * form.scale, partial(st.column_config.NumberColumn, format=pattern)
 
 
 def chart(figure: Any, key: str, **arguments: Any) -> Any:

@@ -7,7 +7,6 @@ import streamlit as st
 
 from dtengine.learn.presets import CLASSICS, PRESETS, USUAL_ALGORITHM
 from dtengine.learn.recipe import Recipe
-from dtengine.model import wording
 from dtengine.model.criteria import titles_for
 from dtengine.runtime.language import N_, _
 from dtengine.study.fit import Fit
@@ -115,6 +114,6 @@ def _show_rivals(space: Workspace, beside: Fit) -> dict[str, Fit]:
         verdict = N_("The {tree} tree of {size} gives up nothing against these.")
     elif measure.is_share:
         verdict = N_("The {tree} tree of {size} gives up {gap} points of {measure} against {best}.")
-    amount = f"{gap * 100:.1f}" if measure.is_share else wording.rounded(gap, 3)
+    amount = f"{gap * 100:.1f}" if measure.is_share else measure.format.text(gap, digits=3)
     markup.say(_(verdict, tree=_(tree), size=size, gap=amount, measure=measure.name, best=_(best)))
     return fits

@@ -45,7 +45,8 @@ def show(space: Workspace) -> None:
             _show_confusion(answers)
         else:
             markup.heading(_("Predicted against actual"))
-            markup.chart(score_charts.predicted_against_actual(answers), "predicted_against_actual")
+            figure = score_charts.predicted_against_actual(answers, space.fit.model.target.format)
+            markup.chart(figure, "predicted_against_actual")
     with right:
         if answers.classes:
             _show_class_scores(space, answers)

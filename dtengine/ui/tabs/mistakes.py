@@ -34,14 +34,15 @@ def show(space: Workspace, answers: Answers) -> None:
         _("actual"): shown.readable(shown.actual),
         _("predicted"): shown.readable(shown.predicted),
     }
+    formats = dict.fromkeys([_("actual"), _("predicted")], space.fit.model.target.format)
     if not space.fit.is_one_tree:  # no one leaf answers
-        markup.rows(frame, lead)
+        markup.rows(frame, lead, formats)
         return
     leaves = tree.main_leaves(space.study.cells(shown.rows))
     lead[_("leaf")] = tree.ids[leaves]
     key = controls.table_key(f"mistakes_{hash(shown.rows.tobytes())}")
     picked = markup.rows(
-        frame, lead, key=key, on_select="rerun", selection_mode="single-row-required"
+        frame, lead, formats, key=key, on_select="rerun", selection_mode="single-row-required"
     )
     position = (picked["selection"]["rows"] or [0])[0]
     store, leaf = space.store, Node(tree, int(leaves[position]))

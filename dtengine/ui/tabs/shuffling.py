@@ -6,7 +6,6 @@ import numpy as np
 
 from dtengine.draw.score_charts import bars_with_spread
 from dtengine.explain.answers import BASES
-from dtengine.model.wording import rounded
 from dtengine.runtime.language import _
 from dtengine.study.findings import shuffled_on_held_out_rows
 from dtengine.ui.shell import markup
@@ -33,14 +32,15 @@ def show(space: Workspace) -> None:
     shown = np.argsort(-means, kind="stable")[:MOST_SHOWN]
     names = [fit.model.columns[found.columns[at]].name for at in shown]
     axis = _("rise in Brier score") if study.class_names else _("rise in RMSE")
-    markup.chart(bars_with_spread(names, means[shown], spreads[shown], axis), "shuffled")
+    form = fit.model.target.format.differences
+    markup.chart(bars_with_spread(names, means[shown], spreads[shown], axis, form), "shuffled")
     markup.note(
         _(
             "{rows}: how far the error rises from {error} when one column is shuffled. Bars give "
             "the mean of {n} shuffles, and lines their standard deviation. A column near zero "
             "does not help on new rows, and one that changes nothing is left out.",
             rows=_(BASES[basis]),
-            error=rounded(found.error, 3),
+            error=form.text(found.error, digits=3),
             n=found.rises.shape[1],
         )
     )
