@@ -58,7 +58,7 @@ class Conditions(NamedTuple):
             used.append(following[following != NONE])
         owner = np.concatenate(owners)
         in_turn = np.concatenate(used)[np.argsort(owner, kind="stable")]
-        lengths = np.diff(self.start)[in_turn]
+        lengths = self.start[in_turn + 1] - self.start[in_turn]
         listed = spans(self.start[in_turn], lengths)
         fields = {name: getattr(self, name).take(in_turn) for name in BY_CONDITION}
         fields |= {name: getattr(self, name)[listed] for name in BY_CODE}

@@ -1,7 +1,8 @@
 """A model file's bytes, to and from a plain value. docs/model-file.md describes the format."""
 
 import codecs
-from collections.abc import Container
+import io
+from collections.abc import Container, Iterator
 from typing import Any, Final, NamedTuple
 
 import msgspec
@@ -12,12 +13,14 @@ from dtengine.model.columns import Column, as_text
 from dtengine.model.models import Model
 from dtengine.model.number_format import NumberFormat
 from dtengine.model.targets import Classes, Cutoff, Quantity, Target
+from dtengine.runtime.budget import claim
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
-from dtengine.store import model_file_v1
-from dtengine.store.models import read_model, store_model
+from dtengine.store import model_file_v1, writing
+from dtengine.store.models import read_model, store_model, trees_to_store
 from dtengine.store.schema import ClassesRecord, ColumnRecord, Document, Header, QuantityRecord
+from dtengine.store.tree_lists import n_packed_numbers
 from dtengine.store.values import (
     damaged,
     read_parameter,
@@ -27,20 +30,28 @@ from dtengine.store.values import (
     store_parameter,
     store_value,
 )
+from dtengine.store.writing import Tally
 
 FORMAT: Final = "dtengine-model"
 VERSION = 4
-MAX_BYTES = 100 * 2**20
-# Parsed, an empty list takes twenty times its text, so size alone does not bound memory.
+MAX_BYTES = 2 * 10**9
+# Parsed, a short number or an empty list takes twenty times its text, so size alone does not bound
+# memory. No file of 100 MB, the limit up to version 3, has so many commas.
+MAX_COMMAS = 53_000_000
 MAX_BRACKETS = 1_000_000
+MAX_PACKED_NUMBERS = 10**9
+WORKING_BYTES = 4_000_000  # that writing takes, whatever the model
+ESTIMATE_MARGIN = 1.05
+BYTES_PER_LOADED_NUMBER = 16  # with what is worked out from it
 _NEWER = N_(
     "The model file has format version {version}, from a newer dtengine; this one reads up to "
     "version {latest}. Upgrade dtengine."
 )
+_OPEN_ELSEWHERE = N_("Open it with load_model in Python, or with dtengine predict.")
 _UNKNOWN = N_("The model file holds a {name}, which this dtengine lacks. Upgrade dtengine.")
 _TOO_LARGE = N_(
-    "The model is larger than a model file may be ({megabytes} MB, {brackets:,} lists and "
-    "objects). Prune, raise the minimum leaf size, or use fewer trees."
+    "The model is larger than a model file may be. Prune it, raise the minimum rows per leaf, or "
+    "use fewer trees."
 )
 
 
@@ -52,7 +63,61 @@ class SavedModel(NamedTuple):
     classes: Array | None  # the target's labels, in the type that predictions have
 
 
+class FileSize(NamedTuple):
+    """What saving a model will take. A large model's figures come from a sample of its nodes."""
+
+    n_bytes: int
+    memory: int  # at most, while `encode` makes the whole file, and counting that file
+    refusal: str  # why it cannot be saved, or nothing
+
+
+def pieces_of(saved: SavedModel) -> Iterator[bytes]:
+    """The file in turn, for a caller that need not hold all of it."""
+    before, after = _around_trees(saved)
+    tally = Tally.of(before, after)
+    yield before
+    for place, tree in enumerate(trees_to_store(saved.model)):
+        separator, text = b"," if place else b"", writing.text_of(tree)
+        tally = tally.plus(Tally.of(separator)).plus(text.tally)
+        _check_size(tally)
+        yield separator
+        text.pieces.reverse()
+        while text.pieces:  # each is freed as soon as the caller has written it
+            yield text.pieces.pop()
+    yield after
+
+
 def encode(saved: SavedModel) -> bytes:
+    file = io.BytesIO()  # it grows in place, and hands over its bytes without a copy
+    file.writelines(pieces_of(saved))
+    return file.getvalue()
+
+
+def size_of(saved: SavedModel) -> FileSize:
+    """In a time that does not grow with the number of nodes."""
+    trees = trees_to_store(saved.model)
+    commas = Tally.of(b",")
+    tally = Tally.of(*_around_trees(saved)).plus(commas, len(trees) - 1)
+    tally = tally.plus(writing.estimate(trees))
+    # The file, the room that it has to grow in, and the pieces of the tree that is being written.
+    largest_share = max(map(len, trees)) / sum(map(len, trees))
+    memory = tally.n_bytes * ESTIMATE_MARGIN * (1.125 + largest_share) + WORKING_BYTES
+    return FileSize(round(tally.n_bytes), round(memory), _refusal(tally))
+
+
+def _refusal(tally: Tally) -> str:
+    limits = Tally(MAX_BYTES, MAX_COMMAS, MAX_BRACKETS, MAX_PACKED_NUMBERS)
+    is_over = any(own > limit for own, limit in zip(tally, limits, strict=True))
+    return _(_TOO_LARGE) if is_over else ""
+
+
+def _check_size(tally: Tally) -> None:
+    if refusal := _refusal(tally):
+        raise DataError(refusal)
+
+
+def _around_trees(saved: SavedModel) -> tuple[bytes, bytes]:
+    """The text of the file before its trees, and after them."""
     class_type = None
     if saved.classes is not None:
         dtype = saved.classes.dtype
@@ -73,18 +138,24 @@ def encode(saved: SavedModel) -> bytes:
         for name, value in msgspec.structs.asdict(document).items()
     )
     data = b"{\n" + b",\n".join(lines) + b"\n}\n"
+    _check_size(Tally.of(data))
     _parse(data, Document)  # never write what could not be read back
-    return data
+    # No text of a user's can hold these marks, since JSON escapes line breaks and quotes.
+    opening = b'"trees":['
+    end = data.index(opening, data.index(b'\n"model":')) + len(opening)
+    return data[:end], data[end:]
 
 
-def decode(data: bytes, estimators: Container[str]) -> SavedModel:
+def decode(data: bytes | bytearray, estimators: Container[str]) -> SavedModel:
     """A file from a newer dtengine has a later version, or an estimator that is not among these."""
+    _check_size(Tally.of(data))
     header = _parse(data, Header)
     if header.version > VERSION:
         raise DataError(_(_NEWER, version=header.version, latest=VERSION))
     if isinstance(header.estimator, str) and header.estimator not in estimators:
         raise DataError(_(_UNKNOWN, name=repr(header.estimator[:40])))
     document = _parse(data, Document)
+    _make_room(document, len(data))
     target = _read_target(document.target)
     parameters = {name: read_parameter(value) for name, value in document.parameters.items()}
     if header.version == 1:
@@ -100,13 +171,20 @@ def decode(data: bytes, estimators: Container[str]) -> SavedModel:
     return SavedModel(document.estimator, parameters, model, document.has_column_names, classes)
 
 
-def _parse(data: bytes, schema: type[Header]) -> Any:
-    if len(data) > MAX_BYTES or data.count(b"[") + data.count(b"{") > MAX_BRACKETS:
-        raise DataError(_(_TOO_LARGE, megabytes=MAX_BYTES // 2**20, brackets=MAX_BRACKETS))
+def _make_room(document: Document, n_bytes: int) -> None:
+    """Before anything is unpacked."""
+    n_numbers = sum(map(n_packed_numbers, document.model.trees))
+    _check_size(Tally(n_packed_numbers=n_numbers))
+    if n_numbers:
+        claim("model file", n_bytes + n_numbers * BYTES_PER_LOADED_NUMBER, _(_OPEN_ELSEWHERE))
+
+
+def _parse(data: bytes | bytearray, schema: type[Header]) -> Any:
     if f'"{FORMAT}"'.encode() not in data:
         raise DataError(_("This is not a dtengine model file. Choose one that dtengine saved."))
     try:
-        return msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8), type=schema)
+        start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
+        return msgspec.json.decode(memoryview(data)[start:], type=schema)
     except msgspec.ValidationError as problem:
         raise damaged(problem) from None
     except (ValueError, RecursionError):

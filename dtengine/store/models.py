@@ -16,7 +16,7 @@ from dtengine.model.targets import Classes, Step, Target
 from dtengine.model.tree import Tree
 from dtengine.runtime.language import _
 from dtengine.store.schema import LinesRecord, ModelRecord, RulesRecord
-from dtengine.store.trees import read_tree, store_tree
+from dtengine.store.trees import read_tree
 from dtengine.store.values import damaged, require, require_length
 
 
@@ -27,7 +27,8 @@ def kind_of(model: Model) -> Any:
 
 
 def store_model(model: Model) -> ModelRecord:
-    record = ModelRecord(kind_of(model), [*map(store_tree, model.trees)])
+    """Without its trees, which are written one by one."""
+    record = ModelRecord(kind_of(model), [])
     if isinstance(model, RuleSet):
         record.default = list(model.default)
         record.rules = RulesRecord(
@@ -43,16 +44,22 @@ def store_model(model: Model) -> ModelRecord:
         record.base = list(model.base)
         record.names = [tree.target.name for tree in model.members[: len(model.base)]]
     elif model.lines is not None:
-        # Lines are held by id. With ids from 0, a short file cannot ask for a huge table.
         record.lines = LinesRecord(*(table[model.ids].ravel().tolist() for table in model.lines))
-        record.trees[0].nodes.id = list(range(len(model)))
     return record
+
+
+def trees_to_store(model: Model) -> tuple[Tree, ...]:
+    if isinstance(model, Tree) and model.lines is not None:
+        # Lines are held by id. With ids from 0, a short file cannot ask for a huge table.
+        return (replace(model, ids=np.arange(len(model))),)
+    return model.trees
 
 
 def read_model(record: ModelRecord, columns: tuple[Column, ...], target: Target) -> Model:
     kind, is_classes = record.kind, isinstance(target, Classes)
     is_suited = kind in ("tree", "mean") or is_classes == (kind != "sum")
     require(is_suited, _("the kind of model suits another target"))
+    require(record.trees, _("'{key}' has the wrong length", key="trees"))
     may_have_lines = kind == "tree" and not is_classes
     require(record.lines is None or may_have_lines, _("only a regression tree can have 'lines'"))
     if kind in ("sum", "logistic", "softmax"):
@@ -76,8 +83,8 @@ def _read_sum(record: ModelRecord, columns: tuple[Column, ...], target: Target) 
     require(len(record.trees) % width == 0, _("its last round lacks trees"))
     steps = [Step(name, target.format.differences) for name in record.names]
     members = [read_tree(tree, columns, steps[at % width]) for at, tree in enumerate(record.trees)]
-    shares = np.concatenate([tree.prediction_share for tree in members])
-    require((shares == 0) | (shares == 1), _("a gradient tree shares a row among branches"))
+    for shares in (tree.prediction_share for tree in members):
+        require((shares == 0) | (shares == 1), _("a gradient tree shares a row among branches"))
     return Ensemble(columns, target, tuple(members), link, tuple(record.base))
 
 

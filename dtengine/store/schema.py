@@ -15,6 +15,7 @@ Index = Annotated[int, Meta(ge=0, lt=2**31)]
 Number = Annotated[float, Meta(ge=-LARGEST, le=LARGEST)]
 Amount = Annotated[float, Meta(ge=0, le=LARGEST)]
 Share = Annotated[float, Meta(ge=0, le=1)]
+Packed = str  # a long list of numbers: see `packed`
 Plain = bool | int | float | str
 Tagged = Annotated[dict[str, str], Meta(min_length=1, max_length=1)]  # {type: text}
 Infinity = Annotated[dict[Literal["float"], Literal["inf", "-inf"]], Meta(min_length=1)]
@@ -25,27 +26,28 @@ CLASS_TYPES = r"^(object|str|bytes|bool|u?int\d\d?|float\d\d|(datetime|timedelta
 
 
 class NodesRecord(Struct):
-    id: Annotated[list[Index], Meta(min_length=1)]
-    parent: list[Annotated[int, Meta(ge=-1, lt=2**31)]]
-    branch: list[Index]
-    n_conditions: list[Index]
-    share: list[Share]
-    stats: list[Number]
-    size: list[Amount]
-    gain: list[Number]
-    is_edited: list[bool]
-    n_rows: list[Amount] | UnsetType | None = UNSET  # absent if they are `size`; null if unknown
+    id: Annotated[list[Index], Meta(min_length=1)] | Annotated[Packed, Meta(min_length=1)]
+    parent: list[Annotated[int, Meta(ge=-1, lt=2**31)]] | Packed
+    branch: list[Index] | Packed
+    n_conditions: list[Index] | Packed
+    share: list[Share] | Packed
+    stats: list[Number] | Packed
+    size: list[Amount] | Packed
+    gain: list[Number] | Packed
+    is_edited: list[bool] | Packed
+    # Absent if they are `size`, and null if they are unknown.
+    n_rows: list[Amount] | Packed | UnsetType | None = UNSET
 
 
 class ConditionsRecord(Struct):
-    kind: list[ConditionKind]
-    column: list[Index]
-    threshold: list[float | Infinity]
-    n_codes: list[Index]
-    codes: list[Index]
-    sides: list[Annotated[int, Meta(ge=0, lt=MOST_SIDES)]]
-    coefficients: list[Number | Infinity]
-    gap_side: list[Annotated[int, Meta(ge=-1, lt=MOST_SIDES)]] | UnsetType = UNSET
+    kind: list[ConditionKind] | Packed
+    column: list[Index] | Packed
+    threshold: list[float | Infinity] | Packed
+    n_codes: list[Index] | Packed
+    codes: list[Index] | Packed
+    sides: list[Annotated[int, Meta(ge=0, lt=MOST_SIDES)]] | Packed
+    coefficients: list[Number | Infinity] | Packed
+    gap_side: list[Annotated[int, Meta(ge=-1, lt=MOST_SIDES)]] | Packed | UnsetType = UNSET
 
 
 class TreeRecord(Struct):
@@ -72,7 +74,7 @@ class RulesRecord(Struct):
 
 class ModelRecord(Struct, omit_defaults=True):
     kind: Literal["tree", "rules", "vote", "mean", "sum", "logistic", "softmax"]
-    trees: Annotated[list[TreeRecord], Meta(min_length=1)]
+    trees: list[TreeRecord]
     lines: LinesRecord | None = None
     rules: RulesRecord | None = None
     default: list[Share] = []

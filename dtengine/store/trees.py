@@ -1,4 +1,4 @@
-"""A tree in a model file.
+"""Reading a tree from a model file.
 
 The routing kernels check no bounds, so reading proves everything that they assume.
 """
@@ -24,40 +24,23 @@ from dtengine.model.targets import Classes, Target
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _
-from dtengine.store.schema import KINDS, ConditionsRecord, NodesRecord, TreeRecord
-from dtengine.store.values import read_value, require, require_length, store_value
+from dtengine.store.schema import ConditionsRecord, TreeRecord
+from dtengine.store.tree_lists import arrays_of
+from dtengine.store.values import require, require_length
 
 AS_IS = "parent", "share", "size", "is_edited"  # the fields of nodes that need no conversion
 # The years 1 to 9999 in microseconds, which are those that Python can print.
 FIRST_MOMENT, END_OF_MOMENTS = -62_135_596_800e6, 253_402_300_800e6
 
 
-def store_tree(tree: Tree) -> TreeRecord:
-    """All of a tree but its columns and target, which several trees may share."""
-    conditions, starts = tree.conditions.chains(tree.condition[~tree.is_leaf])
-    n_conditions = np.zeros(len(tree), int)
-    n_conditions[~tree.is_leaf] = np.diff(starts)
-    nodes = NodesRecord(
-        id=tree.ids.tolist(),
-        branch=[0, *tree.branch[1:].tolist()],
-        n_conditions=n_conditions.tolist(),
-        stats=tree.stats.ravel().tolist(),
-        gain=np.where(tree.is_leaf, 0.0, tree.gain).tolist(),
-        **{name: getattr(tree, name).tolist() for name in AS_IS},
-    )
-    if not np.array_equal(tree.n_rows, tree.size):
-        nodes.n_rows = None if np.isnan(tree.n_rows[0]) else tree.n_rows.tolist()
-    return TreeRecord(bool(tree.is_fractional), nodes, _store_conditions(conditions))
-
-
 def read_tree(record: TreeRecord, columns: tuple[Column, ...], target: Target) -> Tree:
-    nodes, count = record.nodes, len(record.nodes.id)
-    if not isinstance(nodes.n_rows, list):
-        nodes.n_rows = nodes.size if nodes.n_rows is UNSET else [np.nan] * count
+    nodes = arrays_of(record.nodes)
+    count, n_conditions = len(nodes.id), nodes.n_conditions
+    if not isinstance(nodes.n_rows, np.ndarray):
+        nodes.n_rows = nodes.size if nodes.n_rows is UNSET else np.full(count, np.nan)
     require_length(count, nodes, "n_conditions", "branch", "gain", "n_rows", *AS_IS)
     require_length(count * target.width, nodes, "stats")
-    require(len(set(nodes.id)) == count, _("two nodes share an id"))
-    n_conditions = np.array(nodes.n_conditions)
+    require(np.diff(np.sort(nodes.id)) > 0, _("two nodes share an id"))
     # Every column can be a surrogate of a sum.
     require(n_conditions <= len(columns) + 1, _("a node has more surrogates than columns"))
     tree = Tree(
@@ -65,7 +48,7 @@ def read_tree(record: TreeRecord, columns: tuple[Column, ...], target: Target) -
         target,
         record.is_fractional,
         _read_conditions(record.conditions, n_conditions, columns),
-        ids=np.array(nodes.id),
+        ids=nodes.id,
         stats=np.reshape(nodes.stats, (count, -1)),
         condition=np.where(n_conditions > 0, offsets(n_conditions)[:-1], NONE),
         **{name: getattr(nodes, name) for name in ("branch", "gain", "n_rows", *AS_IS)},
@@ -75,41 +58,20 @@ def read_tree(record: TreeRecord, columns: tuple[Column, ...], target: Target) -
     return tree
 
 
-def _store_conditions(conditions: Conditions) -> ConditionsRecord:
-    has_threshold = ~np.isin(conditions.kind, (MULTIWAY, SUBSET, INTERVALS))
-    return ConditionsRecord(
-        kind=[KINDS[code] for code in conditions.kind.tolist()],
-        column=conditions.column.tolist(),
-        threshold=[*map(store_value, np.where(has_threshold, conditions.threshold, 0.0).tolist())],
-        n_codes=np.diff(conditions.start).tolist(),
-        codes=conditions.codes.tolist(),
-        sides=conditions.sides.tolist(),
-        coefficients=[*map(store_value, conditions.coefficients.tolist())],
-        gap_side=conditions.gap_side.tolist() if (conditions.gap_side != NONE).any() else UNSET,
-    )
-
-
 def _read_conditions(
     record: ConditionsRecord, n_conditions: Array, columns: Sequence[Column]
 ) -> Conditions:
-    count = int(n_conditions.sum())
-    record.gap_side = [NONE] * count if record.gap_side is UNSET else record.gap_side
-    require_length(count, record, "kind", "column", "threshold", "n_codes", "gap_side")
-    require_length(sum(record.n_codes), record, "codes", "sides", "coefficients")
-    require(max(record.column, default=0) < len(columns), _("'column' holds a number out of range"))
-    fallback = np.arange(count) + 1
-    fallback[offsets(n_conditions)[1:][n_conditions > 0] - 1] = NONE
-    conditions = Conditions.of(
-        np.array(record.column),
-        np.array([*map(KINDS.index, record.kind)]),
-        np.array([*map(read_value, record.threshold)]),
-        fallback,
-        offsets(np.array(record.n_codes, int)),
-        np.array(record.codes),
-        np.array(record.sides),
-        np.array([*map(read_value, record.coefficients)]),
-        np.array(record.gap_side),
-    )
+    lists, count = arrays_of(record), int(n_conditions.sum())
+    require_length(count, lists, "kind", "column", "threshold", "n_codes")
+    if lists.gap_side is UNSET:
+        lists.gap_side = np.full(count, NONE)
+    require_length(count, lists, "gap_side")
+    require_length(int(lists.n_codes.sum()), lists, "codes", "sides", "coefficients")
+    is_known = lists.column < len(columns)
+    require(is_known, _("'{key}' holds a number out of range", key="column"))
+    lists.start, lists.fallback = offsets(lists.n_codes), np.arange(count) + 1
+    lists.fallback[offsets(n_conditions)[1:][n_conditions > 0] - 1] = NONE
+    conditions = Conditions.of(*(getattr(lists, name) for name in Conditions._fields))
     _check_conditions(conditions, columns)
     return conditions
 
