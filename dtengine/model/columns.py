@@ -68,6 +68,8 @@ class Column:
             return cls(name, "category", _names(used.cat.categories), recipe)
         if types.is_datetime64_any_dtype(values) or content in _DATED_OBJECTS:
             has_clock = (cls(name, "time").encode(values) % MICROSECONDS_A_DAY > 0).any()
+            if any(getattr(first, "tzinfo", None) for first in values.dropna().head(1)):
+                recipe = replace(recipe, has_zone=True)
             return cls(name, "time" if has_clock else "date", (), recipe)
         return cls(name, "category", tuple(sorted(_names(factorize(values)[1]))), recipe)
 
@@ -87,16 +89,22 @@ class Column:
     @cached_property
     def form(self) -> Literal["code", "boolean", "word", "exact"]:
         """What tells the categories apart: a number, a truth, letters in any case, or no less."""
-        names, match = self.categories, self.matcher()
+        names = self.categories
         if spelling.booleans_of(names):
             return "boolean"
         if all(spelling.code_of(name) == name for name in names):
             return "code"
-        is_word = (
-            n.isascii() and n == n.strip() and match(n.upper()) == n == match(n.lower())
-            for n in names
+        return "word" if self.words.issuperset(names) else "exact"
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """The categories in ASCII that a cell matches in any letter case."""
+        match = self.matcher()
+        return frozenset(
+            n
+            for n in self.categories
+            if n.isascii() and n == n.strip() and match(n.upper()) == n == match(n.lower())
         )
-        return "word" if all(is_word) else "exact"
 
     @cached_property
     def marked(self) -> list[float]:

@@ -23,6 +23,7 @@ class ColumnRecipe(msgspec.Struct, frozen=True, omit_defaults=True):
     markers: tuple[str, ...] = ()  # of a gap, beside the usual ones
     decimal: Literal[".", ","] | None = None  # if a comma was among the digits
     date_order: Literal["dmy", "mdy", "ymd"] | None = None  # if dates were like 01/02/03
+    has_zone: bool = False  # if times are known to have had one, and so are in UTC
     merges_spellings: bool = True
     twin: str = ""  # another column whose name differs only in case
     # The rest come from the training rows.

@@ -218,7 +218,8 @@ def test_other_dialects_parse_with_names_and_values_intact(dialect, name):
     [query] = sqlglot.parse(model.to_sql(("my schema", "it's"), dialect), read=dialect)
     kinds = sqlglot.exp.Literal, sqlglot.exp.ByteString, sqlglot.exp.Identifier
     texts = {part.this for part in query.find_all(*kinds)}
-    assert texts >= {*running.AWKWARD, model.feature_names_in_[0], "my schema"}
+    # Words in ASCII are compared in lower case.
+    assert texts >= {*map(str.lower, running.AWKWARD), model.feature_names_in_[0], "my schema"}
 
 
 @pytest.mark.parametrize("dialect", ["postgres", "spark"])

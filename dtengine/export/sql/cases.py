@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from dtengine.export.code.branches import InnerNode, groups_of, threshold_of
+from dtengine.export.sql import reading
 from dtengine.export.sql.dialects import Dialect, batches
 from dtengine.model.columns import Column
 from dtengine.model.nodes import IntervalSplit, ObliqueSplit, Split, ThresholdSplit
@@ -30,7 +31,7 @@ class Cases:
         if not isinstance(split, ObliqueSplit):
             return self.cells[split.column.name]
         terms = [f"{self.dialect.number(by)} * {self.cells[c.name]}" for c, by in split.terms]
-        return self.dialect.read(split.column, " + ".join(terms))  # infinities can cancel to NaN
+        return self.dialect.unless_nan.format(" + ".join(terms))  # infinities can cancel to NaN
 
     def term(self, column: Column, slope: str, centre: str) -> str:
         """Of a linear function. A gap or an infinity adds nothing."""
@@ -100,10 +101,7 @@ class Cases:
         return f"{self.value(split)} {operator} {self.dialect.threshold(split.column, threshold)}"
 
     def is_among(self, column: Column, names: Sequence[str]) -> str:
-        cell, values = self.cells[column.name], self.dialect.categories(column, names)
-        if len(values) > 1:
-            return f"{cell} IN ({', '.join(values)})"
-        return f"{cell} = {values[0]}" if values else "FALSE"
+        return reading.is_among(self.dialect, column, self.cells[column.name], names)
 
     def nested_case(
         self, inner: Mapping[int, InnerNode], answer: Callable[[int], str], root: int = 0

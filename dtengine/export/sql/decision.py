@@ -1,5 +1,7 @@
 """SQL from a row's estimates s0, s1, … to its answer and its probabilities p0, p1, …"""
 
+from collections import Counter
+
 from dtengine.export.sql.cases import sum_of
 from dtengine.export.sql.dialects import Dialect
 from dtengine.model.targets import CLASS_TIE, Classes
@@ -17,14 +19,11 @@ def decision(
     scores = [f"s{c}" for c in classes]
     added = [f"{sum_of(counts)} AS total"] if n_shown or target.cutoff else []
     if target.costs:
-        largest = max(map(max, target.costs))
-        for c, costs in enumerate(zip(*target.costs, strict=True)):
-            terms = [f"s{actual} * {number(by / largest)}" for actual, by in enumerate(costs)]
-            added.append(f"-({sum_of(terms)}) AS worth{c}")
+        added += [f"{worth} AS worth{c}" for c, worth in enumerate(_worths(target, dialect))]
         scores = [f"worth{c}" for c in classes]
     if added:
         listed = "".join(f",\n    {each}" for each in added)
-        table = f"(SELECT *{listed}\n  FROM {table}) AS p"
+        table = f"(SELECT *{listed}\n  FROM {table}{dialect.barrier}) AS p"
 
     whens, rivals = [], list(target.precedence)
     if target.cutoff and target.width > 1:
@@ -37,5 +36,20 @@ def decision(
     best = dialect.largest([scores[c] for c in rivals])
     return (
         f"SELECT {kept}, CASE{answer}\n  END AS answer{chances}\n"
-        f"  FROM (SELECT *, {best} - {CLASS_TIE} AS enough FROM {table}) AS p"
+        f"  FROM (SELECT *, {best} - {CLASS_TIE} AS enough FROM {table}{dialect.barrier}) AS p"
     )
+
+
+def _worths(target: Classes, dialect: Dialect) -> list[str]:
+    """For each class, how much less it is expected to cost than if every cost were the usual one.
+
+    That keeps the classes in order, and needs a term only for each cost that is unusual.
+    """
+    largest = max(map(max, target.costs))
+    [(usual, _count)] = Counter(cost for row in target.costs for cost in row).most_common(1)
+    worths = []
+    for costs in zip(*target.costs, strict=True):
+        savings = {actual: (usual - cost) / largest for actual, cost in enumerate(costs)}
+        terms = [f"s{actual} * {dialect.number(by)}" for actual, by in savings.items() if by]
+        worths.append(sum_of(terms) or dialect.number(0))
+    return worths

@@ -1,4 +1,8 @@
-"""How each database spells names, values and the reading of a column."""
+"""How each database spells names and values, and the expressions that differ between them.
+
+No expression may depend on a column's collation or on a setting of the connection. Where that
+cannot be helped, `guard.py` stops the query.
+"""
 
 import math
 from collections.abc import Sequence
@@ -7,11 +11,8 @@ from fractions import Fraction
 from typing import Any
 
 from dtengine.model.columns import Column
-from dtengine.model.wording import shown_value
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
-from dtengine.tables.values import units
-from dtengine.tables.values.spelling import TRUTHS, code_of
 
 MOST_ARGUMENTS = 100  # SQLite allows a function 127
 _DECIMAL = "'^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)? *$|^-?Infinity$|^NaN$'"
@@ -24,28 +25,53 @@ def batches(items: Sequence[Any], size: int) -> list[Sequence[Any]]:
 
 @dataclass(frozen=True)
 class Dialect:
-    """In the templates, {0} and {1} stand for expressions."""
+    """In the templates, {0} and {1} stand for expressions. The defaults are DuckDB's."""
 
     title: str
+    longest_name: int | None = None  # in bytes
+    type_of: str = "TYPEOF({0})"
+    type_names: dict[str, str] = field(
+        default_factory=lambda: {
+            "float32": "FLOAT",
+            "interval": "INTERVAL",
+            "zoned": "TIMESTAMP WITH TIME ZONE",
+        }
+    )
+
+    # Text.
+    is_text: str = "TYPEOF({0}) LIKE 'VARCHAR%'"
+    as_text: str = 'CAST({0} AS TEXT) COLLATE "C"'  # which equals only the very same text
+    lower: str = "LOWER({0})"  # in as many alphabets as the database knows
+    trim: str = "TRIM({0}, {1})"
+    character: str | None = "CHR({0})"
+
+    # Numbers.
     float_type: str = "DOUBLE"
-    text_type: str = "TEXT"
     infinity: str = "CAST('{0}Infinity' AS DOUBLE)"
     exponent: str = "e0"  # without one, a literal is a decimal and may round differently
     as_number: str = "NULLIF(TRY_CAST({0} AS DOUBLE), 'NaN')"  # NULL for what is no number
+    exact_double: str | None = None  # for a column of doubles, if `as_number` may round them
+    unless_nan: str = "NULLIF({0}, 'NaN')"
     as_seconds: str = (  # of text, and NULL unless it is h:mm or h:mm:ss
         f"CASE WHEN REGEXP_MATCHES({{0}}, {_CLOCK}) THEN EPOCH(CAST({{0}} AS INTERVAL)) END"
     )
+    interval_seconds: str = "EPOCH(CAST({0} AS INTERVAL))"  # of an interval's text
+
+    # Dates and times.
+    as_iso_text: str = "CAST({0} AS TEXT)"
     as_date: str = "CAST({0} AS DATE)"
     as_time: str = "CAST({0} AS TIMESTAMP)"
+    in_utc: str = "MAKE_TIMESTAMP(EPOCH_US(CAST({0} AS TIMESTAMPTZ)))"  # of a time with a zone
+    date_keyword: str = "DATE "
+    time_keyword: str = "TIMESTAMP "
+
+    # The shape of a query.
     failure: str = "CAST(ERROR({0}) AS BOOLEAN)"
-    type_of: str = "TYPEOF({0})"
-    type_names: dict[str, str] = field(
-        default_factory=lambda: {"text": "VARCHAR", "float32": "FLOAT"}
-    )
-    types_dates: bool = True
     same: str = "{0} IS NOT DISTINCT FROM {1}"  # in a form that a join can hash
     greatest: str = "GREATEST"
     recurses: bool = True
+    # Ends a subquery whose expressions the planner would otherwise copy into each of their uses.
+    barrier: str = ""
     # An ordinary join loses the table's order in DuckDB, where people rely on it.
     restores_order: bool = False
     preface: str = ""
@@ -54,9 +80,21 @@ class Dialect:
         self._refuse(name, "\0")
         return '"' + name.replace('"', '""') + '"'
 
+    def shortened(self, name: str, suffix: str = "") -> str:
+        """`name` and then `suffix`, with as much of the name as the database would keep."""
+        if self.longest_name is None:
+            return name + suffix
+        return name.encode()[: self.longest_name - len(suffix)].decode(errors="ignore") + suffix
+
     def text(self, text: str) -> str:
         self._refuse(text, "\0")
         return "'" + text.replace("'", "''") + "'"
+
+    def invisible(self, text: str) -> str:
+        """Text of tabs, line breaks and the like, which an editor might change in a literal."""
+        if self.character is None:
+            return self.text(text)
+        return " || ".join(self.character.format(ord(each)) for each in text)
 
     def number(self, number: float) -> str:
         if math.isinf(number):
@@ -77,49 +115,11 @@ class Dialect:
     def threshold(self, column: Column, value: Any) -> str:
         if column.kind == "number":
             return self.number(value)
-        keyword = "DATE " if column.kind == "date" else "TIMESTAMP "
-        return keyword * self.types_dates + self.text(value)
-
-    def as_text(self, cell: str) -> str:
-        return f"CAST({cell} AS {self.text_type})"
+        keyword = self.date_keyword if column.kind == "date" else self.time_keyword
+        return keyword + self.text(value)
 
     def has_type(self, cell: str, name: str) -> str:
         return f"{self.type_of.format(cell)} = '{self.type_names[name]}'"
-
-    def categories(self, column: Column, names: Sequence[str]) -> list[str]:
-        """The literals that stand for them."""
-        form = column.form
-        if form == "code":
-            codes = (code_of(name) or "" for name in names)
-            return [c if c.lstrip("-").isdecimal() else self.number(float(c)) for c in codes]
-        if form == "boolean":
-            truths = {TRUTHS[name.lower()] for name in names}
-            return [self.text(word) for word, truth in TRUTHS.items() if truth in truths]
-        # A gap turns a column's 2 into 2.0.
-        floats = [f"{n}.0" for n in names if n.isdecimal() and f"{n}.0" not in column.categories]
-        return [self.text(name.lower() if form == "word" else name) for name in (*names, *floats)]
-
-    def parse(self, column: Column, cell: str) -> str:
-        """A number or a date, or NULL for a cell that is none."""
-        text = self.as_text(cell)
-        if column.kind != "number":
-            moment = (self.as_date if column.kind == "date" else self.as_time).format(cell)
-            return f"CASE WHEN {text} LIKE '____-__-__%' THEN {moment} END"
-        if column.recipe.unit in (units.TIME, units.DURATION):
-            return f"COALESCE({self.as_number.format(cell)}, {self.as_seconds.format(text)})"
-        return self.as_number.format(cell)
-
-    def read(self, column: Column, cell: str) -> str:
-        """A cell in the form that the literals above compare with, or NULL for a gap."""
-        if column.kind in ("category", "ordered"):
-            text = self.as_text(cell)
-            forms = {"code": self.as_number.format(cell), "exact": text}
-            return forms.get(column.form, f"LOWER(TRIM({text}))")
-        value = self.parse(column, cell)
-        for marked in column.marked:
-            gap = marked if column.kind == "number" else str(shown_value(column, marked))
-            value = f"NULLIF({value}, {self.threshold(column, gap)})"
-        return value
 
     def _refuse(self, text: str, part: str) -> None:
         if part in text:
@@ -157,11 +157,16 @@ class Spark(Dialect):
 DIALECTS = {
     "sqlite": SQLite(
         "SQLite",
+        type_names={},
+        is_text="TYPEOF({0}) = 'text'",
+        as_text="CAST({0} AS TEXT) COLLATE BINARY",
+        character="CHAR({0})",
         float_type="REAL",
         infinity="{0}1e999",
         exponent="",
         # A plain cast would read ? or n/a as 0.
         as_number="IIF(CAST({0} AS NUMERIC) = {0}, CAST({0} AS REAL), NULL)",
+        unless_nan="({0})",  # its NaN is NULL
         as_seconds="IIF(LTRIM({0}, '0123456789') GLOB ':[0-5][0-9]*' "
         "AND {0} NOT GLOB '*[^0-9:.]*', "
         "3600 * {0} + 60 * SUBSTR({0}, INSTR({0}, ':') + 1, 2) + SUBSTR({0}, INSTR({0}, ':') + 4), "
@@ -170,37 +175,64 @@ DIALECTS = {
         # Times compare as text, so 9:30 must not pass for 09:30.
         as_time="IIF(JULIANDAY({0}), "
         "SUBSTR(REPLACE(REPLACE(RTRIM({0}, 'Z'), '+00:00', ''), 'T', ' '), 1, 26), NULL)",
+        date_keyword="",
+        time_keyword="",
         failure="JSON_EXTRACT('[]', 'dtengine: ' || {0})",  # it has no other way to raise one
-        type_names={"text": "text"},
-        types_dates=False,
         same="{0} IS +{1}",  # + drops the type affinity, which would rule out an index
         greatest="MAX",
+        barrier=" LIMIT -1 OFFSET 0",
     ),
     "duckdb": Dialect("DuckDB", restores_order=True),
     "postgres": Postgres(
         "PostgreSQL",
+        longest_name=63,
+        type_of="CAST(PG_TYPEOF(COALESCE({0}, NULL)) AS TEXT)",  # COALESCE sees through a domain
+        type_names={
+            "double": "double precision",
+            "interval": "interval",
+            "zoned": "timestamp with time zone",
+        },
+        is_text="JSON_TYPEOF(TO_JSON({0})) = 'string'",  # also varchar, char and citext
+        # ASCII goes first, since a Turkish database would lower I to a dotless i.
+        lower='LOWER(LOWER({0}) COLLATE "default")',
+        trim="BTRIM({0}, {1})",
         float_type="DOUBLE PRECISION",
         infinity="CAST('{0}Infinity' AS DOUBLE PRECISION)",
         exponent="",
-        as_number=f"CASE WHEN CAST({{0}} AS TEXT) ~ {_DECIMAL} "
+        # Through text, so that it takes a column of any type, and a real's 0.1 is 0.1.
+        as_number=f'CASE WHEN CAST({{0}} AS TEXT) COLLATE "C" ~ {_DECIMAL} '
         "THEN NULLIF(CAST(CAST({0} AS TEXT) AS DOUBLE PRECISION), 'NaN') END",
+        exact_double="NULLIF(CAST({0} AS DOUBLE PRECISION), 'NaN')",
         as_seconds=f"CASE WHEN {{0}} ~ {_CLOCK} "
         "THEN EXTRACT(EPOCH FROM CAST({0} AS INTERVAL)) END",
+        interval_seconds="EXTRACT(EPOCH FROM CAST({0} AS INTERVAL))",
+        as_iso_text="""(TO_JSON({0}) #>> '{{}}') COLLATE "C\"""",  # whatever DateStyle is
+        in_utc="TIMEZONE('UTC', CAST({0} AS TIMESTAMPTZ))",
         failure="CAST({0} AS BOOLEAN)",
-        type_of="CAST(PG_TYPEOF({0}) AS TEXT)",
-        type_names={"text": "text"},  # a real goes through its digits
         same="ARRAY[{0}] = ARRAY[{1}]",
+        barrier=" OFFSET 0",
         preface="-- For a large tree, first SET jit = off: compiling takes longer than running.\n",
     ),
     "spark": Spark(
         "Spark SQL",
-        text_type="STRING",
+        type_names={"float32": "float", "zoned": "timestamp"},
+        is_text="TYPEOF({0}) RLIKE '^(string|varchar|char)'",
+        # Bytes have no collation, and Spark 3 has no COLLATE.
+        as_text="CAST(CAST(CAST({0} AS STRING) AS BINARY) AS STRING)",
+        trim="BTRIM({0}, {1})",
+        character=None,  # its CHR ends at 255
         as_number="NANVL(TRY_CAST({0} AS DOUBLE), NULL)",
+        unless_nan="NANVL({0}, NULL)",
         as_seconds=f"CASE WHEN {{0}} RLIKE {_CLOCK} "
         "THEN 3600 * DOUBLE(SPLIT_PART({0}, ':', 1)) + "
         "60 * DOUBLE(SPLIT_PART({0}, ':', 2)) + DOUBLE('0' || SPLIT_PART({0}, ':', 3)) END",
+        as_iso_text="CAST({0} AS STRING)",
+        # Its plain TIMESTAMP is read and shown in the time zone of the connection.
+        as_time="CAST({0} AS TIMESTAMP_NTZ)",
+        in_utc="(TIMESTAMP_NTZ '1970-01-01 00:00:00' + "
+        "MAKE_DT_INTERVAL(0, 0, 0, UNIX_MICROS(CAST({0} AS TIMESTAMP_LTZ)) * 0.000001BD))",
+        time_keyword="TIMESTAMP_NTZ ",
         failure="CAST(RAISE_ERROR({0}) AS BOOLEAN)",
-        type_names={"text": "string", "float32": "float"},
         same="{0} <=> {1}",
         recurses=False,
     ),

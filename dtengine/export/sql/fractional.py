@@ -45,7 +45,7 @@ class FractionalRows:
             return f"FROM {prefix}{table} AS p\n  JOIN {prefix}answers AS a ON a.node = p.node"
 
         if self._lookup.details.leaf:
-            heaviest = f"PARTITION BY {values} ORDER BY p.weight DESC, a.turn"
+            heaviest = f"PARTITION BY {values} ORDER BY p.weight DESC, a.turn ASC"
             tables["ends"] = (
                 f"SELECT p.*, FIRST_VALUE(a.leaf) OVER ({heaviest}) AS leaf\n"
                 f"  {with_answers(list(tables)[-1])}"

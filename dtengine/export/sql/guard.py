@@ -5,80 +5,106 @@ messages are not translated, so that a model has one query in every language.
 """
 
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from dtengine.export.sql.dialects import Dialect
+from dtengine.export.sql.reading import is_among, parse, read
+from dtengine.export.sql.settings import Check, checks_of_column, checks_of_query
 from dtengine.model.columns import Column
 from dtengine.model.models import Model
 from dtengine.model.rows import thresholds_on
-from dtengine.tables.values.spelling import FULL_WIDTH, code_of
+from dtengine.tables.values.spelling import FULL_WIDTH, PADDING, TRUTHS, code_of
 
 COMMON_GAPS = ("", "?", "-", "n/a", "na", "nan", "nat", "none", "null")
-SPACES = " \t\xa0\u3000"
+SPACES = " \t\xa0\u3000"  # that may stand between words
+_PADDING = PADDING.replace("\0", "")
 _WIDE = {narrow: wide for wide, narrow in FULL_WIDTH.items()}
 
 
-def guard(model: Model, columns: Iterable[Column], dialect: Dialect, table: str) -> str:
-    whens = []
+def guard(model: Model, columns: list[Column], dialect: Dialect, table: str) -> str:
+    stops = [(test, dialect.text(text)) for test, text in checks_of_query(dialect, model, columns)]
     for column in columns:
         cell = f"t.{dialect.name(column.name)}"
         checks = _odd_spelling if column.categories else _odd_value
         for condition, problem in (
+            *checks_of_column(dialect, column, cell),
             *checks(column, cell, dialect),
             *_points(column, cell, dialect, table),
             *_float32(model, column, cell, dialect),
         ):
-            message = f"{dialect.text(problem + ' ')} || {dialect.as_text(cell)}"
-            whens.append(f"\n  WHEN {condition}\n    THEN {dialect.failure.format(message)}")
-    return f"WHERE CASE{''.join(whens)}\n  ELSE TRUE END\n" if whens else ""
+            message = f"{dialect.text(problem + ' ')} || {dialect.as_text.format(cell)}"
+            stops.append((condition, message))
+    whens = "".join(
+        f"\n  WHEN {condition}\n    THEN {dialect.failure.format(message)}"
+        for condition, message in stops
+    )
+    return f"WHERE CASE{whens}\n  ELSE TRUE END\n" if whens else ""
 
 
-def _odd_value(column: Column, cell: str, dialect: Dialect) -> Iterator[tuple[str, str]]:
-    text, recipe = dialect.as_text(cell), column.recipe
+def _odd_value(column: Column, cell: str, dialect: Dialect) -> Iterator[Check]:
+    text, recipe = dialect.as_text.format(cell), column.recipe
     gaps = dict.fromkeys([*COMMON_GAPS, *(marker.lower() for marker in recipe.markers)])
     is_filled = f"LOWER(TRIM({text})) NOT IN ({', '.join(map(dialect.text, gaps))})"
-    unread = f"{dialect.parse(column, cell)} IS NULL"
+    unread = f"{parse(dialect, column, cell)} IS NULL"
     if column.kind != "number":
-        has_zone = f"(SUBSTR({text}, 12) LIKE '%+%' OR SUBSTR({text}, 12) LIKE '%-%')"
-        unread += f" OR {has_zone} AND {text} NOT LIKE '%+00' AND {text} NOT LIKE '%+00:00'"
-        unread += f" OR UPPER({text}) LIKE '%M'"
+        unread += f" OR {_has_more_than_a_time(cell, dialect)}"
         problem = f"{column.name} needs dates such as 2024-01-31, without a time zone, not:"
     else:
         if recipe.decimal == ",":
-            unread += f" OR {dialect.has_type(cell, 'text')} AND {text} LIKE '%.___'"
+            unread += f" OR {dialect.is_text.format(cell)} AND TRIM({text}) LIKE '%.___'"
         problem = f"{column.name} needs plain numbers, not:"
     yield f"({unread}) AND {is_filled}", problem
 
 
-def _odd_spelling(column: Column, cell: str, dialect: Dialect) -> Iterator[tuple[str, str]]:
+def _has_more_than_a_time(cell: str, dialect: Dialect) -> str:
+    """After the date. A cast would drop PM, BC, +08:00 or Asia/Tokyo without a word."""
+    rest = f"SUBSTR({dialect.as_iso_text.format(cell)}, 11)"
+    rest = f"REPLACE(REPLACE({rest} || '|', '+00:00|', '|'), '+00|', '|')"
+    has_more = f"""{dialect.trim.format(rest, "'T 0123456789:.'")} NOT IN ('|', 'Z|')"""
+    if "zoned" in dialect.type_names:
+        return f"{has_more} AND NOT {dialect.has_type(cell, 'zoned')}"
+    return has_more
+
+
+def _odd_spelling(column: Column, cell: str, dialect: Dialect) -> Iterator[Check]:
     """The model would find a category for it."""
-    if column.form == "code":
-        return
-    rough, spellings = f"LOWER({dialect.as_text(cell)})", dict[str, None]()
+    text = dialect.as_text.format(cell)
+    rough = dialect.lower.format(dialect.trim.format(text, dialect.invisible(_PADDING)))
     for space in SPACES:
-        rough = f"REPLACE({rough}, {dialect.text(space)}, '')"
-    for name in column.categories:
-        code, wide = code_of(name) or name, name.translate(_WIDE)
-        forms = [name, name.upper(), name.title(), wide, name.translate(FULL_WIDTH), name + "."]
-        forms += [name + "。"] * (not name.isascii()) + [code, code + ".0"] * bool(code_of(name))
-        for form in (*forms, unicodedata.normalize("NFD", name)):
-            bare = "".join(letter for letter in form if letter not in SPACES)
-            # SQLite lowers only ASCII.
-            spellings |= dict.fromkeys([bare.lower(), bare.encode().lower().decode()])
-    known = ", ".join(dialect.categories(column, column.categories))
+        rough = f"REPLACE({rough}, {dialect.invisible(space)}, '')"
+    names = TRUTHS if column.form == "boolean" else column.categories
+    spellings = dict.fromkeys(each for name in names for each in _rough_spellings(name))
+    resembles = f"{rough} IN ({', '.join(map(dialect.text, spellings))})"
+    numbers = [float(name) for name in column.categories if code_of(name) == name]
+    if numbers and column.form in ("word", "exact"):  # 07 and 7.00 are the category 7
+        listed = ", ".join(map(dialect.number, numbers))
+        resembles = f"({resembles} OR {dialect.as_number.format(text)} IN ({listed}))"
+    is_known = is_among(dialect, column, read(dialect, column, cell), column.categories)
     yield (
-        f"({dialect.read(column, cell)} IN ({known})) IS NOT TRUE\n    "
-        f"AND {rough} IN ({', '.join(map(dialect.text, spellings))})",
+        f"({is_known}) IS NOT TRUE\n    AND {resembles}",
         f"{column.name} needs the spellings of the training table, not:",
     )
 
 
-def _points(column: Column, cell: str, dialect: Dialect, table: str) -> Iterator[tuple[str, str]]:
+def _rough_spellings(name: str) -> Iterator[str]:
+    """Ways to write a category, in lower case and without spaces."""
+    name = name.strip(_PADDING)
+    code, wide = code_of(name) or name, name.translate(_WIDE)
+    forms = [name, name.upper(), name.title(), wide, name.translate(FULL_WIDTH), name + "."]
+    forms += [name.rstrip(".。") or name, name.replace("\n", "\r\n")]
+    forms += [name + "。"] * (not name.isascii()) + [code, code + ".0"] * bool(code_of(name))
+    for form in (*forms, unicodedata.normalize("NFD", name)):
+        bare = "".join(letter for letter in form if letter not in SPACES)
+        yield bare.lower()
+        yield bare.encode().lower().decode()  # SQLite lowers only ASCII
+
+
+def _points(column: Column, cell: str, dialect: Dialect, table: str) -> Iterator[Check]:
     """Most of the column has 3 for 3%. One large value alone may be meant."""
     if most := column.recipe.most_bare:
-        size = f"ABS({dialect.read(column, cell)})"
+        size = f"ABS({read(dialect, column, cell)})"
         votes = f"SELECT SUM(CASE WHEN {size} > {most} THEN 1 WHEN {size} >= 0 THEN -1 END)"
         yield (
             f"{size} > {most}\n    AND ({votes} FROM {table} AS t) > 0",
@@ -86,9 +112,7 @@ def _points(column: Column, cell: str, dialect: Dialect, table: str) -> Iterator
         )
 
 
-def _float32(
-    model: Model, column: Column, cell: str, dialect: Dialect
-) -> Iterator[tuple[str, str]]:
+def _float32(model: Model, column: Column, cell: str, dialect: Dialect) -> Iterator[Check]:
     """The float32 for 0.1 is above 0.1, where the model puts it on that threshold."""
     if column.kind != "number" or column.recipe.is_float32 or "float32" not in dialect.type_names:
         return
@@ -97,6 +121,6 @@ def _float32(
         images = thresholds.astype(np.float32).astype(float)
     if moved := ", ".join(map(dialect.number, images[images != thresholds].tolist())):
         yield (
-            f"{dialect.has_type(cell, 'float32')} AND {dialect.parse(column, cell)} IN ({moved})",
+            f"{dialect.has_type(cell, 'float32')} AND {parse(dialect, column, cell)} IN ({moved})",
             f"{column.name} needs 8-byte floats, since a 4-byte one is on a threshold:",
         )

@@ -12,6 +12,7 @@ from dtengine.export.sql.cases import Cases
 from dtengine.export.sql.decision import decision
 from dtengine.export.sql.dialects import Dialect, batches
 from dtengine.export.sql.guard import guard
+from dtengine.export.sql.reading import read
 from dtengine.model.columns import Column
 from dtengine.model.models import Model
 from dtengine.model.targets import Classes
@@ -39,7 +40,7 @@ class Lookup:
         chances = {f"p{index}": each for index, each in enumerate(details.probabilities)}
         self._names = {"answer": name, **chances} | ({"leaf": details.leaf} if details.leaf else {})
         self.labels = _labels(target, dialect) if isinstance(target, Classes) else []
-        cells = {c.name: dialect.read(c, f"t.{dialect.name(c.name)}") for c in columns}
+        cells = {c.name: read(dialect, c, f"t.{dialect.name(c.name)}") for c in columns}
         self._keys = {column: f"c{index}" for index, column in enumerate(cells)}
         self.of_table = Cases(dialect, cells)
         self.of_row = Cases(dialect, {column: f"p.{key}" for column, key in self._keys.items()})
@@ -52,8 +53,10 @@ class Lookup:
         return self.labels[int(prediction)] if self.labels else self.dialect.number(prediction)
 
     def distinct_rows(self) -> str:
-        read = ",\n    ".join(f"{self.of_table.cells[n]} AS {key}" for n, key in self._keys.items())
-        return f"SELECT DISTINCT\n    {read}\n  FROM {self.source} AS t"
+        cells = ",\n    ".join(
+            f"{self.of_table.cells[n]} AS {key}" for n, key in self._keys.items()
+        )
+        return f"SELECT DISTINCT\n    {cells}\n  FROM {self.source} AS t"
 
     def with_columns(self, table: str, added: Mapping[str, str]) -> str:
         """DISTINCT keeps a planner from copying each expression into every place that uses it."""
@@ -105,7 +108,7 @@ class Lookup:
         body = ",\n".join(f"{prefix}{name} AS (\n  {query}\n)" for name, query in tables.items())
         kept, rows, order = "t.*", self.source, ""
         if dialect.restores_order:
-            kept, order = f"t.* EXCLUDE ({prefix}row)", f"ORDER BY t.{prefix}row\n"
+            kept, order = f"t.* EXCLUDE ({prefix}row)", f"ORDER BY t.{prefix}row ASC\n"
             rows = f"(SELECT ROW_NUMBER() OVER () AS {prefix}row, * FROM {self.source})"
         return (
             f"{dialect.preface}-- {remark}\nWITH {'RECURSIVE ' * ('parts' in tables)}{body}\n"

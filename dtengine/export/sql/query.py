@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import count
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from dtengine.export.size import check_size_for_sql
 from dtengine.export.spreadsheet import free_suffix
 from dtengine.export.sql import votes
 from dtengine.export.sql.cases import sum_of
-from dtengine.export.sql.dialects import DIALECTS
+from dtengine.export.sql.dialects import DIALECTS, Dialect
 from dtengine.export.sql.fractional import FractionalRows
 from dtengine.export.sql.lookup import Lookup
 from dtengine.model.columns import Column
@@ -47,9 +48,9 @@ def to_sql(
     nodes = Nodes(model)
     names = [each.name for each in model.columns]
     column += free_suffix([column.casefold()], names + [model.target.name] * (column == USUAL_NAME))
-    if dialect != "postgres":
-        _check_case(nodes.columns, [*names, model.target.name])
+    _check_names(nodes.columns, [*names, model.target.name], DIALECTS[dialect])
     added = details_of(model, [*names, model.target.name, column]) if details else Details()
+    column, added = _shortened(column, added, [*names, model.target.name], DIALECTS[dialect])
     lookup = Lookup(DIALECTS[dialect], parts, nodes.columns, column, added, model)
     if not nodes.columns or (isinstance(model, RuleSet) and not model.rules):
         return _constant_query(model, nodes, lookup)
@@ -63,16 +64,36 @@ def to_sql(
     return votes.boosting_query(model, nodes, lookup)
 
 
-def _check_case(read: list[Column], names: list[str]) -> None:
-    by_lower_case = defaultdict(list)
-    for name in names:
-        by_lower_case[name.lower()].append(name)
+def _check_names(read: list[Column], names: list[str], dialect: Dialect) -> None:
+    """PostgreSQL keeps only the start of a long name, and the others ignore letter case."""
+    key = dialect.shortened if dialect.longest_name else str.lower
+    alike = defaultdict(set)
+    for name in [*names, *(column.recipe.twin for column in read)]:
+        alike[key(name)].add(name)
     for column in read:
-        for twin in {*by_lower_case[column.name.lower()], column.recipe.twin} - {column.name, ""}:
+        for twin in sorted(alike[key(column.name)] - {column.name, ""}):
             text = N_(
                 "The database takes '{name}' and '{twin}' for one column. Rename one of them."
             )
             raise DataError(_(text, name=column.name, twin=twin))
+
+
+def _shortened(
+    column: str, details: Details, names: list[str], dialect: Dialect
+) -> tuple[str, Details]:
+    """The names of the new columns, which must still differ once the database has cut them."""
+    taken = set(map(dialect.shortened, names))
+    taken |= {name for name in (column, *details.names) if dialect.shortened(name) == name}
+
+    def fitted(name: str) -> str:
+        if dialect.shortened(name) == name:
+            return name
+        options = (dialect.shortened(name, f" ({n})" if n > 1 else "") for n in count(1))
+        taken.add(short := next(option for option in options if option not in taken))
+        return short
+
+    column = fitted(column)
+    return column, details._replace(probabilities=tuple(map(fitted, details.probabilities)))
 
 
 def _probabilities(lookup: Lookup, estimates: Array) -> list[list[float]]:

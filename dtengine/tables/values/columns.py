@@ -157,6 +157,8 @@ class ColumnReader:
             cells, found, self.options, self.recipe.date_order, self.findings
         )
         self._note(date_order=order or self.recipe.date_order)
+        if not self.learnt and matches(cells.values.filter(known)[:1], dates.ZONED).any():
+            self._note(has_zone=True)
         if forced:
             values = np.where(strays, dates.dates_from_numbers(cells.values), values)
         self._report_strays(cells, known, np.isnat(values), "date")

@@ -50,6 +50,7 @@ TIME = (
     r" ?(?P<half>[ap]m)? ?"
     r"(?:z|utc|(?P<sign>[+-])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?)?$"
 )
+ZONED = r"(?i):[0-5]\d[^-+]*(z|utc|[+-]\d\d(:?\d\d)?)$"
 UNUSUAL = r"[\x{ff01}-\x{ff5e}\x{202f}时点午]"
 NO_DATE = np.datetime64("NaT", "us")
 SERIAL_ZERO = np.datetime64("1899-12-30", "us")
