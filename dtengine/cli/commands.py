@@ -29,6 +29,7 @@ from dtengine.study.cautions import about_classes, about_copies
 from dtengine.study.choices import Choices
 from dtengine.study.setup import Setup
 from dtengine.study.summary import median_note
+from dtengine.study.target_rule import Above
 from dtengine.study.verdict import ranking_of
 from dtengine.tables import ReadOptions, Table, limits, parse_table, roles
 from dtengine.tables.examples import EXAMPLES, example_path
@@ -105,7 +106,10 @@ def _pose(frame: pd.DataFrame, arguments: Namespace) -> Setup:
     choices = choices.switch_columns(arguments.use, True).switch_columns(arguments.ignore, False)
     set_up = partial(Setup, frame, memo=memo, is_example=_is_example(arguments.file))
     task = arguments.task or (None if arguments.above is None else "classification")
-    choices = choices.but_about(set_up(choices).target, task=task, above=arguments.above)
+    start, above = set_up(choices), arguments.above
+    if isinstance(above, str) and above != "median":
+        above = Above.typed(start.target, above, start.unit).value
+    choices = choices.but_about(start.target, task=task, above=above)
     setup = set_up(options.with_settings(set_up(choices), arguments))
     setup.check()
     if arguments.above is not None and not setup.problem.above:

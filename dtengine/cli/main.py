@@ -7,6 +7,7 @@ import argparse
 import io
 import math
 import os
+import re
 import runpy
 import sys
 from collections.abc import Sequence
@@ -149,6 +150,8 @@ def _bound(text: str) -> float | str:
     with suppress(ValueError):
         if text == "median" or math.isfinite(float(text)):
             return text if text == "median" else float(text)
+    if re.search(r"\d", text):  # it may have a unit, as 5% has, which only the table can tell
+        return text
     raise argparse.ArgumentTypeError(_("{given!r} is neither a number nor median", given=text))
 
 

@@ -125,6 +125,9 @@ def branch_rows(
         if isinstance(offer.table, LineTable):
             header[-1] = _("Sum of squared errors around its linear function")
         cells = [[weight(rows), number(mean), number(squares)] for rows, mean, squares in table]
+        if target.format.is_clock or target.format.scale != 1:  # the formulas need the bare number
+            for row, mean in zip(cells, table[:, 1].tolist(), strict=True):
+                row[1] += f" ({target.text(mean, tree.spread)})"
     rows = [[name, *row] for name, row in zip(names, cells, strict=False)]
     if offer.table.unknown:
         rows.append([_("With a gap"), *[""] * len(header)])

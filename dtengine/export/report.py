@@ -9,7 +9,7 @@ import numpy as np
 from dtengine.draw.dot import view_to_dot
 from dtengine.draw.svg import to_svg
 from dtengine.draw.view import overview
-from dtengine.explain.answers import ACCURACY, BASES, Answers
+from dtengine.explain.answers import ACCURACY, BASES
 from dtengine.explain.notation import PLAIN
 from dtengine.explain.rules import conditions_of
 from dtengine.export.briefing import Briefing
@@ -76,10 +76,11 @@ def to_report(briefing: Briefing, progress: Progress = quietly) -> str:
         _tag("h2", _("Settings")),
         _table([_("Algorithm"), briefing.algorithm], describe_settings(study, fit), "words"),
         rules + _tag("h2", tree_title) + _picture(first),
-        _tag("h2", _("Evaluation")) + _evaluation(study.answers(fit)) + _importance(briefing),
+        _tag("h2", _("Evaluation")) + _evaluation(briefing) + _importance(briefing),
         _tag("h2", _("Worked arithmetic")),
         _tag("p", tree_title) if fit.model is not first.model else "",
         _tag("p", _(_BALANCED)) if first.tree.target.has_class_weights else "",
+        _tag("p", unit_note) if (unit_note := fit.model.target.format.working_note) else "",
         *_workings(first, progress),
         _tag("h2", _("What this file gives away")) + _tag("p", briefing.disclosure.promise),
     ]
@@ -129,12 +130,13 @@ def _picture(fit: Fit) -> str:
     return f'<div class="wide" style="--legible:{legible:.0f}px">{svg}</div>{note}'
 
 
-def _evaluation(answers: Answers) -> str:
+def _evaluation(briefing: Briefing) -> str:
+    answers, error_format = briefing.answers, briefing.fit.model.target.format.differences
     basis = _tag("h4", _(BASES[answers.basis]))
     if not answers.classes:
         shares, errors = (0.5, 0.75, 0.9, 0.99), np.abs(answers.actual - answers.predicted)
         sizes = np.quantile(errors, shares, method="inverted_cdf", weights=answers.weight)
-        rows = zip(map("{:.0%}".format, shares), map(wording.rounded, sizes), strict=True)
+        rows = zip(map("{:.0%}".format, shares), map(error_format.text, sizes), strict=True)
         return basis + _table([_("share of the rows"), _("error at most")], rows)
     shown = answers.largest_classes(MOST_CLASSES)
     names, rates = answers.readable(shown), np.column_stack([answers.precision, answers.recall])

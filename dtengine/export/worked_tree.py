@@ -33,6 +33,8 @@ def _whole(fit: Fit, notation: Notation) -> Iterator[Block]:
     tree, data = fit.tree, fit.trainer.data
     most = MOST_NODES if data.cells.size <= FEW_CELLS else MOST_NODES_OF_LARGE
     yield arithmetic.how_written(notation, fit.trainer.growth.uses_entropy)
+    if unit_note := tree.target.format.working_note:
+        yield unit_note
     if (data.weight != 1).any():
         yield _("These are weights, not counts.")
     if len(tree) > most:

@@ -80,7 +80,7 @@ class NumberFormat:
         """For beside arithmetic on bare numbers. It is empty if there is no unit."""
         if self.unit in SHARES:
             sentence = N_("The arithmetic takes the target as a fraction: {share} is {number}.")
-            return _(sentence, share=self.text(5 / self.scale), number=5 / self.scale)
+            return _(sentence, share=f"5{self.unit}", number=5 / self.scale)
         sentence = N_("The arithmetic takes the target in {unit}, and squared errors in {squared}.")
         unit = "s" if self.is_clock else self.unit
         return _(sentence, unit=self.held_unit, squared=_squared(unit)) if unit else ""

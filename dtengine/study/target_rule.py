@@ -1,11 +1,18 @@
 """Two classes made from a column of numbers: above a value, or not."""
 
+import math
+from contextlib import suppress
 from dataclasses import dataclass
 
 import pandas as pd
 
+from dtengine.model.columns import Column
 from dtengine.model.wording import exact
-from dtengine.tables.values.units import with_unit
+from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import N_, _
+from dtengine.tables.model import quote
+from dtengine.tables.recipe import ColumnRecipe
+from dtengine.tables.values.units import DURATION, TIME, with_unit
 
 
 @dataclass(frozen=True)
@@ -21,9 +28,22 @@ class Above:
         short = float(f"{median:.12g}")
         return cls(short if values.gt(short).equals(values.gt(median)) else median, True, unit)
 
+    @classmethod
+    def typed(cls, name: str, text: str, unit: str) -> "Above":
+        """From a value as the column `name` could have it, such as 5%, 900 g or 1:00:00."""
+        column, value = Column(name, recipe=ColumnRecipe(unit)), math.nan
+        if unit:
+            with suppress(DataError):
+                [value] = column.encode(pd.Series([text]))
+        if not math.isfinite(value):
+            fault = N_("{given} cannot be read as a value of {target}.")
+            raise DataError(_(fault, given=quote(text), target=quote(name)))
+        return cls(float(value), unit=unit)
+
     @property
     def text(self) -> str:
-        return with_unit(exact(self.value), self.unit)
+        """Exactly. A time keeps its seconds, since 1:30 could be a race's minutes or its hours."""
+        return with_unit(exact(self.value), DURATION if self.unit == TIME else self.unit)
 
     @property
     def names(self) -> dict[bool, str]:

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from dtengine import CARTRegressor, read_table
+from dtengine.cli.main import main
 from dtengine.estimators.saving import from_json, to_json
 from dtengine.runtime.memo import Memo
 from dtengine.study.choices import Choices
@@ -73,3 +74,20 @@ def test_a_link_that_names_the_classes_without_their_unit_keeps_its_choices(tmp_
     setup = Setup(table_of("percent", tmp_path), choices, Memo())
     assert (setup.positive, setup.problem.tie_class) == ("≤ 8%", "> 8%")
     assert setup.problem.costs == (("> 8%", "≤ 8%", 5.0),)
+
+
+@pytest.mark.parametrize(
+    ("kind", "above", "name"),
+    [("percent", "8%", "> 8%"), ("percent", "0.08", "> 8%"), ("weight", "2500 g", "> 2.5 kg")],
+)
+def test_the_command_takes_a_threshold_in_a_unit(kind, above, name, tmp_path, capsys):
+    table_of(kind, tmp_path)
+    assert main(["fit", str(tmp_path / f"{kind}.csv"), "--target", "y", "--above", above]) == 0
+    assert name in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("above", ["5 kg", "5 or 6"])
+def test_the_command_refuses_a_threshold_in_another_unit(above, tmp_path, capsys):
+    table_of("money", tmp_path)
+    assert main(["fit", str(tmp_path / "money.csv"), "--target", "y", "--above", above]) == 1
+    assert "cannot be read as a value of" in capsys.readouterr().err

@@ -4,11 +4,13 @@ from functools import partial
 
 import streamlit as st
 
+from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.study.setup import Setup
+from dtengine.study.target_rule import Above
 from dtengine.tables import roles
 from dtengine.tables.roles import MOST_NAMED_CLASSES
-from dtengine.ui.shell import controls
+from dtengine.ui.shell import controls, markup
 from dtengine.ui.shell.state import Field, Store
 from dtengine.ui.shell.workspace import target_field
 from dtengine.ui.sidebar import settings
@@ -76,8 +78,20 @@ def _show_task(store: Store, setup: Setup) -> None:
         },
         help=_("The median is that of the training rows."),
     )
-    if rule == "number":
+    if rule == "number" and above and above.unit:
+        _ask_value_with_unit(target, above, field)
+    elif rule == "number":
         controls.enter(st.number_input, _("Above"), field, step=1.0, format="%g")
+
+
+def _ask_value_with_unit(target: str, above: Above, field: Field) -> None:
+    def change(text: str | None) -> None:
+        try:
+            field.change(Above.typed(target, text or "", above.unit).value)
+        except DataError as fault:
+            st.toast(markup.markdown(str(fault)), icon=":material/warning:")
+
+    controls.measurement(_("Above"), Field("above_with_unit", above.text, change), above.unit)
 
 
 def _show_columns(store: Store, setup: Setup) -> None:

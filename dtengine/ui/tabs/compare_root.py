@@ -80,6 +80,8 @@ def show(space: Workspace, fit: Fit) -> None:
     )
     if is_classes and notation.log_base == "e":
         markup.note(_("Logarithms are to base e, so entropy is in nats."))
+    if unit_note := data.target.format.working_note:
+        markup.note(unit_note)
     if data.has_gaps:
         markup.note(
             _(

@@ -56,7 +56,8 @@ def _name(number: int) -> str:
 def _risk_in_use(tree: Tree, risk: str) -> str:
     target = tree.target
     if not isinstance(target, Classes):
-        return _("R is the sum of squared errors on the training rows.")
+        sentence = _("R is the sum of squared errors on the training rows.")
+        return f"{sentence} {target.format.working_note}".strip()
     if risk == "brier" and target.width == 2:
         return _("R is the Brier score summed over the training rows: n × p(1 − p) in a leaf.")
     if risk == "brier":

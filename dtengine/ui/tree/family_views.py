@@ -119,5 +119,6 @@ def _show_importance(space: Workspace) -> None:
     axis = (
         _("rise in squared error") if space.setup.task == "regression" else _("rise in error rate")
     )
+    axis = model.target.format.squared_title(axis)
     heights = np.maximum(rises[shown], 0).tolist()
     markup.chart(node_charts.bars(names, heights, texts, colours.ACCENT, axis), "out_of_bag")
