@@ -10,7 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from dtengine.estimators.base import Classifier, Estimator, Regressor
 from dtengine.explain.node_search import NodeSearch
-from dtengine.learn.edits import Edit, Path, path_to
+from dtengine.learn.edits import Edit
+from dtengine.learn.paths import Path, path_to
 from dtengine.learn.presets import PRESETS
 from dtengine.learn.trainer import VALIDATION_SHARE, Trainer
 from dtengine.model.models import Model

@@ -29,10 +29,7 @@ def table_by_hand(search: NodeSearch, edit: Edit, column: int) -> BranchTable | 
     if given.n_branches < 2:
         return None
     child = np.full(len(values), UNKNOWN, np.int32)
-    if edit.groups:
-        child[is_known] = given.sides[given.codes.searchsorted(values[is_known])]
-    else:
-        child[is_known] = given.cuts.searchsorted(values[is_known])
+    child[is_known] = given.branches_of(values[is_known])
     return search.table_on(column, child, given.n_branches)
 
 
@@ -61,7 +58,7 @@ def _gain_and_score(search: NodeSearch, table: BranchTable, column: int) -> tupl
         return table.error_decrease, table.error_decrease
     if not search.growth.uses_entropy:
         return table.gini_decrease, table.gini_decrease
-    gain = table.gain - penalty_by_hand(search, column, np.count_nonzero(table.weights))
+    gain = table.gain - penalty_by_hand(search, column, int((table.weights > 0).sum()))
     is_ratio = CRITERIA[search.growth.criterion].is_ratio
     return gain, gain / (table.split_info or 1) if is_ratio else gain
 

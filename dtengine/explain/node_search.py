@@ -133,7 +133,8 @@ class NodeSearch:
         offer, own = self.offers[[c.name for c in self.data.columns].index(name)], node.split
         if own is None or own.column.name != name or is_same_split(own, offer.split):
             return offer
-        cells, children = self.data.cells[self.rows, : self.n_columns], node.children
+        cells = self.data.cells[self.rows, : self.n_columns]
+        children = [each for each in node.children if own.has_values_on(each.branch)]
         conditions, child = node.tree.conditions, np.full(len(cells), routing.UNKNOWN, np.int32)
         no_surrogates = conditions._replace(fallback=np.full_like(conditions.fallback, NONE))
         tree = replace(node.tree, conditions=no_surrogates)

@@ -236,7 +236,7 @@ class _Explainer:
         if not (taken := [child for child in node.children if reach[child.index] > 0]):
             return ""
         facts = {"row": row, "branch": _branch(split, taken[0].branch)}
-        if not self._tree.is_fractional:
+        if not self._tree.is_fractional and split.gap_branch is None:
             return _(
                 "No surrogate answers, so {row} follows most training rows to the branch {branch}.",
                 **facts,

@@ -27,6 +27,7 @@ from dtengine.runtime.progress import Progress, quietly
 
 MIDDLE = 0.05, 0.95
 MANY_CELLS = 100_000
+MIN_FOR_SPREAD = 5  # resamples that chose the feature
 
 
 def resample_count(data: Dataset) -> int:
@@ -56,6 +57,7 @@ def _cuts(split: Split) -> tuple[float, ...]:
 class Stability:
     split: Split  # on screen
     chosen: tuple[Split | None, ...]  # by each resample
+    is_two_way: bool = False  # the algorithm never makes more than two groups
 
     @property
     def _alike(self) -> list[Split]:
@@ -92,12 +94,18 @@ class Stability:
             low, high = (wording.comparison(ThresholdSplit(column, at), True)[1] for at in ends)
             return low if low == high else _("{low} to {high}", low=low, high=high)
 
+        if len(alike) < MIN_FOR_SPREAD:
+            return "–"
         if ranges := self.threshold_ranges:
             return "; ".join(map(stretch, ranges))
-        if not (alike and isinstance(self.split, SubsetSplit) and len(column.categories) > 2):
+        if not (isinstance(self.split, SubsetSplit) and len(column.categories) > 2):
             return "–"
-        same = sum(_parts_alike(self.split, each) for each in alike) / len(alike)
-        return _("the same branches in {share}", share=wording.percent(same, ".0f"))
+        if self.is_two_way and len(self.split.groups) > 2:
+            return _("the algorithm makes only two groups")
+        if not any(isinstance(each, SubsetSplit) for each in alike):
+            return _("the algorithm gives each category a branch")
+        same = sum(_parts_alike(self.split, each) for each in alike)
+        return _("the same branches in {same} of those {all}", same=same, all=len(alike))
 
 
 def _parts_alike(first: Split, second: Split) -> bool:
@@ -134,4 +142,5 @@ def stability_of(
             drawn, start = drawn[here], (np.arange(len(here)), start[1])
         return Node(grow(data.take(drawn), growth, Limits(max_depth=1), start=start)).split
 
-    return Stability(node.split, tuple(map(choose, range(count))))
+    chosen = tuple(map(choose, range(count)))
+    return Stability(node.split, chosen, growth.categories == "subsets" and growth.test != "chaid")

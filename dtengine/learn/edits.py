@@ -1,9 +1,9 @@
 """Splits and leaves that a person chose, and how the grower obeys them."""
 
-from collections.abc import Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,11 @@ import pandas as pd
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.records import GIVEN, NO_SPLIT
+from dtengine.learn.paths import Path, branch_for, has_values, node_at, path_by_values
 from dtengine.model.columns import Column, as_text, float32_reach
-from dtengine.model.conditions import INTERVALS, MULTIWAY, NONE, SUBSET, THRESHOLD
-from dtengine.model.nodes import MultiwaySplit, Node, read_split
+from dtengine.model.conditions import INTERVALS, NONE, SUBSET, THRESHOLD
+from dtengine.model.nodes import Node, read_split
+from dtengine.model.routing import share_taken
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
@@ -27,16 +29,14 @@ _HAS_ORDER = N_(
 )
 MOST_BRANCHES = 100
 
-# A column's name, and the category of a multiway branch or else the branch's number.
-Path = tuple[tuple[str, str | int], ...]
-
 
 @dataclass(frozen=True)
 class Edit:
     """Split the node at `path` on `column`, or with no column make it a leaf.
 
-    A path outlasts regrowth, which a node's id would not. The edit has no effect in a tree that
-    lacks the path, or where the split would leave a branch without rows.
+    A path outlasts regrowth, which a node's id would not; `paths` describes its steps. The edit
+    has no effect in a tree that lacks the path, or where the split would leave a branch without
+    rows.
     """
 
     path: Path = ()
@@ -46,11 +46,15 @@ class Edit:
     )
     after_raising: bool = False  # the path is in the tree that pessimistic pruning leaves
     groups: tuple[tuple[str, ...], ...] = ()  # a branch for each, and one for any other categories
+    # Missing values that neither a surrogate nor a majority can place get a branch of their own.
+    missing_branch: bool = True
+    takes_nearest: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         if not all(isinstance(step, tuple | list) and len(step) == 2 for step in self.path):
             raise ValueError("An edit's path is made of (column, branch) steps: use path_to(node).")
-        object.__setattr__(self, "path", tuple(map(tuple, self.path)))
+        path = ((name, tuple(on) if isinstance(on, list) else on) for name, on in self.path)
+        object.__setattr__(self, "path", tuple(path))
         if isinstance(self.threshold, list | tuple | np.ndarray):
             object.__setattr__(self, "threshold", tuple(self.threshold))
         if any(isinstance(group, str) for group in self.groups):
@@ -71,6 +75,26 @@ class Edit:
         return () if self.threshold is None else (self.threshold,)
 
 
+class FoldEdit(Edit):
+    """An edit in a fold of cross-validation, where the splits above it fall a little differently.
+
+    It follows the branch whose rows are most like its own, so that the fold's tree has it too.
+    """
+
+    takes_nearest = True
+
+
+def edits_for_folds(
+    edits: Sequence[Edit], data: Dataset, tree_for: Callable[[Edit], Tree]
+) -> tuple[Edit, ...]:
+    """Without those that lost their node. `tree_for` gives the tree on all of `data` to look in."""
+    return tuple(
+        FoldEdit(**vars(edit)) if has_values(edit.path) else edit
+        for edit in edits
+        if not has_values(edit.path) or node_at(edit.path, tree_for(edit), data, edit.takes_nearest)
+    )
+
+
 class Given(NamedTuple):
     """The condition that an edit comes to in one node."""
 
@@ -80,22 +104,17 @@ class Given(NamedTuple):
     sides: Array
     cuts: Array
 
-
-def path_to(node: Node) -> Path:
-    steps: list[tuple[str, str | int]] = []
-    for above, below in pairwise(node.path):
-        split = above.split
-        assert split is not None
-        is_multiway = isinstance(split, MultiwaySplit)
-        branch = split.column.categories[below.branch] if is_multiway else below.branch
-        steps.append((split.column.name, branch))
-    return tuple(steps)
+    def branches_of(self, values: Array) -> Array:
+        """For values that are not missing."""
+        if self.kind == SUBSET:
+            return self.sides[self.codes.searchsorted(values)]
+        return self.cuts.searchsorted(values)
 
 
 def edit_at(node: Node, grown: Tree, column: str | None = None, **how: Any) -> Edit:
     """For a node of the pruned tree, whose path is not the grown tree's if a split was raised."""
     is_late = node.parent is not None and not node.parent.is_as_in(grown)
-    return Edit(path_to(node), column, after_raising=is_late, **how)
+    return Edit(path_by_values(node), column, after_raising=is_late, **how)
 
 
 def count_idle(edits: Sequence[Edit], tree: Tree, max_depth: int | None) -> int:
@@ -111,9 +130,10 @@ class Editor:
     def __init__(self, data: Dataset, edits: Sequence[Edit]) -> None:
         self._columns = data.columns
         self._index = {column.name: index for index, column in enumerate(data.columns)}
-        self._edits = {edit.path: edit for edit in edits if not edit.after_raising}  # the last wins
-        self._prefixes = {path[:end] for path in self._edits for end in range(len(path) + 1)}
-        self._paths: dict[int, Path] = {0: ()} if edits else {}
+        # For each node of the level, the edits that are for it or for a node below it.
+        self._waiting = {0: [edit for edit in edits if not edit.after_raising]}
+        self._rows: dict[int, Array] = {}
+        self._depth = 0
         self._given: dict[int, Given] = {}
         for edit in edits:
             if edit.column is not None and edit.column not in self._index:
@@ -121,22 +141,29 @@ class Editor:
 
     def overrule(self, level: Level) -> None:
         """Change the winners of the nodes that were edited."""
-        self._given, ids = {}, level.nodes["id"]
-        for node, path in self._paths.items():
+        self._given, self._rows, ids = {}, {}, level.nodes["id"]
+        for node, waiting in self._waiting.items():
             place = int(ids.searchsorted(node))
-            if (edit := self._edits.get(path)) is None or node not in ids[place : place + 1]:
+            if node not in ids[place : place + 1]:
                 continue
+            entries = slice(level.nodes["start"][place], level.nodes["end"][place])
+            self._rows[node] = rows = level.entries.rows[entries]
+            if not (own := [edit for edit in waiting if len(edit.path) == self._depth]):
+                continue
+            edit = own[-1]  # the last one wins
             column = NONE if edit.column is None else self._index[edit.column]
             if column != NONE and level.offers["score"][place, column] == NO_SPLIT:
                 continue
             if column != NONE and (edit.thresholds or edit.groups):
-                rows = level.entries.rows[level.nodes["start"][place] : level.nodes["end"][place]]
-                given = condition_for(edit, self._columns[column], level.data.cells[rows, column])
+                values = level.data.cells[rows, column]
+                given = condition_for(edit, self._columns[column], values)
                 if given.n_branches < 2:
                     continue
                 self._given[node], offer = given, level.offers[place, column]
                 offer["kind"], offer["count"] = GIVEN, len(given.codes)
                 offer["n_branches"], offer["gap_side"] = given.n_branches, NONE
+                if edit.missing_branch and _would_stop(level, entries, given, values):
+                    offer["n_branches"], offer["gap_side"] = given.n_branches + 1, given.n_branches
             level.nodes["winner"][place] = column
             level.sapling.tables.grown["is_edited"][node] = True
 
@@ -152,16 +179,45 @@ class Editor:
             listed = slice(conditions.start[index], conditions.start[index + 1])
             conditions.codes[listed], conditions.sides[listed] = given.codes, given.sides
             conditions.coefficients[listed] = given.cuts
-        paths = {}
-        for node, path in self._paths.items():
-            first, index = int(routes.first_child[node]), routes.condition[node]
-            for child in range(first, first + int(routes.n_children[node])):
-                column = read_split(self._columns, conditions, index).column
-                branch = int(routes.branch[child])
-                key = column.categories[branch] if conditions.kind[index] == MULTIWAY else branch
-                if (longer := (*path, (column.name, key))) in self._prefixes:
-                    paths[child] = longer
-        self._paths = paths
+        below = defaultdict(list)
+        for node, rows in self._rows.items():
+            first, count = int(routes.first_child[node]), int(routes.n_children[node])
+            if not count:
+                continue
+            split = read_split(self._columns, conditions, routes.condition[node])
+            branches = routes.branch[first : first + count].tolist()
+            for edit in (each for each in self._waiting[node] if len(each.path) > self._depth):
+                step = edit.path[self._depth]
+                branch = branch_for(step, split, branches, level.data, rows, edit.takes_nearest)
+                if branch is not None:
+                    below[first + branches.index(branch)].append(edit)
+        self._waiting, self._depth = below, self._depth + 1
+
+
+def _would_stop(level: Level, entries: slice, given: Given, values: Array) -> bool:
+    """Whether rows with a missing value would end at the node, in training or in prediction.
+
+    Only a two-way split has surrogates, and with more branches there may be no majority either.
+    """
+    is_known = ~np.isnan(values)
+    if level.growth.is_fractional or given.n_branches < 3 or is_known.all():
+        return False
+    branches, sizes = given.branches_of(values[is_known]), level.entries.size[entries]
+    weights = np.bincount(branches, level.entries.weight[entries][is_known])
+    # They would train the heaviest branch, and be predicted by the one with the most rows.
+    fullness = np.bincount(branches, sizes[is_known])
+    fullness[weights.argmax()] += sizes[~is_known].sum()
+    return not all(share_taken(each.max() / each.sum(), False) for each in (weights, fullness))
+
+
+def suits(edit: Edit, column: Column) -> bool:
+    """Whether its thresholds or groups mean anything for a column of this kind."""
+    try:
+        if edit.thresholds or edit.groups:
+            condition_for(edit, column, np.zeros(0))
+    except DataError:
+        return False
+    return True
 
 
 def encode_threshold(column: Column, value: Any) -> float:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
-from dtengine.learn.edits import Edit
+from dtengine.learn.edits import Edit, edits_for_folds
 from dtengine.learn.grow.grower import grow, training_rows
 from dtengine.learn.prune.complexity import Complexities, CostComplexity
 from dtengine.learn.prune.cross_validation import PruningPath, cross_validate
@@ -167,11 +167,19 @@ class Trainer:
     def folds(self) -> Array:
         return assign_folds(strata_of(self.data), N_FOLDS, self.seed, self.data.groups)
 
+    def edits_for_folds(self, pruning: Pruning) -> tuple[Edit, ...]:
+        def tree_for(edit: Edit) -> Tree:
+            stages = self._before_complexity(pruning) if edit.after_raising else []
+            return self.tree(pruning, stages=stages)
+
+        return edits_for_folds(self.edits, self.data, tree_for)
+
     def _fold_trees(
         self, pruning: Pruning, stages: list[Stage], progress: Progress, alpha_by_weight: float = 0
     ) -> Iterator[tuple[Tree, Dataset]]:
         """Each fold's tree after `stages`, and the rows that it has not seen."""
-        data, job, growth = self.data, self.job(pruning), self._fold_growth()
+        data, growth = self.data, self._fold_growth()
+        job = replace(self.job(pruning), edits=self.edits_for_folds(pruning))
 
         def fold(number: int) -> tuple[Tree, Dataset]:
             def rows() -> Dataset:  # made on demand: ten copies of a large table would not fit
@@ -182,7 +190,7 @@ class Trainer:
                 return Complexities.by_risk(tree, risk), alpha_by_weight * tree.weight[0]
 
             tree = self._memo.get(
-                ("fold", number), (), lambda: grow(rows(), growth, self._limits, self.edits)
+                ("fold", number), (), lambda: grow(rows(), growth, self._limits, job.edits)
             )
             for stage in stages:
                 tree = stage.apply(tree, replace(job, rows=rows, leaf_cost=leaf_cost))

@@ -52,6 +52,8 @@ def _divide(course: Course, groups: RowGroups, group: int) -> int:
     for entry in range(start, end):
         row = integer(groups.rows[entry])
         branch = branch_of(conditions, condition, cells, row)
+        if branch == UNKNOWN and conditions.gap_side[condition] != NONE:
+            branch = integer(conditions.gap_side[condition])
         groups.answers[entry] = branch
         if branch == UNKNOWN:
             n_unknown += 1

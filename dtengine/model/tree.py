@@ -311,6 +311,9 @@ class Tree:
             shares = self.share[1:] / np.where(totals > 0, totals, 1)
         else:
             shares = routing.shares_of_unknown(self.size[1:], self.parent[1:], is_fractional=False)
+            # Where missing values have a branch of their own, they take it.
+            gap_side = self.conditions.gap_side[self.condition[self.parent[1:]]]
+            shares = np.where(gap_side == NONE, shares, self.branch[1:] == gap_side)
         return frozen(np.concatenate([[1.0], shares]))
 
     def rows_at(self, node: int, cells: Array, as_trained: bool = True) -> tuple[Array, Array]:

@@ -8,12 +8,12 @@ import msgspec
 
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
-from dtengine.store import link_v1, link_v2
+from dtengine.store import link_v1, link_v2, link_v3
 from dtengine.store.view import View
 from dtengine.study.choices import DECLARED, Choices, Value
 from dtengine.tables import ReadOptions
 
-VERSION = 3
+VERSION = 4
 MOST_PACKED_BYTES = 6_000
 MOST_UNPACKED_BYTES = 500_000
 AUTOMATIC = ReadOptions()
@@ -47,11 +47,13 @@ def unpack(query: Mapping[str, str]) -> Link:
         inflater = zlib.decompressobj()
         packed = base64.urlsafe_b64decode(query["s"] + "===")
         text = inflater.decompress(packed, MOST_UNPACKED_BYTES)
-        if not inflater.eof or version not in ("1", "2", "3"):
+        if not inflater.eof or version not in ("1", "2", "3", "4"):
             raise ValueError("too large, cut short, or of no version")
         parts = msgspec.json.decode(text)
         link = _checked(msgspec.convert(link_v1.migrate(parts) if version == "1" else parts, Link))
-        return link if version == "3" else link.but(choices=link_v2.migrate(link.choices))
+        if version in ("1", "2"):
+            link = link.but(choices=link_v2.migrate(link.choices))
+        return link if version == "4" else link.but(choices=link_v3.migrate(link.choices))
     except (ValueError, KeyError, zlib.error, RecursionError, msgspec.MsgspecError):
         raise DataError(
             _("This link is damaged or was cut short, so the page starts afresh. Ask for it again.")

@@ -104,11 +104,12 @@ class ClassesRecord(Struct, omit_defaults=True, tag_field="kind", tag="classes")
 
 
 class EditRecord(Struct):
-    path: list[tuple[Value, Value]]
+    path: list[tuple[Value, Value | list[Value]]]
     column: str | None = None
     threshold: Value | list[Value] = None
     after_raising: bool = False
     groups: list[list[str]] = []
+    missing_branch: bool = False  # as in the files from before there was one
 
 
 Item = Annotated[list[Value], Meta(min_length=2)]  # of a dict: the key's parts, then the value

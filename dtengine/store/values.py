@@ -76,9 +76,11 @@ def read_value(stored: Any) -> Any:
 
 def store_parameter(value: Any) -> Any:
     if isinstance(value, Edit):
-        path = [(store_value(name), store_value(branch)) for name, branch in value.path]
+        path = [(store_value(name), store_parameter(branch)) for name, branch in value.path]
         groups, threshold = [*map(list, value.groups)], store_parameter(value.threshold)
-        return EditRecord(path, value.column, threshold, value.after_raising, groups)
+        return EditRecord(
+            path, value.column, threshold, value.after_raising, groups, value.missing_branch
+        )
     if isinstance(value, Mapping):
         items = ((*key, n) if isinstance(key, tuple) else (key, n) for key, n in value.items())
         return [[*map(store_value, item)] for item in items]
@@ -89,10 +91,11 @@ def store_parameter(value: Any) -> Any:
 
 def read_parameter(stored: Any) -> Any:
     if isinstance(stored, EditRecord):
-        path = tuple((read_value(name), read_value(branch)) for name, branch in stored.path)
+        path = tuple((read_value(name), read_parameter(on)) for name, on in stored.path)
         threshold, groups = read_parameter(stored.threshold), tuple(map(tuple, stored.groups))
         try:
-            return Edit(path, stored.column, threshold, stored.after_raising, groups)
+            how = stored.after_raising, groups, stored.missing_branch
+            return Edit(path, stored.column, threshold, *how)
         except ValueError as problem:
             raise damaged(problem) from None
     if not isinstance(stored, list):

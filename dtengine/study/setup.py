@@ -13,12 +13,14 @@ from dtengine.learn.copies import groups_of_copies
 from dtengine.learn.dataset import MAX_CLASSES, Task
 from dtengine.learn.decision import Decision, rarest_of
 from dtengine.learn.declaration import OneOf, Setting
+from dtengine.learn.edits import Edit, suits
 from dtengine.learn.presets import PRESETS, USUAL_ALGORITHM
 from dtengine.learn.prune.stages import METHOD, METHOD_OF_SETTING, method_of, with_method
 from dtengine.learn.recipe import Recipe
 from dtengine.model.columns import as_text, unit_of
 from dtengine.model.criteria import CRITERIA, entropy
 from dtengine.model.number_format import NumberFormat
+from dtengine.model.rows import Rows, learn_columns
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _, ngettext
@@ -214,9 +216,23 @@ class Setup:
             values["categories"] = "subsets"
         if "risk" in chosen and self._starts_by_brier(values.get("cp")):
             values.setdefault("risk", "brier")
-        edits = self.choices.about(self.target).edits.get(algorithm, ())
-        usable = tuple(edit for edit in edits if edit.column in (None, *self.problem.columns))
+        usable = tuple(filter(self._is_usable, self.edits(algorithm)))
         return replace(recipe.with_values(values), edits=usable, decision=self.decision)
+
+    def edits(self, algorithm: str = "") -> tuple[Edit, ...]:
+        """All that were made, also those that cannot be used as the features stand."""
+        return self.choices.about(self.target).edits.get(algorithm or self.algorithm, ())
+
+    def _is_usable(self, edit: Edit) -> bool:
+        """Its feature is switched on, and is still of the kind that it was cut or grouped as."""
+        if (name := edit.column) is None or name not in self.problem.columns:
+            return name is None
+        if name in self.id_columns:  # they are taken for categories
+            return not edit.thresholds
+        [column] = self._memo.get(
+            ("column", name), (), lambda: learn_columns(Rows(self.frame[[name]]))
+        )
+        return suits(edit, column)
 
     def _starts_by_brier(self, cp: Any) -> bool:
         """A cp that was typed means what it does in rpart, and costs are a risk of their own."""

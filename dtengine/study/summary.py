@@ -1,9 +1,9 @@
 """A study's settings in words. Those that are not in force are left out."""
 
-from dtengine.learn.edits import Edit
 from dtengine.learn.prune.stages import METHOD, method_of
-from dtengine.model.wording import category_list, exact, listing
+from dtengine.model.wording import exact, listing
 from dtengine.runtime.language import _
+from dtengine.study.edit_outcomes import edit_text, outcomes_of
 from dtengine.study.fit import Fit
 from dtengine.study.plan import HOLDOUT_SETTINGS, Problem
 from dtengine.study.study import Study
@@ -17,6 +17,7 @@ def describe_settings(study: Study, fit: Fit) -> list[tuple[str, str]]:
         (METHOD, method_of(recipe.pruning), recipe),
         *((each, recipe.value(name), recipe) for name, each in recipe.settings.items()),
     ]
+    made = [each.edit for each in outcomes_of(recipe.edits, fit) if each.status == "made"]
     words = {
         _("Columns"): listing(problem.columns),
         _("Classes"): median_note(problem),
@@ -32,7 +33,7 @@ def describe_settings(study: Study, fit: Fit) -> list[tuple[str, str]]:
             if setting.name != "copies_together" or study.groups is not None
             if setting.name != "validation_share" or recipe.pruning.needs_validation
         },
-        _("Edits"): " ".join(map(_edit, {edit.path: edit for edit in recipe.edits}.values())),
+        _("Edits"): " ".join(edit_text(edit, study.frame) for edit in made),
     }
     return [(name, text) for name, text in words.items() if name and text]
 
@@ -45,31 +46,3 @@ def median_note(problem: Problem) -> str:
 
 def mistake_text(actual: str, predicted: str) -> str:
     return _("{actual} taken for {predicted}", actual=actual, predicted=predicted)
-
-
-def _edit(edit: Edit) -> str:
-    steps = [
-        f"{name} = {branch}"
-        if isinstance(branch, str)
-        else _("{column}, branch {number}", column=name, number=branch + 1)
-        for name, branch in edit.path
-    ]
-    path = " → ".join([_("Root"), *steps])
-    if edit.column is None:
-        return _("{path}: a leaf.", path=path)
-    if edit.groups:
-        groups = listing([f"{{{category_list(group)}}}" for group in edit.groups])
-        return _(
-            "{path}: a split on {column} into {groups}.",
-            path=path,
-            column=edit.column,
-            groups=groups,
-        )
-    if not edit.thresholds:
-        return _("{path}: a split on {column}.", path=path, column=edit.column)
-    return _(
-        "{path}: a split on {column} at {at}.",
-        path=path,
-        column=edit.column,
-        at=listing([*map(str, edit.thresholds)]),
-    )

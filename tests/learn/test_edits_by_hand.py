@@ -46,7 +46,10 @@ def test_edits_below_edits_outlast_gaps_pruning_and_a_model_file(estimator):
         Edit((("steps", 2),), "many", groups=(("u",), ("v", "w"))),
     )
     model = estimator(edits=edits, min_samples_split=2).fit(X, y)
-    assert Node(model.tree_).children[2].split.groups == (("u",), ("v", "w"), ("x", "y", "z"))
+    groups = (("u",), ("v", "w"), ("x", "y", "z"))
+    if estimator is CARTClassifier:  # no group has the majority, so missing values get a branch
+        groups += ((),)
+    assert Node(model.tree_).children[2].split.groups == groups
     opened = load_model(io.StringIO(to_json(model)))
     assert opened.edits == edits and opened.export_rules() == model.export_rules()
     assert (opened.predict_proba(X) == model.predict_proba(X)).all()

@@ -13,7 +13,8 @@ from dtengine.draw.dot import view_to_dot
 from dtengine.draw.view import overview
 from dtengine.explain import reasons
 from dtengine.explain.steps import pruning_steps
-from dtengine.learn.edits import edit_at, path_to
+from dtengine.learn.edits import edit_at
+from dtengine.learn.paths import path_to
 from dtengine.model.nodes import Node, ThresholdSplit
 from dtengine.runtime.memo import Memo
 from dtengine.study.choices import AboutTarget, Choices

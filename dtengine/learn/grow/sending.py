@@ -108,7 +108,7 @@ def _share_out(
         share = weight_of(stats[child], by_class) / known
         grown[child]["share"] = share_taken(share, rules.is_fractional)
     one, other = stats[first], stats[first + 1]
-    if rules.learns_gaps:
+    if rules.learns_gaps or gap_side != NONE:
         side = learned_side(one, other, stats[unknown], rules) if rules.by_newton else gap_side
         if side == NONE:  # it met no gap, so any will follow the most rows
             side = 0

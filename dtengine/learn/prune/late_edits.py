@@ -5,8 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from dtengine.learn.edits import Edit, path_to
+from dtengine.learn.edits import Edit
 from dtengine.learn.grow.grower import grow, training_rows_at
+from dtengine.learn.paths import node_at
 from dtengine.learn.prune.limits import Collapse, apply_limits
 from dtengine.learn.prune.pessimistic import Pessimistic
 from dtengine.learn.prune.stage import Job, Stage, Step, Steps
@@ -29,20 +30,11 @@ class LateEdits(Stage):
     def steps(self, tree: Tree, job: Job) -> Steps:
         done = []
         for edit in (edit for edit in job.edits if edit.after_raising):
-            node = _follow(tree, edit)
+            node = node_at(edit.path, tree, job.rows(), edit.takes_nearest)
             if node and (edited := _edited(node, edit, job)):
                 done.append(Step(tree, edited, node.id, _("Your edit to this node is made now.")))
                 tree = edited
         return [partial(Step, *step) for step in done]
-
-
-def _follow(tree: Tree, edit: Edit) -> Node | None:
-    nodes = [Node(tree)]
-    for end in range(1, len(edit.path) + 1):
-        nodes = [
-            child for node in nodes for child in node.children if path_to(child) == edit.path[:end]
-        ]
-    return next(iter(nodes), None)
 
 
 def _edited(node: Node, edit: Edit, job: Job) -> Tree | None:

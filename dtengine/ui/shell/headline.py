@@ -16,6 +16,7 @@ from dtengine.study.verdict import in_one_sentence, ranking_of
 from dtengine.ui.shell import controls, markup
 from dtengine.ui.shell.workspace import Workspace, working
 from dtengine.ui.sidebar import settings
+from dtengine.ui.tree import edit_history
 
 MANY_LEAVES, READABLE_LEAVES = 24, 12
 BASIS_HELP: dict[Basis, str] = {
@@ -71,6 +72,7 @@ def show(space: Workspace) -> None:
     markup.notices(*(" ".join(filter(None, each)) for each in (urgent, notes)))
     with st.container():  # always there, so that what follows keeps its place
         _warn_of_giveaways(space)
+        edit_history.warn_of_dropped(space)
 
 
 def _warn_of_giveaways(space: Workspace) -> None:

@@ -11,7 +11,6 @@ from dtengine.model import wording
 from dtengine.model.columns import as_text
 from dtengine.runtime.language import N_, _
 from dtengine.runtime.memo import Memo
-from dtengine.study.choices import Choices
 from dtengine.study.setup import Setup
 from dtengine.tables import Table
 from dtengine.tables.values.units import with_unit
@@ -38,14 +37,8 @@ def show_editor(store: Store, table: Table, setup: Setup) -> None:
         given = dict(getattr(store.state.reading, option)) | {name: value}
         store.correct("data", **{option: tuple(given.items())})
 
-    def without_edits(choices: Choices) -> Choices:
-        about = {target: each.but(edits={}) for target, each in choices.by_target.items()}
-        return choices.but(by_target=about)
-
     def set_kind(kind: str) -> None:
         store.choose(lambda choices: choices.switch_columns([name], kind != "ignored"))
-        if kind not in ("ignored", kinds[name]):
-            store.choose(without_edits)  # a threshold was given in the old kind's terms
         if kind != "ignored":
             correct("kinds", kind)
 

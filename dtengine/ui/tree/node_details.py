@@ -61,6 +61,8 @@ def _offer_whole_tree(space: Workspace, notation: Notation) -> None:
 
 
 def _way_of_a_gap(node: Node) -> str:
+    if node.splits[0].gap_branch is not None:
+        return _("Rows in which this feature is missing have a branch of their own.")
     found = [f"{each.column.name} {wording.branch_text(each, 0, 4)}" for each in node.splits[1:]]
     if not found:
         return _(

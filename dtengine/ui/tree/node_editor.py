@@ -9,20 +9,19 @@ import numpy as np
 import streamlit as st
 
 from dtengine.explain.by_hand import round_cuts, table_by_hand, what_it_gives_up
-from dtengine.explain.node_search import NodeSearch, Offer
+from dtengine.explain.node_search import NodeSearch, Offer, is_same_split
 from dtengine.learn.edits import Edit, edit_at
 from dtengine.model import wording
 from dtengine.model.columns import Column
 from dtengine.model.nodes import IntervalSplit, Node, Split, SubsetSplit, ThresholdSplit
 from dtengine.runtime.compiled import Array
-from dtengine.runtime.language import N_, _, ngettext
+from dtengine.runtime.language import N_, _
 from dtengine.tables.values.units import SHARES
 from dtengine.ui.shell import controls, markup
 from dtengine.ui.shell.state import Field
 from dtengine.ui.shell.workspace import Workspace
-from dtengine.ui.tree.canvas import focus_on
+from dtengine.ui.tree import edit_history
 
-Edits = tuple[Edit, ...]
 Groups = tuple[tuple[str, ...], ...]
 
 
@@ -34,30 +33,7 @@ def show(space: Workspace, node: Node, column: str) -> None:
         markup.say(_("All the rows of this node agree, so there is nothing to split."))
     else:
         _show_changes(space, node, search, search.offer_on(column, node))
-    if edits := fit.recipe.edits:
-        n_paths = len({edit.path for edit in edits})
-        notes = [
-            ngettext(
-                "{n} edit, marked ✎. Pruning spares the way to an edit.",
-                "{n} edits, marked ✎. Pruning spares the way to an edit.",
-                n_paths,
-            )
-        ]
-        if idle := n_paths - int(fit.tree.is_edited.sum()):
-            notes.append(_("Not in effect under these settings: {count}.", count=idle))
-        with st.container(horizontal=True, vertical_alignment="center"):
-            undo = partial(_change, space, lambda edits: edits[:-1])
-            controls.button(_("Undo"), undo, icon=":material/undo:")
-            controls.button(_("Undo all"), partial(_change, space, lambda edits: ()))
-            markup.note(" ".join(notes))
-
-
-def _change(space: Workspace, change: Callable[[Edits], Edits]) -> None:
-    store, target, algorithm = space.store, space.setup.target, space.setup.algorithm
-    edits = store.state.choices.about(target).edits
-    edits = edits | {algorithm: change(edits.get(algorithm, ()))}
-    kept = {name: each for name, each in edits.items() if each}
-    store.choose(lambda choices: choices.but_about(target, edits=kept), regrows=False)
+    edit_history.show(space)
 
 
 def _show_changes(space: Workspace, node: Node, search: NodeSearch, offer: Offer) -> None:
@@ -69,11 +45,10 @@ def _show_changes(space: Workspace, node: Node, search: NodeSearch, offer: Offer
 
     def add(name: str | None = None, **how: Any) -> None:
         edit = edit_at(node, grown, name, **how)
-        _change(space, lambda edits: (*edits, edit))
         # A raised node goes by its place again, now that nothing is raised into that.
         twin = None if edit.after_raising else node.twin_in(grown)
-        if twin and twin.depth != node.depth:
-            store.show(focus=focus_on(twin.path[node.depth]))
+        edited = twin.path[node.depth] if twin and twin.depth != node.depth else node
+        edit_history.add(space, edit, edited)
 
     def typed() -> tuple[Any, ...]:
         """As it is by now: the click may come with a value, ahead of any new page."""
@@ -109,8 +84,13 @@ def _show_changes(space: Workspace, node: Node, search: NodeSearch, offer: Offer
         dropped = [_("A cut that would leave a branch empty is left out.")] * is_short
         return True, " ".join([what_it_gives_up(search, table, offer.column), *dropped])
 
+    def is_as_edited() -> bool:
+        """The visitor has already given the node this very split."""
+        is_own = node.split is not None and is_same_split(node.split, split)
+        return is_own and typed() == shown and bool(node.tree.is_edited[node.index])
+
     def split_here() -> None:
-        if judge()[0]:
+        if judge()[0] and not is_as_edited():
             add(column.name, **how())
 
     def keep(value: tuple[Any, ...]) -> None:
@@ -165,7 +145,9 @@ def _ask_cuts(
     label, suggested = _("Cut after"), [_cut_text(column, at) for at in round_cuts(column, values)]
     if column.categories:
         field = Field("threshold", texts, lambda picked: keep(tuple(picked)))
-        controls.several(label, field, list(dict.fromkeys([*suggested, *texts])), width=400)
+        controls.several(
+            label, field, list(dict.fromkeys([*suggested, *texts])), width=400, wrap=True
+        )
         return
     # A bare comma is part of 1,200, and of any number that has a decimal comma.
     separator = r"[;；，、]|,\s" + r"|,(?!\d{3}\b)" * (column.recipe.decimal != ",")
@@ -199,7 +181,8 @@ def _ask_groups(
             label = _("Branch {number}", number=place + 1)
             field = Field(f"group_{place}", group, partial(change, place))
             empty = _("Pick categories")
-            controls.several(label, field, column.categories, placeholder=empty, width=340)
+            look = {"placeholder": empty, "width": 340, "wrap": True}  # every pick stays in sight
+            controls.several(label, field, column.categories, **look)
     if typed() and rest:
         markup.note(
             _("The last branch takes the rest: {names}.", names=wording.category_list(rest, 12))
