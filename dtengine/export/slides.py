@@ -11,11 +11,13 @@ from pptx import Presentation
 from pptx.dml.color import RGBColor
 from pptx.enum.shapes import MSO_SHAPE
 from pptx.enum.text import MSO_ANCHOR, PP_ALIGN
+from pptx.opc.constants import RELATIONSHIP_TYPE
 from pptx.oxml.ns import qn
 from pptx.util import Pt
 
 from dtengine.draw import colours
 from dtengine.draw.text import one_line, shorten, width
+from dtengine.export.deck_languages import mark_languages
 from dtengine.export.document import Grid
 
 WIDTH, HEIGHT, MARGIN = 960, 540, 44
@@ -146,8 +148,21 @@ class Deck:
         return slide
 
     def to_bytes(self) -> bytes:
+        self._list_notes_master()
+        mark_languages(self._file)
         self._file.save(file := io.BytesIO())
         return file.getvalue()
+
+    def _list_notes_master(self) -> None:
+        """python-pptx leaves it off the list, and Keynote then refuses a deck with notes."""
+        root = self._file.element
+        if root.find(qn("p:notesMasterIdLst")) is not None:
+            return
+        for key, relation in self._file.part.rels.items():
+            if relation.reltype == RELATIONSHIP_TYPE.NOTES_MASTER:
+                listed = root.makeelement(qn("p:notesMasterIdLst"))
+                listed.append(root.makeelement(qn("p:notesMasterId"), {qn("r:id"): key}))
+                root.sldMasterIdLst.addnext(listed)
 
 
 def _move(shape: Any, box: Box) -> None:
