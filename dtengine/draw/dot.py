@@ -46,7 +46,7 @@ class Shading(NamedTuple):
         if not (isinstance(target := tree.target, Classes) and name and name in target.names):
             return None
         label = target.names.index(name)
-        return cls(label, name, target.unweighted(tree.stats)[:, label])
+        return cls(label, name, target.probabilities(tree.estimates)[:, label])
 
     def fill(self, rate: float) -> str:
         """Never so dark that the text is hard to read."""

@@ -22,7 +22,7 @@ def ranking_curves(answers: Answers, is_roc: bool) -> go.Figure:
     """ROC or precision-recall, each class against the rest."""
     traces, weight = [], answers.weight
     for label in curve_classes(answers):
-        given = answers.actual == label, answers.estimates[:, answers.ranked.index(label)]
+        given = answers.actual == label, answers.probabilities[:, answers.ranked.index(label)]
         if is_roc:
             x, y = metrics.roc_curve(*given, sample_weight=weight)[:2]
             title, area = N_("{name} (AUC {area})"), metrics.roc_auc_score

@@ -9,7 +9,13 @@ from numpy.random import default_rng
 
 from dtengine.draw import colours, figures
 from dtengine.draw.text import plotly_text, shorten
-from dtengine.explain.main_reasons import fact, ranked_columns, steps_of, without_rounding
+from dtengine.explain.main_reasons import (
+    end_names,
+    fact,
+    ranked_columns,
+    steps_of,
+    without_rounding,
+)
 from dtengine.explain.shap import Shap
 from dtengine.model.columns import Column
 from dtengine.model.number_format import NumberFormat
@@ -45,7 +51,8 @@ def waterfall(shap: Shap, cells: Array, values: Array, output: int) -> go.Figure
     ends |= {"textposition": "middle right", "cliponaxis": False}
     ends |= {"marker": {"symbol": "diamond", "size": 11, "color": colours.EDGE}}
     reach = [totals.min() - 0.2 * span, totals.max() + 0.2 * span]
-    names = [_("expected value"), *names, _("this row")]
+    first, final = end_names(shap, cells, output)
+    names = [first, *names, final]
     return figures.figure(
         [joints, bars, ends],
         70 + 26 * len(names),

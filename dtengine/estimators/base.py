@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache
 from numbers import Integral
@@ -21,9 +22,11 @@ from dtengine.estimators.findings import Findings
 from dtengine.estimators.saving import Saving
 from dtengine.explain.importance import column_importance
 from dtengine.learn.dataset import Dataset, Task
-from dtengine.learn.decision import is_over_budget, share_flagged
+from dtengine.learn.decision import is_over_budget
 from dtengine.learn.edits import count_idle
+from dtengine.learn.learnt import Learnt
 from dtengine.learn.presets import Preset
+from dtengine.learn.recipe import Recipe
 from dtengine.learn.sampling import read_groups
 from dtengine.learn.trainer import Trainer, set_aside_validation
 from dtengine.model.columns import Column
@@ -71,7 +74,7 @@ class Estimator(Exports, Findings, Explaining, Saving, BaseEstimator):
         if (numbers := read_groups(groups, len(table))) is not None:
             data = replace(data, groups=numbers[data.origin])
 
-        seed, held_out, drawn = self._seed(), None, np.zeros(0, int)
+        seed, held_out, drawn = self._draw_seed(), None, np.zeros(0, int)
         if validation is not None:
             if not (isinstance(validation, tuple | list) and len(validation) in (2, 3)):
                 raise ValueError("validation must be (X, y) or (X, y, weights).")
@@ -81,8 +84,9 @@ class Estimator(Exports, Findings, Explaining, Saving, BaseEstimator):
             data, held_out = set_aside_validation(data, share, seed)
             drawn = held_out.origin
         trainer = Trainer(data, recipe.growth, held_out, seed, recipe.pruning.limits, recipe.edits)
-        model = recipe.decision.apply(recipe.family.learn(trainer, recipe.pruning), trainer)
-        self._recipe = recipe
+        learnt = Learnt(recipe.family.learn(trainer, recipe.pruning), recipe, trainer)
+        model = learnt.finished(recipe.decision)
+        self._remember(given, recipe, seed)
         self._become(model, inputs.has_names(X), trainer)
         self.validation_rows_, self._n_rows = drawn, len(table)
         if n_idle := recipe.edits and count_idle(recipe.edits, model.trees[0], self.max_depth):
@@ -93,17 +97,25 @@ class Estimator(Exports, Findings, Explaining, Saving, BaseEstimator):
             )
         if self.task == "classification":
             parameters.check_named_classes(options, recipe.decision.positive, data.target)
-            _warn_if_over_budget(model, trainer, recipe.decision.budget)
+            _warn_if_over_budget(model, learnt, recipe.decision.budget)
             self.classes_ = inputs.as_labels(model.target, y)
         return self
 
     def adopt(self, model: Model, has_names: bool = True, trainer: Trainer | None = None) -> Self:
         """Become fitted with a model that was learnt with these parameters."""
-        self._recipe = parameters.read_recipe(self.preset, self.task, self.get_params(deep=False))
+        given = self.get_params(deep=False)
+        recipe = parameters.read_recipe(self.preset, self.task, given)
+        self._remember(given, recipe, trainer.seed if trainer else self._draw_seed())
         if self.task == "classification":
             self.classes_ = inputs.as_labels(model.target, None)
         self._become(model, has_names, trainer)
         return self
+
+    def _remember(self, given: dict[str, Any], recipe: Recipe, seed: int) -> None:
+        """How the model was fitted, which a later `set_params` must not change."""
+        self._recipe, self._seed = recipe, seed
+        containers = {name: copy(v) for name, v in given.items() if isinstance(v, dict | list)}
+        self._fitted_parameters = given | containers | {"random_state": seed}
 
     def _become(self, model: Model, has_names: bool, trainer: Trainer | None) -> None:
         self.model_, self._reads_plain_numbers = model, all(c.is_plain for c in model.columns)
@@ -118,7 +130,7 @@ class Estimator(Exports, Findings, Explaining, Saving, BaseEstimator):
     def _get_param_names(cls) -> list[str]:
         return super()._get_param_names()
 
-    def _seed(self) -> int:
+    def _draw_seed(self) -> int:
         if isinstance(self.random_state, Integral):
             return int(self.random_state)
         return int(check_random_state(self.random_state).randint(2**31))
@@ -179,13 +191,14 @@ class Estimator(Exports, Findings, Explaining, Saving, BaseEstimator):
         return tags
 
 
-def _warn_if_over_budget(model: Model, trainer: Trainer, budget: float | None) -> None:
-    if budget is None or not getattr(model.target, "cutoff", None):
+def _warn_if_over_budget(model: Model, learnt: Learnt, budget: float | None) -> None:
+    if budget is None or not (cutoff := getattr(model.target, "cutoff", None)):
         return
-    if is_over_budget(share := share_flagged(model, trainer), budget):
+    share = learnt.budget_rows(cutoff.label).share_from(cutoff.probability)
+    if is_over_budget(share, budget):
         warnings.warn(
             f"The cut-off flags {share:.1%} of the rows, over the budget of {budget:.1%}, as the "
-            "likeliest rows all have one probability.",
+            "likeliest rows all have one probability. A model with more leaves could part them.",
             stacklevel=3,
         )
 
@@ -197,6 +210,7 @@ class Classifier(ClassifierMixin, Estimator):
     class_weight: str | Mapping[Any, float] | None = None
     costs: Mapping[tuple[Any, Any], float] | None = None
     tie_class: Any = None
+    calibrate: bool = False
     positive: Any = None
     cutoff: float | None = None
     budget: float | None = None
@@ -205,7 +219,8 @@ class Classifier(ClassifierMixin, Estimator):
         return self._score(accuracy_score, X, y, sample_weight)
 
     def predict_proba(self, X: Any) -> Array:
-        return self._estimate(X)
+        estimates = self._estimate(X)
+        return self.model_.target.reported(estimates)
 
     def predict(self, X: Any) -> Array:
         estimates = self._estimate(X)

@@ -52,13 +52,14 @@ class Explaining:
     model_: Model
     validation_rows_: Array
     _recipe: Recipe
+    _fitted_parameters: dict[str, Any]
+    _seed: int
     _n_rows: int
 
     if TYPE_CHECKING:
 
         @property
         def feature_importances_(self) -> Array: ...
-        def _seed(self) -> int: ...
         def _encode(self, X: Any) -> Array: ...
         def _encode_like(self, model: Any, X: Any, y: Any, weight: Any = None) -> Dataset: ...
         def _search(self, X: Any, y: Any, node: int, sample_weight: Any) -> NodeSearch: ...
@@ -144,7 +145,7 @@ class Explaining:
         pruning = with_method(self._recipe.pruning, "complexity")
         if not trainer.given_validation:  # they were given to `fit`, which keeps no rows
             pruning = replace(pruning, stop_by_validation=False)
-        is_balanced = getattr(self, "class_weight", None) == "balanced"
+        is_balanced = self._fitted_parameters.get("class_weight") == "balanced"
         measure, score = path_measure(self.model_.target, pruning.risk, is_balanced)
         return pruning_path(trainer.path(pruning), measure, score, self.model_.trees[0].n_leaves)
 
@@ -194,7 +195,7 @@ class Explaining:
             is_held = np.isin(data.origin, self.validation_rows_)
             data, held_out = data.take(np.flatnonzero(~is_held)), data.take(np.flatnonzero(is_held))
         limits = recipe.pruning.limits
-        return Trainer(data, recipe.growth, held_out, self._seed(), limits, recipe.edits)
+        return Trainer(data, recipe.growth, held_out, self._seed, limits, recipe.edits)
 
     def _named(self, row: Any) -> Any:
         """Its columns are found as `predict` finds them, except that a dict may leave some out."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from dtengine.explain.main_reasons import steps_of, without_rounding
+from dtengine.explain.main_reasons import end_names, steps_of, without_rounding
 from dtengine.explain.row_path import RowPath
 from dtengine.explain.shap import Shap, why_undefined
 from dtengine.model.models import Model
@@ -61,10 +61,11 @@ class Explanation:
         values, start = self.shap_values.to_numpy(), self.expected_value
         names, steps = steps_of(self._model, self._path.cells[0], values)
         spread, form = abs(values).sum(), self._model.target.format
+        first, final = end_names(Shap(self._model), self._path.cells[0], self._output)
         return [
-            (_("expected value"), form.text(start, spread)),
+            (first, form.text(start, spread)),
             *zip(names, map(form.signed, steps), strict=True),
-            (_("this row"), form.text(start + values.sum(), spread)),
+            (final, form.text(start + values.sum(), spread)),
         ]
 
     def _headings(self) -> tuple[str, str]:

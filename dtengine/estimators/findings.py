@@ -9,7 +9,9 @@ from sklearn.utils.validation import check_is_fitted
 from dtengine.estimators import inputs
 from dtengine.explain.segments import Placed, Segments, why_no_segments
 from dtengine.learn.dataset import Task, read_weights
-from dtengine.model.columns import Column, as_text
+from dtengine.learn.decision import positive_label
+from dtengine.learn.recipe import Recipe
+from dtengine.model.columns import Column
 from dtengine.model.models import Model
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import Classes
@@ -21,6 +23,7 @@ from dtengine.runtime.errors import DataError
 
 class Findings:
     model_: Model
+    _recipe: Recipe
 
     if TYPE_CHECKING:
 
@@ -44,8 +47,9 @@ class Findings:
     ) -> pd.DataFrame:
         """A row for each leaf that these rows reach, the highest rate or mean first.
 
-        `positive` is the class whose rate is given: the rarest in training, unless told. `test` is
-        (X, y) or (X, y, weights), whose figures stand beside the others and leave the order alone.
+        `positive` is the class whose rate is given. Unless told, it is the estimator's own
+        `positive`, or else the rarest in training. `test` is (X, y) or (X, y, weights), whose
+        figures stand beside the others and leave the order alone.
         """
         check_is_fitted(self)
         tree = self.model_
@@ -53,7 +57,8 @@ class Findings:
             raise DataError(why_no_segments(tree))
         if test is not None and not (isinstance(test, tuple | list) and len(test) in (2, 3)):
             raise ValueError("test must be (X, y) or (X, y, weights).")
-        name = _positive_name(tree, positive)
+        fitted_positive = self._recipe.decision.positive
+        name = _positive_name(tree, fitted_positive if positive is None else positive)
 
         def placed(X: Any, y: Any, weight: Any = None) -> Placed:
             cells = self._encode(X)
@@ -81,12 +86,7 @@ def _positive_name(tree: Tree, positive: Any) -> str | None:
         if positive is not None:
             raise ValueError("positive names a class, but this model predicts a quantity.")
         return None
-    if positive is None:
-        counts = target.counts(tree.stats[0]).round(6)
-        return target.names[np.flatnonzero(counts == counts.min())[-1]]
-    if positive in target.labels:  # so that 1 finds 1.0 or True
-        return target.names[target.labels.index(positive)]
-    if as_text(positive) not in target.names:
+    if (label := positive_label(target, target.counts(tree.stats[0]), positive)) is None:
         classes = category_list(target.names, 20)
         raise ValueError(f"positive must be one of the classes ({classes}), not {positive!r}.")
-    return as_text(positive)
+    return target.names[label]

@@ -1,6 +1,6 @@
 """The estimators of random forests."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,15 @@ from dtengine.estimators.base import Classifier, Regressor
 from dtengine.estimators.family import ManyTrees
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.families.forest import Forest
-from dtengine.learn.families.out_of_bag import out_of_bag, out_of_bag_importance
+from dtengine.learn.families.out_of_bag import out_of_bag, out_of_bag_importance, was_grown_on
 from dtengine.learn.presets import PRESETS
+from dtengine.learn.sampling import read_groups
 from dtengine.learn.trainer import Trainer
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model
 from dtengine.model.targets import Classes
 from dtengine.runtime.compiled import Array
+from dtengine.runtime.errors import DataError
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -31,7 +33,6 @@ class _Forest(ManyTrees):
 
     def _become(self, model: Model, has_names: bool, trainer: Trainer | None) -> None:
         super()._become(model, has_names, trainer)
-        self._drawn_with = trainer.seed if trainer else self._seed()
         self._oob_score: float | None = None
         # The score takes half as long as the fit, so the rows wait until it is asked for.
         self._unscored = trainer and trainer.data.take(np.arange(len(trainer.data)))
@@ -40,7 +41,7 @@ class _Forest(ManyTrees):
 
     def _score_out_of_bag(self) -> None:
         if data := getattr(self, "_unscored", None):
-            self._oob_score, self._unscored = _score(self.model_, data, self._drawn_with), None
+            self._oob_score, self._unscored = _score(self.model_, data, self._seed), None
 
     @property
     def oob_score_(self) -> float:
@@ -55,12 +56,22 @@ class _Forest(ManyTrees):
         self._score_out_of_bag()  # so that no pickle holds the training rows
         return super().__getstate__()
 
-    def oob_importances(self, X: Any, y: Any, sample_weight: Any = None) -> Array:
-        """The rise in out-of-bag error when each column is shuffled, given the rows of `fit`."""
+    def oob_importances(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
+    ) -> Array:
+        """The rise in out-of-bag error when each column is shuffled, given what `fit` was given."""
         check_is_fitted(self)
         assert isinstance(self.model_, Ensemble)
         data = self._encode_like(self.model_, X, y, sample_weight)
-        return out_of_bag_importance(self.model_, data, self._drawn_with)
+        if (numbers := read_groups(groups, len(X))) is not None:
+            data = replace(data, groups=numbers[data.origin])
+        if not was_grown_on(self.model_, data, self._seed):
+            raise DataError(
+                "The forest was not grown on these rows, so it cannot tell which were out of bag. "
+                "Give X, y, sample_weight and groups as they were given to fit, in the same order. "
+                "A model file from before version 4 also needs to have had a random_state."
+            )
+        return out_of_bag_importance(self.model_, data, self._seed)
 
 
 def _score(model: Any, data: Dataset, seed: int) -> float:

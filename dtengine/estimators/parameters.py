@@ -62,7 +62,8 @@ def _read_recipe(preset: Preset, task: Task, /, **given: Any) -> Recipe:
     values["stop_by_validation"], values["reduced_error"] = by_validation
     edits = tuple(EDITS.check(given.get("edits", ())))
     decision = Decision(**{name: s.check(given.get(name)) for name, s in DECISION_SETTINGS.items()})
-    return replace(recipe.with_values(values), edits=edits, decision=decision)
+    calibrate = CLASS_SETTINGS["calibrate"].check(given.get("calibrate", False))
+    return replace(recipe.with_values(values), edits=edits, decision=decision, calibrate=calibrate)
 
 
 # Checking the parameters takes a tenth as long as a small fit.
@@ -75,7 +76,8 @@ def uses_validation(given: Parameters) -> bool:
 
 
 def read_class_options(given: Parameters) -> ClassOptions:
-    return ClassOptions(**{name: s.check(given.get(name)) for name, s in CLASS_SETTINGS.items()})
+    settings = CLASS_SETTINGS.items()
+    return ClassOptions(**{name: s.check(given[name]) for name, s in settings if name in given})
 
 
 def describe(recipe: Recipe, options: ClassOptions) -> dict[str, Any]:
@@ -85,6 +87,7 @@ def describe(recipe: Recipe, options: ClassOptions) -> dict[str, Any]:
         **{setting.parameter: recipe.value(name) for name, setting in recipe.settings.items()},
         **vars(options),
         **vars(recipe.decision),
+        "calibrate": recipe.calibrate,
         "validation_pruning": {v: name for name, v in BY_VALIDATION.items()}[by_validation],
         "edits": recipe.edits,
     }

@@ -1,7 +1,6 @@
 """A fitted estimator to and from a model file."""
 
 import os
-from numbers import Integral
 from pathlib import Path
 from typing import IO, Any
 
@@ -46,9 +45,9 @@ def load_model(source: str | os.PathLike[str] | IO[Any]) -> Any:
 def to_json(estimator: Any) -> str:
     check_is_fitted(estimator)
     public = next(base for base in type(estimator).__mro__ if base in PUBLIC.values())
-    given = {name: getattr(estimator, name) for name in public().get_params()}
-    if not isinstance(given["random_state"], Integral):
-        given["random_state"] = None
+    # A subclass may fix some parameters as attributes, and not take them.
+    fitted = estimator._fitted_parameters
+    given = {name: fitted.get(name, getattr(estimator, name)) for name in public().get_params()}
     has_names = hasattr(estimator, "feature_names_in_")
     classes = getattr(estimator, "classes_", None)
     return encode(SavedModel(public.__name__, given, estimator.model_, has_names, classes)).decode()

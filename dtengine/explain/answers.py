@@ -8,9 +8,10 @@ from typing import Any, Literal
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
-from dtengine.model.batches import estimates_in_parts
+from dtengine.model.criteria import shares_of
 from dtengine.model.models import Model
 from dtengine.model.number_format import UNITLESS, NumberFormat
+from dtengine.model.prediction import predict_rows
 from dtengine.model.targets import Classes, Target
 from dtengine.model.wording import percent
 from dtengine.runtime.compiled import Array
@@ -26,19 +27,18 @@ BASES: dict[Basis, str] = {
 
 MOST_RANKED = 8
 
-_BY_ROW = ("rows", "actual", "predicted", "estimates", "rates", "baseline", "weight", "fold")
+_BY_ROW = ("rows", "actual", "predicted", "probabilities", "baseline", "weight", "fold")
 
 
 @dataclass(frozen=True, eq=False)
 class Answers:
     basis: Basis
     classes: tuple[str, ...]  # empty for regression
-    ranked: tuple[int, ...]  # the classes whose estimates are kept
+    ranked: tuple[int, ...]  # the classes whose probabilities are kept
     rows: Array  # positions in the table
     actual: Array  # an index into `classes`, or a value
     predicted: Array
-    estimates: Array  # rows × `ranked`
-    rates: Array  # the same without class weights, as a cut-off reads them
+    probabilities: Array  # rows × `ranked`
     baseline: Array  # the commonest class, or the mean, of the training rows
     weight: Array  # the rows' own weights; class weights never enter a score
     fold: Array
@@ -60,23 +60,18 @@ class Answers:
         target, index = model.target, {name: label for label, name in enumerate(classes)}
         place = np.array([index[name] for name in getattr(target, "names", ())], int)
         kept = np.flatnonzero(np.isin(place, ranked))
-
-        def read(part: Array) -> tuple[Array, Array, Array]:
-            plain = target.unweighted(part) if isinstance(target, Classes) else part
-            return target.decide(part), part[:, kept], plain[:, kept]
-
-        found = map(read, estimates_in_parts(model, cells))
-        predicted, *of_kept = map(np.concatenate, zip(*found, strict=True))
-        estimates, rates = both = np.zeros((2, len(rows), len(ranked)))
+        found = predict_rows(model, cells, kept.tolist())
+        predicted, probabilities = found.values, np.zeros((len(rows), len(ranked)))
         baseline = np.average(trained_on.outcome, weights=trained_on.weight)
         if isinstance(target, Classes):
-            both[:, :, np.searchsorted(ranked, place[kept])] = of_kept
+            probabilities[:, np.searchsorted(ranked, place[kept])] = found.probabilities
             actual, predicted = actual.astype(int), place[predicted]
-            stats = np.bincount(trained_on.outcome.astype(int), trained_on.weight, target.width)
-            shares = target.unweighted(stats[None])
-            baseline = place[replace(target, costs=(), cutoff=None).decide(shares)[0]]
+            labels = trained_on.outcome.astype(int)
+            shares = shares_of(np.bincount(labels, trained_on.own_weight, target.width))
+            most_probable = replace(target, costs=(), cutoff=None, calibration=None)
+            baseline = place[most_probable.decide(shares)]
         baselines, folds = np.full(len(rows), baseline), np.full(len(rows), fold)
-        by_row = rows, actual, predicted, estimates, rates, baselines, weight, folds
+        by_row = rows, actual, predicted, probabilities, baselines, weight, folds
         return cls(basis, classes, ranked, *by_row)
 
     @classmethod

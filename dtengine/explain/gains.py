@@ -1,7 +1,4 @@
-"""What is caught by going through the rows from the likeliest down, and whether the odds are true.
-
-Probabilities are without class weights, as a cut-off reads them.
-"""
+"""Gains and lift: what is caught by going through the rows from the most probable down."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dtengine.explain.answers import Answers
 from dtengine.explain.intervals import effective_rows, wilson
 from dtengine.model.targets import CLASS_TIE, Classes
 from dtengine.runtime.compiled import Array
@@ -105,14 +103,11 @@ class Gains:
         return Calibration(expected / weight, positives / weight, *interval, rows)
 
 
+def selection_of(answers: Answers, label: int) -> Selection:
+    """The rows for which a class is predicted, in cross-validation by each fold's own cut-off."""
+    is_selected = 1.0 * (answers.predicted == label)
+    return Gains.of(is_selected, answers.actual == label, answers.weight).at_least(1)
+
+
 def implied_cutoff(target: Classes, name: str) -> float | None:
-    """The probability from which a class is the answer, if one number decides that."""
-    if name not in target.names:
-        return None
-    label = target.names.index(name)
-    if target.cutoff:
-        return target.cutoff.probability if target.cutoff.label == label else None
-    if target.width != 2:
-        return None
-    prices = np.array(target.multipliers) * (np.sum(target.costs, axis=1) if target.costs else 1)
-    return float(prices[1 - label] / prices.sum())
+    return target.cutoff_for(target.names.index(name)) if name in target.names else None

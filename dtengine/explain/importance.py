@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtengine.model.batches import estimates_in_parts
 from dtengine.model.conditions import OBLIQUE
 from dtengine.model.criteria import CRITERIA
 from dtengine.model.models import Model, columns_read
+from dtengine.model.prediction import estimates_in_parts
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import Classes
 from dtengine.model.tree import Tree
@@ -89,6 +89,6 @@ def _error(model: Model, cells: Array, actual: Array, weight: Array) -> float:
         rows = slice(start, start := start + len(part))
         truth = actual[rows, None] == np.arange(target.width)
         # A class that the model lacks has a probability of 0.
-        squares = ((target.unweighted(part) - truth) ** 2).sum(axis=1) + ~truth.any(axis=1)
+        squares = ((target.probabilities(part) - truth) ** 2).sum(axis=1) + ~truth.any(axis=1)
         total += squares @ weight[rows]
     return total / weight.sum() / (2 if target.width == 2 else 1)  # as is usual for two classes

@@ -8,7 +8,7 @@ from dtengine.explain.shap import VALUES_AT_ONCE, Shap
 from dtengine.model.columns import Column
 from dtengine.model.models import Model
 from dtengine.model.targets import Classes
-from dtengine.model.wording import value_text
+from dtengine.model.wording import percent, value_text
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _, ngettext
 from dtengine.runtime.progress import Progress, part, quietly
@@ -16,6 +16,8 @@ from dtengine.runtime.progress import Progress, part, quietly
 N_REASONS = 3
 MOST_STEPS = 10
 ROWS_AT_ONCE = 10_000
+# A reason must reach these shares of its row's largest value, and of the output's spread.
+LEAST_OF_LARGEST, LEAST_OF_SPREAD = 0.05, 0.01
 ROUNDING = 1e-10  # of the scale: a smaller value is what is left of terms that cancel
 
 
@@ -49,12 +51,25 @@ def steps_of(model: Model, cells: Array, values: Array) -> tuple[list[str], list
     return names, steps
 
 
+def end_names(shap: Shap, cells: Array, output: int) -> tuple[str, str]:
+    """Of the two ends of one row's waterfall. Log-odds and raw scores come with a probability."""
+    model = shap.model
+    if shap.is_probability or not isinstance(model.target, Classes):
+        return _("expected value"), _("this row")
+    first = shap.probabilities_at(shap.expected)[output]
+    final = model.target.reported(model.estimate(cells[None]))[0, output]
+    return (
+        _("expected value (probability {share})", share=percent(first)),
+        _("this row (probability {share})", share=percent(final)),
+    )
+
+
 def main_reasons(
-    model: Model, cells: Array, predicted: Array, progress: Progress = quietly
+    model: Model, cells: Array, labels: Array, progress: Progress = quietly
 ) -> dict[str, Array]:
-    """The columns that speak most for each row's class, or that move its quantity most."""
+    """The features that speak most for each row's class in `labels`, or move its number most."""
     shap, by_class = Shap(model), isinstance(model.target, Classes)
-    outputs = predicted if by_class else np.zeros(len(cells), int)
+    outputs = labels if by_class else np.zeros(len(cells), int)
     texts, n_done = np.full((N_REASONS, len(cells)), "", object), 0
     at_once = min(ROWS_AT_ONCE, 1 + VALUES_AT_ONCE // len(model.columns))
     for output in np.unique(outputs).tolist():
@@ -62,10 +77,24 @@ def main_reasons(
         for rows in np.split(group, range(at_once, len(group), at_once)):
             stretch = part(progress, n_done / len(cells), (n_done + len(rows)) / len(cells))
             values = without_rounding(shap, shap.values_for(cells[rows], output, stretch))
-            reasons = _reasons(model, cells[rows], values, values if by_class else np.abs(values))
+            strengths = values if by_class else np.abs(values)
+            least = LEAST_OF_LARGEST * np.abs(values).max(axis=1, keepdims=True)
+            is_trivial = strengths < np.maximum(least, LEAST_OF_SPREAD * _spread(shap, output))
+            reasons = _reasons(model, cells[rows], values, np.where(is_trivial, 0, strengths))
             texts[: len(reasons), rows] = reasons
             n_done += len(rows)
     return {f"reason_{rank}": column for rank, column in enumerate(texts, 1)}
+
+
+def _spread(shap: Shap, output: int) -> float:
+    """About how much the output differs between rows, known from the model alone."""
+    if shap.is_probability:
+        rate = np.clip(shap.expected[output], 0, 1)
+        return float(np.sqrt(rate * (1 - rate)))
+    if isinstance(shap.model.target, Classes):
+        return 1.0  # in log-odds
+    first = shap.model.trees[0]
+    return float(first.spread or np.ptp(first.predictions))
 
 
 def _reasons(model: Model, cells: Array, values: Array, strengths: Array) -> Array:

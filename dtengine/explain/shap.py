@@ -5,17 +5,20 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from dtengine.explain.shap_calibration import through_calibration
 from dtengine.explain.shap_game import Part, cover_of, games_of
 from dtengine.explain.shap_kernel import Game, Scratch, add_trees, add_trees_by_row
 from dtengine.model.conditions import OBLIQUE
+from dtengine.model.criteria import shares_of
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import Classes
+from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array, expect_large_job, frozen
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
-from dtengine.runtime.progress import Progress, checkpoint, quietly
+from dtengine.runtime.progress import Progress, checkpoint, part, quietly
 from dtengine.runtime.threads import in_parts
 
 ROWS_ABREAST = 128
@@ -57,6 +60,13 @@ class Shap:
         self.n_nodes = sum(map(len, model.trees))
         self.n_levels = 1 + max(tree.depth for tree in model.trees)
         self._games: dict[tuple[int, ...], list[Game]] = {}  # the latest only
+        self._calibration = model.target.calibration if isinstance(model.target, Classes) else None
+        # A calibration is carried into the values in one of three ways. Boosting's is a straight
+        # line on the scores. Where a row ends in one leaf of one tree, it applies to the leaves.
+        # Otherwise it applies to a mean of leaves, and the values are rescaled.
+        is_one_leaf = isinstance(model, Tree) and np.isin(model.prediction_share, (0, 1)).all()
+        self._calibrates_leaves = bool(self._calibration and is_one_leaf)
+        self._is_rescaled = bool(self._calibration and not (self.base or is_one_leaf))
 
     @property
     def is_probability(self) -> bool:
@@ -72,21 +82,29 @@ class Shap:
             return _("log-odds of {name}", name=name)
         if self.link == "softmax":
             return _("raw score of {name}", name=name)
-        if len(set(target.multipliers)) > 1:
+        if target.reports_class_weights:
             return _("class-weighted probability of {name}", name=name)
         return _("probability of {name}", name=name)
 
     @cached_property
     def _covers(self) -> list[Array]:
+        return [cover_of(tree, self._amounts(tree)) for tree in self.model.trees]
+
+    def _amounts(self, tree: Tree) -> Array:
         # Boosting's own weights say where earlier trees erred, not where the rows are.
-        by_rows = self.link in ("vote", "logistic", "softmax")
-        return [cover_of(tree, by_rows) for tree in self.model.trees]
+        if self.link in ("vote", "logistic", "softmax") and np.isfinite(tree.n_rows[0]):
+            return tree.n_rows
+        return tree.own_weight if self._calibrates_leaves else tree.weight
 
     def _parts(self, outputs: Sequence[int]) -> list[Part]:
         """Of the trees that count toward these outputs."""
         trees, parts = self.model.trees, []
         for index, (tree, cover) in enumerate(zip(trees, self._covers, strict=True)):
             answers, position = tree.estimates, 0
+            if self._calibrates_leaves:
+                answers = tree.target.reported(answers)
+            elif self._calibration and self.base:
+                answers = answers * self._calibration.power
             if self.link == "softmax":
                 if index % self.n_outputs not in outputs:
                     continue
@@ -100,9 +118,23 @@ class Shap:
 
     @cached_property
     def expected(self) -> Array:
-        """The answer when every column is absent."""
+        """The output when every column is absent."""
+        totals = self._expected_totals
+        return self.model.target.reported(totals) if self._is_rescaled else totals
+
+    def probabilities_at(self, scores: Array) -> Array:
+        """Of gradient boosting's classes, from outputs such as `expected`."""
+        exponents = scores / 2 if self.link == "logistic" else scores  # the log-odds are ±z
+        return shares_of(np.exp(exponents - exponents.max()))
+
+    @cached_property
+    def _expected_totals(self) -> Array:
         totals = np.zeros(self.n_outputs) + (self.base or 0)
         totals[0] *= -1 if self.link == "logistic" else 1
+        if self._calibration and self.base:
+            shifts = np.log(self._calibration.factors)
+            shifts = shifts - (shifts[::-1] if self.link == "logistic" else shifts.mean())
+            totals = totals * self._calibration.power + shifts
         for tree, cover, answers, position in self._parts(range(self.n_outputs)):
             reach = cover.copy()
             for level in tree.levels[1:]:
@@ -114,12 +146,25 @@ class Shap:
     def values(self, cells: Array, progress: Progress = quietly) -> Array:
         """Rows × columns × outputs."""
         if self.n_outputs == 2 and self._is_mirrored:
-            return self._values(cells, [1], progress) * [-1, 1] + 0.0
-        return self._values(cells, range(self.n_outputs), progress)
+            values = self._values(cells, [1], progress) * [-1, 1] + 0.0
+        else:
+            values = self._values(cells, range(self.n_outputs), progress)
+        if self._calibration and self._is_rescaled:
+            return through_calibration(self._calibration, self._expected_totals, values)
+        return values
 
     def values_for(self, cells: Array, output: int, progress: Progress = quietly) -> Array:
         """Rows × columns."""
-        return self._values(cells, [output], progress)[:, :, 0]
+        if not self._is_rescaled:
+            return self._values(cells, [output], progress)[:, :, 0]
+        # Rescaling one class takes the values of all, so only a few rows are held at a time.
+        values = np.empty((len(cells), len(self.model.columns)))
+        step = 1 + VALUES_AT_ONCE // (values.shape[1] * self.n_outputs)
+        for first in range(0, len(cells), step):
+            rows = slice(first, first + step)
+            stretch = part(progress, first / len(cells), min(rows.stop / len(cells), 1))
+            values[rows] = self.values(cells[rows], stretch)[:, :, output]
+        return values
 
     @cached_property
     def _is_mirrored(self) -> bool:

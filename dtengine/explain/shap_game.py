@@ -26,8 +26,8 @@ class Part(NamedTuple):
     first_output: int
 
 
-def cover_of(tree: Tree, by_rows: bool) -> Array:
-    amount = tree.n_rows if by_rows and np.isfinite(tree.n_rows[0]) else tree.weight
+def cover_of(tree: Tree, amount: Array) -> Array:
+    """Each node's share of its parent's amount, which is how an absent feature divides a row."""
     amount = np.maximum(amount, 1e-200)  # children that all weigh nothing share evenly
     return np.append(1.0, amount[1:] / tree.sum_of_children(amount)[tree.parent[1:]])
 

@@ -7,12 +7,14 @@ import numpy as np
 
 from dtengine.draw.text import shorten
 from dtengine.explain.answers import BASES, Answers, Measure, measures_for
-from dtengine.explain.gains import Gains, Selection
+from dtengine.explain.decision import decision_text
+from dtengine.explain.gains import Gains, Selection, selection_of
 from dtengine.explain.importance import column_importance
 from dtengine.explain.segments import FAILS, UNSURE, Figures, Segments, why_no_segments
 from dtengine.export.disclosure import ENOUGH_ROWS, Disclosure
 from dtengine.export.document import Grid
 from dtengine.export.told_gains import ToldGains, gains_or_reason, lift_text, share_text
+from dtengine.learn.decision import positive_label
 from dtengine.learn.presets import PRESETS
 from dtengine.model import wording
 from dtengine.model.targets import Classes
@@ -32,7 +34,8 @@ MOST_DOUBTED = 2  # columns
 
 def _auc(answers: Answers) -> float:
     """Of two classes, so either will do."""
-    return Gains.of(answers.rates[:, 0], answers.actual == answers.ranked[0], answers.weight).auc
+    is_first = answers.actual == answers.ranked[0]
+    return Gains.of(answers.probabilities[:, 0], is_first, answers.weight).auc
 
 
 class _ThreeDecimals(Measure):
@@ -74,8 +77,9 @@ class Briefing:
 
     def __post_init__(self) -> None:
         if self.positive is None and isinstance(target := self.fit.model.target, Classes):
-            rarest = np.bincount(self.study.data.outcome.astype(int)).argmin()
-            label = target.cutoff.label if target.cutoff else rarest
+            data = self.study.data
+            counts = np.bincount(data.outcome.astype(int), data.own_weight, target.width)
+            label = positive_label(target, counts, self.fit.recipe.decision.positive) or 0
             object.__setattr__(self, "positive", target.names[label])
 
     @property
@@ -126,7 +130,8 @@ class Briefing:
 
     @property
     def baseline(self) -> Answers:
-        return replace(self.answers.without_model(), rates=np.zeros_like(self.answers.rates))
+        unranked = np.zeros_like(self.answers.probabilities)
+        return replace(self.answers.without_model(), probabilities=unranked)
 
     @property
     def scored(self) -> dict[str, Answers]:
@@ -279,19 +284,15 @@ class Briefing:
     @property
     def at_cutoff(self) -> Selection | None:
         target = self.fit.model.target
-        if not (self.gains and isinstance(target, Classes) and target.cutoff):
+        if not (self.gains and isinstance(target, Classes) and (cutoff := target.stated_cutoff)):
             return None
-        is_same = target.names[target.cutoff.label] == self.positive
-        return self.gains.steps.at_least(target.cutoff.probability) if is_same else None
+        # The model's classes come first among the study's, so their indexes agree.
+        is_same = target.names[cutoff.label] == self.positive
+        return selection_of(self.answers, cutoff.label) if is_same else None
 
     @property
     def cutoff_text(self) -> str:
-        target = self.fit.model.target
-        if not (isinstance(target, Classes) and target.cutoff):
-            return ""
-        name, least = target.names[target.cutoff.label], target.cutoff.probability
-        facts = {"name": shorten(name, NAME_EMS), "least": wording.percent(least)}
-        text = _("The model answers {name} from a probability of {least} up.", **facts)
+        text = decision_text(self.fit.model.target, lambda name: shorten(name, NAME_EMS))
         if chosen := self.at_cutoff:
             shares = {"share": share_text(chosen.share), "captured": share_text(chosen.captured)}
             sentence = N_(

@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 
 from dtengine.export.spreadsheet import free_suffix, to_csv
-from dtengine.model.batches import estimates_in_parts
 from dtengine.model.nodes import Node
-from dtengine.model.targets import Classes
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _
 from dtengine.study.findings import rows_under
 from dtengine.study.fit import Fit
+from dtengine.study.selection import select_rows
 from dtengine.study.study import Study
 from dtengine.tables import Table
 
@@ -38,17 +37,9 @@ def segment_rows(
 
 
 def selected_rows(table: Table, study: Study, fit: Fit, positive: str) -> bytes:
-    """The likeliest first. The model must know the class."""
-    target, cells = fit.model.target, study.cells(np.arange(len(study.frame)))
-    assert isinstance(target, Classes)
-    label = target.names.index(positive)
-    parts = [
-        np.where(target.decide(part) == label, target.unweighted(part)[:, label], -1)
-        for part in estimates_in_parts(fit.model, cells)
-    ]
-    chance = np.concatenate(parts)
-    rows = np.argsort(-chance, kind="stable")[: (chance >= 0).sum()]
-    return _listed(table, study, fit, rows, {_("probability"): chance[rows].round(6)})
+    selected = select_rows(study, fit, positive)
+    probabilities = {_("probability"): selected.probabilities.round(6)}
+    return _listed(table, study, fit, selected.rows, probabilities)
 
 
 def uses_of_rows(study: Study, fit: Fit) -> Array:

@@ -10,15 +10,16 @@ from dtengine.explain.main_reasons import main_reasons
 from dtengine.export.details import details_of
 from dtengine.export.spreadsheet import free_suffix, to_csv
 from dtengine.export.text.row_rules import row_rules
-from dtengine.model.batches import estimates_in_parts
 from dtengine.model.columns import Column
 from dtengine.model.models import Model, columns_read
+from dtengine.model.prediction import predict_rows
 from dtengine.model.rows import cells_for, find_columns, require_columns
 from dtengine.model.rule_set import RuleSet
-from dtengine.model.targets import Classes, Target
+from dtengine.model.targets import Classes
 from dtengine.model.tree import Tree
 from dtengine.model.wording import listing
 from dtengine.runtime.compiled import Array
+from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _, ngettext
 from dtengine.runtime.progress import Progress, part, quietly
 from dtengine.tables import Note, ReadOptions, Table, parse_table
@@ -83,21 +84,25 @@ def read_for_model(
 
 
 def scored_table(
-    model: Model, upload: Upload, progress: Progress = quietly, reasons: bool = False
+    model: Model,
+    upload: Upload,
+    progress: Progress = quietly,
+    reasons: bool = False,
+    reasons_for: str | None = None,
 ) -> pd.DataFrame:
     """The file's columns, then prediction, probability (of that class), the `Details` and rule.
 
-    With `reasons`, each row's main reasons come before the rule.
+    With `reasons`, each row's main reasons come before the rule. They speak for its predicted
+    class, or in every row for the class `reasons_for`.
     """
     cells = cells_for(model, upload.features, warn=lambda told_already: None)
     details = details_of(model, upload.written.columns)
-    n_shown = len(details.probabilities)
-    answers = [_answer(model.target, each, n_shown) for each in estimates_in_parts(model, cells)]
-    predicted, chances, by_class = map(np.concatenate, zip(*answers, strict=True))
+    found = predict_rows(model, cells, range(len(details.probabilities)))
+    predicted = found.values
     added: dict[str, Array] = {"prediction": predicted}
     if isinstance(model.target, Classes):
         added["prediction"] = np.array(model.target.names, object)[predicted]
-        added["probability"] = chances.round(6)
+        added["probability"] = found.probability.round(6)
     added["rule"] = row_rules(
         model, cells, predicted, part(progress, 0, 0.1) if reasons else progress
     )
@@ -107,23 +112,28 @@ def scored_table(
         added["rule"][rows] = [_("undecided by the rules; the tree: {path}", path=p) for p in paths]
     suffix = free_suffix(added, upload.written.columns)
     *first, rule = ((name + suffix, values) for name, values in added.items())
-    more = dict(zip(details.probabilities, by_class.round(6).T, strict=True))
+    more = dict(zip(details.probabilities, found.probabilities.round(6).T, strict=True))
     if isinstance(model, Tree):
         more[details.leaf] = model.ids[model.main_leaves(cells)]
     if reasons:
-        named = main_reasons(model, cells, predicted, part(progress, 0.1, 1))
+        labels = predicted if reasons_for is None else _all_of(model, reasons_for, len(cells))
+        named = main_reasons(model, cells, labels, part(progress, 0.1, 1))
         suffix = free_suffix(named, upload.written.columns)
         more |= {name + suffix: texts for name, texts in named.items()}
     return pd.concat([upload.written, pd.DataFrame(dict([*first, *more.items(), rule]))], axis=1)
 
 
-def _answer(target: Target, estimates: Array, n_shown: int) -> tuple[Array, Array, Array]:
-    """Each row's prediction, the probability of that class, and those of the first classes."""
-    predicted = target.decide(estimates)
-    if not isinstance(target, Classes):
-        return predicted, np.zeros(0), np.zeros((len(predicted), 0))
-    chances = target.unweighted(estimates)
-    return predicted, chances[np.arange(len(predicted)), predicted], chances[:, :n_shown].copy()
+def _all_of(model: Model, name: str, n_rows: int) -> Array:
+    """The index of one class, for every row."""
+    if not isinstance(model.target, Classes):
+        raise DataError(_("This model predicts a number, so it has no class to give reasons for."))
+    if name not in model.target.names:
+        names = listing([*map(quote, model.target.names)], 20)
+        fault = _(
+            "There is no class {name}. The target has {names}.", name=quote(name), names=names
+        )
+        raise DataError(fault)
+    return np.full(n_rows, model.target.names.index(name))
 
 
 def scored_csv(

@@ -17,7 +17,7 @@ from dtengine.export.row_list import uses_of_rows
 from dtengine.export.sheet_rows import TEXT, Cells, form_for, with_rows
 from dtengine.export.sheets import EMS_PER_UNIT, HEADER, SHARE
 from dtengine.export.spreadsheet import free_suffix, write_text
-from dtengine.model.batches import estimates_in_parts
+from dtengine.model.prediction import Predictions, predict_rows
 from dtengine.model.targets import Classes
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _, count
@@ -100,14 +100,11 @@ def _answers(
     names = target.names if isinstance(target, Classes) else ()
     shown = [at for at, name in enumerate(names) if name == briefing.positive]
     shown += [at for at in range(len(names)) if at not in shown and 2 < len(names) <= MOST_RANKED]
-    decided, rates, ends = [], [], []
+    parts, ends = [], []
     for start in range(0, n_rows, ROWS_SCORED_AT_ONCE):
         progress(start / n_rows)
         cells = study.cells(np.arange(start, min(start + ROWS_SCORED_AT_ONCE, n_rows)))
-        for estimates in estimates_in_parts(fit.model, cells):
-            decided.append(target.decide(estimates))
-            if isinstance(target, Classes):
-                rates.append(target.unweighted(estimates)[:, shown])
+        parts.append(predict_rows(fit.model, cells, shown))
         if segments:
             ends.append(fit.tree.main_leaves(cells))
 
@@ -116,11 +113,12 @@ def _answers(
         numbers = np.full(len(fit.tree), np.nan)
         numbers[segments.nodes] = np.arange(len(segments)) + 1
         added[_("Segment")] = numbers[np.concatenate(ends)]
-    predicted = np.concatenate(decided)
+    found = Predictions.join(parts)
+    predicted = found.values
     added[_("Prediction")] = np.array(names, object)[predicted] if names else predicted
     if not names:
         return added, {}, predicted
-    chances = np.concatenate(rates).T
+    chances = found.probabilities.T
     titles = [_("Probability of {name}", name=names[label]) for label in shown]
     merit = chances[0] if briefing.positive in names else np.zeros(n_rows)
     return added, dict(zip(titles, chances, strict=True)), merit

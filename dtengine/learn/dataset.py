@@ -8,10 +8,10 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from dtengine.learn.declaration import Form, setting
+from dtengine.learn.declaration import FLAG, Form, setting
 from dtengine.model.columns import Column, as_text, factorize
 from dtengine.model.rows import Rows, encode, learn_columns
-from dtengine.model.targets import Classes, Quantity, Target
+from dtengine.model.targets import Classes, Quantity, Target, usual_costs
 from dtengine.runtime.compiled import Array, frozen
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
@@ -51,6 +51,9 @@ class ClassOptions:
         None, Form("a dict from (actual class, predicted class) to a cost", _is_by_pair)
     )
     tie_class: Any = setting(None, Form("a class", lambda given: True))
+    # Costs go with `predict_proba`. Where that gives true probabilities they are those of real
+    # rows, and otherwise the class weights multiply them.
+    calibrate: bool = setting(False, FLAG)
 
 
 @dataclass(frozen=True, eq=False)
@@ -228,7 +231,8 @@ def _learn_classes(
     weighted = weights * multipliers[classes]
     if 0 < weighted.sum() < np.count_nonzero(weighted) * (1 - 1e-9):
         multipliers *= np.count_nonzero(weighted) / weighted.sum()
-    order, costs = tuple(dict.fromkeys(precedence)), _cost_matrix(names, options.costs)
+    units = usual_costs(multipliers) if options.calibrate else np.ones(len(names))
+    order, costs = tuple(dict.fromkeys(precedence)), _cost_matrix(names, options.costs, units)
     return Classes(name, labels, tuple(multipliers.tolist()), order, costs), outcome
 
 
@@ -250,8 +254,9 @@ def _class_multipliers(names: Sequence[str], totals: Array, options: ClassOption
 
 
 def _cost_matrix(
-    names: Sequence[str], costs: Mapping[tuple[Any, Any], float] | None
+    names: Sequence[str], costs: Mapping[tuple[Any, Any], float] | None, units: Array
 ) -> tuple[tuple[float, ...], ...]:
+    """Each cost is divided by its actual class's unit, which the class weights will put back."""
     if not costs:
         return ()
     matrix = 1 - np.eye(len(names))
@@ -260,5 +265,6 @@ def _cost_matrix(
         if actual == predicted or not 0 < cost < np.inf:
             raise ValueError("costs must map (actual, another predicted class) to a cost above 0.")
         if actual in names and predicted in names:  # a fold may lack a rare class
-            matrix[names.index(actual), names.index(predicted)] = cost
+            row = names.index(actual)
+            matrix[row, names.index(predicted)] = cost / (units[row] or 1)
     return tuple(map(tuple, matrix.tolist()))

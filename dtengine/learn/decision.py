@@ -2,20 +2,14 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from dtengine.learn.declaration import Form, Number, setting, settings_of
-from dtengine.learn.families.out_of_bag import out_of_bag
-from dtengine.learn.trainer import Trainer
-from dtengine.model.batches import estimates_in_parts
 from dtengine.model.columns import as_text
-from dtengine.model.ensemble import Ensemble
-from dtengine.model.models import Model
-from dtengine.model.rule_set import RuleSet
-from dtengine.model.targets import CLASS_TIE, Classes, Cutoff
+from dtengine.model.targets import CLASS_TIE, Classes
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import N_
 
@@ -48,31 +42,8 @@ class Decision:
     def is_set(self) -> bool:
         return self.cutoff is not None or self.budget is not None
 
-    def apply(self, model: Model, trainer: Trainer) -> Model:
-        """A fold may lack the class, and then has nobody to flag."""
-        target = model.target
-        if not (self.is_set and isinstance(target, Classes) and target.width > 1):
-            return model
-        counts = np.bincount(trainer.data.outcome.astype(int), minlength=target.width)
-        name = rarest_of(target.names, counts) if self.positive is None else as_text(self.positive)
-        if name not in target.names:
-            return model
-        label, least = target.names.index(name), self.cutoff
-        if least is None:
-            least = cutoff_within(self.budget or 0, *_chances(model, label, trainer))
-        return with_cutoff(model, Cutoff(label, least))
-
 
 DECISION_SETTINGS = settings_of(Decision, "classes")
-
-
-def with_cutoff(model: Model, cutoff: Cutoff | None) -> Model:
-    """An ensemble's members keep none, since only their sum is decided on."""
-    assert isinstance(model.target, Classes)
-    target = replace(model.target, cutoff=cutoff)
-    if isinstance(model, RuleSet):
-        return replace(model, tree=replace(model.tree, target=target))
-    return replace(model, target=target)
 
 
 def cutoff_within(budget: float, chances: Array, weight: Array) -> float:
@@ -90,32 +61,19 @@ def cutoff_within(budget: float, chances: Array, weight: Array) -> float:
     return next(least for least in short if least > following[last] + 2 * CLASS_TIE)
 
 
-def share_flagged(model: Model, trainer: Trainer) -> float:
-    """Of the rows that a budget is measured on. The model has a cut-off."""
-    assert isinstance(model.target, Classes) and model.target.cutoff
-    label, least = model.target.cutoff
-    chances, weight = _chances(model, label, trainer)
-    return float(np.average(chances >= least - CLASS_TIE, weights=weight))
-
-
 def is_over_budget(share: float, budget: float) -> bool:
     return share > budget + 1e-9
 
 
-def _chances(model: Model, label: int, trainer: Trainer) -> tuple[Array, Array]:
-    """Of the validation rows if there are any, or else the training rows; and their weights."""
-    rows, target = trainer.given_validation or trainer.data, model.target
-    assert isinstance(target, Classes)
-    if isinstance(model, Ensemble) and model.link == "mean" and rows is trainer.data:
-        # A forest is far surer of the rows that it drew than it will be of new ones.
-        left_out, estimates = out_of_bag(model, rows, trainer.seed)
-        if len(left_out):
-            return target.unweighted(estimates)[:, label], rows.own_weight[left_out]
-    parts = estimates_in_parts(model, rows.cells)
-    chances = [target.unweighted(part)[:, label].copy() for part in parts]
-    return np.concatenate(chances), rows.own_weight
+def positive_label(target: Classes, counts: Array, positive: Any) -> int | None:
+    """The index of the class to look for, or None if the model lacks the one that is named."""
+    if positive is None:
+        return target.names.index(rarest_of(target.names, counts.round(6)))
+    if positive in target.labels:  # so that 1 finds 1.0 or True
+        return target.labels.index(positive)
+    return target.names.index(name) if (name := as_text(positive)) in target.names else None
 
 
-def rarest_of(names: Iterable[str], counts: Iterable[int]) -> str:
+def rarest_of(names: Iterable[str], counts: Iterable[float]) -> str:
     """The class to look for unless one is named. A tie goes to the last name, as Yes beside No."""
     return max((-count, name) for name, count in zip(names, counts, strict=True) if count)[1]

@@ -19,7 +19,9 @@ class Recipe:
     edits: tuple[Edit, ...] = ()
     family: Family = field(default_factory=Family)
     shares_validation: bool = False  # it gives up the rows that another's pruning needs
-    decision: Decision = field(default_factory=Decision)  # it shapes no tree
+    # These two shape no tree.
+    decision: Decision = field(default_factory=Decision)
+    calibrate: bool = False
 
     def __post_init__(self) -> None:
         if self.growth.leaf == "linear" and self.pruning != Pruning(self.pruning.limits):

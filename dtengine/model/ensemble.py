@@ -97,8 +97,8 @@ class Ensemble:
             case "vote" | "mean":
                 return totals / n_rounds
             case "logistic":
-                chance = logistic(totals[:, 0])
-                return np.array([1 - chance, chance]).T
+                # 1 - p would round to 0 where calibration can still tell the rows apart.
+                return logistic(totals * [-1, 1])
             case "softmax":
                 odds = np.exp(totals - totals.max(axis=1, keepdims=True))
                 return odds / odds.sum(axis=1, keepdims=True)

@@ -1,13 +1,21 @@
 """Any model: it has `columns`, `target`, `trees`, `sizes`, `size_text`, `estimate`, `predict`."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from dtengine.model.conditions import NONE, OBLIQUE
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.rule_set import RuleSet
+from dtengine.model.targets import Target
 from dtengine.model.tree import Tree
 
 Model = Tree | RuleSet | Ensemble
+
+
+def with_target(model: Model, target: Target) -> Model:
+    """With a cut-off or a calibration. The trees inside an ensemble or a rule set get neither."""
+    return replace(model, target=target)
 
 
 def columns_read(model: Model, surrogates: bool = True) -> list[int]:

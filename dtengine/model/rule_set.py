@@ -44,14 +44,11 @@ class RuleSet:
     tree: Tree  # that the conditions were drawn from
     rules: tuple[Rule, ...]
     default: tuple[float, ...]  # class probabilities for a row that fails every rule
+    target: Target  # the tree's, with any cut-off and calibration of the votes
 
     @property
     def columns(self) -> tuple[Column, ...]:
         return self.tree.columns
-
-    @property
-    def target(self) -> Target:
-        return self.tree.target
 
     @property
     def default_class(self) -> int:

@@ -3,13 +3,14 @@
 `stats` is always a nodes × width matrix.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from dtengine.model.calibration import Calibration
 from dtengine.model.columns import Column, as_text, unit_of
 from dtengine.model.criteria import shares_of
 from dtengine.model.number_format import UNITLESS, NumberFormat
@@ -20,23 +21,38 @@ from dtengine.tables.recipe import ColumnRecipe
 CLASS_TIE = 1e-9
 
 
+DecisionRule = Literal["most probable", "cut-off", "costs", "class weights"]
+
+
 class Cutoff(NamedTuple):
-    """One class is the answer from this probability up, without class weights, and never below."""
+    """One class is predicted from this probability up, and never below it."""
 
     label: int
     probability: float
 
 
+def usual_costs(class_weights: Array) -> Array:
+    """What missing a row of each class costs unless told: 1 for the lightest class."""
+    return class_weights / class_weights[class_weights > 0].min(initial=np.inf)
+
+
 @dataclass(frozen=True)
 class Classes:
-    """A categorical target. A node's statistics are the weight of each class."""
+    """A categorical target. A node's statistics are the weight of each class.
+
+    A model's *estimates* are its raw output, with any class weights in them. `probabilities` turns
+    them into the rates to expect among real rows, and `decide` into a class.
+    """
 
     name: str
     labels: tuple[Any, ...]
     multipliers: tuple[float, ...]  # from a row's own weight to its weight in `stats`
     precedence: tuple[int, ...]  # the order in which classes win ties
-    costs: tuple[tuple[float, ...], ...] = ()  # [actual][predicted]; empty if each mistake costs 1
-    cutoff: Cutoff | None = None  # set after learning, so it shapes no tree
+    # [actual][predicted], for a unit of weight in `stats`; empty if each mistake costs 1
+    costs: tuple[tuple[float, ...], ...] = ()
+    # These two are set after learning, so they shape no tree.
+    cutoff: Cutoff | None = None
+    calibration: Calibration | None = None
     format = UNITLESS  # probabilities, scores and error rates have no unit
     metrics = ("accuracy", "balanced accuracy")  # that score it, the usual one first
 
@@ -56,6 +72,16 @@ class Classes:
         """A class's name, from its index."""
         return self.names[int(prediction)]
 
+    @property
+    def has_uneven_weights(self) -> bool:
+        """Equal multipliers only scale up row weights that were too small to be counts."""
+        return len(set(self.multipliers)) > 1
+
+    @property
+    def reports_class_weights(self) -> bool:
+        """Whether `predict_proba` keeps the class weights in, as scikit-learn's does."""
+        return self.has_uneven_weights and not self.calibration
+
     def weight(self, stats: Array) -> Array:
         return stats.sum(axis=1)
 
@@ -65,15 +91,31 @@ class Classes:
         return stats / np.where(multipliers > 0, multipliers, 1)
 
     def estimate(self, stats: Array) -> Array:
-        """Class probabilities."""
         return shares_of(stats)
 
-    def unweighted(self, estimates: Array) -> Array:
-        """Probabilities as rates among real rows, without the class weights."""
+    def probabilities(self, estimates: Array) -> Array:
+        """The rate of each class to expect among real rows."""
+        if self.calibration:
+            return self.calibration.apply(estimates)
         return shares_of(self.counts(estimates))
 
+    def unweighted(self, estimates: Array) -> Array:
+        return self.probabilities(estimates)
+
+    def reported(self, estimates: Array) -> Array:
+        """What `predict_proba` gives: `probabilities`, unless `reports_class_weights`."""
+        return self.probabilities(estimates) if self.calibration else estimates
+
+    @property
+    def mistake_costs(self) -> Array:
+        """Actual × predicted: what a mistake on one real row costs, class weights included."""
+        costs = np.array(self.costs) if self.costs else 1 - np.eye(self.width)
+        return usual_costs(np.array(self.multipliers))[:, None] * costs
+
     def expected_costs(self, estimates: Array) -> Array:
-        """Of answering each class, on a scale that keeps their order."""
+        """Of predicting each class, on a scale that keeps their order."""
+        if self.calibration:
+            estimates = shares_of(self.probabilities(estimates) * self.multipliers)
         return estimates @ (np.array(self.costs) / np.max(self.costs)) if self.costs else -estimates
 
     def decide(self, estimates: Array) -> Array:
@@ -81,10 +123,42 @@ class Classes:
         order, costs = np.array(self.precedence), self.expected_costs(estimates)
         if self.cutoff:
             label, least = self.cutoff
-            is_chosen = self.unweighted(estimates)[..., label] >= least - CLASS_TIE
+            is_chosen = self.probabilities(estimates)[..., label] >= least - CLASS_TIE
             costs[..., label] = np.where(is_chosen, -np.inf, np.inf)
         costs = costs.T[order]
         return order[(costs <= costs.min(axis=0) + CLASS_TIE).argmax(axis=0)]
+
+    def decided_by(self, estimate: Array) -> DecisionRule:
+        """Which rule `decide` follows for one row."""
+        if self.cutoff:
+            without_cutoff = replace(self, cutoff=None)
+            winners = self.decide(estimate), without_cutoff.decide(estimate)
+            if self.width == 2 or self.cutoff.label in winners:
+                return "cut-off"
+        if self.costs:
+            return "costs"
+        return "class weights" if self.has_uneven_weights else "most probable"
+
+    def cutoff_for(self, label: int) -> float | None:
+        """The probability from which a class is predicted, if one number decides that.
+
+        With two classes, costs and class weights come to a cut-off too.
+        """
+        if self.cutoff:
+            return self.cutoff.probability if self.cutoff.label == label else None
+        if self.width != 2:
+            return None
+        costs = self.mistake_costs.sum(axis=1)
+        return float(costs[1 - label] / costs.sum())
+
+    @property
+    def stated_cutoff(self) -> Cutoff | None:
+        """The cut-off that a reader must be told: one that was set, or that balancing implies."""
+        if self.cutoff or not (self.calibration and self.has_uneven_weights):
+            return self.cutoff
+        rare = int(np.argmax(self.multipliers))
+        least = self.cutoff_for(rare)
+        return None if least is None else Cutoff(rare, least)
 
     def loss(self, actual: Array, predicted: Array) -> Array:
         if self.costs:
@@ -132,6 +206,9 @@ class Quantity:
 
     def estimate(self, stats: Array) -> Array:
         return stats[:, 1:2]
+
+    def reported(self, estimates: Array) -> Array:
+        return estimates
 
     def decide(self, estimates: Array) -> Array:
         return estimates[:, 0]

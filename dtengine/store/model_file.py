@@ -3,14 +3,14 @@
 import codecs
 import io
 from collections.abc import Container, Iterator
+from dataclasses import replace
 from typing import Any, Final, NamedTuple
 
 import msgspec
 import numpy as np
 
-from dtengine.learn.decision import with_cutoff
 from dtengine.model.columns import Column, as_text
-from dtengine.model.models import Model
+from dtengine.model.models import Model, with_target
 from dtengine.model.number_format import NumberFormat
 from dtengine.model.targets import Classes, Cutoff, Quantity, Target
 from dtengine.runtime.budget import claim
@@ -164,7 +164,8 @@ def decode(data: bytes | bytearray, estimators: Container[str]) -> SavedModel:
     if isinstance(document.target, ClassesRecord) and document.target.cutoff:
         cutoff = Cutoff(*document.target.cutoff)
         require(cutoff.label < target.width > 1, _("the cut-off's class is out of range"))
-        model = with_cutoff(model, cutoff)
+        assert isinstance(target, Classes)
+        model = with_target(model, replace(target, cutoff=cutoff))
     classes = _typed_labels(target, document.class_type) if isinstance(target, Classes) else None
     if header.version == 1:
         parameters, model = model_file_v1.migrate(document.estimator, parameters, model)

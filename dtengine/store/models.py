@@ -102,7 +102,7 @@ def _read_rules(record: ModelRecord, tree: Tree) -> RuleSet:
     bounds = pairwise(offsets(np.array(stored.n_conditions, int)))
     conditions = (tuple(stored.conditions[start:end]) for start, end in bounds)
     rules = map(Rule, conditions, stored.label, stored.support, stored.errors, stored.n_rows)
-    return RuleSet(tree, tuple(rules), tuple(record.default))
+    return RuleSet(tree, tuple(rules), tuple(record.default), tree.target)
 
 
 def _read_lines(record: LinesRecord, tree: Tree) -> Tree:

@@ -38,7 +38,7 @@ def about_classes(study: Study, fit: Fit) -> list[str]:
                 names=listing(never, MOST_NAMED),
             )
         )
-        if len(names) == fit.model.target.width == 2 and not fit.cutoff_note:
+        if len(names) == fit.model.target.width == 2 and not fit.recipe.decision.is_set:
             notes.append(_("A lower cut-off would flag its likeliest rows."))
     return notes
 

@@ -8,10 +8,10 @@ from dtengine.explain.answers import Answers, Basis
 from dtengine.explain.gains import Gains
 from dtengine.explain.importance import Shuffled, permutation_importance
 from dtengine.explain.segments import Placed, Segments, at_or_under, why_no_segments
-from dtengine.model.batches import estimates_in_parts
 from dtengine.model.columns import Column
 from dtengine.model.models import columns_read
 from dtengine.model.nodes import Node
+from dtengine.model.prediction import predict_rows
 from dtengine.model.targets import Classes
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
@@ -69,7 +69,7 @@ def gains_of(
     answers = study.answers(fit, basis, progress)
     label = answers.classes.index(positive) if positive in answers.classes else -1
     if label in answers.ranked:
-        probability = answers.rates[:, answers.ranked.index(label)]
+        probability = answers.probabilities[:, answers.ranked.index(label)]
     else:
         probability = _probability_of_small_class(study, fit, answers, positive)
     return Gains.of(probability, answers.actual == label, answers.weight)
@@ -88,6 +88,5 @@ def _probability_of_small_class(study: Study, fit: Fit, answers: Answers, name: 
                 n=len(answers.ranked),
             )
         )
-    parts = estimates_in_parts(fit.model, study.cells(answers.rows))
     label = target.names.index(name)
-    return np.concatenate([target.unweighted(part)[:, label].copy() for part in parts])
+    return predict_rows(fit.model, study.cells(answers.rows), [label]).probabilities[:, 0]

@@ -6,32 +6,43 @@ from timeit import timeit
 
 import numpy as np
 
+from dtengine.explain.decision import decision_text
 from dtengine.explain.node_search import NodeSearch
 from dtengine.explain.reasons import why_leaf, why_split
-from dtengine.learn.decision import Decision, is_over_budget, share_flagged
+from dtengine.learn.decision import Decision, is_over_budget
 from dtengine.learn.families.family import Family
 from dtengine.learn.grow.grower import grow, training_rows
+from dtengine.learn.learnt import BudgetRows, Learnt
 from dtengine.learn.recipe import Recipe
 from dtengine.learn.settings import Limits
 from dtengine.learn.trainer import Trainer
 from dtengine.model.models import Model
 from dtengine.model.nodes import Node
-from dtengine.model.targets import Classes
+from dtengine.model.targets import Classes, Cutoff
 from dtengine.model.tree import Tree
-from dtengine.model.wording import exact, percent
+from dtengine.model.wording import percent
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import N_, _, ngettext
 from dtengine.runtime.memo import Memo
 
 KEPT_TRAINERS = 10  # every algorithm, and what the Pruning tab sets beside them
 FEW_CELLS = 50_000  # past this, what holds a copy of the rows is rebuilt when needed, not kept
+_SPENT = {
+    "training": N_("That flags {share} of the training rows, for a budget of {budget}."),
+    "validation": N_("That flags {share} of the validation rows, for a budget of {budget}."),
+    "out-of-bag": N_("That flags {share} of the out-of-bag rows, for a budget of {budget}."),
+    "out-of-fold": N_(
+        "That flags {share} of the training rows in cross-validation, for a budget of {budget}."
+    ),
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
     recipe: Recipe
     trainer: Trainer
-    model: Model
+    learnt: Learnt
+    model: Model  # calibrated, and with its cut-off
     seconds: float  # that the model took, beyond what its trainer had already done
     memo: Memo  # shared by the fits of one study
 
@@ -59,7 +70,9 @@ class Fit:
         trainer, family = self.trainer, self.recipe.family
         data = family.member_rows(trainer, self.model, index)
         growth = family.member_growth(trainer, index)
-        recipe = replace(self.recipe, growth=growth, family=Family(), decision=Decision())
+        recipe = replace(
+            self.recipe, growth=growth, family=Family(), decision=Decision(), calibrate=False
+        )
         if data is not trainer.data or growth != trainer.growth:
             validation, limits = trainer.given_validation, recipe.pruning.limits
             trainer = Trainer(data, growth, validation, trainer.seed, limits)
@@ -95,28 +108,38 @@ class Fit:
             n_blank,
         )
 
-    @cached_property
+    @property
+    def budget_rows(self) -> BudgetRows:
+        """Only for a model that has a cut-off."""
+        return self.learnt.budget_rows(self._cutoff.label)
+
+    @property
     def share_flagged(self) -> float:
         """By the cut-off, of the rows that a budget is measured on."""
-        return share_flagged(self.model, self.trainer)
+        return self.budget_rows.share_from(self._cutoff.probability)
+
+    @property
+    def _cutoff(self) -> Cutoff:
+        assert isinstance(self.model.target, Classes) and self.model.target.cutoff
+        return self.model.target.cutoff
+
+    @property
+    def is_over_budget(self) -> bool:
+        budget, target = self.recipe.decision.budget, self.model.target
+        if budget is None or not (isinstance(target, Classes) and target.cutoff):
+            return False
+        return is_over_budget(self.share_flagged, budget)
 
     @property
     def cutoff_note(self) -> str:
-        """Nothing unless the model has a cut-off."""
+        """How the class is chosen, unless it is simply the most probable or the cheapest."""
         target, budget = self.model.target, self.recipe.decision.budget
-        if not (isinstance(target, Classes) and target.cutoff):
-            return ""
-        name, least = target.names[target.cutoff.label], exact(target.cutoff.probability)
-        rule = _("The answer is {name} from a probability of {least} up.", name=name, least=least)
-        if budget is None:
+        rule = decision_text(target)
+        if budget is None or not (isinstance(target, Classes) and target.cutoff):
             return rule
-        spent = N_("That flags {share} of the training rows, for a budget of {budget}.")
-        if len(self.validation_rows):
-            spent = N_("That flags {share} of the validation rows, for a budget of {budget}.")
-        elif "out_of_bag" in self.recipe.family.views:
-            spent = N_("That flags {share} of the out-of-bag rows, for a budget of {budget}.")
-        notes = [rule, _(spent, share=percent(self.share_flagged), budget=percent(budget))]
-        if is_over_budget(self.share_flagged, budget):
+        facts = {"share": percent(self.share_flagged), "budget": percent(budget)}
+        notes = [rule, _(_SPENT[self.budget_rows.source], **facts)]
+        if self.is_over_budget:
             notes.append(_("It is over budget, as the likeliest rows all have one probability."))
         return " ".join(notes)
 

@@ -11,6 +11,7 @@ import pandas as pd
 from dtengine.explain.answers import MOST_RANKED, Answers, Basis, Measure
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.decision import Decision
+from dtengine.learn.learnt import Learnt
 from dtengine.learn.prune.stages import method_of
 from dtengine.learn.recipe import Recipe
 from dtengine.learn.sampling import assign_folds
@@ -61,17 +62,19 @@ class _Sample:
             KEPT_TRAINERS,
         )
 
-        def timed() -> tuple[Model, float]:
+        def timed() -> tuple[Learnt, float]:
             start = time.perf_counter()
-            model = recipe.family.learn(trainer, recipe.pruning, progress)
-            return model, time.perf_counter() - start
+            model = recipe.family.learn(trainer, recipe.pruning, part(progress, 0, learning_part))
+            return Learnt(model, recipe, trainer), time.perf_counter() - start
 
+        has_folds = "rounds" in recipe.family.views and "out_of_bag" not in recipe.family.views
+        needs_folds = has_folds and (recipe.calibrate or recipe.decision.budget is not None)
+        learning_part = 0.25 if needs_folds else 1
         learning = replace(recipe, decision=Decision())
-        model, seconds = self._memo.get("model", learning, timed, KEPT_TRAINERS)
-        if recipe.decision.is_set:
-            decide = partial(recipe.decision.apply, model, trainer)
-            model = self._memo.get("decided", (recipe, model), decide, KEPT_TRAINERS)
-        return Fit(recipe, trainer, model, seconds, self._memo)
+        learnt, seconds = self._memo.get("model", learning, timed, KEPT_TRAINERS)
+        finish = partial(learnt.finished, recipe.decision, part(progress, learning_part, 1))
+        model = self._memo.get("finished", (recipe.decision, learnt), finish, KEPT_TRAINERS)
+        return Fit(recipe, trainer, learnt, model, seconds, self._memo)
 
 
 class Study:
@@ -189,7 +192,7 @@ class Study:
         for fold, (tree, rows) in enumerate(trainer.same_size_in_folds(pruning, progress)):
             seen = trainer.data.take(np.flatnonzero(trainer.folds != fold))
             of_fold = Trainer(seen, trainer.growth, trainer.given_validation)
-            yield fit.recipe.decision.apply(tree, of_fold), seen, rows.origin
+            yield Learnt(tree, fit.recipe, of_fold).finished(fit.recipe.decision), seen, rows.origin
 
     @property
     def _n_kept_folds(self) -> int:

@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from dtengine import C45Classifier, CARTClassifier, CARTRegressor, DataError
 from dtengine.explain import segments
-from dtengine.explain.gains import Gains, implied_cutoff
+from dtengine.explain.gains import Gains
 from dtengine.explain.importance import permutation_importance
 from dtengine.explain.stability import resample, stability_of
 from dtengine.learn.dataset import Dataset
@@ -162,7 +162,7 @@ def test_class_weights_do_not_bend_the_probabilities():
 def test_costs_amount_to_elkans_cutoff():
     X, y = customers()
     model = CARTClassifier(max_depth=1, costs={("yes", "no"): 4}).fit(X, y)
-    assert implied_cutoff(model.model_.target, "yes") == pytest.approx(1 / (1 + 4))
+    assert model.model_.target.cutoff_for(1) == pytest.approx(1 / (1 + 4))
 
 
 def test_each_resample_chooses_as_scikit_learn_does_below_the_same_split():

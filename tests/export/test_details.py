@@ -1,6 +1,7 @@
 """Probabilities, leaves and cut-offs in SQL, Python, text and scored files."""
 
 from copy import copy
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,14 +17,15 @@ from dtengine import (
 )
 from dtengine.export.details import MOST_CLASSES
 from dtengine.export.scored import read_for_model, scored_table
-from dtengine.learn import decision
+from dtengine.model.models import with_target
 from dtengine.model.targets import Cutoff
 from tests.export import running
 from tests.export.running import RUNNERS, assert_details_agree, awkward_models
 
 
 def with_cutoff(estimator, label, probability):
-    return copy(estimator).adopt(decision.with_cutoff(estimator.model_, Cutoff(label, probability)))
+    target = replace(estimator.model_.target, cutoff=Cutoff(label, probability))
+    return copy(estimator).adopt(with_target(estimator.model_, target))
 
 
 def score(model, X):

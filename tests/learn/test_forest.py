@@ -111,7 +111,7 @@ def test_balanced_classes_keep_their_true_rates(estimator, shares):
     X = np.random.default_rng(0).normal(size=(8_000, 4))
     y = np.repeat(np.arange(len(shares)), np.multiply(shares, 6_000).round().astype(int))
     model = estimator(class_weight="balanced").fit(X[:6_000], y)
-    rates = model.model_.target.unweighted(model.predict_proba(X[6_000:])).mean(axis=0)
+    rates = model.model_.target.probabilities(model.predict_proba(X[6_000:])).mean(axis=0)
     assert rates == pytest.approx(shares, rel=0.2)
 
 

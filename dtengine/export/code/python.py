@@ -57,6 +57,8 @@ def to_python(model: Model) -> str:
             f"CLASS_TIE = {CLASS_TIE!r}  # scores that differ by less are equal",
             f"COSTS = {[[cost / largest for cost in row] for row in target.costs]!r}",
             f"CLASS_WEIGHTS = {[float(by) or 1.0 for by in target.multipliers]!r}",
+            "# (a factor for each class, power, floor): see `_true_probabilities`",
+            f"CALIBRATION = {target.calibration and tuple(target.calibration)!r}",
             "# (class index, probability without class weights from which it is predicted)",
             f"CUTOFF = {(int(cutoff.label), float(cutoff.probability)) if cutoff else None!r}\n",
         ]

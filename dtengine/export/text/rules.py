@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from dtengine.explain.decision import decision_text
 from dtengine.explain.rules import if_then, merge, rule_text, steps_to
 from dtengine.export.size import check_size
 from dtengine.model.amount import Amount
@@ -26,14 +27,15 @@ def export_rules(model: Model) -> str:
 
 def cutoff_lines(target: Target) -> str:
     if not (isinstance(target, Classes) and target.cutoff):
-        return ""
+        return as_lines([text, ""]) if (text := decision_text(target)) else ""
     text = _(
-        "Cut-off: {target} = {name} if and only if its probability, without class weights, is at "
-        "least {probability}.",
+        "Cut-off: {target} = {name} if and only if its probability is at least {probability}.",
         target=target.name,
         name=answer_text(target, target.cutoff.label),
         probability=exact(target.cutoff.probability),
     )
+    if target.reports_class_weights:
+        text += " " + _("That probability is without the class weights.")
     return as_lines([text, ""])
 
 

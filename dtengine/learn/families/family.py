@@ -53,6 +53,10 @@ class Family:
     def learn(self, trainer: Trainer, pruning: Pruning, progress: Progress = quietly) -> Model:
         return trainer.tree(pruning, progress)
 
+    def sized_like(self, model: Any) -> "Family":
+        """The settings that give a fold a model of the same size as `model`."""
+        return self
+
     def member_rows(self, trainer: Trainer, model: Any, index: int) -> Dataset:
         """The rows as they were weighted for one tree of the model."""
         return trainer.data

@@ -86,6 +86,9 @@ class GradientBoosting(Family):
     def learn(self, trainer: Trainer, pruning: Pruning, progress: Progress = quietly) -> Ensemble:
         return _boost(trainer, pruning, self, progress)
 
+    def sized_like(self, model: Ensemble) -> "GradientBoosting":
+        return replace(self, rounds=model.n_rounds, patience=None)
+
     def member_rows(self, trainer: Trainer, model: Ensemble, index: int) -> Dataset:
         data, output = _divide_rows(trainer, self)[0], index % model.n_outputs
         before = replace(model, members=model.members[: index - output])

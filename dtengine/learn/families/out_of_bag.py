@@ -1,6 +1,7 @@
 """A forest scored on its own training rows, each by the trees that did not draw it."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -8,12 +9,14 @@ from dtengine.learn.dataset import Dataset
 from dtengine.learn.families.forest import draw_rows
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import columns_read
+from dtengine.model.routing import Arrivals
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.progress import Progress, quietly
 from dtengine.runtime.threads import parallel_map
 
 TREES_AT_ONCE = 20
+TREES_CHECKED = 3
 MOST_SHUFFLED_ROWS = 2_000  # for each tree
 MOST_CELLS_AT_ONCE = 2_000_000
 
@@ -53,6 +56,21 @@ def out_of_bag(model: Ensemble, data: Dataset, seed: int) -> tuple[Array, Array]
 def staged_out_of_bag(model: Ensemble, data: Dataset, seed: int) -> Iterator[tuple[Array, Array]]:
     """The same after each tree."""
     return (_means(*sums) for sums in _running_sums(model, data, seed))
+
+
+def was_grown_on(model: Ensemble, data: Dataset, seed: int) -> bool:
+    """Whether samples drawn again from these rows give the first trees' nodes their weights."""
+    for number, tree in enumerate(model.members[:TREES_CHECKED]):
+        [draws] = draw_rows(data, seed, range(number, number + 1))
+        weigh = partial(_weight_by_node, draws * data.weight, len(tree))
+        at_ends = sum(tree.map_arrivals(weigh, data.cells, as_trained=True), np.zeros(len(tree)))
+        if not np.allclose(tree.sum_below(at_ends), tree.weight, rtol=1e-5):
+            return False
+    return True
+
+
+def _weight_by_node(weights: Array, n_nodes: int, found: Arrivals) -> Array:
+    return np.bincount(found.nodes, weights[found.rows] * found.fractions, n_nodes)
 
 
 def out_of_bag_importance(

@@ -148,7 +148,8 @@ class _Drawer:
         rules = [rule for rule in candidates if rule in chosen]
         rules.sort(key=lambda rule: (rule.label, -rule.confidence))
         default = np.maximum(poll.uncovered, 0) + self.tree.estimates[0]
-        return RuleSet(self.tree, tuple(rules), tuple((default / default.sum()).tolist()))
+        shares = tuple((default / default.sum()).tolist())
+        return RuleSet(self.tree, tuple(rules), shares, self.tree.target)
 
 
 class _Poll:

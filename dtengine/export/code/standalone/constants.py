@@ -11,8 +11,9 @@ TIE_ORDER: list[int] = []
 CLASS_TIE = 0.0
 COSTS: list[list[float]] = []
 CLASS_WEIGHTS: list[float] = []
+CALIBRATION: tuple[tuple[float, ...], float, float] | None = None
 CUTOFF: tuple[int, float] | None = None
-# `_tree_vote`, `_rule_vote` or `_softmax`: from the values of a row to its probabilities.
+# `_tree_vote`, `_rule_vote` or `_softmax`: from the values of a row to its raw estimates.
 _estimate: Callable[[dict[str, Any]], list[float]] = lambda values: []  # noqa: E731
 
 COLUMNS: dict[str, dict[str, Any]] = {}

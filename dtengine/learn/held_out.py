@@ -1,0 +1,51 @@
+"""A model's estimates for its own training rows, each made without having trained on that row.
+
+Many trees together know their training rows almost by heart, so what they say of those rows tells
+little about new ones. Calibration, budgets and lists of selected rows all read these instead.
+"""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from dtengine.learn.families.family import Family
+from dtengine.learn.families.out_of_bag import out_of_bag
+from dtengine.learn.sampling import assign_folds
+from dtengine.learn.settings import Pruning
+from dtengine.learn.trainer import Trainer, strata_of
+from dtengine.model.ensemble import Ensemble
+from dtengine.model.models import Model
+from dtengine.runtime.compiled import Array
+from dtengine.runtime.progress import Progress, part, quietly
+
+# A fold's model should be much like the real one. A large table can spare a third of its rows for
+# that, which halves the time.
+FOLDS, FOLDS_OF_LARGE_TABLE, LARGE_TABLE = 5, 3, 5_000
+
+
+class HeldOut(NamedTuple):
+    source: Literal["out-of-bag", "out-of-fold"]
+    rows: Array  # positions in the trainer's data; a row that every tree drew is absent
+    estimates: Array
+
+
+def held_out_estimates(
+    model: Model, family: Family, trainer: Trainer, pruning: Pruning, progress: Progress = quietly
+) -> HeldOut:
+    data = trainer.data
+    if isinstance(model, Ensemble) and "out_of_bag" in family.views:
+        return HeldOut("out-of-bag", *out_of_bag(model, data, trainer.seed))
+    n_folds = FOLDS if len(data) < LARGE_TABLE else FOLDS_OF_LARGE_TABLE
+    folds = assign_folds(strata_of(data), n_folds, trainer.seed, data.groups)
+    if not folds.any():  # a single row, or a single group of them
+        return HeldOut("out-of-fold", np.zeros(0, int), model.estimate(data.cells[:0]))
+    family, rows, estimates = family.sized_like(model), [], []
+    for fold in range(folds.max() + 1):
+        seen, unseen = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        of_fold = Trainer(
+            data.take(seen), trainer.growth, trainer.given_validation, trainer.seed, pruning.limits
+        )
+        stretch = part(progress, fold / n_folds, (fold + 1) / n_folds)
+        rows.append(unseen)
+        estimates.append(family.learn(of_fold, pruning, stretch).estimate(data.take(unseen).cells))
+    return HeldOut("out-of-fold", np.concatenate(rows), np.concatenate(estimates))

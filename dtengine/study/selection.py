@@ -1,0 +1,42 @@
+"""The rows of a study's table that its model selects: the list of whom to contact."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dtengine.model.prediction import Predictions, predict_rows
+from dtengine.model.targets import Classes
+from dtengine.runtime.compiled import Array
+from dtengine.runtime.progress import Progress, quietly
+from dtengine.study.fit import Fit
+from dtengine.study.study import Study
+
+
+class SelectedRows(NamedTuple):
+    """The most probable first."""
+
+    rows: Array  # positions in the table
+    probabilities: Array
+    is_held_out: bool  # whether training rows were judged by trees that had not seen them
+
+
+def select_rows(
+    study: Study, fit: Fit, positive: str, progress: Progress = quietly
+) -> SelectedRows:
+    """Many trees remember the class of a training row, so those go by their held-out predictions.
+
+    The list then has the size that the cut-off would give among new rows.
+    """
+    target = fit.model.target
+    assert isinstance(target, Classes)
+    label, held_out = target.names.index(positive), fit.learnt.held_out(progress)
+    trained = np.zeros(0, int) if held_out is None else fit.trainer.data.origin[held_out.rows]
+    others = np.delete(np.arange(len(study.frame)), trained)
+    parts = [predict_rows(fit.model, study.cells(others), [label])]
+    if held_out is not None:
+        parts.append(Predictions.of(target, held_out.estimates, [label]))
+    found, rows = Predictions.join(parts), np.append(others, trained)
+    is_selected = found.values == label
+    rows, probabilities = rows[is_selected], found.probabilities[is_selected, 0]
+    order = np.lexsort((rows, -probabilities))
+    return SelectedRows(rows[order], probabilities[order], held_out is not None)
