@@ -4,7 +4,6 @@ Only `fit` needs the engine to understand its arguments, so `dtengine --help` is
 """
 
 import argparse
-import io
 import math
 import os
 import re
@@ -15,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
+from dtengine.cli.streams import whole_output
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _, speaking
 
@@ -35,19 +35,16 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(argv: Sequence[str] | None) -> int:
     argv = sys.argv[1:] if argv is None else argv
-    arguments = _parser(has_settings="fit" in argv[:1]).parse_args(argv)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows has no ≤ otherwise
     try:
+        with whole_output():
+            arguments = _parser(has_settings="fit" in argv[:1]).parse_args(argv)
+            if arguments.command != "app":
+                from dtengine.cli import commands
+
+                getattr(commands, arguments.command)(arguments)
         if arguments.command == "app":
             serve(arguments.port, arguments.no_browser)
-        else:
-            from dtengine.cli import commands
-
-            getattr(commands, arguments.command)(arguments)
-        sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as head, has had enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return BROKEN_PIPE
     except KeyboardInterrupt:
         return INTERRUPTED
