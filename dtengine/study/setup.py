@@ -212,7 +212,8 @@ class Setup:
         values = {name: value for name, value in chosen.items() if value is not UNSET} | overruling
         criterion = CRITERIA[values.get("criterion", recipe.growth.criterion)]
         is_grouped = values.get("categories", recipe.growth.categories) == "grouped"
-        if is_grouped and criterion.impurity is not entropy:  # groups merge by entropy
+        # C5.0's groups merge by entropy. CHAID has its own test for that.
+        if is_grouped and criterion.impurity is not entropy and not recipe.growth.test:
             values["categories"] = "subsets"
         if "risk" in chosen and self._starts_by_brier(values.get("cp")):
             values.setdefault("risk", "brier")
