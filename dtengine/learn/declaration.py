@@ -10,6 +10,7 @@ from numbers import Integral, Real
 from typing import Any, Literal
 
 from dtengine.model.wording import exact
+from dtengine.runtime.equality import are_same
 from dtengine.runtime.language import _
 
 Part = Literal["growth", "limits", "pruning", "family", "classes", "holdout"]
@@ -107,12 +108,19 @@ class Setting:
             return math.trunc(float(value)) if values.is_whole else float(value)
         return bool(value) if values is FLAG else value
 
+    def means_the_same(self, one: Any, other: Any) -> bool:
+        """In a `Form`, 1 may be a count and 1.0 a share."""
+        return are_same(one, other) if isinstance(self.values, Form) else bool(one == other)
+
+    def is_in_menu(self, value: Any) -> bool:
+        return any(self.means_the_same(option, value) for option in self.menu or ())
+
     def text(self, value: Any) -> str:
         if value is None or value == "":
             return _(self.blank)
         if self.values is FLAG:
             return _("yes") if value else _("no")
-        if self.menu and value in self.menu:
+        if self.menu and self.is_in_menu(value):
             return _(self.menu[value])
         if isinstance(self.values, OneOf):
             return _(self.values.labels[value])

@@ -152,6 +152,8 @@ class Growth:
         applies=lambda recipe: recipe.growth.max_features is not None,
         menu={"sqrt": N_("the square root"), 0.33: N_("a third"), 0.5: N_("half"), 1.0: N_("all")},
     )
+    # Whether that is a number of features. It is here so that 1 and 1.0 give unequal settings.
+    counts_features: bool = field(init=False, repr=False, default=False)
     column_seed: int = 0  # of the root's draw
     test: Literal["conditional", "chaid"] | None = None  # if columns compete by significance
     alpha: float = setting(
@@ -174,13 +176,14 @@ class Growth:
     )
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "counts_features", isinstance(self.max_features, Integral))
         if self.categories != "subsets" and self.missing == "surrogates":
             raise ValueError(
                 "Surrogates need two-way splits: use categories='subsets' or missing='fractional'."
             )
         if self.missing == "learned" and self.criterion != "newton" and not self.test:
             raise ValueError("missing must be one of ['fractional', 'surrogates'], not 'learned'.")
-        if self.categories == "grouped" and not (self.uses_entropy or self.test):
+        if self.categories == "grouped" and not (self.uses_entropy or self.test == "chaid"):
             raise ValueError(
                 "Groups are merged by entropy: use criterion='gain_ratio' or categories='subsets'."
             )

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from cachetools import LRUCache
 
+from dtengine.runtime.equality import kinds_in
 from dtengine.runtime.progress import PATIENCE_SECONDS, checkpoint
 
 Value = TypeVar("Value")
@@ -31,6 +32,7 @@ class Memo:
     def get(
         self, kind: Hashable, key: Hashable, compute: Callable[[], Value], keep: int = 1
     ) -> Value:
+        key = key, kinds_in(key)  # so that 1, 1.0 and True are three keys
         with self._changed:
             results = self._kinds[kind]
             while key not in results and (kind, key) in self._under_way:

@@ -4,6 +4,7 @@ from dataclasses import fields
 from typing import Any
 
 from dtengine.learn.edits import Edit
+from dtengine.study.choices import DECLARED
 from dtengine.study.division import first_test_date
 from dtengine.study.study import Study
 from dtengine.tables import ReadOptions
@@ -91,8 +92,14 @@ def rebuilding_code(
 
 
 def _call(name: str, given: dict[str, Any], usual: dict[str, Any], *positional: str) -> str:
-    named = [f"{key}={_literal(value)}" for key, value in given.items() if value != usual.get(key)]
+    changed = {key: value for key, value in given.items() if _differs(key, value, usual.get(key))}
+    named = [f"{key}={_literal(value)}" for key, value in changed.items()]
     return f"dtengine.{name}({', '.join([*map(repr, positional), *named])})"
+
+
+def _differs(parameter: str, value: Any, usual: Any) -> bool:
+    setting = next((each for each in DECLARED.values() if each.parameter == parameter), None)
+    return not setting.means_the_same(value, usual) if setting else value != usual
 
 
 def _literal(value: Any) -> str:

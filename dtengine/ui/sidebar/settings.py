@@ -13,6 +13,8 @@ from dtengine.study.setup import Setup
 from dtengine.ui.shell import controls
 from dtengine.ui.shell.state import Field, Store
 
+FROM_LINK = "from the link"  # stands for a value that the menu does not list
+
 
 def chooser(store: Store, setup: Setup) -> Callable[[Setting, Any], None]:
     """It outlasts the run, so it must not keep the table alive."""
@@ -38,7 +40,12 @@ def show(
         labels = {option: _(text) for option, text in values.labels.items()}
         controls.select(label, field, labels, help=meaning or None)
     elif setting.menu:
-        labels = {option: setting.text(option) for option in (*setting.menu, value)}
+        labels = {option: setting.text(option) for option in setting.menu}
+        if not setting.is_in_menu(value):  # from a link. As a key, 1 would be taken for 1.0
+            labels[FROM_LINK] = setting.text(value)
+            field = Field(
+                setting.name, FROM_LINK, lambda to: change(value if to == FROM_LINK else to)
+            )
         controls.select(label, field, labels, help=meaning or None)
     elif setting.stops:
         controls.slider(label, field, stops, setting.text, meaning)
