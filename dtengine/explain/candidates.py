@@ -57,10 +57,15 @@ class Candidates:
         return _("Candidate thresholds") if self.are_thresholds else _("Two-way groupings")
 
     @property
+    def is_whole(self) -> bool:
+        n_possible = self.n_cuts if self.are_thresholds else 2 ** min(self.n_cuts, 60) - 1
+        return len(self.listed) >= n_possible
+
+    @property
     def note(self) -> str:
         """What is listed, and how the best is chosen."""
         growth, n_listed, notes = self.search.growth, len(self.listed), []
-        if self.are_thresholds and n_listed < self.n_cuts:
+        if self.are_thresholds and not self.is_whole:
             notes.append(
                 _(
                     "{some} of the {all} thresholds, evenly spaced and with the best among them.",
@@ -68,7 +73,7 @@ class Candidates:
                     all=count(self.n_cuts),
                 )
             )
-        elif not self.are_thresholds and n_listed < 2 ** min(self.n_cuts, 60) - 1:
+        elif not self.is_whole:
             notes.append(
                 _(
                     "{categories} categories have too many groupings to list. Here are the best, "

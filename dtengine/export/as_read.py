@@ -17,7 +17,7 @@ from dtengine.tables.exact import options_for
 from dtengine.tables.recipe import recipes_of
 from dtengine.tables.values.units import DURATION, SHARES, TIME, with_unit
 
-MOST_WORKBOOK_CELLS = 1_000_000  # a download cannot show progress
+MOST_WORKBOOK_CELLS = 1_000_000  # beyond which Parquet is far quicker to write and to read
 LONGEST_PROPERTY = 255
 
 

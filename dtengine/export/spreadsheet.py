@@ -1,13 +1,18 @@
 """Cells, in CSV or in a workbook, that a spreadsheet program shows as they are meant."""
 
+import codecs
+import io
 from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
+from dtengine.runtime.progress import checkpoint
 from dtengine.tables import ReadOptions
 
 LONGEST_CELL = 32_767
+CELLS_AT_ONCE, LEAST_ROWS_AT_ONCE = 500_000, 2_000  # as Python's strings, which are large
+BYTES_PER_CELL, TEXT_COPIES = 24, 3
 _FORMULA = r"[\t\r]|\s*[=+\-@＝＋－＠]"
 _NEGATIVE = r"\s*-[$£¥€]?[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)? ?[%$£¥€]?\s*"
 
@@ -37,16 +42,30 @@ def to_csv(
             cells = cells.str.replace(".", ",")
         return as_text_cells(cells) if guard else cells
 
-    columns = [written(cells) for _, cells in table.items()]
+    def has_return(cells: pd.Series) -> bool:
+        return cells.dtype.kind == "O" and written(cells).str.contains("\r", regex=False).any()
+
     # The csv module quotes a cell for a carriage return only if lines end with one.
-    has_return = any(cells.str.contains("\r", regex=False).any() for cells in columns)
-    text = pd.concat(columns, axis="columns").to_csv(
-        sep=";" if has_semicolons else ",",
-        index=False,
-        header=written(pd.Series(table.columns)).tolist(),
-        lineterminator="\r\n" if mark or has_return else "\n",
-    )
-    return text.encode("utf-8-sig" if mark else "utf-8")
+    line_end = "\r\n" if mark or any(has_return(cells) for _, cells in table.items()) else "\n"
+    header = written(pd.Series(table.columns)).tolist()
+    file, step = io.BytesIO(), max(CELLS_AT_ONCE // len(header), LEAST_ROWS_AT_ONCE)
+    file.write(codecs.BOM_UTF8 if mark else b"")
+    for start in range(0, max(len(table), 1), step):
+        checkpoint()
+        part = table.iloc[start : start + step]
+        text = pd.concat([written(cells) for _, cells in part.items()], axis="columns").to_csv(
+            sep=";" if has_semicolons else ",",
+            index=False,
+            header=header if start == 0 else False,
+            lineterminator=line_end,
+        )
+        file.write(text.encode())
+    return file.getvalue()
+
+
+def bytes_for_csv(n_cells: int, text_bytes: float) -> float:
+    """The memory that `to_csv` takes, with a copy of a table whose text has so many bytes."""
+    return BYTES_PER_CELL * n_cells + TEXT_COPIES * text_bytes
 
 
 def free_suffix(names: Iterable[str], taken: Iterable[str]) -> str:

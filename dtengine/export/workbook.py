@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from dtengine.draw import colours
 from dtengine.draw.text import one_line
@@ -16,7 +17,6 @@ from dtengine.export.sheets import SHARE, TIMES, WHOLE, Field, Sheet
 from dtengine.export.told_gains import ToldGains
 from dtengine.export.workbook_rows import about_rows, add_rows, kept_shape
 from dtengine.model.rule_set import RuleSet
-from dtengine.runtime.budget import claim
 from dtengine.runtime.language import N_, _, count
 from dtengine.runtime.progress import Progress, checkpoint, part, quietly
 from dtengine.study.summary import describe_settings
@@ -28,12 +28,15 @@ BYTES_PER_ROW, BYTES_PER_CELL = 250, 25  # the answers, and the packed file with
 STRONG, FAINT = colours.class_colour(0), colours.NEUTRAL
 
 
+def bytes_for_workbook(frame: pd.DataFrame) -> float:
+    """The memory that writing takes, besides that of reading the table's text again."""
+    return BYTES_PER_ROW * len(frame) + BYTES_PER_CELL * float(np.prod(kept_shape(frame)))
+
+
 def to_workbook(briefing: Briefing, progress: Progress = quietly) -> bytes:
     import xlsxwriter  # the first page should not wait for it
 
-    frame, file = briefing.study.frame, io.BytesIO()
-    needed = BYTES_PER_ROW * len(frame) + BYTES_PER_CELL * np.prod(kept_shape(frame))
-    claim("workbook", float(needed), _("Keep a sample of the rows."))
+    file = io.BytesIO()
     book = xlsxwriter.Workbook(file, {"in_memory": True, "nan_inf_to_errors": True})
     book.set_properties({"title": one_line(briefing.title), "created": datetime.now(UTC)})
     _summary(book, briefing)

@@ -129,17 +129,28 @@ class Budget:
         gc.collect()
         give_back()
 
+    def kept_by(self, holder: object) -> int:
+        """As it was last measured."""
+        with self._changed:
+            return self._accounts.get(holder, _Account()).kept
+
+    def refusal(self, wanted: float, remedy: str) -> str:
+        """Why so much can never be granted, or nothing if it can."""
+        if wanted <= self.total:
+            return ""
+        fault = _(
+            "This would take about {needed:,.1f} GB of memory, and the server has "
+            "{total:,.1f} GB for it.",
+            needed=wanted / 1e9 + 0.05,
+            total=self.total / 1e9,
+        )
+        return f"{fault} {remedy}"
+
     def grant(self, run: _Run, work: Hashable, needed: float, remedy: str) -> None:
         with self._changed:
             wanted = run.claimed - run.claims.get(work, 0) + needed
-            if wanted > self.total:
-                fault = _(
-                    "This would take about {needed:,.1f} GB of memory, and the server has "
-                    "{total:,.1f} GB for it.",
-                    needed=wanted / 1e9 + 0.05,
-                    total=self.total / 1e9,
-                )
-                raise DataError(f"{fault} {remedy}")
+            if refusal := self.refusal(wanted, remedy):
+                raise DataError(refusal)
             if wanted > max(run.claimed, SMALL_BYTES):
                 self._make_room(run, wanted, remedy)
                 run.was_large |= wanted > 5 * SMALL_BYTES

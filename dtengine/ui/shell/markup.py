@@ -1,22 +1,14 @@
 """Put users' text on the page as text."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Collection, Iterable, Sequence
 from html import escape
 from typing import Any, Literal, NamedTuple
 
-import numpy as np
-import pandas as pd
 import streamlit as st
 
-from dtengine.export.as_read import with_clocks
-from dtengine.model.number_format import NumberFormat
-from dtengine.runtime.compiled import Array
-from dtengine.runtime.language import closed_up, ngettext, speaking
-from dtengine.ui.shell import visit
+from dtengine.runtime.language import closed_up, ngettext
 
-MOST_ROWS = 1_000  # that a page lists
 WORD_JOINER = "\u2060"
 # Streamlit turns these into symbols, emoji or links even when they are escaped.
 _REWRITTEN = re.compile(r"(?<=\s)[-<>~](?=[-=>]+\s)|:(?=[\w+/-]+[:\[])|:(?=//)|www(?=\.)|@(?=\w)")
@@ -82,45 +74,6 @@ def table(
     )
 
 
-def rows(
-    frame: pd.DataFrame,
-    lead: Mapping[str, Any],
-    formats: Mapping[str, NumberFormat] | None = None,
-    **arguments: Any,
-) -> Any:
-    """Rows of the visitor's table after some columns of ours, whose names may repeat theirs.
-
-    `formats` gives the units of ours.
-    """
-    lead, kinds = dict(lead), dict[int, Any]()
-    for name, form in (formats or {}).items():
-        if form.unit:
-            lead[name], kinds[list(lead).index(name)] = _in_unit(lead[name], form)
-    shown = pd.concat(
-        [pd.DataFrame(lead), with_clocks(frame).reset_index(drop=True)], axis="columns"
-    )
-    config: dict[Any, Any] = {}
-    for position, (name, values) in enumerate(shown.items()):
-        is_day = (
-            values.dtype.kind == "M" and (values.dropna().dt.normalize() == values.dropna()).all()
-        )
-        kind = st.column_config.DateColumn if is_day else st.column_config.Column
-        kind = kinds.get(position, kind)
-        config[f"c{position}"] = kind(str(name), pinned=position < len(lead))
-    shown.columns = list(config)
-    return st.dataframe(shown, hide_index=True, column_config=config, placeholder="", **arguments)
-
-
-def _in_unit(values: Array, form: NumberFormat) -> tuple[Any, Any]:
-    """A column's cells and its kind. They stay numbers, which sort by size, if the grid allows."""
-    spread = float(np.ptp(values))
-    if form.is_clock:
-        return [form.text(value, spread) for value in values.tolist()], st.column_config.Column
-    before, after = (affix.replace("%", "%%") for affix in form.affixes)
-    pattern = f"{before}%,.{form.decimals(spread or abs(values[0]))}f{after}"
-    return values * form.scale, partial(st.column_config.NumberColumn, format=pattern)
-
-
 def chart(figure: Any, key: str, **arguments: Any) -> Any:
     return st.plotly_chart(figure, key=key, config={"displayModeBar": False}, **arguments)
 
@@ -139,11 +92,3 @@ def notices(urgent: str, others: str) -> None:
 def steps(sentences: Iterable[str]) -> None:
     items = "".join(f"<li>{escape(closed_up(sentence))}</li>" for sentence in sentences)
     st.html(f'<ol class="dt-steps">{items}</ol>')
-
-
-def download(label: str, make: Callable[[], str | bytes], file_name: str, **options: Any) -> None:
-    """The file is made only if it is asked for, on a thread that does not know the visit."""
-    make = speaking(visit.current().language)(make)
-    visit.current().downloads.append(make)
-    options |= {"on_click": "ignore", "icon": ":material/download:"}
-    st.download_button(label, make, file_name, **options)

@@ -17,7 +17,7 @@ from dtengine.runtime.language import N_, _, speaking
 from dtengine.runtime.memo import Memo
 from dtengine.runtime.memory import free_large_arrays_at_once
 from dtengine.runtime.turns import Turns
-from dtengine.ui.shell import address, controls, markup, visit
+from dtengine.ui.shell import address, controls, downloads, markup, visit
 from dtengine.ui.shell.sources import Reading, room_to_read
 from dtengine.ui.shell.state import Field, Store
 
@@ -41,7 +41,7 @@ class Page:
 
 @contextmanager
 def opened() -> Iterator[Page]:
-    """Take the visitor's input, let the caller draw the state, and write the address."""
+    """Take the input, let the caller draw the state, write the address, and make any files."""
     allow_uncompiled()
     free_large_arrays_at_once()
     here = visit.current()
@@ -50,7 +50,7 @@ def opened() -> Iterator[Page]:
         address.follow_language(here)
         here.has_clicked_a_box |= here.store.was_clicked
         with speaking(here.language):  # which the input may have switched
-            _dress(here.language)
+            hidden = _dress(here.language)
             try:
                 address.follow(here)
             except DataError as problem:
@@ -60,10 +60,13 @@ def opened() -> Iterator[Page]:
                 yield (page := Page(here.store))
         address.update(here, page.store, page.target)
         controls.finish_run()
+    with speaking(here.language):
+        downloads.deliver(hidden)
     compile_in_background()
 
 
-def _dress(language: str) -> None:
+def _dress(language: str) -> Any:
+    """Returns the container for what is not to be seen."""
     st.set_page_config(_("dtengine: decision trees"), ICON, "wide", initial_sidebar_state="auto")
     st.html(STYLE)
     st.logo(LOGO, size="medium")
@@ -73,8 +76,9 @@ def _dress(language: str) -> None:
         "limit": _("Up to {size} MB", size=st.get_option("server.maxUploadSize")),
     }
     arguments = json.dumps([language.replace("_", "-"), words])
-    with st.container(key="script"):
-        st.html(f"<script>({SCRIPT})(...{arguments})</script>", unsafe_allow_javascript=True)
+    hidden = st.container(key="script")
+    hidden.html(f"<script>({SCRIPT})(...{arguments})</script>", unsafe_allow_javascript=True)
+    return hidden
 
 
 def read(store: Store) -> Reading:

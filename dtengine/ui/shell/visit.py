@@ -52,9 +52,11 @@ class Visit:
         self.has_clicked_a_box = False
         # What `controls` keeps.
         self.controls: dict[str, Any] = {}
-        self.downloads: list[Callable[[], Any]] = []  # Streamlit holds them; here they are counted
         self.actions: deque[Callable[[], None]] = deque()
         self.numbers, self.n_runs_finished = count(), 0
+        # What `downloads` keeps.
+        self.pressed_downloads: set[str] = set()  # until the run comes to their buttons
+        self.downloads: list[Any] = []
         # What `address` keeps.
         self.addressed: tuple[str, Link, str] | None = None  # with the language
         self.history: LRUCache[str, tuple[str, Link]] = LRUCache(KEPT_VIEWS)
@@ -117,7 +119,7 @@ def _until_disconnected(_visit: Visit) -> Visit:
 @contextmanager
 def running(visit: Visit) -> Iterator[None]:
     """One run: in the visitor's language, within the budget, and until their next click."""
-    start, visit.downloads = time.thread_time(), []
+    start = time.thread_time()
     _until_disconnected(visit)
     # Streamlit ends a run that is out of date as soon as that looks at its state.
     with BUDGET.running(visit), speaking(visit.language), stopped_by(current):

@@ -73,16 +73,16 @@ def target_field(store: Store, setup: Setup, name: str, shown: Any) -> Field:
 
 
 @contextmanager
-def working(task: str) -> Iterator[Progress]:
+def working(task: str, quiet_seconds: float = QUIET_SECONDS) -> Iterator[Progress]:
     """Show a bar once the work has lasted long enough to need one."""
-    place, shown_at = st.empty(), time.monotonic() + QUIET_SECONDS
-    if not has_compiled():
+    place, shown_at = st.empty(), time.monotonic() + quiet_seconds
+    if quiet_seconds and not has_compiled():
         place.progress(0.0, _("Compiling the tree engine. This takes a few seconds, once."))
 
     def progress(done: float) -> None:
         nonlocal shown_at
         checkpoint()
-        if time.monotonic() > shown_at:
+        if time.monotonic() >= shown_at:
             shown_at = time.monotonic() + 0.1
             place.progress(min(max(done, 0.0), 1.0), task)
 

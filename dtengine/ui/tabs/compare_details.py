@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -14,8 +15,7 @@ from dtengine.model.wording import all_of, branch_label, named
 from dtengine.runtime.language import _
 from dtengine.runtime.progress import part
 from dtengine.study.fit import Fit
-from dtengine.ui.shell import controls, markup
-from dtengine.ui.shell.markup import MOST_ROWS
+from dtengine.ui.shell import controls, markup, row_tables
 from dtengine.ui.shell.workspace import Workspace, working
 
 
@@ -103,7 +103,12 @@ def _show_disagreements(space: Workspace, pair: Mapping[str, Fit]) -> None:
             right = (side.predicted == side.actual)[differing].sum()
             sentences.append(_("{model} is right on {right:,}.", model=name, right=right))
     markup.say(" ".join(sentences))
-    if len(shown := differing[:MOST_ROWS]):
-        lead = {_("row"): one.rows[shown] + 1, _("actual"): one.readable(one.actual[shown])}
-        lead |= {name: side.readable(side.predicted[shown]) for name, side in sides.items()}
-        markup.rows(space.study.parts(one.rows[shown])[0], lead)
+
+    def facts(stretch: slice) -> dict[str, Any]:
+        listed = differing[stretch]
+        predicted = {name: side.readable(side.predicted[listed]) for name, side in sides.items()}
+        return {_("actual"): one.readable(one.actual[listed]), **predicted}
+
+    if len(differing):
+        formats = dict.fromkeys([_("actual"), *sides], space.fit.model.target.format)
+        row_tables.show(space.table, one.rows[differing], "disagreements.csv", facts, formats)

@@ -16,7 +16,7 @@ from dtengine.model.targets import Classes
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _, count
 from dtengine.study.findings import gains_of
-from dtengine.ui.shell import controls, markup
+from dtengine.ui.shell import controls, downloads, markup, row_tables
 from dtengine.ui.shell.state import Field
 from dtengine.ui.shell.workspace import Workspace
 from dtengine.ui.tabs import costs
@@ -79,11 +79,11 @@ def show(space: Workspace, answers: Answers) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         markup.say(_outcome(space, answers, label, selected))
         if label < space.fit.model.target.width:  # else only held-out rows have the class
-            markup.download(
-                _("Selected rows (CSV)"),
-                partial(selected_rows, space.table, space.study, space.fit, answers.classes[label]),
-                "selected.csv",
-                help=_("From the whole table, the likeliest first."),
+            table = space.table
+            make = partial(selected_rows, table, space.study, space.fit, answers.classes[label])
+            file = row_tables.file_of_rows("selected.csv", make, table, len(table.frame))
+            downloads.offer(
+                _("Selected rows (CSV)"), file, help=_("From the whole table, the likeliest first.")
             )
     if how := _how_it_decides(space, found[0]):
         markup.note(how)

@@ -11,12 +11,13 @@ from dtengine.export import as_read
 from dtengine.runtime.language import _, ngettext
 from dtengine.study.setup import Setup
 from dtengine.tables import ReadOptions, Table
-from dtengine.ui.shell import controls, markup
-from dtengine.ui.shell.markup import MOST_ROWS
+from dtengine.ui.shell import controls, downloads, markup, row_tables
+from dtengine.ui.shell.downloads import File
 from dtengine.ui.shell.sources import Reading
 from dtengine.ui.shell.state import Field, Store
 from dtengine.ui.tabs import data_columns, data_gaps
 
+WRITING_COPIES = 4  # of the table: as Arrow's, the file, and the file as it grows
 ENCODINGS = (
     "utf-8",
     "gb18030",
@@ -42,17 +43,17 @@ def show(store: Store, reading: Reading, setup: Setup | None) -> None:
             st.warning(markup.markdown(note.text), icon=":material/warning:")
         else:
             markup.say(note.text, "dt-rule")
-    frame, preview = table.frame, table.frame.head(MOST_ROWS)
+    frame = table.frame
     columns = ngettext("{n} column", "{n} columns", frame.shape[1])
-    size = [_("{rows} and {columns}.", rows=markup.n_rows(len(frame)), columns=columns)]
-    size += [_("The first {most:,} rows are shown.", most=MOST_ROWS)] * (len(frame) > MOST_ROWS)
-    markup.note(" ".join(size))
-    lead = {_("row"): np.arange(len(preview)) + 1}
-    markup.rows(preview, lead, height=min(285, 38 + 35 * len(preview)))
+    markup.note(_("{rows} and {columns}.", rows=markup.n_rows(len(frame)), columns=columns))
+    height = min(285, 38 + 35 * len(frame))
+    row_tables.show(table, np.arange(len(frame)), "table.csv", height=height)
     with st.container(horizontal=True, vertical_alignment="center"):
         is_small = reading.memo.get("is small", (), lambda: as_read.fits_a_workbook(table))
         write, name = (as_read.to_workbook, "xlsx") if is_small else (as_read.to_parquet, "parquet")
-        markup.download(_("Download as read"), partial(write, table), f"table.{name}")
+        memory = WRITING_COPIES * frame.memory_usage(deep=True).sum()
+        file = File(f"table.{name}", partial(write, table), memory, _(downloads.FEWER_ROWS))
+        downloads.offer(_("Download as read"), file)
         markup.note(_("Plain numbers and dates, in a file that the exported code is right on."))
     data_columns.show_summaries(table, setup, reading.memo)
 

@@ -18,19 +18,22 @@ from dtengine.export.code.snippet import rebuilding_code
 from dtengine.export.disclosure import Disclosure
 from dtengine.export.report import to_report
 from dtengine.export.sql.dialects import DIALECTS
-from dtengine.export.workbook import to_workbook
+from dtengine.export.workbook import bytes_for_workbook, to_workbook
 from dtengine.export.workbook_rows import about_rows
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _, ngettext
 from dtengine.runtime.memo import Memo
-from dtengine.ui.shell import address, controls, markup
+from dtengine.runtime.progress import Progress
+from dtengine.study.footprint import bytes_for_rows
+from dtengine.ui.shell import address, controls, downloads, markup
+from dtengine.ui.shell.downloads import File
+from dtengine.ui.shell.sources import Source
 from dtengine.ui.shell.state import Store
-from dtengine.ui.shell.workspace import Workspace, working
+from dtengine.ui.shell.workspace import Workspace
 from dtengine.ui.tree import canvas
 
 MOST_DRAWN = 600  # nodes; Graphviz lays out one picture at a time for all visitors
 MOST_PREVIEWED = 12_000  # characters
-MOST_CELLS_UNASKED = 1_000_000  # a second or two of writing
 REBUILD = Form(N_("dtengine code"), "rebuild.py", "python")
 
 
@@ -40,10 +43,10 @@ def show(space: Workspace) -> None:
     briefing = Briefing.of(setup, study, fit, store.source.shown_title, space.table)
     files, model, link = st.columns([5, 3, 3], gap="medium")
     with files:
-        _offer_files(briefing)
+        _offer_files(briefing, store.source)
     with model:
         markup.heading(_("Model file"))
-        markup.download(_("Download the model"), partial(to_json, estimator), "model.json")
+        downloads.offer(_("Download the model"), File("model.json", partial(to_json, estimator)))
         use = _("For this page or load_model, with names, categories and counts.")
         markup.note(f"{use} {briefing.disclosure.promise}")
     with link:
@@ -53,44 +56,43 @@ def show(space: Workspace) -> None:
     show_forms(store, space.memo, estimator, rebuild, briefing.disclosure)
 
 
-def _offer_files(briefing: Briefing) -> None:
-    def deck() -> bytes:
+def _offer_files(briefing: Briefing, source: Source) -> None:
+    def deck(progress: Progress) -> bytes:
         from dtengine.export.deck import to_deck
 
-        return to_deck(briefing)
+        return to_deck(briefing, progress)
 
     markup.heading(_("To hand over"))
     frame = briefing.study.frame
+    file = partial(File, remedy=_(downloads.FEWER_ROWS), has_progress=True)
+    to_explain = bytes_for_rows(len(frame), len(briefing.study.problem.columns))
+    to_list = source.bytes_to_read + bytes_for_workbook(frame)
+    slides = _("A few PowerPoint slides: the finding, the tree, the top segments and the gains.")
     with st.container(horizontal=True):
-        report = partial(to_report, briefing)
-        about = _("One offline page with the scores, segments, tree and worked arithmetic.")
-        markup.download(_("Report"), report, "report.html", type="primary", help=about)
-        about = _("A few PowerPoint slides: the finding, the tree, the top segments and the gains.")
-        markup.download(_("Deck"), deck, "findings.pptx", help=about)
-        place = st.empty()
+        refusals = [
+            downloads.button(
+                _("Report"),
+                file("report.html", partial(to_report, briefing), to_explain),
+                type="primary",
+                help=_("One offline page with the scores, segments, tree and worked arithmetic."),
+            ),
+            downloads.button(
+                _("Deck"),
+                file("findings.pptx", deck, to_explain),
+                help=slides,
+            ),
+            downloads.button(
+                _("Workbook"),
+                file("findings.xlsx", partial(to_workbook, briefing), to_list),
+                help=_(
+                    "An Excel workbook with a summary, the segments, the gains and the scored rows."
+                ),
+            ),
+        ]
+    for refusal in filter(None, refusals):
+        markup.note(refusal)
     no_rows = _("The report and the deck list no rows.")
     markup.note(f"{no_rows} {briefing.disclosure.about_leaves} {about_rows(frame)}")
-    _offer_workbook(briefing, place)
-
-
-def _offer_workbook(briefing: Briefing, place: Any) -> None:
-    """A download cannot show progress or be stopped, so a large workbook is made first."""
-    about = _("An Excel workbook with a summary, the segments, the gains and the scored rows.")
-
-    def offer(make: Callable[[], bytes]) -> None:
-        with place:
-            markup.download(_("Workbook"), make, "findings.xlsx", help=about)
-
-    if briefing.study.frame.size <= MOST_CELLS_UNASKED:
-        offer(partial(to_workbook, briefing))
-    elif place.button(_("Make the workbook"), controls.table_key("workbook"), about):
-        try:
-            with working(_("Writing…")) as progress:
-                written = to_workbook(briefing, progress)
-        except DataError as fault:
-            st.error(markup.markdown(str(fault)))
-        else:
-            offer(lambda: written)
 
 
 def _offer_link(space: Workspace) -> None:
@@ -154,7 +156,9 @@ def show_forms(
                 )
             )
         with st.container(horizontal=True, vertical_alignment="center"):
-            markup.download(_("Download as SVG"), lambda: to_svg(view_to_dot(view)), "tree.svg")
+            downloads.offer(
+                _("Download as SVG"), File("tree.svg", lambda: to_svg(view_to_dot(view)))
+            )
             markup.note(" ".join(filter(None, notes)))
         canvas.draw(view, "export_tree", canvas.NARROW.height)
     with text:
@@ -171,11 +175,13 @@ def show_forms(
             st.info(markup.markdown(str(fault)))
             return
         markup.note(_(form.note))
-        st.code(written[:MOST_PREVIEWED], form.language, height=300 if name == "sql" else 400)
+        is_cut = len(written) > MOST_PREVIEWED
+        with st.container(key="start_of_code" if is_cut else "all_of_code"):  # see page.css
+            st.code(written[:MOST_PREVIEWED], form.language, height=300 if name == "sql" else 400)
         with st.container(horizontal=True, vertical_alignment="center"):
             label = _("Download {file}", file=form.file_name)
-            markup.download(label, lambda: written, form.file_name)
-            cut = _("Only the start is shown.") * (len(written) > MOST_PREVIEWED)
+            downloads.offer(label, File(form.file_name, lambda: written, 3 * len(written)))
+            cut = _("Only the start is shown.") if is_cut else ""
             told = (disclosure.of_tree(index) if name == "dot" else disclosure).promise
             if form is REBUILD:
                 told = _("It holds settings, and needs your table to run.")

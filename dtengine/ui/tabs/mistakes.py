@@ -1,5 +1,8 @@
 """In the Evaluate tab: the rows that the model gets wrong, each with a way to its leaf."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 import streamlit as st
 
@@ -9,9 +12,9 @@ from dtengine.explain.answers import (
 from dtengine.explain.rules import conditions_of
 from dtengine.model import wording
 from dtengine.model.nodes import Node
+from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _
-from dtengine.ui.shell import controls, markup
-from dtengine.ui.shell.markup import MOST_ROWS
+from dtengine.ui.shell import controls, markup, row_tables
 from dtengine.ui.shell.workspace import Workspace
 from dtengine.ui.tree.canvas import focus_on
 
@@ -27,25 +30,29 @@ def show(space: Workspace, answers: Answers) -> None:
         wrong = wrong[np.argsort(-errors[wrong], kind="stable")]
     if not len(wrong):
         return
-    shown, tree = answers.take(wrong[:MOST_ROWS]), space.fit.tree
-    frame = space.study.parts(shown.rows)[0]
-    lead = {
-        _("row"): shown.rows + 1,
-        _("actual"): shown.readable(shown.actual),
-        _("predicted"): shown.readable(shown.predicted),
-    }
+    tree, rows = space.fit.tree, answers.rows[wrong]
+
+    def leaves_of(stretch: slice) -> Array:
+        return tree.main_leaves(space.study.cells(rows[stretch]))
+
+    def facts(stretch: slice) -> dict[str, Any]:
+        listed = {
+            _("actual"): answers.readable(answers.actual[wrong[stretch]]),
+            _("predicted"): answers.readable(answers.predicted[wrong[stretch]]),
+        }
+        if space.fit.is_one_tree:  # otherwise no one leaf predicts
+            listed[_("leaf")] = tree.ids[leaves_of(stretch)]
+        return listed
+
     formats = dict.fromkeys([_("actual"), _("predicted")], space.fit.model.target.format)
-    if not space.fit.is_one_tree:  # no one leaf answers
-        markup.rows(frame, lead, formats)
+    show_table = partial(row_tables.show, space.table, rows, "mistakes.csv", facts, formats)
+    if not space.fit.is_one_tree:
+        show_table()
         return
-    leaves = tree.main_leaves(space.study.cells(shown.rows))
-    lead[_("leaf")] = tree.ids[leaves]
-    key = controls.table_key(f"mistakes_{hash(shown.rows.tobytes())}")
-    picked = markup.rows(
-        frame, lead, formats, key=key, on_select="rerun", selection_mode="single-row-required"
-    )
+    key = controls.table_key(f"mistakes_{hash(rows.tobytes())}")
+    picked = show_table(key=key, on_select="rerun", selection_mode="single-row-required")
     position = (picked["selection"]["rows"] or [0])[0]
-    store, leaf = space.store, Node(tree, int(leaves[position]))
+    store, leaf = space.store, Node(tree, int(leaves_of(slice(position, position + 1))[0]))
 
     def go() -> None:
         store.open_tab("tree")
@@ -54,9 +61,7 @@ def show(space: Workspace, answers: Answers) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         controls.button(_("Show its leaf"), go, icon=":material/account_tree:")
         rule = wording.all_of(conditions_of(leaf, most=6)) or _("the root")
-        markup.say(
-            _("Row {row} ends at: {rule}", row=shown.rows[position] + 1, rule=rule), "dt-rule"
-        )
+        markup.say(_("Row {row} ends at: {rule}", row=rows[position] + 1, rule=rule), "dt-rule")
     if answers.basis == "cross-validated":
         markup.note(
             _(

@@ -13,19 +13,20 @@ from dtengine.draw import colours, node_charts
 from dtengine.explain.row_path import explain_row
 from dtengine.explain.shap import why_undefined
 from dtengine.export.scored import Upload, read_for_model, scored_table
-from dtengine.export.spreadsheet import to_csv
+from dtengine.export.spreadsheet import bytes_for_csv, to_csv
 from dtengine.learn.families.family import Family
 from dtengine.model.columns import Column
 from dtengine.model.models import Model, columns_read
 from dtengine.model.nodes import Node
 from dtengine.model.targets import Classes
 from dtengine.runtime.budget import claim
-from dtengine.runtime.language import _, ngettext
+from dtengine.runtime.language import N_, _, ngettext
 from dtengine.runtime.memo import Memo
 from dtengine.study.footprint import bytes_for_rows
 from dtengine.tables import ReadOptions
 from dtengine.tables.values.units import DURATION, SHARES, TIME, with_unit
-from dtengine.ui.shell import controls, doubts, markup
+from dtengine.ui.shell import controls, doubts, downloads, markup, row_tables
+from dtengine.ui.shell.downloads import File
 from dtengine.ui.shell.sources import Source, room_to_read
 from dtengine.ui.shell.state import Field, Store
 from dtengine.ui.shell.workspace import Workspace, working
@@ -36,6 +37,7 @@ MOST_FIELDS = 60
 MOST_CLASSES = 8
 PREVIEW_ROWS = 200
 BYTES_FOR_CHANCES, BYTES_FOR_REASONS = 160, 400  # of each scored row
+IN_PARTS = N_("Score the file in parts, or with the command line.")
 
 
 def show(space: Workspace) -> None:
@@ -197,16 +199,17 @@ def _score_file(store: Store, memo: Memo, model: Model, file: Source) -> None:
     reasons = _ask_for_reasons(store, model)
     added = BYTES_FOR_CHANCES + BYTES_FOR_REASONS * reasons
     needed = bytes_for_rows(len(upload.written), len(model.columns)) + added * len(upload.written)
-    claim("scoring", needed, _("Score the file in parts, or with the command line."))
+    claim("scoring", needed, _(IN_PARTS))
     with working(_("Scoring the rows…")) as progress:
         scored = memo.get(
             "scored", (key, model, reasons), lambda: scored_table(model, upload, progress, reasons)
         )
     name = f"{PurePath(file.file_name).stem}_predicted.csv"
+    memory = bytes_for_csv(scored.size, len(file.content) + added * len(scored))
+    write = partial(to_csv, scored, like=table.understood)
+    whole = File(name, write, memory, _(IN_PARTS))
     with st.container(horizontal=True, vertical_alignment="center"):
-        markup.download(
-            _("Download with predictions"), lambda: to_csv(scored), name, type="primary"
-        )
+        downloads.offer(_("Download with predictions"), whole, type="primary")
         markup.note(
             _(
                 "{rows} scored. The file has the new columns last; here they come first.",
@@ -215,7 +218,7 @@ def _score_file(store: Store, memo: Memo, model: Model, file: Source) -> None:
         )
     n_own, head = upload.written.shape[1], scored.head(PREVIEW_ROWS)
     end, last = n_own + 1 + isinstance(model.target, Classes), head.shape[1] - 1
-    scrolling = head.iloc[:, [*range(end, last), *range(n_own), last]]
+    shown = head.iloc[:, [*range(n_own, end), *range(end, last), *range(n_own), last]]
     # A table that stayed in its place would give the reasons the widths of the columns before.
-    with (st.empty(), st.empty())[reasons]:
-        markup.rows(scrolling, dict(head.iloc[:, n_own:end].items()))
+    with (st.empty(), st.empty())[reasons].container():
+        row_tables.grid(shown, end - n_own, len(scored), whole)

@@ -12,7 +12,8 @@ from dtengine.learn.presets import USUAL_ALGORITHM
 from dtengine.model import wording
 from dtengine.runtime.language import _
 from dtengine.study.findings import segments_of
-from dtengine.ui.shell import controls, markup
+from dtengine.ui.shell import controls, downloads, markup, row_tables
+from dtengine.ui.shell.downloads import File
 from dtengine.ui.shell.workspace import Workspace
 from dtengine.ui.tabs import cutoff, segment_table
 from dtengine.ui.tree import canvas, stability
@@ -47,17 +48,15 @@ def show(space: Workspace) -> None:
         conditions = conditions_to_end_at if stopped_only else conditions_of
         rule = wording.all_of(conditions(selected, most=12)) or _("All rows")
         markup.say(_("Node {id}: {title}", id=selected.id, title=rule), "dt-rule")
-        markup.download(
+        table, name = space.table, f"segment_{selected.id}.csv"
+        make = partial(segment_rows, table, study, fit, selected, stopped_only)
+        downloads.offer(
             _("Its rows (CSV)"),
-            partial(segment_rows, space.table, study, fit, selected, stopped_only),
-            f"segment_{selected.id}.csv",
+            row_tables.file_of_rows(name, make, table, len(table.frame)),
             help=_("Training and test rows, and any that have no target yet, with all columns."),
         )
-        markup.download(
-            _("All segments (CSV)"),
-            lambda: to_csv(segments.to_frame().reset_index()),
-            "segments.csv",
-        )
+        file = File("segments.csv", lambda: to_csv(segments.to_frame().reset_index()))
+        downloads.offer(_("All segments (CSV)"), file)
     picture.show([selected], rate_of=positive)
     check = partial(stability.show, space, picture)
     controls.section(store, _("How sure are these splits?"), "stability", check, "casino")

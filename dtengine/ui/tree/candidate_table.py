@@ -8,8 +8,10 @@ import streamlit as st
 from dtengine.explain.candidates import Candidates
 from dtengine.explain.node_search import Offer
 from dtengine.explain.notation import Notation
+from dtengine.export.spreadsheet import to_csv
 from dtengine.runtime.language import _
-from dtengine.ui.shell import controls, markup
+from dtengine.ui.shell import controls, markup, row_tables
+from dtengine.ui.shell.downloads import File
 from dtengine.ui.shell.state import Store
 
 ROW_HEIGHT = 28
@@ -32,20 +34,25 @@ def show(store: Store, found: Candidates, offer: Offer, notation: Notation, node
 
     markup.heading(found.title)
     header, rows = found.rows(notation)
+    names = [*header[:-1], _("remark")]
+    file = File(
+        "candidates.csv", lambda: to_csv(pd.DataFrame(found.rows(notation)[1], columns=names))
+    )
     if field.value < len(rows):
         rows[field.value][0] = f"▶ {rows[field.value][0]}"
     config = {f"c{at}": st.column_config.Column(name or " ") for at, name in enumerate(header)}
     key = controls.table_key(f"candidates_{node_id}_{found.column}")
-    st.dataframe(
-        pd.DataFrame(rows).rename(columns="c{}".format),
-        hide_index=True,
-        column_config=config,
-        height=ROW_HEIGHT * min(len(rows), ROWS_IN_VIEW) + 38,
-        row_height=ROW_HEIGHT,
-        key=key,
-        on_select=controls.on_event(key, open_row),
-        selection_mode="single-cell",
-    )
+    with row_tables.saved_as(file if found.is_whole else None):
+        st.dataframe(
+            pd.DataFrame(rows).rename(columns="c{}".format),
+            hide_index=True,
+            column_config=config,
+            height=ROW_HEIGHT * min(len(rows), ROWS_IN_VIEW) + 38,
+            row_height=ROW_HEIGHT,
+            key=key,
+            on_select=controls.on_event(key, open_row),
+            selection_mode="single-cell",
+        )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         place = controls.select(_("Work out"), field, labels, width=300)
         markup.note(f"{_('Click a row to work it out.')} {found.note}")

@@ -13,9 +13,10 @@ from dtengine.explain.notation import Notation
 from dtengine.export.worked_tree import worked_tree
 from dtengine.model import wording
 from dtengine.model.nodes import Node
+from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import N_, _
-from dtengine.ui.shell import markup
-from dtengine.ui.shell.markup import MOST_ROWS
+from dtengine.study.footprint import bytes_for_rows
+from dtengine.ui.shell import markup, row_tables
 from dtengine.ui.shell.workspace import Workspace
 from dtengine.ui.tree import candidate_table, workings
 
@@ -57,7 +58,8 @@ def _offer_whole_tree(space: Workspace, notation: Notation) -> None:
     make = partial(
         worked_tree, space.fit, title, log_base=notation.log_base, decimals=notation.decimals
     )
-    workings.offer_documents(N_("Every node's working ({form})"), make, "working")
+    memory = bytes_for_rows(len(space.study.data), len(space.study.data.columns))
+    workings.offer_documents(N_("Every node's working ({form})"), make, "working", memory)
 
 
 def _way_of_a_gap(node: Node) -> str:
@@ -78,12 +80,9 @@ def _way_of_a_gap(node: Node) -> str:
 
 
 def show_rows(space: Workspace, search: NodeSearch) -> None:
-    positions = search.data.origin[search.rows[:MOST_ROWS]]
-    lead = {_("row"): positions + 1}
-    if not np.allclose(search.fractions, 1):
-        lead[_("part of the row")] = search.fractions[:MOST_ROWS].round(4)
-    markup.rows(space.study.frame.iloc[positions], lead)
-    if (total := len(search.rows)) > MOST_ROWS:
-        markup.note(
-            _("The first {most:,} of {total:,} training rows.", most=MOST_ROWS, total=total)
-        )
+    is_divided = not np.allclose(search.fractions, 1)
+
+    def facts(stretch: slice) -> dict[str, Array]:
+        return {_("part of the row"): search.fractions[stretch].round(4)} if is_divided else {}
+
+    row_tables.show(space.table, search.data.origin[search.rows], "rows_in_node.csv", facts)

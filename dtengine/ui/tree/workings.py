@@ -7,8 +7,10 @@ import streamlit as st
 
 from dtengine.explain.notation import LATEX, Notation, Working
 from dtengine.export.document import HTML, TEX, Form
+from dtengine.runtime.budget import SMALL_BYTES
 from dtengine.runtime.language import _
-from dtengine.ui.shell import controls, markup
+from dtengine.ui.shell import controls, downloads, markup
+from dtengine.ui.shell.downloads import File
 from dtengine.ui.shell.state import Store
 
 MOST_DECIMALS = 8
@@ -42,9 +44,13 @@ def show_working(working: Working) -> None:
         show_formulas(formulas)
 
 
-def offer_documents(label: str, make: Callable[[Form], str], stem: str) -> None:
+def offer_documents(
+    label: str, make: Callable[[Form], str], stem: str, memory: float = SMALL_BYTES
+) -> None:
     """`label` is a sentence for the catalogue, with a place for the {form}."""
     for form in (HTML, TEX):
         tip = _("Compile it with XeLaTeX.") if form is TEX else None
         name = f"{stem}.{form.suffix}"
-        markup.download(_(label, form=form.title), partial(make, form), name, help=tip)
+        downloads.offer(
+            _(label, form=form.title), File(name, partial(make, form), memory), help=tip
+        )
