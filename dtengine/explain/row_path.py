@@ -1,8 +1,9 @@
 """Where one row goes in a model, and why, in plain text. Whoever embeds the text escapes it."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import compress
 from typing import Any
 
@@ -39,6 +40,12 @@ class RowPath:
     cells: Array  # the row as the model reads it, 1 × columns
 
 
+def prediction_writer(model: Model) -> Callable[[float], str]:
+    """Writes a prediction with enough digits to tell it from the model's others."""
+    first = model.trees[0]
+    return partial(model.target.text, spread=first.spread or float(np.ptp(first.predictions)))
+
+
 def explain_row(model: Model, row: Mapping[str, Any]) -> RowPath:
     """None, NaN, blank text and an absent key are all gaps. Only a tree has `passed` and `ends`."""
     read_with = getattr(row, "attrs", {})  # a table's row has its units
@@ -50,10 +57,9 @@ def explain_row(model: Model, row: Mapping[str, Any]) -> RowPath:
     cells = cells_for(model, table)
     is_unread = np.isnan(cells[0]) & [not column.categories for column in model.columns]
     given |= dict.fromkeys(compress(given, is_unread))  # such as the text "nan"
-    estimates, first = model.estimate(cells), model.trees[0]
+    estimates = model.estimate(cells)
     prediction = model.target.decide(estimates)[0].item()
-    spread = first.spread or np.ptp(first.predictions)
-    answer = model.target.text(prediction, spread)
+    answer = prediction_writer(model)(prediction)
     path = RowPath({}, {}, estimates[0], prediction, answer, [], cells)
     if isinstance(model, RuleSet):
         path = replace(path, reasons=_rules_met(model, given, cells, path))

@@ -11,6 +11,7 @@ from dtengine.explain.decision import decision_text
 from dtengine.explain.gains import Gains, Selection, selection_of
 from dtengine.explain.importance import column_importance
 from dtengine.explain.segments import FAILS, UNSURE, Figures, Segments, why_no_segments
+from dtengine.export.cell_format import RATES, CellFormat
 from dtengine.export.disclosure import ENOUGH_ROWS, Disclosure
 from dtengine.export.document import Grid
 from dtengine.export.told_gains import ToldGains, gains_or_reason, lift_text, share_text
@@ -114,6 +115,14 @@ class Briefing:
         if not 1e-4 < self._spread < 1e10:
             return "0.000E+00"
         return ("#,##0." + "0" * (2 - int(np.floor(np.log10(self._spread))))).rstrip(".")
+
+    @cached_property
+    def cell_format(self) -> CellFormat:
+        """The same as Office writes it."""
+        if self.positive is not None:
+            return RATES
+        has_negatives = bool((self.study.frame[self.study.problem.target] < 0).any())
+        return CellFormat(self.fit.model.target.format, self._spread, has_negatives)
 
     @cached_property
     def _spread(self) -> float:
@@ -279,7 +288,7 @@ class Briefing:
     @property
     def is_additive(self) -> bool:
         """Whether lifts and shares of the total mean something."""
-        return bool((self.answers.actual >= 0).all())
+        return bool((self.answers.actual >= 0).all()) and self.fit.model.target.format.has_true_zero
 
     @property
     def at_cutoff(self) -> Selection | None:

@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from dtengine.draw.text import one_line
 from dtengine.export.spreadsheet import free_suffix
 from dtengine.model.models import Model
-from dtengine.model.targets import Classes
+from dtengine.model.targets import Classes, Target
 from dtengine.model.tree import Tree
+from dtengine.runtime.language import speaking
 
 MOST_CLASSES = 20  # with more, no class gets a column
 
@@ -32,3 +34,11 @@ def details_of(model: Model, taken: Iterable[str]) -> Details:
     classes = target.names if isinstance(target, Classes) and target.width <= MOST_CLASSES else ()
     probabilities = tuple(free(f"probability_{name}") for name in classes)
     return Details(probabilities, free("leaf") if isinstance(model, Tree) else "")
+
+
+def unit_comment(target: Target, mark: str) -> str:
+    """A line for exported code, which returns bare numbers. `mark` starts a comment there."""
+    if not target.format.unit:
+        return ""
+    with speaking("en"):  # as is the rest of the code
+        return f"{mark} The prediction is in {one_line(target.format.held_unit)}.\n"

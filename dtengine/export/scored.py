@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dtengine.explain.main_reasons import main_reasons
+from dtengine.explain.row_path import prediction_writer
 from dtengine.export.details import details_of
 from dtengine.export.spreadsheet import free_suffix, to_csv
 from dtengine.export.text.row_rules import row_rules
@@ -92,6 +93,7 @@ def scored_table(
 ) -> pd.DataFrame:
     """The file's columns, then prediction, probability (of that class), the `Details` and rule.
 
+    A target that has a unit gets `prediction_with_unit` for people, after the number for programs.
     With `reasons`, each row's main reasons come before the rule. They speak for its predicted
     class, or in every row for the class `reasons_for`.
     """
@@ -103,6 +105,10 @@ def scored_table(
     if isinstance(model.target, Classes):
         added["prediction"] = np.array(model.target.names, object)[predicted]
         added["probability"] = found.probability.round(6)
+    elif model.target.format.unit:
+        distinct, places = np.unique(predicted, return_inverse=True)
+        texts = [*map(prediction_writer(model), distinct.tolist())]
+        added["prediction_with_unit"] = np.array(texts, object)[places]
     added["rule"] = row_rules(
         model, cells, predicted, part(progress, 0, 0.1) if reasons else progress
     )

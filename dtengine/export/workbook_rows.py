@@ -58,7 +58,7 @@ def add_rows(book: Any, briefing: Briefing, progress: Progress) -> Callable[[byt
     suffix = free_suffix([*added, *chances], frame.columns)
     ours = [
         *(
-            (name + suffix, Cells(cells, form_for(cells)))
+            (name + suffix, _our_column(briefing, name, cells))
             for name, cells in pd.DataFrame(added).items()
         ),
         *((name + suffix, Cells(pd.Series(values), SHARE)) for name, values in chances.items()),
@@ -83,12 +83,26 @@ def add_rows(book: Any, briefing: Briefing, progress: Progress) -> Callable[[byt
     return partial(with_rows, sheet=sheet, columns=columns, order=order, progress=rest)
 
 
+def _our_column(briefing: Briefing, name: str, values: pd.Series) -> Cells:
+    if name == _("Prediction") and briefing.fit.model.target.format.unit:
+        numbers, form = briefing.cell_format.cells(values)
+        return Cells(pd.Series(numbers), form)
+    return Cells(values, form_for(values))
+
+
 def _their_columns(briefing: Briefing) -> list[tuple[str, Cells]]:
     """Not from the study's frame if there is a file: there a price may have become a class."""
     if table := briefing.table:
-        return workbook_columns(table.frame, table.read_written())
-    typed = columns_with_forms(briefing.study.frame)
-    return [(name, Cells(values, form)) for name, values, form in typed]
+        columns = dict(workbook_columns(table.frame, table.read_written()))
+    else:
+        typed = columns_with_forms(briefing.study.frame)
+        columns = {name: Cells(values, form) for name, values, form in typed}
+    if (target := briefing.fit.model.target).format.is_clock:
+        # Other times are text, but these must be numbers to be compared with the predictions.
+        times, written = briefing.study.frame[target.name], columns[target.name].values
+        numbers, form = briefing.cell_format.cells(times)
+        columns[target.name] = Cells(pd.Series(numbers), form, written.where(times.isna()))
+    return [*columns.items()]
 
 
 def _answers(

@@ -117,7 +117,7 @@ class NumberFormat:
             digits = min(15, digits + max(0, int(math.log10(abs(value) / spread))))
         sign, size = "-" if value < 0 else "", abs(value) * self.scale
         if self.is_clock:
-            return sign + _clock(size, digits)
+            return sign + _clock(size, digits - 1)  # whole seconds from ten up
         number = _money(size, digits) if self.is_money else rounded(size, digits)
         if self.is_in_points and number == "1":
             return sign + _(_ONE_POINT[self.unit])

@@ -23,6 +23,7 @@ from dtengine.export.code.standalone import (
     tree_vote,
     walking,
 )
+from dtengine.export.details import unit_comment
 from dtengine.export.size import check_size
 from dtengine.model.columns import Column
 from dtengine.model.ensemble import Ensemble
@@ -62,6 +63,8 @@ def to_python(model: Model) -> str:
             "# (class index, probability without class weights from which it is predicted)",
             f"CUTOFF = {(int(cutoff.label), float(cutoff.probability)) if cutoff else None!r}\n",
         ]
+    elif comment := unit_comment(target, "#"):
+        lines.append(comment)
     splits = {
         number: ([_test(node, split) for split in node.splits], node.shares or {-number - 1: 1.0})
         for number, node in nodes.inner.items()

@@ -7,7 +7,7 @@ from itertools import count
 import numpy as np
 
 from dtengine.export.code.branches import Nodes
-from dtengine.export.details import Details, details_of
+from dtengine.export.details import Details, details_of, unit_comment
 from dtengine.export.size import check_size_for_sql
 from dtengine.export.spreadsheet import free_suffix
 from dtengine.export.sql import votes
@@ -52,6 +52,10 @@ def to_sql(
     added = details_of(model, [*names, model.target.name, column]) if details else Details()
     column, added = _shortened(column, added, [*names, model.target.name], DIALECTS[dialect])
     lookup = Lookup(DIALECTS[dialect], parts, nodes.columns, column, added, model)
+    return unit_comment(model.target, "--") + _query(model, nodes, lookup)
+
+
+def _query(model: Model, nodes: Nodes, lookup: Lookup) -> str:
     if not nodes.columns or (isinstance(model, RuleSet) and not model.rules):
         return _constant_query(model, nodes, lookup)
     if isinstance(model, RuleSet):

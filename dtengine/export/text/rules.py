@@ -12,7 +12,7 @@ from dtengine.model.nodes import Node, Split
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import Classes, Target
 from dtengine.model.tree import Tree
-from dtengine.model.wording import answer_text, exact, listing, membership, percent
+from dtengine.model.wording import exact, listing, membership, percent
 from dtengine.runtime.language import _, count
 from dtengine.runtime.progress import checkpoint
 
@@ -31,7 +31,7 @@ def cutoff_lines(target: Target) -> str:
     text = _(
         "Cut-off: {target} = {name} if and only if its probability is at least {probability}.",
         target=target.name,
-        name=answer_text(target, target.cutoff.label),
+        name=target.text(target.cutoff.label),
         probability=exact(target.cutoff.probability),
     )
     if target.reports_class_weights:
@@ -70,7 +70,7 @@ def _voting_rules(rule_set: RuleSet) -> Iterator[str]:
         support = _support(amount, total, target.has_class_weights)
         confidence = _("confidence {share}", share=percent(rule.confidence, ".1f"))
         yield f"{text}  [{listing([support, confidence])}]"
-    default = answer_text(target, rule_set.default_class)
+    default = target.text(rule_set.default_class)
     otherwise = _("OTHERWISE {result}", result=f"{target.name} = {default}")
     yield otherwise if rule_set.rules else if_then([], target, default)
 
