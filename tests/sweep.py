@@ -22,6 +22,7 @@ from dtengine.study.setup import Setup, in_force
 
 # A level is shared among threads from 80,000 cells on, and boosting bins from 10,000 rows on.
 SIZES = 4, 30, 300, 300, 1_500, 1_500, 6_000, 20_000
+MAX_ROWS = {"oblique": 600, "linear": 3_000}  # these take each node in turn, in Python
 # Around the limits of the exhaustive search, of grouping, of the category bits and of a byte.
 CATEGORY_COUNTS = 2, 3, 7, 13, 25, 63, 130, 300
 FEW = {"trees": (1, 3, 30), "rounds": (1, 3), "trials": (1, 3)}
@@ -80,7 +81,8 @@ def random_value(draw, setting, recipe):
 def random_setup(algorithm, seed, sizes=SIZES):
     draw = random.Random(f"{algorithm} {seed}")
     task, rng = draw.choice(PRESETS[algorithm].tasks), np.random.default_rng(draw.getrandbits(32))
-    frame, memo = random_frame(rng, task, draw.choice(sizes)), Memo()
+    n_rows = min(draw.choice(sizes), MAX_ROWS.get(algorithm, np.inf))
+    frame, memo = random_frame(rng, task, n_rows), Memo()
     choices = Choices("y", draw.choice([None, None, "w"]), algorithm=algorithm)
     choices = choices.switch_columns(frame.columns, True).switch_columns(["w"], False)
     choices = choices.but(settings={"scoring": "none"})

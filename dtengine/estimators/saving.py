@@ -10,11 +10,13 @@ from dtengine.model.targets import Classes
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.files import write_atomically
 from dtengine.runtime.language import _
-from dtengine.store.model_file import MAX_BYTES, SavedModel, decode, encode
+from dtengine.store import model_file
+from dtengine.store.model_file import FileSize, SavedModel
 from dtengine.store.models import kind_of
 from dtengine.store.values import damaged, require
 
 PUBLIC: dict[str, Any] = {}
+READ_AT_ONCE = 2**22
 
 
 class Saving:
@@ -28,7 +30,7 @@ class Saving:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file for `load_model`. A failure leaves any earlier file as it was."""
-        write_atomically(path, to_json(self).encode())
+        write_atomically(path, model_file.pieces_of(_as_saved(self)))
 
 
 def load_model(source: str | os.PathLike[str] | IO[Any]) -> Any:
@@ -36,13 +38,34 @@ def load_model(source: str | os.PathLike[str] | IO[Any]) -> Any:
     if isinstance(source, str | os.PathLike):
         with Path(source).expanduser().open("rb") as file:
             return load_model(file)
+    data = bytearray()  # in steps, since `read(n)` sets n bytes aside however short the file is
     try:
-        return from_json(source.read(MAX_BYTES + 1))
+        while len(data) <= model_file.MAX_BYTES and (more := source.read(READ_AT_ONCE)):
+            data += _as_bytes(more)
     except UnicodeError:
         raise DataError(_("The model file is not UTF-8 text, or was not opened as such.")) from None
+    return from_json(data)
+
+
+def _as_bytes(data: bytes | bytearray | str) -> bytes | bytearray:
+    return data.encode(errors="surrogatepass") if isinstance(data, str) else data
+
+
+def to_bytes(estimator: Any) -> bytes:
+    """The whole model file."""
+    return model_file.encode(_as_saved(estimator))
 
 
 def to_json(estimator: Any) -> str:
+    return to_bytes(estimator).decode()
+
+
+def file_size(estimator: Any) -> FileSize:
+    """Quickly, before it is made: the file's size, the memory for `to_bytes`, and any refusal."""
+    return model_file.size_of(_as_saved(estimator))
+
+
+def _as_saved(estimator: Any) -> SavedModel:
     check_is_fitted(estimator)
     public = next(base for base in type(estimator).__mro__ if base in PUBLIC.values())
     # A subclass may fix some parameters as attributes, and not take them.
@@ -50,11 +73,11 @@ def to_json(estimator: Any) -> str:
     given = {name: fitted.get(name, getattr(estimator, name)) for name in public().get_params()}
     has_names = hasattr(estimator, "feature_names_in_")
     classes = getattr(estimator, "classes_", None)
-    return encode(SavedModel(public.__name__, given, estimator.model_, has_names, classes)).decode()
+    return SavedModel(public.__name__, given, estimator.model_, has_names, classes)
 
 
-def from_json(data: bytes | str) -> Any:
-    saved = decode(data.encode(errors="surrogatepass") if isinstance(data, str) else data, PUBLIC)
+def from_json(data: bytes | bytearray | str) -> Any:
+    saved = model_file.decode(_as_bytes(data), PUBLIC)
     estimator, target = PUBLIC[saved.estimator](), saved.model.target
     is_classifier = estimator.task == "classification"
     require(is_classifier == isinstance(target, Classes), _("the target suits another estimator"))

@@ -20,10 +20,9 @@ from dtengine import (
     RandomForestRegressor,
     load_model,
 )
-from dtengine.estimators.saving import from_json, to_json
+from dtengine.estimators.saving import file_size, from_json, to_bytes, to_json
 from dtengine.runtime.budget import Budget
 from dtengine.store import model_file, packed, writing
-from dtengine.store.model_file import SavedModel
 from tests.export.running import awkward_models, awkward_rows
 from tests.store.test_model_file import ROWS, SAMPLE, assert_round_trip
 from tests.store.test_sample_models import NAMES, is_refused, sample
@@ -51,11 +50,6 @@ def peak_of(work):
         return work(), tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-
-
-def saved(model):
-    classes = getattr(model, "classes_", None)
-    return SavedModel(type(model).__name__, {}, model.model_, False, classes)
 
 
 def test_the_packed_sample_is_the_plain_one():
@@ -119,14 +113,17 @@ def large(request):
     return model.fit(X[:n_rows], target[:n_rows]), X[-500:]
 
 
-def test_a_large_model_is_saved_in_the_memory_that_was_foreseen(large):
+def test_a_large_model_is_saved_in_the_memory_that_was_foreseen(large, tmp_path):
     model, X = large
-    foreseen = model_file.size_of(saved(model))
-    data, peak = peak_of(lambda: model_file.encode(saved(model)))
+    foreseen = file_size(model)
+    data, peak = peak_of(lambda: to_bytes(model))
     assert foreseen.n_bytes == pytest.approx(len(data), rel=0.1) and not foreseen.refusal
     assert peak <= min(foreseen.memory, 3 * len(data))
+    assert peak_of(lambda: model.save(tmp_path / "model.json"))[1] <= 2 * len(data)
+    assert (tmp_path / "model.json").read_bytes() == data
+    loaded = load_model(tmp_path / "model.json")
     predict = "predict_proba" if hasattr(model, "classes_") else "predict"
-    np.testing.assert_array_equal(getattr(from_json(data), predict)(X), getattr(model, predict)(X))
+    np.testing.assert_array_equal(getattr(loaded, predict)(X), getattr(model, predict)(X))
 
 
 def test_a_default_forest_on_100_000_rows_is_within_the_limits():
@@ -144,7 +141,6 @@ def test_what_could_not_be_loaded_is_not_saved(monkeypatch, tmp_path, limit):
     rng = np.random.default_rng(0)
     model = CARTClassifier().fit(rng.normal(size=(3_000, 2)), rng.integers(0, 3, 3_000))
     text = to_json(model)
-    whole = model_file.decode(text.encode(), ["CARTClassifier"])
     [tree] = json.loads(text)["model"]["trees"]
     lists = [*tree["nodes"].values(), *tree["conditions"].values()]
     own = {
@@ -160,7 +156,7 @@ def test_what_could_not_be_loaded_is_not_saved(monkeypatch, tmp_path, limit):
         with pytest.raises(DataError, match="larger than"):
             work()
     assert not [*tmp_path.iterdir()]
-    assert "larger than" in model_file.size_of(whole).refusal
+    assert "larger than" in file_size(model).refusal
 
 
 @pytest.mark.parametrize(
