@@ -202,10 +202,11 @@ class Study:
         rows, seed = self.data.origin, self.holdout.seed
         folds = assign_folds(strata_of(self.data), N_FOLDS, seed, self.data.groups)
         keep = self._n_kept_folds
+        recipe = replace(fit.recipe, edits=fit.trainer.edits_for_folds(fit.recipe.pruning))
         for fold in range(folds.max() + 1):
             progress(fold / N_FOLDS)
             sample = self._memo.get("fold", fold, partial(_Sample, self, rows[folds != fold]), keep)
-            found = sample.fit(fit.recipe, part(progress, fold / N_FOLDS, (fold + 1) / N_FOLDS))
+            found = sample.fit(recipe, part(progress, fold / N_FOLDS, (fold + 1) / N_FOLDS))
             yield found.model, found.trainer.data, rows[folds == fold]
 
     def staged_scores(self, fit: Fit, basis: Basis, measure: Measure) -> list[float]:

@@ -117,6 +117,10 @@ def test_each_fold_keeps_an_edit_though_the_threshold_above_it_moves():
     assert len({Node(tree).split.threshold for tree in trees}) > 1
     assert [tree.n_leaves for tree in trees] == [2] * 10
 
+    study, fit, _outcomes = fit_with(frame, [*leaves, lost], scoring="folds")
+    predicted = study.answers(fit, "cross-validated").predicted
+    assert len(np.unique(predicted)) <= 2 * 10  # two leaves in each fold
+
 
 @pytest.mark.parametrize(
     ("edit", "settings", "reason"),

@@ -109,7 +109,7 @@ def warn_of_dropped(space: Workspace) -> None:
     gone = {each.edit for each in dropped}
     gone |= {each.edit for each in outcomes if each.edit.path in lost_paths}
     discard = partial(_change, space, lambda edits: tuple(e for e in edits if e not in gone))
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.warning(markup.markdown(" ".join(sentences)), icon=":material/edit_off:")
         meaning = _("Until you discard it, an edit returns whenever the tree has its node again.")
         controls.button(_("Discard"), discard, "discard_edits", help=meaning)
