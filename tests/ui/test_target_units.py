@@ -29,3 +29,12 @@ def test_a_threshold_for_classes_is_typed_in_the_unit(page):
     page.set("above_with_unit", "soon")
     assert "finish time > 1:30:00 from km" in page.text
     assert "cannot be read as a value" in page.toasts
+
+
+def test_rows_and_workings_keep_the_unit_of_a_percentage():
+    rates = "".join(f"ads,{n / 4}%\nmail,{10 + n / 4}%\n" for n in range(1, 11))
+    page = Page().upload("channel,rate\n" + rates).unfold("arithmetic", "rows")
+    assert "5% is 0.05" in page.text and "0.0638 (6.38%)" in page.text
+    [grid] = page.app.dataframe
+    assert grid.value["c2"].max() == pytest.approx(12.5)
+    assert json.loads(grid.proto.columns)["c2"]["type_config"]["format"] == "%,.2f%%"

@@ -16,10 +16,12 @@ from dtengine.model.number_format import NumberFormat
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _
 from dtengine.tables import Table
+from dtengine.tables.recipe import recipes_of
 from dtengine.ui.shell import downloads, markup, visit
 from dtengine.ui.shell.downloads import FEWER_ROWS, File
 
 MOST_ROWS = 1_000  # that a page lists
+MAX_DECIMALS = 10
 
 Facts = Callable[[slice], Mapping[str, Any]]  # our columns, for a stretch of the listed rows
 
@@ -55,6 +57,12 @@ def show(
         if form.unit:
             lead[name], kinds[list(lead).index(name)] = _in_unit(lead[name], form)
     theirs = with_clocks(table.frame.iloc[rows[first]]).reset_index(drop=True)
+    for name, recipe in recipes_of(table.frame).items():
+        if recipe.unit and theirs[name].dtype.kind in "if":
+            form, values = NumberFormat(recipe.unit), theirs[name].to_numpy(float)
+            position = len(lead) + theirs.columns.get_loc(name)
+            decimals = _exact_decimals(values * form.scale)
+            theirs[name], kinds[position] = _numbers_in_unit(values, form, decimals)
     shown = pd.concat([lead_columns(lead, theirs), theirs], axis="columns")
     file = file_of_rows(file_name, write, table, len(rows))
     return grid(shown, len(lead), len(rows), file, kinds, **arguments)
@@ -102,8 +110,18 @@ def _in_unit(values: Array, form: NumberFormat) -> tuple[Any, Any]:
     spread = float(np.ptp(values))
     if form.is_clock:
         return [form.text(value, spread) for value in values.tolist()], st.column_config.Column
+    return _numbers_in_unit(values, form, form.decimals(spread or abs(values[0])))
+
+
+def _exact_decimals(values: Array) -> int:
+    """The fewest that change none of a visitor's numbers."""
+    is_exact = partial(np.allclose, values, rtol=1e-12, atol=0, equal_nan=True)
+    return next((n for n in range(MAX_DECIMALS) if is_exact(values.round(n))), MAX_DECIMALS)
+
+
+def _numbers_in_unit(values: Array, form: NumberFormat, decimals: int) -> tuple[Array, Any]:
     before, after = (affix.replace("%", "%%") for affix in form.affixes)
-    pattern = f"{before}%,.{form.decimals(spread or abs(values[0]))}f{after}"
+    pattern = f"{before}%,.{decimals}f{after}"
     return values * form.scale, partial(st.column_config.NumberColumn, format=pattern)
 
 

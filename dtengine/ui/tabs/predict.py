@@ -217,7 +217,9 @@ def _score_file(store: Store, memo: Memo, model: Model, file: Source) -> None:
             )
         )
     n_own, head = upload.written.shape[1], scored.head(PREVIEW_ROWS)
-    end, last = n_own + 1 + isinstance(model.target, Classes), head.shape[1] - 1
+    # The prediction is followed by its probability, or by itself in the target's unit.
+    has_pair = isinstance(model.target, Classes) or bool(model.target.format.unit)
+    end, last = n_own + 1 + has_pair, head.shape[1] - 1
     shown = head.iloc[:, [*range(n_own, end), *range(end, last), *range(n_own), last]]
     # A table that stayed in its place would give the reasons the widths of the columns before.
     with (st.empty(), st.empty())[reasons].container():

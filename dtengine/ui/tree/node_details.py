@@ -48,7 +48,8 @@ def show_arithmetic(space: Workspace, node: Node, search: NodeSearch, offer: Off
     if offer.split:
         with formulas:
             workings.show_working(arithmetic.offer_working(search, offer, notation))
-            markup.note(arithmetic.how_written(notation, growth.uses_entropy))
+            written = arithmetic.how_written(notation, growth.uses_entropy)
+            markup.note(f"{node.tree.target.format.working_note} {written}".strip())
     with st.container(horizontal=True):
         _offer_whole_tree(space, notation)
 
