@@ -113,8 +113,15 @@ def all_of(texts: Iterable[str], pair: str = N_("{first} and {second}")) -> str:
 
 
 def quoted(name: str) -> str:
-    """A category, quoted as in CSV if a reader could not tell where it ends."""
-    return '"' + name.replace('"', '""') + '"' if _COULD_BE_MISREAD.search(name) else name
+    """A category, quoted as in CSV if a reader could not tell where it ends.
+
+    So is one that reads like our words for a missing value: job is "missing".
+    """
+    our_words = _("missing"), _("is missing"), _("is known")
+    is_like_ours = name in our_words or name.endswith(or_missing(""))
+    if is_like_ours or _COULD_BE_MISREAD.search(name):
+        return '"' + name.replace('"', '""') + '"'
+    return name
 
 
 def category_list(names: Sequence[str], most: int | None = None) -> str:

@@ -115,7 +115,19 @@ def button(label: str, action: Callable[[], None], name: str = "", **options: An
 
 
 def _labels(options: Mapping[Any, str] | Iterable[str]) -> Mapping[Any, str]:
-    return options if isinstance(options, Mapping) else {name: name for name in options}
+    """The browser reports a choice by its label, so no two may be the same.
+
+    A visitor's word is its own label and keeps it. A label of ours gives way, in brackets.
+    """
+    if not isinstance(options, Mapping):
+        return {name: name for name in options}
+    taken, labels = {label for value, label in options.items() if value == label}, {}
+    for value, label in options.items():
+        while value != options[value] and label in taken:
+            label = f"({label})"
+        labels[value] = label
+        taken.add(label)
+    return labels
 
 
 def among(field: Field, options: Iterable[Any], usual: Any = _ABSENT) -> Field:

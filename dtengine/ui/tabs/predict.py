@@ -89,7 +89,7 @@ def _ask(store: Store, column: Column) -> Any:
         store.note(row=store.state.private.row | {key: value})
         store.set_focus("predict", None)
 
-    field, blank = Field(key, store.state.private.row.get(key), change), _("unknown")
+    field, blank = Field(key, store.state.private.row.get(key), change), _("(missing)")
     if column.categories:
         names = {None: blank} | {name: name for name in column.categories}
         return controls.select(label, field, names)

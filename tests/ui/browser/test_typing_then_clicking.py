@@ -42,6 +42,7 @@ def copied_link(app):
     app.page.evaluate("navigator.clipboard.writeText('')")
     code = app.page.get_by_test_id("stCode").first
     code.hover()
+    code.locator("button").wait_for()  # it fades in
     code.locator("button").click()
     code.locator("button[aria-label^=Copied]").wait_for(state="attached")
     link = app.page.evaluate("navigator.clipboard.readText()")
