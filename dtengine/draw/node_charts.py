@@ -11,6 +11,7 @@ from dtengine.draw.text import plotly_text
 from dtengine.explain.node_search import NodeSearch, Offer
 from dtengine.explain.notation import PLAIN, Notation
 from dtengine.explain.reasons import score_name, score_writer
+from dtengine.explain.results import ResultTable
 from dtengine.model.columns import Column
 from dtengine.model.nodes import ThresholdSplit
 from dtengine.model.targets import Classes, Quantity, Target
@@ -22,6 +23,14 @@ from dtengine.runtime.language import _
 BAR_HEIGHT = 23
 MOST_BARS = 300
 N_BINS = 30
+
+
+def importance_bars(table: ResultTable, title: str) -> go.Figure:
+    """`table` comes from `importance_table`."""
+    names, shares = table.column("feature"), table.column("importance")
+    texts = [shares.text(row) for row in range(len(table))]
+    figure = bars(list(names.values), list(map(float, shares.values)), texts, colours.ACCENT, title)
+    return figure.update_xaxes(tickformat=".0%")
 
 
 def bars(

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from dtengine.estimators import inputs
 from dtengine.estimators.explanation import Explanation
+from dtengine.explain.importance_table import importance_table
 from dtengine.explain.main_reasons import ranked_columns, without_rounding
 from dtengine.explain.node_search import NodeSearch
 from dtengine.explain.pruning_score import path_measure
@@ -151,15 +152,11 @@ class Explaining:
 
     def plot_importance(self) -> "Figure":
         """The largest of `feature_importances_` as bars."""
-        from dtengine.draw import colours, node_charts
+        from dtengine.draw.node_charts import importance_bars
 
-        shares = self.feature_importances_
-        shown = np.argsort(-shares, kind="stable")[:MOST_BARS]
-        names = [self.model_.columns[index].name for index in shown]
-        texts = [f"{share:.1%}" for share in shares[shown]]
-        return node_charts.bars(
-            names, shares[shown].tolist(), texts, colours.ACCENT, _("importance")
-        )
+        check_is_fitted(self)
+        table = importance_table(self.model_, self._recipe.growth.criterion, with_unused=True)
+        return importance_bars(table.head(MOST_BARS), _("importance"))
 
     def plot_shap(self, X: Any, column: str | None = None, label: Any = None) -> "Figure":
         """The summary of the rows' SHAP values, or their dependence on one `column`.

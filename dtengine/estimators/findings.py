@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from dtengine.estimators import inputs
+from dtengine.explain.segment_table import segment_frame
 from dtengine.explain.segments import Placed, Segments, why_no_segments
 from dtengine.learn.dataset import Task, read_weights
 from dtengine.learn.decision import positive_label
@@ -77,7 +78,7 @@ class Findings:
             return Placed(tree.main_leaves(cells)[counts], values[counts], weights[counts])
 
         others = None if test is None else placed(*test)
-        return Segments.of(tree, name, placed(X, y, sample_weight), others).to_frame()
+        return segment_frame(Segments.of(tree, name, placed(X, y, sample_weight), others))
 
 
 def _positive_name(tree: Tree, positive: Any) -> str | None:

@@ -5,10 +5,9 @@ A row counts whole in one segment, the one that scored files name, even if a gap
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from dtengine.explain.intervals import effective_rows, t_interval, wilson
 from dtengine.explain.rules import conditions_to_end_at
@@ -249,29 +248,6 @@ class Segments:
             return node.prediction
         is_positive = np.array([name == self.positive for name in target.names])
         return float(node.counts[is_positive].sum() / node.counts.sum())
-
-    def to_frame(self) -> pd.DataFrame:
-        """Its names are those of the Python interface, and are never translated."""
-        columns: dict[str, Any] = {"rule": [*map(self.rule, range(len(self)))]}
-        is_rate = self.positive is not None
-        for prefix, side in (("", self.training), ("test_", self.test)):
-            if side is not None:
-                named = {
-                    "rows": side.rows,
-                    **({"weight": side.weight} if self.is_weighted else {}),
-                    "rate" if is_rate else "mean": side.value,
-                    "low": side.low,
-                    "high": side.high,
-                    "lift": side.lift,
-                    "positives" if is_rate else "total": side.total,
-                    "share": side.share,
-                    "cumulative_share": side.cumulative_share,
-                    "captured": side.captured,
-                }
-                columns |= {prefix + name: values for name, values in named.items()}
-        if self.test is not None:
-            columns["verdict"] = [*map(_, self.verdicts)]
-        return pd.DataFrame(columns, pd.Index(self.ids, dtype=int, name="leaf"))
 
 
 def at_or_under(node: Node, stopped_only: bool = False) -> Array:

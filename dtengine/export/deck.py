@@ -10,12 +10,13 @@ from pptx.enum.text import MSO_ANCHOR
 
 from dtengine.draw import colours
 from dtengine.draw.text import shorten
+from dtengine.explain.rule_table import about_rules, whole_rules
 from dtengine.explain.rules import conditions_of, rule_text
 from dtengine.explain.segments import Segments
 from dtengine.export.briefing import NAME_EMS, Briefing
 from dtengine.export.deck_charts import add_bars, add_gains, name_axis
 from dtengine.export.deck_tree import draw_tree
-from dtengine.export.document import Grid
+from dtengine.export.grids import grid_of, segment_grid
 from dtengine.export.slides import (
     BODY,
     LEADING,
@@ -31,7 +32,6 @@ from dtengine.export.slides import (
 from dtengine.export.told_gains import ToldGains, lift_text, share_text
 from dtengine.model.nodes import Node
 from dtengine.model.rule_set import RuleSet
-from dtengine.model.wording import answer_text, percent
 from dtengine.runtime.language import _, count, ngettext
 from dtengine.runtime.progress import Progress, quietly
 from dtengine.study.summary import describe_settings
@@ -171,33 +171,19 @@ def _tree(deck: Deck, briefing: Briefing) -> None:
 def _segments(deck: Deck, briefing: Briefing, segments: Segments) -> None:
     ranks = sorted(briefing.surest(MOST_SEGMENTS))
     title = _("The top segments for {subject}", subject=briefing.subject)
-    slide, table = (
-        deck.slide(title, briefing.about_segments(len(ranks))),
-        briefing.segment_table(ranks, MOST_LISTED),
-    )
+    slide = deck.slide(title, briefing.about_segments(len(ranks)))
     # An interval goes below its figure, which leaves the rules more room.
-    rows = [[*row[:2], *(cell.replace(" (", "\n(") for cell in row[2:])] for row in table.rows]
-    words = [1, len(table.header) - 1] if segments.test else [1]
-    slide.table(BODY, Grid(table.header, rows), words, 12 if len(rows) > 4 else 13)
+    grid = segment_grid(briefing, ranks, MOST_LISTED, "\n")
+    slide.table(BODY, grid, 12 if len(ranks) > 4 else 13)
     slide.speaker_notes([f"#{rank + 1}: {segments.rule(rank, 100)}" for rank in ranks])
 
 
 def _rules(deck: Deck, model: RuleSet) -> None:
-    numbered = sorted(enumerate(model.rules, 1), key=lambda pair: -pair[1].n_rows)[:MOST_SEGMENTS]
-    rows = [
-        [
-            str(at),
-            rule_text(model, rule, MOST_LISTED),
-            count(rule.n_rows),
-            percent(rule.confidence, ".1f"),
-        ]
-        for at, rule in numbered
-    ]
-    facts = {"all": model.size_text, "name": answer_text(model.target, model.default_class)}
-    caption = _("The model has {all}. A row that meets none gets {name}.", **facts)
-    slide = deck.slide(_("The rules that cover the most rows"), caption)
-    slide.table(BODY, Grid(["#", _("Rule"), _("Training rows"), _("Confidence")], rows), [1])
-    slide.speaker_notes([f"#{at}: {rule_text(model, rule, 100)}" for at, rule in numbered])
+    rules = model.rules
+    largest = sorted(range(len(rules)), key=lambda place: -rules[place].n_rows)[:MOST_SEGMENTS]
+    slide = deck.slide(_("The rules that cover the most rows"), about_rules(model))
+    slide.table(BODY, grid_of(whole_rules(model, largest, MOST_LISTED)))
+    slide.speaker_notes([f"#{at + 1}: {rule_text(model, rules[at], 100)}" for at in largest])
 
 
 def _gains(deck: Deck, briefing: Briefing, told: ToldGains) -> None:
@@ -210,18 +196,9 @@ def _gains(deck: Deck, briefing: Briefing, told: ToldGains) -> None:
         name_axis(chart.category_axis, _("Tenth of the rows"))
         return
     add_gains(slide, BODY._replace(width=520), gains, briefing.at_cutoff, told.headline)
-    rows = [
-        [
-            share_text(top.share),
-            share_text(top.captured),
-            briefing.text(top.rate),
-            lift_text(top.lift),
-        ]
-        for top in gains.by_tenths()[:5]
-    ]
-    header = [_("Top share of the rows"), _("Share found"), _("Rate"), _("Lift")]
+    top_half = told.table().only("share", "so_far", "captured", "lift").head(5)
     side = Box(BODY.left + 548, BODY.top + 8, BODY.width - 548, 250)
-    slide.table(side, Grid(header, rows), [0], 14)
+    slide.table(side, grid_of(top_half)._replace(words=[0]), 14)
     if text := briefing.cutoff_text:
         below = side._replace(top=side.top + 268, height=100)
         slide.text(below, [Line(fitted(text, 14, side.width, 5))])
@@ -234,7 +211,7 @@ def _caveats(deck: Deck, briefing: Briefing) -> None:
     slide = deck.slide(_("How far to trust it"), caption)
     scores = briefing.scores
     height = 44 + 30 * len(scores.rows)
-    slide.table(BODY._replace(width=600, height=height), scores, [0], 14)
+    slide.table(BODY._replace(width=600, height=height), scores, 14)
     below = BODY._replace(top=BODY.top + height + 24, height=BODY.height - height - 24)
     notes = [*filter(None, [briefing.summary, *briefing.notes, briefing.disclosure.warning])]
     slide.text(below, _filling(notes, below.width - 18, below.height, 18, has_bullet=True))

@@ -20,6 +20,7 @@ class Heading(NamedTuple):
 class Grid(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+    words: Sequence[int] = (0,)  # the columns that hold no numbers
 
 
 class Maths(NamedTuple):
@@ -31,6 +32,20 @@ class Outline(NamedTuple):
 
 
 Block = str | Heading | Grid | Maths | Outline  # a str is a paragraph, or nothing if it is empty
+
+
+class Picture(NamedTuple):
+    """It shrinks to fit while it can be read, and scrolls from there on."""
+
+    svg: str
+    least_width: float  # in pixels
+
+
+class Together(NamedTuple):
+    blocks: Sequence[Block]  # that a printer should keep on one page
+
+
+HtmlBlock = Block | Picture | Together
 
 
 def blocks_of(working: Working) -> Iterator[Block]:
@@ -48,27 +63,40 @@ h4 { margin: 0.8rem 0 0.2rem; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; margin: 0.7rem 0; }
 th, td { padding: 0.2rem 0.6rem; border-bottom: 1px solid #d5dae2; text-align: right;
   overflow-wrap: normal; word-break: keep-all; }
-:is(th, td):first-child { text-align: left; }
+.words { text-align: left; }
+.long { min-width: 16rem; }
+svg { max-width: max(100%, var(--least-width)); height: auto; }
+section { break-inside: avoid; }
+.spacious { max-width: 88rem; }
+.spacious td:not(.words) { white-space: nowrap; }
 pre { white-space: pre-wrap; margin: 0; font: inherit; }
 .wide { overflow-x: auto; }
-@media print { .page { break-before: page; } .wide { overflow: visible; break-inside: avoid; } }
+@media print {
+  .page { break-before: page; }
+  .wide { overflow: visible; break-inside: avoid; }
+  svg { max-width: 100%; }
+  .spacious .wide { break-inside: auto; }
+  .spacious table { font-size: 11px; }
+}
 """
+LONG_EMS = 20  # a column with a text of this width gets room before the others do
 
 
-def html_of(blocks: Iterable[Block]) -> str:
+def _html_of(blocks: Iterable[HtmlBlock]) -> str:
     return "\n".join(_html(block) for block in blocks if block)
 
 
-def _html(block: Block) -> str:
+def _html(block: HtmlBlock) -> str:
     match block:
         case Heading(text, level, starts_page):
             style = ' class="page"' * starts_page
             return f"<h{level}{style}>{escape(text)}</h{level}>"
-        case Grid(header, rows):
-            lines = ["".join(f"<th>{escape(cell)}</th>" for cell in header)]
-            lines += ["".join(f"<td>{escape(cell)}</td>" for cell in row) for row in rows]
-            body = "".join(f"<tr>{line}</tr>" for line in lines)
-            return f'<div class="wide"><table>{body}</table></div>'
+        case Grid():
+            return f'<div class="wide"><table>{_table_rows(block)}</table></div>'
+        case Picture(svg, least_width):
+            return f'<div class="wide" style="--least-width:{least_width:.0f}px">{svg}</div>'
+        case Together(blocks):
+            return f"<section>{_html_of(blocks)}</section>"
         case Maths(formulas):
             return _html(Outline("\n".join(formulas)))
         case Outline(text):
@@ -76,13 +104,29 @@ def _html(block: Block) -> str:
     return f"<p>{escape(block)}</p>"
 
 
-def to_html(title: str, blocks: Iterable[Block]) -> str:
-    """One file, which loads nothing."""
+def _table_rows(grid: Grid) -> str:
+    styles = [""] * len(grid.header)
+    for place in grid.words:
+        is_long = any(width(row[place][:100]) > LONG_EMS for row in grid.rows)
+        styles[place] = ' class="words long"' if is_long else ' class="words"'
+
+    def line(tag: str, cells: Sequence[str]) -> str:
+        pairs = zip(styles, cells, strict=True)
+        return "".join(f"<{tag}{style}>{escape(cell)}</{tag}>" for style, cell in pairs)
+
+    lines = [line("th", grid.header), *(line("td", row) for row in grid.rows)]
+    return "".join(f"<tr>{each}</tr>" for each in lines)
+
+
+def to_html(title: str, blocks: Iterable[HtmlBlock], is_spacious: bool = False) -> str:
+    """One file, which loads nothing. A spacious one has room for a tree and for wide tables."""
+    language = escape(_("en"))  # Translators: the tag of your language, such as zh-CN.
+    body = '<body class="spacious">' if is_spacious else "<body>"
     return (
-        f'<!doctype html>\n<html lang="{escape(_("en"))}"><head><meta charset="utf-8">'
+        f'<!doctype html>\n<html lang="{language}"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>{escape(title)}</title><style>{STYLE}</style></head><body>\n"
-        f"{html_of([Heading(title, 1), *blocks])}\n</body></html>\n"
+        f"<title>{escape(title)}</title><style>{STYLE}</style></head>{body}\n"
+        f"{_html_of([Heading(title, 1), *blocks])}\n</body></html>\n"
     )
 
 

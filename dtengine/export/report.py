@@ -1,8 +1,7 @@
 """One HTML file that tells the whole of a study. It loads nothing and lists no rows."""
 
 import re
-from collections.abc import Iterable, Sequence
-from html import escape
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,11 +9,13 @@ from dtengine.draw.dot import view_to_dot
 from dtengine.draw.svg import to_svg
 from dtengine.draw.view import overview
 from dtengine.explain.answers import ACCURACY, BASES
+from dtengine.explain.importance_table import importance_table
 from dtengine.explain.notation import PLAIN
+from dtengine.explain.rule_table import about_rules, whole_rules
 from dtengine.explain.rules import conditions_of
 from dtengine.export.briefing import Briefing
-from dtengine.export.document import Grid, html_of
-from dtengine.export.text.rules import export_rules
+from dtengine.export.document import Block, Grid, Heading, HtmlBlock, Picture, Together, to_html
+from dtengine.export.grids import grid_of, segment_grid
 from dtengine.export.worked_tree import split_blocks
 from dtengine.model import wording
 from dtengine.model.ensemble import Ensemble
@@ -35,134 +36,102 @@ _TOP_COLUMNS = N_("The top {some} of {all} columns.")
 _WEIGHED = N_("A row weighs its {column}. Class counts, scores and arithmetic add up weights.")
 _BALANCED = N_("These tables count rows with their class weights; the picture does not.")
 
-STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430; background: #fff; max-width: 88rem;
-  margin: 2rem auto; padding: 0 1rem; }
-h1, h3, p, pre, .wide { overflow-x: auto; }
-h2 { border-bottom: 1px solid #d5dae2; margin-top: 2rem; }
-h4 { margin: 0.8rem 0 0.2rem; }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; word-break: keep-all;
-  margin: 0.7rem 0; }
-th, td { padding: 0.2rem 0.5rem; border-bottom: 1px solid #d5dae2; text-align: right; }
-td + td { white-space: nowrap; }
-.words td + td { white-space: normal; }
-:is(th, td):first-child, .words :is(th, td) { text-align: left; min-width: 5rem; }
-.segments :is(th, td):first-child { min-width: 0; }
-.segments :is(th, td):nth-child(2) { text-align: left; white-space: normal; min-width: 16rem; }
-svg { max-width: max(100%, var(--legible)); height: auto; }
-pre { white-space: pre-wrap; margin: 0; font: inherit; }
-section { break-inside: avoid; }
-@media print { svg { max-width: 100%; } .wide { overflow: visible; } table { font-size: 11px; } }
-"""
-
 
 def to_report(briefing: Briefing, progress: Progress = quietly) -> str:
-    study, fit, title = briefing.study, briefing.fit, briefing.title
-    first, rules, tree_title = fit.member(0), "", _("Tree")
+    return to_html(briefing.title, _blocks(briefing, progress), is_spacious=True)
+
+
+def _blocks(briefing: Briefing, progress: Progress) -> Iterator[HtmlBlock]:
+    study, fit = briefing.study, briefing.fit
+    yield from (briefing.byline, briefing.summary)
+    if study.problem.weight:
+        yield _(_WEIGHED, column=study.problem.weight)
+
+    yield from (Heading(_("Scores")), briefing.scores)
+    yield " · ".join(f"{name}: {size:,}" for name, size in fit.model.sizes.items())
+    yield from (*briefing.cautions, briefing.cutoff_text)
+    yield from _segments(briefing)
+    yield Heading(_("Settings"))
+    yield Grid([_("Algorithm"), briefing.algorithm], describe_settings(study, fit), (0, 1))
+
+    first, tree_title = fit.member(0), _("Tree")
     if isinstance(fit.model, RuleSet):
-        rules = _tag("h2", _("Rules")) + _tag("pre", export_rules(fit.model))
+        yield from (Heading(_("Rules")), about_rules(fit.model))
+        yield grid_of(whole_rules(fit.model)) if fit.model.rules else ""
         tree_title = _("The tree that the rules were drawn from")
     elif isinstance(fit.model, Ensemble):
         tree_title = _("The first tree")
-    sizes = " · ".join(f"{name}: {size:,}" for name, size in fit.model.sizes.items())
-    body = [
-        _tag("h1", title),
-        _tag("p", briefing.byline),
-        _tag("p", briefing.summary) if briefing.summary else "",
-        _tag("p", _(_WEIGHED, column=study.problem.weight)) if study.problem.weight else "",
-        _tag("h2", _("Scores")) + _table(*briefing.scores) + _tag("p", sizes),
-        *(_tag("p", text) for text in [*briefing.cautions, briefing.cutoff_text] if text),
-        _segments(briefing),
-        _tag("h2", _("Settings")),
-        _table([_("Algorithm"), briefing.algorithm], describe_settings(study, fit), "words"),
-        rules + _tag("h2", tree_title) + _picture(first),
-        _tag("h2", _("Evaluation")) + _evaluation(briefing) + _importance(briefing),
-        _tag("h2", _("Worked arithmetic")),
-        _tag("p", tree_title) if fit.model is not first.model else "",
-        _tag("p", _(_BALANCED)) if first.tree.target.has_class_weights else "",
-        _tag("p", unit_note) if (unit_note := fit.model.target.format.working_note) else "",
-        *_workings(first, progress),
-        _tag("h2", _("What this file gives away")) + _tag("p", briefing.disclosure.promise),
-    ]
-    language = escape(_("en"))  # Translators: the tag of your language, such as zh-CN.
-    return (
-        f'<!doctype html>\n<html lang="{language}"><head><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>{escape(title)}</title><style>{STYLE}</style></head><body>\n"
-        + "\n".join(body)
-        + "\n</body></html>\n"
-    )
+    yield Heading(tree_title)
+    yield from _picture(first)
 
+    yield Heading(_("Evaluation"))
+    yield from _evaluation(briefing)
+    yield from _importance(fit)
 
-def _tag(tag: str, text: str) -> str:
-    return f"<{tag}>{escape(text)}</{tag}>"
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]], style: str = "") -> str:
-    return f'<div class="{style}">{html_of([Grid(header, [*rows])])}</div>'
+    yield Heading(_("Worked arithmetic"))
+    yield tree_title if fit.model is not first.model else ""
+    yield _(_BALANCED) if first.tree.target.has_class_weights else ""
+    yield fit.model.target.format.working_note
+    yield from _workings(first, progress)
+    yield from (Heading(_("What this file gives away")), briefing.disclosure.promise)
 
 
 def _top(sentence: str, most: int, total: int) -> str:
-    return _tag("p", _(sentence, some=most, all=count(total))) if total > most else ""
+    return _(sentence, some=most, all=count(total)) if total > most else ""
 
 
-def _segments(briefing: Briefing) -> str:
+def _segments(briefing: Briefing) -> Iterator[Block]:
     segments = briefing.segments
     if segments is None or len(segments) < 2:
-        return ""
-    table = briefing.segment_table(sorted(briefing.surest(MOST_SEGMENTS)), MOST_COLUMNS)
-    parts = [
-        _tag("h2", _("Segments")) + _tag("h3", briefing.headline),
-        _tag("p", briefing.about_segments(len(table.rows))),
-        _table(*table, "segments"),
-        *(_tag("p", note) for note in segments.notes),
-    ]
-    return "".join(parts)
+        return
+    ranks = sorted(briefing.surest(MOST_SEGMENTS))
+    yield from (Heading(_("Segments")), Heading(briefing.headline, 3))
+    yield briefing.about_segments(len(ranks))
+    yield segment_grid(briefing, ranks, MOST_COLUMNS)
+    yield from segments.notes
 
 
-def _picture(fit: Fit) -> str:
-    """It shrinks to fit while it can be read, and scrolls from there on."""
+def _picture(fit: Fit) -> Iterator[HtmlBlock]:
     view = overview(fit.tree, MOST_DRAWN)
     svg = to_svg(view_to_dot(view))
-    legible = LEGIBLE_SCALE * float(re.findall(r'width="([\d.]+)pt"', svg)[0])
-    folded = ngettext("{n} node is not shown.", "{n} nodes are not shown.", view.n_hidden)
-    note = _tag("p", folded) if view.n_hidden else ""
-    return f'<div class="wide" style="--legible:{legible:.0f}px">{svg}</div>{note}'
+    yield Picture(svg, LEGIBLE_SCALE * float(re.findall(r'width="([\d.]+)pt"', svg)[0]))
+    if view.n_hidden:
+        yield ngettext("{n} node is not shown.", "{n} nodes are not shown.", view.n_hidden)
 
 
-def _evaluation(briefing: Briefing) -> str:
+def _evaluation(briefing: Briefing) -> Iterator[Block]:
     answers, error_format = briefing.answers, briefing.fit.model.target.format.differences
-    basis = _tag("h4", _(BASES[answers.basis]))
+    yield Heading(_(BASES[answers.basis]), 4)
     if not answers.classes:
         shares, errors = (0.5, 0.75, 0.9, 0.99), np.abs(answers.actual - answers.predicted)
         sizes = np.quantile(errors, shares, method="inverted_cdf", weights=answers.weight)
         rows = zip(map("{:.0%}".format, shares), map(error_format.text, sizes), strict=True)
-        return basis + _table([_("share of the rows"), _("error at most")], rows)
+        yield Grid([_("share of the rows"), _("error at most")], [*rows])
+        return
     shown = answers.largest_classes(MOST_CLASSES)
     names, rates = answers.readable(shown), np.column_stack([answers.precision, answers.recall])
     lines = [
         [name, *map(count, answers.confusion[label, shown]), *map(ACCURACY.text, rates[label])]
         for name, label in zip(names, shown, strict=True)
     ]
-    header = [_("actual ↓ predicted →"), *names, _("precision"), _("recall")]
-    note = _top(N_("The {some} largest of {all} classes."), MOST_CLASSES, len(answers.classes))
-    return basis + note + _table(header, lines)
+    yield _top(N_("The {some} largest of {all} classes."), MOST_CLASSES, len(answers.classes))
+    yield Grid([_("actual ↓ predicted →"), *names, _("precision"), _("recall")], lines)
 
 
-def _importance(briefing: Briefing) -> str:
-    ranked = briefing.importance
-    rows = [[name, f"{share:.1%}"] for name, share in ranked[:MOST_COLUMNS]]
-    note = _top(_TOP_COLUMNS, MOST_COLUMNS, len(ranked))
-    return note + _table([_("column"), _("importance")], rows) if rows else ""
+def _importance(fit: Fit) -> Iterator[Block]:
+    table = importance_table(fit.model, fit.recipe.growth.criterion).only("feature", "importance")
+    if len(table):
+        yield _top(_TOP_COLUMNS, MOST_COLUMNS, len(table))
+        yield grid_of(table.head(MOST_COLUMNS))
 
 
-def _workings(fit: Fit, progress: Progress) -> Iterable[str]:
+def _workings(fit: Fit, progress: Progress) -> Iterator[HtmlBlock]:
     splits = np.flatnonzero(~fit.tree.is_leaf)
     yield _top(N_("The top {some} of {all} splits."), MOST_WORKED, len(splits))
     if not len(splits):
-        yield _tag("p", fit.why(Node(fit.tree)))
+        yield fit.why(Node(fit.tree))
     for done, index in enumerate(splits[:MOST_WORKED].tolist()):
         progress(done / MOST_WORKED)
         node = Node(fit.tree, index)
         where = wording.all_of(conditions_of(node, most=6)) or _("The root")
-        yield f"<section>{_tag('h3', where)}{html_of(split_blocks(fit, node, PLAIN))}</section>"
+        yield Together([Heading(where, 3), *split_blocks(fit, node, PLAIN)])

@@ -195,9 +195,10 @@ class Slide:
     def speaker_notes(self, texts: Sequence[str]) -> None:
         self.page.notes_slide.notes_text_frame.text = "\n".join(map(one_line, texts))
 
-    def table(self, box: Box, table: Grid, words: Sequence[int], points: int = 13) -> None:
-        """`words` are the columns that hold no numbers. The first of them takes the spare room."""
-        header, rows, main = *table, words[0]
+    def table(self, box: Box, table: Grid, points: int = 13) -> None:
+        """The first column of words takes the spare room."""
+        header, rows, words = table
+        main = words[0]
         widths = [
             _column_ems(name, [row[at] for row in rows]) * points + 16
             for at, name in enumerate(header)

@@ -7,6 +7,15 @@ import numpy as np
 
 from dtengine.explain.answers import BASES, Basis
 from dtengine.explain.gains import Gains
+from dtengine.explain.results import (
+    COUNT,
+    PERCENTAGE,
+    TIMES,
+    WHOLE_PERCENTAGE,
+    ResultColumn,
+    ResultTable,
+    Style,
+)
 from dtengine.export.disclosure import ENOUGH_ROWS
 from dtengine.model import wording
 from dtengine.runtime.compiled import Array
@@ -31,6 +40,26 @@ class ToldGains:
         steps = self.steps
         sums = np.interp(np.linspace(0, 1, 11), steps.share, np.append(0, steps.positives.cumsum()))
         return np.diff(sums) / (steps.weight.sum() / 10)
+
+    def table(self, from_zero: bool = False) -> ResultTable:
+        """A row for the top 10% of the rows, the top 20% and so on. A curve starts `from_zero`."""
+        tops = [self.steps.top(0), *self.steps.by_tenths()] if from_zero else self.steps.by_tenths()
+        means = [np.nan, *self.means_by_tenth] if from_zero else self.means_by_tenth
+        if self.mean_text:
+            style, names = Style(self.mean_text, None), (_("Mean in this tenth"), _("Mean so far"))
+        else:
+            style, names = PERCENTAGE, (_("Rate in this tenth"), _("Rate so far"))
+        shares, rows, _positives, captured, _rates, lifts = zip(*tops, strict=True)
+        # Not from the share that is captured, which has no value if a target's sum is zero.
+        so_far = self.means_by_tenth.cumsum() / np.arange(1, 11)
+        return ResultTable(
+            ResultColumn("share", _("Top share of the rows"), shares, WHOLE_PERCENTAGE),
+            ResultColumn("rows", _("Rows"), rows, COUNT),
+            ResultColumn("in_tenth", names[0], means, style),
+            ResultColumn("so_far", names[1], [np.nan, *so_far] if from_zero else so_far, style),
+            ResultColumn("captured", _("Share found"), captured, PERCENTAGE),
+            ResultColumn("lift", _("Lift"), lifts, TIMES),
+        )
 
     @property
     def headline(self) -> str:

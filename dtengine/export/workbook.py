@@ -10,20 +10,26 @@ import pandas as pd
 from dtengine.draw import colours
 from dtengine.draw.text import one_line
 from dtengine.explain.answers import MAE, RMSE, Measure
-from dtengine.explain.rules import rule_text
+from dtengine.explain.results import ResultTable
+from dtengine.explain.rule_table import about_rules, whole_rules
+from dtengine.explain.segment_table import segment_table
 from dtengine.explain.segments import Segments
 from dtengine.export.briefing import Briefing
 from dtengine.export.sheets import SHARE, TIMES, WHOLE, Field, Sheet
 from dtengine.export.told_gains import ToldGains
 from dtengine.export.workbook_rows import about_rows, add_rows, kept_shape
 from dtengine.model.rule_set import RuleSet
-from dtengine.runtime.language import N_, _, count
-from dtengine.runtime.progress import Progress, checkpoint, part, quietly
+from dtengine.runtime.language import _, count
+from dtengine.runtime.progress import Progress, part, quietly
 from dtengine.study.summary import describe_settings
 
 MOST_LISTED = 2_000  # segments or rules
 MOST_CHARTED = 12
 MOST_CATEGORIES = 100  # in a rule
+SEGMENT_COLUMNS = (
+    *("number", "rule", "rows", "weight", "rate", "mean", "low", "high"),
+    *("lift", "captured", "verdict", "leaf"),
+)
 BYTES_PER_ROW, BYTES_PER_CELL = 250, 25  # the answers, and the packed file with its copy
 STRONG, FAINT = colours.class_colour(0), colours.NEUTRAL
 
@@ -43,7 +49,7 @@ def to_workbook(briefing: Briefing, progress: Progress = quietly) -> bytes:
     if briefing.segments:
         _segments(book, briefing, briefing.segments)
     if isinstance(model := briefing.fit.model, RuleSet):
-        _rules(book, model)
+        _rules(book, briefing, model)
     if told := briefing.gains:
         _gains(book, briefing, told)
     with_rows = add_rows(book, briefing, part(progress, 0.05, 1))
@@ -112,36 +118,24 @@ def _add_bars(sheet: Sheet, first: int, column: int) -> None:
     sheet.page.conditional_format(first, column, sheet.row - 1, column, bars)
 
 
+def _fields(table: ResultTable, briefing: Briefing) -> list[Field]:
+    return [
+        Field(column.title, column.values, column.style.office_format or briefing.number_format)
+        if column.style
+        else Field(column.title, column.values)
+        for column in table
+    ]
+
+
 def _segments(book: Any, briefing: Briefing, segments: Segments) -> None:
     n_listed, form = min(len(segments), MOST_LISTED), briefing.number_format
-    rules = []
-    for rank in range(n_listed):
-        checkpoint()
-        rules.append(segments.rule(rank, MOST_CATEGORIES))
-    fields = [Field("#", range(1, n_listed + 1), "0"), Field(_("Segment"), rules)]
-    is_rate, charted = segments.positive is not None, []
-    sides = (
-        (segments.training, N_("Training {measure}"), FAINT if segments.test else STRONG),
-        (segments.test, N_("Test {measure}"), STRONG),
-    )
-    for side, title, colour in sides:
-        if side is None:
-            continue
-        found = [
-            Field(_("rows"), side.rows, WHOLE),
-            *[Field(_("weight"), side.weight, "#,##0.0")] * segments.is_weighted,
-            Field(_("rate") if is_rate else _("mean"), side.value, form),
-            Field(_("95% low"), side.low, form),
-            Field(_("95% high"), side.high, form),
-            *[Field(_("lift"), side.lift, TIMES)] * side.is_additive,
-            *[Field(_("cumulative share found"), side.captured, SHARE)] * side.is_additive,
-        ]
-        charted.append((len(fields) + 1 + segments.is_weighted, colour))
-        fields += [Field(_(title, measure=f.name), f.values[:n_listed], f.form) for f in found]
-    if segments.test:
-        fields.append(Field(_("Verdict"), [*map(_, segments.verdicts[:n_listed])]))
-    fields.append(Field(_("Leaf"), segments.ids[:n_listed].tolist(), "0"))
-
+    table = segment_table(segments, range(n_listed), MOST_CATEGORIES).only(*SEGMENT_COLUMNS)
+    fields, is_rate = _fields(table, briefing), segments.positive is not None
+    charted = [
+        (place, FAINT if segments.test and column.row_set == "training" else STRONG)
+        for place, column in enumerate(table)
+        if column.key in ("rate", "mean")
+    ]
     widths = [7, 56, *(11.5 if field.form else 22 for field in fields[2:])]
     sheet = Sheet(book, _("Segments"), widths)
     sheet.title(_("Segments for {subject}", subject=briefing.subject))
@@ -174,35 +168,18 @@ def _say_if_cut(sheet: Sheet, total: int) -> None:
         sheet.note(_("The first {some} of {all} are listed.", **facts))
 
 
-def _rules(book: Any, model: RuleSet) -> None:
-    sheet, rules = Sheet(book, _("Rules"), [7, 100, 14, 14]), model.rules[:MOST_LISTED]
+def _rules(book: Any, briefing: Briefing, model: RuleSet) -> None:
+    sheet = Sheet(book, _("Rules"), [7, 100, 14, 14])
     sheet.title(_("Rules"))
+    sheet.note(about_rules(model))
     _say_if_cut(sheet, len(model.rules))
-    fields = [
-        Field("#", range(1, len(rules) + 1), "0"),
-        Field(_("Rule"), [rule_text(model, rule, MOST_CATEGORIES) for rule in rules]),
-        Field(_("Training rows"), [rule.n_rows for rule in rules], WHOLE),
-        Field(_("Confidence"), [rule.confidence for rule in rules], SHARE),
-    ]
-    sheet.table(fields)
+    table = whole_rules(model, range(min(len(model.rules), MOST_LISTED)), MOST_CATEGORIES)
+    sheet.table(_fields(table, briefing))
 
 
 def _gains(book: Any, briefing: Briefing, told: ToldGains) -> None:
-    gains = told.steps
     is_rate, form = briefing.positive is not None, briefing.number_format
-    tops = [gains.top(tenths / 10) for tenths in range(0 if is_rate else 1, 11)]
-    means = told.means_by_tenth
-    so_far, blank = means.cumsum() / np.arange(1, 11), [np.nan] * is_rate
-    fields = [
-        Field(_("Top share of the rows"), [top.share for top in tops], "0%"),
-        Field(_("Rows"), [top.rows for top in tops], WHOLE),
-        Field(
-            _("Rate in this tenth") if is_rate else _("Mean in this tenth"), [*blank, *means], form
-        ),
-        Field(_("Rate so far") if is_rate else _("Mean so far"), [*blank, *so_far], form),
-        Field(_("Share found"), [top.captured for top in tops], SHARE),
-        Field(_("Lift"), [top.lift for top in tops], TIMES),
-    ]
+    fields = _fields(told.table(from_zero=is_rate), briefing)
     sheet = Sheet(book, _("Gains"), [18] * len(fields))
     sheet.page.set_portrait()
     sheet.title(told.headline)

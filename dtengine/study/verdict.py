@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from dtengine.explain.answers import ACCURACY, BALANCED_ACCURACY, RMSE
-from dtengine.explain.importance import column_importance
+from dtengine.explain.importance_table import importance_table
 from dtengine.model.models import columns_read
 from dtengine.model.wording import listing, named, percent
 from dtengine.runtime.language import N_, _, ngettext
@@ -39,9 +39,9 @@ _SENTENCES = {
 def in_one_sentence(setup: Setup, study: Study, fit: Fit) -> str:
     problem, answers, measure = study.problem, study.answers(fit), setup.measure
     model, n = fit.model, len(answers.rows)
-    importance = column_importance(model, fit.recipe.growth.criterion)
-    used = sorted(columns_read(model, surrogates=False), key=lambda column: -importance[column])
-    names = [model.columns[column].name for column in used]
+    ranked = importance_table(model, fit.recipe.growth.criterion, with_unused=True).column("place")
+    used = set(columns_read(model, surrogates=False))
+    names = [model.columns[place].name for place in ranked.values if place in used]
     rows = {
         "test": ngettext("{n} test row", "{n} test rows", n),
         "cross-validated": ngettext("{n} cross-validated row", "{n} cross-validated rows", n),

@@ -125,10 +125,12 @@ def _show_answer(given: Exercise, place: Place, notation: Notation) -> None:
     best = place.rivals.index(place.column)
     with st.container(border=True):
         with st.container(width=360):
-            markup.table(*sheet.scores_at(given, place, notation), {(best, 1)})
+            scores = sheet.scores_at(given, place, notation)
+            markup.table(scores.header, scores.rows, {(best, 1)})
         for column in place.rivals:
             counts, formulas = st.columns([0.35, 0.65], gap="medium")
             with counts:
-                markup.table(*sheet.branches_at(given, place, column))
+                branches = sheet.branches_at(given, place, column)
+                markup.table(branches.header, branches.rows)
             with formulas:
                 show_working(sheet.working_at(given, place, column, notation))

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from dtengine.draw import colours, gain_charts, node_charts, ranking_charts, score_charts
+from dtengine.draw import gain_charts, node_charts, ranking_charts, score_charts
 from dtengine.explain.answers import (
     ACCURACY,
     BALANCED_ACCURACY,
@@ -13,7 +13,7 @@ from dtengine.explain.answers import (
     Answers,
     measures_for,
 )
-from dtengine.explain.importance import column_importance
+from dtengine.explain.importance_table import importance_table
 from dtengine.model import wording
 from dtengine.model.targets import Target
 from dtengine.runtime.language import _, count
@@ -125,14 +125,9 @@ def _show_quantity_scores(answers: Answers, target: Target) -> None:
 
 def _show_importance(space: Workspace) -> list[int]:
     """Returns the columns from the most important."""
-    model = space.fit.model
-    importance = column_importance(model, space.fit.recipe.growth.criterion)
-    ranked = np.argsort(-importance, kind="stable").tolist()
-    if not (shown := ranked[: min(np.count_nonzero(importance), MOST_IMPORTANCES)]):
-        return ranked
-    markup.heading(_("Column importance"))
-    names, shares = [model.columns[index].name for index in shown], importance[shown].tolist()
-    texts, axis = [f"{share:.1%}" for share in shares], _("share of the impurity removed")
-    figure = node_charts.bars(names, shares, texts, colours.ACCENT, axis)
-    markup.chart(figure.update_xaxes(tickformat=".0%"), "importance")
-    return ranked
+    table = importance_table(space.fit.model, space.fit.recipe.growth.criterion, with_unused=True)
+    if n_used := int(np.count_nonzero(table.column("importance").values)):
+        markup.heading(_("Column importance"))
+        shown, axis = table.head(min(n_used, MOST_IMPORTANCES)), _("share of the impurity removed")
+        markup.chart(node_charts.importance_bars(shown, axis), "importance")
+    return list(table.column("place").values)

@@ -2,8 +2,6 @@
 nor heads columns in groups.
 """
 
-from collections.abc import Callable
-from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +9,11 @@ import numpy as np
 import streamlit as st
 
 from dtengine.explain.answers import BASES
-from dtengine.explain.segments import Figures, Segments, at_or_under
-from dtengine.model import wording
+from dtengine.explain.results import ResultColumn, ResultTable
+from dtengine.explain.segment_table import interval_text, segment_table
+from dtengine.explain.segments import Segments, at_or_under
 from dtengine.model.nodes import Node
-from dtengine.runtime.language import _, count
+from dtengine.runtime.language import _
 from dtengine.store.view import Focus
 from dtengine.ui.shell import controls, markup
 from dtengine.ui.shell.workspace import Workspace
@@ -26,6 +25,7 @@ _PARTS: dict[str, Any] = {
 }
 AT_EACH_END = 100
 MOST_CATEGORIES = 8
+SHOWN = "number", "rule", "rows", "rate", "mean", "lift", "captured", "verdict"
 
 Cell = tuple[float | str | None, str, str]  # what it is sorted by, its text, and a second line
 
@@ -43,8 +43,9 @@ def show(space: Workspace, segments: Segments, selected: Node, stopped_only: boo
     is_listed |= segments.nodes == selected.index
     is_marked = at_or_under(selected, stopped_only)[segments.nodes]
     is_marked &= stopped_only or selected.index > 0
-    row: Callable[[int], list[Cell]] = space.memo.get(
-        "segment rows", segments, lambda: cache(partial(_cells, segments))
+    listed = ranks[is_listed].tolist()
+    content = space.memo.get(
+        "segment rows", (segments, *listed), lambda: _content(segments, listed)
     )
 
     def click(event: Any) -> None:
@@ -55,8 +56,7 @@ def show(space: Workspace, segments: Segments, selected: Node, stopped_only: boo
     st.components.v2.component("dtengine_segments", html="<div class='frame'></div>", **_PARTS)(
         key=key,
         data={
-            "groups": _groups(segments),
-            "rows": [row(rank) for rank in ranks[is_listed].tolist()],
+            **content,
             "leaves": segments.ids[is_listed].tolist(),
             "marked": segments.ids[is_marked & is_listed].tolist(),
         },
@@ -72,50 +72,34 @@ def show(space: Workspace, segments: Segments, selected: Node, stopped_only: boo
         )
 
 
-def _groups(segments: Segments) -> list[tuple[str, list[tuple[str, str]]]]:
+def _content(segments: Segments, ranks: list[int]) -> dict[str, Any]:
+    table = segment_table(segments, ranks, MOST_CATEGORIES)
+    shown = table.only(*SHOWN)
+    rows = [
+        [_cell(table, column, row, segments.place(rank)) for column in shown]
+        for row, rank in enumerate(ranks)
+    ]
+    return {"groups": _groups(shown), "rows": rows}
+
+
+def _groups(table: ResultTable) -> list[tuple[str, list[tuple[str, str]]]]:
     """Headings over the columns, each of which has a name and a hint."""
-    is_rate = segments.positive is not None
-    columns = [
-        (_("Rows"), _("Their number, and their share of all the rows.")),
-        (_("Rate") if is_rate else _("Mean"), _("With its 95% interval.")),
-    ]
-    if segments.training.is_additive:
-        caught = (
-            _("The share of the whole class in this segment and those ranked above it.")
-            if is_rate
-            else _("The share of the total in this segment and those ranked above it.")
-        )
-        columns += [(_("Lift"), _("How many times the average it is.")), (_("Cumulative"), caught)]
-    groups = [("", [(_("Segment"), ""), (_("Rule"), "")]), (_(BASES["training"]), columns)]
-    if segments.test is None:
-        return groups
-    hint = _(
-        "A segment holds up if its test interval lies on the same side of the average as in "
-        "training. It is weaker, or fails, if that interval falls short of the training figure."
-    )
-    return [*groups, (_(BASES["test"]), [*columns, (_("Verdict"), hint)])]
+    groups = [("", [(_("Segment"), ""), (_("Rule"), "")])]
+    for column in table.columns[2:]:
+        if column.key == "rows" and column.row_set:  # the first of each set of rows
+            groups.append((_(BASES[column.row_set]), []))
+        groups[-1][1].append((column.heading, column.hint))
+    return groups
 
 
-def _cells(segments: Segments, rank: int) -> list[Cell]:
-    rule = segments.rule(rank, MOST_CATEGORIES)
-    cells: list[Cell] = [(rank + 1, f"#{rank + 1}", segments.place(rank)), (rule, rule, "")]
-    for figures in filter(None, (segments.training, segments.test)):
-        cells += _figures(segments, figures, rank)
-    if verdict := segments.verdicts[rank]:
-        cells.append((_(verdict), _(verdict), ""))
-    return cells
-
-
-def _figures(segments: Segments, figures: Figures, rank: int) -> list[Cell]:
-    def cell(value: float, text: Callable[[float], str], below: str = "") -> Cell:
-        return (None, "–", "") if np.isnan(value) else (float(value), text(value), below)
-
-    percent = partial(wording.percent, form=".0f")
-    share = wording.percent(figures.share[rank], ".1f")
-    cells = [
-        cell(figures.rows[rank], count, share),
-        cell(figures.value[rank], segments.text, segments.interval_text(figures, rank)),
-    ]
-    if segments.training.is_additive:
-        cells += [cell(figures.lift[rank], "{:.2f}".format), cell(figures.captured[rank], percent)]
-    return cells
+def _cell(table: ResultTable, column: ResultColumn, row: int, place: str) -> Cell:
+    value, text, below = column.values[row], column.text(row), ""
+    if column.style is None:
+        return text, text, ""
+    if column.key == "number":
+        text, below = f"#{text}", place
+    elif column.key == "rows":
+        below = table.column("share", column.row_set).text(row)
+    elif column.key in ("rate", "mean"):
+        below = interval_text(table, column.row_set, row)
+    return None if np.isnan(value) else float(value), text, below

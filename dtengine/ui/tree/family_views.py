@@ -9,12 +9,12 @@ import streamlit as st
 
 from dtengine.draw import colours, node_charts, score_charts
 from dtengine.explain.answers import Basis
-from dtengine.explain.rules import merge
+from dtengine.explain.rule_table import rule_table
 from dtengine.learn.families.family import Family
 from dtengine.learn.families.out_of_bag import out_of_bag_importance, staged_out_of_bag
 from dtengine.model.ensemble import Ensemble
-from dtengine.model.wording import all_of, rounded
-from dtengine.runtime.language import N_, _, count
+from dtengine.model.wording import rounded
+from dtengine.runtime.language import N_, _
 from dtengine.runtime.progress import checkpoint
 from dtengine.ui.shell import controls, markup
 from dtengine.ui.shell.state import Field, Store
@@ -42,22 +42,9 @@ def show(store: Store, model: Any, family: Family) -> int:
 
 
 def _show_rules(model: Any) -> None:
-    names, multipliers = model.target.names, model.target.multipliers
-    rows = [
-        [
-            all_of(merge(model.steps(rule), most=8)),
-            names[rule.label],
-            count((rule.support - rule.errors) / multipliers[rule.label]),
-            f"{rule.confidence:.1%}",
-        ]
-        for rule in model.rules
-    ]
-    right = _("Weight right") if model.tree.is_weighted else _("Rows right")
-    markup.table(
-        [_("If"), _("Then"), right, _("Confidence")],
-        [*rows, [_("no rule applies"), names[model.default_class], "", ""]],
-        n_labels=2,
-    )
+    table = rule_table(model, most=8).only("conditions", "class", "right", "confidence")
+    default = [_("no rule applies"), model.target.names[model.default_class], "", ""]
+    markup.table(table.titles, [*table.texts, default], n_labels=2)
     markup.note(_("A row that meets no rule, but might if its gaps were filled, follows the tree."))
 
 
