@@ -27,6 +27,7 @@ from dtengine.runtime.progress import Progress, part
 from dtengine.study.advice import TEXTBOOK_ROWS
 from dtengine.study.cautions import about_classes, about_copies
 from dtengine.study.choices import Choices
+from dtengine.study.selection import leaves_within_budget
 from dtengine.study.setup import Setup
 from dtengine.study.summary import median_note
 from dtengine.study.target_rule import Above
@@ -58,7 +59,10 @@ def fit(arguments: Namespace) -> None:
         _tell(_(warning, doubt=giveaway.text, column=shlex.quote(giveaway.column)))
     notes = [median_note(setup.problem), *about_copies(study), fitted.rows_left_out]
     notes += [fitted.why_single_leaf, *about_classes(study, fitted)]
-    notes.append(fitted.cutoff_note * (arguments.budget is not None))
+    if arguments.budget is not None:
+        notes.append(fitted.cutoff_note)
+    if n_leaves := leaves_within_budget(setup, study, fitted):
+        notes.append(_("With --max-leaves {n}, the tree stays within the budget.", n=n_leaves))
     for note in filter(None, [*notes, *files.disclosures(arguments, study, fitted)]):
         _tell(note)
     print(export_text(fitted.model, most_trees=1))
@@ -85,8 +89,9 @@ def predict(arguments: Namespace) -> None:
             model, _read(arguments.file), arguments.file, _read_options(arguments)
         )
     _report_reading(upload.table)
+    has_reasons = arguments.reasons or arguments.reasons_for is not None
     with _reporting(_("Predicting…")) as progress:
-        scored = scored_table(model, upload, progress, arguments.reasons)
+        scored = scored_table(model, upload, progress, has_reasons, arguments.reasons_for)
         data = to_csv(scored, guard=not arguments.raw, mark=bool(arguments.output))
     if arguments.output:
         write_atomically(arguments.output, data)

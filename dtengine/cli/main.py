@@ -121,6 +121,11 @@ def _parser(has_settings: bool) -> argparse.ArgumentParser:
         action="store_true",
         help=_("add the three columns that moved each answer most"),
     )
+    predict.add_argument(
+        "--reasons-for",
+        metavar="CLASS",
+        help=_("add the reasons that speak for this class, whatever a row is predicted to be"),
+    )
 
     for command in fit, predict:
         reading = command.add_argument_group(_("reading the table (worked out unless given)"))

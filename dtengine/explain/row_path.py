@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dtengine.explain.decision import why_this_class
 from dtengine.explain.rules import rule_text
 from dtengine.model import routing, wording
 from dtengine.model.columns import Column, as_text
@@ -17,9 +18,10 @@ from dtengine.model.conditions import NONE
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model
 from dtengine.model.nodes import Node, ObliqueSplit, Split, columns_of
+from dtengine.model.prediction import Predictions
 from dtengine.model.rows import cells_for, find_columns
 from dtengine.model.rule_set import RuleSet
-from dtengine.model.targets import CLASS_TIE, Classes, Step, Target
+from dtengine.model.targets import Classes, Step, Target
 from dtengine.model.tree import Tree
 from dtengine.model.wording import percent
 from dtengine.runtime.compiled import Array, frozen
@@ -33,7 +35,8 @@ MOST_LISTED = 6
 class RowPath:
     passed: dict[int, float]  # by node id, parents first: the fraction of the row that comes there
     ends: dict[int, float]  # likewise, where it stops; the largest part first
-    estimate: Array  # class probabilities, or one mean
+    estimate: Array  # class probabilities as from `predict_proba`, or one mean
+    probabilities: Array  # the rates to expect among real rows; empty for a number
     prediction: float  # a class index or a mean
     answer: str
     reasons: list[str]
@@ -50,24 +53,40 @@ def explain_row(model: Model, row: Mapping[str, Any]) -> RowPath:
     """None, NaN, blank text and an absent key are all gaps. Only a tree has `passed` and `ends`."""
     read_with = getattr(row, "attrs", {})  # a table's row has its units
     row = {str(name): value for name, value in row.items()}
-    found = find_columns(model.columns, row)
-    given = {c.name: _given(c, row.get(found.get(c.name, c.name))) for c in model.columns}
+    names = find_columns(model.columns, row)
+    given = {c.name: _given(c, row.get(names.get(c.name, c.name))) for c in model.columns}
     table = pd.DataFrame([given])
     table.attrs = read_with
     cells = cells_for(model, table)
     is_unread = np.isnan(cells[0]) & [not column.categories for column in model.columns]
     given |= dict.fromkeys(compress(given, is_unread))  # such as the text "nan"
     estimates = model.estimate(cells)
-    prediction = model.target.decide(estimates)[0].item()
+    found = Predictions.of(model.target, estimates, range(estimates.shape[1]))
+    prediction = found.values[0].item()
     answer = prediction_writer(model)(prediction)
-    path = RowPath({}, {}, estimates[0], prediction, answer, [], cells)
-    if isinstance(model, RuleSet):
-        path = replace(path, reasons=_rules_met(model, given, cells, path))
-    elif isinstance(model, Ensemble):
-        path = replace(path, reasons=_trees_together(model, cells, path))
-    else:
+    estimate, probabilities = model.target.reported(estimates)[0], found.probabilities[0]
+    path = RowPath({}, {}, estimate, probabilities, prediction, answer, [], cells)
+    if isinstance(model, Tree):
         path = _through_tree(model, given, cells, path)
-    return replace(path, reasons=path.reasons + _choice_of_class(model.target, path))
+    else:
+        votes = replace(path, estimate=estimates[0])  # before any calibration
+        if isinstance(model, RuleSet):
+            reasons = _rules_met(model, given, cells, votes)
+        else:
+            reasons = _trees_together(model, cells, votes)
+        path = replace(path, reasons=reasons + _calibrated(model.target, path))
+    return replace(path, reasons=path.reasons + why_this_class(model.target, estimates[0]))
+
+
+def _calibrated(target: Target, path: RowPath) -> list[str]:
+    if not (isinstance(target, Classes) and target.calibration):
+        return []
+    sentence = _(
+        "That is only a score. Calibration turns it into a probability of {share} for {answer}.",
+        share=percent(path.estimate[int(path.prediction)]),
+        answer=path.answer,
+    )
+    return [sentence]
 
 
 def _through_tree(tree: Tree, given: Mapping[str, Any], cells: Array, path: RowPath) -> RowPath:
@@ -274,25 +293,3 @@ class _Explainer:
 
 def _branch(split: Split, branch: int) -> str:
     return f"{split.column.name} {wording.branch_text(split, branch, MOST_LISTED)}"
-
-
-def _choice_of_class(target: Target, path: RowPath) -> list[str]:
-    if not isinstance(target, Classes):
-        return []
-    estimate, label, told = path.estimate, int(path.prediction), []
-    likeliest = np.flatnonzero(np.isclose(estimate, estimate.max(), rtol=0, atol=CLASS_TIE))
-    names = [target.names[each] for each in likeliest]
-    facts = {"answer": path.answer, "all": wording.category_list(names, MOST_LISTED)}
-    costs = target.expected_costs(estimate)
-    if label not in likeliest:
-        facts["name"] = names[0]
-        told.append(_("{name} is likelier, but {answer} has the lowest expected cost.", **facts))
-    elif np.count_nonzero(costs[likeliest] <= costs.min() + CLASS_TIE) > 1:
-        told.append(_("The classes {all} are equally likely, and a tie goes to {answer}.", **facts))
-    elif len(names) > 1:
-        told.append(_("The classes {all} are equally likely; the costs favour {answer}.", **facts))
-    if len(set(target.multipliers)) > 1:
-        facts["share"] = percent(target.unweighted(estimate)[label])
-        without = _("Without them, the probability of {answer} is {share}.", **facts)
-        told.append(_("This answer uses the class weights.") + " " + without)
-    return told

@@ -43,7 +43,7 @@ def fit_calibration(
     bounds = [*[(None, None)] * n_classes, np.log(powers) * unit[-1]]
     start = np.append(np.log(totals / (weights @ np.exp(scores))), 0) * unit
     best = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds).x / unit
-    factors = np.exp(best[:-1] - best[:-1].max())
+    factors = np.exp(np.maximum(best[:-1] - best[:-1].max(), -200))  # none may round to 0
     # Six digits are more than the rows can tell, and come out alike on every processor.
     *short, power = (float(f"{number:.6g}") for number in (*factors, np.exp(best[-1])))
     return Calibration(tuple(short), power, floor)

@@ -9,6 +9,7 @@ from typing import Any, Final, NamedTuple
 import msgspec
 import numpy as np
 
+from dtengine.model.calibration import Calibration
 from dtengine.model.columns import Column, as_text
 from dtengine.model.models import Model, with_target
 from dtengine.model.number_format import NumberFormat
@@ -19,7 +20,14 @@ from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
 from dtengine.store import model_file_v1, writing
 from dtengine.store.models import read_model, store_model, trees_to_store
-from dtengine.store.schema import ClassesRecord, ColumnRecord, Document, Header, QuantityRecord
+from dtengine.store.schema import (
+    CalibrationRecord,
+    ClassesRecord,
+    ColumnRecord,
+    Document,
+    Header,
+    QuantityRecord,
+)
 from dtengine.store.tree_lists import n_packed_numbers
 from dtengine.store.values import (
     damaged,
@@ -161,11 +169,8 @@ def decode(data: bytes | bytearray, estimators: Container[str]) -> SavedModel:
     if header.version == 1:
         model_file_v1.add_recipes(document)
     model = read_model(document.model, _read_columns(document.columns), target)
-    if isinstance(document.target, ClassesRecord) and document.target.cutoff:
-        cutoff = Cutoff(*document.target.cutoff)
-        require(cutoff.label < target.width > 1, _("the cut-off's class is out of range"))
-        assert isinstance(target, Classes)
-        model = with_target(model, replace(target, cutoff=cutoff))
+    if isinstance(document.target, ClassesRecord) and isinstance(target, Classes):
+        model = with_target(model, _finished(target, document.target))
     classes = _typed_labels(target, document.class_type) if isinstance(target, Classes) else None
     if header.version == 1:
         parameters, model = model_file_v1.migrate(document.estimator, parameters, model)
@@ -207,7 +212,11 @@ def _store_target(target: Target) -> QuantityRecord | ClassesRecord:
         return QuantityRecord(target.name, target.format.unit)
     labels, costs = [*map(store_value, target.labels)], np.ravel(target.costs).tolist()
     cutoff = target.cutoff and (target.cutoff.label, target.cutoff.probability)
-    return ClassesRecord(target.name, labels, target.multipliers, target.precedence, costs, cutoff)
+    record = ClassesRecord(
+        target.name, labels, target.multipliers, target.precedence, costs, cutoff
+    )
+    record.calibration = target.calibration and CalibrationRecord(*target.calibration)
+    return record
 
 
 def _read_target(record: QuantityRecord | ClassesRecord) -> Target:
@@ -223,6 +232,20 @@ def _read_target(record: QuantityRecord | ClassesRecord) -> Target:
     costs = tuple(map(tuple, np.reshape(record.costs, (-1, count)).tolist()))
     target = Classes(record.name, labels, record.multipliers, record.precedence, costs)
     require(len(set(target.names)) == count, _("two classes share a name"))
+    return target
+
+
+def _finished(target: Classes, record: ClassesRecord) -> Classes:
+    """With the cut-off and the calibration, which are the whole model's and not its trees'."""
+    if record.cutoff:
+        cutoff = Cutoff(*record.cutoff)
+        require(cutoff.label < target.width > 1, _("the cut-off's class is out of range"))
+        target = replace(target, cutoff=cutoff)
+    if stored := record.calibration:
+        require_length(target.width, stored, "factors")
+        target = replace(
+            target, calibration=Calibration(stored.factors, stored.power, stored.floor)
+        )
     return target
 
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from msgspec import UNSET, Meta, Struct, UnsetType, field
 
+from dtengine.learn.calibration import MOST_POWER
 from dtengine.learn.dataset import MAX_CLASSES, MAX_MAGNITUDE
 from dtengine.model.columns import Kind
 from dtengine.model.conditions import MOST_SIDES
@@ -94,6 +95,12 @@ class QuantityRecord(Struct, omit_defaults=True, tag_field="kind", tag="quantity
     unit: Annotated[str, Meta(max_length=40)] = ""
 
 
+class CalibrationRecord(Struct):
+    factors: tuple[Annotated[float, Meta(ge=1e-100, le=1e100)], ...]
+    power: Annotated[float, Meta(gt=0, le=MOST_POWER)]
+    floor: Share
+
+
 class ClassesRecord(Struct, omit_defaults=True, tag_field="kind", tag="classes"):
     name: str
     labels: Annotated[list[Plain | Tagged], Meta(min_length=1, max_length=MAX_CLASSES)]
@@ -101,6 +108,7 @@ class ClassesRecord(Struct, omit_defaults=True, tag_field="kind", tag="classes")
     precedence: tuple[Index, ...]
     costs: list[Amount]
     cutoff: tuple[Index, Share] | None = None
+    calibration: CalibrationRecord | None = None
 
 
 class EditRecord(Struct):

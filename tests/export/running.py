@@ -85,6 +85,8 @@ def assert_details_agree(found, model, X):
     inner, n_shown = model.model_, 0
     if not is_regressor(model) and len(model.classes_) <= MOST_CLASSES:
         n_shown, counts = len(model.classes_), model.predict_proba(X) / inner.target.multipliers
+        if inner.target.calibration:
+            counts = model.predict_proba(X)
         chances = found.iloc[:, 1 : 1 + n_shown].to_numpy(float)
         np.testing.assert_allclose(chances, counts / counts.sum(axis=1)[:, None], atol=1e-12)
     if isinstance(inner, Tree):
@@ -159,6 +161,7 @@ def awkward_models():
     wider = wider.mask(np.random.default_rng(4).random(wider.shape) < 0.05)
     is_above, bent = node - 2 * amounts > 0, np.where(node > 0, 3 * node, 2 * amounts - node)
     few = {"n_estimators": 3, "max_depth": 3}
+    true = {"class_weight": "balanced", "calibrate": True}
     # Steps along each ordered column, and an effect of its gaps.
     ranks = X[["size", "day", "node"]].assign(size=X["size"].cat.codes.mask(X["size"].isna()))
     steps = (ranks.rank(pct=True) * 3).round().fillna(7).sum(axis=1) + 5 * wording.isna()
@@ -196,6 +199,10 @@ def awkward_models():
         ),
         "softmax": GradientBoostedClassifier(**few).fit(X, y),
         "costly softmax": GradientBoostedClassifier(**few, costs=costs).fit(X, y),
+        "calibrated forest": RandomForestClassifier(**few, **true, costs=costs).fit(X, groups),
+        "calibrated logistic": GradientBoostedClassifier(**few, **true).fit(X, node > 0.5),
+        "calibrated rules": RuleSetClassifier(simplicity=0.05, **true).fit(X, groups),
+        "calibrated c45": C45Classifier(max_depth=3, **true).fit(X, groups),
         "id3": ID3Classifier(max_depth=4, tie_class=AWKWARD[3]).fit(X, y),
         "c45": C45Classifier(confidence=None, max_depth=7, costs=costs).fit(X, y),
         "cart": CARTClassifier(max_depth=7, class_weight="balanced", costs=costs).fit(X, y),

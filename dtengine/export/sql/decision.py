@@ -4,7 +4,10 @@ from collections import Counter
 
 from dtengine.export.sql.cases import sum_of
 from dtengine.export.sql.dialects import Dialect
+from dtengine.model.calibration import Calibration
 from dtengine.model.targets import CLASS_TIE, Classes
+
+LEAST_EXPONENT = -300  # PostgreSQL raises an error where others underflow to 0
 
 
 def decision(
@@ -12,6 +15,8 @@ def decision(
 ) -> str:
     """As `Classes.decide`. It selects `kept`, the answer, and the first `n_shown` probabilities."""
     number, classes = dialect.number, range(target.width)
+    if target.calibration not in (None, Calibration.removing(target.multipliers)):
+        table = f"{_calibrated(target, dialect, table, kept)} AS p"
     counts = [
         f"s{c}" if by in (0, 1) else f"s{c} / {number(by)}"
         for c, by in enumerate(target.multipliers)
@@ -38,6 +43,24 @@ def decision(
         f"SELECT {kept}, CASE{answer}\n  END AS answer{chances}\n"
         f"  FROM (SELECT *, {best} - {CLASS_TIE} AS enough FROM {table}{dialect.barrier}) AS p"
     )
+
+
+def _calibrated(target: Classes, dialect: Dialect, table: str, kept: str) -> str:
+    """The same table, whose estimates are now the calibrated probabilities × the class weights."""
+    assert target.calibration
+    number, (factors, power, floor) = dialect.number, target.calibration
+    names, amounts = [f"s{c}" for c in range(target.width)], []
+    for name, factor, weight in zip(names, factors, target.multipliers, strict=True):
+        raised = f"{name} + {number(floor)}" if floor else name
+        if power != 1:  # in logarithms, since PostgreSQL raises an error where others underflow
+            log = f"LN({dialect.greatest}({raised}, 1e-300))"
+            raised = f"EXP({dialect.greatest}({number(power)} * {log}, {LEAST_EXPONENT}))"
+        amounts.append(f"{number(factor * weight)} * ({raised}) AS {name}")
+    shares = [f"{name} / amount AS {name}" for name in names]
+    for selected in [kept, *amounts], ["*", f"{sum_of(names)} AS amount"], [kept, *shares]:
+        listed = ",\n    ".join(selected)
+        table = f"(SELECT {listed}\n  FROM {table} AS p{dialect.barrier})"
+    return table
 
 
 def _worths(target: Classes, dialect: Dialect) -> list[str]:

@@ -103,7 +103,7 @@ def _shortened(
 def _probabilities(lookup: Lookup, estimates: Array) -> list[list[float]]:
     """For each row of estimates, those that the query shows."""
     if isinstance(lookup.target, Classes) and lookup.details.probabilities:
-        return lookup.target.unweighted(estimates).tolist()
+        return lookup.target.probabilities(estimates).tolist()
     return [[]] * len(estimates)
 
 

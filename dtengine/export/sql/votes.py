@@ -4,14 +4,13 @@ import numpy as np
 
 from dtengine.export.code.branches import Nodes
 from dtengine.export.sql.cases import Cases, sum_of
+from dtengine.export.sql.decision import LEAST_EXPONENT
 from dtengine.export.sql.fractional import FractionalRows
 from dtengine.export.sql.lookup import Lookup
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.nodes import columns_of
 from dtengine.model.rule_set import Rule, RuleSet
 from dtengine.model.targets import CLASS_TIE, Classes
-
-LEAST_EXPONENT = -300  # PostgreSQL raises an error where others underflow to 0
 
 
 def rules_query(rule_set: RuleSet, nodes: Nodes, lookup: Lookup) -> str:
@@ -54,7 +53,7 @@ def boosting_query(ensemble: Ensemble, nodes: Nodes, lookup: Lookup) -> str:
     target, dialect, labels = ensemble.target, lookup.dialect, lookup.labels
     if not isinstance(target, Classes):
         return lookup.select(_raw_scores(ensemble, nodes, lookup.of_table)[0])
-    needs_odds = target.costs or target.cutoff or lookup.details.probabilities
+    needs_odds = target.costs or target.cutoff or target.calibration or lookup.details.probabilities
     if ensemble.link == "logistic" and not needs_odds:  # one expression, which needs no join
         [score] = _raw_scores(ensemble, nodes, lookup.of_table)
         # Near a tie, the two probabilities differ by half of the log-odds.
