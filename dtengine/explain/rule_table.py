@@ -6,7 +6,7 @@ from dtengine.explain.results import COUNT, ID, PERCENTAGE, ResultColumn, Result
 from dtengine.explain.rules import if_then, merge
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import Classes
-from dtengine.model.wording import all_of, answer_text
+from dtengine.model.wording import all_of
 from dtengine.runtime.language import _
 from dtengine.runtime.progress import checkpoint
 
@@ -52,6 +52,6 @@ def whole_rules(
 def about_rules(rule_set: RuleSet) -> str:
     facts = {
         "all": rule_set.size_text,
-        "name": answer_text(rule_set.target, rule_set.default_class),
+        "name": rule_set.target.text(rule_set.default_class),
     }
     return _("The model has {all}. A row that meets none gets {name}.", **facts)

@@ -45,9 +45,19 @@ def segment_table(segments: Segments, ranks: Sequence[int], most: int | None = N
 
 
 def segment_frame(segments: Segments) -> pd.DataFrame:
-    """All of them by leaf, for the Python interface and the CSV file."""
+    """All of them by leaf, for the Python interface."""
     frame = segment_table(segments, range(len(segments))).to_frame()
     return frame.drop(columns="number").astype({"leaf": int}).set_index("leaf")
+
+
+def segment_file(segments: Segments) -> pd.DataFrame:
+    """For the CSV file: each mean is followed by itself in the target's unit, if there is one."""
+    frame = segment_frame(segments).reset_index()
+    for name in ("mean", "test_mean"):
+        if name in frame and segments.tree.target.format.unit:
+            texts = frame[name].map(segments.text, na_action="ignore")
+            frame.insert(frame.columns.get_loc(name) + 1, f"{name}_with_unit", texts)
+    return frame
 
 
 def _figures(

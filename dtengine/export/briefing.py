@@ -107,15 +107,6 @@ class Briefing:
             return self.fit.model.target.format.text(value, self._spread)
         return wording.percent(value, ".1f")
 
-    @property
-    def number_format(self) -> str:
-        """The same as Office writes it."""
-        if self.positive is not None:
-            return "0.0%"
-        if not 1e-4 < self._spread < 1e10:
-            return "0.000E+00"
-        return ("#,##0." + "0" * (2 - int(np.floor(np.log10(self._spread))))).rstrip(".")
-
     @cached_property
     def cell_format(self) -> CellFormat:
         """The same as Office writes it."""

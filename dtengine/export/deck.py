@@ -90,7 +90,7 @@ def _finding(deck: Deck, briefing: Briefing, segments: Segments, rank: int) -> N
         tested = [test.value[each] if briefing.is_tested(each) else None for each in ranks]
         series[_("Test rows")] = [*tested, test.overall]
     names = [*(_("Segment {number}", number=each + 1) for each in ranks), _("All rows")]
-    add_bars(slide, RIGHT, names, series, _form(briefing), briefing.headline)
+    add_bars(slide, RIGHT, names, *_in_cells(briefing, series), briefing.headline)
 
 
 def _overview(deck: Deck, briefing: Briefing) -> None:
@@ -118,8 +118,12 @@ def _overview(deck: Deck, briefing: Briefing) -> None:
         slide.text(rest, _filling([briefing.fit.why_single_leaf], rest.width, rest.height, 18))
 
 
-def _form(briefing: Briefing) -> str:
-    return "0%" if briefing.positive is not None else briefing.number_format
+def _in_cells(briefing: Briefing, series: dict[str, list[Any]]) -> tuple[dict[str, list[Any]], str]:
+    """A chart's rates or means as Office holds them, and their number format."""
+    if briefing.positive is not None:
+        return series, "0%"
+    values, form = briefing.cell_format.cells([*series.values()])
+    return dict(zip(series, values.tolist(), strict=True)), form
 
 
 def _filling(
@@ -192,7 +196,7 @@ def _gains(deck: Deck, briefing: Briefing, told: ToldGains) -> None:
     if briefing.positive is None:
         means = {_("Mean in this tenth"): [*told.means_by_tenth]}
         names = [str(tenth) for tenth in range(1, 11)]
-        chart = add_bars(slide, BODY, names, means, _form(briefing), told.headline, True)
+        chart = add_bars(slide, BODY, names, *_in_cells(briefing, means), told.headline, True)
         name_axis(chart.category_axis, _("Tenth of the rows"))
         return
     add_gains(slide, BODY._replace(width=520), gains, briefing.at_cutoff, told.headline)

@@ -9,8 +9,8 @@ import pandas as pd
 
 from dtengine.draw import colours
 from dtengine.draw.text import one_line
-from dtengine.explain.answers import MAE, RMSE, Measure
-from dtengine.explain.results import ResultTable
+from dtengine.explain.answers import Measure
+from dtengine.explain.results import ResultColumn, ResultTable
 from dtengine.explain.rule_table import about_rules, whole_rules
 from dtengine.explain.segment_table import segment_table
 from dtengine.explain.segments import Segments
@@ -67,12 +67,13 @@ def _summary(book: Any, briefing: Briefing) -> None:
         sheet.say(briefing.segments.rule(rank, MOST_CATEGORIES), bold=True)
         sides = {_("Training rows"): briefing.segments.training}
         sides |= {_("Test rows"): test} if (test := briefing.segments.test) else {}
-        is_rate, form, each = briefing.positive is not None, briefing.number_format, sides.values()
+        is_rate, each = briefing.positive is not None, sides.values()
+        cells = briefing.cell_format.cells
         fields = [
             Field("", [*sides]),
             Field(_("rows"), [side.rows[rank] for side in each], WHOLE),
-            Field(_("rate") if is_rate else _("mean"), [side.value[rank] for side in each], form),
-            Field(_("overall"), [side.overall for side in each], form),
+            Field(_("rate") if is_rate else _("mean"), *cells([side.value[rank] for side in each])),
+            Field(_("overall"), *cells([side.overall for side in each])),
             Field(_("lift"), [side.lift[rank] for side in each], TIMES),
         ]
         sheet.table(fields[: 4 + briefing.is_additive])
@@ -89,8 +90,7 @@ def _summary(book: Any, briefing: Briefing) -> None:
     scored = briefing.scored
     sizes = Field(_("rows"), [len(answers.rows) for answers in scored.values()], WHOLE)
     scores = [
-        Field(each.name, [*map(each.of, scored.values())], _score_format(briefing, each))
-        for each in briefing.measures
+        _scores(briefing, each, [*map(each.of, scored.values())]) for each in briefing.measures
     ]
     sheet.table([Field("", [*scored]), sizes, *scores])
     sheet.heading(_("Good to know"))
@@ -106,10 +106,10 @@ def _summary(book: Any, briefing: Briefing) -> None:
         sheet.say(_("{setting}: {value}", setting=name, value=text))
 
 
-def _score_format(briefing: Briefing, measure: Measure) -> str:
-    if measure in (RMSE, MAE):
-        return briefing.number_format
-    return SHARE if measure.is_share else "0.000"
+def _scores(briefing: Briefing, measure: Measure, values: list[float]) -> Field:
+    if measure.has_unit:
+        return Field(measure.name, *briefing.cell_format.differences.cells(values))
+    return Field(measure.name, values, SHARE if measure.is_share else "0.000")
 
 
 def _add_bars(sheet: Sheet, first: int, column: int) -> None:
@@ -119,16 +119,18 @@ def _add_bars(sheet: Sheet, first: int, column: int) -> None:
 
 
 def _fields(table: ResultTable, briefing: Briefing) -> list[Field]:
-    return [
-        Field(column.title, column.values, column.style.office_format or briefing.number_format)
-        if column.style
-        else Field(column.title, column.values)
-        for column in table
-    ]
+    def field(column: ResultColumn) -> Field:
+        if column.style is None:
+            return Field(column.title, column.values)
+        if column.style.office_format is None:
+            return Field(column.title, *briefing.cell_format.cells(column.values))
+        return Field(column.title, column.values, column.style.office_format)
+
+    return [*map(field, table)]
 
 
 def _segments(book: Any, briefing: Briefing, segments: Segments) -> None:
-    n_listed, form = min(len(segments), MOST_LISTED), briefing.number_format
+    n_listed = min(len(segments), MOST_LISTED)
     table = segment_table(segments, range(n_listed), MOST_CATEGORIES).only(*SEGMENT_COLUMNS)
     fields, is_rate = _fields(table, briefing), segments.positive is not None
     charted = [
@@ -147,7 +149,9 @@ def _segments(book: Any, briefing: Briefing, segments: Segments) -> None:
     first = sheet.table(fields)
     sheet.page.autofilter(first - 1, 0, sheet.row - 1, len(fields) - 1)
     title = _("Rate by segment") if is_rate else _("Mean by segment")
-    x, y = {"name": _("Segment"), "label_position": "low"}, {"num_format": "0%" * is_rate or form}
+    x = {"name": _("Segment"), "label_position": "low"}
+    highest = np.nanmax(segments.training.value)
+    y = {"num_format": "0%"} if is_rate else briefing.cell_format.axis(highest)
     chart = sheet.chart({"type": "column"}, title, x, y | _from_zero(briefing))
     for column, colour in charted:
         look = {"fill": {"color": colour}, "gap": 60}
@@ -159,7 +163,7 @@ def _segments(book: Any, briefing: Briefing, segments: Segments) -> None:
 
 def _from_zero(briefing: Briefing) -> dict[str, Any]:
     """Excel would cut the bars short to stress their differences."""
-    return {"min": 0} if briefing.is_additive and briefing.study.data.outcome.min() >= 0 else {}
+    return {} if briefing.cell_format.has_negatives else {"min": 0}
 
 
 def _say_if_cut(sheet: Sheet, total: int) -> None:
@@ -178,7 +182,7 @@ def _rules(book: Any, briefing: Briefing, model: RuleSet) -> None:
 
 
 def _gains(book: Any, briefing: Briefing, told: ToldGains) -> None:
-    is_rate, form = briefing.positive is not None, briefing.number_format
+    is_rate = briefing.positive is not None
     fields = _fields(told.table(from_zero=is_rate), briefing)
     sheet = Sheet(book, _("Gains"), [18] * len(fields))
     sheet.page.set_portrait()
@@ -197,9 +201,8 @@ def _gains(book: Any, briefing: Briefing, told: ToldGains) -> None:
         by_chance = {"name": _("At random"), "name_data": None, "line": dashed}
         chart.add_series(sheet.series(fields, first, 0, 0) | by_chance)
     else:
-        chart = sheet.chart(
-            {"type": "column"}, fields[2].name, x, {"num_format": form} | _from_zero(briefing)
-        )
+        y = briefing.cell_format.axis(told.means_by_tenth.max()) | _from_zero(briefing)
+        chart = sheet.chart({"type": "column"}, fields[2].name, x, y)
         chart.add_series(sheet.series(fields, first, 0, 2) | {"fill": {"color": STRONG}, "gap": 50})
         chart.set_legend({"none": True})
     sheet.place(chart, told.headline)

@@ -13,7 +13,7 @@ import pandas as pd
 
 from dtengine.model.columns import MICROSECONDS_A_DAY, Column, float32_reach
 from dtengine.model.number_format import rounded as rounded
-from dtengine.model.targets import CLASS_TIE, Target
+from dtengine.model.targets import CLASS_TIE
 from dtengine.runtime.language import N_, _, count
 from dtengine.tables.values.units import with_unit
 
@@ -169,7 +169,3 @@ def signed_terms(terms: Sequence[tuple[Column, float]], digits: int) -> list[str
         f"{f'{abs(factor):.{digits}g}·' * (abs(factor) != 1)}{column.name}"
         for column, factor in terms
     ]
-
-
-def answer_text(target: Target, answer: float, spread: float = 0.0) -> str:
-    return target.text(answer, spread)

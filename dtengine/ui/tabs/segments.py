@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from dtengine.explain.rules import conditions_of, conditions_to_end_at
-from dtengine.explain.segment_table import segment_frame
+from dtengine.explain.segment_table import segment_file
 from dtengine.explain.segments import Segments, why_no_segments
 from dtengine.export.row_list import segment_rows
 from dtengine.export.spreadsheet import to_csv
@@ -56,7 +56,7 @@ def show(space: Workspace) -> None:
             row_tables.file_of_rows(name, make, table, len(table.frame)),
             help=_("Training and test rows, and any that have no target yet, with all columns."),
         )
-        file = File("segments.csv", lambda: to_csv(segment_frame(segments).reset_index()))
+        file = File("segments.csv", lambda: to_csv(segment_file(segments)))
         downloads.offer(_("All segments (CSV)"), file)
     picture.show([selected], rate_of=positive)
     check = partial(stability.show, space, picture)
