@@ -15,9 +15,9 @@ def show_table(shown: page.Page) -> None:
     store, reading = shown.store, page.read(shown.store)
     table, setup, space = reading.table, None, None
     if table:
-        typed = dict(store.state.reading.kinds)
+        typed, labels = dict(store.state.reading.kinds), table.understood.labels
         setup = Setup(
-            table.frame, store.state.choices, reading.memo, typed, store.source.is_example
+            table.frame, store.state.choices, reading.memo, typed, store.source.is_example, labels
         )
         shown.target = setup.target
         with st.sidebar:

@@ -101,13 +101,15 @@ def predict(arguments: Namespace) -> None:
 
 def _pose(frame: pd.DataFrame, arguments: Namespace) -> Setup:
     """What the dashboard would start with, changed by the arguments."""
-    for name in filter(None, [arguments.target, *arguments.use, *arguments.ignore]):
+    for name in filter(
+        None, [arguments.target, arguments.weight, *arguments.use, *arguments.ignore]
+    ):
         if name not in frame:
             names = listing([*map(quote, frame.columns)], 20)
             fault = N_("There is no column {name}. The table has {names}.")
             raise DataError(_(fault, name=quote(name), names=names))
     memo, algorithm = Memo(), arguments.algorithm or USUAL_ALGORITHM
-    choices = Choices(arguments.target, algorithm=algorithm)
+    choices = Choices(arguments.target, arguments.weight, algorithm=algorithm)
     choices = choices.switch_columns(arguments.use, True).switch_columns(arguments.ignore, False)
     set_up = partial(Setup, frame, memo=memo, is_example=_is_example(arguments.file))
     task = arguments.task or (None if arguments.above is None else "classification")
@@ -117,6 +119,8 @@ def _pose(frame: pd.DataFrame, arguments: Namespace) -> Setup:
     choices = choices.but_about(start.target, task=task, above=above)
     setup = set_up(options.with_settings(set_up(choices), arguments))
     setup.check()
+    if arguments.weight and not setup.problem.weight:
+        raise DataError(_("--weight takes a column of numbers that is not the target."))
     if arguments.above is not None and not setup.problem.above:
         raise DataError(_("--above makes classes, from a target that holds numbers."))
     if arguments.task not in (None, setup.task):
@@ -132,6 +136,8 @@ def _pose(frame: pd.DataFrame, arguments: Namespace) -> Setup:
         raise DataError(f"{_('There is no column to split on.')} {remedy}".strip())
     if off:
         _tell(_("Switched off, unless named by --use: {columns}.", columns=off))
+    if setup.weight_note:
+        _tell(f"{setup.weight_note} {_('Pass --no-weight to count every row once.')}")
     for note in setup.advice.notes(setup.problem.balanced):
         _tell(note)
     return setup

@@ -103,6 +103,11 @@ def _parser(has_settings: bool) -> argparse.ArgumentParser:
     fit.add_argument("--deck", metavar="PPTX", help=_("write the PowerPoint deck here"))
     for name, meaning in ("--use", _("switch a column on")), ("--ignore", _("switch a column off")):
         fit.add_argument(name, action="append", default=[], metavar="COLUMN", help=meaning)
+    weight_help = _("how much each row counts; default: the weight variable of an SPSS file")
+    fit.add_argument("--weight", metavar="COLUMN", help=weight_help)
+    fit.add_argument(
+        "--no-weight", dest="weight", action="store_const", const="", help=_("count every row once")
+    )
     if has_settings:
         from dtengine.cli.options import add_settings
 
@@ -137,6 +142,11 @@ def _parser(has_settings: bool) -> argparse.ArgumentParser:
         reading.add_argument("--missing", action="append", metavar="TEXT", help=_("marks a gap"))
         reading.add_argument("--day-first", action=argparse.BooleanOptionalAction)
         reading.add_argument("--year-first", action=argparse.BooleanOptionalAction)
+        reading.add_argument(
+            "--choice-lists",
+            action=argparse.BooleanOptionalAction,
+            help=_("1,2 is two choices in a survey, not a number"),
+        )
     return parser
 
 

@@ -137,6 +137,7 @@ class Estimator(Exports, Findings, Explaining, Saving, BaseEstimator):
 
     def _encode_like(self, model: Any, X: Any, y: Any, weight: Any = None) -> Dataset:
         table = inputs.as_table_like(X, model.columns, type(self).__name__)
+        inputs.warn_of_lost_units(table, model.columns)
         target = inputs.as_target(y, len(table), self.task)
         return Dataset.like(model.columns, model.target, table, target, weight)
 
@@ -148,6 +149,7 @@ class Estimator(Exports, Findings, Explaining, Saving, BaseEstimator):
             return X
         columns, was_named = self.model_.columns, hasattr(self, "feature_names_in_")
         table = inputs.as_table_like(X, columns, type(self).__name__, was_named)
+        inputs.warn_of_lost_units(table, inputs.columns_to_check(self.model_))
         return cells_for(self.model_, table)
 
     def _estimate(self, X: Any) -> Array:

@@ -1,20 +1,26 @@
 """Accept what scikit-learn users pass as X and y."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pandas.api.types import infer_dtype
 from sklearn.utils.validation import check_array, column_or_1d
 
 from dtengine.learn.dataset import Task
 from dtengine.model.columns import Column
-from dtengine.model.rows import Rows
+from dtengine.model.models import Model, columns_read
+from dtengine.model.rows import Rows, find_columns
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
+from dtengine.tables.values.units import DURATION, SHARES, TIME
+
+BARE_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
 
 
 def has_names(X: Any) -> bool:
@@ -67,6 +73,37 @@ def as_table_like(
             "features as input."
         )
     return Rows(table.table, names)
+
+
+def columns_to_check(model: Model) -> list[Column]:
+    """Those that the model reads, unless it has no units: finding them takes a while."""
+    if not any(column.recipe.unit for column in model.columns):
+        return []
+    return [model.columns[index] for index in columns_read(model)]
+
+
+def warn_of_lost_units(table: Rows, columns: Iterable[Column]) -> None:
+    """Bare numbers may have been read in another unit, which `merge` or a transformer dropped.
+
+    Percentages are left to `check_bare`, since they are always read as fractions.
+    """
+    measured = [column for column in columns if column.recipe.unit not in ("", *SHARES)]
+    found = find_columns(measured, table.names)
+    for column in measured:
+        place = table.places.get(found.get(column.name, ""))
+        if place is None or table.recipe(place).unit:
+            continue
+        if infer_dtype(table.column(place)) in BARE_NUMBERS and table.column(place).notna().any():
+            unit = "s" if column.recipe.unit in (TIME, DURATION) else column.recipe.unit
+            text = _(
+                "Column '{name}' has no unit, so its numbers were taken as {unit}. If they were "
+                "read in another unit, a step such as merge or rename has lost it: pass {option} "
+                "to read_table.",
+                name=column.name,
+                unit=unit,
+                option=f"units={ {column.name: unit}!r}",
+            )
+            warnings.warn(text, stacklevel=4)
 
 
 def as_target(y: Any, n_rows: int, task: Task) -> pd.Series:

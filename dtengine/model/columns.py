@@ -87,9 +87,16 @@ class Column:
         return spelling.matcher(self.categories, self.gaps, self.recipe.merges_spellings)
 
     @cached_property
-    def form(self) -> Literal["code", "boolean", "word", "exact"]:
+    def marks(self) -> dict[str, str]:
+        """If rows are either marked or blank, the category of each cell in lower case."""
+        return spelling.marks_of(self.categories, self.gaps)
+
+    @cached_property
+    def form(self) -> Literal["mark", "code", "boolean", "word", "exact"]:
         """What tells the categories apart: a number, a truth, letters in any case, or no less."""
         names = self.categories
+        if self.marks:
+            return "mark"
         if spelling.booleans_of(names):
             return "boolean"
         if all(spelling.code_of(name) == name for name in names):
@@ -125,7 +132,8 @@ class Column:
                 # Read on its own, a column of categories such as "5 kg" may have become numbers.
                 found = {n: match(units.with_unit(n, unit)) or match(n) for n in unknown}
                 position |= {name: position.get(found[name], np.nan) for name in unknown}
-            return np.array([*(position[name] for name in names), np.nan], float)[codes]
+            if_empty = position[spelling.BLANK] if self.marks else np.nan
+            return np.array([*(position[name] for name in names), if_empty], float)[codes]
         if self.kind == "number":
             return self._numbers(values, unit)
         moments = self._unmarked(_microseconds(self._dates(values)))

@@ -53,6 +53,9 @@ def unpack(query: Mapping[str, str]) -> Link:
         link = _checked(msgspec.convert(link_v1.migrate(parts) if version == "1" else parts, Link))
         if version in ("1", "2"):
             link = link.but(choices=link_v2.migrate(link.choices))
+        if version != "4" and link.table:
+            reading, guesses = link_v3.as_it_was_read(link.table, link.reading)
+            link = link.but(reading=reading, choices=link.choices.but(guesses=guesses))
         return link if version == "4" else link.but(choices=link_v3.migrate(link.choices))
     except (ValueError, KeyError, zlib.error, RecursionError, msgspec.MsgspecError):
         raise DataError(

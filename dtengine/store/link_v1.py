@@ -1,14 +1,16 @@
 """Links of version 1, which held one flat record of choices, in the terms of version 2."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import msgspec
 
 from dtengine.runtime.errors import DataError
+from dtengine.store.link_guesses import is_left_out
 from dtengine.store.view import View
 from dtengine.study.choices import DECLARED
-from dtengine.tables import ReadOptions, parse_table, roles
+from dtengine.tables import ReadOptions, parse_table
 from dtengine.tables.examples import EXAMPLES, example_path
 
 _LESSONS = {
@@ -102,8 +104,9 @@ def _usual_target(old: _Link, reading: ReadOptions) -> str:
     example = _LESSONS.get(old.example, old.example)
     content = old.table or (example_path(example).read_bytes() if example in EXAMPLES else "")
     with suppress(DataError):  # the page will say why
-        for name, values in reversed([*parse_table(content, options=reading).frame.items()]):
-            is_usable = values.dtype.kind != "M" and not roles.why_leave_out(values)
+        table = parse_table(content, options=replace(reading, verbatim=bool(old.table)))
+        for name, values in reversed([*table.frame.items()]):
+            is_usable = values.dtype.kind != "M" and not is_left_out(values)
             if is_usable and values.nunique() > 1:
                 return name
     return ""

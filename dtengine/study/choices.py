@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
+import pandas as pd
 from msgspec import UNSET, Meta, Struct
 from msgspec.structs import replace
 
@@ -12,7 +13,9 @@ from dtengine.learn.edits import Edit
 from dtengine.learn.presets import PRESETS, USUAL_ALGORITHM
 from dtengine.learn.prune.stages import METHOD
 from dtengine.study.plan import HOLDOUT_SETTINGS
+from dtengine.tables import roles
 
+NO_WEIGHT = ""
 Settings = dict[str, bool | int | float | str | None]  # by `key_of`
 Cost = Annotated[float, Meta(ge=1e-12, le=1e6)]  # times the actual class's weight
 
@@ -60,9 +63,22 @@ class AboutTarget(Value, frozen=True):
         )
 
 
+class Guesses(Value, frozen=True):
+    """What was guessed of a table's columns. A link holds it, as later releases guess otherwise."""
+
+    left_out: tuple[str, ...] = ()  # the columns that start switched off
+    numbered_ids: tuple[str, ...] = ()  # those of them whose numbers count as categories
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> Self:
+        names = tuple(roles.reasons_to_leave_out(frame))
+        return cls(names, tuple(name for name in names if roles.is_numbered_id(frame[name])))
+
+
 class Choices(Value, frozen=True):
     target: str | None = None
-    weight: str | None = None
+    weight: str | None = None  # None for the one that the file declares, and NO_WEIGHT for none
+    guesses: Guesses | None = None  # None unless the table came in a link
     columns: dict[str, bool] = {}  # that were switched on or off
     algorithm: str = USUAL_ALGORITHM
     settings: Settings = {}

@@ -1,5 +1,6 @@
 """From a table and the choices made about it to what is learnt, for the page and the command."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -45,6 +46,7 @@ class Setup:
     """Every choice has a value here even if the whole cannot be learnt from, which `check` says.
 
     `memo` holds what is known of the table. `typed` are the columns whose kind a person gave.
+    `labels` say what the columns are, if the file does.
     """
 
     def __init__(
@@ -54,10 +56,14 @@ class Setup:
         memo: Memo,
         typed: Any = (),
         is_example: bool = False,
+        labels: Iterable[tuple[str, str]] = (),
     ) -> None:
         self.frame, self.choices, self._memo = frame, choices, memo
-        self.is_example = is_example
+        self.is_example, self.labels = is_example, dict(labels)
         self.left_out = memo.get("left out", (), lambda: roles.reasons_to_leave_out(frame))
+        if guesses := choices.guesses:
+            names, why = (name for name in guesses.left_out if name in frame), _("as in the link")
+            self.left_out = {name: self.left_out.get(name, why) for name in names}
         self.target = target = (
             choices.target
             if choices.target is not None and choices.target in frame
@@ -74,7 +80,11 @@ class Setup:
 
         numbers = memo.get("numbers", (), lambda: [n for n in frame if roles.is_quantity(frame[n])])
         self.weights = [name for name in numbers if name != target]
-        weight = choices.weight if choices.weight in self.weights else None
+        self.declared_weight = memo.get("weight", (), lambda: roles.declared_weight(frame))
+        weight = choices.weight
+        if weight is None and self.declared_weight not in choices.columns:
+            weight = self.declared_weight
+        weight = weight if weight in self.weights else None
         columns = tuple(name for name in frame if self.is_on(name) and name not in (target, weight))
         self.problem = Problem(target, self.task, columns, weight)
         if self.task == "classification" and roles.is_quantity(values) and about.above is not None:
@@ -98,7 +108,19 @@ class Setup:
                 tie_class=about.tie_class if about.tie_class in self.class_names else None,
             )
         doubted = (name for name in columns if name in self.left_out and name not in typed)
-        self.id_columns = tuple(name for name in doubted if roles.is_numbered_id(frame[name]))
+        self.id_columns = tuple(name for name in doubted if self._is_numbered_id(name))
+
+    def _is_numbered_id(self, name: str) -> bool:
+        if guesses := self.choices.guesses:
+            return name in guesses.numbered_ids and roles.is_quantity(self.frame[name])
+        return roles.is_numbered_id(self.frame[name])
+
+    @property
+    def weight_note(self) -> str:
+        """Said if the rows are weighted without anyone's asking."""
+        if self.problem.weight is None or self.problem.weight != self.declared_weight:
+            return ""
+        return _("The rows are weighted by {name}, as the file declares.", name=self.problem.weight)
 
     def _median(self) -> Above:
         """Of the training rows, so that no test row shapes the classes."""
@@ -116,6 +138,12 @@ class Setup:
     def _outcomes(self) -> pd.Series:
         values, above = self.frame[self.target], self.problem.above
         return above.classes(values) if above else values
+
+    def with_labels(self, names: Iterable[str]) -> dict[str, str]:
+        """For a list to choose from: each name, and its label if it has one."""
+        return {
+            name: f"{name} · {self.labels[name]}" if name in self.labels else name for name in names
+        }
 
     def is_on(self, column: str) -> bool:
         return self.choices.columns.get(column, column not in self.left_out)
@@ -166,7 +194,9 @@ class Setup:
     def _copies(self) -> Array | None:
         """By the whole table, so that switching a column moves no row."""
         compared = [name for name in self.frame if name not in self.left_out]
-        return self._memo.get("copies", (), lambda: groups_of_copies(self.frame[compared]))
+        return self._memo.get(
+            "copies", tuple(self.left_out), lambda: groups_of_copies(self.frame[compared])
+        )
 
     @property
     def groups(self) -> Array | None:

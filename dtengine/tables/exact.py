@@ -1,16 +1,18 @@
-"""The options under which a table that we wrote reads back as it was."""
+"""The options that a file holds: those it declares, or those under which we wrote it."""
 
 from contextlib import suppress
 from dataclasses import replace
 
 import msgspec
 
+from dtengine.tables.grid import Source
 from dtengine.tables.model import ReadOptions, Table
 
-_BY_COLUMN = "kinds", "orders", "column_missing", "recipes"
+_BY_COLUMN = "kinds", "orders", "column_missing", "recipes", "roles", "labels"
 
 
 def options_for(table: Table) -> ReadOptions:
+    """The options under which a table that we wrote reads back as it was."""
     understood = table.understood
     return ReadOptions(
         header_row=1,
@@ -20,18 +22,26 @@ def options_for(table: Table) -> ReadOptions:
         kinds=tuple(each for each in understood.kinds if each[1] != "number"),
         orders=tuple((name, tuple(map(str, order))) for name, order in understood.orders),
         recipes=understood.recipes,
+        roles=understood.roles,
+        labels=understood.labels,
+        verbatim=True,
     )
 
 
-def under(given: ReadOptions, saved: str | bytes) -> ReadOptions:
+def under(given: ReadOptions, source: Source) -> ReadOptions:
     """The options that a file holds, except where others were given."""
+    if (held := source.declared or _saved(source.saved_reading)) is None:
+        return given
+    changes = {name: v for name, v in vars(given).items() if v != getattr(ReadOptions, name)}
+    for name in _BY_COLUMN if not given.as_written else ():
+        changes[name] = tuple(dict(getattr(held, name) + getattr(given, name)).items())
+    if given.as_written:  # its plain numbers are in its own units, whatever a model's are
+        own = tuple(each for each in held.recipes if each[1].unit)
+        changes["recipes"] = given.recipes + own
+    return replace(held, **changes)
+
+
+def _saved(text: str | bytes) -> ReadOptions | None:
     with suppress(msgspec.MsgspecError):
-        held = replace(msgspec.json.decode(saved, type=ReadOptions), as_written=False)
-        changes = {name: v for name, v in vars(given).items() if v != getattr(ReadOptions, name)}
-        for name in _BY_COLUMN if not given.as_written else ():
-            changes[name] = tuple(dict(getattr(held, name) + getattr(given, name)).items())
-        if given.as_written:  # its plain numbers are in its own units, whatever a model's are
-            own = tuple(each for each in held.recipes if each[1].unit)
-            changes["recipes"] = given.recipes + own
-        return replace(held, **changes)
-    return given
+        return replace(msgspec.json.decode(text, type=ReadOptions), as_written=False, verbatim=True)
+    return None

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from dtengine.runtime.language import _
 from dtengine.tables import limits
-from dtengine.tables.model import listing, quote
+from dtengine.tables.model import ReadOptions, listing, quote
 from dtengine.tables.values.spelling import PADDING
 
 BATCH_CELLS = 100_000
@@ -75,6 +75,7 @@ class Source:
     sheets: tuple[str, ...] = ()
     blank_rows: Sequence[int] = ()  # the numbers to fill in, if every row is to be kept
     saved_reading: str | bytes = ""  # the options that "Download as read" put in the file
+    declared: ReadOptions | None = None  # what the format itself says of its columns
     unfinished: bool = False  # its last line has no end
 
 

@@ -34,6 +34,11 @@ class ReadOptions:
     column_missing: tuple[tuple[str, tuple[str, ...]], ...] = ()  # for some, in place of `missing`
     recipes: tuple[tuple[str, ColumnRecipe], ...] = ()  # how these columns were read before
     rows_for_order: int = 0  # from which words such as low, medium and high are taken as ordered
+    choice_lists: bool | None = None  # whether 1,2 is two choices in a survey, and not a number
+    roles: tuple[tuple[str, str], ...] = ()  # class, weight, meta or ignore, as some files declare
+    labels: tuple[tuple[str, str], ...] = ()  # what each column is, such as a survey's question
+    # For a table that we wrote: below the first row, every row is data and every cell is a value.
+    verbatim: bool = False
 
     def __post_init__(self) -> None:
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):

@@ -14,7 +14,7 @@ import pandas as pd
 
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
-from dtengine.tables import exact, limits
+from dtengine.tables import exact, frame_units, limits
 from dtengine.tables.formats import arff, labelled, packed, parquet, web_page, workbook
 from dtengine.tables.formats.delimited import SeparatedText
 from dtengine.tables.formats.encoding import detect_encoding, plain_lines, to_utf8
@@ -23,6 +23,7 @@ from dtengine.tables.layout import written
 from dtengine.tables.layout.body import distinct_names, lay_out
 from dtengine.tables.model import Findings, ReadOptions, Table, quote
 from dtengine.tables.recipe import PLAIN
+from dtengine.tables.roles import declared_weight
 from dtengine.tables.values.frame import read_columns
 from dtengine.tables.values.numeric import table_decimal
 from dtengine.tables.values.units import DURATION, TIME
@@ -54,8 +55,9 @@ def parse_table(data: Content, name: str = "", options: ReadOptions = AUTOMATIC)
         cells = _as_text(columns)
         columns = {name: columns[name] for name in columns if name in dict(options.kinds)}
     frame = read_columns(columns, body.rows, options, decimal, findings)
-    if findings.roles:
-        frame.attrs["roles"] = findings.roles
+    roles = {name: r for name, r in (findings.roles | dict(options.roles)).items() if name in frame}
+    if roles:
+        frame.attrs["roles"] = roles
     decimal = decimal or findings.decimal or "."
     dtypes = frame.dtypes.to_dict()
     understood = ReadOptions(
@@ -69,6 +71,9 @@ def parse_table(data: Content, name: str = "", options: ReadOptions = AUTOMATIC)
         day_first=None if "day_first" in findings.questions else findings.day_first,
         year_first=options.year_first,
         merge_spellings=options.merge_spellings,
+        choice_lists=options.choice_lists,
+        roles=tuple(roles.items()),
+        labels=options.labels,
         kinds=tuple(
             (name, _kind(dtype, findings.recipes[name].unit)) for name, dtype in dtypes.items()
         ),
@@ -85,11 +90,17 @@ def parse_table(data: Content, name: str = "", options: ReadOptions = AUTOMATIC)
     return Table(frame, source.format, source.sheets, *told, cells, gaps, read_written=again)
 
 
-def read_table(source: str | os.PathLike[str] | bytes | IO[Any], **options: Any) -> pd.DataFrame:
+def read_table(
+    source: str | os.PathLike[str] | bytes | IO[Any],
+    *,
+    units: Mapping[str, str] | None = None,
+    **options: Any,
+) -> pd.DataFrame:
     """Read a path, bytes or an open file into a typed DataFrame.
 
     The options are the fields of `ReadOptions`; lists and dicts do for its tuples. Doubts are
     issued as warnings, and an ambiguity raises a `DataError` that names the option to give.
+    `units` converts columns to the units that it gives, such as `{"weight": "kg"}`.
     """
     table = parse_table(*_load(source), ReadOptions(**_frozen(options)))
     for question in table.questions:
@@ -101,6 +112,16 @@ def read_table(source: str | os.PathLike[str] | bytes | IO[Any], **options: Any)
     for note in table.notes:
         if note.warning:
             warnings.warn(note.text, stacklevel=2)
+    if units:
+        frame_units.convert(table.frame, units)
+    for text in frame_units.cautions(table.frame, units or {}):
+        warnings.warn(text, stacklevel=2)
+    if weight := declared_weight(table.frame):
+        text = _(
+            "The file is weighted by {name}. Pass that column as sample_weight, not as a feature.",
+            name=quote(weight),
+        )
+        warnings.warn(text, stacklevel=2)
     return table.frame
 
 
@@ -109,7 +130,7 @@ def _open_and_lay_out(
 ) -> tuple[Source, ReadOptions, Sequence[str], Grid, int | None]:
     """Every step that decides which cells are the table, so that a second reading agrees."""
     source = _open(data, options, findings)
-    options = exact.under(options, source.saved_reading)
+    options = exact.under(options, source)
     return source, options, *lay_out(source, options, findings)
 
 
@@ -133,7 +154,7 @@ def _open(data: Content, options: ReadOptions, findings: Findings) -> Source:
     if re.match(rb"PAR1[\0-\x08\x0e-\x1f]", data):
         return parquet.read_parquet(data, findings)
     if labelled.START.match(data):
-        return labelled.read_labelled(data, findings)
+        return labelled.read_labelled(data, options, findings)
     encoding = options.encoding or detect_encoding(data, findings)
     source = _open_text(plain_lines(to_utf8(data, encoding)), options, findings)
     return replace(source, encoding=encoding)
@@ -151,7 +172,7 @@ def _open_text(lines: bytes, options: ReadOptions, findings: Findings) -> Source
                 "Open it in a spreadsheet program and save it as .xlsx or CSV."
             )
         )
-    text = SeparatedText(lines, options.separator)
+    text = SeparatedText(lines, options.separator, options.verbatim)
     grid = text.split(findings)
     blank = np.setdiff1d(text.rows_with_cells(), grid.rows).tolist() if options.as_written else ()
     unfinished = not lines.endswith(b"\n")
@@ -196,6 +217,8 @@ def _frozen(options: dict[str, Any]) -> dict[str, Any]:
     return options | {
         "missing": None if options.get("missing") is None else texts(options["missing"]),
         "kinds": tuple((name, kind) for name, kind in pairs("kinds")),
+        "roles": tuple((name, role) for name, role in pairs("roles")),
+        "labels": tuple((name, label) for name, label in pairs("labels")),
         "orders": tuple((name, texts(order)) for name, order in pairs("orders")),
         "column_missing": tuple((name, texts(cells)) for name, cells in pairs("column_missing")),
     }

@@ -1,6 +1,5 @@
 """First guesses at what each column is for."""
 
-import re
 from typing import Literal
 
 import numpy as np
@@ -9,24 +8,19 @@ from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_
 
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _, ngettext
+from dtengine.tables import role_names
+from dtengine.tables.dependence import depends_on_others
+from dtengine.tables.role_names import words_of
+from dtengine.tables.values.spelling import BLANK, TRUTHS
 
 MANY_VALUES = 50
 FEW_ROWS_PER_VALUE = 20
 MOST_NUMBERED_CLASSES = 10
 MOST_NAMED_CLASSES = 30
 
-ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|guid|no|nr|number|code|key|phone)\.?$)"
-    r"|(?i:^(id[\W_]|(index|idx|row|rowid|rownames|serial|#|№|unnamed: 0)$))"
-    r"|(?i:(user|customer|patient|student|order|sample)id$)|[a-z](Id|No|Number)$|[^A-Z]ID$"
-    r"|(编号|編號|序号|序號|学号|學號|工号|单号|账号|卡号|证号|考号|号码|编码|代码|手机号)$"
-)
-# Whole names, the surest first: "class" may be a passenger's, beside "survived".
-TARGET_NAMES = (
-    r"(\w+ )?(target|label|outcome)( variable)?|y|(is )?(survived|churn(ed)?|fraud)|目标|标签|標籤",
-    r"class(es)?|class name|diagnosis|response|result|klasse|classe|clase|类别|類別|分类|结果",
-)
-ASIDE_NAME = re.compile(r"(?i)(notes?|comments?|remarks?|description|fold|split|.* id|备注|说明)$")
+# With fewer rows, a column can seem unrelated to the others only for lack of evidence.
+MIN_ROWS_TO_JUDGE = 40
+MAX_YES_OR_NO_COLUMNS = 3  # more of them are a checklist of features
 # What the reader calls a first column that has no name.
 UNNAMED_FIRST = "column 1"
 
@@ -35,8 +29,23 @@ def reasons_to_leave_out(frame: pd.DataFrame) -> dict[str, str]:
     return {name: why for name in frame if (why := _why_in(frame, name))}
 
 
+def declared_weight(frame: pd.DataFrame) -> str | None:
+    """The column that the file weights its rows by, if it holds weights."""
+    for name, role in frame.attrs.get("roles", {}).items():
+        is_weight = role.startswith("weight") and name in frame and is_quantity(frame[name])
+        if is_weight and (frame[name] >= 0).all():
+            return name
+    return None
+
+
+def _role(frame: pd.DataFrame, name: str) -> str:
+    return frame.attrs.get("roles", {}).get(name, "")
+
+
 def _why_in(frame: pd.DataFrame, name: str) -> str | None:
-    if frame.attrs.get("roles", {}).get(name, "").startswith(("meta", "ignore", "weight")):
+    if _role(frame, name).startswith("weight"):
+        return _("the file marks it as the row weight")
+    if _role(frame, name).startswith(("meta", "ignore")):
         return _("the file marks it as no input")
     # R and pandas write row names under a blank. In a file without a header, all are blank.
     is_unnamed = name == UNNAMED_FIRST and "column 2" not in frame
@@ -65,7 +74,7 @@ def why_leave_out(column: pd.Series) -> str | None:
         return _("it looks like an id")
     if not is_quantity(known) and not is_datetime64_any_dtype(known):
         values = known.nunique()
-        if values > MANY_VALUES and len(known) < FEW_ROWS_PER_VALUE * values:
+        if _are_many(values, len(known)):
             return ngettext(
                 "it has {values} different values in {n} row",
                 "it has {values} different values in {n} rows",
@@ -82,8 +91,11 @@ def is_identifier(column: pd.Series) -> bool:
         return False
     if is_quantity(known) and not _is_whole(known):
         return False
-    distinct_share = known.nunique() / len(known)
-    if ID_NAME.search(str(column.name)):
+    n_distinct, words = known.nunique(), words_of(column.name)
+    distinct_share = n_distinct / len(known)
+    if role_names.SURE_ID.fullmatch(words) and _are_many(n_distinct, len(known)):
+        return True  # as in a panel, where each person has several rows
+    if role_names.ID.fullmatch(words):
         return distinct_share >= 0.75
     if distinct_share < 0.85:
         return False
@@ -92,29 +104,79 @@ def is_identifier(column: pd.Series) -> bool:
     # Distinct whole numbers may as well be prices, so they need more evidence.
     values = known.to_numpy(dtype=float)
     unnamed = column.name == UNNAMED_FIRST
-    return _counts_rows(values, unnamed) or (unnamed and _looks_issued(values))
+    if _counts_rows(values, unnamed) or (unnamed and _looks_issued(values)):
+        return True
+    return distinct_share == 1 and not role_names.MEASURED.fullmatch(words) and _is_unique(values)
+
+
+def _are_many(n_distinct: int, n_rows: int) -> bool:
+    return n_distinct > MANY_VALUES and n_rows < FEW_ROWS_PER_VALUE * n_distinct
 
 
 def suggest_target(frame: pd.DataFrame) -> str:
-    """By the file's word, the name, the fill and the kind. Among equals, the last column."""
+    """By the file's word, the name, the fill and the kind. Among equals, the last column.
+
+    If nothing but its place speaks for that column, a column of yes and no may be preferred.
+    """
     filled = frame.count()
 
-    def promise(name: str) -> tuple[bool, ...]:
-        words = re.sub(r"[\W_]+", " ", str(name).lower()).strip()
+    def is_named(name: str) -> tuple[bool, ...]:
+        words = words_of(name)
         is_axis = words == "y" and ("x" in frame or "X" in frame)
         return (
-            frame.attrs.get("roles", {}).get(name, "").startswith("class"),
-            *(bool(re.fullmatch(names, words)) and not is_axis for names in TARGET_NAMES),
+            _role(frame, name).startswith("class"),
+            *(bool(names.fullmatch(words)) and not is_axis for names in role_names.TARGETS),
+            bool(role_names.OUTCOME.fullmatch(words)) and frame[name].nunique() == 2,
+        )
+
+    def promise(name: str) -> tuple[bool, ...]:
+        return (
+            *is_named(name),
             2 * filled[name] > filled.max(),
-            not ASIDE_NAME.match(words),
+            not role_names.ASIDE.fullmatch(words_of(name)),
             is_quantity(frame[name]) or frame[name].head(1_000).nunique() <= MOST_NAMED_CLASSES,
         )
 
     for name in sorted(frame.columns, key=promise)[::-1]:
         usable = not is_datetime64_any_dtype(frame[name]) and _why_in(frame, name) is None
         if usable and frame[name].nunique() > 1:
-            return name
+            return name if any(is_named(name)) else _likelier_outcome(frame, name) or name
     return frame.columns[-1]
+
+
+def _likelier_outcome(frame: pd.DataFrame, last: str) -> str | None:
+    """A column of yes and no, if the last one only describes the rows, as a region does."""
+    words = words_of(last)
+    is_description = bool(role_names.DESCRIPTION.fullmatch(words))
+    if not is_description and (frame[last].nunique() == 2 or role_names.PREDICTED.fullmatch(words)):
+        return None
+    answers = [
+        name
+        for name in frame
+        if name != last
+        and _is_yes_or_no(frame[name])
+        and not (_role(frame, name) or role_names.DESCRIPTION.fullmatch(words_of(name)))
+    ]
+    events = [name for name in answers if role_names.EVENT.fullmatch(words_of(name))]
+    # "Has a garden" is no rival to a last column of amounts, but "Renewed" is.
+    is_amount = suggest_task(frame[last]) == "regression" and not is_description
+    candidates = events if events or is_amount else answers
+    if not 0 < len(candidates) <= MAX_YES_OR_NO_COLUMNS:
+        return None
+    others = [name for name in frame if name != last]
+    if is_description or (
+        len(frame) >= MIN_ROWS_TO_JUDGE and not depends_on_others(frame, last, others)
+    ):
+        return candidates[-1]
+    return None
+
+
+def _is_yes_or_no(column: pd.Series) -> bool:
+    if column.head(1_000).nunique() > 2 or 2 * column.count() <= len(column):
+        return False
+    values = [str(value) for value in column.dropna().unique()]
+    truths = {TRUTHS.get(value.lower()) for value in values}
+    return len(values) == 2 and (BLANK in values or truths == {True, False})
 
 
 def suggest_task(column: pd.Series) -> Literal["classification", "regression"]:
@@ -145,6 +207,25 @@ def _counts_rows(values: np.ndarray, unnamed: bool) -> bool:
         return unnamed or len(values) > (10 if low <= 1 else 100)
     # Measurements that fill their range so densely would repeat far more often.
     return bool(len(values) >= 50 and high - low < 1.1 * len(values))
+
+
+def _is_unique(values: np.ndarray) -> bool:
+    """Whether whole numbers that all differ were made to, as ids are."""
+    ordered = np.sort(values)
+    low, high, steps = ordered[0], ordered[-1], np.diff(ordered)
+    if len(values) < 20 or low < 0 or (low >= 1800 and high <= 2100):
+        return False
+    is_round = np.mean(values % 10 == 0) >= 0.3
+    if (steps == steps[0]).all():  # short ones may be the settings of an experiment
+        return bool(low >= 10_000 and not is_round)
+    # As with birthdays, n measurements among k values have about n² / 2k pairs that are equal.
+    # Where nine are expected, there are none about once in 8,000 columns.
+    quartiles = np.percentile(values, [25, 75])
+    expected_pairs = len(values) ** 2 / (4 * (quartiles[1] - quartiles[0]))
+    has_one_length = low >= 100_000 and len(f"{low:.0f}") == len(f"{high:.0f}")
+    # Amounts thin out towards the top of their range, and ids that are drawn at random do not.
+    fills_range = len(values) >= 50 and high > 5 * low and np.median(values) > 0.45 * high
+    return bool(expected_pairs >= 9 or (has_one_length and fills_range and not is_round))
 
 
 def _looks_issued(values: np.ndarray) -> bool:

@@ -2,12 +2,16 @@
 
 import datetime
 import io
+import struct
+import tempfile
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyreadstat
 import xlwt
 
 
@@ -52,6 +56,21 @@ def ods(sheets):
 
 def parquet(columns):
     return written(lambda stream: pq.write_table(pa.table(columns), stream))
+
+
+def spss(frame, **details):
+    with tempfile.TemporaryDirectory() as folder:
+        pyreadstat.write_sav(frame, path := Path(folder, "file.sav"), **details)
+        return path.read_bytes()
+
+
+def weighted_by(data, n_after=0):
+    """An SPSS file weighted by its last variable, or by one that has `n_after` numbers after it.
+
+    The header has the number of variable records at byte 68, and that of the weight at byte 76.
+    """
+    [n_records] = struct.unpack_from("<i", data, 68)
+    return data[:76] + struct.pack("<i", n_records - n_after) + data[80:]
 
 
 def edited(data, part, old, new):

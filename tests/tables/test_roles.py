@@ -131,3 +131,71 @@ def test_row_names_start_off_but_not_the_first_column_of_a_file_without_a_header
     rows = b"64,7.7,pear\n36,5.5,plum\n24,3.4,plum\n35,5.1,plum\n"
     assert list(reasons_to_leave_out(read_table(b'"","weight","kind"\n' + rows))) == ["column 1"]
     assert not reasons_to_leave_out(read_table(rows))
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["idcode", "Emp #", "Cust_Num", "CUSTNO", "empid", "Member Nbr", "Ref", "ID2", "Kundennummer"],
+)
+def test_the_names_of_ids(name):
+    assert is_identifier(pd.Series([4, 70, 10, 312, 14, 95], name=name))
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "expected"),
+    [
+        ("anything", np.cumsum(RANDOM.integers(1, 4, 100)), True),
+        ("anything", RANDOM.choice(2_000, 400, replace=False), True),
+        ("anything", 500_000 + 7 * np.arange(40), True),
+        ("anything", 100_000 + RANDOM.choice(900_000, 200, replace=False), True),
+        ("person_id", np.repeat(np.arange(80), 4), True),
+        ("anything", RANDOM.integers(0, 2_000, 400), False),
+        ("anything", np.unique(RANDOM.lognormal(12.5, 0.3, 200).astype(int)), False),
+        ("temperature", 5 * np.arange(100), False),
+        ("day", np.cumsum(RANDOM.integers(1, 4, 100)), False),
+        ("# of visits", [4, 70, 10, 312, 14, 95], False),
+        ("num_children", [0, 1, 2, 3, 4], False),
+    ],
+)
+def test_ids_are_told_by_their_values(name, values, expected):
+    assert is_identifier(pd.Series(values, name=name)) is expected
+
+
+def table_ending_in(last, answer, depends=False):
+    rng = np.random.default_rng(1)
+    size = rng.random(200)
+    source = size if depends else rng.random(200)
+    return pd.DataFrame(
+        {
+            "size": size,
+            "Overtime": rng.choice(["Yes", "No"], 200),
+            answer: rng.choice(["Yes", "No"], 200),
+            last: 1000 * source if last.islower() else np.array([*"abc"])[(3 * source).astype(int)],
+        }
+    )
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["Defaulted", "Attrition", "Converted", "Approved", "Churn (Y/N)", "fraud_flag", "是否流失"],
+)
+@pytest.mark.parametrize("last", ["Branch", "Plan", "tenure"])
+def test_a_named_outcome_beats_the_last_column(name, last):
+    assert suggest_target(table_ending_in(last, name, depends=True)) == name
+
+
+@pytest.mark.parametrize(
+    ("last", "answer", "depends", "target"),
+    [
+        ("Region", "Complaint", True, "Complaint"),
+        ("Plan", "Complaint", False, "Complaint"),
+        ("tenure", "Upgraded", False, "Upgraded"),
+        ("Lenses", "Astigmatism", True, "Lenses"),
+        ("Species", "Striped", False, "Species"),
+        ("tenure", "Garden", False, "tenure"),
+        ("price", "Renovated", False, "price"),
+        ("price", "Previous default", True, "price"),
+    ],
+)
+def test_a_yes_or_no_beats_a_last_column_that_nothing_explains(last, answer, depends, target):
+    assert suggest_target(table_ending_in(last, answer, depends)) == target

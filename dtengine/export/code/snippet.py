@@ -8,7 +8,9 @@ from dtengine.study.choices import DECLARED
 from dtengine.study.division import first_test_date
 from dtengine.study.study import Study
 from dtengine.tables import ReadOptions
+from dtengine.tables.recipe import recipes_of
 from dtengine.tables.roles import is_quantity
+from dtengine.tables.values.units import is_unusual
 
 
 def rebuilding_code(
@@ -20,7 +22,10 @@ def rebuilding_code(
 ) -> str:
     problem, holdout, frame = study.problem, study.holdout, study.frame
     reading = {field.name: getattr(options, field.name) for field in fields(options)}
-    del reading["recipes"]  # a link's, which change no split
+    for name in "recipes", "roles", "labels":  # a link's, which change no split
+        del reading[name]
+    recipes = recipes_of(frame).items()
+    reading["units"] = {name: each.unit for name, each in recipes if is_unusual(each.unit)} or None
     if len(frame) >= options.rows_for_order or frame.select_dtypes("str").empty:
         del reading["rows_for_order"]
     lines = [

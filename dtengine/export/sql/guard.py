@@ -74,7 +74,7 @@ def _odd_spelling(column: Column, cell: str, dialect: Dialect) -> Iterator[Check
     rough = dialect.lower.format(dialect.trim.format(text, dialect.invisible(_PADDING)))
     for space in SPACES:
         rough = f"REPLACE({rough}, {dialect.invisible(space)}, '')"
-    names = TRUTHS if column.form == "boolean" else column.categories
+    names = TRUTHS if column.form == "boolean" else column.marks or column.categories
     spellings = dict.fromkeys(each for name in names for each in _rough_spellings(name))
     resembles = f"{rough} IN ({', '.join(map(dialect.text, spellings))})"
     numbers = [float(name) for name in column.categories if code_of(name) == name]

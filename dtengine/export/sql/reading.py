@@ -11,6 +11,8 @@ from dtengine.tables.values.spelling import TRUTHS, code_of
 
 def read(dialect: Dialect, column: Column, cell: str) -> str:
     """A cell in the form that thresholds and `is_among` compare with, or NULL if it is missing."""
+    if column.marks:
+        return _read_mark(dialect, column, cell)
     if column.kind in ("category", "ordered"):
         text = dialect.as_text.format(cell)
         forms = {"code": dialect.as_number.format(cell), "exact": text}
@@ -20,6 +22,15 @@ def read(dialect: Dialect, column: Column, cell: str) -> str:
         marker = marked if column.kind == "number" else str(shown_value(column, marked))
         value = f"NULLIF({value}, {dialect.threshold(column, marker)})"
     return value
+
+
+def _read_mark(dialect: Dialect, column: Column, cell: str) -> str:
+    """In a column that is either marked or blank, NULL is a blank and not a missing value."""
+    text, whens = _in_any_case(f"COALESCE({dialect.as_text.format(cell)}, '')"), ""
+    for name in column.categories:
+        cells = [dialect.text(each) for each, means in column.marks.items() if means == name]
+        whens += f" WHEN {_is_in(text, cells)} THEN {dialect.text(name)}"
+    return f"CASE{whens} END"
 
 
 def parse(dialect: Dialect, column: Column, cell: str) -> str:

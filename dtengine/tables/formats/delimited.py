@@ -13,7 +13,7 @@ from pyarrow import csv
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.tables import limits
-from dtengine.tables.formats import quotes
+from dtengine.tables.formats import quotes, single_quotes
 from dtengine.tables.formats.separator import find_separator, usual_width
 from dtengine.tables.grid import Grid, stack
 from dtengine.tables.model import Findings
@@ -26,7 +26,7 @@ LONGEST_ROW = 10 * limits.MEGABYTE
 class SeparatedText:
     """`plain_lines`, made ready for Arrow. Every row keeps its number."""
 
-    def __init__(self, data: bytes, separator: str | None) -> None:
+    def __init__(self, data: bytes, separator: str | None, is_verbatim: bool = False) -> None:
         if declared := SEPARATOR_LINE.match(data):
             separator = separator or declared[1].decode()
             data = data[declared.end() :]
@@ -35,6 +35,8 @@ class SeparatedText:
             self.delimiter = chr(min(b"\x1c\x1d\x1e\x1f", key=data.count))
             data = data.replace(self.separator.encode(), self.delimiter.encode())
         data = _without_filler(data if data.endswith(b"\n") else data + b"\n", self.delimiter)
+        if not is_verbatim:
+            data = single_quotes.as_double_quotes(data, self.delimiter)
         data = quotes.without_backslashes(data, self.delimiter)
         if self.separator == " ":
             data = quotes.with_single_spaces(data)

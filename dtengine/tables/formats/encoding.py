@@ -20,7 +20,8 @@ FOREIGN_WORD = re.compile(rb'(?<![^\s,;"])[^\s,;"\x80-\xff]*+[\x80-\xff][^\s,;"]
 END_OF_FILE = b"\x1a"  # Windows' copy command leaves it on files that it joins
 
 
-def detect_encoding(data: bytes, findings: Findings) -> str:
+def detect_encoding(data: bytes, findings: Findings, is_in_doubt: bool = False) -> str:
+    """A weak guess is also put as a question, and so is any guess if the encoding `is_in_doubt`."""
     if PLAIN.fullmatch(data):
         return "ascii"
     import chardet  # slow to start, which a small plain file need not wait for
@@ -37,7 +38,8 @@ def detect_encoding(data: bytes, findings: Findings) -> str:
                 "is text with control characters in it, choose its encoding."
             )
         )
-    choices = _choices(sample, guess["encoding"]) if guess["confidence"] < SURE_ENOUGH else []
+    is_in_doubt |= guess["confidence"] < SURE_ENOUGH
+    choices = _choices(sample, guess["encoding"]) if is_in_doubt else []
     if len(choices) > 1:
         text = _("The file's encoding is not clear. Which reading is right?")
         findings.ask("encoding", text, *choices)

@@ -8,6 +8,7 @@ import numpy as np
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _, ngettext
 from dtengine.tables.grid import PADDING, Grid, Source, is_filled, to_mask
+from dtengine.tables.layout.details import after_details
 from dtengine.tables.layout.header import Row, Sample, count_filled, sample_height, spanned
 from dtengine.tables.layout.other_rows import without_header_copies, without_summaries
 from dtengine.tables.layout.written import with_blank_rows
@@ -26,6 +27,10 @@ def lay_out(
     grid, header_row, every_row = source.grid, options.header_row, options.as_written
     if not len(grid):
         raise DataError(_("There is no table: every cell is empty. Choose a file with data in it."))
+    if options.verbatim and header_row == 1 and len(grid) > 1:
+        body = grid.between(1)
+        body = with_blank_rows(body, source.blank_rows, 1) if every_row else body
+        return grid.texts(0, 1)[0], body, 1
     if header_row:
         grid = _from_row(grid, header_row)
     height = sample_height(len(grid.columns))
@@ -41,6 +46,9 @@ def lay_out(
         header, first_data = None, first_data if header is None else header
     elif header is None:
         findings.tell("header", _("No header was found, so the columns are numbered."))
+
+    if header is not None and not sample.orange_roles():
+        first_data = max(first_data, after_details(sample, header + top.name_rows))
 
     if skipped := first_data if header is None else header:
         text = _("Left out above the table: {rows}.", rows=grid.cite(range(skipped)))

@@ -103,7 +103,7 @@ class Sample:
         columns = enumerate(zip(*self.rows[index + 3 :], strict=True))  # below any further names
         few = (p for p, column in columns if 3 * len(set(column)) <= len(column))
         row, others = self.rows[index], self._other_rows(index)
-        return {p: all(o[p] != row[p] for o in others) for p in few if _is_word(row[p])}
+        return {p: all(o[p] != row[p] for o in others) for p in few if is_word(row[p])}
 
     def _has_values(self, index: int) -> bool:
         row = self.rows[index]
@@ -231,7 +231,7 @@ class Sample:
         for position, cell in enumerate(self.rows[index]):
             counts = Counter(row[position] for row in below if row[position])
             if position not in self.figures and counts and min(counts.values()) >= 5:
-                verdicts.append(_is_word(cell) and cell not in counts)
+                verdicts.append(is_word(cell) and cell not in counts)
         return verdicts
 
     def _top_without_header(self, start: int) -> Top:
@@ -255,7 +255,7 @@ class Sample:
         """Whether a row has no number, and a unit over at least half of the numeric columns."""
         if self.figures and set(self.rows[index]) <= {"", *DASHES}:
             return True  # a dash stands for "no unit"
-        words = [cell for p in self.figures if _is_word(cell := self.rows[index][p])]
+        words = [cell for p in self.figures if is_word(cell := self.rows[index][p])]
         if not words or self._has_values(index):
             return False
         return 2 * sum(bool(UNIT.fullmatch(word)) for word in words) >= len(words)
@@ -267,7 +267,7 @@ class Sample:
         return [
             row[position]
             for position in self.figures
-            if _is_word(row[position]) and all(other[position] != row[position] for other in others)
+            if is_word(row[position]) and all(other[position] != row[position] for other in others)
         ]
 
     def _recurring_share(self, index: int) -> float:
@@ -309,7 +309,7 @@ def _count_names(row: Row) -> int:
     return len(set(row) - {""})
 
 
-def _is_word(cell: str) -> bool:
+def is_word(cell: str) -> bool:
     return cell.lower() not in NUMBER_GAPS and not FIGURE.fullmatch(cell)
 
 

@@ -11,11 +11,12 @@ import pyarrow.compute as pc
 from dtengine.runtime.language import _
 from dtengine.tables.grid import PADDING, Grid, to_mask
 from dtengine.tables.layout.header import FIGURE, Row, Sample, count_filled
+from dtengine.tables.layout.side_notes import count_note_rows
 from dtengine.tables.model import Findings
 from dtengine.tables.values.cells import Cells
 from dtengine.tables.values.numeric import parse_numbers
 
-TAIL_ROWS = 20
+TAIL_ROWS = 50
 TOTAL = re.compile(
     r"(grand |sub-?)?totals?( \w+)?|sum|summe|gesamt|totale?|totaal|итого"
     r"|[合总總小共]\s*[计計]|总和|汇总",
@@ -90,11 +91,12 @@ def _without_footer(body: Grid, sample: Sample, findings: Findings) -> Grid:
     wide = [i for i, row in enumerate(tail, start) if count_filled(row) >= min(3, sample.width)]
     last_data = max((i for i in wide if not _is_summary(tail[i - start], sample)), default=0)
     set_apart = min(gaps[gaps > last_data], default=end) if np.sum(gaps <= last_data) < 3 else end
-    while end > start:
-        row = tail[end - 1 - start]
-        if not _is_summary(row, sample) and not _is_footnote(row, end > set_apart, sample):
-            break
-        end -= 1
+
+    def is_footer(index: int) -> bool:
+        row, is_apart = tail[index], start + index >= set_apart
+        return _is_summary(row, sample) or _is_footnote(row, is_apart, sample)
+
+    end -= count_note_rows(tail, sample, is_footer)
     if end < len(body):
         cited = body.cite(range(end, len(body)))
         findings.warn(

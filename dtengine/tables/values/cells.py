@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from dtengine.runtime.language import _
 from dtengine.tables.grid import to_mask
 from dtengine.tables.model import and_more, quote
-from dtengine.tables.values.spelling import PADDING, tidy
+from dtengine.tables.values.spelling import BLANK, PADDING, tidy
 
 # Markers of a missing value, in lower case. Among numbers, more words can only mean a gap.
 ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv", "#spill!")
@@ -18,7 +18,7 @@ DASHES = ("-", "--", "–", "—", "——", "－")
 TEXT_GAPS = frozenset(("", "?", "？", "na", "n/a", "<na>", "nan", "null", "\\n", *DASHES, *ERRORS))
 NUMBER_GAPS = TEXT_GAPS | {
     *("none", "nil", "missing", "unknown", "n.a.", "nat", "-nan", ".", "..", "...", "/", "---"),
-    *("缺失", "未知", "不详", "暂无", "空"),
+    *("缺失", "未知", "不详", "暂无", "空", BLANK),
 }
 # Beyond this many values a column is free text.
 MOST_CATEGORIES = 10_000

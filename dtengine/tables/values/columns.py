@@ -13,10 +13,12 @@ from dtengine.runtime.language import N_, _
 from dtengine.tables.grid import to_mask
 from dtengine.tables.model import Findings, ReadOptions
 from dtengine.tables.recipe import AS_LEARNT, PLAIN
-from dtengine.tables.values import dates, doubts, numeric, words
+from dtengine.tables.values import dates, doubts, marks, numeric, past_midnight, words
 from dtengine.tables.values.bare_numbers import read_bare_numbers
 from dtengine.tables.values.cells import NUMBER_GAPS, TEXT_GAPS, Cells, matches
-from dtengine.tables.values.spelling import TRUTHS
+from dtengine.tables.values.choice_lists import MAX_CHOICE, are_choice_lists
+from dtengine.tables.values.order import known_order, put_in_order
+from dtengine.tables.values.spelling import BLANK, TRUTHS
 from dtengine.tables.values.units import DURATION, TIME, scaled
 
 # With no more numbers than this, a recurring word is one more category: 2, 3, 4, "5more".
@@ -76,7 +78,9 @@ class ColumnReader:
         if column.type != pa.string():
             return self._read_typed(column, kind)
         may_be_numbers = kind in (None, "number")
-        if may_be_numbers and (bare := read_bare_numbers(column, self.decimal, self.missing)):
+        is_guessed = kind is None and not self.options.verbatim
+        bare = read_bare_numbers(column, self.decimal, self.missing) if may_be_numbers else None
+        if bare and not (is_guessed and self._may_be_answers(bare[0])):
             numbers, markers = bare
             self.markers |= markers
             if kind is None:
@@ -88,6 +92,14 @@ class ColumnReader:
             return numbers
         cells = Cells(name, column, self.rows)
         gaps = self._gaps(cells, NUMBER_GAPS)
+        if is_guessed and self._are_answers(cells, gaps):
+            return self._categories(cells, kind)
+        if may_be_numbers and (hours := past_midnight.as_hours(cells, ~gaps)) is not None:
+            cells.values = hours
+            if kind is None and not dates.DURATION_NAME.search(name):
+                self._note(unit=TIME)
+        if kind == "ordered" and self.order is None:
+            self.order = self._order_of_dates(cells, ~gaps)
         values = None
         # Without numbers beside them, words such as None are values.
         if gaps.all() and kind is None and self._gaps(cells, TEXT_GAPS).all():
@@ -102,6 +114,31 @@ class ColumnReader:
             return self._categories(cells, kind)
         self.markers.update(filter(None, cells.texts(gaps)))
         return self._without_marked(values)[cells.codes]
+
+    def _may_be_answers(self, numbers: np.ndarray) -> bool:
+        """Whether bare numbers need a closer look, as marks of 1 or as lists of choices."""
+        low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+        is_marked = low == high == 1 and np.isnan(numbers).any()
+        return bool(is_marked or (self.decimal == "," and 1 <= low <= high < MAX_CHOICE + 1))
+
+    def _are_answers(self, cells: Cells, gaps: np.ndarray) -> bool:
+        """Whether the cells are marks or lists of choices, which are categories even in digits."""
+        return self._with_blanks_named(cells, gaps) is not None or are_choice_lists(
+            cells, ~gaps, self.options, self.decimal, self.findings
+        )
+
+    def _with_blanks_named(self, cells: Cells, gaps: np.ndarray) -> pa.Array | None:
+        keeps_blanks = self.options.verbatim or "" in (self.missing or ())
+        return None if keeps_blanks else marks.with_blanks_named(cells, gaps)
+
+    def _order_of_dates(self, cells: Cells, known: np.ndarray) -> tuple[str, ...] | None:
+        if not cells.mostly_match(dates.RESEMBLES_DATE, known):
+            return None
+        found = dates.parse_dates(cells, known)
+        moments = dates.settle(cells, found, self.options, None, self.findings)[0]
+        places = np.argsort(moments, kind="stable")  # what is no date comes last
+        is_shown = ~self._gaps(cells, TEXT_GAPS)
+        return tuple(cells.values.take(places[is_shown[places]]).to_pylist())
 
     def _without_marked(self, values: np.ndarray) -> np.ndarray:
         for number, marker in (
@@ -254,6 +291,9 @@ class ColumnReader:
 
     def _categories(self, cells: Cells, kind: str | None) -> pd.Series:
         gaps = self._gaps(cells, TEXT_GAPS)
+        if (named := self._with_blanks_named(cells, gaps)) is not None:
+            self.findings.tell("marks", marks.note(self.name))
+            cells.values, gaps = named, gaps & to_mask(pc.not_equal(named, BLANK))
         if self.missing is None:
             gaps &= ~words.meant_as_values(cells, gaps)
         if (marked := gaps & to_mask(pc.not_equal(cells.values, ""))).any():
@@ -265,8 +305,8 @@ class ColumnReader:
             values = words.merge_spellings(cells, ~gaps, self.findings)
         texts = pc.if_else(gaps, None, values).take(cells.codes)
         series = pd.Series(texts.cast(pa.large_string()), dtype="str", copy=False)
-        order = self.order or words.known_order(values.filter(~gaps))
+        order = self.order or known_order(values.filter(~gaps))
         is_meant = self.order or len(series) >= self.options.rows_for_order
         if kind == "ordered" or (order and is_meant and kind is None):
-            return words.put_in_order(self.name, series, order, self.findings)
+            return put_in_order(self.name, series, order, self.findings)
         return series

@@ -12,6 +12,10 @@ SHORT_WORDS = frozenset(("no", "ok", "on", "up", "ja", "si", "sí", "да"))
 CASED_CODE = re.compile(r"(.)\1*|((.)\3)+")
 TRUTHS = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "是"), True)
 TRUTHS |= dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "falsch", "faux", "否"), False)
+# A column may be marked with one of these or left blank. Its blank cells are then a category.
+TICKS = frozenset(("x", "×", "✓", "✔", "✔️", "☑", "✅", "√", "✗", "✘", "*", "●", "○"))
+MARKS = TICKS | {"checked", "selected", *(word for word, truth in TRUTHS.items() if truth)}
+BLANK = "(blank)"
 
 
 def tidy(text: str) -> str:
@@ -45,11 +49,21 @@ def booleans_of(categories: Collection[str]) -> dict[bool | None, str]:
     return found if is_pair and None not in found and len(found) == len(categories) else {}
 
 
+def marks_of(categories: Collection[str], gaps: Collection[str]) -> dict[str, str]:
+    """For a mark and `BLANK`, the one that each cell in lower case means. Otherwise empty."""
+    marks = [name for name in categories if name != BLANK] if len(categories) == 2 else []
+    if len(marks) != 1 or marks[0].lower() not in MARKS:
+        return {}
+    # Beside a tick, a cross means no. So of the signs, only the column's own means yes.
+    meanings = {word: marks[0] if truth else BLANK for word, truth in TRUTHS.items()}
+    return meanings | dict.fromkeys([*sorted(gaps), BLANK], BLANK) | {marks[0].lower(): marks[0]}
+
+
 def matcher(
     categories: Collection[str], gaps: Collection[str], merges_spellings: bool
 ) -> Callable[[str], str | None]:
     """Finds the one category that a cell means. `gaps` are in lower case."""
-    known, booleans = set(categories), booleans_of(categories)
+    known, booleans, marks = set(categories), booleans_of(categories), marks_of(categories, gaps)
     alike: dict[str, list[str]] = {}
     for name in categories:
         alike.setdefault(code_of(name) or word_of(tidy(name)), []).append(name)
@@ -57,6 +71,8 @@ def matcher(
     def match(cell: str) -> str | None:
         if cell in known or (cell := tidy(cell)) in known:
             return cell
+        if marks:
+            return marks.get(cell.lower())
         if booleans and cell.lower() in TRUTHS:
             return booleans.get(TRUTHS[cell.lower()])
         code = code_of(cell.translate(FULL_WIDTH))

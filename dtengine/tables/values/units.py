@@ -24,6 +24,7 @@ _SIZES: tuple[dict[str, float], ...] = (
     *({names: 1.0} for names in ("% ‰", "$ us$ usd", "€ eur", "£ gbp", "¥ 元 cny rmb", "°c ℃")),
     {"m² ㎡ 平方米": 1},
 )
+USUAL = ("kg", "m", "s", "year", "l")  # one for each thing that has several
 # By spelling: what it measures, and its size.
 KNOWN = {
     name: (measure, size)
@@ -47,6 +48,11 @@ def ratio(unit: str, to: str) -> float | None:
 def is_one_of_many(unit: str) -> bool:
     """Whether the same thing is also measured in larger or smaller units."""
     return any(ratio(unit, other) not in (None, 1) for other in KNOWN) if unit else False
+
+
+def is_unusual(unit: str) -> bool:
+    """Whether another table may well hold the same thing in the usual unit, as kg for g."""
+    return is_one_of_many(unit) and all(ratio(unit, usual) != 1 for usual in USUAL)
 
 
 def scaled(values: np.ndarray, factor: float) -> np.ndarray:

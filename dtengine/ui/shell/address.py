@@ -11,6 +11,7 @@ from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.store.link import MOST_UNPACKED_BYTES, Link, pack, unpack
 from dtengine.store.view import View
+from dtengine.study.choices import Guesses
 from dtengine.tables import Table
 from dtengine.tables.exact import options_for
 from dtengine.tables.examples import EXAMPLES
@@ -138,7 +139,7 @@ def link_to(store: Store, table: Table, target: str) -> str | None:
         reading = options_for(table)
         given = [each for each in link.reading.kinds if each[1] == "number"]  # an id stays a number
         reading = replace(reading, separator=",", kinds=(*reading.kinds, *given))
-        link = link.but(
-            title=store.source.title, table=table.frame.to_csv(index=False), reading=reading
-        )
+        choices = link.choices.but(guesses=link.choices.guesses or Guesses.of(table.frame))
+        content = table.frame.to_csv(index=False)
+        link = link.but(title=store.source.title, table=content, reading=reading, choices=choices)
     return url_of(_pack(link, target))

@@ -136,6 +136,7 @@ def _settings(space: Workspace) -> list[str]:
     """The starting settings that are in force, and any that are set out of sight."""
     setup, holdout = space.setup, space.study.holdout
     notes = setup.advice.notes(setup.problem.balanced)
+    notes.append(setup.weight_note)
     if setup.switched_off:
         notes.append(_("Switched off: {columns}.", columns=listing(setup.switched_off, 4)))
     if setup.problem.costs:

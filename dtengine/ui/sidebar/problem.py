@@ -6,6 +6,7 @@ import streamlit as st
 
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
+from dtengine.study.choices import NO_WEIGHT
 from dtengine.study.setup import Setup
 from dtengine.study.target_rule import Above
 from dtengine.tables import roles
@@ -20,7 +21,7 @@ def show(store: Store, setup: Setup) -> None:
     controls.select(
         _("Column to predict"),
         Field("target", setup.target, lambda name: store.choose(lambda c: c.but(target=name))),
-        setup.frame.columns,
+        setup.with_labels(setup.frame.columns),
         help=_("The tree learns to tell this column from the others."),
     )
     if roles.is_quantity(setup.frame[setup.target]):
@@ -104,10 +105,14 @@ def _show_columns(store: Store, setup: Setup) -> None:
         turned = [name for name in offered if (name in picked) == (name in left_out)]
         store.choose(lambda choices: choices.but(columns=kept | {n: n in picked for n in turned}))
 
+    def weigh(name: str | None) -> None:
+        weight = name or (NO_WEIGHT if setup.declared_weight else None)
+        store.choose(lambda choices: choices.but(weight=weight))
+
     controls.several(
         _("Columns to split on"),
         Field("columns", problem.columns, switch),
-        offered,
+        setup.with_labels(offered),
         help=_(
             "Ids and text with very many values start switched off: a tree would learn them by "
             "heart. An id that you switch on counts as a category."
@@ -115,8 +120,8 @@ def _show_columns(store: Store, setup: Setup) -> None:
     )
     controls.select(
         _("Row weight"),
-        Field("weight", problem.weight, lambda name: store.choose(lambda c: c.but(weight=name))),
-        {None: _("Every row counts once")} | {name: name for name in setup.weights},
+        Field("weight", problem.weight, weigh),
+        {None: _("Every row counts once")} | setup.with_labels(setup.weights),
         help=_("A column that says how much each row counts, such as a frequency."),
     )
 

@@ -52,7 +52,7 @@ def show_editor(store: Store, table: Table, setup: Setup) -> None:
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         field = store.private_field("edited_column")
-        name = controls.select(_("Change a column"), field, frame.columns, width=260)
+        name = controls.select(_("Change a column"), field, setup.with_labels(frame), width=260)
         kind = kinds[name] if _is_used(setup, name) else "ignored"
         labels = {each: _(label) for each, label in KINDS.items()}
         controls.segments(
@@ -87,9 +87,10 @@ def show_summaries(table: Table, setup: Setup, memo: Memo) -> None:
         why = setup.left_out.get(name, _("your choice"))
         return _(KINDS[kinds[name]]) if _is_used(setup, name) else _("ignored: {why}", why=why)
 
+    shown = setup.with_labels(frame)
     markup.table(
         [_("Column"), _("Kind"), _("Values"), _("Distribution"), _("Gaps")],
-        [[name, kind(name), *summary] for name, summary in summaries.items()],
+        [[shown[name], kind(name), *summary] for name, summary in summaries.items()],
         n_labels=4,
     )
 

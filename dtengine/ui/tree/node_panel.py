@@ -37,6 +37,8 @@ def show(space: Workspace, node: Node, picture: Picture, fate: str) -> tuple[Nod
     """Returns the search that is shown, and the split of the column that is looked at."""
     fit = space.fit
     introduce(node)
+    if node.split and node.split.column.name in space.setup.labels:
+        markup.note(*space.setup.with_labels([node.split.column.name]).values())
     twin = node.twin_in(fit.trainer.grown())
     if node.split and twin and twin.depth != node.depth and not node.tree.is_edited[node.index]:
         markup.say(reasons.how_raised(node, twin))
@@ -63,7 +65,7 @@ def show(space: Workspace, node: Node, picture: Picture, fate: str) -> tuple[Nod
 
     names = [column.name for column in search.data.columns]
     own = node.split.column.name if node.split else names[search.winner or 0]
-    name = own if len(names) == 1 else _choose_column(picture, names, own)
+    name = own if len(names) == 1 else _choose_column(picture, space.setup.with_labels(names), own)
     offer = search.offer_on(name, node)
     if node_charts.has_steps(node.tree):
         markup.chart(node_charts.step_function(node.tree, search, offer), "steps")
@@ -72,7 +74,7 @@ def show(space: Workspace, node: Node, picture: Picture, fate: str) -> tuple[Nod
     return search, offer
 
 
-def _choose_column(picture: Picture, names: list[str], usual: str) -> str:
+def _choose_column(picture: Picture, names: dict[str, str], usual: str) -> str:
     field = Field("column", picture.focus.column, lambda to: picture.move(Focus.but, column=to))
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         markup.say(_("Look at"), width="content")

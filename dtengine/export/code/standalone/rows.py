@@ -7,13 +7,15 @@ from typing import Any
 
 from dtengine.export.code.standalone.cells import ANY_NOTATION, _date_readings, _number_readings
 from dtengine.export.code.standalone.constants import COLUMNS, NUMBER_GAPS, TEXT_GAPS
-from dtengine.tables.values.spelling import matcher, tidy
+from dtengine.tables.values.spelling import BLANK, marks_of, matcher, tidy
 
 MATCHERS = {
     name: matcher(about["categories"], TEXT_GAPS + about.get("markers", []), "merges" in about)
     for name, about in COLUMNS.items()
     if "categories" in about
 }
+# The features whose rows are either marked or blank, so that an empty cell is a category.
+MARKED = {name for name in MATCHERS if marks_of(COLUMNS[name]["categories"], ())}
 
 
 class _AmbiguousDate:
@@ -79,10 +81,11 @@ def _readings(name: str, cell: Any) -> dict[str, Any]:
     """What the cell means in each notation that can read it."""
     about = COLUMNS[name]
     try:
-        if cell is None or cell != cell:
-            return {ANY_NOTATION: None}
+        is_empty = cell is None or bool(cell != cell)
     except TypeError:  # pandas.NA
-        return {ANY_NOTATION: None}
+        is_empty = True
+    if is_empty:
+        return {ANY_NOTATION: BLANK if name in MARKED else None}
     if about["kind"] in ("category", "ordered"):
         is_whole = isinstance(cell, Real) and not isinstance(cell, Integral) and cell % 1 == 0
         text = str(int(float(cell)) if is_whole else cell)
