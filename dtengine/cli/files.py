@@ -43,7 +43,9 @@ def write(
     if arguments.save:
         from dtengine.estimators import from_fit
 
-        from_fit(setup.algorithm, fit, setup.problem, setup.holdout).save(arguments.save)
+        from_fit(setup.algorithm, fit, setup.problem, setup.holdout, setup.positive).save(
+            arguments.save
+        )
     if not (wanted := [name for name in BRIEFINGS if getattr(arguments, name)]):
         return
     from dtengine.export.briefing import Briefing

@@ -13,7 +13,11 @@ ESTIMATORS: tuple[type[Estimator], ...] = tuple(PUBLIC.values())  # the modules 
 
 
 def from_fit(
-    algorithm: str, fit: Fit, problem: Problem, holdout: Holdout | None = None
+    algorithm: str,
+    fit: Fit,
+    problem: Problem,
+    holdout: Holdout | None = None,
+    positive: str | None = None,
 ) -> Estimator:
     """The model of a study as a fitted estimator, with the parameters that would learn it."""
     preset = PRESETS[algorithm].variant_of or PRESETS[algorithm]
@@ -23,6 +27,8 @@ def from_fit(
         "validation_fraction": (holdout or Holdout()).validation_share,
     }
     given |= parameters.describe(fit.recipe, problem.class_options)
+    if positive is not None and positive != fit.rarest_class:
+        given["positive"] = positive
     taken = given.keys() & estimator.get_params().keys()
     estimator.set_params(**{name: given[name] for name in taken})
     return estimator.adopt(fit.model, trainer=fit.trainer)

@@ -66,10 +66,8 @@ class Answers:
         if isinstance(target, Classes):
             probabilities[:, np.searchsorted(ranked, place[kept])] = found.probabilities
             actual, predicted = actual.astype(int), place[predicted]
-            labels = trained_on.outcome.astype(int)
-            shares = shares_of(np.bincount(labels, trained_on.own_weight, target.width))
             most_probable = replace(target, costs=(), cutoff=None, calibration=None)
-            baseline = place[most_probable.decide(shares)]
+            baseline = place[most_probable.decide(shares_of(trained_on.class_totals))]
         baselines, folds = np.full(len(rows), baseline), np.full(len(rows), fold)
         by_row = rows, actual, predicted, probabilities, baselines, weight, folds
         return cls(basis, classes, ranked, *by_row)

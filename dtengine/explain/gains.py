@@ -8,7 +8,7 @@ import numpy as np
 
 from dtengine.explain.answers import Answers
 from dtengine.explain.intervals import effective_rows, wilson
-from dtengine.model.targets import CLASS_TIE, Classes
+from dtengine.model.targets import CLASS_TIE
 from dtengine.runtime.compiled import Array
 
 
@@ -107,7 +107,3 @@ def selection_of(answers: Answers, label: int) -> Selection:
     """The rows for which a class is predicted, in cross-validation by each fold's own cut-off."""
     is_selected = 1.0 * (answers.predicted == label)
     return Gains.of(is_selected, answers.actual == label, answers.weight).at_least(1)
-
-
-def implied_cutoff(target: Classes, name: str) -> float | None:
-    return target.cutoff_for(target.names.index(name)) if name in target.names else None

@@ -15,7 +15,6 @@ from dtengine.export.cell_format import RATES, CellFormat
 from dtengine.export.disclosure import ENOUGH_ROWS, Disclosure
 from dtengine.export.document import Grid
 from dtengine.export.told_gains import ToldGains, gains_or_reason, lift_text, share_text
-from dtengine.learn.decision import positive_label
 from dtengine.learn.presets import PRESETS
 from dtengine.model import wording
 from dtengine.model.targets import Classes
@@ -77,11 +76,9 @@ class Briefing:
         )
 
     def __post_init__(self) -> None:
-        if self.positive is None and isinstance(target := self.fit.model.target, Classes):
-            data = self.study.data
-            counts = np.bincount(data.outcome.astype(int), data.own_weight, target.width)
-            label = positive_label(target, counts, self.fit.recipe.decision.positive) or 0
-            object.__setattr__(self, "positive", target.names[label])
+        if self.positive is None:
+            flagged = self.fit.recipe.decision.positive
+            object.__setattr__(self, "positive", flagged or self.fit.rarest_class)
 
     @property
     def subject(self) -> str:

@@ -12,7 +12,7 @@ from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _
 from dtengine.study.findings import rows_under
 from dtengine.study.fit import Fit
-from dtengine.study.selection import select_rows
+from dtengine.study.selection import SelectedRows
 from dtengine.study.study import Study
 from dtengine.tables import Table
 
@@ -36,8 +36,7 @@ def segment_rows(
     return _listed(table, study, fit, rows, {_("leaf"): leaves})
 
 
-def selected_rows(table: Table, study: Study, fit: Fit, positive: str) -> bytes:
-    selected = select_rows(study, fit, positive)
+def selected_rows(table: Table, study: Study, fit: Fit, selected: SelectedRows) -> bytes:
     probabilities = {_("probability"): selected.probabilities.round(6)}
     return _listed(table, study, fit, selected.rows, probabilities)
 

@@ -22,6 +22,7 @@ from dtengine.model.targets import Classes
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _, count
 from dtengine.runtime.progress import Progress, part
+from dtengine.study.selection import select_rows
 
 MOST_ROWS, MOST_COLUMNS = 1_048_575, 16_000  # Excel's, less the header and our own columns
 MOST_CELLS = 4_000_000  # of the table
@@ -132,6 +133,10 @@ def _answers(
     added[_("Prediction")] = np.array(names, object)[predicted] if names else predicted
     if not names:
         return added, {}, predicted
+    if fit.recipe.decision.is_set and len(fit.model.trees) > 1 and briefing.positive in names:
+        # Many trees remember their training rows, so the predictions alone would list too many.
+        listed = select_rows(study, fit, briefing.positive).rows
+        added[_("Selected")] = np.where(np.isin(np.arange(n_rows), listed), _("yes"), _("no"))
     chances = found.probabilities.T
     titles = [_("Probability of {name}", name=names[label]) for label in shown]
     merit = chances[0] if briefing.positive in names else np.zeros(n_rows)

@@ -145,6 +145,11 @@ class Dataset:
             return self.weight
         return self.weight / np.array(self.target.multipliers)[self.outcome.astype(int)]
 
+    @property
+    def class_totals(self) -> Array:
+        """The weight of each class, without the class weights."""
+        return np.bincount(self.outcome.astype(int), self.own_weight, self.target.width)
+
     @cached_property
     def by_column(self) -> Array:
         return self.cells.T

@@ -68,7 +68,7 @@ def is_over_budget(share: float, budget: float) -> bool:
 def positive_label(target: Classes, counts: Array, positive: Any) -> int | None:
     """The index of the class to look for, or None if the model lacks the one that is named."""
     if positive is None:
-        return target.names.index(rarest_of(target.names, counts.round(6)))
+        return target.names.index(rarest_of(target.names, counts))
     if positive in target.labels:  # so that 1 finds 1.0 or True
         return target.labels.index(positive)
     return target.names.index(name) if (name := as_text(positive)) in target.names else None
@@ -76,4 +76,6 @@ def positive_label(target: Classes, counts: Array, positive: Any) -> int | None:
 
 def rarest_of(names: Iterable[str], counts: Iterable[float]) -> str:
     """The class to look for unless one is named. A tie goes to the last name, as Yes beside No."""
-    return max((-count, name) for name, count in zip(names, counts, strict=True) if count)[1]
+    return max(
+        (-round(count, 6), name) for name, count in zip(names, counts, strict=True) if count
+    )[1]

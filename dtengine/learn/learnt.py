@@ -46,8 +46,7 @@ class Learnt:
         target, data = model.target, self._trainer.data
         if not (decision.is_set and isinstance(target, Classes) and target.width > 1):
             return model
-        counts = np.bincount(data.outcome.astype(int), data.own_weight, target.width)
-        if (label := positive_label(target, counts, decision.positive)) is None:
+        if (label := positive_label(target, data.class_totals, decision.positive)) is None:
             return model
         least = decision.cutoff
         if least is None:

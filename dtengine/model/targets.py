@@ -99,9 +99,6 @@ class Classes:
             return self.calibration.apply(estimates)
         return shares_of(self.counts(estimates))
 
-    def unweighted(self, estimates: Array) -> Array:
-        return self.probabilities(estimates)
-
     def reported(self, estimates: Array) -> Array:
         """What `predict_proba` gives: `probabilities`, unless `reports_class_weights`."""
         return self.probabilities(estimates) if self.calibration else estimates

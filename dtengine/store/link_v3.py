@@ -15,13 +15,16 @@ from dtengine.tables.values.order import known_order
 
 
 def migrate(choices: Choices) -> Choices:
-    """Their splits by hand never gave the missing values a branch of their own."""
+    """Their splits by hand never gave the missing values a branch of their own.
+
+    Their costs were stored as multiples of the class weights, which only the table can tell.
+    """
     for target, about in choices.by_target.items():
         edits = {
             algorithm: tuple(replace(edit, missing_branch=False) for edit in edits)
             for algorithm, edits in about.edits.items()
         }
-        choices = choices.but_about(target, edits=edits)
+        choices = choices.but_about(target, edits=edits, weights_multiply_costs=bool(about.costs))
     return choices
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from dtengine.learn.dataset import Task
+from dtengine.learn.families.family import Family
 from dtengine.learn.presets import Preset
 from dtengine.learn.recipe import Recipe
 from dtengine.learn.slider_stops import round_up
@@ -17,6 +18,8 @@ FEW_ROWS = 200
 MANY_ROWS = 10_000
 MOST_LEAVES = 2_000
 RARE_SHARE = 0.1
+# Of an even share. Many trees together misjudge the rate of a class that is smaller than this.
+UNEVEN_BELOW = 0.6
 # A leaf of one row is that row's value, and of two rows tells each the other's.
 PRIVATE_LEAF = 3
 # A row with a gap goes down every branch, so with many gaps each leaf holds slivers of most rows.
@@ -47,19 +50,21 @@ class Advice:
     n_rows: int  # that have a target
     rare_class: tuple[str, float] | None  # its name and share
     n_classes: int
+    is_uneven: bool = False
     is_gappy: bool = False
     hides_rows: bool = False
 
     @classmethod
     def of(cls, target: pd.Series, task: Task) -> "Advice":
-        rare, n_classes = None, 0
+        rare, n_classes, is_uneven = None, 0, False
         if task == "classification":
             shares = target.value_counts(normalize=True)
             shares = shares[shares > 0]
             n_classes = len(shares)
+            is_uneven = n_classes > 1 and shares.iloc[-1] < UNEVEN_BELOW / n_classes
             if n_classes == 2 and shares.iloc[-1] < RARE_SHARE:
                 rare = as_text(shares.index[-1]), float(shares.iloc[-1])
-        return cls(task, len(target), int(target.count()), rare, n_classes)
+        return cls(task, len(target), int(target.count()), rare, n_classes, bool(is_uneven))
 
     def notes(self, is_balanced: bool) -> list[str]:
         notes = []
@@ -74,13 +79,17 @@ class Advice:
         if self.rare_class and is_balanced:
             notes.append(
                 _(
-                    "Classes are balanced, as {name} is only {share:.1%} of the rows; counts are "
-                    "unweighted.",
+                    "The classes are balanced while the tree grows, as {name} is only {share:.1%} "
+                    "of the rows. Counts and probabilities are those of the real rows.",
                     name=self.rare_class[0],
                     share=self.rare_class[1],
                 )
             )
         return notes
+
+    def calibrates(self, family: Family) -> bool:
+        """Without class weights one tree needs no calibration, and a textbook's table gets none."""
+        return self.is_uneven and self.n_rows >= TEXTBOOK_ROWS and "tree" not in family.views
 
     def recipe(self, preset: Preset) -> Recipe:
         pruning = preset.pruning if self.n_rows < TEXTBOOK_ROWS else preset.usual_pruning

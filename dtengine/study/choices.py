@@ -17,7 +17,7 @@ from dtengine.tables import roles
 
 NO_WEIGHT = ""
 Settings = dict[str, bool | int | float | str | None]  # by `key_of`
-Cost = Annotated[float, Meta(ge=1e-12, le=1e6)]  # times the actual class's weight
+Cost = Annotated[float, Meta(ge=1e-12, le=1e18)]
 
 
 class Value(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -46,7 +46,8 @@ class AboutTarget(Value, frozen=True):
     task: Task | None = None
     above: float | Literal["median"] | None = None  # makes a quantity two classes
     balanced: bool | None = None
-    costs: tuple[tuple[str, str, Cost], ...] = ()  # actual, predicted, cost
+    costs: tuple[tuple[str, str, Cost], ...] = ()  # actual, predicted, cost as it was typed
+    weights_multiply_costs: bool = False  # as in links before version 4
     tie_class: str | None = None
     positive: str | None = None  # the class that is looked for
     cutoff: Annotated[float, Meta(ge=0, le=1)] | None = None

@@ -9,7 +9,7 @@ import numpy as np
 from dtengine.explain.decision import decision_text
 from dtengine.explain.node_search import NodeSearch
 from dtengine.explain.reasons import why_leaf, why_split
-from dtengine.learn.decision import Decision, is_over_budget
+from dtengine.learn.decision import Decision, is_over_budget, rarest_of
 from dtengine.learn.families.family import Family
 from dtengine.learn.grow.grower import grow, training_rows
 from dtengine.learn.learnt import BudgetRows, Learnt
@@ -64,6 +64,14 @@ class Fit:
     def validation_rows(self) -> Array:
         held_out = self.trainer.given_validation
         return np.zeros(0, int) if held_out is None else held_out.origin
+
+    @property
+    def rarest_class(self) -> str | None:
+        """Among the training rows. None for a numeric target."""
+        data = self.trainer.data
+        if not isinstance(data.target, Classes):
+            return None
+        return rarest_of(data.target.names, data.class_totals)
 
     def member(self, index: int) -> "Fit":
         """One tree of the model, with the rows as they were weighted for it."""

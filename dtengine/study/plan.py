@@ -43,7 +43,8 @@ class Problem:
     @property
     def class_options(self) -> ClassOptions:
         costs = {(actual, predicted): cost for actual, predicted, cost in self.costs}
-        return ClassOptions("balanced" if self.balanced else None, costs or None, self.tie_class)
+        class_weight: Literal["balanced"] | None = "balanced" if self.balanced else None
+        return ClassOptions(class_weight, costs or None, self.tie_class, calibrate=self.balanced)
 
 
 @dataclass(frozen=True)

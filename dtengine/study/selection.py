@@ -1,5 +1,6 @@
-"""The rows of a study's table that its model selects: the list of whom to contact."""
+"""Whom to contact: the rows of a table that its model selects, and a tree that fits a budget."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,10 @@ from dtengine.model.targets import Classes
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.progress import Progress, quietly
 from dtengine.study.fit import Fit
+from dtengine.study.setup import Setup
 from dtengine.study.study import Study
+
+MOST_LEAVES, GROWTH = 300, 1.2  # of the sizes that are tried for a budget
 
 
 class SelectedRows(NamedTuple):
@@ -40,3 +44,16 @@ def select_rows(
     rows, probabilities = rows[is_selected], found.probabilities[is_selected, 0]
     order = np.lexsort((rows, -probabilities))
     return SelectedRows(rows[order], probabilities[order], held_out is not None)
+
+
+def leaves_within_budget(setup: Setup, study: Study, fit: Fit) -> int | None:
+    """For a tree whose best leaf is over the budget, a size at which that leaf has been divided."""
+    if not (fit.is_over_budget and "pruning" in fit.recipe.family.views):
+        return None
+    most, size = min(fit.trainer.grown().n_leaves, MOST_LEAVES), fit.tree.n_leaves
+    while size < most:
+        size = min(math.ceil(size * GROWTH), most)
+        larger = study.fit(setup.recipe(method="complexity", cp=None, max_leaves=size))
+        if not larger.is_over_budget:
+            return larger.tree.n_leaves
+    return None

@@ -34,7 +34,7 @@ from dtengine.study.advice import (
     is_large_and_gappy,
 )
 from dtengine.study.choices import Choices
-from dtengine.study.division import Division, date_columns
+from dtengine.study.division import Division, date_columns, row_weights
 from dtengine.study.giveaways import Giveaway, find_giveaways
 from dtengine.study.plan import HOLDOUT_SETTINGS, SCORINGS, Holdout, Problem
 from dtengine.study.study import Study
@@ -104,9 +104,11 @@ class Setup:
             self.problem = replace(
                 self.problem,
                 balanced=starts_balanced if about.balanced is None else about.balanced,
-                costs=about.costs,
+                costs=tuple(c for c in about.costs if set(c[:2]) <= set(self.class_names)),
                 tie_class=about.tie_class if about.tie_class in self.class_names else None,
             )
+            if about.weights_multiply_costs and self.problem.balanced:
+                self.problem = replace(self.problem, costs=self._costs_times_class_weights())
         doubted = (name for name in columns if name in self.left_out and name not in typed)
         self.id_columns = tuple(name for name in doubted if self._is_numbered_id(name))
 
@@ -133,6 +135,17 @@ class Setup:
             return Above.median_of(values, self.unit)
 
         return self._memo.get("median", (self.target, problem.weight, self.holdout), find)
+
+    def _costs_times_class_weights(self) -> tuple[tuple[str, str, float], ...]:
+        problem = self.problem
+        with suppress(DataError):  # the study will say why
+            frame = self.frame.assign(**{self.target: self._outcomes})
+            rows = Division.of(frame, problem, self.holdout, self.groups).training
+            names = self._outcomes.iloc[rows].map(as_text).to_numpy()
+            totals = pd.Series(row_weights(frame, problem)[rows]).groupby(names).sum()
+            weights = totals.max() / totals
+            return tuple((a, p, cost * float(weights.get(a, 1))) for a, p, cost in problem.costs)
+        return problem.costs
 
     @property
     def _outcomes(self) -> pd.Series:
@@ -248,7 +261,9 @@ class Setup:
         if "risk" in chosen and self._starts_by_brier(values.get("cp")):
             values.setdefault("risk", "brier")
         usable = tuple(filter(self._is_usable, self.edits(algorithm)))
-        return replace(recipe.with_values(values), edits=usable, decision=self.decision)
+        calibrate = self.problem.balanced or self.advice.calibrates(recipe.family)
+        recipe = replace(recipe.with_values(values), edits=usable)
+        return replace(recipe, decision=self.decision, calibrate=calibrate)
 
     def edits(self, algorithm: str = "") -> tuple[Edit, ...]:
         """All that were made, also those that cannot be used as the features stand."""

@@ -25,6 +25,7 @@ class Private(Value, frozen=True):
     to_score: Source | None = None
     score_reading: ReadOptions = AUTOMATIC
     with_reasons: bool = False  # in a scored file
+    reasons_for: str | None = None  # a class, in place of each row's own
     edited_column: str | None = None
     gap_column: str | None = None
     moved_value: str | None = None

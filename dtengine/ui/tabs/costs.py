@@ -6,7 +6,7 @@ import numpy as np
 import streamlit as st
 
 from dtengine.explain.answers import BASES, Answers
-from dtengine.model.targets import Classes
+from dtengine.model.targets import Classes, usual_costs
 from dtengine.runtime.language import _, count
 from dtengine.study.choices import Choices
 from dtengine.study.summary import mistake_text
@@ -19,23 +19,28 @@ LEAST_COST, MOST_COST = 0.001, 1e6
 
 
 def show(space: Workspace, answers: Answers) -> None:
-    """Costs multiply the class weights, so a box shows the product and starts from the balance."""
+    """A box starts at 1, or with balanced classes at its class's weight, until it is typed in."""
     store, problem, target = space.store, space.study.problem, space.study.data.target
     assert isinstance(target, Classes)
-    names, balance = target.names, np.array(target.multipliers) / min(target.multipliers)
-    stored = {(actual, predicted): cost for actual, predicted, cost in problem.costs}
-    prices = balance[:, None] * [[stored.get((a, p), a != p) for p in names] for a in names]
+    names, prices, usual = (
+        target.names,
+        target.mistake_costs,
+        usual_costs(np.array(target.multipliers)),
+    )
 
     def change(actual: int, predicted: int, price: float) -> None:
         def priced(choices: Choices) -> Choices:
             about = choices.about(problem.target)
             if problem.above:
                 about = about.with_class_names(problem.above.current_name)
-            costs = {(a, p): cost for a, p, cost in about.costs}
-            unit = float(balance[actual])
-            costs[names[actual], names[predicted]] = 1 if price == _short(unit) else price / unit
-            kept = sorted((*pair, cost) for pair, cost in costs.items() if cost != 1)
-            return choices.but_about(problem.target, costs=tuple(kept))
+            typed = problem.costs if about.weights_multiply_costs else about.costs
+            costs = {(a, p): cost for a, p, cost in typed} | {
+                (names[actual], names[predicted]): price
+            }
+            if price == _short(usual[actual]):  # typed back to where it started
+                del costs[names[actual], names[predicted]]
+            kept = tuple(sorted((*pair, cost) for pair, cost in costs.items()))
+            return choices.but_about(problem.target, costs=kept, weights_multiply_costs=False)
 
         store.choose(priced)
 

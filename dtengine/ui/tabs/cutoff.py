@@ -4,21 +4,25 @@ import math
 from functools import partial
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from dtengine.draw import gain_charts
 from dtengine.draw.colours import class_colour
-from dtengine.explain.answers import BASES, Answers, Basis
-from dtengine.explain.gains import Gains, Selection, implied_cutoff
+from dtengine.explain.answers import BASES, Answers
+from dtengine.explain.gains import Gains, Selection, selection_of
 from dtengine.export.row_list import selected_rows
+from dtengine.learn.prune.stages import METHOD
 from dtengine.model import wording
 from dtengine.model.targets import Classes
 from dtengine.runtime.errors import DataError
-from dtengine.runtime.language import N_, _, count
+from dtengine.runtime.language import N_, _, count, ngettext
+from dtengine.study.choices import Choices
 from dtengine.study.findings import gains_of
+from dtengine.study.selection import leaves_within_budget, select_rows
 from dtengine.ui.shell import controls, downloads, markup, row_tables
 from dtengine.ui.shell.state import Field
-from dtengine.ui.shell.workspace import Workspace
+from dtengine.ui.shell.workspace import Workspace, working
 from dtengine.ui.tabs import costs
 
 SECTION = "costs"  # its name in links
@@ -74,17 +78,11 @@ def show(space: Workspace, answers: Answers) -> None:
     if not (found := gains_for(space, answers)):
         return
     label = answers.classes.index(space.setup.positive or "")
-    is_selected = 1.0 * (answers.predicted == label)
-    selected = Gains.of(is_selected, answers.actual == label, answers.weight).at_least(1)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        markup.say(_outcome(space, answers, label, selected))
-        if label < space.fit.model.target.width:  # else only held-out rows have the class
-            table = space.table
-            make = partial(selected_rows, table, space.study, space.fit, answers.classes[label])
-            file = row_tables.file_of_rows("selected.csv", make, table, len(table.frame))
-            downloads.offer(
-                _("Selected rows (CSV)"), file, help=_("From the whole table, the likeliest first.")
-            )
+    selected = selection_of(answers, label)
+    markup.say(_outcome(space, answers, label, selected))
+    if label < space.fit.model.target.width:  # else only held-out rows have the class
+        _offer_list(space, answers.classes[label])
+    _offer_more_leaves(space)
     if how := _how_it_decides(space, found[0]):
         markup.note(how)
     left, right = st.columns(2, gap="medium")
@@ -96,12 +94,55 @@ def show(space: Workspace, answers: Answers) -> None:
         markup.chart(gain_charts.lift_chart(*found, selected), "lift")
 
 
+def _offer_list(space: Workspace, positive: str) -> None:
+    study, fit = space.study, space.fit
+    with working(_("Selecting the rows…")) as progress:
+        select = partial(select_rows, study, fit, positive, progress)
+        listed = space.memo.get("selected rows", (fit.model, positive), select)
+    size = ngettext(
+        "In the whole table, {n} row is selected ({share}).",
+        "In the whole table, {n} rows are selected ({share}).",
+        len(listed.rows),
+        share=_percent(len(listed.rows) / len(study.frame)),
+    )
+    if listed.is_held_out:
+        size += " " + _("Each training row is judged by trees that were not grown on it.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        make = partial(selected_rows, space.table, study, fit, listed)
+        file = row_tables.file_of_rows("selected.csv", make, space.table, len(listed.rows))
+        downloads.offer(
+            _("Selected rows (CSV)"), file, help=_("The most probable rows come first.")
+        )
+        markup.note(size)
+
+
+def _offer_more_leaves(space: Workspace) -> None:
+    setup, fit = space.setup, space.fit
+    find = partial(leaves_within_budget, setup, space.study, fit)
+    if not (n_leaves := space.memo.get("leaves for budget", fit.model, find)):
+        return
+    algorithm, target, size = setup.algorithm, setup.target, fit.recipe.settings["max_leaves"]
+
+    def enlarge(choices: Choices) -> Choices:
+        choices = choices.choose(METHOD, algorithm, target, "complexity")
+        return choices.choose(size, algorithm, target, n_leaves)
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        label = _("Keep {n} leaves", n=n_leaves)
+        controls.button(label, partial(space.store.choose, enlarge), "more_leaves")
+        markup.note(_("A tree of that size divides the best leaf, and stays within the budget."))
+
+
+def _cutoff_for(space: Workspace) -> float | None:
+    target, name = space.fit.model.target, space.setup.positive
+    assert isinstance(target, Classes)
+    return target.cutoff_for(target.names.index(name)) if name in target.names else None
+
+
 def _show_control(space: Workspace) -> str:
     about, change = space.setup.choices.about(space.setup.target), _setter(space)
     way = "budget" if about.budget is not None else "costs" if about.cutoff is None else "cutoff"
-    target = space.fit.model.target
-    assert isinstance(target, Classes)
-    now = implied_cutoff(target, space.setup.positive or "")
+    now = _cutoff_for(space)
     starts = {
         "costs": {},
         "cutoff": {"cutoff": 0.5 if now is None else math.floor(now * 1e4) / 1e4},
@@ -148,10 +189,11 @@ def _outcome(space: Workspace, answers: Answers, label: int, selected: Selection
 
 def _next_budget(space: Workspace) -> str:
     """A budget that ends inside a large leaf is far from spent, and a little more may help."""
-    fit, positive = space.fit, space.setup.positive or ""
-    basis: Basis = "validation" if len(fit.validation_rows) else "training"
-    find = partial(gains_of, space.study, fit, positive, basis)
-    steps = space.memo.get("budget steps", (fit.model, positive), find).share
+    fit, target = space.fit, space.fit.model.target
+    if not (isinstance(target, Classes) and target.cutoff):
+        return ""
+    _source, probabilities, weights = fit.budget_rows
+    steps = Gains.of(probabilities, np.zeros(len(weights)), weights).share
     further = steps[steps > fit.share_flagged + 1e-9]
     if not len(further) or further[0] - fit.share_flagged < LARGE_STEP:
         return ""
@@ -160,10 +202,10 @@ def _next_budget(space: Workspace) -> str:
 
 
 def _how_it_decides(space: Workspace, gains: Gains) -> str:
-    target, positive = space.fit.model.target, space.setup.positive or ""
+    target = space.fit.model.target
     assert isinstance(target, Classes)
     parts = [space.fit.cutoff_note]
-    if not target.cutoff and (least := implied_cutoff(target, positive)) is not None:
+    if not target.stated_cutoff and (least := _cutoff_for(space)) is not None:
         parts.append(_("These costs amount to a cut-off of {least}.", least=wording.percent(least)))
     if budget := space.fit.recipe.decision.budget:
         parts.append(
@@ -175,7 +217,7 @@ def _how_it_decides(space: Workspace, gains: Gains) -> str:
             )
         )
         parts.append(_next_budget(space))
-    if target.cutoff:
+    if target.stated_cutoff:
         parts.append(_("Predict and the exports use this cut-off too."))
     if space.study.problem.weight:
         parts.append(_("Shares and rates use the row weights."))

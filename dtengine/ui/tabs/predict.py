@@ -121,7 +121,7 @@ def _show_answer(
         else:
             markup.steps(path.reasons)
     if isinstance(target, Classes):
-        rates = target.unweighted(path.estimate)
+        rates = path.probabilities
         likeliest = np.argsort(-rates, kind="stable")[:MOST_CLASSES].tolist()
         names, shares = [target.names[label] for label in likeliest], rates[likeliest].tolist()
         texts, fills = [f"{share:.1%}" for share in shares], [*map(colours.class_colour, likeliest)]
@@ -164,13 +164,21 @@ def _ask_for_reasons(store: Store, model: Model) -> bool:
     if why_not := why_undefined(model):
         about = why_not
     elif isinstance(model.target, Classes):
-        about = _("The columns whose SHAP values speak most for the predicted class.")
+        about = _("The columns whose SHAP values speak most for a class.")
     else:
         about = _("The columns whose SHAP values move the prediction most, up or down.")
     field = store.private_field("with_reasons")
     field = field._replace(value=field.value and not why_not)
     label, help = _("Add each row's three main reasons"), markup.markdown(about)
     return controls.enter(st.toggle, label, field, help=help, disabled=bool(why_not))
+
+
+def _ask_for_class(store: Store, model: Model) -> str | None:
+    if not isinstance(model.target, Classes):
+        return None
+    classes = {None: _("Each row's predicted class")} | {name: name for name in model.target.names}
+    field = controls.among(store.private_field("reasons_for"), classes, None)
+    return controls.select(_("Reasons that speak for"), field, classes, width=260)
 
 
 def _score_file(store: Store, memo: Memo, model: Model, file: Source) -> None:
@@ -196,14 +204,15 @@ def _score_file(store: Store, memo: Memo, model: Model, file: Source) -> None:
     doubts.ask(table.questions, correct, "score")
     if table.questions:
         return
-    reasons = _ask_for_reasons(store, model)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        reasons = _ask_for_reasons(store, model)
+        reasons_for = _ask_for_class(store, model) if reasons else None
     added = BYTES_FOR_CHANCES + BYTES_FOR_REASONS * reasons
     needed = bytes_for_rows(len(upload.written), len(model.columns)) + added * len(upload.written)
     claim("scoring", needed, _(IN_PARTS))
     with working(_("Scoring the rows…")) as progress:
-        scored = memo.get(
-            "scored", (key, model, reasons), lambda: scored_table(model, upload, progress, reasons)
-        )
+        score = partial(scored_table, model, upload, progress, reasons, reasons_for)
+        scored = memo.get("scored", (key, model, reasons, reasons_for), score)
     name = f"{PurePath(file.file_name).stem}_predicted.csv"
     memory = bytes_for_csv(scored.size, len(file.content) + added * len(scored))
     write = partial(to_csv, scored, like=table.understood)
