@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from dtengine import load_model
 from dtengine.runtime import budget
 from dtengine.runtime.errors import DataError
+from dtengine.store import model_file
 from dtengine.ui.shell import downloads, row_tables, visit
 from dtengine.ui.tabs import export
 from tests.ui.harness import Page
@@ -93,3 +95,13 @@ def test_a_click_on_a_button_that_has_gone_is_not_lost_in_silence():
     page = Page("iris").tab("Export")
     page.store.open_tab("tree")
     assert "Nothing was downloaded" in page.press("Report").toasts
+
+
+def test_a_model_that_no_file_can_hold_is_refused_before_its_button(monkeypatch):
+    page = Page("iris").tab("Export").press("Download the model")
+    content = page.visit.downloads[-1].content
+    assert load_model(io.BytesIO(content)).model_.n_leaves == int(page.metrics["Leaves"])
+    monkeypatch.setattr(model_file, "MAX_BYTES", len(content) // 2)
+    page = Page("iris").tab("Export")
+    assert button(page, "Download the model").disabled
+    assert "model.json cannot be downloaded." in page.text and "Text and code" in page.text

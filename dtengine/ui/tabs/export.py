@@ -1,6 +1,7 @@
 """The Export tab: files, code and links."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
 from typing import Any
@@ -12,7 +13,7 @@ from dtengine.draw.svg import to_svg
 from dtengine.draw.view import overview
 from dtengine.estimators import Estimator, from_fit
 from dtengine.estimators.exports import FORMS, Form
-from dtengine.estimators.saving import to_json
+from dtengine.estimators.saving import file_size, to_bytes
 from dtengine.export.briefing import Briefing
 from dtengine.export.code.snippet import rebuilding_code
 from dtengine.export.disclosure import Disclosure
@@ -25,7 +26,7 @@ from dtengine.runtime.language import N_, _, ngettext
 from dtengine.runtime.memo import Memo
 from dtengine.runtime.progress import Progress
 from dtengine.study.footprint import bytes_for_rows
-from dtengine.ui.shell import address, controls, downloads, markup
+from dtengine.ui.shell import address, controls, downloads, markup, visit
 from dtengine.ui.shell.downloads import File
 from dtengine.ui.shell.sources import Source
 from dtengine.ui.shell.state import Store
@@ -34,6 +35,7 @@ from dtengine.ui.tree import canvas
 
 MOST_DRAWN = 600  # nodes; Graphviz lays out one picture at a time for all visitors
 MOST_PREVIEWED = 12_000  # characters
+SMALLER_MODEL = N_("Grow fewer or smaller trees, or save the model with the command line.")
 REBUILD = Form(N_("dtengine code"), "rebuild.py", "python")
 
 
@@ -46,7 +48,7 @@ def show(space: Workspace) -> None:
         _offer_files(briefing, store.source)
     with model:
         markup.heading(_("Model file"))
-        downloads.offer(_("Download the model"), File("model.json", partial(to_json, estimator)))
+        downloads.offer(_("Download the model"), _model_file(estimator, space.memo))
         use = _("For this page or load_model, with names, categories and counts.")
         markup.note(f"{use} {briefing.disclosure.promise}")
     with link:
@@ -54,6 +56,16 @@ def show(space: Workspace) -> None:
     reading = store.source.file_name or "table.csv", store.state.read_options, setup.id_columns
     rebuild = partial(rebuilding_code, study, estimator, *reading)
     show_forms(store, space.memo, estimator, rebuild, briefing.disclosure)
+
+
+def _model_file(estimator: Estimator, memo: Memo) -> File:
+    file = File("model.json", partial(to_bytes, estimator), remedy=_(SMALLER_MODEL))
+    key = estimator.model_, visit.current().language
+    try:
+        size = memo.get("file size", key, partial(file_size, estimator))
+    except DataError as fault:
+        return replace(file, obstacle=str(fault))
+    return replace(file, memory=size.memory, obstacle=size.refusal)
 
 
 def _offer_files(briefing: Briefing, source: Source) -> None:
