@@ -177,12 +177,12 @@ class Node:
             return leaves.BoostingStep(*common)
         weight, mean, squares = self.stats.tolist()
         error = squares if lines is None else lines.error[self.id]
-        moments = target.format, mean, (squares / weight) ** 0.5, (error / weight) ** 0.5
+        moments = mean, (squares / weight) ** 0.5, (error / weight) ** 0.5
         if lines is None or not (is_used := lines.slopes[self.id] != 0).any():
-            return leaves.Mean(*common, *moments)
+            return leaves.Mean(*common, target.format, *moments)
         indexes, slopes, centres = (table[self.id][is_used] for table in lines[:3])
         columns = [tree.columns[index] for index in indexes]
-        return leaves.LinearFormula(*common, *moments, columns, slopes, centres)
+        return leaves.LinearFormula(*common, target.format, *moments, columns, slopes, centres)
 
     @property
     def n_leaves(self) -> int:

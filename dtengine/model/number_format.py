@@ -108,7 +108,7 @@ class NumberFormat:
 
     def text(self, value: float, spread: float = 0.0, digits: int | None = None) -> str:
         """With enough digits to tell it from other values that differ by `spread`."""
-        if not math.isfinite(value):
+        if not math.isfinite(value) or (self.is_clock and abs(value) >= 1e15):
             return rounded(value)
         if abs(value) < spread * 1e-12:  # rounding
             value = 0.0

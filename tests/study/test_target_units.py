@@ -91,3 +91,9 @@ def test_the_command_refuses_a_threshold_in_another_unit(above, tmp_path, capsys
     table_of("money", tmp_path)
     assert main(["fit", str(tmp_path / "money.csv"), "--target", "y", "--above", above]) == 1
     assert "cannot be read as a value of" in capsys.readouterr().err
+
+
+def test_a_linear_leaf_says_what_its_formula_is_in():
+    X = pd.DataFrame({"km": np.arange(1.0, 41)})
+    model = CARTRegressor(leaf="linear").fit(X, pd.to_timedelta(60 + 300 * X["km"], unit="s"))
+    assert "60 + 300·km (in seconds) gives 0:51:00" in " ".join(model.explain({"km": 10}).reasons)
