@@ -111,6 +111,8 @@ def test_a_word_may_have_any_case_whatever_the_other_categories_are(dialect, oth
         (["West", "East"], "East\r"),
         (["West", "East"], "\ufeffEAST\u200b"),
         (["West", "Inc."], "Inc"),
+        (["West", "East"], "ＥＡＳＴ"),
+        (["Leeds", "New York"], "New\r\nYork"),
         (["1", "2"], "２"),
         (["other", "7"], "07"),
         (["no", "yes"], "true\n"),
@@ -205,6 +207,13 @@ def test_text_stops_at_what_a_cast_would_drop(dialect, ending, clock):
     model = learn(["2024-01-01" + clock], ["2024-01-02" + clock])
     with pytest.raises(Stopped):
         ask(dialect, model, "TEXT", ["2024-01-02 03:00:00" + ending])
+
+
+@pytest.mark.parametrize("dialect", DATABASES)
+@pytest.mark.parametrize("cell", ["2024-01-01 24:00", "2024-01-02  10:00", "2024-02-30"])
+def test_text_stops_at_an_irregular_day_or_hour(dialect, cell):
+    with pytest.raises(Stopped):
+        ask(dialect, learn(["2024-01-01"], ["2024-01-02"]), "TEXT", [cell])
 
 
 @pytest.mark.parametrize("dialect", DATABASES)

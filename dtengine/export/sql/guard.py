@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dtengine.export.sql.dialects import Dialect
+from dtengine.export.sql.dialects import Dialect, SQLite
 from dtengine.export.sql.reading import is_among, parse, read
 from dtengine.export.sql.settings import Check, checks_of_column, checks_of_query
 from dtengine.model.columns import Column
@@ -18,7 +18,7 @@ from dtengine.model.rows import thresholds_on
 from dtengine.tables.values.spelling import FULL_WIDTH, PADDING, TRUTHS, code_of
 
 COMMON_GAPS = ("", "?", "-", "n/a", "na", "nan", "nat", "none", "null")
-SPACES = " \t\xa0\u3000"  # that may stand between words
+SPACES = " \t\r\n\xa0\u3000"  # that may stand between words
 _PADDING = PADDING.replace("\0", "")
 _WIDE = {narrow: wide for wide, narrow in FULL_WIDTH.items()}
 
@@ -49,7 +49,7 @@ def _odd_value(column: Column, cell: str, dialect: Dialect) -> Iterator[Check]:
     is_filled = f"LOWER(TRIM({text})) NOT IN ({', '.join(map(dialect.text, gaps))})"
     unread = f"{parse(dialect, column, cell)} IS NULL"
     if column.kind != "number":
-        unread += f" OR {_has_more_than_a_time(cell, dialect)}"
+        unread += f" OR {_has_more_than_a_time(cell, dialect)} OR {_is_irregular(cell, dialect)}"
         problem = f"{column.name} needs dates such as 2024-01-31, without a time zone, not:"
     else:
         if recipe.decimal == ",":
@@ -66,6 +66,16 @@ def _has_more_than_a_time(cell: str, dialect: Dialect) -> str:
     if "zoned" in dialect.type_names:
         return f"{has_more} AND NOT {dialect.has_type(cell, 'zoned')}"
     return has_more
+
+
+def _is_irregular(cell: str, dialect: Dialect) -> str:
+    """24:00 belongs to the next day, and a second space would sort before every hour."""
+    text = dialect.as_iso_text.format(cell)
+    is_irregular = f"{text} LIKE '___________24%' OR {text} LIKE '___________ %'"
+    if isinstance(dialect, SQLite):  # it takes 30 February, until it has to count from there
+        day = f"SUBSTR({text}, 1, 10)"
+        return f"{is_irregular} OR DATE({day}, '+0 days') <> {day}"
+    return is_irregular
 
 
 def _odd_spelling(column: Column, cell: str, dialect: Dialect) -> Iterator[Check]:
@@ -91,10 +101,13 @@ def _odd_spelling(column: Column, cell: str, dialect: Dialect) -> Iterator[Check
 def _rough_spellings(name: str) -> Iterator[str]:
     """Ways to write a category, in lower case and without spaces."""
     name = name.strip(_PADDING)
-    code, wide = code_of(name) or name, name.translate(_WIDE)
-    forms = [name, name.upper(), name.title(), wide, name.translate(FULL_WIDTH), name + "."]
-    forms += [name.rstrip(".。") or name, name.replace("\n", "\r\n")]
-    forms += [name + "。"] * (not name.isascii()) + [code, code + ".0"] * bool(code_of(name))
+    code, cases = code_of(name) or name, [name, name.upper(), name.title(), name.lower()]
+    forms = [*cases, *(each.translate(_WIDE) for each in cases), name.translate(FULL_WIDTH)]
+    forms += [name + ".", name.rstrip(".。") or name]
+    if not name.isascii():
+        forms.append(name + "。")
+    if code_of(name):
+        forms += [code, code + ".0"]
     for form in (*forms, unicodedata.normalize("NFD", name)):
         bare = "".join(letter for letter in form if letter not in SPACES)
         yield bare.lower()
