@@ -23,7 +23,7 @@ DAY_ZERO = {
 
 
 def as_hours(cells: Cells, known: np.ndarray) -> pa.Array | None:
-    """A column of times with such dates as 24:00 and up, so that they stay later. None if it has none."""
+    """The values with such dates as 24:00 and up, so that they stay later. None without any."""
     is_late = matches(cells.values, FIRST_DATES)
     if not is_late.any():
         return None
