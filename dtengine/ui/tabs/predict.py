@@ -41,10 +41,12 @@ IN_PARTS = N_("Score the file in parts, or with the command line.")
 
 
 def show(space: Workspace) -> None:
-    show_for(space.store, space.memo, space.fit.model, space.fit.recipe.family)
+    show_for(space.store, space.memo, space.fit.model, space.fit.recipe.family, space.setup.labels)
 
 
-def show_for(store: Store, memo: Memo, model: Model, family: Family) -> None:
+def show_for(
+    store: Store, memo: Memo, model: Model, family: Family, labels: dict[str, str] | None = None
+) -> None:
     modes, field = {"row": _("One row"), "file": _("A whole file")}, store.private_field("predict")
     if controls.segments(_("Predict"), field, modes) == "file":
         if file := _ask_file(store):
@@ -52,12 +54,12 @@ def show_for(store: Store, memo: Memo, model: Model, family: Family) -> None:
         return
     form, answer = st.columns([0.3, 0.7], gap="medium")
     with form:
-        row = _ask_row(store, model)
+        row = _ask_row(store, model, labels or {})
     with answer:
         _show_answer(store, memo, model, family, row)
 
 
-def _ask_row(store: Store, model: Model) -> dict[str, Any]:
+def _ask_row(store: Store, model: Model, labels: dict[str, str]) -> dict[str, Any]:
     """Columns that only stand in for a blank are asked for on request."""
     markup.note(
         _("Leave blank what you do not know. Columns that the model never reads are not asked for.")
@@ -66,7 +68,7 @@ def _ask_row(store: Store, model: Model) -> dict[str, Any]:
     n_asked = min(len(columns_read(model, surrogates=False)), MOST_FIELDS)
     asked, others = read[:n_asked], {column.name: column for column in read[n_asked:]}
     with st.container(height=560 if len(asked) > 8 else "content", border=False):
-        row = {column.name: _ask(store, column) for column in asked}
+        row = {column.name: _ask(store, column, labels.get(column.name)) for column in asked}
     if others:
         label = ngettext(
             "The model reads {n} more column", "The model reads {n} more columns", len(others)
@@ -75,14 +77,14 @@ def _ask_row(store: Store, model: Model) -> dict[str, Any]:
         picked = controls.several(
             label, field, list(others), placeholder=_("Add those that you know")
         )
-        row |= {name: _ask(store, others[name]) for name in picked}
+        row |= {name: _ask(store, others[name], labels.get(name)) for name in picked}
     return row
 
 
-def _ask(store: Store, column: Column) -> Any:
+def _ask(store: Store, column: Column, meaning: str | None) -> Any:
     key, label = (
         f"row_{column.recipe.unit or column.kind}_{column.name}",
-        markup.markdown(column.name),
+        markup.markdown(f"{column.name} · {meaning}" if meaning else column.name),
     )
 
     def change(value: Any) -> None:
