@@ -209,6 +209,7 @@ class Explaining:
         table = inputs.as_table_like(row, self.model_.columns, type(self).__name__, was_named)
         if len(table) != 1:
             raise ValueError(f"explain takes one row, not {len(table)}.")
+        inputs.warn_of_lost_units(table, inputs.columns_to_check(self.model_))
         cells_for(self.model_, table)  # refuses what `predict` would
         named = pd.Series(
             [table.column(i).iloc[0] for i in range(len(table.names))], table.names, object
