@@ -17,11 +17,11 @@ RUNS = [run_file, run_predict, run_explain, run_python, run_sqlite, run_duckdb]
 @pytest.mark.parametrize("mark", ["x", "1", "是"])
 def test_a_blank_is_not_a_missing_value(mark, kind, run):
     """Most rows are marked, so a missing value would be predicted as they are."""
-    model = learn([""], [mark] * 3, kind, encoding="utf-8")
+    model = learn([""], [mark] * 3, kind, encoding="utf-8", header_row=1)
     new = pd.DataFrame({"x": [None, "", " ", "-", "(blank)", "no", mark, mark.upper(), "Yes"]})
     assert run(model, new) == ["low"] * 6 + ["high"] * 3
 
 
 def test_the_table_as_read_reads_back():
-    table = parse_table(csv(x=["x", "", "?"] * 4, n=range(12)))
+    table = parse_table(csv(left=["x", "", "?"] * 4, n=range(12)))
     pd.testing.assert_frame_equal(read_table(as_read.to_workbook(table)), table.frame)

@@ -18,8 +18,8 @@ def test_the_weight_variable_weights_the_rows_until_it_is_turned_off():
     assert (page.value("weight"), page.value("columns")) == ("w", ["q1"])
     assert "weighted by w, as the file declares" in page.text
     assert page.metrics["Leaves"] == "2"
-    page.set("weight", None)
-    assert (page.value("weight"), page.value("columns")) == (None, ["q1"])
+    page.set("weight", "")
+    assert (page.value("weight"), page.value("columns")) == ("", ["q1"])
     assert "as the file declares" not in page.text
 
 

@@ -106,8 +106,7 @@ def _show_columns(store: Store, setup: Setup) -> None:
         store.choose(lambda choices: choices.but(columns=kept | {n: n in picked for n in turned}))
 
     def weigh(name: str | None) -> None:
-        weight = name or (NO_WEIGHT if setup.declared_weight else None)
-        store.choose(lambda choices: choices.but(weight=weight))
+        store.choose(lambda choices: choices.but(weight=name))
 
     controls.several(
         _("Columns to split on"),
@@ -118,10 +117,11 @@ def _show_columns(store: Store, setup: Setup) -> None:
             "heart. An id that you switch on counts as a category."
         ),
     )
+    no_weight = NO_WEIGHT if setup.declared_weight else None
     controls.select(
         _("Row weight"),
-        Field("weight", problem.weight, weigh),
-        {None: _("Every row counts once")} | setup.with_labels(setup.weights),
+        Field("weight", problem.weight or no_weight, weigh),
+        {no_weight: _("Every row counts once")} | setup.with_labels(setup.weights),
         help=_("A column that says how much each row counts, such as a frequency."),
     )
 
