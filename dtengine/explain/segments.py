@@ -159,12 +159,6 @@ class Segments:
             return self.tree.target.text(value, self.tree.spread)
         return wording.percent(value, ".1f")
 
-    def interval_text(self, figures: Figures, rank: int) -> str:
-        low, high = figures.low[rank], figures.high[rank]
-        if np.isnan(low):
-            return "–"
-        return _("{low} to {high}", low=self.text(low), high=self.text(high))
-
     @cached_property
     def verdicts(self) -> list[str]:
         """What the test rows say of each, for `_` to translate. Empty texts without test rows."""

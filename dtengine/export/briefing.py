@@ -9,12 +9,13 @@ from dtengine.draw.text import shorten
 from dtengine.explain.answers import BASES, Answers, Measure, measures_for
 from dtengine.explain.decision import decision_text
 from dtengine.explain.gains import Gains, Selection, selection_of
-from dtengine.explain.importance import column_importance
+from dtengine.explain.importance_table import importance_table
+from dtengine.explain.results import ResultTable
 from dtengine.explain.segments import FAILS, UNSURE, Figures, Segments, why_no_segments
 from dtengine.export.cell_format import RATES, CellFormat
 from dtengine.export.disclosure import ENOUGH_ROWS, Disclosure
 from dtengine.export.document import Grid
-from dtengine.export.told_gains import ToldGains, gains_or_reason, lift_text, share_text
+from dtengine.export.told_gains import ToldGains, gains_or_reason, share_text
 from dtengine.learn.presets import PRESETS
 from dtengine.model import wording
 from dtengine.model.targets import Classes
@@ -147,11 +148,10 @@ class Briefing:
         return Grid(["", _("rows"), *(each.name for each in self.measures)], rows)
 
     @cached_property
-    def importance(self) -> list[tuple[str, float]]:
-        """The columns that the model uses, from the most important."""
-        shares = column_importance(self.fit.model, self.fit.recipe.growth.criterion)
-        ranked = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
-        return [(self.fit.model.columns[at].name, float(shares[at])) for at in ranked]
+    def importance(self) -> ResultTable:
+        """The features that the model uses, from the most important."""
+        table = importance_table(self.fit.model, self.fit.recipe.growth.criterion)
+        return table.only("feature", "importance")
 
     @cached_property
     def segments(self) -> Segments | None:
@@ -213,28 +213,6 @@ class Briefing:
             )
         return text
 
-    def segment_table(self, ranks: list[int], most_listed: int | None = None) -> Grid:
-        segments = self.segments
-        assert segments is not None
-        training, test = segments.training, segments.test
-        value = _("Mean (95% interval)") if self.positive is None else _("Rate (95% interval)")
-
-        def cells(side: Figures, rank: int) -> list[str]:
-            shown = segments.text(side.value[rank])
-            if not np.isnan(side.low[rank]):
-                shown += f" ({segments.interval_text(side, rank)})"
-            is_hidden = side is test and not self.is_tested(rank)
-            return [count(side.rows[rank]), "–" if is_hidden else shown]
-
-        header = ["#", _("Segment"), _("Training rows"), value, *[_("Lift")] * training.is_additive]
-        header += [_("Test rows"), value, _("Verdict")] if test else []
-        rows, lifts = [], training.lift
-        for rank in ranks:
-            row = [str(rank + 1), segments.rule(rank, most_listed), *cells(training, rank)]
-            row += [lift_text(lifts[rank])] * training.is_additive
-            rows.append(row + ([*cells(test, rank), _(self.verdict(rank))] if test else []))
-        return Grid(header, rows)
-
     @property
     def headline(self) -> str:
         if (rank := self.featured) is not None:
@@ -243,7 +221,7 @@ class Briefing:
             return _(
                 "The model finds no group that is surely high for {subject}", subject=self.subject
             )
-        names = (self.importance[0][0], self.study.problem.target)
+        names = (self.importance.column("feature").text(0), self.study.problem.target)
         column, target = (shorten(name, NAME_EMS) for name in names)
         return _(
             "The model leans most on {column} to predict {target}", column=column, target=target

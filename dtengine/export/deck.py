@@ -10,8 +10,10 @@ from pptx.enum.text import MSO_ANCHOR
 
 from dtengine.draw import colours
 from dtengine.draw.text import shorten
+from dtengine.explain.results import NO_NUMBER, RowSet
 from dtengine.explain.rule_table import about_rules, whole_rules
 from dtengine.explain.rules import conditions_of, rule_text
+from dtengine.explain.segment_table import interval_text, segment_table
 from dtengine.explain.segments import Segments
 from dtengine.export.briefing import NAME_EMS, Briefing
 from dtengine.export.deck_charts import add_bars, add_gains, name_axis
@@ -76,7 +78,9 @@ def _finding(deck: Deck, briefing: Briefing, segments: Segments, rank: int) -> N
     slide.panel(LEFT._replace(height=280), PALE, [heading, *lines])
     slide.speaker_notes([segments.rule(rank, 100)])
 
-    interval = _("95% interval: {range}", range=segments.interval_text(side, rank))
+    row_set: RowSet = "test" if side is segments.test else "training"
+    bounds = interval_text(segment_table(segments, [rank]), row_set, 0) or NO_NUMBER
+    interval = _("95% interval: {range}", range=bounds)
     figures = [(briefing.text(side.value[rank]), interval)]
     if side.is_additive:
         figures.append((lift_text(side.lift[rank]), _("as high as overall")))
@@ -95,7 +99,7 @@ def _finding(deck: Deck, briefing: Briefing, segments: Segments, rank: int) -> N
 
 def _overview(deck: Deck, briefing: Briefing) -> None:
     """The finding of a model that has no segment to show."""
-    answers, ranked = briefing.answers, briefing.importance[:MOST_COLUMNS]
+    answers, ranked = briefing.answers, briefing.importance.head(MOST_COLUMNS)
     caption = _("The bars give each column's share of the importance.") * bool(ranked)
     slide = deck.slide(briefing.headline, caption)
     for number, measure in enumerate(briefing.measures):
@@ -109,11 +113,9 @@ def _overview(deck: Deck, briefing: Briefing) -> None:
         slide.panel(Box(BODY.left, BODY.top + number * step, 280, step - 12), PALE, lines)
     rest = BODY._replace(left=BODY.left + 304, width=BODY.width - 304)
     if ranked:
-        names = [
-            f"{at}. {shorten(name, NAME_EMS * 0.7)}" for at, (name, _s) in enumerate(ranked, 1)
-        ]
-        shares = {_("importance"): [share for _name, share in ranked]}
-        add_bars(slide, rest, names, shares, "0%", caption)
+        features, shares = ranked
+        names = [f"{at}. {shorten(x, NAME_EMS * 0.7)}" for at, x in enumerate(features.values, 1)]
+        add_bars(slide, rest, names, {shares.name: list(shares.values)}, "0%", caption)
     else:
         slide.text(rest, _filling([briefing.fit.why_single_leaf], rest.width, rest.height, 18))
 

@@ -9,7 +9,6 @@ from dtengine.draw.dot import view_to_dot
 from dtengine.draw.svg import to_svg
 from dtengine.draw.view import overview
 from dtengine.explain.answers import ACCURACY, BASES
-from dtengine.explain.importance_table import importance_table
 from dtengine.explain.notation import PLAIN
 from dtengine.explain.rule_table import about_rules, whole_rules
 from dtengine.explain.rules import conditions_of
@@ -66,7 +65,7 @@ def _blocks(briefing: Briefing, progress: Progress) -> Iterator[HtmlBlock]:
 
     yield Heading(_("Evaluation"))
     yield from _evaluation(briefing)
-    yield from _importance(fit)
+    yield from _importance(briefing)
 
     yield Heading(_("Worked arithmetic"))
     yield tree_title if fit.model is not first.model else ""
@@ -118,9 +117,8 @@ def _evaluation(briefing: Briefing) -> Iterator[Block]:
     yield Grid([_("actual ↓ predicted →"), *names, _("precision"), _("recall")], lines)
 
 
-def _importance(fit: Fit) -> Iterator[Block]:
-    table = importance_table(fit.model, fit.recipe.growth.criterion).only("feature", "importance")
-    if len(table):
+def _importance(briefing: Briefing) -> Iterator[Block]:
+    if table := briefing.importance:
         yield _top(_TOP_COLUMNS, MOST_COLUMNS, len(table))
         yield grid_of(table.head(MOST_COLUMNS))
 

@@ -8,10 +8,13 @@ from typing import Any, NamedTuple
 
 from dtengine.draw import colours
 from dtengine.draw.text import one_line, width
+from dtengine.explain import results
 from dtengine.export.spreadsheet import write_text
 from dtengine.runtime.compiled import Array
 
-WHOLE, SHARE, TIMES = "#,##0", "0.0%", '0.0"×"'
+WHOLE, SHARE, TIMES = (
+    str(s.office_format) for s in (results.COUNT, results.PERCENTAGE, results.TIMES)
+)
 EMS_PER_UNIT = 0.5  # Excel measures a column in digits
 WIDEST_TEXT = 150  # what a small screen shows
 CHART_ROWS = 18

@@ -96,11 +96,9 @@ def _summary(book: Any, briefing: Briefing) -> None:
     sheet.heading(_("Good to know"))
     for note in [*briefing.notes, about_rows(briefing.study.frame)]:
         sheet.say(note)
-    if ranked := briefing.importance[:MOST_CHARTED]:
+    if ranked := briefing.importance.head(MOST_CHARTED):
         sheet.heading(_("The columns that matter most"))
-        names, shares = zip(*ranked, strict=True)
-        first = sheet.table([Field(_("column"), names), Field(_("importance"), shares, SHARE)])
-        _add_bars(sheet, first, 1)
+        _add_bars(sheet, sheet.table(_fields(ranked, briefing)), 1)
     sheet.heading(_("Settings"))
     for name, text in describe_settings(briefing.study, briefing.fit):
         sheet.say(_("{setting}: {value}", setting=name, value=text))
