@@ -47,7 +47,7 @@ class ConditionsRecord(Struct):
     n_codes: list[Index] | Packed
     codes: list[Index] | Packed
     sides: list[Annotated[int, Meta(ge=0, lt=MOST_SIDES)]] | Packed
-    coefficients: list[Number | Infinity] | Packed
+    coefficients: list[float | Infinity] | Packed
     gap_side: list[Annotated[int, Meta(ge=-1, lt=MOST_SIDES)]] | Packed | UnsetType = UNSET
 
 
@@ -59,8 +59,8 @@ class TreeRecord(Struct):
 
 class LinesRecord(Struct):
     columns: Annotated[list[Index], Meta(min_length=1)]
-    slopes: list[Number]
-    centres: list[Number]
+    slopes: list[float]
+    centres: list[float]
     error: list[Amount]
 
 

@@ -229,7 +229,10 @@ def test_only_tested_versions_can_be_installed():
 def test_a_new_process_runs_every_kernel_from_disk():
     """It has not loaded numba's compiler, so the kernels must need nothing of that."""
     expected = ascii(fit_everything())
-    script = "from tests.runtime.test_compiled import *; print(ascii(fit_everything()))"
+    script = (
+        "from tests.runtime.test_compiled import *; print(ascii(fit_everything()));"
+        "assert not any(each.compiled.stats.cache_misses for each in kernels() if each.compiled)"
+    )
     command = [sys.executable, "-c", script]
     assert subprocess.check_output(command, cwd=ROOT, text=True).strip() == expected
 

@@ -9,9 +9,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import is_regressor
 
 from dtengine import (
     C45Classifier,
+    CARTClassifier,
+    CARTRegressor,
+    CHAIDRegressor,
     DataError,
     Edit,
     ID3Classifier,
@@ -92,6 +96,22 @@ def test_round_trip_with_every_kind_of_column():
 def test_classes_keep_their_type(y):
     X = np.array([[0.0], [1.0]])
     assert_round_trip(ID3Classifier().fit(X, y), X)
+
+
+@pytest.mark.parametrize("scale", [1e300, 1e-300])
+@pytest.mark.parametrize(
+    "model",
+    [
+        CHAIDRegressor(min_samples_leaf=5),
+        CARTRegressor(leaf="linear"),
+        CARTClassifier(oblique=True),
+    ],
+    ids=["cuts", "lines", "sums"],
+)
+def test_round_trip_of_features_at_any_scale(model, scale):
+    X = np.random.default_rng(0).random((200, 2))
+    y = X.sum(axis=1) if is_regressor(model) else X.sum(axis=1) > 1
+    assert_round_trip(model.fit(X * [1, scale], y), X * [1, scale])
 
 
 def test_round_trip_of_edits_and_weights():
