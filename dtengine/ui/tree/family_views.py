@@ -64,6 +64,10 @@ def show_rounds(space: Workspace) -> None:
     with st.spinner(_("Scoring every round…")):
         scores = space.memo.get("rounds", model, score)
     markup.chart(score_charts.rounds_chart(scores, measure, model.n_outputs), "rounds_chart")
+    if fit.recipe.calibrate or fit.recipe.decision.budget is not None:
+        markup.note(
+            _("Every round is scored with the calibration and the cut-off of the finished model.")
+        )
     if is_forest:
         title = _(
             "Out-of-bag {measure} {score}: see which columns it rests on",
