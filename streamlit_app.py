@@ -5,7 +5,7 @@ import streamlit as st
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.study.setup import Setup
-from dtengine.ui.shell import doubts, headline, lesson_card, markup, masthead, page
+from dtengine.ui.shell import address, doubts, headline, lesson_card, markup, masthead, page
 from dtengine.ui.shell.workspace import Workspace
 from dtengine.ui.sidebar import algorithm, problem, pruning, source
 from dtengine.ui.tabs import data_gaps
@@ -19,7 +19,8 @@ def show_table(shown: page.Page) -> None:
         setup = Setup(
             table.frame, store.state.choices, reading.memo, typed, store.source.is_example, labels
         )
-        shown.target = setup.target
+        shown.setup = setup
+        address.keep_what_differs(store, setup)
         with st.sidebar:
             source.show_sheets(store, table)
             problem.show(store, setup)

@@ -18,7 +18,8 @@ from dtengine.learn.prune.stages import METHOD
 from dtengine.model.nodes import Node
 from dtengine.runtime.memo import Memo
 from dtengine.study.choices import Choices
-from dtengine.study.setup import Setup, in_force
+from dtengine.study.setup import Setup
+from dtengine.study.starts import in_force
 
 # A level is shared among threads from 80,000 cells on, and boosting bins from 10,000 rows on.
 SIZES = 4, 30, 300, 300, 1_500, 1_500, 6_000, 20_000

@@ -14,7 +14,8 @@ from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
 from dtengine.study.choices import DECLARED, Choices
 from dtengine.study.plan import HOLDOUT_SETTINGS
-from dtengine.study.setup import Setup, in_force
+from dtengine.study.setup import Setup
+from dtengine.study.starts import in_force
 from dtengine.tables.model import quote
 
 # By parameter, which the settings of two families may share.

@@ -8,9 +8,11 @@ import msgspec
 
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
-from dtengine.store import link_v1, link_v2, link_v3
+from dtengine.store import link_starts, link_v1, link_v2, link_v3
+from dtengine.store.link_guesses import guesses_for
 from dtengine.store.view import View
 from dtengine.study.choices import DECLARED, Choices, Value
+from dtengine.study.starts import check_starts
 from dtengine.tables import ReadOptions
 
 VERSION = 4
@@ -33,6 +35,8 @@ def pack(link: Link) -> dict[str, str] | None:
     parts = msgspec.to_builtins(link, order="deterministic")
     reading = parts.get("reading", {}).items()
     parts["reading"] = {name: v for name, v in reading if v != getattr(AUTOMATIC, name)}
+    # It is written even if it is the usual one, which a later release may change.
+    parts["choices"] = parts.get("choices", {}) | {"algorithm": link.choices.algorithm}
     text = msgspec.json.encode({name: part for name, part in parts.items() if part})
     if len(text) > MOST_UNPACKED_BYTES or len(packed := zlib.compress(text, 9)) > MOST_PACKED_BYTES:
         return None
@@ -50,17 +54,33 @@ def unpack(query: Mapping[str, str]) -> Link:
         if not inflater.eof or version not in ("1", "2", "3", "4"):
             raise ValueError("too large, cut short, or of no version")
         parts = msgspec.json.decode(text)
-        link = _checked(msgspec.convert(link_v1.migrate(parts) if version == "1" else parts, Link))
+        parts = link_v1.migrate(parts) if version == "1" else parts
+        link = _checked(msgspec.convert(parts, Link))
         if version in ("1", "2"):
             link = link.but(choices=link_v2.migrate(link.choices))
         if version != "4" and link.table:
             reading, guesses = link_v3.as_it_was_read(link.table, link.reading)
             link = link.but(reading=reading, choices=link.choices.but(guesses=guesses))
-        return link if version == "4" else link.but(choices=link_v3.migrate(link.choices))
+        if version == "4":
+            return link
+        algorithm = parts.get("choices", {}).get("algorithm", "cart")
+        choices = link_v3.migrate(link.choices.but(algorithm=algorithm))
+        return _with_starts(link.but(choices=choices))
     except (ValueError, KeyError, zlib.error, RecursionError, msgspec.MsgspecError):
         raise DataError(
             _("This link is damaged or was cut short, so the page starts afresh. Ask for it again.")
         ) from None
+
+
+def _with_starts(link: Link) -> Link:
+    """Spells out the starting settings that a link of version 1 to 3 took for granted."""
+    frame, choices = link_starts.frame_of(link.example, link.table, link.reading), link.choices
+    if frame is None or choices.target is None:
+        return link
+    is_example, is_comparing = not link.table.strip(), link.view.tab == "compare"
+    choices = choices.but(guesses=choices.guesses or guesses_for(frame))
+    starts = link_starts.starts_for(frame, choices, is_example, is_comparing)
+    return link.but(choices=choices.but(starts=starts))
 
 
 def _checked(link: Link) -> Link:
@@ -71,6 +91,8 @@ def _checked(link: Link) -> Link:
             DECLARED[key].check(value)
             if isinstance(value, int | float) and value > DECLARED[key].most_in_link:
                 raise ValueError(key)
+    if link.choices.starts:
+        check_starts(link.choices.starts)
     if link.reading.as_written:
         raise ValueError("no page makes that")
     return link

@@ -76,10 +76,26 @@ class Guesses(Value, frozen=True):
         return cls(names, tuple(name for name in names if roles.is_numbered_id(frame[name])))
 
 
+class Starts(Value, frozen=True):
+    """The starting settings that a link was made with, which take the place of today's.
+
+    They hold for one target, and for the algorithms that they name. The rest starts as usual.
+    """
+
+    target: str = ""
+    task: Task = "classification"
+    above: float | Literal["median"] | None = None  # as in `AboutTarget`
+    balanced: bool | None = None
+    positive: str | None = None
+    holdout: Settings = {}
+    algorithms: dict[str, Settings] = {}  # each one's settings, by their plain names
+
+
 class Choices(Value, frozen=True):
     target: str | None = None
     weight: str | None = None  # None for the one that the file declares, and NO_WEIGHT for none
-    guesses: Guesses | None = None  # None unless the table came in a link
+    guesses: Guesses | None = None  # these two are None unless they came in a link
+    starts: Starts | None = None
     columns: dict[str, bool] = {}  # that were switched on or off
     algorithm: str = USUAL_ALGORITHM
     settings: Settings = {}

@@ -16,7 +16,7 @@ from dtengine.learn.decision import Decision, rarest_of
 from dtengine.learn.declaration import OneOf, Setting
 from dtengine.learn.edits import Edit, suits
 from dtengine.learn.presets import PRESETS, USUAL_ALGORITHM
-from dtengine.learn.prune.stages import METHOD, METHOD_OF_SETTING, method_of, with_method
+from dtengine.learn.prune.stages import METHOD, with_method
 from dtengine.learn.recipe import Recipe
 from dtengine.model.columns import as_text, unit_of
 from dtengine.model.criteria import CRITERIA, entropy
@@ -33,10 +33,11 @@ from dtengine.study.advice import (
     holdout_for,
     is_large_and_gappy,
 )
-from dtengine.study.choices import Choices
+from dtengine.study.choices import Choices, Starts
 from dtengine.study.division import Division, date_columns, row_weights
 from dtengine.study.giveaways import Giveaway, find_giveaways
 from dtengine.study.plan import HOLDOUT_SETTINGS, SCORINGS, Holdout, Problem
+from dtengine.study.starts import in_force, recipe_from
 from dtengine.study.study import Study
 from dtengine.study.target_rule import Above
 from dtengine.tables import roles
@@ -59,7 +60,7 @@ class Setup:
         labels: Iterable[tuple[str, str]] = (),
     ) -> None:
         self.frame, self.choices, self._memo = frame, choices, memo
-        self.is_example, self.labels = is_example, dict(labels)
+        self.is_example, self.labels, self._typed = is_example, dict(labels), typed
         self.left_out = memo.get("left out", (), lambda: roles.reasons_to_leave_out(frame))
         if guesses := choices.guesses:
             names, why = (name for name in guesses.left_out if name in frame), _("as in the link")
@@ -71,9 +72,13 @@ class Setup:
         )
         about, values = choices.about(target), frame[target]
         self.unit = memo.get("unit", target, lambda: unit_of(values))  # the target column's
+        starts = choices.starts if choices.starts and choices.starts.target == target else None
         self.task: Task = "classification"
         if roles.is_quantity(values):
-            self.task = about.task or memo.get("task", target, lambda: roles.suggest_task(values))
+            usual = memo.get("task", target, lambda: roles.suggest_task(values))
+            self.task = about.task or (starts.task if starts else usual)
+        is_as_in_link = starts and (starts.task, starts.above) == (self.task, about.above)
+        self.starts = starts if starts and is_as_in_link else Starts()
         self.algorithms = [name for name, each in PRESETS.items() if self.task in each.tasks]
         is_offered = choices.algorithm in self.algorithms
         self.algorithm = choices.algorithm if is_offered else USUAL_ALGORITHM
@@ -100,7 +105,9 @@ class Setup:
             hides_rows=self.task == "regression" and choices.hides_rows and not is_example,
         )
         if self.task == "classification":
-            starts_balanced = self.advice.rare_class is not None
+            starts_balanced = self.starts.balanced
+            if starts_balanced is None:
+                starts_balanced = self.advice.rare_class is not None
             self.problem = replace(
                 self.problem,
                 balanced=starts_balanced if about.balanced is None else about.balanced,
@@ -111,6 +118,10 @@ class Setup:
                 self.problem = replace(self.problem, costs=self._costs_times_class_weights())
         doubted = (name for name in columns if name in self.left_out and name not in typed)
         self.id_columns = tuple(name for name in doubted if self._is_numbered_id(name))
+
+    def with_starts(self, starts: Starts | None) -> "Setup":
+        choices, labels = self.choices.but(starts=starts), self.labels.items()
+        return Setup(self.frame, choices, self._memo, self._typed, self.is_example, labels)
 
     def _is_numbered_id(self, name: str) -> bool:
         if guesses := self.choices.guesses:
@@ -186,7 +197,7 @@ class Setup:
             counts = self.frame[self.target].value_counts()
             return rarest_of(map(as_text, counts.index.tolist()), counts)
 
-        chosen = self.choices.about(self.target).positive
+        chosen = self.choices.about(self.target).positive or self.starts.positive
         is_known = chosen in self.class_names
         return chosen if is_known else self._memo.get("rarest", self._outcome, rarest)
 
@@ -233,6 +244,11 @@ class Setup:
 
     @cached_property
     def usual_holdout(self) -> Holdout:
+        if given := self.starts.holdout:
+            settings = self.holdout_settings.items()
+            allowed = (name for name, each in settings if given.get(name) in each.values)
+            values: dict[str, Any] = {name: given[name] for name in allowed}
+            return Holdout(**values)
         n_rows = self._memo.get("rows", self.target, self.frame[self.target].count)
         return replace(holdout_for(n_rows, len(self.frame)), date_column="".join(self.dates[:1]))
 
@@ -244,13 +260,24 @@ class Setup:
                 holdout = replace(holdout, **{name: value})
         return holdout
 
+    def starting_recipe(self, algorithm: str, method: str | None = None) -> Recipe:
+        """Before any choice but that of the method of pruning, which `method` overrules."""
+        preset, given = PRESETS[algorithm], self.starts.algorithms.get(algorithm)
+        if given is None:
+            calibrate = self.advice.calibrates(preset.family)
+            recipe = replace(self.advice.recipe(preset), calibrate=calibrate)
+        else:
+            recipe = recipe_from(given, preset, self.task)
+        wanted = method or self._chosen(METHOD, algorithm, recipe)
+        is_as_given = given is not None and wanted == given.get(METHOD.name)
+        if wanted is UNSET or is_as_given or "pruning" not in recipe.family.views:
+            return recipe
+        return replace(recipe, pruning=with_method(recipe.pruning, wanted))
+
     def recipe(self, algorithm: str = "", **overruling: Any) -> Recipe:
         """`overruling` holds settings, or a `method`, that take the place of those chosen."""
         algorithm = algorithm or self.algorithm
-        recipe = self.advice.recipe(PRESETS[algorithm])
-        method = overruling.pop("method", None) or self._chosen(METHOD, algorithm, recipe)
-        if method is not UNSET and "pruning" in recipe.family.views:
-            recipe = replace(recipe, pruning=with_method(recipe.pruning, method))
+        recipe = self.starting_recipe(algorithm, overruling.pop("method", None))
         chosen = {each.name: self._chosen(each, algorithm, recipe) for each in in_force(recipe)}
         values = {name: value for name, value in chosen.items() if value is not UNSET} | overruling
         criterion = CRITERIA[values.get("criterion", recipe.growth.criterion)]
@@ -258,10 +285,10 @@ class Setup:
         # C5.0's groups merge by entropy. CHAID has its own test for that.
         if is_grouped and criterion.impurity is not entropy and not recipe.growth.test:
             values["categories"] = "subsets"
-        if "risk" in chosen and self._starts_by_brier(values.get("cp")):
-            values.setdefault("risk", "brier")
+        if "risk" in chosen:
+            values.setdefault("risk", self._starting_risk(algorithm, values.get("cp")))
         usable = tuple(filter(self._is_usable, self.edits(algorithm)))
-        calibrate = self.problem.balanced or self.advice.calibrates(recipe.family)
+        calibrate = self.problem.balanced or recipe.calibrate
         recipe = replace(recipe.with_values(values), edits=usable)
         return replace(recipe, decision=self.decision, calibrate=calibrate)
 
@@ -280,10 +307,15 @@ class Setup:
         )
         return suits(edit, column)
 
-    def _starts_by_brier(self, cp: Any) -> bool:
+    def _starting_risk(self, algorithm: str, cp: Any) -> Any:
         """A cp that was typed means what it does in rpart, and costs are a risk of their own."""
-        is_plain = cp in (None, "cv") and not self.problem.costs
-        return is_plain and self.advice.n_rows >= TEXTBOOK_ROWS
+        if cp not in (None, "cv"):
+            return "error"
+        if given := self.starts.algorithms.get(algorithm, {}).get("risk"):
+            return given
+        return (
+            "brier" if self.advice.n_rows >= TEXTBOOK_ROWS and not self.problem.costs else "error"
+        )
 
     def giveaways(self, study: Study) -> list[Giveaway]:
         if self.is_example:
@@ -338,15 +370,3 @@ class Setup:
                 )
             )
         return notes
-
-
-def in_force(recipe: Recipe) -> list[Setting]:
-    """The settings that a person can change as the recipe stands."""
-    method = method_of(recipe.pruning)
-    return [
-        setting
-        for name, setting in recipe.settings.items()
-        if setting.place
-        and setting.applies(recipe)
-        and METHOD_OF_SETTING.get(name, method) == method
-    ]

@@ -68,7 +68,12 @@ def test_an_uploaded_table_enters_a_link_only_when_asked():
 def test_a_row_typed_for_prediction_stays_out_of_the_address():
     page = Page("iris").tab("Predict").set("row_number_petal_length", 1.234)
     assert "species: setosa" in page.text
-    assert unpack(page.address) == Link("iris", choices=Choices("species"), view=View("predict"))
+    link = unpack(page.address)
+    chosen = link.choices.but(starts=None, guesses=None)
+    assert link.but(choices=chosen) == Link(
+        "iris", choices=Choices("species"), view=View("predict")
+    )
+    assert "1.234" not in repr(link)
 
 
 def test_a_large_table_is_offered_files_instead():

@@ -11,7 +11,8 @@ from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.store.link import MOST_UNPACKED_BYTES, Link, pack, unpack
 from dtengine.store.view import View
-from dtengine.study.choices import Guesses
+from dtengine.study.setup import Setup
+from dtengine.study.spelling_out import spelled_out, without_the_usual
 from dtengine.tables import Table
 from dtengine.tables.exact import options_for
 from dtengine.tables.examples import EXAMPLES
@@ -19,7 +20,7 @@ from dtengine.teach.lessons import LESSONS
 from dtengine.ui.shell import markup
 from dtengine.ui.shell.sources import FIRST_EXAMPLE, linked_source
 from dtengine.ui.shell.state import Store
-from dtengine.ui.shell.visit import LANGUAGES, Visit
+from dtengine.ui.shell.visit import LANGUAGES, Visit, current
 
 OWN_COMPUTER = "localhost", "127.0.0.1", "::1"
 MOST_WRAPPED = 300  # characters; a link that holds a table would fill the page
@@ -106,17 +107,35 @@ def show_link(url: str | None) -> None:
         markup.note(_("This link opens on this computer only. To send one, host the dashboard."))
 
 
-def _pack(link: Link, target: str | None) -> dict[str, str] | None:
-    """The target is spelled out, since a later release may suggest another."""
-    return pack(link.but(choices=link.choices.but(target=target or link.choices.target)))
+def keep_what_differs(store: Store, setup: Setup) -> None:
+    """Of the settings that a link spelled out, keep only those that today's rules would not give.
+
+    That takes the table, so it is the last step of following an address. It changes no model.
+    """
+    choices, here = store.state.choices, current()
+    if choices.starts is None and choices.guesses is None:
+        return
+    needed, before = without_the_usual(setup), link_of(store)
+    store.choose(lambda now: now.but(starts=needed.starts, guesses=needed.guesses), regrows=False)
+    if here.addressed == (store.source.key, before, here.language):
+        here.addressed = store.source.key, link_of(store), here.language
 
 
-def update(visit: Visit, store: Store, target: str | None) -> None:
+def _pack(link: Link, setup: Setup | None) -> dict[str, str] | None:
+    """Every setting in force is spelled out, since a later release may start with others."""
+    if setup is None:
+        return pack(link)
+    return pack(
+        link.but(choices=spelled_out(setup, with_every_algorithm=link.view.tab == "compare"))
+    )
+
+
+def update(visit: Visit, store: Store, setup: Setup | None) -> None:
     """Only after a change: rewriting an address that Back led to would bar the way further."""
     key, link = store.source.key, link_of(store)
     if (shown := (key, link, visit.language)) == visit.addressed:
         return
-    query = _pack(link, target) if link.example or link.table else None
+    query = _pack(link, setup) if link.example or link.table else None
     if link == visit.opening:
         query = {}
     if query is None:  # a random word, which means nothing outside this visit
@@ -130,7 +149,7 @@ def update(visit: Visit, store: Store, target: str | None) -> None:
     visit.addressed = shown
 
 
-def link_to(store: Store, table: Table, target: str) -> str | None:
+def link_to(store: Store, table: Table, setup: Setup) -> str | None:
     """None if it would be too long. Of a visitor's file it holds the table as read, and no more."""
     link = link_of(store).but(view=store.state.view.but(tab=store.state.private.tab_before_export))
     if not store.source.is_example:
@@ -139,7 +158,6 @@ def link_to(store: Store, table: Table, target: str) -> str | None:
         reading = options_for(table)
         given = [each for each in link.reading.kinds if each[1] == "number"]  # an id stays a number
         reading = replace(reading, separator=",", kinds=(*reading.kinds, *given))
-        choices = link.choices.but(guesses=link.choices.guesses or Guesses.of(table.frame))
         content = table.frame.to_csv(index=False)
-        link = link.but(title=store.source.title, table=content, reading=reading, choices=choices)
-    return url_of(_pack(link, target))
+        link = link.but(title=store.source.title, table=content, reading=reading)
+    return url_of(_pack(link, setup))

@@ -17,6 +17,7 @@ from dtengine.runtime.language import N_, _, speaking
 from dtengine.runtime.memo import Memo
 from dtengine.runtime.memory import free_large_arrays_at_once
 from dtengine.runtime.turns import Turns
+from dtengine.study.setup import Setup
 from dtengine.ui.shell import address, controls, downloads, markup, visit
 from dtengine.ui.shell.sources import Reading, room_to_read
 from dtengine.ui.shell.state import Field, Store
@@ -36,7 +37,7 @@ _importing, _turns = Lock(), Turns()
 @dataclass
 class Page:
     store: Store
-    target: str | None = None  # once it is known
+    setup: Setup | None = None  # once the table is read
 
 
 @contextmanager
@@ -58,7 +59,7 @@ def opened() -> Iterator[Page]:
                 st.toast(text, icon=":material/link_off:", duration="infinite")
             with _turns.take():
                 yield (page := Page(here.store))
-        address.update(here, page.store, page.target)
+        address.update(here, page.store, page.setup)
         controls.finish_run()
     with speaking(here.language):
         downloads.deliver(hidden)

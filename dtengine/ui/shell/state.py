@@ -114,12 +114,17 @@ class Store:
         """`tab` stays open, though the others may go and come back with what can be read."""
         self.open_tab(tab or self.state.view.tab)
         self.state = self.state.but(reading=replace(self.state.reading, **changes))
-        self.choose(lambda choices: choices)
+        self.choose(
+            lambda choices: choices.but(starts=None)
+        )  # a link's were for the table as it was
 
     def restore(self, link: Link) -> None:
         if link.reading.sheet != self.state.reading.sheet:
             self.open_sheet(self._usual_sheet, link.reading.sheet)
-        self.choose(lambda choices: link.choices, regrows=link.choices != self.state.choices)
+        ours, theirs = (
+            c.but(starts=None, guesses=None) for c in (self.state.choices, link.choices)
+        )
+        self.choose(lambda choices: link.choices, regrows=ours != theirs)
         self.state = self.state.but(reading=link.reading, view=link.view)
 
     def open_tab(self, tab: str) -> None:

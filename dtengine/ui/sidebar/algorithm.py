@@ -4,7 +4,8 @@ import streamlit as st
 
 from dtengine.learn.presets import CLASSICS, PRESETS, USUAL_ALGORITHM
 from dtengine.runtime.language import _
-from dtengine.study.setup import Setup, in_force
+from dtengine.study.setup import Setup
+from dtengine.study.starts import in_force
 from dtengine.ui.shell import controls
 from dtengine.ui.shell.state import Field, Store
 from dtengine.ui.sidebar import settings

@@ -16,7 +16,8 @@ from dtengine.learn.slider_stops import Extent
 from dtengine.model.wording import exact
 from dtengine.runtime.language import _
 from dtengine.study.fit import Fit
-from dtengine.study.setup import Setup, in_force
+from dtengine.study.setup import Setup
+from dtengine.study.starts import in_force
 from dtengine.ui.shell import controls
 from dtengine.ui.shell.state import Field, Store
 from dtengine.ui.sidebar import settings

@@ -10,7 +10,7 @@ from dtengine.learn.recipe import Recipe
 from dtengine.model.criteria import titles_for
 from dtengine.runtime.language import N_, _
 from dtengine.study.fit import Fit
-from dtengine.study.setup import in_force
+from dtengine.study.starts import in_force
 from dtengine.ui.shell import controls, markup
 from dtengine.ui.shell.state import Field
 from dtengine.ui.shell.workspace import Workspace

@@ -110,7 +110,7 @@ def _offer_files(briefing: Briefing, source: Source) -> None:
 def _offer_link(space: Workspace) -> None:
     store, table = space.store, space.table
     markup.heading(_("Link"))
-    write = partial(address.link_to, store, table, space.setup.target)
+    write = partial(address.link_to, store, table, space.setup)
     is_wanted = store.source.is_example or store.source.from_link or store.state.private.wants_link
     if not is_wanted and space.memo.get("fits a link", space.study, lambda: bool(write())):
         make = partial(store.note, wants_link=True)

@@ -1,0 +1,80 @@
+"""Choices with every starting setting spelled out, for a link, and back again.
+
+A link must give the same model in later releases, whose rules for the starting settings differ.
+"""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+
+from dtengine.learn.presets import PRESETS
+from dtengine.study.choices import Choices, Guesses, Settings, Starts
+from dtengine.study.setup import Setup
+from dtengine.study.starts import values_of
+
+
+def spelled_out(setup: Setup, with_every_algorithm: bool = False) -> Choices:
+    """The choices, with the starting value of everything that is in force."""
+    algorithms: Iterable[str] = {setup.algorithm, *setup.starts.algorithms}
+    if with_every_algorithm:
+        algorithms = setup.algorithms
+    has_classes = setup.task == "classification" and bool(setup.class_names)
+    starts = _for_nothing(setup).but(
+        balanced=setup.problem.balanced,
+        positive=setup.positive if has_classes else None,
+        holdout=asdict(setup.usual_holdout),
+        algorithms={name: _starting_values(setup, name) for name in algorithms},
+    )
+    return setup.choices.but(
+        target=setup.target,
+        weight=setup.problem.weight or setup.choices.weight,
+        algorithm=setup.algorithm,
+        guesses=setup.choices.guesses or Guesses.of(setup.frame),
+        starts=starts,
+    )
+
+
+def _for_nothing(setup: Setup) -> Starts:
+    """Starts that say only what they are for."""
+    return Starts(setup.target, setup.task, setup.choices.about(setup.target).above)
+
+
+def _starting_values(setup: Setup, algorithm: str) -> Settings:
+    values = values_of(setup.starting_recipe(algorithm), PRESETS[algorithm], setup.task)
+    pruning = setup.recipe(algorithm).pruning
+    if "risk" in values:  # it starts by the choices that were made, not by the table alone
+        values["risk"] = pruning.risk
+    return values
+
+
+def without_the_usual(setup: Setup) -> Choices:
+    """The choices, without what a link spelled out and today's rules would give anyway."""
+    choices = setup.choices.but(starts=still_needed(setup))
+    # A table that came in a link lacks what its file said of the columns, so it keeps the guesses.
+    if setup.is_example and choices.guesses and choices.guesses == Guesses.of(setup.frame):
+        return choices.but(guesses=None)
+    return choices
+
+
+def still_needed(setup: Setup) -> Starts | None:
+    """Of a link's starting settings, those that today's rules would not give anyway.
+
+    Without the others, a visitor who came by a link goes on just as one who did not.
+    """
+    if (given := setup.starts) != setup.choices.starts:  # they are for another target
+        return setup.choices.starts
+    nothing = _for_nothing(setup)
+    usual = setup.with_starts(nothing)
+
+    def differs(algorithm: str) -> bool:
+        ours, theirs = usual.recipe(algorithm), setup.recipe(algorithm)
+        parts = ("growth", "pruning", "family", "calibrate")
+        return any(getattr(ours, part) != getattr(theirs, part) for part in parts)
+
+    has_positive = given.positive in setup.class_names if given.positive else False
+    needed = nothing.but(
+        balanced=given.balanced if usual.problem.balanced != setup.problem.balanced else None,
+        positive=given.positive if has_positive and usual.positive != setup.positive else None,
+        holdout=given.holdout if usual.holdout != setup.holdout else {},
+        algorithms={name: values for name, values in given.algorithms.items() if differs(name)},
+    )
+    return None if needed == nothing and setup.with_starts(None).task == setup.task else needed
