@@ -5,13 +5,14 @@ from typing import Annotated, Any, Literal, Self
 
 import pandas as pd
 from msgspec import UNSET, Meta, Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from dtengine.learn.dataset import Task
 from dtengine.learn.declaration import Setting
 from dtengine.learn.edits import Edit
 from dtengine.learn.presets import PRESETS, USUAL_ALGORITHM
 from dtengine.learn.prune.stages import METHOD
+from dtengine.runtime.equality import are_same
 from dtengine.study.plan import HOLDOUT_SETTINGS
 from dtengine.tables import roles
 
@@ -101,6 +102,22 @@ class Choices(Value, frozen=True):
     settings: Settings = {}
     by_target: dict[str, AboutTarget] = {}
     hides_rows: bool = True  # on one's own table, no leaf starts out as one row's quantity
+
+    def __eq__(self, other: object) -> bool:
+        """To Python 1 equals 1.0, but one feature at each split is not all of them."""
+        if not isinstance(other, Choices) or astuple(self) != astuple(other):
+            return False
+        if not are_same(*(each.starts and each.starts.algorithms for each in (self, other))):
+            return False
+        pairs = [(self, other), *((own, other.by_target[t]) for t, own in self.by_target.items())]
+        return all(
+            key not in DECLARED or DECLARED[key].means_the_same(value, theirs.settings[key])
+            for own, theirs in pairs
+            for key, value in own.settings.items()
+        )
+
+    def __ne__(self, other: object) -> bool:  # or else msgspec's own would be used
+        return not self == other
 
     def about(self, target: str) -> AboutTarget:
         return self.by_target.get(target) or AboutTarget()
