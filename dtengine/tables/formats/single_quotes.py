@@ -22,7 +22,8 @@ def as_double_quotes(data: bytes, separator: str) -> bytes:
     ends = re.escape(mark) + rb"\r\n"
     # A cell in double marks is matched as well, so that nothing inside it is.
     cell = re.compile(
-        rb"""(?<![^%s]) *(?:"(?:[^"]|"")*+"|'((?:[^'\\\n]|\\.|'')*+)' *)(?=[%s])""" % (ends, ends)
+        rb"""(?<![^%s]) *(?:"(?:[^"]|"")*+"|'((?:[^'\\\n]|\\.|''|'(?=\w))*+)' *)(?=[%s])"""
+        % (ends, ends)
     )
     start = data.rfind(b"\n", 0, first + 1) + 1
     sample = b"".join(islice(io.BytesIO(data[start : start + SAMPLE_BYTES]), SAMPLE_LINES))

@@ -10,10 +10,18 @@ from dtengine.tables.values.cells import Cells, matches
 
 MAX_CHOICE = 30
 CHOICE = f"({'|'.join(map(str, range(1, MAX_CHOICE + 1)))})"
-LIST = rf"^{CHOICE}( ?[,;|，；、] ?{CHOICE}| {CHOICE})*[,;]?$"
-PAIR = rf"^{CHOICE}[,，]{CHOICE}$"
+LAST = f"({CHOICE}|66|77|88|9[6-9])"  # the usual codes for "other" and "don't know" come last
+LIST = rf"^(0|({CHOICE}( ?[,;|，；、] ?| ))*{LAST}[,;]?)$"
+PAIR = rf"^{CHOICE}[,，]{LAST}$"
 # Where the table has decimal commas, a few numbers such as 1,3 and 2,4 are no reason to ask.
 MIN_PAIRS_AMONG_DECIMAL_COMMAS = 6
+
+
+def may_be_pairs(numbers: np.ndarray) -> bool:
+    """A quick look at bare numbers that were read with a decimal comma."""
+    first = numbers[:1_000][~np.isnan(numbers[:1_000])]
+    are_short = (first >= 0) & (first < 100) & (first == first.round(2))
+    return bool(are_short.all() and (numbers % 1 > 0).any())
 
 
 def are_choice_lists(
@@ -33,10 +41,13 @@ def are_choice_lists(
         return options.choice_lists
     if options.decimal is not None:
         return options.decimal == "."
-    if decimal == "," and cells.count(is_pair) < MIN_PAIRS_AMONG_DECIMAL_COMMAS:
-        return False
-    if not _could_be_choices(lists, [int(t.rstrip(",;")) for t in cells.texts(known & ~is_list)]):
-        return False
+    if {second for _first, second in lists} <= {5, 25}:
+        return False  # halves and quarters
+    if decimal == ",":
+        singles = [int(text.rstrip(",;")) for text in cells.texts(known & ~is_list)]
+        is_frequent = cells.count(is_pair) >= MIN_PAIRS_AMONG_DECIMAL_COMMAS
+        if not (is_frequent and _could_be_choices(lists, singles)):
+            return False
     example = cells.texts(is_pair)[0]
     findings.ask(
         "choice_lists",
@@ -56,9 +67,7 @@ def are_choice_lists(
 def _could_be_choices(pairs: list[list[int]], singles: list[int]) -> bool:
     """Choices are numbered from 1, and one that comes second also comes first or alone."""
     seconds, others = {second for _first, second in pairs}, {*singles, *(p[0] for p in pairs)}
-    if seconds <= {5, 25}:  # halves and quarters
-        return False
-    every = seconds | others
+    every = {choice for choice in seconds | others if choice <= MAX_CHOICE}
     is_dense = 2 * len(every) > max(every)
     are_rising = all(first < second for first, second in pairs)
     return is_dense and (are_rising or (len(pairs) > 2 and seconds <= others))

@@ -16,7 +16,7 @@ from dtengine.tables.recipe import AS_LEARNT, PLAIN
 from dtengine.tables.values import dates, doubts, marks, numeric, past_midnight, words
 from dtengine.tables.values.bare_numbers import read_bare_numbers
 from dtengine.tables.values.cells import NUMBER_GAPS, TEXT_GAPS, Cells, matches
-from dtengine.tables.values.choice_lists import MAX_CHOICE, are_choice_lists
+from dtengine.tables.values.choice_lists import are_choice_lists, may_be_pairs
 from dtengine.tables.values.order import known_order, put_in_order
 from dtengine.tables.values.spelling import BLANK, TRUTHS
 from dtengine.tables.values.units import DURATION, TIME, scaled
@@ -117,9 +117,9 @@ class ColumnReader:
 
     def _may_be_answers(self, numbers: np.ndarray) -> bool:
         """Whether bare numbers need a closer look, as marks of 1 or as lists of choices."""
-        low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
-        is_marked = low == high == 1 and np.isnan(numbers).any()
-        return bool(is_marked or (self.decimal == "," and 1 <= low <= high < MAX_CHOICE + 1))
+        is_blank = np.isnan(numbers)
+        is_marked = is_blank.any() and (is_blank | (numbers == 1)).all()
+        return bool(is_marked or (self.decimal == "," and may_be_pairs(numbers)))
 
     def _are_answers(self, cells: Cells, gaps: np.ndarray) -> bool:
         """Whether the cells are marks or lists of choices, which are categories even in digits."""

@@ -10,6 +10,8 @@ import pyreadstat
 import pytest
 from pandas.testing import assert_frame_equal
 
+from dtengine import C45Classifier
+from dtengine.export.scored import read_for_model, scored_table
 from dtengine.runtime.errors import DataError
 from dtengine.tables import ReadOptions, limits, parse_table, read_table
 from tests.tables.files import spss, weighted_by, written
@@ -171,6 +173,18 @@ def test_the_weight_variable(compress):
     with pytest.warns(UserWarning) as caught:
         read_table(weighted_by(data))
     assert "sample_weight" in str(caught[-1].message)
+
+
+@pytest.mark.parametrize(("learnt", "scored"), [([1, 2, 3], [1, 2]), ([1, 2], [1, 2, 3])])
+def test_a_file_to_score_is_read_as_the_model_needs_whichever_codes_it_has(learnt, scored):
+    def file(codes):
+        frame = pd.DataFrame({"q": codes, "y": [min(code, 2) for code in codes]})
+        return spss(frame, variable_value_labels={"q": {1: "N/A", 2: "Some"}})
+
+    table = parse_table(file(learnt * 4)).frame
+    model = C45Classifier().fit(table[["q"]], table["y"]).model_
+    predicted = scored_table(model, read_for_model(model, file(scored)))["prediction"]
+    assert predicted[:2].tolist() == ["1", "2"]
 
 
 def in_encoding(data, encoding, **texts):

@@ -20,8 +20,8 @@ def test_the_marks_come_off(header, end):
 
 
 def test_the_first_marks_may_come_late():
-    rows = ["n;use", *["1;holiday"] * 500, "2;'new roof; slate'", "3;'it''s old'"]
-    assert columns_of("\n".join(rows))["use"][-2:] == ["new roof; slate", "it's old"]
+    rows = ["n;use", *["1;holiday"] * 500, "2;'new roof; slate'", "3;'it''s old'", "4;'Joe's van'"]
+    assert columns_of("\n".join(rows))["use"][-3:] == ["new roof; slate", "it's old", "Joe's van"]
 
 
 @pytest.mark.parametrize(

@@ -53,6 +53,14 @@ def test_pairs_of_choices_bring_a_question(separator):
     assert read_table(data, decimal=",")["answer"][0] == 1.2
 
 
+@pytest.mark.parametrize(
+    "cells", [["2,1", "3,4", "1"], ["1,2", "2,3", "99", "0"], ["1,12", "3,99"]]
+)
+def test_choices_in_any_order_and_with_codes_for_no_answer(cells):
+    assert read_table(column(cells * 4), choice_lists=True)["answer"].tolist() == cells * 4
+    assert parse_table(column(cells * 4)).questions
+
+
 @pytest.mark.parametrize("longer", ["1,2,4", "1;2", "1, 2", "2 3"])
 def test_a_list_that_is_no_number_settles_it(longer):
     cells = [*["1", "2", "3", "4"] * 20, longer]
