@@ -63,6 +63,12 @@ def claim(work: Hashable, needed: float, remedy: str = "") -> None:
         run.budget.grant(run, work, needed, remedy)
 
 
+def claim_beside_results(needed: float, remedy: str = "") -> None:
+    """For a run's last work. Of the earlier claims, only the results still take room."""
+    if run := _run.get():
+        run.budget.grant_instead(run, needed, remedy)
+
+
 class Budget:
     def __init__(self, total: float = SERVER_BYTES - PROGRAM_BYTES) -> None:
         self.total = total
@@ -155,6 +161,14 @@ class Budget:
                 self._make_room(run, wanted, remedy)
                 run.was_large |= wanted > 5 * SMALL_BYTES
             run.claims[work] = needed
+
+    def grant_instead(self, run: _Run, needed: float, remedy: str) -> None:
+        self.settle(run.holder, math.inf if run.was_large else 0)
+        with self._changed:
+            kept = self.kept_by(run.holder)
+            run.claims = {"results": kept}
+            self._changed.notify_all()
+        self.grant(run, "last work", needed, remedy)
 
     def _make_room(self, run: _Run, wanted: float, remedy: str) -> None:
         own, has_collected = self._accounts.setdefault(run.holder, _Account()), False

@@ -5,7 +5,7 @@ from threading import Event
 
 import pytest
 
-from dtengine.runtime.budget import Budget, claim
+from dtengine.runtime.budget import Budget, claim, claim_beside_results
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.memo import Memo
 
@@ -55,6 +55,16 @@ def test_claims_add_up_and_too_much_is_refused_with_its_remedy():
         with pytest.raises(DataError, match=r"about 1\.2 GB .* has 1\.0 GB .* Use less\."):
             claim("model", 590 * MB, "Use less.")
     claim("outside a run", 1e15)
+
+
+def test_the_last_work_of_a_run_shares_the_budget_with_results_and_not_with_earlier_claims():
+    holder = Holder()
+    with Budget(1000 * MB).running(holder):
+        claim("model", 900 * MB)
+        holder.memo.get("result", 0, lambda: bytes(150 * MB))
+        claim_beside_results(800 * MB)
+        with pytest.raises(DataError, match="Use less"):
+            claim_beside_results(900 * MB, "Use less.")
 
 
 def test_files_cannot_be_given_up_until_their_holder_goes():

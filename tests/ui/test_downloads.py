@@ -69,6 +69,12 @@ def test_a_file_is_made_only_on_request_and_within_a_claim(monkeypatch):
     assert page.run().visit.downloads == []
 
 
+def test_text_that_is_too_large_is_refused_before_it_is_written(monkeypatch):
+    monkeypatch.setattr(export, "TEXT_BYTES_PER_NODE", visit.BUDGET.total)
+    page = Page("iris").tab("Export")
+    assert "GB of memory" in page.text and len(page.app.code) == 1  # the link
+
+
 def test_a_file_that_is_too_large_is_refused_before_its_button(monkeypatch):
     monkeypatch.setattr(export, "bytes_for_workbook", lambda frame: 2 * visit.BUDGET.total)
     page = Page("iris").tab("Export")

@@ -28,23 +28,16 @@ class Courier {
 
   update({ data, setStateValue, setTriggerValue }) {
     Object.assign(this, { setStateValue, setTriggerValue, answered: data.token ?? 0 });
-    for (const [key, isLarge] of data.files) {
-      if (!this.saved.has(key)) this.save(key, isLarge, data.keptSeconds);
+    for (const key of data.files) {
+      if (!this.saved.has(key)) this.save(key);
     }
   }
 
-  async save(key, isLarge, keptSeconds) {
+  async save(key) {
     this.saved.add(key);
     const find = () => document.querySelector(`.st-key-${key} button:enabled`);
     await until(find);
     find().click();
-    if (!isLarge) return;
-    // Streamlit frees a file at the end of the second run that does without it.
-    await pause(1000 * (keptSeconds + 1));
-    for (let run = 0; run < 2; run++) {
-      await until(isIdle);
-      await this.catchUp();
-    }
   }
 
   // Resolves when the page is the server's answer to everything that was entered so far.

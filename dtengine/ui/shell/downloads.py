@@ -17,7 +17,7 @@ from typing import Any
 
 import streamlit as st
 
-from dtengine.runtime.budget import SMALL_BYTES, claim
+from dtengine.runtime.budget import SMALL_BYTES, claim_beside_results
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _, speaking
 from dtengine.runtime.memo import Memo
@@ -27,8 +27,8 @@ from dtengine.ui.shell.workspace import working
 
 SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 COURIER = "courier"  # the key of the component that runs the script
-KEPT_SECONDS = 10  # for the browser to begin fetching a file, however quickly the visitor clicks on
-LARGE_FILE_BYTES = 2e6  # which the browser asks us to drop, without waiting for the next click
+KEPT_SECONDS = 20  # for the browser to begin fetching a file, however quickly the visitor clicks on
+LARGE_FILE_BYTES = 2e6  # which is then dropped without waiting for the next click
 FEWER_ROWS = N_("Keep a sample of the rows, or use the command line.")
 
 Content = str | bytes
@@ -62,6 +62,10 @@ class _Order:
     content: bytes | None = None
     sent_at: float | None = None
 
+    @property
+    def is_fetched(self) -> bool:
+        return self.sent_at is not None and time.monotonic() > self.sent_at + KEPT_SECONDS
+
 
 def button(label: str, file: File, name: str = "", **options: Any) -> str:
     """A download button. If the file is refused, it is disabled, and the reason is returned.
@@ -90,30 +94,35 @@ def deliver(hidden: Any) -> None:
         here.pressed_downloads.clear()
         _tell(_("Nothing was downloaded, because that button is no longer on the page."))
     for order in list(here.downloads):
-        is_fetched = order.sent_at is not None and time.monotonic() > order.sent_at + KEPT_SECONDS
-        if is_fetched or (order.content is None and not _make(order)):
+        if order.is_fetched or (order.content is None and not _make(order)):
             here.downloads = [each for each in here.downloads if each is not order]
     with hidden:
-        _send(here.downloads)
+        _run_script([order.key for order in here.downloads])
+        if any(len(order.content) > LARGE_FILE_BYTES for order in here.downloads):
+            st.fragment(_hold_files, run_every=KEPT_SECONDS / 2)()  # which draws nothing else
+        else:
+            _hold_files()
 
 
 def _make(order: _Order) -> bool:
-    here, file = visit.current(), order.file
+    file = order.file
 
     def write(progress: Progress) -> bytes:
+        if order.content is not None:  # an interrupted run has finished it just now
+            return order.content
         if file.obstacle:
             raise DataError(file.obstacle)
-        claim("download", visit.BUDGET.kept_by(here) + file.memory, file.remedy)
+        claim_beside_results(file.memory, file.remedy)
         with speaking(order.language):
             content = file.make(progress) if file.has_progress else file.make()
         return content.encode() if isinstance(content, str) else content
 
-    # A run of its own, because the memory that growing the model claimed is free again by now.
     task = markup.markdown(_("Writing {file}…", file=file.name))
     try:
-        with visit.running(here), working(task, quiet_seconds=0) as progress:
+        with working(task, quiet_seconds=0) as progress:
             progress(0)
             order.content = order.memo.get("content", (), partial(write, progress))
+            order.memo.trim(0)
             order.file = replace(file, make=bytes)  # or it would keep the model alive
             return True
     except DataError as problem:
@@ -127,24 +136,29 @@ def _make(order: _Order) -> bool:
     return False
 
 
-def _send(orders: list[_Order]) -> None:
+def _hold_files() -> None:
+    """Streamlit serves a file while a download button has it, and until another takes its place."""
+    for order in visit.current().downloads:
+        key, name = order.key, order.file.name
+        if order.is_fetched:
+            key, order.content = f"empty_{key}", b""
+        st.download_button(key, order.content, name, key=key, on_click="ignore")
+        order.sent_at = order.sent_at or time.monotonic()
+
+
+def _run_script(files: list[str]) -> None:
     """The script presses each file's hidden button once.
 
     Before a copy, it sends a token and waits for it to come back with the page that is up to date.
     """
     sent = st.session_state.get(COURIER) or {}
-    files = [[order.key, len(order.content or b"") > LARGE_FILE_BYTES] for order in orders]
     # Registered on each run, since the registry belongs to a runtime and not to the process.
     told = st.components.v2.component("dtengine_downloads", js=SCRIPT)(
         key=COURIER,
-        data={"token": sent.get("token"), "files": files, "keptSeconds": KEPT_SECONDS},
+        data={"token": sent.get("token"), "files": files},
         on_token_change=lambda: None,
         on_invalid_change=lambda: None,
     )
-    for order in orders:
-        name = order.file.name
-        st.download_button(order.key, order.content or b"", name, key=order.key, on_click="ignore")
-        order.sent_at = order.sent_at or time.monotonic()
     if label := told.get("invalid"):
         text = _(
             "Nothing was saved or copied, because the value in “{label}” is outside its range. "

@@ -61,8 +61,8 @@ def opened() -> Iterator[Page]:
                 yield (page := Page(here.store))
         address.update(here, page.store, page.setup)
         controls.finish_run()
-    with speaking(here.language):
-        downloads.deliver(hidden)
+        with speaking(here.language):
+            downloads.deliver(hidden)
     compile_in_background()
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import streamlit as st
 
 from dtengine.export import as_read
+from dtengine.runtime.budget import SMALL_BYTES
 from dtengine.runtime.language import _, ngettext
 from dtengine.study.setup import Setup
 from dtengine.tables import ReadOptions, Table
@@ -51,7 +52,7 @@ def show(store: Store, reading: Reading, setup: Setup | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         is_small = reading.memo.get("is small", (), lambda: as_read.fits_a_workbook(table))
         write, name = (as_read.to_workbook, "xlsx") if is_small else (as_read.to_parquet, "parquet")
-        memory = WRITING_COPIES * frame.memory_usage(deep=True).sum()
+        memory = SMALL_BYTES + WRITING_COPIES * frame.memory_usage(deep=True).sum()
         file = File(f"table.{name}", partial(write, table), memory, _(downloads.FEWER_ROWS))
         downloads.offer(_("Download as read"), file)
         markup.note(_("Plain numbers and dates, in a file that the exported code is right on."))

@@ -18,9 +18,12 @@ from dtengine.export.briefing import Briefing
 from dtengine.export.code.snippet import rebuilding_code
 from dtengine.export.disclosure import Disclosure
 from dtengine.export.report import to_report
+from dtengine.export.size import check_size
 from dtengine.export.sql.dialects import DIALECTS
 from dtengine.export.workbook import bytes_for_workbook, to_workbook
 from dtengine.export.workbook_rows import about_rows
+from dtengine.model.models import Model
+from dtengine.runtime.budget import claim_beside_results
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _, ngettext
 from dtengine.runtime.memo import Memo
@@ -35,6 +38,7 @@ from dtengine.ui.tree import canvas
 
 MOST_DRAWN = 600  # nodes; Graphviz lays out one picture at a time for all visitors
 MOST_PREVIEWED = 12_000  # characters
+TEXT_BYTES_PER_NODE, DOT_BYTES_PER_NODE = 2_000, 5_000  # of memory, while writing
 SMALLER_MODEL = N_("Grow fewer or smaller trees, or save the model with the command line.")
 REBUILD = Form(N_("dtengine code"), "rebuild.py", "python")
 
@@ -179,10 +183,16 @@ def show_forms(
         titles = {name: _(form.title) for name, form in forms.items()}
         name = controls.segments(_("Form"), store.private_field("form"), titles)
         form, given = forms[name], _ask_sql(store) if name == "sql" else (index,) * (name == "dot")
-        write: Any = getattr(estimator, form.method) if form.method else rebuild
+        method: Any = getattr(estimator, form.method) if form.method else rebuild
+
+        def write() -> str:
+            if form is not REBUILD:
+                _claim_text(model, index if name == "dot" else None)
+            return method(*given)
+
         try:
             with st.spinner(_("Writing…")):
-                written = memo.get("written", (model, name, given), lambda: write(*given))
+                written = memo.get("written", (model, name, given), write)
         except DataError as fault:
             st.info(markup.markdown(str(fault)))
             return
@@ -198,6 +208,16 @@ def show_forms(
             if form is REBUILD:
                 told = _("It holds settings, and needs your table to run.")
             markup.note(f"{told} {cut}".strip())
+
+
+def _claim_text(model: Model, drawn: int | None) -> None:
+    """For the whole model as text or code, or for the DOT of the tree that is `drawn`."""
+    if drawn is None:
+        check_size(model)
+        needed = TEXT_BYTES_PER_NODE * sum(map(len, model.trees))
+    else:
+        needed = DOT_BYTES_PER_NODE * len(model.trees[drawn])
+    claim_beside_results(needed, _("Prune the tree, or use the model file."))
 
 
 def _ask_sql(store: Store) -> tuple[str, str]:
