@@ -109,11 +109,12 @@ class Choices(Value, frozen=True):
             return False
         if not are_same(*(each.starts and each.starts.algorithms for each in (self, other))):
             return False
-        pairs = [(self, other), *((own, other.by_target[t]) for t, own in self.by_target.items())]
+        pairs = [(self.settings, other.settings)]
+        pairs += [(own.settings, other.about(t).settings) for t, own in self.by_target.items()]
         return all(
-            key not in DECLARED or DECLARED[key].means_the_same(value, theirs.settings[key])
+            key not in DECLARED or DECLARED[key].means_the_same(value, theirs[key])
             for own, theirs in pairs
-            for key, value in own.settings.items()
+            for key, value in own.items()
         )
 
     def __ne__(self, other: object) -> bool:  # or else msgspec's own would be used
