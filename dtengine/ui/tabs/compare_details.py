@@ -104,11 +104,11 @@ def _show_disagreements(space: Workspace, pair: Mapping[str, Fit]) -> None:
             sentences.append(_("{model} is right on {right:,}.", model=name, right=right))
     markup.say(" ".join(sentences))
 
-    def facts(stretch: slice) -> dict[str, Any]:
+    def predictions(stretch: slice) -> dict[str, Any]:
         listed = differing[stretch]
         predicted = {name: side.readable(side.predicted[listed]) for name, side in sides.items()}
         return {_("actual"): one.readable(one.actual[listed]), **predicted}
 
     if len(differing):
         formats = dict.fromkeys([_("actual"), *sides], space.fit.model.target.format)
-        row_tables.show(space.table, one.rows[differing], "disagreements.csv", facts, formats)
+        row_tables.show(space.table, one.rows[differing], "disagreements.csv", predictions, formats)

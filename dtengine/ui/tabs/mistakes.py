@@ -23,8 +23,8 @@ def show(space: Workspace, answers: Answers) -> None:
     errors = np.abs(answers.actual - answers.predicted)
     wrong = np.flatnonzero(errors > 0)
     if answers.classes:
-        rows = markup.n_rows(len(errors))
-        markup.heading(_("Misclassified: {wrong:,} of {rows}", wrong=len(wrong), rows=rows))
+        total = markup.n_rows(len(errors))
+        markup.heading(_("Misclassified: {wrong:,} of {rows}", wrong=len(wrong), rows=total))
     else:
         markup.heading(_("The largest errors"))
         wrong = wrong[np.argsort(-errors[wrong], kind="stable")]
