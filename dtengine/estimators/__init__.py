@@ -1,5 +1,7 @@
 """The engine as scikit-learn estimators. docs/python.md describes every parameter."""
 
+from typing import Any
+
 from dtengine.estimators import family, forests, parameters, tested, trees
 from dtengine.estimators.base import Estimator
 from dtengine.estimators.saving import PUBLIC
@@ -22,7 +24,7 @@ def from_fit(
     """The model of a study as a fitted estimator, with the parameters that would learn it."""
     preset = PRESETS[algorithm].variant_of or PRESETS[algorithm]
     [estimator] = [k() for k in ESTIMATORS if k.preset is preset and k.task == problem.task]
-    given = {
+    given: dict[str, Any] = {
         "random_state": fit.trainer.seed,
         "validation_fraction": (holdout or Holdout()).validation_share,
     }

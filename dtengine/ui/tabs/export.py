@@ -45,7 +45,7 @@ REBUILD = Form(N_("dtengine code"), "rebuild.py", "python")
 
 def show(space: Workspace) -> None:
     store, setup, study, fit = space.store, space.setup, space.study, space.fit
-    estimator = from_fit(setup.algorithm, fit, study.problem, study.holdout)
+    estimator = from_fit(setup.algorithm, fit, study.problem, study.holdout, setup.positive)
     briefing = Briefing.of(setup, study, fit, store.source.shown_title, space.table)
     files, model, link = st.columns([5, 3, 3], gap="medium")
     with files:
