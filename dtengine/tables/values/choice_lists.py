@@ -6,7 +6,7 @@ import numpy as np
 
 from dtengine.runtime.language import _
 from dtengine.tables.model import Findings, ReadOptions
-from dtengine.tables.values.cells import Cells, matches
+from dtengine.tables.values.cells import MOST_CATEGORIES, Cells, matches
 
 MAX_CHOICE = 30
 CHOICE = f"({'|'.join(map(str, range(1, MAX_CHOICE + 1)))})"
@@ -28,7 +28,9 @@ def are_choice_lists(
     cells: Cells, known: np.ndarray, options: ReadOptions, decimal: str | None, findings: Findings
 ) -> bool:
     """1,2,4 can only be a list. If none is longer than 1,2, which may be a number, this asks."""
-    if known.sum() > 10_000 or not matches(cells.values.filter(known), LIST).all():
+    values = cells.values.filter(known)
+    starts_with_digit = len(values) > 0 and values[0].as_py()[:1].isdigit()  # spares a search
+    if not starts_with_digit or len(values) > MOST_CATEGORIES or not matches(values, LIST).all():
         return False
     is_list = known & matches(cells.values, r"\d\D+\d")
     is_pair = known & matches(cells.values, PAIR)

@@ -9,6 +9,7 @@ import re
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from dtengine.tables.values.cells import Cells, matches
 
@@ -24,6 +25,8 @@ DAY_ZERO = {
 
 def as_hours(cells: Cells, known: np.ndarray) -> pa.Array | None:
     """The values with such dates as 24:00 and up, so that they stay later. None without any."""
+    if not pc.any(pc.starts_with(cells.values, "1")).as_py():  # spares most text a search
+        return None
     is_late = matches(cells.values, FIRST_DATES)
     if not is_late.any():
         return None
