@@ -10,8 +10,10 @@ from hypothesis import given
 
 from dtengine import CARTClassifier, CARTRegressor, Edit, load_model
 from dtengine.estimators.saving import to_json
+from dtengine.explain.stability import Stability
 from dtengine.learn.edits import edit_at
-from dtengine.model.nodes import Node
+from dtengine.model.columns import Column
+from dtengine.model.nodes import Node, SubsetSplit
 from dtengine.study import edit_outcomes
 from dtengine.study.edit_outcomes import edit_text, outcomes_of
 from tests.random_tables import quick, seeds
@@ -182,3 +184,14 @@ def test_paths_by_values_outlast_a_model_file():
     model.set_params(edits=edits).fit(X, y)
     assert model.get_n_leaves() == 5
     assert load_model(io.StringIO(to_json(model))).edits == edits
+
+
+def test_the_spread_of_a_split_claims_no_more_than_the_resamples_can_show():
+    role = Column("role", "category", tuple(ROLES))
+    two = SubsetSplit(role, (("clerk", "driver", "manager"), ("nurse", "sales")))
+    three = SubsetSplit(role, (("clerk", "driver", "manager"), ("nurse",), ("sales",)))
+    other = SubsetSplit(role, (("clerk", "driver", "manager", "nurse"), ("sales",)))
+    assert Stability(two, (two, two, *[None] * 98)).spread_text == "–"
+    chosen = (*[two] * 6, *[other] * 2, *[None] * 92)
+    assert Stability(two, chosen).spread_text == "the same branches in 6 of those 8"
+    assert "only two groups" in Stability(three, chosen, is_two_way=True).spread_text

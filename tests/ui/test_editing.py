@@ -1,6 +1,6 @@
 """Making, undoing and losing edits on the page."""
 
-from tests.study.test_edits_keep_their_rows import staff
+from tests.study.test_edits_keep_their_rows import incomes, staff
 from tests.ui.harness import Page
 
 DROPPED = "1 edit is not in effect."
@@ -73,3 +73,15 @@ def test_a_change_of_kind_costs_only_the_edits_that_it_must_and_says_so():
     page.press("Split here").store.correct(kinds=(("age", "category"),))
     assert f"{DROPPED} Root → role = sales: a split on age at 40" in page.run().text
     assert "1 edit, marked" in page.text
+
+
+def test_missing_values_that_no_branch_would_take_get_their_own_in_every_tab():
+    X, y = incomes(0)
+    page = Page().upload(X.assign(y=y)).unfold("editor", "arithmetic", "stability")
+    page.set("column", "income").set("threshold", "0.33; 0.66").press("Split here")
+    assert "Rows in which this feature is missing have a branch of their own." in page.text
+    assert edits_of(page.press("Split here")) == ["income"]
+    assert "income is missing" in page.select_node(4).text
+    assert "No branch applies" not in page.tab("Segments").text
+    for tab in ("Compare", "Pruning", "Evaluate", "Predict", "Export"):
+        assert not page.tab(tab).app.error
