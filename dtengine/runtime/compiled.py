@@ -2,8 +2,7 @@
 
 import pickle
 import time
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Hashable
 from operator import attrgetter
 from pathlib import Path
 from threading import Lock, Timer, main_thread
@@ -90,12 +89,9 @@ class Kernel:
         except (OSError, RuntimeError, EOFError, pickle.UnpicklingError):
             self.compiled = numba.njit(**_OPTIONS)(self.function)
             entry = self.compiled.compile(types)
-        if self.is_steady and IS_CHECKED:
-            self._call = partial(self._with_types_checked, types)
-        elif self.is_steady and numba_shortcuts.can_call_directly(entry):
-            self._call = entry
-        else:
-            self._call = self._by_types
+        is_direct = self.is_steady and numba_shortcuts.can_call_directly(entry)
+        call = entry if is_direct else self._by_types
+        self._call = _with_types_checked(call, types) if self.is_steady and IS_CHECKED else call
         Kernel.has_any_compiled = True
 
     def _by_types(self, *arguments: Any) -> Any:
@@ -105,10 +101,25 @@ class Kernel:
             self.compile(_types(arguments))
             return self.compiled(*arguments)
 
-    def _with_types_checked(self, expected: tuple[Any, ...], *arguments: Any) -> Any:
-        if (given := _types(arguments)) != expected:
-            raise TypeError(f"{self.function.__name__} was compiled for {expected}, not {given}.")
-        return self.compiled(*arguments)
+
+def _with_types_checked(call: Callable[..., Any], expected: tuple[Any, ...]) -> Callable[..., Any]:
+    approved: set[Hashable] = set()  # numba is slow to find a type, so it sees each form once
+
+    def checked(*arguments: Any) -> Any:
+        if (form := _form_of(arguments)) not in approved:
+            if (given := _types(arguments)) != expected:
+                raise TypeError(f"A steady kernel was compiled for {expected}, not {given}.")
+            approved.add(form)
+        return call(*arguments)
+
+    return checked
+
+
+def _form_of(value: Any) -> Hashable:
+    """All that numba's type of a value depends on."""
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.ndim, value.flags.num
+    return (type(value), *map(_form_of, value)) if isinstance(value, tuple) else type(value)
 
 
 def _types(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
