@@ -25,7 +25,10 @@ def whole_output() -> Iterator[None]:
     # closed stdout comes a file that cannot be written, as a command may have nothing to print.
     descriptor = os.dup(sys.stdout.fileno()) if sys.stdout else os.open(os.devnull, os.O_RDONLY)
     # UTF-8, since a pipe on Windows has no ≤ otherwise.
-    with os.fdopen(descriptor, "w", BUFFER_BYTES, encoding="utf-8") as output, redirect_stdout(output):
+    with (
+        os.fdopen(descriptor, "w", BUFFER_BYTES, encoding="utf-8") as output,
+        redirect_stdout(output),
+    ):
         yield
 
 
