@@ -14,6 +14,7 @@ from dtengine.export.workbook import to_workbook
 from dtengine.model.nodes import Node
 from dtengine.runtime.memo import Memo
 from dtengine.study.choices import AboutTarget, Choices
+from dtengine.study.selection import select_rows
 from dtengine.study.setup import Setup
 from dtengine.tables import parse_table
 
@@ -55,7 +56,7 @@ def lines_of(content, separator=","):
 def test_listed_rows_have_their_own_text_and_no_formula(priced):
     table, setup, study, fit = priced
     in_root = lines_of(segment_rows(table, study, fit, Node(fit.tree, 0)))
-    selected = lines_of(selected_rows(table, study, fit, setup.positive))
+    selected = lines_of(selected_rows(table, study, fit, select_rows(study, fit, setup.positive)))
     assert len(in_root) == 1 + len(ROWS) > len(selected) > 1
     for header, *lines in in_root, selected:
         assert header[0] == "row (2)" and header[3:] == HEADER

@@ -2,6 +2,7 @@
 // click on any download or copy button until the server has what was typed before it.
 
 const DOWNLOAD = "[class*=st-key-download_] button";
+const FILE = ".st-key-script [class*=st-key-file_] button:enabled"; // hidden
 const COPY = "[data-testid=stCode] button";
 const PICTURE = "button[data-do=png]"; // inside a tree's shadow root
 const TABLE_ICON = "[data-testid=stDataFrame] button[aria-label^='Download as CSV']";
@@ -23,21 +24,22 @@ class Courier {
     // Leaving a box starts a run, which could move the button before the mouse comes up.
     document.addEventListener("mousedown", (event) => this.buttonOf(event) && boxInUse() && event.preventDefault(), true);
     document.addEventListener("click", (event) => this.hold(event), true);
+    new MutationObserver(() => this.saveNewFiles()).observe(document.body, { childList: true, subtree: true });
+    this.saveNewFiles();
     document.documentElement.classList.add("dt-has-courier"); // page.css then shows tables' icons
   }
 
   update({ data, setStateValue, setTriggerValue }) {
     Object.assign(this, { setStateValue, setTriggerValue, answered: data.token ?? 0 });
-    for (const key of data.files) {
-      if (!this.saved.has(key)) this.save(key);
-    }
   }
 
-  async save(key) {
-    this.saved.add(key);
-    const find = () => document.querySelector(`.st-key-${key} button:enabled`);
-    await until(find);
-    find().click();
+  saveNewFiles() {
+    for (const button of document.querySelectorAll(FILE)) {
+      const key = button.closest("[class*=st-key-file_]").className.match(/st-key-file_\w+/)[0];
+      if (this.saved.has(key)) continue;
+      this.saved.add(key);
+      button.click();
+    }
   }
 
   // Resolves when the page is the server's answer to everything that was entered so far.

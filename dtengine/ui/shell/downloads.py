@@ -97,7 +97,7 @@ def deliver(hidden: Any) -> None:
         if order.is_fetched or (order.content is None and not _make(order)):
             here.downloads = [each for each in here.downloads if each is not order]
     with hidden:
-        _run_script([order.key for order in here.downloads])
+        _run_script()
         if any(len(order.content) > LARGE_FILE_BYTES for order in here.downloads):
             st.fragment(_hold_files, run_every=KEPT_SECONDS / 2)()  # which draws nothing else
         else:
@@ -146,7 +146,7 @@ def _hold_files() -> None:
         order.sent_at = order.sent_at or time.monotonic()
 
 
-def _run_script(files: list[str]) -> None:
+def _run_script() -> None:
     """The script presses each file's hidden button once.
 
     Before a copy, it sends a token and waits for it to come back with the page that is up to date.
@@ -155,7 +155,7 @@ def _run_script(files: list[str]) -> None:
     # Registered on each run, since the registry belongs to a runtime and not to the process.
     told = st.components.v2.component("dtengine_downloads", js=SCRIPT)(
         key=COURIER,
-        data={"token": sent.get("token"), "files": files},
+        data={"token": sent.get("token")},
         on_token_change=lambda: None,
         on_invalid_change=lambda: None,
     )

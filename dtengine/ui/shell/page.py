@@ -60,6 +60,7 @@ def opened() -> Iterator[Page]:
             with _turns.take():
                 yield (page := Page(here.store))
         address.update(here, page.store, page.setup)
+        page.setup = None  # the script outlives its run, and would keep the table alive
         controls.finish_run()
         with speaking(here.language):
             downloads.deliver(hidden)
