@@ -95,13 +95,13 @@ class Starts(Value, frozen=True):
 class Choices(Value, frozen=True):
     target: str | None = None
     weight: str | None = None  # None for the one that the file declares, and NO_WEIGHT for none
-    guesses: Guesses | None = None  # these two are None unless they came in a link
-    starts: Starts | None = None
     columns: dict[str, bool] = {}  # that were switched on or off
     algorithm: str = USUAL_ALGORITHM
     settings: Settings = {}
     by_target: dict[str, AboutTarget] = {}
     hides_rows: bool = True  # on one's own table, no leaf starts out as one row's quantity
+    guesses: Guesses | None = None  # these two are None unless they came in a link
+    starts: Starts | None = None
 
     def __eq__(self, other: object) -> bool:
         """To Python 1 equals 1.0, but one feature at each split is not all of them."""
