@@ -5,6 +5,7 @@ import io
 import pandas as pd
 import pytest
 
+from dtengine.study.selection import select_rows
 from dtengine.export.row_list import selected_rows
 from dtengine.tables import parse_table
 from tests.explain.test_findings import customers, fitted
@@ -44,7 +45,7 @@ def test_the_selected_rows_are_those_that_the_model_answers_for():
     X, y = customers()
     table = parse_table(X.assign(left=y, row="theirs").to_csv(index=False))
     study, fit = fitted(table.frame)
-    listed = pd.read_csv(io.BytesIO(selected_rows(table, study, fit, "yes")))
+    listed = pd.read_csv(io.BytesIO(selected_rows(table, study, fit, select_rows(study, fit, "yes"))))
     is_flagged = fit.model.predict(study.cells(X.index.to_numpy())) == 1
     assert sorted(listed["row (2)"] - 1) == X.index[is_flagged].tolist() != []
     assert listed["probability (2)"].is_monotonic_decreasing

@@ -36,7 +36,7 @@ def test_a_rare_class_is_balanced_and_found():
     page = Page().upload(pd.DataFrame({"x": x.round(2), "y": np.where(y, "fraud", "fine")}))
     assert float(page.metrics["Test recall"][:-1]) > 65
     assert "of the class fraud, against 20% by chance" in page.text
-    assert "Classes are balanced" in page.text
+    assert "The classes are balanced" in page.text
     page.set("balanced", False)
     assert page.metrics["Test recall"] == "0.0%"
     assert "The class fraud is never predicted" in page.text

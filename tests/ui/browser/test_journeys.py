@@ -110,7 +110,7 @@ def test_an_analyst_finds_a_small_tree_and_scores_a_second_file(app, tmp_path):
     book.save(tmp_path / "customers.xlsx")
     app.upload(tmp_path / "customers.xlsx")
     assert "Customer ID (it looks like an id)" in app.text
-    assert "Classes are balanced" in app.text
+    assert "The classes are balanced" in app.text
 
     app.slide("Leaves to keep", "Home")
     while int(app.metric("Leaves")) < 9:
