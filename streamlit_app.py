@@ -5,10 +5,11 @@ import streamlit as st
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.study.setup import Setup
-from dtengine.ui.shell import address, doubts, headline, lesson_card, markup, masthead, page
+from dtengine.ui.frame import headline, lesson_card, masthead
+from dtengine.ui.shell import address, doubts, markup, page
 from dtengine.ui.shell.workspace import Workspace
 from dtengine.ui.sidebar import algorithm, problem, pruning, source
-from dtengine.ui.tabs import data_gaps
+from dtengine.ui.tabs.data import missing_markers
 
 
 def show_table(shown: page.Page) -> None:
@@ -55,7 +56,7 @@ def show_table(shown: page.Page) -> None:
     def show_doubts(tab: str) -> None:
         doubts.warn(store, table, tab)
         if table and setup and tab != "data":
-            data_gaps.offer_as_categories(store, table, setup.problem.columns, most=1)
+            missing_markers.offer_as_categories(store, table, setup.problem.columns, most=1)
 
     page.show_tabs(store, tabs, first=show_doubts)
 

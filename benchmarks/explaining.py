@@ -10,8 +10,8 @@ from sklearn.datasets import make_classification
 
 from benchmarks import synthetic
 from dtengine import CARTClassifier, CARTRegressor, GradientBoostedRegressor, RandomForestClassifier
-from dtengine.explain.shap import Shap
-from tests.explain.test_shap import as_arrays
+from dtengine.explain.shap.values import Shap
+from tests.explain.shap.test_shap import as_arrays
 
 TRAINING_ROWS = 10_000
 

@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from dtengine import read_table
-from dtengine.explain.answers import ACCURACY
+from dtengine.evaluate.metrics import ACCURACY
 from dtengine.runtime.memo import Memo
 from dtengine.study.choices import Choices
 from dtengine.study.setup import Setup

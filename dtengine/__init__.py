@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     )
     from dtengine.estimators.forests import RandomForestClassifier, RandomForestRegressor
     from dtengine.estimators.saving import load_model
-    from dtengine.estimators.tested import (
+    from dtengine.estimators.significance_trees import (
         CHAIDClassifier,
         CHAIDRegressor,
         ConditionalTreeClassifier,
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
         CARTRegressor,
         ID3Classifier,
     )
-    from dtengine.learn.copies import find_copies
+    from dtengine.learn.duplicates import find_copies
     from dtengine.learn.edits import Edit
     from dtengine.learn.sampling import draw_test_rows
     from dtengine.tables import read_table

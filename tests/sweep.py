@@ -10,7 +10,7 @@ import pandas as pd
 
 from dtengine.estimators import from_fit
 from dtengine.estimators.saving import from_json, to_json
-from dtengine.explain.shap import Shap, why_undefined
+from dtengine.explain.shap.values import Shap, why_undefined
 from dtengine.learn.declaration import OneOf
 from dtengine.learn.edits import edit_at
 from dtengine.learn.presets import PRESETS

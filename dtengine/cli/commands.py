@@ -12,9 +12,9 @@ from pathlib import Path
 import pandas as pd
 
 from dtengine.cli import files, options
-from dtengine.explain.answers import Answers, recall_of
+from dtengine.evaluate.metrics import Answers, recall_of
+from dtengine.export.rows.spreadsheet import to_csv
 from dtengine.export.scored import read_for_model, scored_table
-from dtengine.export.spreadsheet import to_csv
 from dtengine.export.text.indented import export_text
 from dtengine.learn.presets import PRESETS, USUAL_ALGORITHM
 from dtengine.model.wording import listing

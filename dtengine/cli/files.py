@@ -48,7 +48,7 @@ def write(
         )
     if not (wanted := [name for name in BRIEFINGS if getattr(arguments, name)]):
         return
-    from dtengine.export.briefing import Briefing
+    from dtengine.export.documents.report_data import Briefing
 
     title = _("Standard input") if arguments.file == "-" else Path(arguments.file).name
     briefing = Briefing.of(setup, study, fit, title, table)
@@ -63,10 +63,10 @@ def write(
 def disclosures(arguments: Namespace, study: Study, fit: Fit) -> Iterator[str]:
     """What the files tell of single rows."""
     if destinations(arguments):
-        from dtengine.export.disclosure import Disclosure
+        from dtengine.export.documents.disclosure import Disclosure
 
         yield Disclosure.of_fit(fit).warning
     if arguments.workbook:
-        from dtengine.export.workbook_rows import about_rows
+        from dtengine.export.workbook.scored_rows import about_rows
 
         yield about_rows(study.frame)

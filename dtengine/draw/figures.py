@@ -12,7 +12,7 @@ from dtengine.model.columns import Column
 from dtengine.model.number_format import NumberFormat
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _
-from dtengine.tables.values.units import DURATION, SHARES, TIME
+from dtengine.tables.units import DURATION, SHARES, TIME
 
 MOST_POINTS = 1_500
 LABEL_EMS = 13

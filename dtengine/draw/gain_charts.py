@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from dtengine.draw import colours, figures
 from dtengine.draw.figures import scatter
-from dtengine.explain.gains import Gains, Selection
+from dtengine.evaluate.gains import Gains, Selection
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _
 

@@ -8,10 +8,10 @@ import plotly.graph_objects as go
 
 from dtengine.draw import colours, figures
 from dtengine.draw.text import plotly_text
-from dtengine.explain.node_search import NodeSearch, Offer
+from dtengine.evaluate.results.table import ResultTable
 from dtengine.explain.notation import PLAIN, Notation
-from dtengine.explain.reasons import score_name, score_writer
-from dtengine.explain.results import ResultTable
+from dtengine.explain.splits.node_search import NodeSearch, Offer
+from dtengine.explain.splits.reasons import score_name, score_writer
 from dtengine.model.columns import Column
 from dtengine.model.nodes import ThresholdSplit
 from dtengine.model.targets import Classes, Quantity, Target

@@ -6,7 +6,7 @@ from sklearn import metrics
 from dtengine.draw import colours, figures
 from dtengine.draw.figures import diagonal, scatter
 from dtengine.draw.text import plotly_text, shorten
-from dtengine.explain.answers import Answers
+from dtengine.evaluate.metrics import Answers
 from dtengine.runtime.language import N_, _
 
 

@@ -10,8 +10,8 @@ from numpy.random import default_rng
 
 from dtengine.draw import colours, figures
 from dtengine.draw.figures import scatter
-from dtengine.explain.answers import BASES, Answers, Basis, Measure
-from dtengine.explain.regions import Regions
+from dtengine.evaluate.metrics import BASES, Answers, Basis, Measure
+from dtengine.evaluate.regions import Regions
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.prune.cross_validation import PruningPath
 from dtengine.model.number_format import NumberFormat

@@ -9,14 +9,14 @@ from numpy.random import default_rng
 
 from dtengine.draw import colours, figures
 from dtengine.draw.text import plotly_text, shorten
-from dtengine.explain.main_reasons import (
+from dtengine.explain.shap.main_reasons import (
     end_names,
     fact,
     ranked_columns,
     steps_of,
     without_rounding,
 )
-from dtengine.explain.shap import Shap
+from dtengine.explain.shap.values import Shap
 from dtengine.model.columns import Column
 from dtengine.model.number_format import NumberFormat
 from dtengine.runtime.compiled import Array

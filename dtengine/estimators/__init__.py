@@ -2,14 +2,22 @@
 
 from typing import Any
 
-from dtengine.estimators import family, forests, parameters, tested, trees
+from dtengine.estimators import family, forests, parameters, significance_trees, trees
 from dtengine.estimators.base import Estimator
 from dtengine.estimators.saving import PUBLIC
 from dtengine.learn.presets import PRESETS
 from dtengine.study.fit import Fit
 from dtengine.study.plan import Holdout, Problem
 
-__all__ = ["ESTIMATORS", "Estimator", "family", "forests", "from_fit", "tested", "trees"]
+__all__ = [
+    "ESTIMATORS",
+    "Estimator",
+    "family",
+    "forests",
+    "from_fit",
+    "significance_trees",
+    "trees",
+]
 
 ESTIMATORS: tuple[type[Estimator], ...] = tuple(PUBLIC.values())  # the modules above register them
 

@@ -20,13 +20,13 @@ from dtengine.estimators.explaining import Explaining
 from dtengine.estimators.exports import Exports
 from dtengine.estimators.findings import Findings
 from dtengine.estimators.saving import Saving
-from dtengine.explain.importance import column_importance
+from dtengine.evaluate.importance import column_importance
+from dtengine.learn.config import Recipe
 from dtengine.learn.dataset import Dataset, Task
 from dtengine.learn.decision import is_over_budget
 from dtengine.learn.edits import count_idle
-from dtengine.learn.learnt import Learnt
+from dtengine.learn.finishing import Learnt
 from dtengine.learn.presets import Preset
-from dtengine.learn.recipe import Recipe
 from dtengine.learn.sampling import read_groups
 from dtengine.learn.trainer import Trainer, set_aside_validation
 from dtengine.model.columns import Column

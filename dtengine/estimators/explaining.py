@@ -14,16 +14,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from dtengine.estimators import inputs
 from dtengine.estimators.explanation import Explanation
-from dtengine.explain.importance_table import importance_table
-from dtengine.explain.main_reasons import ranked_columns, without_rounding
-from dtengine.explain.node_search import NodeSearch
-from dtengine.explain.pruning_score import path_measure
+from dtengine.evaluate.pruning_score import path_measure
+from dtengine.evaluate.results.importance_table import importance_table
 from dtengine.explain.row_path import explain_row
-from dtengine.explain.shap import Shap, why_undefined
+from dtengine.explain.shap.main_reasons import ranked_columns, without_rounding
+from dtengine.explain.shap.values import Shap, why_undefined
+from dtengine.explain.splits.node_search import NodeSearch
+from dtengine.learn.config import Recipe
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.prune.complexity import Complexities
 from dtengine.learn.prune.stages import with_method
-from dtengine.learn.recipe import Recipe
 from dtengine.learn.sampling import read_groups
 from dtengine.learn.trainer import Trainer
 from dtengine.model.models import Model

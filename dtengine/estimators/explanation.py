@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from dtengine.explain.main_reasons import end_names, steps_of, without_rounding
 from dtengine.explain.row_path import RowPath
-from dtengine.explain.shap import Shap, why_undefined
+from dtengine.explain.shap.main_reasons import end_names, steps_of, without_rounding
+from dtengine.explain.shap.values import Shap, why_undefined
 from dtengine.model.models import Model
 from dtengine.model.targets import Classes
 from dtengine.runtime.language import _

@@ -7,11 +7,11 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from dtengine.estimators import inputs
-from dtengine.explain.segment_table import segment_frame
-from dtengine.explain.segments import Placed, Segments, why_no_segments
+from dtengine.evaluate.results.segment_table import segment_frame
+from dtengine.evaluate.segments import Placed, Segments, why_no_segments
+from dtengine.learn.config import Recipe
 from dtengine.learn.dataset import Task, read_weights
 from dtengine.learn.decision import positive_label
-from dtengine.learn.recipe import Recipe
 from dtengine.model.columns import Column
 from dtengine.model.models import Model
 from dtengine.model.rule_set import RuleSet

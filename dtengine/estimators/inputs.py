@@ -18,7 +18,7 @@ from dtengine.model.rows import Rows, find_columns
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
-from dtengine.tables.values.units import DURATION, SHARES, TIME
+from dtengine.tables.units import DURATION, SHARES, TIME
 
 BARE_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
 

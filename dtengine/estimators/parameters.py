@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+from dtengine.learn.config import Recipe
 from dtengine.learn.dataset import UNKNOWN_CLASS, ClassOptions, Task
 from dtengine.learn.decision import DECISION_SETTINGS, Decision
 from dtengine.learn.declaration import SHARE, Form, OneOf, Setting, settings_of
 from dtengine.learn.edits import Edit
 from dtengine.learn.presets import Preset
-from dtengine.learn.recipe import Recipe
 from dtengine.model.columns import as_text
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from dtengine.estimators.base import Classifier, Estimator, Regressor
-from dtengine.explain.node_search import NodeSearch
+from dtengine.explain.splits.node_search import NodeSearch
 from dtengine.learn.edits import Edit
 from dtengine.learn.paths import Path, path_to
 from dtengine.learn.presets import PRESETS

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from dtengine.draw.text import one_line
-from dtengine.export.spreadsheet import free_suffix
+from dtengine.export.rows.spreadsheet import free_suffix
 from dtengine.model.models import Model
 from dtengine.model.targets import Classes, Target
 from dtengine.model.tree import Tree

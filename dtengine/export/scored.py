@@ -6,10 +6,10 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from dtengine.explain.main_reasons import main_reasons
 from dtengine.explain.row_path import prediction_writer
+from dtengine.explain.shap.main_reasons import main_reasons
 from dtengine.export.details import details_of
-from dtengine.export.spreadsheet import free_suffix, to_csv
+from dtengine.export.rows.spreadsheet import free_suffix, to_csv
 from dtengine.export.text.row_rules import row_rules
 from dtengine.model.columns import Column
 from dtengine.model.models import Model, columns_read
@@ -27,7 +27,7 @@ from dtengine.tables import Note, ReadOptions, Table, parse_table
 from dtengine.tables.model import quote
 from dtengine.tables.reader import AUTOMATIC
 from dtengine.tables.recipe import attach
-from dtengine.tables.values.spelling import tidy
+from dtengine.tables.spelling import tidy
 
 _READ_AS = {"number": "number", "date": "date", "time": "date"}
 

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from dtengine.learn.config import Recipe
 from dtengine.learn.dataset import Task
 from dtengine.learn.families.boosting import Boosting
 from dtengine.learn.families.family import CHAIDTree, ConditionalTree, Family, ModelTree
 from dtengine.learn.families.forest import Forest
 from dtengine.learn.families.gradient import GradientBoosting
 from dtengine.learn.families.rules import RuleDrawing
-from dtengine.learn.recipe import Recipe
 from dtengine.learn.settings import Growth, Limits, Pruning
 from dtengine.runtime.language import N_
 

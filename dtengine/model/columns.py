@@ -15,8 +15,8 @@ from pandas.api import types
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
+from dtengine.tables import spelling, units
 from dtengine.tables.recipe import PLAIN, ColumnRecipe, recipes_of
-from dtengine.tables.values import spelling, units
 from dtengine.tables.values.cells import TEXT_GAPS
 from dtengine.tables.values.numeric import LARGEST_EXACT
 from dtengine.tables.values.series import read_texts

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from dtengine.runtime.language import N_, _
-from dtengine.tables.values.units import CURRENCY, DURATION, SHARES, TIME, with_unit
+from dtengine.tables.units import CURRENCY, DURATION, SHARES, TIME, with_unit
 
 # 7% and 5% differ by 2 points. "2%" could be read as a fiftieth of the value.
 _POINTS = {"%": N_("{number} points"), "‰": N_("{number} per-mille points")}

@@ -16,8 +16,8 @@ from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.tables.model import quote
 from dtengine.tables.recipe import PLAIN, ColumnRecipe, recipes_of
+from dtengine.tables.spelling import tidy
 from dtengine.tables.values.numeric import LARGEST_EXACT
-from dtengine.tables.values.spelling import tidy
 
 
 class Rows:

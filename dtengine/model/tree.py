@@ -12,7 +12,7 @@ from dtengine.model import routing
 from dtengine.model.amount import Amount
 from dtengine.model.columns import Column
 from dtengine.model.conditions import MULTIWAY, NONE, OBLIQUE, Conditions, offsets, spans
-from dtengine.model.lines import Lines
+from dtengine.model.linear_leaves import Lines
 from dtengine.model.routing import Arrivals
 from dtengine.model.targets import Target
 from dtengine.runtime.compiled import Array, frozen, kernel

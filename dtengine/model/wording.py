@@ -15,7 +15,7 @@ from dtengine.model.columns import MICROSECONDS_A_DAY, Column, float32_reach
 from dtengine.model.number_format import rounded as rounded
 from dtengine.model.targets import CLASS_TIE
 from dtengine.runtime.language import N_, _, count
-from dtengine.tables.values.units import with_unit
+from dtengine.tables.units import with_unit
 
 if TYPE_CHECKING:
     from dtengine.model.nodes import Split, ThresholdSplit

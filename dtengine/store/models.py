@@ -9,7 +9,7 @@ import numpy as np
 from dtengine.model.columns import Column
 from dtengine.model.conditions import offsets
 from dtengine.model.ensemble import Ensemble, Link
-from dtengine.model.lines import Lines
+from dtengine.model.linear_leaves import Lines
 from dtengine.model.models import Model
 from dtengine.model.rule_set import Rule, RuleSet
 from dtengine.model.targets import Classes, Step, Target

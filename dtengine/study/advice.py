@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from dtengine.learn.config import Recipe
 from dtengine.learn.dataset import Task
 from dtengine.learn.families.family import Family
 from dtengine.learn.presets import Preset
-from dtengine.learn.recipe import Recipe
 from dtengine.learn.slider_stops import round_up
 from dtengine.model.columns import as_text
 from dtengine.runtime.language import _, ngettext

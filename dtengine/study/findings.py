@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from dtengine.explain.answers import Answers, Basis
-from dtengine.explain.gains import Gains
-from dtengine.explain.importance import Shuffled, permutation_importance
-from dtengine.explain.segments import Placed, Segments, at_or_under, why_no_segments
+from dtengine.evaluate.gains import Gains
+from dtengine.evaluate.importance import Shuffled, permutation_importance
+from dtengine.evaluate.metrics import Answers, Basis
+from dtengine.evaluate.segments import Placed, Segments, at_or_under, why_no_segments
 from dtengine.model.columns import Column
 from dtengine.model.models import columns_read
 from dtengine.model.nodes import Node

@@ -7,13 +7,13 @@ from timeit import timeit
 import numpy as np
 
 from dtengine.explain.decision import decision_text
-from dtengine.explain.node_search import NodeSearch
-from dtengine.explain.reasons import why_leaf, why_split
+from dtengine.explain.splits.node_search import NodeSearch
+from dtengine.explain.splits.reasons import why_leaf, why_split
+from dtengine.learn.config import Recipe
 from dtengine.learn.decision import Decision, is_over_budget, rarest_of
 from dtengine.learn.families.family import Family
+from dtengine.learn.finishing import BudgetRows, Learnt
 from dtengine.learn.grow.grower import grow, training_rows
-from dtengine.learn.learnt import BudgetRows, Learnt
-from dtengine.learn.recipe import Recipe
 from dtengine.learn.settings import Limits
 from dtengine.learn.trainer import Trainer
 from dtengine.model.models import Model

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from dtengine.learn.config import Recipe
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.decision import Decision
 from dtengine.learn.families.forest import SHARE_IN_BAG
-from dtengine.learn.grow.descent import BYTES_PER_ENTRY
+from dtengine.learn.grow.apply.partition import BYTES_PER_ENTRY
 from dtengine.learn.grow.memory import BUDGET_BYTES
-from dtengine.learn.recipe import Recipe
 from dtengine.learn.trainer import N_FOLDS
 from dtengine.runtime.budget import claim
 from dtengine.runtime.language import N_, _

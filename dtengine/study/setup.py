@@ -9,15 +9,15 @@ from typing import Any
 import pandas as pd
 from msgspec import UNSET
 
-from dtengine.explain.answers import Measure, headline_measure
-from dtengine.learn.copies import groups_of_copies
+from dtengine.evaluate.metrics import Measure, headline_measure
+from dtengine.learn.config import Recipe
 from dtengine.learn.dataset import MAX_CLASSES, Task
 from dtengine.learn.decision import Decision, rarest_of
 from dtengine.learn.declaration import OneOf, Setting
+from dtengine.learn.duplicates import groups_of_copies
 from dtengine.learn.edits import Edit, suits
 from dtengine.learn.presets import PRESETS, USUAL_ALGORITHM
 from dtengine.learn.prune.stages import METHOD, with_method
-from dtengine.learn.recipe import Recipe
 from dtengine.model.columns import as_text, unit_of
 from dtengine.model.criteria import CRITERIA, entropy
 from dtengine.model.number_format import NumberFormat
@@ -35,7 +35,7 @@ from dtengine.study.advice import (
 )
 from dtengine.study.choices import Choices, Starts
 from dtengine.study.division import Division, date_columns, row_weights
-from dtengine.study.giveaways import Giveaway, find_giveaways
+from dtengine.study.leakage import Giveaway, find_giveaways
 from dtengine.study.plan import HOLDOUT_SETTINGS, SCORINGS, Holdout, Problem
 from dtengine.study.starts import in_force, recipe_from
 from dtengine.study.study import Study

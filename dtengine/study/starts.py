@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
+from dtengine.learn.config import Recipe
 from dtengine.learn.dataset import Task
 from dtengine.learn.declaration import Setting
 from dtengine.learn.presets import PRESETS, Preset
 from dtengine.learn.prune.stages import METHOD, METHOD_OF_SETTING, method_of, with_method
-from dtengine.learn.recipe import Recipe
 from dtengine.study.choices import Settings, Starts
 from dtengine.study.plan import HOLDOUT_SETTINGS
 

@@ -8,12 +8,12 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from dtengine.explain.answers import MOST_RANKED, Answers, Basis, Measure
+from dtengine.evaluate.metrics import MOST_RANKED, Answers, Basis, Measure
+from dtengine.learn.config import Recipe
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.decision import Decision
-from dtengine.learn.learnt import Learnt
+from dtengine.learn.finishing import Learnt
 from dtengine.learn.prune.stages import method_of
-from dtengine.learn.recipe import Recipe
 from dtengine.learn.sampling import assign_folds
 from dtengine.learn.trainer import N_FOLDS, Trainer, set_aside_validation, strata_of
 from dtengine.model.columns import Column, as_text

@@ -12,7 +12,7 @@ from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
 from dtengine.tables.model import quote
 from dtengine.tables.recipe import ColumnRecipe
-from dtengine.tables.values.units import DURATION, TIME, with_unit
+from dtengine.tables.units import DURATION, TIME, with_unit
 
 
 @dataclass(frozen=True)

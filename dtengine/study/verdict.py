@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from dtengine.explain.answers import ACCURACY, BALANCED_ACCURACY, RMSE
-from dtengine.explain.importance_table import importance_table
+from dtengine.evaluate.metrics import ACCURACY, BALANCED_ACCURACY, RMSE
+from dtengine.evaluate.results.importance_table import importance_table
 from dtengine.model.models import columns_read
 from dtengine.model.wording import listing, named, percent
 from dtengine.runtime.language import N_, _, ngettext

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
+from dtengine.tables import units
 from dtengine.tables.model import quote
 from dtengine.tables.recipe import PLAIN, attach, recipes_of
-from dtengine.tables.values import units
 
 
 def convert(frame: pd.DataFrame, wanted: Mapping[str, str]) -> None:

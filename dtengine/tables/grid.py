@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from dtengine.runtime.language import _
 from dtengine.tables import limits
 from dtengine.tables.model import ReadOptions, listing, quote
-from dtengine.tables.values.spelling import PADDING
+from dtengine.tables.spelling import PADDING
 
 BATCH_CELLS = 100_000
 

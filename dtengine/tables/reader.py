@@ -24,9 +24,9 @@ from dtengine.tables.layout.body import distinct_names, lay_out
 from dtengine.tables.model import Findings, ReadOptions, Table, quote
 from dtengine.tables.recipe import PLAIN
 from dtengine.tables.roles import declared_weight
+from dtengine.tables.units import DURATION, TIME
 from dtengine.tables.values.frame import read_columns
 from dtengine.tables.values.numeric import table_decimal
-from dtengine.tables.values.units import DURATION, TIME
 
 Content = bytes | memoryview | str
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
-from dtengine.tables.values import units
+from dtengine.tables import units
 
 ATTRIBUTE = "dtengine"
 AS_LEARNT = N_("{cell} can be read in two ways, and was read as in the training table.")

@@ -2,7 +2,7 @@
 
 import re
 
-from dtengine.tables.values.spelling import FULL_WIDTH
+from dtengine.tables.spelling import FULL_WIDTH
 
 
 def words_of(name: object) -> str:

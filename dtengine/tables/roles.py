@@ -11,7 +11,7 @@ from dtengine.runtime.language import N_, _, ngettext
 from dtengine.tables import role_names
 from dtengine.tables.dependence import depends_on_others
 from dtengine.tables.role_names import words_of
-from dtengine.tables.values.spelling import BLANK, TRUTHS
+from dtengine.tables.spelling import BLANK, TRUTHS
 
 MANY_VALUES = 50
 FEW_ROWS_PER_VALUE = 20

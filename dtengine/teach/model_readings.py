@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dtengine.explain.answers import Basis
+from dtengine.evaluate.metrics import Basis
 from dtengine.learn.families.forest import draw_rows
 from dtengine.learn.presets import PRESETS
 from dtengine.learn.prune.stages import method_of, with_method

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from dtengine.explain.node_search import NodeSearch, Offer
+from dtengine.explain.splits.node_search import NodeSearch, Offer
 from dtengine.model.nodes import Node
 from dtengine.store.view import Focus, View
 from dtengine.study.fit import Fit

@@ -180,7 +180,7 @@ def test_the_pruning_figure_names_its_loss_and_keeps_groups_together():
 def test_plotly_and_python_pptx_wait_until_they_are_needed():
     code = (
         "import sys; from dtengine import CARTClassifier; assert 'plotly' not in sys.modules; "
-        "import dtengine.ui.tabs.export; assert 'pptx' not in sys.modules"
+        "import dtengine.ui.tabs.export.export_tab; assert 'pptx' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
 

@@ -11,10 +11,10 @@ from hypothesis import given
 from sklearn.linear_model import LinearRegression
 
 from dtengine import C45Classifier, CARTRegressor, Edit, draw_test_rows, read_table
-from dtengine.explain.arithmetic import branch_rows, offer_working
-from dtengine.explain.by_hand import score_by_hand, table_by_hand, what_it_gives_up
+from dtengine.evaluate.pruning_score import path_measure
 from dtengine.explain.notation import PLAIN
-from dtengine.explain.pruning_score import path_measure
+from dtengine.explain.splits.by_hand import score_by_hand, table_by_hand, what_it_gives_up
+from dtengine.explain.working.arithmetic import branch_rows, offer_working
 from dtengine.model.nodes import Node
 from tests.random_tables import quick, random_table, seeds
 from tests.study.posing import fitted, pose

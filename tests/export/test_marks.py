@@ -4,10 +4,10 @@ import pandas as pd
 import pytest
 
 from dtengine import C45Classifier, CARTClassifier
-from dtengine.export import as_read
+from dtengine.export.rows import as_read
 from dtengine.tables import parse_table, read_table
+from tests.export.code.test_recipes import csv, learn, run_explain, run_file, run_predict
 from tests.export.running import run_duckdb, run_python, run_sqlite
-from tests.export.test_recipes import csv, learn, run_explain, run_file, run_predict
 
 RUNS = [run_file, run_predict, run_explain, run_python, run_sqlite, run_duckdb]
 

@@ -17,8 +17,8 @@ from dtengine import (
     RuleSetClassifier,
     read_table,
 )
+from dtengine.export.rows.spreadsheet import to_csv
 from dtengine.export.scored import read_for_model, scored_csv, scored_table
-from dtengine.export.spreadsheet import to_csv
 from dtengine.tables import ReadOptions
 from tests.reference_tables import DATA
 

@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 from dtengine import GradientBoostedRegressor, read_table
-from dtengine.explain.segment_table import segment_file
-from dtengine.export.report import to_report
+from dtengine.evaluate.results.segment_table import segment_file
+from dtengine.export.documents.report import to_report
 from dtengine.export.scored import read_for_model, scored_table
-from tests.export.test_handing_over import book_of, briefing_of, slides_of
+from tests.export.documents.test_handing_over import book_of, briefing_of, slides_of
 from tests.study.test_target_units import TARGETS, fitted, table_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* extension is not supported")  # data bars

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from dtengine import C45Classifier, CARTClassifier, Edit, ID3Classifier
-from dtengine.explain.arithmetic import read_counts
+from dtengine.explain.working.arithmetic import read_counts
 from dtengine.model.criteria import entropy
 from dtengine.model.nodes import Node
 from dtengine.model.rows import encode

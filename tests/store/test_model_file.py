@@ -23,9 +23,9 @@ from dtengine import (
 )
 from dtengine.estimators import from_fit
 from dtengine.estimators.saving import from_json, to_json
+from dtengine.learn.config import Recipe
 from dtengine.learn.families.gradient import GradientBoosting
 from dtengine.learn.presets import CLASSICS, PRESETS
-from dtengine.learn.recipe import Recipe
 from dtengine.model import conditions
 from dtengine.store import model_file
 from dtengine.store.schema import KINDS

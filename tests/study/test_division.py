@@ -6,9 +6,9 @@ import pytest
 
 import dtengine
 from dtengine.estimators import from_fit
-from dtengine.explain.answers import ACCURACY
+from dtengine.evaluate.metrics import ACCURACY
 from dtengine.export.code.snippet import rebuilding_code
-from dtengine.learn.copies import find_copies
+from dtengine.learn.duplicates import find_copies
 from dtengine.tables import ReadOptions
 from tests.study.posing import fitted, pose
 

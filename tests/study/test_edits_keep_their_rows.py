@@ -10,7 +10,7 @@ from hypothesis import given
 
 from dtengine import CARTClassifier, CARTRegressor, Edit, load_model
 from dtengine.estimators.saving import to_json
-from dtengine.explain.stability import Stability
+from dtengine.evaluate.stability import Stability
 from dtengine.learn.edits import edit_at
 from dtengine.model.columns import Column
 from dtengine.model.nodes import Node, SubsetSplit

@@ -9,7 +9,7 @@ import dtengine
 from dtengine.learn.prune.complexity import Complexities
 from dtengine.learn.prune.risks import RISKS
 from dtengine.study.cautions import about_classes
-from dtengine.study.giveaways import Giveaway
+from dtengine.study.leakage import Giveaway
 from dtengine.study.verdict import in_one_sentence, ranking_of
 from tests.reference_tables import DATA
 from tests.study.posing import REFERENCE, fitted, pose

@@ -13,11 +13,11 @@ from sklearn.base import clone
 from dtengine.estimators import from_fit
 from dtengine.estimators.saving import from_json, to_json
 from dtengine.explain.row_path import explain_row
-from dtengine.export.briefing import Briefing
-from dtengine.export.deck import to_deck
-from dtengine.export.report import to_report
+from dtengine.export.deck.presentation import to_deck
+from dtengine.export.documents.report import to_report
+from dtengine.export.documents.report_data import Briefing
 from dtengine.export.scored import read_for_model, scored_table
-from dtengine.export.workbook import to_workbook
+from dtengine.export.workbook.book import to_workbook
 from dtengine.learn.presets import PRESETS
 from dtengine.study.selection import leaves_within_budget, select_rows
 from tests.export import running

@@ -11,8 +11,8 @@ from scipy.stats import norm
 
 from dtengine.draw.dot import view_to_dot
 from dtengine.draw.view import overview
-from dtengine.explain import reasons
-from dtengine.explain.steps import pruning_steps
+from dtengine.explain.splits import reasons
+from dtengine.explain.splits.steps import pruning_steps
 from dtengine.learn.edits import edit_at
 from dtengine.learn.paths import path_to
 from dtengine.model.nodes import Node, ThresholdSplit

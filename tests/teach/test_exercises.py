@@ -8,17 +8,17 @@ import pandas as pd
 import pytest
 
 from dtengine.explain.notation import PLAIN
-from dtengine.export.document import HTML
+from dtengine.export.documents.blocks import HTML
+from dtengine.learn.config import Recipe
 from dtengine.learn.presets import PRESETS
-from dtengine.learn.recipe import Recipe
 from dtengine.learn.settings import Pruning
 from dtengine.model.nodes import Node
 from dtengine.store.practice import Practice
-from dtengine.teach.exercises import SHAPES, Exercise, Place, column_name, exercise
-from dtengine.teach.exercises_marking import SLIPS, TASKS, mark
-from dtengine.teach.exercises_picture import grown_so_far
-from dtengine.teach.exercises_sheet import outline, sheet
-from tests.explain.test_explanations import study_of
+from dtengine.teach.practice.exercises import SHAPES, Exercise, Place, column_name, exercise
+from dtengine.teach.practice.marking import SLIPS, TASKS, mark
+from dtengine.teach.practice.picture import grown_so_far
+from dtengine.teach.practice.sheet import outline, sheet
+from tests.explain.splits.test_explanations import study_of
 
 KINDS = [(criterion, size) for criterion in TASKS for size in SHAPES]
 

@@ -11,7 +11,7 @@ from dtengine.runtime import budget
 from dtengine.runtime.errors import DataError
 from dtengine.store import model_file
 from dtengine.ui.shell import downloads, row_tables, visit
-from dtengine.ui.tabs import export
+from dtengine.ui.tabs.export import export_tab
 from tests.ui.harness import Page
 
 
@@ -59,7 +59,7 @@ def test_a_file_is_made_only_on_request_and_within_a_claim(monkeypatch):
         claims.append(budget._run.get().claimed)
         return "页"
 
-    monkeypatch.setattr(export, "to_report", report)
+    monkeypatch.setattr(export_tab, "to_report", report)
     page = Page("iris").tab("Export")
     assert claims == []
     page.press("Report").run()
@@ -70,13 +70,13 @@ def test_a_file_is_made_only_on_request_and_within_a_claim(monkeypatch):
 
 
 def test_text_that_is_too_large_is_refused_before_it_is_written(monkeypatch):
-    monkeypatch.setattr(export, "TEXT_BYTES_PER_NODE", visit.BUDGET.total)
+    monkeypatch.setattr(export_tab, "TEXT_BYTES_PER_NODE", visit.BUDGET.total)
     page = Page("iris").tab("Export")
     assert "GB of memory" in page.text and len(page.app.code) == 1  # the link
 
 
 def test_a_file_that_is_too_large_is_refused_before_its_button(monkeypatch):
-    monkeypatch.setattr(export, "bytes_for_workbook", lambda frame: 2 * visit.BUDGET.total)
+    monkeypatch.setattr(export_tab, "bytes_for_workbook", lambda frame: 2 * visit.BUDGET.total)
     page = Page("iris").tab("Export")
     assert button(page, "Workbook").disabled and not button(page, "Report").disabled
     assert "findings.xlsx cannot be downloaded. This would take about" in page.text
@@ -91,7 +91,7 @@ def test_a_failure_gives_its_reason_once(monkeypatch, problem, told):
     def fail(briefing, progress):
         raise problem
 
-    monkeypatch.setattr(export, "to_report", fail)
+    monkeypatch.setattr(export_tab, "to_report", fail)
     page = Page("iris").tab("Export").press("Report")
     assert "report.html cannot be downloaded." in page.toasts and told in page.toasts
     assert page.run().toasts == "" and page.visit.downloads == []

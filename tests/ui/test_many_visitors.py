@@ -16,7 +16,7 @@ from dtengine.learn.families.gradient import GradientBoosting
 from dtengine.model import batches
 from dtengine.runtime.memory import parts_of
 from dtengine.ui.shell import visit
-from dtengine.ui.tabs import evaluate
+from dtengine.ui.tabs.evaluate import evaluate_tab
 from tests.reference_tables import DATA
 from tests.ui.harness import FAULTS, Page
 
@@ -72,7 +72,7 @@ def test_boosting_that_would_not_fit_is_refused_before_it_starts(monkeypatch):
 
 
 def test_running_out_of_memory_is_a_sentence(monkeypatch):
-    monkeypatch.setattr(evaluate, "show", lambda space: bytes(2**60))
+    monkeypatch.setattr(evaluate_tab, "show", lambda space: bytes(2**60))
     assert "ran out of memory" in Page().tab("Evaluate").text
 
 

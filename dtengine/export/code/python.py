@@ -31,7 +31,7 @@ from dtengine.model.models import Model
 from dtengine.model.nodes import IntervalSplit, ObliqueSplit, Split, ThresholdSplit, columns_of
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import CLASS_TIE, Classes
-from dtengine.tables.values import spelling, units
+from dtengine.tables import spelling, units
 from dtengine.tables.values.cells import NUMBER_GAPS, TEXT_GAPS
 
 DOCSTRING = '''"""A model exported by dtengine.

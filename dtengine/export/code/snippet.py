@@ -10,7 +10,7 @@ from dtengine.study.study import Study
 from dtengine.tables import ReadOptions
 from dtengine.tables.recipe import recipes_of
 from dtengine.tables.roles import is_quantity
-from dtengine.tables.values.units import is_unusual
+from dtengine.tables.units import is_unusual
 
 
 def rebuilding_code(

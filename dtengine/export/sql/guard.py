@@ -15,7 +15,7 @@ from dtengine.export.sql.settings import Check, checks_of_column, checks_of_quer
 from dtengine.model.columns import Column
 from dtengine.model.models import Model
 from dtengine.model.rows import thresholds_on
-from dtengine.tables.values.spelling import FULL_WIDTH, PADDING, TRUTHS, code_of
+from dtengine.tables.spelling import FULL_WIDTH, PADDING, TRUTHS, code_of
 
 COMMON_GAPS = ("", "?", "-", "n/a", "na", "nan", "nat", "none", "null")
 SPACES = " \t\r\n\xa0\u3000"  # that may stand between words

@@ -8,8 +8,8 @@ import numpy as np
 
 from dtengine.export.code.branches import Nodes
 from dtengine.export.details import Details, details_of, unit_comment
+from dtengine.export.rows.spreadsheet import free_suffix
 from dtengine.export.size import check_size_for_sql
-from dtengine.export.spreadsheet import free_suffix
 from dtengine.export.sql import votes
 from dtengine.export.sql.cases import sum_of
 from dtengine.export.sql.dialects import DIALECTS, Dialect

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dtengine.export.sql.dialects import Dialect
 from dtengine.model.columns import Column
 from dtengine.model.wording import shown_value
-from dtengine.tables.values import units
-from dtengine.tables.values.spelling import TRUTHS, code_of
+from dtengine.tables import units
+from dtengine.tables.spelling import TRUTHS, code_of
 
 
 def read(dialect: Dialect, column: Column, cell: str) -> str:

@@ -10,10 +10,10 @@ import numpy as np
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.declaration import COUNT, setting
 from dtengine.learn.families.family import Family
-from dtengine.learn.grow.column_draw import mixed
+from dtengine.learn.grow.bagging import grow_on_samples
+from dtengine.learn.grow.find.column_draw import mixed
 from dtengine.learn.grow.grower import training_rows
-from dtengine.learn.grow.samples import grow_on_samples
-from dtengine.learn.grow.sorting import prepare
+from dtengine.learn.grow.prepare.sorting import prepare
 from dtengine.learn.sampling import shares_to_keep
 from dtengine.learn.settings import Growth, Pruning
 from dtengine.learn.trainer import Trainer

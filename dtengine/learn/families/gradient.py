@@ -10,7 +10,7 @@ from dtengine.learn.dataset import Dataset
 from dtengine.learn.declaration import COUNT, SHARE, Number, setting
 from dtengine.learn.families.family import Family
 from dtengine.learn.grow.grower import grow
-from dtengine.learn.grow.sorting import prepare
+from dtengine.learn.grow.prepare.sorting import prepare
 from dtengine.learn.settings import Pruning
 from dtengine.learn.trainer import Trainer, set_aside_validation
 from dtengine.model.ensemble import Ensemble, logistic

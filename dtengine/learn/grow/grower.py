@@ -7,17 +7,21 @@ import numpy as np
 
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.edits import Edit, Editor
-from dtengine.learn.grow.descent import descend
+from dtengine.learn.grow.apply.partition import descend
+from dtengine.learn.grow.apply.route_rows import send_down
+from dtengine.learn.grow.apply.splits import add_splits
+from dtengine.learn.grow.find.linear import with_lines
+from dtengine.learn.grow.find.oblique import (
+    find_combinations,
+    offer_combinations,
+    write_combinations,
+)
+from dtengine.learn.grow.find.search import search
+from dtengine.learn.grow.find.select import select
+from dtengine.learn.grow.find.surrogates import add_surrogates
 from dtengine.learn.grow.level import Level
-from dtengine.learn.grow.linear import with_lines
-from dtengine.learn.grow.oblique import find_combinations, offer_combinations, write_combinations
 from dtengine.learn.grow.precut import learn_cuts
-from dtengine.learn.grow.search import search
-from dtengine.learn.grow.select import select
-from dtengine.learn.grow.sending import send_down
-from dtengine.learn.grow.sorting import Sorted
-from dtengine.learn.grow.splits import add_splits
-from dtengine.learn.grow.surrogates import add_surrogates
+from dtengine.learn.grow.prepare.sorting import Sorted
 from dtengine.learn.settings import Growth, Limits
 from dtengine.model.routing import Arrivals
 from dtengine.model.tree import Tree

@@ -7,10 +7,10 @@ import numpy as np
 
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow import records
+from dtengine.learn.grow.node_statistics import plant
+from dtengine.learn.grow.prepare.sorting import Sorted, prepare, sort_columns
 from dtengine.learn.grow.records import ENTRY, Entries, Rules, Scan
-from dtengine.learn.grow.sapling import Sapling
-from dtengine.learn.grow.sorting import Sorted, prepare, sort_columns
-from dtengine.learn.grow.summary import plant
+from dtengine.learn.grow.tree_builder import Sapling
 from dtengine.learn.settings import J48_TIE, Growth, Limits
 from dtengine.model.columns import Column
 from dtengine.model.conditions import NONE

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
+from dtengine.learn.grow.apply.splits import thresholds_at
+from dtengine.learn.grow.find.search import search
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.records import NO_SPLIT
-from dtengine.learn.grow.search import search
-from dtengine.learn.grow.splits import thresholds_at
 from dtengine.learn.settings import Growth
 from dtengine.runtime.compiled import Array
 

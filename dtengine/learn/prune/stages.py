@@ -7,7 +7,7 @@ from dtengine.learn.declaration import OneOf, Setting
 from dtengine.learn.prune.complexity import ByImpurity, CostComplexity
 from dtengine.learn.prune.late_edits import LateEdits
 from dtengine.learn.prune.limits import Collapse, MergeSameClass, WithinLimits
-from dtengine.learn.prune.lines import PruneLines
+from dtengine.learn.prune.linear_leaves import PruneLines
 from dtengine.learn.prune.pessimistic import Pessimistic
 from dtengine.learn.prune.stage import Stage
 from dtengine.learn.prune.validation import ReducedError, StopByValidation

@@ -19,9 +19,9 @@ from dtengine.tables.formats.spss_dictionary import Dictionary, read_dictionary
 from dtengine.tables.formats.workbook import run_child
 from dtengine.tables.grid import Grid, Source, is_filled, to_mask
 from dtengine.tables.model import Findings, ReadOptions, quote
+from dtengine.tables.spelling import code_of, tidy
+from dtengine.tables.units import DURATION
 from dtengine.tables.values.order import known_order
-from dtengine.tables.values.spelling import code_of, tidy
-from dtengine.tables.values.units import DURATION
 
 START = re.compile(rb"\$FL[23]@|<stata_dta>|[h-s][\x01\x02]\x01")
 STATA_IN_UTF8 = re.compile(rb"<stata_dta><header><release>(?!117)")  # from Stata 14

@@ -10,7 +10,7 @@ import re
 import numpy as np
 import pyarrow as pa
 
-from dtengine.tables.values.units import DURATION, with_unit
+from dtengine.tables.units import DURATION, with_unit
 
 SPSS_DAY = re.compile(r"([AEJS]?DATE|QYR|MOYR|WKYR)(\d|$)")
 SPSS_MOMENT = re.compile(r"DATETIME|YMDHMS")

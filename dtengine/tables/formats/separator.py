@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from statistics import mode
 
-from dtengine.tables.values.units import KNOWN, plain_unit
+from dtengine.tables.units import KNOWN, plain_unit
 
 # In order of preference: commas and spaces are the likeliest to stand inside a value.
 SEPARATORS = "\t;|,，； "

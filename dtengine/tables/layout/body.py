@@ -13,7 +13,7 @@ from dtengine.tables.layout.header import Row, Sample, count_filled, sample_heig
 from dtengine.tables.layout.other_rows import without_header_copies, without_summaries
 from dtengine.tables.layout.written import with_blank_rows
 from dtengine.tables.model import Findings, ReadOptions, quote
-from dtengine.tables.values.spelling import tidy
+from dtengine.tables.spelling import tidy
 
 RULE = re.compile(r"[-=+:]{3,}|")
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from dtengine.runtime.language import _
 from dtengine.tables.grid import to_mask
 from dtengine.tables.model import and_more, quote
-from dtengine.tables.values.spelling import BLANK, PADDING, tidy
+from dtengine.tables.spelling import BLANK, PADDING, tidy
 
 # Markers of a missing value, in lower case. Among numbers, more words can only mean a gap.
 ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv", "#spill!")

@@ -13,13 +13,13 @@ from dtengine.runtime.language import N_, _
 from dtengine.tables.grid import to_mask
 from dtengine.tables.model import Findings, ReadOptions
 from dtengine.tables.recipe import AS_LEARNT, PLAIN
+from dtengine.tables.spelling import BLANK, TRUTHS
+from dtengine.tables.units import DURATION, TIME, scaled
 from dtengine.tables.values import dates, doubts, marks, numeric, past_midnight, words
 from dtengine.tables.values.bare_numbers import read_bare_numbers
 from dtengine.tables.values.cells import NUMBER_GAPS, TEXT_GAPS, Cells, matches
 from dtengine.tables.values.choice_lists import are_choice_lists, may_be_pairs
 from dtengine.tables.values.order import known_order, put_in_order
-from dtengine.tables.values.spelling import BLANK, TRUTHS
-from dtengine.tables.values.units import DURATION, TIME, scaled
 
 # With no more numbers than this, a recurring word is one more category: 2, 3, 4, "5more".
 FEW_NUMBERS = 10

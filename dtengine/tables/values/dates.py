@@ -13,8 +13,8 @@ from dtengine.runtime.language import N_, _
 from dtengine.tables.grid import to_mask
 from dtengine.tables.model import Findings, ReadOptions
 from dtengine.tables.recipe import AS_LEARNT
+from dtengine.tables.spelling import FULL_WIDTH
 from dtengine.tables.values.cells import Cells, matches, rewrite
-from dtengine.tables.values.spelling import FULL_WIDTH
 
 MONTH_NAMES = (
     *(N_("January"), N_("February"), N_("March"), N_("April"), N_("May"), N_("June"), N_("July")),

@@ -5,8 +5,8 @@ import pyarrow as pa
 
 from dtengine.runtime.language import _
 from dtengine.tables.model import quote
+from dtengine.tables.spelling import BLANK, MARKS, TICKS
 from dtengine.tables.values.cells import DASHES, Cells
-from dtengine.tables.values.spelling import BLANK, MARKS, TICKS
 
 # In a few rows, "yes" or 1 beside an empty cell is as likely to be a value and a missing one.
 MIN_ROWS_FOR_WORDS = 10

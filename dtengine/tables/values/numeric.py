@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dtengine.runtime.language import N_, _
+from dtengine.tables import units
 from dtengine.tables.grid import to_mask
 from dtengine.tables.model import Findings
 from dtengine.tables.recipe import ColumnRecipe
-from dtengine.tables.values import units
+from dtengine.tables.spelling import FULL_WIDTH
+from dtengine.tables.units import CURRENCY, SHARES, SIGNS
 from dtengine.tables.values.cells import Cells, matches, rewrite
-from dtengine.tables.values.spelling import FULL_WIDTH
-from dtengine.tables.values.units import CURRENCY, SHARES, SIGNS
 
 UNITS = (
     rf"%|‰|{SIGNS}|°[CF]?|℃|[kcm]m|[km]g|[mg]|m[²³]|㎡|m[lL]|lbs?|ms|min|km/h|[KMGT]B"

@@ -7,10 +7,10 @@ import pandas as pd
 import pyarrow as pa
 
 from dtengine.runtime.language import _
+from dtengine.tables import units
 from dtengine.tables.model import Findings, quote
-from dtengine.tables.values import units
+from dtengine.tables.spelling import FULL_WIDTH
 from dtengine.tables.values.dates import MONTHS
-from dtengine.tables.values.spelling import FULL_WIDTH
 
 # Lowest first. A slash stands between words for one rank.
 SCALES = (

@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from dtengine.runtime.language import _
 from dtengine.tables.model import Findings, listing, quote
+from dtengine.tables.spelling import word_of
 from dtengine.tables.values.cells import DASHES, MOST_CATEGORIES, Cells, matches
-from dtengine.tables.values.spelling import word_of
 
 SIBLINGS = {"NA": r"^[A-Z]{2}$", "Na": r"^[A-Z][a-z]?$"}
 REGIONS = r"^(EMEA|APAC|APJ|LATAM|MENA|ANZ|EU[A-Z]{0,2})$"  # beside which NA is North America

@@ -11,15 +11,15 @@ import streamlit as st
 from dtengine.explain.notation import Notation
 from dtengine.runtime.language import _, ngettext
 from dtengine.store.practice import MOST_TYPED, MOST_VARIANTS, Practice
-from dtengine.teach import exercises_sheet as sheet
-from dtengine.teach.exercises import Exercise, Place, column_name
-from dtengine.teach.exercises_marking import LEAST_DECIMALS, SCORES, mark
-from dtengine.teach.exercises_picture import grown_so_far
+from dtengine.teach.practice import sheet
+from dtengine.teach.practice.exercises import Exercise, Place, column_name
+from dtengine.teach.practice.marking import LEAST_DECIMALS, SCORES, mark
+from dtengine.teach.practice.picture import grown_so_far
+from dtengine.ui.parts.workings import notation_of, show_working
 from dtengine.ui.practice import teacher
 from dtengine.ui.practice.fields import change, exercise_field
 from dtengine.ui.shell import controls, markup
 from dtengine.ui.shell.state import Field, Store
-from dtengine.ui.tree.workings import notation_of, show_working
 
 
 def show(store: Store) -> None:

@@ -8,13 +8,13 @@ from dtengine.model.criteria import CRITERIA
 from dtengine.runtime.language import N_, _, ngettext
 from dtengine.store.link import pack
 from dtengine.store.practice import MOST_SEED, MOST_VARIANTS, Practice
-from dtengine.teach.exercises import SHAPES
-from dtengine.teach.exercises_marking import LEAST_DECIMALS, TASKS
-from dtengine.teach.exercises_sheet import sheet
+from dtengine.teach.practice.exercises import SHAPES
+from dtengine.teach.practice.marking import LEAST_DECIMALS, TASKS
+from dtengine.teach.practice.sheet import sheet
+from dtengine.ui.parts.workings import choose_notation, offer_documents
 from dtengine.ui.practice.fields import exercise_field, teacher_field
 from dtengine.ui.shell import address, controls, markup
 from dtengine.ui.shell.state import Store
-from dtengine.ui.tree.workings import choose_notation, offer_documents
 
 
 def choose_kind(store: Store, practice: Practice) -> None:

@@ -13,7 +13,7 @@ from typing import Any
 import streamlit as st
 
 from dtengine.runtime.language import _
-from dtengine.tables.values.units import SHARES
+from dtengine.tables.units import SHARES
 from dtengine.ui.shell import visit
 from dtengine.ui.shell.sources import Source
 from dtengine.ui.shell.state import Field, Store

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from dtengine.export.as_read import with_clocks
-from dtengine.export.row_list import lead_columns, rows_as_written
-from dtengine.export.spreadsheet import bytes_for_csv
+from dtengine.export.rows.as_read import with_clocks
+from dtengine.export.rows.row_list import lead_columns, rows_as_written
+from dtengine.export.rows.spreadsheet import bytes_for_csv
 from dtengine.model.number_format import NumberFormat
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _

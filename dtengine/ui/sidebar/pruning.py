@@ -7,11 +7,11 @@ from typing import Any
 
 import streamlit as st
 
+from dtengine.learn.config import Recipe
 from dtengine.learn.declaration import Setting
 from dtengine.learn.presets import PRESETS
 from dtengine.learn.prune.cross_validation import complexity_stops, short_cp
 from dtengine.learn.prune.stages import METHOD, METHOD_OF_SETTING, method_of
-from dtengine.learn.recipe import Recipe
 from dtengine.learn.slider_stops import Extent
 from dtengine.model.wording import exact
 from dtengine.runtime.language import _

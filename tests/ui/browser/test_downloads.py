@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from dtengine.learn.settings import Pruning
-from tests.export.test_report import report_of
+from tests.export.documents.test_report import report_of
 
 BROKEN_WORDS = r"""() => {
   const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), broken = [];

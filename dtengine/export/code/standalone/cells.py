@@ -6,7 +6,7 @@ from datetime import datetime, timezone
 from numbers import Real
 from typing import Any
 
-from dtengine.tables.values.spelling import FULL_WIDTH, tidy
+from dtengine.tables.spelling import FULL_WIDTH, tidy
 
 # A notation is a decimal mark or an order of day, month and year. This stands for all of them.
 ANY_NOTATION = ""

@@ -7,7 +7,7 @@ from typing import Any
 
 from dtengine.export.code.standalone.cells import ANY_NOTATION, _date_readings, _number_readings
 from dtengine.export.code.standalone.constants import COLUMNS, NUMBER_GAPS, TEXT_GAPS
-from dtengine.tables.values.spelling import BLANK, marks_of, matcher, tidy
+from dtengine.tables.spelling import BLANK, marks_of, matcher, tidy
 
 MATCHERS = {
     name: matcher(about["categories"], TEXT_GAPS + about.get("markers", []), "merges" in about)

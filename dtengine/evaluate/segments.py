@@ -1,0 +1,259 @@
+"""A tree's leaves as groups of rows: how large each is, its rate or mean, and whether that holds.
+
+A row counts whole in one segment, the one that scored files name, even if a gap divides it.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from dtengine.evaluate.intervals import effective_rows, t_interval, wilson
+from dtengine.explain.rules import conditions_to_end_at
+from dtengine.model import wording
+from dtengine.model.models import Model
+from dtengine.model.nodes import Node
+from dtengine.model.rule_set import RuleSet
+from dtengine.model.targets import Classes
+from dtengine.model.tree import Tree
+from dtengine.runtime.compiled import Array
+from dtengine.runtime.language import N_, _
+
+HOLDS = N_("Holds up")
+WEAKER = N_("Holds, but weaker")
+FAILS = N_("Does not hold up")
+AVERAGE = N_("Near the average")
+UNSURE = N_("Needs more test rows")
+MAX_STOPS_NOTED = 2
+
+
+class Placed(NamedTuple):
+    """Rows in a tree."""
+
+    nodes: Array  # the index of the node where each ends
+    values: Array  # 1 for the positive class and 0 for the others, or the quantity
+    weight: Array  # their own, without class weights
+    groups: Array | None = None  # alike for copies of a row, which are no further evidence
+
+    @property
+    def squared_weight(self) -> Array:
+        """Each row's part of the square of its group's weight."""
+        if self.groups is None:
+            return self.weight**2
+        return self.weight * np.bincount(self.groups, self.weight)[self.groups]
+
+
+@dataclass(frozen=True, eq=False)
+class Figures:
+    """What one set of rows says of each segment. NaN where it says nothing."""
+
+    rows: Array
+    weight: Array
+    total: Array  # the weight of the positives, or the weighted sum of the quantity
+    value: Array  # the rate or the mean
+    low: Array
+    high: Array
+    is_additive: bool  # the values are amounts, so lifts and shares of the total mean something
+
+    @classmethod
+    def of(
+        cls,
+        placed: Placed,
+        segments: Array,
+        n_nodes: int,
+        is_rate: bool,
+        has_true_zero: bool = True,
+    ) -> "Figures":
+        nodes, values, weight = placed[:3]
+
+        def sums(amounts: Array | None) -> Array:
+            return np.bincount(nodes, amounts, n_nodes)
+
+        with np.errstate(invalid="ignore", divide="ignore"):
+            mass, total = sums(weight), sums(weight * values)
+            mean, size = total / mass, effective_rows(mass, sums(placed.squared_weight))
+            variance = sums(weight * (values - mean[nodes]) ** 2) / mass
+        mean, size, variance = mean[segments], size[segments], variance[segments]
+        low, high = wilson(mean, size) if is_rate else t_interval(mean, variance, size)
+        is_additive = bool((values >= 0).all() and values.any()) and has_true_zero
+        counted = sums(None)[segments], mass[segments], total[segments]
+        return cls(*counted, mean, low, high, is_additive)
+
+    @property
+    def overall(self) -> float:
+        """The rate or mean of all these rows."""
+        return float(self.total.sum() / self.weight.sum())
+
+    @cached_property
+    def share(self) -> Array:
+        """Of all these rows."""
+        return self.weight / self.weight.sum()
+
+    @cached_property
+    def lift(self) -> Array:
+        return self.value / (self.overall if self.is_additive else np.nan)
+
+    @property
+    def cumulative_share(self) -> Array:
+        return np.cumsum(self.share)
+
+    @cached_property
+    def captured(self) -> Array:
+        """The share of all the positives, or of the total, in this segment and those before it."""
+        return np.cumsum(self.total) / (self.total.sum() if self.is_additive else np.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class Segments:
+    """Ranked by the training rows alone, so that the test rows can contradict them."""
+
+    tree: Tree
+    positive: str | None  # None for a quantity
+    nodes: Array  # indexes in the tree, best first
+    training: Figures
+    test: Figures | None
+    has_gaps: bool = False  # in a column that the tree asks about
+
+    @classmethod
+    def of(
+        cls, tree: Tree, positive: str | None, training: Placed, test: Placed | None = None
+    ) -> "Segments":
+        sides = [training] if test is None else [training, test]
+        reached = np.unique(np.concatenate([side.nodes for side in sides]))
+        about = len(tree), positive is not None, tree.target.format.has_true_zero
+        unranked = Figures.of(training, reached, *about)
+        nodes = reached[np.lexsort((-unranked.weight, -unranked.value))]
+        found = [Figures.of(side, nodes, *about) for side in sides]
+        return cls(tree, positive, nodes, found[0], None if test is None else found[1])
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    @property
+    def ids(self) -> Array:
+        return self.tree.ids[self.nodes]
+
+    def node(self, rank: int) -> Node:
+        return Node(self.tree, int(self.nodes[rank]))
+
+    def rule(self, rank: int, most: int | None = None) -> str:
+        """`rank` counts from 0. `most` shortens long lists of categories."""
+        return wording.all_of(conditions_to_end_at(self.node(rank), most)) or _("All rows")
+
+    def rank_of(self, node: Node) -> int | None:
+        """Of the rows that end at a node. None if no row does."""
+        found = np.flatnonzero(self.nodes == node.index)
+        return int(found[0]) if len(found) else None
+
+    def place(self, rank: int) -> str:
+        """Where a segment's rows end."""
+        node = self.node(rank)
+        return _("stops at node {id}", id=node.id) if node.split else _("leaf {id}", id=node.id)
+
+    def text(self, value: float) -> str:
+        """A rate or a mean."""
+        if np.isnan(value):
+            return "–"
+        if self.positive is None:
+            return self.tree.target.text(value, self.tree.spread)
+        return wording.percent(value, ".1f")
+
+    @cached_property
+    def verdicts(self) -> list[str]:
+        """What the test rows say of each, for `_` to translate. Empty texts without test rows."""
+        training, test = self.training, self.test
+        if test is None:
+            return [""] * len(self)
+        is_high, is_low = training.value > training.overall, training.value < training.overall
+        stands_out = (is_high & (test.low > test.overall)) | (is_low & (test.high < test.overall))
+        shrank = (is_high & (test.high < training.value)) | (is_low & (test.low > training.value))
+        was_average = (training.low <= training.overall) & (training.overall <= training.high)
+        cases = {
+            WEAKER: stands_out & shrank,
+            HOLDS: stands_out,
+            FAILS: shrank & ~was_average,
+            AVERAGE: was_average & (test.rows > 0),
+        }
+        return np.select([*cases.values()], [*cases], UNSURE).tolist()
+
+    @property
+    def is_weighted(self) -> bool:
+        sides = filter(None, (self.training, self.test))
+        return any(not np.allclose(side.weight, side.rows) for side in sides)
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader needs in order not to be misled."""
+        tree, notes = self.tree, self._notes_on_stopped_rows()
+        if self.test is None:
+            notes.append(
+                _("There are no test rows to check these figures, so they flatter the segments.")
+            )
+        if tree.target.has_class_weights:
+            notes.append(_("Rates count real rows, without the class weights."))
+        if self.is_weighted:
+            notes.append(
+                _(
+                    "Figures use the row weights. Intervals take them for sampling weights, so "
+                    "they are too wide if a weight is a count of rows."
+                )
+            )
+        is_off = ~np.isclose(self.training.rows, tree.n_rows[self.nodes])
+        if (is_off & tree.is_leaf[self.nodes]).any():
+            notes.append(
+                _(
+                    "A row with a gap counts whole in the leaf that takes most of it, so these "
+                    "figures differ a little from the tree's boxes."
+                )
+            )
+        elif self.has_gaps:
+            notes.append(
+                _(
+                    "A row with a gap counts in the segment that the model sends it to, so a "
+                    "filter by the rule may find fewer rows."
+                )
+            )
+        return notes
+
+    def _notes_on_stopped_rows(self) -> list[str]:
+        """A leaf predicts its segment's own rate or mean, but a split predicts that of its node."""
+        ranks = np.flatnonzero(~self.tree.is_leaf[self.nodes]).tolist()
+        notes = [
+            _(
+                "No branch applies to the rows of segment #{number}, so they stop at node {id}. "
+                "The model predicts them from all of that node's training rows, which have "
+                "{value}, and not from the segment's own.",
+                number=rank + 1,
+                id=self.node(rank).id,
+                value=self.text(self._value_at(self.node(rank))),
+            )
+            for rank in ranks[:MAX_STOPS_NOTED]
+        ]
+        if others := [f"#{rank + 1}" for rank in ranks[MAX_STOPS_NOTED:]]:
+            numbers = wording.listing(others, most=10)
+            notes.append(_("The same holds for {segments}, each at its node.", segments=numbers))
+        return notes
+
+    def _value_at(self, node: Node) -> float:
+        """The rate or mean of all the training rows of a node."""
+        target = self.tree.target
+        if not isinstance(target, Classes):
+            return node.prediction
+        is_positive = np.array([name == self.positive for name in target.names])
+        return float(node.counts[is_positive].sum() / node.counts.sum())
+
+
+def at_or_under(node: Node, stopped_only: bool = False) -> Array:
+    """A mask of its tree's nodes. With `stopped_only`, those under it are left out."""
+    is_itself = np.arange(len(node.tree)) == node.index
+    return is_itself if stopped_only else is_itself | ~node.tree.survivors(is_itself)
+
+
+def why_no_segments(model: Model) -> str:
+    """Nothing if it is one tree."""
+    if isinstance(model, Tree):
+        return ""
+    if isinstance(model, RuleSet):
+        return _("A row can meet several rules, so rules do not divide the rows into segments.")
+    return _("This model combines many trees, so no one set of leaves divides the rows.")

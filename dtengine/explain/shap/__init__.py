@@ -1,0 +1,1 @@
+"""SHAP values: how much each feature adds to one row's prediction."""

@@ -1,0 +1,116 @@
+"""A row's SHAP values in words. Whoever embeds the text escapes it."""
+
+from functools import cache
+
+import numpy as np
+
+from dtengine.explain.shap.values import VALUES_AT_ONCE, Shap
+from dtengine.model.columns import Column
+from dtengine.model.models import Model
+from dtengine.model.targets import Classes
+from dtengine.model.wording import percent, value_text
+from dtengine.runtime.compiled import Array
+from dtengine.runtime.language import _, ngettext
+from dtengine.runtime.progress import Progress, part, quietly
+
+N_REASONS = 3
+MOST_STEPS = 10
+ROWS_AT_ONCE = 10_000
+# A reason must reach these shares of its row's largest value, and of the output's spread.
+LEAST_OF_LARGEST, LEAST_OF_SPREAD = 0.05, 0.01
+ROUNDING = 1e-10  # of the scale: a smaller value is what is left of terms that cancel
+
+
+def fact(column: Column, encoded: float) -> str:
+    if np.isnan(encoded):
+        return _("{column} is missing", column=column.name)
+    return f"{column.name} = {value_text(column, encoded)}"
+
+
+def without_rounding(shap: Shap, values: Array) -> Array:
+    """The last axis is the columns."""
+    scale = np.maximum(np.abs(values).max(axis=-1, keepdims=True), shap.is_probability)
+    return np.where(np.abs(values) > ROUNDING * scale, values, 0.0)
+
+
+def ranked_columns(values: Array) -> list[int]:
+    """Those with any value but 0, by its mean size. `values` is rows × columns."""
+    sizes = np.abs(values).mean(axis=0)
+    return np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)].tolist()
+
+
+def steps_of(model: Model, cells: Array, values: Array) -> tuple[list[str], list[float]]:
+    """One row's facts and their values, from the largest. The smallest are taken together."""
+    ranked = ranked_columns(values[None])
+    n_named = MOST_STEPS - (len(ranked) > MOST_STEPS)
+    names = [fact(model.columns[index], cells[index]) for index in ranked[:n_named]]
+    steps = values[ranked[:n_named]].tolist()
+    if others := ranked[n_named:]:
+        names.append(ngettext("{n} other column", "{n} other columns", len(others)))
+        steps.append(float(values[others].sum()))
+    return names, steps
+
+
+def end_names(shap: Shap, cells: Array, output: int) -> tuple[str, str]:
+    """Of the two ends of one row's waterfall. Log-odds and raw scores come with a probability."""
+    model = shap.model
+    if shap.is_probability or not isinstance(model.target, Classes):
+        return _("expected value"), _("this row")
+    first = shap.probabilities_at(shap.expected)[output]
+    final = model.target.reported(model.estimate(cells[None]))[0, output]
+    return (
+        _("expected value (probability {share})", share=percent(first)),
+        _("this row (probability {share})", share=percent(final)),
+    )
+
+
+def main_reasons(
+    model: Model, cells: Array, labels: Array, progress: Progress = quietly
+) -> dict[str, Array]:
+    """The features that speak most for each row's class in `labels`, or move its number most."""
+    shap, by_class = Shap(model), isinstance(model.target, Classes)
+    outputs = labels if by_class else np.zeros(len(cells), int)
+    texts, n_done = np.full((N_REASONS, len(cells)), "", object), 0
+    at_once = min(ROWS_AT_ONCE, 1 + VALUES_AT_ONCE // len(model.columns))
+    for output in np.unique(outputs).tolist():
+        group = np.flatnonzero(outputs == output)
+        for rows in np.split(group, range(at_once, len(group), at_once)):
+            stretch = part(progress, n_done / len(cells), (n_done + len(rows)) / len(cells))
+            values = without_rounding(shap, shap.values_for(cells[rows], output, stretch))
+            strengths = values if by_class else np.abs(values)
+            least = LEAST_OF_LARGEST * np.abs(values).max(axis=1, keepdims=True)
+            is_trivial = strengths < np.maximum(least, LEAST_OF_SPREAD * _spread(shap, output))
+            reasons = _reasons(model, cells[rows], values, np.where(is_trivial, 0, strengths))
+            texts[: len(reasons), rows] = reasons
+            n_done += len(rows)
+    return {f"reason_{rank}": column for rank, column in enumerate(texts, 1)}
+
+
+def _spread(shap: Shap, output: int) -> float:
+    """About how much the output differs between rows, known from the model alone."""
+    if shap.is_probability:
+        rate = np.clip(shap.expected[output], 0, 1)
+        return float(np.sqrt(rate * (1 - rate)))
+    if isinstance(shap.model.target, Classes):
+        return 1.0  # in log-odds
+    first = shap.model.trees[0]
+    return float(first.spread or np.ptp(first.predictions))
+
+
+def _reasons(model: Model, cells: Array, values: Array, strengths: Array) -> Array:
+    """Ranks × rows."""
+
+    @cache
+    def told(column: int, encoded: float | None) -> str:
+        return fact(model.columns[column], np.nan if encoded is None else encoded)
+
+    signed = model.target.format.signed
+    ranked = np.argsort(-strengths, axis=1, kind="stable")[:, :N_REASONS]
+    picked = (np.take_along_axis(each, ranked, 1).ravel() for each in (cells, values, strengths))
+    texts = [
+        f"{told(column, cell if cell == cell else None)} ({signed(value)})" if strength > 0 else ""
+        for column, cell, value, strength in zip(
+            ranked.ravel().tolist(), *(each.tolist() for each in picked), strict=True
+        )
+    ]
+    return np.array(texts, object).reshape(ranked.shape).T

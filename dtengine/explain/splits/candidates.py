@@ -1,0 +1,207 @@
+"""Every threshold or two-way grouping of one column at one node, each with its table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dtengine.explain.notation import MOST_TERMS, Notation
+from dtengine.explain.split_tables import BranchTable, MeanTable
+from dtengine.explain.splits.node_search import NodeSearch, Offer
+from dtengine.learn.grow.thresholds import place_thresholds
+from dtengine.learn.settings import is_too_small
+from dtengine.model import routing, wording
+from dtengine.model.nodes import Split, SubsetSplit, ThresholdSplit
+from dtengine.runtime.compiled import Array
+from dtengine.runtime.language import _, count
+
+MOST_LISTED = 200
+MOST_GROUPED = 8  # categories, which have 127 groupings
+BY_HAND = ("gain", "gain_ratio", "gini", "squared_error")  # criteria
+
+
+@dataclass(frozen=True)
+class Candidate:
+    offer: Offer  # without a score, since only a column's best competes
+    is_allowed: bool  # by the least size of a leaf
+
+    @property
+    def label(self) -> str:
+        split = self.offer.split
+        assert split is not None
+        if isinstance(split, SubsetSplit):
+            groups = (wording.category_list(group, MOST_TERMS) for group in split.groups)
+            return " | ".join(f"{{{group}}}" for group in groups)
+        return wording.branch_text(split, 0)
+
+
+@dataclass(frozen=True)
+class Candidates:
+    search: NodeSearch
+    column: int
+    listed: list[Candidate]
+    n_cuts: int  # along the column or, for many categories, along their order
+
+    @property
+    def are_thresholds(self) -> bool:
+        return not self.search.data.n_unordered[self.column]
+
+    def place_of(self, split: Split | None) -> int | None:
+        return next((at for at, each in enumerate(self.listed) if each.offer.split == split), None)
+
+    @property
+    def best(self) -> int | None:
+        return self.place_of(self.search.offers[self.column].split)
+
+    @property
+    def title(self) -> str:
+        return _("Candidate thresholds") if self.are_thresholds else _("Two-way groupings")
+
+    @property
+    def is_whole(self) -> bool:
+        n_possible = self.n_cuts if self.are_thresholds else 2 ** min(self.n_cuts, 60) - 1
+        return len(self.listed) >= n_possible
+
+    @property
+    def note(self) -> str:
+        """What is listed, and how the best is chosen."""
+        growth, n_listed, notes = self.search.growth, len(self.listed), []
+        if self.are_thresholds and not self.is_whole:
+            notes.append(
+                _(
+                    "{some} of the {all} thresholds, evenly spaced and with the best among them.",
+                    some=count(n_listed),
+                    all=count(self.n_cuts),
+                )
+            )
+        elif not self.is_whole:
+            notes.append(
+                _(
+                    "{categories} categories have too many groupings to list. Here are the best, "
+                    "and cuts through the categories in order of their mean, or of their share of "
+                    "the largest class.",
+                    categories=count(self.n_cuts + 1),
+                )
+            )
+        if self.are_thresholds and growth.thresholds == "observed":
+            notes.append(_("C4.5 moves each midpoint down to a value in the training rows."))
+        if growth.criterion == "gain_ratio":
+            notes.append(_("The gain picks the best of them. Columns then compete by gain ratio."))
+        return " ".join(notes)
+
+    def rows(self, notation: Notation) -> tuple[list[str], list[list[str]]]:
+        """A header, and a row for each candidate."""
+        rows, best = [], self.best
+        measured = [self._measures(each.offer.table, notation) for each in self.listed]
+        for place, (each, measures) in enumerate(zip(self.listed, measured, strict=True)):
+            remark = _("best") if place == best else "" if each.is_allowed else _("too few rows")
+            sizes = map(notation.weight, each.offer.table.weights)
+            rows.append([each.label, *sizes, *measures.values(), remark])
+        name = self.search.data.columns[self.column].name
+        return [name, "|D₁|", "|D₂|", *measured[0], ""], rows
+
+    def _measures(self, table: BranchTable, notation: Notation) -> dict[str, str]:
+        number, criterion = notation.number, self.search.growth.criterion
+        if isinstance(table, MeanTable):
+            return {
+                _("Mean of D₁"): number(table.branches[0, 1]),
+                _("Mean of D₂"): number(table.branches[1, 1]),
+                _("Sum of squared errors"): number(table.branches[:, 2].sum()),
+                _("Fall in squared error"): number(table.error_decrease),
+            }
+        if criterion == "gini":
+            fall = number(table.gini_decrease)
+            return {_("Weighted Gini"): number(table.gini), _("Fall in Gini"): fall}
+        ratio = {_("Gain ratio"): number(table.gain_ratio)} if criterion == "gain_ratio" else {}
+        return {_("Gain"): notation.information(table.gain), **ratio}
+
+
+def candidates_of(search: NodeSearch, column: int) -> Candidates | None:
+    """None unless the algorithm chooses among two-way splits of it by a textbook's score."""
+    growth, values = search.growth, search.data.cells[search.rows, column]
+    if growth.criterion not in BY_HAND or growth.leaf == "linear" or search.level.is_binned:
+        return None
+    if growth.test or search.is_pure or search.found["is_left_out"][column]:
+        return None
+    distinct = np.unique(values[~np.isnan(values)])
+    if len(distinct) < 3:
+        return None
+    if search.data.n_unordered[column]:
+        return _groupings(search, column, distinct) if growth.categories == "subsets" else None
+    is_precut = growth.numeric != "every_node" and not search.data.columns[column].categories
+    return None if is_precut else _thresholds(search, column, distinct)
+
+
+def _spaced(n: int) -> Array:
+    """One place is left for the best."""
+    most = n if n <= MOST_LISTED else MOST_LISTED - 1
+    return np.linspace(0, n - 1, most).round().astype(int)
+
+
+def _thresholds(search: NodeSearch, column: int, distinct: Array) -> Candidates:
+    data, best = search.data, search.offers[column].split
+    cuts = _spaced(len(distinct) - 1)
+    if isinstance(best, ThresholdSplit):
+        cuts = np.union1d(cuts, [distinct.searchsorted(best.threshold, side="right") - 1])
+    below, above, rule = distinct[cuts], distinct[cuts + 1], search.growth.thresholds
+    thresholds = place_thresholds(data, np.full(len(cuts), column), below, above, rule)
+    parts, tried = _Parts(search, column, below), set(search.curve(column)[0].tolist())
+    listed = []
+    for place, threshold in enumerate(thresholds.tolist()):
+        split = ThresholdSplit(data.columns[column], threshold)
+        offer = parts.offer(split, np.arange(len(cuts) + 1) <= place)
+        listed.append(Candidate(offer, threshold in tried))
+    return Candidates(search, column, listed, len(distinct) - 1)
+
+
+def _groupings(search: NodeSearch, column: int, codes: Array) -> Candidates:
+    described, best = search.data.columns[column], search.offers[column].split
+    names, n = np.array(described.categories, object)[codes.astype(int)], len(codes)
+    parts = _Parts(search, column, codes[:-1])
+    if n <= MOST_GROUPED:
+        sides = list((np.arange(1, 2 ** (n - 1))[:, None] << 1 >> np.arange(n) & 1) == 0)
+        sides.sort(key=_as_books_list)
+    else:
+        rank = np.argsort(np.argsort(parts.key, kind="stable"))
+        sides = [(rank <= cut) == (rank[0] <= cut) for cut in _spaced(n - 1)]
+        if isinstance(best, SubsetSplit):
+            own = np.array([*map(set(best.groups[0]).__contains__, names)])
+            sides += [own] * (not any((own == side).all() for side in sides))
+    listed = []
+    for side in sides:
+        split = SubsetSplit(described, (tuple(names[side]), tuple(names[~side])))
+        least = min(parts.sizes[side].sum(), parts.sizes[~side].sum())
+        is_allowed = not is_too_small(least, search.growth.min_leaf)
+        listed.append(Candidate(parts.offer(split, side), is_allowed))
+    return Candidates(search, column, listed, n - 1)
+
+
+def _as_books_list(side: Array) -> tuple[int, list[int]]:
+    """Each category against the rest, then each pair, and so on."""
+    return min((int(each.sum()), np.flatnonzero(each).tolist()) for each in (side, ~side))
+
+
+class _Parts:
+    """The node's rows in stretches that no listed candidate divides, so that they are read once."""
+
+    def __init__(self, search: NodeSearch, column: int, ends: Array) -> None:
+        self.column = column
+        values, n = search.data.cells[search.rows, column], len(ends) + 1
+        is_known = ~np.isnan(values)
+        part = np.where(is_known, ends.searchsorted(values), routing.UNKNOWN).astype(np.int32)
+        self.table = search.table_of(part, n, is_split=False)
+        self.sizes = np.bincount(
+            part[is_known], search.level.entries.size[: len(part)][is_known], n
+        )
+
+    @property
+    def key(self) -> Array:
+        table = self.table
+        if isinstance(table, MeanTable):
+            return table.branches[:, 1]
+        return table.branches[:, table.known.argmax()] / table.weights
+
+    def offer(self, split: Split, is_first: Array) -> Offer:
+        kind, parts = type(self.table), self.table.branches
+        sides = [kind(parts[side]).with_total[0] for side in (is_first, ~is_first)]
+        table = kind(np.array(sides), self.table.unknown)
+        return Offer(self.column, split, [0, 1], table, "lower", np.nan)

@@ -1,0 +1,225 @@
+"""The grower's own search, run again on one node."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from dtengine.explain.split_tables import BranchTable, ClassTable, LineTable, MeanTable
+from dtengine.learn.dataset import Dataset
+from dtengine.learn.grow.apply.route_rows import learned_side, send_down
+from dtengine.learn.grow.apply.splits import add_splits, thresholds_at
+from dtengine.learn.grow.find.column_draw import seed_below
+from dtengine.learn.grow.find.linear import NodeRegression
+from dtengine.learn.grow.find.oblique import find_combinations
+from dtengine.learn.grow.find.search import search
+from dtengine.learn.grow.find.select import AVERAGE_GAIN_SLACK, select
+from dtengine.learn.grow.grower import training_rows_at
+from dtengine.learn.grow.level import Level
+from dtengine.learn.grow.node_statistics import summarise
+from dtengine.learn.grow.precut import learn_cuts
+from dtengine.learn.grow.records import ENTRY, GROWN, NO_SPLIT
+from dtengine.learn.settings import J48_TIE, Growth
+from dtengine.model import routing
+from dtengine.model.columns import Column
+from dtengine.model.conditions import NONE
+from dtengine.model.nodes import Node, ObliqueSplit, Split, ThresholdSplit, read_split, sum_of
+from dtengine.model.targets import Classes
+from dtengine.model.tree import Tree
+from dtengine.model.wording import shown_threshold
+from dtengine.runtime.compiled import Array
+from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import N_, _
+
+
+@dataclass(frozen=True)
+class Offer:
+    """One column's best split of a node."""
+
+    column: int
+    split: Split | None
+    branches: list[int]  # the branch behind each row of `table`
+    table: BranchTable
+    status: str  # in English, to compare; `_` translates it
+    score: float  # what the grower compared
+
+
+def is_same_split(own: Split, found: Split | None) -> bool:
+    """A sum is searched as a column, so its split there is a plain threshold."""
+    return found == (
+        ThresholdSplit(own.column, own.threshold) if isinstance(own, ObliqueSplit) else own
+    )
+
+
+class NodeSearch:
+    def __init__(self, tree: Tree, node: int, data: Dataset, growth: Growth) -> None:
+        self.rows, self.fractions = training_rows_at(tree, node, data, growth)
+        if not len(self.rows):
+            raise DataError(_("None of these rows reaches node {id}.", id=tree.ids[node]))
+        self.data, self.growth, self.n_columns = data, growth.in_rows(len(data)), len(data.columns)
+        if growth.max_features is not None:
+            branches = (step.branch for step in Node(tree, node).path[1:])
+            self.growth = replace(self.growth, column_seed=seed_below(growth.column_seed, branches))
+        self.limits_weigh = tree.limits_weigh
+        self._run()
+        if growth.oblique and (terms := self._terms(Node(tree, node).split)):
+            # The sum joins the table as a last column, to be explained like any other.
+            sums = sum(data.cells[:, data.columns.index(column)] * k for column, k in terms)
+            cells = np.column_stack([data.cells, sums])
+            self.data = replace(data, columns=(*data.columns, sum_of(terms)), cells=cells)
+            self._run()
+
+    def _terms(self, own: Split | None) -> Sequence[tuple[Column, float]]:
+        """Of the node's own sum, or else of the best one, if that beats every column."""
+        if isinstance(own, ObliqueSplit):
+            return own.terms
+        found = find_combinations(self.level).get(0)
+        columns = [self.data.columns[index] for index in found.columns] if found else []
+        return list(zip(columns, found.coefficients if found else (), strict=True))
+
+    def _run(self) -> None:
+        cuts = learn_cuts(self.data, self.growth)
+        self.level = level = Level(self.data, self.growth, (self.rows, self.fractions), cuts=cuts)
+        search(level, traced=True)
+        select(level)
+        root, self.found = level.nodes[0], level.offers[0]  # an OFFER for each column
+        self.winner = None if root["winner"] == NONE else int(root["winner"])
+        self.average_gain = float(root["average_gain"]) if self.growth.guarded else None
+
+    @property
+    def tests(self) -> Array:
+        """A TEST for each column, if they compete by significance."""
+        return self.level.tests[0]
+
+    @property
+    def is_pure(self) -> bool:
+        return bool(self.data.target.is_pure(self.level.stats)[0])
+
+    @property
+    def is_penalised(self) -> bool:
+        """Whether any column pays C4.5's penalty for its choice of thresholds."""
+        return bool((self.found["gain"] != self.found["score"]).any())
+
+    @cached_property
+    def offers(self) -> list[Offer]:
+        """Each is tried as the root's split. Their thresholds are then placed all at once."""
+        level, sapling, tried = self.level, self.level.sapling, []
+        sapling.n_conditions = 0
+        for column in range(len(self.data.columns)):
+            branches, is_split = [0], self.found["score"][column] != NO_SPLIT
+            if is_split:
+                level.nodes["winner"], sapling.n_nodes = column, 1
+                add_splits(level)
+                send_down(level)
+                child = np.where(level.child > 0, level.child - 1, level.child)
+                if (gap_side := self.found["gap_side"][column]) != NONE:
+                    child[child == routing.UNKNOWN] = gap_side
+                branches = sapling.tables.routes.branch[1 : sapling.n_nodes].tolist()
+            else:
+                child = np.where(np.isnan(self.data.cells[self.rows, column]), routing.UNKNOWN, 0)
+            table = self.table_on(column, child.astype(np.int32), len(branches), is_split)
+            tried.append((sapling.n_conditions - 1 if is_split else None, branches, table))
+        conditions, offers = sapling.conditions(), []
+        for column, (index, branches, table) in enumerate(tried):
+            split = None if index is None else read_split(self.data.columns, conditions, index)
+            score = float(self.found["compared"][column]) if split else np.nan
+            offers.append(Offer(column, split, branches, table, self._status(column, split), score))
+        return offers
+
+    def offer_on(self, name: str, node: Node) -> Offer:
+        """A column's best split, or the node's own if an edit or raising gave it another."""
+        offer, own = self.offers[[c.name for c in self.data.columns].index(name)], node.split
+        if own is None or own.column.name != name or is_same_split(own, offer.split):
+            return offer
+        cells = self.data.cells[self.rows, : self.n_columns]
+        children = [each for each in node.children if own.has_values_on(each.branch)]
+        conditions, child = node.tree.conditions, np.full(len(cells), routing.UNKNOWN, np.int32)
+        no_surrogates = conditions._replace(fallback=np.full_like(conditions.fallback, NONE))
+        tree = replace(node.tree, conditions=no_surrogates)
+        for place, each in enumerate(children):
+            child[tree.takes_branch(each.index, cells)] = place
+        table = self.table_on(offer.column, child, len(children))
+        return Offer(offer.column, own, [each.branch for each in children], table, "own", np.nan)
+
+    @cached_property
+    def _regression(self) -> NodeRegression:
+        return NodeRegression(self.level, 0, self.level.stats[0, 1])
+
+    def table_on(
+        self, column: int, child: Array, n_branches: int, is_split: bool = True
+    ) -> BranchTable:
+        """The table that a split on a column is scored from."""
+        table = self.table_of(child, n_branches, is_split)
+        if self.growth.leaf != "linear":
+            return table
+        regression, branches = self._regression, table.branches.copy()
+        branches[:, 2] = [regression.squared_error(column, child == b) for b in range(n_branches)]
+        names = tuple(self.data.columns[each].name for each in regression.regressors(column))
+        before = regression.squared_error(column, child >= 0)
+        return LineTable(branches, table.unknown, before, names)
+
+    def table_of(self, child: Array, n_branches: int, is_split: bool) -> BranchTable:
+        """`child` is the branch of each of the node's rows."""
+        stats = np.zeros((n_branches + 1, self.data.target.width))
+        counts = np.zeros(n_branches + 1, GROWN)
+        summarise(self.level.entries, child, self.level.rules.by_class, counts, stats)
+        if self.level.rules.by_newton and is_split:  # its gain counts the gaps on their side
+            side = learned_side(stats[0], stats[1], stats[2], self.level.rules)
+            child[child == routing.UNKNOWN] = side
+            return self.table_of(child, n_branches, is_split=False)
+        kind = ClassTable if isinstance(self.data.target, Classes) else MeanTable
+        return kind(stats[:-1], float(self.data.target.weight(stats[-1:])[0]))
+
+    def _status(self, column: int, split: Split | None) -> str:
+        found = self.found[column]
+        if found["is_left_out"]:
+            return N_("not offered")
+        if split is None:
+            values = self.data.cells[self.rows, column]
+            varies = np.fmax.reduce(values) > np.fmin.reduce(values)
+            return N_("too few rows") if varies else N_("one value")
+        if found["is_tied"]:
+            return N_("best") if column == self.winner else N_("tied")
+        if found["is_eligible"]:
+            return N_("lower")
+        if self.growth.test:
+            is_beaten = self.tests["log_adjusted"][column] <= np.log(self.growth.alpha)
+            return N_("lower") if is_beaten else N_("not significant")
+        gain, average = found["gain"], self.average_gain
+        if gain > J48_TIE and average is not None and gain < average - AVERAGE_GAIN_SLACK:
+            return N_("below average gain")
+        return N_("no gain")
+
+    def curve(self, column: int) -> tuple[Array, Array]:
+        """The thresholds that were tried on a column, and the gain of each."""
+        level, trace = self.level, self.level.scan.traces[column]
+        below = tried = np.flatnonzero(~np.isnan(trace))
+        if level.is_binned:
+            filled = np.unique(level.bins.codes[column, self.rows])
+            above = filled[filled.searchsorted(tried, side="right")]
+        else:
+            below, above = level.scan.items[column, np.array([tried, tried + 1])] & ENTRY
+        return thresholds_at(level, column, below, above), np.maximum(trace[tried], 0)
+
+    def scores(self) -> pd.DataFrame:
+        """A row for each column."""
+        records = []
+        for offer in self.offers:
+            record = {name: getattr(offer.table, name) for name in offer.table.MEASURES}
+            record["threshold"] = np.nan
+            if isinstance(offer.split, ThresholdSplit):
+                record["threshold"] = shown_threshold(offer.split)
+            if self.growth.guarded and self.growth.uses_entropy:
+                gain = self.found["gain"][offer.column] if offer.split else 0.0
+                split_info = self.found["split_info"][offer.column]
+                record["penalised_gain"] = gain
+                record["penalised_gain_ratio"] = gain / split_info if split_info else 0.0
+            if self.growth.test:
+                test = self.tests[offer.column]
+                record |= {"statistic": test["statistic"], "df": test["freedom"]}
+                record |= {"p": np.exp(test["log_p"]), "adjusted_p": np.exp(test["log_adjusted"])}
+            records.append(record | {"score": offer.score, "status": offer.status})
+        names = pd.Index([column.name for column in self.data.columns], name="column")
+        return pd.DataFrame(records, index=names)

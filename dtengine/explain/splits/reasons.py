@@ -1,0 +1,213 @@
+"""One plain sentence for why a column won or lost, and why a node is a leaf."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from dtengine.explain.notation import Notation
+from dtengine.explain.splits.node_search import NodeSearch, Offer, is_same_split
+from dtengine.learn.prune.limits import why_limited
+from dtengine.learn.prune.pessimistic import Pessimistic
+from dtengine.learn.settings import Pruning, is_too_small
+from dtengine.learn.trainer import Trainer
+from dtengine.model.criteria import CRITERIA
+from dtengine.model.nodes import Node
+from dtengine.model.targets import Classes
+from dtengine.model.wording import listing, p_text, rounded
+from dtengine.runtime.language import N_, _, count, ngettext
+
+_TOO_FEW = N_(
+    "No split leaves enough rows (at least {least}) on two branches; lower rows per leaf."
+)
+_TOO_LIGHT = N_(
+    "No split leaves enough weight (at least {least}) on two branches; lower rows per leaf."
+)
+_FATES = {
+    "best": N_("This column has the best score."),
+    "tied": N_("This column ties for the best score, and an earlier column wins the tie."),
+    "own": N_("This is the node's own split. On these rows it is not the column's best."),
+    "lower": N_("Another split scores higher."),
+    "one value": N_("Rejected: these rows do not have two different values in this column."),
+    "too few rows": N_("Rejected: no split of it leaves enough rows on two branches."),
+    "not offered": N_("This column was not drawn for this node, so it was not tried."),
+    "not significant": N_("Rejected: its adjusted p is above the significance level."),
+    "no gain": N_("Rejected: it gains nothing."),
+    "below average gain": N_(
+        "Rejected: it has so many values that C4.5 gives it no average gain to meet."
+    ),
+}
+
+
+def score_name(search: NodeSearch) -> str:
+    name = _(CRITERIA[search.growth.criterion].score_name)
+    if search.growth.test:
+        return _("−log₁₀ of the adjusted p")
+    if search.growth.leaf == "linear":
+        return _("fall in error around lines")
+    return _("penalised {score}", score=name) if search.is_penalised else name
+
+
+def score_writer(search: NodeSearch, notation: Notation) -> Callable[[float], str]:
+    """A quantity's scores can be of any size, so a number of decimals does not suit them."""
+    if search.growth.test or not isinstance(search.data.target, Classes):
+        return rounded
+    return partial(notation.score, criterion=search.growth.criterion)
+
+
+def rows_that_stay(node: Node) -> str:
+    """Nothing unless the branches hold fewer rows than their node."""
+    sizes = node.tree.size[[child.index for child in node.children]]
+    if (
+        not node.split
+        or node.tree.is_fractional
+        or (n := round(node.tree.size[node.index] - sizes.sum())) < 1
+    ):
+        return ""
+    return ngettext(
+        "{n} row stays in this node: no surrogate places it, and no branch has the majority.",
+        "{n} rows stay in this node: no surrogate places them, and no branch has the majority.",
+        n,
+    )
+
+
+def why_split(node: Node, search: NodeSearch, figure: Callable[[float], str] = rounded) -> str:
+    is_edited = node.tree.is_edited[node.index]
+    if search.winner is None and is_edited:
+        return _("You chose this split. By itself the algorithm would have made a leaf.")
+    if search.winner is None:
+        return _("On these rows the algorithm would have made a leaf.")
+    columns, best = search.data.columns, search.offers[search.winner]
+    facts = {"best": columns[best.column].name, "name": score_name(search)}
+    if search.growth.test:
+        facts["name"], figure = _("adjusted p"), lambda score: p_text(-score * np.log(10))
+    facts["score"] = figure(best.score)
+    if is_edited:
+        return _(
+            "You chose this split. The algorithm's own choice is {best}, with {name} {score}.",
+            **facts,
+        )
+    if node.split and not is_same_split(node.split, best.split):
+        return _("On these rows another split would win: on {best}, with {name} {score}.", **facts)
+    if tied := [columns[offer.column].name for offer in search.offers if offer.status == "tied"]:
+        tie = N_("{best} ties with {others} on {name} ({score}) and wins as the earliest column.")
+        if search.growth.max_features is not None:
+            tie = N_("{best} ties with {others} on {name} ({score}) and wins by lot.")
+        return _(tie, others=listing(tied, 4), **facts)
+    rivals = [offer for offer in search.offers if offer.split and offer is not best]
+    if not rivals and search.found["is_left_out"].any():
+        return _("Only {best} was offered here and can split; its {name} is {score}.", **facts)
+    if not rivals:
+        return _(
+            "{best} is the only column that can split these rows; its {name} is {score}.", **facts
+        )
+    second = max(rivals, key=lambda offer: offer.score)
+    facts |= {"rival": columns[second.column].name, "rival_score": figure(second.score)}
+    if search.growth.test:
+        return _("{best} wins with {name} {score}; next is {rival} with {rival_score}.", **facts)
+    if search.found["is_left_out"].any():
+        return _(
+            "Of the columns offered here, {best} has the highest {name}, {score}; next is {rival} "
+            "with {rival_score}.",
+            **facts,
+        )
+    if second.score > best.score:
+        return _(
+            "{best} wins with {name} {score}: {rival} has {rival_score}, but its gain is below the "
+            "average, which C4.5 does not allow.",
+            **facts,
+        )
+    return _("{best} has the highest {name}, {score}; next is {rival} with {rival_score}.", **facts)
+
+
+def how_raised(node: Node, as_grown: Node) -> str:
+    rows = {"then": counts_text(as_grown), "now": counts_text(node)}
+    if np.allclose(node.stats, as_grown.stats):
+        return _("Pruning raised a split here or above, which left this node the rows it had.")
+    return _(
+        "Pruning raised a split here or above. This one was chosen on {then}, and now divides "
+        "{now}.",
+        **rows,
+    )
+
+
+def counts_text(node: Node) -> str:
+    counts = " · ".join(map(count, node.counts))
+    return f"{node.amount} ({counts})" if len(node.counts) <= 8 else str(node.amount)
+
+
+def why_not(offer: Offer, search: NodeSearch, figure: Callable[[float], str] = rounded) -> str:
+    """What became of one column."""
+    average = search.average_gain
+    if offer.status == "below average gain" and average is not None and np.isfinite(average):
+        return _("Rejected: its gain is below the average gain, {mean}.", mean=figure(average))
+    if offer.status == "no gain" and search.found["n_choices"][offer.column] > 1:
+        return _("Rejected: it gains nothing after the penalty for its many choices.")
+    if offer.status == "tied" and search.growth.max_features is not None:
+        return _("This column ties for the best score, and lost the draw.")
+    if offer.status == "too few rows" and search.limits_weigh:
+        return _("Rejected: no split of it leaves enough weight on two branches.")
+    return _(_FATES[offer.status])
+
+
+def why_leaf(node: Node, search: NodeSearch, trainer: Trainer, pruning: Pruning) -> str:
+    """The reason, and what to change for a split."""
+    twin, is_as_grown = node.twin_in(trainer.grown()), node.is_as_in(trainer.grown())
+    is_small = is_too_small(node.tree.size[node.index], 2 * search.growth.min_leaf)
+    is_stuck = search.winner is None or search.is_pure or is_small
+    if node.tree.is_edited[node.index] or (is_stuck and not (is_as_grown and twin and twin.split)):
+        return _why_never_split(node, search)
+    if twin and is_as_grown and not twin.split:  # the limits stopped growth itself
+        gain = float(search.found["score"][search.winner or 0])
+        return why_limited(node, gain, trainer.job(pruning).limits)
+    if twin is None and any(node.tree.is_edited[above.index] for above in node.path):
+        return _("It was regrown below your edit, and limited and pruned as the rest is.")
+    for stage, before, after in trainer.walk(pruning):
+        met, left = node.twin_in(before), node.twin_in(after)
+        is_cut = met and met.split and not (left and left.split)
+        if met and is_cut and (is_as_grown or isinstance(stage, Pessimistic)):
+            return stage.why(met, trainer.job(pruning))
+    if twin is None:
+        return _("This branch was empty until pruning raised its subtree and sent it more rows.")
+    if is_as_grown:
+        return _("The tree was too large to draw rules from, so its weakest splits were cut.")
+    return _("It was a leaf before pruning raised a split above it. Raising grows no new splits.")
+
+
+def _why_never_split(node: Node, search: NodeSearch) -> str:
+    tree, growth = node.tree, search.growth
+    if tree.is_edited[node.index]:
+        return _("You made this node a leaf.")
+    if search.is_pure and isinstance(tree.target, Classes):
+        return _("All its rows have the same class.")
+    if search.is_pure:
+        return _("All its rows have the same value.")
+    statuses = {offer.status for offer in search.offers} - {"not offered"}
+    if growth.test and "not significant" in statuses and search.winner is None:
+        best = int(search.tests["log_adjusted"].argmin())
+        if (log_p := search.tests["log_adjusted"][best]) > np.log(growth.alpha):
+            return _(
+                "Nothing is significant here: the smallest adjusted p is {p}, of {column}, and "
+                "the level is {level}.",
+                p=p_text(log_p),
+                column=search.data.columns[best].name,
+                level=f"{growth.alpha:g}",
+            )
+        statuses = {"too few rows"}
+    if growth.test:
+        statuses -= {"lower"}
+    if statuses == {"one value"}:
+        return _(
+            "Its rows are alike in every column in use, so only another column could split them."
+        )
+    if statuses <= {"one value", "too few rows"} or search.winner is not None:
+        if growth.criterion == "newton" or growth.leaf == "linear":
+            return _(
+                "No split leaves enough rows, or enough doubt, on both sides to estimate from."
+            )
+        return _(_TOO_LIGHT if search.limits_weigh else _TOO_FEW, least=count(growth.min_leaf))
+    if not growth.guarded:
+        return _("No split gains enough to be told from noise.")
+    return _(
+        "No column gains enough for C4.5 to split on it; ID3 and CART split even without gain."
+    )

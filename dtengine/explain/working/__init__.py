@@ -1,0 +1,1 @@
+"""A split's arithmetic, written out as a textbook does."""

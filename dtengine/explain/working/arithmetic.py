@@ -1,0 +1,188 @@
+"""The working of one split, at a node or from counts that are typed in."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+from dtengine.explain.notation import MOST_TERMS, PLAIN, Notation, Working, added
+from dtengine.explain.split_tables import BranchTable, ClassTable, LineTable, MeanTable
+from dtengine.explain.splits.node_search import NodeSearch, Offer
+from dtengine.explain.working.formulas import Formulas
+from dtengine.explain.working.significance import working_of_test
+from dtengine.learn.grow.find.select import AVERAGE_GAIN_SLACK
+from dtengine.model.nodes import ThresholdSplit
+from dtengine.model.targets import Classes
+from dtengine.model.tree import Tree
+from dtengine.model.wording import branch_label, listing
+from dtengine.runtime.errors import DataError
+from dtengine.runtime.language import N_, _, count
+
+MOST_BRANCHES = 100
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_UNEVEN = N_("Every branch of '{name}' needs one count for each class, and two classes at least.")
+_TOO_FEW = N_("'{name}' needs two branches with rows, and no negative count.")
+_UNCLEAR_COMMA = N_(
+    "In '{line}', a comma may separate two counts or be part of a number. Put spaces between the "
+    "counts, and write numbers as 1200 or 1.5."
+)
+
+
+def working(table: BranchTable, criteria: Sequence[str], notation: Notation) -> Working:
+    formulas, sections = Formulas(table, notation), {}
+    if table.unknown:
+        sections[_("Rows with a gap")] = formulas.known_share()
+    if isinstance(table, LineTable) and table.regressors:
+        title = _(
+            "Squared error around a linear function of {features}, fitted to each set of rows",
+            features=listing(table.regressors),
+        )
+        return sections | {title: formulas.squared_error(table)}
+    if isinstance(table, MeanTable):
+        return sections | {_("Squared error"): formulas.squared_error(table)}
+    if "gain" in criteria or "gain_ratio" in criteria:
+        sections[_("Information gain")] = formulas.gain(table)
+    if "gain_ratio" in criteria:
+        sections[_("Gain ratio")] = formulas.gain_ratio(table)
+    if "gini" in criteria:
+        sections[_("Gini")] = formulas.gini(table)
+    return sections
+
+
+def offer_working(search: NodeSearch, offer: Offer, notation: Notation) -> Working:
+    """The working of the criterion in use, with the steps that its algorithm adds."""
+    table, growth = offer.table, search.growth
+    if growth.test:
+        return working_of_test(search, offer, notation)
+    if growth.criterion == "newton":
+        return {_("Second-order gain"): Formulas(table, notation).second_order(growth.ridge)}
+    sections = working(table, [growth.criterion], notation)
+    if isinstance(table, LineTable) and offer.score == 0 and table.error_decrease > 0:
+        title = _("The decrease is too small to pay for a second function, so it does not count")
+        sections[title] = [f"{notation.word(_('Score'))} = 0"]
+    if table.unknown and growth.is_fractional:
+        sections[_("Rows with a gap")] += Formulas(table, notation).fractional_weights()
+    if search.average_gain is None or math.isnan(offer.score):
+        return sections
+    return sections | _penalty(search, offer, notation) | _filter(search, offer, notation)
+
+
+def _penalty(search: NodeSearch, offer: Offer, notation: Notation) -> Working:
+    table, n_tried = offer.table, round(search.found["n_choices"][offer.column])
+    if n_tried <= 1 or not search.growth.uses_entropy or not isinstance(table, ClassTable):
+        return {}
+    gain = float(search.found["gain"][offer.column]) * notation.per_bit
+    weight = notation.weight(search.level.nodes["weight"][0])
+    penalty = notation.fraction(f"{notation.log}{n_tried}".strip(), weight)
+    less = f"{notation.information(table.gain)} - {penalty}"
+    lines = [notation.line(_("Penalised gain"), less, gain)]
+    if search.growth.criterion == "gain_ratio":
+        ratio = notation.fraction(notation.number(gain), notation.information(table.split_info))
+        lines.append(notation.line(_("Penalised ratio"), ratio, offer.score))
+    title = _("C4.5's penalty for choosing among {count} groupings", count=count(n_tried))
+    if isinstance(offer.split, ThresholdSplit):
+        title = _("C4.5's penalty for choosing among {count} thresholds", count=count(n_tried))
+    return {title: lines}
+
+
+def _filter(search: NodeSearch, offer: Offer, notation: Notation) -> Working:
+    unit = notation.per_bit if search.growth.uses_entropy else 1.0
+    gains, slack = search.found["gain"] * unit, AVERAGE_GAIN_SLACK * unit
+    gain, averaged = gains[offer.column], gains[search.found["is_averaged"]]
+    if not len(averaged):
+        return {}
+    mean = notation.fraction(f"({added([*map(notation.number, averaged)])})", str(len(averaged)))
+    verdict = _("{gain} fails", gain=notation.number(gain))
+    if gain >= averaged.mean() - slack:
+        verdict = _("{gain} passes", gain=notation.number(gain))
+    title = _(
+        "C4.5's filter: the gain must reach the average, less {slack}", slack=notation.weight(slack)
+    )
+    return {
+        title: [notation.line(_("Average gain"), mean, averaged.mean()), notation.word(verdict)]
+    }
+
+
+def branch_rows(
+    offer: Offer, tree: Tree, notation: Notation = PLAIN
+) -> tuple[list[str], list[list[str]]]:
+    """The header and rows of the branch × class table that the formulas start from."""
+    split, table, target = offer.split, offer.table.with_total, tree.target
+    number, weight = notation.number, notation.weight
+    assert split is not None
+    names = [_("D: all with a value") if offer.table.unknown else _("D: all")]
+    for place, branch in enumerate(offer.branches[:MOST_BRANCHES], 1):
+        names.append(f"D{PLAIN.subscript(place)}: {branch_label(split, branch, MOST_TERMS)}")
+    if isinstance(target, Classes):
+        present = np.flatnonzero(table[0])
+        total = _("Total weight") if tree.is_weighted else _("Total")
+        header = [*(target.names[label] for label in present), total]
+        cells = [[*map(weight, row[present]), weight(row.sum())] for row in table]
+    else:
+        header = [_("Weight"), _("Mean"), _("Sum of squared errors")]
+        if isinstance(offer.table, LineTable):
+            header[-1] = _("Sum of squared errors around its linear function")
+        cells = [[weight(rows), number(mean), number(squares)] for rows, mean, squares in table]
+        if target.format.is_clock or target.format.scale != 1:  # the formulas need the bare number
+            for row, mean in zip(cells, table[:, 1].tolist(), strict=True):
+                row[1] += f" ({target.text(mean, tree.spread)})"
+    rows = [[name, *row] for name, row in zip(names, cells, strict=False)]
+    if offer.table.unknown:
+        rows.append([_("With a gap"), *[""] * len(header)])
+        rows[-1][1 if isinstance(offer.table, MeanTable) else -1] = weight(offer.table.unknown)
+    return [split.column.name, *header], rows
+
+
+def how_written(notation: Notation, uses_entropy: bool) -> str:
+    rounding = _("Each figure is rounded from its exact value, so a last digit may differ by hand.")
+    if not uses_entropy:
+        return rounding
+    if notation.log_base == "2":
+        return f"{_('Logarithms are to base 2, so entropy is in bits.')} {rounding}"
+    return f"{_('Logarithms are to base e, so entropy is in nats.')} {rounding}"
+
+
+def read_counts(text: str) -> dict[str, ClassTable]:
+    """Typed splits: a name or an empty line starts one, and each line of numbers is a branch."""
+    splits: list[tuple[str, list[str]]] = [("", [])]
+    for line in unicodedata.normalize("NFKC", text).splitlines():
+        words = re.findall(r"[^\s,;()]+", line)
+        if not words or not all(re.fullmatch(r"-?\d{1,12}(\.\d+)?", word) for word in words):
+            splits.append((line.strip() or ("" if splits[-1][1] else splits[-1][0]), []))
+        else:
+            splits[-1][1].append(line.strip())
+    tables = {}
+    for number, (name, lines) in enumerate((split for split in splits if split[1]), 1):
+        name = f"{name} {number}" if name in tables else name or _("split {n}", n=number)
+        rows = [_counts_in(line, lines) for line in lines]
+        if len({len(row) for row in rows}) > 1 or len(rows[0]) < 2:
+            raise DataError(_(_UNEVEN, name=name))
+        counts = np.array(rows)
+        if (counts < 0).any() or np.count_nonzero(counts.sum(axis=1)) < 2:
+            raise DataError(_(_TOO_FEW, name=name))
+        tables[name] = ClassTable(counts[counts.sum(axis=1) > 0])
+    if not tables:
+        raise DataError(_("Type a line of counts for each branch, such as 105 39."))
+    return tables
+
+
+def _counts_in(line: str, lines: list[str]) -> list[float]:
+    """A comma between digits separates counts, or thousands if something else separates counts."""
+    words = _words(line)
+    if len(words) > 1:
+        is_clear = all(_THOUSANDS.fullmatch(word) for word in words if "," in word)
+        words = [word.replace(",", "") for word in words]
+    else:  # 105,390 is two counts, but 1,200,300 is three only beside a line that surely is
+        words = words[0].split(",")
+        beside = [each[0] for each in map(_words, lines) if len(each) == 1 and "," in each[0]]
+        is_clear = len(words) < 3 or not all(map(_THOUSANDS.fullmatch, beside))
+        is_clear &= not re.search(r",0\d\d\b", line)
+    if not is_clear:
+        raise DataError(_(_UNCLEAR_COMMA, line=line))
+    return [float(word) for word in words]
+
+
+def _words(line: str) -> list[str]:
+    return re.findall(r"[-\d.]+(?:,[-\d.]+)*", line)

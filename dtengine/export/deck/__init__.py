@@ -1,0 +1,1 @@
+"""The PowerPoint deck. `presentation` says what is on each slide."""

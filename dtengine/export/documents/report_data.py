@@ -1,0 +1,303 @@
+"""What the report, the workbook and the deck say of a study, worked out once for all three."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from dtengine.draw.text import shorten
+from dtengine.evaluate.gains import Gains, Selection, selection_of
+from dtengine.evaluate.metrics import BASES, Answers, Measure, measures_for
+from dtengine.evaluate.results.importance_table import importance_table
+from dtengine.evaluate.results.table import ResultTable
+from dtengine.evaluate.segments import FAILS, UNSURE, Figures, Segments, why_no_segments
+from dtengine.explain.decision import decision_text
+from dtengine.export.documents.blocks import Grid
+from dtengine.export.documents.cell_format import RATES, CellFormat
+from dtengine.export.documents.disclosure import ENOUGH_ROWS, Disclosure
+from dtengine.export.documents.gains_summary import ToldGains, gains_or_reason, share_text
+from dtengine.learn.presets import PRESETS
+from dtengine.model import wording
+from dtengine.model.targets import Classes
+from dtengine.runtime.language import N_, _, count, ngettext
+from dtengine.study.cautions import about_classes, about_copies
+from dtengine.study.findings import segments_of
+from dtengine.study.fit import Fit
+from dtengine.study.leakage import Giveaway
+from dtengine.study.setup import Setup
+from dtengine.study.study import Study
+from dtengine.study.verdict import in_one_sentence, ranking_of
+from dtengine.tables import Table
+
+NAME_EMS = 22  # of a name inside a headline
+MOST_DOUBTED = 2  # columns
+
+
+def _auc(answers: Answers) -> float:
+    """Of two classes, so either will do."""
+    is_first = answers.actual == answers.ranked[0]
+    return Gains.of(answers.probabilities[:, 0], is_first, answers.weight).auc
+
+
+class _ThreeDecimals(Measure):
+    def text(self, value: float) -> str:
+        return "–" if np.isnan(value) else f"{value:.3f}"
+
+
+AUC = _ThreeDecimals(N_("AUC"), _auc, is_share=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Briefing:
+    study: Study
+    fit: Fit
+    title: str  # the table's
+    algorithm: str
+    positive: str | None = None  # the class that is looked for; None for a quantity
+    giveaways: tuple[Giveaway, ...] = ()
+    summary: str = ""  # the page's first sentence
+    is_ranking: bool = False  # the page leads with how well the model ranks the rows
+    table: Table | None = None  # if the study's rows were read from a file
+
+    @classmethod
+    def of(
+        cls, setup: Setup, study: Study, fit: Fit, title: str, table: Table | None = None
+    ) -> "Briefing":
+        algorithm = _(PRESETS[setup.algorithm].title)
+        told = in_one_sentence(setup, study, fit), ranking_of(setup, study, fit) is not None
+        return cls(
+            study,
+            fit,
+            title,
+            algorithm,
+            setup.positive,
+            tuple(setup.giveaways(study)),
+            *told,
+            table,
+        )
+
+    def __post_init__(self) -> None:
+        if self.positive is None:
+            flagged = self.fit.recipe.decision.positive
+            object.__setattr__(self, "positive", flagged or self.fit.rarest_class)
+
+    @property
+    def subject(self) -> str:
+        """What rates and means are of."""
+        name = shorten(self.study.problem.target, NAME_EMS)
+        if self.positive is None:
+            return name
+        sign = "= " * (self.study.problem.above is None)  # or the class is named like "> 23"
+        return f"{name} {sign}{shorten(self.positive, NAME_EMS)}"
+
+    @property
+    def byline(self) -> str:
+        facts = {"algorithm": self.algorithm, "target": self.study.problem.target}
+        return _("{algorithm}, predicting {target}. Made with dtengine.", **facts)
+
+    @property
+    def disclosure(self) -> Disclosure:
+        return Disclosure.of_fit(self.fit)
+
+    def text(self, value: float) -> str:
+        """A rate or a mean."""
+        if self.positive is None:
+            return self.fit.model.target.format.text(value, self._spread)
+        return wording.percent(value, ".1f")
+
+    @cached_property
+    def cell_format(self) -> CellFormat:
+        """The same as Office writes it."""
+        if self.positive is not None:
+            return RATES
+        has_negatives = bool((self.study.frame[self.study.problem.target] < 0).any())
+        return CellFormat(self.fit.model.target.format, self._spread, has_negatives)
+
+    @cached_property
+    def _spread(self) -> float:
+        return float(np.std(self.study.data.outcome))
+
+    @property
+    def answers(self) -> Answers:
+        """On the most trustworthy rows."""
+        return self.study.answers(self.fit)
+
+    @property
+    def measures(self) -> tuple[Measure, ...]:
+        return (AUC,) * self.is_ranking + measures_for(self.fit.model.target)
+
+    @property
+    def baseline(self) -> Answers:
+        unranked = np.zeros_like(self.answers.probabilities)
+        return replace(self.answers.without_model(), probabilities=unranked)
+
+    @property
+    def scored(self) -> dict[str, Answers]:
+        """By the name of the rows, and last the baseline."""
+        study, fit = self.study, self.fit
+        named = {_(BASES[basis]): study.answers(fit, basis) for basis in study.bases(fit)}
+        baseline = _("Baseline ({rows})", rows=next(iter(named)))
+        return named | {baseline: self.baseline}
+
+    @property
+    def scores(self) -> Grid:
+        rows = [
+            [name, f"{len(answers.rows):,}", *(each.summary(answers) for each in self.measures)]
+            for name, answers in self.scored.items()
+        ]
+        return Grid(["", _("rows"), *(each.name for each in self.measures)], rows)
+
+    @cached_property
+    def importance(self) -> ResultTable:
+        """The features that the model uses, from the most important."""
+        table = importance_table(self.fit.model, self.fit.recipe.growth.criterion)
+        return table.only("feature", "importance")
+
+    @cached_property
+    def segments(self) -> Segments | None:
+        if why_no_segments(self.fit.model):
+            return None
+        return segments_of(self.study, self.fit, self.positive)
+
+    def surest(self, most: int) -> list[int]:
+        """The ranks of the segments that are surely above the whole, the larger and higher first.
+
+        A few rows at 100% are no finding, and test rows must not choose what they are to check.
+        """
+        if self.segments is None:
+            return []
+        training = self.segments.training
+        excess = np.fmax(training.low - training.overall, 0) * np.sqrt(training.weight)
+        return np.argsort(-excess, kind="stable")[:most].tolist()
+
+    @property
+    def _best(self) -> int | None:
+        if self.segments is None or len(self.segments) < 2:
+            return None
+        rank, training = self.surest(1)[0], self.segments.training
+        return rank if training.low[rank] > training.overall else None
+
+    @property
+    def featured(self) -> int | None:
+        """The rank of the segment that is the finding. One too small to be tested is none."""
+        rank, has_test_rows = self._best, len(self.study.test_rows) > 0
+        return None if rank is None or (has_test_rows and not self.is_tested(rank)) else rank
+
+    def is_tested(self, rank: int) -> bool:
+        """Whether a segment has enough test rows for their figures not to give them away."""
+        test = self.segments.test if self.segments else None
+        return test is not None and test.rows[rank] >= ENOUGH_ROWS
+
+    def evidence(self, rank: int) -> tuple[str, Figures]:
+        """The best figures that there are for a segment, after the name of their rows."""
+        assert self.segments is not None
+        if self.segments.test and self.is_tested(rank):
+            return _(BASES["test"]), self.segments.test
+        return _(BASES["training"]), self.segments.training
+
+    def verdict(self, rank: int) -> str:
+        """Marked by N_. Nothing without test rows."""
+        if self.segments is None or self.segments.test is None:
+            return ""
+        return self.segments.verdicts[rank] if self.is_tested(rank) else UNSURE
+
+    def about_segments(self, n_shown: int) -> str:
+        """The caption of a table of the `surest`."""
+        assert self.segments is not None
+        sentence = N_("Numbered by {subject} in the training rows, where it is {overall} overall.")
+        text = _(sentence, subject=self.subject, overall=self.text(self.segments.training.overall))
+        if n_shown < len(self.segments):
+            facts = {"some": n_shown, "all": count(len(self.segments))}
+            text += " " + _(
+                "Of {all}, {some} are shown, with the high and large ones preferred.", **facts
+            )
+        return text
+
+    @property
+    def headline(self) -> str:
+        if (rank := self.featured) is not None:
+            return self._segment_headline(rank)
+        if (self.segments and self._best is None) or not self.importance:
+            return _(
+                "The model finds no group that is surely high for {subject}", subject=self.subject
+            )
+        names = (self.importance.column("feature").text(0), self.study.problem.target)
+        column, target = (shorten(name, NAME_EMS) for name in names)
+        return _(
+            "The model leans most on {column} to predict {target}", column=column, target=target
+        )
+
+    def _segment_headline(self, rank: int) -> str:
+        side, verdict = self.evidence(rank)[1], self.verdict(rank)
+        if verdict == FAILS:
+            sentence = N_("The strongest segment for {subject} does not hold up on the test rows")
+        elif verdict == UNSURE or side.value[rank] <= side.overall:
+            sentence = N_("One segment may stand out for {subject}, but needs more test rows")
+        elif self.positive is None:
+            sentence = N_("{subject} averages {value} in one segment, against {overall} overall")
+        else:
+            sentence = N_("{subject} for {value} of one segment, against {overall} overall")
+        value, overall = self.text(side.value[rank]), self.text(side.overall)
+        return _(sentence, subject=self.subject, value=value, overall=overall)
+
+    @cached_property
+    def _gains_or_reason(self) -> Gains | str:
+        return gains_or_reason(self.study, self.fit, self.positive)
+
+    @property
+    def gains(self) -> ToldGains | None:
+        if isinstance(steps := self._gains_or_reason, str):
+            return None
+        mean_text = self.text if self.positive is None else None
+        return ToldGains(steps, self.answers.basis, self.subject, mean_text)
+
+    @property
+    def is_additive(self) -> bool:
+        """Whether lifts and shares of the total mean something."""
+        return bool((self.answers.actual >= 0).all()) and self.fit.model.target.format.has_true_zero
+
+    @property
+    def at_cutoff(self) -> Selection | None:
+        target = self.fit.model.target
+        if not (self.gains and isinstance(target, Classes) and (cutoff := target.stated_cutoff)):
+            return None
+        # The model's classes come first among the study's, so their indexes agree.
+        is_same = target.names[cutoff.label] == self.positive
+        return selection_of(self.answers, cutoff.label) if is_same else None
+
+    @property
+    def cutoff_text(self) -> str:
+        text = decision_text(self.fit.model.target, lambda name: shorten(name, NAME_EMS))
+        if chosen := self.at_cutoff:
+            shares = {"share": share_text(chosen.share), "captured": share_text(chosen.captured)}
+            sentence = N_(
+                "{rows}: that selects {share} of them, and finds {captured} of the class."
+            )
+            text += " " + _(sentence, rows=_(BASES[self.answers.basis]), **shares)
+        return text
+
+    @property
+    def cautions(self) -> list[str]:
+        """What the scores do not show."""
+        doubts = [each.text for each in self.giveaways[:MOST_DOUBTED]]
+        return [*doubts, *about_classes(self.study, self.fit), *about_copies(self.study)]
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader needs in order not to be misled."""
+        fit, weight, reason = self.fit, self.study.problem.weight, self._gains_or_reason
+        rows = ngettext("{n} row", "{n} rows", len(fit.training_rows))
+        notes = [
+            *self.cautions,
+            _("The model has {size}, learnt from {rows}.", size=fit.model.size_text, rows=rows),
+            fit.why_single_leaf,
+            fit.rows_left_out,
+            _("No rows were held out, so the scores flatter the model.")
+            * (self.answers.basis == "training" and self.segments is None),
+            _("A row weighs its {column}.", column=weight) if weight else "",
+            self.cutoff_text,
+            *(self.segments.notes if self.segments else [why_no_segments(fit.model)]),
+            reason if isinstance(reason, str) else "",
+            _("The model shows what goes together in these rows, and not what causes what."),
+        ]
+        return [*filter(None, notes)]

@@ -1,0 +1,1 @@
+"""The Excel workbook. `book` says what is on each sheet."""

@@ -1,0 +1,117 @@
+"""The last steps of every fit: calibrate the model that a family has learnt, and set its cut-off.
+
+The estimators and the page both finish their models here. Neither step changes a tree, so the page
+keeps one `Learnt` while a visitor tries cut-offs and budgets.
+"""
+
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from dtengine.learn.calibration import VOTE_FLOOR, fit_calibration
+from dtengine.learn.config import Recipe
+from dtengine.learn.decision import Decision, cutoff_within, positive_label
+from dtengine.learn.held_out import HeldOut, held_out_estimates
+from dtengine.learn.trainer import Trainer
+from dtengine.model.calibration import Calibration
+from dtengine.model.ensemble import Ensemble
+from dtengine.model.models import Model, with_target
+from dtengine.model.prediction import predict_rows
+from dtengine.model.rule_set import RuleSet
+from dtengine.model.targets import CLASS_TIE, Classes, Cutoff
+from dtengine.runtime.compiled import Array
+from dtengine.runtime.memo import Memo
+from dtengine.runtime.progress import Progress, quietly
+
+
+class BudgetRows(NamedTuple):
+    """The rows that a budget is measured on, with their probabilities of one class."""
+
+    source: Literal["validation", "out-of-bag", "out-of-fold", "training"]
+    probabilities: Array
+    weights: Array
+
+    def share_from(self, cutoff: float) -> float:
+        return float(np.average(self.probabilities >= cutoff - CLASS_TIE, weights=self.weights))
+
+
+class Learnt:
+    def __init__(self, model: Model, recipe: Recipe, trainer: Trainer) -> None:
+        self._model, self._recipe, self._trainer, self._memo = model, recipe, trainer, Memo()
+
+    def finished(self, decision: Decision, progress: Progress = quietly) -> Model:
+        """A fold may lack the positive class, and then has nobody to flag."""
+        model = self._calibrated(progress)
+        target, data = model.target, self._trainer.data
+        if not (decision.is_set and isinstance(target, Classes) and target.width > 1):
+            return model
+        if (label := positive_label(target, data.class_totals, decision.positive)) is None:
+            return model
+        least = decision.cutoff
+        if least is None:
+            rows = self.budget_rows(label, progress)
+            least = cutoff_within(decision.budget or 0, rows.probabilities, rows.weights)
+        return with_target(model, replace(target, cutoff=Cutoff(label, least)))
+
+    def held_out(self, progress: Progress = quietly) -> HeldOut | None:
+        """None for one tree or a rule set.
+
+        Those have few different probabilities, which another fold's model would not share, and new
+        rows spread over their leaves much as the training rows do.
+        """
+        model, recipe = self._model, self._recipe
+        if not isinstance(model, Ensemble):
+            return None
+
+        def find() -> HeldOut | None:
+            found = held_out_estimates(
+                model, recipe.family, self._trainer, recipe.pruning, progress
+            )
+            return found if len(found.rows) else None
+
+        return self._memo.get("held out", (), find)
+
+    def budget_rows(self, label: int, progress: Progress = quietly) -> BudgetRows:
+        model, data = self._calibrated(progress), self._trainer.data
+        assert isinstance(model.target, Classes)
+
+        def find() -> BudgetRows:
+            validation = self._trainer.given_validation
+            if not validation and (held_out := self.held_out(progress)):
+                assert isinstance(model.target, Classes)
+                probabilities = model.target.probabilities(held_out.estimates)[:, label].copy()
+                return BudgetRows(held_out.source, probabilities, data.own_weight[held_out.rows])
+            rows = validation or data
+            probabilities = predict_rows(model, rows.cells, [label]).probabilities[:, 0]
+            source = "validation" if validation else "training"
+            return BudgetRows(source, probabilities, rows.own_weight)  # type: ignore[arg-type]
+
+        return self._memo.get("budget rows", label, find)
+
+    def _calibrated(self, progress: Progress) -> Model:
+        model, target = self._model, self._model.target
+        if not (self._recipe.calibrate and isinstance(target, Classes) and target.width > 1):
+            return model
+
+        def calibrate() -> Model:
+            calibration = self._calibration(target, progress)
+            if calibration is None:
+                return model
+            return with_target(model, replace(target, calibration=calibration))
+
+        return self._memo.get("calibrated", (), calibrate)
+
+    def _calibration(self, target: Classes, progress: Progress) -> Calibration | None:
+        model, data = self._model, self._trainer.data
+        labels = data.outcome.astype(int)
+        if isinstance(model, Ensemble) and (held_out := self.held_out(progress)):
+            rows, floor = held_out.rows, VOTE_FLOOR if model.is_average else 0.0
+            return fit_calibration(held_out.estimates, labels[rows], data.own_weight[rows], floor)
+        if isinstance(model, RuleSet):
+            # A rule's vote is no rate, but rules differ too much between folds to be judged there.
+            # The training rows would show them as surer than they are, so the power stays 1.
+            estimates = model.estimate(data.cells)
+            return fit_calibration(estimates, labels, data.own_weight, 0.0, fits_power=False)
+        # A leaf's estimate is already the rate among its rows, but for the class weights.
+        return Calibration.removing(target.multipliers) if target.has_uneven_weights else None

@@ -1,0 +1,1 @@
+"""Applying the chosen splits: writing them into the tree, and dividing the rows among children."""

@@ -1,0 +1,270 @@
+"""The best split of a column by its categories."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dtengine.learn.grow.impurity import (
+    by_class,
+    first_code,
+    is_scanned,
+    least_side,
+    purity,
+    purity_of_sides,
+    purity_of_whole,
+    two_way_info,
+    varies,
+    withdraw,
+    xlogx,
+)
+from dtengine.learn.grow.records import ENTRY, GAP, Entries, Record, Rules, Scan
+from dtengine.learn.settings import SIZE_SLACK
+from dtengine.model.conditions import MULTIWAY, SUBSET
+from dtengine.runtime.compiled import Array, helper, integer, steady_kernel
+
+# With three or more classes, every subset is tried of up to `Rules.most_exhaustive` categories.
+# Past that, categories are ordered by the share of each of the heaviest classes, then moved singly.
+HEURISTIC_ORDERS = 8
+HEURISTIC_PASSES = 4
+
+
+class Scratch(NamedTuple):
+    """Room for the categories of one node."""
+
+    sums: Array  # categories × classes
+    weight: Array
+    size: Array
+    key: Array
+    order: Array
+    known: Array  # by class
+    left: Array  # by class
+
+    @classmethod
+    def of(cls, count: int, width: int) -> "Scratch":
+        weight, size, key = np.empty((3, count))
+        order = np.empty(count, np.int64)
+        return cls(np.empty((count, width)), weight, size, key, order, *by_class(width))
+
+
+@helper
+def tabulate(
+    scan: Scan,
+    node: Record,
+    place: int,
+    column: int,
+    entries: Entries,
+    has_classes: bool,
+    scratch: Scratch,
+) -> tuple[int, float, float]:
+    """Fill the category × class table of a node. Returns its length, weight and size.
+
+    A column with one value in the node gets an empty table.
+    """
+    described = scan.columns[column]
+    first, count = first_code(described, node, place), 0
+    weight = size = 0.0
+    for label in range(len(scratch.known)):
+        scratch.known[label] = 0.0
+    mine = scan.items[described["slot"], node["start"] : node["end"]]
+    position, end = 0, len(mine) * varies(mine)
+    while position < end and mine[position] < GAP:
+        code, sums = mine[position] >> 32, scratch.sums[count]
+        for label in range(len(sums)):
+            sums[label] = 0.0
+        total = own_weight = own_size = 0.0
+        while position < end and mine[position & ENTRY] >> 32 == code:
+            entry = mine[position & ENTRY] & ENTRY
+            if has_classes:
+                sums[int(entries.outcome[entry]) & ENTRY] += entries.weight[entry]
+            else:
+                total += entries.weight[entry] * entries.residual[entry]
+            own_weight, own_size = (
+                own_weight + entries.weight[entry],
+                own_size + entries.size[entry],
+            )
+            position += 1
+        sums[0] += total
+        scan.codes[first + count], scratch.weight[count], scratch.size[count] = (
+            code,
+            own_weight,
+            own_size,
+        )
+        count += 1
+    for category in range(count):
+        weight += scratch.weight[category]
+        size += scratch.size[category]
+        for label in range(len(scratch.known)):
+            scratch.known[label] += scratch.sums[category, label]
+    withdraw(scan.offers[place, column])["count"] = count
+    return count, weight, size
+
+
+@helper
+def _multiway(
+    rules: Rules, node: Record, count: int, weight: float, scratch: Scratch, offer: Record
+) -> None:
+    whole = node["weight"]
+    after, split_info, n_large = 0.0, -xlogx(1 - weight / whole), 0
+    for category in range(count):
+        after += purity(scratch.sums[category], scratch.weight[category], rules.by_entropy)
+        split_info -= xlogx(scratch.weight[category] / whole)
+        n_large += scratch.size[category] >= rules.min_leaf - SIZE_SLACK
+    if n_large >= 2:
+        gain = (after - purity(scratch.known, weight, rules.by_entropy)) / whole
+        offer["score"] = gain if gain > 0 else 0.0
+        offer["kind"] = MULTIWAY
+        offer["split_info"] = split_info
+
+
+@steady_kernel
+def scan_multiway(
+    rules: Rules, scan: Scan, nodes: Array, entries: Entries, first: int, end: int, scratch: Scratch
+) -> None:
+    """A branch for each category, if at least two of them are large enough."""
+    for place in range(len(nodes)):
+        for column in range(first, end):
+            if is_scanned(scan, place, column, True):
+                node, offer = nodes[place], scan.offers[place, column]
+                count, weight, _size = tabulate(
+                    scan, node, place, column, entries, rules.by_class, scratch
+                )
+                if count > 1:
+                    _multiway(rules, node, count, weight, scratch, offer)
+
+
+@helper
+def _order_by_share(scratch: Scratch, count: int, label: int) -> None:
+    """A Shell sort of the categories, with ties in their own order."""
+    key, order = scratch.key, scratch.order
+    for category in range(count):
+        key[category] = scratch.sums[category, label] / scratch.weight[category]
+        order[category] = category
+    gap = count
+    while gap > 1:
+        gap = gap * 2 // 5 | 1
+        for position in range(gap, count):
+            moved = order[position]
+            while position >= gap:
+                other = order[position - gap]
+                if key[other] < key[moved] or (key[other] == key[moved] and other < moved):
+                    break
+                order[position] = other
+                position -= gap
+            order[position] = moved
+
+
+@helper
+def _move(scratch: Scratch, category: int, sign: float) -> None:
+    for label in range(len(scratch.left)):
+        scratch.left[label] += sign * scratch.sums[category, label]
+
+
+@helper
+def _subsets(
+    rules: Rules,
+    node: Record,
+    sides: Array,
+    weight: float,
+    size: float,
+    scratch: Scratch,
+    offer: Record,
+) -> None:
+    known, left, n_classes, count = scratch.known, scratch.left, len(scratch.known), len(sides)
+    least, ridge = least_side(rules, size), rules.ridge
+    whole = node["weight"]
+    tolerance = node["tolerance"] * whole
+    best, best_weight, best_size = -np.inf, 0.0, 0.0
+
+    # A tour moves categories across one at a time and keeps the best split on its way.
+    is_exhaustive = n_classes > 2 and count <= rules.most_exhaustive
+    is_heuristic = n_classes > 2 and not is_exhaustive
+    n_tours = 1
+    if is_heuristic:
+        n_tours = n_classes if n_classes < HEURISTIC_ORDERS else HEURISTIC_ORDERS
+    label, ceiling = 0, np.inf
+    for _ in range(n_tours):
+        if is_heuristic:  # the next heaviest class
+            last, heaviest = label, -1.0
+            for other in range(n_classes):
+                is_new = known[other] < ceiling or (known[other] == ceiling and other > last)
+                if is_new and known[other] > heaviest:
+                    label, heaviest = other, known[other]
+            ceiling = heaviest
+        if not is_exhaustive:
+            _order_by_share(scratch, count, integer(label))
+        for other in range(n_classes):
+            left[other] = 0.0
+        left_weight, left_size, best_move = 0.0, 0.0, 0
+        for move in range(1, 1 << (count - 1) if is_exhaustive else count):
+            if is_exhaustive:  # Gray code, in rpart's order
+                category = 0
+                while not move >> category & 1:
+                    category += 1
+                sign = 1.0 if (move ^ move >> 1) >> category & 1 else -1.0
+            else:
+                category, sign = scratch.order[move - 1], 1.0
+            _move(scratch, category, sign)
+            left_weight += sign * scratch.weight[category]
+            left_size += sign * scratch.size[category]
+            if left_size >= least and size - left_size >= least:
+                after = purity_of_sides(left, known, left_weight + ridge, weight + 2 * ridge, rules)
+                if after > best + tolerance:
+                    best, best_weight, best_size = after, left_weight, left_size
+                    best_move = move
+        if best_move:
+            for position in range(count):
+                if is_exhaustive:
+                    sides[position] = (best_move ^ best_move >> 1) >> position & 1
+                else:
+                    sides[scratch.order[position]] = position < best_move
+    if best == -np.inf:
+        return
+
+    if is_heuristic:
+        n_left = 0
+        for other in range(n_classes):
+            left[other] = 0.0
+        for category in range(count):
+            _move(scratch, category, 1.0 * sides[category])
+            n_left += int(sides[category])
+        for attempt in range(HEURISTIC_PASSES * count):
+            category = attempt % count
+            step = -1 if sides[category] else 1
+            left_weight = best_weight + step * scratch.weight[category]
+            left_size = best_size + step * scratch.size[category]
+            if 0 < n_left + step < count and least <= left_size <= size - least:
+                _move(scratch, category, 1.0 * step)
+                after = purity_of_sides(left, known, left_weight + ridge, weight + 2 * ridge, rules)
+                if after > best + tolerance:
+                    best, best_weight, best_size = after, left_weight, left_size
+                    sides[category] ^= 1
+                    n_left += step
+                else:
+                    _move(scratch, category, -1.0 * step)
+
+    flip = sides[0]
+    for category in range(count):
+        sides[category] ^= flip
+    gain = (best - purity_of_whole(known, weight + ridge, rules)) / whole
+    if rules.by_newton:  # its gain is a total, not a mean
+        gain *= whole
+    offer["score"] = gain if gain > 0 else 0.0
+    offer["kind"] = SUBSET
+    offer["split_info"] = two_way_info(best_weight, weight, whole)
+
+
+@steady_kernel
+def scan_subsets(
+    rules: Rules, scan: Scan, nodes: Array, entries: Entries, first: int, end: int, scratch: Scratch
+) -> None:
+    """Two groups of categories. Side 0 is the one that holds the first category."""
+    for place in range(len(nodes)):
+        for column in range(first, end):
+            if is_scanned(scan, place, column, True):
+                node, offer = nodes[place], scan.offers[place, column]
+                count, weight, size = tabulate(
+                    scan, node, place, column, entries, rules.by_class, scratch
+                )
+                if count > 1:
+                    sides = scan.sides[first_code(scan.columns[column], node, place) :][:count]
+                    _subsets(rules, node, sides, weight, size, scratch, offer)

@@ -1,0 +1,130 @@
+"""C5.0-style grouping: the branches of a multiway split are merged where that raises its ratio."""
+
+import numpy as np
+
+from dtengine.learn.grow.impurity import first_code, xlogx
+from dtengine.learn.grow.records import ENTRY, GAP, NO_SPLIT, Entries, Record, Rules, Scan
+from dtengine.learn.settings import SIZE_SLACK
+from dtengine.model.conditions import SUBSET
+from dtengine.runtime.compiled import Array, helper, steady_kernel
+
+# A node with more categories than this keeps the best two groups, since merging is cubic.
+MOST_MERGED = 24
+
+
+def _bits_to_name_groupings() -> Array:
+    """[categories, groups]: log₂ of Stirling's number of the second kind."""
+    ways = np.zeros((MOST_MERGED + 1, MOST_MERGED + 1))
+    ways[0, 0] = 1
+    for count in range(1, MOST_MERGED + 1):
+        ways[count, 1:] = ways[count - 1, 1:] * np.arange(1, MOST_MERGED + 1) + ways[count - 1, :-1]
+    return np.log2(np.maximum(ways, 1))
+
+
+GROUPING_BITS = _bits_to_name_groupings()
+
+
+@helper
+def _weighted_entropy(table: Array, one: int, other: int) -> float:
+    """Weight × entropy of two groups together, or of one if they are the same."""
+    total = weight = 0.0
+    for label in range(table.shape[1]):
+        amount = table[one, label] + (table[other, label] if other != one else 0.0)
+        total -= xlogx(amount)
+        weight += amount
+    return total + xlogx(weight)
+
+
+@helper
+def _merge(
+    rules: Rules,
+    mine: Array,
+    entries: Entries,
+    whole: float,
+    sides: Array,
+    bits: Array,
+    table: Array,
+    totals: Array,
+    owner: Array,
+    offer: Record,
+) -> None:
+    weight, size, entropy, count = totals[0], totals[1], totals[2], len(sides)
+    for group in range(count + 1):  # the last is for all the known rows
+        weight[group], size[group], owner[group] = 0.0, 0.0, group
+        for label in range(table.shape[1]):
+            table[group, label] = 0.0
+    group, previous = -1, -1
+    for item in mine:
+        if item < GAP:
+            group += int(item >> 32 != previous)
+            previous, entry = item >> 32, item & ENTRY
+            for row in (group, count):
+                table[row, int(entries.outcome[entry])] += entries.weight[entry]
+                weight[row] += entries.weight[entry]
+            size[group] += entries.size[entry]
+    for group in range(count + 1):
+        entropy[group] = _weighted_entropy(table, group, group)
+
+    best, offer["score"] = -np.inf, NO_SPLIT
+    for n_groups in range(count, 1, -1):
+        gain, info, n_large = entropy[count], -xlogx(1 - weight[count] / whole), 0
+        least_loss, keeper, merged = np.inf, 0, 0
+        for one in range(count):
+            if owner[one] != one:
+                continue
+            gain -= entropy[one]
+            info -= xlogx(weight[one] / whole)
+            n_large += size[one] >= rules.min_leaf - SIZE_SLACK
+            for other in range(one + 1, count):
+                if owner[other] == other:
+                    loss = _weighted_entropy(table, one, other) - entropy[one] - entropy[other]
+                    if loss < least_loss - 1e-9:
+                        least_loss, keeper, merged = loss, one, other
+        ratio = (gain - bits[count, n_groups]) / whole / info
+        # Groups that can merge without loss always do.
+        if n_large >= 2 and ratio > best - 1e-9 and (least_loss > 1e-9 or n_groups == 2):
+            best = ratio
+            offer["score"] = gain / whole if gain > 0 else 0.0
+            offer["kind"], offer["split_info"] = SUBSET, info
+            offer["n_choices"] = 2.0 ** bits[count, n_groups]
+            n_sides = 0
+            for category in range(count):
+                is_first = owner[category] == category
+                sides[category] = n_sides if is_first else sides[owner[category]]
+                n_sides += is_first
+        for label in range(table.shape[1]):
+            table[keeper, label] += table[merged, label]
+        weight[keeper] += weight[merged]
+        size[keeper] += size[merged]
+        entropy[keeper] = _weighted_entropy(table, keeper, keeper)
+        for category in range(count):
+            if owner[category] == merged:
+                owner[category] = keeper
+
+
+@steady_kernel
+def merge_groups(
+    rules: Rules,
+    scan: Scan,
+    nodes: Array,
+    entries: Entries,
+    first: int,
+    end: int,
+    bits: Array,
+    table: Array,
+    totals: Array,
+    owner: Array,
+) -> None:
+    """Improve on the two groups that `scan_subsets` left. `totals` is weight, size and entropy."""
+    for place in range(len(nodes)):
+        for column in range(first, end):
+            node, described, offer = nodes[place], scan.columns[column], scan.offers[place, column]
+            count = int(offer["count"]) if described["n_categories"] else 0
+            if count > MOST_MERGED:
+                offer["n_choices"] = 2.0 ** (count - 1 if count < 1000 else 999)
+            elif count > 2:
+                mine = scan.items[described["slot"], node["start"] : node["end"]]
+                sides = scan.sides[first_code(described, node, place) :][:count]
+                _merge(
+                    rules, mine, entries, node["weight"], sides, bits, table, totals, owner, offer
+                )

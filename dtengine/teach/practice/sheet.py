@@ -1,0 +1,106 @@
+"""An exercise's worked answer, and a teacher's sheet of variants."""
+
+from collections.abc import Iterator
+
+from dtengine.explain.notation import PLAIN, Notation, Working
+from dtengine.explain.working import arithmetic
+from dtengine.export.documents.blocks import Block, Form, Grid, Heading, Outline, blocks_of
+from dtengine.model.wording import all_of
+from dtengine.runtime.language import _
+from dtengine.store.practice import Practice
+from dtengine.teach.practice.exercises import (
+    CLASSES,
+    Exercise,
+    Place,
+    column_name,
+    exercise,
+    value_name,
+)
+from dtengine.teach.practice.marking import SCORES, TASKS
+
+
+def exercise_of(practice: Practice) -> Exercise:
+    return exercise(practice.seed, practice.variant, practice.criterion, practice.size)
+
+
+def task(practice: Practice, notation: Notation) -> str:
+    sentences = [
+        _("Grow the tree that tells which fruit is sweet."),
+        _(TASKS[practice.criterion]),
+        _("Give each value a branch, and stop where all rows have one class."),
+    ]
+    if practice.criterion == "gain":
+        is_bits = notation.log_base == "2"
+        sentences.append(
+            _("Use logarithms to base 2.") if is_bits else _("Use natural logarithms.")
+        )
+    return " ".join(sentences)
+
+
+def name_of(place: Place) -> str:
+    if not place.path:
+        return _("The root")
+    where = all_of(place.conditions)
+    return _("{node}: rows {numbers}", node=where, numbers=place.row_numbers)
+
+
+def scores_at(given: Exercise, place: Place, notation: Notation) -> Grid:
+    rows = [
+        [column_name(column), notation.score(given.score(place, column), given.criterion)]
+        for column in place.rivals
+    ]
+    return Grid([_("column"), _(SCORES[given.criterion])], rows)
+
+
+def branches_at(given: Exercise, place: Place, column: int) -> Grid:
+    counts = given.counts(place, column)
+    names = [_("D: all")]
+    names += [f"D{PLAIN.subscript(n)}: {value_name(column, at)}" for n, at in enumerate(counts, 1)]
+    table = given.table(place, column).with_total
+    rows = [
+        [name, *map(PLAIN.weight, [*row, row.sum()])]
+        for name, row in zip(names, table, strict=True)
+    ]
+    return Grid([column_name(column), *map(_, CLASSES), _("Total")], rows)
+
+
+def working_at(given: Exercise, place: Place, column: int, notation: Notation) -> Working:
+    return arithmetic.working(given.table(place, column), [given.criterion], notation)
+
+
+def outline(given: Exercise) -> str:
+    """The whole tree as indented text."""
+    lines = []
+    for place in sorted(given.places[1:], key=lambda each: each.path):
+        line = "|   " * (len(place.path) - 1) + place.conditions[-1]
+        lines.append(f"{line}: {given.answer(place)}" if place.column is None else line)
+    return "\n".join(lines)
+
+
+def sheet(practice: Practice, style: Notation, form: Form) -> str:
+    """The questions come first and the answers on pages of their own, to print apart."""
+    blocks = _sheet(practice, form.notation.styled(style.log_base, style.decimals))
+    return form.write(_("Decision trees: exercise {seed}", seed=practice.seed), blocks)
+
+
+def _sheet(practice: Practice, notation: Notation) -> Iterator[Block]:
+    numbers = range(1, practice.n_variants + 1)
+    variants = {number: exercise_of(practice.but(variant=number)) for number in numbers}
+    for number, given in variants.items():
+        yield Heading(
+            _("Variant {number}", number=number), starts_page=number > 1 and number % 2 == 1
+        )
+        yield task(practice, notation)
+        yield Grid(*given.listed(range(len(given.rows))))
+    for number, given in variants.items():
+        yield Heading(_("Answer to variant {number}", number=number), starts_page=True)
+        yield Outline(outline(given))
+        yield arithmetic.how_written(notation, given.criterion != "gini")
+        for place in given.splits:
+            assert place.column is not None
+            yield Heading(name_of(place), 3)
+            for column in place.rivals:
+                yield branches_at(given, place, column)
+                yield from blocks_of(working_at(given, place, column, notation))
+            yield scores_at(given, place, notation)
+            yield _("So this node splits on {column}.", column=column_name(place.column))

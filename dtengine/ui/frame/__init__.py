@@ -1,0 +1,1 @@
+"""What surrounds the tabs: the top row, the headline, a lesson's card and the list of tabs."""

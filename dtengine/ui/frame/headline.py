@@ -1,0 +1,147 @@
+"""Above the tabs: what the model predicts, how well, and what else is worth knowing."""
+
+from functools import partial
+
+import streamlit as st
+
+from dtengine.evaluate.metrics import Answers, Basis, recall_of
+from dtengine.model.models import Model
+from dtengine.model.wording import listing
+from dtengine.runtime.language import N_, _, count
+from dtengine.study.advice import TEXTBOOK_ROWS
+from dtengine.study.cautions import about_classes, about_copies
+from dtengine.study.choices import Choices
+from dtengine.study.summary import median_note
+from dtengine.study.verdict import in_one_sentence, ranking_of
+from dtengine.ui.parts import edit_history
+from dtengine.ui.shell import controls, markup
+from dtengine.ui.shell.workspace import Workspace, working
+from dtengine.ui.sidebar import settings
+
+MANY_LEAVES, READABLE_LEAVES = 24, 12
+BASIS_HELP: dict[Basis, str] = {
+    "test": N_("On {rows} that had no part in growing or pruning the model."),
+    "cross-validated": N_(
+        "Each tenth of {rows} is scored by a model grown and pruned on the rest. ± is the standard "
+        "deviation among the folds. The model shown uses all of them."
+    ),
+    "validation": N_("On {rows} held out for pruning. If pruning used them, this flatters it."),
+    "training": N_("On the {rows} that the model was grown on, so it flatters the model."),
+}
+
+
+def show(space: Workspace) -> None:
+    study, fit, measure = space.study, space.fit, space.setup.measure
+    answers = study.answers(fit)
+
+    def score(answers: Answers) -> None:
+        meaning = _(BASIS_HELP[answers.basis], rows=markup.n_rows(len(answers.rows)))
+        baseline = measure.text(measure.of(answers.without_model()))
+        meaning += " " + _("Always giving one answer scores {baseline}.", baseline=baseline)
+        _metric(measure.title(answers.basis), measure.summary(answers), meaning)
+
+    markup.say(in_one_sentence(space.setup, study, fit), "dt-lead")
+    with st.container(horizontal=True, vertical_alignment="bottom", key="headline"):
+        if ranking := ranking_of(space.setup, study, fit):
+            meaning = _(
+                "How often a row of class {name} is ranked above another row. Chance gives 0.5.",
+                name=ranking.name,
+            )
+            _metric(_("AUC"), f"{ranking.auc:.3f}", meaning)
+        score(answers)
+        if (rare := space.setup.advice.rare_class) and rare[0] in answers.classes:
+            recall = recall_of(answers.classes.index(rare[0]))
+            meaning = _("The share of the rows of class {name} that the model finds.", name=rare[0])
+            _metric(recall.title(answers.basis), recall.text(recall.of(answers)), meaning)
+        if answers.basis == "test" and study.holdout.also_folds:
+            with working(_("Cross-validating…")) as progress:
+                folds = study.answers(fit, "cross-validated", progress)
+            score(folds)
+        show_sizes(fit.model)
+        _offer_fewer_leaves(space)
+    is_guess = space.store.state.choices.target is None and not space.store.source.is_example
+    guess = _("{name} was taken as the target; the sidebar changes that.", name=space.setup.target)
+    urgent = [fit.why_single_leaf, *about_classes(study, fit)]
+    notes = [
+        guess * is_guess,
+        fit.cutoff_note,
+        median_note(study.problem),
+        *about_copies(study),
+    ]
+    notes += [*_rows(space), fit.rows_left_out, *_settings(space)]
+    markup.notices(*(" ".join(filter(None, each)) for each in (urgent, notes)))
+    with st.container():  # always there, so that what follows keeps its place
+        _warn_of_giveaways(space)
+        edit_history.warn_of_dropped(space)
+
+
+def _warn_of_giveaways(space: Workspace) -> None:
+    """One at a time, so that the tree stays in sight."""
+    store = space.store
+    for giveaway in space.setup.giveaways(space.study)[:1]:
+        switch_off = partial(Choices.switch_columns, names=[giveaway.column], is_on=False)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.warning(markup.markdown(giveaway.text), icon=":material/warning:")
+            label = markup.markdown(_("Switch off {column}", column=giveaway.column))
+            controls.button(label, partial(store.choose, switch_off), f"giveaway_{giveaway.column}")
+
+
+def _offer_fewer_leaves(space: Workspace) -> None:
+    """Leaves that cross-validation chose are earned, so they go only if the visitor asks."""
+    fit = space.fit
+    if (
+        fit.is_one_tree
+        and fit.recipe.pruning.is_cross_validated
+        and fit.tree.n_leaves > MANY_LEAVES
+    ):
+        choose = settings.chooser(space.store, space.setup)
+        controls.button(
+            _("Simplify"),
+            partial(choose, fit.recipe.settings["max_leaves"], READABLE_LEAVES),
+            "simplify",
+            help=_(
+                "Keep the best {n} leaves or fewer, and see what that costs.", n=READABLE_LEAVES
+            ),
+        )
+
+
+def show_sizes(model: Model) -> None:
+    for name, size in model.sizes.items():
+        _metric(name, f"{size:,}")
+
+
+def _metric(label: str, value: str, meaning: str = "") -> None:
+    st.metric(label, value, help=markup.markdown(meaning) or None, width="content")
+
+
+def _rows(space: Workspace) -> list[str]:
+    study, fit, measure = space.study, space.fit, space.setup.measure
+    notes = [_("Grown on {grown}.", grown=markup.n_rows(len(fit.training_rows)))]
+    if len(fit.validation_rows):
+        checked, name = study.answers(fit, "validation"), measure.title("validation")
+        rows, value = markup.n_rows(len(checked.rows)), score_text(space, checked)
+        notes.append(_("{score} on {rows}: {value}.", score=name, rows=rows, value=value))
+    return notes
+
+
+def score_text(space: Workspace, answers: Answers) -> str:
+    """Validation rows are also counted, as exercises do."""
+    text = space.setup.measure.summary(answers)
+    if answers.classes and answers.basis == "validation":
+        return f"{text} ({count(answers.confusion.trace())}/{count(answers.weight.sum())})"
+    return text
+
+
+def _settings(space: Workspace) -> list[str]:
+    """The starting settings that are in force, and any that are set out of sight."""
+    setup, holdout = space.setup, space.study.holdout
+    notes = setup.advice.notes(setup.problem.balanced)
+    notes.append(setup.weight_note)
+    if setup.switched_off:
+        notes.append(_("Switched off: {columns}.", columns=listing(setup.switched_off, 4)))
+    if setup.problem.costs:
+        notes.append(_("Mistakes have the costs that are set in the Evaluate tab."))
+    is_usual = holdout.scoring == "none" == setup.usual_holdout.scoring
+    if is_usual and not holdout.validation_rows:
+        notes.append(_("With under {few} rows, none is held out for testing.", few=TEXTBOOK_ROWS))
+    return notes + setup.pruning_notes()

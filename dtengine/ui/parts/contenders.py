@@ -1,0 +1,56 @@
+"""Several fits shown side by side, for the Compare and Pruning tabs."""
+
+from collections.abc import Mapping
+
+import streamlit as st
+
+from dtengine.learn.config import Recipe
+from dtengine.learn.prune.stages import METHODS, method_of
+from dtengine.runtime.language import _
+from dtengine.runtime.progress import part
+from dtengine.study.fit import Fit
+from dtengine.ui.frame import headline
+from dtengine.ui.parts import canvas
+from dtengine.ui.shell import markup
+from dtengine.ui.shell.workspace import Workspace, working
+
+
+def fit_all(space: Workspace, recipes: Mapping[str, Recipe]) -> dict[str, Fit]:
+    """`recipes` and the fits go by their titles, untranslated."""
+    fits = {}
+    with working(_("Growing the trees…")) as progress:
+        for index, (name, recipe) in enumerate(recipes.items()):
+            share = part(progress, index / len(recipes), (index + 1) / len(recipes))
+            fits[name] = space.study.fit(recipe, share)
+            space.study.answers(fits[name], progress=share)
+    return fits
+
+
+def show_side_by_side(space: Workspace, fits: Mapping[str, Fit], is_timed: bool = False) -> None:
+    study, measure = space.study, space.setup.measure
+    for column, (name, fit) in zip(st.columns(len(fits)), fits.items(), strict=True):
+        answers, facts = study.answers(fit), [fit.model.size_text]
+        if fit.is_one_tree:
+            facts.append(_("depth {depth}", depth=fit.tree.depth))
+        facts.append(markup.n_rows(len(fit.training_rows)))
+        if is_timed:
+            facts.append(_("grown in {time:,.0f} ms", time=fit.seconds_to_grow() * 1000))
+        with column:
+            markup.heading(_(name))
+            markup.say(f"{measure.title(answers.basis)} {headline.score_text(space, answers)}")
+            markup.note(" · ".join([*facts, _pruning_of(fit)]))
+            place = "contender_" + "".join(filter(str.isalnum, name))
+            canvas.Picture(space.store, place, fit.tree, canvas.NARROW).show()
+
+
+def _pruning_of(fit: Fit) -> str:
+    pruning, views = fit.recipe.pruning, fit.recipe.family.views
+    if "tree" not in views:
+        return _("the first tree is shown") if "rounds" in views else _("drawn from this tree")
+    if "pruning" not in views:
+        return _("its own pruning")
+    if (method := method_of(pruning)) != "none":
+        return _(METHODS[method].title)
+    if pruning.stop_by_validation:
+        return _("stopped by validation")
+    return _("unpruned") if len(fit.tree) == len(fit.trainer.grown()) else _("limited")

@@ -1,0 +1,120 @@
+"""The Compare tab: algorithms, or criteria, on the same rows."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+
+import streamlit as st
+
+from dtengine.learn.config import Recipe
+from dtengine.learn.presets import CLASSICS, PRESETS, USUAL_ALGORITHM
+from dtengine.model.criteria import titles_for
+from dtengine.runtime.language import N_, _
+from dtengine.study.fit import Fit
+from dtengine.study.starts import in_force
+from dtengine.ui.parts import contenders
+from dtengine.ui.shell import controls, markup
+from dtengine.ui.shell.state import Field
+from dtengine.ui.shell.workspace import Workspace
+from dtengine.ui.tabs.compare import details, root_scores
+
+USUAL_MODELS = {"classification": tuple(CLASSICS), "regression": ("cart", "linear", "gradient")}
+MOST_SIDE_BY_SIDE = 4
+USUAL_RIVALS = ("boosted", "forest", "gradient")
+
+
+def show(space: Workspace) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        recipes, note = _choose_recipes(space)
+        place = st.empty()
+    fits = _fit_alike(space, recipes)
+    if len((first := next(iter(fits.values()))).validation_rows):
+        held_out = markup.n_rows(len(first.validation_rows))
+        note += " " + _("All of them leave {rows} for validation.", rows=held_out)
+    with place:
+        markup.note(note)
+    contenders.show_side_by_side(space, fits, is_timed=True)
+    root_scores.show(space, first)
+
+    section = partial(controls.section, space.store)
+    rival = partial(_show_rivals, space, first)
+    rivals = section(_("What does one readable tree give up?"), "family", rival)
+    folds = partial(details.show_cross_validation, space, (rivals or {}) | fits)
+    section(_("Is the difference real? Cross-validate them all"), "folds", folds)
+    pair = partial(details.show_pair, space, fits)
+    if len(fits) > 1:
+        section(_("Where two trees part, and the rows they disagree on"), "pair", pair)
+
+
+def _fit_alike(space: Workspace, recipes: Mapping[str, Recipe], *more: Recipe) -> dict[str, Fit]:
+    """If one of them gives up rows for validation, all do."""
+    if any(recipe.holds_out_validation for recipe in (*recipes.values(), *more)):
+        recipes = {name: recipe.holding_out_validation() for name, recipe in recipes.items()}
+    return contenders.fit_all(space, recipes)
+
+
+def _recipes_of(space: Workspace, names: Iterable[str]) -> dict[str, Recipe]:
+    return {PRESETS[name].title: space.setup.recipe(name) for name in names}
+
+
+def _choose_recipes(space: Workspace) -> tuple[dict[str, Recipe], str]:
+    setup, recipe = space.setup, space.fit.recipe
+    criteria = titles_for(setup.task) if recipe.settings["criterion"] in in_force(recipe) else {}
+    modes = {"algorithms": _("Algorithms"), "criteria": _("Criteria only")}
+    field, mode = space.store.view_field("compare_mode"), "algorithms"
+    if len(criteria) > 1:
+        mode = controls.segments(_("Compare"), field, modes)
+    if mode == "criteria":
+        recipes = {title: setup.recipe(criterion=name) for name, title in criteria.items()}
+        note = N_("{algorithm} with the sidebar's settings; only the criterion differs.")
+        if len({each.growth.categories for each in recipes.values()}) > 1:
+            note = N_(
+                "{algorithm} with each criterion. Gini cannot merge categories, so it makes two "
+                "groups."
+            )
+        return recipes, _(note, algorithm=_(PRESETS[setup.algorithm].title))
+
+    note = _("The same rows for all. Each has the settings that the sidebar shows for it.")
+    names = [*USUAL_MODELS[setup.task]]
+    names = names if setup.algorithm in names else [*names[1:], setup.algorithm]
+    store, offered = space.store, {name: _(PRESETS[name].title) for name in setup.algorithms}
+    chosen = [name for name in offered if name in (store.state.view.models or ())] or names
+    field = Field("models", chosen, lambda picked: store.show(models=frozenset(picked) or None))
+    more = {"max_selections": MOST_SIDE_BY_SIDE, "label_visibility": "collapsed", "width": 520}
+    chosen = controls.several(
+        _("Models"), field._replace(value=chosen[:MOST_SIDE_BY_SIDE]), offered, **more
+    )
+    return _recipes_of(space, chosen), note
+
+
+def _show_rivals(space: Workspace, beside: Fit) -> dict[str, Fit]:
+    """The sidebar's tree, or else CART, against the models that are harder to read."""
+    store, setup, measure = space.store, space.setup, space.setup.measure
+    own = setup.algorithm if setup.algorithm in CLASSICS else USUAL_ALGORITHM
+    offered = {name: _(PRESETS[name].title) for name in setup.algorithms if name not in CLASSICS}
+    rivals = USUAL_RIVALS if store.state.view.rivals is None else store.state.view.rivals
+    field = Field("rivals", rivals, lambda names: store.show(rivals=frozenset(names)))
+    chosen = controls.several(_("Against"), field, offered, st.pills, selection_mode="multi")
+    fits = _fit_alike(space, _recipes_of(space, [own, *chosen]), beside.recipe)
+    answers = {title: space.study.answers(fit) for title, fit in fits.items()}
+    scores, tree = {title: measure.of(each) for title, each in answers.items()}, PRESETS[own].title
+    best = (max if measure.is_share else min)(scores, key=scores.__getitem__)
+    markup.table(
+        [_("Model"), _("Size"), measure.title(answers[tree].basis)],
+        [
+            [_(name), fit.model.size_text, measure.summary(answers[name])]
+            for name, fit in fits.items()
+        ],
+        {(list(fits).index(best), 2)},
+        n_labels=2,
+    )
+    gap, size = abs(scores[best] - scores[tree]), fits[tree].model.size_text
+    verdict = N_("The {tree} tree of {size} gives up {gap} in {measure} against {best}.")
+    if answers[tree].basis == "training":
+        verdict = N_("Training scores cannot tell: hold out test rows, or cross-validate below.")
+    elif best == tree:
+        verdict = N_("The {tree} tree of {size} gives up nothing against these.")
+    elif measure.is_share:
+        verdict = N_("The {tree} tree of {size} gives up {gap} points of {measure} against {best}.")
+    amount = f"{gap * 100:.1f}" if measure.is_share else measure.format.text(gap, digits=3)
+    markup.say(_(verdict, tree=_(tree), size=size, gap=amount, measure=measure.name, best=_(best)))
+    return fits

@@ -1,0 +1,1 @@
+"""The Evaluate tab. `evaluate_tab.show` draws it."""

@@ -1,0 +1,1 @@
+"""The Export tab. `export_tab.show` draws it."""

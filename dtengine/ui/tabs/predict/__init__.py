@@ -1,0 +1,1 @@
+"""The Predict tab. `predict_tab.show` draws it."""

@@ -1,0 +1,236 @@
+"""The Predict tab: one row with its reasons, or a whole file."""
+
+from dataclasses import replace
+from datetime import date, datetime
+from functools import partial
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from dtengine.draw import colours, node_charts
+from dtengine.explain.row_path import explain_row
+from dtengine.explain.shap.values import why_undefined
+from dtengine.export.rows.spreadsheet import bytes_for_csv, to_csv
+from dtengine.export.scored import Upload, read_for_model, scored_table
+from dtengine.learn.families.family import Family
+from dtengine.model.columns import Column
+from dtengine.model.models import Model, columns_read
+from dtengine.model.nodes import Node
+from dtengine.model.targets import Classes
+from dtengine.runtime.budget import claim
+from dtengine.runtime.language import N_, _, ngettext
+from dtengine.runtime.memo import Memo
+from dtengine.study.footprint import bytes_for_rows
+from dtengine.tables import ReadOptions
+from dtengine.tables.units import DURATION, SHARES, TIME, with_unit
+from dtengine.ui.parts import canvas, shap_sections
+from dtengine.ui.shell import controls, doubts, downloads, markup, row_tables
+from dtengine.ui.shell.downloads import File
+from dtengine.ui.shell.sources import Source, room_to_read
+from dtengine.ui.shell.state import Field, Store
+from dtengine.ui.shell.workspace import Workspace, working
+
+MOST_FIELDS = 60
+MOST_CLASSES = 8
+PREVIEW_ROWS = 200
+BYTES_FOR_CHANCES, BYTES_FOR_REASONS = 160, 400  # of each scored row
+IN_PARTS = N_("Score the file in parts, or with the command line.")
+
+
+def show(space: Workspace) -> None:
+    show_for(space.store, space.memo, space.fit.model, space.fit.recipe.family, space.setup.labels)
+
+
+def show_for(
+    store: Store, memo: Memo, model: Model, family: Family, labels: dict[str, str] | None = None
+) -> None:
+    modes, field = {"row": _("One row"), "file": _("A whole file")}, store.private_field("predict")
+    if controls.segments(_("Predict"), field, modes) == "file":
+        if file := _ask_file(store):
+            _score_file(store, memo, model, file)
+        return
+    form, answer = st.columns([0.3, 0.7], gap="medium")
+    with form:
+        row = _ask_row(store, model, labels or {})
+    with answer:
+        _show_answer(store, memo, model, family, row)
+
+
+def _ask_row(store: Store, model: Model, labels: dict[str, str]) -> dict[str, Any]:
+    """Columns that only stand in for a blank are asked for on request."""
+    markup.note(
+        _("Leave blank what you do not know. Columns that the model never reads are not asked for.")
+    )
+    read = [model.columns[index] for index in columns_read(model)]
+    n_asked = min(len(columns_read(model, surrogates=False)), MOST_FIELDS)
+    asked, others = read[:n_asked], {column.name: column for column in read[n_asked:]}
+    with st.container(height=560 if len(asked) > 8 else "content", border=False):
+        row = {column.name: _ask(store, column, labels.get(column.name)) for column in asked}
+    if others:
+        label = ngettext(
+            "The model reads {n} more column", "The model reads {n} more columns", len(others)
+        )
+        field = store.private_field("more_columns")
+        picked = controls.several(
+            label, field, list(others), placeholder=_("Add those that you know")
+        )
+        row |= {name: _ask(store, others[name], labels.get(name)) for name in picked}
+    return row
+
+
+def _ask(store: Store, column: Column, meaning: str | None) -> Any:
+    key, label = (
+        f"row_{column.recipe.unit or column.kind}_{column.name}",
+        markup.markdown(f"{column.name} · {meaning}" if meaning else column.name),
+    )
+
+    def change(value: Any) -> None:
+        store.note(row=store.state.private.row | {key: value})
+        store.set_focus("predict", None)
+
+    field, blank = Field(key, store.state.private.row.get(key), change), _("(missing)")
+    if column.categories:
+        names = {None: blank} | {name: name for name in column.categories}
+        return controls.select(label, field, names)
+    if unit := column.recipe.unit:
+        example = with_unit(
+            {TIME: "37800", DURATION: "5400"}.get(unit, "0.12" if unit in SHARES else "12"), unit
+        )
+        return controls.measurement(
+            label, field, unit, placeholder=_("such as {example}", example=example)
+        )
+    if column.kind == "number":
+        return controls.enter_or_blank(
+            st.number_input, label, field, step=1.0, format="%g", placeholder=blank
+        )
+    widget, kind = (st.date_input, date) if column.kind == "date" else (st.datetime_input, datetime)
+    ends = {"min_value": kind(1000, 1, 1), "max_value": kind(9999, 1, 1)}
+    return controls.enter_or_blank(widget, label, field, **ends)
+
+
+def _show_answer(
+    store: Store, memo: Memo, model: Model, family: Family, row: dict[str, Any]
+) -> None:
+    path, target, tree = explain_row(model, row), model.target, model.trees[0]
+    words, chances = st.columns([0.58, 0.42], gap="medium")
+    with words:
+        markup.say(f"{target.name}: {path.answer}", "dt-title")
+        if row and all(value is None for value in row.values()):
+            markup.say(_("That is the answer for a row of blanks. Fill in what you know."))
+        else:
+            markup.steps(path.reasons)
+    if isinstance(target, Classes):
+        rates = path.probabilities
+        likeliest = np.argsort(-rates, kind="stable")[:MOST_CLASSES].tolist()
+        names, shares = [target.names[label] for label in likeliest], rates[likeliest].tolist()
+        texts, fills = [f"{share:.1%}" for share in shares], [*map(colours.class_colour, likeliest)]
+        with chances:
+            figure = node_charts.bars(names, shares, texts, fills, _("probability"))
+            markup.chart(figure, "probabilities")
+    shap_sections.show_for_row(store, memo, model, path)
+    if tree is not model:
+        path = explain_row(tree, row)
+        markup.note(
+            _("Its way through the tree that the rules came from:")
+            if "rules" in family.views
+            else _("Its way through the first tree:")
+        )
+    ends = [Node(tree, tree.index_of(node_id) or 0) for node_id in list(path.ends)[:50]]
+    room = canvas.WIDE._replace(height=470)
+    canvas.Picture(store, "predict", tree, room, canvas.focus_on(ends[0])).show(ends)
+
+
+def _ask_file(store: Store) -> Source | None:
+    def change(given: Source | None) -> None:
+        store.note(to_score=given, score_reading=ReadOptions())
+
+    file = store.state.private.to_score
+    is_shown = controls.uploader(
+        _("A table with the columns that the model tests, in any order"),
+        Field("to_score", file and file.key, change),
+        help=_("It comes back whole, with the prediction, the probabilities and the rule added."),
+    )
+    if file and not is_shown:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            markup.say(file.file_name, width="content")
+            controls.button(
+                _("Remove"), partial(change, None), type="tertiary", icon=":material/close:"
+            )
+    return file
+
+
+def _ask_for_reasons(store: Store, model: Model) -> bool:
+    if why_not := why_undefined(model):
+        about = why_not
+    elif isinstance(model.target, Classes):
+        about = _("The columns whose SHAP values speak most for a class.")
+    else:
+        about = _("The columns whose SHAP values move the prediction most, up or down.")
+    field = store.private_field("with_reasons")
+    field = field._replace(value=field.value and not why_not)
+    label, help = _("Add each row's three main reasons"), markup.markdown(about)
+    return controls.enter(st.toggle, label, field, help=help, disabled=bool(why_not))
+
+
+def _ask_for_class(store: Store, model: Model) -> str | None:
+    if not isinstance(model.target, Classes):
+        return None
+    classes = {None: _("Each row's predicted class")} | {name: name for name in model.target.names}
+    field = controls.among(store.private_field("reasons_for"), classes, None)
+    return controls.select(_("Reasons that speak for"), field, classes, width=260)
+
+
+def _score_file(store: Store, memo: Memo, model: Model, file: Source) -> None:
+    def correct(**changes: Any) -> None:
+        store.note(score_reading=replace(store.state.private.score_reading, **changes))
+
+    options = store.state.private.score_reading
+    needs = tuple(columns_read(model)), tuple(columns_read(model, surrogates=False))
+    key = file.key, options, model.columns, needs
+
+    def read() -> Upload:
+        with room_to_read(file), st.spinner(_("Reading the table…")):
+            return read_for_model(model, file.content, file.file_name, options)
+
+    upload = memo.get("to score", key, read)
+    table = upload.table
+    if len(table.sheets) > 1:
+        field = Field("score_sheet", table.understood.sheet, lambda name: correct(sheet=name))
+        controls.select(_("Sheet to score"), field, table.sheets, width=300)
+    for note in table.notes:
+        if note.warning:
+            st.warning(markup.markdown(note.text), icon=":material/warning:")
+    doubts.ask(table.questions, correct, "score")
+    if table.questions:
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        reasons = _ask_for_reasons(store, model)
+        reasons_for = _ask_for_class(store, model) if reasons else None
+    added = BYTES_FOR_CHANCES + BYTES_FOR_REASONS * reasons
+    needed = bytes_for_rows(len(upload.written), len(model.columns)) + added * len(upload.written)
+    claim("scoring", needed, _(IN_PARTS))
+    with working(_("Scoring the rows…")) as progress:
+        score = partial(scored_table, model, upload, progress, reasons, reasons_for)
+        scored = memo.get("scored", (key, model, reasons, reasons_for), score)
+    name = f"{PurePath(file.file_name).stem}_predicted.csv"
+    memory = bytes_for_csv(scored.size, len(file.content) + added * len(scored))
+    write = partial(to_csv, scored, like=table.understood)
+    whole = File(name, write, memory, _(IN_PARTS))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        downloads.offer(_("Download with predictions"), whole, type="primary")
+        markup.note(
+            _(
+                "{rows} scored. The file has the new columns last; here they come first.",
+                rows=markup.n_rows(len(scored)),
+            )
+        )
+    n_own, head = upload.written.shape[1], scored.head(PREVIEW_ROWS)
+    # The prediction is followed by its probability, or by itself in the target's unit.
+    has_pair = isinstance(model.target, Classes) or bool(model.target.format.unit)
+    end, last = n_own + 1 + has_pair, head.shape[1] - 1
+    shown = head.iloc[:, [*range(n_own, end), *range(end, last), *range(n_own), last]]
+    # A table that stayed in its place would give the reasons the widths of the columns before.
+    with (st.empty(), st.empty())[reasons].container():
+        row_tables.grid(shown, end - n_own, len(scored), whole)

@@ -1,0 +1,1 @@
+"""The Pruning tab. `pruning_tab.show` draws it."""

@@ -1,0 +1,124 @@
+"""The Pruning tab: score against size, and the tree before and after pruning."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from dtengine.draw import score_charts
+from dtengine.evaluate.pruning_score import path_measure
+from dtengine.learn.config import Recipe
+from dtengine.learn.presets import PRESETS
+from dtengine.learn.prune.stages import METHOD, method_of, with_method
+from dtengine.runtime.language import N_, _
+from dtengine.ui.parts import contenders
+from dtengine.ui.shell import controls, markup
+from dtengine.ui.shell.workspace import Workspace, working
+from dtengine.ui.sidebar import pruning, settings
+from dtengine.ui.tabs.pruning import weakest_links
+
+
+def show(space: Workspace) -> None:
+    if "pruning" not in space.fit.recipe.family.views:
+        markup.say(
+            _(
+                "{algorithm} has no pruning path. Its size is set in the sidebar, and the Tree tab "
+                "shows the result.",
+                algorithm=_(PRESETS[space.setup.algorithm].title),
+            )
+        )
+        return
+    upper, lower = st.container(), st.container()
+    # With validation rows picked by hand, the visitor is following an exercise on the three trees.
+    path, trees = (lower, upper) if len(space.study.picked_validation_rows) else (upper, lower)
+    with path:
+        _show_path(space)
+        by_hand = partial(weakest_links.show, space)
+        controls.section(
+            space.store, _("Cost-complexity by hand"), "weakest_links", by_hand, "function"
+        )
+    with trees:
+        contenders.show_side_by_side(space, contenders.fit_all(space, _three_ways(space)))
+
+
+def _three_ways(space: Workspace) -> dict[str, Recipe]:
+    """The current tree comes last, after the two ways that it is not."""
+    recipe, preset = space.fit.recipe, PRESETS[space.setup.algorithm]
+    chosen, unpruned = recipe.pruning, with_method(preset.pruning, "none")
+    stopped = replace(unpruned, limits=chosen.limits, stop_by_validation=chosen.stop_by_validation)
+    is_stopped = stopped != unpruned
+    usual = "reduced_error" if len(space.study.picked_validation_rows) else ""
+    risk = space.setup.recipe(method="complexity").pruning.risk
+    ways = {
+        N_("Unpruned"): unpruned,
+        N_("Pre-pruned"): stopped if is_stopped else replace(unpruned, stop_by_validation=True),
+        N_("Post-pruned"): with_method(
+            replace(unpruned, risk=risk), usual or method_of(preset.usual_pruning)
+        ),
+    }
+    if method_of(chosen) != "none":
+        own, title = "Post-pruned", N_("Post-pruned: the current tree")
+    elif is_stopped:
+        own, title = "Pre-pruned", N_("Pre-pruned: the current tree")
+    else:
+        own, title = "Unpruned", N_("Unpruned: the current tree")
+    others = {name: replace(recipe, pruning=each) for name, each in ways.items() if name != own}
+    if recipe.holds_out_validation:  # so that the unpruned tree is the one that was cut
+        others = {name: each.holding_out_validation() for name, each in others.items()}
+    return others | {title: recipe}
+
+
+def _show_path(space: Workspace) -> None:
+    store, setup, study, fit = space.store, space.setup, space.study, space.fit
+    # A click switches to cost-complexity pruning, so the path is the one that it would follow.
+    recipe, key = setup.recipe(method="complexity"), controls.table_key("pruning_path")
+    markup.heading(_("Score against size"))
+    with working(_("Cross-validating…")) as progress:
+        trainer = study.fit(recipe, progress).trainer
+        path = trainer.path(recipe.pruning, progress)
+
+    choose, current = settings.chooser(store, setup), fit.recipe
+
+    def prune_to(event: Any) -> None:
+        points = event["selection"]["points"]
+        if points and (size := points[0]["x"]) in path.n_leaves:
+            if method_of(current.pruning) != "complexity":
+                choose(METHOD, "complexity")
+            pruning.keep_leaves(choose, recipe, int(size))
+
+    measure, score = path_measure(fit.model.target, recipe.pruning.risk, study.problem.balanced)
+    own = None
+    is_comparable = measure == setup.measure and not fit.recipe.decision.is_set
+    if is_comparable and "cross-validated" in study.bases(fit):
+        own = measure.of(study.answers(fit, "cross-validated"))
+    figure = score_charts.pruning_path(path, measure, score, fit.tree.n_leaves, own)
+    markup.chart(figure, key, on_select=controls.on_event(key, prune_to), selection_mode="points")
+    notes = [
+        _(
+            "Each point is the best subtree of its size, scored in ten folds of the training rows. "
+            "The 1-SE choice is the smallest within one standard error of the best. Click a point "
+            "to prune to it."
+        ),
+        _(
+            "A point that is picked for its score is partly luck. So the current tree is scored "
+            "with the size chosen afresh in each fold."
+        )
+        if own is not None and fit.recipe.pruning.is_cross_validated
+        else _("A point that is picked for its score is partly luck: judge it on test rows."),
+    ]
+    if len(trainer.data) != len(fit.trainer.data):
+        notes.append(
+            _(
+                "The current tree is not one of these points: it was grown without the validation "
+                "rows, and cost-complexity pruning needs none."
+            )
+        )
+    if recipe.pruning.risk == "brier":
+        notes.append(
+            _(
+                "The Brier score is the squared error of the probabilities: lower is better. A "
+                "single leaf is not chosen if the best tree clearly beats it on the same rows."
+            )
+        )
+    markup.note(" ".join(notes))

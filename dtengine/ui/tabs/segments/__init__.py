@@ -1,0 +1,1 @@
+"""The Segments tab. `segments_tab.show` draws it."""

@@ -1,0 +1,1 @@
+"""The Tree tab. `tree_tab.show` draws it."""

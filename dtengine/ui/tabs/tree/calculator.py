@@ -1,0 +1,57 @@
+"""The same working for counts that are typed in, as homework often gives them."""
+
+import streamlit as st
+
+from dtengine.explain.split_tables import ClassTable
+from dtengine.explain.working import arithmetic
+from dtengine.model.criteria import titles_for
+from dtengine.runtime.language import N_, _
+from dtengine.ui.parts.workings import choose_notation, show_working
+from dtengine.ui.shell import controls, markup
+from dtengine.ui.shell.page import telling_problems
+from dtengine.ui.shell.state import Store
+
+HEART_DISEASE = N_(
+    "chest pain\n105 39\n34 125\n\ngood circulation\n37 127\n100 33\n\n"
+    "blocked arteries\n92 31\n45 129"
+)
+
+
+def show(store: Store) -> None:
+    typed, results = st.columns([0.35, 0.65], gap="medium")
+    field = store.view_field("counts")
+    with typed:
+        field = field._replace(value=_(HEART_DISEASE)) if field.value is None else field
+        text = controls.enter(st.text_area, _("Counts"), field, height=290, max_chars=5_000)
+        markup.note(
+            _(
+                "A split's name, then a line for each branch with its count of each class. "
+                "It opens on (ill, healthy) patients for three tests of heart disease."
+            )
+        )
+    with results, telling_problems():
+        _show_results(store, arithmetic.read_counts(text))
+
+
+def _show_results(store: Store, tables: dict[str, ClassTable]) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = controls.select(_("Work out"), store.view_field("counts_split"), list(tables))
+        notation = choose_notation(store, "calculator", has_logs=True)
+    scores = {
+        name: (each.gain * notation.per_bit, each.gain_ratio, each.gini)
+        for name, each in tables.items()
+    }
+    gains, ratios, ginis = zip(*scores.values(), strict=True)
+    best = max(gains), max(ratios), min(ginis)
+    markup.table(
+        [_("Split"), _("Gain"), _("Gain ratio"), _("Weighted Gini")],
+        [[name, *map(notation.number, row)] for name, row in scores.items()],
+        {
+            (row, column + 1)
+            for row, found in enumerate(scores.values())
+            for column in range(3)
+            if abs(found[column] - best[column]) < 1e-12
+        },
+    )
+    criteria = list(titles_for("classification"))
+    show_working(arithmetic.working(tables[name], criteria, notation))

@@ -1,0 +1,91 @@
+"""Under the tree, on demand: the arithmetic of a split, and a node's rows."""
+
+from functools import partial
+
+import numpy as np
+import streamlit as st
+
+from dtengine.draw import node_charts
+from dtengine.explain.notation import Notation
+from dtengine.explain.splits import reasons
+from dtengine.explain.splits.candidates import candidates_of
+from dtengine.explain.splits.node_search import NodeSearch, Offer
+from dtengine.explain.working import arithmetic
+from dtengine.export.documents.worked_tree import worked_tree
+from dtengine.model import wording
+from dtengine.model.nodes import Node
+from dtengine.runtime.compiled import Array
+from dtengine.runtime.language import N_, _
+from dtengine.study.footprint import bytes_for_rows
+from dtengine.ui.parts import workings
+from dtengine.ui.shell import markup, row_tables
+from dtengine.ui.shell.workspace import Workspace
+from dtengine.ui.tabs.tree import candidate_table
+
+
+def show_arithmetic(space: Workspace, node: Node, search: NodeSearch, offer: Offer) -> None:
+    store, growth = space.store, search.growth
+    name, rows = search.data.columns[offer.column].name, markup.n_rows(search.fractions.sum())
+    where = _("{column}, on {rows} of node {id}.", column=name, rows=rows, id=node.id)
+    notation = workings.notation_of(store)
+    figure = notation.information if growth.uses_entropy else notation.number
+    with st.container(horizontal=True, vertical_alignment="center"):
+        markup.say(f"{where} {reasons.why_not(offer, search, figure)}")
+        with st.container(horizontal=True, width="content"):
+            workings.choose_notation(store, "node", growth.uses_entropy)
+    if found := candidates_of(search, offer.column):
+        offer = candidate_table.show(store, found, offer, notation, node.id)
+    numbers, formulas = st.columns([0.4, 0.6], gap="medium")
+    with numbers:
+        if offer.split:
+            markup.table(*arithmetic.branch_rows(offer, node.tree, notation))
+            if space.study.problem.balanced:
+                markup.note(_("These are weights, not counts: the classes are balanced."))
+            elif (search.data.weight != 1).any():
+                markup.note(_("These are weights, not counts."))
+        markup.chart(node_charts.distribution(search, offer), "distribution")
+        is_own = node.split and node.split.column.name == name
+        if is_own and search.data.has_gaps and not node.tree.is_fractional:
+            markup.note(_way_of_a_gap(node))
+    if offer.split:
+        with formulas:
+            workings.show_working(arithmetic.offer_working(search, offer, notation))
+            written = arithmetic.how_written(notation, growth.uses_entropy)
+            markup.note(f"{node.tree.target.format.working_note} {written}".strip())
+    with st.container(horizontal=True):
+        _offer_whole_tree(space, notation)
+
+
+def _offer_whole_tree(space: Workspace, notation: Notation) -> None:
+    title = space.store.source.shown_title
+    make = partial(
+        worked_tree, space.fit, title, log_base=notation.log_base, decimals=notation.decimals
+    )
+    memory = bytes_for_rows(len(space.study.data), len(space.study.data.columns))
+    workings.offer_documents(N_("Every node's working ({form})"), make, "working", memory)
+
+
+def _way_of_a_gap(node: Node) -> str:
+    if node.splits[0].gap_branch is not None:
+        return _("Rows in which this feature is missing have a branch of their own.")
+    found = [f"{each.column.name} {wording.branch_text(each, 0, 4)}" for each in node.splits[1:]]
+    if not found:
+        return _(
+            "A row with a gap here follows the majority, or stays at this node if the branches "
+            "are equal."
+        )
+    return _(
+        "A row with a gap here takes the first branch by the first of these surrogates that it "
+        "can answer: {surrogates}. Failing that, it follows the majority, or stays at this node "
+        "if the branches are equal.",
+        surrogates="; ".join(found),
+    )
+
+
+def show_rows(space: Workspace, search: NodeSearch) -> None:
+    is_divided = not np.allclose(search.fractions, 1)
+
+    def facts(stretch: slice) -> dict[str, Array]:
+        return {_("part of the row"): search.fractions[stretch].round(4)} if is_divided else {}
+
+    row_tables.show(space.table, search.data.origin[search.rows], "rows_in_node.csv", facts)

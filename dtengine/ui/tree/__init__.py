@@ -1,1 +1,0 @@
-"""The tree's picture, and what explains a node."""

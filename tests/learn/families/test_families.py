@@ -1,0 +1,277 @@
+"""Oblique splits, linear leaves, rule sets, boosting, grouping and cutting once."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.datasets import make_classification, make_regression
+from sklearn.model_selection import KFold, cross_val_score
+
+from dtengine import (
+    BoostedC45Classifier,
+    C45Classifier,
+    CARTClassifier,
+    CARTRegressor,
+    GradientBoostedClassifier,
+    GradientBoostedRegressor,
+    ID3Classifier,
+    RuleSetClassifier,
+)
+from dtengine.explain.rules import merge
+from dtengine.explain.splits.node_search import NodeSearch
+from dtengine.learn.dataset import Dataset
+from dtengine.learn.grow.grower import grow
+from dtengine.learn.presets import PRESETS
+from dtengine.learn.settings import Limits
+from dtengine.model.nodes import Node
+from dtengine.study.advice import Advice
+from tests.random_tables import FAMILY, random_table
+from tests.reference_tables import example, load
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_oblique_split_finds_a_slanted_boundary(seed):
+    X = pd.DataFrame(np.random.default_rng(seed).random((7000, 5)), columns=list("xyabc"))
+    y = X.x + X.y > 1
+    model = CARTClassifier(oblique=True).fit(X[:2000], y[:2000])
+    assert model.get_n_leaves() <= 4
+    assert model.score(X[2000:], y[2000:]) >= 0.98
+    terms = {column.name: factor for column, factor in Node(model.tree_).split.terms}
+    assert terms == pytest.approx({"x": 1, "y": 1}, abs=0.03)
+
+
+def test_oblique_weights_are_in_the_columns_own_units_and_are_scored():
+    X = pd.DataFrame(np.random.default_rng(0).random((500, 2)) * [1, 1000], columns=["m", "mm"])
+    y = X.m > X.mm / 1000
+    model = CARTClassifier(oblique=True).fit(X, y)
+    split = Node(model.tree_).split
+    assert split.terms[1][1] == pytest.approx(-0.001, rel=0.03)
+    assert model.split_scores(X, y).loc[split.column.name, ["gini", "status"]].tolist() == [
+        0,
+        "best",
+    ]
+
+
+def test_the_oblique_watermelon_tree_is_smaller():
+    X, y = example("watermelon_3")
+    plain, oblique = (
+        CARTClassifier(oblique=on).fit(X[["密度", "含糖率"]], y) for on in (False, True)
+    )
+    assert oblique.get_n_leaves() < plain.get_n_leaves()
+    assert oblique.score(X, y) == 1
+
+
+@pytest.mark.parametrize("noise", [0, 0.05])
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda X: np.abs(X.x - 0.3) * 4 + X.z,
+        lambda X: np.where(X.x < 0.6, 2 * X.x + 1, 5 - 3 * X.x),
+        lambda X: np.where(X.x < 0.5, X.z - 0.5, 0.5 - X.z),
+    ],
+)
+def test_linear_leaves_recover_two_pieces(function, noise):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.random((1600, 3)), columns=["x", "z", "idle"])
+    y = np.asarray(function(X))
+    model = CARTRegressor(leaf="linear").fit(X[:600], y[:600] + rng.normal(0, noise, 600))
+    assert model.get_n_leaves() == 2
+    assert np.quantile(np.abs(model.predict(X[600:]) - y[600:]), 0.98) < 1e-5 + noise / 2
+
+
+def test_a_leaf_shows_the_formula_that_it_uses():
+    X = pd.DataFrame(np.random.default_rng(0).random((50, 2)), columns=["a", "b"])
+    model = CARTRegressor(leaf="linear").fit(X, 3 + 2 * X.a - 5 * X.b)
+    assert model.export_text().startswith("3 + 2·a − 5·b")
+    assert model.predict(pd.DataFrame({"a": [np.nan], "b": [1]})) == pytest.approx(
+        2 * X.a.mean() - 2
+    )
+    with pytest.raises(ValueError, match="own pruning"):
+        CARTRegressor(leaf="linear", cp=0.1).fit(X, X.a)
+
+
+@pytest.mark.parametrize("name", ["auto_mpg", "diabetes"])
+def test_linear_leaves_beat_pruned_constant_ones(name):
+    table, folds = load(name), KFold(4, shuffle=True, random_state=0)
+    linear, constant = (
+        cross_val_score(model, table.X, table.y, cv=folds, scoring="neg_mean_squared_error").mean()
+        for model in (CARTRegressor(leaf="linear"), CARTRegressor(cp="cv"))
+    )
+    assert linear > constant
+
+
+def test_rules_lose_the_conditions_that_a_tree_must_repeat():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.choice(["no", "yes"], (800, 4)), columns=list("abcd"))
+    on = X == "yes"
+    y = (on.a & on.b) | (on.c & on.d)
+    model = RuleSetClassifier().fit(X, y)
+    rules = model.model_
+    found = {tuple(sorted(merge(rules.steps(rule)))) for rule in rules.rules if rule.label == 1}
+    assert found == {("a = yes", "b = yes"), ("c = yes", "d = yes")}
+    assert model.score(X, y) == 1
+    assert model.n_rules_ < C45Classifier().fit(X, y).get_n_leaves()
+
+
+def test_boosting_starts_from_the_c45_tree_and_improves_on_it():
+    X, y = make_classification(1500, 8, n_informative=6, flip_y=0, random_state=0)
+    single, boosted = (
+        C45Classifier().fit(X[:700], y[:700]),
+        BoostedC45Classifier().fit(X[:700], y[:700]),
+    )
+    assert len(boosted.trees_) == 10
+    assert list(next(boosted.staged_predict(X))) == list(single.predict(X))
+    assert boosted.score(X[700:], y[700:]) > single.score(X[700:], y[700:]) + 0.02
+
+
+@pytest.mark.parametrize("gaps", [0, 0.1])
+@pytest.mark.parametrize("n_classes", [0, 2, 3])
+def test_gradient_boosting_is_xgboosts_exact_method(n_classes, gaps):
+    xgboost = pytest.importorskip("xgboost", reason="xgboost-cpu has no build for macOS")
+    settings = {
+        "n_estimators": 8,
+        "max_depth": 3,
+        "learning_rate": 0.4,
+        "reg_lambda": 2,
+        "min_child_weight": 3,
+    }
+    if n_classes:
+        X, y = make_classification(400, 5, n_informative=3, n_classes=n_classes, random_state=0)
+        ours, theirs = (
+            GradientBoostedClassifier(**settings),
+            xgboost.XGBClassifier(**settings, tree_method="exact"),
+        )
+    else:
+        X, y = make_regression(400, 5, noise=10, random_state=0)
+        ours, theirs = (
+            GradientBoostedRegressor(**settings),
+            xgboost.XGBRegressor(**settings, tree_method="exact"),
+        )
+    rng = np.random.default_rng(0)
+    X = np.where(rng.random(X.shape) < gaps, np.nan, X).astype(np.float32)
+    weights = rng.uniform(1, 2, 400)  # so that no two splits tie
+    answers = [
+        (model.predict_proba if n_classes else model.predict)(X)
+        for model in (ours.fit(X, y, weights), theirs.fit(X, y, sample_weight=weights))
+    ]
+    np.testing.assert_allclose(*answers, atol=1e-5 if n_classes else 1e-3)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_bins_are_exact_for_columns_with_few_values(seed, monkeypatch):
+    if seed % 3 == 2:  # too little room to keep a level's histograms
+        monkeypatch.setattr("dtengine.learn.grow.find.search.MOST_HISTOGRAM_BYTES", 50_000)
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.integers(0, [2, 7, 40, 255], (1_500, 4)) ** 2 / 10, columns=list("abcd"))
+    X["word"] = rng.choice(list("pqrs"), len(X))
+    y = np.sin(X["d"] / 900) + X["b"] * (X["word"] == "p") + rng.normal(size=len(X))
+    X = X.mask(rng.random(X.shape) < 0.1 * (seed % 2))
+    exact, binned = (
+        GradientBoostedRegressor(n_estimators=3, tree_method=method).fit(X, y)
+        for method in ("exact", "hist")
+    )
+    assert binned.export_text() == exact.export_text()
+
+
+def test_bins_keep_rows_of_almost_no_weight_apart_from_empty_bins():
+    """The cut belongs beside the light rows at 5, which a sum with the others would lose."""
+    X = np.repeat([[0, 0], [0, 5], [0, 9], [1, 0], [1, 5], [1, 9]], [40, 2, 40, 30, 1, 30], axis=0)
+    y, weights = 10.0 * X[:, 0] + (X[:, 1] > 5), np.where(X[:, 1] == 5, 1e-30, 2)
+    model = GradientBoostedRegressor(n_estimators=1, max_depth=2, reg_lambda=0, tree_method="hist")
+    cuts = [node.split.threshold for node in Node(model.fit(X, y, weights).trees_[0]).children]
+    assert cuts == pytest.approx([2.5, 2.5])
+
+
+@pytest.mark.parametrize("estimator", [GradientBoostedClassifier, GradientBoostedRegressor])
+def test_a_boosted_tree_that_cannot_split_changes_nothing(estimator):
+    y = np.random.default_rng(0).integers(0, 3, 61)
+    model = estimator(n_estimators=2).fit(np.ones((61, 1)), y)
+    assert {tree.predictions[0] for tree in model.trees_} == {0}
+
+
+def test_bins_hold_about_equally_many_rows_beside_a_common_value():
+    """So the best cut is within one bin, 1/254 of the other rows, of the true one."""
+    x = np.append(np.zeros(9_000), np.linspace(1, 2, 2_540))
+    model = GradientBoostedRegressor(n_estimators=1, max_depth=1, early_stopping_rounds=None)
+    threshold = Node(model.fit(x[:, None], x > 1.7071).trees_[0]).split.threshold
+    assert 0 < abs(threshold - 1.7071) < 1 / 254
+
+
+def test_a_binned_node_is_explained_by_the_search_that_split_it():
+    X, y = make_regression(2_000, 3, noise=10, random_state=0)
+    growth = replace(PRESETS["gradient"].growth, tree_method="hist")
+    data = Dataset.learn(pd.DataFrame(X), pd.Series(y), "regression")
+    for node in Node(tree := grow(data, growth, Limits(3))).walk():
+        if node.split:
+            search = NodeSearch(tree, node.index, data, growth)
+            thresholds, gains = search.curve(search.winner)
+            assert search.offers[search.winner].split == node.split
+            assert thresholds[gains.argmax()] == node.split.threshold
+            assert gains.max() == pytest.approx(tree.gain[node.index])
+
+
+def test_early_stopping_keeps_the_round_that_validates_best():
+    X, y = make_regression(600, 4, noise=80, random_state=0)
+    full = GradientBoostedRegressor(learning_rate=0.3, early_stopping_rounds=None)
+    full.set_params(n_estimators=40).fit(X[:400], y[:400])
+    errors = [np.mean((staged - y[400:]) ** 2) for staged in full.staged_predict(X[400:])]
+    stopped = GradientBoostedRegressor(learning_rate=0.3)
+    stopped.fit(X[:400], y[:400], validation=(X[400:], y[400:]))
+    assert stopped.n_rounds_ == np.argmin(errors) + 1 < 30
+    drawn = GradientBoostedRegressor(early_stopping_rounds=3).fit(X, y)
+    assert drawn.trees_[0].size[0] == 540
+
+
+def test_grouping_merges_the_categories_that_behave_alike():
+    values = np.tile(list("abcdef"), 30)
+    y = pd.Series(values).map(dict(zip("abcdef", "xyzxyz", strict=True)))
+    model = C45Classifier(categories="grouped").fit(pd.DataFrame({"v": values}), y)
+    assert Node(model.tree_).split.groups == (("a", "d"), ("b", "e"), ("c", "f"))
+    assert model.get_n_leaves() == 3
+
+
+@pytest.mark.parametrize(
+    ("numeric", "cuts"), [("best_gain", [0.3815, 0.126]), ("class_means", [0.5349, 0.2165])]
+)
+def test_cutting_once_uses_the_textbooks_cuts_in_every_node(numeric, cuts):
+    X, y = example("watermelon_3")
+    X = X[["密度", "含糖率"]]
+    model = ID3Classifier(numeric=numeric).fit(X, y)
+    assert list(model.split_scores(X, y)["threshold"]) == cuts
+    used = {
+        (node.split.column.name, node.split.threshold)
+        for node in Node(model.tree_).walk()
+        if node.split
+    }
+    assert used == set(zip(X, cuts, strict=True))
+    assert model.get_depth() == 2
+
+
+@pytest.mark.parametrize("model", FAMILY, ids=repr)
+def test_categories_gaps_and_unseen_values(model):
+    is_classifier = hasattr(model, "predict_proba")
+    X, y = random_table(0, CARTClassifier if is_classifier else CARTRegressor, n_rows=600, gaps=0.1)
+    y = y > y.median() if is_classifier else y
+    model = clone(model).fit(X[:400], y[:400])
+    assert model.score(X[400:], y[400:]) > (0.62 if is_classifier else 0.2)
+    unseen, blank = X.assign(many="new"), X.assign(many=None)
+    assert list(model.predict(unseen)) == list(model.predict(blank))
+    assert np.isfinite(model.predict(pd.DataFrame([dict.fromkeys(X)])).astype(float)).all()
+    assert model.feature_importances_.sum() == pytest.approx(1)
+
+
+def test_gradient_boosting_ignores_the_units_of_the_target_and_of_small_weights():
+    X, y = make_regression(200, 3, noise=5, random_state=0)
+    model = GradientBoostedRegressor(n_estimators=10, max_depth=3)
+    expected = model.fit(X, y).predict(X)
+    np.testing.assert_allclose(model.fit(X, y * 1e-9).predict(X) * 1e9, expected)
+    np.testing.assert_allclose(model.fit(X, y, np.full(200, 1 / 200)).predict(X), expected)
+
+
+@pytest.mark.parametrize(("n_classes", "expected"), [(10, (100, 0.1)), (40, (25, 0.4))])
+def test_boosting_starts_with_at_most_a_thousand_trees(n_classes, expected):
+    advice = Advice.of(pd.Series(np.arange(400) % n_classes), "classification")
+    family = advice.recipe(PRESETS["gradient"]).family
+    assert (family.rounds, family.learning_rate) == expected
