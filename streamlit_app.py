@@ -5,7 +5,7 @@ import streamlit as st
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.study.setup import Setup
-from dtengine.ui.frame import headline, lesson_card, masthead
+from dtengine.ui.frame import headline, lesson_card, masthead, tabs
 from dtengine.ui.shell import address, doubts, markup, page
 from dtengine.ui.shell.workspace import Workspace
 from dtengine.ui.sidebar import algorithm, problem, pruning, source
@@ -40,25 +40,12 @@ def show_table(shown: page.Page) -> None:
         with st.sidebar:
             pruning.show(store, setup, space.fit if space else None)
 
-    tabs = {"data": (_("Data"), page.tab("data", store, reading, setup))}
-    if space:
-        tabs = {
-            "tree": (_("Tree"), page.tab("tree", space)),
-            "compare": (_("Compare"), page.tab("compare", space)),
-            "pruning": (_("Pruning"), page.tab("pruning_path", space)),
-            "evaluate": (_("Evaluate"), page.tab("evaluate", space)),
-            "segments": (_("Segments"), page.tab("segments", space)),
-            "predict": (_("Predict"), page.tab("predict", space)),
-            **tabs,
-            "export": (_("Export"), page.tab("export", space)),
-        }
-
     def show_doubts(tab: str) -> None:
         doubts.warn(store, table, tab)
         if table and setup and tab != "data":
             missing_markers.offer_as_categories(store, table, setup.problem.columns, most=1)
 
-    page.show_tabs(store, tabs, first=show_doubts)
+    page.show_tabs(store, tabs.of_table(store, reading, setup, space), first=show_doubts)
 
 
 with page.opened() as shown:
@@ -69,12 +56,10 @@ with page.opened() as shown:
     status = st.container(key="status_in_lesson" if shown.store.source.lesson else "status")
     if shown.store.state.view.practice is not None:
         with page.telling_problems():
-            page.module("practice.page").show(shown.store)
+            tabs.show_practice(shown.store)
     elif shown.store.source.is_model:
         with page.telling_problems():
-            page.show_tabs(
-                shown.store, page.module("shell.opened_model").open_tabs(shown.store, status)
-            )
+            tabs.show_opened_model(shown.store, status)
     else:
         show_table(shown)
         markup.say(_(shown.store.source.credit), "dt-note dt-credit")

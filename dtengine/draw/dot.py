@@ -9,7 +9,7 @@ import numpy as np
 from dtengine.draw import colours
 from dtengine.draw.text import dot_html, dot_tooltip, shorten, width, wrap
 from dtengine.draw.view import LINE_EMS, View, whole
-from dtengine.model import wording
+from dtengine.model import split_wording, wording
 from dtengine.model.leaves import ClassWeights
 from dtengine.model.nodes import Node, ObliqueSplit, Split
 from dtengine.model.targets import Classes
@@ -174,7 +174,7 @@ def _add_edge(
     """The label is a box of its own on the way, so that it sits on its line and hides no other."""
     categories = [name for branch in branches for name in split.categories_on(branch)]
     # A threshold is never shortened.
-    lines = _category_lines(categories) or [wording.branch_text(split, branches[0])]
+    lines = _category_lines(categories) or [split_wording.branch_text(split, branches[0])]
     listed = wording.category_list(categories, 50)
     if categories and split.gap_branch in branches:
         lines[-1], listed = wording.or_missing(lines[-1]), wording.or_missing(listed)

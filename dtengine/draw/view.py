@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from dtengine.draw.text import width
 from dtengine.model.nodes import Node
+from dtengine.model.split_wording import branch_label
 from dtengine.model.tree import Tree
-from dtengine.model.wording import branch_label
 
 MOST_CHILDREN = 20
 LINE_EMS = 9.5  # longer labels wrap

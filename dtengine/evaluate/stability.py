@@ -12,7 +12,7 @@ import pandas as pd
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow.grower import grow, training_rows_at
 from dtengine.learn.settings import Growth, Limits
-from dtengine.model import wording
+from dtengine.model import split_wording
 from dtengine.model.nodes import (
     IntervalSplit,
     Node,
@@ -91,7 +91,9 @@ class Stability:
         alike, column = self._alike, self.split.column
 
         def stretch(ends: tuple[float, float]) -> str:
-            low, high = (wording.comparison(ThresholdSplit(column, at), True)[1] for at in ends)
+            low, high = (
+                split_wording.comparison(ThresholdSplit(column, at), True)[1] for at in ends
+            )
             return low if low == high else _("{low} to {high}", low=low, high=high)
 
         if len(alike) < MIN_FOR_SPREAD:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from dtengine.explain.decision import why_this_class
 from dtengine.explain.rules import rule_text
-from dtengine.model import routing, wording
+from dtengine.model import routing, split_wording, wording
 from dtengine.model.columns import Column, as_text
 from dtengine.model.conditions import NONE
 from dtengine.model.ensemble import Ensemble
@@ -272,7 +272,7 @@ class _Explainer:
             return _("So {row} takes the branch that training chose for gaps, {branch}.", **facts)
         parts = []
         for child in taken:
-            way = wording.branch_label(split, child.branch, MOST_LISTED)
+            way = split_wording.branch_label(split, child.branch, MOST_LISTED)
             way = f"{{{way}}}" if len(split.categories_on(child.branch)) > 1 else way
             share = percent(reach[child.index] / reach[node.index])
             parts.append(_("{share} to {branch}", share=share, branch=way))
@@ -292,4 +292,4 @@ class _Explainer:
 
 
 def _branch(split: Split, branch: int) -> str:
-    return f"{split.column.name} {wording.branch_text(split, branch, MOST_LISTED)}"
+    return f"{split.column.name} {split_wording.branch_text(split, branch, MOST_LISTED)}"

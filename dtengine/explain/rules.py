@@ -3,7 +3,7 @@
 from collections import defaultdict
 from itertools import pairwise
 
-from dtengine.model import wording
+from dtengine.model import split_wording, wording
 from dtengine.model.nodes import Node, ObliqueSplit, Split, columns_of
 from dtengine.model.rule_set import Rule, RuleSet
 from dtengine.model.targets import Target
@@ -86,7 +86,7 @@ def merge(steps: list[tuple[Split, int]], most: int | None = None) -> list[str]:
 def _condition(name: str, steps: list[tuple[Split, int]], most: int | None) -> str:
     for split, branch in steps:
         if not split.has_values_on(branch):
-            return f"{name} {wording.branch_text(split, branch)}"
+            return f"{name} {split_wording.branch_text(split, branch)}"
     text = _values(name, steps, most)
     takes_gaps = all(branch == split.gap_branch for split, branch in steps)
     return f"({wording.or_missing(text)})" if takes_gaps else text
@@ -97,12 +97,12 @@ def _values(name: str, steps: list[tuple[Split, int]], most: int | None) -> str:
         common = set(groups[0]).intersection(*groups)
         return f"{name} {wording.membership([each for each in groups[0] if each in common], most)}"
     if not (bounds := [bound for split, branch in steps for bound in split.bounds(branch)]):
-        return f"{name} {wording.branch_text(*steps[0])}"
+        return f"{name} {split_wording.branch_text(*steps[0])}"
     bounds.sort(key=lambda step: step[0].threshold)
     upper = [step for step in bounds if step[1] == step[0].low_branch][:1]
     lower = [step for step in bounds if step[1] != step[0].low_branch][-1:]
-    text = f"{name} {wording.branch_text(*(upper or lower)[0])}"
+    text = f"{name} {split_wording.branch_text(*(upper or lower)[0])}"
     if not (upper and lower):
         return text
-    operator, value = wording.comparison(lower[0][0], is_low=False)
+    operator, value = split_wording.comparison(lower[0][0], is_low=False)
     return f"{value} {'<' if operator == '>' else '≤'} {text}"

@@ -1,6 +1,5 @@
 """Splits and leaves that a person chose, and how the grower obeys them."""
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
@@ -9,13 +8,10 @@ import numpy as np
 import pandas as pd
 
 from dtengine.learn.dataset import Dataset
-from dtengine.learn.grow.level import Level
-from dtengine.learn.grow.records import GIVEN, NO_SPLIT
-from dtengine.learn.paths import Path, branch_for, has_values, node_at, path_by_values
+from dtengine.learn.paths import Path, has_values, node_at, path_by_values
 from dtengine.model.columns import Column, as_text, float32_reach
-from dtengine.model.conditions import INTERVALS, NONE, SUBSET, THRESHOLD
-from dtengine.model.nodes import Node, read_split
-from dtengine.model.routing import share_taken
+from dtengine.model.conditions import INTERVALS, SUBSET, THRESHOLD
+from dtengine.model.nodes import Node
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
@@ -122,92 +118,6 @@ def count_idle(edits: Sequence[Edit], tree: Tree, max_depth: int | None) -> int:
     latest = {e.path: e for e in edits if max_depth is None or len(e.path) < max_depth}.values()
     n_made = np.count_nonzero(tree.is_edited & ~tree.is_leaf)
     return sum(edit.column is not None for edit in latest) - int(n_made)
-
-
-class Editor:
-    """Follows the paths of the edits down the levels as they grow."""
-
-    def __init__(self, data: Dataset, edits: Sequence[Edit]) -> None:
-        self._columns = data.columns
-        self._index = {column.name: index for index, column in enumerate(data.columns)}
-        # For each node of the level, the edits that are for it or for a node below it.
-        self._waiting = {0: [edit for edit in edits if not edit.after_raising]}
-        self._rows: dict[int, Array] = {}
-        self._depth = 0
-        self._given: dict[int, Given] = {}
-        for edit in edits:
-            if edit.column is not None and edit.column not in self._index:
-                raise DataError(_(_UNKNOWN_COLUMN, name=edit.column))
-
-    def overrule(self, level: Level) -> None:
-        """Change the winners of the nodes that were edited."""
-        self._given, self._rows, ids = {}, {}, level.nodes["id"]
-        for node, waiting in self._waiting.items():
-            place = int(ids.searchsorted(node))
-            if node not in ids[place : place + 1]:
-                continue
-            entries = slice(level.nodes["start"][place], level.nodes["end"][place])
-            self._rows[node] = rows = level.entries.rows[entries]
-            if not (own := [edit for edit in waiting if len(edit.path) == self._depth]):
-                continue
-            edit = own[-1]  # the last one wins
-            column = NONE if edit.column is None else self._index[edit.column]
-            if column != NONE and level.offers["score"][place, column] == NO_SPLIT:
-                continue
-            if column != NONE and (edit.thresholds or edit.groups):
-                values = level.data.cells[rows, column]
-                given = condition_for(edit, self._columns[column], values)
-                if given.n_branches < 2:
-                    continue
-                self._given[node], offer = given, level.offers[place, column]
-                offer["kind"], offer["count"] = GIVEN, len(given.codes)
-                offer["n_branches"], offer["gap_side"] = given.n_branches, NONE
-                if edit.missing_branch and _would_stop(level, entries, given, values):
-                    offer["n_branches"], offer["gap_side"] = given.n_branches + 1, given.n_branches
-            level.nodes["winner"][place] = column
-            level.sapling.tables.grown["is_edited"][node] = True
-
-    def follow(self, level: Level) -> None:
-        """Once the level has its splits: write those that were given, and go on to the children."""
-        _grown, _stats, routes, conditions, _above = level.sapling.tables
-        for node, given in self._given.items():
-            index = routes.condition[node]
-            conditions.kind[index] = given.kind
-            if given.kind == THRESHOLD:
-                [conditions.threshold[index]] = given.cuts
-                continue
-            listed = slice(conditions.start[index], conditions.start[index + 1])
-            conditions.codes[listed], conditions.sides[listed] = given.codes, given.sides
-            conditions.coefficients[listed] = given.cuts
-        below = defaultdict(list)
-        for node, rows in self._rows.items():
-            first, count = int(routes.first_child[node]), int(routes.n_children[node])
-            if not count:
-                continue
-            split = read_split(self._columns, conditions, routes.condition[node])
-            branches = routes.branch[first : first + count].tolist()
-            for edit in (each for each in self._waiting[node] if len(each.path) > self._depth):
-                step = edit.path[self._depth]
-                branch = branch_for(step, split, branches, level.data, rows, edit.takes_nearest)
-                if branch is not None:
-                    below[first + branches.index(branch)].append(edit)
-        self._waiting, self._depth = below, self._depth + 1
-
-
-def _would_stop(level: Level, entries: slice, given: Given, values: Array) -> bool:
-    """Whether rows with a missing value would end at the node, in training or in prediction.
-
-    Only a two-way split has surrogates, and with more branches there may be no majority either.
-    """
-    is_known = ~np.isnan(values)
-    if level.growth.is_fractional or given.n_branches < 3 or is_known.all():
-        return False
-    branches, sizes = given.branches_of(values[is_known]), level.entries.size[entries]
-    weights = np.bincount(branches, level.entries.weight[entries][is_known])
-    # They would train the heaviest branch, and be predicted by the one with the most rows.
-    fullness = np.bincount(branches, sizes[is_known])
-    fullness[weights.argmax()] += sizes[~is_known].sum()
-    return not all(share_taken(each.max() / each.sum(), False) for each in (weights, fullness))
 
 
 def suits(edit: Edit, column: Column) -> bool:

@@ -1,12 +1,10 @@
 """Splits and answers in plain text. Whoever embeds the text escapes it."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterable, Sequence
 from functools import reduce
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,9 +14,6 @@ from dtengine.model.number_format import rounded as rounded
 from dtengine.model.targets import CLASS_TIE
 from dtengine.runtime.language import N_, _, count
 from dtengine.tables.units import with_unit
-
-if TYPE_CHECKING:
-    from dtengine.model.nodes import Split, ThresholdSplit
 
 _COULD_BE_MISREAD = re.compile(r"""[,，、{}｛｝"“”]|^[\s'‘]|\s$|^$| (AND|THEN) """)
 
@@ -79,19 +74,6 @@ def value_text(column: Column, encoded: float) -> str:
     )
 
 
-def shown_threshold(split: ThresholdSplit) -> Any:
-    shown = shown_value(split.column, split.threshold)
-    return bound(shown)[0] if split.column.kind == "number" else shown
-
-
-def comparison(split: ThresholdSplit, is_low: bool) -> tuple[str, str]:
-    """The operator and the value of one side of a threshold."""
-    value, is_strict = split.threshold, False
-    if split.column.kind == "number":
-        value, is_strict = bound(shown_value(split.column, value))
-    return ("≥<" if is_strict else ">≤")[is_low], value_text(split.column, value)
-
-
 def listing(names: Sequence[str], most: int | None = None) -> str:
     if most is not None and len(names) > most:
         shown, others = listing(names[: most - 1]), count(len(names) - most + 1)
@@ -136,30 +118,6 @@ def membership(names: Sequence[str], most: int | None = None) -> str:
 
 def or_missing(condition: str) -> str:
     return _("{condition} or missing", condition=condition)
-
-
-def _values_text(split: Split, branch: int, most: int | None) -> str:
-    if names := split.categories_on(branch):
-        return membership(names, most)
-    texts = [
-        " ".join(comparison(cut, side == cut.low_branch)) for cut, side in split.bounds(branch)
-    ]
-    return listing(texts) or _("is known")
-
-
-def branch_text(split: Split, branch: int, most: int | None = None) -> str:
-    """A branch's condition without the column's name: `≤ 2.45`, `= sunny`, `in {a, b}`."""
-    if not split.has_values_on(branch):
-        return _("is missing")
-    text = _values_text(split, branch, most)
-    return or_missing(text) if branch == split.gap_branch else text
-
-
-def branch_label(split: Split, branch: int, most: int | None = None) -> str:
-    """The same for an edge or a table row: `≤ 2.45`, `sunny`, `a, b`."""
-    if not (listed := category_list(split.categories_on(branch), most)):
-        return branch_text(split, branch)
-    return or_missing(listed) if branch == split.gap_branch else listed
 
 
 def signed_terms(terms: Sequence[tuple[Column, float]], digits: int) -> list[str]:

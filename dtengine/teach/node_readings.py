@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dtengine.model import criteria, wording
+from dtengine.model import criteria, split_wording, wording
 from dtengine.model.nodes import ThresholdSplit
 from dtengine.runtime.language import _, count, ngettext
 from dtengine.teach.lesson import Reading
@@ -106,7 +106,9 @@ def gini_index(scene: Scene) -> str:
     return _(
         "Splitting {column} into {branches} leaves a Gini index of {value}.",
         column=scene.name_of(offer),
-        branches=" | ".join(wording.branch_label(offer.split, b, 4) for b in offer.branches[:6]),
+        branches=" | ".join(
+            split_wording.branch_label(offer.split, b, 4) for b in offer.branches[:6]
+        ),
         value=_figure(offer.table.gini),
     )
 
@@ -140,7 +142,7 @@ def thresholds(scene: Scene) -> str:
         "{n} thresholds of {column} were tried here, and the best is {best}.",
         len(scene.search.curve(best.column)[0]),
         column=scene.name_of(best),
-        best=wording.shown_threshold(best.split),
+        best=split_wording.shown_threshold(best.split),
     )
 
 
@@ -176,7 +178,7 @@ def gaps(scene: Scene) -> str:
 @_when(lambda scene: not scene.has_classes and _can_split(scene))
 def squared_error(scene: Scene) -> str:
     offer: Any = scene.offer
-    first = wording.branch_text(offer.split, offer.branches[0], 4)
+    first = split_wording.branch_text(offer.split, offer.branches[0], 4)
     means, errors = np.transpose(offer.table.branches[:, 1:])
     return _(
         "The split at {condition} gives the means {means}. The sum of squared errors falls from "

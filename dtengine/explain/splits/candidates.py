@@ -9,7 +9,7 @@ from dtengine.explain.split_tables import BranchTable, MeanTable
 from dtengine.explain.splits.node_search import NodeSearch, Offer
 from dtengine.learn.grow.thresholds import place_thresholds
 from dtengine.learn.settings import is_too_small
-from dtengine.model import routing, wording
+from dtengine.model import routing, split_wording, wording
 from dtengine.model.nodes import Split, SubsetSplit, ThresholdSplit
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _, count
@@ -31,7 +31,7 @@ class Candidate:
         if isinstance(split, SubsetSplit):
             groups = (wording.category_list(group, MOST_TERMS) for group in split.groups)
             return " | ".join(f"{{{group}}}" for group in groups)
-        return wording.branch_text(split, 0)
+        return split_wording.branch_text(split, 0)
 
 
 @dataclass(frozen=True)

@@ -26,9 +26,9 @@ from dtengine.model import routing
 from dtengine.model.columns import Column
 from dtengine.model.conditions import NONE
 from dtengine.model.nodes import Node, ObliqueSplit, Split, ThresholdSplit, read_split, sum_of
+from dtengine.model.split_wording import shown_threshold
 from dtengine.model.targets import Classes
 from dtengine.model.tree import Tree
-from dtengine.model.wording import shown_threshold
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _

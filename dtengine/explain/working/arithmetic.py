@@ -14,9 +14,10 @@ from dtengine.explain.working.formulas import Formulas
 from dtengine.explain.working.significance import working_of_test
 from dtengine.learn.grow.find.select import AVERAGE_GAIN_SLACK
 from dtengine.model.nodes import ThresholdSplit
+from dtengine.model.split_wording import branch_label
 from dtengine.model.targets import Classes
 from dtengine.model.tree import Tree
-from dtengine.model.wording import branch_label, listing
+from dtengine.model.wording import listing
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _, count
 

@@ -8,7 +8,7 @@ from dtengine.explain.notation import MOST_TERMS, Notation, Working, added
 from dtengine.explain.split_tables import ClassTable
 from dtengine.explain.splits.node_search import NodeSearch, Offer
 from dtengine.learn.grow.find.scans.chaid import ALIKE, TOO_SMALL
-from dtengine.model import wording
+from dtengine.model import split_wording, wording
 from dtengine.model.nodes import IntervalSplit
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import N_, _, count
@@ -154,7 +154,7 @@ def _group_text(search: NodeSearch, index: int, group: list[int | None]) -> str:
     else:
         edges = search.level.edges[index].tolist()
         cuts = edges[: codes[0]][-1:] + edges[codes[-1] :][:1]
-        text = wording.branch_text(IntervalSplit(column, tuple(cuts)), int(codes[0] > 0))
+        text = split_wording.branch_text(IntervalSplit(column, tuple(cuts)), int(codes[0] > 0))
     return wording.or_missing(text) if None in group else text
 
 

@@ -32,8 +32,8 @@ from dtengine.export.deck.slides import (
 )
 from dtengine.export.documents.report_data import Briefing
 from dtengine.model.nodes import Node
+from dtengine.model.split_wording import branch_text
 from dtengine.model.targets import Classes
-from dtengine.model.wording import branch_text
 from dtengine.runtime.language import _, ngettext
 from dtengine.runtime.progress import checkpoint
 

@@ -5,8 +5,8 @@ from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model
 from dtengine.model.nodes import Node
 from dtengine.model.rule_set import RuleSet
+from dtengine.model.split_wording import branch_text
 from dtengine.model.tree import Tree
-from dtengine.model.wording import branch_text
 
 
 def export_text(model: Model, most_trees: int | None = None) -> str:

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
-from dtengine.learn.edits import Edit, Editor
+from dtengine.learn.edits import Edit
 from dtengine.learn.grow.apply.partition import descend
 from dtengine.learn.grow.apply.route_rows import send_down
 from dtengine.learn.grow.apply.splits import add_splits
+from dtengine.learn.grow.editor import Editor
 from dtengine.learn.grow.find.linear import with_lines
 from dtengine.learn.grow.find.oblique import (
     find_combinations,

@@ -7,13 +7,14 @@ import streamlit as st
 from dtengine.evaluate.metrics import Answers, Basis, recall_of
 from dtengine.model.models import Model
 from dtengine.model.wording import listing
-from dtengine.runtime.language import N_, _, count
+from dtengine.runtime.language import N_, _
 from dtengine.study.advice import TEXTBOOK_ROWS
 from dtengine.study.cautions import about_classes, about_copies
 from dtengine.study.choices import Choices
 from dtengine.study.summary import median_note
 from dtengine.study.verdict import in_one_sentence, ranking_of
 from dtengine.ui.parts import edit_history
+from dtengine.ui.parts.scores import score_text
 from dtengine.ui.shell import controls, markup
 from dtengine.ui.shell.workspace import Workspace, working
 from dtengine.ui.sidebar import settings
@@ -122,14 +123,6 @@ def _rows(space: Workspace) -> list[str]:
         rows, value = markup.n_rows(len(checked.rows)), score_text(space, checked)
         notes.append(_("{score} on {rows}: {value}.", score=name, rows=rows, value=value))
     return notes
-
-
-def score_text(space: Workspace, answers: Answers) -> str:
-    """Validation rows are also counted, as exercises do."""
-    text = space.setup.measure.summary(answers)
-    if answers.classes and answers.basis == "validation":
-        return f"{text} ({count(answers.confusion.trace())}/{count(answers.weight.sum())})"
-    return text
 
 
 def _settings(space: Workspace) -> list[str]:

@@ -9,8 +9,7 @@ from dtengine.learn.prune.stages import METHODS, method_of
 from dtengine.runtime.language import _
 from dtengine.runtime.progress import part
 from dtengine.study.fit import Fit
-from dtengine.ui.frame import headline
-from dtengine.ui.parts import canvas
+from dtengine.ui.parts import canvas, scores
 from dtengine.ui.shell import markup
 from dtengine.ui.shell.workspace import Workspace, working
 
@@ -37,7 +36,7 @@ def show_side_by_side(space: Workspace, fits: Mapping[str, Fit], is_timed: bool 
             facts.append(_("grown in {time:,.0f} ms", time=fit.seconds_to_grow() * 1000))
         with column:
             markup.heading(_(name))
-            markup.say(f"{measure.title(answers.basis)} {headline.score_text(space, answers)}")
+            markup.say(f"{measure.title(answers.basis)} {scores.score_text(space, answers)}")
             markup.note(" · ".join([*facts, _pruning_of(fit)]))
             place = "contender_" + "".join(filter(str.isalnum, name))
             canvas.Picture(space.store, place, fit.tree, canvas.NARROW).show()

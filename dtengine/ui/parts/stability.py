@@ -5,7 +5,7 @@ from functools import partial
 from dtengine.draw.text import shorten
 from dtengine.evaluate.stability import resample_count, stability_of
 from dtengine.explain.rules import merge, steps_to
-from dtengine.model import wording
+from dtengine.model import split_wording, wording
 from dtengine.model.nodes import IntervalSplit, Node, ThresholdSplit
 from dtengine.runtime.budget import claim
 from dtengine.runtime.language import _, count
@@ -53,10 +53,10 @@ def _row(space: Workspace, node: Node, progress: Progress) -> list[str]:
     )
     name = found.split.column.name
     if isinstance(found.split, ThresholdSplit):
-        name += f" {wording.branch_text(found.split, 0)}"
+        name += f" {split_wording.branch_text(found.split, 0)}"
     elif isinstance(found.split, IntervalSplit) and found.split.cuts:
         cuts = (ThresholdSplit(found.split.column, cut) for cut in found.split.cuts)
-        values = "; ".join(wording.comparison(cut, True)[1] for cut in cuts)
+        values = "; ".join(split_wording.comparison(cut, True)[1] for cut in cuts)
         name = _("{column} at {cuts}", column=name, cuts=values)
     rival = found.rival
     return [

@@ -4,9 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from importlib import import_module
 from pathlib import Path
-from threading import Lock
 from typing import Any
 
 import streamlit as st
@@ -31,7 +29,7 @@ OUT_OF_MEMORY = N_("The server ran out of memory. Use a sample of the rows, or f
 
 Tabs = Mapping[str, tuple[str, Callable[[], None]]]  # by the name in links: a title, and the tab
 
-_importing, _turns = Lock(), Turns()
+_turns = Turns()
 
 
 @dataclass
@@ -111,16 +109,6 @@ def telling_problems() -> Iterator[None]:
         st.error(markup.markdown(str(problem)), icon=":material/error:")
     except MemoryError:
         st.error(_(OUT_OF_MEMORY), icon=":material/error:")
-
-
-def module(name: str) -> Any:
-    """A part of the page, imported when first shown: some need libraries that take seconds."""
-    with _importing:  # threads that import one package from two ends can see half of it
-        return import_module(f"dtengine.ui.{name}")
-
-
-def tab(name: str, *arguments: Any) -> Callable[[], None]:
-    return lambda: module(f"tabs.{name}").show(*arguments)
 
 
 def show_tabs(store: Store, tabs: Tabs, first: Callable[[str], None] = lambda name: None) -> None:

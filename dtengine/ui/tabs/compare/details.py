@@ -11,7 +11,8 @@ from dtengine.draw import score_charts
 from dtengine.evaluate.differences import differs_beyond_noise, first_difference
 from dtengine.evaluate.metrics import BASES
 from dtengine.explain.rules import conditions_of
-from dtengine.model.wording import all_of, branch_label, named
+from dtengine.model.split_wording import branch_label
+from dtengine.model.wording import all_of, named
 from dtengine.runtime.language import _
 from dtengine.runtime.progress import part
 from dtengine.study.fit import Fit

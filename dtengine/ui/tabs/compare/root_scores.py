@@ -9,7 +9,7 @@ import streamlit as st
 from dtengine.explain.splits.node_search import NodeSearch
 from dtengine.learn.presets import PRESETS
 from dtengine.learn.settings import Growth
-from dtengine.model import wording
+from dtengine.model import split_wording, wording
 from dtengine.model.criteria import CRITERIA, titles_for
 from dtengine.model.nodes import ThresholdSplit
 from dtengine.runtime.compiled import Array
@@ -48,7 +48,7 @@ def show(space: Workspace, fit: Fit) -> None:
                 score = getattr(offer.table, criterion)
                 text = notation.score(score, criterion) if is_classes else wording.rounded(score, 5)
                 if isinstance(offer.split, ThresholdSplit):
-                    threshold = wording.comparison(offer.split, is_low=True)[1]
+                    threshold = split_wording.comparison(offer.split, is_low=True)[1]
                     text = _("{score} at {threshold}", score=text, threshold=threshold)
                 rows[row].append(text if np.isfinite(offer.score) else "–")
                 if offer.status in ("best", "tied"):

@@ -12,7 +12,7 @@ from dtengine.explain.splits.candidates import candidates_of
 from dtengine.explain.splits.node_search import NodeSearch, Offer
 from dtengine.explain.working import arithmetic
 from dtengine.export.documents.worked_tree import worked_tree
-from dtengine.model import wording
+from dtengine.model import split_wording
 from dtengine.model.nodes import Node
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import N_, _
@@ -68,7 +68,9 @@ def _offer_whole_tree(space: Workspace, notation: Notation) -> None:
 def _way_of_a_gap(node: Node) -> str:
     if node.splits[0].gap_branch is not None:
         return _("Rows in which this feature is missing have a branch of their own.")
-    found = [f"{each.column.name} {wording.branch_text(each, 0, 4)}" for each in node.splits[1:]]
+    found = [
+        f"{each.column.name} {split_wording.branch_text(each, 0, 4)}" for each in node.splits[1:]
+    ]
     if not found:
         return _(
             "A row with a gap here follows the majority, or stays at this node if the branches "

@@ -11,7 +11,7 @@ import streamlit as st
 from dtengine.explain.splits.by_hand import round_cuts, table_by_hand, what_it_gives_up
 from dtengine.explain.splits.node_search import NodeSearch, Offer, is_same_split
 from dtengine.learn.edits import Edit, edit_at
-from dtengine.model import wording
+from dtengine.model import split_wording, wording
 from dtengine.model.columns import Column
 from dtengine.model.nodes import IntervalSplit, Node, Split, SubsetSplit, ThresholdSplit
 from dtengine.runtime.compiled import Array
@@ -127,7 +127,7 @@ def _as_shown(split: Split) -> tuple[Any, ...]:
 
 
 def _cut_text(column: Column, cut: float) -> str:
-    value = wording.shown_threshold(ThresholdSplit(column, cut))
+    value = split_wording.shown_threshold(ThresholdSplit(column, cut))
     return wording.value_text(column, value) if column.kind == "number" else str(value)
 
 
