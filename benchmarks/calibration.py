@@ -28,11 +28,11 @@ def figures(frame: pd.DataFrame, algorithm: str, seed: int) -> list[float]:
     setup = Setup(frame, choices.but_about(target, budget=BUDGET), Memo())
     study, found = setup.study(), []
     label = study.class_names.index(setup.positive)
-    for recipe in replace(setup.recipe(), calibrate=False), setup.recipe():
-        answers = study.answers(study.fit(recipe))
-        mean = answers.probabilities[:, answers.ranked.index(label)].mean()
-        found.append(mean / (answers.actual == label).mean())
-    return [*found, (answers.predicted == label).mean()]
+    for config in replace(setup.config(), calibrate=False), setup.config():
+        evaluation = study.evaluate(study.fit(config))
+        mean = evaluation.probabilities[:, evaluation.ranked.index(label)].mean()
+        found.append(mean / (evaluation.actual == label).mean())
+    return [*found, (evaluation.predicted == label).mean()]
 
 
 if __name__ == "__main__":

@@ -33,12 +33,12 @@ def figures(frame: pd.DataFrame, seed: int) -> list[float]:
         return []
     study, found = setup.study(), []
     for risk in "error", "brier":
-        fit = study.fit(setup.recipe(risk=risk))
-        answers = study.answers(fit)
-        estimates = fit.model.estimate(study.cells(answers.rows))
-        labels, sizes = np.unique(answers.actual, return_counts=True)
-        areas = [roc_auc_score(answers.actual == label, estimates[:, label]) for label in labels]
-        found += [fit.tree.n_leaves, np.average(areas, weights=sizes), ACCURACY.of(answers)]
+        fit = study.fit(setup.config(risk=risk))
+        evaluation = study.evaluate(fit)
+        estimates = fit.model.estimate(study.encode(evaluation.rows))
+        labels, sizes = np.unique(evaluation.actual, return_counts=True)
+        areas = [roc_auc_score(evaluation.actual == label, estimates[:, label]) for label in labels]
+        found += [fit.tree.n_leaves, np.average(areas, weights=sizes), ACCURACY.of(evaluation)]
     return found
 
 

@@ -18,7 +18,7 @@ import dtengine
 from benchmarks import synthetic
 from benchmarks.peers import best_time
 
-MOST_CLASSES = 20
+MAX_CLASSES = 20
 FOLDS = KFold(5, shuffle=True, random_state=0)
 
 
@@ -54,7 +54,7 @@ def cross_validated(model, X, y, metric):
 
 
 def report(name, X, y):
-    is_classes = y.nunique() <= MOST_CLASSES
+    is_classes = y.nunique() <= MAX_CLASSES
     kind, metric = ("Classifier", accuracy_score) if is_classes else ("Regressor", r2_score)
     y = y.astype(str) if is_classes else y
     codes = {c: pd.factorize(X[c], sort=True)[0] for c in X if X[c].dtype.kind not in "fi"}

@@ -82,12 +82,12 @@ def check(visitor, number):
 def wide_and_gappy():
     """One visitor, with the tables that make the most work for their size."""
     gappy = synthetic.with_target(*synthetic.classes(5_000))
-    is_gap = np.random.default_rng(0).random(gappy.shape) < 0.5
-    is_gap[:, -1] = False
+    is_missing = np.random.default_rng(0).random(gappy.shape) < 0.5
+    is_missing[:, -1] = False
     tables = {
         f"{n} × {width:,}": synthetic.with_target(*make_classification(n, width, random_state=0))
         for n, width in ((200, 500), (201, 500), (150, 1_000))
-    } | {"5,000 × 20, half empty": gappy.mask(is_gap)}
+    } | {"5,000 × 20, half empty": gappy.mask(is_missing)}
     with capped() as (address, _):
         for is_reported in False, True:  # the first round loads the kernels
             for name, table in tables.items():

@@ -10,7 +10,7 @@ gc.set_threshold(50_000)  # with so many modules loaded, each full collection is
 from dtengine.runtime import compiled  # noqa: E402
 
 # Tests share a process, and would leave the compiler at work in the background.
-compiled.MOST_UNCOMPILED_SECONDS = 0
+compiled.MAX_UNCOMPILED_SECONDS = 0
 
 
 @pytest.hookimpl(tryfirst=True)

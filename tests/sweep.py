@@ -70,13 +70,13 @@ def random_frame(rng, task, n_rows):
     return frame.assign(y=y, w=rng.choice([0, 1e-3, 0.5, 1, 7, 100], n_rows))
 
 
-def random_value(draw, setting, recipe):
-    values = setting.values_for(recipe)
+def random_value(draw, setting, config):
+    values = setting.values_for(config)
     if options := (FEW | LIMITS).get(setting.name):
         return draw.choice(options)
     if setting.switch or isinstance(values, OneOf):
         return draw.choice([*(setting.switch or values.labels)])
-    return draw.choice([*(setting.menu or setting.stops or [recipe.value(setting.name)])])
+    return draw.choice([*(setting.menu or setting.stops or [config.value(setting.name)])])
 
 
 def random_setup(algorithm, seed, sizes=SIZES):
@@ -89,12 +89,12 @@ def random_setup(algorithm, seed, sizes=SIZES):
     choices = choices.but(settings={"scoring": "none"})
     choices = choices.but_about("y", task=task, balanced=draw.random() < 0.2)
     share_changed = draw.choice([0, 0.5, 1])  # the starting values matter most
-    recipe = Setup(frame, choices, memo).recipe()
+    config = Setup(frame, choices, memo).config()
     if draw.random() < share_changed:
-        choices = choices.choose(METHOD, algorithm, "y", random_value(draw, METHOD, recipe))
-    for setting in in_force(recipe := Setup(frame, choices, memo).recipe()):
+        choices = choices.choose(METHOD, algorithm, "y", random_value(draw, METHOD, config))
+    for setting in in_force(config := Setup(frame, choices, memo).config()):
         if setting.name in FEW or draw.random() < share_changed:
-            choices = choices.choose(setting, algorithm, "y", random_value(draw, setting, recipe))
+            choices = choices.choose(setting, algorithm, "y", random_value(draw, setting, config))
     return Setup(frame, choices, memo), draw
 
 
@@ -114,17 +114,17 @@ def random_edit(draw, fit):
 def use_in_every_way(setup, draw):
     """Returns the number of nodes. Loading a model file proves that its trees are well formed."""
     study = setup.study()
-    fit = study.fit(setup.recipe())
-    for _ in range(draw.choice([0, 0, 1, 3]) if "tree" in fit.recipe.family.views else 0):
-        edits = {setup.algorithm: (*fit.recipe.edits, random_edit(draw, fit))}
+    fit = study.fit(setup.config())
+    for _ in range(draw.choice([0, 0, 1, 3]) if "tree" in fit.config.family.views else 0):
+        edits = {setup.algorithm: (*fit.config.edits, random_edit(draw, fit))}
         setup = Setup(setup.frame, setup.choices.but_about("y", edits=edits), Memo())
-        fit = study.fit(setup.recipe())
+        fit = study.fit(setup.config())
     model, member = fit.model, fit if fit.is_one_tree else fit.member(0)
     for index in {0, draw.randrange(len(member.tree))}:
         assert member.why(node := Node(member.tree, index))
-        assert len(member.search(node).offers) >= len(model.columns)
+        assert len(member.search(node).candidates) >= len(model.columns)
 
-    cells = study.cells(np.arange(min(len(setup.frame), 1_000)))
+    cells = study.encode(np.arange(min(len(setup.frame), 1_000)))
     is_hidden = np.random.default_rng(0).random(cells.shape) < 0.2
     cells = np.vstack([cells, np.where(is_hidden, np.nan, cells)[:100]])
     loaded = from_json(to_json(from_fit(setup.algorithm, fit, setup.problem, setup.holdout)))

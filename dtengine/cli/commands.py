@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from dtengine.cli import files, options
-from dtengine.evaluate.metrics import Answers, recall_of
+from dtengine.evaluate.metrics import Evaluation, recall_of
 from dtengine.export.rows.spreadsheet import to_csv
 from dtengine.export.scored import read_for_model, scored_table
 from dtengine.export.text.indented import export_text
@@ -25,7 +25,7 @@ from dtengine.runtime.language import N_, _, ngettext
 from dtengine.runtime.memo import Memo
 from dtengine.runtime.progress import Progress, part
 from dtengine.study.advice import TEXTBOOK_ROWS
-from dtengine.study.cautions import about_classes, about_copies
+from dtengine.study.cautions import about_classes, about_duplicates
 from dtengine.study.choices import Choices
 from dtengine.study.selection import leaves_within_budget
 from dtengine.study.setup import Setup
@@ -48,16 +48,19 @@ def fit(arguments: Namespace) -> None:
     setup = _pose(table.frame, arguments)
     with _reporting(_("Fitting…")) as progress:
         study = setup.study()
-        fitted = study.fit(setup.recipe(), part(progress, 0, 0.9))
-        bases = study.bases(fitted)[: 1 + study.holdout.also_folds]
-        scored = [study.answers(fitted, basis, part(progress, 0.9, 1)) for basis in bases]
+        fitted = study.fit(setup.config(), part(progress, 0, 0.9))
+        evaluation_sets = study.evaluation_sets(fitted)[: 1 + study.holdout.also_folds]
+        scored = [
+            study.evaluate(fitted, evaluation_set, part(progress, 0.9, 1))
+            for evaluation_set in evaluation_sets
+        ]
     with _reporting(_("Writing…")) as progress:
         files.write(arguments, table, setup, study, fitted, progress)
 
-    for giveaway in setup.giveaways(study):
+    for leak in setup.leaks(study):
         warning = N_("Warning: {doubt} Switch it off with --ignore {column}.")
-        _tell(_(warning, doubt=giveaway.text, column=shlex.quote(giveaway.column)))
-    notes = [median_note(setup.problem), *about_copies(study), fitted.rows_left_out]
+        _tell(_(warning, doubt=leak.text, column=shlex.quote(leak.column)))
+    notes = [median_note(setup.problem), *about_duplicates(study), fitted.rows_left_out]
     notes += [fitted.why_single_leaf, *about_classes(study, fitted)]
     if arguments.budget is not None:
         notes.append(fitted.cutoff_note)
@@ -72,8 +75,8 @@ def fit(arguments: Namespace) -> None:
     title, size = _(PRESETS[setup.algorithm].title), fitted.model.size_text
     rows, depth = ngettext("{n} row", "{n} rows", len(fitted.training_rows)), fitted.tree.depth
     print(_(line, algorithm=title, target=setup.target, size=size, depth=depth, rows=rows))
-    for answers in scored:
-        print(*_scores(answers, setup), sep="\n")
+    for evaluation in scored:
+        print(*_scores(evaluation, setup), sep="\n")
     if ranking := ranking_of(setup, study, fitted):
         line = N_("AUC: {auc:.3f}; the likeliest fifth holds {share:.0%} of the class {name}")
         print(_(line, auc=ranking.auc, share=ranking.captured, name=ranking.name))
@@ -149,28 +152,28 @@ def _unsuited(algorithm: str, setup: Setup) -> str:
     if task == "regression":
         fault = N_("'{algorithm}' predicts a quantity, but {target} is taken as classes.")
     remedy = N_("Use --algorithm {others} or {last}.")
-    if roles.is_quantity(setup.frame[setup.target]):
+    if roles.is_numeric(setup.frame[setup.target]):
         remedy = N_("Use --algorithm {others} or {last}, or --task {task}.")
     *others, last = setup.algorithms
     fault = _(fault, algorithm=algorithm, target=quote(setup.target))
     return f"{fault} {_(remedy, others=listing(others), last=last, task=task)}"
 
 
-def _scores(answers: Answers, setup: Setup) -> list[str]:
-    measure, rare = setup.measure, setup.advice.rare_class
+def _scores(evaluation: Evaluation, setup: Setup) -> list[str]:
+    metric, rare = setup.metric, setup.advice.rare_class
     lines = [
         ngettext(
             "{score}: {value} on {n} row (baseline {baseline})",
             "{score}: {value} on {n} rows (baseline {baseline})",
-            len(answers.rows),
-            score=measure.title(answers.basis),
-            value=measure.summary(answers),
-            baseline=measure.text(measure.of(answers.without_model())),
+            len(evaluation.rows),
+            score=metric.title(evaluation.evaluation_set),
+            value=metric.summary(evaluation),
+            baseline=metric.text(metric.of(evaluation.without_model())),
         )
     ]
-    if rare and rare[0] in answers.classes:
-        recall = recall_of(answers.classes.index(rare[0]))
-        score, value = recall.title(answers.basis), recall.text(recall.of(answers))
+    if rare and rare[0] in evaluation.classes:
+        recall = recall_of(evaluation.classes.index(rare[0]))
+        score, value = recall.title(evaluation.evaluation_set), recall.text(recall.of(evaluation))
         lines.append(_("{score} of {name}: {value}", score=score, name=rare[0], value=value))
     return lines
 

@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
-from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.files import write_atomically
@@ -14,11 +14,14 @@ from dtengine.study.setup import Setup
 from dtengine.study.study import Study
 from dtengine.tables import Table
 
-BRIEFINGS = "report", "workbook", "deck"
+if TYPE_CHECKING:
+    from dtengine.export.documents.report_data import ReportData
+
+DOCUMENTS = "report", "workbook", "deck"
 
 
 def destinations(arguments: Namespace) -> list[str]:
-    return [path for name in ("save", *BRIEFINGS) if (path := getattr(arguments, name))]
+    return [path for name in ("save", *DOCUMENTS) if (path := getattr(arguments, name))]
 
 
 def check_destinations(destinations: list[str], *sources: str) -> None:
@@ -46,18 +49,29 @@ def write(
         from_fit(setup.algorithm, fit, setup.problem, setup.holdout, setup.positive).save(
             arguments.save
         )
-    if not (wanted := [name for name in BRIEFINGS if getattr(arguments, name)]):
+    if not (wanted := [name for name in DOCUMENTS if getattr(arguments, name)]):
         return
-    from dtengine.export.documents.report_data import Briefing
+    from dtengine.export.documents.report_data import ReportData
 
     title = _("Standard input") if arguments.file == "-" else Path(arguments.file).name
-    briefing = Briefing.of(setup, study, fit, title, table)
+    report_data = ReportData.of(setup, study, fit, title, table)
     for index, name in enumerate(wanted):
         share = part(progress, index / len(wanted), (index + 1) / len(wanted))
-        make = getattr(import_module(f"dtengine.export.{name}"), f"to_{name}")
-        content = make(briefing, share)
-        data = content.encode() if isinstance(content, str) else content
-        write_atomically(getattr(arguments, name), data)
+        write_atomically(getattr(arguments, name), _document(name, report_data, share))
+
+
+def _document(name: str, report_data: "ReportData", progress: Progress) -> bytes:
+    if name == "workbook":
+        from dtengine.export.workbook.book import to_workbook
+
+        return to_workbook(report_data, progress)
+    if name == "deck":
+        from dtengine.export.deck.presentation import to_deck
+
+        return to_deck(report_data, progress)
+    from dtengine.export.documents.report import to_report
+
+    return to_report(report_data, progress).encode()
 
 
 def disclosures(arguments: Namespace, study: Study, fit: Fit) -> Iterator[str]:

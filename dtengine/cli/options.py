@@ -60,8 +60,8 @@ def _parse(setting: Setting, text: str) -> Any:
 def with_settings(setup: Setup, arguments: Namespace) -> Choices:
     """A method's own setting, such as --confidence, also picks the method."""
     given = {name: v for name in OPTIONS if (v := getattr(arguments, name)) is not None}
-    choices, recipe = setup.choices, setup.recipe()
-    settings = *recipe.settings.values(), *HOLDOUT_SETTINGS.values(), METHOD
+    choices, config = setup.choices, setup.config()
+    settings = *config.settings.values(), *HOLDOUT_SETTINGS.values(), METHOD
     declared, names = {each.parameter: each for each in settings}, [OPTIONS[p].name for p in given]
     implied = [
         (METHOD.parameter, METHOD_OF_SETTING[name]) for name in names if name in METHOD_OF_SETTING
@@ -76,16 +76,16 @@ def with_settings(setup: Setup, arguments: Namespace) -> Choices:
 
 def check_used(setup: Setup, arguments: Namespace) -> None:
     """A setting that would have no effect is an error."""
-    recipe, holdout = setup.recipe(), setup.holdout
-    values = {each.parameter: recipe.value(each.name) for each in in_force(recipe)}
+    config, holdout = setup.config(), setup.holdout
+    values = {each.parameter: config.value(each.name) for each in in_force(config)}
     values |= {
         name: getattr(holdout, name)
         for name, s in setup.holdout_settings.items()
         if s.applies(holdout)
     }
-    values[METHOD.parameter] = method_of(recipe.pruning)
+    values[METHOD.parameter] = method_of(config.pruning)
     if setup.task == "classification":
-        values |= vars(recipe.decision) | {"positive": setup.positive}
+        values |= vars(config.decision) | {"positive": setup.positive}
         if setup.choices.about(setup.target).positive not in (None, setup.positive):
             fault = N_("There is no class {name}. The target has {names}.")
             names = listing([*map(quote, setup.class_names)], 20)

@@ -8,7 +8,7 @@ import numpy as np
 
 from dtengine.draw import colours
 from dtengine.draw.text import dot_html, dot_tooltip, shorten, width, wrap
-from dtengine.draw.view import LINE_EMS, View, whole
+from dtengine.draw.view import LINE_EMS, TreeView, whole
 from dtengine.model import split_wording, wording
 from dtengine.model.leaves import ClassWeights
 from dtengine.model.nodes import Node, ObliqueSplit, Split
@@ -19,8 +19,8 @@ from dtengine.runtime.language import _, count, ngettext
 
 FONT = "Helvetica"
 TITLE_POINTS, DETAIL_POINTS, EDGE_POINTS = 13, 11, 12
-LEGEND_WIDTH, MOST_IN_LEGEND = 640, 60
-MOST_LISTED = 5
+LEGEND_WIDTH, MAX_IN_LEGEND = 640, 60
+MAX_LISTED = 5
 EMPTY_BAR = "#d5dae2"
 DASHED = {"style": "rounded,filled,dashed", "penwidth": "1.6", "color": colours.FAINT_INK}
 LOOKS = {"split": {"fillcolor": "#ffffff"}, "folded": {"fillcolor": "#e4e9f1", **DASHED}}
@@ -71,7 +71,7 @@ def legend_of(tree: Tree, rate_of: str | None = None) -> Legend:
 
 
 def view_to_dot(
-    view: View, pruned: Tree | None = None, has_legend: bool = True, rate_of: str | None = None
+    view: TreeView, pruned: Tree | None = None, has_legend: bool = True, rate_of: str | None = None
 ) -> str:
     """With `pruned`, a smaller copy of the tree, its leaves are drawn as leaves.
 
@@ -176,7 +176,7 @@ def _add_edge(
     # A threshold is never shortened.
     lines = _category_lines(categories) or [split_wording.branch_text(split, branches[0])]
     listed = wording.category_list(categories, 50)
-    if categories and split.gap_branch in branches:
+    if categories and split.missing_branch_index in branches:
         lines[-1], listed = wording.or_missing(lines[-1]), wording.or_missing(listed)
     full = dot_tooltip(listed or lines[0])
     label = _table([(line, EDGE_POINTS, colours.INK, False) for line in lines], least=0)
@@ -188,7 +188,7 @@ def _add_edge(
 
 def _category_lines(names: list[str]) -> list[str]:
     """Each value is shortened by itself, so it keeps its quotes, and lines break between values."""
-    shown = names if len(names) <= MOST_LISTED else names[: MOST_LISTED - 1]
+    shown = names if len(names) <= MAX_LISTED else names[: MAX_LISTED - 1]
     parts, lines = list[str](), list[str]()
     for number, name in enumerate(shown, 1):
         parts += wrap(wording.quoted(name), LINE_EMS, math.ceil(3 / len(names)))
@@ -233,7 +233,7 @@ def _bar(shares: Array, fills: list[str], points: int) -> str:
 
 def _legend(legend: Legend) -> str:
     """To be read across."""
-    names = [wrap(name, 22, 3) for name, _colour in legend[:MOST_IN_LEGEND]]
+    names = [wrap(name, 22, 3) for name, _colour in legend[:MAX_IN_LEGEND]]
     cell = math.ceil(max(width(line) for lines in names for line in lines) * EDGE_POINTS) + 16
     across, entries = min(len(names), max(1, LEGEND_WIDTH // (cell + 20))), []
     for label, lines in enumerate(names):

@@ -14,7 +14,7 @@ from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _
 from dtengine.tables.units import DURATION, SHARES, TIME
 
-MOST_POINTS = 1_500
+MAX_POINTS = 1_500
 LABEL_EMS = 13
 
 
@@ -94,7 +94,7 @@ def hover(lines: Sequence[str]) -> dict[str, Any]:
     return {"hovertext": [plotly_text(shorten(line, 60)) for line in lines], "hoverinfo": "text"}
 
 
-def thinned(count: int, most: int = MOST_POINTS) -> Array:
+def thinned(count: int, most: int = MAX_POINTS) -> Array:
     """Evenly spaced positions, for drawing only."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 

@@ -12,7 +12,7 @@ from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _
 
 HEIGHT = 300
-MOST_STEPS = 200
+MAX_STEPS = 200
 
 
 def _percent_axis(title: str, top: float = 1) -> dict[str, Any]:
@@ -32,7 +32,7 @@ def _mark(share: float, height: float) -> dict[str, Any]:
 
 def _shares(gains: Gains) -> Array:
     """Each percent, and the corners between them."""
-    corners = gains.share[figures.thinned(len(gains.share), MOST_STEPS)]
+    corners = gains.share[figures.thinned(len(gains.share), MAX_STEPS)]
     return np.union1d(np.linspace(0, 1, 101), corners)
 
 

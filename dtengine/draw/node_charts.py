@@ -10,18 +10,18 @@ from dtengine.draw import colours, figures
 from dtengine.draw.text import plotly_text
 from dtengine.evaluate.results.table import ResultTable
 from dtengine.explain.notation import PLAIN, Notation
-from dtengine.explain.splits.node_search import NodeSearch, Offer
+from dtengine.explain.splits.node_search import NodeSearch, SplitCandidate
 from dtengine.explain.splits.reasons import score_name, score_writer
 from dtengine.model.columns import Column
 from dtengine.model.nodes import ThresholdSplit
-from dtengine.model.targets import Classes, Quantity, Target
+from dtengine.model.targets import Classes, NumericTarget, Target
 from dtengine.model.tree import Tree
 from dtengine.model.wording import value_text
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _
 
 BAR_HEIGHT = 23
-MOST_BARS = 300
+MAX_BARS = 300
 N_BINS = 30
 
 
@@ -75,24 +75,26 @@ def column_scores(search: NodeSearch, notation: Notation = PLAIN) -> go.Figure:
         title, unit = _in_unit(title, notation), notation.per_bit
     title = _with_squared_unit(title, search)
 
-    def score(offer: Offer) -> float:
+    def score(offer: SplitCandidate) -> float:
         return max(offer.score, 0.0) if offer.split else 0.0
 
-    def text(offer: Offer) -> str:
+    def text(offer: SplitCandidate) -> str:
         status = _(offer.status)
         remarks = {"best": " ★", "lower": "", "below average gain": f" ({_('low gain')})"}
         remark = remarks.get(offer.status, f" ({status})")
         return write(round(score(offer), 12)) + remark if offer.split else status
 
-    offers = sorted(search.offers, key=lambda offer: (not offer.split, -round(score(offer), 12)))
-    offers = offers[:MOST_BARS]
+    offers = sorted(
+        search.candidates, key=lambda offer: (not offer.split, -round(score(offer), 12))
+    )
+    offers = offers[:MAX_BARS]
     names = [search.data.columns[offer.column].name for offer in offers]
     leading = {"best": colours.ACCENT, "tied": colours.tint(colours.ACCENT, 0.55)}
     fills = [leading.get(offer.status, colours.NEUTRAL) for offer in offers]
     return bars(names, [unit * score(each) for each in offers], [*map(text, offers)], fills, title)
 
 
-def threshold_curve(search: NodeSearch, offer: Offer, notation: Notation) -> go.Figure:
+def threshold_curve(search: NodeSearch, offer: SplitCandidate, notation: Notation) -> go.Figure:
     column, (thresholds, gains) = search.data.columns[offer.column], search.curve(offer.column)
     name = _with_squared_unit(score_name(search), search)
     if search.growth.uses_entropy:  # a threshold goes by its gain, even if columns go by ratio
@@ -105,17 +107,17 @@ def threshold_curve(search: NodeSearch, offer: Offer, notation: Notation) -> go.
     return figures.figure([trace], 175, yaxis=yaxis, **_along(column, offer))
 
 
-def _along(column: Column, offer: Offer) -> dict[str, Any]:
+def _along(column: Column, offer: SplitCandidate) -> dict[str, Any]:
     """The layout of a chart along a column, with the offer's threshold marked."""
     at = [offer.split.threshold] if isinstance(offer.split, ThresholdSplit) else []
     shapes = [*map(figures.vertical_line, figures.on_axis(column, np.array(at)).tolist())]
     return {"xaxis": figures.column_axis(column), "shapes": shapes}
 
 
-def distribution(search: NodeSearch, offer: Offer) -> go.Figure:
+def distribution(search: NodeSearch, offer: SplitCandidate) -> go.Figure:
     """The node's rows along one column: stacked by class, or against a numeric target."""
     data, column = search.data, search.data.columns[offer.column]
-    values, layout = data.cells[search.rows, offer.column], _along(column, offer)
+    values, layout = data.X[search.rows, offer.column], _along(column, offer)
     is_known = np.isfinite(values)
     values, rows = values[is_known], search.rows[is_known]
     if not isinstance(data.target, Classes):
@@ -141,14 +143,14 @@ def distribution(search: NodeSearch, offer: Offer) -> go.Figure:
 
 def has_steps(tree: Tree) -> bool:
     """Whether it is a function from one ordered column to a quantity."""
-    is_quantity = type(tree.target) is Quantity  # and no step of a boosted sum
-    return is_quantity and len(tree.columns) == 1 and tree.columns[0].kind != "category"
+    is_numeric = type(tree.target) is NumericTarget  # and no step of a boosted sum
+    return is_numeric and len(tree.columns) == 1 and tree.columns[0].kind != "category"
 
 
-def step_function(tree: Tree, search: NodeSearch, offer: Offer) -> go.Figure:
+def step_function(tree: Tree, search: NodeSearch, offer: SplitCandidate) -> go.Figure:
     """The tree's answer along its one column, over the training rows."""
     data, column = search.data, tree.columns[0]
-    values = data.cells[:, 0]
+    values = data.X[:, 0]
     rows = np.flatnonzero(np.isfinite(values))
     traces = []
     in_node = np.isin(rows, search.rows)

@@ -6,30 +6,35 @@ from sklearn import metrics
 from dtengine.draw import colours, figures
 from dtengine.draw.figures import diagonal, scatter
 from dtengine.draw.text import plotly_text, shorten
-from dtengine.evaluate.metrics import Answers
+from dtengine.evaluate.metrics import Evaluation
 from dtengine.runtime.language import N_, _
 
 
-def curve_classes(answers: Answers) -> list[int]:
+def curve_classes(evaluation: Evaluation) -> list[int]:
     """The largest classes that some rows have and some lack."""
-    totals = answers.confusion.sum(axis=1)
+    totals = evaluation.confusion.sum(axis=1)
     return [
-        label for label in answers.ranked if totals[label] > 0 and (answers.actual != label).any()
+        label
+        for label in evaluation.ranked
+        if totals[label] > 0 and (evaluation.actual != label).any()
     ]
 
 
-def ranking_curves(answers: Answers, is_roc: bool) -> go.Figure:
+def ranking_curves(evaluation: Evaluation, is_roc: bool) -> go.Figure:
     """ROC or precision-recall, each class against the rest."""
-    traces, weight = [], answers.weight
-    for label in curve_classes(answers):
-        given = answers.actual == label, answers.probabilities[:, answers.ranked.index(label)]
+    traces, weight = [], evaluation.weight
+    for label in curve_classes(evaluation):
+        given = (
+            evaluation.actual == label,
+            evaluation.probabilities[:, evaluation.ranked.index(label)],
+        )
         if is_roc:
             x, y = metrics.roc_curve(*given, sample_weight=weight)[:2]
             title, area = N_("{name} (AUC {area})"), metrics.roc_auc_score
         else:
             y, x = metrics.precision_recall_curve(*given, sample_weight=weight)[:2]
             title, area = N_("{name} (AP {area})"), metrics.average_precision_score
-        shown, short = figures.thinned(len(x), 400), shorten(answers.classes[label], 9)
+        shown, short = figures.thinned(len(x), 400), shorten(evaluation.classes[label], 9)
         name = plotly_text(_(title, name=short, area=f"{area(*given, sample_weight=weight):.3f}"))
         line = {"color": colours.class_colour(label), "shape": "linear" if is_roc else "hv"}
         traces.append(scatter("lines", x[shown], y[shown], name=name, line=line, hoverinfo="x+y"))

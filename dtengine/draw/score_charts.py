@@ -10,7 +10,7 @@ from numpy.random import default_rng
 
 from dtengine.draw import colours, figures
 from dtengine.draw.figures import scatter
-from dtengine.evaluate.metrics import BASES, Answers, Basis, Measure
+from dtengine.evaluate.metrics import EVALUATION_SETS, Evaluation, EvaluationSet, Metric
 from dtengine.evaluate.regions import Regions
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.prune.cross_validation import PruningPath
@@ -19,12 +19,12 @@ from dtengine.model.targets import Classes
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _, count, ngettext
 
-MOST_IN_MATRIX = 40
+MAX_IN_MATRIX = 40
 
 
 def pruning_path(
     path: PruningPath,
-    measure: Measure,
+    metric: Metric,
     score: Callable[[Array], Array],
     n_leaves: int,
     own_score: float | None = None,
@@ -33,14 +33,14 @@ def pruning_path(
     leaves, chosen = path.n_leaves.tolist(), path.one_se_choice
     never_faded = {"marker": {"opacity": 1}}
 
-    def curve(basis: Basis, losses: Array, colour: str) -> dict[str, Any]:
+    def curve(evaluation_set: EvaluationSet, losses: Array, colour: str) -> dict[str, Any]:
         values = score(losses).tolist()
         sizes = (
             ngettext("If told to keep {n} leaf", "If told to keep {n} leaves", size)
             for size in leaves
         )
-        scores = (f"{measure.title(basis)} {measure.text(value)}" for value in values)
-        trace = scatter("lines+markers", leaves, values, name=_(BASES[basis]))
+        scores = (f"{metric.title(evaluation_set)} {metric.text(value)}" for value in values)
+        trace = scatter("lines+markers", leaves, values, name=_(EVALUATION_SETS[evaluation_set]))
         trace |= {"line": {"color": colour}, "marker": {"size": 9}, "unselected": never_faded}
         return trace | figures.hover([*map(": ".join, zip(sizes, scores, strict=True))])
 
@@ -63,58 +63,58 @@ def pruning_path(
     if own_score is not None:
         diamond = {"symbol": "diamond", "size": 13, "color": "#d55e00"}
         own = scatter("markers", [n_leaves], [own_score], marker=diamond, unselected=never_faded)
-        name = f"{measure.title('cross-validated')} {measure.text(own_score)}"
+        name = f"{metric.title('cross-validated')} {metric.text(own_score)}"
         traces.append(
             own | {"name": _("The current tree: {score}", score=name)} | figures.hover([name])
         )
     xaxis = figures.axis(_("leaves"), minorloglabels="complete", **scale)
-    yaxis = _score_axis(measure, np.concatenate([trace["y"] for trace in traces]))
+    yaxis = _score_axis(metric, np.concatenate([trace["y"] for trace in traces]))
     layout = {"xaxis": xaxis, "yaxis": yaxis, "clickmode": "event+select"}
     return figures.figure(traces, 330, shapes=[mark], showlegend=True, **layout)
 
 
-def _score_axis(measure: Measure, scores: Array) -> dict[str, Any]:
-    tickformat = ".1~%" if measure.is_share else None
-    return figures.value_axis(measure.name, measure.format, scores, tickformat=tickformat)
+def _score_axis(metric: Metric, scores: Array) -> dict[str, Any]:
+    tickformat = ".1~%" if metric.is_share else None
+    return figures.value_axis(metric.name, metric.format, scores, tickformat=tickformat)
 
 
 def rounds_chart(
-    scores: Mapping[Any, list[float]], measure: Measure, trees_a_round: int
+    scores: Mapping[Any, list[float]], metric: Metric, trees_a_round: int
 ) -> go.Figure:
     traces = []
-    for index, (basis, values) in enumerate(scores.items()):
+    for index, (evaluation_set, values) in enumerate(scores.items()):
         mode = "lines+markers" if len(values) <= 30 else "lines"
-        colour = colours.NEUTRAL if basis == "training" else colours.class_colour(index)
+        colour = colours.NEUTRAL if evaluation_set == "training" else colours.class_colour(index)
         trees = trees_a_round * np.arange(1, len(values) + 1)
-        name = _(BASES.get(basis, basis))
+        name = _(EVALUATION_SETS.get(evaluation_set, evaluation_set))
         told = [
-            f"{name}, {ngettext('{n} tree', '{n} trees', n)}: {measure.text(value)}"
+            f"{name}, {ngettext('{n} tree', '{n} trees', n)}: {metric.text(value)}"
             for n, value in zip(trees.tolist(), values, strict=True)
         ]
         line = {"color": colour}
         traces.append(scatter(mode, trees, values, name=name, line=line, **figures.hover(told)))
-    xaxis, yaxis = figures.axis(_("trees")), _score_axis(measure, np.hstack([*scores.values()]))
+    xaxis, yaxis = figures.axis(_("trees")), _score_axis(metric, np.hstack([*scores.values()]))
     return figures.figure(traces, 190, xaxis=xaxis, yaxis=yaxis, showlegend=True)
 
 
-def fold_scores(scores: Mapping[str, Array], measure: Measure) -> go.Figure:
+def fold_scores(scores: Mapping[str, Array], metric: Metric) -> go.Figure:
     line = {"color": colours.ACCENT, "width": 1}
     box: dict[str, Any] = {"type": "box", "orientation": "h", "line": line}
     box |= {"boxmean": True, "boxpoints": "all", "pointpos": 0, "jitter": 0.5, "hoveron": "points"}
     traces = [
-        box | {"x": values, "y0": place} | figures.hover([*map(measure.text, values)])
+        box | {"x": values, "y0": place} | figures.hover([*map(metric.text, values)])
         for place, values in enumerate(scores.values())
     ]
-    xaxis = _score_axis(measure, np.hstack([*scores.values()]))
+    xaxis = _score_axis(metric, np.hstack([*scores.values()]))
     yaxis = figures.named_axis(list(scores), autorange="reversed")
     return figures.figure(traces, 60 + 50 * len(scores), xaxis=xaxis, yaxis=yaxis)
 
 
-def confusion_matrix(answers: Answers) -> go.Figure:
+def confusion_matrix(evaluation: Evaluation) -> go.Figure:
     """Shaded by the share of each actual class, so that a rare class shows too."""
-    totals = answers.confusion.sum(axis=1)
-    shown = answers.largest_classes(MOST_IN_MATRIX)
-    names, table = answers.readable(shown).tolist(), answers.confusion[np.ix_(shown, shown)]
+    totals = evaluation.confusion.sum(axis=1)
+    shown = evaluation.largest_classes(MAX_IN_MATRIX)
+    names, table = evaluation.readable(shown).tolist(), evaluation.confusion[np.ix_(shown, shown)]
     trace = {
         "type": "heatmap",
         "z": table / np.maximum(totals[shown], 1e-300)[:, None],
@@ -134,8 +134,8 @@ def confusion_matrix(answers: Answers) -> go.Figure:
     return figures.figure([trace], max(250, 130 + 17 * len(names)), xaxis=xaxis, yaxis=yaxis)
 
 
-def predicted_against_actual(answers: Answers, form: NumberFormat) -> go.Figure:
-    shown = answers.take(figures.thinned(len(answers.rows)))
+def predicted_against_actual(evaluation: Evaluation, form: NumberFormat) -> go.Figure:
+    shown = evaluation.take(figures.thinned(len(evaluation.rows)))
     write = partial(form.text, spread=float(np.ptp(shown.actual)))
     values = map(write, shown.actual.tolist()), map(write, shown.predicted.tolist())
     texts = [
@@ -156,7 +156,7 @@ def regions_chart(regions: Regions, data: Dataset) -> go.Figure:
     outcome, places = data.outcome[shown], []
     for axis, (column, index) in enumerate(zip(columns, regions.columns, strict=True)):
         jitter = default_rng(axis).uniform(-0.3, 0.3, len(shown)) if column.categories else 0
-        places.append(figures.on_axis(column, data.cells[shown, index] + jitter))
+        places.append(figures.on_axis(column, data.X[shown, index] + jitter))
     x, y = map(figures.on_axis, columns, regions.axes)
     heat: dict[str, Any] = {"type": "heatmap", "showscale": False, "hoverinfo": "skip"}
     heat |= {"x": x, "y": y, "z": regions.predicted.astype(np.float32)}

@@ -22,14 +22,14 @@ from dtengine.model.number_format import NumberFormat
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _
 
-MOST_COLUMNS = 10
+MAX_COLUMNS = 10
 SWARM_BINS = 60
 LOW_TO_HIGH = "Viridis"
 
 
-def waterfall(shap: Shap, cells: Array, values: Array, output: int) -> go.Figure:
+def waterfall(shap: Shap, X: Array, values: Array, output: int) -> go.Figure:
     """From the expected value down to the answer. `cells` and `values` are one row's."""
-    names, steps = steps_of(shap.model, cells, without_rounding(shap, values))
+    names, steps = steps_of(shap.model, X, without_rounding(shap, values))
     start, form = shap.expected[output], shap.model.target.format
     totals = start + np.cumsum([0.0, *steps])
     span, last = np.ptp(totals) or abs(start) or 1, len(steps) + 1
@@ -51,7 +51,7 @@ def waterfall(shap: Shap, cells: Array, values: Array, output: int) -> go.Figure
     ends |= {"textposition": "middle right", "cliponaxis": False}
     ends |= {"marker": {"symbol": "diamond", "size": 11, "color": colours.EDGE}}
     reach = [totals.min() - 0.2 * span, totals.max() + 0.2 * span]
-    first, final = end_names(shap, cells, output)
+    first, final = end_names(shap, X, output)
     names = [first, *names, final]
     return figures.figure(
         [joints, bars, ends],
@@ -63,20 +63,23 @@ def waterfall(shap: Shap, cells: Array, values: Array, output: int) -> go.Figure
     )
 
 
-def summary(shap: Shap, cells: Array, values: Array, output: int) -> go.Figure:
+def summary(shap: Shap, X: Array, values: Array, output: int) -> go.Figure:
     """A dot for each row and column, coloured by the rank of the row's own value there."""
-    shown, traces, names = ranked_columns(values)[:MOST_COLUMNS], [], []
+    shown, traces, names = ranked_columns(values)[:MAX_COLUMNS], [], []
     form = shap.model.target.format.differences
     for place, index in enumerate(shown):
-        column, own, x = shap.model.columns[index], cells[:, index], values[:, index]
-        y, is_gap = place + _swarm(x, np.ptp(values[:, shown])), np.isnan(own)
+        column, own, x = shap.model.columns[index], X[:, index], values[:, index]
+        y, is_missing = place + _swarm(x, np.ptp(values[:, shown])), np.isnan(own)
         marker: dict[str, Any] = {"color": colours.EDGE}
         if column.kind != "category":
-            ranks = pd.Series(own[~is_gap]).rank().to_numpy()
+            ranks = pd.Series(own[~is_missing]).rank().to_numpy()
             if len(ranks):
                 ranks = (ranks - ranks.min()) / (np.ptp(ranks) or 1)
             marker = {"color": ranks, "coloraxis": "coloraxis"}
-        for rows, style in (~is_gap, marker), (is_gap, {"color": colours.EDGE, "symbol": "x"}):
+        for rows, style in (
+            (~is_missing, marker),
+            (is_missing, {"color": colours.EDGE, "symbol": "x"}),
+        ):
             told = _hover(column, own[rows], x[rows], form)
             traces.append(
                 figures.scatter("markers", x[rows], y[rows], marker=style | {"size": 5}, **told)
@@ -92,18 +95,20 @@ def summary(shap: Shap, cells: Array, values: Array, output: int) -> go.Figure:
     )
 
 
-def dependence(shap: Shap, cells: Array, values: Array, output: int, index: int) -> go.Figure:
+def dependence(shap: Shap, X: Array, values: Array, output: int, index: int) -> go.Figure:
     """One column's SHAP values against its own values. Gaps have a strip of their own."""
-    column, own, y = shap.model.columns[index], cells[:, index], values[:, index]
-    is_gap, jitter = np.isnan(own), default_rng(0).uniform(-0.25, 0.25, len(own))
-    x = np.where(is_gap, jitter, figures.on_axis(column, own + jitter * bool(column.categories)))
+    column, own, y = shap.model.columns[index], X[:, index], values[:, index]
+    is_missing, jitter = np.isnan(own), default_rng(0).uniform(-0.25, 0.25, len(own))
+    x = np.where(
+        is_missing, jitter, figures.on_axis(column, own + jitter * bool(column.categories))
+    )
     traces, yaxis = [], _value_axis(shap, output, y)
     layout = {"xaxis": figures.column_axis(column), "yaxis": yaxis}
-    for rows, axis in (~is_gap, "x"), (is_gap, "x2"):
+    for rows, axis in (~is_missing, "x"), (is_missing, "x2"):
         if rows.any():
             told = _hover(column, own[rows], y[rows], shap.model.target.format)
             traces.append(figures.dots(x[rows], y[rows], 6, output, xaxis=axis, **told))
-    if is_gap.any():
+    if is_missing.any():
         layout["xaxis"]["domain"] = [0, 0.84]
         layout["xaxis2"] = figures.named_axis([_("missing")], domain=[0.88, 1], range=[-0.5, 0.5])
     return figures.figure(traces, 340, **layout)

@@ -8,13 +8,13 @@ from dtengine.model.nodes import Node
 from dtengine.model.split_wording import branch_label
 from dtengine.model.tree import Tree
 
-MOST_CHILDREN = 20
+MAX_CHILDREN = 20
 LINE_EMS = 9.5  # longer labels wrap
 _POINTS_PER_EM, _NARROWEST, _PADDING = 13.5, 58, 22
 
 
 @dataclass(frozen=True)
-class View:
+class TreeView:
     top: Node
     branches: dict[int, list[Node]]  # by a shown node's index: its shown children
 
@@ -31,11 +31,11 @@ class View:
         return int(tree.sum_below(tree.ids >= 0)[self.top.index]) - len(self.nodes)
 
 
-def whole(top: Node) -> View:
-    return View(top, {node.index: node.children for node in top.walk() if node.children})
+def whole(top: Node) -> TreeView:
+    return TreeView(top, {node.index: node.children for node in top.walk() if node.children})
 
 
-def overview(tree: Tree, most_nodes: int, most_across: int = 0, most_levels: int = 12) -> View:
+def overview(tree: Tree, most_nodes: int, most_across: int = 0, most_levels: int = 12) -> TreeView:
     """The whole tree, or as much of its top as a picture of about `most_nodes` holds."""
     if len(tree) <= most_nodes:
         return whole(Node(tree))
@@ -50,7 +50,7 @@ def top_levels(
     closed: frozenset[int] = frozenset(),
     page: int = 0,
     wanted: frozenset[int] = frozenset(),
-) -> View:
+) -> TreeView:
     """Unfold level by level, heavy nodes first, up to the width of `most_across` usual boxes.
 
     Nodes whose ids are in `opened` or `closed` are so whatever the bounds. They do not count
@@ -60,8 +60,8 @@ def top_levels(
 
     def shown_children(node: Node) -> list[Node]:
         ranked = sorted(node.children, key=_heaviest_first)
-        shown = ranked[(page if node is top else 0) * MOST_CHILDREN :][:MOST_CHILDREN]
-        shown = shown or ranked[:MOST_CHILDREN]
+        shown = ranked[(page if node is top else 0) * MAX_CHILDREN :][:MAX_CHILDREN]
+        shown = shown or ranked[:MAX_CHILDREN]
         shown += [child for child in ranked if child.id in wanted and child not in shown]
         return sorted(shown, key=lambda child: child.index)
 
@@ -89,7 +89,7 @@ def top_levels(
         if is_open and not node.tree.is_leaf[node.index]:
             branches[node.index] = shown_children(node)
             waiting += branches[node.index]
-    return View(top, branches)
+    return TreeView(top, branches)
 
 
 def _heaviest_first(node: Node) -> float:

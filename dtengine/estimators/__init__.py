@@ -36,7 +36,7 @@ def from_fit(
         "random_state": fit.trainer.seed,
         "validation_fraction": (holdout or Holdout()).validation_share,
     }
-    given |= parameters.describe(fit.recipe, problem.class_options)
+    given |= parameters.describe(fit.config, problem.class_options)
     if positive is not None and positive != fit.rarest_class:
         given["positive"] = positive
     taken = given.keys() & estimator.get_params().keys()

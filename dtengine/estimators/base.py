@@ -18,26 +18,26 @@ from sklearn.utils.validation import check_is_fitted
 from dtengine.estimators import inputs, parameters
 from dtengine.estimators.explaining import Explaining
 from dtengine.estimators.exports import Exports
-from dtengine.estimators.findings import Findings
+from dtengine.estimators.findings import SegmentMethods
 from dtengine.estimators.saving import Saving
 from dtengine.evaluate.importance import column_importance
-from dtengine.learn.config import Recipe
+from dtengine.learn.config import ModelConfig
 from dtengine.learn.dataset import Dataset, Task
 from dtengine.learn.decision import is_over_budget
 from dtengine.learn.edits import count_idle
-from dtengine.learn.finishing import Learnt
+from dtengine.learn.finishing import ModelFinisher
 from dtengine.learn.presets import Preset
 from dtengine.learn.sampling import read_groups
 from dtengine.learn.trainer import Trainer, set_aside_validation
 from dtengine.model.columns import Column
 from dtengine.model.models import Model
-from dtengine.model.rows import cells_for
+from dtengine.model.rows import encode_for
 from dtengine.runtime.compiled import Array
 
 
 # Dataclasses write the __init__ from which scikit-learn reads the parameters.
 @dataclass(kw_only=True, repr=False, eq=False)
-class Estimator(Exports, Findings, Explaining, Saving, BaseEstimator):
+class Estimator(Exports, SegmentMethods, Explaining, Saving, BaseEstimator):
     preset: ClassVar[Preset]
     task: ClassVar[Task]
 
@@ -58,8 +58,8 @@ class Estimator(Exports, Findings, Explaining, Saving, BaseEstimator):
         Rows with one label in `groups` stay together in the folds and in drawn validation rows.
         """
         given = self.get_params(deep=False)
-        recipe = parameters.read_recipe(self.preset, self.task, given)
-        needs_rows = recipe.pruning.needs_validation
+        config = parameters.read_config(self.preset, self.task, given)
+        needs_rows = config.pruning.needs_validation
         if validation is not None and not parameters.uses_validation(given):
             is_boosted = "early_stopping_rounds" in given
             remedy = "early_stopping_rounds" if is_boosted else "validation_pruning"
@@ -83,37 +83,37 @@ class Estimator(Exports, Findings, Explaining, Saving, BaseEstimator):
             share = parameters.VALIDATION_FRACTION.check(given["validation_fraction"])
             data, held_out = set_aside_validation(data, share, seed)
             drawn = held_out.origin
-        trainer = Trainer(data, recipe.growth, held_out, seed, recipe.pruning.limits, recipe.edits)
-        learnt = Learnt(recipe.family.learn(trainer, recipe.pruning), recipe, trainer)
-        model = learnt.finished(recipe.decision)
-        self._remember(given, recipe, seed)
+        trainer = Trainer(data, config.growth, held_out, seed, config.pruning.limits, config.edits)
+        finisher = ModelFinisher(config.family.learn(trainer, config.pruning), config, trainer)
+        model = finisher.finished(config.decision)
+        self._remember(given, config, seed)
         self._become(model, inputs.has_names(X), trainer)
         self.validation_rows_, self._n_rows = drawn, len(table)
-        if n_idle := recipe.edits and count_idle(recipe.edits, model.trees[0], self.max_depth):
+        if n_idle := config.edits and count_idle(config.edits, model.trees[0], self.max_depth):
             warnings.warn(
                 f"Edits that made no split: {n_idle}. The tree lacks the path, or the split would "
                 "leave a branch without rows.",
                 stacklevel=2,
             )
         if self.task == "classification":
-            parameters.check_named_classes(options, recipe.decision.positive, data.target)
-            _warn_if_over_budget(model, learnt, recipe.decision.budget)
+            parameters.check_named_classes(options, config.decision.positive, data.target)
+            _warn_if_over_budget(model, finisher, config.decision.budget)
             self.classes_ = inputs.as_labels(model.target, y)
         return self
 
     def adopt(self, model: Model, has_names: bool = True, trainer: Trainer | None = None) -> Self:
         """Become fitted with a model that was learnt with these parameters."""
         given = self.get_params(deep=False)
-        recipe = parameters.read_recipe(self.preset, self.task, given)
-        self._remember(given, recipe, trainer.seed if trainer else self._draw_seed())
+        config = parameters.read_config(self.preset, self.task, given)
+        self._remember(given, config, trainer.seed if trainer else self._draw_seed())
         if self.task == "classification":
             self.classes_ = inputs.as_labels(model.target, None)
         self._become(model, has_names, trainer)
         return self
 
-    def _remember(self, given: dict[str, Any], recipe: Recipe, seed: int) -> None:
+    def _remember(self, given: dict[str, Any], config: ModelConfig, seed: int) -> None:
         """How the model was fitted, which a later `set_params` must not change."""
-        self._recipe, self._seed = recipe, seed
+        self._config, self._seed = config, seed
         containers = {name: copy(v) for name, v in given.items() if isinstance(v, dict | list)}
         self._fitted_parameters = given | containers | {"random_state": seed}
 
@@ -150,11 +150,11 @@ class Estimator(Exports, Findings, Explaining, Saving, BaseEstimator):
         columns, was_named = self.model_.columns, hasattr(self, "feature_names_in_")
         table = inputs.as_table_like(X, columns, type(self).__name__, was_named)
         inputs.warn_of_lost_units(table, inputs.columns_to_check(self.model_))
-        return cells_for(self.model_, table)
+        return encode_for(self.model_, table)
 
     def _estimate(self, X: Any) -> Array:
-        cells = self._encode(X)
-        return self.model_.estimate(cells)
+        encoded = self._encode(X)
+        return self.model_.estimate(encoded)
 
     def _score(self, metric: Callable[..., float], X: Any, y: Any, weight: Any) -> float:
         """Rows without a target are left out, as they are in `fit`."""
@@ -185,7 +185,7 @@ class Estimator(Exports, Findings, Explaining, Saving, BaseEstimator):
     @property
     def feature_importances_(self) -> Array:
         check_is_fitted(self)
-        return column_importance(self.model_, self._recipe.growth.criterion)
+        return column_importance(self.model_, self._config.growth.criterion)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -193,10 +193,10 @@ class Estimator(Exports, Findings, Explaining, Saving, BaseEstimator):
         return tags
 
 
-def _warn_if_over_budget(model: Model, learnt: Learnt, budget: float | None) -> None:
+def _warn_if_over_budget(model: Model, finisher: ModelFinisher, budget: float | None) -> None:
     if budget is None or not (cutoff := getattr(model.target, "cutoff", None)):
         return
-    share = learnt.budget_rows(cutoff.label).share_from(cutoff.probability)
+    share = finisher.budget_rows(cutoff.label).share_from(cutoff.probability)
     if is_over_budget(share, budget):
         warnings.warn(
             f"The cut-off flags {share:.1%} of the rows, over the budget of {budget:.1%}, as the "

@@ -14,21 +14,21 @@ from sklearn.utils.validation import check_is_fitted
 
 from dtengine.estimators import inputs
 from dtengine.estimators.explanation import Explanation
-from dtengine.evaluate.pruning_score import path_measure
+from dtengine.evaluate.pruning_score import path_metric
 from dtengine.evaluate.results.importance_table import importance_table
 from dtengine.explain.row_path import explain_row
 from dtengine.explain.shap.main_reasons import ranked_columns, without_rounding
 from dtengine.explain.shap.values import Shap, why_undefined
 from dtengine.explain.splits.node_search import NodeSearch
-from dtengine.learn.config import Recipe
+from dtengine.learn.config import ModelConfig
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.prune.complexity import Complexities
 from dtengine.learn.prune.stages import with_method
 from dtengine.learn.sampling import read_groups
 from dtengine.learn.trainer import Trainer
 from dtengine.model.models import Model
-from dtengine.model.routing import Arrivals
-from dtengine.model.rows import cells_for, find_columns
+from dtengine.model.routing import LeafAssignments
+from dtengine.model.rows import encode_for, find_columns
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import Classes
 from dtengine.model.tree import Tree
@@ -39,8 +39,8 @@ from dtengine.runtime.language import _
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-MOST_PLOTTED_ROWS = 1_000
-MOST_BARS = 30
+MAX_PLOTTED_ROWS = 1_000
+MAX_BARS = 30
 
 
 def _has_pruning_path(estimator: Any) -> bool:
@@ -52,7 +52,7 @@ def _has_pruning_path(estimator: Any) -> bool:
 class Explaining:
     model_: Model
     validation_rows_: Array
-    _recipe: Recipe
+    _config: ModelConfig
     _fitted_parameters: dict[str, Any]
     _seed: int
     _n_rows: int
@@ -102,10 +102,10 @@ class Explaining:
 
         For many trees: their matrices side by side, and the column where each starts.
         """
-        cells = self._encode(X)
+        encoded = self._encode(X)
         if isinstance(self.model_, RuleSet):
             raise DataError(_("Rules vote, so a row has no path. `explain` lists those it meets."))
-        paths = [_paths(tree, cells) for tree in self.model_.trees]
+        paths = [_paths(tree, encoded) for tree in self.model_.trees]
         if isinstance(self.model_, Tree):
             return paths[0]
         return sparse.hstack(paths, "csr"), np.cumsum([0, *(path.shape[1] for path in paths)])
@@ -114,11 +114,11 @@ class Explaining:
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
         """Each `ccp_alpha` at which the tree shrinks, with its `impurities` and `n_leaves`."""
         fitted = clone(self).set_params(ccp_alpha=0.0).fit(X, y, sample_weight)
-        tree, recipe = fitted.tree_, fitted._recipe
-        if recipe.pruning.reduced_error or recipe.pruning.merge_same_class:  # they come after it
-            earlier = replace(recipe.pruning, reduced_error=None, merge_same_class=False)
+        tree, config = fitted.tree_, fitted._config
+        if config.pruning.reduced_error or config.pruning.merge_same_class:  # they come after it
+            earlier = replace(config.pruning, reduced_error=None, merge_same_class=False)
             tree = fitted._trainer_on(X, y, sample_weight).tree(earlier)
-        complexities = Complexities.by_impurity(tree, recipe.growth.criterion)
+        complexities = Complexities.by_impurity(tree, config.growth.criterion)
         alphas = complexities.steps
         impurities = complexities.sum_along(alphas, complexities.risk, np.zeros(len(tree)))
         n_leaves = complexities.leaves_along(alphas)
@@ -143,20 +143,20 @@ class Explaining:
 
         check_is_fitted(self)
         trainer = self._trainer_on(X, y, sample_weight, groups)
-        pruning = with_method(self._recipe.pruning, "complexity")
+        pruning = with_method(self._config.pruning, "complexity")
         if not trainer.given_validation:  # they were given to `fit`, which keeps no rows
             pruning = replace(pruning, stop_by_validation=False)
         is_balanced = self._fitted_parameters.get("class_weight") == "balanced"
-        measure, score = path_measure(self.model_.target, pruning.risk, is_balanced)
-        return pruning_path(trainer.path(pruning), measure, score, self.model_.trees[0].n_leaves)
+        metric, score = path_metric(self.model_.target, pruning.risk, is_balanced)
+        return pruning_path(trainer.path(pruning), metric, score, self.model_.trees[0].n_leaves)
 
     def plot_importance(self) -> "Figure":
         """The largest of `feature_importances_` as bars."""
         from dtengine.draw.node_charts import importance_bars
 
         check_is_fitted(self)
-        table = importance_table(self.model_, self._recipe.growth.criterion, with_unused=True)
-        return importance_bars(table.head(MOST_BARS), _("importance"))
+        table = importance_table(self.model_, self._config.growth.criterion, with_unused=True)
+        return importance_bars(table.head(MAX_BARS), _("importance"))
 
     def plot_shap(self, X: Any, column: str | None = None, label: Any = None) -> "Figure":
         """The summary of the rows' SHAP values, or their dependence on one `column`.
@@ -165,34 +165,34 @@ class Explaining:
         """
         from dtengine.draw import shap_charts
 
-        shap, cells = self._shap(), self._encode(X)
+        shap, encoded = self._shap(), self._encode(X)
         names = [each.name for each in self.model_.columns]
         labels = list(getattr(self, "classes_", [None]))
         if column is not None and column not in names:
             raise ValueError(f"The model has no column {column!r}.")
         if label is not None and label not in labels:
             raise ValueError(f"The model has no class {label!r}.")
-        if not len(cells):
+        if not len(encoded):
             raise DataError(_("The table has no rows."))
         output = len(labels) - 1 if label is None else labels.index(label)
-        cells = cells[np.random.default_rng(0).permutation(len(cells))[:MOST_PLOTTED_ROWS]]
-        values = without_rounding(shap, shap.values_for(cells, output))
+        encoded = encoded[np.random.default_rng(0).permutation(len(encoded))[:MAX_PLOTTED_ROWS]]
+        values = without_rounding(shap, shap.values_for(encoded, output))
         if column is None:
-            return shap_charts.summary(shap, cells, values, output)
+            return shap_charts.summary(shap, encoded, values, output)
         if names.index(column) not in ranked_columns(values):
             raise DataError(_("{column} moves the answer for none of these rows.", column=column))
-        return shap_charts.dependence(shap, cells, values, output, names.index(column))
+        return shap_charts.dependence(shap, encoded, values, output, names.index(column))
 
     def _trainer_on(self, X: Any, y: Any, weight: Any, groups: Any = None) -> Trainer:
         """Without the rows that `fit` set aside, if these are the rows that it was given."""
-        data, held_out, recipe = self._encode_like(self.model_, X, y, weight), None, self._recipe
+        data, held_out, config = self._encode_like(self.model_, X, y, weight), None, self._config
         if (numbers := read_groups(groups, len(X))) is not None:
             data = replace(data, groups=numbers[data.origin])
         if len(X) == self._n_rows and len(self.validation_rows_):
             is_held = np.isin(data.origin, self.validation_rows_)
             data, held_out = data.take(np.flatnonzero(~is_held)), data.take(np.flatnonzero(is_held))
-        limits = recipe.pruning.limits
-        return Trainer(data, recipe.growth, held_out, self._seed, limits, recipe.edits)
+        limits = config.pruning.limits
+        return Trainer(data, config.growth, held_out, self._seed, limits, config.edits)
 
     def _named(self, row: Any) -> Any:
         """Its columns are found as `predict` finds them, except that a dict may leave some out."""
@@ -210,7 +210,7 @@ class Explaining:
         if len(table) != 1:
             raise ValueError(f"explain takes one row, not {len(table)}.")
         inputs.warn_of_lost_units(table, inputs.columns_to_check(self.model_))
-        cells_for(self.model_, table)  # refuses what `predict` would
+        encode_for(self.model_, table)  # refuses what `predict` would
         named = pd.Series(
             [table.column(i).iloc[0] for i in range(len(table.names))], table.names, object
         )
@@ -218,8 +218,8 @@ class Explaining:
         return named
 
 
-def _paths(tree: Tree, cells: Array) -> sparse.csr_matrix:
-    def climb(found: Arrivals) -> sparse.csr_matrix:
+def _paths(tree: Tree, X: Array) -> sparse.csr_matrix:
+    def climb(found: LeafAssignments) -> sparse.csr_matrix:
         rows, nodes, passed = found.rows - found.rows[0], found.nodes, []
         shape = rows[-1] + 1, width
         while len(nodes):
@@ -229,5 +229,5 @@ def _paths(tree: Tree, cells: Array) -> sparse.csr_matrix:
         return sparse.csr_matrix((np.ones(len(places[0]), bool), places), shape)
 
     width = int(tree.ids.max()) + 1
-    parts = [sparse.csr_matrix((0, width), dtype=bool), *tree.map_arrivals(climb, cells)]
+    parts = [sparse.csr_matrix((0, width), dtype=bool), *tree.map_leaf_assignments(climb, X)]
     return sparse.vstack(parts, "csr").astype(np.intp)

@@ -37,7 +37,7 @@ class Explanation:
             found.probabilities = pd.Series(path.estimate, classes)
         if shap:
             names = [column.name for column in model.columns]
-            [values] = shap.values_for(path.cells, found._output)
+            [values] = shap.values_for(path.X, found._output)
             found.shap_values = pd.Series(without_rounding(shap, values), names)
             found.expected_value = float(shap.expected[found._output])
         return found
@@ -52,16 +52,16 @@ class Explanation:
 
         shap = Shap(self._model)  # says why, if there are no values
         assert self.shap_values is not None
-        return waterfall(shap, self._path.cells[0], self.shap_values.to_numpy(), self._output)
+        return waterfall(shap, self._path.X[0], self.shap_values.to_numpy(), self._output)
 
     def _sum(self) -> list[tuple[str, str]]:
         """Lines of a name and a number."""
         if self.shap_values is None or self.expected_value is None:
             return []
         values, start = self.shap_values.to_numpy(), self.expected_value
-        names, steps = steps_of(self._model, self._path.cells[0], values)
+        names, steps = steps_of(self._model, self._path.X[0], values)
         spread, form = abs(values).sum(), self._model.target.format
-        first, final = end_names(Shap(self._model), self._path.cells[0], self._output)
+        first, final = end_names(Shap(self._model), self._path.X[0], self._output)
         return [
             (first, form.text(start, spread)),
             *zip(names, map(form.signed, steps), strict=True),

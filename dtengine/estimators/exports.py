@@ -16,7 +16,7 @@ from dtengine.model.models import Model
 from dtengine.runtime.language import N_
 
 
-class Form(NamedTuple):
+class TextExport(NamedTuple):
     """A text that the page offers."""
 
     title: str
@@ -35,11 +35,11 @@ _CLEAN_VALUES = N_(
     "form that it takes."
 )
 FORMS = {
-    "text": Form(N_("Text"), "tree.txt", None, "export_text", _LEAVES),
-    "rules": Form(N_("Rules"), "rules.txt", None, "export_rules"),
-    "python": Form(N_("Python"), "predict.py", "python", "to_python"),
-    "sql": Form(N_("SQL"), "predict.sql", "sql", "to_sql", _CLEAN_VALUES),
-    "dot": Form(N_("DOT"), "tree.dot", "dot", "to_dot"),
+    "text": TextExport(N_("Text"), "tree.txt", None, "export_text", _LEAVES),
+    "rules": TextExport(N_("Rules"), "rules.txt", None, "export_rules"),
+    "python": TextExport(N_("Python"), "predict.py", "python", "to_python"),
+    "sql": TextExport(N_("SQL"), "predict.sql", "sql", "to_sql", _CLEAN_VALUES),
+    "dot": TextExport(N_("DOT"), "tree.dot", "dot", "to_dot"),
 }
 
 

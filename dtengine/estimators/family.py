@@ -7,7 +7,7 @@ from typing import Any
 from dtengine.estimators.base import Classifier, Estimator, Regressor
 from dtengine.learn.families.boosting import Boosting
 from dtengine.learn.families.gradient import GradientBoosting
-from dtengine.learn.families.rules import RuleDrawing
+from dtengine.learn.families.rules import RuleExtraction
 from dtengine.learn.presets import PRESETS
 from dtengine.learn.trainer import Trainer
 from dtengine.model.ensemble import Ensemble
@@ -34,7 +34,7 @@ class RuleSetClassifier(_FromC45):
 
     preset = PRESETS["rules"]
 
-    simplicity: float = RuleDrawing.simplicity
+    simplicity: float = RuleExtraction.simplicity
 
     def _become(self, model: Model, has_names: bool, trainer: Trainer | None) -> None:
         assert isinstance(model, RuleSet)
@@ -50,9 +50,9 @@ class ManyTrees(Estimator):
 
     def staged_predict(self, X: Any) -> Iterator[Array]:
         """The predictions after each round."""
-        cells = self._encode(X)
+        encoded = self._encode(X)
         assert isinstance(self.model_, Ensemble)
-        for estimates in self.model_.staged_estimates(cells):
+        for estimates in self.model_.staged_estimates(encoded):
             decided = self.model_.target.decide(estimates)
             yield self.classes_[decided] if isinstance(self, Classifier) else decided
 

@@ -8,8 +8,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from dtengine.estimators import inputs
 from dtengine.evaluate.results.segment_table import segment_frame
-from dtengine.evaluate.segments import Placed, Segments, why_no_segments
-from dtengine.learn.config import Recipe
+from dtengine.evaluate.segments import AssignedRows, Segments, why_no_segments
+from dtengine.learn.config import ModelConfig
 from dtengine.learn.dataset import Task, read_weights
 from dtengine.learn.decision import positive_label
 from dtengine.model.columns import Column
@@ -22,9 +22,9 @@ from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
 
 
-class Findings:
+class SegmentMethods:
     model_: Model
-    _recipe: Recipe
+    _config: ModelConfig
 
     if TYPE_CHECKING:
 
@@ -32,10 +32,10 @@ class Findings:
 
     def apply(self, X: Any) -> Array:
         """Each row's leaf id; the heaviest, if a gap divides the row. Rows × trees for many."""
-        cells, model = self._encode(X), self.model_
+        encoded, model = self._encode(X), self.model_
         if isinstance(model, RuleSet):
             raise DataError(why_no_segments(model))
-        leaves = [tree.ids[tree.main_leaves(cells)].astype(np.intp) for tree in model.trees]
+        leaves = [tree.ids[tree.main_leaves(encoded)].astype(np.intp) for tree in model.trees]
         return leaves[0] if isinstance(model, Tree) else np.column_stack(leaves)
 
     def segments(
@@ -58,15 +58,15 @@ class Findings:
             raise DataError(why_no_segments(tree))
         if test is not None and not (isinstance(test, tuple | list) and len(test) in (2, 3)):
             raise ValueError("test must be (X, y) or (X, y, weights).")
-        fitted_positive = self._recipe.decision.positive
+        fitted_positive = self._config.decision.positive
         name = _positive_name(tree, fitted_positive if positive is None else positive)
 
-        def placed(X: Any, y: Any, weight: Any = None) -> Placed:
-            cells = self._encode(X)
+        def placed(X: Any, y: Any, weight: Any = None) -> AssignedRows:
+            encoded = self._encode(X)
             task: Task = "regression" if name is None else "classification"
             target, weights = (
-                inputs.as_target(y, len(cells), task),
-                read_weights(weight, len(cells)),
+                inputs.as_target(y, len(encoded), task),
+                read_weights(weight, len(encoded)),
             )
             if name is None:
                 values = Column(tree.target.name).encode(target)
@@ -75,7 +75,7 @@ class Findings:
                 values = np.where(target.notna(), is_positive, np.nan)
             if not (counts := np.isfinite(values) & (weights > 0)).any():
                 raise DataError("No row has both a target and a weight above zero.")
-            return Placed(tree.main_leaves(cells)[counts], values[counts], weights[counts])
+            return AssignedRows(tree.main_leaves(encoded)[counts], values[counts], weights[counts])
 
         others = None if test is None else placed(*test)
         return segment_frame(Segments.of(tree, name, placed(X, y, sample_weight), others))

@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from dtengine.learn.config import Recipe
+from dtengine.learn.config import ModelConfig
 from dtengine.learn.dataset import UNKNOWN_CLASS, ClassOptions, Task
 from dtengine.learn.decision import DECISION_SETTINGS, Decision
-from dtengine.learn.declaration import SHARE, Form, OneOf, Setting, settings_of
+from dtengine.learn.declaration import SHARE, OneOf, Predicate, Setting, settings_of
 from dtengine.learn.edits import Edit
 from dtengine.learn.presets import Preset
 from dtengine.model.columns import as_text
@@ -32,7 +32,7 @@ VALIDATION_PRUNING = Setting(
 )
 VALIDATION_FRACTION = Setting(SHARE, parameter="validation_fraction")
 EDITS = Setting(
-    Form(
+    Predicate(
         "a list of Edit objects",
         lambda edits: isinstance(edits, Sequence) and all(isinstance(e, Edit) for e in edits),
     ),
@@ -42,20 +42,20 @@ CLASS_SETTINGS = settings_of(ClassOptions, "classes")
 PLAIN_TYPES, EMPTY = (bool, int, float, str, type(None)), ()
 
 
-def read_recipe(preset: Preset, task: Task, given: Parameters) -> Recipe:
+def read_config(preset: Preset, task: Task, given: Parameters) -> ModelConfig:
     """An estimator takes some of the parameters. Its preset supplies the rest."""
     if all(type(value) in PLAIN_TYPES or value is EMPTY for value in given.values()):
         return _read_plain(preset, task, **given)
-    return _read_recipe(preset, task, **given)
+    return _read_config(preset, task, **given)
 
 
-def _read_recipe(preset: Preset, task: Task, /, **given: Any) -> Recipe:
-    recipe = preset.recipe(task)
+def _read_config(preset: Preset, task: Task, /, **given: Any) -> ModelConfig:
+    config = preset.config(task)
     if task == "classification" and given.get("criterion") == "entropy":  # scikit-learn's name
         given = {**given, "criterion": "gain"}
     values = {
-        name: setting.check(given[setting.parameter], recipe)
-        for name, setting in recipe.settings.items()
+        name: setting.check(given[setting.parameter], config)
+        for name, setting in config.settings.items()
         if setting.parameter in given
     }
     by_validation = BY_VALIDATION[VALIDATION_PRUNING.check(given.get("validation_pruning"))]
@@ -63,11 +63,11 @@ def _read_recipe(preset: Preset, task: Task, /, **given: Any) -> Recipe:
     edits = tuple(EDITS.check(given.get("edits", ())))
     decision = Decision(**{name: s.check(given.get(name)) for name, s in DECISION_SETTINGS.items()})
     calibrate = CLASS_SETTINGS["calibrate"].check(given.get("calibrate", False))
-    return replace(recipe.with_values(values), edits=edits, decision=decision, calibrate=calibrate)
+    return replace(config.with_values(values), edits=edits, decision=decision, calibrate=calibrate)
 
 
 # Checking the parameters takes a tenth as long as a small fit.
-_read_plain = lru_cache(maxsize=64, typed=True)(_read_recipe)
+_read_plain = lru_cache(maxsize=64, typed=True)(_read_config)
 
 
 def uses_validation(given: Parameters) -> bool:
@@ -80,16 +80,16 @@ def read_class_options(given: Parameters) -> ClassOptions:
     return ClassOptions(**{name: s.check(given[name]) for name, s in settings if name in given})
 
 
-def describe(recipe: Recipe, options: ClassOptions) -> dict[str, Any]:
+def describe(config: ModelConfig, options: ClassOptions) -> dict[str, Any]:
     """The parameters that the functions above would read as these settings."""
-    by_validation = recipe.pruning.stop_by_validation, recipe.pruning.reduced_error
+    by_validation = config.pruning.stop_by_validation, config.pruning.reduced_error
     return {
-        **{setting.parameter: recipe.value(name) for name, setting in recipe.settings.items()},
+        **{setting.parameter: config.value(name) for name, setting in config.settings.items()},
         **vars(options),
-        **vars(recipe.decision),
-        "calibrate": recipe.calibrate,
+        **vars(config.decision),
+        "calibrate": config.calibrate,
         "validation_pruning": {v: name for name, v in BY_VALIDATION.items()}[by_validation],
-        "edits": recipe.edits,
+        "edits": config.edits,
     }
 
 

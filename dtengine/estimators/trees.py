@@ -41,7 +41,7 @@ class OneTree(Estimator):
         data = self._encode_like(self.tree_, X, y, sample_weight)
         if len(X) == self._n_rows:
             data = data.take(np.flatnonzero(~np.isin(data.origin, self.validation_rows_)))
-        return NodeSearch(self.grown_tree_, index, data, self._recipe.growth)
+        return NodeSearch(self.grown_tree_, index, data, self._config.growth)
 
     def path_to(self, node: int) -> Path:
         """The address of a node, for an `Edit`."""

@@ -10,25 +10,25 @@ from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 
 
-def first_difference(one: Tree, other: Tree, cells: Array) -> tuple[Node, Node] | None:
+def first_difference(one: Tree, other: Tree, X: Array) -> tuple[Node, Node] | None:
     """The shallowest pair of nodes that hold the same training rows and treat them differently."""
     waiting = deque([(Node(one), Node(other))])
     while waiting:
         pair = waiting.popleft()
-        if not _split_alike(*pair, cells):
+        if not _split_alike(*pair, X):
             return pair
         waiting += zip(pair[0].children, pair[1].children, strict=True)
     return None
 
 
-def _split_alike(one: Node, other: Node, cells: Array) -> bool:
+def _split_alike(one: Node, other: Node, X: Array) -> bool:
     first, second = one.split, other.split
     if first is None or second is None:
         return first is second
     if first.column.name != second.column.name or len(one.children) != len(other.children):
         return False
     # C4.5 puts a threshold at a value and CART at a midpoint; only the rows with a value matter.
-    here = cells[one.tree.rows_at(one.index, cells)[0]]
+    here = X[one.tree.rows_at(one.index, X)[0]]
     here = here[~np.isnan(here[:, one.tree.columns_of(one.index)]).any(axis=1)]
     return all(
         (one.tree.takes_branch(mine.index, here) == other.tree.takes_branch(its.index, here)).all()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtengine.evaluate.intervals import effective_rows, wilson
-from dtengine.evaluate.metrics import Answers
+from dtengine.evaluate.metrics import Evaluation
 from dtengine.model.targets import CLASS_TIE
 from dtengine.runtime.compiled import Array
 
@@ -23,7 +23,7 @@ class Selection(NamedTuple):
     lift: float
 
 
-class Calibration(NamedTuple):
+class CalibrationCurve(NamedTuple):
     """Bands of rows with like probabilities, from the lowest."""
 
     predicted: Array
@@ -89,7 +89,7 @@ class Gains:
         """The top 10%, the top 20% and so on."""
         return [self.top(tenths / 10) for tenths in range(1, 11)]
 
-    def calibration(self, most_bands: int = 10) -> Calibration:
+    def calibration(self, most_bands: int = 10) -> CalibrationCurve:
         """A band for each step if they are few, and otherwise bands of about equal weight."""
         band = np.arange(len(self.rows))
         if len(band) > most_bands:
@@ -100,10 +100,10 @@ class Gains:
             np.bincount(band, each)[::-1] for each in (self.weight, *amounts)
         )
         interval = wilson(positives / weight, effective_rows(weight, squared))
-        return Calibration(expected / weight, positives / weight, *interval, rows)
+        return CalibrationCurve(expected / weight, positives / weight, *interval, rows)
 
 
-def selection_of(answers: Answers, label: int) -> Selection:
+def selection_of(evaluation: Evaluation, label: int) -> Selection:
     """The rows for which a class is predicted, in cross-validation by each fold's own cut-off."""
-    is_selected = 1.0 * (answers.predicted == label)
-    return Gains.of(is_selected, answers.actual == label, answers.weight).at_least(1)
+    is_selected = 1.0 * (evaluation.predicted == label)
+    return Gains.of(is_selected, evaluation.actual == label, evaluation.weight).at_least(1)

@@ -50,7 +50,7 @@ def _removed(tree: Tree, criterion: str) -> Array:
     return totals
 
 
-class Shuffled(NamedTuple):
+class PermutationImportance(NamedTuple):
     error: float  # with nothing shuffled
     columns: list[int]  # whose shuffling changes it
     rises: Array  # columns × shuffles
@@ -58,34 +58,34 @@ class Shuffled(NamedTuple):
 
 def permutation_importance(
     model: Model,
-    cells: Array,
+    X: Array,
     actual: Array,
     weight: Array,
     seed: int,
     progress: Progress = quietly,
-) -> Shuffled:
+) -> PermutationImportance:
     """By RMSE or Brier score. Accuracy would miss a column that moves only the probabilities."""
-    columns, n_shuffles = columns_read(model), 20 if len(cells) <= MANY_ROWS else 5
-    cells, random = np.array(cells, order="F"), np.random.RandomState(seed)
+    columns, n_shuffles = columns_read(model), 20 if len(X) <= MANY_ROWS else 5
+    X, random = np.array(X, order="F"), np.random.RandomState(seed)
     errors = np.zeros((len(columns), n_shuffles))
     for place, column in enumerate(columns):
-        values = cells[:, column].copy()
+        values = X[:, column].copy()
         for shuffle in range(n_shuffles):
             progress((place + shuffle / n_shuffles) / len(columns))
-            cells[:, column] = random.permutation(values)
-            errors[place, shuffle] = _error(model, cells, actual, weight)
-        cells[:, column] = values
-    error = _error(model, cells, actual, weight)
+            X[:, column] = random.permutation(values)
+            errors[place, shuffle] = _error(model, X, actual, weight)
+        X[:, column] = values
+    error = _error(model, X, actual, weight)
     matters = (errors != error).any(axis=1)  # a surrogate may never be asked
-    return Shuffled(error, [*compress(columns, matters)], errors[matters] - error)
+    return PermutationImportance(error, [*compress(columns, matters)], errors[matters] - error)
 
 
-def _error(model: Model, cells: Array, actual: Array, weight: Array) -> float:
+def _error(model: Model, X: Array, actual: Array, weight: Array) -> float:
     target = model.target
     if not isinstance(target, Classes):
-        return float(np.average((model.predict(cells) - actual) ** 2, weights=weight) ** 0.5)
+        return float(np.average((model.predict(X) - actual) ** 2, weights=weight) ** 0.5)
     total, start = 0.0, 0
-    for part in estimates_in_parts(model, cells):
+    for part in estimates_in_parts(model, X):
         rows = slice(start, start := start + len(part))
         truth = actual[rows, None] == np.arange(target.width)
         # A class that the model lacks has a probability of 0.

@@ -17,22 +17,22 @@ from dtengine.model.wording import percent
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import N_, _
 
-Basis = Literal["test", "cross-validated", "validation", "training"]
-BASES: dict[Basis, str] = {
+EvaluationSet = Literal["test", "cross-validated", "validation", "training"]
+EVALUATION_SETS: dict[EvaluationSet, str] = {
     "test": N_("Test rows"),
     "cross-validated": N_("Cross-validated rows"),
     "validation": N_("Validation rows"),
     "training": N_("Training rows"),
 }
 
-MOST_RANKED = 8
+MAX_RANKED = 8
 
 _BY_ROW = ("rows", "actual", "predicted", "probabilities", "baseline", "weight", "fold")
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
-    basis: Basis
+class Evaluation:
+    evaluation_set: EvaluationSet
     classes: tuple[str, ...]  # empty for regression
     ranked: tuple[int, ...]  # the classes whose probabilities are kept
     rows: Array  # positions in the table
@@ -48,19 +48,19 @@ class Answers:
         cls,
         model: Model,
         trained_on: Dataset,
-        cells: Array,
+        X: Array,
         actual: Array,
         weight: Array,
         rows: Array,
         classes: tuple[str, ...],
         ranked: tuple[int, ...],
-        basis: Basis,
+        evaluation_set: EvaluationSet,
         fold: int,
-    ) -> "Answers":
+    ) -> "Evaluation":
         target, index = model.target, {name: label for label, name in enumerate(classes)}
         place = np.array([index[name] for name in getattr(target, "names", ())], int)
         kept = np.flatnonzero(np.isin(place, ranked))
-        found = predict_rows(model, cells, kept.tolist())
+        found = predict_rows(model, X, kept.tolist())
         predicted, probabilities = found.values, np.zeros((len(rows), len(ranked)))
         baseline = np.average(trained_on.outcome, weights=trained_on.weight)
         if isinstance(target, Classes):
@@ -70,19 +70,19 @@ class Answers:
             baseline = place[most_probable.decide(shares_of(trained_on.class_totals))]
         baselines, folds = np.full(len(rows), baseline), np.full(len(rows), fold)
         by_row = rows, actual, predicted, probabilities, baselines, weight, folds
-        return cls(basis, classes, ranked, *by_row)
+        return cls(evaluation_set, classes, ranked, *by_row)
 
     @classmethod
-    def join(cls, parts: Sequence["Answers"]) -> "Answers":
+    def join(cls, parts: Sequence["Evaluation"]) -> "Evaluation":
         fields: dict[str, Any] = {
             name: np.concatenate([getattr(part, name) for part in parts]) for name in _BY_ROW
         }
         return replace(parts[0], **fields).take(np.argsort(fields["rows"]))
 
-    def take(self, which: Array) -> "Answers":
+    def take(self, which: Array) -> "Evaluation":
         return replace(self, **{name: getattr(self, name)[which] for name in _BY_ROW})
 
-    def without_model(self) -> "Answers":
+    def without_model(self) -> "Evaluation":
         return replace(self, predicted=self.baseline)
 
     @cached_property
@@ -117,42 +117,42 @@ def _ratio(top: Array, bottom: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Measure:
+class Metric:
     label: str  # marked by N_
-    of: Callable[[Answers], float]
+    of: Callable[[Evaluation], float]
     is_share: bool = True
     has_unit: bool = False  # it is a difference between values of the target
     format: NumberFormat = field(default=UNITLESS, compare=False)
 
-    def in_unit(self, target_format: NumberFormat) -> "Measure":
+    def in_unit(self, target_format: NumberFormat) -> "Metric":
         return replace(self, format=target_format.differences) if self.has_unit else self
 
     @property
     def name(self) -> str:
         return _(self.label)
 
-    def title(self, basis: Basis) -> str:
+    def title(self, evaluation_set: EvaluationSet) -> str:
         """As in "Test accuracy". The name is a noun, which each language puts in its place."""
         return {
             "test": _("Test {measure}", measure=self.name),
             "cross-validated": _("Cross-validated {measure}", measure=self.name),
             "validation": _("Validation {measure}", measure=self.name),
             "training": _("Training {measure}", measure=self.name),
-        }[basis]
+        }[evaluation_set]
 
     def text(self, value: float) -> str:
         if np.isnan(value):
             return "–"
         return percent(value, ".1f") if self.is_share else self.format.text(value)
 
-    def by_fold(self, answers: Answers) -> Array:
-        folds = np.unique(answers.fold)
-        return np.array([self.of(answers.take(answers.fold == fold)) for fold in folds])
+    def by_fold(self, evaluation: Evaluation) -> Array:
+        folds = np.unique(evaluation.fold)
+        return np.array([self.of(evaluation.take(evaluation.fold == fold)) for fold in folds])
 
-    def summary(self, answers: Answers) -> str:
+    def summary(self, evaluation: Evaluation) -> str:
         """The score, and across folds its standard deviation."""
-        text = self.text(self.of(answers))
-        scores = self.by_fold(answers) if answers.fold.any() else np.zeros(0)
+        text = self.text(self.of(evaluation))
+        scores = self.by_fold(evaluation) if evaluation.fold.any() else np.zeros(0)
         if np.isfinite(scores).sum() < 2:
             return text
         spread = float(np.nanstd(scores, ddof=1))
@@ -160,39 +160,39 @@ class Measure:
         return f"{text} ± {margin}"
 
 
-def _squared_error(answers: Answers) -> float:
-    return answers.mean((answers.actual - answers.predicted) ** 2)
+def _squared_error(evaluation: Evaluation) -> float:
+    return evaluation.mean((evaluation.actual - evaluation.predicted) ** 2)
 
 
-def _r_squared(answers: Answers) -> float:
-    variance = answers.mean((answers.actual - answers.mean(answers.actual)) ** 2)
-    return 1 - _squared_error(answers) / variance if variance else np.nan
+def _r_squared(evaluation: Evaluation) -> float:
+    variance = evaluation.mean((evaluation.actual - evaluation.mean(evaluation.actual)) ** 2)
+    return 1 - _squared_error(evaluation) / variance if variance else np.nan
 
 
-ACCURACY = Measure(N_("accuracy"), lambda rows: rows.mean(rows.actual == rows.predicted))
-BALANCED_ACCURACY = Measure(N_("balanced accuracy"), lambda rows: float(np.nanmean(rows.recall)))
-RMSE = Measure(N_("RMSE"), lambda rows: _squared_error(rows) ** 0.5, is_share=False, has_unit=True)
-MAE = Measure(
+ACCURACY = Metric(N_("accuracy"), lambda rows: rows.mean(rows.actual == rows.predicted))
+BALANCED_ACCURACY = Metric(N_("balanced accuracy"), lambda rows: float(np.nanmean(rows.recall)))
+RMSE = Metric(N_("RMSE"), lambda rows: _squared_error(rows) ** 0.5, is_share=False, has_unit=True)
+MAE = Metric(
     N_("MAE"),
     lambda rows: rows.mean(abs(rows.actual - rows.predicted)),
     is_share=False,
     has_unit=True,
 )
-R_SQUARED = Measure(N_("R²"), _r_squared, is_share=False)
+R_SQUARED = Metric(N_("R²"), _r_squared, is_share=False)
 
 
-def recall_of(label: int) -> Measure:
-    return Measure(N_("recall"), lambda answers: float(answers.recall[label]))
+def recall_of(label: int) -> Metric:
+    return Metric(N_("recall"), lambda evaluation: float(evaluation.recall[label]))
 
 
 _BY_NAME = {each.label: each for each in (ACCURACY, BALANCED_ACCURACY, RMSE, MAE, R_SQUARED)}
 
 
-def measures_for(target: Target) -> tuple[Measure, ...]:
+def metrics_for(target: Target) -> tuple[Metric, ...]:
     return tuple(_BY_NAME[name].in_unit(target.format) for name in target.metrics)
 
 
-def headline_measure(task: str, is_skewed: bool) -> Measure:
+def headline_metric(task: str, is_skewed: bool) -> Metric:
     if task == "regression":
         return RMSE
     return BALANCED_ACCURACY if is_skewed else ACCURACY

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from dtengine.evaluate.metrics import ACCURACY, BALANCED_ACCURACY, RMSE, Measure
+from dtengine.evaluate.metrics import ACCURACY, BALANCED_ACCURACY, RMSE, Metric
 from dtengine.model.targets import Classes, Target
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import N_
 
 
-def path_measure(
+def path_metric(
     target: Target, risk: str, is_balanced: bool
-) -> tuple[Measure, Callable[[Array], Array]]:
+) -> tuple[Metric, Callable[[Array], Array]]:
     """The measure, and the function that turns a mean loss into it."""
     if not isinstance(target, Classes):
         return RMSE.in_unit(target.format), np.sqrt
@@ -21,7 +21,7 @@ def path_measure(
         return replace(RMSE, label=N_("Brier score")), np.asarray
     if target.costs:
         return replace(RMSE, label=N_("cost per row")), np.asarray
-    measure = BALANCED_ACCURACY if is_balanced else ACCURACY
+    metric = BALANCED_ACCURACY if is_balanced else ACCURACY
     if target.has_class_weights and not is_balanced:
-        measure = replace(ACCURACY, label=N_("class-weighted accuracy"))
-    return measure, lambda loss: 1 - loss
+        metric = replace(ACCURACY, label=N_("class-weighted accuracy"))
+    return metric, lambda loss: 1 - loss

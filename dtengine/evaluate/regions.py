@@ -11,8 +11,8 @@ from dtengine.model.models import Model, columns_read
 from dtengine.runtime.compiled import Array
 
 GRID_POINTS = 160
-MOST_CATEGORIES = 40
-MOST_CELLS = 2_000_000
+MAX_CATEGORIES = 40
+MAX_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def decision_regions(
     row[list(held)] = list(held.values())
     grid, predicted = np.meshgrid(*axes), []
     # A table may have thousands of columns, or a thousand classes.
-    n_parts = 1 + grid[0].size * max(len(row), model.target.width) // MOST_CELLS
+    n_parts = 1 + grid[0].size * max(len(row), model.target.width) // MAX_CELLS
     for part in np.array_split(np.arange(grid[0].size), n_parts):
         cells = np.tile(row, (len(part), 1))
         cells[:, across], cells[:, up] = grid[0].flat[part], grid[1].flat[part]
@@ -44,21 +44,21 @@ def decision_regions(
 
 
 def can_be_an_axis(data: Dataset, column: int) -> bool:
-    has_values = bool(np.isfinite(data.cells[:, column]).any())
-    return has_values and len(data.columns[column].categories) <= MOST_CATEGORIES
+    has_values = bool(np.isfinite(data.X[:, column]).any())
+    return has_values and len(data.columns[column].categories) <= MAX_CATEGORIES
 
 
 def _axis(data: Dataset, column: int) -> Array:
     if categories := data.columns[column].categories:
         return np.arange(len(categories), dtype=float)
-    values = data.cells[np.isfinite(data.cells[:, column]), column]
+    values = data.X[np.isfinite(data.X[:, column]), column]
     margin = 0.04 * (np.ptp(values) or 1)
     return np.linspace(values.min() - margin, values.max() + margin, GRID_POINTS)
 
 
 def typical(data: Dataset, column: int) -> float:
     """The training median, or the commonest category."""
-    values = data.cells[~np.isnan(data.cells[:, column]), column]
+    values = data.X[~np.isnan(data.X[:, column]), column]
     if data.columns[column].kind == "category":
         return float(np.bincount(values.astype(int)).argmax())
     return float(np.quantile(values, 0.5, method="lower"))

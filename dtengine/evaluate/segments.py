@@ -28,7 +28,7 @@ UNSURE = N_("Needs more test rows")
 MAX_STOPS_NOTED = 2
 
 
-class Placed(NamedTuple):
+class AssignedRows(NamedTuple):
     """Rows in a tree."""
 
     nodes: Array  # the index of the node where each ends
@@ -59,7 +59,7 @@ class Figures:
     @classmethod
     def of(
         cls,
-        placed: Placed,
+        placed: AssignedRows,
         segments: Array,
         n_nodes: int,
         is_rate: bool,
@@ -113,11 +113,15 @@ class Segments:
     nodes: Array  # indexes in the tree, best first
     training: Figures
     test: Figures | None
-    has_gaps: bool = False  # in a column that the tree asks about
+    has_missing: bool = False  # in a column that the tree asks about
 
     @classmethod
     def of(
-        cls, tree: Tree, positive: str | None, training: Placed, test: Placed | None = None
+        cls,
+        tree: Tree,
+        positive: str | None,
+        training: AssignedRows,
+        test: AssignedRows | None = None,
     ) -> "Segments":
         sides = [training] if test is None else [training, test]
         reached = np.unique(np.concatenate([side.nodes for side in sides]))
@@ -207,7 +211,7 @@ class Segments:
                     "figures differ a little from the tree's boxes."
                 )
             )
-        elif self.has_gaps:
+        elif self.has_missing:
             notes.append(
                 _(
                     "A row with a gap counts in the segment that the model sends it to, so a "

@@ -31,7 +31,7 @@ MIN_FOR_SPREAD = 5  # resamples that chose the feature
 
 
 def resample_count(data: Dataset) -> int:
-    return 100 if data.cells.size <= MANY_CELLS else 25
+    return 100 if data.X.size <= MANY_CELLS else 25
 
 
 def resample(groups: Array, seed: int, number: int) -> Array:

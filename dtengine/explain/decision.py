@@ -9,7 +9,7 @@ from dtengine.model.wording import category_list, percent, quoted
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _
 
-MOST_LISTED = 6
+MAX_LISTED = 6
 
 
 def decision_text(target: Target, name_text: Callable[[str], str] = quoted) -> str:
@@ -83,7 +83,7 @@ def _by_costs(target: Classes, estimate: Array, label: int) -> list[str]:
     shown, costs = target.reported(estimate), target.expected_costs(estimate)
     most_probable = np.flatnonzero(shown >= shown.max() - CLASS_TIE)
     names = [target.names[each] for each in most_probable]
-    facts = {"answer": target.names[label], "all": category_list(names, MOST_LISTED)}
+    facts = {"answer": target.names[label], "all": category_list(names, MAX_LISTED)}
     is_tie = np.count_nonzero(costs[most_probable] <= costs.min() + CLASS_TIE) > 1
     if label in most_probable and is_tie:
         return [_("The classes {all} are equally likely, and a tie goes to {answer}.", **facts)]

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
-MOST_TERMS = 6
-MOST_DIGITS = 15  # that a float holds
+MAX_TERMS = 6
+MAX_DIGITS = 15  # that a float holds
 TEX_ESCAPES = {ord(sign): f"\\{sign}" for sign in "&%$#_{}"} | str.maketrans(
     {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
 )
@@ -49,7 +49,7 @@ class Notation:
         magnitude = math.floor(math.log10(size))
         if size < max(unit / 2, min(0.001, 10 * unit)):
             return f"{value:.{min(12, 2 - magnitude)}f}"
-        places = max(0, min(self.decimals, MOST_DIGITS - 1 - magnitude))
+        places = max(0, min(self.decimals, MAX_DIGITS - 1 - magnitude))
         return f"{value:.{places}f}".removesuffix("." + "0" * places)
 
     def information(self, bits: float) -> str:
@@ -71,7 +71,7 @@ class Notation:
 
 
 def added(terms: Sequence[str]) -> str:
-    shown = terms if len(terms) <= MOST_TERMS else [*terms[: MOST_TERMS - 2], "…", terms[-1]]
+    shown = terms if len(terms) <= MAX_TERMS else [*terms[: MAX_TERMS - 2], "…", terms[-1]]
     return " + ".join(shown)
 
 

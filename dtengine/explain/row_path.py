@@ -19,16 +19,16 @@ from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model
 from dtengine.model.nodes import Node, ObliqueSplit, Split, columns_of
 from dtengine.model.prediction import Predictions
-from dtengine.model.rows import cells_for, find_columns
+from dtengine.model.rows import encode_for, find_columns
 from dtengine.model.rule_set import RuleSet
-from dtengine.model.targets import Classes, Step, Target
+from dtengine.model.targets import BoostingTarget, Classes, Target
 from dtengine.model.tree import Tree
 from dtengine.model.wording import percent
 from dtengine.runtime.compiled import Array, frozen
 from dtengine.runtime.language import _, count, ngettext
 
-MOST_TOLD = 25  # nodes beside the main path; a row of gaps can visit them all
-MOST_LISTED = 6
+MAX_EXPLAINED = 25  # nodes beside the main path; a row of gaps can visit them all
+MAX_LISTED = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ class RowPath:
     prediction: float  # a class index or a mean
     answer: str
     reasons: list[str]
-    cells: Array  # the row as the model reads it, 1 × columns
+    X: Array  # the row as the model reads it, 1 × columns
 
 
 def prediction_writer(model: Model) -> Callable[[float], str]:
@@ -57,23 +57,23 @@ def explain_row(model: Model, row: Mapping[str, Any]) -> RowPath:
     given = {c.name: _given(c, row.get(names.get(c.name, c.name))) for c in model.columns}
     table = pd.DataFrame([given])
     table.attrs = read_with
-    cells = cells_for(model, table)
-    is_unread = np.isnan(cells[0]) & [not column.categories for column in model.columns]
+    X = encode_for(model, table)
+    is_unread = np.isnan(X[0]) & [not column.categories for column in model.columns]
     given |= dict.fromkeys(compress(given, is_unread))  # such as the text "nan"
-    estimates = model.estimate(cells)
+    estimates = model.estimate(X)
     found = Predictions.of(model.target, estimates, range(estimates.shape[1]))
     prediction = found.values[0].item()
     answer = prediction_writer(model)(prediction)
     estimate, probabilities = model.target.reported(estimates)[0], found.probabilities[0]
-    path = RowPath({}, {}, estimate, probabilities, prediction, answer, [], cells)
+    path = RowPath({}, {}, estimate, probabilities, prediction, answer, [], X)
     if isinstance(model, Tree):
-        path = _through_tree(model, given, cells, path)
+        path = _through_tree(model, given, X, path)
     else:
         votes = replace(path, estimate=estimates[0])  # before any calibration
         if isinstance(model, RuleSet):
-            reasons = _rules_met(model, given, cells, votes)
+            reasons = _rules_met(model, given, X, votes)
         else:
-            reasons = _trees_together(model, cells, votes)
+            reasons = _trees_together(model, X, votes)
         path = replace(path, reasons=reasons + _calibrated(model.target, path))
     return replace(path, reasons=path.reasons + why_this_class(model.target, estimates[0]))
 
@@ -89,8 +89,8 @@ def _calibrated(target: Target, path: RowPath) -> list[str]:
     return [sentence]
 
 
-def _through_tree(tree: Tree, given: Mapping[str, Any], cells: Array, path: RowPath) -> RowPath:
-    [found] = tree.map_arrivals(lambda arrivals: arrivals, cells)
+def _through_tree(tree: Tree, given: Mapping[str, Any], X: Array, path: RowPath) -> RowPath:
+    [found] = tree.map_leaf_assignments(lambda arrivals: arrivals, X)
     order = np.argsort(-found.fractions, kind="stable")
     ends = dict(zip(found.nodes[order].tolist(), found.fractions[order].tolist(), strict=True))
     reach = tree.sum_below(np.bincount(found.nodes, found.fractions, len(tree)))
@@ -99,9 +99,9 @@ def _through_tree(tree: Tree, given: Mapping[str, Any], cells: Array, path: RowP
     main = [node.index for node in Node(tree, next(iter(ends))).path]
     others = sorted(set(passed) - set(main), key=lambda index: (-reach[index], index))
     told: dict[int, list[tuple[float, int]]] = {}  # sorts depth first, the largest part first
-    for index in sorted([*main, *others[:MOST_TOLD]]):
+    for index in sorted([*main, *others[:MAX_EXPLAINED]]):
         told[index] = [*told.get(tree.parent[index], []), (-reach[index], index)]
-    explainer = _Explainer(tree, given, cells, reach)
+    explainer = _Explainer(tree, given, X, reach)
     reasons = [explainer.reason(Node(tree, route[-1][1])) for route in sorted(told.values())]
     if untold := len(passed) - len(told):
         nodes = ngettext("{n} more node", "{n} more nodes", untold)
@@ -120,23 +120,23 @@ def _through_tree(tree: Tree, given: Mapping[str, Any], cells: Array, path: RowP
     )
 
 
-def _rules_met(model: RuleSet, given: Mapping[str, Any], cells: Array, path: RowPath) -> list[str]:
-    met, reasons = np.flatnonzero(model.met(cells)[:, 0]).tolist(), []
+def _rules_met(model: RuleSet, given: Mapping[str, Any], X: Array, path: RowPath) -> list[str]:
+    met, reasons = np.flatnonzero(model.met(X)[:, 0]).tolist(), []
     for index in met:
         rule = model.rules[index]
-        facts = {"number": index + 1, "rule": rule_text(model, rule, MOST_LISTED)}
+        facts = {"number": index + 1, "rule": rule_text(model, rule, MAX_LISTED)}
         facts["share"] = percent(rule.confidence)
         reasons.append(_("The row meets rule {number}: {rule} (confidence {share}).", **facts))
     asked = model.columns_asked
-    if gaps := [c.name for c in compress(model.columns, np.isnan(cells[0])) if c in asked]:
+    if gaps := [c.name for c in compress(model.columns, np.isnan(X[0])) if c in asked]:
         reasons.append(_gaps(gaps, given) + " " + _("A gap meets no condition."))
     facts = {"answer": _verdict(path), "count": count(len(met))}
-    if len(model.undecided(cells)):
+    if len(model.undecided(X)):
         handed_on = _(
             "No rule applies, but one might if the gaps were filled. So the tree that the rules "
             "came from answers, with one row at the class shares added to each leaf."
         )
-        in_tree = _through_tree(model.tree, given, cells, path)
+        in_tree = _through_tree(model.tree, given, X, path)
         reasons += [handed_on, *in_tree.reasons]
         if len(in_tree.ends) == 1:
             reasons.append(_("That gives {answer}.", **facts))
@@ -147,8 +147,8 @@ def _rules_met(model: RuleSet, given: Mapping[str, Any], cells: Array, path: Row
     return reasons
 
 
-def _trees_together(model: Ensemble, cells: Array, path: RowPath) -> list[str]:
-    target, answers = model.target, np.concatenate([tree.predict(cells) for tree in model.members])
+def _trees_together(model: Ensemble, X: Array, path: RowPath) -> list[str]:
+    target, answers = model.target, np.concatenate([tree.predict(X) for tree in model.members])
     facts = {"trees": ngettext("{n} tree", "{n} trees", model.n_rounds)}
     facts["answer"] = _verdict(path) if isinstance(target, Classes) else path.answer
     if model.is_average and not isinstance(target, Classes):
@@ -158,7 +158,7 @@ def _trees_together(model: Ensemble, cells: Array, path: RowPath) -> list[str]:
     if model.is_average:
         votes = Counter(wording.quoted(target.text(label)) for label in answers)
         each = [_("{votes} for {name}", votes=count(n), name=to) for to, n in votes.most_common()]
-        facts["votes"] = wording.listing(each, MOST_LISTED)
+        facts["votes"] = wording.listing(each, MAX_LISTED)
         asked = _("Asked one by one, the {trees} came out {votes}.", **facts)
         return [asked, _("The mean of their probabilities gives {answer}.", **facts)]
     output = int(path.prediction) if model.link == "softmax" else 0
@@ -187,10 +187,10 @@ def _gaps(names: list[str], given: Mapping[str, Any]) -> str:
     }
     sentences = [
         _("{column} is {value} (no training row had that).", column=name, value=value)
-        for name, value in list(unseen.items())[:MOST_LISTED]
+        for name, value in list(unseen.items())[:MAX_LISTED]
     ]
     if missing := [name for name in names if name not in unseen]:
-        listed, n = wording.category_list(missing, MOST_LISTED), len(missing)
+        listed, n = wording.category_list(missing, MAX_LISTED), len(missing)
         sentences.append(ngettext("{names} is missing.", "{names} are missing.", n, names=listed))
     return " ".join(sentences)
 
@@ -205,10 +205,10 @@ def _given(column: Column, value: Any) -> Any:
 
 
 class _Explainer:
-    def __init__(self, tree: Tree, given: Mapping[str, Any], cells: Array, reach: Array) -> None:
+    def __init__(self, tree: Tree, given: Mapping[str, Any], X: Array, reach: Array) -> None:
         self._tree, self._given, self._reach = tree, given, reach
-        self._by_column = frozen(np.ascontiguousarray(cells.T))
-        self._encoded = dict(zip(given, cells[0].tolist(), strict=True))
+        self._by_column = frozen(np.ascontiguousarray(X.T))
+        self._encoded = dict(zip(given, X[0].tolist(), strict=True))
         no_surrogates = frozen(np.full_like(tree.conditions.fallback, NONE))
         self._alone = tree.conditions._replace(fallback=no_surrogates)
 
@@ -261,22 +261,26 @@ class _Explainer:
         if not (taken := [child for child in node.children if reach[child.index] > 0]):
             return ""
         facts = {"row": row, "branch": _branch(split, taken[0].branch)}
-        if not self._tree.is_fractional and split.gap_branch is None:
+        if not self._tree.is_fractional and split.missing_branch_index is None:
             return _(
                 "No surrogate answers, so {row} follows most training rows to the branch {branch}.",
                 **facts,
             )
-        if len(taken) == 1 and split.gap_branch is None and not isinstance(self._tree.target, Step):
+        if (
+            len(taken) == 1
+            and split.missing_branch_index is None
+            and not isinstance(self._tree.target, BoostingTarget)
+        ):
             return _("So {row} follows most training rows to the branch {branch}.", **facts)
         if len(taken) == 1:
             return _("So {row} takes the branch that training chose for gaps, {branch}.", **facts)
         parts = []
         for child in taken:
-            way = split_wording.branch_label(split, child.branch, MOST_LISTED)
+            way = split_wording.branch_label(split, child.branch, MAX_LISTED)
             way = f"{{{way}}}" if len(split.categories_on(child.branch)) > 1 else way
             share = percent(reach[child.index] / reach[node.index])
             parts.append(_("{share} to {branch}", share=share, branch=way))
-        facts["parts"] = wording.listing(parts, MOST_LISTED)
+        facts["parts"] = wording.listing(parts, MAX_LISTED)
         return _("So {row} is shared as the training rows were: {parts}.", **facts)
 
     def _value(self, column: Column) -> str:
@@ -292,4 +296,4 @@ class _Explainer:
 
 
 def _branch(split: Split, branch: int) -> str:
-    return f"{split.column.name} {split_wording.branch_text(split, branch, MOST_LISTED)}"
+    return f"{split.column.name} {split_wording.branch_text(split, branch, MAX_LISTED)}"

@@ -88,8 +88,8 @@ def _condition(name: str, steps: list[tuple[Split, int]], most: int | None) -> s
         if not split.has_values_on(branch):
             return f"{name} {split_wording.branch_text(split, branch)}"
     text = _values(name, steps, most)
-    takes_gaps = all(branch == split.gap_branch for split, branch in steps)
-    return f"({wording.or_missing(text)})" if takes_gaps else text
+    takes_missing = all(branch == split.missing_branch_index for split, branch in steps)
+    return f"({wording.or_missing(text)})" if takes_missing else text
 
 
 def _values(name: str, steps: list[tuple[Split, int]], most: int | None) -> str:

@@ -10,10 +10,10 @@ from dtengine.model.targets import Classes, Target
 from dtengine.model.tree import Tree
 from dtengine.runtime.language import speaking
 
-MOST_CLASSES = 20  # with more, no class gets a column
+MAX_CLASSES = 20  # with more, no class gets a column
 
 
-class Details(NamedTuple):
+class DetailColumns(NamedTuple):
     """The names of the columns, if the model has them."""
 
     probabilities: tuple[str, ...] = ()  # without class weights, in the order of the classes
@@ -24,16 +24,16 @@ class Details(NamedTuple):
         return (*self.probabilities, self.leaf) if self.leaf else self.probabilities
 
 
-def details_of(model: Model, taken: Iterable[str]) -> Details:
+def details_of(model: Model, taken: Iterable[str]) -> DetailColumns:
     used, target = list(taken), model.target
 
     def free(name: str) -> str:
         used.append(name + free_suffix([name.casefold()], used))
         return used[-1]
 
-    classes = target.names if isinstance(target, Classes) and target.width <= MOST_CLASSES else ()
+    classes = target.names if isinstance(target, Classes) and target.width <= MAX_CLASSES else ()
     probabilities = tuple(free(f"probability_{name}") for name in classes)
-    return Details(probabilities, free("leaf") if isinstance(model, Tree) else "")
+    return DetailColumns(probabilities, free("leaf") if isinstance(model, Tree) else "")
 
 
 def unit_comment(target: Target, mark: str) -> str:

@@ -14,7 +14,7 @@ from dtengine.model.rule_set import RuleSet
 from dtengine.model.tree import Tree
 from dtengine.runtime.language import _
 
-MOST_SHOWN_WHOLE = 40
+MAX_SHOWN_WHOLE = 40
 
 
 def tree_at(model: Model, index: int) -> Tree:
@@ -40,7 +40,7 @@ def to_notebook_html(model: Model) -> str:
 
 
 def _tree_html(tree: Tree) -> str:
-    view = overview(tree, MOST_SHOWN_WHOLE, most_across=12, most_levels=6)
+    view = overview(tree, MAX_SHOWN_WHOLE, most_across=12, most_levels=6)
     caption = _("{leaves}, depth {depth}.", leaves=tree.size_text, depth=tree.depth)
     if view.n_hidden:
         caption += " " + _("This is the top of the tree; to_svg() draws all of it.")

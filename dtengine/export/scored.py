@@ -14,7 +14,7 @@ from dtengine.export.text.row_rules import row_rules
 from dtengine.model.columns import Column
 from dtengine.model.models import Model, columns_read
 from dtengine.model.prediction import predict_rows
-from dtengine.model.rows import cells_for, find_columns, require_columns
+from dtengine.model.rows import encode_for, find_columns, require_columns
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import Classes
 from dtengine.model.tree import Tree
@@ -73,7 +73,7 @@ def read_for_model(
     frame = pd.DataFrame(features, index=written.index)
     recipes = dict(table.understood.recipes)
     attach(frame, {name: recipes[found[name]] for name in frame if found[name] in recipes})
-    cells_for(model, frame, lambda text: notes.append(Note(text, True, "columns")))
+    encode_for(model, frame, lambda text: notes.append(Note(text, True, "columns")))
     if read and (n_blank := frame.isna().all(axis="columns").sum()):
         text = ngettext(
             "{n} row has no value that the model reads, and gets the answer for a row of blanks.",
@@ -91,13 +91,13 @@ def scored_table(
     reasons: bool = False,
     reasons_for: str | None = None,
 ) -> pd.DataFrame:
-    """The file's columns, then prediction, probability (of that class), the `Details` and rule.
+    """The file's columns, then prediction, probability (of that class), the `DetailColumns` and rule.
 
     A target that has a unit gets `prediction_with_unit` for people, after the number for programs.
     With `reasons`, each row's main reasons come before the rule. They speak for its predicted
     class, or in every row for the class `reasons_for`.
     """
-    cells = cells_for(model, upload.features, warn=lambda told_already: None)
+    cells = encode_for(model, upload.features, warn=lambda told_already: None)
     details = details_of(model, upload.written.columns)
     found = predict_rows(model, cells, range(len(details.probabilities)))
     predicted = found.values

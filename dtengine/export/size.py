@@ -6,17 +6,17 @@ from dtengine.model.tree import Tree
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _, count
 
-MOST_NODES = 100_000
+MAX_NODES = 100_000
 
 
 def check_size(model: Model) -> None:
     is_forest = isinstance(model, Ensemble) and model.link == "mean"
-    if is_forest and (n_nodes := sum(map(len, model.trees))) > MOST_NODES:
+    if is_forest and (n_nodes := sum(map(len, model.trees))) > MAX_NODES:
         text = _(
             "This forest has {nodes} nodes, and text and code take at most {most}. Grow fewer or "
             "shallower trees, or score with the model file.",
             nodes=count(n_nodes),
-            most=count(MOST_NODES),
+            most=count(MAX_NODES),
         )
         raise DataError(text)
 
@@ -24,11 +24,11 @@ def check_size(model: Model) -> None:
 def check_size_for_sql(model: Model) -> None:
     """A database takes minutes over a query that is far quicker as text or Python."""
     check_size(model)
-    if isinstance(model, Tree) and len(model) > MOST_NODES:
+    if isinstance(model, Tree) and len(model) > MAX_NODES:
         text = _(
             "This tree has {nodes} nodes, and SQL takes at most {most}. Prune it, or score with "
             "the model file.",
             nodes=count(len(model)),
-            most=count(MOST_NODES),
+            most=count(MAX_NODES),
         )
         raise DataError(text)

@@ -1,4 +1,4 @@
-"""Fit a `Calibration` to held-out estimates, by maximum likelihood."""
+"""Fit a `CalibrationCurve` to held-out estimates, by maximum likelihood."""
 
 import numpy as np
 
@@ -8,10 +8,10 @@ from dtengine.runtime.compiled import Array
 # For a model that averages votes. One whose scores are log-odds needs none, and without one its
 # SHAP values stay exact.
 VOTE_FLOOR = 0.01
-LEAST_POWER, MOST_POWER = 0.05, 10.0
+MIN_POWER, MAX_POWER = 0.05, 10.0
 # A fold that lacks a class gives it an estimate of almost 0, which must not decide the power.
-LEAST_ESTIMATE = 1e-12
-MOST_CELLS = 2_000_000  # rows × classes that the fit looks at
+MIN_ESTIMATE = 1e-12
+MAX_CELLS = 2_000_000  # rows × classes that the fit looks at
 
 
 def fit_calibration(
@@ -23,7 +23,7 @@ def fit_calibration(
 
     n_classes = estimates.shape[1]
     rows, weights = _sample_of_each_class(labels, weights * len(weights) / weights.sum(), n_classes)
-    scores = np.log(np.maximum(estimates[rows] + floor, LEAST_ESTIMATE))
+    scores = np.log(np.maximum(estimates[rows] + floor, MIN_ESTIMATE))
     is_own = labels[rows, None] == np.arange(n_classes)
     totals = np.maximum(weights @ is_own, 1e-6)
     # In these units the loss curves about equally in every direction, however rare a class is.
@@ -39,7 +39,7 @@ def fit_calibration(
         gradient = np.append(errors.sum(axis=0), power * (errors * scores).sum() + log_power)
         return loss, gradient / unit
 
-    powers = (LEAST_POWER, MOST_POWER) if fits_power else (1, 1)
+    powers = (MIN_POWER, MAX_POWER) if fits_power else (1, 1)
     bounds = [*[(None, None)] * n_classes, np.log(powers) * unit[-1]]
     start = np.append(np.log(totals / (weights @ np.exp(scores))), 0) * unit
     best = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds).x / unit
@@ -51,7 +51,7 @@ def fit_calibration(
 
 def _sample_of_each_class(labels: Array, weights: Array, n_classes: int) -> tuple[Array, Array]:
     """The rows to fit on and their weights. A sample of a large class stands for all of it."""
-    most = max(MOST_CELLS // n_classes**2, 5)
+    most = max(MAX_CELLS // n_classes**2, 5)
     members = (np.flatnonzero(labels == label) for label in range(n_classes))
     rows = np.concatenate([each[:: len(each) // most + 1] for each in members])
     whole, kept = (np.bincount(labels[at], weights[at], n_classes) for at in (slice(None), rows))

@@ -13,7 +13,7 @@ from dtengine.learn.settings import Growth, Pruning
 
 
 @dataclass(frozen=True)
-class Recipe:
+class ModelConfig:
     growth: Growth
     pruning: Pruning
     edits: tuple[Edit, ...] = ()
@@ -38,7 +38,7 @@ class Recipe:
     def holds_out_validation(self) -> bool:
         return self.shares_validation or self.pruning.needs_validation
 
-    def holding_out_validation(self) -> "Recipe":
+    def holding_out_validation(self) -> "ModelConfig":
         return self if self.holds_out_validation else replace(self, shares_validation=True)
 
     def _part(self, name: str) -> Any:
@@ -47,7 +47,7 @@ class Recipe:
     def value(self, name: str) -> Any:
         return getattr(self._part(self.settings[name].part), name)
 
-    def with_values(self, values: Mapping[str, Any]) -> "Recipe":
+    def with_values(self, values: Mapping[str, Any]) -> "ModelConfig":
         by_part, settings = defaultdict[str, dict[str, Any]](dict), self.settings
         for name, value in values.items():
             by_part[settings[name].part][name] = value

@@ -8,10 +8,10 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from dtengine.learn.declaration import FLAG, Form, setting
+from dtengine.learn.declaration import FLAG, Predicate, setting
 from dtengine.model.columns import Column, as_text, factorize
 from dtengine.model.rows import Rows, encode, learn_columns
-from dtengine.model.targets import Classes, Quantity, Target, usual_costs
+from dtengine.model.targets import Classes, NumericTarget, Target, usual_costs
 from dtengine.runtime.compiled import Array, frozen
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
@@ -42,15 +42,15 @@ def _is_by_pair(costs: Any) -> bool:
 class ClassOptions:
     class_weight: Literal["balanced"] | Mapping[Any, float] | None = setting(
         None,
-        Form(
+        Predicate(
             "None, 'balanced' or a dict",
             lambda given: isinstance(given, Mapping) or given in (None, "balanced"),
         ),
     )
     costs: Mapping[tuple[Any, Any], float] | None = setting(
-        None, Form("a dict from (actual class, predicted class) to a cost", _is_by_pair)
+        None, Predicate("a dict from (actual class, predicted class) to a cost", _is_by_pair)
     )
-    tie_class: Any = setting(None, Form("a class", lambda given: True))
+    tie_class: Any = setting(None, Predicate("a class", lambda given: True))
     # Costs go with `predict_proba`. Where that gives true probabilities they are those of real
     # rows, and otherwise the class weights multiply them.
     calibrate: bool = setting(False, FLAG)
@@ -60,7 +60,7 @@ class ClassOptions:
 class Dataset:
     columns: tuple[Column, ...]
     target: Target
-    cells: Array  # rows × columns, stored column by column; NaN for a gap
+    X: Array  # rows × columns, stored column by column; NaN for a gap
     outcome: Array  # a class index or a value, as floats
     weight: Array  # positive, with class weights applied
     origin: Array  # each row's position in the table that it came from
@@ -68,7 +68,7 @@ class Dataset:
     _sorted: dict[int, Array] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "cells", frozen(np.asfortranarray(self.cells, float)))
+        object.__setattr__(self, "X", frozen(np.asfortranarray(self.X, float)))
 
     @classmethod
     def learn(
@@ -86,7 +86,7 @@ class Dataset:
         if task == "classification":
             described, outcome = _learn_classes(name, target, weights, options or ClassOptions())
         else:
-            described = Quantity.learn(name, target)
+            described = NumericTarget.learn(name, target)
             outcome = _encode_target(described, target)
         if np.isnan(outcome).all():
             raise DataError(_(_NO_TARGET, name=name))
@@ -99,8 +99,8 @@ class Dataset:
         columns = learn_columns(table)
         if not columns:
             raise DataError(_("There is no column to split on. Choose at least one."))
-        cells = encode(columns, table)
-        return cls(columns, described, cells, outcome[usable], weights[usable], usable)
+        X = encode(columns, table)
+        return cls(columns, described, X, outcome[usable], weights[usable], usable)
 
     @classmethod
     def like(
@@ -114,8 +114,8 @@ class Dataset:
         """Encode further rows as a model's training rows were. Unknown classes are left out."""
         outcome = _encode_target(described, target)
         weights = _full_weights(described, outcome, read_weights(weight, len(target)))
-        cells, origin = encode(columns, table), np.arange(len(table))
-        return cls(columns, described, cells, outcome, weights, origin).take(origin[weights > 0])
+        X, origin = encode(columns, table), np.arange(len(table))
+        return cls(columns, described, X, outcome, weights, origin).take(origin[weights > 0])
 
     def __len__(self) -> int:
         return len(self.outcome)
@@ -123,7 +123,7 @@ class Dataset:
     def take(self, rows: Array) -> "Dataset":
         return replace(
             self,
-            cells=self.cells.T.take(rows, axis=1).T,
+            X=self.X.T.take(rows, axis=1).T,
             outcome=self.outcome[rows],
             weight=self.weight[rows],
             origin=self.origin[rows],
@@ -131,8 +131,8 @@ class Dataset:
         )
 
     @cached_property
-    def has_gaps(self) -> bool:
-        return bool(np.isnan(self.cells.min(initial=0)))
+    def has_missing(self) -> bool:
+        return bool(np.isnan(self.X.min(initial=0)))
 
     @cached_property
     def total_weight(self) -> float:
@@ -152,7 +152,7 @@ class Dataset:
 
     @cached_property
     def by_column(self) -> Array:
-        return self.cells.T
+        return self.X.T
 
     @cached_property
     def n_unordered(self) -> Array:
@@ -167,7 +167,7 @@ class Dataset:
 
     def sorted_values(self, column: int) -> Array:
         if column not in self._sorted:
-            self._sorted[column] = np.sort(self.cells[:, column])
+            self._sorted[column] = np.sort(self.X[:, column])
         return self._sorted[column]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dtengine.learn.declaration import Form, Number, setting, settings_of
+from dtengine.learn.declaration import Number, Predicate, setting, settings_of
 from dtengine.model.columns import as_text
 from dtengine.model.targets import CLASS_TIE, Classes
 from dtengine.runtime.compiled import Array
@@ -20,7 +20,7 @@ _SHARE = Number(0, 1, also=(None,))
 class Decision:
     positive: Any = setting(
         None,
-        Form("a class", lambda given: True),
+        Predicate("a class", lambda given: True),
         N_("Class to look for"),
         N_("The rarest, unless given."),
     )

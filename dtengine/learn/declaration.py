@@ -51,7 +51,7 @@ class OneOf:
 
 
 @dataclass(frozen=True)
-class Form:
+class Predicate:
     """Any value that passes a test."""
 
     description: str
@@ -64,9 +64,9 @@ class Form:
         return self.description
 
 
-Values = Number | OneOf | Form
+Values = Number | OneOf | Predicate
 FLAG = OneOf({False: "", True: ""})
-TEXT = Form("text", lambda value: isinstance(value, str))
+TEXT = Predicate("text", lambda value: isinstance(value, str))
 COUNT = Number(1, is_whole=True)
 SHARE = Number(0, 1, is_open=True)
 
@@ -109,8 +109,8 @@ class Setting:
         return bool(value) if values is FLAG else value
 
     def means_the_same(self, one: Any, other: Any) -> bool:
-        """In a `Form`, 1 may be a count and 1.0 a share."""
-        return are_same(one, other) if isinstance(self.values, Form) else bool(one == other)
+        """In a `Predicate`, 1 may be a count and 1.0 a share."""
+        return are_same(one, other) if isinstance(self.values, Predicate) else bool(one == other)
 
     def is_in_menu(self, value: Any) -> bool:
         return any(self.means_the_same(option, value) for option in self.menu or ())

@@ -11,7 +11,7 @@ from dtengine.tables import roles
 
 # Twins are copies if there are this many times more pairs of them than chance explains.
 BEYOND_CHANCE = 4
-FEWEST_PAIRS = 3
+MIN_PAIRS = 3
 # A row that makes up more of the table than this is a common case, such as all zeros.
 COMMON_SHARE, COMMON_ROWS = 0.05, 5
 
@@ -22,11 +22,11 @@ def find_copies(table: pd.DataFrame, ignore: Iterable[str] | None = None) -> pd.
     Rows are compared in all columns but those to `ignore`: by default, ids and free text.
     """
     ignored = set(roles.reasons_to_leave_out(table) if ignore is None else ignore)
-    groups = groups_of_copies(table[[name for name in table if name not in ignored]])
+    groups = groups_of_duplicates(table[[name for name in table if name not in ignored]])
     return pd.Series(np.arange(len(table)) if groups is None else groups, table.index, name="group")
 
 
-def groups_of_copies(table: pd.DataFrame) -> Array | None:
+def groups_of_duplicates(table: pd.DataFrame) -> Array | None:
     """None if chance explains the rows that are alike, as in a table of few columns and values."""
     if table.shape[1] < 3 and not any(kind.kind == "f" for kind in table.dtypes):
         return None  # a column may simply decide the other, as a country does its continent
@@ -34,7 +34,7 @@ def groups_of_copies(table: pd.DataFrame) -> Array | None:
     sizes = np.bincount(twins)
     is_common = sizes > max(COMMON_SHARE * len(table), COMMON_ROWS)
     n_pairs = _pairs(sizes[~is_common])
-    if n_pairs < FEWEST_PAIRS or n_pairs < BEYOND_CHANCE * _pairs_by_chance(table):
+    if n_pairs < MIN_PAIRS or n_pairs < BEYOND_CHANCE * _pairs_by_chance(table):
         return None
     return pd.factorize(np.where(is_common[twins], -1 - np.arange(len(table)), twins))[0]
 

@@ -23,7 +23,7 @@ _NO_ORDER = N_("Column '{name}' has no order, so an edit cannot give it a thresh
 _HAS_ORDER = N_(
     "Column '{name}' has an order, so an edit cuts it at thresholds and cannot group it."
 )
-MOST_BRANCHES = 100
+MAX_BRANCHES = 100
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,8 @@ class Edit:
         if len(set(named)) < len(named) or (groups and self.thresholds):
             raise ValueError("An edit has thresholds or groups, and names each category once.")
         is_flat = all(isinstance(each, Hashable) for each in self.thresholds)
-        if not is_flat or max(len(groups), len(self.thresholds)) > MOST_BRANCHES:
-            raise ValueError(f"An edit has at most {MOST_BRANCHES} plain thresholds or groups.")
+        if not is_flat or max(len(groups), len(self.thresholds)) > MAX_BRANCHES:
+            raise ValueError(f"An edit has at most {MAX_BRANCHES} plain thresholds or groups.")
 
     @property
     def thresholds(self) -> tuple[Any, ...]:
@@ -91,7 +91,7 @@ def edits_for_folds(
     )
 
 
-class Given(NamedTuple):
+class EditCondition(NamedTuple):
     """The condition that an edit comes to in one node."""
 
     kind: int
@@ -141,18 +141,22 @@ def encode_threshold(column: Column, value: Any) -> float:
     return float(float32_reach(encoded) if column.recipe.is_float32 else encoded)
 
 
-def condition_for(edit: Edit, column: Column, values: Array) -> Given:
+def condition_for(edit: Edit, column: Column, values: Array) -> EditCondition:
     """For the rows with these values. A cut or a group that would get none of them is left out."""
     values = values[~np.isnan(values)]
     if edit.thresholds:
         cuts = np.unique([encode_threshold(column, each) for each in edit.thresholds])
         cuts = cuts[np.unique(cuts.searchsorted(values))[:-1]]
         unused = np.zeros(len(cuts) * (len(cuts) > 1))
-        return Given(INTERVALS if len(unused) else THRESHOLD, len(cuts) + 1, unused, unused, cuts)
+        return EditCondition(
+            INTERVALS if len(unused) else THRESHOLD, len(cuts) + 1, unused, unused, cuts
+        )
     if column.kind != "category":
         raise DataError(_(_HAS_ORDER, name=column.name))
     group_of = {name: number for number, group in enumerate(edit.groups) for name in group}
     groups = np.array([group_of.get(name, len(edit.groups)) for name in column.categories])
     taken = np.unique(groups[values.astype(int)])
     codes = np.flatnonzero(np.isin(groups, taken))
-    return Given(SUBSET, len(taken), codes, taken.searchsorted(groups[codes]), np.zeros(len(codes)))
+    return EditCondition(
+        SUBSET, len(taken), codes, taken.searchsorted(groups[codes]), np.zeros(len(codes))
+    )

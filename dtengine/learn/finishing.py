@@ -1,7 +1,7 @@
 """The last steps of every fit: calibrate the model that a family has learnt, and set its cut-off.
 
 The estimators and the page both finish their models here. Neither step changes a tree, so the page
-keeps one `Learnt` while a visitor tries cut-offs and budgets.
+keeps one `ModelFinisher` while a visitor tries cut-offs and budgets.
 """
 
 from dataclasses import replace
@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from dtengine.learn.calibration import VOTE_FLOOR, fit_calibration
-from dtengine.learn.config import Recipe
+from dtengine.learn.config import ModelConfig
 from dtengine.learn.decision import Decision, cutoff_within, positive_label
 from dtengine.learn.held_out import HeldOut, held_out_estimates
 from dtengine.learn.trainer import Trainer
@@ -36,9 +36,9 @@ class BudgetRows(NamedTuple):
         return float(np.average(self.probabilities >= cutoff - CLASS_TIE, weights=self.weights))
 
 
-class Learnt:
-    def __init__(self, model: Model, recipe: Recipe, trainer: Trainer) -> None:
-        self._model, self._recipe, self._trainer, self._memo = model, recipe, trainer, Memo()
+class ModelFinisher:
+    def __init__(self, model: Model, config: ModelConfig, trainer: Trainer) -> None:
+        self._model, self._config, self._trainer, self._memo = model, config, trainer, Memo()
 
     def finished(self, decision: Decision, progress: Progress = quietly) -> Model:
         """A fold may lack the positive class, and then has nobody to flag."""
@@ -60,13 +60,13 @@ class Learnt:
         Those have few different probabilities, which another fold's model would not share, and new
         rows spread over their leaves much as the training rows do.
         """
-        model, recipe = self._model, self._recipe
+        model, config = self._model, self._config
         if not isinstance(model, Ensemble):
             return None
 
         def find() -> HeldOut | None:
             found = held_out_estimates(
-                model, recipe.family, self._trainer, recipe.pruning, progress
+                model, config.family, self._trainer, config.pruning, progress
             )
             return found if len(found.rows) else None
 
@@ -83,7 +83,7 @@ class Learnt:
                 probabilities = model.target.probabilities(held_out.estimates)[:, label].copy()
                 return BudgetRows(held_out.source, probabilities, data.own_weight[held_out.rows])
             rows = validation or data
-            probabilities = predict_rows(model, rows.cells, [label]).probabilities[:, 0]
+            probabilities = predict_rows(model, rows.X, [label]).probabilities[:, 0]
             source = "validation" if validation else "training"
             return BudgetRows(source, probabilities, rows.own_weight)  # type: ignore[arg-type]
 
@@ -91,7 +91,7 @@ class Learnt:
 
     def _calibrated(self, progress: Progress) -> Model:
         model, target = self._model, self._model.target
-        if not (self._recipe.calibrate and isinstance(target, Classes) and target.width > 1):
+        if not (self._config.calibrate and isinstance(target, Classes) and target.width > 1):
             return model
 
         def calibrate() -> Model:
@@ -111,7 +111,7 @@ class Learnt:
         if isinstance(model, RuleSet):
             # A rule's vote is no rate, but rules differ too much between folds to be judged there.
             # The training rows would show them as surer than they are, so the power stays 1.
-            estimates = model.estimate(data.cells)
+            estimates = model.estimate(data.X)
             return fit_calibration(estimates, labels, data.own_weight, 0.0, fits_power=False)
         # A leaf's estimate is already the rate among its rows, but for the class weights.
         return Calibration.removing(target.multipliers) if target.has_uneven_weights else None

@@ -38,7 +38,7 @@ def held_out_estimates(
     n_folds = FOLDS if len(data) < LARGE_TABLE else FOLDS_OF_LARGE_TABLE
     folds = assign_folds(strata_of(data), n_folds, trainer.seed, data.groups)
     if not folds.any():  # a single row, or a single group of them
-        return HeldOut("out-of-fold", np.zeros(0, int), model.estimate(data.cells[:0]))
+        return HeldOut("out-of-fold", np.zeros(0, int), model.estimate(data.X[:0]))
     family, rows, estimates = family.sized_like(model), [], []
     for fold in range(folds.max() + 1):
         seen, unseen = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
@@ -47,5 +47,5 @@ def held_out_estimates(
         )
         stretch = part(progress, fold / n_folds, (fold + 1) / n_folds)
         rows.append(unseen)
-        estimates.append(family.learn(of_fold, pruning, stretch).estimate(data.take(unseen).cells))
+        estimates.append(family.learn(of_fold, pruning, stretch).estimate(data.take(unseen).X))
     return HeldOut("out-of-fold", np.concatenate(rows), np.concatenate(estimates))

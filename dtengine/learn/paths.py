@@ -100,7 +100,7 @@ def _read(split: Split, data: Dataset, rows: Array) -> Array:
     place = {column.name: index for index, column in enumerate(data.columns)}
     values = np.zeros(len(rows))
     for column, factor in terms:
-        values += factor * data.cells[rows, place[column.name]]
+        values += factor * data.X[rows, place[column.name]]
     return values[~np.isnan(values)]
 
 
@@ -146,7 +146,7 @@ def node_at(path: Path, tree: Tree, data: Dataset, takes_nearest: bool = False) 
         split, children = node.split, {child.branch: child for child in node.children}
         if split is None or split.column.name != step[0]:
             return None
-        rows = tree.rows_at(node.index, data.cells)[0]
+        rows = tree.rows_at(node.index, data.X)[0]
         if (branch := branch_for(step, split, [*children], data, rows, takes_nearest)) is None:
             return None
         node = children[branch]

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from dtengine.learn.config import Recipe
+from dtengine.learn.config import ModelConfig
 from dtengine.learn.dataset import Task
 from dtengine.learn.families.boosting import Boosting
 from dtengine.learn.families.family import CHAIDTree, ConditionalTree, Family, ModelTree
 from dtengine.learn.families.forest import Forest
 from dtengine.learn.families.gradient import GradientBoosting
-from dtengine.learn.families.rules import RuleDrawing
+from dtengine.learn.families.rules import RuleExtraction
 from dtengine.learn.settings import Growth, Limits, Pruning
 from dtengine.runtime.language import N_
 
@@ -28,13 +28,13 @@ class Preset:
     family: Family = field(default_factory=Family)
     variant_of: "Preset | None" = None  # whose estimator it shares
     # What a quantity changes in `growth`.
-    for_quantities: Mapping[str, Any] = field(default_factory=lambda: _SQUARED_ERROR)
+    for_regression: Mapping[str, Any] = field(default_factory=lambda: _SQUARED_ERROR)
 
     def growth_for(self, task: Task) -> Growth:
-        return replace(self.growth, **self.for_quantities) if task == "regression" else self.growth
+        return replace(self.growth, **self.for_regression) if task == "regression" else self.growth
 
-    def recipe(self, task: Task) -> Recipe:
-        return Recipe(self.growth_for(task), self.pruning, family=self.family)
+    def config(self, task: Task) -> ModelConfig:
+        return ModelConfig(self.growth_for(task), self.pruning, family=self.family)
 
 
 # The textbook splits off parts of rows, so ID3's limits lie below one row. Without any, slivers
@@ -139,7 +139,7 @@ PRESETS = CLASSICS | {
         _GROUPED,
         _C45,
         _C45,
-        family=RuleDrawing(),
+        family=RuleExtraction(),
     ),
     "boosted": Preset(
         N_("Boosted C4.5"),
@@ -157,7 +157,7 @@ PRESETS = CLASSICS | {
         _CART,
         BOTH_TASKS,
         Forest(),
-        for_quantities=_SQUARED_ERROR | {"max_features": 1.0},
+        for_regression=_SQUARED_ERROR | {"max_features": 1.0},
     ),
     "gradient": Preset(
         N_("Gradient boosting"),
@@ -167,6 +167,6 @@ PRESETS = CLASSICS | {
         _SHALLOW,
         BOTH_TASKS,
         GradientBoosting(),
-        for_quantities={},
+        for_regression={},
     ),
 }

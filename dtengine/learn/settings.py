@@ -6,7 +6,7 @@ from numbers import Integral, Real
 from typing import Any, Literal, Self
 
 from dtengine.learn import slider_stops
-from dtengine.learn.declaration import FLAG, Form, Number, OneOf, setting
+from dtengine.learn.declaration import FLAG, Number, OneOf, Predicate, setting
 from dtengine.model.criteria import CRITERIA, entropy, titles_for
 from dtengine.runtime.compiled import helper
 from dtengine.runtime.language import N_
@@ -38,8 +38,8 @@ def _is_count_of_columns(value: Any) -> bool:
     return 0 < float(value) <= 1 if isinstance(value, Real) else value in (None, "sqrt", "log2")
 
 
-def _for_classes(recipe: Any) -> bool:
-    return recipe.growth.task == "classification"
+def _for_classes(config: Any) -> bool:
+    return config.growth.task == "classification"
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Growth:
         N_("The score by which columns compete."),
         place="algorithm",
         scope="algorithm",
-        narrowed=lambda recipe: OneOf(titles_for(recipe.growth.task)),
+        narrowed=lambda config: OneOf(titles_for(config.growth.task)),
     )
     categories: Literal["multiway", "subsets", "grouped"] = setting(
         "subsets",
@@ -67,7 +67,7 @@ class Growth:
         N_("Group categories"),
         N_("As in C5.0, categories that behave alike share a branch."),
         place="algorithm",
-        applies=lambda recipe: recipe.growth.guarded,
+        applies=lambda config: config.growth.guarded,
         switch=("multiway", "grouped"),
     )
     missing: Literal["fractional", "surrogates", "learned"] = setting(
@@ -122,7 +122,7 @@ class Growth:
             "learnt from the training rows."
         ),
         place="algorithm",
-        applies=lambda recipe: _for_classes(recipe) and not recipe.growth.oblique,
+        applies=lambda config: _for_classes(config) and not config.growth.oblique,
     )
     oblique: bool = setting(False, FLAG)
     leaf: Literal["constant", "linear"] = setting("constant", OneOf({"constant": "", "linear": ""}))
@@ -133,23 +133,25 @@ class Growth:
         N_("Pulls the leaves of few rows toward no change."),
         parameter="reg_lambda",
         place="pruning",
-        applies=lambda recipe: recipe.growth.criterion == "newton",
+        applies=lambda config: config.growth.criterion == "newton",
         stops=(0, 0.1, 1, 3, 10, 30, 100),
     )
     tree_method: Literal["auto", "exact", "hist"] = setting(
         "auto",
         OneOf({"auto": N_("by the number of rows"), "exact": N_("exact"), "hist": N_("255 bins")}),
         N_("Thresholds"),
-        applies=lambda recipe: recipe.growth.criterion == "newton",
+        applies=lambda config: config.growth.criterion == "newton",
     )
     max_features: str | float | None = setting(
         None,
-        Form("'sqrt', 'log2', None, a number of columns or a share of them", _is_count_of_columns),
+        Predicate(
+            "'sqrt', 'log2', None, a number of columns or a share of them", _is_count_of_columns
+        ),
         N_("Columns at each split"),
         N_("Each node chooses among this many, drawn at random. Fewer make the trees differ more."),
         place="pruning",
         scope="target",
-        applies=lambda recipe: recipe.growth.max_features is not None,
+        applies=lambda config: config.growth.max_features is not None,
         menu={"sqrt": N_("the square root"), 0.33: N_("a third"), 0.5: N_("half"), 1.0: N_("all")},
     )
     # Whether that is a number of features. It is here so that 1 and 1.0 give unequal settings.
@@ -162,7 +164,7 @@ class Growth:
         N_("Significance level"),
         N_("A node is split only if a column's adjusted p is below this."),
         place="pruning",
-        applies=lambda recipe: recipe.growth.test is not None,
+        applies=lambda config: config.growth.test is not None,
         stops=_LEVELS,
     )
     alpha_merge: float = setting(
@@ -171,7 +173,7 @@ class Growth:
         N_("Merging level"),
         N_("Two groups of categories are merged while the p of their difference is above this."),
         place="algorithm",
-        applies=lambda recipe: recipe.growth.test == "chaid",
+        applies=lambda config: config.growth.test == "chaid",
         menu={level: f"{level:g}" for level in _LEVELS},
     )
 
@@ -325,9 +327,9 @@ class Pruning:
             "rates, such as 35% and 10%, whose leaves give one answer."
         ),
         place="more",
-        applies=lambda recipe: (
-            _for_classes(recipe)
-            and (recipe.pruning.cp is not None or recipe.pruning.max_leaves is not None)
+        applies=lambda config: (
+            _for_classes(config)
+            and (config.pruning.cp is not None or config.pruning.max_leaves is not None)
         ),
     )
     ccp_alpha: float = setting(0.0, Number())

@@ -10,14 +10,14 @@ from dtengine.model.tree import Tree
 
 Item = TypeVar("Item")
 
-MOST_STOPS = 30
+MAX_STOPS = 30
 _ROUND_NUMBERS = (
     *range(1, 10),
     *(step * 10**power for power in range(12) for step in (10, 12, 15, 20, 25, 30, 40, 50, 60, 80)),
 )
 
 
-class Extent(NamedTuple):
+class SliderRanges(NamedTuple):
     """What the stops range over."""
 
     tree: Tree  # without any limit: stops past its end would do nothing
@@ -29,17 +29,17 @@ def round_up(number: float) -> int:
     return next((value for value in _ROUND_NUMBERS if value >= number), math.ceil(number))
 
 
-def leaf_sizes(extent: Extent) -> list[float]:
+def leaf_sizes(extent: SliderRanges) -> list[float]:
     least = min(extent.usual, 1)
     most = max(extent.n_rows / 4, least + 2)
     return [least, *_thin([size for size in _ROUND_NUMBERS if least < size <= most])]
 
 
-def depths(extent: Extent) -> list[int | None]:
+def depths(extent: SliderRanges) -> list[int | None]:
     return [*_thin(range(extent.tree.depth > 1, extent.tree.depth)), None]
 
 
-def split_sizes(extent: Extent) -> list[float]:
+def split_sizes(extent: SliderRanges) -> list[float]:
     """Each stops one more split of the tree, but the root only if it is the one split."""
     tree = extent.tree
     splits = tree.size[~tree.is_leaf]
@@ -48,7 +48,7 @@ def split_sizes(extent: Extent) -> list[float]:
     return [extent.usual, *_thin(sorted(stops))]
 
 
-def gains(extent: Extent) -> list[float]:
+def gains(extent: SliderRanges) -> list[float]:
     """Each stops one more split of the tree; the last stops the root."""
     tree, weakest = extent.tree, extent.tree.gain.copy()
     for level in tree.levels[1:]:
@@ -62,5 +62,5 @@ def gains(extent: Extent) -> list[float]:
 
 
 def _thin(values: Sequence[Item]) -> list[Item]:
-    picks = np.linspace(0, len(values) - 1, min(len(values), MOST_STOPS)).round().astype(int)
+    picks = np.linspace(0, len(values) - 1, min(len(values), MAX_STOPS)).round().astype(int)
     return [values[index] for index in picks]

@@ -31,7 +31,7 @@ from dtengine.runtime.threads import parallel_map, thread_count
 N_FOLDS = 10
 VALIDATION_SHARE = 1 / 3
 # Folds that grow side by side keep the cores busier, but each holds a copy of its rows.
-MOST_CELLS_AT_ONCE = 5_000_000
+MAX_CELLS_AT_ONCE = 5_000_000
 KEPT = 8  # results of each stage of pruning
 
 
@@ -197,16 +197,18 @@ class Trainer:
             return tree, data.take(np.flatnonzero(self.folds == number))
 
         n_folds = int(self.folds.max()) + 1 if self.folds.any() else 0
-        at_once = min(thread_count(), MOST_CELLS_AT_ONCE // data.cells.size) or 1
+        at_once = min(thread_count(), MAX_CELLS_AT_ONCE // data.X.size) or 1
         for first in range(0, n_folds, at_once):
             progress(first / n_folds)
             numbers = range(first, min(first + at_once, n_folds))
-            yield from parallel_map(fold, numbers, data.cells.size)
+            yield from parallel_map(fold, numbers, data.X.size)
 
     def _fold_growth(self) -> Growth:
         """A fold's tree meets only these rows, so it can skip surrogates that none will need."""
-        has_gaps = self.data.has_gaps or (self.given_validation and self.given_validation.has_gaps)
-        if has_gaps or any(column.kind == "category" for column in self.data.columns):
+        has_missing = self.data.has_missing or (
+            self.given_validation and self.given_validation.has_missing
+        )
+        if has_missing or any(column.kind == "category" for column in self.data.columns):
             return self.growth
         return replace(self.growth, max_surrogates=0)
 

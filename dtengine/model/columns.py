@@ -17,7 +17,7 @@ from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
 from dtengine.tables import spelling, units
 from dtengine.tables.recipe import PLAIN, ColumnRecipe, recipes_of
-from dtengine.tables.values.cells import TEXT_GAPS
+from dtengine.tables.values.cells import TEXT_MISSING
 from dtengine.tables.values.numeric import LARGEST_EXACT
 from dtengine.tables.values.series import read_texts
 
@@ -81,7 +81,7 @@ class Column:
     @property
     def gaps(self) -> frozenset[str]:
         """The cells that match no category, unless they are one exactly."""
-        return TEXT_GAPS | {marker.lower() for marker in self.recipe.markers}
+        return TEXT_MISSING | {marker.lower() for marker in self.recipe.markers}
 
     def matcher(self) -> Callable[[str], str | None]:
         return spelling.matcher(self.categories, self.gaps, self.recipe.merges_spellings)

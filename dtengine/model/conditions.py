@@ -15,7 +15,7 @@ OBLIQUE = 4  # a threshold on the sum of the listed columns times their coeffici
 INTERVALS = 5  # a value takes the branch numbered by how many listed cuts lie below it
 
 NONE = -1
-MOST_SIDES = 127  # they are held in bytes
+MAX_SIDES = 127  # they are held in bytes
 DTYPES = np.int32, np.int8, np.float64, np.int32, np.int64, np.int32, np.int8, np.float64, np.int8
 BY_CONDITION = "column", "kind", "threshold", "fallback", "gap_side"
 BY_CODE = "codes", "sides", "coefficients"

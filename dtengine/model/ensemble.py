@@ -16,7 +16,7 @@ from dtengine.runtime.language import _, count, ngettext
 # vote, for boosted C4.5, and mean, for a forest: the mean of the members' estimates. Otherwise
 # members predict numbers, which are added to `base`: the answer itself, the log-odds of the second
 # class, or a score for each class.
-Link = Literal["vote", "mean", "sum", "logistic", "softmax"]
+LinkFunction = Literal["vote", "mean", "sum", "logistic", "softmax"]
 
 
 def logistic(scores: Array) -> Array:
@@ -30,7 +30,7 @@ class Ensemble:
     columns: tuple[Column, ...]
     target: Target
     members: tuple[Tree, ...]  # round by round; under softmax a round has a tree for each class
-    link: Link
+    link: LinkFunction
     base: tuple[float, ...] = ()
 
     @property
@@ -104,26 +104,26 @@ class Ensemble:
                 return odds / odds.sum(axis=1, keepdims=True)
         return totals.copy()
 
-    def _running_totals(self, cells: Array) -> Iterator[Array]:
+    def _running_totals(self, X: Array) -> Iterator[Array]:
         """One array, which each round adds to."""
-        totals = self.starting_totals(len(cells))
+        totals = self.starting_totals(len(X))
         for index, member in enumerate(self.members):
             output = index % self.n_outputs
             place = slice(None) if self.is_average else slice(output, output + 1)
-            totals[:, place] += member.estimate(cells)
+            totals[:, place] += member.estimate(X)
             if output == self.n_outputs - 1:
                 yield totals
 
-    def staged_estimates(self, cells: Array) -> Iterator[Array]:
+    def staged_estimates(self, X: Array) -> Iterator[Array]:
         """The estimates after each round."""
-        return (self.finish(totals, n) for n, totals in enumerate(self._running_totals(cells), 1))
+        return (self.finish(totals, n) for n, totals in enumerate(self._running_totals(X), 1))
 
-    def totals(self, cells: Array) -> Array:
+    def totals(self, X: Array) -> Array:
         """Before `finish`."""
-        return ([*self._running_totals(cells)] or [self.starting_totals(len(cells))])[-1]
+        return ([*self._running_totals(X)] or [self.starting_totals(len(X))])[-1]
 
-    def estimate(self, cells: Array) -> Array:
-        return self.finish(self.totals(cells), self.n_rounds)
+    def estimate(self, X: Array) -> Array:
+        return self.finish(self.totals(X), self.n_rounds)
 
-    def predict(self, cells: Array) -> Array:
-        return self.target.decide(self.estimate(cells))
+    def predict(self, X: Array) -> Array:
+        return self.target.decide(self.estimate(X))

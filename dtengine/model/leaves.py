@@ -16,7 +16,7 @@ from dtengine.runtime.language import _, count
 
 
 @dataclass(frozen=True, eq=False)
-class Value(ABC):
+class LeafValue(ABC):
     amount: Amount
     constant: str  # the class, the mean or the step
 
@@ -52,7 +52,7 @@ class Value(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class ClassWeights(Value):
+class ClassWeights(LeafValue):
     names: tuple[str, ...]
     counts: Array
     label: int
@@ -82,13 +82,13 @@ class ClassWeights(Value):
         return _("It answers {answer} (weight {right} of {all}, in its {rows}).", **facts)
 
 
-class BoostingStep(Value):
+class BoostingStep(LeafValue):
     def breakdown(self) -> list[str]:
         return [_("step {value}", value=self.constant)]
 
 
 @dataclass(frozen=True, eq=False)
-class Mean(Value):
+class Mean(LeafValue):
     format: NumberFormat
     mean: float
     deviation: float  # the standard one, around the mean

@@ -7,7 +7,7 @@ import numpy as np
 from dtengine.runtime.compiled import Array
 
 
-class Lines(NamedTuple):
+class LinearLeaves(NamedTuple):
     """Tables with a row for each node id, and a place for each term. A spare term has slope 0.
 
     A node answers its mean plus Σ slope × (value - centre). A gap, or an infinite value, adds
@@ -19,6 +19,6 @@ class Lines(NamedTuple):
     centres: Array
     error: Array  # by node id: the sum of squared errors around the function
 
-    def shifts(self, ids: Array, cells: Array, rows: Array) -> Array:
-        offsets = cells[rows[:, None], self.columns[ids]] - self.centres[ids]
+    def shifts(self, ids: Array, X: Array, rows: Array) -> Array:
+        offsets = X[rows[:, None], self.columns[ids]] - self.centres[ids]
         return (np.where(np.isfinite(offsets), offsets, 0) * self.slopes[ids]).sum(axis=1)

@@ -15,7 +15,7 @@ from dtengine.model.conditions import (
     SUBSET,
     Conditions,
 )
-from dtengine.model.targets import Classes, Step
+from dtengine.model.targets import BoostingTarget, Classes
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 
@@ -23,7 +23,7 @@ from dtengine.runtime.compiled import Array
 class _Split:
     """A branch takes some categories, or the values within some bounds, and perhaps the gaps."""
 
-    gap_branch: int | None = None  # that CHAID merged the gaps into
+    missing_branch_index: int | None = None  # that CHAID merged the gaps into
 
     def categories_on(self, branch: int) -> Sequence[str]:
         return ()
@@ -65,7 +65,7 @@ class MultiwaySplit(_Split):
 class SubsetSplit(_Split):
     column: Column
     groups: tuple[tuple[str, ...], ...]  # the categories of each branch
-    gap_branch: int | None = None
+    missing_branch_index: int | None = None
 
     def categories_on(self, branch: int) -> Sequence[str]:
         return self.groups[branch]
@@ -80,7 +80,7 @@ class IntervalSplit(_Split):
 
     column: Column
     cuts: tuple[float, ...]
-    gap_branch: int | None = None
+    missing_branch_index: int | None = None
 
     def has_values_on(self, branch: int) -> bool:
         return branch <= len(self.cuts)
@@ -118,16 +118,18 @@ def read_split(columns: Sequence[Column], conditions: Conditions, index: int) ->
         terms = tuple(zip(summed, conditions.coefficients[listed].tolist(), strict=True))
         return ObliqueSplit(sum_of(terms), float(conditions.threshold[index]), terms=terms)
     gap_side = int(conditions.gap_side[index])
-    gap_branch = None if gap_side == NONE else gap_side
+    missing_branch_index = None if gap_side == NONE else gap_side
     if kind == INTERVALS:
-        return IntervalSplit(column, tuple(conditions.coefficients[listed].tolist()), gap_branch)
+        return IntervalSplit(
+            column, tuple(conditions.coefficients[listed].tolist()), missing_branch_index
+        )
     if kind == SUBSET:
         codes, sides = conditions.codes[listed], conditions.sides[listed]
         groups = (
             tuple(column.categories[code] for code in codes[sides == s])
             for s in range(max(sides.max(), gap_side) + 1)
         )
-        return SubsetSplit(column, tuple(groups), gap_branch)
+        return SubsetSplit(column, tuple(groups), missing_branch_index)
     return ThresholdSplit(column, float(conditions.threshold[index]), int(kind == REVERSED))
 
 
@@ -167,13 +169,13 @@ class Node:
         return self.tree.predictions[self.index].item()
 
     @property
-    def value(self) -> leaves.Value:
+    def value(self) -> leaves.LeafValue:
         """What the node answers, or would as a leaf."""
         tree, target, lines, counts = self.tree, self.tree.target, self.tree.lines, self.counts
         common = self.amount, target.text(self.prediction, tree.spread)
         if isinstance(target, Classes):
             return leaves.ClassWeights(*common, target.names, counts, int(self.prediction))
-        if isinstance(target, Step):
+        if isinstance(target, BoostingTarget):
             return leaves.BoostingStep(*common)
         weight, mean, squares = self.stats.tolist()
         error = squares if lines is None else lines.error[self.id]

@@ -37,13 +37,13 @@ class Predictions:
         return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
 
 
-def predict_rows(model: Model, cells: Array, labels: Sequence[int] = ()) -> Predictions:
+def predict_rows(model: Model, X: Array, labels: Sequence[int] = ()) -> Predictions:
     """For encoded rows. `labels` are the indexes of the classes whose probabilities are wanted."""
-    parts = estimates_in_parts(model, cells)
+    parts = estimates_in_parts(model, X)
     return Predictions.join([Predictions.of(model.target, part, labels) for part in parts])
 
 
-def estimates_in_parts(model: Model, cells: Array) -> Iterator[Array]:
+def estimates_in_parts(model: Model, X: Array) -> Iterator[Array]:
     """For a few rows at a time, since all the rows by all the classes may not fit in memory."""
     step = ESTIMATES_AT_ONCE // model.target.width
-    return (model.estimate(cells[at : at + step]) for at in range(0, len(cells) or 1, step))
+    return (model.estimate(X[at : at + step]) for at in range(0, len(X) or 1, step))

@@ -14,7 +14,7 @@ from dtengine.model.routing import (
     share_taken,
     value_of,
 )
-from dtengine.runtime.compiled import Array, helper, integer, steady_kernel
+from dtengine.runtime.compiled import Array, helper, integer, unchecked_kernel
 
 NO_ROOM = -1
 
@@ -33,18 +33,18 @@ class RowGroups(NamedTuple):
     cursor: Array  # likewise
 
 
-class Course(NamedTuple):
+class Rerouting(NamedTuple):
     """A tree, and the training rows that are sent down it again."""
 
     routes: Routes
     conditions: Conditions
     is_fractional: bool
-    cells: Array
+    X: Array
     outcome: Array
 
 
 @helper
-def _divide(course: Course, groups: RowGroups, group: int) -> int:
+def _divide(course: Rerouting, groups: RowGroups, group: int) -> int:
     routes, conditions, is_fractional, cells, _ = course
     node, start, end = groups.node[group], groups.start[group], groups.start[group + 1]
     condition = routes.condition[node]
@@ -111,9 +111,9 @@ def _divide(course: Course, groups: RowGroups, group: int) -> int:
     return height
 
 
-@steady_kernel
+@unchecked_kernel
 def redistribute(
-    course: Course, groups: RowGroups, one_step: bool, nodes: Array, stats: Array
+    course: Rerouting, groups: RowGroups, one_step: bool, nodes: Array, stats: Array
 ) -> int:
     """Send group 0 down from its node, taking the shares of unknown rows from the group itself.
 

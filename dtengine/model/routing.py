@@ -70,19 +70,19 @@ def _find(ascending: Array, low: int, end: int, value: int) -> int:
 
 
 @helper
-def value_of(conditions: Conditions, index: int, cells: Array, row: int) -> float:
+def value_of(conditions: Conditions, index: int, X: Array, row: int) -> float:
     if conditions.kind[index] != OBLIQUE:
-        return cells[conditions.column[index], row]
+        return X[conditions.column[index], row]
     total = 0.0
     for term in range(conditions.start[index], conditions.start[index + 1]):
-        total += conditions.coefficients[term] * cells[conditions.codes[term], row]
+        total += conditions.coefficients[term] * X[conditions.codes[term], row]
     return total
 
 
 @helper
-def branch_of(conditions: Conditions, index: int, cells: Array, row: int) -> int:
+def branch_of(conditions: Conditions, index: int, X: Array, row: int) -> int:
     while index != NONE:
-        value = value_of(conditions, index, cells, row)
+        value = value_of(conditions, index, X, row)
         if value == value:
             kind = conditions.kind[index]
             if kind == MULTIWAY:
@@ -112,10 +112,10 @@ def child_on(routes: Routes, node: int, branch: int) -> int:
 
 
 @helper
-def _child_of(routes: Routes, conditions: Conditions, node: int, cells: Array, row: int) -> int:
+def _child_of(routes: Routes, conditions: Conditions, node: int, X: Array, row: int) -> int:
     if routes.condition[node] == NONE:
         return STOPPED
-    branch = branch_of(conditions, routes.condition[node], cells, row)
+    branch = branch_of(conditions, routes.condition[node], X, row)
     return UNKNOWN if branch == UNKNOWN else child_on(routes, node, branch)
 
 
@@ -142,7 +142,7 @@ def _category_bits(routes: Routes, conditions: Conditions, node: int) -> tuple[i
 
 @helper
 def send(
-    routes: Routes, conditions: Conditions, node: int, cells: Array, rows: Array, child: Array
+    routes: Routes, conditions: Conditions, node: int, X: Array, rows: Array, child: Array
 ) -> None:
     """Fill `child` for rows that are all at one node.
 
@@ -152,13 +152,13 @@ def send(
     is_cut, n_left_over = _is_cut(routes, conditions, node), 0
     listed, sides = _category_bits(routes, conditions, node)
     if is_cut:
-        values, threshold = cells[conditions.column[index]], conditions.threshold[index]
+        values, threshold = X[conditions.column[index]], conditions.threshold[index]
         for entry in range(len(rows)):
             value = values[rows[entry] & LOW_BITS]
             child[entry] = first + (value > threshold) if value == value else UNKNOWN
             n_left_over += int(value != value)
     elif listed:
-        values = cells[conditions.column[index]]
+        values = X[conditions.column[index]]
         for entry in range(len(rows)):
             value = values[rows[entry] & LOW_BITS]
             code = int(value if value < NO_BIT else NO_BIT)
@@ -167,14 +167,14 @@ def send(
     is_begun = is_cut or listed != 0
     for entry in range(len(rows) if n_left_over or not is_begun else 0):
         if not is_begun or child[entry] == UNKNOWN:
-            child[entry] = _child_of(routes, conditions, node, cells, integer(rows[entry]))
+            child[entry] = _child_of(routes, conditions, node, X, integer(rows[entry]))
 
 
 @kernel
 def step(
-    routes: Routes, conditions: Conditions, node: int, cells: Array, rows: Array, child: Array
+    routes: Routes, conditions: Conditions, node: int, X: Array, rows: Array, child: Array
 ) -> None:
-    send(routes, conditions, node, cells, rows, child)
+    send(routes, conditions, node, X, rows, child)
 
 
 # A node as `run_ahead` sees it. One that is no plain threshold is its own first child.
@@ -193,7 +193,7 @@ def fill_shortcuts(routes: Routes, conditions: Conditions, shortcuts: Array) -> 
 
 
 @kernel
-def run_ahead(shortcuts: Array, cells: Array, first: int, nodes: Array) -> None:
+def run_ahead(shortcuts: Array, X: Array, first: int, nodes: Array) -> None:
     """Move rows on from `nodes` for as long as they meet plain thresholds, and have values.
 
     Several go abreast, so that the processor need not wait for each step.
@@ -205,13 +205,13 @@ def run_ahead(shortcuts: Array, cells: Array, first: int, nodes: Array) -> None:
             for place in range(len(mine)):
                 node = mine[place] & LOW_BITS
                 each = shortcuts[node]
-                value = cells[each["column"], (first + start + place) & LOW_BITS]
+                value = X[each["column"], (first + start + place) & LOW_BITS]
                 child = each["first"] + int(value > each["threshold"])
                 mine[place] = child = child if value == value else node
                 moved |= child ^ node
 
 
-class Arrivals(NamedTuple):
+class LeafAssignments(NamedTuple):
     """Where rows end, in order of row. A row with a gap can end in several places."""
 
     rows: Array
@@ -224,10 +224,10 @@ def walk(
     routes: Routes,
     conditions: Conditions,
     share: Array,
-    cells: Array,
+    X: Array,
     row: int,
     reached: Array,
-    out: Arrivals,
+    out: LeafAssignments,
 ) -> tuple[int, int]:
     """List where the rows from `row` on end up, which have `reached` some nodes, until the last
     or until the lists are full.
@@ -242,7 +242,7 @@ def walk(
             break
         fraction, top = 1.0, capacity
         while True:
-            child = _child_of(routes, conditions, node, cells, row)
+            child = _child_of(routes, conditions, node, X, row)
             if child >= 0:
                 node = child
                 continue

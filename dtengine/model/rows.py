@@ -111,13 +111,13 @@ def encode(
     }
     if len(plain) == len(columns):
         return rows.numbers([plain[index] for index in range(len(columns))])
-    cells = np.full((len(columns), len(rows)), np.nan)
+    X = np.full((len(columns), len(rows)), np.nan)
     if plain:
-        cells[list(plain)] = rows.numbers(list(plain.values())).T
+        X[list(plain)] = rows.numbers(list(plain.values())).T
     for index, place in places.items():
         if index not in plain:
-            cells[index] = columns[index].encode(rows.column(place), rows.recipe(place).unit)
-    return cells.T
+            X[index] = columns[index].encode(rows.column(place), rows.recipe(place).unit)
+    return X.T
 
 
 def require_columns(needed: Iterable[Column], found: Collection[str], has: Iterable[str]) -> None:
@@ -131,7 +131,7 @@ def require_columns(needed: Iterable[Column], found: Collection[str], has: Itera
         )
 
 
-def cells_for(
+def encode_for(
     model: Model, table: Rows | pd.DataFrame, warn: Callable[[str], None] = warnings.warn
 ) -> Array:
     """Only the columns that the model tests must be there. Others may hold anything."""
@@ -142,23 +142,23 @@ def cells_for(
         return encode(columns, table)  # quicker than finding out which are read
     read, tested = columns_read(model), [] if is_whole else columns_read(model, surrogates=False)
     wanted = [index for index in read if index in tested or columns[index].name in found]
-    cells = encode(columns, table, wanted)
-    if len(wanted) < len(read) and (has_gap := np.isnan(cells[:, tested]).any(axis=1)).any():
+    X = encode(columns, table, wanted)
+    if len(wanted) < len(read) and (has_missing_value := np.isnan(X[:, tested]).any(axis=1)).any():
         warn(
             _(
                 "The table lacks {names}, which would stand in for gaps. So the answers can differ "
                 "in the rows that have one: {count:,}.",
                 names=listing([quote(columns[i].name) for i in read if i not in wanted], 10),
-                count=has_gap.sum(),
+                count=has_missing_value.sum(),
             )
         )
     for index in wanted:
         column = columns[index]
         is_number = column.kind == "number" and not column.recipe.is_float32
         if is_number and is_float32(table.dtypes[table.places[found[column.name]]]):
-            cells = np.require(cells, requirements="W")
-            _put_on_thresholds(cells[:, index], thresholds_on(model, index))
-    return cells
+            X = np.require(X, requirements="W")
+            _put_on_thresholds(X[:, index], thresholds_on(model, index))
+    return X
 
 
 def thresholds_on(model: Model, column: int) -> Array:

@@ -84,32 +84,34 @@ class RuleSet:
         nodes = (Node(self.tree, index) for index in rule.conditions)
         return [(node.path[-2].splits[0], node.branch) for node in nodes]
 
-    def met(self, cells: Array, gaps_pass: bool = False) -> Array:
+    def met(self, X: Array, missing_passes: bool = False) -> Array:
         """Rules × rows."""
-        tree, cells = self.tree, np.asfortranarray(cells)
+        tree, X = self.tree, np.asfortranarray(X)
 
         @cache
         def meets(node: int) -> Array:
-            has_gap = gaps_pass and np.isnan(cells[:, tree.columns_of(tree.parent[node])]).any(1)
-            return tree.takes_branch(node, cells) | has_gap
+            has_missing_value = missing_passes and np.isnan(
+                X[:, tree.columns_of(tree.parent[node])]
+            ).any(1)
+            return tree.takes_branch(node, X) | has_missing_value
 
         met = [np.logical_and.reduce([*map(meets, rule.conditions)]) for rule in self.rules]
-        return np.array(met, bool).reshape(len(self.rules), len(cells))
+        return np.array(met, bool).reshape(len(self.rules), len(X))
 
-    def undecided(self, cells: Array) -> Array:
+    def undecided(self, X: Array) -> Array:
         """The indexes of the rows that meet no rule, but might if their gaps were filled."""
-        rows = np.flatnonzero(np.isnan(cells).any(axis=1))
-        rows = rows[~self.met(cells[rows]).any(axis=0)]
-        return rows[self.met(cells[rows], gaps_pass=True).any(axis=0)]
+        rows = np.flatnonzero(np.isnan(X).any(axis=1))
+        rows = rows[~self.met(X[rows]).any(axis=0)]
+        return rows[self.met(X[rows], missing_passes=True).any(axis=0)]
 
-    def estimate(self, cells: Array) -> Array:
-        met, totals = self.met(cells), np.zeros((len(cells), self.target.width))
+    def estimate(self, X: Array) -> Array:
+        met, totals = self.met(X), np.zeros((len(X), self.target.width))
         for rule, rows in zip(self.rules, met, strict=True):
             totals[rows] += rule.vote(self.target.width)
-        n_voters, undecided = met.sum(axis=0)[:, None], self.undecided(cells)
+        n_voters, undecided = met.sum(axis=0)[:, None], self.undecided(X)
         estimates = np.where(n_voters > 0, totals / np.maximum(n_voters, 1), self.default)
-        estimates[undecided] = self.smoothed_tree.estimate(cells[undecided])
+        estimates[undecided] = self.smoothed_tree.estimate(X[undecided])
         return estimates
 
-    def predict(self, cells: Array) -> Array:
-        return self.target.decide(self.estimate(cells))
+    def predict(self, X: Array) -> Array:
+        return self.target.decide(self.estimate(X))

@@ -42,11 +42,11 @@ def branch_text(split: Split, branch: int, most: int | None = None) -> str:
     if not split.has_values_on(branch):
         return _("is missing")
     text = _values_text(split, branch, most)
-    return or_missing(text) if branch == split.gap_branch else text
+    return or_missing(text) if branch == split.missing_branch_index else text
 
 
 def branch_label(split: Split, branch: int, most: int | None = None) -> str:
     """The same for an edge or a table row: `≤ 2.45`, `sunny`, `a, b`."""
     if not (listed := category_list(split.categories_on(branch), most)):
         return branch_text(split, branch)
-    return or_missing(listed) if branch == split.gap_branch else listed
+    return or_missing(listed) if branch == split.missing_branch_index else listed

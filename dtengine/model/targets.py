@@ -173,7 +173,7 @@ class Classes:
 
 
 @dataclass(frozen=True)
-class Quantity:
+class NumericTarget:
     """A numeric target. A node's statistics are its weight, mean and sum of squared errors."""
 
     name: str
@@ -183,7 +183,7 @@ class Quantity:
     has_class_weights = False
 
     @classmethod
-    def learn(cls, name: str, values: pd.Series) -> "Quantity":
+    def learn(cls, name: str, values: pd.Series) -> "NumericTarget":
         return cls(name, NumberFormat(unit_of(values)))
 
     def encode(self, values: pd.Series) -> Array:
@@ -220,8 +220,8 @@ class Quantity:
         return stats[:, 2] == 0
 
 
-class Step(Quantity):
+class BoostingTarget(NumericTarget):
     """What a tree adds to a boosted sum. In place of a mean a node has its step, and no errors."""
 
 
-Target = Classes | Quantity
+Target = Classes | NumericTarget

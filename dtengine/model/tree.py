@@ -12,8 +12,8 @@ from dtengine.model import routing
 from dtengine.model.amount import Amount
 from dtengine.model.columns import Column
 from dtengine.model.conditions import MULTIWAY, NONE, OBLIQUE, Conditions, offsets, spans
-from dtengine.model.linear_leaves import Lines
-from dtengine.model.routing import Arrivals
+from dtengine.model.linear_leaves import LinearLeaves
+from dtengine.model.routing import LeafAssignments
 from dtengine.model.targets import Target
 from dtengine.runtime.compiled import Array, frozen, kernel
 from dtengine.runtime.language import _, ngettext
@@ -55,7 +55,7 @@ class Tree:
     condition: Array  # index into `conditions`, or NONE at a leaf
     gain: Array  # the fall in impurity that the split was chosen with
     is_edited: Array  # a person chose this split, or made this a leaf
-    lines: Lines | None = None  # in a model tree
+    lines: LinearLeaves | None = None  # in a model tree
 
     def __post_init__(self) -> None:
         for name, dtype in NODE_FIELDS.items():
@@ -239,66 +239,68 @@ class Tree:
         parent = np.append(NONE, np.repeat(np.arange(len(order)), counts[order]))
         return replace(self, parent=parent, **fields)
 
-    def estimate(self, cells: Array) -> Array:
+    def estimate(self, X: Array) -> Array:
         """Class probabilities, or a column of means, for encoded rows."""
         estimates = self.estimates
 
-        def weighted_mean(found: Arrivals) -> Array:
+        def weighted_mean(found: LeafAssignments) -> Array:
             parts = estimates.take(found.nodes, axis=0)
             if self.lines is not None:
-                parts[:, 0] += self.lines.shifts(self.ids[found.nodes], cells, found.rows)
+                parts[:, 0] += self.lines.shifts(self.ids[found.nodes], X, found.rows)
             if len(parts) == found.rows[-1] - found.rows[0] + 1:
                 return parts
             firsts = np.flatnonzero(np.diff(found.rows, prepend=-1))
             return np.add.reduceat(parts * found.fractions[:, None], firsts)
 
-        return np.concatenate([estimates[:0], *self.map_arrivals(weighted_mean, cells)])
+        return np.concatenate([estimates[:0], *self.map_leaf_assignments(weighted_mean, X)])
 
-    def predict(self, cells: Array) -> Array:
-        return self.target.decide(self.estimate(cells))
+    def predict(self, X: Array) -> Array:
+        return self.target.decide(self.estimate(X))
 
-    def takes_branch(self, node: int, cells: Array) -> Array:
+    def takes_branch(self, node: int, X: Array) -> Array:
         """Which rows its parent's conditions would send to a node, wherever else they may be."""
-        rows, child = np.arange(len(cells), dtype=np.int32), np.empty(len(cells), np.int32)
-        by_column = frozen(np.ascontiguousarray(cells.T))
+        rows, child = np.arange(len(X), dtype=np.int32), np.empty(len(X), np.int32)
+        by_column = frozen(np.ascontiguousarray(X.T))
         routing.step(self.routes, self.conditions, int(self.parent[node]), by_column, rows, child)
         return child == node
 
-    def main_leaves(self, cells: Array) -> Array:
+    def main_leaves(self, X: Array) -> Array:
         """For each row, the node where it ends, or where the largest part of it does."""
 
-        def largest(found: Arrivals) -> Array:
+        def largest(found: LeafAssignments) -> Array:
             order = np.lexsort((-found.fractions, found.rows))
             return found.nodes[order[np.diff(found.rows, prepend=-1) > 0]]
 
-        return np.concatenate([np.zeros(0, int), *self.map_arrivals(largest, cells)])
+        return np.concatenate([np.zeros(0, int), *self.map_leaf_assignments(largest, X)])
 
-    def map_arrivals(
-        self, function: Callable[[Arrivals], Result], cells: Array, as_trained: bool = False
+    def map_leaf_assignments(
+        self, function: Callable[[LeafAssignments], Result], X: Array, as_trained: bool = False
     ) -> list[Result]:
         """Route rows in batches of bounded size, and apply `function` to each batch."""
-        is_contiguous = cells.flags.c_contiguous or cells.flags.f_contiguous
-        by_column = frozen((cells if is_contiguous else np.ascontiguousarray(cells)).T)
+        is_contiguous = X.flags.c_contiguous or X.flags.f_contiguous
+        by_column = frozen((X if is_contiguous else np.ascontiguousarray(X)).T)
 
-        def batches(row: int) -> Iterator[Arrivals]:
-            end = min(row + ROWS_AT_ONCE, len(cells))
+        def batches(row: int) -> Iterator[LeafAssignments]:
+            end = min(row + ROWS_AT_ONCE, len(X))
             reached = np.zeros(end - row, np.int64)
             routing.run_ahead(self._shortcuts, by_column, row, reached)
             if self.is_leaf[reached].all():
-                yield Arrivals(np.arange(row, end), reached, np.ones(end - row))
+                yield LeafAssignments(np.arange(row, end), reached, np.ones(end - row))
                 return
             share = self.share if as_trained else self.prediction_share
             walk = partial(routing.walk, self.routes, self.conditions, share, by_column)
             room = 2 * len(reached) + len(self)
             while row < end:
-                out = Arrivals(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room))
+                out = LeafAssignments(
+                    np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room)
+                )
                 row, count = walk(row, reached[row - end :], out)
-                yield Arrivals(out.rows[:count], out.nodes[:count], out.fractions[:count])
+                yield LeafAssignments(out.rows[:count], out.nodes[:count], out.fractions[:count])
 
-        if len(cells) <= ROWS_AT_ONCE:
-            return [*map(function, batches(0))] if len(cells) else []
-        starts = range(0, len(cells), ROWS_AT_ONCE)
-        done = parallel_map(lambda row: [*map(function, batches(row))], starts, len(cells))
+        if len(X) <= ROWS_AT_ONCE:
+            return [*map(function, batches(0))] if len(X) else []
+        starts = range(0, len(X), ROWS_AT_ONCE)
+        done = parallel_map(lambda row: [*map(function, batches(row))], starts, len(X))
         return [result for results in done for result in results]
 
     @cached_property
@@ -316,16 +318,19 @@ class Tree:
             shares = np.where(gap_side == NONE, shares, self.branch[1:] == gap_side)
         return frozen(np.concatenate([[1.0], shares]))
 
-    def rows_at(self, node: int, cells: Array, as_trained: bool = True) -> tuple[Array, Array]:
+    def rows_at(self, node: int, X: Array, as_trained: bool = True) -> tuple[Array, Array]:
         """The rows that reach a node, and the fraction of each that does."""
         is_above = self.sum_below(np.arange(len(self)) == self.parent[node]) > 0
         path = self.cut(~is_above)
         goal = path.index_of(self.ids[node])
 
-        def at_goal(found: Arrivals) -> tuple[Array, Array]:
+        def at_goal(found: LeafAssignments) -> tuple[Array, Array]:
             return found.rows[found.nodes == goal], found.fractions[found.nodes == goal]
 
-        parts = [(np.zeros(0, int), np.zeros(0)), *path.map_arrivals(at_goal, cells, as_trained)]
+        parts = [
+            (np.zeros(0, int), np.zeros(0)),
+            *path.map_leaf_assignments(at_goal, X, as_trained),
+        ]
         rows, fractions = zip(*parts, strict=True)
         return np.concatenate(rows), np.concatenate(fractions)
 

@@ -27,7 +27,7 @@ PROGRAM_BYTES = 500e6  # Python, the libraries and the compiled engine
 KEPT_SHARE = 0.2  # for results between runs
 SMALL_BYTES = 20e6  # work that never waits
 MEASURE_EVERY_SECONDS = 0.5  # of work, since measuring takes as long as a quick run
-MOST_MEASURING = 0.05  # as a share of the work, where there is much to measure
+MAX_MEASURING = 0.05  # as a share of the work, where there is much to measure
 COLLECT_EVERY_SECONDS = 10
 
 
@@ -102,7 +102,7 @@ class Budget:
             account.last_run, account.can_forget = time.monotonic(), True
             account.has_left = False
             account.unmeasured += seconds
-            if account.unmeasured < max(MEASURE_EVERY_SECONDS, account.measuring / MOST_MEASURING):
+            if account.unmeasured < max(MEASURE_EVERY_SECONDS, account.measuring / MAX_MEASURING):
                 return
             account.unmeasured, before = 0, account.kept
         start = time.thread_time()

@@ -24,8 +24,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # No fastmath in the scores, because their ties matter.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 # A small job is done long before it could be compiled. These bound an array, and the whole process.
-MOST_UNCOMPILED_CELLS = 20_000
-MOST_UNCOMPILED_SECONDS = 4.0
+MAX_UNCOMPILED_CELLS = 20_000
+MAX_UNCOMPILED_SECONDS = 4.0
 # With NUMBA_BOUNDSCHECK=1, numba checks every index, and a steady kernel its arguments' types.
 IS_CHECKED = bool(numba.config.BOUNDSCHECK)
 _HOW_COMPILED = file_digest(__file__) + bytes([IS_CHECKED])
@@ -39,9 +39,9 @@ class Kernel:
     may_run_uncompiled, uncompiled_seconds, has_any_compiled = False, 0.0, False
     waiting: dict["Kernel", tuple[Any, ...]] = {}  # noqa: RUF012 - with their arguments' types
 
-    def __init__(self, function: Callable[..., Any], is_steady: bool) -> None:
+    def __init__(self, function: Callable[..., Any], is_unchecked: bool) -> None:
         file_digest(function.__code__.co_filename)  # as in `_register`
-        self.function, self.is_steady, self._call = function, is_steady, self._start
+        self.function, self.is_unchecked, self._call = function, is_unchecked, self._start
         self.compiled: Any = None  # numba's dispatcher, from the first call on
 
     # Not a method, whose own frame would take as long as a small kernel.
@@ -50,9 +50,9 @@ class Kernel:
     def _start(self, *arguments: Any) -> Any:
         if self.compiled is None:
             self._open_cache(arguments)
-        if _largest(arguments) > MOST_UNCOMPILED_CELLS:
+        if _largest(arguments) > MAX_UNCOMPILED_CELLS:
             expect_large_job()
-        has_time = Kernel.may_run_uncompiled and Kernel.uncompiled_seconds < MOST_UNCOMPILED_SECONDS
+        has_time = Kernel.may_run_uncompiled and Kernel.uncompiled_seconds < MAX_UNCOMPILED_SECONDS
         if not has_time or self._is_on_disk():
             self.compile(_types(arguments))
             return self._call(*arguments)
@@ -89,9 +89,9 @@ class Kernel:
         except (OSError, RuntimeError, EOFError, pickle.UnpicklingError):
             self.compiled = numba.njit(**_OPTIONS)(self.function)
             entry = self.compiled.compile(types)
-        is_direct = self.is_steady and numba_shortcuts.can_call_directly(entry)
+        is_direct = self.is_unchecked and numba_shortcuts.can_call_directly(entry)
         call = entry if is_direct else self._by_types
-        self._call = _with_types_checked(call, types) if self.is_steady and IS_CHECKED else call
+        self._call = _with_types_checked(call, types) if self.is_unchecked and IS_CHECKED else call
         Kernel.has_any_compiled = True
 
     def _by_types(self, *arguments: Any) -> Any:
@@ -134,15 +134,15 @@ def _largest(value: Any) -> int:
 
 def kernel(function: Function) -> Function:
     """Compile when it is needed, and cache on disk."""
-    return cast(Function, Kernel(function, is_steady=False))
+    return cast(Function, Kernel(function, is_unchecked=False))
 
 
-def steady_kernel(function: Function) -> Function:
+def unchecked_kernel(function: Function) -> Function:
     """For one whose arguments always have the same types and layouts, which are then not checked.
 
     numba takes longer to work those out than a small level of a tree takes to grow.
     """
-    return cast(Function, Kernel(function, is_steady=True))
+    return cast(Function, Kernel(function, is_unchecked=True))
 
 
 def helper(function: Function) -> Function:

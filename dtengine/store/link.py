@@ -11,17 +11,17 @@ from dtengine.runtime.language import _
 from dtengine.store import link_starts, link_v1, link_v2, link_v3
 from dtengine.store.link_guesses import guesses_for
 from dtengine.store.view import View
-from dtengine.study.choices import DECLARED, Choices, Value
+from dtengine.study.choices import DECLARED, Choices, StateValue
 from dtengine.study.starts import check_starts
 from dtengine.tables import ReadOptions
 
 VERSION = 4
-MOST_PACKED_BYTES = 6_000
-MOST_UNPACKED_BYTES = 500_000
+MAX_PACKED_BYTES = 6_000
+MAX_UNPACKED_BYTES = 500_000
 AUTOMATIC = ReadOptions()
 
 
-class Link(Value, frozen=True):
+class Link(StateValue, frozen=True):
     example: str = ""
     title: str = ""
     table: str = ""  # CSV, in place of an example
@@ -38,7 +38,7 @@ def pack(link: Link) -> dict[str, str] | None:
     # It is written even if it is the usual one, which a later release may change.
     parts["choices"] = parts.get("choices", {}) | {"algorithm": link.choices.algorithm}
     text = msgspec.json.encode({name: part for name, part in parts.items() if part})
-    if len(text) > MOST_UNPACKED_BYTES or len(packed := zlib.compress(text, 9)) > MOST_PACKED_BYTES:
+    if len(text) > MAX_UNPACKED_BYTES or len(packed := zlib.compress(text, 9)) > MAX_PACKED_BYTES:
         return None
     return {"v": str(VERSION), "s": base64.urlsafe_b64encode(packed).decode().rstrip("=")}
 
@@ -50,7 +50,7 @@ def unpack(query: Mapping[str, str]) -> Link:
     try:
         inflater = zlib.decompressobj()
         packed = base64.urlsafe_b64decode(query["s"] + "===")
-        text = inflater.decompress(packed, MOST_UNPACKED_BYTES)
+        text = inflater.decompress(packed, MAX_UNPACKED_BYTES)
         if not inflater.eof or version not in ("1", "2", "3", "4"):
             raise ValueError("too large, cut short, or of no version")
         parts = msgspec.json.decode(text)

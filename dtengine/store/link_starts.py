@@ -180,13 +180,13 @@ def _by_size(algorithm: str, n_rows: int, n_classes: int, usual: Settings) -> Se
 def _pruning(algorithm: str, choices: Choices, task: Task, n_rows: int) -> Settings:
     if algorithm not in _METHODS:
         return {}
-    target, recipe = choices.target or "", PRESETS[algorithm].recipe(task)
+    target, config = choices.target or "", PRESETS[algorithm].config(task)
     method = choices.chosen(METHOD, algorithm, target)
-    if method is UNSET or method not in METHOD.values_for(recipe):
+    if method is UNSET or method not in METHOD.values_for(config):
         method = _METHODS[algorithm][n_rows >= 40]
     values = {"method": method, **_METHOD_VALUES[method]}
     if method == "complexity" and task == "classification":
-        cp = choices.chosen(recipe.settings["cp"], algorithm, target)
+        cp = choices.chosen(config.settings["cp"], algorithm, target)
         is_plain = cp in (UNSET, None, "cv") and not choices.about(target).costs
         values["risk"] = "brier" if is_plain and n_rows >= 40 else "error"
     return values

@@ -13,7 +13,7 @@ from dtengine.model.calibration import Calibration
 from dtengine.model.columns import Column, as_text
 from dtengine.model.models import Model, with_target
 from dtengine.model.number_format import NumberFormat
-from dtengine.model.targets import Classes, Cutoff, Quantity, Target
+from dtengine.model.targets import Classes, Cutoff, NumericTarget, Target
 from dtengine.runtime.budget import claim
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
@@ -26,7 +26,7 @@ from dtengine.store.schema import (
     ColumnRecord,
     Document,
     Header,
-    QuantityRecord,
+    NumericTargetRecord,
 )
 from dtengine.store.tree_lists import n_packed_numbers
 from dtengine.store.values import (
@@ -207,9 +207,9 @@ def _read_columns(records: list[ColumnRecord]) -> tuple[Column, ...]:
     return columns
 
 
-def _store_target(target: Target) -> QuantityRecord | ClassesRecord:
+def _store_target(target: Target) -> NumericTargetRecord | ClassesRecord:
     if not isinstance(target, Classes):
-        return QuantityRecord(target.name, target.format.unit)
+        return NumericTargetRecord(target.name, target.format.unit)
     labels, costs = [*map(store_value, target.labels)], np.ravel(target.costs).tolist()
     cutoff = target.cutoff and (target.cutoff.label, target.cutoff.probability)
     record = ClassesRecord(
@@ -219,9 +219,9 @@ def _store_target(target: Target) -> QuantityRecord | ClassesRecord:
     return record
 
 
-def _read_target(record: QuantityRecord | ClassesRecord) -> Target:
-    if isinstance(record, QuantityRecord):
-        return Quantity(record.name, NumberFormat(record.unit))
+def _read_target(record: NumericTargetRecord | ClassesRecord) -> Target:
+    if isinstance(record, NumericTargetRecord):
+        return NumericTarget(record.name, NumberFormat(record.unit))
     labels, count = tuple(map(read_value, record.labels)), len(record.labels)
     require_length(count, record, "multipliers")
     require(all(label == label for label in labels), _("a class is a missing value"))

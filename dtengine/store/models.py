@@ -8,11 +8,11 @@ import numpy as np
 
 from dtengine.model.columns import Column
 from dtengine.model.conditions import offsets
-from dtengine.model.ensemble import Ensemble, Link
-from dtengine.model.linear_leaves import Lines
+from dtengine.model.ensemble import Ensemble, LinkFunction
+from dtengine.model.linear_leaves import LinearLeaves
 from dtengine.model.models import Model
 from dtengine.model.rule_set import Rule, RuleSet
-from dtengine.model.targets import Classes, Step, Target
+from dtengine.model.targets import BoostingTarget, Classes, Target
 from dtengine.model.tree import Tree
 from dtengine.runtime.language import _
 from dtengine.store.schema import LinesRecord, ModelRecord, RulesRecord
@@ -67,7 +67,7 @@ def read_model(record: ModelRecord, columns: tuple[Column, ...], target: Target)
     if kind in ("vote", "mean"):
         own = replace(target, cutoff=None) if isinstance(target, Classes) else target
         members = tuple(read_tree(tree, columns, own) for tree in record.trees)
-        return Ensemble(columns, target, members, cast(Link, kind))
+        return Ensemble(columns, target, members, cast(LinkFunction, kind))
     require_length(1, record, "trees")
     trees = [read_tree(record.trees[0], columns, target)]
     if kind == "rules":
@@ -76,12 +76,12 @@ def read_model(record: ModelRecord, columns: tuple[Column, ...], target: Target)
 
 
 def _read_sum(record: ModelRecord, columns: tuple[Column, ...], target: Target) -> Ensemble:
-    link = cast(Link, record.kind)
+    link = cast(LinkFunction, record.kind)
     require(link != "logistic" or target.width == 2, _("the kind of model suits another target"))
     width = target.width if link == "softmax" else 1
     require_length(width, record, "base", "names")
     require(len(record.trees) % width == 0, _("its last round lacks trees"))
-    steps = [Step(name, target.format.differences) for name in record.names]
+    steps = [BoostingTarget(name, target.format.differences) for name in record.names]
     members = [read_tree(tree, columns, steps[at % width]) for at, tree in enumerate(record.trees)]
     for shares in (tree.prediction_share for tree in members):
         require((shares == 0) | (shares == 1), _("a gradient tree shares a row among branches"))
@@ -118,4 +118,4 @@ def _read_lines(record: LinesRecord, tree: Tree) -> Tree:
     require(is_number[used], _("a line has a slope for what is not a numeric column"))
     n_distinct = len(np.unique(nodes * len(tree.columns) + used))
     require(n_distinct == len(used), _("a line lists a column twice"))
-    return replace(tree, lines=Lines(columns, slopes, centres, np.array(record.error)))
+    return replace(tree, lines=LinearLeaves(columns, slopes, centres, np.array(record.error)))

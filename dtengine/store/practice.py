@@ -4,30 +4,30 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from dtengine.study.choices import Value
+from dtengine.study.choices import StateValue
 
-MOST_SEED = 999_999
-MOST_VARIANTS = 200
-MOST_TYPED = 30  # characters
+MAX_SEED = 999_999
+MAX_VARIANTS = 200
+MAX_TYPED = 30  # characters
 
 Scored = Literal["gain", "gain_ratio", "gini"]
 Size = Literal["small", "medium", "large"]
 Small = Annotated[int, Meta(ge=0, le=100)]
 
 
-class Practice(Value, frozen=True):
+class Practice(StateValue, frozen=True):
     # These fix the table.
-    seed: Annotated[int, Meta(ge=1, le=MOST_SEED)] = 1
-    variant: Annotated[int, Meta(ge=1, le=MOST_VARIANTS)] = 1
+    seed: Annotated[int, Meta(ge=1, le=MAX_SEED)] = 1
+    variant: Annotated[int, Meta(ge=1, le=MAX_VARIANTS)] = 1
     criterion: Scored = "gain"
     size: Size = "small"
     # The student's work
     n_done: Small = 0  # splits
     column: Small | None = None  # that is chosen for the next split
-    typed: Annotated[str, Meta(max_length=MOST_TYPED)] = ""  # its score
+    typed: Annotated[str, Meta(max_length=MAX_TYPED)] = ""  # its score
     shown: frozenset[Small] = frozenset()  # splits whose answer was asked for
     # The teacher's
-    n_variants: Annotated[int, Meta(ge=1, le=MOST_VARIANTS)] = 4  # on the sheet
+    n_variants: Annotated[int, Meta(ge=1, le=MAX_VARIANTS)] = 4  # on the sheet
     is_assigned: bool = False  # it came in a teacher's link, so only the variant can be chosen
     gives_answers: bool = True  # a student who is stuck can ask for the working
 

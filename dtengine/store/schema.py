@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal, get_args
 
 from msgspec import UNSET, Meta, Struct, UnsetType, field
 
-from dtengine.learn.calibration import MOST_POWER
+from dtengine.learn.calibration import MAX_POWER
 from dtengine.learn.dataset import MAX_CLASSES, MAX_MAGNITUDE
 from dtengine.model.columns import Kind
-from dtengine.model.conditions import MOST_SIDES
+from dtengine.model.conditions import MAX_SIDES
 from dtengine.tables.recipe import PLAIN, ColumnRecipe
 
 LARGEST = 1e290  # totals over a tree must not overflow
@@ -46,9 +46,9 @@ class ConditionsRecord(Struct):
     threshold: list[float | Infinity] | Packed
     n_codes: list[Index] | Packed
     codes: list[Index] | Packed
-    sides: list[Annotated[int, Meta(ge=0, lt=MOST_SIDES)]] | Packed
+    sides: list[Annotated[int, Meta(ge=0, lt=MAX_SIDES)]] | Packed
     coefficients: list[float | Infinity] | Packed
-    gap_side: list[Annotated[int, Meta(ge=-1, lt=MOST_SIDES)]] | Packed | UnsetType = UNSET
+    gap_side: list[Annotated[int, Meta(ge=-1, lt=MAX_SIDES)]] | Packed | UnsetType = UNSET
 
 
 class TreeRecord(Struct):
@@ -90,14 +90,14 @@ class ColumnRecord(Struct, omit_defaults=True):
     recipe: ColumnRecipe = PLAIN
 
 
-class QuantityRecord(Struct, omit_defaults=True, tag_field="kind", tag="quantity"):
+class NumericTargetRecord(Struct, omit_defaults=True, tag_field="kind", tag="quantity"):
     name: str
     unit: Annotated[str, Meta(max_length=40)] = ""
 
 
 class CalibrationRecord(Struct):
     factors: tuple[Annotated[float, Meta(ge=1e-100, le=1e100)], ...]
-    power: Annotated[float, Meta(gt=0, le=MOST_POWER)]
+    power: Annotated[float, Meta(gt=0, le=MAX_POWER)]
     floor: Share
 
 
@@ -138,5 +138,5 @@ class Document(Header, kw_only=True):
     has_column_names: bool
     class_type: Annotated[str, Meta(pattern=CLASS_TYPES)] | None = None
     columns: Annotated[list[ColumnRecord], Meta(min_length=1)]
-    target: QuantityRecord | ClassesRecord
+    target: NumericTargetRecord | ClassesRecord
     model: ModelRecord

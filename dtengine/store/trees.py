@@ -12,7 +12,7 @@ from dtengine.learn.dataset import MAX_MAGNITUDE
 from dtengine.model.columns import Column
 from dtengine.model.conditions import (
     INTERVALS,
-    MOST_SIDES,
+    MAX_SIDES,
     MULTIWAY,
     NONE,
     OBLIQUE,
@@ -108,7 +108,7 @@ def _check_conditions(conditions: Conditions, columns: Sequence[Column]) -> None
     owner, codes, sides = owner[is_code], codes[is_code], conditions.sides[is_code]
     require(codes < n_categories[owner], _("a subset lists an unknown category"))
     require((np.diff(codes) > 0) | (np.diff(owner) > 0), _("a subset's codes are out of order"))
-    n_sides = np.bincount(np.unique(owner * MOST_SIDES + sides) // MOST_SIDES, minlength=len(kind))
+    n_sides = np.bincount(np.unique(owner * MAX_SIDES + sides) // MAX_SIDES, minlength=len(kind))
     require(sides < n_sides[owner], _("a subset has an empty side"))
     n_sides, gap_side = np.where(kind == INTERVALS, n_codes + 1, n_sides), conditions.gap_side
     is_whole = (gap_side <= n_sides) & (np.maximum(n_sides, gap_side + 1) > 1)

@@ -5,12 +5,12 @@ from typing import Annotated, Literal, Self
 from msgspec import Meta
 
 from dtengine.store.practice import Practice
-from dtengine.study.choices import Value
+from dtengine.study.choices import StateValue
 
 Index = Annotated[int, Meta(ge=0, lt=2**31)]
 
 
-class Focus(Value, frozen=True):
+class Focus(StateValue, frozen=True):
     """Ids of nodes in one grown tree."""
 
     selected: Index | None = None
@@ -31,7 +31,7 @@ class Focus(Value, frozen=True):
         return self.but(top=node_id, page=0, closed=frozenset())
 
 
-class View(Value, frozen=True):
+class View(StateValue, frozen=True):
     """None leaves the choice to the tab."""
 
     tab: str = "tree"

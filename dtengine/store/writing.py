@@ -81,16 +81,16 @@ def _stretch(tree: Tree, number: int) -> slice:
 def _text_of(tree: Tree, stretches: list[slice]) -> TreeText:
     is_packed = _numbers_in(tree) > MAX_PLAIN_NUMBERS
     parts, lengths = defaultdict[str, list[bytes]](list), defaultdict[str, int](int)
-    has_own_rows = has_gap_sides = False
+    has_own_rows = has_missing_sides = False
     for nodes in stretches:
         checkpoint()
         lists = _lists_of(tree, nodes)
         has_own_rows |= not np.array_equal(tree.n_rows[nodes], tree.size[nodes])
-        has_gap_sides |= bool((lists["gap_side"] != NONE).any())
+        has_missing_sides |= bool((lists["gap_side"] != NONE).any())
         for name, values in lists.items():
             parts[name] += packed_blocks(name, values) if is_packed else [plain_text(name, values)]
             lengths[name] += len(values)
-    if not has_gap_sides:
+    if not has_missing_sides:
         del parts["gap_side"]
     if not has_own_rows:
         del parts["n_rows"]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from dtengine.learn.config import Recipe
+from dtengine.learn.config import ModelConfig
 from dtengine.learn.dataset import Task
 from dtengine.learn.families.family import Family
 from dtengine.learn.presets import Preset
@@ -16,24 +16,24 @@ from dtengine.study.plan import Holdout, Scoring
 TEXTBOOK_ROWS = 40
 FEW_ROWS = 200
 MANY_ROWS = 10_000
-MOST_LEAVES = 2_000
+MAX_LEAVES = 2_000
 RARE_SHARE = 0.1
 # Of an even share. Many trees together misjudge the rate of a class that is smaller than this.
 UNEVEN_BELOW = 0.6
 # A leaf of one row is that row's value, and of two rows tells each the other's.
 PRIVATE_LEAF = 3
 # A row with a gap goes down every branch, so with many gaps each leaf holds slivers of most rows.
-GAPPY_SHARE, GAPPY_ROWS, MOST_GAPPY_LEAVES = 0.25, 3_000, 1_000
+SPARSE_SHARE, SPARSE_ROWS, MAX_SPARSE_LEAVES = 0.25, 3_000, 1_000
 
 
-def is_large_and_gappy(frame: pd.DataFrame, columns: tuple[str, ...]) -> bool:
+def is_large_and_sparse(frame: pd.DataFrame, columns: tuple[str, ...]) -> bool:
     """Only different rows count. No link can hold so many, so links keep their trees."""
-    if len(frame) < GAPPY_ROWS:
+    if len(frame) < SPARSE_ROWS:
         return False
     table = frame[list(columns)]
-    if table.count().sum() >= (1 - GAPPY_SHARE) * table.size:
+    if table.count().sum() >= (1 - SPARSE_SHARE) * table.size:
         return False
-    return pd.util.hash_pandas_object(table, index=False).nunique() >= GAPPY_ROWS
+    return pd.util.hash_pandas_object(table, index=False).nunique() >= SPARSE_ROWS
 
 
 def holdout_for(n_rows: int, n_rows_in_table: int) -> Holdout:
@@ -51,7 +51,7 @@ class Advice:
     rare_class: tuple[str, float] | None  # its name and share
     n_classes: int
     is_uneven: bool = False
-    is_gappy: bool = False
+    is_sparse: bool = False
     hides_rows: bool = False
 
     @classmethod
@@ -91,15 +91,15 @@ class Advice:
         """Without class weights one tree needs no calibration, and a textbook's table gets none."""
         return self.is_uneven and self.n_rows >= TEXTBOOK_ROWS and "tree" not in family.views
 
-    def recipe(self, preset: Preset) -> Recipe:
+    def config(self, preset: Preset) -> ModelConfig:
         pruning = preset.pruning if self.n_rows < TEXTBOOK_ROWS else preset.usual_pruning
-        recipe = Recipe(preset.growth_for(self.task), pruning, family=preset.family)
-        recipe = recipe.with_values(preset.family.starting_values(self.n_rows, self.n_classes))
-        least = recipe.growth.min_leaf
+        config = ModelConfig(preset.growth_for(self.task), pruning, family=preset.family)
+        config = config.with_values(preset.family.starting_values(self.n_rows, self.n_classes))
+        least = config.growth.min_leaf
         if self.n_rows >= MANY_ROWS and preset.pruning.limits.max_depth is None:
-            least = max(least, round_up(self.n_rows / MOST_LEAVES))
-        if self.is_gappy and recipe.growth.missing == "fractional":
-            least = max(least, round_up(self.n_rows / MOST_GAPPY_LEAVES), 2)
-        if self.hides_rows and recipe.settings["min_leaf"].place:
+            least = max(least, round_up(self.n_rows / MAX_LEAVES))
+        if self.is_sparse and config.growth.missing == "fractional":
+            least = max(least, round_up(self.n_rows / MAX_SPARSE_LEAVES), 2)
+        if self.hides_rows and config.settings["min_leaf"].place:
             least = max(least, PRIVATE_LEAF)
-        return recipe.with_values({"min_leaf": least})
+        return config.with_values({"min_leaf": least})

@@ -21,7 +21,7 @@ Settings = dict[str, bool | int | float | str | None]  # by `key_of`
 Cost = Annotated[float, Meta(ge=1e-12, le=1e18)]
 
 
-class Value(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class StateValue(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A part of the page's state. It is replaced, never changed."""
 
     def but(self, **changes: Any) -> Self:
@@ -41,7 +41,7 @@ DECLARED = HOLDOUT_SETTINGS | {
 }
 
 
-class AboutTarget(Value, frozen=True):
+class AboutTarget(StateValue, frozen=True):
     """Choices that mean nothing for another target, and so wait for this one's return."""
 
     task: Task | None = None
@@ -65,7 +65,7 @@ class AboutTarget(Value, frozen=True):
         )
 
 
-class Guesses(Value, frozen=True):
+class Guesses(StateValue, frozen=True):
     """What was guessed of a table's columns. A link holds it, as later releases guess otherwise."""
 
     left_out: tuple[str, ...] = ()  # the columns that start switched off
@@ -77,7 +77,7 @@ class Guesses(Value, frozen=True):
         return cls(names, tuple(name for name in names if roles.is_numbered_id(frame[name])))
 
 
-class Starts(Value, frozen=True):
+class Starts(StateValue, frozen=True):
     """The starting settings that a link was made with, which take the place of today's.
 
     They hold for one target, and for the algorithms that they name. The rest starts as usual.
@@ -92,7 +92,7 @@ class Starts(Value, frozen=True):
     algorithms: dict[str, Settings] = {}  # each one's settings, by their plain names
 
 
-class Choices(Value, frozen=True):
+class Choices(StateValue, frozen=True):
     target: str | None = None
     weight: str | None = None  # None for the one that the file declares, and NO_WEIGHT for none
     columns: dict[str, bool] = {}  # that were switched on or off

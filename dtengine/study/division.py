@@ -14,7 +14,7 @@ from dtengine.study.plan import Holdout, Problem, pick_rows
 
 
 @dataclass(frozen=True, eq=False)
-class Division:
+class DataSplit:
     """Positions in the table."""
 
     training: Array
@@ -25,7 +25,7 @@ class Division:
     @classmethod
     def of(
         cls, frame: pd.DataFrame, problem: Problem, holdout: Holdout, groups: Array | None
-    ) -> "Division":
+    ) -> "DataSplit":
         target = frame[problem.target]
         is_usable = target.notna().to_numpy() & (row_weights(frame, problem) > 0)
         is_validation = pick_rows(holdout.validation_rows, len(frame)) & is_usable

@@ -41,7 +41,7 @@ class EditOutcome:
 
 def outcomes_of(edits: Sequence[Edit], fit: Fit) -> list[EditOutcome]:
     """`edits` may include some that the fit's recipe had to leave out."""
-    key = tuple(edits), fit.recipe.edits, fit.tree
+    key = tuple(edits), fit.config.edits, fit.tree
     return fit.memo.get("edit outcomes", key, lambda: _outcomes(edits, fit)) if edits else []
 
 
@@ -64,20 +64,20 @@ def _outcomes(edits: Sequence[Edit], fit: Fit) -> list[EditOutcome]:
 
 
 def _is_made(edit: Edit, node: Node | None, fit: Fit) -> bool:
-    if node is None or edit not in fit.recipe.edits or not node.tree.is_edited[node.index]:
+    if node is None or edit not in fit.config.edits or not node.tree.is_edited[node.index]:
         return False
-    if edit.after_raising and fit.recipe.pruning.confidence is None:
+    if edit.after_raising and fit.config.pruning.confidence is None:
         return False
     return edit.column == (node.split.column.name if node.split else None)
 
 
 def _why_dropped(edit: Edit, node: Node | None, fit: Fit) -> str:
-    max_depth = fit.recipe.pruning.limits.max_depth
-    if edit not in fit.recipe.edits:
+    max_depth = fit.config.pruning.limits.max_depth
+    if edit not in fit.config.edits:
         return NO_FEATURE
     if max_depth is not None and len(edit.path) + (edit.column is not None) > max_depth:
         return TOO_DEEP
-    if edit.after_raising and (node is None or fit.recipe.pruning.confidence is None):
+    if edit.after_raising and (node is None or fit.config.pruning.confidence is None):
         return NOT_RAISED
     # Pruning spares only the edits that were made, so look for the node before pruning too.
     if node is None and node_at(edit.path, fit.trainer.grown(), fit.trainer.data) is None:

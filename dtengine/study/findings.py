@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from dtengine.evaluate.gains import Gains
-from dtengine.evaluate.importance import Shuffled, permutation_importance
-from dtengine.evaluate.metrics import Answers, Basis
-from dtengine.evaluate.segments import Placed, Segments, at_or_under, why_no_segments
+from dtengine.evaluate.importance import PermutationImportance, permutation_importance
+from dtengine.evaluate.metrics import Evaluation, EvaluationSet
+from dtengine.evaluate.segments import AssignedRows, Segments, at_or_under, why_no_segments
 from dtengine.model.columns import Column
 from dtengine.model.models import columns_read
 from dtengine.model.nodes import Node
@@ -26,19 +26,19 @@ def segments_of(study: Study, fit: Fit, positive: str | None) -> Segments:
     if reason := why_no_segments(fit.model):
         raise DataError(reason)
 
-    def placed(rows: Array) -> Placed:
+    def placed(rows: Array) -> AssignedRows:
         target, weight = study.parts(rows)[1:]
         if positive is None:
             values = Column(study.problem.target).encode(target)
         else:
             values = 1.0 * (Column("", "category", (positive,)).encode(target) == 0)
         groups = None if study.groups is None else study.groups[rows]
-        return Placed(fit.tree.main_leaves(study.cells(rows)), values, weight, groups)
+        return AssignedRows(fit.tree.main_leaves(study.encode(rows)), values, weight, groups)
 
     test = placed(study.test_rows) if len(study.test_rows) else None
     segments = Segments.of(fit.tree, positive, placed(fit.training_rows), test)
     asked = (fit.model.columns[at].name for at in columns_read(fit.model, surrogates=False))
-    return replace(segments, has_gaps=any(study.frame[name].hasnans for name in asked))
+    return replace(segments, has_missing=any(study.frame[name].hasnans for name in asked))
 
 
 def rows_under(study: Study, node: Node, stopped_only: bool = False) -> tuple[Array, Array]:
@@ -46,47 +46,49 @@ def rows_under(study: Study, node: Node, stopped_only: bool = False) -> tuple[Ar
 
     `stopped_only` keeps just the rows that end at the node itself, since no branch takes them.
     """
-    leaves = node.tree.main_leaves(study.cells(np.arange(len(study.frame))))
+    leaves = node.tree.main_leaves(study.encode(np.arange(len(study.frame))))
     rows = np.flatnonzero(at_or_under(node, stopped_only)[leaves])
     return rows, node.tree.ids[leaves[rows]]
 
 
 def shuffled_on_held_out_rows(
-    study: Study, fit: Fit, basis: Basis, progress: Progress = quietly
-) -> Shuffled:
-    held_out, seed = study.answers(fit, basis), study.holdout.seed
-    cells = study.cells(held_out.rows)
+    study: Study, fit: Fit, evaluation_set: EvaluationSet, progress: Progress = quietly
+) -> PermutationImportance:
+    held_out, seed = study.evaluate(fit, evaluation_set), study.holdout.seed
+    X = study.encode(held_out.rows)
     # The model's classes come first among the study's, so their indexes agree.
-    return permutation_importance(
-        fit.model, cells, held_out.actual, held_out.weight, seed, progress
-    )
+    return permutation_importance(fit.model, X, held_out.actual, held_out.weight, seed, progress)
 
 
 def gains_of(
-    study: Study, fit: Fit, positive: str, basis: Basis | None = None, progress: Progress = quietly
+    study: Study,
+    fit: Fit,
+    positive: str,
+    evaluation_set: EvaluationSet | None = None,
+    progress: Progress = quietly,
 ) -> Gains:
     """On the most trustworthy rows, `study.bases(fit)[0]`, unless told."""
-    answers = study.answers(fit, basis, progress)
-    label = answers.classes.index(positive) if positive in answers.classes else -1
-    if label in answers.ranked:
-        probability = answers.probabilities[:, answers.ranked.index(label)]
+    evaluation = study.evaluate(fit, evaluation_set, progress)
+    label = evaluation.classes.index(positive) if positive in evaluation.classes else -1
+    if label in evaluation.ranked:
+        probability = evaluation.probabilities[:, evaluation.ranked.index(label)]
     else:
-        probability = _probability_of_small_class(study, fit, answers, positive)
-    return Gains.of(probability, answers.actual == label, answers.weight)
+        probability = _probability_of_small_class(study, fit, evaluation, positive)
+    return Gains.of(probability, evaluation.actual == label, evaluation.weight)
 
 
-def _probability_of_small_class(study: Study, fit: Fit, answers: Answers, name: str) -> Array:
+def _probability_of_small_class(study: Study, fit: Fit, evaluation: Evaluation, name: str) -> Array:
     target = fit.model.target
     assert isinstance(target, Classes)
     if name not in target.names:
-        return np.zeros(len(answers.rows))
-    if answers.basis == "cross-validated":
+        return np.zeros(len(evaluation.rows))
+    if evaluation.evaluation_set == "cross-validated":
         raise DataError(
             _(
                 "Cross-validation keeps the probabilities of the {n} largest classes only. Choose "
                 "one of them, or hold out test rows.",
-                n=len(answers.ranked),
+                n=len(evaluation.ranked),
             )
         )
     label = target.names.index(name)
-    return predict_rows(fit.model, study.cells(answers.rows), [label]).probabilities[:, 0]
+    return predict_rows(fit.model, study.encode(evaluation.rows), [label]).probabilities[:, 0]

@@ -9,10 +9,10 @@ import numpy as np
 from dtengine.explain.decision import decision_text
 from dtengine.explain.splits.node_search import NodeSearch
 from dtengine.explain.splits.reasons import why_leaf, why_split
-from dtengine.learn.config import Recipe
+from dtengine.learn.config import ModelConfig
 from dtengine.learn.decision import Decision, is_over_budget, rarest_of
 from dtengine.learn.families.family import Family
-from dtengine.learn.finishing import BudgetRows, Learnt
+from dtengine.learn.finishing import BudgetRows, ModelFinisher
 from dtengine.learn.grow.grower import grow, training_rows
 from dtengine.learn.settings import Limits
 from dtengine.learn.trainer import Trainer
@@ -39,9 +39,9 @@ _SPENT = {
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    recipe: Recipe
+    config: ModelConfig
     trainer: Trainer
-    learnt: Learnt
+    finisher: ModelFinisher
     model: Model  # calibrated, and with its cut-off
     seconds: float  # that the model took, beyond what its trainer had already done
     memo: Memo  # shared by the fits of one study
@@ -75,16 +75,16 @@ class Fit:
 
     def member(self, index: int) -> "Fit":
         """One tree of the model, with the rows as they were weighted for it."""
-        trainer, family = self.trainer, self.recipe.family
+        trainer, family = self.trainer, self.config.family
         data = family.member_rows(trainer, self.model, index)
         growth = family.member_growth(trainer, index)
-        recipe = replace(
-            self.recipe, growth=growth, family=Family(), decision=Decision(), calibrate=False
+        config = replace(
+            self.config, growth=growth, family=Family(), decision=Decision(), calibrate=False
         )
         if data is not trainer.data or growth != trainer.growth:
-            validation, limits = trainer.given_validation, recipe.pruning.limits
+            validation, limits = trainer.given_validation, config.pruning.limits
             trainer = Trainer(data, growth, validation, trainer.seed, limits)
-        return replace(self, recipe=recipe, trainer=trainer, model=self.model.trees[index])
+        return replace(self, config=config, trainer=trainer, model=self.model.trees[index])
 
     def search(self, node: Node) -> NodeSearch:
         """On the rows that the node has in its own tree."""
@@ -92,13 +92,13 @@ class Fit:
         # One that pruning has not moved keeps its search while the sliders do.
         node = twin if twin and twin.depth == node.depth else node
         search = partial(NodeSearch, node.tree, node.index, data, self.trainer.growth)
-        return self.memo.get("search", node, search, 4 if data.cells.size <= FEW_CELLS else 1)
+        return self.memo.get("search", node, search, 4 if data.X.size <= FEW_CELLS else 1)
 
     def why(self, node: Node) -> str:
         """Why it has its split, or none."""
         if node.split:
             return why_split(node, self.search(node))
-        return why_leaf(node, self.search(node), self.trainer, self.recipe.pruning)
+        return why_leaf(node, self.search(node), self.trainer, self.config.pruning)
 
     @property
     def why_single_leaf(self) -> str:
@@ -119,7 +119,7 @@ class Fit:
     @property
     def budget_rows(self) -> BudgetRows:
         """Only for a model that has a cut-off."""
-        return self.learnt.budget_rows(self._cutoff.label)
+        return self.finisher.budget_rows(self._cutoff.label)
 
     @property
     def share_flagged(self) -> float:
@@ -133,7 +133,7 @@ class Fit:
 
     @property
     def is_over_budget(self) -> bool:
-        budget, target = self.recipe.decision.budget, self.model.target
+        budget, target = self.config.decision.budget, self.model.target
         if budget is None or not (isinstance(target, Classes) and target.cutoff):
             return False
         return is_over_budget(self.share_flagged, budget)
@@ -141,7 +141,7 @@ class Fit:
     @property
     def cutoff_note(self) -> str:
         """How the class is chosen, unless it is simply the most probable or the cheapest."""
-        target, budget = self.model.target, self.recipe.decision.budget
+        target, budget = self.model.target, self.config.decision.budget
         rule = decision_text(target)
         if budget is None or not (isinstance(target, Classes) and target.cutoff):
             return rule
@@ -154,9 +154,9 @@ class Fit:
     def how_predict_differs(self, node: Node) -> str:
         """Nothing unless it would send other training rows to a node than those in its box."""
         data = self.trainer.data
-        if node.tree.is_fractional or not data.has_gaps:
+        if node.tree.is_fractional or not data.has_missing:
             return ""
-        sent = node.tree.rows_at(node.index, data.cells, as_trained=False)[0]
+        sent = node.tree.rows_at(node.index, data.X, as_trained=False)[0]
         sent = np.intersect1d(sent, training_rows(data, self.trainer.growth))
         return (not np.array_equal(sent, self.search(node).rows)) * _(
             "Training rows that Predict would send here: {count:,}. As in rpart, a row that no "

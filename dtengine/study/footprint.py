@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from dtengine.learn.config import Recipe
+from dtengine.learn.config import ModelConfig
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.decision import Decision
 from dtengine.learn.families.forest import SHARE_IN_BAG
-from dtengine.learn.grow.apply.partition import BYTES_PER_ENTRY
+from dtengine.learn.grow.apply.partition import BYTES_PER_SAMPLE
 from dtengine.learn.grow.memory import BUDGET_BYTES
 from dtengine.learn.trainer import N_FOLDS
 from dtengine.runtime.budget import claim
@@ -33,42 +33,42 @@ def claim_rows(n_rows: int, n_columns: int) -> None:
     claim("rows", needed, _("Keep a sample of the rows, or switch some columns off."))
 
 
-def claim_model(data: Dataset, recipe: Recipe, n_folds: int = 0) -> None:
+def claim_model(data: Dataset, config: ModelConfig, n_folds: int = 0) -> None:
     """For the model itself, or for those of `n_folds` folds that are kept together."""
     width = data.target.width
-    least = max(recipe.growth.in_rows(len(data)).min_leaf, 1)
+    least = max(config.growth.in_rows(len(data)).min_leaf, 1)
     # Rows of one class need not be parted, so few classes leave fewer leaves than rows allow.
     n_leaves, scores = len(data) / least * (1 - 1 / width if width > 1 else 1), 0
-    n_trees = recipe.family.most_trees(width) + N_FOLDS * recipe.pruning.is_cross_validated
-    if recipe.growth.criterion == "newton":  # a tree for each output, whose nodes hold no classes
+    n_trees = config.family.most_trees(width) + N_FOLDS * config.pruning.is_cross_validated
+    if config.growth.criterion == "newton":  # a tree for each output, whose nodes hold no classes
         n_outputs = width if width > 2 else 1
-        n_leaves = min(n_leaves, 2 ** min(recipe.pruning.limits.max_depth or 32, 32))
+        n_leaves = min(n_leaves, 2 ** min(config.pruning.limits.max_depth or 32, 32))
         per_node = BYTES_PER_NODE
         scores = SCORE_COPIES * 8 * len(data) * n_outputs
         remedy = N_("Lower Rounds or Greatest depth, choose CART, or keep a sample of the rows.")
     else:
         per_node = BYTES_PER_NODE + BYTES_PER_CLASS * width
         remedy = N_("Raise the rows per leaf under More pruning, or keep a sample of the rows.")
-        if "out_of_bag" in recipe.family.views:
+        if "out_of_bag" in config.family.views:
             n_leaves *= SHARE_IN_BAG
             remedy = N_("Lower Trees, raise Rows per leaf, or keep a sample of the rows.")
-        elif not recipe.settings["min_leaf"].place:
+        elif not config.settings["min_leaf"].place:
             remedy = N_("Choose CART, or keep a sample of the rows.")
     per_tree = BYTES_PER_TREE + 2 * n_leaves * per_node
     remedies = [_(remedy)]
     if width > MANY_CLASSES:
         remedies.append(_("A target with fewer than {n:,} classes would also take less.", n=width))
     needed = (
-        scores + _slivers(data, recipe) + per_tree * (n_trees * (n_folds or 1) + GROWING_COPIES)
+        scores + _slivers(data, config) + per_tree * (n_trees * (n_folds or 1) + GROWING_COPIES)
     )
-    claim((replace(recipe, decision=Decision()), n_folds), needed, " ".join(remedies))
+    claim((replace(config, decision=Decision()), n_folds), needed, " ".join(remedies))
 
 
-def _slivers(data: Dataset, recipe: Recipe) -> float:
+def _slivers(data: Dataset, config: ModelConfig) -> float:
     """Each level copies the rows that have a gap, up to the grower's own bound."""
-    if not (recipe.growth.missing == "fractional" and data.has_gaps):
+    if not (config.growth.missing == "fractional" and data.has_missing):
         return 0
-    share = np.isnan(data.cells[:: 1 + len(data) // 500]).mean()
-    n_levels = np.log2(1 + len(data) / recipe.growth.min_leaf)
+    share = np.isnan(data.X[:: 1 + len(data) // 500]).mean()
+    n_levels = np.log2(1 + len(data) / config.growth.min_leaf)
     n_copies = len(data) * ((1 + share) ** n_levels - 1)
-    return min(n_copies * (BYTES_PER_ENTRY + 8 * len(data.columns)), BUDGET_BYTES)
+    return min(n_copies * (BYTES_PER_SAMPLE + 8 * len(data.columns)), BUDGET_BYTES)

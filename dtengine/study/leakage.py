@@ -15,12 +15,12 @@ from dtengine.tables import roles
 
 # Honest columns come close: iris's petal width alone gets 96%.
 NEAR_PERFECT_RECALL, NEAR_PERFECT_FIT = 0.97, 0.98
-MOST_ROWS = 4_000  # that are looked at
-FEWEST_OF_A_CLASS = 5
-MOST_BINS = 200
+MAX_ROWS = 4_000  # that are looked at
+MIN_OF_A_CLASS = 5
+MAX_BINS = 200
 
 
-class Giveaway(NamedTuple):
+class Leak(NamedTuple):
     column: str
     only_for: str | None = None  # the class whose rows alone have a value
 
@@ -40,7 +40,7 @@ class Giveaway(NamedTuple):
         )
 
 
-def find_giveaways(frame: pd.DataFrame, problem: Problem) -> list[Giveaway]:
+def find_leaks(frame: pd.DataFrame, problem: Problem) -> list[Leak]:
     """A small table is an exercise, and a lone column has to do all the work."""
     target = frame[problem.target]
     rows = np.flatnonzero(target.notna())
@@ -48,21 +48,21 @@ def find_giveaways(frame: pd.DataFrame, problem: Problem) -> list[Giveaway]:
         return []
     rows = np.random.RandomState(0).permutation(rows)
     if problem.task == "regression":
-        sample = frame.iloc[rows[:MOST_ROWS]]
+        sample = frame.iloc[rows[:MAX_ROWS]]
         ranks = sample[problem.target].rank().to_numpy(float)
-        return [Giveaway(name) for name in problem.columns if _tells_ranks(sample[name], ranks)]
+        return [Leak(name) for name in problem.columns if _tells_ranks(sample[name], ranks)]
 
     classes = pd.Series(pd.factorize(target)[0][rows])
     by_class = classes.groupby(classes)
-    is_kept = by_class.cumcount() < max(MOST_ROWS // by_class.ngroups, FEWEST_OF_A_CLASS)
-    sample = frame.iloc[rows[is_kept & (by_class.transform("size") >= FEWEST_OF_A_CLASS)]]
+    is_kept = by_class.cumcount() < max(MAX_ROWS // by_class.ngroups, MIN_OF_A_CLASS)
+    sample = frame.iloc[rows[is_kept & (by_class.transform("size") >= MIN_OF_A_CLASS)]]
     labels, names = pd.factorize(sample[problem.target])
     found = []
     for name in problem.columns if len(names) > 1 else ():
         if (label := _only_class_filled(values := sample[name], labels)) is not None:
-            found.append(Giveaway(name, as_text(names.tolist()[label])))
+            found.append(Leak(name, as_text(names.tolist()[label])))
         elif _tells_classes(values, labels):
-            found.append(Giveaway(name))
+            found.append(Leak(name))
     return found
 
 
@@ -101,8 +101,8 @@ def _bins(values: pd.Series, rows_each: int, labels: Array | None = None) -> Arr
     """Gaps have their own. A bin also ends where a class does, so a clean cut is never missed."""
     checkpoint()
     codes, different = pd.factorize(values, use_na_sentinel=False)
-    n_bins = min(len(values) // rows_each, MOST_BINS)
-    if len(different) <= n_bins or not (roles.is_quantity(values) or values.dtype.kind == "M"):
+    n_bins = min(len(values) // rows_each, MAX_BINS)
+    if len(different) <= n_bins or not (roles.is_numeric(values) or values.dtype.kind == "M"):
         return codes
     numbers = Column(str(values.name), "time" if values.dtype.kind == "M" else "number").encode(
         values

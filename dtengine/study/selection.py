@@ -13,7 +13,7 @@ from dtengine.study.fit import Fit
 from dtengine.study.setup import Setup
 from dtengine.study.study import Study
 
-MOST_LEAVES, GROWTH = 300, 1.2  # of the sizes that are tried for a budget
+MAX_LEAVES, GROWTH = 300, 1.2  # of the sizes that are tried for a budget
 
 
 class SelectedRows(NamedTuple):
@@ -33,10 +33,10 @@ def select_rows(
     """
     target = fit.model.target
     assert isinstance(target, Classes)
-    label, held_out = target.names.index(positive), fit.learnt.held_out(progress)
+    label, held_out = target.names.index(positive), fit.finisher.held_out(progress)
     trained = np.zeros(0, int) if held_out is None else fit.trainer.data.origin[held_out.rows]
     others = np.delete(np.arange(len(study.frame)), trained)
-    parts = [predict_rows(fit.model, study.cells(others), [label])]
+    parts = [predict_rows(fit.model, study.encode(others), [label])]
     if held_out is not None:
         parts.append(Predictions.of(target, held_out.estimates, [label]))
     found, rows = Predictions.join(parts), np.append(others, trained)
@@ -48,12 +48,12 @@ def select_rows(
 
 def leaves_within_budget(setup: Setup, study: Study, fit: Fit) -> int | None:
     """For a tree whose best leaf is over the budget, a size at which that leaf has been divided."""
-    if not (fit.is_over_budget and "pruning" in fit.recipe.family.views):
+    if not (fit.is_over_budget and "pruning" in fit.config.family.views):
         return None
-    most, size = min(fit.trainer.grown().n_leaves, MOST_LEAVES), fit.tree.n_leaves
+    most, size = min(fit.trainer.grown().n_leaves, MAX_LEAVES), fit.tree.n_leaves
     while size < most:
         size = min(math.ceil(size * GROWTH), most)
-        larger = study.fit(setup.recipe(method="complexity", cp=None, max_leaves=size))
+        larger = study.fit(setup.config(method="complexity", cp=None, max_leaves=size))
         if not larger.is_over_budget:
             return larger.tree.n_leaves
     return None

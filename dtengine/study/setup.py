@@ -9,12 +9,12 @@ from typing import Any
 import pandas as pd
 from msgspec import UNSET
 
-from dtengine.evaluate.metrics import Measure, headline_measure
-from dtengine.learn.config import Recipe
+from dtengine.evaluate.metrics import Metric, headline_metric
+from dtengine.learn.config import ModelConfig
 from dtengine.learn.dataset import MAX_CLASSES, Task
 from dtengine.learn.decision import Decision, rarest_of
 from dtengine.learn.declaration import OneOf, Setting
-from dtengine.learn.duplicates import groups_of_copies
+from dtengine.learn.duplicates import groups_of_duplicates
 from dtengine.learn.edits import Edit, suits
 from dtengine.learn.presets import PRESETS, USUAL_ALGORITHM
 from dtengine.learn.prune.stages import METHOD, with_method
@@ -31,11 +31,11 @@ from dtengine.study.advice import (
     TEXTBOOK_ROWS,
     Advice,
     holdout_for,
-    is_large_and_gappy,
+    is_large_and_sparse,
 )
 from dtengine.study.choices import Choices, Starts
-from dtengine.study.division import Division, date_columns, row_weights
-from dtengine.study.leakage import Giveaway, find_giveaways
+from dtengine.study.division import DataSplit, date_columns, row_weights
+from dtengine.study.leakage import Leak, find_leaks
 from dtengine.study.plan import HOLDOUT_SETTINGS, SCORINGS, Holdout, Problem
 from dtengine.study.starts import in_force, recipe_from
 from dtengine.study.study import Study
@@ -74,7 +74,7 @@ class Setup:
         self.unit = memo.get("unit", target, lambda: unit_of(values))  # the target column's
         starts = choices.starts if choices.starts and choices.starts.target == target else None
         self.task: Task = "classification"
-        if roles.is_quantity(values):
+        if roles.is_numeric(values):
             usual = memo.get("task", target, lambda: roles.suggest_task(values))
             self.task = about.task or (starts.task if starts else usual)
         is_as_in_link = starts and (starts.task, starts.above) == (self.task, about.above)
@@ -83,7 +83,7 @@ class Setup:
         is_offered = choices.algorithm in self.algorithms
         self.algorithm = choices.algorithm if is_offered else USUAL_ALGORITHM
 
-        numbers = memo.get("numbers", (), lambda: [n for n in frame if roles.is_quantity(frame[n])])
+        numbers = memo.get("numbers", (), lambda: [n for n in frame if roles.is_numeric(frame[n])])
         self.weights = [name for name in numbers if name != target]
         self.declared_weight = memo.get("weight", (), lambda: roles.declared_weight(frame))
         weight = choices.weight
@@ -92,7 +92,7 @@ class Setup:
         weight = weight if weight in self.weights else None
         columns = tuple(name for name in frame if self.is_on(name) and name not in (target, weight))
         self.problem = Problem(target, self.task, columns, weight)
-        if self.task == "classification" and roles.is_quantity(values) and about.above is not None:
+        if self.task == "classification" and roles.is_numeric(values) and about.above is not None:
             is_median = about.above == "median"
             above = self._median() if is_median else Above(float(about.above), unit=self.unit)
             self.problem = replace(self.problem, above=above)
@@ -101,7 +101,7 @@ class Setup:
         self._outcome = target, self.task, self.problem.above
         self.advice = replace(
             memo.get("advice", self._outcome, lambda: Advice.of(self._outcomes, self.task)),
-            is_gappy=memo.get("gappy", columns, lambda: is_large_and_gappy(frame, columns)),
+            is_sparse=memo.get("gappy", columns, lambda: is_large_and_sparse(frame, columns)),
             hides_rows=self.task == "regression" and choices.hides_rows and not is_example,
         )
         if self.task == "classification":
@@ -125,7 +125,7 @@ class Setup:
 
     def _is_numbered_id(self, name: str) -> bool:
         if guesses := self.choices.guesses:
-            return name in guesses.numbered_ids and roles.is_quantity(self.frame[name])
+            return name in guesses.numbered_ids and roles.is_numeric(self.frame[name])
         return roles.is_numbered_id(self.frame[name])
 
     @property
@@ -141,7 +141,7 @@ class Setup:
 
         def find() -> Above:
             with suppress(DataError):  # the study will say why
-                rows = Division.of(self.frame, problem, self.holdout, self.groups).training
+                rows = DataSplit.of(self.frame, problem, self.holdout, self.groups).training
                 return Above.median_of(values.iloc[rows], self.unit)
             return Above.median_of(values, self.unit)
 
@@ -151,7 +151,7 @@ class Setup:
         problem = self.problem
         with suppress(DataError):  # the study will say why
             frame = self.frame.assign(**{self.target: self._outcomes})
-            rows = Division.of(frame, problem, self.holdout, self.groups).training
+            rows = DataSplit.of(frame, problem, self.holdout, self.groups).training
             names = self._outcomes.iloc[rows].map(as_text).to_numpy()
             totals = pd.Series(row_weights(frame, problem)[rows]).groupby(names).sum()
             weights = totals.max() / totals
@@ -173,9 +173,9 @@ class Setup:
         return self.choices.columns.get(column, column not in self.left_out)
 
     @property
-    def measure(self) -> Measure:
+    def metric(self) -> Metric:
         is_skewed = self.problem.balanced or self.advice.rare_class is not None
-        return headline_measure(self.task, is_skewed).in_unit(NumberFormat(self.unit))
+        return headline_metric(self.task, is_skewed).in_unit(NumberFormat(self.unit))
 
     @property
     def class_names(self) -> list[str]:
@@ -219,7 +219,7 @@ class Setup:
         """By the whole table, so that switching a column moves no row."""
         compared = [name for name in self.frame if name not in self.left_out]
         return self._memo.get(
-            "copies", tuple(self.left_out), lambda: groups_of_copies(self.frame[compared])
+            "copies", tuple(self.left_out), lambda: groups_of_duplicates(self.frame[compared])
         )
 
     @property
@@ -260,37 +260,37 @@ class Setup:
                 holdout = replace(holdout, **{name: value})
         return holdout
 
-    def starting_recipe(self, algorithm: str, method: str | None = None) -> Recipe:
+    def starting_recipe(self, algorithm: str, method: str | None = None) -> ModelConfig:
         """Before any choice but that of the method of pruning, which `method` overrules."""
         preset, given = PRESETS[algorithm], self.starts.algorithms.get(algorithm)
         if given is None:
             calibrate = self.advice.calibrates(preset.family)
-            recipe = replace(self.advice.recipe(preset), calibrate=calibrate)
+            config = replace(self.advice.config(preset), calibrate=calibrate)
         else:
-            recipe = recipe_from(given, preset, self.task)
-        wanted = method or self._chosen(METHOD, algorithm, recipe)
+            config = recipe_from(given, preset, self.task)
+        wanted = method or self._chosen(METHOD, algorithm, config)
         is_as_given = given is not None and wanted == given.get(METHOD.name)
-        if wanted is UNSET or is_as_given or "pruning" not in recipe.family.views:
-            return recipe
-        return replace(recipe, pruning=with_method(recipe.pruning, wanted))
+        if wanted is UNSET or is_as_given or "pruning" not in config.family.views:
+            return config
+        return replace(config, pruning=with_method(config.pruning, wanted))
 
-    def recipe(self, algorithm: str = "", **overruling: Any) -> Recipe:
+    def config(self, algorithm: str = "", **overruling: Any) -> ModelConfig:
         """`overruling` holds settings, or a `method`, that take the place of those chosen."""
         algorithm = algorithm or self.algorithm
-        recipe = self.starting_recipe(algorithm, overruling.pop("method", None))
-        chosen = {each.name: self._chosen(each, algorithm, recipe) for each in in_force(recipe)}
+        config = self.starting_recipe(algorithm, overruling.pop("method", None))
+        chosen = {each.name: self._chosen(each, algorithm, config) for each in in_force(config)}
         values = {name: value for name, value in chosen.items() if value is not UNSET} | overruling
-        criterion = CRITERIA[values.get("criterion", recipe.growth.criterion)]
-        is_grouped = values.get("categories", recipe.growth.categories) == "grouped"
+        criterion = CRITERIA[values.get("criterion", config.growth.criterion)]
+        is_grouped = values.get("categories", config.growth.categories) == "grouped"
         # C5.0's groups merge by entropy. CHAID has its own test for that.
-        if is_grouped and criterion.impurity is not entropy and not recipe.growth.test:
+        if is_grouped and criterion.impurity is not entropy and not config.growth.test:
             values["categories"] = "subsets"
         if "risk" in chosen:
             values.setdefault("risk", self._starting_risk(algorithm, values.get("cp")))
         usable = tuple(filter(self._is_usable, self.edits(algorithm)))
-        calibrate = self.problem.balanced or recipe.calibrate
-        recipe = replace(recipe.with_values(values), edits=usable)
-        return replace(recipe, decision=self.decision, calibrate=calibrate)
+        calibrate = self.problem.balanced or config.calibrate
+        config = replace(config.with_values(values), edits=usable)
+        return replace(config, decision=self.decision, calibrate=calibrate)
 
     def edits(self, algorithm: str = "") -> tuple[Edit, ...]:
         """All that were made, also those that cannot be used as the features stand."""
@@ -317,11 +317,11 @@ class Setup:
             "brier" if self.advice.n_rows >= TEXTBOOK_ROWS and not self.problem.costs else "error"
         )
 
-    def giveaways(self, study: Study) -> list[Giveaway]:
+    def leaks(self, study: Study) -> list[Leak]:
         if self.is_example:
             return []
         key = self._outcome, self.problem.columns
-        return self._memo.get("giveaways", key, lambda: find_giveaways(study.frame, self.problem))
+        return self._memo.get("giveaways", key, lambda: find_leaks(study.frame, self.problem))
 
     def check(self) -> None:
         if self.frame.shape[1] < 2:
@@ -347,17 +347,17 @@ class Setup:
 
     def pruning_notes(self) -> list[str]:
         """The starting settings that are in force and are not the algorithm's own."""
-        preset, recipe, notes = PRESETS[self.algorithm], self.recipe(), []
+        preset, config, notes = PRESETS[self.algorithm], self.config(), []
 
         def is_starting(setting: Setting) -> bool:
             return self.choices.chosen(setting, self.algorithm, self.target) is UNSET
 
-        if recipe.pruning.is_cross_validated:
+        if config.pruning.is_cross_validated:
             notes.append(_("Its size was chosen by cross-validation."))
-        elif recipe.pruning.confidence and not preset.pruning.confidence and is_starting(METHOD):
+        elif config.pruning.confidence and not preset.pruning.confidence and is_starting(METHOD):
             notes.append(_("Pruned as C4.5 is, since a full tree fits noise."))
-        least = recipe.growth.min_leaf
-        if least == preset.growth.min_leaf or not is_starting(recipe.settings["min_leaf"]):
+        least = config.growth.min_leaf
+        if least == preset.growth.min_leaf or not is_starting(config.settings["min_leaf"]):
             return notes
         if self.advice.hides_rows and least == PRIVATE_LEAF > preset.growth.min_leaf:
             notes.append(_("Leaves start at {n} rows, so that none gives one row away.", n=least))

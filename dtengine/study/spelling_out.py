@@ -40,7 +40,7 @@ def _for_nothing(setup: Setup) -> Starts:
 
 def _starting_values(setup: Setup, algorithm: str) -> Settings:
     values = values_of(setup.starting_recipe(algorithm), PRESETS[algorithm], setup.task)
-    pruning = setup.recipe(algorithm).pruning
+    pruning = setup.config(algorithm).pruning
     if "risk" in values:  # it starts by the choices that were made, not by the table alone
         values["risk"] = pruning.risk
     return values
@@ -66,7 +66,7 @@ def still_needed(setup: Setup) -> Starts | None:
     usual = setup.with_starts(nothing)
 
     def differs(algorithm: str) -> bool:
-        ours, theirs = usual.recipe(algorithm), setup.recipe(algorithm)
+        ours, theirs = usual.config(algorithm), setup.config(algorithm)
         parts = ("growth", "pruning", "family", "calibrate")
         return any(getattr(ours, part) != getattr(theirs, part) for part in parts)
 

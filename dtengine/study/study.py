@@ -8,11 +8,11 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
-from dtengine.evaluate.metrics import MOST_RANKED, Answers, Basis, Measure
-from dtengine.learn.config import Recipe
+from dtengine.evaluate.metrics import MAX_RANKED, Evaluation, EvaluationSet, Metric
+from dtengine.learn.config import ModelConfig
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.decision import Decision
-from dtengine.learn.finishing import Learnt
+from dtengine.learn.finishing import ModelFinisher
 from dtengine.learn.prune.stages import method_of
 from dtengine.learn.sampling import assign_folds
 from dtengine.learn.trainer import N_FOLDS, Trainer, set_aside_validation, strata_of
@@ -27,7 +27,7 @@ from dtengine.runtime.language import N_, _
 from dtengine.runtime.memo import Memo
 from dtengine.runtime.progress import Progress, part, quietly
 from dtengine.study import footprint
-from dtengine.study.division import Division, row_weights
+from dtengine.study.division import DataSplit, row_weights
 from dtengine.study.fit import FEW_CELLS, KEPT_TRAINERS, Fit
 from dtengine.study.plan import Holdout, Problem
 
@@ -49,32 +49,32 @@ class _Sample:
             self._picked = replace(validation, origin=picked[validation.origin])
         self._memo = Memo()
 
-    def fit(self, recipe: Recipe, progress: Progress) -> Fit:
+    def fit(self, config: ModelConfig, progress: Progress) -> Fit:
         data, validation = self.data, self._picked
-        is_drawn = validation is None and recipe.holds_out_validation
+        is_drawn = validation is None and config.holds_out_validation
         if is_drawn:
             draw = partial(set_aside_validation, data, self._share, self._seed)
             data, validation = self._memo.get("drawn", (), draw)
         trainer = self._memo.get(
             "trainer",
-            (recipe.growth, recipe.edits, is_drawn),
-            lambda: Trainer(data, recipe.growth, validation, self._seed, edits=recipe.edits),
+            (config.growth, config.edits, is_drawn),
+            lambda: Trainer(data, config.growth, validation, self._seed, edits=config.edits),
             KEPT_TRAINERS,
         )
 
-        def timed() -> tuple[Learnt, float]:
+        def timed() -> tuple[ModelFinisher, float]:
             start = time.perf_counter()
-            model = recipe.family.learn(trainer, recipe.pruning, part(progress, 0, learning_part))
-            return Learnt(model, recipe, trainer), time.perf_counter() - start
+            model = config.family.learn(trainer, config.pruning, part(progress, 0, learning_part))
+            return ModelFinisher(model, config, trainer), time.perf_counter() - start
 
-        has_folds = "rounds" in recipe.family.views and "out_of_bag" not in recipe.family.views
-        needs_folds = has_folds and (recipe.calibrate or recipe.decision.budget is not None)
+        has_folds = "rounds" in config.family.views and "out_of_bag" not in config.family.views
+        needs_folds = has_folds and (config.calibrate or config.decision.budget is not None)
         learning_part = 0.25 if needs_folds else 1
-        learning = replace(recipe, decision=Decision())
-        learnt, seconds = self._memo.get("model", learning, timed, KEPT_TRAINERS)
-        finish = partial(learnt.finished, recipe.decision, part(progress, learning_part, 1))
-        model = self._memo.get("finished", (recipe.decision, learnt), finish, KEPT_TRAINERS)
-        return Fit(recipe, trainer, learnt, model, seconds, self._memo)
+        learning = replace(config, decision=Decision())
+        finisher, seconds = self._memo.get("model", learning, timed, KEPT_TRAINERS)
+        finish = partial(finisher.finished, config.decision, part(progress, learning_part, 1))
+        model = self._memo.get("finished", (config.decision, finisher), finish, KEPT_TRAINERS)
+        return Fit(config, trainer, finisher, model, seconds, self._memo)
 
 
 class Study:
@@ -93,7 +93,7 @@ class Study:
         target = frame[problem.target]
         _check_target(target[target.notna().to_numpy() & (self._weight > 0)], problem)
 
-        self.division = division = Division.of(frame, problem, holdout, groups)
+        self.division = division = DataSplit.of(frame, problem, holdout, groups)
         self.training_rows, self.test_rows = division.training, division.test
         self.picked_validation_rows = division.validation
         if not len(self.training_rows):
@@ -126,96 +126,104 @@ class Study:
         sizes = np.bincount(
             self.data.outcome.astype(int), self._weight[self.data.origin], len(self.class_names)
         )
-        return tuple(sorted(np.argsort(-sizes, kind="stable")[:MOST_RANKED].tolist()))
+        return tuple(sorted(np.argsort(-sizes, kind="stable")[:MAX_RANKED].tolist()))
 
-    def fit(self, recipe: Recipe, progress: Progress = quietly) -> Fit:
-        footprint.claim_model(self.data, recipe)
-        return self._sample.fit(recipe, progress)
+    def fit(self, config: ModelConfig, progress: Progress = quietly) -> Fit:
+        footprint.claim_model(self.data, config)
+        return self._sample.fit(config, progress)
 
-    def bases(self, fit: Fit) -> list[Basis]:
+    def evaluation_sets(self, fit: Fit) -> list[EvaluationSet]:
         """The kinds of score that there are rows for, the most trustworthy first."""
-        exists: dict[Basis, bool] = {
+        exists: dict[EvaluationSet, bool] = {
             "test": len(self.test_rows) > 0,
             "cross-validated": self.holdout.scoring == "folds" or self.holdout.also_folds,
             "validation": len(fit.validation_rows) > 0,
             "training": True,
         }
-        return [basis for basis, is_there in exists.items() if is_there]
+        return [evaluation_set for evaluation_set, is_there in exists.items() if is_there]
 
-    def answers(
-        self, fit: Fit, basis: Basis | None = None, progress: Progress = quietly
-    ) -> Answers:
-        basis = basis or self.bases(fit)[0]
-        if basis == "cross-validated":
-            footprint.claim_model(self.data, fit.recipe, self._n_kept_folds)
+    def evaluate(
+        self, fit: Fit, evaluation_set: EvaluationSet | None = None, progress: Progress = quietly
+    ) -> Evaluation:
+        evaluation_set = evaluation_set or self.evaluation_sets(fit)[0]
+        if evaluation_set == "cross-validated":
+            footprint.claim_model(self.data, fit.config, self._n_kept_folds)
 
-        def compute() -> Answers:
-            if basis == "cross-validated":
+        def compute() -> Evaluation:
+            if evaluation_set == "cross-validated":
                 return self._cross_validate(fit, progress)
             held_out = {"test": self.test_rows, "validation": fit.validation_rows}
-            rows = held_out.get(basis, fit.training_rows)
-            return self._answer(fit.model, fit.trainer.data, rows, basis)
+            rows = held_out.get(evaluation_set, fit.training_rows)
+            return self._answer(fit.model, fit.trainer.data, rows, evaluation_set)
 
-        return self._memo.get(("answers", basis), fit.recipe, compute, KEPT_TRAINERS)
+        return self._memo.get(("answers", evaluation_set), fit.config, compute, KEPT_TRAINERS)
 
-    def cells(self, rows: Array, columns: tuple[Column, ...] | None = None) -> Array:
+    def encode(self, rows: Array, columns: tuple[Column, ...] | None = None) -> Array:
         return encode(columns or self.data.columns, self.parts(rows)[0])
 
     def _answer(
-        self, model: Model, seen: Dataset, rows: Array, basis: Basis, fold: int = 0
-    ) -> Answers:
+        self, model: Model, seen: Dataset, rows: Array, evaluation_set: EvaluationSet, fold: int = 0
+    ) -> Evaluation:
         names = self.class_names
 
         def encoded() -> tuple[Array, Array]:
             target = Column(self.problem.target, "category" if names else "number", names)
             actual = target.encode(self.frame[target.name].iloc[rows])
-            return self.cells(rows, model.columns), actual
+            return self.encode(rows, model.columns), actual
 
-        key = basis, fold, rows.tobytes(), model.columns is self.data.columns
+        key = evaluation_set, fold, rows.tobytes(), model.columns is self.data.columns
         cells, actual = self._memo.get("encoded", key, encoded, keep=N_FOLDS + 4)
         weight, ranked = self._weight[rows], self._largest_classes
-        return Answers.of(model, seen, cells, actual, weight, rows, names, ranked, basis, fold)
+        return Evaluation.of(
+            model, seen, cells, actual, weight, rows, names, ranked, evaluation_set, fold
+        )
 
-    def _cross_validate(self, fit: Fit, progress: Progress) -> Answers:
+    def _cross_validate(self, fit: Fit, progress: Progress) -> Evaluation:
         """Every step is redone in each fold, the choice of a size among them."""
         if not fit.trainer.folds.any():
             raise DataError(_("Cross-validation needs at least two training rows."))
-        pruning = fit.recipe.pruning
+        pruning = fit.config.pruning
         is_on_path = method_of(pruning) == "complexity" and not pruning.is_cross_validated
         folds = (self._path_folds if is_on_path else self._fresh_folds)(fit, progress)
-        basis: Basis = "cross-validated"
-        return Answers.join([self._answer(*each, basis, n) for n, each in enumerate(folds)])
+        evaluation_set: EvaluationSet = "cross-validated"
+        return Evaluation.join(
+            [self._answer(*each, evaluation_set, n) for n, each in enumerate(folds)]
+        )
 
     def _path_folds(self, fit: Fit, progress: Progress) -> Iterator[tuple[Model, Dataset, Array]]:
         """A size that was given has the score of its point on the pruning path."""
-        trainer, pruning = fit.trainer, fit.recipe.pruning
+        trainer, pruning = fit.trainer, fit.config.pruning
         for fold, (tree, rows) in enumerate(trainer.same_size_in_folds(pruning, progress)):
             seen = trainer.data.take(np.flatnonzero(trainer.folds != fold))
             of_fold = Trainer(seen, trainer.growth, trainer.given_validation)
-            yield Learnt(tree, fit.recipe, of_fold).finished(fit.recipe.decision), seen, rows.origin
+            yield (
+                ModelFinisher(tree, fit.config, of_fold).finished(fit.config.decision),
+                seen,
+                rows.origin,
+            )
 
     @property
     def _n_kept_folds(self) -> int:
-        return N_FOLDS if self.data.cells.size <= FEW_CELLS else 1
+        return N_FOLDS if self.data.X.size <= FEW_CELLS else 1
 
     def _fresh_folds(self, fit: Fit, progress: Progress) -> Iterator[tuple[Model, Dataset, Array]]:
         rows, seed = self.data.origin, self.holdout.seed
         folds = assign_folds(strata_of(self.data), N_FOLDS, seed, self.data.groups)
         keep = self._n_kept_folds
-        recipe = replace(fit.recipe, edits=fit.trainer.edits_for_folds(fit.recipe.pruning))
+        config = replace(fit.config, edits=fit.trainer.edits_for_folds(fit.config.pruning))
         for fold in range(folds.max() + 1):
             progress(fold / N_FOLDS)
             sample = self._memo.get("fold", fold, partial(_Sample, self, rows[folds != fold]), keep)
-            found = sample.fit(recipe, part(progress, fold / N_FOLDS, (fold + 1) / N_FOLDS))
+            found = sample.fit(config, part(progress, fold / N_FOLDS, (fold + 1) / N_FOLDS))
             yield found.model, found.trainer.data, rows[folds == fold]
 
-    def staged_scores(self, fit: Fit, basis: Basis, measure: Measure) -> list[float]:
+    def staged_scores(self, fit: Fit, evaluation_set: EvaluationSet, metric: Metric) -> list[float]:
         """An ensemble's score after each round."""
         assert isinstance(fit.model, Ensemble)
-        answers, target = self.answers(fit, basis), fit.model.target
-        stages = fit.model.staged_estimates(self.cells(answers.rows))
+        evaluation, target = self.evaluate(fit, evaluation_set), fit.model.target
+        stages = fit.model.staged_estimates(self.encode(evaluation.rows))
         # The model's classes come first among the study's, so their indexes agree.
-        return [measure.of(replace(answers, predicted=target.decide(stage))) for stage in stages]
+        return [metric.of(replace(evaluation, predicted=target.decide(stage))) for stage in stages]
 
 
 def _check_target(values: pd.Series, problem: Problem) -> None:

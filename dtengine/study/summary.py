@@ -10,14 +10,14 @@ from dtengine.study.study import Study
 
 
 def describe_settings(study: Study, fit: Fit) -> list[tuple[str, str]]:
-    problem, holdout, recipe = study.problem, study.holdout, fit.recipe
+    problem, holdout, config = study.problem, study.holdout, fit.config
     costs = [f"{mistake_text(*pair)}: {exact(cost)}" for *pair, cost in problem.costs]
     values = [
         *((each, getattr(holdout, name), holdout) for name, each in HOLDOUT_SETTINGS.items()),
-        (METHOD, method_of(recipe.pruning), recipe),
-        *((each, recipe.value(name), recipe) for name, each in recipe.settings.items()),
+        (METHOD, method_of(config.pruning), config),
+        *((each, config.value(name), config) for name, each in config.settings.items()),
     ]
-    made = [each.edit for each in outcomes_of(recipe.edits, fit) if each.status == "made"]
+    made = [each.edit for each in outcomes_of(config.edits, fit) if each.status == "made"]
     words = {
         _("Columns"): listing(problem.columns),
         _("Classes"): median_note(problem),
@@ -31,7 +31,7 @@ def describe_settings(study: Study, fit: Fit) -> list[tuple[str, str]]:
             for setting, value, owner in values
             if setting.applies(owner) and value is not False and value not in (None, "")
             if setting.name != "copies_together" or study.groups is not None
-            if setting.name != "validation_share" or recipe.pruning.needs_validation
+            if setting.name != "validation_share" or config.pruning.needs_validation
         },
         _("Edits"): " ".join(edit_text(edit, study.frame) for edit in made),
     }

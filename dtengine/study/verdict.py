@@ -37,9 +37,9 @@ _SENTENCES = {
 
 
 def in_one_sentence(setup: Setup, study: Study, fit: Fit) -> str:
-    problem, answers, measure = study.problem, study.answers(fit), setup.measure
-    model, n = fit.model, len(answers.rows)
-    ranked = importance_table(model, fit.recipe.growth.criterion, with_unused=True).column("place")
+    problem, evaluation, metric = study.problem, study.evaluate(fit), setup.metric
+    model, n = fit.model, len(evaluation.rows)
+    ranked = importance_table(model, fit.config.growth.criterion, with_unused=True).column("place")
     used = set(columns_read(model, surrogates=False))
     names = [model.columns[place].name for place in ranked.values if place in used]
     rows = {
@@ -47,7 +47,7 @@ def in_one_sentence(setup: Setup, study: Study, fit: Fit) -> str:
         "cross-validated": ngettext("{n} cross-validated row", "{n} cross-validated rows", n),
         "validation": ngettext("{n} validation row", "{n} validation rows", n),
         "training": ngettext("{n} training row", "{n} training rows", n),
-    }[answers.basis]
+    }[evaluation.evaluation_set]
     target = f"{problem.target} {problem.above.names[True]}" if problem.above else problem.target
     facts = {"target": target, "rows": rows}
     if not names:
@@ -57,9 +57,9 @@ def in_one_sentence(setup: Setup, study: Study, fit: Fit) -> str:
     if ranking := ranking_of(setup, study, fit):
         return _(_BY_RANK, share=percent(ranking.captured, ".0f"), name=ranking.name, **facts)
     return _(
-        _SENTENCES[measure],
-        score=measure.text(measure.of(answers)),
-        baseline=measure.text(measure.of(answers.without_model())),
+        _SENTENCES[metric],
+        score=metric.text(metric.of(evaluation)),
+        baseline=metric.text(metric.of(evaluation.without_model())),
         **facts,
     )
 
@@ -72,8 +72,8 @@ class Ranking(NamedTuple):
 
 def ranking_of(setup: Setup, study: Study, fit: Fit) -> Ranking | None:
     """Only for the smaller of two uneven classes, on rows that the model was not grown on."""
-    answers, name = study.answers(fit), setup.positive
-    if name is None or len(answers.classes) != 2 or answers.basis == "training":
+    evaluation, name = study.evaluate(fit), setup.positive
+    if name is None or len(evaluation.classes) != 2 or evaluation.evaluation_set == "training":
         return None
     gains = gains_of(study, fit, name)
     if not 0 < gains.overall < MINORITY_SHARE:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import msgspec
 
-from dtengine.tables.grid import Source
+from dtengine.tables.grid import ParsedFile
 from dtengine.tables.model import ReadOptions, Table
 
 _BY_COLUMN = "kinds", "orders", "column_missing", "recipes", "roles", "labels"
@@ -28,7 +28,7 @@ def options_for(table: Table) -> ReadOptions:
     )
 
 
-def under(given: ReadOptions, source: Source) -> ReadOptions:
+def under(given: ReadOptions, source: ParsedFile) -> ReadOptions:
     """The options that a file holds, except where others were given."""
     if (held := source.declared or _saved(source.saved_reading)) is None:
         return given

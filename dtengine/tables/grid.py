@@ -63,7 +63,7 @@ class Grid:
 
 
 @dataclass(frozen=True)
-class Source:
+class ParsedFile:
     """What a format makes of a file."""
 
     format: str

@@ -93,20 +93,20 @@ class Table:
     questions: tuple[Question, ...]
     cells: pd.DataFrame | None = None  # the text of every cell, if `as_written` asked for it
     # For columns of categories, how many cells such as NA were taken as gaps.
-    marked_gaps: dict[str, int] = field(default_factory=dict)
+    marked_missing: dict[str, int] = field(default_factory=dict)
     # The text of the frame's cells as the file has it, for handing rows back. Each call reads the
     # file again, since keeping the text would double the memory of every table.
     read_written: Callable[[], pd.DataFrame] = field(kw_only=True, repr=False)
 
 
 @dataclass
-class Findings:
+class ReaderFindings:
     """What the stages of one reading have to report."""
 
     notes: list[Note] = field(default_factory=list)
     questions: dict[str, Question] = field(default_factory=dict)  # one for each option
     markers: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # by column
-    marked_gaps: dict[str, int] = field(default_factory=dict)
+    marked_missing: dict[str, int] = field(default_factory=dict)
     recipes: dict[str, ColumnRecipe] = field(default_factory=dict)
     roles: dict[str, str] = field(default_factory=dict)  # those that the file declares
     decimal: str | None = None
@@ -121,11 +121,11 @@ class Findings:
     def ask(self, option: str, text: str, *choices: tuple[str, object]) -> None:
         self.questions.setdefault(option, Question(text, option, choices))
 
-    def add(self, other: "Findings") -> None:
+    def add(self, other: "ReaderFindings") -> None:
         self.notes += other.notes
         for name, markers in other.markers.items():
             self.markers[name] |= markers
-        self.marked_gaps |= other.marked_gaps
+        self.marked_missing |= other.marked_missing
         self.recipes |= other.recipes
         self.decimal = self.decimal or other.decimal
         if self.day_first is None:

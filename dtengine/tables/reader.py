@@ -18,10 +18,10 @@ from dtengine.tables import exact, frame_units, limits
 from dtengine.tables.formats import arff, labelled, packed, parquet, web_page, workbook
 from dtengine.tables.formats.delimited import SeparatedText
 from dtengine.tables.formats.encoding import detect_encoding, plain_lines, to_utf8
-from dtengine.tables.grid import Grid, Source
+from dtengine.tables.grid import Grid, ParsedFile
 from dtengine.tables.layout import written
 from dtengine.tables.layout.body import distinct_names, lay_out
-from dtengine.tables.model import Findings, ReadOptions, Table, quote
+from dtengine.tables.model import ReaderFindings, ReadOptions, Table, quote
 from dtengine.tables.recipe import PLAIN
 from dtengine.tables.roles import declared_weight
 from dtengine.tables.units import DURATION, TIME
@@ -44,7 +44,7 @@ def parse_table(data: Content, name: str = "", options: ReadOptions = AUTOMATIC)
         if name:
             raise DataError(_("{file} is empty. Choose one with data.", file=quote(name)))
         raise DataError(_("The table is empty. Choose one with data."))
-    findings, again = Findings(), partial(_written_cells, data, options)
+    findings, again = ReaderFindings(), partial(_written_cells, data, options)
     source, options, names, body, header_row = _open_and_lay_out(data, options, findings)
     limits.check_shape(len(body), len(names))
     # Formats that declare their columns write numbers as a comma-separated file does.
@@ -85,7 +85,7 @@ def parse_table(data: Content, name: str = "", options: ReadOptions = AUTOMATIC)
         ),
     )
     notes, questions = tuple(findings.notes), tuple(findings.questions.values())
-    gaps = findings.marked_gaps
+    gaps = findings.marked_missing
     told = understood, notes, questions
     return Table(frame, source.format, source.sheets, *told, cells, gaps, read_written=again)
 
@@ -126,8 +126,8 @@ def read_table(
 
 
 def _open_and_lay_out(
-    data: Content, options: ReadOptions, findings: Findings
-) -> tuple[Source, ReadOptions, Sequence[str], Grid, int | None]:
+    data: Content, options: ReadOptions, findings: ReaderFindings
+) -> tuple[ParsedFile, ReadOptions, Sequence[str], Grid, int | None]:
     """Every step that decides which cells are the table, so that a second reading agrees."""
     source = _open(data, options, findings)
     options = exact.under(options, source)
@@ -135,7 +135,7 @@ def _open_and_lay_out(
 
 
 def _written_cells(data: Content, options: ReadOptions) -> pd.DataFrame:
-    findings = Findings()
+    findings = ReaderFindings()
     names, body = _open_and_lay_out(data, options, findings)[2:4]
     return _as_text(dict(zip(distinct_names(names, findings), body.columns, strict=True)))
 
@@ -144,7 +144,7 @@ def _as_text(columns: Mapping[str, Any]) -> pd.DataFrame:
     return pd.DataFrame({name: written.texts(cells) for name, cells in columns.items()}, copy=False)
 
 
-def _open(data: Content, options: ReadOptions, findings: Findings) -> Source:
+def _open(data: Content, options: ReadOptions, findings: ReaderFindings) -> ParsedFile:
     if isinstance(data, str):  # a paste never ends its last line
         lines = plain_lines(data.encode(errors="replace"))
         return replace(_open_text(lines, options, findings), unfinished=False)
@@ -160,7 +160,7 @@ def _open(data: Content, options: ReadOptions, findings: Findings) -> Source:
     return replace(source, encoding=encoding)
 
 
-def _open_text(lines: bytes, options: ReadOptions, findings: Findings) -> Source:
+def _open_text(lines: bytes, options: ReadOptions, findings: ReaderFindings) -> ParsedFile:
     if arff.START.match(lines):
         return arff.read_arff(lines, findings)
     if web_page.START.match(lines) and options.separator is None:
@@ -176,7 +176,9 @@ def _open_text(lines: bytes, options: ReadOptions, findings: Findings) -> Source
     grid = text.split(findings)
     blank = np.setdiff1d(text.rows_with_cells(), grid.rows).tolist() if options.as_written else ()
     unfinished = not lines.endswith(b"\n")
-    return Source("csv", grid, separator=text.separator, blank_rows=blank, unfinished=unfinished)
+    return ParsedFile(
+        "csv", grid, separator=text.separator, blank_rows=blank, unfinished=unfinished
+    )
 
 
 def _kind(dtype: Any, unit: str = "") -> str:

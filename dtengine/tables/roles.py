@@ -15,8 +15,8 @@ from dtengine.tables.spelling import BLANK, TRUTHS
 
 MANY_VALUES = 50
 FEW_ROWS_PER_VALUE = 20
-MOST_NUMBERED_CLASSES = 10
-MOST_NAMED_CLASSES = 30
+MAX_NUMBERED_CLASSES = 10
+MAX_NAMED_CLASSES = 30
 
 # With fewer rows, a column can seem unrelated to the others only for lack of evidence.
 MIN_ROWS_TO_JUDGE = 40
@@ -32,7 +32,7 @@ def reasons_to_leave_out(frame: pd.DataFrame) -> dict[str, str]:
 def declared_weight(frame: pd.DataFrame) -> str | None:
     """The column that the file weights its rows by, if it holds weights."""
     for name, role in frame.attrs.get("roles", {}).items():
-        is_weight = role.startswith("weight") and name in frame and is_quantity(frame[name])
+        is_weight = role.startswith("weight") and name in frame and is_numeric(frame[name])
         if is_weight and (frame[name] >= 0).all():
             return name
     return None
@@ -56,7 +56,7 @@ def _why_in(frame: pd.DataFrame, name: str) -> str | None:
 
 def is_numbered_id(column: pd.Series) -> bool:
     """If such a column is switched on, its numbers are categories."""
-    return is_quantity(column) and is_identifier(column)
+    return is_numeric(column) and is_identifier(column)
 
 
 def check_target(column: pd.Series) -> None:
@@ -72,7 +72,7 @@ def why_leave_out(column: pd.Series) -> str | None:
         return _("it is empty")
     if is_identifier(known):
         return _("it looks like an id")
-    if not is_quantity(known) and not is_datetime64_any_dtype(known):
+    if not is_numeric(known) and not is_datetime64_any_dtype(known):
         values = known.nunique()
         if _are_many(values, len(known)):
             return ngettext(
@@ -89,7 +89,7 @@ def is_identifier(column: pd.Series) -> bool:
     known = column.dropna()
     if len(known) < 3 or is_datetime64_any_dtype(known):
         return False
-    if is_quantity(known) and not _is_whole(known):
+    if is_numeric(known) and not _is_whole(known):
         return False
     n_distinct, words = known.nunique(), words_of(column.name)
     distinct_share = n_distinct / len(known)
@@ -99,7 +99,7 @@ def is_identifier(column: pd.Series) -> bool:
         return distinct_share >= 0.75
     if distinct_share < 0.85:
         return False
-    if not is_quantity(known):
+    if not is_numeric(known):
         return len(known) >= 8
     # Distinct whole numbers may as well be prices, so they need more evidence.
     values = known.to_numpy(dtype=float)
@@ -134,7 +134,7 @@ def suggest_target(frame: pd.DataFrame) -> str:
             *is_named(name),
             2 * filled[name] > filled.max(),
             not role_names.ASIDE.fullmatch(words_of(name)),
-            is_quantity(frame[name]) or frame[name].head(1_000).nunique() <= MOST_NAMED_CLASSES,
+            is_numeric(frame[name]) or frame[name].head(1_000).nunique() <= MAX_NAMED_CLASSES,
         )
 
     for name in sorted(frame.columns, key=promise)[::-1]:
@@ -182,14 +182,14 @@ def _is_yes_or_no(column: pd.Series) -> bool:
 def suggest_task(column: pd.Series) -> Literal["classification", "regression"]:
     """Text, two values or a few repeated whole numbers are classes."""
     known = column.dropna()
-    if not is_quantity(known):
+    if not is_numeric(known):
         return "classification"
     values = known.nunique()
-    few = values <= MOST_NUMBERED_CLASSES and 2 * values <= len(known)
+    few = values <= MAX_NUMBERED_CLASSES and 2 * values <= len(known)
     return "classification" if values <= 2 or (few and _is_whole(known)) else "regression"
 
 
-def is_quantity(column: pd.Series) -> bool:
+def is_numeric(column: pd.Series) -> bool:
     return is_numeric_dtype(column) and not is_bool_dtype(column)
 
 

@@ -98,8 +98,8 @@ class Lesson:
     def take(self, step: Step, option: str, now: Link) -> Link:
         """What else the student changed stays, but for what would leave the option idle."""
         start = merged(self.start, step.start)["choices"]
-        basis = choose(target=start["target"], algorithm=start["algorithm"])
-        return self._apply(now, basis, step.options[option])
+        evaluation_set = choose(target=start["target"], algorithm=start["algorithm"])
+        return self._apply(now, evaluation_set, step.options[option])
 
     def taken(self, step: Step, now: Link) -> str | None:
         return next((each for each in step.options if self.take(step, each, now) == now), None)

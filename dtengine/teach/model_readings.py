@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dtengine.evaluate.metrics import Basis
+from dtengine.evaluate.metrics import EvaluationSet
 from dtengine.learn.families.forest import draw_rows
 from dtengine.learn.presets import PRESETS
 from dtengine.learn.prune.stages import method_of, with_method
@@ -12,7 +12,7 @@ from dtengine.runtime.language import _, count, ngettext
 from dtengine.study.fit import Fit
 from dtengine.teach.scene import Scene
 
-MOST_NAMED = 5
+MAX_NAMED = 5
 
 
 def size(scene: Scene) -> str:
@@ -27,20 +27,22 @@ def size(scene: Scene) -> str:
     )
 
 
-def _score(scene: Scene, fit: Fit, basis: Basis) -> str:
-    measure = scene.setup.measure
-    value = measure.text(measure.of(scene.study.answers(fit, basis)))
-    return _("{score}: {value}.", score=measure.title(basis), value=value)
+def _score(scene: Scene, fit: Fit, evaluation_set: EvaluationSet) -> str:
+    metric = scene.setup.metric
+    value = metric.text(metric.of(scene.study.evaluate(fit, evaluation_set)))
+    return _("{score}: {value}.", score=metric.title(evaluation_set), value=value)
 
 
 def scores(scene: Scene) -> str:
     """On the training rows, and then on all that were kept from it."""
-    return " ".join(_score(scene, scene.fit, each) for each in scene.study.bases(scene.fit)[::-1])
+    return " ".join(
+        _score(scene, scene.fit, each) for each in scene.study.evaluation_sets(scene.fit)[::-1]
+    )
 
 
 def unseen_score(scene: Scene) -> str:
-    basis = scene.study.bases(scene.fit)[0]
-    return "" if basis == "training" else _score(scene, scene.fit, basis)
+    evaluation_set = scene.study.evaluation_sets(scene.fit)[0]
+    return "" if evaluation_set == "training" else _score(scene, scene.fit, evaluation_set)
 
 
 def rows(scene: Scene) -> str:
@@ -61,26 +63,26 @@ def roots(scene: Scene) -> str:
     if len(splits) == 1:
         return _("The root splits on {column}.", column=names[0])
     texts = [f"{names[index]} × {counts[index]}" for index in np.argsort(-counts, kind="stable")]
-    return _("The roots split on: {columns}.", columns=wording.listing(texts, MOST_NAMED))
+    return _("The roots split on: {columns}.", columns=wording.listing(texts, MAX_NAMED))
 
 
 def lone_tree(scene: Scene) -> str:
     """What an ensemble has to beat."""
-    measure, basis = scene.setup.measure, scene.study.bases(scene.fit)[0]
-    if scene.fit.is_one_tree or basis not in ("test", "cross-validated"):
+    metric, evaluation_set = scene.setup.metric, scene.study.evaluation_sets(scene.fit)[0]
+    if scene.fit.is_one_tree or evaluation_set not in ("test", "cross-validated"):
         return ""
-    fit = scene.study.fit(PRESETS["cart"].recipe(scene.setup.task))
+    fit = scene.study.fit(PRESETS["cart"].config(scene.setup.task))
     return _(
         "{score} of one unpruned CART tree: {value}.",
-        score=measure.title(basis),
-        value=measure.text(measure.of(scene.study.answers(fit, basis))),
+        score=metric.title(evaluation_set),
+        value=metric.text(metric.of(scene.study.evaluate(fit, evaluation_set))),
     )
 
 
 def disagreement(scene: Scene) -> str:
     """Over all pairs of a forest's trees, on the rows that neither was grown on."""
     forest, trainer = scene.fit.model, scene.fit.trainer
-    if not (scene.has_classes and "out_of_bag" in scene.fit.recipe.family.views):
+    if not (scene.has_classes and "out_of_bag" in scene.fit.config.family.views):
         return ""
     data, n_trees = trainer.data, len(forest.trees)
     votes = np.zeros((len(data), data.target.width))
@@ -88,7 +90,7 @@ def disagreement(scene: Scene) -> str:
         forest.trees, draw_rows(data, trainer.seed, range(n_trees)), strict=True
     ):
         unseen = np.flatnonzero(draws == 0)
-        votes[unseen, tree.predict(data.cells[unseen])] += 1
+        votes[unseen, tree.predict(data.X[unseen])] += 1
     n_voters = votes.sum(axis=1)
     if not (n_pairs := n_voters @ (n_voters - 1)):
         return ""
@@ -102,10 +104,10 @@ def disagreement(scene: Scene) -> str:
 
 
 def unpruned(scene: Scene) -> str:
-    recipe = scene.fit.recipe
-    if not scene.is_plain_tree or method_of(recipe.pruning) == "none":
+    config = scene.fit.config
+    if not scene.is_plain_tree or method_of(config.pruning) == "none":
         return ""
-    tree = scene.fit.trainer.tree(with_method(recipe.pruning, "none"))
+    tree = scene.fit.trainer.tree(with_method(config.pruning, "none"))
     if tree.n_leaves == scene.fit.tree.n_leaves:
         return ""
     return ngettext(
@@ -115,7 +117,7 @@ def unpruned(scene: Scene) -> str:
 
 def leaf_cost(scene: Scene) -> str:
     """α, and the link that goes next as it rises."""
-    pruning = scene.fit.recipe.pruning
+    pruning = scene.fit.config.pruning
     if not scene.is_plain_tree or method_of(pruning) != "complexity":
         return ""
     complexities, alpha = scene.fit.trainer.job(pruning).leaf_cost()

@@ -12,7 +12,7 @@ from dtengine.runtime.language import _, count, ngettext
 from dtengine.teach.lesson import Reading
 from dtengine.teach.scene import Scene
 
-MOST_RANKED = 7
+MAX_RANKED = 7
 
 
 def _when(applies: Callable[[Scene], bool]) -> Callable[[Reading], Reading]:
@@ -45,7 +45,7 @@ def mix(scene: Scene) -> str:
         pairs = zip(scene.study.class_names, node.stats, strict=False)
         whole = count(node.stats.sum())
         shares = [f"p({name}) = {count(n)}/{whole}" for name, n in pairs if n]
-        facts = wording.listing(shares, MOST_RANKED)
+        facts = wording.listing(shares, MAX_RANKED)
     if node.index:
         return _("In node {id}: {facts}.", id=node.id, facts=facts)
     return _("At the root: {facts}.", facts=facts)
@@ -114,10 +114,10 @@ def gini_index(scene: Scene) -> str:
 
 
 def _ranked(scene: Scene, measure: str) -> str:
-    offers = [offer for offer in scene.search.offers if offer.split]
+    offers = [offer for offer in scene.search.candidates if offer.split]
     offers.sort(key=lambda offer: -round(getattr(offer.table, measure), 9))
     texts = [f"{scene.name_of(each)} {_figure(getattr(each.table, measure))}" for each in offers]
-    return "" if scene.search.is_pure else wording.listing(texts, MOST_RANKED)
+    return "" if scene.search.is_pure else wording.listing(texts, MAX_RANKED)
 
 
 @_of_classes
@@ -134,7 +134,7 @@ def gain_ratios(scene: Scene) -> str:
 
 @_when(_can_split)
 def thresholds(scene: Scene) -> str:
-    best = scene.search.offers[scene.offer.column]
+    best = scene.search.candidates[scene.offer.column]
     if not isinstance(best.split, ThresholdSplit):
         return ""
     return ngettext(
@@ -159,11 +159,11 @@ def gaps(scene: Scene) -> str:
         blank=count(table.unknown),
         all=count(table.weights.sum() + table.unknown),
     )
-    if scene.fit.recipe.growth.missing == "fractional":
+    if scene.fit.config.growth.missing == "fractional":
         shares = [f"{count(each)}/{count(table.weights.sum())}" for each in table.weights]
         way = _(
             "Such a row goes down every branch, in the shares {shares}.",
-            shares=wording.listing(shares, MOST_RANKED),
+            shares=wording.listing(shares, MAX_RANKED),
         )
     elif surrogates:
         way = _(
@@ -184,7 +184,7 @@ def squared_error(scene: Scene) -> str:
         "The split at {condition} gives the means {means}. The sum of squared errors falls from "
         "{before} to {after}.",
         condition=f"{scene.name_of(offer)} {first}",
-        means=wording.listing([_figure(mean) for mean in means], MOST_RANKED),
+        means=wording.listing([_figure(mean) for mean in means], MAX_RANKED),
         before=_figure(offer.table.with_total[0, 2]),
         after=_figure(errors.sum()),
     )

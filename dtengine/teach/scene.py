@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from dtengine.explain.splits.node_search import NodeSearch, Offer
+from dtengine.explain.splits.node_search import NodeSearch, SplitCandidate
 from dtengine.model.nodes import Node
 from dtengine.store.view import Focus, View
 from dtengine.study.fit import Fit
@@ -37,12 +37,12 @@ class Scene:
         return self.fit.search(self.node)
 
     @cached_property
-    def offer(self) -> Offer:
+    def offer(self) -> SplitCandidate:
         """Of the column that is looked at, or else of the node's own."""
         names, split = [column.name for column in self.search.data.columns], self.node.split
         wanted = (self.view.focus or Focus()).column, split and split.column.name
         name = next((each for each in wanted if each in names), None)
         return self.search.offer_on(name or names[self.search.winner or 0], self.node)
 
-    def name_of(self, offer: Offer) -> str:
+    def name_of(self, offer: SplitCandidate) -> str:
         return self.search.data.columns[offer.column].name

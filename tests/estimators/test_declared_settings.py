@@ -15,8 +15,8 @@ def signature(estimator):
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_each_parameter_is_declared_and_starts_at_its_presets_value(estimator):
-    recipe, given = estimator.preset.recipe(estimator.task), signature(estimator)
-    declared = parameters.describe(recipe, ClassOptions())
+    config, given = estimator.preset.config(estimator.task), signature(estimator)
+    declared = parameters.describe(config, ClassOptions())
     assert given.keys() - declared.keys() <= {"random_state", "validation_fraction", "oob_score"}
     shared = given.keys() & declared.keys()
     assert {name: given[name] for name in shared} == {name: declared[name] for name in shared}
@@ -26,7 +26,7 @@ def test_each_parameter_is_declared_and_starts_at_its_presets_value(estimator):
 def test_each_setting_in_the_sidebar_is_a_parameter(preset):
     """Otherwise the code and the model file would not tell how the tree on screen was made."""
     for task in preset.tasks:
-        recipe, home = preset.recipe(task), preset.variant_of or preset
+        config, home = preset.config(task), preset.variant_of or preset
         [estimator] = (each for each in ESTIMATORS if (each.preset, each.task) == (home, task))
-        offered = {s.parameter for s in recipe.settings.values() if s.place and s.applies(recipe)}
+        offered = {s.parameter for s in config.settings.values() if s.place and s.applies(config)}
         assert offered - {"stop_by_validation", "reduced_error"} <= signature(estimator).keys()

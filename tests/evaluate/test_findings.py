@@ -34,7 +34,7 @@ def customers(n=600, gaps=0.0, seed=0):
 def fitted(frame, **choices):
     setup = Setup(frame, Choices(target="left", **choices), Memo())
     study = setup.study()
-    return study, study.fit(setup.recipe())
+    return study, study.fit(setup.config())
 
 
 @pytest.mark.parametrize("kind", [CARTClassifier, C45Classifier])
@@ -96,7 +96,9 @@ def test_copies_narrow_no_interval():
 
     def interval(copies):
         groups = np.repeat(rows, copies)
-        placed = segments.Placed(groups * 0, 1.0 * (groups < 10), np.ones(len(groups)), groups)
+        placed = segments.AssignedRows(
+            groups * 0, 1.0 * (groups < 10), np.ones(len(groups)), groups
+        )
         found = segments.Figures.of(placed, np.array([0]), 1, is_rate=True)
         return found.low[0], found.high[0]
 

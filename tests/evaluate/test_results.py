@@ -53,15 +53,15 @@ def test_a_target_that_can_be_negative_shows_no_lift():
 
 
 def test_the_report_the_workbook_and_the_deck_list_the_same_rules():
-    briefing = briefing_of(leavers(*TRAINING), algorithm="rules")
+    report_data = briefing_of(leavers(*TRAINING), algorithm="rules")
     # Laplace's estimate is 136 of 152. The default class covers the monthly plan.
     expected = {("IF plan = yearly THEN left = no", "150", "89.5%")}
-    lines = html.fromstring(to_report(briefing)).xpath("//table[tr/th = 'Confidence']/tr[td]")
+    lines = html.fromstring(to_report(report_data)).xpath("//table[tr/th = 'Confidence']/tr[td]")
     assert {tuple(cell.text for cell in line[1:]) for line in lines} == expected
-    slide = Presentation(io.BytesIO(to_deck(briefing))).slides[2]
+    slide = Presentation(io.BytesIO(to_deck(report_data))).slides[2]
     _header, *rows = next(shape.table for shape in slide.shapes if shape.has_table).rows
     assert {tuple(cell.text for cell in row.cells)[1:] for row in rows} == expected
-    listed = table_in(book_of(briefing)["Rules"], "#")[["Rule", "Training rows", "Confidence"]]
+    listed = table_in(book_of(report_data)["Rules"], "#")[["Rule", "Training rows", "Confidence"]]
     assert {(rule, str(n), f"{share:.1%}") for rule, n, share in listed.values} == expected
 
 

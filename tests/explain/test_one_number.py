@@ -11,7 +11,7 @@ from hypothesis import given
 from sklearn.linear_model import LinearRegression
 
 from dtengine import C45Classifier, CARTRegressor, Edit, draw_test_rows, read_table
-from dtengine.evaluate.pruning_score import path_measure
+from dtengine.evaluate.pruning_score import path_metric
 from dtengine.explain.notation import PLAIN
 from dtengine.explain.splits.by_hand import score_by_hand, table_by_hand, what_it_gives_up
 from dtengine.explain.working.arithmetic import branch_rows, offer_working
@@ -26,13 +26,13 @@ DATA = Path(__file__).parents[2] / "data"
 def training_accuracies(setup):
     """For each size: on the pruning path, and of the tree that a click on that point gives."""
     study, fit = fitted(setup)
-    path = fit.trainer.path(fit.recipe.pruning)
-    score = path_measure(fit.tree.target, "error", False)[1]
+    path = fit.trainer.path(fit.config.pruning)
+    score = path_metric(fit.tree.target, "error", False)[1]
     curve = score(path.training_loss)
     for n_leaves, on_curve in zip(path.n_leaves.tolist(), curve, strict=True):
-        clicked = study.fit(setup.recipe(cp=None, max_leaves=n_leaves))
-        answers = study.answers(clicked, "training")
-        yield n_leaves, on_curve, np.mean(answers.predicted == answers.actual)
+        clicked = study.fit(setup.config(cp=None, max_leaves=n_leaves))
+        evaluation = study.evaluate(clicked, "training")
+        yield n_leaves, on_curve, np.mean(evaluation.predicted == evaluation.actual)
 
 
 def test_watermelons_with_missing_values_score_on_the_curve_as_they_are_predicted():
@@ -58,7 +58,7 @@ def test_the_editor_scores_each_features_best_split_as_the_grower_did(seed):
     X, y = random_table(seed, n_rows=80)
     settings = [{}, {"criterion": "gain"}, {"criterion": "gini"}, {"categories": "grouped"}]
     search = C45Classifier(**settings[seed % 4]).fit(X, y)._search(X, y, 0, None)
-    for offer in search.offers:
+    for offer in search.candidates:
         if offer.split:
             assert score_by_hand(search, offer.table, offer.column) == pytest.approx(
                 offer.score, abs=1e-9
@@ -80,7 +80,7 @@ def test_a_threshold_that_loses_by_its_penalty_is_said_to_lose():
     node = Node(fit.tree, fit.tree.index_of(4))
     search = fit.search(node)
     offer = search.offer_on("max_heart_rate", node)
-    loss = search.offers[search.winner].score - offer.score
+    loss = search.candidates[search.winner].score - offer.score
     assert f"It gives up {loss:.4g} " in what_it_gives_up(search, offer.table, offer.column)
 
 
@@ -97,7 +97,7 @@ def test_the_squared_errors_of_linear_leaves_lead_to_the_decrease(seed):
         given = X.loc[rows, ["a", "b"]], y[rows], weight[rows]
         return weight[rows] @ (y[rows] - LinearRegression().fit(*given).predict(given[0])) ** 2
 
-    for offer in search.offers:
+    for offer in search.candidates:
         values, split = X[offer.split.column.name], offer.split
         is_first = (
             values.isin(split.groups[0]) if values.name == "kind" else values <= split.threshold

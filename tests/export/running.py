@@ -26,8 +26,8 @@ from dtengine import (
     RandomForestRegressor,
     RuleSetClassifier,
 )
-from dtengine.export.details import MOST_CLASSES
-from dtengine.model.rows import cells_for
+from dtengine.export.details import MAX_CLASSES
+from dtengine.model.rows import encode_for
 from dtengine.model.tree import Tree
 from tests import reference_tables
 
@@ -83,18 +83,18 @@ def assert_details_agree(found, model, X):
     """A query's result has the model's predictions, then its probabilities, then its leaves."""
     assert_agrees(found.iloc[:, 0].tolist(), model, X)
     inner, n_shown = model.model_, 0
-    if not is_regressor(model) and len(model.classes_) <= MOST_CLASSES:
+    if not is_regressor(model) and len(model.classes_) <= MAX_CLASSES:
         n_shown, counts = len(model.classes_), model.predict_proba(X) / inner.target.multipliers
         if inner.target.calibration:
             counts = model.predict_proba(X)
         chances = found.iloc[:, 1 : 1 + n_shown].to_numpy(float)
         np.testing.assert_allclose(chances, counts / counts.sum(axis=1)[:, None], atol=1e-12)
     if isinstance(inner, Tree):
-        leaves = inner.ids[inner.main_leaves(cells_for(inner, X, warn=lambda text: None))]
+        leaves = inner.ids[inner.main_leaves(encode_for(inner, X, warn=lambda text: None))]
         assert found.iloc[:, 1 + n_shown].tolist() == leaves.tolist()
 
 
-def with_gaps(X, share=0.25, seed=0):
+def with_missing(X, share=0.25, seed=0):
     """The rows as they are, again with gaps and unseen categories, and a row of nothing."""
     random = np.random.default_rng(seed)
     holed = X.mask(random.random(X.shape) < share)
@@ -217,7 +217,7 @@ def awkward_rows():
     X = awkward_table()[0]
     X["b + 'c'"] = np.random.default_rng(5).normal(size=len(X))
     X.loc[::7, "node"], X.loc[::5, "b + 'c'"] = np.inf, np.inf
-    return with_gaps(X)
+    return with_missing(X)
 
 
 @cache

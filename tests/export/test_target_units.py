@@ -21,8 +21,8 @@ def briefing_for(table):
     return briefing_of(table, about={"task": "regression"})
 
 
-def cells_of_report(briefing):
-    return re.sub("(<[^>]*>)+", "|", to_report(briefing))
+def cells_of_report(report_data):
+    return re.sub("(<[^>]*>)+", "|", to_report(report_data))
 
 
 def cell_under(sheet, heading):
@@ -73,11 +73,11 @@ def test_a_time_of_day_has_no_lift(tmp_path):
 
 @pytest.mark.parametrize("kind", TARGETS)
 def test_the_report_and_the_deck_write_the_unit(kind, tmp_path):
-    briefing, (_, mean, _, error) = briefing_for(table_of(kind, tmp_path)), TARGETS[kind]
-    cells = cells_of_report(briefing)
+    report_data, (_, mean, _, error) = briefing_for(table_of(kind, tmp_path)), TARGETS[kind]
+    cells = cells_of_report(report_data)
     assert f"|{mean} (" in cells and f"|99%|{error}|" in cells
     frames = (
-        s.text_frame for slide in slides_of(briefing) for s in slide.shapes if s.has_text_frame
+        s.text_frame for slide in slides_of(report_data) for s in slide.shapes if s.has_text_frame
     )
     text = "\n".join(frame.text for frame in frames)
     assert mean in text and f"of {error} on" in text

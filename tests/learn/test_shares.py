@@ -50,7 +50,7 @@ def test_other_algorithms_keep_parts_of_a_row(estimator):
 def test_a_slider_cuts_the_tree_that_a_share_would_grow():
     problem = Problem("y", "regression", tuple(X))
     study = Study(X.assign(y=Y), problem, Holdout("none"))
-    fit = study.fit(PRESETS["cart"].recipe("regression").with_values({"min_split": 0.25}))
+    fit = study.fit(PRESETS["cart"].config("regression").with_values({"min_split": 0.25}))
     model = from_fit("cart", fit, problem)
     assert clone(model).fit(X, Y.rename("y")).export_text() == model.export_text()
     largest = int(np.argmax(fit.tree.n_rows * fit.tree.is_leaf))

@@ -11,7 +11,7 @@ from dtengine.estimators.saving import from_json, to_json
 from dtengine.explain.row_path import explain_row
 from dtengine.export.scored import read_for_model, scored_table
 from tests import reference_tables
-from tests.export.running import RUNNERS, assert_agrees, with_gaps
+from tests.export.running import RUNNERS, assert_agrees, with_missing
 from tests.store.test_sample_models import document_of
 
 SAID = {"rules": "meets rule", "tree": "So the tree", "default": "the default class"}
@@ -93,7 +93,7 @@ def random_case(seed):
         costs=None if seed % 5 else {(1, 0): 3},
     )
     model.fit(X.mask(random.random(X.shape) < 0.05 * (seed % 3)), y)
-    return model, with_gaps(X[:100].assign(c=random.choice(list("stuvwxyz"), 100)), seed=seed)
+    return model, with_missing(X[:100].assign(c=random.choice(list("stuvwxyz"), 100)), seed=seed)
 
 
 def test_the_model_and_its_exports_answer_as_the_oracle():
@@ -135,7 +135,9 @@ def test_a_blank_row_gets_about_the_class_shares(name):
     table = reference_tables.load(name)
     model = RuleSetClassifier().fit(table.X, table.y)
     shares = table.y.value_counts(normalize=True)[model.classes_]
-    np.testing.assert_allclose(model.predict_proba(with_gaps(table.X)[-1:])[0], shares, atol=0.02)
+    np.testing.assert_allclose(
+        model.predict_proba(with_missing(table.X)[-1:])[0], shares, atol=0.02
+    )
 
 
 @pytest.mark.parametrize("name", ["breast_cancer_wisconsin", "penguins", "soybean"])

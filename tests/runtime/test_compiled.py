@@ -167,7 +167,7 @@ def test_a_steady_kernel_always_gets_the_types_that_it_was_compiled_for(monkeypa
     fit_everything()
     monkeypatch.setattr(compiled, "IS_CHECKED", True)
     for each in kernels():
-        if each.is_steady and each.function.__module__ != __name__:
+        if each.is_unchecked and each.function.__module__ != __name__:
             [types] = each.compiled.signatures
             monkeypatch.setattr(each, "_call", each._call)  # so that it is put back
             each.compile(types)
@@ -178,9 +178,9 @@ def test_a_checked_run_catches_a_wrong_index_and_a_wrong_type(tmp_path):
     """Also where the same kernel is already in the cache without the checks."""
     (tmp_path / "probe.py").write_text(
         "import numpy as np\n"
-        "from dtengine.runtime.compiled import helper, steady_kernel\n"
+        "from dtengine.runtime.compiled import helper, unchecked_kernel\n"
         "third = helper(lambda values: values[2])\n"
-        "@steady_kernel\n"
+        "@unchecked_kernel\n"
         "def probe(values):\n"
         "    return third(values)\n"
         "for values in np.ones(3), np.ones(3)[:2], np.ones(6)[::2]:\n"
@@ -208,7 +208,7 @@ def test_without_numbas_internals_a_kernel_is_cached_the_public_way(monkeypatch,
 
     monkeypatch.setattr(numba_shortcuts, "ARE_TESTED", is_tested)
     monkeypatch.delattr(numba.core.runtime, "rtsys")
-    first, second = Kernel(add, is_steady=True), Kernel(add, is_steady=True)
+    first, second = Kernel(add, is_unchecked=True), Kernel(add, is_unchecked=True)
     assert (first(1, 2), second(3, 4)) == (3, 7)
     assert sum(second.compiled.stats.cache_hits.values()) == 1
 
@@ -253,5 +253,5 @@ def test_a_full_disk_only_costs_time(monkeypatch):
         return a + b
 
     monkeypatch.setattr(numba.core.caching.Cache, "save_overload", fail)
-    kernel = Kernel(add, is_steady=False)
+    kernel = Kernel(add, is_unchecked=False)
     assert (kernel(1, 2), kernel(0.5, 2.0)) == (3, 2.5)

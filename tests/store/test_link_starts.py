@@ -36,9 +36,9 @@ SAMPLES = stored("links_v3_trees.json") | stored("links_v4.json")
 
 def change_the_rules(monkeypatch):
     """As a later release might: every starting rule now gives something else."""
-    usual_recipe, usual_advice, usual_task = Advice.recipe, Advice.of, roles.suggest_task
+    usual_recipe, usual_advice, usual_task = Advice.config, Advice.of, roles.suggest_task
 
-    def recipe(advice, preset):
+    def config(advice, preset):
         usual = usual_recipe(advice, preset)
         values = {"min_leaf": 9, "max_depth": 2}
         values |= {"missing": "fractional"} if usual.growth.missing == "surrogates" else {}
@@ -57,7 +57,7 @@ def change_the_rules(monkeypatch):
         return usual_risk(setup, algorithm, cp) if algorithm in setup.starts.algorithms else "error"
 
     usual_risk = Setup._starting_risk
-    monkeypatch.setattr(Advice, "recipe", recipe)
+    monkeypatch.setattr(Advice, "recipe", config)
     monkeypatch.setattr(Advice, "of", advice)
     monkeypatch.setattr(roles, "suggest_task", task)
     monkeypatch.setattr(Setup, "_starting_risk", risk)
@@ -98,7 +98,7 @@ def test_a_stored_link_keeps_its_tree(name, have_rules_changed, monkeypatch):
 
 
 def in_force(setup):
-    return setup.problem, setup.holdout, setup.positive, setup.recipe()
+    return setup.problem, setup.holdout, setup.positive, setup.config()
 
 
 @pytest.mark.parametrize("algorithm", PRESETS)

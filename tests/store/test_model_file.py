@@ -23,7 +23,7 @@ from dtengine import (
 )
 from dtengine.estimators import from_fit
 from dtengine.estimators.saving import from_json, to_json
-from dtengine.learn.config import Recipe
+from dtengine.learn.config import ModelConfig
 from dtengine.learn.families.gradient import GradientBoosting
 from dtengine.learn.presets import CLASSICS, PRESETS
 from dtengine.model import conditions
@@ -32,7 +32,7 @@ from dtengine.store.schema import KINDS
 from dtengine.study.plan import Holdout, Problem
 from dtengine.study.study import Study
 from tests import reference_tables
-from tests.export.running import awkward_models, awkward_rows, reference_models, with_gaps
+from tests.export.running import awkward_models, awkward_rows, reference_models, with_missing
 
 SAMPLES = Path(__file__).with_name("samples")
 SAMPLE = SAMPLES / "tree.json"
@@ -67,7 +67,7 @@ def test_the_sample_file_predicts_as_its_documentation_reads():
 def test_round_trip_on_reference_tables(name):
     table = reference_tables.load(name)
     for model in reference_models(name):
-        assert_round_trip(model, with_gaps(table.X))
+        assert_round_trip(model, with_missing(table.X))
 
 
 def test_round_trip_with_every_kind_of_column():
@@ -212,7 +212,7 @@ def test_a_study_gives_an_estimator_that_relearns_its_model(algorithm, by_valida
     if by_validation:
         pruning = replace(pruning, stop_by_validation=True, reduced_error="keep_ties")
     study = Study(frame, problem, Holdout(seed=3))
-    fit = study.fit(Recipe(preset.growth_for(problem.task), pruning, family=family))
+    fit = study.fit(ModelConfig(preset.growth_for(problem.task), pruning, family=family))
     model = from_fit(algorithm, fit, problem, study.holdout)
     assert model.model_ is fit.model
     assert_round_trip(model, frame)

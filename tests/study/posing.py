@@ -20,4 +20,4 @@ def pose(frame, target="y", algorithm="cart", about=None, is_example=False, **se
 
 def fitted(setup):
     study = setup.study()
-    return study, study.fit(setup.recipe())
+    return study, study.fit(setup.config())

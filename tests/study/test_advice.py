@@ -21,10 +21,10 @@ def test_leaves_start_larger_where_many_gaps_would_divide_many_rows(n_different,
     cells = np.tile(np.where(cells < share, np.nan, cells), (5_000 // n_different, 1))
     frame = pd.DataFrame(cells).add_prefix("x").assign(y=["a", "b"] * 2_500)
     setup = Setup(frame, Choices("y"), Memo())
-    assert [setup.recipe(name).growth.min_leaf for name in ("id3", "c45", "cart")] == least
+    assert [setup.config(name).growth.min_leaf for name in ("id3", "c45", "cart")] == least
 
 
 def test_gradient_boosting_divides_no_row_and_so_keeps_its_leaves():
-    advice = replace(Advice.of(pd.Series(["a", "b"] * 2_500), "classification"), is_gappy=True)
-    assert advice.recipe(PRESETS["c45"]).growth.min_leaf == 5
-    assert advice.recipe(PRESETS["gradient"]).growth.min_leaf == 1
+    advice = replace(Advice.of(pd.Series(["a", "b"] * 2_500), "classification"), is_sparse=True)
+    assert advice.config(PRESETS["c45"]).growth.min_leaf == 5
+    assert advice.config(PRESETS["gradient"]).growth.min_leaf == 1

@@ -81,9 +81,9 @@ def test_moving_it_regrows_nothing_and_test_rows_do_not_set_it(algorithm):
     plain = Choices("y", algorithm=algorithm, settings={"scoring": "last", "last_rows": 100})
     setup = Setup(frame, plain.but_about("y", budget=0.4), Memo())
     study = setup.study()
-    before, fit = study.fit(Setup(frame, plain, Memo()).recipe()), study.fit(setup.recipe())
+    before, fit = study.fit(Setup(frame, plain, Memo()).config()), study.fit(setup.config())
     assert np.shares_memory(fit.tree.stats, before.tree.stats)
-    assert study.answers(fit).baseline.tolist() == study.answers(before).baseline.tolist()
+    assert study.evaluate(fit).baseline.tolist() == study.evaluate(before).baseline.tolist()
     alone = from_fit(algorithm, fit, setup.problem).fit(frame[["x"]][:200], frame.y[:200])
     assert alone.model_.target.cutoff == fit.model.target.cutoff is not None
 
@@ -92,4 +92,4 @@ def test_moving_it_regrows_nothing_and_test_rows_do_not_set_it(algorithm):
 def test_the_note_names_the_rows_that_the_budget_was_measured_on(algorithm, rows):
     choices = Choices("y", algorithm=algorithm).but_about("y", budget=0.3)
     setup = Setup(X.assign(y=Y), choices, Memo())
-    assert f"of the {rows} rows, for a budget" in setup.study().fit(setup.recipe()).cutoff_note
+    assert f"of the {rows} rows, for a budget" in setup.study().fit(setup.config()).cutoff_note

@@ -46,7 +46,7 @@ def test_copies_stay_on_one_side_so_noise_scores_as_noise(scoring, method):
     assert sum(map(len, sides)) == len(set().union(*sides)) == 150
     folds = pd.Series(fit.trainer.folds).groupby(ORIGINAL[fit.trainer.data.origin])
     assert folds.nunique().max() == 1
-    assert ACCURACY.of(study.answers(fit)) < 0.7
+    assert ACCURACY.of(study.evaluate(fit)) < 0.7
 
 
 def test_groups_of_the_wrong_length_are_refused():

@@ -9,7 +9,7 @@ import dtengine
 from dtengine.learn.prune.complexity import Complexities
 from dtengine.learn.prune.risks import RISKS
 from dtengine.study.cautions import about_classes
-from dtengine.study.leakage import Giveaway
+from dtengine.study.leakage import Leak
 from dtengine.study.verdict import in_one_sentence, ranking_of
 from tests.reference_tables import DATA
 from tests.study.posing import REFERENCE, fitted, pose
@@ -50,16 +50,16 @@ def test_noise_gives_one_leaf():
 def test_a_typed_cp_is_rparts_unless_the_risk_is_chosen():
     frame = two_rates(100, 0.35, 0.1)
     given = [{}, {"max_leaves": 3}, {"cp": 0.01}, {"cp": 0.01, "risk": "brier"}]
-    risks = [pose(frame, **each).recipe().pruning.risk for each in given]
+    risks = [pose(frame, **each).config().pruning.risk for each in given]
     assert risks == ["brier", "brier", "error", "brier"]
-    assert pose(frame[:39], method="complexity").recipe().pruning.risk == "error"
+    assert pose(frame[:39], method="complexity").config().pruning.risk == "error"
 
 
 @pytest.mark.parametrize("name", ["heart_cleveland", "iris"])
 def test_the_paths_brier_scores_are_those_of_scikit_learn(name):
     frame = dtengine.read_table(DATA / f"{name}.csv").dropna()
     fit = fitted(pose(frame, frame.columns[-1], scoring="none"))[1]
-    trainer, pruning = fit.trainer, fit.recipe.pruning
+    trainer, pruning = fit.trainer, fit.config.pruning
     path, data = trainer.path(pruning), trainer.data
     estimates = np.zeros((len(path.alpha), len(data), data.target.width))
     for fold in range(10):
@@ -68,15 +68,15 @@ def test_the_paths_brier_scores_are_those_of_scikit_learn(name):
         tree = dtengine.CARTClassifier().fit(rest.iloc[:, :-1], rest.iloc[:, -1]).tree_
         subtrees = Complexities.by_risk(tree, RISKS["brier"])
         for step, alpha in enumerate(path.alpha * len(rest) / len(frame)):
-            estimates[step, is_out] = subtrees.prune(alpha).estimate(data.cells[is_out])
+            estimates[step, is_out] = subtrees.prune(alpha).estimate(data.X[is_out])
     np.testing.assert_allclose(path.loss, [brier_score_loss(data.outcome, e) for e in estimates])
-    own = brier_score_loss(data.outcome, fit.model.estimate(data.cells))
+    own = brier_score_loss(data.outcome, fit.model.estimate(data.X))
     assert path.training_loss[path.one_se_choice] == pytest.approx(own)
 
 
-def giveaways(frame, target="y"):
+def leaks(frame, target="y"):
     setup = pose(frame, target)
-    return setup.giveaways(setup.study())
+    return setup.leaks(setup.study())
 
 
 def test_a_column_that_gives_the_answer_away_is_named():
@@ -85,9 +85,9 @@ def test_a_column_that_gives_the_answer_away_is_named():
     frame["status"] = np.where(is_yes ^ is_slip, "closed", "open")
     frame["score"] = is_yes + random.random(500)
     frame["reason"] = np.where(is_yes & (frame.a > 0), "price", None)
-    assert giveaways(frame) == [Giveaway("status"), Giveaway("score"), Giveaway("reason", "yes")]
+    assert leaks(frame) == [Leak("status"), Leak("score"), Leak("reason", "yes")]
     frame["tax"] = np.exp(frame.a) * random.normal(1, 0.01, 500)
-    assert giveaways(frame, "a") == [Giveaway("tax")]
+    assert leaks(frame, "a") == [Leak("tax")]
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,7 @@ def test_a_column_that_gives_the_answer_away_is_named():
 )
 def test_textbook_tables_have_neither_giveaways_nor_copies(path):
     setup = pose(dtengine.read_table(path), None)
-    assert setup.groups is None and setup.giveaways(setup.study()) == []
+    assert setup.groups is None and setup.leaks(setup.study()) == []
 
 
 def test_a_class_that_the_test_rows_lack_is_named():

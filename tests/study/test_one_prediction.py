@@ -15,7 +15,7 @@ from dtengine.estimators.saving import from_json, to_json
 from dtengine.explain.row_path import explain_row
 from dtengine.export.deck.presentation import to_deck
 from dtengine.export.documents.report import to_report
-from dtengine.export.documents.report_data import Briefing
+from dtengine.export.documents.report_data import ReportData
 from dtengine.export.scored import read_for_model, scored_table
 from dtengine.export.workbook.book import to_workbook
 from dtengine.learn.presets import PRESETS
@@ -61,7 +61,7 @@ def shap_probabilities(model, X):
 def test_every_interface_agrees(algorithm, seed):
     setup = random_setup(algorithm, seed)
     study, fit = fitted(setup)
-    X, page = study.frame.drop(columns="y"), study.answers(fit, "training")
+    X, page = study.frame.drop(columns="y"), study.evaluate(fit, "training")
     estimator = from_fit(algorithm, fit, setup.problem, setup.holdout, setup.positive)
     probabilities, classes = estimator.predict_proba(X), estimator.predict(X).tolist()
     names = estimator.classes_.tolist()
@@ -88,26 +88,28 @@ def test_every_interface_agrees(algorithm, seed):
     if hasattr(estimator, "expected_value_"):
         agree(shap_probabilities(estimator, X))
 
-    briefing = Briefing.of(setup, study, fit, "Claims")
-    header, *cells = openpyxl.load_workbook(io.BytesIO(to_workbook(briefing)))["Scored rows"].values
+    report_data = ReportData.of(setup, study, fit, "Claims")
+    header, *cells = openpyxl.load_workbook(io.BytesIO(to_workbook(report_data)))[
+        "Scored rows"
+    ].values
     sheet = pd.DataFrame(cells, columns=header).sort_values("Row")
     assert sheet.Prediction.tolist() == classes
     np.testing.assert_allclose(
         sheet["Probability of fraud"], probabilities[:, names.index("fraud")]
     )
-    if briefing.at_cutoff:
-        assert_documents_state_the_selection(briefing, study.answers(fit))
+    if report_data.at_cutoff:
+        assert_documents_state_the_selection(report_data, study.evaluate(fit))
 
 
-def assert_documents_state_the_selection(briefing, answers):
-    is_selected = answers.readable(answers.predicted) == "fraud"
-    caught = is_selected[answers.readable(answers.actual) == "fraud"].mean()
-    assert briefing.at_cutoff.share == pytest.approx(is_selected.mean())
-    assert briefing.at_cutoff.captured == pytest.approx(caught)
-    slides = Presentation(io.BytesIO(to_deck(briefing))).slides
+def assert_documents_state_the_selection(report_data, evaluation):
+    is_selected = evaluation.readable(evaluation.predicted) == "fraud"
+    caught = is_selected[evaluation.readable(evaluation.actual) == "fraud"].mean()
+    assert report_data.at_cutoff.share == pytest.approx(is_selected.mean())
+    assert report_data.at_cutoff.captured == pytest.approx(caught)
+    slides = Presentation(io.BytesIO(to_deck(report_data))).slides
     texts = [shape.text for slide in slides for shape in slide.shapes if shape.has_text_frame]
-    assert briefing.cutoff_text in " ".join(texts)
-    assert briefing.cutoff_text in to_report(briefing)
+    assert report_data.cutoff_text in " ".join(texts)
+    assert report_data.cutoff_text in to_report(report_data)
 
 
 def test_a_rare_class_starts_with_its_true_rate_and_a_stated_cutoff():
@@ -162,8 +164,8 @@ def test_a_leaf_that_is_over_the_budget_brings_a_size_that_is_within_it():
     assert fit.is_over_budget
     size = leaves_within_budget(setup, study, fit)
     study, fit = fitted(pose(frame, about=about, max_leaves=size))
-    answers = study.answers(fit, "training")
-    assert 0 < (answers.readable(answers.predicted) == "fraud").mean() <= 0.05
+    evaluation = study.evaluate(fit, "training")
+    assert 0 < (evaluation.readable(evaluation.predicted) == "fraud").mean() <= 0.05
 
 
 @pytest.mark.parametrize(

@@ -56,21 +56,21 @@ class Screen:
     def __init__(self, frame, choices):
         self.setup = Setup(frame, choices, Memo())
         self.study = self.setup.study()
-        self.fit = self.study.fit(self.setup.recipe())
+        self.fit = self.study.fit(self.setup.config())
         nodes, grown = Node(self.fit.tree).walk(), self.fit.trainer.grown()
         self.raised = [node for node in nodes if not node.is_as_in(grown)]
 
     def edited(self, node, column):
         setup, edit = self.setup, edit_at(node, self.fit.trainer.grown(), column)
-        edits = {setup.algorithm: (*self.fit.recipe.edits, edit)}
+        edits = {setup.algorithm: (*self.fit.config.edits, edit)}
         return Screen(setup.frame, setup.choices.but_about("y", edits=edits))
 
     def routed_to(self, node):
         """The training rows that `predict` sends to a node, with the weight that arrives."""
         rows = self.fit.training_rows
-        places, parts = node.tree.rows_at(node.index, self.study.cells(rows), as_trained=False)
+        places, parts = node.tree.rows_at(node.index, self.study.encode(rows), as_trained=False)
         if self.fit.how_predict_differs(node):  # the panel says so
-            places, parts = node.tree.rows_at(node.index, self.study.cells(rows))
+            places, parts = node.tree.rows_at(node.index, self.study.encode(rows))
         found = self.setup.frame.iloc[rows[places]]
         return found.assign(w=parts * (found.w if self.setup.problem.weight else 1))
 
@@ -82,7 +82,7 @@ def with_raised_nodes(seed, choices):
     """Of a few tables, the first whose tree has any."""
     for attempt in range(8):
         screen = Screen(noisy_table([seed, attempt]), choices)
-        if screen.raised or not screen.fit.recipe.pruning.confidence:
+        if screen.raised or not screen.fit.config.pruning.confidence:
             break
     return screen
 
@@ -118,7 +118,7 @@ def check_node(screen, node, box):
         claims_to_win = reasons.why_split(node, search).startswith(split.column.name + " ")
         assert claims_to_win == (offer.status == "best" and not node.tree.is_edited[node.index])
         return
-    reason, limits = screen.fit.why(node), screen.fit.recipe.pruning.limits
+    reason, limits = screen.fit.why(node), screen.fit.config.pruning.limits
     facts = {
         "the same class": np.count_nonzero(counts > 1e-3) == 1,
         "greatest depth": node.depth == limits.max_depth,
@@ -147,7 +147,7 @@ def test_the_routed_rows_give_the_box_the_arithmetic_and_the_reason(seed):
 @given(seeds)
 def test_each_pruning_step_has_the_figures_of_its_picture(seed):
     screen = edited_at_random(seed)
-    trainer, pruning = screen.fit.trainer, screen.fit.recipe.pruning
+    trainer, pruning = screen.fit.trainer, screen.fit.config.pruning
     steps = [step() for step in pruning_steps(trainer, pruning)]
     for step, following in zip(
         steps, [*(step.before for step in steps[1:]), screen.fit.tree], strict=False
@@ -223,11 +223,11 @@ def test_a_size_has_one_cross_validated_score(seed):
     settings = {"scoring": "folds", "merge_same_class": False, "risk": "error"}
     choices = random_choices(seed, own_method="complexity", **settings)
     screen = Screen(noisy_table(seed), choices)
-    path = screen.fit.trainer.path(screen.fit.recipe.pruning)
+    path = screen.fit.trainer.path(screen.fit.config.pruning)
     for n_leaves, loss in zip(path.n_leaves.tolist(), path.loss, strict=True):
-        fit = screen.study.fit(screen.setup.recipe(cp=None, max_leaves=n_leaves))
+        fit = screen.study.fit(screen.setup.config(cp=None, max_leaves=n_leaves))
         assert fit.tree.n_leaves == n_leaves
-        assert screen.setup.measure.of(screen.study.answers(fit)) == pytest.approx(1 - loss)
+        assert screen.setup.metric.of(screen.study.evaluate(fit)) == pytest.approx(1 - loss)
 
 
 def test_choosing_the_size_does_not_flatter_the_score_of_noise():
@@ -240,8 +240,8 @@ def test_choosing_the_size_does_not_flatter_the_score_of_noise():
             frame.assign(y=rng.permutation(["p", "q"] * 30)),
             Choices("y", settings={"risk": "error"}),
         )
-        scores.append(screen.setup.measure.of(screen.study.answers(screen.fit)))
-        best_points.append(1 - screen.fit.trainer.path(screen.fit.recipe.pruning).loss.min())
+        scores.append(screen.setup.metric.of(screen.study.evaluate(screen.fit)))
+        best_points.append(1 - screen.fit.trainer.path(screen.fit.config.pruning).loss.min())
     assert np.mean(scores) == pytest.approx(0.5, abs=0.035)
     assert np.mean(best_points) > np.mean(scores) + 0.02
 
@@ -251,7 +251,7 @@ def test_the_band_of_a_balanced_score_is_as_wide_as_the_rare_class_makes_it():
     x = np.repeat([0, 1, 0, 1], [900, 60, 8, 32])
     frame = pd.DataFrame({"x": x, "y": np.repeat(["fine", "fraud"], [960, 40])})
     screen = Screen(frame, Choices("y", settings={"scoring": "none", "risk": "error"}))
-    path = screen.fit.trainer.path(screen.fit.recipe.pruning)
+    path = screen.fit.trainer.path(screen.fit.config.pruning)
     assert path.loss[0] == pytest.approx((60 / 960 + 8 / 40) / 2)
     by_hand = 0.5 * (900 * 60 / 960**3 + 8 * 32 / 40**3) ** 0.5
     assert path.standard_error[0] == pytest.approx(by_hand, rel=0.03)

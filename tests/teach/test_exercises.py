@@ -9,7 +9,7 @@ import pytest
 
 from dtengine.explain.notation import PLAIN
 from dtengine.export.documents.blocks import HTML
-from dtengine.learn.config import Recipe
+from dtengine.learn.config import ModelConfig
 from dtengine.learn.presets import PRESETS
 from dtengine.learn.settings import Pruning
 from dtengine.model.nodes import Node
@@ -30,13 +30,13 @@ def test_the_grower_finds_the_same_tree_without_a_tie(criterion, size):
         given = exercise(7, variant, criterion, size)
         header, rows = given.listed(range(len(given.rows)))
         frame = pd.DataFrame(rows, columns=header).drop(columns="row")
-        fit = study_of(frame).fit(Recipe(growth, Pruning()))
+        fit = study_of(frame).fit(ModelConfig(growth, Pruning()))
         assert len(fit.tree) == len(given.places) == fit.tree.n_leaves + SHAPES[size].n_splits
         by_rows = {place.rows: place for place in given.splits}
         for node in filter(lambda node: node.split, Node(fit.tree).walk()):
             search = fit.search(node)
             assert node.split.column.name == column_name(by_rows[tuple(sorted(search.rows))].column)
-            best, second = sorted((o.score for o in search.offers if o.split), reverse=True)[:2]
+            best, second = sorted((o.score for o in search.candidates if o.split), reverse=True)[:2]
             assert best - second > 0.02
 
 

@@ -32,7 +32,7 @@ def scene_of(lesson, link):
     frame, memo = table(lesson.example)
     setup = Setup(frame, link.choices, memo, is_example=True)
     study = memo.get("study", (setup.problem, setup.holdout), setup.study, 20)
-    return Scene(setup, study, study.fit(setup.recipe()), link.view)
+    return Scene(setup, study, study.fit(setup.config()), link.view)
 
 
 def said(name, number):
@@ -105,7 +105,7 @@ def test_a_forests_trees_disagree_as_often_as_counting_each_pair_says():
     lesson = LESSONS["forests"]
     scene = scene_of(lesson, lesson.take(lesson.steps[1], "5", lesson.at(1)))
     data, seed = scene.fit.trainer.data, scene.fit.trainer.seed
-    answers = np.array([tree.predict(data.cells) for tree in scene.fit.model.trees])
+    answers = np.array([tree.predict(data.X) for tree in scene.fit.model.trees])
     unseen = draw_rows(data, seed, range(5)) == 0
     apart = [
         (answers[a] != answers[b])[unseen[a] & unseen[b]] for a, b in combinations(range(5), 2)

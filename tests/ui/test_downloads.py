@@ -25,7 +25,7 @@ def button(page, label):
 
 
 def test_every_list_of_rows_says_that_it_is_shortened_and_saves_all(monkeypatch):
-    monkeypatch.setattr(row_tables, "MOST_ROWS", 5)
+    monkeypatch.setattr(row_tables, "MAX_ROWS", 5)
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"code": [f"{n:05}" for n in range(80)], "leaf": rng.integers(0, 9, 80)})
     table["price"] = [f"{price:.2f}" for price in rng.uniform(1, 500, 80)]
@@ -55,7 +55,7 @@ def test_the_candidates_are_saved_under_their_headings_and_without_the_marker():
 def test_a_file_is_made_only_on_request_and_within_a_claim(monkeypatch):
     claims = []
 
-    def report(briefing, progress):
+    def report(report_data, progress):
         claims.append(budget._run.get().claimed)
         return "页"
 
@@ -88,7 +88,7 @@ def test_a_file_that_is_too_large_is_refused_before_its_button(monkeypatch):
     [(DataError("Too wide."), "Too wide."), (MemoryError(), "memory"), (KeyError("x"), "KeyError")],
 )
 def test_a_failure_gives_its_reason_once(monkeypatch, problem, told):
-    def fail(briefing, progress):
+    def fail(report_data, progress):
         raise problem
 
     monkeypatch.setattr(export_tab, "to_report", fail)

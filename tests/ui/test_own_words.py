@@ -64,7 +64,7 @@ def test_columns_and_classes_named_like_our_choices_can_be_chosen(language):
     assert choose(page, "weight", weight).store.state.choices.weight == weight
     assert choose(page, "weight", f"({weight})").store.state.choices.weight is None
     assert choose(page, "tie_class", tie).store.state.choices.about("y").tie_class == tie
-    assert choose(page, "gap_column", column).store.state.private.gap_column == column
+    assert choose(page, "missing_column", column).store.state.private.missing_column == column
 
 
 @pytest.mark.parametrize("language", LANGUAGES)

@@ -127,7 +127,7 @@ def test_a_marker_belongs_to_its_columns():
     page = Page().upload(FAULTS / "clinic.csv").tab("Data")
     page.set("missing", [*page.value("missing"), "-999"])
     assert gaps() == {"age": n_age, "bp": n_bp, "pain": 0, "insurer": 0, "admit": 0}
-    page.set("gap_column", "pain").set("missing", ["None"])
+    page.set("missing_column", "pain").set("missing", ["None"])
     assert (gaps()["pain"], gaps()["insurer"]) == ((written["pain"] == "None").sum(), 0)
 
 

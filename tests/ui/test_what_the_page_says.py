@@ -107,14 +107,14 @@ class Shouting(gettext.NullTranslations):
         return self.gettext(many)
 
 
-@pytest.mark.parametrize("is_quantity", [False, True])
-def test_every_word_on_the_page_comes_from_the_catalogue(is_quantity, monkeypatch):
+@pytest.mark.parametrize("is_numeric", [False, True])
+def test_every_word_on_the_page_comes_from_the_catalogue(is_numeric, monkeypatch):
     """With a catalogue and a table that are all in capitals, no small letters are left."""
     monkeypatch.setattr(language, "catalogue", lambda name: Shouting())
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"ID": range(1, 61), "A": rng.random(60).round(2), "B": [*"PQR"] * 20})
     y = (frame.A + rng.random(60)).round(2)
-    page = Page().upload(frame.assign(Y=y if is_quantity else np.where(y > 1, "HI", "LO")), "T.CSV")
+    page = Page().upload(frame.assign(Y=y if is_numeric else np.where(y > 1, "HI", "LO")), "T.CSV")
     page.unfold(
         "arithmetic", "editor", "calculator", "pair", "costs", "curves", "shuffled", "stability"
     )

@@ -22,7 +22,7 @@ class Part(NamedTuple):
 
     tree: Tree
     cover: Array
-    answers: Array
+    outputs_by_node: Array
     first_output: int
 
 
@@ -61,7 +61,9 @@ def _game(parts: Sequence[Part]) -> Game:
         np.concatenate([tree.prediction_share for tree in trees]),
         np.concatenate([part.cover for part in parts]),
         # A constant changes no value, and a large one would only cost digits.
-        np.ascontiguousarray(np.concatenate([part.answers - part.answers[0] for part in parts])),
+        np.ascontiguousarray(
+            np.concatenate([part.outputs_by_node - part.outputs_by_node[0] for part in parts])
+        ),
         np.ascontiguousarray(columns, np.int64),
         np.ascontiguousarray(slopes, float),
         np.ascontiguousarray(centres, float),

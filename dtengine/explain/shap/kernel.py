@@ -16,7 +16,7 @@ import numpy as np
 from dtengine.model import routing
 from dtengine.model.conditions import NONE, Conditions
 from dtengine.model.routing import STOPPED, UNKNOWN, Routes
-from dtengine.runtime.compiled import Array, helper, integer, steady_kernel
+from dtengine.runtime.compiled import Array, helper, integer, unchecked_kernel
 
 TINY = 1e-300  # where no part of a row can come, p is 0 and not 0 / 0
 
@@ -31,7 +31,7 @@ class Game(NamedTuple):
     fallback: Array
     share: Array  # of a row that no condition answers
     cover: Array  # a node's share of a row whose column is absent
-    answers: Array  # nodes × outputs
+    outputs_by_node: Array  # nodes × outputs
     term_columns: Array  # nodes × terms, as in `Lines`
     slopes: Array
     centres: Array
@@ -39,7 +39,7 @@ class Game(NamedTuple):
     weights: Array  # of the points, over t × (1 - t)
 
 
-class Scratch(NamedTuple):
+class ShapScratch(NamedTuple):
     """The last axis is the block's rows. From `node` on, the first is the level of the path."""
 
     rows: Array
@@ -59,7 +59,7 @@ class Scratch(NamedTuple):
     gain: Array  # and what its presence adds to that
 
     @classmethod
-    def of(cls, levels: int, columns: int, outputs: int, points: int, rows: int) -> "Scratch":
+    def of(cls, levels: int, columns: int, outputs: int, points: int, rows: int) -> "ShapScratch":
         return cls(
             np.empty(rows, np.int32),
             *np.empty((2, rows)),
@@ -73,11 +73,11 @@ class Scratch(NamedTuple):
 
 
 @helper
-def _route(game: Game, work: Scratch, level: int, cells: Array, n: int) -> bool:
+def _route(game: Game, work: ShapScratch, level: int, X: Array, n: int) -> bool:
     """Fill `goes` and `player`. Returns whether any row stops here."""
     routes, node = game.routes, work.node[level]
     goes, player, own = work.goes[level], work.player[level], routes.condition[node]
-    routing.send(routes, game.alone, node, cells, work.rows[:n], goes)
+    routing.send(routes, game.alone, node, X, work.rows[:n], goes)
     n_unplaced = 0
     for row in range(n):
         player[row] = game.alone.column[own]
@@ -90,7 +90,7 @@ def _route(game: Game, work: Scratch, level: int, cells: Array, n: int) -> bool:
     for row in range(n):
         index = integer(game.fallback[own])
         while goes[row] == UNKNOWN and index != NONE:
-            branch = routing.branch_of(game.alone, index, cells, integer(work.rows[row]))
+            branch = routing.branch_of(game.alone, index, X, integer(work.rows[row]))
             if branch != UNKNOWN:
                 goes[row] = routing.child_on(routes, node, branch)
                 player[row] = game.alone.column[index]
@@ -102,7 +102,7 @@ def _route(game: Game, work: Scratch, level: int, cells: Array, n: int) -> bool:
 
 
 @helper
-def _weigh(game: Game, work: Scratch, level: int, n: int) -> None:
+def _weigh(game: Game, work: ShapScratch, level: int, n: int) -> None:
     """Fill `chance` for the level's players."""
     player, present, absent = work.player[level], work.was_present[level], work.was_absent[level]
     for row in range(n):
@@ -115,7 +115,7 @@ def _weigh(game: Game, work: Scratch, level: int, n: int) -> None:
 
 
 @helper
-def _lift(game: Game, work: Scratch, level: int, child: int, n: int) -> float:
+def _lift(game: Game, work: ShapScratch, level: int, child: int, n: int) -> float:
     """Fill `lift` for a child, or for STOPPED. Returns its cover."""
     cover, share = (0.0, 0.0) if child == STOPPED else (game.cover[child], game.share[child])
     goes, lift = work.goes[level], work.lift
@@ -125,7 +125,7 @@ def _lift(game: Game, work: Scratch, level: int, child: int, n: int) -> float:
 
 
 @helper
-def _start(game: Game, work: Scratch, level: int, output: int, answer: float, n: int) -> None:
+def _start(game: Game, work: ShapScratch, level: int, output: int, answer: float, n: int) -> None:
     """Give every point the first one's `gain`, and `answer` for `without`."""
     gains = work.gain[level, output]
     for point in range(len(game.points)):
@@ -144,20 +144,20 @@ def _is_plain_leaf(game: Game, node: int) -> bool:
 
 
 @helper
-def _open(game: Game, work: Scratch, level: int, cells: Array, n: int) -> None:
+def _open(game: Game, work: ShapScratch, level: int, X: Array, n: int) -> None:
     """Start a split with its plain leaves, whose answers are the same at every point."""
     node = work.node[level]
     first = integer(game.routes.first_child[node])
     end = first + game.routes.n_children[node]
-    work.next_child[level] = end if _route(game, work, level, cells, n) else end - 1
+    work.next_child[level] = end if _route(game, work, level, X, n) else end - 1
     _weigh(game, work, level, n)
-    for output in range(game.answers.shape[1]):
+    for output in range(game.outputs_by_node.shape[1]):
         gain, lift, without = work.gain[level, output, 0], work.lift, 0.0
         for row in range(n):
             gain[row] = 0.0
         for child in range(first, end):
             if _is_plain_leaf(game, child):
-                answer = game.answers[child, output]
+                answer = game.outputs_by_node[child, output]
                 without += _lift(game, work, level, child, n) * answer
                 for row in range(n):
                     gain[row] += lift[row] * answer
@@ -165,7 +165,7 @@ def _open(game: Game, work: Scratch, level: int, cells: Array, n: int) -> None:
 
 
 @helper
-def _descend(game: Game, work: Scratch, level: int, child: int, n: int) -> None:
+def _descend(game: Game, work: ShapScratch, level: int, child: int, n: int) -> None:
     cover, lift, player = _lift(game, work, level, child, n), work.lift, work.player[level]
     for row in range(n):
         column = player[row] & routing.LOW_BITS
@@ -179,14 +179,14 @@ def _descend(game: Game, work: Scratch, level: int, child: int, n: int) -> None:
 
 
 @helper
-def _ascend(game: Game, work: Scratch, level: int, child: int, n: int) -> None:
+def _ascend(game: Game, work: ShapScratch, level: int, child: int, n: int) -> None:
     """Add the expected answer of a child, which the level below holds, to its parent's."""
     cover, lift, player = _lift(game, work, level, child, n), work.lift, work.player[level]
     for row in range(n):
         column = player[row] & routing.LOW_BITS
         work.present[column, row] = work.was_present[level, row]
         work.absent[column, row] = work.was_absent[level, row]
-    for output in range(game.answers.shape[1]):
+    for output in range(game.outputs_by_node.shape[1]):
         for point in range(len(game.points)):
             below = work.without[level + 1, output, point]
             without, gain = work.without[level, output, point], work.gain[level, output, point]
@@ -196,10 +196,10 @@ def _ascend(game: Game, work: Scratch, level: int, child: int, n: int) -> None:
 
 
 @helper
-def _settle(game: Game, work: Scratch, level: int, n: int, values: Array) -> None:
+def _settle(game: Game, work: ShapScratch, level: int, n: int, values: Array) -> None:
     """Credit the players with their `gain`, and leave the whole expected answer in `without`."""
     credit, player = work.credit, work.player[level]
-    for output in range(game.answers.shape[1]):
+    for output in range(game.outputs_by_node.shape[1]):
         for row in range(n):
             credit[row] = 0.0
         for point in range(len(game.points)):
@@ -215,17 +215,17 @@ def _settle(game: Game, work: Scratch, level: int, n: int, values: Array) -> Non
 
 
 @helper
-def _end(game: Game, work: Scratch, level: int, cells: Array, n: int, values: Array) -> None:
+def _end(game: Game, work: ShapScratch, level: int, X: Array, n: int, values: Array) -> None:
     """Answer as a leaf. A term of a formula counts only if its column is present."""
     node = work.node[level]
-    for output in range(game.answers.shape[1]):
-        work.without[level, output] = game.answers[node, output]
+    for output in range(game.outputs_by_node.shape[1]):
+        work.without[level, output] = game.outputs_by_node[node, output]
     for term in range(game.slopes.shape[1]):
         column, slope = game.term_columns[node, term], game.slopes[node, term]
         if not slope:
             continue
         for row in range(n):
-            offset = cells[column, work.rows[row]] - game.centres[node, term]
+            offset = X[column, work.rows[row]] - game.centres[node, term]
             work.player[level, row] = column
             work.gain[level, 0, :, row] = slope * offset if np.isfinite(offset) else 0.0
         _weigh(game, work, level, n)
@@ -233,7 +233,7 @@ def _end(game: Game, work: Scratch, level: int, cells: Array, n: int, values: Ar
 
 
 @helper
-def _child_at(game: Game, work: Scratch, level: int) -> int:
+def _child_at(game: Game, work: ShapScratch, level: int) -> int:
     """The child that `next_child` names, STOPPED for the rows that stop, or NONE after all."""
     node, child = work.node[level], work.next_child[level]
     place = child - game.routes.first_child[node]
@@ -242,7 +242,7 @@ def _child_at(game: Game, work: Scratch, level: int) -> int:
 
 @helper
 def _walk(
-    game: Game, root: int, work: Scratch, cells: Array, first_row: int, n: int, values: Array
+    game: Game, root: int, work: ShapScratch, X: Array, first_row: int, n: int, values: Array
 ) -> None:
     for row in range(n):
         work.rows[row] = first_row + row
@@ -250,10 +250,10 @@ def _walk(
     work.node[0] = root
     while level >= 0:
         if is_new and (stops or game.routes.condition[work.node[level]] == NONE):
-            _end(game, work, level, cells, n, values)
+            _end(game, work, level, X, n, values)
         else:
             if is_new:
-                _open(game, work, level, cells, n)
+                _open(game, work, level, X, n)
             child = _child_at(game, work, level)
             while child >= 0 and _is_plain_leaf(game, child):
                 work.next_child[level] -= 1
@@ -271,21 +271,21 @@ def _walk(
             work.next_child[level] -= 1
 
 
-@steady_kernel
-def add_trees(game: Game, work: Scratch, cells: Array, blocks: Array) -> None:
+@unchecked_kernel
+def add_trees(game: Game, work: ShapScratch, X: Array, blocks: Array) -> None:
     """`cells` is columns × rows. `blocks` is blocks × outputs × columns × the rows of a block."""
     size = len(work.rows)
     for block in range(len(blocks)):
-        n = min(size, cells.shape[1] - block * size)
+        n = min(size, X.shape[1] - block * size)
         for tree in range(len(game.roots)):
             values = blocks[block, game.first_outputs[tree] :]
-            _walk(game, game.roots[tree], work, cells, block * size, n, values)
+            _walk(game, game.roots[tree], work, X, block * size, n, values)
 
 
-@steady_kernel
-def add_trees_by_row(game: Game, work: Scratch, cells: Array, blocks: Array) -> None:
+@unchecked_kernel
+def add_trees_by_row(game: Game, work: ShapScratch, X: Array, blocks: Array) -> None:
     """The same for blocks of one row. Told so, the compiler leaves out the loops over rows."""
     for row in range(len(blocks)):
         for tree in range(len(game.roots)):
             values = blocks[row, game.first_outputs[tree] :]
-            _walk(game, game.roots[tree], work, cells, row, integer(1), values)
+            _walk(game, game.roots[tree], work, X, row, integer(1), values)

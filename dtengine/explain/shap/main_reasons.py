@@ -14,10 +14,10 @@ from dtengine.runtime.language import _, ngettext
 from dtengine.runtime.progress import Progress, part, quietly
 
 N_REASONS = 3
-MOST_STEPS = 10
+MAX_STEPS = 10
 ROWS_AT_ONCE = 10_000
 # A reason must reach these shares of its row's largest value, and of the output's spread.
-LEAST_OF_LARGEST, LEAST_OF_SPREAD = 0.05, 0.01
+MIN_OF_LARGEST, MIN_OF_SPREAD = 0.05, 0.01
 ROUNDING = 1e-10  # of the scale: a smaller value is what is left of terms that cancel
 
 
@@ -39,11 +39,11 @@ def ranked_columns(values: Array) -> list[int]:
     return np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)].tolist()
 
 
-def steps_of(model: Model, cells: Array, values: Array) -> tuple[list[str], list[float]]:
+def steps_of(model: Model, X: Array, values: Array) -> tuple[list[str], list[float]]:
     """One row's facts and their values, from the largest. The smallest are taken together."""
     ranked = ranked_columns(values[None])
-    n_named = MOST_STEPS - (len(ranked) > MOST_STEPS)
-    names = [fact(model.columns[index], cells[index]) for index in ranked[:n_named]]
+    n_named = MAX_STEPS - (len(ranked) > MAX_STEPS)
+    names = [fact(model.columns[index], X[index]) for index in ranked[:n_named]]
     steps = values[ranked[:n_named]].tolist()
     if others := ranked[n_named:]:
         names.append(ngettext("{n} other column", "{n} other columns", len(others)))
@@ -51,13 +51,13 @@ def steps_of(model: Model, cells: Array, values: Array) -> tuple[list[str], list
     return names, steps
 
 
-def end_names(shap: Shap, cells: Array, output: int) -> tuple[str, str]:
+def end_names(shap: Shap, X: Array, output: int) -> tuple[str, str]:
     """Of the two ends of one row's waterfall. Log-odds and raw scores come with a probability."""
     model = shap.model
     if shap.is_probability or not isinstance(model.target, Classes):
         return _("expected value"), _("this row")
     first = shap.probabilities_at(shap.expected)[output]
-    final = model.target.reported(model.estimate(cells[None]))[0, output]
+    final = model.target.reported(model.estimate(X[None]))[0, output]
     return (
         _("expected value (probability {share})", share=percent(first)),
         _("this row (probability {share})", share=percent(final)),
@@ -65,22 +65,22 @@ def end_names(shap: Shap, cells: Array, output: int) -> tuple[str, str]:
 
 
 def main_reasons(
-    model: Model, cells: Array, labels: Array, progress: Progress = quietly
+    model: Model, X: Array, labels: Array, progress: Progress = quietly
 ) -> dict[str, Array]:
     """The features that speak most for each row's class in `labels`, or move its number most."""
     shap, by_class = Shap(model), isinstance(model.target, Classes)
-    outputs = labels if by_class else np.zeros(len(cells), int)
-    texts, n_done = np.full((N_REASONS, len(cells)), "", object), 0
+    outputs = labels if by_class else np.zeros(len(X), int)
+    texts, n_done = np.full((N_REASONS, len(X)), "", object), 0
     at_once = min(ROWS_AT_ONCE, 1 + VALUES_AT_ONCE // len(model.columns))
     for output in np.unique(outputs).tolist():
         group = np.flatnonzero(outputs == output)
         for rows in np.split(group, range(at_once, len(group), at_once)):
-            stretch = part(progress, n_done / len(cells), (n_done + len(rows)) / len(cells))
-            values = without_rounding(shap, shap.values_for(cells[rows], output, stretch))
+            stretch = part(progress, n_done / len(X), (n_done + len(rows)) / len(X))
+            values = without_rounding(shap, shap.values_for(X[rows], output, stretch))
             strengths = values if by_class else np.abs(values)
-            least = LEAST_OF_LARGEST * np.abs(values).max(axis=1, keepdims=True)
-            is_trivial = strengths < np.maximum(least, LEAST_OF_SPREAD * _spread(shap, output))
-            reasons = _reasons(model, cells[rows], values, np.where(is_trivial, 0, strengths))
+            least = MIN_OF_LARGEST * np.abs(values).max(axis=1, keepdims=True)
+            is_trivial = strengths < np.maximum(least, MIN_OF_SPREAD * _spread(shap, output))
+            reasons = _reasons(model, X[rows], values, np.where(is_trivial, 0, strengths))
             texts[: len(reasons), rows] = reasons
             n_done += len(rows)
     return {f"reason_{rank}": column for rank, column in enumerate(texts, 1)}
@@ -97,7 +97,7 @@ def _spread(shap: Shap, output: int) -> float:
     return float(first.spread or np.ptp(first.predictions))
 
 
-def _reasons(model: Model, cells: Array, values: Array, strengths: Array) -> Array:
+def _reasons(model: Model, X: Array, values: Array, strengths: Array) -> Array:
     """Ranks × rows."""
 
     @cache
@@ -106,7 +106,7 @@ def _reasons(model: Model, cells: Array, values: Array, strengths: Array) -> Arr
 
     signed = model.target.format.signed
     ranked = np.argsort(-strengths, axis=1, kind="stable")[:, :N_REASONS]
-    picked = (np.take_along_axis(each, ranked, 1).ravel() for each in (cells, values, strengths))
+    picked = (np.take_along_axis(each, ranked, 1).ravel() for each in (X, values, strengths))
     texts = [
         f"{told(column, cell if cell == cell else None)} ({signed(value)})" if strength > 0 else ""
         for column, cell, value, strength in zip(

@@ -10,7 +10,7 @@ import numpy as np
 from dtengine.model.calibration import Calibration
 from dtengine.runtime.compiled import Array
 
-LEAST_STEP = 1e-7  # over a shorter one, the tangent is more accurate than the chord
+MIN_STEP = 1e-7  # over a shorter one, the tangent is more accurate than the chord
 
 
 def through_calibration(calibration: Calibration, expected: Array, values: Array) -> Array:
@@ -21,7 +21,7 @@ def through_calibration(calibration: Calibration, expected: Array, values: Array
 
     factors, power, floor = calibration
     tangent = np.array(factors) * power * ((expected + estimates) / 2 + floor) ** (power - 1)
-    slopes = np.divide(odds - first_odds, steps, out=tangent, where=np.abs(steps) > LEAST_STEP)
+    slopes = np.divide(odds - first_odds, steps, out=tangent, where=np.abs(steps) > MIN_STEP)
     in_odds = values * slopes[:, None, :]
 
     # A probability is odds / total. The change in a product of two numbers is exactly each one's

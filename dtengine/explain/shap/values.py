@@ -6,7 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from dtengine.explain.shap.game import Part, cover_of, games_of
-from dtengine.explain.shap.kernel import Game, Scratch, add_trees, add_trees_by_row
+from dtengine.explain.shap.kernel import Game, ShapScratch, add_trees, add_trees_by_row
 from dtengine.explain.shap.rescaling import through_calibration
 from dtengine.model.conditions import OBLIQUE
 from dtengine.model.criteria import shares_of
@@ -22,10 +22,10 @@ from dtengine.runtime.progress import Progress, checkpoint, part, quietly
 from dtengine.runtime.threads import in_parts
 
 ROWS_ABREAST = 128
-MOST_SCRATCH = 2**21  # numbers, for each thread
+MAX_SCRATCH = 2**21  # numbers, for each thread
 STEPS_AT_ONCE = 30_000_000  # nodes × rows × outputs between two reports of progress
 VALUES_AT_ONCE = 2**21
-MOST_UNCOMPILED_STEPS = 100_000
+MAX_UNCOMPILED_STEPS = 100_000
 
 
 class NoShapValues(DataError, AttributeError):
@@ -100,20 +100,20 @@ class Shap:
         """Of the trees that count toward these outputs."""
         trees, parts = self.model.trees, []
         for index, (tree, cover) in enumerate(zip(trees, self._covers, strict=True)):
-            answers, position = tree.estimates, 0
+            outputs_by_node, position = tree.estimates, 0
             if self._calibrates_leaves:
-                answers = tree.target.reported(answers)
+                outputs_by_node = tree.target.reported(outputs_by_node)
             elif self._calibration and self.base:
-                answers = answers * self._calibration.power
+                outputs_by_node = outputs_by_node * self._calibration.power
             if self.link == "softmax":
                 if index % self.n_outputs not in outputs:
                     continue
                 position = outputs.index(index % self.n_outputs)
             elif self.link == "logistic":
-                answers = answers * np.where(outputs, 1.0, -1.0)
+                outputs_by_node = outputs_by_node * np.where(outputs, 1.0, -1.0)
             elif not self.base:
-                answers = answers[:, outputs] / len(trees)
-            parts.append(Part(tree, cover, answers, position))
+                outputs_by_node = outputs_by_node[:, outputs] / len(trees)
+            parts.append(Part(tree, cover, outputs_by_node, position))
         return parts
 
     @cached_property
@@ -135,35 +135,35 @@ class Shap:
             shifts = np.log(self._calibration.factors)
             shifts = shifts - (shifts[::-1] if self.link == "logistic" else shifts.mean())
             totals = totals * self._calibration.power + shifts
-        for tree, cover, answers, position in self._parts(range(self.n_outputs)):
+        for tree, cover, outputs_by_node, position in self._parts(range(self.n_outputs)):
             reach = cover.copy()
             for level in tree.levels[1:]:
                 reach[level] *= reach[tree.parent[level]]
-            mean = reach[tree.is_leaf] @ answers[tree.is_leaf]
+            mean = reach[tree.is_leaf] @ outputs_by_node[tree.is_leaf]
             totals[position : position + len(mean)] += mean
         return totals
 
-    def values(self, cells: Array, progress: Progress = quietly) -> Array:
+    def values(self, X: Array, progress: Progress = quietly) -> Array:
         """Rows × columns × outputs."""
         if self.n_outputs == 2 and self._is_mirrored:
-            values = self._values(cells, [1], progress) * [-1, 1] + 0.0
+            values = self._values(X, [1], progress) * [-1, 1] + 0.0
         else:
-            values = self._values(cells, range(self.n_outputs), progress)
+            values = self._values(X, range(self.n_outputs), progress)
         if self._calibration and self._is_rescaled:
             return through_calibration(self._calibration, self._expected_totals, values)
         return values
 
-    def values_for(self, cells: Array, output: int, progress: Progress = quietly) -> Array:
+    def values_for(self, X: Array, output: int, progress: Progress = quietly) -> Array:
         """Rows × columns."""
         if not self._is_rescaled:
-            return self._values(cells, [output], progress)[:, :, 0]
+            return self._values(X, [output], progress)[:, :, 0]
         # Rescaling one class takes the values of all, so only a few rows are held at a time.
-        values = np.empty((len(cells), len(self.model.columns)))
+        values = np.empty((len(X), len(self.model.columns)))
         step = 1 + VALUES_AT_ONCE // (values.shape[1] * self.n_outputs)
-        for first in range(0, len(cells), step):
+        for first in range(0, len(X), step):
             rows = slice(first, first + step)
-            stretch = part(progress, first / len(cells), min(rows.stop / len(cells), 1))
-            values[rows] = self.values(cells[rows], stretch)[:, :, output]
+            stretch = part(progress, first / len(X), min(rows.stop / len(X), 1))
+            values[rows] = self.values(X[rows], stretch)[:, :, output]
         return values
 
     @cached_property
@@ -177,22 +177,22 @@ class Shap:
             self._games = {tuple(outputs): (games := games_of(self._parts(outputs)))}
         return games
 
-    def _values(self, cells: Array, outputs: Sequence[int], progress: Progress) -> Array:
+    def _values(self, X: Array, outputs: Sequence[int], progress: Progress) -> Array:
         n_columns, games = len(self.model.columns), self._games_for(outputs)
-        values = np.zeros((len(cells), n_columns, len(outputs)))
+        values = np.zeros((len(X), n_columns, len(outputs)))
         if not games:
             return values
         n_levels = self.n_levels
         n_points = max(len(game.points) for game in games)
-        width = games[0].answers.shape[1]
+        width = games[0].outputs_by_node.shape[1]
         for_a_row = 2 * n_levels * n_points * (width + 1) + n_columns * (2 + len(outputs))
-        abreast = max(1, min(ROWS_ABREAST, MOST_SCRATCH // for_a_row))
+        abreast = max(1, min(ROWS_ABREAST, MAX_SCRATCH // for_a_row))
 
         def fill(offset: int, first: int, end: int) -> None:
             rows, size = slice(offset + first, offset + end), min(abreast, end - first)
-            work = Scratch.of(n_levels, n_columns, width, n_points, size)
+            work = ShapScratch.of(n_levels, n_columns, width, n_points, size)
             blocks = np.zeros((-((first - end) // size), len(outputs), n_columns, size))
-            by_column = frozen(np.ascontiguousarray(cells[rows].T))
+            by_column = frozen(np.ascontiguousarray(X[rows].T))
             add = add_trees if size > 1 else add_trees_by_row
             for game in games:
                 checkpoint()
@@ -200,13 +200,13 @@ class Shap:
             by_row = blocks.transpose(0, 3, 2, 1).reshape(-1, n_columns, len(outputs))
             values[rows] = by_row[: end - first]
 
-        steps = sum(game.answers.size for game in games)
-        if steps * len(cells) > MOST_UNCOMPILED_STEPS:  # a large job, though its arrays are small
+        steps = sum(game.outputs_by_node.size for game in games)
+        if steps * len(X) > MAX_UNCOMPILED_STEPS:  # a large job, though its arrays are small
             expect_large_job()
         at_once = min(STEPS_AT_ONCE // steps, VALUES_AT_ONCE // (n_columns * len(outputs)))
         at_once = max(at_once, 4 * abreast)
-        for offset in range(0, len(cells), at_once):
-            progress(offset / len(cells))
-            count = min(at_once, len(cells) - offset)
+        for offset in range(0, len(X), at_once):
+            progress(offset / len(X))
+            count = min(at_once, len(X) - offset)
             in_parts(partial(fill, offset), count, count * steps * (count > abreast))
         return values

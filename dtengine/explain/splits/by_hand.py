@@ -8,7 +8,7 @@ from dtengine.explain.split_tables import BranchTable, ClassTable
 from dtengine.explain.splits.node_search import NodeSearch
 from dtengine.explain.splits.reasons import score_name
 from dtengine.learn.edits import Edit, condition_for
-from dtengine.learn.grow.find.scans.grouping import GROUPING_BITS, MOST_MERGED
+from dtengine.learn.grow.find.scans.grouping import GROUPING_BITS, MAX_MERGED
 from dtengine.learn.grow.find.select import AVERAGE_GAIN_SLACK
 from dtengine.model.columns import MICROSECONDS_A_DAY, Column
 from dtengine.model.criteria import CRITERIA
@@ -24,7 +24,7 @@ _CLOCK_STEPS = 1, 5, 15, 60, 300, 900, 1800, 3600, 7200, 21_600, 86_400
 
 def table_by_hand(search: NodeSearch, edit: Edit, column: int) -> BranchTable | None:
     """None if all the rows would take one branch."""
-    values = search.data.cells[search.rows, column]
+    values = search.data.X[search.rows, column]
     given, is_known = condition_for(edit, search.data.columns[column], values), ~np.isnan(values)
     if given.n_branches < 2:
         return None
@@ -42,11 +42,11 @@ def penalty_by_hand(search: NodeSearch, column: int, n_branches: int) -> float:
         n_thresholds = round(found["n_choices"])
         bits = math.log2(max(math.comb(n_thresholds, n_branches - 1), n_thresholds))
     elif growth.categories == "grouped":
-        values = search.data.cells[search.rows, column]
+        values = search.data.X[search.rows, column]
         count = len(np.unique(values[~np.isnan(values)]))
         # The grower does not count the groupings of many categories either, but bounds them.
         bound = (count - 1) * math.log2(n_branches)
-        bits = GROUPING_BITS[count, n_branches] if count <= MOST_MERGED else bound
+        bits = GROUPING_BITS[count, n_branches] if count <= MAX_MERGED else bound
     else:
         bits = 0.0
     return float(bits / search.level.nodes["weight"][0])
@@ -90,7 +90,7 @@ def _against_the_winner(search: NodeSearch, own: float) -> str:
         facts["name"] = _(CRITERIA[criterion].score_name)
     if search.winner is None:
         return _("This split's {name} is {score}. The algorithm would make a leaf.", **facts)
-    best = score_by_hand(search, search.offers[search.winner].table, search.winner)
+    best = score_by_hand(search, search.candidates[search.winner].table, search.winner)
     facts |= {"best": rounded(best), "column": search.data.columns[search.winner].name}
     if own >= best * (1 - 1e-9):
         return _(

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dtengine.explain.notation import MOST_TERMS, Notation
+from dtengine.explain.notation import MAX_TERMS, Notation
 from dtengine.explain.split_tables import BranchTable, MeanTable
-from dtengine.explain.splits.node_search import NodeSearch, Offer
+from dtengine.explain.splits.node_search import NodeSearch, SplitCandidate
 from dtengine.learn.grow.thresholds import place_thresholds
 from dtengine.learn.settings import is_too_small
 from dtengine.model import routing, split_wording, wording
@@ -14,22 +14,22 @@ from dtengine.model.nodes import Split, SubsetSplit, ThresholdSplit
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _, count
 
-MOST_LISTED = 200
-MOST_GROUPED = 8  # categories, which have 127 groupings
+MAX_LISTED = 200
+MAX_GROUPED = 8  # categories, which have 127 groupings
 BY_HAND = ("gain", "gain_ratio", "gini", "squared_error")  # criteria
 
 
 @dataclass(frozen=True)
 class Candidate:
-    offer: Offer  # without a score, since only a column's best competes
+    candidate: SplitCandidate  # without a score, since only a column's best competes
     is_allowed: bool  # by the least size of a leaf
 
     @property
     def label(self) -> str:
-        split = self.offer.split
+        split = self.candidate.split
         assert split is not None
         if isinstance(split, SubsetSplit):
-            groups = (wording.category_list(group, MOST_TERMS) for group in split.groups)
+            groups = (wording.category_list(group, MAX_TERMS) for group in split.groups)
             return " | ".join(f"{{{group}}}" for group in groups)
         return split_wording.branch_text(split, 0)
 
@@ -46,11 +46,13 @@ class Candidates:
         return not self.search.data.n_unordered[self.column]
 
     def place_of(self, split: Split | None) -> int | None:
-        return next((at for at, each in enumerate(self.listed) if each.offer.split == split), None)
+        return next(
+            (at for at, each in enumerate(self.listed) if each.candidate.split == split), None
+        )
 
     @property
     def best(self) -> int | None:
-        return self.place_of(self.search.offers[self.column].split)
+        return self.place_of(self.search.candidates[self.column].split)
 
     @property
     def title(self) -> str:
@@ -91,10 +93,10 @@ class Candidates:
     def rows(self, notation: Notation) -> tuple[list[str], list[list[str]]]:
         """A header, and a row for each candidate."""
         rows, best = [], self.best
-        measured = [self._measures(each.offer.table, notation) for each in self.listed]
+        measured = [self._measures(each.candidate.table, notation) for each in self.listed]
         for place, (each, measures) in enumerate(zip(self.listed, measured, strict=True)):
             remark = _("best") if place == best else "" if each.is_allowed else _("too few rows")
-            sizes = map(notation.weight, each.offer.table.weights)
+            sizes = map(notation.weight, each.candidate.table.weights)
             rows.append([each.label, *sizes, *measures.values(), remark])
         name = self.search.data.columns[self.column].name
         return [name, "|D₁|", "|D₂|", *measured[0], ""], rows
@@ -117,7 +119,7 @@ class Candidates:
 
 def candidates_of(search: NodeSearch, column: int) -> Candidates | None:
     """None unless the algorithm chooses among two-way splits of it by a textbook's score."""
-    growth, values = search.growth, search.data.cells[search.rows, column]
+    growth, values = search.growth, search.data.X[search.rows, column]
     if growth.criterion not in BY_HAND or growth.leaf == "linear" or search.level.is_binned:
         return None
     if growth.test or search.is_pure or search.found["is_left_out"][column]:
@@ -133,12 +135,12 @@ def candidates_of(search: NodeSearch, column: int) -> Candidates | None:
 
 def _spaced(n: int) -> Array:
     """One place is left for the best."""
-    most = n if n <= MOST_LISTED else MOST_LISTED - 1
+    most = n if n <= MAX_LISTED else MAX_LISTED - 1
     return np.linspace(0, n - 1, most).round().astype(int)
 
 
 def _thresholds(search: NodeSearch, column: int, distinct: Array) -> Candidates:
-    data, best = search.data, search.offers[column].split
+    data, best = search.data, search.candidates[column].split
     cuts = _spaced(len(distinct) - 1)
     if isinstance(best, ThresholdSplit):
         cuts = np.union1d(cuts, [distinct.searchsorted(best.threshold, side="right") - 1])
@@ -148,16 +150,16 @@ def _thresholds(search: NodeSearch, column: int, distinct: Array) -> Candidates:
     listed = []
     for place, threshold in enumerate(thresholds.tolist()):
         split = ThresholdSplit(data.columns[column], threshold)
-        offer = parts.offer(split, np.arange(len(cuts) + 1) <= place)
-        listed.append(Candidate(offer, threshold in tried))
+        candidate = parts.candidate(split, np.arange(len(cuts) + 1) <= place)
+        listed.append(Candidate(candidate, threshold in tried))
     return Candidates(search, column, listed, len(distinct) - 1)
 
 
 def _groupings(search: NodeSearch, column: int, codes: Array) -> Candidates:
-    described, best = search.data.columns[column], search.offers[column].split
+    described, best = search.data.columns[column], search.candidates[column].split
     names, n = np.array(described.categories, object)[codes.astype(int)], len(codes)
     parts = _Parts(search, column, codes[:-1])
-    if n <= MOST_GROUPED:
+    if n <= MAX_GROUPED:
         sides = list((np.arange(1, 2 ** (n - 1))[:, None] << 1 >> np.arange(n) & 1) == 0)
         sides.sort(key=_as_books_list)
     else:
@@ -171,7 +173,7 @@ def _groupings(search: NodeSearch, column: int, codes: Array) -> Candidates:
         split = SubsetSplit(described, (tuple(names[side]), tuple(names[~side])))
         least = min(parts.sizes[side].sum(), parts.sizes[~side].sum())
         is_allowed = not is_too_small(least, search.growth.min_leaf)
-        listed.append(Candidate(parts.offer(split, side), is_allowed))
+        listed.append(Candidate(parts.candidate(split, side), is_allowed))
     return Candidates(search, column, listed, n - 1)
 
 
@@ -185,12 +187,12 @@ class _Parts:
 
     def __init__(self, search: NodeSearch, column: int, ends: Array) -> None:
         self.column = column
-        values, n = search.data.cells[search.rows, column], len(ends) + 1
+        values, n = search.data.X[search.rows, column], len(ends) + 1
         is_known = ~np.isnan(values)
         part = np.where(is_known, ends.searchsorted(values), routing.UNKNOWN).astype(np.int32)
         self.table = search.table_of(part, n, is_split=False)
         self.sizes = np.bincount(
-            part[is_known], search.level.entries.size[: len(part)][is_known], n
+            part[is_known], search.level.samples.size[: len(part)][is_known], n
         )
 
     @property
@@ -200,8 +202,8 @@ class _Parts:
             return table.branches[:, 1]
         return table.branches[:, table.known.argmax()] / table.weights
 
-    def offer(self, split: Split, is_first: Array) -> Offer:
+    def candidate(self, split: Split, is_first: Array) -> SplitCandidate:
         kind, parts = type(self.table), self.table.branches
         sides = [kind(parts[side]).with_total[0] for side in (is_first, ~is_first)]
         table = kind(np.array(sides), self.table.unknown)
-        return Offer(self.column, split, [0, 1], table, "lower", np.nan)
+        return SplitCandidate(self.column, split, [0, 1], table, "lower", np.nan)

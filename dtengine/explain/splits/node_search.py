@@ -35,7 +35,7 @@ from dtengine.runtime.language import N_, _
 
 
 @dataclass(frozen=True)
-class Offer:
+class SplitCandidate:
     """One column's best split of a node."""
 
     column: int
@@ -66,9 +66,9 @@ class NodeSearch:
         self._run()
         if growth.oblique and (terms := self._terms(Node(tree, node).split)):
             # The sum joins the table as a last column, to be explained like any other.
-            sums = sum(data.cells[:, data.columns.index(column)] * k for column, k in terms)
-            cells = np.column_stack([data.cells, sums])
-            self.data = replace(data, columns=(*data.columns, sum_of(terms)), cells=cells)
+            sums = sum(data.X[:, data.columns.index(column)] * k for column, k in terms)
+            X = np.column_stack([data.X, sums])
+            self.data = replace(data, columns=(*data.columns, sum_of(terms)), X=X)
             self._run()
 
     def _terms(self, own: Split | None) -> Sequence[tuple[Column, float]]:
@@ -84,7 +84,7 @@ class NodeSearch:
         self.level = level = Level(self.data, self.growth, (self.rows, self.fractions), cuts=cuts)
         search(level, traced=True)
         select(level)
-        root, self.found = level.nodes[0], level.offers[0]  # an OFFER for each column
+        root, self.found = level.nodes[0], level.candidates[0]  # an OFFER for each column
         self.winner = None if root["winner"] == NONE else int(root["winner"])
         self.average_gain = float(root["average_gain"]) if self.growth.guarded else None
 
@@ -103,45 +103,52 @@ class NodeSearch:
         return bool((self.found["gain"] != self.found["score"]).any())
 
     @cached_property
-    def offers(self) -> list[Offer]:
+    def candidates(self) -> list[SplitCandidate]:
         """Each is tried as the root's split. Their thresholds are then placed all at once."""
-        level, sapling, tried = self.level, self.level.sapling, []
-        sapling.n_conditions = 0
+        level, builder, tried = self.level, self.level.builder, []
+        builder.n_conditions = 0
         for column in range(len(self.data.columns)):
             branches, is_split = [0], self.found["score"][column] != NO_SPLIT
             if is_split:
-                level.nodes["winner"], sapling.n_nodes = column, 1
+                level.nodes["winner"], builder.n_nodes = column, 1
                 add_splits(level)
                 send_down(level)
                 child = np.where(level.child > 0, level.child - 1, level.child)
                 if (gap_side := self.found["gap_side"][column]) != NONE:
                     child[child == routing.UNKNOWN] = gap_side
-                branches = sapling.tables.routes.branch[1 : sapling.n_nodes].tolist()
+                branches = builder.tables.routes.branch[1 : builder.n_nodes].tolist()
             else:
-                child = np.where(np.isnan(self.data.cells[self.rows, column]), routing.UNKNOWN, 0)
+                child = np.where(np.isnan(self.data.X[self.rows, column]), routing.UNKNOWN, 0)
             table = self.table_on(column, child.astype(np.int32), len(branches), is_split)
-            tried.append((sapling.n_conditions - 1 if is_split else None, branches, table))
-        conditions, offers = sapling.conditions(), []
+            tried.append((builder.n_conditions - 1 if is_split else None, branches, table))
+        conditions, candidates = builder.conditions(), []
         for column, (index, branches, table) in enumerate(tried):
             split = None if index is None else read_split(self.data.columns, conditions, index)
             score = float(self.found["compared"][column]) if split else np.nan
-            offers.append(Offer(column, split, branches, table, self._status(column, split), score))
-        return offers
+            candidates.append(
+                SplitCandidate(column, split, branches, table, self._status(column, split), score)
+            )
+        return candidates
 
-    def offer_on(self, name: str, node: Node) -> Offer:
+    def offer_on(self, name: str, node: Node) -> SplitCandidate:
         """A column's best split, or the node's own if an edit or raising gave it another."""
-        offer, own = self.offers[[c.name for c in self.data.columns].index(name)], node.split
-        if own is None or own.column.name != name or is_same_split(own, offer.split):
-            return offer
-        cells = self.data.cells[self.rows, : self.n_columns]
+        candidate, own = (
+            self.candidates[[c.name for c in self.data.columns].index(name)],
+            node.split,
+        )
+        if own is None or own.column.name != name or is_same_split(own, candidate.split):
+            return candidate
+        X = self.data.X[self.rows, : self.n_columns]
         children = [each for each in node.children if own.has_values_on(each.branch)]
-        conditions, child = node.tree.conditions, np.full(len(cells), routing.UNKNOWN, np.int32)
+        conditions, child = node.tree.conditions, np.full(len(X), routing.UNKNOWN, np.int32)
         no_surrogates = conditions._replace(fallback=np.full_like(conditions.fallback, NONE))
         tree = replace(node.tree, conditions=no_surrogates)
         for place, each in enumerate(children):
-            child[tree.takes_branch(each.index, cells)] = place
-        table = self.table_on(offer.column, child, len(children))
-        return Offer(offer.column, own, [each.branch for each in children], table, "own", np.nan)
+            child[tree.takes_branch(each.index, X)] = place
+        table = self.table_on(candidate.column, child, len(children))
+        return SplitCandidate(
+            candidate.column, own, [each.branch for each in children], table, "own", np.nan
+        )
 
     @cached_property
     def _regression(self) -> NodeRegression:
@@ -164,7 +171,7 @@ class NodeSearch:
         """`child` is the branch of each of the node's rows."""
         stats = np.zeros((n_branches + 1, self.data.target.width))
         counts = np.zeros(n_branches + 1, GROWN)
-        summarise(self.level.entries, child, self.level.rules.by_class, counts, stats)
+        summarise(self.level.samples, child, self.level.rules.by_class, counts, stats)
         if self.level.rules.by_newton and is_split:  # its gain counts the gaps on their side
             side = learned_side(stats[0], stats[1], stats[2], self.level.rules)
             child[child == routing.UNKNOWN] = side
@@ -177,7 +184,7 @@ class NodeSearch:
         if found["is_left_out"]:
             return N_("not offered")
         if split is None:
-            values = self.data.cells[self.rows, column]
+            values = self.data.X[self.rows, column]
             varies = np.fmax.reduce(values) > np.fmin.reduce(values)
             return N_("too few rows") if varies else N_("one value")
         if found["is_tied"]:
@@ -206,20 +213,20 @@ class NodeSearch:
     def scores(self) -> pd.DataFrame:
         """A row for each column."""
         records = []
-        for offer in self.offers:
-            record = {name: getattr(offer.table, name) for name in offer.table.MEASURES}
+        for candidate in self.candidates:
+            record = {name: getattr(candidate.table, name) for name in candidate.table.MEASURES}
             record["threshold"] = np.nan
-            if isinstance(offer.split, ThresholdSplit):
-                record["threshold"] = shown_threshold(offer.split)
+            if isinstance(candidate.split, ThresholdSplit):
+                record["threshold"] = shown_threshold(candidate.split)
             if self.growth.guarded and self.growth.uses_entropy:
-                gain = self.found["gain"][offer.column] if offer.split else 0.0
-                split_info = self.found["split_info"][offer.column]
+                gain = self.found["gain"][candidate.column] if candidate.split else 0.0
+                split_info = self.found["split_info"][candidate.column]
                 record["penalised_gain"] = gain
                 record["penalised_gain_ratio"] = gain / split_info if split_info else 0.0
             if self.growth.test:
-                test = self.tests[offer.column]
+                test = self.tests[candidate.column]
                 record |= {"statistic": test["statistic"], "df": test["freedom"]}
                 record |= {"p": np.exp(test["log_p"]), "adjusted_p": np.exp(test["log_adjusted"])}
-            records.append(record | {"score": offer.score, "status": offer.status})
+            records.append(record | {"score": candidate.score, "status": candidate.status})
         names = pd.Index([column.name for column in self.data.columns], name="column")
         return pd.DataFrame(records, index=names)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from dtengine.explain.notation import Notation
-from dtengine.explain.splits.node_search import NodeSearch, Offer, is_same_split
+from dtengine.explain.splits.node_search import NodeSearch, SplitCandidate, is_same_split
 from dtengine.learn.prune.limits import why_limited
 from dtengine.learn.prune.pessimistic import Pessimistic
 from dtengine.learn.settings import Pruning, is_too_small
@@ -77,7 +77,7 @@ def why_split(node: Node, search: NodeSearch, figure: Callable[[float], str] = r
         return _("You chose this split. By itself the algorithm would have made a leaf.")
     if search.winner is None:
         return _("On these rows the algorithm would have made a leaf.")
-    columns, best = search.data.columns, search.offers[search.winner]
+    columns, best = search.data.columns, search.candidates[search.winner]
     facts = {"best": columns[best.column].name, "name": score_name(search)}
     if search.growth.test:
         facts["name"], figure = _("adjusted p"), lambda score: p_text(-score * np.log(10))
@@ -89,19 +89,25 @@ def why_split(node: Node, search: NodeSearch, figure: Callable[[float], str] = r
         )
     if node.split and not is_same_split(node.split, best.split):
         return _("On these rows another split would win: on {best}, with {name} {score}.", **facts)
-    if tied := [columns[offer.column].name for offer in search.offers if offer.status == "tied"]:
+    if tied := [
+        columns[candidate.column].name
+        for candidate in search.candidates
+        if candidate.status == "tied"
+    ]:
         tie = N_("{best} ties with {others} on {name} ({score}) and wins as the earliest column.")
         if search.growth.max_features is not None:
             tie = N_("{best} ties with {others} on {name} ({score}) and wins by lot.")
         return _(tie, others=listing(tied, 4), **facts)
-    rivals = [offer for offer in search.offers if offer.split and offer is not best]
+    rivals = [
+        candidate for candidate in search.candidates if candidate.split and candidate is not best
+    ]
     if not rivals and search.found["is_left_out"].any():
         return _("Only {best} was offered here and can split; its {name} is {score}.", **facts)
     if not rivals:
         return _(
             "{best} is the only column that can split these rows; its {name} is {score}.", **facts
         )
-    second = max(rivals, key=lambda offer: offer.score)
+    second = max(rivals, key=lambda candidate: candidate.score)
     facts |= {"rival": columns[second.column].name, "rival_score": figure(second.score)}
     if search.growth.test:
         return _("{best} wins with {name} {score}; next is {rival} with {rival_score}.", **facts)
@@ -136,18 +142,20 @@ def counts_text(node: Node) -> str:
     return f"{node.amount} ({counts})" if len(node.counts) <= 8 else str(node.amount)
 
 
-def why_not(offer: Offer, search: NodeSearch, figure: Callable[[float], str] = rounded) -> str:
+def why_not(
+    candidate: SplitCandidate, search: NodeSearch, figure: Callable[[float], str] = rounded
+) -> str:
     """What became of one column."""
     average = search.average_gain
-    if offer.status == "below average gain" and average is not None and np.isfinite(average):
+    if candidate.status == "below average gain" and average is not None and np.isfinite(average):
         return _("Rejected: its gain is below the average gain, {mean}.", mean=figure(average))
-    if offer.status == "no gain" and search.found["n_choices"][offer.column] > 1:
+    if candidate.status == "no gain" and search.found["n_choices"][candidate.column] > 1:
         return _("Rejected: it gains nothing after the penalty for its many choices.")
-    if offer.status == "tied" and search.growth.max_features is not None:
+    if candidate.status == "tied" and search.growth.max_features is not None:
         return _("This column ties for the best score, and lost the draw.")
-    if offer.status == "too few rows" and search.limits_weigh:
+    if candidate.status == "too few rows" and search.limits_weigh:
         return _("Rejected: no split of it leaves enough weight on two branches.")
-    return _(_FATES[offer.status])
+    return _(_FATES[candidate.status])
 
 
 def why_leaf(node: Node, search: NodeSearch, trainer: Trainer, pruning: Pruning) -> str:
@@ -182,7 +190,7 @@ def _why_never_split(node: Node, search: NodeSearch) -> str:
         return _("All its rows have the same class.")
     if search.is_pure:
         return _("All its rows have the same value.")
-    statuses = {offer.status for offer in search.offers} - {"not offered"}
+    statuses = {candidate.status for candidate in search.candidates} - {"not offered"}
     if growth.test and "not significant" in statuses and search.winner is None:
         best = int(search.tests["log_adjusted"].argmin())
         if (log_p := search.tests["log_adjusted"][best]) > np.log(growth.alpha):

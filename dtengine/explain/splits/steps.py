@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from dtengine.learn.prune.stage import Step, Steps
+from dtengine.learn.prune.stage import PruningStep, Steps
 from dtengine.learn.settings import Pruning
 from dtengine.learn.trainer import Trainer
 from dtengine.model.nodes import Node
@@ -17,7 +17,7 @@ def growth_steps(trainer: Trainer, pruning: Pruning) -> Steps:
     tree = trainer.tree(pruning, stages=stages)
     splits = np.flatnonzero(~tree.is_leaf)
 
-    def step(done: int) -> Step:
+    def step(done: int) -> PruningStep:
         node = Node(tree, int(splits[done - 1]) if done else 0)
         rows, weight = node.amount
         sentence = ngettext("{n} row starts in one node.", "All {n} rows start in one node.", rows)
@@ -32,7 +32,7 @@ def growth_steps(trainer: Trainer, pruning: Pruning) -> Steps:
         if weight is not None:
             sentence += " " + _("The weight here is {weight}.", weight=count(weight))
         after = tree.cut(np.arange(len(tree)) >= node.index + bool(done))
-        return Step(tree, after, node.id, sentence)
+        return PruningStep(tree, after, node.id, sentence)
 
     return [partial(step, done) for done in range(len(splits) + 1)]
 

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dtengine.explain.notation import MOST_TERMS, PLAIN, Notation, Working, added
+from dtengine.explain.notation import MAX_TERMS, PLAIN, Notation, Working, added
 from dtengine.explain.split_tables import BranchTable, ClassTable, LineTable, MeanTable
-from dtengine.explain.splits.node_search import NodeSearch, Offer
+from dtengine.explain.splits.node_search import NodeSearch, SplitCandidate
 from dtengine.explain.working.formulas import Formulas
 from dtengine.explain.working.significance import working_of_test
 from dtengine.learn.grow.find.select import AVERAGE_GAIN_SLACK
@@ -21,7 +21,7 @@ from dtengine.model.wording import listing
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _, count
 
-MOST_BRANCHES = 100
+MAX_BRANCHES = 100
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 _UNEVEN = N_("Every branch of '{name}' needs one count for each class, and two classes at least.")
 _TOO_FEW = N_("'{name}' needs two branches with rows, and no negative count.")
@@ -52,7 +52,7 @@ def working(table: BranchTable, criteria: Sequence[str], notation: Notation) -> 
     return sections
 
 
-def offer_working(search: NodeSearch, offer: Offer, notation: Notation) -> Working:
+def offer_working(search: NodeSearch, offer: SplitCandidate, notation: Notation) -> Working:
     """The working of the criterion in use, with the steps that its algorithm adds."""
     table, growth = offer.table, search.growth
     if growth.test:
@@ -70,7 +70,7 @@ def offer_working(search: NodeSearch, offer: Offer, notation: Notation) -> Worki
     return sections | _penalty(search, offer, notation) | _filter(search, offer, notation)
 
 
-def _penalty(search: NodeSearch, offer: Offer, notation: Notation) -> Working:
+def _penalty(search: NodeSearch, offer: SplitCandidate, notation: Notation) -> Working:
     table, n_tried = offer.table, round(search.found["n_choices"][offer.column])
     if n_tried <= 1 or not search.growth.uses_entropy or not isinstance(table, ClassTable):
         return {}
@@ -88,7 +88,7 @@ def _penalty(search: NodeSearch, offer: Offer, notation: Notation) -> Working:
     return {title: lines}
 
 
-def _filter(search: NodeSearch, offer: Offer, notation: Notation) -> Working:
+def _filter(search: NodeSearch, offer: SplitCandidate, notation: Notation) -> Working:
     unit = notation.per_bit if search.growth.uses_entropy else 1.0
     gains, slack = search.found["gain"] * unit, AVERAGE_GAIN_SLACK * unit
     gain, averaged = gains[offer.column], gains[search.found["is_averaged"]]
@@ -107,15 +107,15 @@ def _filter(search: NodeSearch, offer: Offer, notation: Notation) -> Working:
 
 
 def branch_rows(
-    offer: Offer, tree: Tree, notation: Notation = PLAIN
+    offer: SplitCandidate, tree: Tree, notation: Notation = PLAIN
 ) -> tuple[list[str], list[list[str]]]:
     """The header and rows of the branch × class table that the formulas start from."""
     split, table, target = offer.split, offer.table.with_total, tree.target
     number, weight = notation.number, notation.weight
     assert split is not None
     names = [_("D: all with a value") if offer.table.unknown else _("D: all")]
-    for place, branch in enumerate(offer.branches[:MOST_BRANCHES], 1):
-        names.append(f"D{PLAIN.subscript(place)}: {branch_label(split, branch, MOST_TERMS)}")
+    for place, branch in enumerate(offer.branches[:MAX_BRANCHES], 1):
+        names.append(f"D{PLAIN.subscript(place)}: {branch_label(split, branch, MAX_TERMS)}")
     if isinstance(target, Classes):
         present = np.flatnonzero(table[0])
         total = _("Total weight") if tree.is_weighted else _("Total")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from dtengine.explain.notation import MOST_TERMS, Notation, added
+from dtengine.explain.notation import MAX_TERMS, Notation, added
 from dtengine.explain.split_tables import BranchTable, ClassTable, MeanTable
 from dtengine.model.criteria import entropy, gini, variance
 from dtengine.runtime.compiled import Array
@@ -20,7 +20,7 @@ class Formulas:
         self, name: str, formula: Callable[[Array], str], impurity: Callable[[Array], Array]
     ) -> list[str]:
         """A line for all the known rows, D, and one for each of the first branches."""
-        stats, word = self.table.with_total[: MOST_TERMS + 1], self.notation.word(name)
+        stats, word = self.table.with_total[: MAX_TERMS + 1], self.notation.word(name)
         rows = zip(self.names, stats, impurity(stats), strict=False)
         return [f"{word}({group}) = {formula(row)} = {self.number(n)}" for group, row, n in rows]
 
@@ -46,7 +46,7 @@ class Formulas:
 
     def fractional_weights(self) -> list[str]:
         label, lines = self.notation.word(_("Weight of such a row")), []
-        for name, weight in zip(self.names[1 : MOST_TERMS + 1], self.table.weights, strict=False):
+        for name, weight in zip(self.names[1 : MAX_TERMS + 1], self.table.weights, strict=False):
             share = f"{self.share(weight, self.known)} = {self.number(weight / self.known)}"
             lines.append(f"{label}({name}) = {share}")
         return lines

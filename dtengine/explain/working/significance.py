@@ -4,16 +4,16 @@ import math
 
 import numpy as np
 
-from dtengine.explain.notation import MOST_TERMS, Notation, Working, added
+from dtengine.explain.notation import MAX_TERMS, Notation, Working, added
 from dtengine.explain.split_tables import ClassTable
-from dtengine.explain.splits.node_search import NodeSearch, Offer
+from dtengine.explain.splits.node_search import NodeSearch, SplitCandidate
 from dtengine.learn.grow.find.scans.chaid import ALIKE, TOO_SMALL
 from dtengine.model import split_wording, wording
 from dtengine.model.nodes import IntervalSplit
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import N_, _, count
 
-MOST_MERGES = 30
+MAX_MERGES = 30
 
 
 def freedom_text(test: Array) -> str:
@@ -29,7 +29,7 @@ def rows_of_tests(search: NodeSearch) -> tuple[list[str], list[list[str]], list[
         test, name = tests[column], search.data.columns[column].name
         figures = [wording.rounded(test["statistic"]), freedom_text(test)]
         figures.append(wording.p_text(test["log_adjusted"]))
-        untested = ["", "", _(search.offers[column].status)]
+        untested = ["", "", _(search.candidates[column].status)]
         rows.append([name, *(figures if test["freedom"] else untested)])
     statistic = _("Statistic")
     if search.growth.test == "chaid":
@@ -37,12 +37,12 @@ def rows_of_tests(search: NodeSearch) -> tuple[list[str], list[list[str]], list[
     return [_("Column"), statistic, _("df"), _("Adjusted p")], rows, order
 
 
-def working_of_test(search: NodeSearch, offer: Offer, notation: Notation) -> Working:
+def working_of_test(search: NodeSearch, offer: SplitCandidate, notation: Notation) -> Working:
     if not search.tests[offer.column]["freedom"]:
         return {}
     if search.growth.test == "conditional":
         return _conditional(search, offer.column, notation)
-    return _chaid(search, search.offers[offer.column], notation)
+    return _chaid(search, search.candidates[offer.column], notation)
 
 
 def _tail(test: Array, notation: Notation) -> list[str]:
@@ -54,7 +54,7 @@ def _tail(test: Array, notation: Notation) -> list[str]:
 
 def _conditional(search: NodeSearch, column: int, notation: Notation) -> Working:
     test, by_class = search.tests[column], search.level.rules.by_class
-    is_known = np.isfinite(search.data.cells[search.rows, column])
+    is_known = np.isfinite(search.data.X[search.rows, column])
     n = float(search.data.weight[search.rows] @ (search.fractions * is_known))
     name = _("Share of the variance that lies between groups") if by_class else "r²"
     if search.data.columns[column].kind == "category":
@@ -76,7 +76,7 @@ def _conditional(search: NodeSearch, column: int, notation: Notation) -> Working
     }
 
 
-def _chaid(search: NodeSearch, offer: Offer, notation: Notation) -> Working:
+def _chaid(search: NodeSearch, offer: SplitCandidate, notation: Notation) -> Working:
     test, categories = search.tests[offer.column], _categories(search, offer.column)
     merges, n_groups = _merges(search, offer.column, categories), len(offer.branches)
     title = _(
@@ -94,7 +94,7 @@ def _chaid(search: NodeSearch, offer: Offer, notation: Notation) -> Working:
 
     c, r, log_ways = len(categories), n_groups, float(test["log_ways"])
     formula = f"S({c}, {r})"
-    if isinstance(offer.split, IntervalSplit) and offer.split.gap_branch is None:
+    if isinstance(offer.split, IntervalSplit) and offer.split.missing_branch_index is None:
         formula = f"C({c - 1}, {r - 1})"
     elif isinstance(offer.split, IntervalSplit):
         formula = f"C({c - 2}, {r - 2}) + {r}{notation.times}C({c - 2}, {r - 1})"
@@ -116,9 +116,9 @@ def _chi_square(observed: Array, test: Array, notation: Notation) -> Working:
         f"D{notation.subscript(number)}: "
         + notation.word(", ").join(
             f"{notation.weight(seen)}{notation.word(' (')}{notation.weight(due)})"
-            for seen, due in [*zip(*pair, strict=True)][:MOST_TERMS]
+            for seen, due in [*zip(*pair, strict=True)][:MAX_TERMS]
         )
-        for number, pair in enumerate([*zip(observed, expected, strict=True)][:MOST_MERGES], 1)
+        for number, pair in enumerate([*zip(observed, expected, strict=True)][:MAX_MERGES], 1)
     ]
     terms = [
         notation.fraction(
@@ -138,7 +138,7 @@ def _chi_square(observed: Array, test: Array, notation: Notation) -> Working:
 
 def _categories(search: NodeSearch, index: int) -> list[int | None]:
     """The node's codes or bins, and None for its gaps, as the merges number them."""
-    values = search.data.cells[search.rows, index]
+    values = search.data.X[search.rows, index]
     known = values[~np.isnan(values)]
     is_nominal = search.data.columns[index].kind == "category"
     codes = known.astype(int) if is_nominal else search.level.edges[index].searchsorted(known)
@@ -161,7 +161,7 @@ def _group_text(search: NodeSearch, index: int, group: list[int | None]) -> str:
 def _merges(search: NodeSearch, column: int, categories: list[int | None]) -> list[str]:
     groups, lines = [[category] for category in categories], []
     steps = search.level.merges[column]
-    for why, keeper, merged, log_p in steps[steps[:, 0] > 0][:MOST_MERGES].tolist():
+    for why, keeper, merged, log_p in steps[steps[:, 0] > 0][:MAX_MERGES].tolist():
         sentence = {
             ALIKE: N_("[{one}] + [{other}]: p = {p}"),
             TOO_SMALL: N_("[{one}] + [{other}]: p = {p}, but one is too small"),
@@ -169,4 +169,4 @@ def _merges(search: NodeSearch, column: int, categories: list[int | None]) -> li
         one, other = (_group_text(search, column, groups[int(at)]) for at in (keeper, merged))
         lines.append(_(sentence, one=one, other=other, p=wording.p_text(log_p)))
         groups[int(keeper)] += groups[int(merged)]
-    return lines + ["…"] * int((steps[:, 0] > 0).sum() > MOST_MERGES)
+    return lines + ["…"] * int((steps[:, 0] > 0).sum() > MAX_MERGES)

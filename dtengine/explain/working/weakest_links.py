@@ -13,7 +13,7 @@ from dtengine.runtime.compiled import Array
 
 
 @dataclass(frozen=True)
-class Link:
+class WeakestLink:
     """An inner node t, and the branch Tₜ that hangs from it."""
 
     node: Node
@@ -72,7 +72,7 @@ class Subtrees:
     def tree(self, number: int) -> Tree:
         return self.complexities.prune(self._cut_at[number])
 
-    def links(self, number: int, most: int) -> list[Link]:
+    def links(self, number: int, most: int) -> list[WeakestLink]:
         """The weakest inner nodes of one subtree, from the top down."""
         whole, tree = self.complexities, self.tree(number)
         is_kept = np.isin(whole.tree.ids, tree.ids)
@@ -85,6 +85,8 @@ class Subtrees:
         is_weakest = strength <= next_alpha * (1 + TIE) + risk * 1e-12
         shown = np.sort(inner[np.argsort(strength[inner], kind="stable")[:most]])
         return [
-            Link(Node(tree, at), risk[at], below[at], int(tree.leaves_below[at]), is_weakest[at])
+            WeakestLink(
+                Node(tree, at), risk[at], below[at], int(tree.leaves_below[at]), is_weakest[at]
+            )
             for at in shown.tolist()
         ]

@@ -32,7 +32,7 @@ from dtengine.model.nodes import IntervalSplit, ObliqueSplit, Split, ThresholdSp
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import CLASS_TIE, Classes
 from dtengine.tables import spelling, units
-from dtengine.tables.values.cells import NUMBER_GAPS, TEXT_GAPS
+from dtengine.tables.values.cells import NUMBER_MISSING, TEXT_MISSING
 
 DOCSTRING = '''"""A model exported by dtengine.
 
@@ -73,8 +73,8 @@ def to_python(model: Model) -> str:
         "# How each column is read.",
         *_table("COLUMNS", {column.name: _recipe(column) for column in nodes.columns}),
         "# Cells that stand for a missing value, in lower case.",
-        f"TEXT_GAPS = {sorted(TEXT_GAPS)!r}",
-        f"NUMBER_GAPS = TEXT_GAPS + {sorted(NUMBER_GAPS - TEXT_GAPS)!r}\n",
+        f"TEXT_MISSING = {sorted(TEXT_MISSING)!r}",
+        f"NUMBER_MISSING = TEXT_MISSING + {sorted(NUMBER_MISSING - TEXT_MISSING)!r}\n",
         "# node: ([its test, then any surrogates], {next node: part of a row that none can test})",
         "# A test is (column, operator, threshold, next if so, next if not), or",
         "# (column, 'cuts', [(threshold, operator)], [next for each interval]), or",

@@ -9,7 +9,7 @@ from dtengine.study.division import first_test_date
 from dtengine.study.study import Study
 from dtengine.tables import ReadOptions
 from dtengine.tables.recipe import recipes_of
-from dtengine.tables.roles import is_quantity
+from dtengine.tables.roles import is_numeric
 from dtengine.tables.units import is_unusual
 
 
@@ -69,7 +69,7 @@ def rebuilding_code(
     groups = ", groups=copies[train.index]" * is_grouped
     if holdout.scoring == "random":
         # Numbers may be classes or not, and the visitor may have overruled the guess.
-        is_plain = problem.is_stratified and not is_quantity(frame[problem.target])
+        is_plain = problem.is_stratified and not is_numeric(frame[problem.target])
         mixed = "" if is_plain else f", stratify={problem.is_stratified}"
         lines.append(
             f"train = train[~dtengine.draw_test_rows(train{target}, {holdout.test_share}, "

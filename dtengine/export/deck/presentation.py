@@ -23,57 +23,60 @@ from dtengine.export.deck.slides import (
     STRONG,
     Box,
     Deck,
-    Line,
     Slide,
+    TextLine,
     fitted,
     n_lines,
 )
 from dtengine.export.deck.tree import draw_tree
-from dtengine.export.documents.gains_summary import ToldGains, lift_text, share_text
+from dtengine.export.documents.gains_summary import GainsSummary, lift_text, share_text
 from dtengine.export.documents.grids import grid_of, segment_grid
-from dtengine.export.documents.report_data import NAME_EMS, Briefing
+from dtengine.export.documents.report_data import NAME_EMS, ReportData
 from dtengine.model.nodes import Node
 from dtengine.model.rule_set import RuleSet
 from dtengine.runtime.language import _, count, ngettext
 from dtengine.runtime.progress import Progress, quietly
 from dtengine.study.summary import describe_settings
 
-MOST_SEGMENTS, MOST_COLUMNS, MOST_LISTED = 6, 8, 5
+MAX_SEGMENTS, MAX_COLUMNS, MAX_LISTED = 6, 8, 5
 LEFT = BODY._replace(width=430)
 RIGHT = BODY._replace(left=BODY.left + 454, width=BODY.width - 454)
 FAINT = colours.FAINT_INK
 
 
-def to_deck(briefing: Briefing, progress: Progress = quietly) -> bytes:
-    deck, model, segments = Deck(briefing.title), briefing.fit.model, briefing.segments
-    question = _("What sets {subject} apart", subject=briefing.subject)
-    if briefing.positive is None:
-        question = _("What goes with a high {subject}", subject=briefing.subject)
-    deck.cover(question, [briefing.title, briefing.byline])
-    if segments and (rank := briefing.featured) is not None:
-        _finding(deck, briefing, segments, rank)
+def to_deck(report_data: ReportData, progress: Progress = quietly) -> bytes:
+    deck, model, segments = Deck(report_data.title), report_data.fit.model, report_data.segments
+    question = _("What sets {subject} apart", subject=report_data.subject)
+    if report_data.positive is None:
+        question = _("What goes with a high {subject}", subject=report_data.subject)
+    deck.cover(question, [report_data.title, report_data.byline])
+    if segments and (rank := report_data.featured) is not None:
+        _finding(deck, report_data, segments, rank)
     else:
-        _overview(deck, briefing)
+        _overview(deck, report_data)
     progress(0.3)
     if segments and len(segments) > 1:
-        _tree(deck, briefing)
-        _segments(deck, briefing, segments)
+        _tree(deck, report_data)
+        _segments(deck, report_data, segments)
     if isinstance(model, RuleSet) and model.rules:
         _rules(deck, model)
     progress(0.7)
-    if told := briefing.gains:
-        _gains(deck, briefing, told)
-    _caveats(deck, briefing)
+    if told := report_data.gains:
+        _gains(deck, report_data, told)
+    _caveats(deck, report_data)
     return deck.to_bytes()
 
 
-def _finding(deck: Deck, briefing: Briefing, segments: Segments, rank: int) -> None:
-    basis, side = briefing.evidence(rank)
-    facts = [basis, _("{some} of {all}", some=count(side.rows[rank]), all=count(side.rows.sum()))]
-    caption = " · ".join(filter(None, [": ".join(facts), _(briefing.verdict(rank))]))
-    slide, node = deck.slide(briefing.headline, caption), segments.node(rank)
-    conditions = [segments.rule(rank)] if node.split else conditions_of(node, MOST_LISTED)
-    heading = Line(_("Segment {number}: the rows with", number=rank + 1), 14, FAINT)
+def _finding(deck: Deck, report_data: ReportData, segments: Segments, rank: int) -> None:
+    evaluation_set, side = report_data.evidence(rank)
+    facts = [
+        evaluation_set,
+        _("{some} of {all}", some=count(side.rows[rank]), all=count(side.rows.sum())),
+    ]
+    caption = " · ".join(filter(None, [": ".join(facts), _(report_data.verdict(rank))]))
+    slide, node = deck.slide(report_data.headline, caption), segments.node(rank)
+    conditions = [segments.rule(rank)] if node.split else conditions_of(node, MAX_LISTED)
+    heading = TextLine(_("Segment {number}: the rows with", number=rank + 1), 14, FAINT)
     lines = _filling(conditions, LEFT.width - 28, 230, 26, is_bold=True)
     slide.panel(LEFT._replace(height=280), PALE, [heading, *lines])
     slide.speaker_notes([segments.rule(rank, 100)])
@@ -81,35 +84,35 @@ def _finding(deck: Deck, briefing: Briefing, segments: Segments, rank: int) -> N
     row_set: RowSet = "test" if side is segments.test else "training"
     bounds = interval_text(segment_table(segments, [rank]), row_set, 0) or NO_NUMBER
     interval = _("95% interval: {range}", range=bounds)
-    figures = [(briefing.text(side.value[rank]), interval)]
+    figures = [(report_data.text(side.value[rank]), interval)]
     if side.is_additive:
         figures.append((lift_text(side.lift[rank]), _("as high as overall")))
     figures.append((share_text(side.share[rank]), _("of the rows")))
     _figures(slide, LEFT._replace(top=LEFT.top + 290, height=94), figures)
 
-    ranks = sorted(briefing.surest(MOST_SEGMENTS))
+    ranks = sorted(report_data.surest(MAX_SEGMENTS))
     training, test = segments.training, segments.test
     series = {_("Training rows"): [*training.value[ranks], training.overall]}
     if test:
-        tested = [test.value[each] if briefing.is_tested(each) else None for each in ranks]
+        tested = [test.value[each] if report_data.is_tested(each) else None for each in ranks]
         series[_("Test rows")] = [*tested, test.overall]
     names = [*(_("Segment {number}", number=each + 1) for each in ranks), _("All rows")]
-    add_bars(slide, RIGHT, names, *_in_cells(briefing, series), briefing.headline)
+    add_bars(slide, RIGHT, names, *_in_cells(report_data, series), report_data.headline)
 
 
-def _overview(deck: Deck, briefing: Briefing) -> None:
+def _overview(deck: Deck, report_data: ReportData) -> None:
     """The finding of a model that has no segment to show."""
-    answers, ranked = briefing.answers, briefing.importance.head(MOST_COLUMNS)
+    answers, ranked = report_data.evaluation, report_data.importance.head(MAX_COLUMNS)
     caption = _("The bars give each column's share of the importance.") * bool(ranked)
-    slide = deck.slide(briefing.headline, caption)
-    for number, measure in enumerate(briefing.measures):
-        baseline = measure.text(measure.of(briefing.baseline))
+    slide = deck.slide(report_data.headline, caption)
+    for number, metric in enumerate(report_data.metrics):
+        baseline = metric.text(metric.of(report_data.baseline))
         lines = [
-            Line(measure.title(answers.basis), 16),
-            Line(measure.text(measure.of(answers)), 36, STRONG, True),
-            Line(_("Baseline: {value}", value=baseline), 14, FAINT),
+            TextLine(metric.title(answers.evaluation_set), 16),
+            TextLine(metric.text(metric.of(answers)), 36, STRONG, True),
+            TextLine(_("Baseline: {value}", value=baseline), 14, FAINT),
         ]
-        step = (BODY.height + 12) / len(briefing.measures)
+        step = (BODY.height + 12) / len(report_data.metrics)
         slide.panel(Box(BODY.left, BODY.top + number * step, 280, step - 12), PALE, lines)
     rest = BODY._replace(left=BODY.left + 304, width=BODY.width - 304)
     if ranked:
@@ -117,20 +120,22 @@ def _overview(deck: Deck, briefing: Briefing) -> None:
         names = [f"{at}. {shorten(x, NAME_EMS * 0.7)}" for at, x in enumerate(features.values, 1)]
         add_bars(slide, rest, names, {shares.name: list(shares.values)}, "0%", caption)
     else:
-        slide.text(rest, _filling([briefing.fit.why_single_leaf], rest.width, rest.height, 18))
+        slide.text(rest, _filling([report_data.fit.why_single_leaf], rest.width, rest.height, 18))
 
 
-def _in_cells(briefing: Briefing, series: dict[str, list[Any]]) -> tuple[dict[str, list[Any]], str]:
+def _in_cells(
+    report_data: ReportData, series: dict[str, list[Any]]
+) -> tuple[dict[str, list[Any]], str]:
     """A chart's rates or means as Office holds them, and their number format."""
-    if briefing.positive is not None:
+    if report_data.positive is not None:
         return series, "0%"
-    values, form = briefing.cell_format.cells([*series.values()])
+    values, form = report_data.cell_format.cells([*series.values()])
     return dict(zip(series, values.tolist(), strict=True)), form
 
 
 def _filling(
     texts: Sequence[str], room: float, height: float, points: int, **look: Any
-) -> list[Line]:
+) -> list[TextLine]:
     """Paragraphs in the largest type that fits. What does not fit in the smallest is counted."""
 
     def needed(some: Sequence[str]) -> float:
@@ -143,7 +148,7 @@ def _filling(
         shown.pop()
     if n_others := len(texts) - len(shown):
         shown.append(_("and {count} more", count=count(n_others)))
-    return [Line(fitted(x, points, room, 3), points, space=0.4 * points, **look) for x in shown]
+    return [TextLine(fitted(x, points, room, 3), points, space=0.4 * points, **look) for x in shown]
 
 
 def _figures(slide: Slide, box: Box, figures: Sequence[tuple[str, str]]) -> None:
@@ -151,75 +156,79 @@ def _figures(slide: Slide, box: Box, figures: Sequence[tuple[str, str]]) -> None
     longest = max(len(figure) for figure, _meaning in figures)
     points = min(30, (step - 38) / (0.56 * longest))
     for number, (figure, meaning) in enumerate(figures):
-        lines = [Line(figure, points, STRONG, True), Line(meaning, 12, FAINT)]
+        lines = [TextLine(figure, points, STRONG, True), TextLine(meaning, 12, FAINT)]
         shape = slide.panel(
             box._replace(left=box.left + number * step, width=step - 10), PALE, lines
         )
         shape.text_frame.vertical_anchor = MSO_ANCHOR.TOP
 
 
-def _tree(deck: Deck, briefing: Briefing) -> None:
-    split = Node(briefing.fit.tree).split
+def _tree(deck: Deck, report_data: ReportData) -> None:
+    split = Node(report_data.fit.tree).split
     assert split is not None
     title = _("The tree asks first about {column}", column=shorten(split.column.name, 2 * NAME_EMS))
     slide = deck.slide(title)
-    n_hidden = draw_tree(slide, briefing)
-    caption = _("A box gives the rate of {subject} in its training rows.", subject=briefing.subject)
-    if briefing.positive is None:
+    n_hidden = draw_tree(slide, report_data)
+    caption = _(
+        "A box gives the rate of {subject} in its training rows.", subject=report_data.subject
+    )
+    if report_data.positive is None:
         caption = _(
-            "A box gives the mean {subject} of its training rows.", subject=briefing.subject
+            "A box gives the mean {subject} of its training rows.", subject=report_data.subject
         )
     caption += " " + _("# is a segment's number.")
     folded = ngettext("Dashes hide {n} more node.", "Dashes hide {n} more nodes.", n_hidden)
     slide.caption(f"{caption} {folded}" if n_hidden else caption)
 
 
-def _segments(deck: Deck, briefing: Briefing, segments: Segments) -> None:
-    ranks = sorted(briefing.surest(MOST_SEGMENTS))
-    title = _("The top segments for {subject}", subject=briefing.subject)
-    slide = deck.slide(title, briefing.about_segments(len(ranks)))
+def _segments(deck: Deck, report_data: ReportData, segments: Segments) -> None:
+    ranks = sorted(report_data.surest(MAX_SEGMENTS))
+    title = _("The top segments for {subject}", subject=report_data.subject)
+    slide = deck.slide(title, report_data.about_segments(len(ranks)))
     # An interval goes below its figure, which leaves the rules more room.
-    grid = segment_grid(briefing, ranks, MOST_LISTED, "\n")
+    grid = segment_grid(report_data, ranks, MAX_LISTED, "\n")
     slide.table(BODY, grid, 12 if len(ranks) > 4 else 13)
     slide.speaker_notes([f"#{rank + 1}: {segments.rule(rank, 100)}" for rank in ranks])
 
 
 def _rules(deck: Deck, model: RuleSet) -> None:
     rules = model.rules
-    largest = sorted(range(len(rules)), key=lambda place: -rules[place].n_rows)[:MOST_SEGMENTS]
+    largest = sorted(range(len(rules)), key=lambda place: -rules[place].n_rows)[:MAX_SEGMENTS]
     slide = deck.slide(_("The rules that cover the most rows"), about_rules(model))
-    slide.table(BODY, grid_of(whole_rules(model, largest, MOST_LISTED)))
+    slide.table(BODY, grid_of(whole_rules(model, largest, MAX_LISTED)))
     slide.speaker_notes([f"#{at + 1}: {rule_text(model, rules[at], 100)}" for at in largest])
 
 
-def _gains(deck: Deck, briefing: Briefing, told: ToldGains) -> None:
+def _gains(deck: Deck, report_data: ReportData, told: GainsSummary) -> None:
     gains = told.steps
     slide = deck.slide(told.headline, told.caption)
-    if briefing.positive is None:
+    if report_data.positive is None:
         means = {_("Mean in this tenth"): [*told.means_by_tenth]}
         names = [str(tenth) for tenth in range(1, 11)]
-        chart = add_bars(slide, BODY, names, *_in_cells(briefing, means), told.headline, True)
+        chart = add_bars(slide, BODY, names, *_in_cells(report_data, means), told.headline, True)
         name_axis(chart.category_axis, _("Tenth of the rows"))
         return
-    add_gains(slide, BODY._replace(width=520), gains, briefing.at_cutoff, told.headline)
+    add_gains(slide, BODY._replace(width=520), gains, report_data.at_cutoff, told.headline)
     top_half = told.table().only("share", "so_far", "captured", "lift").head(5)
     side = Box(BODY.left + 548, BODY.top + 8, BODY.width - 548, 250)
     slide.table(side, grid_of(top_half)._replace(words=[0]), 14)
-    if text := briefing.cutoff_text:
+    if text := report_data.cutoff_text:
         below = side._replace(top=side.top + 268, height=100)
-        slide.text(below, [Line(fitted(text, 14, side.width, 5))])
+        slide.text(below, [TextLine(fitted(text, 14, side.width, 5))])
 
 
-def _caveats(deck: Deck, briefing: Briefing) -> None:
+def _caveats(deck: Deck, report_data: ReportData) -> None:
     caption = _("The baseline always gives the commonest class of the training rows.")
-    if briefing.positive is None:
+    if report_data.positive is None:
         caption = _("The baseline always gives the mean of the training rows.")
     slide = deck.slide(_("How far to trust it"), caption)
-    scores = briefing.scores
+    scores = report_data.scores
     height = 44 + 30 * len(scores.rows)
     slide.table(BODY._replace(width=600, height=height), scores, 14)
     below = BODY._replace(top=BODY.top + height + 24, height=BODY.height - height - 24)
-    notes = [*filter(None, [briefing.summary, *briefing.notes, briefing.disclosure.warning])]
+    notes = [
+        *filter(None, [report_data.summary, *report_data.notes, report_data.disclosure.warning])
+    ]
     slide.text(below, _filling(notes, below.width - 18, below.height, 18, has_bullet=True))
-    settings = describe_settings(briefing.study, briefing.fit)
+    settings = describe_settings(report_data.study, report_data.fit)
     slide.speaker_notes(notes + [_("{setting}: {value}", setting=a, value=b) for a, b in settings])

@@ -18,7 +18,7 @@ from pptx.util import Pt
 from dtengine.draw import colours
 from dtengine.draw.text import one_line, shorten, width
 from dtengine.export.deck.languages import mark_languages
-from dtengine.export.documents.blocks import Grid
+from dtengine.export.documents.blocks import TextTable
 
 WIDTH, HEIGHT, MARGIN = 960, 540, 44
 STRONG, PALE, WHITE = colours.class_colour(0), colours.tint(colours.NEUTRAL, 0.16), "#ffffff"
@@ -39,7 +39,7 @@ class Box(NamedTuple):
         return [*map(Pt, self)]
 
 
-class Line(NamedTuple):
+class TextLine(NamedTuple):
     """A paragraph."""
 
     text: str
@@ -74,7 +74,7 @@ def fitted(text: str, points: float, room: float, most_lines: int) -> str:
     return shorten(text, most_lines * room / points * width(text[:2_000]) / ems(text))
 
 
-def write(frame: Any, lines: Sequence[Line], align: Any = PP_ALIGN.LEFT) -> None:
+def write(frame: Any, lines: Sequence[TextLine], align: Any = PP_ALIGN.LEFT) -> None:
     frame.word_wrap = True
     for number, line in enumerate(lines):
         paragraph = frame.add_paragraph() if number else frame.paragraphs[0]
@@ -129,9 +129,11 @@ class Deck:
         _move(top, Box(80, 110, room, 170))
         _move(below, Box(80, 310, room, 150))
         top.text_frame.vertical_anchor = MSO_ANCHOR.BOTTOM
-        write(top.text_frame, [Line(fitted(title, 40, room, 3), 40, WHITE, True)])
+        write(top.text_frame, [TextLine(fitted(title, 40, room, 3), 40, WHITE, True)])
         faint = colours.tint(colours.NEUTRAL, 0.6)
-        write(below.text_frame, [Line(fitted(x, 18, room, 2), 18, faint, space=4) for x in lines])
+        write(
+            below.text_frame, [TextLine(fitted(x, 18, room, 2), 18, faint, space=4) for x in lines]
+        )
         Slide(page).panel(Box(87, 292, 90, 4), colours.class_colour(1))
 
     def slide(self, title: str, caption: str = "") -> "Slide":
@@ -140,10 +142,10 @@ class Deck:
         pad(frame, 0, 0)
         frame.vertical_anchor = MSO_ANCHOR.BOTTOM
         points = 26 if n_lines(title, 26, TITLE.width) <= 2 else 20
-        write(frame, [Line(fitted(title, points, TITLE.width, 2), points, is_bold=True)])
+        write(frame, [TextLine(fitted(title, points, TITLE.width, 2), points, is_bold=True)])
         if caption:
             slide.caption(caption)
-        footer = Line(fitted(self._title, 10, TITLE.width, 1), 10, colours.FAINT_INK)
+        footer = TextLine(fitted(self._title, 10, TITLE.width, 1), 10, colours.FAINT_INK)
         slide.text(Box(MARGIN, HEIGHT - 26, TITLE.width, 14), [footer])
         return slide
 
@@ -173,17 +175,17 @@ class Slide:
     def __init__(self, page: Any) -> None:
         self.page, self.shapes = page, page.shapes
 
-    def text(self, box: Box, lines: Sequence[Line]) -> None:
+    def text(self, box: Box, lines: Sequence[TextLine]) -> None:
         frame = self.shapes.add_textbox(*box.lengths).text_frame
         pad(frame, 0, 0)
         write(frame, lines)
 
     def caption(self, text: str) -> None:
         points = 14 if n_lines(text, 13, TITLE.width) == 1 else 11
-        line = Line(fitted(text, 11, TITLE.width, 2), points, colours.FAINT_INK)
+        line = TextLine(fitted(text, 11, TITLE.width, 2), points, colours.FAINT_INK)
         self.text(Box(MARGIN, 90, TITLE.width, 28), [line])
 
-    def panel(self, box: Box, colour: str, lines: Sequence[Line] = ()) -> Any:
+    def panel(self, box: Box, colour: str, lines: Sequence[TextLine] = ()) -> Any:
         shape = self.shapes.add_shape(MSO_SHAPE.RECTANGLE, *box.lengths)
         paint(shape.fill, colour)
         shape.line.fill.background()
@@ -195,7 +197,7 @@ class Slide:
     def speaker_notes(self, texts: Sequence[str]) -> None:
         self.page.notes_slide.notes_text_frame.text = "\n".join(map(one_line, texts))
 
-    def table(self, box: Box, table: Grid, points: int = 13) -> None:
+    def table(self, box: Box, table: TextTable, points: int = 13) -> None:
         """The first column of words takes the spare room."""
         header, rows, words = table
         main = words[0]
@@ -231,7 +233,7 @@ class Slide:
                 paint(cell.fill, (PALE, WHITE)[number % 2] if number else colours.INK)
                 parts = [text] if at == main else text.split("\n")
                 ink = colours.INK if number else WHITE
-                lines = [Line(each or " ", points, ink, not number) for each in parts]
+                lines = [TextLine(each or " ", points, ink, not number) for each in parts]
                 write(cell.text_frame, lines, PP_ALIGN.LEFT if at in words else PP_ALIGN.RIGHT)
 
     def chart(self, box: Box, kind: Any, data: Any, description: str) -> Any:

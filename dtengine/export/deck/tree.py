@@ -21,8 +21,8 @@ from dtengine.export.deck.slides import (
     PALE,
     STRONG,
     Box,
-    Line,
     Slide,
+    TextLine,
     ems,
     fitted,
     flatten,
@@ -30,7 +30,7 @@ from dtengine.export.deck.slides import (
     pad,
     rgb,
 )
-from dtengine.export.documents.report_data import Briefing
+from dtengine.export.documents.report_data import ReportData
 from dtengine.model.nodes import Node
 from dtengine.model.split_wording import branch_text
 from dtengine.model.targets import Classes
@@ -40,14 +40,14 @@ from dtengine.runtime.progress import checkpoint
 POINTS = 12
 SMALLEST, LARGEST = 0.85, 1.4  # scales
 USUAL, WIDEST = 125, 200  # points of text
-MOST_TRIED, MOST_BRANCHES, MOST_BOXES = 24, 6, 23
-MOST_SPREAD = 1.5  # of the boxes' distances, to use the slide's height
+MAX_TRIED, MAX_BRANCHES, MAX_BOXES = 24, 6, 23
+MAX_SPREAD = 1.5  # of the boxes' distances, to use the slide's height
 _LEFT, _RIGHT = 1, 3  # a rectangle's connection sites
 
 
 class Card(NamedTuple):
     parent: str
-    lines: list[Line]
+    lines: list[TextLine]
     node: Node | None = None  # None for the branches that are left out
     is_folded: bool = False
     is_far: bool = False  # below its parent's card, with splits left out between them
@@ -59,11 +59,11 @@ class Card(NamedTuple):
         return across + 12, down * POINTS * LEADING + 6
 
 
-def draw_tree(slide: Slide, briefing: Briefing) -> int:
+def draw_tree(slide: Slide, report_data: ReportData) -> int:
     """As much of it as can be read. Returns the number of nodes that are left out."""
-    tree, cards = briefing.fit.tree, _unfolded(briefing)
+    tree, cards = report_data.fit.tree, _unfolded(report_data)
     boxes, scale = _layout(cards)
-    values = {name: _value(briefing, card.node) for name, card in cards.items() if card.node}
+    values = {name: _value(report_data, card.node) for name, card in cards.items() if card.node}
     lowest, highest, shapes = min(values.values()), max(values.values()), {}
     for name, card in cards.items():
         height = (values.get(name, lowest) - lowest) / (highest - lowest or 1)
@@ -75,7 +75,7 @@ def draw_tree(slide: Slide, briefing: Briefing) -> int:
         shape.line.color.rgb, shape.line.width = rgb(colours.EDGE), Pt(0.75)
         if card.is_folded:
             shape.line.dash_style = MSO_LINE.DASH
-        elif card.node and card.node.index == _featured_node(briefing):
+        elif card.node and card.node.index == _featured_node(report_data):
             shape.line.color.rgb, shape.line.width = rgb(colours.INK), Pt(2.5)
         if card.parent:
             link = slide.shapes.add_connector(MSO_CONNECTOR.ELBOW, 0, 0, 0, 0)
@@ -88,77 +88,79 @@ def draw_tree(slide: Slide, briefing: Briefing) -> int:
     return len(tree) - len(values)
 
 
-def _featured_node(briefing: Briefing) -> int | None:
-    segments, rank = briefing.segments, briefing.featured
+def _featured_node(report_data: ReportData) -> int | None:
+    segments, rank = report_data.segments, report_data.featured
     return None if segments is None or rank is None else int(segments.nodes[rank])
 
 
-def _value(briefing: Briefing, node: Node) -> float:
+def _value(report_data: ReportData, node: Node) -> float:
     target = node.tree.target
     if not isinstance(target, Classes):
         return node.prediction
-    is_positive = [name == briefing.positive for name in target.names]
+    is_positive = [name == report_data.positive for name in target.names]
     return float(node.counts[is_positive].sum() / node.counts.sum())
 
 
-def _unfolded(briefing: Briefing) -> dict[str, Card]:
+def _unfolded(report_data: ReportData) -> dict[str, Card]:
     """Open the nodes on the way to the finding, and then the heaviest, while they fit."""
-    tree, goal = briefing.fit.tree, _featured_node(briefing)
+    tree, goal = report_data.fit.tree, _featured_node(report_data)
     on_way = {node.index for node in Node(tree, goal or 0).path}
 
     def urgency(node: Node) -> tuple[bool, float, int]:
         return node.index not in on_way, -tree.own_weight[node.index], node.index
 
     root = Node(tree)
-    cards, waiting = {"0": _card(briefing, root)}, [urgency(root)]
-    for _try in range(MOST_TRIED):
+    cards, waiting = {"0": _card(report_data, root)}, [urgency(root)]
+    for _try in range(MAX_TRIED):
         checkpoint()
         if not waiting:
             break
         node = Node(tree, heappop(waiting)[-1])
         children, name = sorted(node.children, key=urgency), str(node.index)
-        shown = children[: MOST_BRANCHES + (len(children) == MOST_BRANCHES + 1)]
-        wider = cards | {name: _card(briefing, node, is_open=True)}
+        shown = children[: MAX_BRANCHES + (len(children) == MAX_BRANCHES + 1)]
+        wider = cards | {name: _card(report_data, node, is_open=True)}
         for child in sorted(shown, key=lambda child: child.index):
-            wider[str(child.index)] = _card(briefing, child)
+            wider[str(child.index)] = _card(report_data, child)
         if n_others := len(children) - len(shown):
             more = ngettext("{n} more branch", "{n} more branches", n_others)
-            wider[f"{name}+"] = Card(name, [Line(more, colour=colours.FAINT_INK)], is_folded=True)
-        whole = _with_finding(briefing, wider)
-        if not node.index or (len(whole) <= MOST_BOXES and _layout(whole)[1] >= SMALLEST):
+            wider[f"{name}+"] = Card(
+                name, [TextLine(more, colour=colours.FAINT_INK)], is_folded=True
+            )
+        whole = _with_finding(report_data, wider)
+        if not node.index or (len(whole) <= MAX_BOXES and _layout(whole)[1] >= SMALLEST):
             cards = wider
             for child in shown:
                 if not tree.is_leaf[child.index]:
                     heappush(waiting, urgency(child))
-    return _with_finding(briefing, cards)
+    return _with_finding(report_data, cards)
 
 
-def _with_finding(briefing: Briefing, cards: dict[str, Card]) -> dict[str, Card]:
+def _with_finding(report_data: ReportData, cards: dict[str, Card]) -> dict[str, Card]:
     """If it is too deep to reach, it hangs from the last box on its way."""
-    goal = Node(briefing.fit.tree, _featured_node(briefing) or 0)
+    goal = Node(report_data.fit.tree, _featured_node(report_data) or 0)
     if str(goal.index) in cards:
         return cards
     last = [node for node in goal.path if str(node.index) in cards][-1]
     between = ngettext("after {n} more split", "after {n} more splits", goal.depth - last.depth - 1)
-    card, is_far = _card(briefing, goal), goal.depth > last.depth + 1
-    lines = [Line(between)] * is_far + card.lines
+    card, is_far = _card(report_data, goal), goal.depth > last.depth + 1
+    lines = [TextLine(between)] * is_far + card.lines
     far = card._replace(parent=str(last.index), lines=lines, is_far=is_far)
     return cards | {str(goal.index): far}
 
 
-def _card(briefing: Briefing, node: Node, is_open: bool = False) -> Card:
-    parent, segments, titles = node.parent, briefing.segments, [_("All rows")]
+def _card(report_data: ReportData, node: Node, is_open: bool = False) -> Card:
+    parent, segments, titles = node.parent, report_data.segments, [_("All rows")]
     if parent and (split := parent.split):
         name = fitted(split.column.name, POINTS, WIDEST, 1)
         condition = fitted(branch_text(split, node.branch, 4), POINTS, WIDEST, 2)
         whole = f"{name} {condition}"
         titles = [whole] if n_lines(whole, POINTS, USUAL) == 1 else [name, condition]
-    facts = [briefing.text(_value(briefing, node)), node.amount.parts[0]]
+    facts = [report_data.text(_value(report_data, node)), node.amount.parts[0]]
     if node.children and not is_open:
         facts.append(ngettext("{n} leaf", "{n} leaves", node.n_leaves))
     elif segments and not node.children:
         facts += [f"#{rank + 1}" for rank in np.flatnonzero(segments.nodes == node.index)]
-    lines = [*(Line(title, is_bold=True) for title in titles), Line(" · ".join(facts))]
+    lines = [*(TextLine(title, is_bold=True) for title in titles), TextLine(" · ".join(facts))]
     return Card(
         str(parent.index) if parent else "", lines, node, bool(node.children) and not is_open
     )
@@ -186,7 +188,7 @@ def _layout(cards: dict[str, Card]) -> tuple[dict[str, Box], float]:
     every = np.concatenate([*corners.values()])
     room, extent = np.array(BODY[2:]), np.ptp(every, axis=0)
     scale = float(min(*room / extent, LARGEST))
-    stretch = np.array([scale, min(room[1] / extent[1], MOST_SPREAD * scale)])
+    stretch = np.array([scale, min(room[1] / extent[1], MAX_SPREAD * scale)])
     middle, boxes = every.min(axis=0) + extent / 2, {}
     for name, points in corners.items():
         size = np.ptp(points, axis=0)

@@ -17,7 +17,7 @@ class Heading(NamedTuple):
     starts_page: bool = False
 
 
-class Grid(NamedTuple):
+class TextTable(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     words: Sequence[int] = (0,)  # the columns that hold no numbers
@@ -31,7 +31,9 @@ class Outline(NamedTuple):
     text: str  # whose lines and indents matter
 
 
-Block = str | Heading | Grid | Maths | Outline  # a str is a paragraph, or nothing if it is empty
+Block = (
+    str | Heading | TextTable | Maths | Outline
+)  # a str is a paragraph, or nothing if it is empty
 
 
 class Picture(NamedTuple):
@@ -91,7 +93,7 @@ def _html(block: HtmlBlock) -> str:
         case Heading(text, level, starts_page):
             style = ' class="page"' * starts_page
             return f"<h{level}{style}>{escape(text)}</h{level}>"
-        case Grid():
+        case TextTable():
             return f'<div class="wide"><table>{_table_rows(block)}</table></div>'
         case Picture(svg, least_width):
             return f'<div class="wide" style="--least-width:{least_width:.0f}px">{svg}</div>'
@@ -104,7 +106,7 @@ def _html(block: HtmlBlock) -> str:
     return f"<p>{escape(block)}</p>"
 
 
-def _table_rows(grid: Grid) -> str:
+def _table_rows(grid: TextTable) -> str:
     styles = [""] * len(grid.header)
     for place in grid.words:
         is_long = any(width(row[place][:100]) > LONG_EMS for row in grid.rows)
@@ -134,7 +136,7 @@ LINE_EMS = 44  # of the page
 CELL_EMS = 16  # past which a cell wraps
 CELL_LINES = 4
 TABLE_LINES = 40
-MOST_EMS = 600  # of one text. TeX reads a line into a buffer of fixed size
+MAX_EMS = 600  # of one text. TeX reads a line into a buffer of fixed size
 _SIGNS = {"≤": r"\le", "≥": r"\ge", "−": "-", "∈": r"\in", "∞": r"\infty", "→": r"\to"}
 _SIGNS |= {"α": r"\alpha", "ρ": r"\rho", "χ": r"\chi", "Σ": r"\Sigma", "★": r"\star", "ₜ": "_t"}
 _SIGNS |= {chr(ord("₀") + digit): f"_{digit}" for digit in range(10)}
@@ -146,7 +148,7 @@ _CHINESE = re.compile(r"[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]")
 _OTHER_ALPHABET = re.compile(r"[\u0370-\u058f]")
 
 
-def _tex(text: str, ems: float = MOST_EMS) -> str:
+def _tex(text: str, ems: float = MAX_EMS) -> str:
     text = one_line(text) if width(text) <= ems else shorten(text, ems)
     return _LIGATURE.sub(r"\\kern0pt{}", " ".join(text.split()).translate(_AS_TEXT))
 
@@ -156,7 +158,7 @@ def _latex(block: Block) -> str:
         case Heading(text, level, starts_page):
             command = rf"\{'sub' * (level - 2)}section*{{{_tex(text)}}}"
             return "\\clearpage\n" * starts_page + command
-        case Grid():
+        case TextTable():
             return "\n\n".join(rf"\medskip{_tabular(piece)}" for piece in _page_sized(block))
         case Maths(formulas):  # inline, so that a long one breaks at a sign
             return "\n\n".join(f"${line}$" for line in formulas)
@@ -171,11 +173,11 @@ def _indented(line: str) -> str:
     return r"\textbar\quad{}" * min((len(line) - len(rest)) // 4, 30) + _tex(rest)
 
 
-def _widths(grid: Grid) -> list[float]:
+def _widths(grid: TextTable) -> list[float]:
     return [max(map(width, column)) for column in zip(grid.header, *grid.rows, strict=True)]
 
 
-def _page_sized(grid: Grid) -> Iterator[Grid]:
+def _page_sized(grid: TextTable) -> Iterator[TextTable]:
     """A large table in pieces. longtable would need a second run to line up its columns."""
     widths = [min(each, CELL_EMS) + 1.2 for each in _widths(grid)]
     height = TABLE_LINES if max(_widths(grid)) <= CELL_EMS else TABLE_LINES // CELL_LINES
@@ -187,10 +189,10 @@ def _page_sized(grid: Grid) -> Iterator[Grid]:
     for group in groups:
         header, *rows = ([row[each] for each in group] for row in (grid.header, *grid.rows))
         for first in range(0, len(rows), height):
-            yield Grid(header, rows[first : first + height])
+            yield TextTable(header, rows[first : first + height])
 
 
-def _tabular(grid: Grid) -> str:
+def _tabular(grid: TextTable) -> str:
     columns = "".join(
         f"p{{{CELL_EMS}em}}" if ems > CELL_EMS else "r" if place else "l"
         for place, ems in enumerate(_widths(grid))
@@ -221,12 +223,12 @@ def to_latex(title: str, blocks: Iterable[Block]) -> str:
     return "\n".join([*preamble, r"\begin{document}", body, "\\end{document}\n"])
 
 
-class Form(NamedTuple):
+class DocumentFormat(NamedTuple):
     title: str
     suffix: str
     notation: Notation
     write: Callable[[str, Iterable[Block]], str]
 
 
-HTML = Form("HTML", "html", PLAIN, to_html)
-TEX = Form("LaTeX", "tex", LATEX, to_latex)
+HTML = DocumentFormat("HTML", "html", PLAIN, to_html)
+TEX = DocumentFormat("LaTeX", "tex", LATEX, to_latex)

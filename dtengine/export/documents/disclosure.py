@@ -26,7 +26,7 @@ class Disclosure:
         sizes = [tree.n_rows[tree.is_leaf] for tree in model.trees]
         if data is not None and data.groups is not None:
             firsts = np.unique(data.groups, return_index=True)[1]
-            shares = (_distinct_share(tree, data.cells, firsts) for tree in model.trees)
+            shares = (_distinct_share(tree, data.X, firsts) for tree in model.trees)
             sizes = [size * share for size, share in zip(sizes, shares, strict=True)]
         # Sums of fractions may fall just short of a whole number.
         return cls([size + ENOUGH_ROWS * ROW_TOLERANCE for size in sizes])

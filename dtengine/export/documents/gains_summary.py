@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dtengine.evaluate.gains import Gains
-from dtengine.evaluate.metrics import BASES, Basis
+from dtengine.evaluate.metrics import EVALUATION_SETS, EvaluationSet
 from dtengine.evaluate.results.table import (
     COUNT,
     PERCENTAGE,
@@ -28,9 +28,9 @@ from dtengine.study.verdict import TOP_SHARE
 
 
 @dataclass(frozen=True, eq=False)
-class ToldGains:
+class GainsSummary:
     steps: Gains  # for a quantity, the rows go by their predictions and `positives` are its sums
-    basis: Basis
+    evaluation_set: EvaluationSet
     subject: str
     mean_text: Callable[[float], str] | None  # None for a class
 
@@ -77,14 +77,14 @@ class ToldGains:
     @property
     def caption(self) -> str:
         sentence = N_("{rows}, from the highest prediction down. Tied rows are taken at random.")
-        return _(sentence, rows=_(BASES[self.basis]))
+        return _(sentence, rows=_(EVALUATION_SETS[self.evaluation_set]))
 
 
 def gains_or_reason(study: Study, fit: Fit, positive: str | None) -> Gains | str:
-    answers = study.answers(fit)
+    evaluation = study.evaluate(fit)
     if positive is None:
-        ranks = np.unique(answers.predicted, return_inverse=True)[1]
-        gains = Gains.of(ranks.astype(float), answers.actual, answers.weight)
+        ranks = np.unique(evaluation.predicted, return_inverse=True)[1]
+        gains = Gains.of(ranks.astype(float), evaluation.actual, evaluation.weight)
     else:
         try:
             gains = gains_of(study, fit, positive)
@@ -94,7 +94,7 @@ def gains_or_reason(study: Study, fit: Fit, positive: str | None) -> Gains | str
         return _("There are no gains to show, since the model ranks all these rows alike.")
     if not gains.positives.any():
         return _("There are no gains to show, since these rows have nothing to find.")
-    if positive is None and len(answers.rows) < 10 * ENOUGH_ROWS:
+    if positive is None and len(evaluation.rows) < 10 * ENOUGH_ROWS:
         return _("There are no gains to show, since the rows are too few to cut into tenths.")
     return gains
 

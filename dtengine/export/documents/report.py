@@ -8,21 +8,21 @@ import numpy as np
 from dtengine.draw.dot import view_to_dot
 from dtengine.draw.svg import to_svg
 from dtengine.draw.view import overview
-from dtengine.evaluate.metrics import ACCURACY, BASES
+from dtengine.evaluate.metrics import ACCURACY, EVALUATION_SETS
 from dtengine.evaluate.results.rule_table import about_rules, whole_rules
 from dtengine.explain.notation import PLAIN
 from dtengine.explain.rules import conditions_of
 from dtengine.export.documents.blocks import (
     Block,
-    Grid,
     Heading,
     HtmlBlock,
     Picture,
+    TextTable,
     Together,
     to_html,
 )
 from dtengine.export.documents.grids import grid_of, segment_grid
-from dtengine.export.documents.report_data import Briefing
+from dtengine.export.documents.report_data import ReportData
 from dtengine.export.documents.worked_tree import split_blocks
 from dtengine.model import wording
 from dtengine.model.ensemble import Ensemble
@@ -33,33 +33,33 @@ from dtengine.runtime.progress import Progress, quietly
 from dtengine.study.fit import Fit
 from dtengine.study.summary import describe_settings
 
-MOST_DRAWN = 150  # nodes
-MOST_WORKED = 12  # splits, from the top
-MOST_COLUMNS = 30
-MOST_CLASSES = 30
-MOST_SEGMENTS = 30
+MAX_DRAWN = 150  # nodes
+MAX_WORKED = 12  # splits, from the top
+MAX_COLUMNS = 30
+MAX_CLASSES = 30
+MAX_SEGMENTS = 30
 LEGIBLE_SCALE = 0.72  # pixels to a point
 _TOP_COLUMNS = N_("The top {some} of {all} columns.")
 _WEIGHED = N_("A row weighs its {column}. Class counts, scores and arithmetic add up weights.")
 _BALANCED = N_("These tables count rows with their class weights; the picture does not.")
 
 
-def to_report(briefing: Briefing, progress: Progress = quietly) -> str:
-    return to_html(briefing.title, _blocks(briefing, progress), is_spacious=True)
+def to_report(report_data: ReportData, progress: Progress = quietly) -> str:
+    return to_html(report_data.title, _blocks(report_data, progress), is_spacious=True)
 
 
-def _blocks(briefing: Briefing, progress: Progress) -> Iterator[HtmlBlock]:
-    study, fit = briefing.study, briefing.fit
-    yield from (briefing.byline, briefing.summary)
+def _blocks(report_data: ReportData, progress: Progress) -> Iterator[HtmlBlock]:
+    study, fit = report_data.study, report_data.fit
+    yield from (report_data.byline, report_data.summary)
     if study.problem.weight:
         yield _(_WEIGHED, column=study.problem.weight)
 
-    yield from (Heading(_("Scores")), briefing.scores)
+    yield from (Heading(_("Scores")), report_data.scores)
     yield " · ".join(f"{name}: {size:,}" for name, size in fit.model.sizes.items())
-    yield from (*briefing.cautions, briefing.cutoff_text)
-    yield from _segments(briefing)
+    yield from (*report_data.cautions, report_data.cutoff_text)
+    yield from _segments(report_data)
     yield Heading(_("Settings"))
-    yield Grid([_("Algorithm"), briefing.algorithm], describe_settings(study, fit), (0, 1))
+    yield TextTable([_("Algorithm"), report_data.algorithm], describe_settings(study, fit), (0, 1))
 
     first, tree_title = fit.member(0), _("Tree")
     if isinstance(fit.model, RuleSet):
@@ -72,72 +72,78 @@ def _blocks(briefing: Briefing, progress: Progress) -> Iterator[HtmlBlock]:
     yield from _picture(first)
 
     yield Heading(_("Evaluation"))
-    yield from _evaluation(briefing)
-    yield from _importance(briefing)
+    yield from _evaluation(report_data)
+    yield from _importance(report_data)
 
     yield Heading(_("Worked arithmetic"))
     yield tree_title if fit.model is not first.model else ""
     yield _(_BALANCED) if first.tree.target.has_class_weights else ""
     yield fit.model.target.format.working_note
     yield from _workings(first, progress)
-    yield from (Heading(_("What this file gives away")), briefing.disclosure.promise)
+    yield from (Heading(_("What this file gives away")), report_data.disclosure.promise)
 
 
 def _top(sentence: str, most: int, total: int) -> str:
     return _(sentence, some=most, all=count(total)) if total > most else ""
 
 
-def _segments(briefing: Briefing) -> Iterator[Block]:
-    segments = briefing.segments
+def _segments(report_data: ReportData) -> Iterator[Block]:
+    segments = report_data.segments
     if segments is None or len(segments) < 2:
         return
-    ranks = sorted(briefing.surest(MOST_SEGMENTS))
-    yield from (Heading(_("Segments")), Heading(briefing.headline, 3))
-    yield briefing.about_segments(len(ranks))
-    yield segment_grid(briefing, ranks, MOST_COLUMNS)
+    ranks = sorted(report_data.surest(MAX_SEGMENTS))
+    yield from (Heading(_("Segments")), Heading(report_data.headline, 3))
+    yield report_data.about_segments(len(ranks))
+    yield segment_grid(report_data, ranks, MAX_COLUMNS)
     yield from segments.notes
 
 
 def _picture(fit: Fit) -> Iterator[HtmlBlock]:
-    view = overview(fit.tree, MOST_DRAWN)
+    view = overview(fit.tree, MAX_DRAWN)
     svg = to_svg(view_to_dot(view))
     yield Picture(svg, LEGIBLE_SCALE * float(re.findall(r'width="([\d.]+)pt"', svg)[0]))
     if view.n_hidden:
         yield ngettext("{n} node is not shown.", "{n} nodes are not shown.", view.n_hidden)
 
 
-def _evaluation(briefing: Briefing) -> Iterator[Block]:
-    answers, error_format = briefing.answers, briefing.fit.model.target.format.differences
-    yield Heading(_(BASES[answers.basis]), 4)
-    if not answers.classes:
-        shares, errors = (0.5, 0.75, 0.9, 0.99), np.abs(answers.actual - answers.predicted)
-        sizes = np.quantile(errors, shares, method="inverted_cdf", weights=answers.weight)
+def _evaluation(report_data: ReportData) -> Iterator[Block]:
+    evaluation, error_format = (
+        report_data.evaluation,
+        report_data.fit.model.target.format.differences,
+    )
+    yield Heading(_(EVALUATION_SETS[evaluation.evaluation_set]), 4)
+    if not evaluation.classes:
+        shares, errors = (0.5, 0.75, 0.9, 0.99), np.abs(evaluation.actual - evaluation.predicted)
+        sizes = np.quantile(errors, shares, method="inverted_cdf", weights=evaluation.weight)
         rows = zip(map("{:.0%}".format, shares), map(error_format.text, sizes), strict=True)
-        yield Grid([_("share of the rows"), _("error at most")], [*rows])
+        yield TextTable([_("share of the rows"), _("error at most")], [*rows])
         return
-    shown = answers.largest_classes(MOST_CLASSES)
-    names, rates = answers.readable(shown), np.column_stack([answers.precision, answers.recall])
+    shown = evaluation.largest_classes(MAX_CLASSES)
+    names, rates = (
+        evaluation.readable(shown),
+        np.column_stack([evaluation.precision, evaluation.recall]),
+    )
     lines = [
-        [name, *map(count, answers.confusion[label, shown]), *map(ACCURACY.text, rates[label])]
+        [name, *map(count, evaluation.confusion[label, shown]), *map(ACCURACY.text, rates[label])]
         for name, label in zip(names, shown, strict=True)
     ]
-    yield _top(N_("The {some} largest of {all} classes."), MOST_CLASSES, len(answers.classes))
-    yield Grid([_("actual ↓ predicted →"), *names, _("precision"), _("recall")], lines)
+    yield _top(N_("The {some} largest of {all} classes."), MAX_CLASSES, len(evaluation.classes))
+    yield TextTable([_("actual ↓ predicted →"), *names, _("precision"), _("recall")], lines)
 
 
-def _importance(briefing: Briefing) -> Iterator[Block]:
-    if table := briefing.importance:
-        yield _top(_TOP_COLUMNS, MOST_COLUMNS, len(table))
-        yield grid_of(table.head(MOST_COLUMNS))
+def _importance(report_data: ReportData) -> Iterator[Block]:
+    if table := report_data.importance:
+        yield _top(_TOP_COLUMNS, MAX_COLUMNS, len(table))
+        yield grid_of(table.head(MAX_COLUMNS))
 
 
 def _workings(fit: Fit, progress: Progress) -> Iterator[HtmlBlock]:
     splits = np.flatnonzero(~fit.tree.is_leaf)
-    yield _top(N_("The top {some} of {all} splits."), MOST_WORKED, len(splits))
+    yield _top(N_("The top {some} of {all} splits."), MAX_WORKED, len(splits))
     if not len(splits):
         yield fit.why(Node(fit.tree))
-    for done, index in enumerate(splits[:MOST_WORKED].tolist()):
-        progress(done / MOST_WORKED)
+    for done, index in enumerate(splits[:MAX_WORKED].tolist()):
+        progress(done / MAX_WORKED)
         node = Node(fit.tree, index)
         where = wording.all_of(conditions_of(node, most=6)) or _("The root")
         yield Together([Heading(where, 3), *split_blocks(fit, node, PLAIN)])

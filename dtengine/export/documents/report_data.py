@@ -7,39 +7,39 @@ import numpy as np
 
 from dtengine.draw.text import shorten
 from dtengine.evaluate.gains import Gains, Selection, selection_of
-from dtengine.evaluate.metrics import BASES, Answers, Measure, measures_for
+from dtengine.evaluate.metrics import EVALUATION_SETS, Evaluation, Metric, metrics_for
 from dtengine.evaluate.results.importance_table import importance_table
 from dtengine.evaluate.results.table import ResultTable
 from dtengine.evaluate.segments import FAILS, UNSURE, Figures, Segments, why_no_segments
 from dtengine.explain.decision import decision_text
-from dtengine.export.documents.blocks import Grid
+from dtengine.export.documents.blocks import TextTable
 from dtengine.export.documents.cell_format import RATES, CellFormat
 from dtengine.export.documents.disclosure import ENOUGH_ROWS, Disclosure
-from dtengine.export.documents.gains_summary import ToldGains, gains_or_reason, share_text
+from dtengine.export.documents.gains_summary import GainsSummary, gains_or_reason, share_text
 from dtengine.learn.presets import PRESETS
 from dtengine.model import wording
 from dtengine.model.targets import Classes
 from dtengine.runtime.language import N_, _, count, ngettext
-from dtengine.study.cautions import about_classes, about_copies
+from dtengine.study.cautions import about_classes, about_duplicates
 from dtengine.study.findings import segments_of
 from dtengine.study.fit import Fit
-from dtengine.study.leakage import Giveaway
+from dtengine.study.leakage import Leak
 from dtengine.study.setup import Setup
 from dtengine.study.study import Study
 from dtengine.study.verdict import in_one_sentence, ranking_of
 from dtengine.tables import Table
 
 NAME_EMS = 22  # of a name inside a headline
-MOST_DOUBTED = 2  # columns
+MAX_DOUBTED = 2  # columns
 
 
-def _auc(answers: Answers) -> float:
+def _auc(evaluation: Evaluation) -> float:
     """Of two classes, so either will do."""
-    is_first = answers.actual == answers.ranked[0]
-    return Gains.of(answers.probabilities[:, 0], is_first, answers.weight).auc
+    is_first = evaluation.actual == evaluation.ranked[0]
+    return Gains.of(evaluation.probabilities[:, 0], is_first, evaluation.weight).auc
 
 
-class _ThreeDecimals(Measure):
+class _ThreeDecimals(Metric):
     def text(self, value: float) -> str:
         return "–" if np.isnan(value) else f"{value:.3f}"
 
@@ -48,13 +48,13 @@ AUC = _ThreeDecimals(N_("AUC"), _auc, is_share=False)
 
 
 @dataclass(frozen=True, eq=False)
-class Briefing:
+class ReportData:
     study: Study
     fit: Fit
     title: str  # the table's
     algorithm: str
     positive: str | None = None  # the class that is looked for; None for a quantity
-    giveaways: tuple[Giveaway, ...] = ()
+    leaks: tuple[Leak, ...] = ()
     summary: str = ""  # the page's first sentence
     is_ranking: bool = False  # the page leads with how well the model ranks the rows
     table: Table | None = None  # if the study's rows were read from a file
@@ -62,7 +62,7 @@ class Briefing:
     @classmethod
     def of(
         cls, setup: Setup, study: Study, fit: Fit, title: str, table: Table | None = None
-    ) -> "Briefing":
+    ) -> "ReportData":
         algorithm = _(PRESETS[setup.algorithm].title)
         told = in_one_sentence(setup, study, fit), ranking_of(setup, study, fit) is not None
         return cls(
@@ -71,14 +71,14 @@ class Briefing:
             title,
             algorithm,
             setup.positive,
-            tuple(setup.giveaways(study)),
+            tuple(setup.leaks(study)),
             *told,
             table,
         )
 
     def __post_init__(self) -> None:
         if self.positive is None:
-            flagged = self.fit.recipe.decision.positive
+            flagged = self.fit.config.decision.positive
             object.__setattr__(self, "positive", flagged or self.fit.rarest_class)
 
     @property
@@ -118,39 +118,46 @@ class Briefing:
         return float(np.std(self.study.data.outcome))
 
     @property
-    def answers(self) -> Answers:
+    def evaluation(self) -> Evaluation:
         """On the most trustworthy rows."""
-        return self.study.answers(self.fit)
+        return self.study.evaluate(self.fit)
 
     @property
-    def measures(self) -> tuple[Measure, ...]:
-        return (AUC,) * self.is_ranking + measures_for(self.fit.model.target)
+    def metrics(self) -> tuple[Metric, ...]:
+        return (AUC,) * self.is_ranking + metrics_for(self.fit.model.target)
 
     @property
-    def baseline(self) -> Answers:
-        unranked = np.zeros_like(self.answers.probabilities)
-        return replace(self.answers.without_model(), probabilities=unranked)
+    def baseline(self) -> Evaluation:
+        unranked = np.zeros_like(self.evaluation.probabilities)
+        return replace(self.evaluation.without_model(), probabilities=unranked)
 
     @property
-    def scored(self) -> dict[str, Answers]:
+    def scored(self) -> dict[str, Evaluation]:
         """By the name of the rows, and last the baseline."""
         study, fit = self.study, self.fit
-        named = {_(BASES[basis]): study.answers(fit, basis) for basis in study.bases(fit)}
+        named = {
+            _(EVALUATION_SETS[evaluation_set]): study.evaluate(fit, evaluation_set)
+            for evaluation_set in study.evaluation_sets(fit)
+        }
         baseline = _("Baseline ({rows})", rows=next(iter(named)))
         return named | {baseline: self.baseline}
 
     @property
-    def scores(self) -> Grid:
+    def scores(self) -> TextTable:
         rows = [
-            [name, f"{len(answers.rows):,}", *(each.summary(answers) for each in self.measures)]
-            for name, answers in self.scored.items()
+            [
+                name,
+                f"{len(evaluation.rows):,}",
+                *(each.summary(evaluation) for each in self.metrics),
+            ]
+            for name, evaluation in self.scored.items()
         ]
-        return Grid(["", _("rows"), *(each.name for each in self.measures)], rows)
+        return TextTable(["", _("rows"), *(each.name for each in self.metrics)], rows)
 
     @cached_property
     def importance(self) -> ResultTable:
         """The features that the model uses, from the most important."""
-        table = importance_table(self.fit.model, self.fit.recipe.growth.criterion)
+        table = importance_table(self.fit.model, self.fit.config.growth.criterion)
         return table.only("feature", "importance")
 
     @cached_property
@@ -192,8 +199,8 @@ class Briefing:
         """The best figures that there are for a segment, after the name of their rows."""
         assert self.segments is not None
         if self.segments.test and self.is_tested(rank):
-            return _(BASES["test"]), self.segments.test
-        return _(BASES["training"]), self.segments.training
+            return _(EVALUATION_SETS["test"]), self.segments.test
+        return _(EVALUATION_SETS["training"]), self.segments.training
 
     def verdict(self, rank: int) -> str:
         """Marked by N_. Nothing without test rows."""
@@ -245,16 +252,18 @@ class Briefing:
         return gains_or_reason(self.study, self.fit, self.positive)
 
     @property
-    def gains(self) -> ToldGains | None:
+    def gains(self) -> GainsSummary | None:
         if isinstance(steps := self._gains_or_reason, str):
             return None
         mean_text = self.text if self.positive is None else None
-        return ToldGains(steps, self.answers.basis, self.subject, mean_text)
+        return GainsSummary(steps, self.evaluation.evaluation_set, self.subject, mean_text)
 
     @property
     def is_additive(self) -> bool:
         """Whether lifts and shares of the total mean something."""
-        return bool((self.answers.actual >= 0).all()) and self.fit.model.target.format.has_true_zero
+        return (
+            bool((self.evaluation.actual >= 0).all()) and self.fit.model.target.format.has_true_zero
+        )
 
     @property
     def at_cutoff(self) -> Selection | None:
@@ -263,7 +272,7 @@ class Briefing:
             return None
         # The model's classes come first among the study's, so their indexes agree.
         is_same = target.names[cutoff.label] == self.positive
-        return selection_of(self.answers, cutoff.label) if is_same else None
+        return selection_of(self.evaluation, cutoff.label) if is_same else None
 
     @property
     def cutoff_text(self) -> str:
@@ -273,14 +282,16 @@ class Briefing:
             sentence = N_(
                 "{rows}: that selects {share} of them, and finds {captured} of the class."
             )
-            text += " " + _(sentence, rows=_(BASES[self.answers.basis]), **shares)
+            text += " " + _(
+                sentence, rows=_(EVALUATION_SETS[self.evaluation.evaluation_set]), **shares
+            )
         return text
 
     @property
     def cautions(self) -> list[str]:
         """What the scores do not show."""
-        doubts = [each.text for each in self.giveaways[:MOST_DOUBTED]]
-        return [*doubts, *about_classes(self.study, self.fit), *about_copies(self.study)]
+        doubts = [each.text for each in self.leaks[:MAX_DOUBTED]]
+        return [*doubts, *about_classes(self.study, self.fit), *about_duplicates(self.study)]
 
     @property
     def notes(self) -> list[str]:
@@ -293,7 +304,7 @@ class Briefing:
             fit.why_single_leaf,
             fit.rows_left_out,
             _("No rows were held out, so the scores flatter the model.")
-            * (self.answers.basis == "training" and self.segments is None),
+            * (self.evaluation.evaluation_set == "training" and self.segments is None),
             _("A row weighs its {column}.", column=weight) if weight else "",
             self.cutoff_text,
             *(self.segments.notes if self.segments else [why_no_segments(fit.model)]),

@@ -7,10 +7,17 @@ from dtengine.explain.notation import LogBase, Notation
 from dtengine.explain.rules import conditions_of
 from dtengine.explain.splits import reasons
 from dtengine.explain.splits.candidates import candidates_of
-from dtengine.explain.splits.node_search import NodeSearch, Offer
+from dtengine.explain.splits.node_search import NodeSearch, SplitCandidate
 from dtengine.explain.working import arithmetic
 from dtengine.explain.working.significance import rows_of_tests
-from dtengine.export.documents.blocks import Block, Form, Grid, Heading, Outline, blocks_of
+from dtengine.export.documents.blocks import (
+    Block,
+    DocumentFormat,
+    Heading,
+    Outline,
+    TextTable,
+    blocks_of,
+)
 from dtengine.export.text.indented import export_text
 from dtengine.model import wording
 from dtengine.model.nodes import Node
@@ -18,21 +25,23 @@ from dtengine.runtime.language import _, count
 from dtengine.runtime.progress import checkpoint
 from dtengine.study.fit import FEW_CELLS, Fit
 
-MOST_NODES = 150
-MOST_NODES_OF_LARGE = 31  # tables, where each node's search takes long
-MOST_RANKED = 30  # columns
-MOST_WORKED = 10  # columns
-MOST_CANDIDATES = 40
+MAX_NODES = 150
+MAX_NODES_OF_LARGE = 31  # tables, where each node's search takes long
+MAX_RANKED = 30  # columns
+MAX_WORKED = 10  # columns
+MAX_CANDIDATES = 40
 
 
-def worked_tree(fit: Fit, title: str, form: Form, log_base: LogBase, decimals: int) -> str:
+def worked_tree(
+    fit: Fit, title: str, form: DocumentFormat, log_base: LogBase, decimals: int
+) -> str:
     blocks = _whole(fit, form.notation.styled(log_base, decimals))
     return form.write(_("{title}: the working", title=title), blocks)
 
 
 def _whole(fit: Fit, notation: Notation) -> Iterator[Block]:
     tree, data = fit.tree, fit.trainer.data
-    most = MOST_NODES if data.cells.size <= FEW_CELLS else MOST_NODES_OF_LARGE
+    most = MAX_NODES if data.X.size <= FEW_CELLS else MAX_NODES_OF_LARGE
     yield arithmetic.how_written(notation, fit.trainer.growth.uses_entropy)
     if unit_note := tree.target.format.working_note:
         yield unit_note
@@ -66,7 +75,9 @@ def split_blocks(
     if twin and twin.depth != node.depth and not node.tree.is_edited[node.index]:
         yield reasons.how_raised(node, twin)
     yield reasons.why_split(node, search, figure)
-    ranked = sorted((each for each in search.offers if each.split), key=lambda each: -each.score)
+    ranked = sorted(
+        (each for each in search.candidates if each.split), key=lambda each: -each.score
+    )
     scores = [
         [search.data.columns[each.column].name, figure(each.score), _(each.status)]
         for each in ranked
@@ -74,26 +85,26 @@ def split_blocks(
     header = [_("column"), reasons.score_name(search), ""]
     if search.growth.test:
         header, scores, _columns = rows_of_tests(search)
-    if len(scores) > MOST_RANKED:
-        yield _("The top {some} of {all} columns.", some=MOST_RANKED, all=count(len(scores)))
-    yield Grid(header, scores[:MOST_RANKED])
+    if len(scores) > MAX_RANKED:
+        yield _("The top {some} of {all} columns.", some=MAX_RANKED, all=count(len(scores)))
+    yield TextTable(header, scores[:MAX_RANKED])
     own = search.offer_on(node.splits[0].column.name, node)
     if not every_column:
         yield from _offer_blocks(search, own, node, notation)
         return
     offers = [own, *(each for each in ranked if each.column != own.column)]
-    if len(offers) > MOST_WORKED:
-        yield _("The working follows for {some} of these columns.", some=MOST_WORKED)
-    for offer in sorted(offers[:MOST_WORKED], key=lambda each: each.column):
+    if len(offers) > MAX_WORKED:
+        yield _("The working follows for {some} of these columns.", some=MAX_WORKED)
+    for offer in sorted(offers[:MAX_WORKED], key=lambda each: each.column):
         yield Heading(search.data.columns[offer.column].name, 3)
         found = candidates_of(search, offer.column)
-        if found and len(found.listed) <= MOST_CANDIDATES:
-            yield from (Heading(found.title, 4), found.note, Grid(*found.rows(notation)))
+        if found and len(found.listed) <= MAX_CANDIDATES:
+            yield from (Heading(found.title, 4), found.note, TextTable(*found.rows(notation)))
         yield from _offer_blocks(search, offer, node, notation)
 
 
 def _offer_blocks(
-    search: NodeSearch, offer: Offer, node: Node, notation: Notation
+    search: NodeSearch, offer: SplitCandidate, node: Node, notation: Notation
 ) -> Iterator[Block]:
-    yield Grid(*arithmetic.branch_rows(offer, node.tree, notation))
+    yield TextTable(*arithmetic.branch_rows(offer, node.tree, notation))
     yield from blocks_of(arithmetic.offer_working(search, offer, notation))

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dtengine.export.rows.sheet_rows import NUMBER, PERCENTAGE, Cells, form_for, with_rows
+from dtengine.export.rows.sheet_rows import NUMBER, PERCENTAGE, SheetColumn, form_for, with_rows
 from dtengine.export.rows.spreadsheet import LONGEST_CELL, write_text
 from dtengine.model.wording import exact
 from dtengine.tables import Table
@@ -17,23 +17,23 @@ from dtengine.tables.exact import options_for
 from dtengine.tables.recipe import recipes_of
 from dtengine.tables.units import DURATION, SHARES, TIME, with_unit
 
-MOST_WORKBOOK_CELLS = 1_000_000  # beyond which Parquet is far quicker to write and to read
+MAX_WORKBOOK_CELLS = 1_000_000  # beyond which Parquet is far quicker to write and to read
 LONGEST_PROPERTY = 255
 
 
 def with_clocks(frame: pd.DataFrame) -> pd.DataFrame:
     """With times and durations as text in place of seconds."""
     shown = frame.copy(deep=False)
-    for name, recipe in recipes_of(frame).items():
-        if recipe.unit in (TIME, DURATION):
-            texts = {n: with_unit(exact(n), recipe.unit) for n in frame[name].dropna().unique()}
+    for name, config in recipes_of(frame).items():
+        if config.unit in (TIME, DURATION):
+            texts = {n: with_unit(exact(n), config.unit) for n in frame[name].dropna().unique()}
             shown[name] = frame[name].map(texts).astype("str")
     return shown
 
 
 def columns_with_forms(frame: pd.DataFrame) -> list[tuple[str, pd.Series, str]]:
     """Each column's name, cells and format in a workbook."""
-    shares = {name for name, recipe in recipes_of(frame).items() if recipe.unit in SHARES}
+    shares = {name for name, config in recipes_of(frame).items() if config.unit in SHARES}
     return [
         (name, cells, form_for(cells, PERCENTAGE if name in shares else NUMBER))
         for name, cells in with_clocks(frame).items()
@@ -42,7 +42,7 @@ def columns_with_forms(frame: pd.DataFrame) -> list[tuple[str, pd.Series, str]]:
 
 def fits_a_workbook(table: Table) -> bool:
     texts = table.frame.select_dtypes("str")
-    return table.frame.size <= MOST_WORKBOOK_CELLS and not any(
+    return table.frame.size <= MAX_WORKBOOK_CELLS and not any(
         (cells.str.len() > LONGEST_CELL).any() for _name, cells in texts.items()
     )
 
@@ -65,7 +65,7 @@ def to_workbook(table: Table) -> bytes:
         sheet, plain = book.add_worksheet(), book.add_format({"bold": True})
         sheet.freeze_panes(1, 0)
         for place, (name, cells, form) in enumerate(columns_with_forms(table.frame)):
-            columns.append(Cells(cells, form))
+            columns.append(SheetColumn(cells, form))
             units = max(12, len(form) + 1, min(len(name) + 2, 40))
             sheet.set_column(place, place, units, book.add_format({"num_format": form}))
             write_text(sheet, 0, place, name, plain)

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from dtengine.export.rows.as_read import columns_with_forms
-from dtengine.export.rows.sheet_rows import NUMBER, PERCENTAGE, TEXT, Cells
+from dtengine.export.rows.sheet_rows import NUMBER, PERCENTAGE, TEXT, SheetColumn
 
 SAMPLE_CELLS = 200  # that tell a column's unit
 # Without a leading zero, which a number would lose.
@@ -21,7 +21,7 @@ _AROUND = re.compile(r'[-+]?([^-+.,"\d]{0,8})[\d.,\' ]*\d([^"\d]{0,12})')
 _HAS_TIME_ZONE = r":[0-9.]+ ?(?:Z|UTC|GMT|[-+][0-9:]{2,5})$"
 
 
-def workbook_columns(frame: pd.DataFrame, written: pd.DataFrame) -> list[tuple[str, Cells]]:
+def workbook_columns(frame: pd.DataFrame, written: pd.DataFrame) -> list[tuple[str, SheetColumn]]:
     """`frame` has the typed values, and `written` the text of the same cells."""
     return [
         (name, _column(values, form, written[name]))
@@ -29,18 +29,18 @@ def workbook_columns(frame: pd.DataFrame, written: pd.DataFrame) -> list[tuple[s
     ]
 
 
-def _column(values: pd.Series, form: str, written: pd.Series) -> Cells:
+def _column(values: pd.Series, form: str, written: pd.Series) -> SheetColumn:
     written = written.where(written != "")
     if form == TEXT:
-        return Cells(written, TEXT)
+        return SheetColumn(written, TEXT)
     if values.dtype.kind == "M":
         is_kept = values.notna() & ~written.str.contains(_HAS_TIME_ZONE)
     else:
         is_kept, form = _same_numbers(values, written.str.strip(), form)
     if not is_kept.any():
-        return Cells(written, TEXT)
+        return SheetColumn(written, TEXT)
     texts = written.mask(is_kept)
-    return Cells(values, form, texts if texts.notna().any() else None)
+    return SheetColumn(values, form, texts if texts.notna().any() else None)
 
 
 def _same_numbers(values: pd.Series, written: pd.Series, form: str) -> tuple[pd.Series, str]:

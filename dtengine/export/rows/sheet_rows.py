@@ -22,12 +22,12 @@ from dtengine.runtime.progress import Progress, quietly
 TEXT, NUMBER, PERCENTAGE = "@", "General", "0.0##%"  # Excel's formats
 DAY_ZERO, FIRST_SAFE_DAY = np.datetime64("1899-12-30"), pd.Timestamp("1900-03-01")
 CELLS_AT_ONCE = 100_000
-MOST_PLAIN_ZIP_BYTES = 300_000_000  # of the table; its XML may then pass 2 GB
+MAX_PLAIN_ZIP_BYTES = 300_000_000  # of the table; its XML may then pass 2 GB
 _UNWRITABLE = "[\x00-\x08\x0b-\x1f\ufffe\uffff]"
 _LIKE_AN_ESCAPE = "x[0-9a-fA-F]{4}"
 
 
-class Cells(NamedTuple):
+class SheetColumn(NamedTuple):
     """A column. It takes its look from `set_column`, whose number format must be `form`."""
 
     values: pd.Series
@@ -48,7 +48,7 @@ def form_for(values: pd.Series, of_numbers: str = NUMBER) -> str:
 def with_rows(
     workbook: bytes,
     sheet: Any,
-    columns: Sequence[Cells],
+    columns: Sequence[SheetColumn],
     order: Array,
     progress: Progress = quietly,
 ) -> bytes:
@@ -57,7 +57,7 @@ def with_rows(
 
     letters = [xl_col_to_name(place) for place in range(len(columns))]
     name, file = f"xl/worksheets/sheet{sheet.index + 1}.xml", io.BytesIO()
-    is_huge = sum(column.values.nbytes for column in columns) > MOST_PLAIN_ZIP_BYTES
+    is_huge = sum(column.values.nbytes for column in columns) > MAX_PLAIN_ZIP_BYTES
     with (
         ZipFile(io.BytesIO(workbook)) as old,
         ZipFile(file, "w", ZIP_DEFLATED, compresslevel=2) as new,
@@ -82,7 +82,7 @@ def _styles(head: bytes) -> dict[int, int]:
 
 
 def _blocks(
-    columns: Sequence[Cells],
+    columns: Sequence[SheetColumn],
     letters: list[str],
     styles: dict[int, int],
     order: Array,

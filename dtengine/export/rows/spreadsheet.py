@@ -11,7 +11,7 @@ from dtengine.runtime.progress import checkpoint
 from dtengine.tables import ReadOptions
 
 LONGEST_CELL = 32_767
-CELLS_AT_ONCE, LEAST_ROWS_AT_ONCE = 500_000, 2_000  # as Python's strings, which are large
+CELLS_AT_ONCE, MIN_ROWS_AT_ONCE = 500_000, 2_000  # as Python's strings, which are large
 BYTES_PER_CELL, TEXT_COPIES = 24, 3
 _FORMULA = r"[\t\r]|\s*[=+\-@＝＋－＠]"
 _NEGATIVE = r"\s*-[$£¥€]?[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)? ?[%$£¥€]?\s*"
@@ -48,7 +48,7 @@ def to_csv(
     # The csv module quotes a cell for a carriage return only if lines end with one.
     line_end = "\r\n" if mark or any(has_return(cells) for _, cells in table.items()) else "\n"
     header = written(pd.Series(table.columns)).tolist()
-    file, step = io.BytesIO(), max(CELLS_AT_ONCE // len(header), LEAST_ROWS_AT_ONCE)
+    file, step = io.BytesIO(), max(CELLS_AT_ONCE // len(header), MIN_ROWS_AT_ONCE)
     file.write(codecs.BOM_UTF8 if mark else b"")
     for start in range(0, max(len(table), 1), step):
         checkpoint()

@@ -12,12 +12,12 @@ from dtengine.model.nodes import IntervalSplit, ObliqueSplit, Split, ThresholdSp
 
 # Where a row goes from an inner node, if not to a child.
 STOP, SHARED = -1, -2
-MOST_TERMS = 40  # each term of a sum is one level deeper, and parsers allow few
+MAX_TERMS = 40  # each term of a sum is one level deeper, and parsers allow few
 
 
 def sum_of(terms: Sequence[str], plus: str = " + ") -> str:
-    while len(terms) > MOST_TERMS:
-        terms = [f"({plus.join(batch)})" for batch in batches(terms, MOST_TERMS)]
+    while len(terms) > MAX_TERMS:
+        terms = [f"({plus.join(batch)})" for batch in batches(terms, MAX_TERMS)]
     return plus.join(terms)
 
 
@@ -40,29 +40,29 @@ class Cases:
 
     def whens(self, node: InnerNode, last: int) -> list[tuple[str, int]]:
         """(condition, where it leads), to be tried in turn. A row that meets none goes `last`."""
-        on_gap = SHARED if node.shares else STOP
+        on_missing = SHARED if node.shares else STOP
         if list(node.shares.values()) == [1.0]:
-            [on_gap] = node.shares
+            [on_missing] = node.shares
         branches: dict[int, list[int]] = {child: [b] for b, child in node.children.items()}
         if node.empty_branches:
             branches[STOP] = node.empty_branches
         whens = [
-            (self.takes(node, taken, to == on_gap), to)
+            (self.takes(node, taken, to == on_missing), to)
             for to, taken in branches.items()
             if to != last
         ]
-        if on_gap not in branches and on_gap != last:
-            whens.append((self._is_unanswered(node), on_gap))
+        if on_missing not in branches and on_missing != last:
+            whens.append((self._is_unanswered(node), on_missing))
         return whens
 
-    def takes(self, node: InnerNode, branches: list[int], with_gaps: bool = False) -> str:
+    def takes(self, node: InnerNode, branches: list[int], with_missing: bool = False) -> str:
         tests = [self._test(split, branches, len(node.splits) > 1) for split in node.splits]
         if len(tests) > 1:
-            return f"COALESCE({', '.join(tests + ['TRUE'] * with_gaps)})"
-        either = [*tests, self._is_unanswered(node)] if with_gaps else tests
+            return f"COALESCE({', '.join(tests + ['TRUE'] * with_missing)})"
+        either = [*tests, self._is_unanswered(node)] if with_missing else tests
         return " OR ".join(test for test in either if test != "FALSE") or "FALSE"
 
-    def is_gap(self, column: Column, known: Sequence[str]) -> str:
+    def is_missing(self, column: Column, known: Sequence[str]) -> str:
         """A category that is not `known` counts as one."""
         if column.categories:
             return f"({self.is_among(column, known)}) IS NOT TRUE"
@@ -71,15 +71,15 @@ class Cases:
     def _is_unanswered(self, node: InnerNode) -> str:
         split, *surrogates = node.splits
         if not surrogates and (groups := groups_of(split)):
-            return self.is_gap(split.column, [name for group in groups for name in group])
+            return self.is_missing(split.column, [name for group in groups for name in group])
         return f"{self.takes(node, [0]) if surrogates else self.value(split)} IS NULL"
 
-    def _test(self, split: Split, branches: list[int], tells_gaps: bool) -> str:
-        """True on the branches. With `tells_gaps`, NULL wherever the split has no answer."""
+    def _test(self, split: Split, branches: list[int], tells_missing: bool) -> str:
+        """True on the branches. With `tells_missing`, NULL wherever the split has no answer."""
         if groups := groups_of(split):
             names = [name for b, group in enumerate(groups) if b in branches for name in group]
             inside = self.is_among(split.column, names)
-            if not tells_gaps:
+            if not tells_missing:
                 return inside
             others = [name for b, group in enumerate(groups) if b not in branches for name in group]
             outside = self.is_among(split.column, others)
@@ -91,7 +91,7 @@ class Cases:
             for branch in branches
             if branch < n_intervals
         ]
-        never = f"CASE WHEN {is_known} THEN FALSE END" if tells_gaps else "FALSE"
+        never = f"CASE WHEN {is_known} THEN FALSE END" if tells_missing else "FALSE"
         return " OR ".join(intervals) or never
 
     def _side(self, split: ThresholdSplit, branch: int) -> str:

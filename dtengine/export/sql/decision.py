@@ -7,7 +7,7 @@ from dtengine.export.sql.dialects import Dialect
 from dtengine.model.calibration import Calibration
 from dtengine.model.targets import CLASS_TIE, Classes
 
-LEAST_EXPONENT = -300  # PostgreSQL raises an error where others underflow to 0
+MIN_EXPONENT = -300  # PostgreSQL raises an error where others underflow to 0
 
 
 def decision(
@@ -54,7 +54,7 @@ def _calibrated(target: Classes, dialect: Dialect, table: str, kept: str) -> str
         raised = f"{name} + {number(floor)}" if floor else name
         if power != 1:  # in logarithms, since PostgreSQL raises an error where others underflow
             log = f"LN({dialect.greatest}({raised}, 1e-300))"
-            raised = f"EXP({dialect.greatest}({number(power)} * {log}, {LEAST_EXPONENT}))"
+            raised = f"EXP({dialect.greatest}({number(power)} * {log}, {MIN_EXPONENT}))"
         amounts.append(f"{number(factor * weight)} * ({raised}) AS {name}")
     shares = [f"{name} / amount AS {name}" for name in names]
     for selected in [kept, *amounts], ["*", f"{sum_of(names)} AS amount"], [kept, *shares]:

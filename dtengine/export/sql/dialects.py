@@ -14,7 +14,7 @@ from dtengine.model.columns import Column
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 
-MOST_ARGUMENTS = 100  # SQLite allows a function 127
+MAX_ARGUMENTS = 100  # SQLite allows a function 127
 _DECIMAL = "'^ *[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)? *$|^-?Infinity$|^NaN$'"
 _CLOCK = "'^[0-9]+:[0-5][0-9](:[0-5][0-9]([.][0-9]+)?)?$'"
 
@@ -108,8 +108,8 @@ class Dialect:
         return self.number(value) if isinstance(value, float) else self.text(value)
 
     def largest(self, values: Sequence[str]) -> str:
-        if len(values) > MOST_ARGUMENTS:
-            return self.largest([*map(self.largest, batches(values, MOST_ARGUMENTS))])
+        if len(values) > MAX_ARGUMENTS:
+            return self.largest([*map(self.largest, batches(values, MAX_ARGUMENTS))])
         return f"{self.greatest}({', '.join(values)})" if len(values) > 1 else values[0]
 
     def threshold(self, column: Column, value: Any) -> str:

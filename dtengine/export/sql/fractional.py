@@ -67,7 +67,7 @@ class FractionalRows:
                 for column in columns_of(split):
                     cell = self._of_table.cells[column.name]
                     tests[f"(ABS({cell}) < {self._dialect.number(SAFE_TO_SUM)}) IS NOT TRUE"] = None
-        gaps = (self._of_table.is_gap(c, sorted(listed)) for c, listed in always_listed.items())
+        gaps = (self._of_table.is_missing(c, sorted(listed)) for c, listed in always_listed.items())
         return "\n    OR ".join([*gaps, *tests])
 
     def _edges(self) -> str:

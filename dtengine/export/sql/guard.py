@@ -17,7 +17,7 @@ from dtengine.model.models import Model
 from dtengine.model.rows import thresholds_on
 from dtengine.tables.spelling import FULL_WIDTH, PADDING, TRUTHS, code_of
 
-COMMON_GAPS = ("", "?", "-", "n/a", "na", "nan", "nat", "none", "null")
+COMMON_MISSING = ("", "?", "-", "n/a", "na", "nan", "nat", "none", "null")
 SPACES = " \t\r\n\xa0\u3000"  # that may stand between words
 _PADDING = PADDING.replace("\0", "")
 _WIDE = {narrow: wide for wide, narrow in FULL_WIDTH.items()}
@@ -45,7 +45,7 @@ def guard(model: Model, columns: list[Column], dialect: Dialect, table: str) -> 
 
 def _odd_value(column: Column, cell: str, dialect: Dialect) -> Iterator[Check]:
     text, recipe = dialect.as_text.format(cell), column.recipe
-    gaps = dict.fromkeys([*COMMON_GAPS, *(marker.lower() for marker in recipe.markers)])
+    gaps = dict.fromkeys([*COMMON_MISSING, *(marker.lower() for marker in recipe.markers)])
     is_filled = f"LOWER(TRIM({text})) NOT IN ({', '.join(map(dialect.text, gaps))})"
     unread = f"{parse(dialect, column, cell)} IS NULL"
     if column.kind != "number":

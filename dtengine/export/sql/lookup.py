@@ -7,7 +7,7 @@ row's values, so the table needs no key and gains no working columns.
 from collections.abc import Mapping, Sequence
 
 from dtengine.export.code.branches import plain_labels
-from dtengine.export.details import Details
+from dtengine.export.details import DetailColumns
 from dtengine.export.sql.cases import Cases
 from dtengine.export.sql.decision import decision
 from dtengine.export.sql.dialects import Dialect, batches
@@ -18,7 +18,7 @@ from dtengine.model.models import Model
 from dtengine.model.targets import Classes
 
 # SQLite 3.40 misjudges a list of over 32,767 rows as tiny, and then scans it for every row.
-MOST_LISTED = 5_000
+MAX_LISTED = 5_000
 
 
 class Lookup:
@@ -30,7 +30,7 @@ class Lookup:
         table: list[str],
         columns: list[Column],
         name: str,
-        details: Details,
+        details: DetailColumns,
         model: Model,
     ) -> None:
         self.source = ".".join(map(dialect.name, table))
@@ -67,7 +67,7 @@ class Lookup:
         names = ", ".join([*whole, *real])
         typed = ", ".join([*whole, *(f"{self.as_float(name)} AS {name}" for name in real)])
         lists = {}
-        for index, batch in enumerate(batches(rows, MOST_LISTED)):
+        for index, batch in enumerate(batches(rows, MAX_LISTED)):
             values = ",\n    ".join(f"({', '.join(map(self.dialect.literal, r))})" for r in batch)
             lists[f"{self.prefix}listed{index or ''}"] = values
         heads = ", ".join(f"{name}({names}) AS (VALUES\n    {v})" for name, v in lists.items())

@@ -7,7 +7,7 @@ from itertools import count
 import numpy as np
 
 from dtengine.export.code.branches import Nodes
-from dtengine.export.details import Details, details_of, unit_comment
+from dtengine.export.details import DetailColumns, details_of, unit_comment
 from dtengine.export.rows.spreadsheet import free_suffix
 from dtengine.export.size import check_size_for_sql
 from dtengine.export.sql import votes
@@ -49,7 +49,7 @@ def to_sql(
     names = [each.name for each in model.columns]
     column += free_suffix([column.casefold()], names + [model.target.name] * (column == USUAL_NAME))
     _check_names(nodes.columns, [*names, model.target.name], DIALECTS[dialect])
-    added = details_of(model, [*names, model.target.name, column]) if details else Details()
+    added = details_of(model, [*names, model.target.name, column]) if details else DetailColumns()
     column, added = _shortened(column, added, [*names, model.target.name], DIALECTS[dialect])
     lookup = Lookup(DIALECTS[dialect], parts, nodes.columns, column, added, model)
     return unit_comment(model.target, "--") + _query(model, nodes, lookup)
@@ -83,8 +83,8 @@ def _check_names(read: list[Column], names: list[str], dialect: Dialect) -> None
 
 
 def _shortened(
-    column: str, details: Details, names: list[str], dialect: Dialect
-) -> tuple[str, Details]:
+    column: str, details: DetailColumns, names: list[str], dialect: Dialect
+) -> tuple[str, DetailColumns]:
     """The names of the new columns, which must still differ once the database has cut them."""
     taken = set(map(dialect.shortened, names))
     taken |= {name for name in (column, *details.names) if dialect.shortened(name) == name}

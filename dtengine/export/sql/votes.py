@@ -4,7 +4,7 @@ import numpy as np
 
 from dtengine.export.code.branches import Nodes
 from dtengine.export.sql.cases import Cases, sum_of
-from dtengine.export.sql.decision import LEAST_EXPONENT
+from dtengine.export.sql.decision import MIN_EXPONENT
 from dtengine.export.sql.fractional import FractionalRows
 from dtengine.export.sql.lookup import Lookup
 from dtengine.model.ensemble import Ensemble
@@ -16,13 +16,13 @@ from dtengine.model.targets import CLASS_TIE, Classes
 def rules_query(rule_set: RuleSet, nodes: Nodes, lookup: Lookup) -> str:
     cases, number, tree = lookup.of_row, lookup.dialect.number, rule_set.tree
     flags = {column: f"g{index}" for index, column in enumerate(rule_set.columns_asked)}
-    gaps = {flag: cases.is_gap(column, column.categories) for column, flag in flags.items()}
+    gaps = {flag: cases.is_missing(column, column.categories) for column, flag in flags.items()}
 
-    def meets(rule: Rule, gaps_pass: bool = False) -> str:
+    def meets(rule: Rule, missing_passes: bool = False) -> str:
         tests = []
         for child in rule.conditions:
             node = nodes.inner[tree.parent[child]]
-            excuses = [flags[column] for column in columns_of(node.splits[0]) if gaps_pass]
+            excuses = [flags[column] for column in columns_of(node.splits[0]) if missing_passes]
             tests.append(" OR ".join([cases.takes(node, [tree.branch[child]]), *excuses]))
         return f"CASE WHEN ({') AND ('.join(tests)}) THEN 1 ELSE 0 END"
 
@@ -32,7 +32,9 @@ def rules_query(rule_set: RuleSet, nodes: Nodes, lookup: Lookup) -> str:
     for label, (default, *given) in enumerate(np.array(votes).T.tolist()):
         total = sum_of([f"{rule} * {number(vote)}" for rule, vote in zip(met, given, strict=True)])
         means[f"s{label}"] = f"COALESCE(({total}) / NULLIF({n_met}, 0), {number(default)})"
-    met["possible"] = sum_of([meets(rule, gaps_pass=True) for rule in rule_set.rules], "\n    + ")
+    met["possible"] = sum_of(
+        [meets(rule, missing_passes=True) for rule in rule_set.rules], "\n    + "
+    )
     undecided = f"possible > 0 AND {n_met} = 0"
     tables = {"distinct": lookup.distinct_rows(), "gaps": lookup.with_columns("distinct", gaps)}
     tables["met"] = lookup.with_columns("gaps", met)
@@ -69,7 +71,7 @@ def boosting_query(ensemble: Ensemble, nodes: Nodes, lookup: Lookup) -> str:
     if needs_odds:  # otherwise the highest score wins, and not every SQLite has EXP
         own = [f"p.{name}" for name in names]
         best = dialect.largest(own)
-        odds = [f"EXP({dialect.greatest}({score} - {best}, {LEAST_EXPONENT}))" for score in own]
+        odds = [f"EXP({dialect.greatest}({score} - {best}, {MIN_EXPONENT}))" for score in own]
         tables["odds"] = step("scores", odds)
         tables["shares"] = step("odds", [f"{each} / ({sum_of(own)})" for each in own])
     return lookup.query("Each class's score is a sum with one CASE for each of its trees.", tables)

@@ -21,7 +21,7 @@ from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _, ngettext
 from dtengine.runtime.progress import Progress
 
-MOST_LISTED = 20  # categories in a rule, which is repeated on every row
+MAX_LISTED = 20  # categories in a rule, which is repeated on every row
 
 
 def row_rules(model: Model, cells: Array, predicted: Array, progress: Progress) -> Array:
@@ -34,13 +34,13 @@ def row_rules(model: Model, cells: Array, predicted: Array, progress: Progress) 
 
 def _rules_met(rule_set: RuleSet, cells: Array) -> Array:
     met, texts = rule_set.met(cells), np.empty(len(cells), object)
-    named = np.array(numbered_rules(rule_set, MOST_LISTED), object)
+    named = np.array(numbered_rules(rule_set, MAX_LISTED), object)
     patterns = pd.Series([row.tobytes() for row in np.packbits(met, axis=0).T], dtype=object)
     for rows in patterns.groupby(patterns).indices.values():
         texts[rows] = "; ".join(named[met[:, rows[0]]])
     unmet = np.flatnonzero(~met.any(axis=0))
     default = _("no rule applies: the default class")
-    texts[unmet] = _with_gaps(default, rule_set, rule_set.columns_asked, cells, unmet)
+    texts[unmet] = _with_missing(default, rule_set, rule_set.columns_asked, cells, unmet)
     return texts
 
 
@@ -69,7 +69,7 @@ def _paths(tree: Tree, cells: Array, progress: Progress) -> Array:
         progress(done / len(groups))
         path = Node(tree, int(end)).path
         steps = [(split_at(up.index), down.branch) for up, down in pairwise(path)]
-        rule = premise(merge(steps, MOST_LISTED)) or _("all rows")
+        rule = premise(merge(steps, MAX_LISTED)) or _("all rows")
         asked = [column for step in steps for column in columns_of(step[0])]
         if not tree.is_leaf[end]:
             asked += columns_of(split_at(end))
@@ -77,11 +77,11 @@ def _paths(tree: Tree, cells: Array, progress: Progress) -> Array:
         if isinstance(value := path[-1].value, LinearFormula):
             asked += value.columns
             rule += f"; {tree.target.name} = {value.answer}"
-        rules[rows] = _with_gaps(rule, tree, asked, cells, rows)
+        rules[rows] = _with_missing(rule, tree, asked, cells, rows)
     return rules
 
 
-def _with_gaps(text: str, model: Model, asked: list[Column], cells: Array, rows: Array) -> Array:
+def _with_missing(text: str, model: Model, asked: list[Column], cells: Array, rows: Array) -> Array:
     """`text` for each of the rows, with the columns asked that it lacks."""
     position = {column.name: index for index, column in enumerate(model.columns)}
     names = np.array(list(dict.fromkeys(column.name for column in asked)), object)

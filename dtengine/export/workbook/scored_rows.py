@@ -9,12 +9,12 @@ import pandas as pd
 
 from dtengine.draw import colours
 from dtengine.draw.text import width
-from dtengine.evaluate.metrics import MOST_RANKED
-from dtengine.export.documents.report_data import Briefing
+from dtengine.evaluate.metrics import MAX_RANKED
+from dtengine.export.documents.report_data import ReportData
 from dtengine.export.rows.as_read import columns_with_forms
 from dtengine.export.rows.as_written import workbook_columns
 from dtengine.export.rows.row_list import uses_of_rows
-from dtengine.export.rows.sheet_rows import TEXT, Cells, form_for, with_rows
+from dtengine.export.rows.sheet_rows import TEXT, SheetColumn, form_for, with_rows
 from dtengine.export.rows.spreadsheet import free_suffix, write_text
 from dtengine.export.workbook.sheets import EMS_PER_UNIT, HEADER, SHARE
 from dtengine.model.prediction import Predictions, predict_rows
@@ -24,14 +24,14 @@ from dtengine.runtime.language import _, count
 from dtengine.runtime.progress import Progress, part
 from dtengine.study.selection import select_rows
 
-MOST_ROWS, MOST_COLUMNS = 1_048_575, 16_000  # Excel's, less the header and our own columns
-MOST_CELLS = 4_000_000  # of the table
+MAX_ROWS, MAX_COLUMNS = 1_048_575, 16_000  # Excel's, less the header and our own columns
+MAX_CELLS = 4_000_000  # of the table
 ROWS_SCORED_AT_ONCE = 50_000
 
 
 def kept_shape(frame: pd.DataFrame) -> tuple[int, int]:
-    n_columns = min(frame.shape[1], MOST_COLUMNS)
-    return min(len(frame), MOST_ROWS, MOST_CELLS // n_columns), n_columns
+    n_columns = min(frame.shape[1], MAX_COLUMNS)
+    return min(len(frame), MAX_ROWS, MAX_CELLS // n_columns), n_columns
 
 
 def about_rows(frame: pd.DataFrame) -> str:
@@ -50,23 +50,26 @@ def about_rows(frame: pd.DataFrame) -> str:
     return text
 
 
-def add_rows(book: Any, briefing: Briefing, progress: Progress) -> Callable[[bytes], bytes]:
+def add_rows(book: Any, report_data: ReportData, progress: Progress) -> Callable[[bytes], bytes]:
     """Adds the sheet with its header. Returns what puts the rows into the closed workbook."""
-    frame, sheet = briefing.study.frame, book.add_worksheet(_("Scored rows"))
+    frame, sheet = report_data.study.frame, book.add_worksheet(_("Scored rows"))
     n_rows, n_columns = kept_shape(frame)
-    added, chances, merit = _answers(briefing, part(progress, 0, 0.2))
+    added, chances, merit = _answers(report_data, part(progress, 0, 0.2))
     order = np.argsort(-merit, kind="stable")[:n_rows]
     suffix = free_suffix([*added, *chances], frame.columns)
     ours = [
         *(
-            (name + suffix, _our_column(briefing, name, cells))
+            (name + suffix, _our_column(report_data, name, cells))
             for name, cells in pd.DataFrame(added).items()
         ),
-        *((name + suffix, Cells(pd.Series(values), SHARE)) for name, values in chances.items()),
+        *(
+            (name + suffix, SheetColumn(pd.Series(values), SHARE))
+            for name, values in chances.items()
+        ),
     ]
     columns = []
     sheet.set_row(0, 33)
-    for place, (name, column) in enumerate(ours + _their_columns(briefing)[:n_columns]):
+    for place, (name, column) in enumerate(ours + _their_columns(report_data)[:n_columns]):
         cells, form, is_text = column.values, column.form, column.form == TEXT
         side = {"align": "left", "indent": 1} if is_text else {"align": "right"}
         columns.append(column)
@@ -84,41 +87,41 @@ def add_rows(book: Any, briefing: Briefing, progress: Progress) -> Callable[[byt
     return partial(with_rows, sheet=sheet, columns=columns, order=order, progress=rest)
 
 
-def _our_column(briefing: Briefing, name: str, values: pd.Series) -> Cells:
-    if name == _("Prediction") and briefing.fit.model.target.format.unit:
-        numbers, form = briefing.cell_format.cells(values)
-        return Cells(pd.Series(numbers), form)
-    return Cells(values, form_for(values))
+def _our_column(report_data: ReportData, name: str, values: pd.Series) -> SheetColumn:
+    if name == _("Prediction") and report_data.fit.model.target.format.unit:
+        numbers, form = report_data.cell_format.cells(values)
+        return SheetColumn(pd.Series(numbers), form)
+    return SheetColumn(values, form_for(values))
 
 
-def _their_columns(briefing: Briefing) -> list[tuple[str, Cells]]:
+def _their_columns(report_data: ReportData) -> list[tuple[str, SheetColumn]]:
     """Not from the study's frame if there is a file: there a price may have become a class."""
-    if table := briefing.table:
+    if table := report_data.table:
         columns = dict(workbook_columns(table.frame, table.read_written()))
     else:
-        typed = columns_with_forms(briefing.study.frame)
-        columns = {name: Cells(values, form) for name, values, form in typed}
-    if (target := briefing.fit.model.target).format.is_clock:
+        typed = columns_with_forms(report_data.study.frame)
+        columns = {name: SheetColumn(values, form) for name, values, form in typed}
+    if (target := report_data.fit.model.target).format.is_clock:
         # Other times are text, but these must be numbers to be compared with the predictions.
-        times, written = briefing.study.frame[target.name], columns[target.name].values
-        numbers, form = briefing.cell_format.cells(times)
-        columns[target.name] = Cells(pd.Series(numbers), form, written.where(times.isna()))
+        times, written = report_data.study.frame[target.name], columns[target.name].values
+        numbers, form = report_data.cell_format.cells(times)
+        columns[target.name] = SheetColumn(pd.Series(numbers), form, written.where(times.isna()))
     return [*columns.items()]
 
 
 def _answers(
-    briefing: Briefing, progress: Progress
+    report_data: ReportData, progress: Progress
 ) -> tuple[dict[str, Array], dict[str, Array], Array]:
     """For every row: the columns that are added, the probabilities, and what ranks it."""
-    study, fit, segments = briefing.study, briefing.fit, briefing.segments
+    study, fit, segments = report_data.study, report_data.fit, report_data.segments
     target, n_rows = fit.model.target, len(study.frame)
     names = target.names if isinstance(target, Classes) else ()
-    shown = [at for at, name in enumerate(names) if name == briefing.positive]
-    shown += [at for at in range(len(names)) if at not in shown and 2 < len(names) <= MOST_RANKED]
+    shown = [at for at, name in enumerate(names) if name == report_data.positive]
+    shown += [at for at in range(len(names)) if at not in shown and 2 < len(names) <= MAX_RANKED]
     parts, ends = [], []
     for start in range(0, n_rows, ROWS_SCORED_AT_ONCE):
         progress(start / n_rows)
-        cells = study.cells(np.arange(start, min(start + ROWS_SCORED_AT_ONCE, n_rows)))
+        cells = study.encode(np.arange(start, min(start + ROWS_SCORED_AT_ONCE, n_rows)))
         parts.append(predict_rows(fit.model, cells, shown))
         if segments:
             ends.append(fit.tree.main_leaves(cells))
@@ -133,11 +136,11 @@ def _answers(
     added[_("Prediction")] = np.array(names, object)[predicted] if names else predicted
     if not names:
         return added, {}, predicted
-    if fit.recipe.decision.is_set and len(fit.model.trees) > 1 and briefing.positive in names:
+    if fit.config.decision.is_set and len(fit.model.trees) > 1 and report_data.positive in names:
         # Many trees remember their training rows, so the predictions alone would list too many.
-        listed = select_rows(study, fit, briefing.positive).rows
+        listed = select_rows(study, fit, report_data.positive).rows
         added[_("Selected")] = np.where(np.isin(np.arange(n_rows), listed), _("yes"), _("no"))
     chances = found.probabilities.T
     titles = [_("Probability of {name}", name=names[label]) for label in shown]
-    merit = chances[0] if briefing.positive in names else np.zeros(n_rows)
+    merit = chances[0] if report_data.positive in names else np.zeros(n_rows)
     return added, dict(zip(titles, chances, strict=True)), merit

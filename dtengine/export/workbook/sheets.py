@@ -23,7 +23,7 @@ HEADER = {"bold": True, "font_color": "#ffffff", "bg_color": colours.INK, "text_
 RULED = {"bottom": 1, "bottom_color": colours.tint(colours.NEUTRAL, 0.5), "valign": "vcenter"}
 
 
-class Field(NamedTuple):
+class SheetField(NamedTuple):
     """A column of a table."""
 
     name: str
@@ -61,7 +61,7 @@ class Sheet:
     def note(self, text: str) -> None:
         self.say(text, font_color=colours.FAINT_INK)
 
-    def table(self, fields: Sequence[Field]) -> int:
+    def table(self, fields: Sequence[SheetField]) -> int:
         """Returns the row of its first values."""
         aligns = ["right" if field.form else "left" for field in fields]
         headers = [
@@ -94,7 +94,7 @@ class Sheet:
         self.page.set_row(self.row, min(n_lines * points * 1.36 + 5, TALLEST_ROW))
 
     def series(
-        self, fields: Sequence[Field], first: int, x: int, y: int, most: int | None = None
+        self, fields: Sequence[SheetField], first: int, x: int, y: int, most: int | None = None
     ) -> dict[str, Any]:
         """For a chart of two columns of a table. It keeps a copy, for readers that only show."""
         xs, ys = fields[x].values[:most], fields[y].values[:most]

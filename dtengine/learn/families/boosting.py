@@ -52,7 +52,7 @@ class Boosting(FromC45):
             rows = _thinned(data, trainer.seed, trial)
             given = trainer.growth, trainer.given_validation, trainer.seed, pruning.limits
             tree = (trainer if rows is trainer.data else Trainer(rows, *given)).tree(pruning)
-            is_wrong = tree.predict(data.cells) != data.outcome
+            is_wrong = tree.predict(data.X) != data.outcome
             wrong = data.weight[is_wrong].sum()
             is_hopeless = 2 * wrong >= data.total_weight and rows is data  # another draw may do
             if not (members and is_hopeless):
@@ -65,7 +65,7 @@ class Boosting(FromC45):
     def member_rows(self, trainer: Trainer, model: Ensemble, index: int) -> Dataset:
         data, first_weight = trainer.data, trainer.data.weight
         for tree in model.members[:index]:
-            data = _reweight(data, tree.predict(data.cells) != data.outcome, first_weight)
+            data = _reweight(data, tree.predict(data.X) != data.outcome, first_weight)
         return _thinned(data, trainer.seed, index)
 
     def stored_kind(self, target: Target) -> str:

@@ -18,7 +18,7 @@ from dtengine.runtime.progress import Progress, quietly
 # tree: the model is the tree on screen, to be edited and stepped through. pruning: a choice of
 # methods, and their path. rules: a table of them. rounds: the score after each, and any one tree.
 # out_of_bag: scores and importances from the rows that each tree did not draw.
-View = Literal["tree", "pruning", "rules", "rounds", "out_of_bag"]
+FamilyView = Literal["tree", "pruning", "rules", "rounds", "out_of_bag"]
 
 TREE_SETTINGS = (
     settings_of(Limits, "limits") | settings_of(Pruning, "pruning") | settings_of(Growth, "growth")
@@ -29,7 +29,7 @@ TREE_SETTINGS = (
 class Family:
     """A subclass's fields are its own settings."""
 
-    views: ClassVar[frozenset[View]] = frozenset({"tree", "pruning"})
+    views: ClassVar[frozenset[FamilyView]] = frozenset({"tree", "pruning"})
     # The tree settings that the sidebar offers, each with any changes to its declaration.
     offers: ClassVar[Mapping[str, Mapping[str, Any]]] = {name: {} for name in TREE_SETTINGS}
     tree_note: ClassVar[str] = ""  # how the tree on screen relates to the model

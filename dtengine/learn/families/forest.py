@@ -10,7 +10,7 @@ import numpy as np
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.declaration import COUNT, setting
 from dtengine.learn.families.family import Family
-from dtengine.learn.grow.bagging import grow_on_samples
+from dtengine.learn.grow.bagging import grow_on_bootstrap_samples
 from dtengine.learn.grow.find.column_draw import mixed
 from dtengine.learn.grow.grower import training_rows
 from dtengine.learn.grow.prepare.sorting import prepare
@@ -27,8 +27,8 @@ from dtengine.runtime.threads import parallel_map, thread_count
 
 # Trees grow together until they have about this many cells. More would save little.
 CELLS_TOGETHER = 1_500_000
-MOST_TOGETHER = 25
-MOST_CELLS_SIDE_BY_SIDE = 5_000_000
+MAX_TOGETHER = 25
+MAX_CELLS_SIDE_BY_SIDE = 5_000_000
 SURROGATES = 2
 SHARE_IN_BAG = 1 - math.exp(-1)
 
@@ -65,14 +65,14 @@ class Forest(Family):
         def grow(numbers: range) -> list[Tree]:
             seeds = mixed(trainer.seed, np.array(numbers))
             draws = draw_rows(data, trainer.seed, numbers)
-            return grow_on_samples(data, growth, limits, whole, draws, seeds)
+            return grow_on_bootstrap_samples(data, growth, limits, whole, draws, seeds)
 
         n_threads = thread_count()
-        together = min(CELLS_TOGETHER // data.cells.size, MOST_TOGETHER) or 1
+        together = min(CELLS_TOGETHER // data.X.size, MAX_TOGETHER) or 1
         n_batches = min(-(-self.trees // (together * n_threads)) * n_threads, self.trees)
         ends = [self.trees * index // n_batches for index in range(n_batches + 1)]
         batches = [range(*pair) for pair in pairwise(ends)]
-        at_once = 10 * n_threads if data.cells.size < MOST_CELLS_SIDE_BY_SIDE else 1
+        at_once = 10 * n_threads if data.X.size < MAX_CELLS_SIDE_BY_SIDE else 1
         for first in range(0, len(batches), at_once):
             progress(first / len(batches))
             for trees in parallel_map(
@@ -92,7 +92,7 @@ class Forest(Family):
         return replace(
             growth.in_rows(len(data)),
             max_features=growth.max_features or 1.0,
-            max_surrogates=SURROGATES * data.has_gaps,
+            max_surrogates=SURROGATES * data.has_missing,
             column_seed=mixed(trainer.seed, index),
         )
 

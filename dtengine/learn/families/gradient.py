@@ -14,7 +14,7 @@ from dtengine.learn.grow.prepare.sorting import prepare
 from dtengine.learn.settings import Pruning
 from dtengine.learn.trainer import Trainer, set_aside_validation
 from dtengine.model.ensemble import Ensemble, logistic
-from dtengine.model.targets import Classes, Quantity, Step, Target
+from dtengine.model.targets import BoostingTarget, Classes, NumericTarget, Target
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import N_, _
@@ -24,11 +24,11 @@ from dtengine.runtime.threads import in_parts, parallel_map, thread_count
 # Smaller tables lose more by giving up rows than they gain by stopping early.
 ROWS_FOR_EARLY_STOPPING = 2_000
 USUAL_PATIENCE = 10
-MOST_CELLS_SIDE_BY_SIDE = 1_000_000
+MAX_CELLS_SIDE_BY_SIDE = 1_000_000
 SCORES_AT_ONCE = 500_000  # so that work on many classes can be stopped soon
-LEAST_CURVATURE = 1e-16
-MOST_STARTING_TREES = 1_000
-FEWEST_STARTING_ROUNDS = 5
+MIN_CURVATURE = 1e-16
+MAX_STARTING_TREES = 1_000
+MIN_STARTING_ROUNDS = 5
 
 
 @dataclass(frozen=True)
@@ -74,9 +74,9 @@ class GradientBoosting(Family):
     def starting_values(self, n_rows: int, n_classes: int) -> dict[str, Any]:
         """A round has a tree for each class, so many classes get fewer and bolder rounds."""
         start = {"patience": USUAL_PATIENCE if n_rows >= ROWS_FOR_EARLY_STOPPING else None}
-        if self.rounds * n_classes <= MOST_STARTING_TREES:
+        if self.rounds * n_classes <= MAX_STARTING_TREES:
             return start
-        rounds = max(MOST_STARTING_TREES // n_classes, FEWEST_STARTING_ROUNDS)
+        rounds = max(MAX_STARTING_TREES // n_classes, MIN_STARTING_ROUNDS)
         rate = min(round(self.learning_rate * self.rounds / rounds, 2), 0.5)
         return {**start, "rounds": rounds, "learning_rate": rate}
 
@@ -92,7 +92,7 @@ class GradientBoosting(Family):
     def member_rows(self, trainer: Trainer, model: Ensemble, index: int) -> Dataset:
         data, output = _divide_rows(trainer, self)[0], index % model.n_outputs
         before = replace(model, members=model.members[: index - output])
-        terms = _newton_terms(data, slice(None), model, before.totals(data.cells))
+        terms = _newton_terms(data, slice(None), model, before.totals(data.X))
         target = _change_in(data.target, model, output)
         return replace(data, target=target, outcome=terms[0][output], weight=terms[1][output])
 
@@ -123,11 +123,11 @@ def _boost(
         tree = _as_step(grown, ends, ridge, settings.learning_rate, unit)
         totals[:, output] += tree.stats[:, 1].copy()[ends]
         if held_out:
-            held_out_totals[:, output] += tree.predict(held_out.cells)
+            held_out_totals[:, output] += tree.predict(held_out.X)
         return tree
 
     # A round's trees grow side by side, unless one is work enough for all the threads.
-    at_once = thread_count() if data.cells.size < MOST_CELLS_SIDE_BY_SIDE else 1
+    at_once = thread_count() if data.X.size < MAX_CELLS_SIDE_BY_SIDE else 1
     outcomes, weights = np.empty((2, model.n_outputs, len(data)))
 
     def linearise(first: int, end: int) -> None:
@@ -143,7 +143,7 @@ def _boost(
             outputs = range(first, min(first + at_once, model.n_outputs))
             progress(start := len(members) / n_trees)
             report = quietly if outputs[1:] else part(progress, start, start + 1 / n_trees)
-            members += parallel_map(partial(add_tree, report), outputs, data.cells.size)
+            members += parallel_map(partial(add_tree, report), outputs, data.X.size)
         loss = _loss(model.finish(held_out_totals, done), held_out) if held_out else -done
         if loss < least_loss:
             least_loss, best_round = loss, done
@@ -176,11 +176,11 @@ def _start(data: Dataset) -> Ensemble:
     return Ensemble(data.columns, data.target, (), "softmax", tuple((logs - logs.mean()).tolist()))
 
 
-def _change_in(target: Target, model: Ensemble, output: int) -> Quantity:
+def _change_in(target: Target, model: Ensemble, output: int) -> NumericTarget:
     if not isinstance(target, Classes):
-        return Quantity(_("change in {target}", target=target.name), target.format.differences)
+        return NumericTarget(_("change in {target}", target=target.name), target.format.differences)
     name = target.names[1 if model.link == "logistic" else output]
-    return Quantity(_("change in the score of {name}", name=name), target.format.differences)
+    return NumericTarget(_("change in the score of {name}", name=name), target.format.differences)
 
 
 def _newton_terms(
@@ -195,7 +195,7 @@ def _newton_terms(
     else:
         chance, factor = model.finish(totals, 0).T, 2
         is_class = outcome == np.arange(len(chance))[:, None]
-    curvature = np.maximum(chance * (1 - chance) * factor, LEAST_CURVATURE)
+    curvature = np.maximum(chance * (1 - chance) * factor, MIN_CURVATURE)
     return (is_class - chance) / curvature, weight * curvature
 
 
@@ -205,7 +205,7 @@ def _as_step(grown: Tree, ends: Array, ridge: float, learning_rate: float, unit:
     steps[np.abs(steps) < 1e-13 * unit * learning_rate] = 0  # rounding, as at the first root
     rows = grown.sum_below(np.bincount(ends, minlength=len(grown)))
     stats = np.column_stack([rows, steps, np.zeros(len(rows))])
-    target = Step(grown.target.name, grown.target.format)
+    target = BoostingTarget(grown.target.name, grown.target.format)
     return replace(grown, target=target, stats=stats, size=rows, n_rows=rows)
 
 

@@ -9,7 +9,7 @@ from dtengine.learn.dataset import Dataset
 from dtengine.learn.families.forest import draw_rows
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import columns_read
-from dtengine.model.routing import Arrivals
+from dtengine.model.routing import LeafAssignments
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.progress import Progress, quietly
@@ -17,8 +17,8 @@ from dtengine.runtime.threads import parallel_map
 
 TREES_AT_ONCE = 20
 TREES_CHECKED = 3
-MOST_SHUFFLED_ROWS = 2_000  # for each tree
-MOST_CELLS_AT_ONCE = 2_000_000
+MAX_SHUFFLED_ROWS = 2_000  # for each tree
+MAX_CELLS_AT_ONCE = 2_000_000
 
 
 def _left_out(data: Dataset, seed: int, number: int) -> Array:
@@ -28,13 +28,13 @@ def _left_out(data: Dataset, seed: int, number: int) -> Array:
 def _running_sums(model: Ensemble, data: Dataset, seed: int) -> Iterator[tuple[Array, Array]]:
     """After each tree, every row's summed estimates and its number of trees. Both are reused."""
     totals, counts = model.starting_totals(len(data)), np.zeros(len(data))
-    cells = np.ascontiguousarray(data.cells)
+    X = np.ascontiguousarray(data.X)
 
     def answer(number: int) -> tuple[Array, Array]:
         rows = _left_out(data, seed, number)
-        return rows, model.members[number].estimate(cells.take(rows, axis=0))
+        return rows, model.members[number].estimate(X.take(rows, axis=0))
 
-    at_once = min(TREES_AT_ONCE, MOST_CELLS_AT_ONCE // totals.size + 1)
+    at_once = min(TREES_AT_ONCE, MAX_CELLS_AT_ONCE // totals.size + 1)
     for first in range(0, len(model.members), at_once):
         numbers = range(len(model.members))[first : first + at_once]
         for rows, estimates in parallel_map(answer, numbers, len(data) * 5):
@@ -63,13 +63,15 @@ def was_grown_on(model: Ensemble, data: Dataset, seed: int) -> bool:
     for number, tree in enumerate(model.members[:TREES_CHECKED]):
         [draws] = draw_rows(data, seed, range(number, number + 1))
         weigh = partial(_weight_by_node, draws * data.weight, len(tree))
-        at_ends = sum(tree.map_arrivals(weigh, data.cells, as_trained=True), np.zeros(len(tree)))
+        at_ends = sum(
+            tree.map_leaf_assignments(weigh, data.X, as_trained=True), np.zeros(len(tree))
+        )
         if not np.allclose(tree.sum_below(at_ends), tree.weight, rtol=1e-5):
             return False
     return True
 
 
-def _weight_by_node(weights: Array, n_nodes: int, found: Arrivals) -> Array:
+def _weight_by_node(weights: Array, n_nodes: int, found: LeafAssignments) -> Array:
     return np.bincount(found.nodes, weights[found.rows] * found.fractions, n_nodes)
 
 
@@ -80,23 +82,23 @@ def out_of_bag_importance(
 
     def rises(tree: Tree, rows: Array, random: np.random.Generator) -> Array:
         found, left_out = np.zeros(len(data.columns)), data.take(rows)
-        cells, order = np.array(left_out.cells), random.permutation(len(rows))
+        X, order = np.array(left_out.X), random.permutation(len(rows))
 
         def error() -> float:
-            losses = tree.target.loss(left_out.outcome, tree.predict(cells))
+            losses = tree.target.loss(left_out.outcome, tree.predict(X))
             return float(np.average(losses, weights=left_out.weight))
 
         before = error()
         for column in columns_read(tree):
-            cells[:, column] = left_out.cells[order, column]
+            X[:, column] = left_out.X[order, column]
             found[column] = error() - before
-            cells[:, column] = left_out.cells[:, column]
+            X[:, column] = left_out.X[:, column]
         return found
 
     by_tree = []
     for number, tree in enumerate(model.members):
         progress(number / len(model.members))
         random = np.random.default_rng([seed, number])
-        if len(rows := random.permutation(_left_out(data, seed, number))[:MOST_SHUFFLED_ROWS]):
+        if len(rows := random.permutation(_left_out(data, seed, number))[:MAX_SHUFFLED_ROWS]):
             by_tree.append(rises(tree, rows, random))
     return np.mean(by_tree or [np.zeros(len(data.columns))], axis=0)

@@ -20,12 +20,12 @@ from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import N_
 from dtengine.runtime.progress import Progress, checkpoint, quietly
 
-MOST_LEAVES = 250  # a larger tree is first pruned to this, since each rule is tried on every row
-MOST_PASSES = 10
+MAX_LEAVES = 250  # a larger tree is first pruned to this, since each rule is tried on every row
+MAX_PASSES = 10
 
 
 @dataclass(frozen=True)
-class RuleDrawing(FromC45):
+class RuleExtraction(FromC45):
     views = frozenset({"rules"})
     tree_note = N_("The rules that a row meets vote by their confidence. They come from this tree.")
 
@@ -57,18 +57,18 @@ def _draw_rules(tree: Tree, data: Dataset, simplicity: float) -> RuleSet:
 
 
 def _within_reach(tree: Tree) -> Tree:
-    if tree.is_leaf.sum() <= MOST_LEAVES:
+    if tree.is_leaf.sum() <= MAX_LEAVES:
         return tree
     complexities = Complexities.by_risk(tree)
     sizes = complexities.sum_along(complexities.steps, np.ones(len(tree)), np.zeros(len(tree)))
-    return complexities.prune(complexities.steps[np.argmax(sizes <= MOST_LEAVES)])
+    return complexities.prune(complexities.steps[np.argmax(sizes <= MAX_LEAVES)])
 
 
 class _Drawer:
     def __init__(self, tree: Tree, data: Dataset, simplicity: float) -> None:
         self.tree, self.data, self.simplicity = tree, data, simplicity
         self.labels, self.width = data.outcome.astype(int), data.target.width
-        self.meets = cache(lambda node: tree.takes_branch(node, data.cells))
+        self.meets = cache(lambda node: tree.takes_branch(node, data.X))
         self.bits = cache(self._condition_bits)
 
     def _condition_bits(self, node: int) -> float:
@@ -134,7 +134,7 @@ class _Drawer:
             poll.count(rule, covered[rule], +1)
             chosen.add(rule)
         weakest_first = sorted(candidates, key=lambda rule: (rule.confidence, rule.support))
-        for _pass in range(MOST_PASSES):
+        for _pass in range(MAX_PASSES):
             before = set(chosen)
             for rule in weakest_first:
                 sign, old_bits = -1 if rule in chosen else +1, poll.error_bits()

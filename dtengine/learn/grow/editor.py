@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
-from dtengine.learn.edits import _UNKNOWN_COLUMN, Edit, Given, condition_for
+from dtengine.learn.edits import _UNKNOWN_COLUMN, Edit, EditCondition, condition_for
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.records import GIVEN, NO_SPLIT
 from dtengine.learn.paths import branch_for
@@ -28,7 +28,7 @@ class Editor:
         self._waiting = {0: [edit for edit in edits if not edit.after_raising]}
         self._rows: dict[int, Array] = {}
         self._depth = 0
-        self._given: dict[int, Given] = {}
+        self._given: dict[int, EditCondition] = {}
         for edit in edits:
             if edit.column is not None and edit.column not in self._index:
                 raise DataError(_(_UNKNOWN_COLUMN, name=edit.column))
@@ -40,30 +40,33 @@ class Editor:
             place = int(ids.searchsorted(node))
             if node not in ids[place : place + 1]:
                 continue
-            entries = slice(level.nodes["start"][place], level.nodes["end"][place])
-            self._rows[node] = rows = level.entries.rows[entries]
+            samples = slice(level.nodes["start"][place], level.nodes["end"][place])
+            self._rows[node] = rows = level.samples.rows[samples]
             if not (own := [edit for edit in waiting if len(edit.path) == self._depth]):
                 continue
             edit = own[-1]  # the last one wins
             column = NONE if edit.column is None else self._index[edit.column]
-            if column != NONE and level.offers["score"][place, column] == NO_SPLIT:
+            if column != NONE and level.candidates["score"][place, column] == NO_SPLIT:
                 continue
             if column != NONE and (edit.thresholds or edit.groups):
-                values = level.data.cells[rows, column]
+                values = level.data.X[rows, column]
                 given = condition_for(edit, self._columns[column], values)
                 if given.n_branches < 2:
                     continue
-                self._given[node], offer = given, level.offers[place, column]
-                offer["kind"], offer["count"] = GIVEN, len(given.codes)
-                offer["n_branches"], offer["gap_side"] = given.n_branches, NONE
-                if edit.missing_branch and _would_stop(level, entries, given, values):
-                    offer["n_branches"], offer["gap_side"] = given.n_branches + 1, given.n_branches
+                self._given[node], candidate = given, level.candidates[place, column]
+                candidate["kind"], candidate["count"] = GIVEN, len(given.codes)
+                candidate["n_branches"], candidate["gap_side"] = given.n_branches, NONE
+                if edit.missing_branch and _would_stop(level, samples, given, values):
+                    candidate["n_branches"], candidate["gap_side"] = (
+                        given.n_branches + 1,
+                        given.n_branches,
+                    )
             level.nodes["winner"][place] = column
-            level.sapling.tables.grown["is_edited"][node] = True
+            level.builder.tables.grown["is_edited"][node] = True
 
     def follow(self, level: Level) -> None:
         """Once the level has its splits: write those that were given, and go on to the children."""
-        _grown, _stats, routes, conditions, _above = level.sapling.tables
+        _grown, _stats, routes, conditions, _above = level.builder.tables
         for node, given in self._given.items():
             index = routes.condition[node]
             conditions.kind[index] = given.kind
@@ -88,7 +91,7 @@ class Editor:
         self._waiting, self._depth = below, self._depth + 1
 
 
-def _would_stop(level: Level, entries: slice, given: Given, values: Array) -> bool:
+def _would_stop(level: Level, samples: slice, given: EditCondition, values: Array) -> bool:
     """Whether rows with a missing value would end at the node, in training or in prediction.
 
     Only a two-way split has surrogates, and with more branches there may be no majority either.
@@ -96,8 +99,8 @@ def _would_stop(level: Level, entries: slice, given: Given, values: Array) -> bo
     is_known = ~np.isnan(values)
     if level.growth.is_fractional or given.n_branches < 3 or is_known.all():
         return False
-    branches, sizes = given.branches_of(values[is_known]), level.entries.size[entries]
-    weights = np.bincount(branches, level.entries.weight[entries][is_known])
+    branches, sizes = given.branches_of(values[is_known]), level.samples.size[samples]
+    weights = np.bincount(branches, level.samples.weight[samples][is_known])
     # They would train the heaviest branch, and be predicted by the one with the most rows.
     fullness = np.bincount(branches, sizes[is_known])
     fullness[weights.argmax()] += sizes[~is_known].sum()

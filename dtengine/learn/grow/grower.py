@@ -22,9 +22,9 @@ from dtengine.learn.grow.find.select import select
 from dtengine.learn.grow.find.surrogates import add_surrogates
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.precut import learn_cuts
-from dtengine.learn.grow.prepare.sorting import Sorted
+from dtengine.learn.grow.prepare.sorting import SortedFeatures
 from dtengine.learn.settings import Growth, Limits
-from dtengine.model.routing import Arrivals
+from dtengine.model.routing import LeafAssignments
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.progress import Progress, quietly
@@ -32,8 +32,8 @@ from dtengine.runtime.progress import Progress, quietly
 
 def training_rows(data: Dataset, growth: Growth) -> Array:
     """The rows that enter the root. As in rpart, no surrogate can place a row of blanks."""
-    if not growth.is_fractional and data.has_gaps:
-        rows = np.flatnonzero(~np.isnan(data.cells).all(axis=1))
+    if not growth.is_fractional and data.has_missing:
+        rows = np.flatnonzero(~np.isnan(data.X).all(axis=1))
         if len(rows):
             return rows
     return np.arange(len(data))
@@ -41,7 +41,7 @@ def training_rows(data: Dataset, growth: Growth) -> Array:
 
 def training_rows_at(tree: Tree, node: int, data: Dataset, growth: Growth) -> tuple[Array, Array]:
     """Those that reach a node, and the fraction of each that does."""
-    rows, fractions = tree.rows_at(node, data.cells)
+    rows, fractions = tree.rows_at(node, data.X)
     is_used = np.isin(rows, training_rows(data, growth), kind="table")
     return rows[is_used], fractions[is_used]
 
@@ -52,7 +52,7 @@ def grow(
     limits: Limits,
     edits: Sequence[Edit] = (),
     progress: Progress = quietly,
-    prepared: Sorted | None = None,
+    prepared: SortedFeatures | None = None,
     start: tuple[Array, Array] | None = None,
     ends: Array | None = None,
 ) -> Tree:
@@ -64,20 +64,20 @@ def grow(
     growth, limits = growth.in_rows(len(data)), limits.in_rows(growth, len(data))
     rows, fractions = start or (rows := training_rows(data, growth), np.ones(len(rows)))
     level = Level(data, growth, (rows, fractions), limits, learn_cuts(data, growth), prepared)
-    level.ends, sapling = ends, level.sapling
+    level.ends, builder = ends, level.builder
     grow_levels(level, limits, Editor(data, edits) if edits else None, progress)
     del level
-    tree = sapling.finish()
+    tree = builder.finish()
     # Gradient boosting counts the rows itself, as it routes them anyway.
     if growth.weights_are_sizes and growth.criterion != "newton" and (data.weight != 1).any():
-        cells = data.cells if len(rows) == len(data) else data.cells[rows]
-        tree = _with_row_counts(tree, cells, fractions)
+        X = data.X if len(rows) == len(data) else data.X[rows]
+        tree = _with_row_counts(tree, X, fractions)
     return with_lines(tree, data) if growth.leaf == "linear" else tree
 
 
 def grow_levels(level: Level, limits: Limits, editor: Editor | None, progress: Progress) -> None:
     """Fill the level's sapling."""
-    sapling, depth, root_size = level.sapling, 0, float(level.nodes["size"].sum())
+    builder, depth, root_size = level.builder, 0, float(level.nodes["size"].sum())
     while level.is_open and depth != limits.max_depth:
         search(level)
         select(level)
@@ -86,7 +86,7 @@ def grow_levels(level: Level, limits: Limits, editor: Editor | None, progress: P
             editor.overrule(level)
         if sums:
             sums = offer_combinations(level, sums)
-        first_child = sapling.n_nodes
+        first_child = builder.n_nodes
         if not add_splits(level) and level.ends is None:
             break
         if sums:
@@ -99,13 +99,13 @@ def grow_levels(level: Level, limits: Limits, editor: Editor | None, progress: P
             if n_unknown:
                 send_down(level, by_surrogates=True)
         depth += 1
-        open_size = descend(level, sapling.n_nodes - first_child, depth != limits.max_depth)
+        open_size = descend(level, builder.n_nodes - first_child, depth != limits.max_depth)
         progress(1 - min(1, open_size / root_size))
 
 
-def _with_row_counts(tree: Tree, cells: Array, fractions: Array) -> Tree:
-    def ending(found: Arrivals) -> Array:
+def _with_row_counts(tree: Tree, X: Array, fractions: Array) -> Tree:
+    def ending(found: LeafAssignments) -> Array:
         return np.bincount(found.nodes, found.fractions * fractions[found.rows], len(tree))
 
-    ends = np.sum(tree.map_arrivals(ending, cells, as_trained=True), axis=0)
+    ends = np.sum(tree.map_leaf_assignments(ending, X, as_trained=True), axis=0)
     return replace(tree, n_rows=tree.sum_below(ends))

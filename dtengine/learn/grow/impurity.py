@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from dtengine.learn.grow.records import NO_SPLIT, Record, Rules, Scan
+from dtengine.learn.grow.records import NO_SPLIT, Record, Scan, SplitParameters
 from dtengine.learn.settings import SIZE_SLACK
 from dtengine.model.conditions import NONE, THRESHOLD
 from dtengine.runtime.compiled import Array, helper
@@ -22,16 +22,21 @@ def by_class(width: int) -> list[Array]:
 
 
 @helper
-def withdraw(offer: Record) -> Record:
-    offer["score"], offer["split_info"], offer["n_choices"], offer["count"] = NO_SPLIT, 0.0, 1.0, 0
-    offer["n_branches"], offer["gap_side"] = 0, NONE
-    return offer
+def withdraw(candidate: Record) -> Record:
+    candidate["score"], candidate["split_info"], candidate["n_choices"], candidate["count"] = (
+        NO_SPLIT,
+        0.0,
+        1.0,
+        0,
+    )
+    candidate["n_branches"], candidate["gap_side"] = 0, NONE
+    return candidate
 
 
 @helper
 def is_scanned(scan: Scan, place: int, column: int, by_category: bool) -> bool:
     is_mine = (scan.columns[column]["n_categories"] > 0) == by_category
-    return is_mine and not scan.offers[place, column]["is_left_out"]
+    return is_mine and not scan.candidates[place, column]["is_left_out"]
 
 
 @helper
@@ -41,15 +46,15 @@ def varies(mine: Array) -> bool:
 
 
 @helper
-def least_side(rules: Rules, size: float) -> float:
+def least_side(rules: SplitParameters, size: float) -> float:
     by_share = np.ceil(rules.min_share * size - SIZE_SLACK)
     return (by_share if by_share > rules.min_leaf else rules.min_leaf) - SIZE_SLACK
 
 
 @helper
-def offer_cut(offer: Record, gain: float, below: int, above: int) -> None:
-    offer["score"], offer["kind"] = gain if gain > 0 else 0.0, THRESHOLD
-    offer["below"], offer["above"] = below, above
+def offer_cut(candidate: Record, gain: float, below: int, above: int) -> None:
+    candidate["score"], candidate["kind"] = gain if gain > 0 else 0.0, THRESHOLD
+    candidate["below"], candidate["above"] = below, above
 
 
 @helper
@@ -61,7 +66,7 @@ def first_code(column: Record, node: Record, place: int) -> int:
 
 @helper
 def newton_score(
-    rules: Rules, left: float, left_weight: float, total: float, weight: float, bar: float
+    rules: SplitParameters, left: float, left_weight: float, total: float, weight: float, bar: float
 ) -> float:
     """XGBoost's score of two sides, or -1 if one is too light or the score is not above `bar`."""
     right, near, far = total - left, left_weight + rules.ridge, weight - left_weight + rules.ridge
@@ -88,13 +93,13 @@ def purity(sums: Array, weight: float, by_entropy: bool) -> float:
 
 
 @helper
-def purity_of_whole(known: Array, weight: float, rules: Rules) -> float:
+def purity_of_whole(known: Array, weight: float, rules: SplitParameters) -> float:
     return weight if rules.by_chi_square else purity(known, weight, rules.by_entropy)
 
 
 @helper
 def purity_of_sides(
-    left: Array, known: Array, left_weight: float, weight: float, rules: Rules
+    left: Array, known: Array, left_weight: float, weight: float, rules: SplitParameters
 ) -> float:
     right_weight = weight - left_weight
     if left_weight <= 0 or right_weight <= 0:

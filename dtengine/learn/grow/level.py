@@ -8,9 +8,9 @@ import numpy as np
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow import records
 from dtengine.learn.grow.node_statistics import plant
-from dtengine.learn.grow.prepare.sorting import Sorted, prepare, sort_columns
-from dtengine.learn.grow.records import ENTRY, Entries, Rules, Scan
-from dtengine.learn.grow.tree_builder import Sapling
+from dtengine.learn.grow.prepare.sorting import SortedFeatures, prepare, sort_columns
+from dtengine.learn.grow.records import ENTRY, Samples, Scan, SplitParameters
+from dtengine.learn.grow.tree_builder import TreeBuilder
 from dtengine.learn.settings import J48_TIE, Growth, Limits
 from dtengine.model.columns import Column
 from dtengine.model.conditions import NONE
@@ -20,9 +20,9 @@ from dtengine.runtime.compiled import Array
 
 # C4.5 leaves a column with this many categories per training row out of the average gain.
 MANY_VALUES = 0.3
-LEAST_CONDITIONAL_SHARE = 0.01  # partykit's minprob
-MOST_EXHAUSTIVE, MOST_IN_FOREST = 12, 6  # categories whose every subset is tried
-MOST_ROOM = 600_000  # for statistics, at the start of trees that will be full
+MIN_CONDITIONAL_SHARE = 0.01  # partykit's minprob
+MAX_EXHAUSTIVE, MAX_IN_FOREST = 12, 6  # categories whose every subset is tried
+MAX_ROOM = 600_000  # for statistics, at the start of trees that will be full
 NO_LIMITS = Limits()
 
 
@@ -44,50 +44,50 @@ class Level:
         start: tuple[Array, Array],
         limits: Limits = NO_LIMITS,
         cuts: Array | None = None,
-        prepared: Sorted | None = None,
+        prepared: SortedFeatures | None = None,
         roots: Roots | None = None,
     ) -> None:
         """`start` is the rows and the fraction of each. `prepared` saves sorting them again."""
         rows, fractions = start
         self.growth, self.rules = growth, _rules(data, growth, limits)
-        self.n_entries, self.owns_items = len(rows), prepared is None or roots is not None
+        self.n_samples, self.owns_items = len(rows), prepared is None or roots is not None
         every = slice(None) if len(rows) == len(data) and roots is None else rows
         weight = data.weight[every] * (fractions if roots is None else roots.draws)
         # Every weight and size is 1, so kernels need not read them.
         self.is_plain = bool(weight[0] == 1 and (weight == 1).all() and (fractions == 1).all())
-        self.entries = entries = self.new_entries(len(rows))
-        entries.rows[:], entries.outcome[:], entries.weight[:] = rows, data.outcome[every], weight
-        entries.size[:] = weight if growth.weights_are_sizes else fractions
-        self.child, self.spare_entries = np.empty(len(rows), np.int32), self.new_entries(0)
+        self.samples = samples = self.new_samples(len(rows))
+        samples.rows[:], samples.outcome[:], samples.weight[:] = rows, data.outcome[every], weight
+        samples.size[:] = weight if growth.weights_are_sizes else fractions
+        self.child, self.spare_samples = np.empty(len(rows), np.int32), self.new_samples(0)
         bounds, n_roots = ((0, len(rows)), 1) if roots is None else (roots.bounds, len(roots.seeds))
         room = (
             min(2 * len(rows) + 2, 512)
             if roots is None
-            else min(2 * len(rows), MOST_ROOM // data.target.width) + n_roots
+            else min(2 * len(rows), MAX_ROOM // data.target.width) + n_roots
         )
-        self.sapling, self.nodes = (
-            Sapling(data, growth, room, n_roots),
+        self.builder, self.nodes = (
+            TreeBuilder(data, growth, room, n_roots),
             np.empty(n_roots, records.OPEN),
         )
         self.nodes["start"], self.nodes["end"] = bounds[:-1], bounds[1:]
-        self.sapling.tables.grown["seed"][:n_roots] = roots.seeds if roots else growth.column_seed
-        self.is_open = plant(self.rules, self.nodes, self.entries, self.child, self.sapling.tables)
+        self.builder.tables.grown["seed"][:n_roots] = roots.seeds if roots else growth.column_seed
+        self.is_open = plant(self.rules, self.nodes, self.samples, self.child, self.builder.tables)
         self.ends: Array | None = None  # on request, the node where each whole row ends
         self.tests: Any = None  # nodes × columns, where they compete by significance
         self.merges: Any = None  # CHAID's steps, on request
         self.histograms: Any = None  # the last level's, if they were kept
         self._set_columns(data, prepared or prepare(data, growth, rows, cuts), cuts)
 
-    def new_entries(self, count: int) -> Entries:
+    def new_samples(self, count: int) -> Samples:
         outcome, weight = np.empty(count), np.empty(count)
         size = weight if self.growth.weights_are_sizes else np.empty(count)
         if self.is_plain:
             weight[:] = size[:] = 1
         is_centred = not (self.rules.by_class or self.rules.by_newton)
         residual = np.empty(count) if is_centred else outcome
-        return Entries(np.empty(count, np.int32), outcome, weight, size, residual)
+        return Samples(np.empty(count, np.int32), outcome, weight, size, residual)
 
-    def _set_columns(self, data: Dataset, prepared: Sorted, cuts: Array | None) -> None:
+    def _set_columns(self, data: Dataset, prepared: SortedFeatures, cuts: Array | None) -> None:
         self.data, self.bins, counts = data, prepared.bins, data.n_unordered
         self.edges = prepared.edges
         if self.edges:
@@ -102,20 +102,23 @@ class Level:
         if self.rules.guarded:
             has_many = counts > max(MANY_VALUES * data.total_weight - J48_TIE, 0)
             columns["is_averaged"] = ~has_many | has_many.all()
-        offers, traces = np.empty((0, len(counts)), records.OFFER), np.empty((len(counts), 0))
+        candidates, traces = (
+            np.empty((0, len(counts)), records.CANDIDATE),
+            np.empty((len(counts), 0)),
+        )
         self.scan = Scan(
-            columns, prepared.items, offers, np.empty(0, np.int32), np.empty(0, np.int8), traces
+            columns, prepared.items, candidates, np.empty(0, np.int32), np.empty(0, np.int8), traces
         )
         self.make_room()
 
     def make_room(self) -> None:
         """For the offers of this level."""
         scan, n_nodes = self.scan, len(self.nodes)
-        if n_nodes > len(scan.offers):
+        if n_nodes > len(scan.candidates):
             shape = max(n_nodes + n_nodes // 4, 2_000 // len(scan.columns)), len(scan.columns)
-            scan = self.scan = scan._replace(offers=np.zeros(shape, records.OFFER))
+            scan = self.scan = scan._replace(candidates=np.zeros(shape, records.CANDIDATE))
         if self.most_categories:
-            rooms = np.minimum(scan.columns["n_categories"] * n_nodes, self.n_entries)
+            rooms = np.minimum(scan.columns["n_categories"] * n_nodes, self.n_samples)
             ends = rooms.cumsum()
             scan.columns["first_code"] = ends - rooms
             if (room := ends[-1]) > len(scan.codes):
@@ -125,43 +128,43 @@ class Level:
 
     def with_columns(self, values: Array) -> "Level":
         """The same nodes with other columns: numbers, given for each entry."""
-        other, count = copy(self), self.n_entries
-        other.entries = self.entries._replace(rows=np.arange(count, dtype=np.int32))
+        other, count = copy(self), self.n_samples
+        other.samples = self.samples._replace(rows=np.arange(count, dtype=np.int32))
         outcome, weight, rows = (
-            self.entries.outcome[:count],
-            self.entries.weight[:count],
+            self.samples.outcome[:count],
+            self.samples.weight[:count],
             np.arange(count),
         )
         columns = tuple(Column(str(index)) for index in range(values.shape[1]))
         data = Dataset(columns, self.data.target, values, outcome, weight, rows)
         node = np.repeat(np.arange(len(self.nodes)), self.nodes["end"] - self.nodes["start"])
-        items = sort_columns(data.cells.T, rows, data.n_unordered > 0)[:, :count]
+        items = sort_columns(data.X.T, rows, data.n_unordered > 0)[:, :count]
         items = np.take_along_axis(items, np.argsort(node[items & ENTRY], kind="stable"), axis=1)
-        other._set_columns(data, Sorted(np.ascontiguousarray(items)), None)
+        other._set_columns(data, SortedFeatures(np.ascontiguousarray(items)), None)
         return other
 
     @property
-    def offers(self) -> Array:
-        return self.scan.offers[: len(self.nodes)]
+    def candidates(self) -> Array:
+        return self.scan.candidates[: len(self.nodes)]
 
     @property
     def stats(self) -> Array:
-        return self.sapling.tables.stats[self.nodes["id"]]
+        return self.builder.tables.stats[self.nodes["id"]]
 
     @property
     def n_cells(self) -> int:
-        return self.n_entries * len(self.scan.columns)
+        return self.n_samples * len(self.scan.columns)
 
 
-def _rules(data: Dataset, growth: Growth, limits: Limits) -> Rules:
-    return Rules(
+def _rules(data: Dataset, growth: Growth, limits: Limits) -> SplitParameters:
+    return SplitParameters(
         min_leaf=float(growth.min_leaf),
-        min_share=LEAST_CONDITIONAL_SHARE * (growth.test == "conditional"),
+        min_share=MIN_CONDITIONAL_SHARE * (growth.test == "conditional"),
         min_split=float(max(limits.min_split, 2 * growth.min_leaf)),
         min_gain=float(limits.min_gain),
         ridge=float(growth.ridge),
         max_surrogates=0 if growth.is_fractional else growth.max_surrogates,
-        most_exhaustive=MOST_EXHAUSTIVE if growth.max_features is None else MOST_IN_FOREST,
+        most_exhaustive=MAX_EXHAUSTIVE if growth.max_features is None else MAX_IN_FOREST,
         by_class=isinstance(data.target, Classes),
         by_entropy=growth.uses_entropy,
         by_chi_square=growth.criterion == "chi_square",
@@ -170,6 +173,6 @@ def _rules(data: Dataset, growth: Growth, limits: Limits) -> Rules:
         by_lines=growth.leaf == "linear",
         guarded=growth.guarded,
         is_fractional=growth.is_fractional,
-        learns_gaps=growth.missing == "learned",
+        learns_missing=growth.missing == "learned",
         weights_are_sizes=growth.weights_are_sizes,
     )

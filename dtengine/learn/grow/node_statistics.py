@@ -1,7 +1,7 @@
 """The statistics of a node, from its entries. `model.targets` says what they are."""
 
 from dtengine.learn.grow.impurity import purity
-from dtengine.learn.grow.records import Entries, Record, Rules, Tables
+from dtengine.learn.grow.records import Record, Samples, SplitParameters, TreeArrays
 from dtengine.learn.settings import J48_TIE, RELATIVE_TIE, is_too_small
 from dtengine.model.conditions import NONE
 from dtengine.model.routing import UNKNOWN, Routes
@@ -11,13 +11,13 @@ from dtengine.runtime.compiled import (
     integer,
     kernel,
     loop_helper,
-    steady_kernel,
     sum_helper,
+    unchecked_kernel,
 )
 
 ROUNDING_OF_IMPURITY = 1e-14
-MANY_ENTRIES = 48
-MOST_CANCELLED = 1e3
+MANY_SAMPLES = 48
+MAX_CANCELLED = 1e3
 
 
 @helper
@@ -30,7 +30,7 @@ def add_leaf(grown: Array, routes: Routes, node: int, parent: int, branch: int) 
 
 @helper
 def clear(grown: Array, stats: Array, group: int) -> None:
-    grown[group]["size"], grown[group]["n_entries"] = 0.0, 0
+    grown[group]["size"], grown[group]["n_samples"] = 0.0, 0
     for place in range(stats.shape[1]):
         stats[group, place] = 0.0
 
@@ -61,9 +61,9 @@ def _add_to(
         part, shift = weights[entry] * is_mine, outcomes[entry] - centre
         weight, size, count = weight + part, size + sizes[entry] * is_mine, count + is_mine
         total, squares = total + part * shift, squares + part * shift * shift
-    counts["size"], counts["n_entries"] = size, count
+    counts["size"], counts["n_samples"] = size, count
     sums[0], sums[1], sums[2] = weight, centre + total / weight, squares - total * total / weight
-    return sums[2] * MOST_CANCELLED >= squares
+    return sums[2] * MAX_CANCELLED >= squares
 
 
 @loop_helper
@@ -87,7 +87,7 @@ def _add_up_two(
 
 @helper
 def add_up(
-    entries: Entries,
+    samples: Samples,
     start: int,
     end: int,
     child: Array,
@@ -98,8 +98,8 @@ def add_up(
 ) -> None:
     """Add each entry to its child, or to the group `unknown`."""
     mine = slice(start, end)
-    outcomes, weights, sizes = entries.outcome[mine], entries.weight[mine], entries.size[mine]
-    child, may_sum = child[mine], not by_class and end - start >= MANY_ENTRIES
+    outcomes, weights, sizes = samples.outcome[mine], samples.weight[mine], samples.size[mine]
+    child, may_sum = child[mine], not by_class and end - start >= MANY_SAMPLES
     if may_sum and _add_up_two(outcomes, weights, sizes, child, grown, stats):
         return
     for entry in range(len(child)):
@@ -108,7 +108,7 @@ def add_up(
             continue
         outcome, weight, counts, sums = outcomes[entry], weights[entry], grown[group], stats[group]
         counts["size"] += sizes[entry]
-        counts["n_entries"] += 1
+        counts["n_samples"] += 1
         if by_class:
             sums[int(outcome)] += weight
         else:  # Welford's update gives exactly no error where all values are equal
@@ -120,9 +120,9 @@ def add_up(
 
 
 @kernel
-def summarise(entries: Entries, child: Array, by_class: bool, grown: Array, stats: Array) -> None:
+def summarise(samples: Samples, child: Array, by_class: bool, grown: Array, stats: Array) -> None:
     """The unknown entries are the last group."""
-    add_up(entries, integer(0), len(child), child, len(stats) - 1, by_class, grown, stats)
+    add_up(samples, integer(0), len(child), child, len(stats) - 1, by_class, grown, stats)
 
 
 @helper
@@ -147,7 +147,7 @@ def weight_of(sums: Array, by_class: bool) -> float:
 
 
 @helper
-def can_split(rules: Rules, size: float, sums: Array) -> bool:
+def can_split(rules: SplitParameters, size: float, sums: Array) -> bool:
     n_classes = 0
     for amount in sums:
         n_classes += int(amount != 0)
@@ -156,7 +156,9 @@ def can_split(rules: Rules, size: float, sums: Array) -> bool:
 
 
 @helper
-def describe(rules: Rules, node: Record, size: float, sums: Array, entries: Entries) -> None:
+def describe(
+    rules: SplitParameters, node: Record, size: float, sums: Array, samples: Samples
+) -> None:
     """What the scans need to know of a node, once it has its entries."""
     weight = weight_of(sums, rules.by_class)
     node["weight"], node["size"], node["first_in_tie"] = weight, size, 0
@@ -173,9 +175,9 @@ def describe(rules: Rules, node: Record, size: float, sums: Array, entries: Entr
     # Sums of raw values would lose the digits of a target such as 1e9 + noise.
     centre, total, mine = sums[1], 0.0, slice(node["start"], node["end"])
     residuals, outcomes, weights = (
-        entries.residual[mine],
-        entries.outcome[mine],
-        entries.weight[mine],
+        samples.residual[mine],
+        samples.outcome[mine],
+        samples.weight[mine],
     )
     for entry in range(len(residuals)):
         residuals[entry] = residual = outcomes[entry] - centre
@@ -183,8 +185,10 @@ def describe(rules: Rules, node: Record, size: float, sums: Array, entries: Entr
     node["total"] = total
 
 
-@steady_kernel
-def plant(rules: Rules, nodes: Array, entries: Entries, child: Array, tables: Tables) -> bool:
+@unchecked_kernel
+def plant(
+    rules: SplitParameters, nodes: Array, samples: Samples, child: Array, tables: TreeArrays
+) -> bool:
     """Make a root of each node's entries. Returns whether any can be split."""
     grown, stats, is_open = tables.grown, tables.stats, False
     for index in range(len(nodes)):
@@ -194,7 +198,7 @@ def plant(rules: Rules, nodes: Array, entries: Entries, child: Array, tables: Ta
         clear(grown, stats, index)
         for entry in range(root["start"], root["end"]):
             child[entry] = index
-        add_up(entries, root["start"], root["end"], child, index, rules.by_class, grown, stats)
-        describe(rules, root, grown[index]["size"], stats[index], entries)
+        add_up(samples, root["start"], root["end"], child, index, rules.by_class, grown, stats)
+        describe(rules, root, grown[index]["size"], stats[index], samples)
         is_open = is_open or can_split(rules, grown[index]["size"], stats[index])
     return is_open

@@ -27,15 +27,17 @@ def learn_cuts(data: Dataset, growth: Growth) -> Array | None:
         return cuts
     start = np.arange(len(data)), np.ones(len(data))
     search(level := Level(data, replace(_BY_GAIN, thresholds=growth.thresholds), start))
-    for column, offer in zip(columns.tolist(), level.offers[0, columns], strict=True):
-        if offer["score"] != NO_SPLIT:
-            [cuts[column]] = thresholds_at(level, column, [offer["below"]], [offer["above"]])
+    for column, candidate in zip(columns.tolist(), level.candidates[0, columns], strict=True):
+        if candidate["score"] != NO_SPLIT:
+            [cuts[column]] = thresholds_at(
+                level, column, [candidate["below"]], [candidate["above"]]
+            )
     return cuts
 
 
 def _mean_of_class_means(data: Dataset, column: int) -> float:
-    is_known = np.isfinite(data.cells[:, column])
-    values, weight = data.cells[is_known, column], data.weight[is_known]
+    is_known = np.isfinite(data.X[:, column])
+    values, weight = data.X[is_known, column], data.weight[is_known]
     labels = data.outcome[is_known].astype(int)
     if not len(values):
         return np.inf

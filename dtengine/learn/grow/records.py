@@ -15,7 +15,7 @@ from dtengine.runtime.compiled import Array
 
 ENTRY = LOW_BITS
 GAP = 0x7FFFFFFF << 32
-GAP_BIN = 255
+MISSING_BIN = 255
 NO_SPLIT = -1.0
 GIVEN = 6  # the kind of an offer whose condition is written after `add_splits`
 
@@ -40,7 +40,7 @@ GROWN = _record(
     share=float,  # of its parent's unknown entries, which no condition answered
     size=float,
     gain=float,
-    n_entries=int,
+    n_samples=int,
     opened=int,  # its place in its level, or NONE if it is not to be split
     is_edited=bool,
     root=int,  # of its tree, where several grow together
@@ -71,7 +71,7 @@ OPEN = _record(
     copy_share=float,  # 0 if it has none
 )
 # The best split that a column has for a node.
-OFFER = _record(
+CANDIDATE = _record(
     score=float,  # the gain, or a surrogate's agreement; NO_SPLIT if there is no offer
     split_info=float,
     n_choices=float,  # of thresholds or groupings
@@ -100,7 +100,7 @@ TEST = _record(
 BIN = np.dtype(complex)  # see `scans.bins`
 
 
-class Rules(NamedTuple):
+class SplitParameters(NamedTuple):
     min_leaf: float
     min_share: float  # of its node, that each side of a split must have
     min_split: float
@@ -116,11 +116,11 @@ class Rules(NamedTuple):
     by_lines: bool
     guarded: bool
     is_fractional: bool
-    learns_gaps: bool
+    learns_missing: bool
     weights_are_sizes: bool
 
 
-class Entries(NamedTuple):
+class Samples(NamedTuple):
     rows: Array
     outcome: Array
     weight: Array
@@ -133,7 +133,7 @@ class Scan(NamedTuple):
 
     columns: Array
     items: Array  # sorted columns × entries
-    offers: Array  # nodes × columns
+    candidates: Array  # nodes × columns
     codes: Array  # the categories that each column has in each node
     sides: Array
     traces: Array  # on request, columns × items or bins: the gain of the cut after each
@@ -145,7 +145,7 @@ class Bins(NamedTuple):
     high: Array
 
 
-class Tables(NamedTuple):
+class TreeArrays(NamedTuple):
     """The tree so far, with room for more."""
 
     grown: Array

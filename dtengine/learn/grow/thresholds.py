@@ -8,7 +8,7 @@ import numpy as np
 
 from dtengine.learn.dataset import Dataset
 from dtengine.model.columns import float32_reach
-from dtengine.runtime.compiled import Array, helper, integer, steady_kernel
+from dtengine.runtime.compiled import Array, helper, integer, unchecked_kernel
 
 # Beyond 14 digits, a midpoint of two decimals shows only the noise of binary arithmetic. Beyond 9
 # it is long, and is tried with 7 and then 10.
@@ -43,7 +43,7 @@ def _round(value: float, magnitude: float, digits: int) -> float:
     return np.rint(value * scale) / scale if places >= 0 else np.rint(value / scale) * scale
 
 
-@steady_kernel
+@unchecked_kernel
 def _to_midpoints(values: Array, above: Array, may_shorten: bool, is_strict: bool) -> None:
     """From the values below the cuts, which stay where an extreme one spoils the arithmetic."""
     for cut in range(len(values)):

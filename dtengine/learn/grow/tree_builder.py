@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
-from dtengine.learn.grow.records import GROWN, Tables
+from dtengine.learn.grow.records import GROWN, TreeArrays
 from dtengine.learn.grow.thresholds import place_thresholds
 from dtengine.learn.settings import Growth
 from dtengine.model.conditions import DTYPES, NONE, Conditions, offsets
@@ -23,11 +23,11 @@ def with_room(array: Array, needed: int) -> Array:
     return larger
 
 
-class Sapling:
+class TreeBuilder:
     def __init__(self, data: Dataset, growth: Growth, room: int, n_roots: int = 1) -> None:
         self.data, self.growth = data, growth
         self.n_roots, self.n_nodes, self.n_conditions = n_roots, n_roots, 0
-        self.tables = Tables(
+        self.tables = TreeArrays(
             np.empty(room, GROWN),
             np.empty((room, data.target.width)),
             Routes(*np.empty((4, room), np.int32)),
@@ -43,7 +43,7 @@ class Sapling:
         n_codes += int(conditions.start[self.n_conditions])
         if n_nodes > len(grown) or n_conditions > len(above) or n_codes > len(conditions.codes):
             needed = [n_conditions] * 5 + [n_codes] * 3 + [n_conditions]
-            self.tables = Tables(
+            self.tables = TreeArrays(
                 with_room(grown, n_nodes),
                 with_room(stats, n_nodes),
                 Routes(*(with_room(each, n_nodes) for each in routes)),

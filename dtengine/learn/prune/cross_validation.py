@@ -94,7 +94,7 @@ def _training_loss(tree: Tree, grown_on: Callable[[], Dataset], alphas: Array, r
 
 
 def _may_divide(tree: Tree, rows: Dataset) -> bool:
-    return tree.is_fractional and bool(rows.has_gaps or (tree.conditions.kind == SUBSET).any())
+    return tree.is_fractional and bool(rows.has_missing or (tree.conditions.kind == SUBSET).any())
 
 
 def _fold_sums(
@@ -115,7 +115,7 @@ def _fold_sums(
 
     if must_predict:  # the parts of a row vote, so its loss is not the sum of theirs
         subtrees = map(complexities.prune, alphas)
-        losses = (risk.of_rows(each, rows.outcome, rows.cells) for each in subtrees)
+        losses = (risk.of_rows(each, rows.outcome, rows.X) for each in subtrees)
         return np.array([terms(slice(None), loss) @ rows.weight for loss in losses]).T
     by_node = zip(*node_losses(tree, rows, terms, risk), strict=True)
     return np.array([complexities.sum_along(alphas, *each) for each in by_node])

@@ -10,7 +10,7 @@ from dtengine.learn.grow.grower import grow, training_rows_at
 from dtengine.learn.paths import node_at
 from dtengine.learn.prune.limits import Collapse, apply_limits
 from dtengine.learn.prune.pessimistic import Pessimistic
-from dtengine.learn.prune.stage import Job, Stage, Step, Steps
+from dtengine.learn.prune.stage import Job, PruningStep, Stage, Steps
 from dtengine.learn.settings import Limits
 from dtengine.model.conditions import NONE, Conditions, offsets
 from dtengine.model.nodes import Node
@@ -32,9 +32,11 @@ class LateEdits(Stage):
         for edit in (edit for edit in job.edits if edit.after_raising):
             node = node_at(edit.path, tree, job.rows(), edit.takes_nearest)
             if node and (edited := _edited(node, edit, job)):
-                done.append(Step(tree, edited, node.id, _("Your edit to this node is made now.")))
+                done.append(
+                    PruningStep(tree, edited, node.id, _("Your edit to this node is made now."))
+                )
                 tree = edited
-        return [partial(Step, *step) for step in done]
+        return [partial(PruningStep, *step) for step in done]
 
 
 def _edited(node: Node, edit: Edit, job: Job) -> Tree | None:

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from dtengine.learn.grow.find.linear import EXACT_FIT, MOST_REGRESSORS
+from dtengine.learn.grow.find.linear import EXACT_FIT, MAX_REGRESSORS
 from dtengine.learn.prune.stage import Job, Stage
 from dtengine.model.tree import Tree
 from dtengine.runtime.language import N_
 
 
-class PruneLines(Stage):
+class PruneLinearLeaves(Stage):
     reason = N_("Its one formula is as good as its splits, once each coefficient is charged for.")
 
     def is_on(self, job: Job) -> bool:
@@ -22,7 +22,7 @@ def _prune_lines(tree: Tree) -> Tree:
     assert tree.lines is not None
     # A split is chosen with every regressor at its service, so it is charged for them all.
     n_numbers = sum(column.kind == "number" for column in tree.columns)
-    per_split = min(max(n_numbers, 2), MOST_REGRESSORS)
+    per_split = min(max(n_numbers, 2), MAX_REGRESSORS)
     floor = EXACT_FIT * tree.stats[0, 2] + 1e-300
     error = tree.lines.error[tree.ids]
     n_parameters = 1.0 + np.count_nonzero(tree.lines.slopes[tree.ids], axis=1)

@@ -11,13 +11,13 @@ import numpy as np
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow.grower import training_rows
 from dtengine.learn.prune.redistribution import Redistributor, RowGroup
-from dtengine.learn.prune.stage import Job, Stage, Step, Steps, verdict
+from dtengine.learn.prune.stage import Job, PruningStep, Stage, Steps, verdict
 from dtengine.model.conditions import NONE, SUBSET
 from dtengine.model.routing import UNKNOWN, Routes
 from dtengine.model.targets import Classes
 from dtengine.model.tree import NODE_FIELDS, Tree
 from dtengine.model.wording import rounded
-from dtengine.runtime.compiled import Array, helper, steady_kernel
+from dtengine.runtime.compiled import Array, helper, unchecked_kernel
 from dtengine.runtime.language import N_, _
 
 SLACK = 0.1 + 1e-6  # a smaller tree wins unless it is estimated this much worse
@@ -25,7 +25,7 @@ SLACK = 0.1 + 1e-6  # a smaller tree wins unless it is estimated this much worse
 Visit = Generator["Visit", float, float]
 
 
-class Decision(NamedTuple):
+class PessimisticStep(NamedTuple):
     node_id: int
     action: Literal["keep", "prune", "raise"]
     as_leaf: float  # the estimates that were compared
@@ -45,14 +45,14 @@ class Pessimistic(Stage):
         return _prune(tree, job)[0]
 
     def steps(self, tree: Tree, job: Job) -> Steps:
-        def step(count: int, decision: Decision) -> Step:
+        def step(count: int, decision: PessimisticStep) -> PruningStep:
             before, after = (_prune(tree, job, n)[0] for n in (count, count + 1))
-            return Step(before, after, decision.node_id, _tell(decision))
+            return PruningStep(before, after, decision.node_id, _tell(decision))
 
         return [partial(step, *each) for each in enumerate(_prune(tree, job)[1])]
 
 
-def _tell(decision: Decision) -> str:
+def _tell(decision: PessimisticStep) -> str:
     errors = _(
         "Pessimistic error here: {leaf} as a leaf, {subtree} with its subtree.",
         leaf=rounded(decision.as_leaf),
@@ -69,7 +69,9 @@ def _tell(decision: Decision) -> str:
     return " ".join([errors, *close, verdict(decision.action == "prune")])
 
 
-def _prune(tree: Tree, job: Job, n_decisions: int | None = None) -> tuple[Tree, list[Decision]]:
+def _prune(
+    tree: Tree, job: Job, n_decisions: int | None = None
+) -> tuple[Tree, list[PessimisticStep]]:
     """The pruned tree and the decisions taken, or only the first `n_decisions` of them."""
     data = job.rows()
     pruner, rows = _Pruner(tree, data, job, n_decisions), training_rows(data, job.growth)
@@ -110,7 +112,7 @@ def _added_errors(weight: float, errors: float, level: Confidence) -> float:
     return at_none + errors * (added - at_none)
 
 
-@steady_kernel
+@unchecked_kernel
 def _estimate_errors(stats: Array, level: Confidence, estimates: Array) -> float:
     """Fill in each leaf's estimate, and return their sum."""
     total, n_classes = 0.0, stats.shape[1]
@@ -142,7 +144,7 @@ class _Pruner:
         self.tree, self.data, self.growth, self.n_decisions = tree, data, job.growth, n_decisions
         costs = np.array(tree.target.costs, float).reshape(-1, tree.target.width)
         self.level = Confidence(float(confidence), NormalDist().inv_cdf(1 - confidence), costs)
-        self.decisions: list[Decision] = []
+        self.decisions: list[PessimisticStep] = []
         self.nodes = {name: getattr(tree, name).copy() for name in NODE_FIELDS if name != "parent"}
         self.nodes["first_child"] = tree.routes.first_child.copy()
         self.nodes["n_children"] = tree.routes.n_children.copy()
@@ -152,7 +154,9 @@ class _Pruner:
         self.n_nodes, self.next_id = len(tree), job.next_id(tree)
         self.redistributor = Redistributor(tree, data, self._routes())
         # If every row answers every split, more rows cannot change where the others go.
-        self.rows_are_independent = not data.has_gaps and not (tree.conditions.kind == SUBSET).any()
+        self.rows_are_independent = (
+            not data.has_missing and not (tree.conditions.kind == SUBSET).any()
+        )
 
     def _routes(self) -> Routes:
         return Routes.of(*(self.nodes[name] for name in Routes._fields))
@@ -210,7 +214,7 @@ class _Pruner:
             is_raised = not is_leaf and as_branch <= as_subtree + SLACK
             action: Any = "prune" if is_leaf else "raise" if is_raised else "keep"
             node_id = int(nodes["ids"][node])
-            self.decisions.append(Decision(node_id, action, as_leaf, as_subtree, as_branch))
+            self.decisions.append(PessimisticStep(node_id, action, as_leaf, as_subtree, as_branch))
             if is_leaf:
                 break
             if not is_raised:

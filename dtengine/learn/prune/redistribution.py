@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
-from dtengine.model.rerouting import NO_ROOM, Course, RowGroups, redistribute
+from dtengine.model.rerouting import NO_ROOM, Rerouting, RowGroups, redistribute
 from dtengine.model.routing import Routes
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
@@ -23,9 +23,7 @@ class Redistributor:
     """Owns the room that `redistribute` works in, and doubles it when it runs out."""
 
     def __init__(self, tree: Tree, data: Dataset, routes: Routes) -> None:
-        self.course = Course(
-            routes, tree.conditions, tree.is_fractional, data.cells.T, data.outcome
-        )
+        self.course = Rerouting(routes, tree.conditions, tree.is_fractional, data.X.T, data.outcome)
         self._width = tree.target.width
         self._n_branches = max(
             2, int(tree.n_branches.max()), *(len(column.categories) for column in tree.columns)

@@ -21,8 +21,8 @@ class Risk:
         """Of each row, if the node beside it answered."""
         return tree.target.loss(actual, tree.predictions[nodes])
 
-    def of_rows(self, tree: Tree, actual: Array, cells: Array) -> Array:
-        return tree.target.loss(actual, tree.predict(cells))
+    def of_rows(self, tree: Tree, actual: Array, X: Array) -> Array:
+        return tree.target.loss(actual, tree.predict(X))
 
 
 class Brier(Risk):
@@ -39,8 +39,8 @@ class Brier(Risk):
     def at_nodes(self, tree: Tree, actual: Array, nodes: Array) -> Array:
         return _brier(tree.target, tree.estimates, nodes, actual)
 
-    def of_rows(self, tree: Tree, actual: Array, cells: Array) -> Array:
-        return _brier(tree.target, tree.estimate(cells), np.arange(len(cells)), actual)
+    def of_rows(self, tree: Tree, actual: Array, X: Array) -> Array:
+        return _brier(tree.target, tree.estimate(X), np.arange(len(X)), actual)
 
 
 def _brier(target: Target, estimates: Array, which: Array, actual: Array) -> Array:

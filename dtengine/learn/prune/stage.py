@@ -40,14 +40,14 @@ class Job:
         return max(self.n_grown, int(tree.ids.max()) + 1)
 
 
-class Step(NamedTuple):
+class PruningStep(NamedTuple):
     before: Tree  # as the decision met it
     after: Tree
     node_id: int
     sentence: str
 
 
-Steps = Sequence[Callable[[], Step]]  # each is worked out when it is shown
+Steps = Sequence[Callable[[], PruningStep]]  # each is worked out when it is shown
 
 
 class Stage:
@@ -93,9 +93,9 @@ def steps_of(tree: Tree, order: Array, is_cut: Array, tell: Callable[[Node, Tree
     def after(count: int) -> Tree:
         return tree.cut(np.isin(np.arange(len(tree)), order[:count][is_cut[:count]]))
 
-    def step(count: int) -> Step:
+    def step(count: int) -> PruningStep:
         node, before = Node(tree, int(order[count])), after(count)
-        return Step(before, after(count + 1), node.id, tell(node, before))
+        return PruningStep(before, after(count + 1), node.id, tell(node, before))
 
     return [partial(step, count) for count in range(len(order))]
 

@@ -7,7 +7,7 @@ from dtengine.learn.declaration import OneOf, Setting
 from dtengine.learn.prune.complexity import ByImpurity, CostComplexity
 from dtengine.learn.prune.late_edits import LateEdits
 from dtengine.learn.prune.limits import Collapse, MergeSameClass, WithinLimits
-from dtengine.learn.prune.linear_leaves import PruneLines
+from dtengine.learn.prune.linear_leaves import PruneLinearLeaves
 from dtengine.learn.prune.pessimistic import Pessimistic
 from dtengine.learn.prune.stage import Stage
 from dtengine.learn.prune.validation import ReducedError, StopByValidation
@@ -16,7 +16,7 @@ from dtengine.runtime.language import N_
 
 STAGES: tuple[Stage, ...] = (
     WithinLimits(),
-    PruneLines(),
+    PruneLinearLeaves(),
     StopByValidation(),
     Collapse(),
     Pessimistic(),
@@ -31,11 +31,11 @@ METHODS = {stage.method: stage for stage in STAGES if stage.method}
 METHOD_OF_SETTING = {name: method for method, stage in METHODS.items() for name in stage.reads}
 
 
-def _methods_for(recipe: Any) -> OneOf:
+def _methods_for(config: Any) -> OneOf:
     suited = {
         method: stage.title
         for method, stage in METHODS.items()
-        if recipe is None or all(recipe.settings[name].applies(recipe) for name in stage.reads)
+        if config is None or all(config.settings[name].applies(config) for name in stage.reads)
     }
     return OneOf({"none": N_("None"), **suited})
 

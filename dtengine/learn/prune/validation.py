@@ -11,7 +11,7 @@ from dtengine.learn.prune.risks import ERROR, Risk
 from dtengine.learn.prune.stage import Job, Stage, Steps, steps_of, verdict
 from dtengine.model.conditions import NONE
 from dtengine.model.nodes import Node
-from dtengine.model.routing import Arrivals
+from dtengine.model.routing import LeafAssignments
 from dtengine.model.tree import Tree
 from dtengine.model.wording import rounded
 from dtengine.runtime.compiled import Array
@@ -37,7 +37,7 @@ def node_losses(
     terms = terms or (lambda numbers, loss: [loss])
     shape = 2, len(terms(np.zeros(0, int), np.zeros(0))), len(tree)
 
-    def add_up(found: Arrivals) -> Array:
+    def add_up(found: LeafAssignments) -> Array:
         nodes, numbers, tables = found.nodes, found.rows, (sums := np.zeros(shape))
         weight = rows.weight[numbers] * found.fractions
         while len(nodes):
@@ -50,7 +50,7 @@ def node_losses(
             nodes, numbers, weight = nodes[climbs], numbers[climbs], weight[climbs]
         return sums
 
-    return Losses(*sum(tree.map_arrivals(add_up, rows.cells), np.zeros(shape)))
+    return Losses(*sum(tree.map_leaf_assignments(add_up, rows.X), np.zeros(shape)))
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _, ngettext
 from dtengine.tables import limits
-from dtengine.tables.grid import Grid, Source, grid_from_rows, to_mask
-from dtengine.tables.model import Findings, quote
+from dtengine.tables.grid import Grid, ParsedFile, grid_from_rows, to_mask
+from dtengine.tables.model import ReaderFindings, quote
 
 START = re.compile(rb"(?:\s++|%[^\n]*+)*+@(relation|attribute)\s", re.IGNORECASE)
 QUOTED = r"'(?:[^'\\]|\\.)*+'|\"(?:[^\"\\]|\\.)*+\""
@@ -34,7 +34,7 @@ class Attribute:
     details: tuple[str, ...]  # the nominal values, or the date format
 
 
-def read_arff(data: bytes, findings: Findings) -> Source:
+def read_arff(data: bytes, findings: ReaderFindings) -> ParsedFile:
     lines = _lines(data)
     attributes = []
     for number, line in lines:
@@ -56,7 +56,9 @@ def read_arff(data: bytes, findings: Findings) -> Source:
         _typed(attribute, column, grid, findings)
         for attribute, column in zip(attributes, grid.columns, strict=True)
     ]
-    return Source("arff", Grid(columns, grid.rows), [attribute.name for attribute in attributes])
+    return ParsedFile(
+        "arff", Grid(columns, grid.rows), [attribute.name for attribute in attributes]
+    )
 
 
 def _lines(data: bytes) -> Iterator[tuple[int, str]]:
@@ -96,7 +98,7 @@ def _attribute(number: int, line: str) -> Attribute:
     )
 
 
-def _row(number: int, line: str, zeros: list[str], findings: Findings) -> list[str]:
+def _row(number: int, line: str, zeros: list[str], findings: ReaderFindings) -> list[str]:
     if NEEDS_TOKENS.search(line):
         tokens = _tokens(line)
         if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
@@ -145,7 +147,7 @@ def _sparse_row(number: int, tokens: list[str], zeros: list[str]) -> list[str]:
 
 
 def _typed(
-    attribute: Attribute, cells: pa.ChunkedArray, grid: Grid, findings: Findings
+    attribute: Attribute, cells: pa.ChunkedArray, grid: Grid, findings: ReaderFindings
 ) -> pa.ChunkedArray:
     gaps = pc.equal(cells, MISSING)
     if pc.any(gaps).as_py():

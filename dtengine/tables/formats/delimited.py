@@ -16,7 +16,7 @@ from dtengine.tables import limits
 from dtengine.tables.formats import quotes, single_quotes
 from dtengine.tables.formats.separator import find_separator, usual_width
 from dtengine.tables.grid import Grid, stack
-from dtengine.tables.model import Findings
+from dtengine.tables.model import ReaderFindings
 
 BLANK = b" \t\r\n,;"
 SEPARATOR_LINE = re.compile(rb'"?sep=(.)"?[,;\t\r ]*(?=\n)', re.IGNORECASE)
@@ -42,7 +42,7 @@ class SeparatedText:
             data = quotes.with_single_spaces(data)
         self.data = quotes.with_sound_quotes(data, self.delimiter)
 
-    def split(self, findings: Findings) -> Grid:
+    def split(self, findings: ReaderFindings) -> Grid:
         width, n_lines = usual_width(self.data, self.delimiter), self.data.count(b"\n")
         # Blank rows take memory until they are dropped, so only three in four may be blank.
         if limits.excess(n_lines // 4, width - 1, limits.SPARE_ROWS):

@@ -8,7 +8,7 @@ from itertools import islice
 
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
-from dtengine.tables.model import Findings, quote
+from dtengine.tables.model import ReaderFindings, quote
 
 # What spreadsheets write. Fewer candidates make fewer mistakes on a short file.
 UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
@@ -20,7 +20,7 @@ FOREIGN_WORD = re.compile(rb'(?<![^\s,;"])[^\s,;"\x80-\xff]*+[\x80-\xff][^\s,;"]
 END_OF_FILE = b"\x1a"  # Windows' copy command leaves it on files that it joins
 
 
-def detect_encoding(data: bytes, findings: Findings, is_in_doubt: bool = False) -> str:
+def detect_encoding(data: bytes, findings: ReaderFindings, is_in_doubt: bool = False) -> str:
     """A weak guess is also put as a question, and so is any guess if the encoding `is_in_doubt`."""
     if PLAIN.fullmatch(data):
         return "ascii"

@@ -17,8 +17,8 @@ from dtengine.tables.formats import labelled_dates
 from dtengine.tables.formats.labelled_text import decode_texts
 from dtengine.tables.formats.spss_dictionary import Dictionary, read_dictionary
 from dtengine.tables.formats.workbook import run_child
-from dtengine.tables.grid import Grid, Source, is_filled, to_mask
-from dtengine.tables.model import Findings, ReadOptions, quote
+from dtengine.tables.grid import Grid, ParsedFile, is_filled, to_mask
+from dtengine.tables.model import ReaderFindings, ReadOptions, quote
 from dtengine.tables.spelling import code_of, tidy
 from dtengine.tables.units import DURATION
 from dtengine.tables.values.order import known_order
@@ -55,7 +55,7 @@ class Declarations:
         return ReadOptions(**pairs)  # type: ignore[arg-type]
 
 
-def read_labelled(data: bytes, options: ReadOptions, findings: Findings) -> Source:
+def read_labelled(data: bytes, options: ReadOptions, findings: ReaderFindings) -> ParsedFile:
     kind = "sav" if data.startswith(b"$") else "dta"
     try:
         report, grid = run_child("labelled_child.py", data, kind)
@@ -85,7 +85,9 @@ def read_labelled(data: bytes, options: ReadOptions, findings: Findings) -> Sour
             declared.labels[variable.name] = variable.label
         names.append(variable.name)
         columns.append(cells)
-    return Source(kind, Grid(columns, grid.rows), names, encoding, declared=declared.as_options())
+    return ParsedFile(
+        kind, Grid(columns, grid.rows), names, encoding, declared=declared.as_options()
+    )
 
 
 def _stata_dictionary(data: bytes) -> Dictionary:
@@ -123,7 +125,7 @@ def _numbers(cells: pa.ChunkedArray) -> np.ndarray:
     return np.array(pc.if_else(is_filled(cells), cells, None).cast(pa.float64()))
 
 
-def _weights(name: str, cells: pa.ChunkedArray, findings: Findings) -> pa.ChunkedArray:
+def _weights(name: str, cells: pa.ChunkedArray, findings: ReaderFindings) -> pa.ChunkedArray:
     findings.tell("weight", _("The file is weighted by {name}.", name=quote(name)))
     if (is_unusable := ~(_numbers(cells) >= 0)).any():
         text = ngettext(
@@ -141,7 +143,7 @@ def _times(
     cells: pa.ChunkedArray,
     options: ReadOptions,
     declared: Declarations,
-    findings: Findings,
+    findings: ReaderFindings,
 ) -> pa.ChunkedArray:
     numbers = _numbers(cells)
     times = labelled_dates.read_times(numbers, variable.format)
@@ -161,7 +163,7 @@ def _with_labels(
     cells: pa.ChunkedArray,
     options: ReadOptions,
     declared: Declarations,
-    findings: Findings,
+    findings: ReaderFindings,
 ) -> pa.ChunkedArray:
     """Labels in place of codes, unless the codes are amounts of which a few have a name."""
     name, labels = variable.name, variable.value_labels

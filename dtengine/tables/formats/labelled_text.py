@@ -5,13 +5,13 @@ from contextlib import suppress
 
 from dtengine.runtime.errors import DataError
 from dtengine.tables.formats.encoding import detect_encoding, to_utf8
-from dtengine.tables.model import Findings
+from dtengine.tables.model import ReaderFindings
 
 STATA_LABEL_BYTES = 80
 
 
 def decode_texts(
-    texts: Iterable[str], given: str | None, declared: tuple[str, ...], findings: Findings
+    texts: Iterable[str], given: str | None, declared: tuple[str, ...], findings: ReaderFindings
 ) -> tuple[dict[str, str], str | None]:
     """What each text beyond ASCII reads as, and the encoding.
 

@@ -9,13 +9,13 @@ import zlib
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.tables import limits
-from dtengine.tables.model import Findings, quote
+from dtengine.tables.model import ReaderFindings, quote
 
 DOCUMENT_PARTS = {"[content_types].xml", "xl/workbook.xml", "content.xml"}
 CLUTTER = re.compile(r"(^|/)(\.|__MACOSX|readme|licen[cs]e|$)|\.(pdf|docx?|names)$", re.IGNORECASE)
 
 
-def unpack(data: bytes, findings: Findings) -> bytes:
+def unpack(data: bytes, findings: ReaderFindings) -> bytes:
     """Any other file, a workbook too, comes back as it is."""
     try:
         if data.startswith(b"\x1f\x8b"):
@@ -31,7 +31,7 @@ def unpack(data: bytes, findings: Findings) -> bytes:
     return data
 
 
-def _largest_member(archive: zipfile.ZipFile, findings: Findings) -> bytes | None:
+def _largest_member(archive: zipfile.ZipFile, findings: ReaderFindings) -> bytes | None:
     names = [name for name in archive.namelist() if not CLUTTER.search(name)]
     if not names or DOCUMENT_PARTS.intersection(map(str.lower, names)):
         return None

@@ -8,11 +8,11 @@ import pyarrow.parquet as pq
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
 from dtengine.tables import limits
-from dtengine.tables.grid import Grid, Source
-from dtengine.tables.model import Findings, quote
+from dtengine.tables.grid import Grid, ParsedFile
+from dtengine.tables.model import ReaderFindings, quote
 
 
-def read_parquet(data: bytes, findings: Findings) -> Source:
+def read_parquet(data: bytes, findings: ReaderFindings) -> ParsedFile:
     try:
         return _read(data, findings)
     except DataError:
@@ -23,7 +23,7 @@ def read_parquet(data: bytes, findings: Findings) -> Source:
         ) from error
 
 
-def _read(data: bytes, findings: Findings) -> Source:
+def _read(data: bytes, findings: ReaderFindings) -> ParsedFile:
     file = pq.ParquetFile(pa.BufferReader(data))
     metadata, schema = file.metadata, file.schema_arrow
     limits.check_shape(metadata.num_rows, len(schema))
@@ -54,7 +54,7 @@ def _read(data: bytes, findings: Findings) -> Source:
         for name, column in zip(table.column_names, table.columns, strict=True)
     ]
     grid, saved = Grid(columns, np.arange(len(table)) + 1), (schema.metadata or {}).get(b"dtengine")
-    return Source("parquet", grid, table.column_names, saved_reading=saved or "")
+    return ParsedFile("parquet", grid, table.column_names, saved_reading=saved or "")
 
 
 def _is_text(kind: pa.DataType) -> bool:

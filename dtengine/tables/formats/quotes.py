@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.tables.grid import Grid, to_mask
-from dtengine.tables.model import Findings
+from dtengine.tables.model import ReaderFindings
 
 QUOTED = r'"(?:[^"]|"")*"'
 
@@ -51,7 +51,7 @@ def with_one_line_per_row(data: bytes, separator: str) -> bytes:
     return _replace(data, rf"(^|[{_ends(separator)}]){QUOTED}", r'\1""') if b'"' in data else data
 
 
-def check_swallowed(grid: Grid, separator: str, findings: Findings) -> None:
+def check_swallowed(grid: Grid, separator: str, findings: ReaderFindings) -> None:
     """Two stray marks in a column make one cell of the rows between them, which is valid CSV."""
     width = len(grid.columns)
     for position, column in enumerate(grid.columns if width > 1 else []):

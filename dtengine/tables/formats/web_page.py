@@ -7,13 +7,13 @@ from typing import Any
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.tables import limits
-from dtengine.tables.grid import Source, grid_from_rows
+from dtengine.tables.grid import ParsedFile, grid_from_rows
 
 START = re.compile(rb"(?is)\s*<(\?xml|!|html|head|body|table|meta|style|div).*?<t[dh][\s>]")
 ROWS = "tr | */tr"  # not those of a table in a cell
 
 
-def read_web_page(data: bytes) -> Source:
+def read_web_page(data: bytes) -> ParsedFile:
     """The table with the most rows."""
     import lxml.html  # few files need it
 
@@ -25,7 +25,7 @@ def read_web_page(data: bytes) -> Source:
     for line_break in page.iter("br"):
         line_break.text = " "
     rows: list[Any] = max((table.xpath(ROWS) for table in page.iter("table")), key=len, default=[])
-    return Source("html", grid_from_rows(enumerate(_cells(rows), start=1)))
+    return ParsedFile("html", grid_from_rows(enumerate(_cells(rows), start=1)))
 
 
 def _cells(rows: list[Any]) -> Iterator[list[str]]:

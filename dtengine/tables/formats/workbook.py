@@ -15,8 +15,8 @@ from typing import Any
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
 from dtengine.tables import limits
-from dtengine.tables.grid import Grid, Source, grid_from_rows
-from dtengine.tables.model import Findings, and_more, quote
+from dtengine.tables.grid import Grid, ParsedFile, grid_from_rows
+from dtengine.tables.model import ReaderFindings, and_more, quote
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 REFUSALS = {
@@ -45,7 +45,7 @@ FORMULAS = {
 }
 
 
-def read_workbook(data: bytes, wanted: str | None, findings: Findings) -> Source:
+def read_workbook(data: bytes, wanted: str | None, findings: ReaderFindings) -> ParsedFile:
     report, grid = run_child("workbook_child.py", data, wanted)
     name, names = report.get("sheet", ""), tuple(report.get("sheets", ()))
     if cause := report.get("refusal"):
@@ -61,7 +61,7 @@ def read_workbook(data: bytes, wanted: str | None, findings: Findings) -> Source
     if not len(grid):
         raise DataError(_("Sheet {sheet} is empty. Choose a sheet with data.", sheet=quote(name)))
     found = {"sheet": name, "sheets": names, "saved_reading": report["reading"]}
-    return Source(report["format"], grid, blank_rows=range(grid.rows[-1]), **found)
+    return ParsedFile(report["format"], grid, blank_rows=range(grid.rows[-1]), **found)
 
 
 def run_child(script: str, data: bytes, wanted: str | None) -> tuple[dict[str, Any], Grid]:

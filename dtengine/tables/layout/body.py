@@ -7,19 +7,19 @@ import numpy as np
 
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _, ngettext
-from dtengine.tables.grid import PADDING, Grid, Source, is_filled, to_mask
+from dtengine.tables.grid import PADDING, Grid, ParsedFile, is_filled, to_mask
 from dtengine.tables.layout.details import after_details
 from dtengine.tables.layout.header import Row, Sample, count_filled, sample_height, spanned
 from dtengine.tables.layout.other_rows import without_header_copies, without_summaries
 from dtengine.tables.layout.written import with_blank_rows
-from dtengine.tables.model import Findings, ReadOptions, quote
+from dtengine.tables.model import ReaderFindings, ReadOptions, quote
 from dtengine.tables.spelling import tidy
 
 RULE = re.compile(r"[-=+:]{3,}|")
 
 
 def lay_out(
-    source: Source, options: ReadOptions, findings: Findings
+    source: ParsedFile, options: ReadOptions, findings: ReaderFindings
 ) -> tuple[Sequence[str], Grid, int | None]:
     """The names, the body, and the number of the header row."""
     if source.names:
@@ -94,7 +94,7 @@ def lay_out(
     return names, with_blank_rows(body, source.blank_rows, number) if every_row else body, number
 
 
-def distinct_names(names: Sequence[str], findings: Findings) -> list[str]:
+def distinct_names(names: Sequence[str], findings: ReaderFindings) -> list[str]:
     """Blank names become "column 3" and repeated ones "age (2)"."""
     names = [tidy(name.strip(PADDING)) for name in names]
     written = set(names)
@@ -131,7 +131,7 @@ def _is_rule(row: Row) -> bool:
     return all(RULE.fullmatch(cell) for cell in row) or row[0].startswith("```")
 
 
-def _header_names(grid: Grid, header: int, body: Grid, findings: Findings) -> Row:
+def _header_names(grid: Grid, header: int, body: Grid, findings: ReaderFindings) -> Row:
     names = grid.texts(header, header + 1)[0]
     length = sum(column[header].is_valid for column in grid.columns)
     beyond = [is_filled(column) for column in body.columns[length:]]
@@ -157,7 +157,7 @@ def _header_names(grid: Grid, header: int, body: Grid, findings: Findings) -> Ro
     return names
 
 
-def _check_row_lengths(names: Row, body: Grid, unfinished: bool, findings: Findings) -> None:
+def _check_row_lengths(names: Row, body: Grid, unfinished: bool, findings: ReaderFindings) -> None:
     ragged = [column for column in body.columns if column.null_count]
     if not ragged:
         return
@@ -200,7 +200,7 @@ def _check_row_lengths(names: Row, body: Grid, unfinished: bool, findings: Findi
 
 
 def _without_blank_columns(
-    names: Row, body: Grid, has_header: bool, findings: Findings
+    names: Row, body: Grid, has_header: bool, findings: ReaderFindings
 ) -> tuple[Row, Grid]:
     kept: list[int] = []
     for position, (name, column) in enumerate(zip(names, body.columns, strict=True)):

@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import median_high
 
 from dtengine.runtime.language import N_
-from dtengine.tables.values.cells import DASHES, NUMBER_GAPS
+from dtengine.tables.values.cells import DASHES, NUMBER_MISSING
 
 Row = list[str]
 # Numbers and dates, loosely: enough to tell a value from a name.
@@ -310,9 +310,9 @@ def _count_names(row: Row) -> int:
 
 
 def is_word(cell: str) -> bool:
-    return cell.lower() not in NUMBER_GAPS and not FIGURE.fullmatch(cell)
+    return cell.lower() not in NUMBER_MISSING and not FIGURE.fullmatch(cell)
 
 
 def _mostly_figures(column: tuple[str, ...]) -> bool:
-    known = [cell for cell in column if cell.lower() not in NUMBER_GAPS]
+    known = [cell for cell in column if cell.lower() not in NUMBER_MISSING]
     return 2 * sum(bool(FIGURE.fullmatch(cell)) for cell in known) > len(known)

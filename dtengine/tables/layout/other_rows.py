@@ -12,7 +12,7 @@ from dtengine.runtime.language import _
 from dtengine.tables.grid import PADDING, Grid, to_mask
 from dtengine.tables.layout.header import FIGURE, Row, Sample, count_filled
 from dtengine.tables.layout.side_notes import count_note_rows
-from dtengine.tables.model import Findings
+from dtengine.tables.model import ReaderFindings
 from dtengine.tables.values.cells import Cells
 from dtengine.tables.values.numeric import parse_numbers
 
@@ -30,7 +30,7 @@ GROUP_TOTAL = re.compile(r".+?( (?:sub)?total| ergebnis| ?(?:汇总|合计|小�
 FOOTNOTE = re.compile(r"[#*`(注]|.*[:：]")
 
 
-def without_summaries(body: Grid, sample: Sample, findings: Findings) -> Grid:
+def without_summaries(body: Grid, sample: Sample, findings: ReaderFindings) -> Grid:
     body = _without_group_totals(_without_footer(body, sample, findings), findings)
     subtotals = []
     for column in body.columns[:2]:
@@ -42,7 +42,7 @@ def without_summaries(body: Grid, sample: Sample, findings: Findings) -> Grid:
     return body.without(found)
 
 
-def without_header_copies(body: Grid, header: Row, findings: Findings) -> Grid:
+def without_header_copies(body: Grid, header: Row, findings: ReaderFindings) -> Grid:
     """Files that were joined repeat their header."""
     if len(body.columns) < 2:
         return body
@@ -82,7 +82,7 @@ def _numbers(column: pa.ChunkedArray) -> np.ndarray:
     return parse_numbers(cells, np.ones(len(cells.values), bool), None, None).values[cells.codes]
 
 
-def _without_footer(body: Grid, sample: Sample, findings: Findings) -> Grid:
+def _without_footer(body: Grid, sample: Sample, findings: ReaderFindings) -> Grid:
     start = max(1, len(body) - TAIL_ROWS)
     tail = body.texts(start, len(body))
     end = len(body)
@@ -130,7 +130,7 @@ def _is_footnote(row: Row, set_apart: bool, sample: Sample) -> bool:
     return set_apart or misplaced or bool(FOOTNOTE.match(first))
 
 
-def _without_group_totals(body: Grid, findings: Findings) -> Grid:
+def _without_group_totals(body: Grid, findings: ReaderFindings) -> Grid:
     """Excel ends each group with a row such as "North Total", so the last row is one too."""
     last = body.texts(len(body) - 1, len(body))[0] if len(body) else []
     for column, cell in zip(body.columns, last, strict=False):

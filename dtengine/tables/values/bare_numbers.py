@@ -7,10 +7,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dtengine.tables.grid import is_filled, to_mask
-from dtengine.tables.values.cells import NUMBER_GAPS
+from dtengine.tables.values.cells import NUMBER_MISSING
 from dtengine.tables.values.numeric import LARGEST_EXACT, are_codes
 
-USUAL_GAPS = ("NaN", *(case(gap) for gap in NUMBER_GAPS for case in (str, str.upper, str.title)))
+USUAL_MISSING = (
+    "NaN",
+    *(case(gap) for gap in NUMBER_MISSING for case in (str, str.upper, str.title)),
+)
 
 
 def read_bare_numbers(
@@ -22,7 +25,7 @@ def read_bare_numbers(
     if is_long and not read_bare_numbers(column[:1_000], decimal, missing):
         return None
     texts = pc.ascii_trim(column.fill_null(""), " \t")
-    gaps = to_mask(pc.is_in(texts, pa.array(USUAL_GAPS if missing is None else ("", *missing))))
+    gaps = to_mask(pc.is_in(texts, pa.array(USUAL_MISSING if missing is None else ("", *missing))))
     markers = set()
     if gaps.any():
         markers = set(texts.filter(gaps).unique().to_pylist()) - {""}

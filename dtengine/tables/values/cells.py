@@ -15,13 +15,15 @@ from dtengine.tables.spelling import BLANK, PADDING, tidy
 # Markers of a missing value, in lower case. Among numbers, more words can only mean a gap.
 ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv", "#spill!")
 DASHES = ("-", "--", "–", "—", "——", "－")
-TEXT_GAPS = frozenset(("", "?", "？", "na", "n/a", "<na>", "nan", "null", "\\n", *DASHES, *ERRORS))
-NUMBER_GAPS = TEXT_GAPS | {
+TEXT_MISSING = frozenset(
+    ("", "?", "？", "na", "n/a", "<na>", "nan", "null", "\\n", *DASHES, *ERRORS)
+)
+NUMBER_MISSING = TEXT_MISSING | {
     *("none", "nil", "missing", "unknown", "n.a.", "nat", "-nan", ".", "..", "...", "/", "---"),
     *("缺失", "未知", "不详", "暂无", "空", BLANK),
 }
 # Beyond this many values a column is free text.
-MOST_CATEGORIES = 10_000
+MAX_CATEGORIES = 10_000
 # What `tidy` changes: a no-break space, or an accent stored apart from its letter.
 UNTIDY = r"[\x{a0}\x{300}-\x{36f}\x{1160}-\x{11ff}\x{3099}\x{309a}]"
 

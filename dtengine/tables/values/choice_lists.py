@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from dtengine.runtime.language import _
-from dtengine.tables.model import Findings, ReadOptions
-from dtengine.tables.values.cells import MOST_CATEGORIES, Cells, matches
+from dtengine.tables.model import ReaderFindings, ReadOptions
+from dtengine.tables.values.cells import MAX_CATEGORIES, Cells, matches
 
 MAX_CHOICE = 30
 CHOICE = f"({'|'.join(map(str, range(1, MAX_CHOICE + 1)))})"
@@ -25,12 +25,16 @@ def may_be_pairs(numbers: np.ndarray) -> bool:
 
 
 def are_choice_lists(
-    cells: Cells, known: np.ndarray, options: ReadOptions, decimal: str | None, findings: Findings
+    cells: Cells,
+    known: np.ndarray,
+    options: ReadOptions,
+    decimal: str | None,
+    findings: ReaderFindings,
 ) -> bool:
     """1,2,4 can only be a list. If none is longer than 1,2, which may be a number, this asks."""
     values = cells.values.filter(known)
     starts_with_digit = len(values) > 0 and values[0].as_py()[:1].isdigit()  # spares a search
-    if not starts_with_digit or len(values) > MOST_CATEGORIES or not matches(values, LIST).all():
+    if not starts_with_digit or len(values) > MAX_CATEGORIES or not matches(values, LIST).all():
         return False
     is_list = known & matches(cells.values, r"\d\D+\d")
     is_pair = known & matches(cells.values, PAIR)

@@ -11,13 +11,13 @@ from msgspec.structs import replace
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
 from dtengine.tables.grid import to_mask
-from dtengine.tables.model import Findings, ReadOptions
+from dtengine.tables.model import ReaderFindings, ReadOptions
 from dtengine.tables.recipe import AS_LEARNT, PLAIN
 from dtengine.tables.spelling import BLANK, TRUTHS
 from dtengine.tables.units import DURATION, TIME, scaled
 from dtengine.tables.values import dates, doubts, marks, numeric, past_midnight, words
 from dtengine.tables.values.bare_numbers import read_bare_numbers
-from dtengine.tables.values.cells import NUMBER_GAPS, TEXT_GAPS, Cells, matches
+from dtengine.tables.values.cells import NUMBER_MISSING, TEXT_MISSING, Cells, matches
 from dtengine.tables.values.choice_lists import are_choice_lists, may_be_pairs
 from dtengine.tables.values.order import known_order, put_in_order
 
@@ -49,10 +49,10 @@ class ColumnReader:
         self.order = dict(options.orders).get(name)
         self.kind = dict(options.kinds).get(name, None if self.order is None else "ordered")
         self.learnt = dict(options.recipes).get(name)
-        self.findings = Findings()
+        self.findings = ReaderFindings()
         self.markers = self.findings.markers[name]
         before = self.learnt or PLAIN
-        given = (*before.markers, *(m for m in self.missing or () if m.lower() not in TEXT_GAPS))
+        given = (*before.markers, *(m for m in self.missing or () if m.lower() not in TEXT_MISSING))
         self.recipe = replace(before, markers=tuple(dict.fromkeys(given)))
 
     def _note(self, **found: Any) -> None:
@@ -91,7 +91,7 @@ class ColumnReader:
             self._note(decimal="," if self.decimal == "," else self.recipe.decimal)
             return numbers
         cells = Cells(name, column, self.rows)
-        gaps = self._gaps(cells, NUMBER_GAPS)
+        gaps = self._gaps(cells, NUMBER_MISSING)
         if is_guessed and self._are_answers(cells, gaps):
             return self._categories(cells, kind)
         if may_be_numbers and (hours := past_midnight.as_hours(cells, ~gaps)) is not None:
@@ -102,7 +102,7 @@ class ColumnReader:
             self.order = self._order_of_dates(cells, ~gaps)
         values = None
         # Without numbers beside them, words such as None are values.
-        if gaps.all() and kind is None and self._gaps(cells, TEXT_GAPS).all():
+        if gaps.all() and kind is None and self._gaps(cells, TEXT_MISSING).all():
             values = np.full(len(gaps), np.nan)
         if values is None and kind in (None, "date"):
             values = self._dates(cells, ~gaps, forced=kind is not None)
@@ -137,7 +137,7 @@ class ColumnReader:
         found = dates.parse_dates(cells, known)
         moments = dates.settle(cells, found, self.options, None, self.findings)[0]
         places = np.argsort(moments, kind="stable")  # what is no date comes last
-        is_shown = ~self._gaps(cells, TEXT_GAPS)
+        is_shown = ~self._gaps(cells, TEXT_MISSING)
         return tuple(cells.values.take(places[is_shown[places]]).to_pylist())
 
     def _without_marked(self, values: np.ndarray) -> np.ndarray:
@@ -229,7 +229,7 @@ class ColumnReader:
         if numbers.twofold.any() and numbers.mark is None and self.recipe.decimal:
             numbers = numeric.parse_numbers(cells, known, None, self.recipe.decimal)
             self.findings.warn("numbers", _(AS_LEARNT, cell=cells.cite(numbers.twofold)))
-        values, unit = numeric.in_one_unit(cells, numbers, self.learnt, found := Findings())
+        values, unit = numeric.in_one_unit(cells, numbers, self.learnt, found := ReaderFindings())
         is_read = ~np.isnan(values)
         if not forced and not (is_read.any() and self._is_numeric(cells, known, is_read)):
             return None
@@ -290,7 +290,7 @@ class ColumnReader:
             self.findings.warn("stray", _(STRAY[kind], cell=cells.cite(strays)) + " " + remedy)
 
     def _categories(self, cells: Cells, kind: str | None) -> pd.Series:
-        gaps = self._gaps(cells, TEXT_GAPS)
+        gaps = self._gaps(cells, TEXT_MISSING)
         if (named := self._with_blanks_named(cells, gaps)) is not None:
             self.findings.tell("marks", marks.note(self.name))
             cells.values, gaps = named, gaps & to_mask(pc.not_equal(named, BLANK))
@@ -298,7 +298,7 @@ class ColumnReader:
             gaps &= ~words.meant_as_values(cells, gaps)
         if (marked := gaps & to_mask(pc.not_equal(cells.values, ""))).any():
             self.markers.update(cells.texts(marked))
-            self.findings.marked_gaps[self.name] = cells.count(marked)
+            self.findings.marked_missing[self.name] = cells.count(marked)
         values = cells.values
         self._note(merges_spellings=self.options.merge_spellings and self.recipe.merges_spellings)
         if self.options.merge_spellings:

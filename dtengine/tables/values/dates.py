@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from dtengine.runtime.language import N_, _
 from dtengine.tables.grid import to_mask
-from dtengine.tables.model import Findings, ReadOptions
+from dtengine.tables.model import ReaderFindings, ReadOptions
 from dtengine.tables.recipe import AS_LEARNT
 from dtengine.tables.spelling import FULL_WIDTH
 from dtengine.tables.values.cells import Cells, matches, rewrite
@@ -105,11 +105,11 @@ def are_durations(cells: Cells, seconds: np.ndarray) -> bool:
 
 
 def settle(
-    cells: Cells, dates: Dates, options: ReadOptions, learnt: str | None, findings: Findings
+    cells: Cells, dates: Dates, options: ReadOptions, learnt: str | None, findings: ReaderFindings
 ) -> tuple[np.ndarray, str | None]:
     """The dates, and the order of their fields. In doubt, that is the one a model `learnt`."""
     if learnt and options.day_first is None and options.year_first is None:
-        settle(cells, dates, options, None, unaided := Findings())
+        settle(cells, dates, options, None, unaided := ReaderFindings())
         if unaided.questions or (learnt == "ymd" and dates.year_first is not None):
             options = replace(options, day_first=learnt != "mdy", year_first=learnt == "ymd")
             findings.warn("dates", _(AS_LEARNT, cell=cells.cite(dates.readable)))
@@ -120,7 +120,7 @@ def settle(
 
 
 def _settle_year(
-    cells: Cells, dates: Dates, options: ReadOptions, findings: Findings
+    cells: Cells, dates: Dates, options: ReadOptions, findings: ReaderFindings
 ) -> np.ndarray | None:
     """The dates if the year is first. It is asked if that spreads them over fewer years."""
     if dates.year_first is None or options.year_first is False:
@@ -149,7 +149,7 @@ def _settle_year(
 
 
 def _settle_order(
-    cells: Cells, dates: Dates, chosen: bool | None, findings: Findings
+    cells: Cells, dates: Dates, chosen: bool | None, findings: ReaderFindings
 ) -> np.ndarray:
     """Choose between day and month first by the dates that allow only one, or else ask."""
     if dates.day_first is dates.month_first:

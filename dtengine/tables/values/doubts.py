@@ -8,14 +8,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dtengine.runtime.language import _
-from dtengine.tables.model import Findings, quote
+from dtengine.tables.model import ReaderFindings, quote
 from dtengine.tables.values.cells import matches
 
 YEAR_POINT_MONTH = r"^ *(19|20)\d\d\.(0?[1-9]|1[012]) *$"
 DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum))($|[\W_])|[a-z]Date$|日期")
 
 
-def check_dates(name: str, column: pa.ChunkedArray, values: np.ndarray, findings: Findings) -> None:
+def check_dates(
+    name: str, column: pa.ChunkedArray, values: np.ndarray, findings: ReaderFindings
+) -> None:
     if _may_be_days(name, values) or _may_be_months(column, values):
         text = _(
             "{name} holds numbers such as {value}, which may be dates. Set its kind to date to "
@@ -42,7 +44,7 @@ def _may_be_months(column: pa.ChunkedArray, values: np.ndarray) -> bool:
     return bool(matches(known, YEAR_POINT_MONTH).all() and matches(known, r"\.1\d").any())
 
 
-def check_last_row(frame: pd.DataFrame, row: int, findings: Findings) -> None:
+def check_last_row(frame: pd.DataFrame, row: int, findings: ReaderFindings) -> None:
     """Point out a totals row that has no label, or one in another language."""
     totals = []
     for name, column in frame.items():

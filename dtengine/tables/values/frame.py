@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from dtengine.runtime.language import _
 from dtengine.runtime.threads import parallel_map
-from dtengine.tables.model import Findings, ReadOptions, quote
+from dtengine.tables.model import ReaderFindings, ReadOptions, quote
 from dtengine.tables.recipe import attach
 from dtengine.tables.values import doubts
 from dtengine.tables.values.columns import ColumnReader
@@ -20,7 +20,7 @@ def read_columns(
     rows: np.ndarray,
     options: ReadOptions,
     decimal: str | None,
-    findings: Findings,
+    findings: ReaderFindings,
 ) -> pd.DataFrame:
     for name in dict(options.orders + options.kinds + options.column_missing):
         if name not in columns and not options.as_written:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from dtengine.runtime.language import N_, _
 from dtengine.tables import units
 from dtengine.tables.grid import to_mask
-from dtengine.tables.model import Findings
+from dtengine.tables.model import ReaderFindings
 from dtengine.tables.recipe import ColumnRecipe
 from dtengine.tables.spelling import FULL_WIDTH
 from dtengine.tables.units import CURRENCY, SHARES, SIGNS
@@ -130,7 +130,7 @@ def parse_numbers(
 
 
 def in_one_unit(
-    cells: Cells, numbers: Numbers, learnt: ColumnRecipe | None, findings: Findings
+    cells: Cells, numbers: Numbers, learnt: ColumnRecipe | None, findings: ReaderFindings
 ) -> tuple[np.ndarray, str]:
     """In the unit that a model learnt from, or else the commonest. NaN if it cannot be had."""
     values, written = numbers.values.copy(), numbers.units.dictionary_encode()
@@ -172,7 +172,7 @@ def in_one_unit(
     return values, unit
 
 
-def report_notation(cells: Cells, numbers: Numbers, findings: Findings) -> None:
+def report_notation(cells: Cells, numbers: Numbers, findings: ReaderFindings) -> None:
     """Say how the marks were taken, or ask."""
     if numbers.twofold.any() and numbers.mark is None:
         example = cells.texts(numbers.twofold)[0]

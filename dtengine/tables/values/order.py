@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from dtengine.runtime.language import _
 from dtengine.tables import units
-from dtengine.tables.model import Findings, quote
+from dtengine.tables.model import ReaderFindings, quote
 from dtengine.tables.spelling import FULL_WIDTH
 from dtengine.tables.values.dates import MONTHS
 
@@ -72,7 +72,7 @@ def known_order(values: pa.Array) -> tuple[str, ...] | None:
 
 
 def put_in_order(
-    name: str, column: pd.Series, order: tuple[str, ...] | None, findings: Findings
+    name: str, column: pd.Series, order: tuple[str, ...] | None, findings: ReaderFindings
 ) -> pd.Series:
     """An ordered column. Values that `order` does not list come last, in their natural order."""
     listed = dict.fromkeys(map(str, order or ()))

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from dtengine.runtime.language import _
-from dtengine.tables.model import Findings, listing, quote
+from dtengine.tables.model import ReaderFindings, listing, quote
 from dtengine.tables.spelling import word_of
-from dtengine.tables.values.cells import DASHES, MOST_CATEGORIES, Cells, matches
+from dtengine.tables.values.cells import DASHES, MAX_CATEGORIES, Cells, matches
 
 SIBLINGS = {"NA": r"^[A-Z]{2}$", "Na": r"^[A-Z][a-z]?$"}
 REGIONS = r"^(EMEA|APAC|APJ|LATAM|MENA|ANZ|EU[A-Z]{0,2})$"  # beside which NA is North America
@@ -31,9 +31,9 @@ def _is_meant(marker: str, others: pa.Array) -> bool:
     return marker == "Nan" and len(others) > 0  # a name; the marker is NaN or nan
 
 
-def merge_spellings(cells: Cells, known: np.ndarray, findings: Findings) -> pa.Array:
+def merge_spellings(cells: Cells, known: np.ndarray, findings: ReaderFindings) -> pa.Array:
     """The values, with each word in its commonest spelling."""
-    if len(cells.values) > MOST_CATEGORIES:
+    if len(cells.values) > MAX_CATEGORIES:
         return cells.values
     texts = cells.values.to_pylist()
     groups = defaultdict(list)

@@ -13,7 +13,7 @@ from dtengine.runtime.language import N_, _
 from dtengine.teach.practice.exercises import Exercise, Place, column_name
 
 ROUNDING = 0.003  # that three decimals gather on the way
-LEAST_DECIMALS = 3
+MIN_DECIMALS = 3
 NEARLY = 0.015
 
 TASKS = {
@@ -118,7 +118,7 @@ def _read(typed: str) -> tuple[float, float] | None:
         return (int(found[1]) / int(found[2]), ROUNDING) if int(found[2]) else None
     if not re.fullmatch(r"-?(\d+\.?\d*|\.\d+)", text):
         return None
-    is_short = len(text.partition(".")[2]) < LEAST_DECIMALS
+    is_short = len(text.partition(".")[2]) < MIN_DECIMALS
     return float(text), 0.00501 if is_short else ROUNDING
 
 

@@ -4,7 +4,14 @@ from collections.abc import Iterator
 
 from dtengine.explain.notation import PLAIN, Notation, Working
 from dtengine.explain.working import arithmetic
-from dtengine.export.documents.blocks import Block, Form, Grid, Heading, Outline, blocks_of
+from dtengine.export.documents.blocks import (
+    Block,
+    DocumentFormat,
+    Heading,
+    Outline,
+    TextTable,
+    blocks_of,
+)
 from dtengine.model.wording import all_of
 from dtengine.runtime.language import _
 from dtengine.store.practice import Practice
@@ -44,15 +51,15 @@ def name_of(place: Place) -> str:
     return _("{node}: rows {numbers}", node=where, numbers=place.row_numbers)
 
 
-def scores_at(given: Exercise, place: Place, notation: Notation) -> Grid:
+def scores_at(given: Exercise, place: Place, notation: Notation) -> TextTable:
     rows = [
         [column_name(column), notation.score(given.score(place, column), given.criterion)]
         for column in place.rivals
     ]
-    return Grid([_("column"), _(SCORES[given.criterion])], rows)
+    return TextTable([_("column"), _(SCORES[given.criterion])], rows)
 
 
-def branches_at(given: Exercise, place: Place, column: int) -> Grid:
+def branches_at(given: Exercise, place: Place, column: int) -> TextTable:
     counts = given.counts(place, column)
     names = [_("D: all")]
     names += [f"D{PLAIN.subscript(n)}: {value_name(column, at)}" for n, at in enumerate(counts, 1)]
@@ -61,7 +68,7 @@ def branches_at(given: Exercise, place: Place, column: int) -> Grid:
         [name, *map(PLAIN.weight, [*row, row.sum()])]
         for name, row in zip(names, table, strict=True)
     ]
-    return Grid([column_name(column), *map(_, CLASSES), _("Total")], rows)
+    return TextTable([column_name(column), *map(_, CLASSES), _("Total")], rows)
 
 
 def working_at(given: Exercise, place: Place, column: int, notation: Notation) -> Working:
@@ -77,7 +84,7 @@ def outline(given: Exercise) -> str:
     return "\n".join(lines)
 
 
-def sheet(practice: Practice, style: Notation, form: Form) -> str:
+def sheet(practice: Practice, style: Notation, form: DocumentFormat) -> str:
     """The questions come first and the answers on pages of their own, to print apart."""
     blocks = _sheet(practice, form.notation.styled(style.log_base, style.decimals))
     return form.write(_("Decision trees: exercise {seed}", seed=practice.seed), blocks)
@@ -91,7 +98,7 @@ def _sheet(practice: Practice, notation: Notation) -> Iterator[Block]:
             _("Variant {number}", number=number), starts_page=number > 1 and number % 2 == 1
         )
         yield task(practice, notation)
-        yield Grid(*given.listed(range(len(given.rows))))
+        yield TextTable(*given.listed(range(len(given.rows))))
     for number, given in variants.items():
         yield Heading(_("Answer to variant {number}", number=number), starts_page=True)
         yield Outline(outline(given))

@@ -4,12 +4,12 @@ from functools import partial
 
 import streamlit as st
 
-from dtengine.evaluate.metrics import Answers, Basis, recall_of
+from dtengine.evaluate.metrics import Evaluation, EvaluationSet, recall_of
 from dtengine.model.models import Model
 from dtengine.model.wording import listing
 from dtengine.runtime.language import N_, _
 from dtengine.study.advice import TEXTBOOK_ROWS
-from dtengine.study.cautions import about_classes, about_copies
+from dtengine.study.cautions import about_classes, about_duplicates
 from dtengine.study.choices import Choices
 from dtengine.study.summary import median_note
 from dtengine.study.verdict import in_one_sentence, ranking_of
@@ -20,7 +20,7 @@ from dtengine.ui.shell.workspace import Workspace, working
 from dtengine.ui.sidebar import settings
 
 MANY_LEAVES, READABLE_LEAVES = 24, 12
-BASIS_HELP: dict[Basis, str] = {
+EVALUATION_SET_HELP: dict[EvaluationSet, str] = {
     "test": N_("On {rows} that had no part in growing or pruning the model."),
     "cross-validated": N_(
         "Each tenth of {rows} is scored by a model grown and pruned on the rest. ± is the standard "
@@ -32,14 +32,16 @@ BASIS_HELP: dict[Basis, str] = {
 
 
 def show(space: Workspace) -> None:
-    study, fit, measure = space.study, space.fit, space.setup.measure
-    answers = study.answers(fit)
+    study, fit, metric = space.study, space.fit, space.setup.metric
+    evaluation = study.evaluate(fit)
 
-    def score(answers: Answers) -> None:
-        meaning = _(BASIS_HELP[answers.basis], rows=markup.n_rows(len(answers.rows)))
-        baseline = measure.text(measure.of(answers.without_model()))
+    def score(evaluation: Evaluation) -> None:
+        meaning = _(
+            EVALUATION_SET_HELP[evaluation.evaluation_set], rows=markup.n_rows(len(evaluation.rows))
+        )
+        baseline = metric.text(metric.of(evaluation.without_model()))
         meaning += " " + _("Always giving one answer scores {baseline}.", baseline=baseline)
-        _metric(measure.title(answers.basis), measure.summary(answers), meaning)
+        _metric(metric.title(evaluation.evaluation_set), metric.summary(evaluation), meaning)
 
     markup.say(in_one_sentence(space.setup, study, fit), "dt-lead")
     with st.container(horizontal=True, vertical_alignment="bottom", key="headline"):
@@ -49,14 +51,16 @@ def show(space: Workspace) -> None:
                 name=ranking.name,
             )
             _metric(_("AUC"), f"{ranking.auc:.3f}", meaning)
-        score(answers)
-        if (rare := space.setup.advice.rare_class) and rare[0] in answers.classes:
-            recall = recall_of(answers.classes.index(rare[0]))
+        score(evaluation)
+        if (rare := space.setup.advice.rare_class) and rare[0] in evaluation.classes:
+            recall = recall_of(evaluation.classes.index(rare[0]))
             meaning = _("The share of the rows of class {name} that the model finds.", name=rare[0])
-            _metric(recall.title(answers.basis), recall.text(recall.of(answers)), meaning)
-        if answers.basis == "test" and study.holdout.also_folds:
+            _metric(
+                recall.title(evaluation.evaluation_set), recall.text(recall.of(evaluation)), meaning
+            )
+        if evaluation.evaluation_set == "test" and study.holdout.also_folds:
             with working(_("Cross-validating…")) as progress:
-                folds = study.answers(fit, "cross-validated", progress)
+                folds = study.evaluate(fit, "cross-validated", progress)
             score(folds)
         show_sizes(fit.model)
         _offer_fewer_leaves(space)
@@ -67,24 +71,24 @@ def show(space: Workspace) -> None:
         guess * is_guess,
         fit.cutoff_note,
         median_note(study.problem),
-        *about_copies(study),
+        *about_duplicates(study),
     ]
     notes += [*_rows(space), fit.rows_left_out, *_settings(space)]
     markup.notices(*(" ".join(filter(None, each)) for each in (urgent, notes)))
     with st.container():  # always there, so that what follows keeps its place
-        _warn_of_giveaways(space)
+        _warn_of_leaks(space)
         edit_history.warn_of_dropped(space)
 
 
-def _warn_of_giveaways(space: Workspace) -> None:
+def _warn_of_leaks(space: Workspace) -> None:
     """One at a time, so that the tree stays in sight."""
     store = space.store
-    for giveaway in space.setup.giveaways(space.study)[:1]:
-        switch_off = partial(Choices.switch_columns, names=[giveaway.column], is_on=False)
+    for leak in space.setup.leaks(space.study)[:1]:
+        switch_off = partial(Choices.switch_columns, names=[leak.column], is_on=False)
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.warning(markup.markdown(giveaway.text), icon=":material/warning:")
-            label = markup.markdown(_("Switch off {column}", column=giveaway.column))
-            controls.button(label, partial(store.choose, switch_off), f"giveaway_{giveaway.column}")
+            st.warning(markup.markdown(leak.text), icon=":material/warning:")
+            label = markup.markdown(_("Switch off {column}", column=leak.column))
+            controls.button(label, partial(store.choose, switch_off), f"giveaway_{leak.column}")
 
 
 def _offer_fewer_leaves(space: Workspace) -> None:
@@ -92,13 +96,13 @@ def _offer_fewer_leaves(space: Workspace) -> None:
     fit = space.fit
     if (
         fit.is_one_tree
-        and fit.recipe.pruning.is_cross_validated
+        and fit.config.pruning.is_cross_validated
         and fit.tree.n_leaves > MANY_LEAVES
     ):
         choose = settings.chooser(space.store, space.setup)
         controls.button(
             _("Simplify"),
-            partial(choose, fit.recipe.settings["max_leaves"], READABLE_LEAVES),
+            partial(choose, fit.config.settings["max_leaves"], READABLE_LEAVES),
             "simplify",
             help=_(
                 "Keep the best {n} leaves or fewer, and see what that costs.", n=READABLE_LEAVES
@@ -116,10 +120,10 @@ def _metric(label: str, value: str, meaning: str = "") -> None:
 
 
 def _rows(space: Workspace) -> list[str]:
-    study, fit, measure = space.study, space.fit, space.setup.measure
+    study, fit, metric = space.study, space.fit, space.setup.metric
     notes = [_("Grown on {grown}.", grown=markup.n_rows(len(fit.training_rows)))]
     if len(fit.validation_rows):
-        checked, name = study.answers(fit, "validation"), measure.title("validation")
+        checked, name = study.evaluate(fit, "validation"), metric.title("validation")
         rows, value = markup.n_rows(len(checked.rows)), score_text(space, checked)
         notes.append(_("{score} on {rows}: {value}.", score=name, rows=rows, value=value))
     return notes

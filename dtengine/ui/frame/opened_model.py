@@ -50,7 +50,7 @@ def open_tabs(store: Store, status: Any) -> Tabs:
 
 def _show_tree(store: Store, estimator: Any) -> None:
     member = family_views.show(store, estimator.model_, estimator.preset.family)
-    picture = canvas.Picture(store, "tree", estimator.model_.trees[member])
+    picture = canvas.Canvas(store, "tree", estimator.model_.trees[member])
     node = picture.node(picture.focus.selected)
     left, panel = st.columns([0.68, 0.32], gap="medium")
     with left:

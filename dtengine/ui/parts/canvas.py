@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from dtengine.draw.dot import MOST_IN_LEGEND, legend_of, view_to_dot
+from dtengine.draw.dot import MAX_IN_LEGEND, legend_of, view_to_dot
 from dtengine.draw.svg import to_svg
 from dtengine.draw.text import shorten
-from dtengine.draw.view import MOST_CHILDREN, View, top_levels
+from dtengine.draw.view import MAX_CHILDREN, TreeView, top_levels
 from dtengine.model.nodes import Node
 from dtengine.model.tree import Tree
 from dtengine.runtime.language import _, ngettext
@@ -42,7 +42,7 @@ def focus_on(node: Node) -> Focus:
     return Focus(selected=node.id, top=top, opened=frozenset(path[:-1]))
 
 
-class Picture:
+class Canvas:
     """A tree at one place on the page. `start` is its focus until the visitor moves that."""
 
     def __init__(
@@ -73,7 +73,7 @@ class Picture:
         if node := next((node for node in self.view.nodes if str(node.id) == name), None):
             self.move(Focus.but, selected=node.id, column=None, stopped_only=False)
             if stand_in == "more":
-                n_pages = -(-len(node.children) // MOST_CHILDREN)
+                n_pages = -(-len(node.children) // MAX_CHILDREN)
                 page = self.focus.page + 1 if node.id == self.view.top.id else 1
                 self.move(Focus.but, top=node.id, page=page % n_pages)
             elif self.view.is_folded(node):
@@ -101,7 +101,7 @@ class Picture:
 
 
 def draw(
-    view: View,
+    view: TreeView,
     place: str,
     height: int,
     marked: Collection[Node] = (),
@@ -120,7 +120,7 @@ def draw(
         cut = ids - set(pruned.ids[~pruned.is_leaf].tolist())
         faded += ids - set(pruned.ids.tolist())
         faded += [f"{node_id}_{kind}" for node_id in cut for kind in ("empty", "more")]
-    legend = legend_of(view.top.tree, rate_of)[:MOST_IN_LEGEND]
+    legend = legend_of(view.top.tree, rate_of)[:MAX_IN_LEGEND]
     memo, store = visit.current().widest_memo, visit.current().store
 
     # Registered on each run, since the registry belongs to a runtime and not to the process.

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from dtengine.learn.config import Recipe
+from dtengine.learn.config import ModelConfig
 from dtengine.learn.prune.stages import METHODS, method_of
 from dtengine.runtime.language import _
 from dtengine.runtime.progress import part
@@ -14,21 +14,21 @@ from dtengine.ui.shell import markup
 from dtengine.ui.shell.workspace import Workspace, working
 
 
-def fit_all(space: Workspace, recipes: Mapping[str, Recipe]) -> dict[str, Fit]:
+def fit_all(space: Workspace, recipes: Mapping[str, ModelConfig]) -> dict[str, Fit]:
     """`recipes` and the fits go by their titles, untranslated."""
     fits = {}
     with working(_("Growing the trees…")) as progress:
-        for index, (name, recipe) in enumerate(recipes.items()):
+        for index, (name, config) in enumerate(recipes.items()):
             share = part(progress, index / len(recipes), (index + 1) / len(recipes))
-            fits[name] = space.study.fit(recipe, share)
-            space.study.answers(fits[name], progress=share)
+            fits[name] = space.study.fit(config, share)
+            space.study.evaluate(fits[name], progress=share)
     return fits
 
 
 def show_side_by_side(space: Workspace, fits: Mapping[str, Fit], is_timed: bool = False) -> None:
-    study, measure = space.study, space.setup.measure
+    study, metric = space.study, space.setup.metric
     for column, (name, fit) in zip(st.columns(len(fits)), fits.items(), strict=True):
-        answers, facts = study.answers(fit), [fit.model.size_text]
+        evaluation, facts = study.evaluate(fit), [fit.model.size_text]
         if fit.is_one_tree:
             facts.append(_("depth {depth}", depth=fit.tree.depth))
         facts.append(markup.n_rows(len(fit.training_rows)))
@@ -36,14 +36,16 @@ def show_side_by_side(space: Workspace, fits: Mapping[str, Fit], is_timed: bool 
             facts.append(_("grown in {time:,.0f} ms", time=fit.seconds_to_grow() * 1000))
         with column:
             markup.heading(_(name))
-            markup.say(f"{measure.title(answers.basis)} {scores.score_text(space, answers)}")
+            markup.say(
+                f"{metric.title(evaluation.evaluation_set)} {scores.score_text(space, evaluation)}"
+            )
             markup.note(" · ".join([*facts, _pruning_of(fit)]))
             place = "contender_" + "".join(filter(str.isalnum, name))
-            canvas.Picture(space.store, place, fit.tree, canvas.NARROW).show()
+            canvas.Canvas(space.store, place, fit.tree, canvas.NARROW).show()
 
 
 def _pruning_of(fit: Fit) -> str:
-    pruning, views = fit.recipe.pruning, fit.recipe.family.views
+    pruning, views = fit.config.pruning, fit.config.family.views
     if "tree" not in views:
         return _("the first tree is shown") if "rounds" in views else _("drawn from this tree")
     if "pruning" not in views:

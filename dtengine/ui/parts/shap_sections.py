@@ -4,7 +4,7 @@ import numpy as np
 import streamlit as st
 
 from dtengine.draw import shap_charts
-from dtengine.evaluate.metrics import Answers
+from dtengine.evaluate.metrics import Evaluation
 from dtengine.explain.row_path import RowPath
 from dtengine.explain.shap.main_reasons import ranked_columns, without_rounding
 from dtengine.explain.shap.values import Shap, why_undefined
@@ -19,15 +19,15 @@ from dtengine.ui.shell import controls, markup
 from dtengine.ui.shell.state import Store
 from dtengine.ui.shell.workspace import Workspace, working
 
-MOST_ROWS, FEWEST_ROWS = 500, 50
-MOST_STEPS = 200_000_000  # nodes × rows: a few seconds
+MAX_ROWS, MIN_ROWS = 500, 50
+MAX_STEPS = 200_000_000  # nodes × rows: a few seconds
 ICON = "waterfall_chart"
 BYTES_PER_NODE = 80
 
 
-def show_for_rows(space: Workspace, answers: Answers) -> None:
+def show_for_rows(space: Workspace, evaluation: Evaluation) -> None:
     label = _("How each column moves the answers (SHAP values)")
-    controls.section(space.store, label, "shap", lambda: _show_rows(space, answers), ICON)
+    controls.section(space.store, label, "shap", lambda: _show_rows(space, evaluation), ICON)
 
 
 def show_for_row(store: Store, memo: Memo, model: Model, path: RowPath) -> None:
@@ -49,8 +49,8 @@ def _show_row(memo: Memo, model: Model, path: RowPath) -> None:
         return
     output = int(path.prediction) if isinstance(model.target, Classes) else 0
     with working(_("Working out SHAP values…")) as progress:
-        [values] = shap.values_for(path.cells, output, progress)
-    markup.chart(shap_charts.waterfall(shap, path.cells[0], values, output), "waterfall")
+        [values] = shap.values_for(path.X, output, progress)
+    markup.chart(shap_charts.waterfall(shap, path.X[0], values, output), "waterfall")
     markup.note(
         _(
             "The expected value is the answer before any column is looked at. A bar is what one "
@@ -60,12 +60,12 @@ def _show_row(memo: Memo, model: Model, path: RowPath) -> None:
     )
 
 
-def _show_rows(space: Workspace, answers: Answers) -> None:
+def _show_rows(space: Workspace, evaluation: Evaluation) -> None:
     model, field = space.fit.model, space.store.view_field
     if not (shap := _explainer(space.memo, model)):
         return
-    n_rows = min(len(answers.rows), max(FEWEST_ROWS, min(MOST_ROWS, MOST_STEPS // shap.n_nodes)))
-    rows = np.random.default_rng(0).choice(np.sort(answers.rows), n_rows, replace=False)
+    n_rows = min(len(evaluation.rows), max(MIN_ROWS, min(MAX_ROWS, MAX_STEPS // shap.n_nodes)))
+    rows = np.random.default_rng(0).choice(np.sort(evaluation.rows), n_rows, replace=False)
     choices, output = st.container(horizontal=True), 0
     if isinstance(model.target, Classes):
         names = model.target.names
@@ -75,7 +75,7 @@ def _show_rows(space: Workspace, answers: Answers) -> None:
             output = names.index(controls.select(_("Class to explain"), chosen, names, width=260))
 
     def work_out() -> tuple[Array, Array]:
-        cells = space.study.cells(rows, model.columns)
+        cells = space.study.encode(rows, model.columns)
         return cells, without_rounding(shap, shap.values_for(cells, output, progress))
 
     claim("shap", bytes_for_rows(n_rows, len(model.columns)), _("Switch some columns off."))
@@ -95,10 +95,10 @@ def _show_rows(space: Workspace, answers: Answers) -> None:
         markup.heading(_("Dependence"))
         figure = shap_charts.dependence(shap, cells, values, output, offered[name])
         markup.chart(figure, "shap_dependence")
-    _describe(n_rows, answers, len(offered))
+    _describe(n_rows, evaluation, len(offered))
 
 
-def _describe(n_rows: int, answers: Answers, n_columns: int) -> None:
+def _describe(n_rows: int, evaluation: Evaluation, n_columns: int) -> None:
     notes = [
         _(
             "Each dot is a row, placed by what a column adds to its answer. In the summary, the "
@@ -106,20 +106,20 @@ def _describe(n_rows: int, answers: Answers, n_columns: int) -> None:
             "value; grey is a category and × is a gap."
         )
     ]
-    if n_columns > shap_charts.MOST_COLUMNS:
-        most = shap_charts.MOST_COLUMNS
+    if n_columns > shap_charts.MAX_COLUMNS:
+        most = shap_charts.MAX_COLUMNS
         notes.append(
             _("It shows the {most} strongest of {all:,} columns.", most=most, all=n_columns)
         )
-    if n_rows < len(answers.rows):
+    if n_rows < len(evaluation.rows):
         notes.append(
             ngettext(
                 "{n} row was drawn at random from {all:,}.",
                 "{n} rows were drawn at random from {all:,}.",
                 n_rows,
-                all=len(answers.rows),
+                all=len(evaluation.rows),
             )
         )
-    if answers.basis == "cross-validated":
+    if evaluation.evaluation_set == "cross-validated":
         notes.append(_("The values are those of the model shown, not of the folds' models."))
     markup.note(" ".join(notes))

@@ -11,21 +11,21 @@ from dtengine.runtime.budget import claim
 from dtengine.runtime.language import _, count
 from dtengine.runtime.progress import Progress, part
 from dtengine.study.footprint import bytes_for_rows
-from dtengine.ui.parts.canvas import Picture
+from dtengine.ui.parts.canvas import Canvas
 from dtengine.ui.shell import markup
 from dtengine.ui.shell.workspace import Workspace, working
 
 KEPT_NODES = 200
 
 
-def show(space: Workspace, picture: Picture) -> None:
+def show(space: Workspace, picture: Canvas) -> None:
     nodes = [node for node in picture.view.nodes if node.split]
     if not nodes:
         markup.say(_("The picture has no split to check."))
         return
     data = space.fit.trainer.data
     remedy = _("Keep a sample of the rows, or switch some columns off.")
-    claim("resample", bytes_for_rows(*data.cells.shape) / 2, remedy)
+    claim("resample", bytes_for_rows(*data.X.shape) / 2, remedy)
     with working(_("Regrowing on resamples…")) as progress:
         rows = [
             _row(space, node, part(progress, done / len(nodes), (done + 1) / len(nodes)))

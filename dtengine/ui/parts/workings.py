@@ -6,14 +6,14 @@ from functools import partial
 import streamlit as st
 
 from dtengine.explain.notation import LATEX, Notation, Working
-from dtengine.export.documents.blocks import HTML, TEX, Form
+from dtengine.export.documents.blocks import HTML, TEX, DocumentFormat
 from dtengine.runtime.budget import SMALL_BYTES
 from dtengine.runtime.language import _
 from dtengine.ui.shell import controls, downloads, markup
 from dtengine.ui.shell.downloads import File
 from dtengine.ui.shell.state import Store
 
-MOST_DECIMALS = 8
+MAX_DECIMALS = 8
 
 
 def notation_of(store: Store, least_decimals: int = 1) -> Notation:
@@ -24,13 +24,13 @@ def notation_of(store: Store, least_decimals: int = 1) -> Notation:
 def choose_notation(store: Store, place: str, has_logs: bool, least_decimals: int = 1) -> Notation:
     """One choice serves the whole page. `place` keeps apart the controls that show it."""
     notation, field = notation_of(store, least_decimals), store.view_field("decimals")
-    options = {n: str(n) for n in range(least_decimals, MOST_DECIMALS + 1)}
+    options = {n: str(n) for n in range(least_decimals, MAX_DECIMALS + 1)}
     field = field._replace(name=f"{place}_decimals", value=notation.decimals)
     controls.select(_("Decimals"), field, options, width=110)
     if has_logs:
         field = store.view_field("log_base")._replace(name=f"{place}_log_base")
-        bases = {"2": "log₂", "e": "ln"}
-        controls.segments(_("Logarithm"), field, bases, label_visibility="visible")
+        evaluation_sets = {"2": "log₂", "e": "ln"}
+        controls.segments(_("Logarithm"), field, evaluation_sets, label_visibility="visible")
     return notation
 
 
@@ -45,7 +45,7 @@ def show_working(working: Working) -> None:
 
 
 def offer_documents(
-    label: str, make: Callable[[Form], str], stem: str, memory: float = SMALL_BYTES
+    label: str, make: Callable[[DocumentFormat], str], stem: str, memory: float = SMALL_BYTES
 ) -> None:
     """`label` is a sentence for the catalogue, with a place for the {form}."""
     for form in (HTML, TEX):

@@ -10,10 +10,10 @@ import streamlit as st
 
 from dtengine.explain.notation import Notation
 from dtengine.runtime.language import _, ngettext
-from dtengine.store.practice import MOST_TYPED, MOST_VARIANTS, Practice
+from dtengine.store.practice import MAX_TYPED, MAX_VARIANTS, Practice
 from dtengine.teach.practice import sheet
 from dtengine.teach.practice.exercises import Exercise, Place, column_name
-from dtengine.teach.practice.marking import LEAST_DECIMALS, SCORES, mark
+from dtengine.teach.practice.marking import MIN_DECIMALS, SCORES, mark
 from dtengine.teach.practice.picture import grown_so_far
 from dtengine.ui.parts.workings import notation_of, show_working
 from dtengine.ui.practice import teacher
@@ -24,10 +24,10 @@ from dtengine.ui.shell.state import Field, Store
 
 def show(store: Store) -> None:
     practice = store.state.view.practice or Practice()
-    notation, given = notation_of(store, LEAST_DECIMALS), sheet.exercise_of(practice)
+    notation, given = notation_of(store, MIN_DECIMALS), sheet.exercise_of(practice)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         field = exercise_field(store, practice, "variant")
-        limits = {"min_value": 1, "max_value": MOST_VARIANTS}
+        limits = {"min_value": 1, "max_value": MAX_VARIANTS}
         controls.enter(st.number_input, _("Variant"), field, width=150, **limits)
         if not practice.is_assigned:
             teacher.choose_kind(store, practice)
@@ -89,7 +89,7 @@ def _ask(
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         field = Field("practice_typed", practice.typed, here(lambda now, to: now.but(typed=to)))
-        options = {"max_chars": MOST_TYPED, "placeholder": "0.000", "autocomplete": "off"}
+        options = {"max_chars": MAX_TYPED, "placeholder": "0.000", "autocomplete": "off"}
         controls.enter(st.text_input, _(SCORES[given.criterion]), field, width=170, **options)
         controls.button(_("Check"), lambda: None)  # leaving the box is what sends its text
         if practice.gives_answers:
@@ -116,7 +116,7 @@ def _finish(store: Store, practice: Practice, given: Exercise) -> None:
             )
         )
     following = exercise_field(store, practice, "variant").change
-    another = partial(following, practice.variant % MOST_VARIANTS + 1)
+    another = partial(following, practice.variant % MAX_VARIANTS + 1)
     controls.button(_("Try the next variant"), another, type="primary")
 
 

@@ -7,9 +7,9 @@ import streamlit as st
 from dtengine.model.criteria import CRITERIA
 from dtengine.runtime.language import N_, _, ngettext
 from dtengine.store.link import pack
-from dtengine.store.practice import MOST_SEED, MOST_VARIANTS, Practice
+from dtengine.store.practice import MAX_SEED, MAX_VARIANTS, Practice
 from dtengine.teach.practice.exercises import SHAPES
-from dtengine.teach.practice.marking import LEAST_DECIMALS, TASKS
+from dtengine.teach.practice.marking import MIN_DECIMALS, TASKS
 from dtengine.teach.practice.sheet import sheet
 from dtengine.ui.parts.workings import choose_notation, offer_documents
 from dtengine.ui.practice.fields import exercise_field, teacher_field
@@ -28,8 +28,8 @@ def choose_kind(store: Store, practice: Practice) -> None:
 def show(store: Store, practice: Practice) -> None:
     number = partial(controls.enter, st.number_input, min_value=1, width=170)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        number(_("Exercise number"), exercise_field(store, practice, "seed"), max_value=MOST_SEED)
-        notation = choose_notation(store, "practice", practice.criterion != "gini", LEAST_DECIMALS)
+        number(_("Exercise number"), exercise_field(store, practice, "seed"), max_value=MAX_SEED)
+        notation = choose_notation(store, "practice", practice.criterion != "gini", MIN_DECIMALS)
         field = teacher_field(store, practice, "gives_answers")
         controls.enter(st.toggle, _("Students may see the working"), field)
     markup.say(
@@ -49,6 +49,6 @@ def show(store: Store, practice: Practice) -> None:
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         field = teacher_field(store, practice, "n_variants")
-        number(_("Variants on the sheet"), field, max_value=MOST_VARIANTS)
+        number(_("Variants on the sheet"), field, max_value=MAX_VARIANTS)
         make = partial(sheet, practice, notation)
         offer_documents(N_("Sheet with answers ({form})"), make, f"exercise-{practice.seed}")

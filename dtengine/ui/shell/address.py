@@ -9,7 +9,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
-from dtengine.store.link import MOST_UNPACKED_BYTES, Link, pack, unpack
+from dtengine.store.link import MAX_UNPACKED_BYTES, Link, pack, unpack
 from dtengine.store.view import View
 from dtengine.study.setup import Setup
 from dtengine.study.spelling_out import spelled_out, without_the_usual
@@ -23,7 +23,7 @@ from dtengine.ui.shell.state import Store
 from dtengine.ui.shell.visit import LANGUAGES, Visit, current
 
 OWN_COMPUTER = "localhost", "127.0.0.1", "::1"
-MOST_WRAPPED = 300  # characters; a link that holds a table would fill the page
+MAX_WRAPPED = 300  # characters; a link that holds a table would fill the page
 
 
 def is_back_or_forward() -> bool:
@@ -102,7 +102,7 @@ def url_of(query: dict[str, str] | None) -> str | None:
 
 
 def show_link(url: str | None) -> None:
-    st.code(url, language=None, wrap_lines=len(url or "") < MOST_WRAPPED)
+    st.code(url, language=None, wrap_lines=len(url or "") < MAX_WRAPPED)
     if urlsplit(url or "").hostname in OWN_COMPUTER:
         markup.note(_("This link opens on this computer only. To send one, host the dashboard."))
 
@@ -153,7 +153,7 @@ def link_to(store: Store, table: Table, setup: Setup) -> str | None:
     """None if it would be too long. Of a visitor's file it holds the table as read, and no more."""
     link = link_of(store).but(view=store.state.view.but(tab=store.state.private.tab_before_export))
     if not store.source.is_example:
-        if table.frame.size > MOST_UNPACKED_BYTES:
+        if table.frame.size > MAX_UNPACKED_BYTES:
             return None
         reading = options_for(table)
         given = [each for each in link.reading.kinds if each[1] == "number"]  # an id stays a number

@@ -20,7 +20,7 @@ from dtengine.tables.recipe import recipes_of
 from dtengine.ui.shell import downloads, markup, visit
 from dtengine.ui.shell.downloads import FEWER_ROWS, File
 
-MOST_ROWS = 1_000  # that a page lists
+MAX_ROWS = 1_000  # that a page lists
 MAX_DECIMALS = 10
 
 Facts = Callable[[slice], Mapping[str, Any]]  # our columns, for a stretch of the listed rows
@@ -50,16 +50,16 @@ def show(
     def write() -> bytes:
         return rows_as_written(table, rows, facts(slice(None)))
 
-    first = slice(MOST_ROWS)
+    first = slice(MAX_ROWS)
     lead = {_("row"): rows[first] + 1, **facts(first)}
     kinds = {}
     for name, form in (formats or {}).items():
         if form.unit:
             lead[name], kinds[list(lead).index(name)] = _in_unit(lead[name], form)
     theirs = with_clocks(table.frame.iloc[rows[first]]).reset_index(drop=True)
-    for name, recipe in recipes_of(table.frame).items():
-        if recipe.unit and theirs[name].dtype.kind in "if":
-            form, values = NumberFormat(recipe.unit), theirs[name].to_numpy(float)
+    for name, config in recipes_of(table.frame).items():
+        if config.unit and theirs[name].dtype.kind in "if":
+            form, values = NumberFormat(config.unit), theirs[name].to_numpy(float)
             position = len(lead) + theirs.columns.get_loc(name)
             decimals = _exact_decimals(values * form.scale)
             theirs[name], kinds[position] = _numbers_in_unit(values, form, decimals)

@@ -19,7 +19,7 @@ from dtengine.teach.lessons import LESSONS
 FIRST_EXAMPLE = "penguins"
 PASTED, SHARED = N_("Pasted table"), N_("Shared table")
 # The memory that reading takes for each byte of a file, up to what the reader's limits allow.
-TEXT_FACTOR, PACKED_FACTOR, MOST_TO_READ = 9, 60, 1.5e9
+TEXT_FACTOR, PACKED_FACTOR, MAX_TO_READ = 9, 60, 1.5e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ class Source:
     def bytes_to_read(self) -> float:
         head = self.content[:1024]
         is_text = isinstance(head, str) or not (b"\0" in head or head.lstrip().startswith(b"<"))
-        return min(len(self.content) * (TEXT_FACTOR if is_text else PACKED_FACTOR), MOST_TO_READ)
+        return min(len(self.content) * (TEXT_FACTOR if is_text else PACKED_FACTOR), MAX_TO_READ)
 
     @property
     def is_model(self) -> bool:

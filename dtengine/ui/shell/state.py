@@ -8,12 +8,12 @@ from dtengine.model.models import Model
 from dtengine.store.link import AUTOMATIC, Link
 from dtengine.store.view import Focus, View
 from dtengine.study.advice import TEXTBOOK_ROWS
-from dtengine.study.choices import Choices, Value
+from dtengine.study.choices import Choices, StateValue
 from dtengine.tables import ReadOptions
 from dtengine.ui.shell.sources import Source
 
 
-class Private(Value, frozen=True):
+class Private(StateValue, frozen=True):
     """What no link holds, and what Back leaves as it is."""
 
     foci: dict[str, Focus | None] = {}  # of the pictures outside the Tree tab
@@ -27,7 +27,7 @@ class Private(Value, frozen=True):
     with_reasons: bool = False  # in a scored file
     reasons_for: str | None = None  # a class, in place of each row's own
     edited_column: str | None = None
-    gap_column: str | None = None
+    missing_column: str | None = None
     moved_value: str | None = None
     tab_before_export: str = "tree"
     wants_link: bool = False
@@ -36,7 +36,7 @@ class Private(Value, frozen=True):
     dialect: str = "sqlite"
 
 
-class State(Value, frozen=True):
+class State(StateValue, frozen=True):
     reading: ReadOptions = AUTOMATIC  # the corrections
     choices: Choices = Choices()
     view: View = View()

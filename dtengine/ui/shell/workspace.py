@@ -56,9 +56,9 @@ class Workspace:
 
         study, memo = reading.private.get("study", key, prepare)
         with working(_("Growing…")) as progress:
-            fit = study.fit(setup.recipe(), progress)
+            fit = study.fit(setup.config(), progress)
         with working(_("Scoring…")) as progress:
-            study.answers(fit, progress=progress)
+            study.evaluate(fit, progress=progress)
         return cls(store, reading, setup, study, memo, fit)
 
 

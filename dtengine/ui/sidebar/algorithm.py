@@ -30,10 +30,10 @@ def show(store: Store, setup: Setup) -> None:
     with st.expander(_("More models and settings"), expanded=setup.algorithm in others):
         field, offered = Field("other_model", setup.algorithm, change), {None: _("None")} | others
         controls.select(_("Another model"), field, offered, help=_summaries(others))
-        recipe = setup.recipe()
-        for setting in in_force(recipe):
+        config = setup.config()
+        for setting in in_force(config):
             if setting.place == "algorithm":
-                settings.show(store, setup, setting, recipe, recipe.value(setting.name))
+                settings.show(store, setup, setting, config, config.value(setting.name))
 
 
 def _summaries(titles: dict[str, str]) -> str:

@@ -10,7 +10,7 @@ from dtengine.study.choices import NO_WEIGHT
 from dtengine.study.setup import Setup
 from dtengine.study.target_rule import Above
 from dtengine.tables import roles
-from dtengine.tables.roles import MOST_NAMED_CLASSES
+from dtengine.tables.roles import MAX_NAMED_CLASSES
 from dtengine.ui.shell import controls, markup
 from dtengine.ui.shell.state import Field, Store
 from dtengine.ui.shell.workspace import target_field
@@ -24,7 +24,7 @@ def show(store: Store, setup: Setup) -> None:
         setup.with_labels(setup.frame.columns),
         help=_("The tree learns to tell this column from the others."),
     )
-    if roles.is_quantity(setup.frame[setup.target]):
+    if roles.is_numeric(setup.frame[setup.target]):
         _show_task(store, setup)
     with st.expander(_("Columns and weights")):
         _show_columns(store, setup)
@@ -46,7 +46,7 @@ def _show_task(store: Store, setup: Setup) -> None:
     target, above = setup.target, setup.problem.above
     values = setup.frame[target].head(1_000)
     n_values = values.nunique()
-    are_many = n_values > max(min(MOST_NAMED_CLASSES, values.count() / 2), 2)
+    are_many = n_values > max(min(MAX_NAMED_CLASSES, values.count() / 2), 2)
 
     def change_task(task: str) -> None:
         """Many different numbers are of no use as a class each."""

@@ -7,12 +7,12 @@ from typing import Any
 
 import streamlit as st
 
-from dtengine.learn.config import Recipe
+from dtengine.learn.config import ModelConfig
 from dtengine.learn.declaration import Setting
 from dtengine.learn.presets import PRESETS
 from dtengine.learn.prune.cross_validation import complexity_stops, short_cp
 from dtengine.learn.prune.stages import METHOD, METHOD_OF_SETTING, method_of
-from dtengine.learn.slider_stops import Extent
+from dtengine.learn.slider_stops import SliderRanges
 from dtengine.model.wording import exact
 from dtengine.runtime.language import _
 from dtengine.study.fit import Fit
@@ -25,8 +25,8 @@ from dtengine.ui.sidebar import settings
 
 def show(store: Store, setup: Setup, fit: Fit | None) -> None:
     """Without a fit, the sliders that take their range from it give way to the exact values."""
-    recipe, usual = setup.recipe(), PRESETS[setup.algorithm].recipe(setup.task)
-    family, offered = recipe.family, in_force(recipe)
+    config, usual = setup.config(), PRESETS[setup.algorithm].config(setup.task)
+    family, offered = config.family, in_force(config)
     # The family's own come first, then the method's.
     offered.sort(key=lambda each: (each.part != "family", each.name not in METHOD_OF_SETTING))
 
@@ -38,17 +38,17 @@ def show(store: Store, setup: Setup, fit: Fit | None) -> None:
             if callable(stops):
                 if fit is None:
                     continue
-                unlimited = fit.trainer.tree(replace(recipe.pruning, limits=usual.pruning.limits))
-                stops = stops(Extent(unlimited, setup.advice.n_rows, usual.value(name)))
-            settings.show(store, setup, setting, recipe, recipe.value(name), stops)
+                unlimited = fit.trainer.tree(replace(config.pruning, limits=usual.pruning.limits))
+                stops = stops(SliderRanges(unlimited, setup.advice.n_rows, usual.value(name)))
+            settings.show(store, setup, setting, config, config.value(name), stops)
 
     with st.container():  # so that the expander keeps its place, and stays open
         st.subheader(_("Pruning") if "tree" in family.views else _("Settings"), anchor=False)
         if "pruning" in family.views:
-            settings.show(store, setup, METHOD, recipe, method_of(recipe.pruning))
+            settings.show(store, setup, METHOD, config, method_of(config.pruning))
         elif family.pruning_note:
             st.caption(_(family.pruning_note))
-        if fit and method_of(recipe.pruning) == "complexity":
+        if fit and method_of(config.pruning) == "complexity":
             _show_complexity(store, setup, fit)
         show_those_in("pruning")
 
@@ -57,23 +57,23 @@ def show(store: Store, setup: Setup, fit: Fit | None) -> None:
             show_those_in("more")
             st.caption(_("Exact values, to match a book or another program:"))
             for setting in (each for each in rarer if each.exact_label):
-                settings.show_exact(store, setup, setting, recipe.value(setting.name))
+                settings.show_exact(store, setup, setting, config.value(setting.name))
     for setting in (each for each in rarer if each.place == "more" and each.stops):
-        if (value := recipe.value(setting.name)) != usual.value(setting.name):  # but out of sight
+        if (value := config.value(setting.name)) != usual.value(setting.name):  # but out of sight
             st.caption(_("{name}: {value}", name=_(setting.label), value=setting.text(value)))
 
 
-def keep_leaves(choose: Callable[[Setting, Any], None], recipe: Recipe, n_leaves: int) -> None:
+def keep_leaves(choose: Callable[[Setting, Any], None], config: ModelConfig, n_leaves: int) -> None:
     """It takes the place of a typed cp, but stays on the path that the cp had chosen."""
-    risk = recipe.settings["risk"]
-    if isinstance(recipe.pruning.cp, int | float) and risk.applies(recipe):
-        choose(risk, recipe.pruning.risk)
-    choose(recipe.settings["max_leaves"], n_leaves)
+    risk = config.settings["risk"]
+    if isinstance(config.pruning.cp, int | float) and risk.applies(config):
+        choose(risk, config.pruning.risk)
+    choose(config.settings["max_leaves"], n_leaves)
 
 
 def _show_complexity(store: Store, setup: Setup, fit: Fit) -> None:
     """One slider stands for both cp and the number of leaves."""
-    pruning, declared = fit.recipe.pruning, fit.recipe.settings
+    pruning, declared = fit.config.pruning, fit.config.settings
     leaves, cp = declared["max_leaves"], declared["cp"]
     complexities, alpha = fit.trainer.job(pruning).leaf_cost()
     n_leaves, choose = complexities.prune(alpha).n_leaves, settings.chooser(store, setup)
@@ -82,7 +82,7 @@ def _show_complexity(store: Store, setup: Setup, fit: Fit) -> None:
     is_rparts = pruning.risk == "error"  # only then would typing the cp give this tree
     controls.slider(
         _(leaves.label),
-        Field(leaves.name, n_leaves, partial(keep_leaves, choose, fit.recipe)),
+        Field(leaves.name, n_leaves, partial(keep_leaves, choose, fit.config)),
         stops,
         lambda size: f"{size:,} (cp {exact(stops[size])})" if is_rparts else f"{size:,}",
         _(leaves.help),

@@ -30,7 +30,7 @@ from dtengine.explain.shap.main_reasons import main_reasons
 from dtengine.explain.shap.values import Shap
 from dtengine.model.conditions import NONE
 from dtengine.model.ensemble import Ensemble
-from dtengine.model.rows import cells_for
+from dtengine.model.rows import encode_for
 from dtengine.runtime.errors import DataError
 from tests.random_tables import random_table
 
@@ -61,7 +61,7 @@ def fitted(estimator, seed, n_rows=60):
     new = random_table(seed + 100, kind, 6, gaps=0.3)[0]
     new.iloc[0] = np.nan
     model = clone(estimator).fit(X, y, weight).model_
-    return model, cells_for(model, new, warn=lambda text: None)
+    return model, encode_for(model, new, warn=lambda text: None)
 
 
 def tree_game(tree, row, by_rows):
@@ -175,7 +175,7 @@ def test_a_surrogate_gets_the_credit_for_placing_a_row():
 def test_the_expected_value_is_the_mean_answer_for_the_training_rows(estimator):
     X, y = random_table(5, CARTClassifier if is_classifier(estimator) else CARTRegressor, 80, 0)
     model = clone(estimator).fit(X, y).model_
-    mean = explained(model, cells_for(model, X)).mean(axis=0)
+    mean = explained(model, encode_for(model, X)).mean(axis=0)
     np.testing.assert_allclose(Shap(model).expected, mean, atol=1e-12)
 
 
@@ -219,7 +219,7 @@ def test_a_very_deep_tree_loses_no_digits():
 
 def test_threads_and_batches_change_nothing(monkeypatch):
     model, _cells = fitted(CARTClassifier(), 1, 300)
-    cells = cells_for(model, random_table(9, n_rows=1_500, gaps=0.2)[0])
+    cells = encode_for(model, random_table(9, n_rows=1_500, gaps=0.2)[0])
     monkeypatch.setenv("DTENGINE_THREADS", "1")
     whole = Shap(model).values(cells)
     monkeypatch.setenv("DTENGINE_THREADS", "3")
@@ -262,7 +262,7 @@ def test_the_main_reasons_of_and():
         (CARTRegressor(), 8.0 * truth, ["a = n (-3)", "b = y (+1)", ""]),
     ]:
         model = estimator.fit(X, y).model_
-        cells = cells_for(model, X)
+        cells = encode_for(model, X)
         reasons = main_reasons(model, cells, model.predict(cells))
         assert list(reasons) == ["reason_1", "reason_2", "reason_3"]
         assert [texts[1] for texts in reasons.values()] == expected

@@ -19,7 +19,7 @@ from dtengine.explain.splits import reasons
 from dtengine.explain.splits.steps import growth_steps, pruning_steps
 from dtengine.explain.working import arithmetic
 from dtengine.learn import slider_stops
-from dtengine.learn.config import Recipe
+from dtengine.learn.config import ModelConfig
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.presets import PRESETS
 from dtengine.learn.prune.cross_validation import complexity_stops
@@ -49,7 +49,9 @@ def study_of(table, holdout=ALL_ROWS, task="classification"):
 def fit_of(study, algorithm, pruning=None):
     preset = PRESETS[algorithm]
     return study.fit(
-        Recipe(preset.growth_for(study.problem.task), pruning or preset.pruning, (), preset.family)
+        ModelConfig(
+            preset.growth_for(study.problem.task), pruning or preset.pruning, (), preset.family
+        )
     )
 
 
@@ -63,7 +65,7 @@ def test_the_search_at_a_node_finds_the_split_that_it_has(algorithm, seed):
     for node in Node(fit.tree).walk():
         if node.split:
             search = fit.search(node)
-            offer = search.offers[search.winner]
+            offer = search.candidates[search.winner]
             assert search.data.columns[offer.column].name == node.split.column.name
             measure = (
                 offer.table.gini_decrease if algorithm in ("cart", "oblique") else offer.table.gain
@@ -95,7 +97,7 @@ def test_every_formula_adds_up_to_the_value_beside_it(table, algorithm, task):
     n_checked = 0
     for node in (Node(fit.tree), Node(fit.tree).children[1]):
         search = fit.search(node)
-        for offer in filter(lambda offer: offer.split, search.offers):
+        for offer in filter(lambda offer: offer.split, search.candidates):
             for lines in arithmetic.offer_working(search, offer, arithmetic.PLAIN).values():
                 for _, formula, value in (
                     line.split(" = ")
@@ -111,7 +113,7 @@ def test_the_working_shows_the_books_numbers():
     study = study_of("watermelon_2_alpha")
     fit = fit_of(study, "id3")
     search = fit.search(Node(fit.tree))
-    text = str(arithmetic.offer_working(search, search.offers[3], arithmetic.PLAIN))
+    text = str(arithmetic.offer_working(search, search.candidates[3], arithmetic.PLAIN))
     assert all(part in text for part in ("ρ = 15/17", "7/15", "5/15", "3/15", "= 0.4236"))
 
 
@@ -121,7 +123,7 @@ def test_c45_says_why_it_rejects_a_column():
     search = fit.search(Node(fit.tree))
     statuses = dict(search.scores()["status"])
     assert (statuses["纹理"], statuses["色泽"]) == ("best", "below average gain")
-    assert "below the average gain" in reasons.why_not(search.offers[0], search)
+    assert "below the average gain" in reasons.why_not(search.candidates[0], search)
 
 
 @pytest.mark.parametrize(
@@ -156,7 +158,7 @@ def test_the_steps_end_at_the_final_tree(algorithm, pruning):
 def test_each_stop_of_a_slider_changes_the_tree():
     study = study_of("breast_cancer_wisconsin")
     fit = fit_of(study, "cart")
-    extent = slider_stops.Extent(fit.tree, len(study.data), usual=0)
+    extent = slider_stops.SliderRanges(fit.tree, len(study.data), usual=0)
     sliders = [
         [Pruning(Limits(max_depth=depth)) for depth in slider_stops.depths(extent)],
         [Pruning(Limits(min_gain=gain)) for gain in slider_stops.gains(extent)],
@@ -170,11 +172,9 @@ def test_each_stop_of_a_slider_changes_the_tree():
 def test_two_trees_part_where_their_rows_do():
     study = study_of("iris")
     id3, c45 = (fit_of(study, name, Pruning(Limits(1))).tree for name in ("id3", "cart"))
-    assert first_difference(id3, c45, study.data.cells) is None  # ≤ 2.45 and < 2.45
+    assert first_difference(id3, c45, study.data.X) is None  # ≤ 2.45 and < 2.45
     study = study_of("watermelon_3")
-    one, _ = first_difference(
-        fit_of(study, "id3").tree, fit_of(study, "cart").tree, study.data.cells
-    )
+    one, _ = first_difference(fit_of(study, "id3").tree, fit_of(study, "cart").tree, study.data.X)
     assert one.depth == 0
 
 
@@ -186,19 +186,19 @@ def test_noise_is_not_a_winner():
 
 def test_scores_agree_with_scikit_learn():
     study = study_of("heart_cleveland", Holdout())
-    answers = study.answers(fit_of(study, "c45"))
-    pair = answers.actual, answers.predicted
-    assert (answers.confusion == metrics.confusion_matrix(*pair)).all()
-    assert answers.precision == pytest.approx(metrics.precision_score(*pair, average=None))
-    assert BALANCED_ACCURACY.of(answers) == pytest.approx(metrics.balanced_accuracy_score(*pair))
+    evaluation = study.evaluate(fit_of(study, "c45"))
+    pair = evaluation.actual, evaluation.predicted
+    assert (evaluation.confusion == metrics.confusion_matrix(*pair)).all()
+    assert evaluation.precision == pytest.approx(metrics.precision_score(*pair, average=None))
+    assert BALANCED_ACCURACY.of(evaluation) == pytest.approx(metrics.balanced_accuracy_score(*pair))
     study = study_of("auto_mpg", Holdout(), "regression")
-    answers = study.answers(fit_of(study, "cart"))
+    evaluation = study.evaluate(fit_of(study, "cart"))
     for ours, theirs in (
         (RMSE, metrics.root_mean_squared_error),
         (MAE, metrics.mean_absolute_error),
         (R_SQUARED, metrics.r2_score),
     ):
-        assert ours.of(answers) == pytest.approx(theirs(answers.actual, answers.predicted))
+        assert ours.of(evaluation) == pytest.approx(theirs(evaluation.actual, evaluation.predicted))
 
 
 @pytest.mark.parametrize("pruning", PRUNINGS)
@@ -219,9 +219,11 @@ def test_cross_validation_scores_each_row_once_by_a_tree_that_lacks_it():
     study = study_of(
         pd.DataFrame({"x": rng.random(120), "y": rng.integers(0, 2, 120)}), Holdout("folds")
     )
-    answers = study.answers(fit_of(study, "cart"))
-    assert list(answers.rows) == list(range(120))
-    assert answers.mean(answers.actual == answers.predicted) < 0.7  # the tree itself is perfect
+    evaluation = study.evaluate(fit_of(study, "cart"))
+    assert list(evaluation.rows) == list(range(120))
+    assert (
+        evaluation.mean(evaluation.actual == evaluation.predicted) < 0.7
+    )  # the tree itself is perfect
 
 
 @pytest.mark.parametrize("text", ["", "1 2\n3", "1 2", "1 -2\n3 4", "words"])
@@ -261,7 +263,7 @@ def test_a_histogram_calls_weights_weights(weight, title):
     study = Study(frame, problem, ALL_ROWS)
     fit = fit_of(study, "cart")
     search = fit.search(Node(fit.tree))
-    assert distribution(search, search.offers[0]).layout.yaxis.title.text == title
+    assert distribution(search, search.candidates[0]).layout.yaxis.title.text == title
 
 
 def test_regions_hold_other_columns_at_the_commonest_or_the_chosen_value():

@@ -13,12 +13,12 @@ import pytest
 
 from dtengine.draw.node_charts import has_steps, step_function
 from dtengine.explain.notation import PLAIN
-from dtengine.explain.splits.candidates import MOST_LISTED, candidates_of
+from dtengine.explain.splits.candidates import MAX_LISTED, candidates_of
 from dtengine.explain.working import arithmetic
 from dtengine.explain.working.weakest_links import Subtrees
 from dtengine.export.documents.blocks import HTML, TEX
 from dtengine.export.documents.worked_tree import worked_tree
-from dtengine.learn.config import Recipe
+from dtengine.learn.config import ModelConfig
 from dtengine.learn.presets import PRESETS
 from dtengine.learn.settings import Limits, Pruning
 from dtengine.model.nodes import Node
@@ -43,14 +43,14 @@ def test_the_watermelons_have_sixteen_thresholds_of_density():
 
 def test_every_cut_of_a_quantity_has_the_books_squared_error():
     growth = replace(PRESETS["cart"].growth_for("regression"), min_leaf=2)
-    fit = study_of(STEPS, task="regression").fit(Recipe(growth, Pruning(Limits(1))))
+    fit = study_of(STEPS, task="regression").fit(ModelConfig(growth, Pruning(Limits(1))))
     found = at_root(fit, 0)
     errors = [float(row[5]) for row in found.rows(PLAIN)[1]]
     book = [15.72, 12.07, 8.36, 5.78, 3.91, 1.93, 8.01, 11.73, 15.74]
     assert errors == pytest.approx(book, abs=0.02)
     assert [each.is_allowed for each in found.listed] == [False, *[True] * 7, False]
     assert has_steps(fit.tree)
-    line = step_function(fit.tree, found.search, found.search.offers[0]).data[-1]
+    line = step_function(fit.tree, found.search, found.search.candidates[0]).data[-1]
     x, y = np.array(line["x"]), np.array(line["y"])
     assert y == pytest.approx(np.where(x < 6.5, 6.24, 8.91), abs=0.005)
     assert np.diff(x)[np.diff(y) > 0] < 1e-9  # the step is upright
@@ -65,10 +65,10 @@ def test_a_candidates_table_counts_the_rows_that_it_would_send(algorithm, seed):
         search = fit.search(node)
         weights = search.data.weight[search.rows] * search.fractions
         labels = search.data.outcome[search.rows].astype(int)
-        for column, best in enumerate(search.offers):
+        for column, best in enumerate(search.candidates):
             if not (found := candidates_of(search, column)):
                 continue
-            values = search.data.cells[search.rows, column]
+            values = search.data.X[search.rows, column]
             for offer in (each.offer for each in found.listed):
                 if found.are_thresholds:
                     first = values <= offer.split.threshold
@@ -99,7 +99,7 @@ def test_groupings_are_all_there_until_they_are_too_many():
     firsts = [next(g for g in each.offer.split.groups if "a" in g) for each in few.listed]
     assert sorted(tuple(sorted(group)) for group in firsts) == sorted(subsets)
     assert len(many.listed) <= 14 and many.best is not None and "too many" in many.note
-    assert len(numbers.listed) <= MOST_LISTED and numbers.best is not None
+    assert len(numbers.listed) <= MAX_LISTED and numbers.best is not None
     assert "of the 899 thresholds" in numbers.note
 
 
@@ -145,7 +145,7 @@ def test_the_weakest_links_are_those_of_breimans_rounds(table, algorithm, task, 
 def test_a_working_in_nats_adds_up_and_has_the_decimals_asked_for():
     fit = fit_of(study_of("penguins"), "c45")
     search, n_checked = fit.search(Node(fit.tree)), 0
-    for offer in filter(lambda offer: offer.split, search.offers):
+    for offer in filter(lambda offer: offer.split, search.candidates):
         working = arithmetic.offer_working(search, offer, PLAIN.styled("e", 6))
         assert "less 0.000693" in str(working) and "log" not in str(working)
         for line in itertools.chain(*working.values()):

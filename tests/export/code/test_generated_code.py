@@ -23,13 +23,13 @@ from dtengine import (
     ID3Classifier,
     RuleSetClassifier,
 )
-from dtengine.export.size import MOST_NODES
+from dtengine.export.size import MAX_NODES
 from dtengine.export.sql.dialects import DIALECTS
 from dtengine.export.text.indented import export_text
 from dtengine.model.nodes import IntervalSplit, Node
 from tests import reference_tables
 from tests.export import running
-from tests.export.running import RUNNERS, assert_agrees, awkward_models, with_gaps
+from tests.export.running import RUNNERS, assert_agrees, awkward_models, with_missing
 
 
 def assert_all_agree(model, X):
@@ -41,7 +41,7 @@ def assert_all_agree(model, X):
 @pytest.mark.parametrize("name", reference_tables.ALL)
 def test_reference_tables(name):
     table = reference_tables.load(name)
-    X = with_gaps(pd.concat([table.X, table.X_test])).drop_duplicates()
+    X = with_missing(pd.concat([table.X, table.X_test])).drop_duplicates()
     for model in running.reference_models(name):
         assert_all_agree(model, X[:: -1 - len(X) // 300])  # from the row of nothing
 
@@ -64,7 +64,11 @@ def test_the_awkward_models_have_what_they_are_named_for():
         assert models[name].tree_.n_branches[:5].tolist() == [4, 3, 3, 3, 4]
     splits = [node.split for node in Node(models["regression chaid"].tree_).walk() if node.split]
     assert any(isinstance(split, IntervalSplit) and len(split.cuts) > 1 for split in splits)
-    gaps = [(split, split.gap_branch) for split in splits if split.gap_branch is not None]
+    gaps = [
+        (split, split.missing_branch_index)
+        for split in splits
+        if split.missing_branch_index is not None
+    ]
     assert {split.has_values_on(branch) for split, branch in gaps} == {True, False}
 
 
@@ -84,7 +88,7 @@ def test_a_split_of_the_known_from_the_missing(values):
 
 def test_sql_is_refused_for_a_tree_past_the_stated_size(monkeypatch):
     model = CARTRegressor(cp=0, min_samples_split=2).fit(np.arange(8.0)[:, None], np.arange(8.0))
-    monkeypatch.setattr("dtengine.export.size.MOST_NODES", 2)
+    monkeypatch.setattr("dtengine.export.size.MAX_NODES", 2)
     with pytest.raises(DataError, match="Prune it"):
         model.to_sql("t")
     assert model.to_python()
@@ -92,7 +96,7 @@ def test_sql_is_refused_for_a_tree_past_the_stated_size(monkeypatch):
 
 def test_a_forest_past_the_stated_size_is_refused():
     small = awkward_models()["regression forest"]
-    n_copies = MOST_NODES // sum(map(len, small.trees_)) + 1
+    n_copies = MAX_NODES // sum(map(len, small.trees_)) + 1
     large = copy(small).adopt(replace(small.model_, members=small.model_.members * n_copies))
     for export in large.to_python, large.export_text, large.export_rules, lambda: large.to_sql("t"):
         with pytest.raises(DataError, match="Grow fewer or shallower trees"):
@@ -111,7 +115,7 @@ def test_python_gives_the_models_probabilities(name):
 def test_more_trees_than_a_sum_takes_terms():
     X = pd.DataFrame({"x": [1.0, 2.0, 3.0, 4.0]})
     few = GradientBoostedRegressor(n_estimators=2, max_depth=1).fit(X, [1.0, 5.0, 2.0, 7.0])
-    assert_all_agree(few.adopt(replace(few.model_, members=few.trees_ * 550)), with_gaps(X))
+    assert_all_agree(few.adopt(replace(few.model_, members=few.trees_ * 550)), with_missing(X))
 
 
 @pytest.mark.parametrize("tie_class", ["no", "yes"])
@@ -133,7 +137,7 @@ def test_a_model_that_reads_no_column(kind):
 
 def test_a_vote_of_one_tree():
     X, y = reference_tables.example("play_tennis")
-    assert_all_agree(BoostedC45Classifier(trials=1).fit(X, y), with_gaps(X))
+    assert_all_agree(BoostedC45Classifier(trials=1).fit(X, y), with_missing(X))
 
 
 @pytest.mark.parametrize("name", ["boosted", "fractional linear", "c45"])
@@ -147,14 +151,14 @@ def test_the_walk_without_recursion_that_spark_gets(name, monkeypatch):
 def test_a_tree_of_depth_50(kind):
     model, X = running.deep_model(kind)
     assert model.get_depth() >= 50
-    assert_all_agree(model, with_gaps(X))
+    assert_all_agree(model, with_missing(X))
 
 
 @pytest.mark.parametrize("kind", [ID3Classifier, CARTClassifier])
 def test_a_tree_of_2000_leaves(kind):
     model, X = running.wide_model(kind)
     assert model.get_n_leaves() >= 2_000
-    assert_all_agree(model, with_gaps(X[:400], share=0.1))
+    assert_all_agree(model, with_missing(X[:400], share=0.1))
 
 
 @pytest.mark.parametrize("kind", [ID3Classifier, CARTClassifier])
@@ -168,7 +172,7 @@ def test_a_gap_between_equal_branches_is_a_tie(kind, tie_class):
 
 @pytest.mark.parametrize("name", ["c45", "forest"])
 def test_long_lists_of_nodes_come_in_parts(name, monkeypatch):
-    monkeypatch.setattr("dtengine.export.sql.lookup.MOST_LISTED", 7)
+    monkeypatch.setattr("dtengine.export.sql.lookup.MAX_LISTED", 7)
     assert_all_agree(awkward_models()[name], running.awkward_rows()[::5])
 
 
@@ -179,7 +183,7 @@ def test_a_single_leaf():
 
 def test_more_classes_than_a_function_takes_arguments():
     X = pd.DataFrame({"x": np.arange(201.0)})
-    assert_all_agree(ID3Classifier().fit(X, np.arange(201)), with_gaps(X[::10]))
+    assert_all_agree(ID3Classifier().fit(X, np.arange(201)), with_missing(X[::10]))
 
 
 def test_the_prediction_keeps_its_name_and_the_table_its_rows():

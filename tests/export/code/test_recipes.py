@@ -268,7 +268,7 @@ def test_a_percent_format_reaches_neither_the_name_nor_a_column_of_other_numbers
     book.save(file)
     table = parse_table(file.getvalue(), options=ReadOptions(header_row=1))
     assert table.frame["age"].tolist() == [20, 30, 45]
-    assert {name: recipe.unit for name, recipe in table.understood.recipes} == {"2023": "%"}
+    assert {name: config.unit for name, config in table.understood.recipes} == {"2023": "%"}
 
 
 def test_a_workbooks_percent_cell_is_the_csvs():
@@ -331,9 +331,9 @@ def test_rows_do_not_cross_a_threshold_as_float32(kind, digits):
     random = np.random.default_rng(0)
     X = pd.DataFrame(random.normal(size=(300, 2)).round(digits), columns=["a", "b"])
     y, single = random.integers(0, 2, 300), X.astype("float32")
-    for learnt, other in (X, single), (single, X):
-        model = kind().fit(learnt, y)
-        expected = run_predict(model, learnt)
+    for finisher, other in (X, single), (single, X):
+        model = kind().fit(finisher, y)
+        expected = run_predict(model, finisher)
         assert run_predict(model, other) == expected
         scored = scored_table(model.model_, read_for_model(model.model_, other.to_parquet()))
         assert scored["prediction"].astype(int).tolist() == expected

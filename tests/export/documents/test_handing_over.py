@@ -17,7 +17,7 @@ from dtengine import CARTClassifier, CARTRegressor
 from dtengine.export.deck.presentation import to_deck
 from dtengine.export.documents.disclosure import Disclosure
 from dtengine.export.documents.report import to_report
-from dtengine.export.documents.report_data import Briefing
+from dtengine.export.documents.report_data import ReportData
 from dtengine.export.workbook import scored_rows
 from dtengine.export.workbook.book import to_workbook
 from dtengine.learn.presets import PRESETS
@@ -37,7 +37,7 @@ def briefing_of(frame, n_test=0, about=None, title="Table", **choices):
     chosen = Choices(target=target, by_target=about, settings=settings, **choices)
     setup = Setup(frame, chosen, Memo())
     study = setup.study()
-    return Briefing.of(setup, study, study.fit(setup.recipe()), title)
+    return ReportData.of(setup, study, study.fit(setup.config()), title)
 
 
 def leavers(*groups):
@@ -56,12 +56,12 @@ def plans():
     return briefing_of(leavers(*TRAINING, *TEST), 100, {"cutoff": 0.3})
 
 
-def book_of(briefing):
-    return openpyxl.load_workbook(io.BytesIO(to_workbook(briefing)))
+def book_of(report_data):
+    return openpyxl.load_workbook(io.BytesIO(to_workbook(report_data)))
 
 
-def slides_of(briefing):
-    return list(Presentation(io.BytesIO(to_deck(briefing))).slides)
+def slides_of(report_data):
+    return list(Presentation(io.BytesIO(to_deck(report_data))).slides)
 
 
 def table_in(sheet, corner):
@@ -132,18 +132,18 @@ def test_a_finding_that_the_test_rows_deny_is_not_announced():
 
 
 def test_without_test_rows_each_file_says_so():
-    briefing = briefing_of(leavers(*TRAINING))
-    summary = str(list(book_of(briefing)["Summary"].values))
-    for text in (summary, words_on(slides_of(briefing)[-1]), to_report(briefing)):
+    report_data = briefing_of(leavers(*TRAINING))
+    summary = str(list(book_of(report_data)["Summary"].values))
+    for text in (summary, words_on(slides_of(report_data)[-1]), to_report(report_data)):
         assert "no test rows" in text and "Test rate" not in text
 
 
 def test_a_column_that_gives_the_answer_away_is_named_in_each_file():
     frame = leavers(*TRAINING)
     frame.insert(0, "reason", frame["left"].map({"yes": "moved", "no": "stayed"}))
-    briefing = briefing_of(frame)
-    summary = str(list(book_of(briefing)["Summary"].values))
-    for text in (summary, words_on(slides_of(briefing)[-1]), to_report(briefing)):
+    report_data = briefing_of(frame)
+    summary = str(list(book_of(report_data)["Summary"].values))
+    for text in (summary, words_on(slides_of(report_data)[-1]), to_report(report_data)):
         assert "reason alone predicts the target" in text
 
 
@@ -157,19 +157,21 @@ def test_rates_follow_the_row_weights():
 
 def test_a_quantity_below_zero_has_means_by_tenth_and_no_lift():
     frame = pd.DataFrame({"shop": ["a", "b"] * 50, "profit": [9.5, -20.5, 10.5, -19.5] * 25})
-    briefing = briefing_of(frame, 40, {"task": "regression"})
-    gains = table_in(book_of(briefing)["Gains"], "Top share of the rows")
+    report_data = briefing_of(frame, 40, {"task": "regression"})
+    gains = table_in(book_of(report_data)["Gains"], "Top share of the rows")
     assert gains["Mean in this tenth"].tolist() == pytest.approx([10] * 5 + [-20] * 5)
-    assert "Lift" not in gains and "×" not in "".join(map(words_on, slides_of(briefing)))
+    assert "Lift" not in gains and "×" not in "".join(map(words_on, slides_of(report_data)))
 
 
 def test_the_mean_of_one_test_row_is_kept_out_of_the_report_and_the_deck():
     pay = [100.5, 101.5, 900.5, 901.5] * 10 + [100.5, 101.5, 102.5, 777.0]
     grades = ["a", "a", "b", "b"] * 10 + ["a", "a", "a", "b"]
-    briefing = briefing_of(pd.DataFrame({"grade": grades, "pay": pay}), 4, {"task": "regression"})
-    slides = slides_of(briefing)
-    assert "777" not in "".join(map(words_on, slides)) + to_report(briefing).split("<svg")[0]
-    assert briefing.headline == "The model leans most on grade to predict pay"
+    report_data = briefing_of(
+        pd.DataFrame({"grade": grades, "pay": pay}), 4, {"task": "regression"}
+    )
+    slides = slides_of(report_data)
+    assert "777" not in "".join(map(words_on, slides)) + to_report(report_data).split("<svg")[0]
+    assert report_data.headline == "The model leans most on grade to predict pay"
 
 
 def mixed_table(task):
@@ -186,19 +188,21 @@ def mixed_table(task):
 )
 def test_every_model_gives_its_own_answers_and_stays_on_the_slides(algorithm, task):
     few = {f"{algorithm}.{name}": 3 for name in ("rounds", "trials", "n_estimators", "trees")}
-    briefing = briefing_of(mixed_table(task), 40, {"task": task}, algorithm=algorithm, settings=few)
-    rows = table_in(book_of(briefing)["Scored rows"], "Row").sort_values("Row")
-    answers = briefing.study.answers(briefing.fit, "test")
-    assert rows["Prediction"][80:].tolist() == answers.readable(answers.predicted).tolist()
-    for shape in (shape for slide in slides_of(briefing) for shape in slide.shapes):
+    report_data = briefing_of(
+        mixed_table(task), 40, {"task": task}, algorithm=algorithm, settings=few
+    )
+    rows = table_in(book_of(report_data)["Scored rows"], "Row").sort_values("Row")
+    evaluation = report_data.study.evaluate(report_data.fit, "test")
+    assert rows["Prediction"][80:].tolist() == evaluation.readable(evaluation.predicted).tolist()
+    for shape in (shape for slide in slides_of(report_data) for shape in slide.shapes):
         assert 0 <= shape.left <= shape.left + shape.width <= 12_192_000
         assert 0 <= shape.top <= shape.top + shape.height <= 6_858_000
 
 
 def test_a_single_leaf_is_no_finding():
-    briefing = briefing_of(leavers(("monthly", 50, 10), ("yearly", 50, 10)))
-    assert "Gains" not in book_of(briefing).sheetnames
-    assert slides_of(briefing)[1].shapes.title.text.startswith("The model finds no group")
+    report_data = briefing_of(leavers(("monthly", 50, 10), ("yearly", 50, 10)))
+    assert "Gains" not in book_of(report_data).sheetnames
+    assert slides_of(report_data)[1].shapes.title.text.startswith("The model finds no group")
 
 
 def parts_of(package):
@@ -219,9 +223,9 @@ def parts_of(package):
 def test_a_name_stays_text_wherever_it_goes(name, algorithm):
     frame = leavers(("monthly", 20, 18), ("yearly", 40, 1))
     frame = frame.replace({"monthly": name, "yes": name}).set_axis([name, name + "y"], axis=1)
-    briefing = briefing_of(frame, title=name, algorithm=algorithm, columns={name: True})
-    workbook = to_workbook(briefing)
-    for part, root in [*parts_of(workbook), *parts_of(to_deck(briefing))]:
+    report_data = briefing_of(frame, title=name, algorithm=algorithm, columns={name: True})
+    workbook = to_workbook(report_data)
+    for part, root in [*parts_of(workbook), *parts_of(to_deck(report_data))]:
         if "worksheets" in part:
             assert root.find(".//{*}c/{*}f") is None and root.find(".//{*}hyperlink") is None
     rows = list(openpyxl.load_workbook(io.BytesIO(workbook))["Scored rows"].values)
@@ -241,7 +245,7 @@ def test_dates_gaps_and_rows_without_a_target_keep_their_cells():
 
 
 def test_a_table_that_is_too_long_keeps_its_highest_rows_and_says_so(plans, monkeypatch):
-    monkeypatch.setattr(scored_rows, "MOST_CELLS", 140)
+    monkeypatch.setattr(scored_rows, "MAX_CELLS", 140)
     book = book_of(plans)
     assert table_in(book["Scored rows"], "Row")["plan"].tolist() == ["monthly"] * 70
     assert "the 70 highest of 300 rows" in str(list(book["Summary"].values))
@@ -288,9 +292,9 @@ def test_gaps_under_a_rule_are_pointed_out(plans):
 def test_the_promise_counts_copies_of_a_row_once():
     rng = np.random.default_rng(0)
     people = pd.DataFrame(rng.random((30, 3)).round(3), columns=["age", "height", "pay"])
-    briefing = briefing_of(pd.concat([people] * 4, ignore_index=True), settings=FULLY_GROWN)
-    assert briefing.fit.tree.n_leaves == 30
-    assert "30 leaves have only one or two rows" in briefing.disclosure.promise
+    report_data = briefing_of(pd.concat([people] * 4, ignore_index=True), settings=FULLY_GROWN)
+    assert report_data.fit.tree.n_leaves == 30
+    assert "30 leaves have only one or two rows" in report_data.disclosure.promise
 
 
 def test_the_tree_slide_shows_a_finding_that_lies_too_deep_to_reach():
@@ -300,8 +304,8 @@ def test_the_tree_slide_shows_a_finding_that_lies_too_deep_to_reach():
         {name: np.where(stops == at, "on", "off") for at, name in enumerate(names)}
     )
     frame["left"] = np.where(stops == 7, "yes", "no")
-    briefing = briefing_of(frame, settings=FULLY_GROWN)
-    assert briefing.segments.node(briefing.featured).depth == 7
-    words = words_on(slides_of(briefing)[2])
+    report_data = briefing_of(frame, settings=FULLY_GROWN)
+    assert report_data.segments.node(report_data.featured).depth == 7
+    words = words_on(slides_of(report_data)[2])
     assert "100.0% · 50 rows · #1" in words
     assert "more splits" in words

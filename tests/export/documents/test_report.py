@@ -6,8 +6,8 @@ import pytest
 
 from dtengine import read_table
 from dtengine.export.documents.report import to_report
-from dtengine.export.documents.report_data import Briefing
-from dtengine.learn.config import Recipe
+from dtengine.export.documents.report_data import ReportData
+from dtengine.learn.config import ModelConfig
 from dtengine.learn.presets import PRESETS
 from dtengine.learn.settings import Pruning
 from dtengine.study.plan import Holdout, Problem
@@ -20,8 +20,8 @@ def report_of(frame, algorithm, columns, title="Table", pruning=None, **options)
     problem = Problem(frame.columns[-1], preset.tasks[0], tuple(columns), **options)
     study = Study(frame, problem, Holdout("none"))
     pruning = pruning or preset.pruning
-    fit = study.fit(Recipe(preset.growth_for(problem.task), pruning, (), preset.family))
-    return to_report(Briefing(study, fit, title, preset.title))
+    fit = study.fit(ModelConfig(preset.growth_for(problem.task), pruning, (), preset.family))
+    return to_report(ReportData(study, fit, title, preset.title))
 
 
 def test_the_report_has_the_books_arithmetic_and_loads_nothing():

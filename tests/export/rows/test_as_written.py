@@ -8,7 +8,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from dtengine.export.documents.report_data import Briefing
+from dtengine.export.documents.report_data import ReportData
 from dtengine.export.rows.row_list import rows_as_written, segment_rows, selected_rows
 from dtengine.export.workbook.book import to_workbook
 from dtengine.model.nodes import Node
@@ -46,7 +46,7 @@ def priced():
     about = {"price": AboutTarget(task="classification", above="median")}
     setup = Setup(table.frame, Choices(target="price", by_target=about), Memo())
     study = setup.study()
-    return table, setup, study, study.fit(setup.recipe())
+    return table, setup, study, study.fit(setup.config())
 
 
 def lines_of(content, separator=","):
@@ -79,7 +79,7 @@ def test_rows_that_the_reader_left_out_do_not_shift_the_others():
 
 def test_the_workbook_keeps_numbers_where_that_loses_nothing_and_text_elsewhere(priced):
     table, setup, study, fit = priced
-    book = to_workbook(Briefing.of(setup, study, fit, "Prices", table))
+    book = to_workbook(ReportData.of(setup, study, fit, "Prices", table))
     header, *lines = openpyxl.load_workbook(io.BytesIO(book))["Scored rows"].rows
     names = [cell.value for cell in header]
     assert names[0] == "Row (2)" and names[-len(HEADER) :] == HEADER

@@ -15,7 +15,7 @@ from dtengine import (
     RandomForestRegressor,
     RuleSetClassifier,
 )
-from dtengine.export.details import MOST_CLASSES
+from dtengine.export.details import MAX_CLASSES
 from dtengine.export.scored import read_for_model, scored_table
 from dtengine.model.models import with_target
 from dtengine.model.targets import Cutoff
@@ -76,7 +76,7 @@ def test_every_kind_of_model_obeys_and_states_its_cutoff(name):
 
 def test_equal_parts_of_a_row_give_one_leaf_everywhere():
     X = pd.DataFrame({"a": list("xxyy"), "b": list("pqpq")})
-    model, rows = ID3Classifier().fit(X, list("abcd")), running.with_gaps(X, share=0.6)
+    model, rows = ID3Classifier().fit(X, list("abcd")), running.with_missing(X, share=0.6)
     found = running.ask_sqlite(model, rows)
     assert_details_agree(found, model, rows)
     assert score(model, rows)["leaf"].tolist() == found["leaf"].tolist()
@@ -89,7 +89,7 @@ def test_only_one_tree_has_a_leaf(kind):
     assert [*scored][1:] == ["prediction", "probability", "probability_a", "probability_b", "rule"]
 
 
-@pytest.mark.parametrize(("n_classes", "n_columns"), [(MOST_CLASSES,) * 2, (MOST_CLASSES + 1, 0)])
+@pytest.mark.parametrize(("n_classes", "n_columns"), [(MAX_CLASSES,) * 2, (MAX_CLASSES + 1, 0)])
 def test_too_many_classes_get_no_columns(n_classes, n_columns):
     X = pd.DataFrame({"x": np.arange(n_classes)})
     model = CARTClassifier().fit(X, X["x"].astype(str).to_numpy())

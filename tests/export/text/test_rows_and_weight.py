@@ -100,7 +100,7 @@ def test_an_edit_after_raising_is_saved():
 def test_a_limit_is_named_as_it_was_applied(algorithm, values, reason):
     problem = Problem("y", "classification", ("x",), "w")
     study = Study(X.assign(y=Y, w=10), problem, Holdout("none"))
-    fit = study.fit(PRESETS[algorithm].recipe("classification").with_values(values))
+    fit = study.fit(PRESETS[algorithm].config("classification").with_values(values))
     assert reason in fit.why(Node(fit.tree))
-    first = growth_steps(fit.trainer, fit.recipe.pruning)[0]().sentence
+    first = growth_steps(fit.trainer, fit.config.pruning)[0]().sentence
     assert first == "All 10 rows start in one node. The weight here is 100."

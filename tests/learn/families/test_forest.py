@@ -27,12 +27,12 @@ from tests.random_tables import random_table, shape_of
 @pytest.mark.parametrize("task", ["classification", "regression"])
 @pytest.mark.parametrize("seed", range(6))
 def test_a_tree_grown_with_others_is_the_one_grown_alone_and_explained(seed, task):
-    recipe = PRESETS["forest"].recipe(task).with_values({"trees": 4, "max_features": 2})
-    trainer = Trainer(Dataset.learn(*random_table(seed), task), recipe.growth, seed=seed)
-    model = recipe.family.learn(trainer, recipe.pruning)
+    config = PRESETS["forest"].config(task).with_values({"trees": 4, "max_features": 2})
+    trainer = Trainer(Dataset.learn(*random_table(seed), task), config.growth, seed=seed)
+    model = config.family.learn(trainer, config.pruning)
     for index, tree in enumerate(model.members):
-        rows = recipe.family.member_rows(trainer, model, index)
-        growth = recipe.family.member_growth(trainer, index)
+        rows = config.family.member_rows(trainer, model, index)
+        growth = config.family.member_growth(trainer, index)
         alone = grow(rows, growth, Limits(min_split=2))
         assert shape_of(tree) == shape_of(alone)
         assert [n.splits for n in Node(tree).walk()] == [n.splits for n in Node(alone).walk()]
@@ -47,7 +47,7 @@ def test_a_seed_gives_one_forest_however_the_work_is_shared(monkeypatch):
     found = []
     for n_threads, together in ("1", 25), ("4", 3):
         monkeypatch.setenv("DTENGINE_THREADS", n_threads)
-        monkeypatch.setattr(forest, "MOST_TOGETHER", together)
+        monkeypatch.setattr(forest, "MAX_TOGETHER", together)
         monkeypatch.setattr(threads, "WORTH_THREADS", 1)
         monkeypatch.setattr(threads, "WORTH_PARTS", 1)
         found.append(RandomForestClassifier(n_estimators=10).fit(X, y).export_text())

@@ -25,7 +25,7 @@ FIRST_SEED = int(os.environ.get("DTENGINE_SWEEP_SEED") or 0)
 
 def leave_no_spare_room(monkeypatch):
     """A tree's tables get just what was reserved, so the first write past that is out of bounds."""
-    start = tree_builder.Sapling.__init__
+    start = tree_builder.TreeBuilder.__init__
 
     def with_room(array, needed):
         more = np.empty((max(needed - len(array), 0), *array.shape[1:]), array.dtype)
@@ -35,7 +35,7 @@ def leave_no_spare_room(monkeypatch):
         start(self, data, growth, n_roots, n_roots)
 
     monkeypatch.setattr(tree_builder, "with_room", with_room)
-    monkeypatch.setattr(tree_builder.Sapling, "__init__", start_small)
+    monkeypatch.setattr(tree_builder.TreeBuilder, "__init__", start_small)
 
 
 def sweep(algorithm, seeds, **options):

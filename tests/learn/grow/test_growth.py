@@ -68,7 +68,9 @@ def test_weight_is_conserved_and_routing_retraces_growth(estimator, seed):
     weights = np.random.default_rng(seed).uniform(1, 3, len(y))
     tree = estimator().fit(X, y, sample_weight=weights).tree_
     ended = np.zeros(len(tree))
-    for found in tree.map_arrivals(lambda found: found, encode(tree.columns, X), as_trained=True):
+    for found in tree.map_leaf_assignments(
+        lambda found: found, encode(tree.columns, X), as_trained=True
+    ):
         np.add.at(ended, found.nodes, weights[found.rows] * found.fractions)
     assert ended.sum() == pytest.approx(weights.sum())
     np.testing.assert_allclose(tree.sum_of_children(tree.weight) + ended, tree.weight)

@@ -100,7 +100,7 @@ def test_chaids_working_has_the_counts_the_merges_and_the_factor():
     counts |= {("c", "y"): 20, ("c", "n"): 60}
     table = pd.DataFrame([pair for pair, n in counts.items() for _ in range(n)], columns=["x", "y"])
     search = CHAIDClassifier().fit(table[["x"]], table.y)._search(table[["x"]], table.y, 0, None)
-    lines = [*chain(*working_of_test(search, search.offers[0], PLAIN).values())]
+    lines = [*chain(*working_of_test(search, search.candidates[0], PLAIN).values())]
     assert lines[:3] == [
         "[a] + [b]: p = 1",
         "D₁: 40 (60), 80 (60)",

@@ -85,7 +85,7 @@ def test_reduced_error_gives_the_smallest_subtree_of_least_loss(estimator, seed)
 
     def cost(leaves):
         tree = grown.cut(np.isin(grown.ids, [leaf.id for leaf in leaves]))
-        predicted = tree.predict(Dataset.like(tree.columns, tree.target, X[60:], y[60:]).cells)
+        predicted = tree.predict(Dataset.like(tree.columns, tree.target, X[60:], y[60:]).X)
         return round(tree.target.loss(y[60:].to_numpy(), predicted).sum(), 8), len(leaves)
 
     assert model.get_n_leaves() == len(min(oracle.subtrees(Node(grown)), key=cost))
@@ -121,7 +121,7 @@ def test_any_pruning_works_with_any_algorithm(estimator, pruning):
 def test_raised_subtrees_hold_the_rows_that_reach_them(estimator, seed):
     X, y = random_table(seed, n_rows=150)
     tree = estimator(confidence=0.1).fit(X, y).tree_
-    cells = Dataset.like(tree.columns, tree.target, X, y).cells
+    cells = Dataset.like(tree.columns, tree.target, X, y).X
     for node in Node(tree).walk():
         rows, fractions = tree.rows_at(node.index, cells)
         np.testing.assert_allclose(

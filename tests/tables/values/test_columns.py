@@ -258,7 +258,7 @@ def test_na_is_a_region_beside_other_regions_but_not_beside_capitals():
 def test_markers_are_counted_and_can_be_chosen_for_one_column():
     text = b"garage,age,pain\nNA,None,None\nAttached,NA,Dull\nNA,30,Sharp\n,41,Dull\n"
     table = parse_table(text)
-    assert table.marked_gaps == {"garage": 2}
+    assert table.marked_missing == {"garage": 2}
     assert_frame_equal(parse_table(text, options=table.understood).frame, table.frame)
     frame = read_table(text, column_missing={"garage": []})
     assert frame.isna().sum().to_dict() == {"garage": 1, "age": 2, "pain": 0}

@@ -48,6 +48,6 @@ def test_the_selected_rows_are_those_that_the_model_answers_for():
     listed = pd.read_csv(
         io.BytesIO(selected_rows(table, study, fit, select_rows(study, fit, "yes")))
     )
-    is_flagged = fit.model.predict(study.cells(X.index.to_numpy())) == 1
+    is_flagged = fit.model.predict(study.encode(X.index.to_numpy())) == 1
     assert sorted(listed["row (2)"] - 1) == X.index[is_flagged].tolist() != []
     assert listed["probability (2)"].is_monotonic_decreasing

@@ -17,8 +17,8 @@ CUTOFF: tuple[int, float] | None = None
 _estimate: Callable[[dict[str, Any]], list[float]] = lambda values: []  # noqa: E731
 
 COLUMNS: dict[str, dict[str, Any]] = {}
-TEXT_GAPS: list[str] = []
-NUMBER_GAPS: list[str] = []
+TEXT_MISSING: list[str] = []
+NUMBER_MISSING: list[str] = []
 
 ROOTS: list[int] = []
 SPLITS: dict[int, tuple[list[tuple[Any, ...]], dict[int, float]]] = {}

@@ -6,11 +6,11 @@ from numbers import Integral, Real
 from typing import Any
 
 from dtengine.export.code.standalone.cells import ANY_NOTATION, _date_readings, _number_readings
-from dtengine.export.code.standalone.constants import COLUMNS, NUMBER_GAPS, TEXT_GAPS
+from dtengine.export.code.standalone.constants import COLUMNS, NUMBER_MISSING, TEXT_MISSING
 from dtengine.tables.spelling import BLANK, marks_of, matcher, tidy
 
 MATCHERS = {
-    name: matcher(about["categories"], TEXT_GAPS + about.get("markers", []), "merges" in about)
+    name: matcher(about["categories"], TEXT_MISSING + about.get("markers", []), "merges" in about)
     for name, about in COLUMNS.items()
     if "categories" in about
 }
@@ -90,7 +90,7 @@ def _readings(name: str, cell: Any) -> dict[str, Any]:
         is_whole = isinstance(cell, Real) and not isinstance(cell, Integral) and cell % 1 == 0
         text = str(int(float(cell)) if is_whole else cell)
         return {ANY_NOTATION: MATCHERS[name](text) if name in MATCHERS else None}
-    if isinstance(cell, str) and tidy(cell).lower() in NUMBER_GAPS + about.get("markers", []):
+    if isinstance(cell, str) and tidy(cell).lower() in NUMBER_MISSING + about.get("markers", []):
         return {ANY_NOTATION: None}
     try:
         found: dict[str, Any] = (

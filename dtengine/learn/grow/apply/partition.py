@@ -7,13 +7,13 @@ from dtengine.learn.grow.impurity import varies
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.memory import check_budget
 from dtengine.learn.grow.node_statistics import can_split, describe, merge
-from dtengine.learn.grow.records import ENTRY, OPEN, Entries, Record, Rules, Tables
+from dtengine.learn.grow.records import ENTRY, OPEN, Record, Samples, SplitParameters, TreeArrays
 from dtengine.model.conditions import NONE
 from dtengine.model.routing import UNKNOWN
-from dtengine.runtime.compiled import Array, helper, integer, loop_helper, steady_kernel
+from dtengine.runtime.compiled import Array, helper, integer, loop_helper, unchecked_kernel
 from dtengine.runtime.threads import in_parts
 
-BYTES_PER_ENTRY = 100  # besides 8 for each column
+BYTES_PER_SAMPLE = 100  # besides 8 for each column
 # An entry's destination is its number in the next level, DROPPED, or, if it is the n-th unknown
 # entry of its node and has several copies, FIRST_COPY - n.
 DROPPED = -1
@@ -22,10 +22,10 @@ FIRST_COPY = -2
 
 def descend(level: Level, n_children: int, may_split: bool) -> float:
     """Complete the children's statistics. Returns the size of those that stay open."""
-    rules, old, tables = level.rules, level.nodes, level.sapling.tables
+    rules, old, tables = level.rules, level.nodes, level.builder.tables
     new = np.empty(n_children, OPEN)
     n_open, count, size, is_divided = _open(
-        rules, old, new, tables, level.sapling.n_nodes, may_split
+        rules, old, new, tables, level.builder.n_nodes, may_split
     )
     level.is_open = n_open > 0
     if level.ends is not None:
@@ -39,28 +39,28 @@ def descend(level: Level, n_children: int, may_split: bool) -> float:
         out, level.owns_items = np.empty((len(items), count + 1), np.int64), True
         level.is_plain &= not is_divided
     moved = (
-        level.spare_entries if count <= len(level.spare_entries.rows) else level.new_entries(count)
+        level.spare_samples if count <= len(level.spare_samples.rows) else level.new_samples(count)
     )
     given = (
         rules,
         old,
         new,
-        level.entries,
+        level.samples,
         moved,
         level.child,
         tables.grown,
         tables.stats,
         level.is_plain,
     )
-    by_nodes(level, lambda first, end: _move_entries(*given, first, end))
+    by_nodes(level, lambda first, end: _move_samples(*given, first, end))
 
     def partition(first: int, end: int) -> None:
         scratch = np.empty(count + 1 + n_open, np.int64)
         _partition(old, new, level.child, items, out, scratch, first, end)
 
-    in_parts(partition, len(items), level.n_entries * len(items))
-    level.nodes, level.n_entries = new, count
-    level.entries, level.spare_entries = moved, level.entries
+    in_parts(partition, len(items), level.n_samples * len(items))
+    level.nodes, level.n_samples = new, count
+    level.samples, level.spare_samples = moved, level.samples
     if out is not items:
         level.scan = level.scan._replace(items=out)
     if count > len(level.child):
@@ -70,19 +70,24 @@ def descend(level: Level, n_children: int, may_split: bool) -> float:
 
 
 def _check_room(level: Level, count: int) -> None:
-    nodes, data, per_entry = level.nodes, level.data, BYTES_PER_ENTRY + 8 * len(level.scan.items)
+    nodes, data, per_entry = level.nodes, level.data, BYTES_PER_SAMPLE + 8 * len(level.scan.items)
 
     def most_copied() -> int:
-        n_unknown = level.sapling.tables.grown["n_entries"][level.sapling.n_nodes :][: len(nodes)]
+        n_unknown = level.builder.tables.grown["n_samples"][level.builder.n_nodes :][: len(nodes)]
         copies = n_unknown * (nodes["end_open"] - nodes["first_open"])
         return nodes["winner"][copies.argmax()]
 
     check_budget(count * per_entry, lambda: data.columns[most_copied()], 3 * len(data) * per_entry)
 
 
-@steady_kernel
+@unchecked_kernel
 def _open(
-    rules: Rules, old: Array, new: Array, tables: Tables, n_nodes: int, may_split: bool
+    rules: SplitParameters,
+    old: Array,
+    new: Array,
+    tables: TreeArrays,
+    n_nodes: int,
+    may_split: bool,
 ) -> tuple[int, int, float, bool]:
     """Returns the next level's nodes, entries and size, and whether any entry is divided."""
     grown, stats, routes, _, _ = tables
@@ -93,17 +98,17 @@ def _open(
         parent["first_open"] = n_open
         for index in range(integer(eldest), integer(eldest) + n_children):
             child = grown[index]
-            n_own, share = child["n_entries"], child["share"] if unknown["n_entries"] else 0.0
+            n_own, share = child["n_samples"], child["share"] if unknown["n_samples"] else 0.0
             if share > 0:  # added as totals: a child that is not opened never gets its entries
                 merge(stats[index], stats[n_nodes + place], share, rules.by_class)
                 child["size"] += unknown["size"] * share
-                child["n_entries"] += unknown["n_entries"]
+                child["n_samples"] += unknown["n_samples"]
             child["opened"] = NONE
             if may_split and can_split(rules, child["size"], stats[index]):
                 node, child["opened"] = new[n_open], n_open
                 node["id"], node["parent"], node["sibling"] = index, place, NONE
                 node["start"], node["cursor"], node["first_copy"] = count, count, count + n_own
-                node["end"], node["copy_share"] = count + child["n_entries"], share
+                node["end"], node["copy_share"] = count + child["n_samples"], share
                 n_open, count, size = n_open + 1, node["end"], size + child["size"]
                 is_divided = is_divided or 0 < share < 1
         parent["end_open"] = n_open
@@ -113,7 +118,7 @@ def _open(
 
 
 @helper
-def _copy(old: Entries, entry: int, share: float, new: Entries, place: int, is_plain: bool) -> None:
+def _copy(old: Samples, entry: int, share: float, new: Samples, place: int, is_plain: bool) -> None:
     entry, place = entry & ENTRY, place & ENTRY  # so that the compiler knows their sign
     new.rows[place], new.outcome[place] = old.rows[entry], old.outcome[entry]
     if not is_plain:
@@ -131,7 +136,7 @@ def _is_simple(children: Array) -> bool:
 
 @helper
 def _move_to_two(
-    old: Entries, parent: Record, children: Array, child: Array, new: Entries, is_plain: bool
+    old: Samples, parent: Record, children: Array, child: Array, new: Samples, is_plain: bool
 ) -> None:
     one, last = children[0], children[len(children) - 1]
     left, right, left_id, span = one["start"], last["start"], one["id"], last["id"] - one["id"]
@@ -159,12 +164,12 @@ def _move_sizes(sizes: Array, destination: Array, out: Array) -> None:
 
 @helper
 def _move_to_many(
-    old: Entries,
+    old: Samples,
     parent: Record,
     nodes: Array,
     grown: Array,
     child: Array,
-    new: Entries,
+    new: Samples,
     is_plain: bool,
 ) -> None:
     n_unknown = 0
@@ -187,13 +192,13 @@ def _move_to_many(
             _copy(old, entry, 1.0, new, place, is_plain)
 
 
-@steady_kernel
-def _move_entries(
-    rules: Rules,
+@unchecked_kernel
+def _move_samples(
+    rules: SplitParameters,
     old: Array,
     new: Array,
-    entries: Entries,
-    moved: Entries,
+    samples: Samples,
+    moved: Samples,
     child: Array,
     grown: Array,
     stats: Array,
@@ -205,12 +210,12 @@ def _move_entries(
     for parent in old[first:end]:
         children = new[parent["first_open"] : parent["end_open"]]
         if _is_simple(children):
-            _move_to_two(entries, parent, children, child, moved, is_plain)
+            _move_to_two(samples, parent, children, child, moved, is_plain)
             if not (is_plain or rules.weights_are_sizes):
                 mine = slice(parent["start"], parent["end"])
-                _move_sizes(entries.size[mine], child[mine], moved.size)
+                _move_sizes(samples.size[mine], child[mine], moved.size)
         elif len(children):
-            _move_to_many(entries, parent, new, grown, child, moved, is_plain)
+            _move_to_many(samples, parent, new, grown, child, moved, is_plain)
         for node in children:
             describe(rules, node, grown[node["id"]]["size"], stats[node["id"]], moved)
     return 0
@@ -278,7 +283,7 @@ def _in_many(mine: Array, destination: Array, children: Array, out: Array, scrat
         out[position & ENTRY] = scratch[position & ENTRY]
 
 
-@steady_kernel
+@unchecked_kernel
 def _partition(
     old: Array,
     new: Array,

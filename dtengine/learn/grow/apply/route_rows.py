@@ -7,17 +7,17 @@ import numpy as np
 
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.node_statistics import add_up, clear, weight_of
-from dtengine.learn.grow.records import ENTRY, Entries, Record, Rules, Tables
+from dtengine.learn.grow.records import ENTRY, Record, Samples, SplitParameters, TreeArrays
 from dtengine.learn.settings import is_too_small
 from dtengine.model.conditions import NONE
 from dtengine.model.routing import send, share_taken
-from dtengine.runtime.compiled import Array, helper, integer, steady_kernel
+from dtengine.runtime.compiled import Array, helper, integer, unchecked_kernel
 from dtengine.runtime.threads import WORTH_PARTS, in_parts
 
 
 def by_nodes(level: Level, work: Callable[[int, int], int]) -> int:
     """The sum of `work` over stretches of nodes that have about equally many entries."""
-    if level.n_entries < WORTH_PARTS:
+    if level.n_samples < WORTH_PARTS:
         return work(0, len(level.nodes))
     middles = ((level.nodes["start"] + level.nodes["end"]) // 2).tolist()
 
@@ -25,47 +25,47 @@ def by_nodes(level: Level, work: Callable[[int, int], int]) -> int:
         first, end = bisect_left(middles, first), bisect_left(middles, end)
         return work(first, end) if first < end else 0
 
-    return sum(in_parts(stretch, level.n_entries, level.n_entries * (len(middles) > 1)))
+    return sum(in_parts(stretch, level.n_samples, level.n_samples * (len(middles) > 1)))
 
 
 def send_down(level: Level, by_surrogates: bool = False) -> int:
     """Fill `level.child`. Returns the number of entries that no condition answers."""
-    sapling, cells = level.sapling, level.data.by_column
-    given = level.rules, level.nodes, level.entries, cells, level.child, sapling.tables
+    builder, cells = level.builder, level.data.by_column
+    given = level.rules, level.nodes, level.samples, cells, level.child, builder.tables
     return by_nodes(
         level,
-        lambda first, end: _send_down(*given, sapling.n_nodes, by_surrogates, first, end),
+        lambda first, end: _send_down(*given, builder.n_nodes, by_surrogates, first, end),
     )
 
 
 def note_ends(level: Level, ends: Array) -> None:
     """Write where each row is, unless all of its node's children go on to the next level."""
-    given = level.nodes, level.entries.rows, level.child, level.sapling.tables, ends
+    given = level.nodes, level.samples.rows, level.child, level.builder.tables, ends
     if level.is_open:  # few rows end before the last level
         _note_ends(*given, 0, len(level.nodes))
     else:
         by_nodes(level, lambda first, end: _note_ends(*given, first, end))
 
 
-@steady_kernel
+@unchecked_kernel
 def _note_ends(
-    nodes: Array, rows: Array, child: Array, tables: Tables, ends: Array, first: int, end: int
+    nodes: Array, rows: Array, child: Array, tables: TreeArrays, ends: Array, first: int, end: int
 ) -> int:
     for node in nodes[first:end]:
-        n_children, for_gaps = tables.routes.n_children[node["id"]], node["id"]
+        n_children, for_missing = tables.routes.n_children[node["id"]], node["id"]
         if 0 < n_children == node["end_open"] - node["first_open"]:
             continue
         eldest = tables.routes.first_child[node["id"]]
         for each in range(eldest, eldest + n_children if n_children else eldest):
-            for_gaps = each if tables.grown[each]["share"] else for_gaps
+            for_missing = each if tables.grown[each]["share"] else for_missing
         for entry in range(node["start"], node["end"]):
             found = child[entry & ENTRY] if n_children else NONE
-            ends[rows[entry & ENTRY] & ENTRY] = found if found >= 0 else for_gaps
+            ends[rows[entry & ENTRY] & ENTRY] = found if found >= 0 else for_missing
     return 0
 
 
 @helper
-def _rise(sums: Array, gaps: Array, rules: Rules) -> float:
+def _rise(sums: Array, gaps: Array, rules: SplitParameters) -> float:
     if not gaps[0] > 0:
         return sums[0]
     if is_too_small(sums[0], rules.min_leaf):
@@ -76,7 +76,7 @@ def _rise(sums: Array, gaps: Array, rules: Rules) -> float:
 
 
 @helper
-def learned_side(first: Array, second: Array, gaps: Array, rules: Rules) -> int:
+def learned_side(first: Array, second: Array, gaps: Array, rules: SplitParameters) -> int:
     """All of the gaps go to the child where they gain more, or if there are none to the heavier."""
     return int(_rise(second, gaps, rules) > _rise(first, gaps, rules))
 
@@ -91,7 +91,7 @@ def _mean(sums: Array, weight: float, by_class: bool) -> float:
 
 @helper
 def _share_out(
-    rules: Rules,
+    rules: SplitParameters,
     node: Record,
     first: int,
     end: int,
@@ -108,7 +108,7 @@ def _share_out(
         share = weight_of(stats[child], by_class) / known
         grown[child]["share"] = share_taken(share, rules.is_fractional)
     one, other = stats[first], stats[first + 1]
-    if rules.learns_gaps or gap_side != NONE:
+    if rules.learns_missing or gap_side != NONE:
         side = learned_side(one, other, stats[unknown], rules) if rules.by_newton else gap_side
         if side == NONE:  # it met no gap, so any will follow the most rows
             side = 0
@@ -126,14 +126,14 @@ def _share_out(
     node["tie_side"] = higher >= _mean(one, node["first_weight"], by_class)
 
 
-@steady_kernel
+@unchecked_kernel
 def _send_down(
-    rules: Rules,
+    rules: SplitParameters,
     nodes: Array,
-    entries: Entries,
-    cells: Array,
+    samples: Samples,
+    X: Array,
     child: Array,
-    tables: Tables,
+    tables: TreeArrays,
     n_nodes: int,
     by_surrogates: bool,
     first: int,
@@ -143,16 +143,16 @@ def _send_down(
     n_unknown = 0
     for place in range(first, end):
         node, unknown = nodes[place], n_nodes + place
-        if node["winner"] == NONE or (by_surrogates and not grown[unknown]["n_entries"]):
+        if node["winner"] == NONE or (by_surrogates and not grown[unknown]["n_samples"]):
             continue
         start, stop, eldest = node["start"], node["end"], integer(routes.first_child[node["id"]])
         after_youngest = eldest + routes.n_children[node["id"]]
-        send(routes, conditions, node["id"], cells, entries.rows[start:stop], child[start:stop])
+        send(routes, conditions, node["id"], X, samples.rows[start:stop], child[start:stop])
         clear(grown, stats, unknown)
         for each in range(eldest, after_youngest):
             clear(grown, stats, each)
-        add_up(entries, start, stop, child, unknown, rules.by_class, grown, stats)
-        n_unknown += grown[unknown]["n_entries"]
+        add_up(samples, start, stop, child, unknown, rules.by_class, grown, stats)
+        n_unknown += grown[unknown]["n_samples"]
         if not by_surrogates:
             gap_side = integer(conditions.gap_side[routes.condition[node["id"]]])
             _share_out(rules, node, eldest, after_youngest, unknown, gap_side, grown, stats)

@@ -8,15 +8,15 @@ from dtengine.learn.grow.impurity import first_code
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.memory import check_budget
 from dtengine.learn.grow.node_statistics import add_leaf
-from dtengine.learn.grow.records import Bins, Record, Scan, Tables
+from dtengine.learn.grow.records import Bins, Record, Scan, TreeArrays
 from dtengine.learn.grow.thresholds import place_thresholds
 from dtengine.model.conditions import INTERVALS, MULTIWAY, NONE, REVERSED, SUBSET, Conditions
-from dtengine.runtime.compiled import Array, helper, integer, steady_kernel
+from dtengine.runtime.compiled import Array, helper, integer, unchecked_kernel
 
 
 def add_splits(level: Level) -> bool:
     """Returns whether any node has a winner."""
-    sapling, nodes, data = level.sapling, level.nodes, level.data
+    builder, nodes, data = level.builder, level.nodes, level.data
     n_children, n_codes = _room_needed(level.scan, nodes)
     if n_children * data.target.width > 100_000:
         winners = nodes["winner"]
@@ -26,26 +26,26 @@ def add_splits(level: Level) -> bool:
             allowed=len(data) * 400,
         )
     # After the children comes a place for each node's unknown entries.
-    sapling.reserve(n_children + len(nodes), len(nodes), n_codes)
-    before, first_condition = sapling.n_nodes, sapling.n_conditions
-    sapling.n_nodes, sapling.n_conditions = _add_splits(
+    builder.reserve(n_children + len(nodes), len(nodes), n_codes)
+    before, first_condition = builder.n_nodes, builder.n_conditions
+    builder.n_nodes, builder.n_conditions = _add_splits(
         level.scan,
         nodes,
-        level.entries.rows,
+        level.samples.rows,
         data.by_column,
         level.bins,
-        sapling.tables,
+        builder.tables,
         before,
-        sapling.n_conditions,
+        builder.n_conditions,
     )
     if level.edges:
         _write_cuts(level, first_condition)
-    return sapling.n_nodes > before
+    return builder.n_nodes > before
 
 
 def _write_cuts(level: Level, first: int) -> None:
     """CHAID's offers list the bins after which they cut."""
-    conditions, end = level.sapling.tables.conditions, level.sapling.n_conditions
+    conditions, end = level.builder.tables.conditions, level.builder.n_conditions
     for index in first + np.flatnonzero(conditions.kind[first:end] == INTERVALS):
         listed = slice(conditions.start[index], conditions.start[index + 1])
         edges = level.edges[conditions.column[index]]
@@ -54,7 +54,7 @@ def _write_cuts(level: Level, first: int) -> None:
 
 def thresholds_at(level: Level, column: int, below: Any, above: Any) -> Array:
     """Of cuts between pairs of entries, or of bins."""
-    described, rows, cells = level.scan.columns[column], level.entries.rows, level.data.by_column
+    described, rows, cells = level.scan.columns[column], level.samples.rows, level.data.by_column
     below, above = np.array(below, int), np.array(above, int)
     low, high = beside_cut(described, column, below, above, rows, cells, level.bins)
     if np.ndim(low) == 0:
@@ -66,37 +66,37 @@ def thresholds_at(level: Level, column: int, below: Any, above: Any) -> Array:
 
 @helper
 def beside_cut(
-    described: Record, column: int, below: Any, above: Any, rows: Array, cells: Array, bins: Bins
+    described: Record, column: int, below: Any, above: Any, rows: Array, X: Array, bins: Bins
 ) -> tuple[Any, Any]:
     """The values on either side, or a threshold that is final and NaN."""
     if described["cut"] == described["cut"]:
         return described["cut"], np.nan
     if described["slot"] == NONE:
         return bins.high[column, below], bins.low[column, above]
-    return cells[column, rows[below]], cells[column, rows[above]]
+    return X[column, rows[below]], X[column, rows[above]]
 
 
 @helper
-def n_listed(offer: Record) -> int:
+def n_listed(candidate: Record) -> int:
     """The places that its condition takes in `Conditions.codes`."""
-    return integer(offer["count"]) if offer["kind"] >= SUBSET else 0
+    return integer(candidate["count"]) if candidate["kind"] >= SUBSET else 0
 
 
 @helper
 def _n_children(scan: Scan, place: int, node: Record) -> int:
     """Of a node that has a winner."""
-    offer = scan.offers[place, node["winner"]]
-    if offer["n_branches"]:
-        return integer(offer["n_branches"])
-    if offer["kind"] == MULTIWAY:
-        return integer(offer["count"])
+    candidate = scan.candidates[place, node["winner"]]
+    if candidate["n_branches"]:
+        return integer(candidate["n_branches"])
+    if candidate["kind"] == MULTIWAY:
+        return integer(candidate["count"])
     first, count = first_code(scan.columns[node["winner"]], node, place), 2
-    for listed in range(first, first + (offer["count"] if offer["kind"] == SUBSET else 0)):
+    for listed in range(first, first + (candidate["count"] if candidate["kind"] == SUBSET else 0)):
         count = integer(scan.sides[listed]) + 1 if scan.sides[listed] >= count else count
     return count
 
 
-@steady_kernel
+@unchecked_kernel
 def _room_needed(scan: Scan, nodes: Array) -> tuple[int, int]:
     """The children and the codes that `_add_splits` will write, counted by the same helpers."""
     n_children = n_codes = 0
@@ -104,7 +104,7 @@ def _room_needed(scan: Scan, nodes: Array) -> tuple[int, int]:
         node = nodes[place]
         if node["winner"] != NONE:
             n_children += _n_children(scan, place, node)
-            n_codes += n_listed(scan.offers[place, node["winner"]])
+            n_codes += n_listed(scan.candidates[place, node["winner"]])
     return n_children, n_codes
 
 
@@ -115,45 +115,45 @@ def add_condition(
     node: Record,
     column: int,
     rows: Array,
-    cells: Array,
+    X: Array,
     bins: Bins,
     conditions: Conditions,
     above: Array,
     index: int,
 ) -> None:
     """Whoever offers an oblique or a given one fills in its list afterwards."""
-    offer, described, start = (
-        scan.offers[place, column],
+    candidate, described, start = (
+        scan.candidates[place, column],
         scan.columns[column],
         conditions.start[index],
     )
-    kind = offer["kind"]
+    kind = candidate["kind"]
     conditions.column[index], conditions.kind[index], conditions.fallback[index] = (
         column,
         kind,
         NONE,
     )
     conditions.threshold[index], above[index] = 0.0, np.nan
-    conditions.gap_side[index] = offer["gap_side"]
+    conditions.gap_side[index] = candidate["gap_side"]
     if kind <= REVERSED:
-        sides = beside_cut(described, column, offer["below"], offer["above"], rows, cells, bins)
+        sides = beside_cut(described, column, candidate["below"], candidate["above"], rows, X, bins)
         conditions.threshold[index], above[index] = sides
-    conditions.start[index + 1] = start + n_listed(offer)
+    conditions.start[index + 1] = start + n_listed(candidate)
     first = first_code(described, node, place)
-    for listed in range(offer["count"] if kind in (SUBSET, INTERVALS) else 0):
+    for listed in range(candidate["count"] if kind in (SUBSET, INTERVALS) else 0):
         conditions.codes[start + listed] = scan.codes[first + listed]
         conditions.sides[start + listed] = scan.sides[first + listed]
         conditions.coefficients[start + listed] = 0.0
 
 
-@steady_kernel
+@unchecked_kernel
 def _add_splits(
     scan: Scan,
     nodes: Array,
     rows: Array,
-    cells: Array,
+    X: Array,
     bins: Bins,
-    tables: Tables,
+    tables: TreeArrays,
     n_nodes: int,
     n_conditions: int,
 ) -> tuple[int, int]:
@@ -163,9 +163,12 @@ def _add_splits(
         column, parent = node["winner"], node["id"]
         if column == NONE:
             continue
-        add_condition(scan, place, node, column, rows, cells, bins, conditions, above, n_conditions)
-        offer, first = scan.offers[place, column], first_code(scan.columns[column], node, place)
-        is_multiway, count = offer["kind"] == MULTIWAY, _n_children(scan, place, node)
+        add_condition(scan, place, node, column, rows, X, bins, conditions, above, n_conditions)
+        candidate, first = (
+            scan.candidates[place, column],
+            first_code(scan.columns[column], node, place),
+        )
+        is_multiway, count = candidate["kind"] == MULTIWAY, _n_children(scan, place, node)
         for child in range(count):
             branch = integer(scan.codes[first + child]) if is_multiway else child
             add_leaf(grown, routes, n_nodes + child, parent, branch)

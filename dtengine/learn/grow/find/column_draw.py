@@ -9,9 +9,9 @@ import numpy as np
 from dtengine.learn.grow.find.scans.thresholds import known_end
 from dtengine.learn.grow.impurity import varies, withdraw
 from dtengine.learn.grow.level import Level
-from dtengine.learn.grow.records import Scan, Tables
+from dtengine.learn.grow.records import Scan, TreeArrays
 from dtengine.model.conditions import NONE
-from dtengine.runtime.compiled import Array, helper, integer, steady_kernel
+from dtengine.runtime.compiled import Array, helper, integer, unchecked_kernel
 
 BITS = 0xFFFFFFFF
 
@@ -33,14 +33,14 @@ def seed_below(seed: int, branches: Iterable[int]) -> int:
 def draw_columns(level: Level) -> None:
     count = len(level.scan.columns)
     most, order = level.growth.n_offered(count), np.empty(count, np.int64)
-    _draw(level.scan, level.nodes, level.sapling.tables, most, order)
+    _draw(level.scan, level.nodes, level.builder.tables, most, order)
 
 
-@steady_kernel
-def _draw(scan: Scan, nodes: Array, tables: Tables, most: int, order: Array) -> None:
+@unchecked_kernel
+def _draw(scan: Scan, nodes: Array, tables: TreeArrays, most: int, order: Array) -> None:
     """A column with one value in the node does not count, and so wastes no draw."""
     for place in range(len(nodes)):
-        node, offers = nodes[place], scan.offers[place]
+        node, candidates = nodes[place], scan.candidates[place]
         grown = tables.grown[node["id"]]
         if grown["parent"] != NONE:
             branch = integer(tables.routes.branch[node["id"]])
@@ -50,11 +50,11 @@ def _draw(scan: Scan, nodes: Array, tables: Tables, most: int, order: Array) -> 
         if most == len(order):
             continue
         for column in range(len(order)):
-            order[column], withdraw(offers[column])["is_left_out"] = column, True
+            order[column], withdraw(candidates[column])["is_left_out"] = column, True
         for turn in range(len(order)):
             other = turn + (mixed(seed, -2 - turn) * (len(order) - turn) >> 32)
             column, order[other] = order[other], order[turn]
-            items, offers[column]["is_left_out"] = scan.items[column], False
+            items, candidates[column]["is_left_out"] = scan.items[column], False
             n_drawn += varies(items[node["start"] : known_end(items, node)])
             if n_drawn == most:
                 break

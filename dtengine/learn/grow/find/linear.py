@@ -14,15 +14,15 @@ from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.records import ENTRY
 from dtengine.learn.settings import SIZE_SLACK
 from dtengine.model.conditions import SUBSET, THRESHOLD
-from dtengine.model.linear_leaves import Lines
+from dtengine.model.linear_leaves import LinearLeaves
 from dtengine.model.nodes import Node
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.progress import checkpoint
 
-MOST_TERMS = 6
-MOST_REGRESSORS = 8  # while splits are compared
-LEAST_ROWS = 10  # on each side of a split, and at least two for each coefficient
+MAX_TERMS = 6
+MAX_REGRESSORS = 8  # while splits are compared
+MIN_ROWS = 10  # on each side of a split, and at least two for each coefficient
 EXACT_FIT = 1e-12
 
 
@@ -34,14 +34,14 @@ class NodeRegression:
     """The least-squares problem by which the splits of one node are compared."""
 
     def __init__(self, level: Level, place: int, mean: float) -> None:
-        entries, numbers = level.entries, _numbers(level.data)
+        samples, numbers = level.samples, _numbers(level.data)
         here = slice(level.nodes["start"][place], level.nodes["end"][place])
-        weight, outcome = entries.weight[here], entries.outcome[here] - mean
-        values = standardise(level.data.cells[np.ix_(entries.rows[here], numbers)], weight)[0]
+        weight, outcome = samples.weight[here], samples.outcome[here] - mean
+        values = standardise(level.data.X[np.ix_(samples.rows[here], numbers)], weight)[0]
         self._numbers, self._chosen = numbers, set(range(len(numbers)))
         self._place_of = {column: at for at, column in enumerate(numbers.tolist())}
-        if len(numbers) > MOST_REGRESSORS:
-            self._chosen = set(forward_selection(values, outcome, weight, MOST_REGRESSORS - 1)[0])
+        if len(numbers) > MAX_REGRESSORS:
+            self._chosen = set(forward_selection(values, outcome, weight, MAX_REGRESSORS - 1)[0])
         # A constant, each numeric column and the outcome, all times the root of the row's weight.
         self.design = np.column_stack([np.ones(len(weight)), values, outcome])
         self.design *= np.sqrt(weight)[:, None]
@@ -68,11 +68,14 @@ def scan_by_lines(level: Level) -> None:
     for place, node in enumerate(level.nodes):
         checkpoint()
         start, regression = node["start"], NodeRegression(level, place, means[place])
-        design, size = regression.design, level.entries.size[start : node["end"]]
+        design, size = regression.design, level.samples.size[start : node["end"]]
         for column, items in enumerate(scan.items):
             items, terms = items[start : known_end(items, node)], regression.terms(column)
             order, ranks = (items & ENTRY) - start, items >> 32
-            is_category, offer = data.n_unordered[column] > 0, withdraw(scan.offers[place, column])
+            is_category, candidate = (
+                data.n_unordered[column] > 0,
+                withdraw(scan.candidates[place, column]),
+            )
             if len(items) < 2 or ranks[0] == ranks[-1]:
                 continue
             if is_category:
@@ -80,18 +83,18 @@ def scan_by_lines(level: Level) -> None:
                 ranking = _by_mean_residual(design[np.ix_(order, terms)], group)
                 regrouped = np.argsort(ranking[group], kind="stable")
                 order, ranks = order[regrouped], ranking[group][regrouped]
-            least = max(growth.min_leaf, LEAST_ROWS, 2 * (len(terms) - 1)) - SIZE_SLACK
+            least = max(growth.min_leaf, MIN_ROWS, 2 * (len(terms) - 1)) - SIZE_SLACK
             falls, cuts = np.full(len(items), np.nan), np.empty(len(items), np.int64)
             grams = np.empty((4, len(terms), len(terms)))
             cut, fall = best_cut(design, terms, order, ranks, size, least, cuts, grams, falls)
             if cut < 0:
                 continue
-            offer["score"] = fall / node["weight"]
-            offer["kind"] = SUBSET if is_category else THRESHOLD
-            offer["below"], offer["above"] = order[cut : cut + 2] + start
+            candidate["score"] = fall / node["weight"]
+            candidate["kind"] = SUBSET if is_category else THRESHOLD
+            candidate["below"], candidate["above"] = order[cut : cut + 2] + start
             if is_category:
                 listed = first_code(scan.columns[column], node, place) + np.arange(len(codes))
-                offer["count"], scan.codes[listed] = len(codes), codes
+                candidate["count"], scan.codes[listed] = len(codes), codes
                 scan.sides[listed] = (ranking > ranks[cut]) != (ranking[0] > ranks[cut])
             elif scan.traces.size:
                 scan.traces[column, : len(falls)] = falls / node["weight"]
@@ -110,10 +113,10 @@ def _by_mean_residual(design: Array, group: Array) -> Array:
 
 def with_lines(tree: Tree, data: Dataset) -> Tree:
     """Fit every node's function to the training rows that reach it."""
-    shape, numbers = (len(tree), MOST_TERMS), _numbers(data)
+    shape, numbers = (len(tree), MAX_TERMS), _numbers(data)
     errors = tree.stats[:, 2].copy()
-    lines = Lines(np.zeros(shape, np.int32), np.zeros(shape), np.zeros(shape), errors)
-    found = tree.map_arrivals(lambda arrivals: arrivals, data.cells, as_trained=True)
+    lines = LinearLeaves(np.zeros(shape, np.int32), np.zeros(shape), np.zeros(shape), errors)
+    found = tree.map_leaf_assignments(lambda arrivals: arrivals, data.X, as_trained=True)
     rows, ends, fractions = map(np.concatenate, zip(*found, strict=True))
     # In depth-first order, the nodes of a subtree are adjacent.
     place = np.argsort([node.index for node in Node(tree).walk()])
@@ -121,7 +124,7 @@ def with_lines(tree: Tree, data: Dataset) -> Tree:
     for node in range(len(tree)):
         here = (ends >= place[node]) & (ends < place[node] + n_below[node])
         weight = data.weight[rows[here]] * fractions[here]
-        values, centres, scales = standardise(data.cells[np.ix_(rows[here], numbers)], weight)
+        values, centres, scales = standardise(data.X[np.ix_(rows[here], numbers)], weight)
         outcome = data.outcome[rows[here]] - tree.stats[node, 1]
         terms, slopes = _small_function(values, outcome, weight)
         used = node, slice(len(terms))
@@ -134,7 +137,7 @@ def with_lines(tree: Tree, data: Dataset) -> Tree:
 def _small_function(values: Array, outcome: Array, weight: Array) -> tuple[list[int], Array]:
     """The terms that earn their place by BIC, and their slopes under a ridge penalty."""
     count = len(outcome)
-    terms, errors = forward_selection(values, outcome, weight, min(MOST_TERMS, (count - 1) // 3))
+    terms, errors = forward_selection(values, outcome, weight, min(MAX_TERMS, (count - 1) // 3))
     if not errors[0]:
         return [], np.zeros(0)
     shares = np.maximum(np.array(errors) / errors[0], EXACT_FIT)

@@ -16,9 +16,9 @@ from dtengine.learn.settings import gains_too_little
 from dtengine.model.conditions import OBLIQUE
 from dtengine.runtime.compiled import Array, helper, kernel
 
-MOST_TERMS = 3
-MOST_COLUMNS = 20  # the best on their own, from which the terms are chosen
-MOST_CLASSES = 3  # the heaviest, each set against the rest
+MAX_TERMS = 3
+MAX_COLUMNS = 20  # the best on their own, from which the terms are chosen
+MAX_CLASSES = 3  # the heaviest, each set against the rest
 ROWS_PER_TERM = 4
 MARGIN = 1.03  # each further term must raise the gain by this factor
 DIGITS = 4
@@ -33,54 +33,58 @@ class Combination:
     threshold: float = np.nan
     gain: float = 0.0
 
-    def values(self, cells: Array, rows: Array) -> Array:
+    def values(self, X: Array, rows: Array) -> Array:
         """Added in the order that routing adds them, so that both round alike."""
         total: Array = np.zeros(1)
         with np.errstate(all="ignore"):
             for column, coefficient in zip(self.columns, self.coefficients, strict=True):
-                total = total + coefficient * cells[rows, column]
+                total = total + coefficient * X[rows, column]
         return total
 
 
 def find_combinations(level: Level) -> dict[int, Combination]:
     """By node: a sum that beats the best single column."""
-    scores, nodes = level.offers["score"], level.nodes
+    scores, nodes = level.candidates["score"], level.nodes
     proposals = [_propose(level, node, scores[node]) for node in range(len(nodes))]
-    sums = np.full((level.n_entries, max(map(len, proposals))), np.nan, order="F")
+    sums = np.full((level.n_samples, max(map(len, proposals))), np.nan, order="F")
     if not sums.size:
         return {}
     for start, end, combinations in zip(nodes["start"], nodes["end"], proposals, strict=True):
-        rows = level.entries.rows[start:end]
+        rows = level.samples.rows[start:end]
         for place, combination in enumerate(combinations):
-            sums[start:end, place] = combination.values(level.data.cells, rows)
+            sums[start:end, place] = combination.values(level.data.X, rows)
     search(of_sums := level.with_columns(sums))
 
     best = {}
     for node, combinations in enumerate(proposals):
-        offers = of_sums.offers[node, : len(combinations)]
-        per_term = offers["score"] / MARGIN ** np.array([len(c.columns) - 1 for c in combinations])
+        candidates = of_sums.candidates[node, : len(combinations)]
+        per_term = candidates["score"] / MARGIN ** np.array(
+            [len(c.columns) - 1 for c in combinations]
+        )
         if combinations and per_term.max() > scores[node].max() + nodes["tolerance"][node]:
-            offer = offers[place := int(per_term.argmax())]
-            [threshold] = thresholds_at(of_sums, place, [offer["below"]], [offer["above"]]).tolist()
-            best[node] = replace(combinations[place], threshold=threshold, gain=offer["score"])
+            candidate = candidates[place := int(per_term.argmax())]
+            [threshold] = thresholds_at(
+                of_sums, place, [candidate["below"]], [candidate["above"]]
+            ).tolist()
+            best[node] = replace(combinations[place], threshold=threshold, gain=candidate["score"])
     return best
 
 
 def offer_combinations(level: Level, sums: dict[int, Combination]) -> dict[int, Combination]:
     """Each takes the place of its first column's offer, and wins. Returns those that may."""
-    is_edited, kept = level.sapling.tables.grown["is_edited"], {}
+    is_edited, kept = level.builder.tables.grown["is_edited"], {}
     for place, each in sums.items():
-        node, offer = level.nodes[place], level.offers[place, each.columns[0]]
+        node, candidate = level.nodes[place], level.candidates[place, each.columns[0]]
         node["gain"] = each.gain
         if not (is_edited[node["id"]] or gains_too_little(each.gain, level.rules.min_gain)):
             node["winner"], kept[place] = each.columns[0], each
-            offer["kind"], offer["count"] = OBLIQUE, len(each.columns)
+            candidate["kind"], candidate["count"] = OBLIQUE, len(each.columns)
     return kept
 
 
 def write_combinations(level: Level, sums: dict[int, Combination]) -> None:
     """Into the conditions that were made for them."""
-    routes, conditions = level.sapling.tables.routes, level.sapling.tables.conditions
+    routes, conditions = level.builder.tables.routes, level.builder.tables.conditions
     for place, each in sums.items():
         index = routes.condition[level.nodes["id"][place]]
         terms = slice(conditions.start[index], conditions.start[index + 1])
@@ -89,21 +93,21 @@ def write_combinations(level: Level, sums: dict[int, Combination]) -> None:
 
 
 def _propose(level: Level, node: int, scores: Array) -> list[Combination]:
-    entries, data = level.entries, level.data
+    samples, data = level.samples, level.data
     mine = slice(level.nodes["start"][node], level.nodes["end"][node])
-    most_terms = min(MOST_TERMS, int(level.nodes["size"][node]) // ROWS_PER_TERM)
+    most_terms = min(MAX_TERMS, int(level.nodes["size"][node]) // ROWS_PER_TERM)
     is_number = np.array([column.kind == "number" for column in data.columns])
     usable = np.flatnonzero(is_number & (scores != NO_SPLIT))
     if min(most_terms, len(usable)) < 2:
         return []
-    columns = np.sort(sorted(usable, key=lambda index: -scores[index])[:MOST_COLUMNS])
-    weight = entries.weight[mine] / entries.weight[mine].mean()
-    values, _, scales = standardise(data.cells[np.ix_(entries.rows[mine], columns)], weight)
-    stats, combinations = level.sapling.tables.stats[level.nodes["id"][node]], []
+    columns = np.sort(sorted(usable, key=lambda index: -scores[index])[:MAX_COLUMNS])
+    weight = samples.weight[mine] / samples.weight[mine].mean()
+    values, _, scales = standardise(data.X[np.ix_(samples.rows[mine], columns)], weight)
+    stats, combinations = level.builder.tables.stats[level.nodes["id"][node]], []
     n_present = np.count_nonzero(stats)
-    n_tried = 1 if n_present == 2 else min(n_present, MOST_CLASSES)
+    n_tried = 1 if n_present == 2 else min(n_present, MAX_CLASSES)
     for label in np.argsort(-stats, kind="stable")[:n_tried]:
-        is_label = (entries.outcome[mine] == label).astype(float)
+        is_label = (samples.outcome[mine] == label).astype(float)
         centred = is_label - is_label @ weight / len(weight)
         chosen = forward_selection(values, centred, weight, most_terms)[0]
         for count in range(2, len(chosen) + 1):

@@ -12,12 +12,12 @@ from dtengine.learn.grow.find.significance import merge_categories, scan_by_test
 from dtengine.learn.grow.impurity import by_class
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.memory import check_budget
-from dtengine.learn.grow.records import BIN, GAP_BIN, TEST, Entries, Rules, Scan
+from dtengine.learn.grow.records import BIN, MISSING_BIN, TEST, Samples, Scan, SplitParameters
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.threads import in_parts
 
 # Past this, a level's histograms are not kept for the next to subtract from.
-MOST_HISTOGRAM_BYTES = 50_000_000
+MAX_HISTOGRAM_BYTES = 50_000_000
 NO_HISTOGRAMS, NO_LOGS = np.empty((0, 0, 0), BIN), np.empty(0)
 
 
@@ -25,7 +25,7 @@ def search(level: Level, traced: bool = False) -> None:
     """Fill `level.offers`."""
     n_columns, logs, histograms = len(level.scan.columns), NO_LOGS, NO_HISTOGRAMS
     if traced:
-        traces = np.full((n_columns, max(level.n_entries, GAP_BIN)), np.nan)
+        traces = np.full((n_columns, max(level.n_samples, MISSING_BIN)), np.nan)
         level.scan = level.scan._replace(traces=traces)
     if level.growth.max_features is not None:
         draw_columns(level)
@@ -36,10 +36,10 @@ def search(level: Level, traced: bool = False) -> None:
     if level.rules.by_entropy and level.is_plain:
         logs = level.data.xlogx
     if level.growth.test:
-        level.tests = np.zeros(level.offers.shape, TEST)
+        level.tests = np.zeros(level.candidates.shape, TEST)
     if level.is_binned:
-        shape = n_columns, GAP_BIN + 1
-        is_kept = len(level.nodes) * math.prod(shape) * BIN.itemsize <= MOST_HISTOGRAM_BYTES
+        shape = n_columns, MISSING_BIN + 1
+        is_kept = len(level.nodes) * math.prod(shape) * BIN.itemsize <= MAX_HISTOGRAM_BYTES
         histograms = np.empty((len(level.nodes) if is_kept else 1, *shape), BIN)
     in_parts(partial(_scan, level, logs, histograms), n_columns, level.n_cells)
     level.histograms = histograms if len(histograms) == len(level.nodes) else None
@@ -48,7 +48,7 @@ def search(level: Level, traced: bool = False) -> None:
 
 def _scan(level: Level, logs: Array, histograms: Array, first: int, end: int) -> None:
     rules, width = level.rules, level.data.target.width
-    given = rules, level.scan, level.nodes, level.entries, first, end
+    given = rules, level.scan, level.nodes, level.samples, first, end
     if level.growth.test:
         scan_by_tests(level, first, end)
     if level.most_categories:
@@ -57,26 +57,26 @@ def _scan(level: Level, logs: Array, histograms: Array, first: int, end: int) ->
         return
     if level.is_binned:
         parents = NO_HISTOGRAMS if level.histograms is None else level.histograms
-        ceiling = 2.0 ** math.frexp(level.sapling.tables.stats[0, 0])[1]
+        ceiling = 2.0 ** math.frexp(level.builder.tables.stats[0, 0])[1]
         bins.scan_bins(*given, level.bins.codes, ceiling, parents, histograms)
     elif rules.by_newton:
         thresholds.scan_cuts_by_gradient(*given)
     elif not rules.by_class or (width == 2 and not (rules.by_entropy or rules.by_chi_square)):
         thresholds.scan_cuts_by_mean(*given, level.is_plain)
     else:
-        stats, (known, left) = level.sapling.tables.stats, by_class(width)
+        stats, (known, left) = level.builder.tables.stats, by_class(width)
         thresholds.scan_cuts_by_class(*given, level.is_plain, stats, known, left, logs)
 
 
 def _scan_categories(
-    level: Level, given: tuple[Rules, Scan, Array, Entries, int, int], width: int
+    level: Level, given: tuple[SplitParameters, Scan, Array, Samples, int, int], width: int
 ) -> None:
     count, style = level.most_categories, level.growth.categories
     check_budget(count * width * 8, lambda: level.data.columns[level.data.n_unordered.argmax()])
-    scratch = categories.Scratch.of(count, width)
+    scratch = categories.CategoryScratch.of(count, width)
     scan = categories.scan_multiway if style == "multiway" else categories.scan_subsets
     scan(*given, scratch)
     if style == "grouped" and count > 2:
-        room = grouping.MOST_MERGED + 1
+        room = grouping.MAX_MERGED + 1
         tables = np.empty((room, width)), np.empty((3, room)), np.empty(room, np.int64)
         grouping.merge_groups(*given, grouping.GROUPING_BITS, *tables)

@@ -14,7 +14,7 @@ from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.runtime.threads import in_parts
 
-MOST_CHAID_CATEGORIES = 1_000  # merging is cubic
+MAX_CHAID_CATEGORIES = 1_000  # merging is cubic
 CONDITIONAL_TRIES = 2  # columns, from the best, that may give the split
 LOG_UNDERFLOW = math.log(np.finfo(float).smallest_subnormal)
 DIGITS = 9  # to which the strengths of tests are compared
@@ -26,32 +26,32 @@ def _width(level: Level) -> int:
 
 def scan_by_tests(level: Level, first: int, end: int) -> None:
     """ctree's tests, for a stretch of columns."""
-    scratch = categories.Scratch.of(level.most_categories, _width(level))
-    given = level.rules, level.scan, level.nodes, level.entries, first, end
+    scratch = categories.CategoryScratch.of(level.most_categories, _width(level))
+    given = level.rules, level.scan, level.nodes, level.samples, first, end
     association.scan_tests(*given, level.data.by_column, scratch, level.tests)
 
 
 def merge_categories(level: Level, traced: bool) -> None:
     """CHAID's offers and tests. If `traced`, `level.merges` tells each step."""
     data, room = level.data, level.most_categories + 1
-    if level.most_categories > MOST_CHAID_CATEGORIES:
+    if level.most_categories > MAX_CHAID_CATEGORIES:
         raise DataError(
             _(
                 "CHAID merges at most {most:,} categories, and column '{name}' has {found:,}: "
                 "leave it out, or use CART.",
-                most=MOST_CHAID_CATEGORIES,
+                most=MAX_CHAID_CATEGORIES,
                 name=data.columns[data.n_unordered.argmax()].name,
                 found=level.most_categories,
             )
         )
-    level.tests = np.zeros(level.offers.shape, TEST)
+    level.tests = np.zeros(level.candidates.shape, TEST)
     level.merges = np.zeros((len(data.columns), room * traced, 4))
 
     def scan(first: int, end: int) -> None:
         table, likeness = np.empty((room, max(_width(level), 2))), np.empty((room, room))
         (weight, size), (owner, members) = np.empty((2, room)), np.empty((2, room), np.int64)
         groups = chaid.Groups(table, weight, size, owner, members, likeness, np.empty(room + 1))
-        given = level.rules, level.scan, level.nodes, level.entries, first, end
+        given = level.rules, level.scan, level.nodes, level.samples, first, end
         log_alpha = math.log(level.growth.alpha_merge)
         chaid.scan_groups(*given, log_alpha, groups, level.tests, level.merges)
 
@@ -66,14 +66,14 @@ def _sidak(log_p: Array, count: Array) -> Array:
 
 
 def select_by_test(level: Level) -> None:
-    tests, offers, nodes = level.tests, level.offers, level.nodes
+    tests, candidates, nodes = level.tests, level.candidates, level.nodes
     is_tested, is_chaid = tests["freedom"] > 0, level.growth.test == "chaid"
     if is_chaid:
         tests["log_adjusted"] = np.minimum(tests["log_p"] + tests["log_ways"], 0)
     else:
         tests["log_adjusted"] = _sidak(tests["log_p"], is_tested.sum(axis=1, keepdims=True))
     strength = 0.0 - tests["log_adjusted"]
-    offers["gain"], offers["compared"] = offers["score"], strength / math.log(10)
+    candidates["gain"], candidates["compared"] = candidates["score"], strength / math.log(10)
     is_eligible = is_tested & (strength >= -math.log(level.growth.alpha))
     if not is_chaid:  # as partykit, whose p would be 0
         strength = np.where(tests["log_p"] < LOG_UNDERFLOW, tests["statistic"], strength)
@@ -81,11 +81,11 @@ def select_by_test(level: Level) -> None:
     if not is_chaid:
         rank = np.argsort(np.argsort(-strength, axis=1, kind="stable"), axis=1)
         is_eligible &= rank < CONDITIONAL_TRIES
-    strength = np.where(is_eligible & (offers["score"] != NO_SPLIT), strength, -1)
+    strength = np.where(is_eligible & (candidates["score"] != NO_SPLIT), strength, -1)
     winner, places = strength.argmax(axis=1), np.arange(len(nodes))
     best = strength[places, winner]
-    offers["is_eligible"] = strength >= 0
-    offers["is_tied"] = (strength >= 0) & (strength == best[:, None])
-    nodes["gain"] = np.maximum(offers["score"][places, winner], 0)
+    candidates["is_eligible"] = strength >= 0
+    candidates["is_tied"] = (strength >= 0) & (strength == best[:, None])
+    nodes["gain"] = np.maximum(candidates["score"][places, winner], 0)
     is_leaf = (best < 0) | gains_too_little(nodes["gain"], level.rules.min_gain)
     nodes["winner"] = np.where(is_leaf, NONE, winner)

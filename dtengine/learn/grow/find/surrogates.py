@@ -6,9 +6,9 @@ from dtengine.learn.grow.apply.splits import add_condition, n_listed
 from dtengine.learn.grow.find.scans.thresholds import known_end
 from dtengine.learn.grow.impurity import first_code
 from dtengine.learn.grow.level import Level
-from dtengine.learn.grow.records import ENTRY, NO_SPLIT, Bins, Record, Scan, Tables
+from dtengine.learn.grow.records import ENTRY, NO_SPLIT, Bins, Record, Scan, TreeArrays
 from dtengine.model.conditions import NONE, OBLIQUE, REVERSED, SUBSET, THRESHOLD
-from dtengine.runtime.compiled import Array, helper, steady_kernel
+from dtengine.runtime.compiled import Array, helper, unchecked_kernel
 from dtengine.runtime.threads import in_parts
 
 TIE = 1e-12
@@ -17,21 +17,21 @@ PLACES = 1e11  # agreements that are equal to as many are tied
 
 def add_surrogates(level: Level) -> None:
     """After the entries have been sent down by the splits alone. Only a two-way split has any."""
-    scan, nodes, sapling, pull = level.scan, level.nodes, level.sapling, np.empty(level.n_entries)
-    _fill_pull(nodes, sapling.tables, level.child, level.entries.weight, pull)
+    scan, nodes, builder, pull = level.scan, level.nodes, level.builder, np.empty(level.n_samples)
+    _fill_pull(nodes, builder.tables, level.child, level.samples.weight, pull)
     in_parts(
         lambda first, end: _scan(scan, nodes, pull, first, end),
         len(scan.columns),
         level.n_cells,
     )
     most = level.rules.max_surrogates
-    sapling.reserve(0, *_room_needed(scan, nodes, sapling.tables, most))
-    given = scan, nodes, level.entries.rows, level.data.by_column, level.bins, sapling.tables
-    sapling.n_conditions = _keep_best(*given, most, sapling.n_conditions)
+    builder.reserve(0, *_room_needed(scan, nodes, builder.tables, most))
+    given = scan, nodes, level.samples.rows, level.data.by_column, level.bins, builder.tables
+    builder.n_conditions = _keep_best(*given, most, builder.n_conditions)
 
 
-@steady_kernel
-def _fill_pull(nodes: Array, tables: Tables, child: Array, weight: Array, pull: Array) -> None:
+@unchecked_kernel
+def _fill_pull(nodes: Array, tables: TreeArrays, child: Array, weight: Array, pull: Array) -> None:
     """An entry's pull is its weight, negative on the second branch, and 0 if it has no value."""
     for node in nodes:
         first, is_pair = (
@@ -54,7 +54,7 @@ def _to_beat(node: Record) -> tuple[float, float]:
 
 @helper
 def _best_cut(
-    node: Record, mine: Array, pull: Array, first: float, second: float, offer: Record
+    node: Record, mine: Array, pull: Array, first: float, second: float, candidate: Record
 ) -> None:
     # Each side needs two rows that the primary split could place.
     lowest, highest, lead = -1, len(mine), 0.0
@@ -75,13 +75,13 @@ def _best_cut(
         if low <= lead <= high:
             continue
         if position >= lowest and mine[position] >> 32 != mine[position + 1] >> 32:
-            offer["kind"] = THRESHOLD if lead > high else REVERSED
+            candidate["kind"] = THRESHOLD if lead > high else REVERSED
             best, cut = second + lead if lead > high else first - lead, position
             bar = best + TIE * whole
             high, low = bar - second, first - bar
     if cut >= 0:
-        offer["score"] = best / whole
-        offer["below"], offer["above"] = mine[cut] & ENTRY, mine[cut + 1] & ENTRY
+        candidate["score"] = best / whole
+        candidate["below"], candidate["above"] = mine[cut] & ENTRY, mine[cut + 1] & ENTRY
 
 
 @helper
@@ -93,7 +93,7 @@ def _best_groups(
     second: float,
     codes: Array,
     sides: Array,
-    offer: Record,
+    candidate: Record,
 ) -> None:
     bar, whole = _to_beat(node)
     tie = TIE * whole
@@ -116,25 +116,25 @@ def _best_groups(
             agreement += (weight + abs(lead)) / 2
             n_agree += n_second if side else n_first
             n_differ += n_first if side else n_second
-    offer["count"] = count
+    candidate["count"] = count
     # rpart's own test, which turns down even a perfect surrogate.
     if agreement > bar and n_agree >= 2 and n_differ >= 2:
-        offer["score"], offer["kind"] = agreement / whole, SUBSET
+        candidate["score"], candidate["kind"] = agreement / whole, SUBSET
 
 
-@steady_kernel
+@unchecked_kernel
 def _scan(scan: Scan, nodes: Array, pull: Array, first: int, end: int) -> None:
     for place in range(len(nodes)):
         node = nodes[place]
         for column in range(first, first if node["winner"] == NONE else end):
-            offer, described, items = (
-                scan.offers[place, column],
+            candidate, described, items = (
+                scan.candidates[place, column],
                 scan.columns[column],
                 scan.items[column],
             )
-            offer["score"] = NO_SPLIT
+            candidate["score"] = NO_SPLIT
             if (
-                column == node["winner"] and offer["kind"] != OBLIQUE
+                column == node["winner"] and candidate["kind"] != OBLIQUE
             ):  # any column may imitate a sum
                 continue
             mine, one, other = (
@@ -147,48 +147,50 @@ def _scan(scan: Scan, nodes: Array, pull: Array, first: int, end: int) -> None:
                 one, other = one - (lost if lost > 0 else 0.0), other + (lost if lost < 0 else 0.0)
             if described["n_categories"]:
                 at = first_code(described, node, place)
-                _best_groups(node, mine, pull, one, other, scan.codes[at:], scan.sides[at:], offer)
+                _best_groups(
+                    node, mine, pull, one, other, scan.codes[at:], scan.sides[at:], candidate
+                )
             else:
-                _best_cut(node, mine, pull, one, other, offer)
+                _best_cut(node, mine, pull, one, other, candidate)
 
 
-@steady_kernel
-def _room_needed(scan: Scan, nodes: Array, tables: Tables, most: int) -> tuple[int, int]:
+@unchecked_kernel
+def _room_needed(scan: Scan, nodes: Array, tables: TreeArrays, most: int) -> tuple[int, int]:
     """The conditions that `_keep_best` can write, and the codes of all that it chooses among."""
     n_conditions = n_codes = 0
     for place in range(len(nodes)):
         if tables.routes.n_children[nodes[place]["id"]] == 2:
             n_offered = 0
-            for offer in scan.offers[place]:
-                if offer["score"] != NO_SPLIT:
-                    n_offered, n_codes = n_offered + 1, n_codes + n_listed(offer)
+            for candidate in scan.candidates[place]:
+                if candidate["score"] != NO_SPLIT:
+                    n_offered, n_codes = n_offered + 1, n_codes + n_listed(candidate)
             n_conditions += n_offered if n_offered < most else most
     return n_conditions, n_codes
 
 
-@steady_kernel
+@unchecked_kernel
 def _keep_best(
     scan: Scan,
     nodes: Array,
     rows: Array,
-    cells: Array,
+    X: Array,
     bins: Bins,
-    tables: Tables,
+    tables: TreeArrays,
     most: int,
     count: int,
 ) -> int:
     _, _, routes, conditions, above = tables
     for place in range(len(nodes)):
-        node, offers = nodes[place], scan.offers[place]
+        node, candidates = nodes[place], scan.candidates[place]
         last = int(routes.condition[node["id"]])
         for _rank in range(most if routes.n_children[node["id"]] == 2 else 0):
             best, column = 0.0, NONE
-            for other in range(len(offers)):
-                if np.rint(offers[other]["score"] * PLACES) > best:
-                    best, column = np.rint(offers[other]["score"] * PLACES), other
+            for other in range(len(candidates)):
+                if np.rint(candidates[other]["score"] * PLACES) > best:
+                    best, column = np.rint(candidates[other]["score"] * PLACES), other
             if column == NONE:
                 break
-            add_condition(scan, place, node, column, rows, cells, bins, conditions, above, count)
-            offers[column]["score"], conditions.fallback[last] = NO_SPLIT, count
+            add_condition(scan, place, node, column, rows, X, bins, conditions, above, count)
+            candidates[column]["score"], conditions.fallback[last] = NO_SPLIT, count
             last, count = count, count + 1
     return count

@@ -6,7 +6,7 @@ from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow.thresholds import place_thresholds
 from dtengine.runtime.compiled import Array
 
-MOST_BINS = 10
+MAX_BINS = 10
 
 
 def in_deciles(data: Dataset) -> tuple[tuple[Array, ...], Array]:
@@ -28,8 +28,8 @@ def _around_cuts(values: Array, weight: Array) -> Array:
     is_known = ~np.isnan(values)
     distinct, place = np.unique(values[is_known], return_inverse=True)
     cuts = np.arange(len(distinct) - 1)
-    if len(distinct) > MOST_BINS:
+    if len(distinct) > MAX_BINS:
         totals = np.bincount(place, weight[is_known])
         middles = (totals.cumsum() - totals / 2) / totals.sum()
-        cuts = np.flatnonzero(np.diff(np.floor(middles * MOST_BINS - 1e-9)))
+        cuts = np.flatnonzero(np.diff(np.floor(middles * MAX_BINS - 1e-9)))
     return np.array([distinct[cuts], distinct[cuts + 1]])

@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from dtengine.learn.config import Recipe
+from dtengine.learn.config import ModelConfig
 from dtengine.learn.presets import CLASSICS, PRESETS, USUAL_ALGORITHM
 from dtengine.model.criteria import titles_for
 from dtengine.runtime.language import N_, _
@@ -18,7 +18,7 @@ from dtengine.ui.shell.workspace import Workspace
 from dtengine.ui.tabs.compare import details, root_scores
 
 USUAL_MODELS = {"classification": tuple(CLASSICS), "regression": ("cart", "linear", "gradient")}
-MOST_SIDE_BY_SIDE = 4
+MAX_SIDE_BY_SIDE = 4
 USUAL_RIVALS = ("boosted", "forest", "gradient")
 
 
@@ -45,26 +45,28 @@ def show(space: Workspace) -> None:
         section(_("Where two trees part, and the rows they disagree on"), "pair", pair)
 
 
-def _fit_alike(space: Workspace, recipes: Mapping[str, Recipe], *more: Recipe) -> dict[str, Fit]:
+def _fit_alike(
+    space: Workspace, recipes: Mapping[str, ModelConfig], *more: ModelConfig
+) -> dict[str, Fit]:
     """If one of them gives up rows for validation, all do."""
-    if any(recipe.holds_out_validation for recipe in (*recipes.values(), *more)):
-        recipes = {name: recipe.holding_out_validation() for name, recipe in recipes.items()}
+    if any(config.holds_out_validation for config in (*recipes.values(), *more)):
+        recipes = {name: config.holding_out_validation() for name, config in recipes.items()}
     return contenders.fit_all(space, recipes)
 
 
-def _recipes_of(space: Workspace, names: Iterable[str]) -> dict[str, Recipe]:
-    return {PRESETS[name].title: space.setup.recipe(name) for name in names}
+def _recipes_of(space: Workspace, names: Iterable[str]) -> dict[str, ModelConfig]:
+    return {PRESETS[name].title: space.setup.config(name) for name in names}
 
 
-def _choose_recipes(space: Workspace) -> tuple[dict[str, Recipe], str]:
-    setup, recipe = space.setup, space.fit.recipe
-    criteria = titles_for(setup.task) if recipe.settings["criterion"] in in_force(recipe) else {}
+def _choose_recipes(space: Workspace) -> tuple[dict[str, ModelConfig], str]:
+    setup, config = space.setup, space.fit.config
+    criteria = titles_for(setup.task) if config.settings["criterion"] in in_force(config) else {}
     modes = {"algorithms": _("Algorithms"), "criteria": _("Criteria only")}
     field, mode = space.store.view_field("compare_mode"), "algorithms"
     if len(criteria) > 1:
         mode = controls.segments(_("Compare"), field, modes)
     if mode == "criteria":
-        recipes = {title: setup.recipe(criterion=name) for name, title in criteria.items()}
+        recipes = {title: setup.config(criterion=name) for name, title in criteria.items()}
         note = N_("{algorithm} with the sidebar's settings; only the criterion differs.")
         if len({each.growth.categories for each in recipes.values()}) > 1:
             note = N_(
@@ -79,29 +81,32 @@ def _choose_recipes(space: Workspace) -> tuple[dict[str, Recipe], str]:
     store, offered = space.store, {name: _(PRESETS[name].title) for name in setup.algorithms}
     chosen = [name for name in offered if name in (store.state.view.models or ())] or names
     field = Field("models", chosen, lambda picked: store.show(models=frozenset(picked) or None))
-    more = {"max_selections": MOST_SIDE_BY_SIDE, "label_visibility": "collapsed", "width": 520}
+    more = {"max_selections": MAX_SIDE_BY_SIDE, "label_visibility": "collapsed", "width": 520}
     chosen = controls.several(
-        _("Models"), field._replace(value=chosen[:MOST_SIDE_BY_SIDE]), offered, **more
+        _("Models"), field._replace(value=chosen[:MAX_SIDE_BY_SIDE]), offered, **more
     )
     return _recipes_of(space, chosen), note
 
 
 def _show_rivals(space: Workspace, beside: Fit) -> dict[str, Fit]:
     """The sidebar's tree, or else CART, against the models that are harder to read."""
-    store, setup, measure = space.store, space.setup, space.setup.measure
+    store, setup, metric = space.store, space.setup, space.setup.metric
     own = setup.algorithm if setup.algorithm in CLASSICS else USUAL_ALGORITHM
     offered = {name: _(PRESETS[name].title) for name in setup.algorithms if name not in CLASSICS}
     rivals = USUAL_RIVALS if store.state.view.rivals is None else store.state.view.rivals
     field = Field("rivals", rivals, lambda names: store.show(rivals=frozenset(names)))
     chosen = controls.several(_("Against"), field, offered, st.pills, selection_mode="multi")
-    fits = _fit_alike(space, _recipes_of(space, [own, *chosen]), beside.recipe)
-    answers = {title: space.study.answers(fit) for title, fit in fits.items()}
-    scores, tree = {title: measure.of(each) for title, each in answers.items()}, PRESETS[own].title
-    best = (max if measure.is_share else min)(scores, key=scores.__getitem__)
+    fits = _fit_alike(space, _recipes_of(space, [own, *chosen]), beside.config)
+    evaluation = {title: space.study.evaluate(fit) for title, fit in fits.items()}
+    scores, tree = (
+        {title: metric.of(each) for title, each in evaluation.items()},
+        PRESETS[own].title,
+    )
+    best = (max if metric.is_share else min)(scores, key=scores.__getitem__)
     markup.table(
-        [_("Model"), _("Size"), measure.title(answers[tree].basis)],
+        [_("Model"), _("Size"), metric.title(evaluation[tree].evaluation_set)],
         [
-            [_(name), fit.model.size_text, measure.summary(answers[name])]
+            [_(name), fit.model.size_text, metric.summary(evaluation[name])]
             for name, fit in fits.items()
         ],
         {(list(fits).index(best), 2)},
@@ -109,12 +114,12 @@ def _show_rivals(space: Workspace, beside: Fit) -> dict[str, Fit]:
     )
     gap, size = abs(scores[best] - scores[tree]), fits[tree].model.size_text
     verdict = N_("The {tree} tree of {size} gives up {gap} in {measure} against {best}.")
-    if answers[tree].basis == "training":
+    if evaluation[tree].evaluation_set == "training":
         verdict = N_("Training scores cannot tell: hold out test rows, or cross-validate below.")
     elif best == tree:
         verdict = N_("The {tree} tree of {size} gives up nothing against these.")
-    elif measure.is_share:
+    elif metric.is_share:
         verdict = N_("The {tree} tree of {size} gives up {gap} points of {measure} against {best}.")
-    amount = f"{gap * 100:.1f}" if measure.is_share else measure.format.text(gap, digits=3)
-    markup.say(_(verdict, tree=_(tree), size=size, gap=amount, measure=measure.name, best=_(best)))
+    amount = f"{gap * 100:.1f}" if metric.is_share else metric.format.text(gap, digits=3)
+    markup.say(_(verdict, tree=_(tree), size=size, gap=amount, measure=metric.name, best=_(best)))
     return fits

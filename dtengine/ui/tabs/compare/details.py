@@ -9,7 +9,7 @@ import streamlit as st
 
 from dtengine.draw import score_charts
 from dtengine.evaluate.differences import differs_beyond_noise, first_difference
-from dtengine.evaluate.metrics import BASES
+from dtengine.evaluate.metrics import EVALUATION_SETS
 from dtengine.explain.rules import conditions_of
 from dtengine.model.split_wording import branch_label
 from dtengine.model.wording import all_of, named
@@ -21,28 +21,30 @@ from dtengine.ui.shell.workspace import Workspace, working
 
 
 def show_cross_validation(space: Workspace, fits: Mapping[str, Fit]) -> None:
-    measure, answers = space.setup.measure, {}
+    metric, evaluation = space.setup.metric, {}
     with working(_("Cross-validating…")) as progress:
         for index, (name, fit) in enumerate(fits.items()):
             share = part(progress, index / len(fits), (index + 1) / len(fits))
-            answers[_(name)] = space.study.answers(fit, "cross-validated", share)
-    scores = {name: measure.by_fold(found) for name, found in answers.items()}
-    best = (max if measure.is_share else min)(answers, key=lambda name: measure.of(answers[name]))
+            evaluation[_(name)] = space.study.evaluate(fit, "cross-validated", share)
+    scores = {name: metric.by_fold(found) for name, found in evaluation.items()}
+    best = (max if metric.is_share else min)(
+        evaluation, key=lambda name: metric.of(evaluation[name])
+    )
     beaten = [name for name in scores if differs_beyond_noise(scores[best], scores[name])]
     figure, numbers = st.columns([0.6, 0.4], gap="medium")
     with figure:
-        markup.chart(score_charts.fold_scores(scores, measure), "fold_scores")
+        markup.chart(score_charts.fold_scores(scores, metric), "fold_scores")
     with numbers:
         markup.table(
-            ["", _("{measure} ± s.d.", measure=measure.name)],
-            [[name, measure.summary(found)] for name, found in answers.items()],
+            ["", _("{measure} ± s.d.", measure=metric.name)],
+            [[name, metric.summary(found)] for name, found in evaluation.items()],
         )
         markup.say(
             _("{best} beats {others} by more than noise.", best=best, others=named(beaten))
             if beaten
             else _("No winner: the differences are within what chance makes of these folds.")
         )
-        is_paired = len({len(found.rows) for found in answers.values()}) == 1
+        is_paired = len({len(found.rows) for found in evaluation.values()}) == 1
         markup.note(
             _(
                 "The same folds of the training rows for all, pruned afresh in each. Corrected "
@@ -68,7 +70,7 @@ def show_pair(space: Workspace, fits: Mapping[str, Fit]) -> None:
 
 def _show_parting(pair: Mapping[str, Fit]) -> None:
     one, other = pair.values()
-    nodes = first_difference(one.tree, other.tree, one.trainer.data.cells)
+    nodes = first_difference(one.tree, other.tree, one.trainer.data.X)
     if nodes is None:
         markup.say(_("The two trees make the same splits everywhere."))
         return
@@ -90,12 +92,16 @@ def _show_parting(pair: Mapping[str, Fit]) -> None:
 
 
 def _show_disagreements(space: Workspace, pair: Mapping[str, Fit]) -> None:
-    one, other = map(space.study.answers, pair.values())
+    one, other = map(space.study.evaluate, pair.values())
     mine, theirs = np.intersect1d(one.rows, other.rows, return_indices=True)[1:]
     sides = dict(zip(pair, (one := one.take(mine), other := other.take(theirs)), strict=True))
     gaps = np.abs(one.predicted - other.predicted)
     differing = np.flatnonzero(gaps > 0)
-    facts = {"rows": _(BASES[one.basis]), "some": len(differing), "total": len(gaps)}
+    facts = {
+        "rows": _(EVALUATION_SETS[one.evaluation_set]),
+        "some": len(differing),
+        "total": len(gaps),
+    }
     sentences = [_("{rows}: they disagree on {some:,} of {total:,}.", **facts)]
     if not one.classes:
         differing = differing[np.argsort(-gaps[differing], kind="stable")]

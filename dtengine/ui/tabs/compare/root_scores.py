@@ -38,13 +38,13 @@ def show(space: Workspace, fit: Fit) -> None:
         style = controls.segments(_("Categories"), field, styles)
 
     notation = notation_of(space.store)
-    tested = [space.setup.recipe(name).growth for name in TESTS]
+    tested = [space.setup.config(name).growth for name in TESTS]
 
     def tabulate() -> tuple[list[list[str]], set[tuple[int, int]]]:
         rows, marked = [[column.name] for column in data.columns], set()
         for place, criterion in enumerate(titles, 1):
             growth = replace(PRESETS["id3"].growth, criterion=criterion, categories=style)
-            for row, offer in enumerate(NodeSearch(fit.tree, 0, data, growth).offers):
+            for row, offer in enumerate(NodeSearch(fit.tree, 0, data, growth).candidates):
                 score = getattr(offer.table, criterion)
                 text = notation.score(score, criterion) if is_classes else wording.rounded(score, 5)
                 if isinstance(offer.split, ThresholdSplit):
@@ -82,7 +82,7 @@ def show(space: Workspace, fit: Fit) -> None:
         markup.note(_("Logarithms are to base e, so entropy is in nats."))
     if unit_note := data.target.format.working_note:
         markup.note(unit_note)
-    if data.has_gaps:
+    if data.has_missing:
         markup.note(
             _(
                 "Where a column has gaps, what it gains is multiplied by its share of known rows, "

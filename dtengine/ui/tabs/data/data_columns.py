@@ -18,7 +18,7 @@ from dtengine.ui.shell import controls, markup
 from dtengine.ui.shell.state import Field, Store
 
 N_BARS = 16
-MOST_ORDERED = 100
+MAX_ORDERED = 100
 KINDS = {
     "number": N_("number"),
     "category": N_("category"),
@@ -60,7 +60,7 @@ def show_editor(store: Store, table: Table, setup: Setup) -> None:
         )
     if kind != "ordered" or not isinstance(frame[name].dtype, pd.CategoricalDtype):
         return
-    if 0 < len(shown := list(map(as_text, frame[name].cat.categories))) <= MOST_ORDERED:
+    if 0 < len(shown := list(map(as_text, frame[name].cat.categories))) <= MAX_ORDERED:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             field = controls.among(store.private_field("moved_value"), shown)
             value = controls.select(_("Move a value"), field, sorted(shown), width=260)
@@ -76,7 +76,7 @@ def _is_used(setup: Setup, name: str) -> bool:
 def show_summaries(table: Table, setup: Setup, memo: Memo) -> None:
     frame, kinds = table.frame, dict(table.understood.kinds)
     with st.spinner(_("Summarising the columns…")):
-        units = {name: recipe.unit for name, recipe in table.understood.recipes}
+        units = {name: config.unit for name, config in table.understood.recipes}
         summaries = memo.get(
             "summaries",
             (),
@@ -97,8 +97,8 @@ def show_summaries(table: Table, setup: Setup, memo: Memo) -> None:
 
 def _summarise(values: pd.Series, kind: str, unit: str) -> tuple[str, markup.Bars, str]:
     known = values.dropna()
-    n_gaps = len(values) - len(known)
-    gaps = f"{n_gaps:,} ({n_gaps / len(values):.0%})" if n_gaps else "0"
+    n_missing = len(values) - len(known)
+    gaps = f"{n_missing:,} ({n_missing / len(values):.0%})" if n_missing else "0"
     if known.empty:
         return "", markup.Bars([]), gaps
     if kind not in ("category", "ordered"):

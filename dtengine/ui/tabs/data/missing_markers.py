@@ -31,7 +31,7 @@ def _change(
 
 def show_markers(store: Store, table: Table) -> None:
     places = {None: _("Any column")} | {name: name for name in table.frame}
-    column = controls.among(store.private_field("gap_column"), places).value
+    column = controls.among(store.private_field("missing_column"), places).value
 
     def shown() -> tuple[list[str], set[str]]:
         names = list(table.frame) if column is None else [column]
@@ -51,18 +51,18 @@ def show_markers(store: Store, table: Table) -> None:
         width=330,
         select_all=False,
     )
-    controls.select(_("In"), store.private_field("gap_column"), places, width=165)
+    controls.select(_("In"), store.private_field("missing_column"), places, width=165)
 
 
 def offer_as_categories(store: Store, table: Table, used: Iterable[str], most: int) -> None:
     """NA may mean that there is no garage. A question mark never means such a thing."""
     given, met = dict(store.state.reading.column_missing), dict(table.understood.column_missing)
-    doubted = [n for n in used if n in table.marked_gaps and n not in given and met[n] != ("?",)]
-    for name in sorted(doubted, key=table.marked_gaps.__getitem__, reverse=True)[:most]:
+    doubted = [n for n in used if n in table.marked_missing and n not in given and met[n] != ("?",)]
+    for name in sorted(doubted, key=table.marked_missing.__getitem__, reverse=True)[:most]:
         text = ngettext(
             "In {column}, {n} cell with {markers} was taken as a gap.",
             "In {column}, {n} cells with {markers} were taken as gaps.",
-            table.marked_gaps[name],
+            table.marked_missing[name],
             column=name,
             markers=category_list(met[name]),
         )

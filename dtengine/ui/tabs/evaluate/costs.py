@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from dtengine.evaluate.metrics import BASES, Answers
+from dtengine.evaluate.metrics import EVALUATION_SETS, Evaluation
 from dtengine.model.targets import Classes, usual_costs
 from dtengine.runtime.language import _, count
 from dtengine.study.choices import Choices
@@ -14,11 +14,11 @@ from dtengine.ui.shell import controls, markup
 from dtengine.ui.shell.state import Field
 from dtengine.ui.shell.workspace import Workspace, target_field
 
-MOST_FIELDS = 60
-LEAST_COST, MOST_COST = 0.001, 1e6
+MAX_FIELDS = 60
+MIN_COST, MAX_COST = 0.001, 1e6
 
 
-def show(space: Workspace, answers: Answers) -> None:
+def show(space: Workspace, evaluation: Evaluation) -> None:
     """A box starts at 1, or with balanced classes at its class's weight, until it is typed in."""
     store, problem, target = space.store, space.study.problem, space.study.data.target
     assert isinstance(target, Classes)
@@ -57,26 +57,26 @@ def show(space: Workspace, answers: Answers) -> None:
         label, field = _("Mistakes on rows of class"), store.private_field("cost_class")
         actuals = [names.index(controls.select(label, field, names))]
     with st.container(horizontal=True):
-        for a, p in ((a, p) for a in actuals for p in range(len(names))[:MOST_FIELDS] if a != p):
+        for a, p in ((a, p) for a in actuals for p in range(len(names))[:MAX_FIELDS] if a != p):
             controls.enter(
                 st.number_input,
                 markup.markdown(mistake_text(names[a], names[p])),
                 Field(f"cost_{a}_{p}", _short(prices[a, p]), partial(change, a, p)),
-                min_value=min(LEAST_COST, _short(prices[a, p])),
-                max_value=max(MOST_COST, _short(prices[a, p])),
+                min_value=min(MIN_COST, _short(prices[a, p])),
+                max_value=max(MAX_COST, _short(prices[a, p])),
                 step=1.0,
                 format="%g",
                 width=220,
             )
     # A class that only held-out rows have comes last, and costs 1 to miss.
-    confusion, n_more = answers.confusion[:, : len(names)], len(answers.classes) - len(names)
+    confusion, n_more = evaluation.confusion[:, : len(names)], len(evaluation.classes) - len(names)
     prices = np.vstack([np.vectorize(_short)(prices), np.ones((n_more, len(names)))])
     constant = confusion.sum(axis=1) @ prices
     markup.say(
         _(
             "{rows}: the mistakes cost {total}. The cheapest single answer, {name}, would cost "
             "{least}.",
-            rows=_(BASES[answers.basis]),
+            rows=_(EVALUATION_SETS[evaluation.evaluation_set]),
             total=count((confusion * prices).sum()),
             name=names[constant.argmin()],
             least=count(constant.min()),

@@ -10,7 +10,7 @@ import streamlit as st
 from dtengine.draw import gain_charts
 from dtengine.draw.colours import class_colour
 from dtengine.evaluate.gains import Gains, Selection, selection_of
-from dtengine.evaluate.metrics import BASES, Answers
+from dtengine.evaluate.metrics import EVALUATION_SETS, Evaluation
 from dtengine.export.rows.row_list import selected_rows
 from dtengine.learn.prune.stages import METHOD
 from dtengine.model import wording
@@ -54,34 +54,36 @@ def choose_positive(space: Workspace) -> None:
     )
 
 
-def gains_for(space: Workspace, answers: Answers) -> tuple[Gains, str] | None:
+def gains_for(space: Workspace, evaluation: Evaluation) -> tuple[Gains, str] | None:
     """With the class's colour. None, after saying so, if these rows cannot be ranked."""
     positive = space.setup.positive or ""
-    find = partial(gains_of, space.study, space.fit, positive, answers.basis)
+    find = partial(gains_of, space.study, space.fit, positive, evaluation.evaluation_set)
     try:
-        gains = space.memo.get("gains", (space.fit.model, answers.basis, positive), find)
+        gains = space.memo.get(
+            "gains", (space.fit.model, evaluation.evaluation_set, positive), find
+        )
     except DataError as problem:
         markup.note(str(problem))
         return None
     if not gains.positives.any():
         markup.note(_("None of these rows has the class {name}.", name=wording.quoted(positive)))
         return None
-    return gains, class_colour(answers.classes.index(positive))
+    return gains, class_colour(evaluation.classes.index(positive))
 
 
-def show(space: Workspace, answers: Answers) -> None:
+def show(space: Workspace, evaluation: Evaluation) -> None:
     way = _show_control(space)
     if way == "costs":
-        costs.show(space, answers)
+        costs.show(space, evaluation)
     elif space.study.problem.costs:
         markup.note(_("Your costs still weigh in pruning, but the cut-off now decides."))
-    if not (found := gains_for(space, answers)):
+    if not (found := gains_for(space, evaluation)):
         return
-    label = answers.classes.index(space.setup.positive or "")
-    selected = selection_of(answers, label)
-    markup.say(_outcome(space, answers, label, selected))
+    label = evaluation.classes.index(space.setup.positive or "")
+    selected = selection_of(evaluation, label)
+    markup.say(_outcome(space, evaluation, label, selected))
     if label < space.fit.model.target.width:  # else only held-out rows have the class
-        _offer_list(space, answers.classes[label])
+        _offer_list(space, evaluation.classes[label])
     _offer_more_leaves(space)
     if how := _how_it_decides(space, found[0]):
         markup.note(how)
@@ -121,7 +123,7 @@ def _offer_more_leaves(space: Workspace) -> None:
     find = partial(leaves_within_budget, setup, space.study, fit)
     if not (n_leaves := space.memo.get("leaves for budget", fit.model, find)):
         return
-    algorithm, target, size = setup.algorithm, setup.target, fit.recipe.settings["max_leaves"]
+    algorithm, target, size = setup.algorithm, setup.target, fit.config.settings["max_leaves"]
 
     def enlarge(choices: Choices) -> Choices:
         choices = choices.choose(METHOD, algorithm, target, "complexity")
@@ -168,8 +170,8 @@ def _show_control(space: Workspace) -> str:
     return way
 
 
-def _outcome(space: Workspace, answers: Answers, label: int, selected: Selection) -> str:
-    rows = _(BASES[answers.basis])
+def _outcome(space: Workspace, evaluation: Evaluation, label: int, selected: Selection) -> str:
+    rows = _(EVALUATION_SETS[evaluation.evaluation_set])
     if not selected.share:
         return _("{rows}: none selected.", rows=rows)
     return _(
@@ -177,11 +179,11 @@ def _outcome(space: Workspace, answers: Answers, label: int, selected: Selection
         "{target} is {name}. The rate among the selected is {rate}, or {lift} times the average.",
         rows=rows,
         selected=count(selected.rows),
-        all=count(len(answers.rows)),
+        all=count(len(evaluation.rows)),
         share=_percent(selected.share),
         captured=_percent(selected.captured),
         target=space.fit.model.target.name,
-        name=wording.quoted(answers.classes[label]),
+        name=wording.quoted(evaluation.classes[label]),
         rate=_percent(selected.rate),
         lift=f"{selected.lift:.1f}",
     )
@@ -207,7 +209,7 @@ def _how_it_decides(space: Workspace, gains: Gains) -> str:
     parts = [space.fit.cutoff_note]
     if not target.stated_cutoff and (least := _cutoff_for(space)) is not None:
         parts.append(_("These costs amount to a cut-off of {least}.", least=wording.percent(least)))
-    if budget := space.fit.recipe.decision.budget:
+    if budget := space.fit.config.decision.budget:
         parts.append(
             _(
                 "Rows of equal probability are taken together. Exactly {share} of these rows, with "

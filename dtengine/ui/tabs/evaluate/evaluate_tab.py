@@ -9,9 +9,9 @@ from dtengine.draw import gain_charts, node_charts, ranking_charts, score_charts
 from dtengine.evaluate.metrics import (
     ACCURACY,
     BALANCED_ACCURACY,
-    BASES,
-    Answers,
-    measures_for,
+    EVALUATION_SETS,
+    Evaluation,
+    metrics_for,
 )
 from dtengine.evaluate.results.importance_table import importance_table
 from dtengine.model import wording
@@ -22,59 +22,69 @@ from dtengine.ui.shell import controls, markup
 from dtengine.ui.shell.workspace import Workspace, working
 from dtengine.ui.tabs.evaluate import cutoff, decision_regions, mistakes, permutation_importance
 
-MOST_IMPORTANCES = 10
+MAX_IMPORTANCES = 10
 
 
 def show(space: Workspace) -> None:
-    bases = {basis: _(BASES[basis]) for basis in space.study.bases(space.fit)}
-    basis, field = next(iter(bases)), space.store.view_field("basis")
-    if len(bases) > 1:
-        basis = controls.segments(_("Rows"), field, bases)
+    evaluation_sets = {
+        evaluation_set: _(EVALUATION_SETS[evaluation_set])
+        for evaluation_set in space.study.evaluation_sets(space.fit)
+    }
+    evaluation_set, field = next(iter(evaluation_sets)), space.store.view_field("basis")
+    if len(evaluation_sets) > 1:
+        evaluation_set = controls.segments(_("Rows"), field, evaluation_sets)
     else:
         markup.note(_("These are the training rows, so the scores flatter the model."))
     with working(_("Scoring…")) as progress:
-        answers = space.study.answers(space.fit, basis, progress)
+        evaluation = space.study.evaluate(space.fit, evaluation_set, progress)
     section = partial(controls.section, space.store)
-    if answers.classes:
-        contact = partial(cutoff.show, space, answers)
+    if evaluation.classes:
+        contact = partial(cutoff.show, space, evaluation)
         section(
             _("Whom to contact: cut-off, costs and gains"), cutoff.SECTION, contact, "filter_alt"
         )
     left, right = st.columns(2, gap="medium")
     with left:
-        if answers.classes:
-            _show_confusion(answers)
+        if evaluation.classes:
+            _show_confusion(evaluation)
         else:
             markup.heading(_("Predicted against actual"))
-            figure = score_charts.predicted_against_actual(answers, space.fit.model.target.format)
+            figure = score_charts.predicted_against_actual(
+                evaluation, space.fit.model.target.format
+            )
             markup.chart(figure, "predicted_against_actual")
     with right:
-        if answers.classes:
-            _show_class_scores(space, answers)
+        if evaluation.classes:
+            _show_class_scores(space, evaluation)
         else:
-            _show_quantity_scores(answers, space.fit.model.target)
+            _show_regression_scores(evaluation, space.fit.model.target)
         ranked = _show_importance(space)
-    if answers.classes:
-        curves = partial(_show_curves, space, answers)
+    if evaluation.classes:
+        curves = partial(_show_curves, space, evaluation)
         section(_("ROC, precision and calibration"), "curves", curves, "show_chart")
     shuffle = partial(permutation_importance.show, space)
     section(_("Importance on held-out rows"), "shuffled", shuffle, "shuffle")
-    shap_sections.show_for_rows(space, answers)
+    shap_sections.show_for_rows(space, evaluation)
     regions = partial(decision_regions.show, space, ranked)
     section(_("Decision regions"), "regions", regions, "scatter_plot")
-    mistakes.show(space, answers)
+    mistakes.show(space, evaluation)
 
 
-def _show_confusion(answers: Answers) -> None:
+def _show_confusion(evaluation: Evaluation) -> None:
     markup.heading(_("Confusion matrix"))
-    markup.chart(score_charts.confusion_matrix(answers), "confusion")
-    if len(answers.classes) > score_charts.MOST_IN_MATRIX:
-        markup.note(_("The {most} largest classes.", most=score_charts.MOST_IN_MATRIX))
+    markup.chart(score_charts.confusion_matrix(evaluation), "confusion")
+    if len(evaluation.classes) > score_charts.MAX_IN_MATRIX:
+        markup.note(_("The {most} largest classes.", most=score_charts.MAX_IN_MATRIX))
 
 
-def _show_class_scores(space: Workspace, answers: Answers) -> None:
+def _show_class_scores(space: Workspace, evaluation: Evaluation) -> None:
     markup.heading(_("By class"))
-    columns = answers.classes, answers.confusion.sum(axis=1), answers.precision, answers.recall
+    columns = (
+        evaluation.classes,
+        evaluation.confusion.sum(axis=1),
+        evaluation.precision,
+        evaluation.recall,
+    )
     amount = _("Weight") if space.study.problem.weight else _("Rows")
     markup.table(
         [_("Class"), amount, _("Precision"), _("Recall")],
@@ -87,33 +97,33 @@ def _show_class_scores(space: Workspace, answers: Answers) -> None:
         _(
             "Accuracy {accuracy}; balanced accuracy {balanced}. Precision: how often the model "
             "is right when it says this class. Recall: how many of the class it finds.",
-            accuracy=ACCURACY.summary(answers),
-            balanced=BALANCED_ACCURACY.summary(answers),
+            accuracy=ACCURACY.summary(evaluation),
+            balanced=BALANCED_ACCURACY.summary(evaluation),
         )
     )
 
 
-def _show_curves(space: Workspace, answers: Answers) -> None:
+def _show_curves(space: Workspace, evaluation: Evaluation) -> None:
     *places, last = st.columns(3, gap="medium")
-    if ranking_charts.curve_classes(answers):
+    if ranking_charts.curve_classes(evaluation):
         for place, is_roc in zip(places, (True, False), strict=True):
             with place:
                 markup.heading(_("ROC") if is_roc else _("Precision and recall"))
-                markup.chart(ranking_charts.ranking_curves(answers, is_roc), f"curve_{is_roc}")
+                markup.chart(ranking_charts.ranking_curves(evaluation, is_roc), f"curve_{is_roc}")
     with last:
         markup.heading(_("Calibration of {name}", name=wording.quoted(space.setup.positive or "")))
-        if found := cutoff.gains_for(space, answers):
+        if found := cutoff.gains_for(space, evaluation):
             markup.chart(gain_charts.calibration_chart(*found), "calibration")
             markup.note(_("True probabilities lie on the diagonal. Lines are 95% intervals."))
 
 
-def _show_quantity_scores(answers: Answers, target: Target) -> None:
+def _show_regression_scores(evaluation: Evaluation, target: Target) -> None:
     markup.heading(_("Errors"))
     markup.table(
         ["", _("Model"), _("Always the mean")],
         [
-            [each.name, each.summary(answers), each.text(each.of(answers.without_model()))]
-            for each in measures_for(target)
+            [each.name, each.summary(evaluation), each.text(each.of(evaluation.without_model()))]
+            for each in metrics_for(target)
         ],
     )
     markup.note(
@@ -126,9 +136,9 @@ def _show_quantity_scores(answers: Answers, target: Target) -> None:
 
 def _show_importance(space: Workspace) -> list[int]:
     """Returns the columns from the most important."""
-    table = importance_table(space.fit.model, space.fit.recipe.growth.criterion, with_unused=True)
+    table = importance_table(space.fit.model, space.fit.config.growth.criterion, with_unused=True)
     if n_used := int(np.count_nonzero(table.column("importance").values)):
         markup.heading(_("Column importance"))
-        shown, axis = table.head(min(n_used, MOST_IMPORTANCES)), _("share of the impurity removed")
+        shown, axis = table.head(min(n_used, MAX_IMPORTANCES)), _("share of the impurity removed")
         markup.chart(node_charts.importance_bars(shown, axis), "importance")
     return list(table.column("place").values)

@@ -7,7 +7,7 @@ import numpy as np
 import streamlit as st
 
 from dtengine.evaluate.metrics import (
-    Answers,
+    Evaluation,
 )
 from dtengine.explain.rules import conditions_of
 from dtengine.model import wording
@@ -19,10 +19,10 @@ from dtengine.ui.shell import controls, markup, row_tables
 from dtengine.ui.shell.workspace import Workspace
 
 
-def show(space: Workspace, answers: Answers) -> None:
-    errors = np.abs(answers.actual - answers.predicted)
+def show(space: Workspace, evaluation: Evaluation) -> None:
+    errors = np.abs(evaluation.actual - evaluation.predicted)
     wrong = np.flatnonzero(errors > 0)
-    if answers.classes:
+    if evaluation.classes:
         total = markup.n_rows(len(errors))
         markup.heading(_("Misclassified: {wrong:,} of {rows}", wrong=len(wrong), rows=total))
     else:
@@ -30,15 +30,15 @@ def show(space: Workspace, answers: Answers) -> None:
         wrong = wrong[np.argsort(-errors[wrong], kind="stable")]
     if not len(wrong):
         return
-    tree, rows = space.fit.tree, answers.rows[wrong]
+    tree, rows = space.fit.tree, evaluation.rows[wrong]
 
     def leaves_of(stretch: slice) -> Array:
-        return tree.main_leaves(space.study.cells(rows[stretch]))
+        return tree.main_leaves(space.study.encode(rows[stretch]))
 
     def facts(stretch: slice) -> dict[str, Any]:
         listed = {
-            _("actual"): answers.readable(answers.actual[wrong[stretch]]),
-            _("predicted"): answers.readable(answers.predicted[wrong[stretch]]),
+            _("actual"): evaluation.readable(evaluation.actual[wrong[stretch]]),
+            _("predicted"): evaluation.readable(evaluation.predicted[wrong[stretch]]),
         }
         if space.fit.is_one_tree:  # otherwise no one leaf predicts
             listed[_("leaf")] = tree.ids[leaves_of(stretch)]
@@ -62,7 +62,7 @@ def show(space: Workspace, answers: Answers) -> None:
         controls.button(_("Show its leaf"), go, icon=":material/account_tree:")
         rule = wording.all_of(conditions_of(leaf, most=6)) or _("the root")
         markup.say(_("Row {row} ends at: {rule}", row=rows[position] + 1, rule=rule), "dt-rule")
-    if answers.basis == "cross-validated":
+    if evaluation.evaluation_set == "cross-validated":
         markup.note(
             _(
                 "These answers come from the folds' trees. The leaf is the row's place in the tree "

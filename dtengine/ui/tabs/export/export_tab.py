@@ -12,12 +12,12 @@ from dtengine.draw.dot import view_to_dot
 from dtengine.draw.svg import to_svg
 from dtengine.draw.view import overview
 from dtengine.estimators import Estimator, from_fit
-from dtengine.estimators.exports import FORMS, Form
+from dtengine.estimators.exports import FORMS, TextExport
 from dtengine.estimators.saving import file_size, to_bytes
 from dtengine.export.code.snippet import rebuilding_code
 from dtengine.export.documents.disclosure import Disclosure
 from dtengine.export.documents.report import to_report
-from dtengine.export.documents.report_data import Briefing
+from dtengine.export.documents.report_data import ReportData
 from dtengine.export.size import check_size
 from dtengine.export.sql.dialects import DIALECTS
 from dtengine.export.workbook.book import bytes_for_workbook, to_workbook
@@ -36,30 +36,30 @@ from dtengine.ui.shell.sources import Source
 from dtengine.ui.shell.state import Store
 from dtengine.ui.shell.workspace import Workspace
 
-MOST_DRAWN = 600  # nodes; Graphviz lays out one picture at a time for all visitors
-MOST_PREVIEWED = 12_000  # characters
+MAX_DRAWN = 600  # nodes; Graphviz lays out one picture at a time for all visitors
+MAX_PREVIEWED = 12_000  # characters
 TEXT_BYTES_PER_NODE, DOT_BYTES_PER_NODE = 2_000, 5_000  # of memory, while writing
 SMALLER_MODEL = N_("Grow fewer or smaller trees, or save the model with the command line.")
-REBUILD = Form(N_("dtengine code"), "rebuild.py", "python")
+REBUILD = TextExport(N_("dtengine code"), "rebuild.py", "python")
 
 
 def show(space: Workspace) -> None:
     store, setup, study, fit = space.store, space.setup, space.study, space.fit
     estimator = from_fit(setup.algorithm, fit, study.problem, study.holdout, setup.positive)
-    briefing = Briefing.of(setup, study, fit, store.source.shown_title, space.table)
+    report_data = ReportData.of(setup, study, fit, store.source.shown_title, space.table)
     files, model, link = st.columns([5, 3, 3], gap="medium")
     with files:
-        _offer_files(briefing, store.source)
+        _offer_files(report_data, store.source)
     with model:
         markup.heading(_("Model file"))
         downloads.offer(_("Download the model"), _model_file(estimator, space.memo))
         use = _("For this page or load_model, with names, categories and counts.")
-        markup.note(f"{use} {briefing.disclosure.promise}")
+        markup.note(f"{use} {report_data.disclosure.promise}")
     with link:
         _offer_link(space)
     reading = store.source.file_name or "table.csv", store.state.read_options, setup.id_columns
     rebuild = partial(rebuilding_code, study, estimator, *reading)
-    show_forms(store, space.memo, estimator, rebuild, briefing.disclosure)
+    show_forms(store, space.memo, estimator, rebuild, report_data.disclosure)
 
 
 def _model_file(estimator: Estimator, memo: Memo) -> File:
@@ -72,23 +72,23 @@ def _model_file(estimator: Estimator, memo: Memo) -> File:
     return replace(file, memory=size.memory, obstacle=size.refusal)
 
 
-def _offer_files(briefing: Briefing, source: Source) -> None:
+def _offer_files(report_data: ReportData, source: Source) -> None:
     def deck(progress: Progress) -> bytes:
         from dtengine.export.deck.presentation import to_deck
 
-        return to_deck(briefing, progress)
+        return to_deck(report_data, progress)
 
     markup.heading(_("To hand over"))
-    frame = briefing.study.frame
+    frame = report_data.study.frame
     file = partial(File, remedy=_(downloads.FEWER_ROWS), has_progress=True)
-    to_explain = bytes_for_rows(len(frame), len(briefing.study.problem.columns))
+    to_explain = bytes_for_rows(len(frame), len(report_data.study.problem.columns))
     to_list = source.bytes_to_read + bytes_for_workbook(frame)
     slides = _("A few PowerPoint slides: the finding, the tree, the top segments and the gains.")
     with st.container(horizontal=True):
         refusals = [
             downloads.button(
                 _("Report"),
-                file("report.html", partial(to_report, briefing), to_explain),
+                file("report.html", partial(to_report, report_data), to_explain),
                 type="primary",
                 help=_("One offline page with the scores, segments, tree and worked arithmetic."),
             ),
@@ -99,7 +99,7 @@ def _offer_files(briefing: Briefing, source: Source) -> None:
             ),
             downloads.button(
                 _("Workbook"),
-                file("findings.xlsx", partial(to_workbook, briefing), to_list),
+                file("findings.xlsx", partial(to_workbook, report_data), to_list),
                 help=_(
                     "An Excel workbook with a summary, the segments, the gains and the scored rows."
                 ),
@@ -108,7 +108,7 @@ def _offer_files(briefing: Briefing, source: Source) -> None:
     for refusal in filter(None, refusals):
         markup.note(refusal)
     no_rows = _("The report and the deck list no rows.")
-    markup.note(f"{no_rows} {briefing.disclosure.about_leaves} {about_rows(frame)}")
+    markup.note(f"{no_rows} {report_data.disclosure.about_leaves} {about_rows(frame)}")
 
 
 def _offer_link(space: Workspace) -> None:
@@ -155,9 +155,7 @@ def show_forms(
     disclosure = disclosure or Disclosure.of(model)
     picture, text = st.columns(2, gap="medium")
     with picture:
-        view = memo.get(
-            "overview", (model, index), lambda: overview(model.trees[index], MOST_DRAWN)
-        )
+        view = memo.get("overview", (model, index), lambda: overview(model.trees[index], MAX_DRAWN))
         is_one = len(model.trees) == 1
         markup.heading(
             _("Picture") if is_one else _("Picture of tree {number:,}", number=index + 1)
@@ -197,9 +195,9 @@ def show_forms(
             st.info(markup.markdown(str(fault)))
             return
         markup.note(_(form.note))
-        is_cut = len(written) > MOST_PREVIEWED
+        is_cut = len(written) > MAX_PREVIEWED
         with st.container(key="start_of_code" if is_cut else "all_of_code"):  # see page.css
-            st.code(written[:MOST_PREVIEWED], form.language, height=300 if name == "sql" else 400)
+            st.code(written[:MAX_PREVIEWED], form.language, height=300 if name == "sql" else 400)
         with st.container(horizontal=True, vertical_alignment="center"):
             label = _("Download {file}", file=form.file_name)
             downloads.offer(label, File(form.file_name, lambda: written, 3 * len(written)))

@@ -32,15 +32,15 @@ from dtengine.ui.shell.sources import Source, room_to_read
 from dtengine.ui.shell.state import Field, Store
 from dtengine.ui.shell.workspace import Workspace, working
 
-MOST_FIELDS = 60
-MOST_CLASSES = 8
+MAX_FIELDS = 60
+MAX_CLASSES = 8
 PREVIEW_ROWS = 200
 BYTES_FOR_CHANCES, BYTES_FOR_REASONS = 160, 400  # of each scored row
 IN_PARTS = N_("Score the file in parts, or with the command line.")
 
 
 def show(space: Workspace) -> None:
-    show_for(space.store, space.memo, space.fit.model, space.fit.recipe.family, space.setup.labels)
+    show_for(space.store, space.memo, space.fit.model, space.fit.config.family, space.setup.labels)
 
 
 def show_for(
@@ -64,7 +64,7 @@ def _ask_row(store: Store, model: Model, labels: dict[str, str]) -> dict[str, An
         _("Leave blank what you do not know. Columns that the model never reads are not asked for.")
     )
     read = [model.columns[index] for index in columns_read(model)]
-    n_asked = min(len(columns_read(model, surrogates=False)), MOST_FIELDS)
+    n_asked = min(len(columns_read(model, surrogates=False)), MAX_FIELDS)
     asked, others = read[:n_asked], {column.name: column for column in read[n_asked:]}
     with st.container(height=560 if len(asked) > 8 else "content", border=False):
         row = {column.name: _ask(store, column, labels.get(column.name)) for column in asked}
@@ -123,7 +123,7 @@ def _show_answer(
             markup.steps(path.reasons)
     if isinstance(target, Classes):
         rates = path.probabilities
-        likeliest = np.argsort(-rates, kind="stable")[:MOST_CLASSES].tolist()
+        likeliest = np.argsort(-rates, kind="stable")[:MAX_CLASSES].tolist()
         names, shares = [target.names[label] for label in likeliest], rates[likeliest].tolist()
         texts, fills = [f"{share:.1%}" for share in shares], [*map(colours.class_colour, likeliest)]
         with chances:
@@ -139,7 +139,7 @@ def _show_answer(
         )
     ends = [Node(tree, tree.index_of(node_id) or 0) for node_id in list(path.ends)[:50]]
     room = canvas.WIDE._replace(height=470)
-    canvas.Picture(store, "predict", tree, room, canvas.focus_on(ends[0])).show(ends)
+    canvas.Canvas(store, "predict", tree, room, canvas.focus_on(ends[0])).show(ends)
 
 
 def _ask_file(store: Store) -> Source | None:

@@ -7,8 +7,8 @@ from typing import Any
 import streamlit as st
 
 from dtengine.draw import score_charts
-from dtengine.evaluate.pruning_score import path_measure
-from dtengine.learn.config import Recipe
+from dtengine.evaluate.pruning_score import path_metric
+from dtengine.learn.config import ModelConfig
 from dtengine.learn.presets import PRESETS
 from dtengine.learn.prune.stages import METHOD, method_of, with_method
 from dtengine.runtime.language import N_, _
@@ -20,7 +20,7 @@ from dtengine.ui.tabs.pruning import weakest_links
 
 
 def show(space: Workspace) -> None:
-    if "pruning" not in space.fit.recipe.family.views:
+    if "pruning" not in space.fit.config.family.views:
         markup.say(
             _(
                 "{algorithm} has no pruning path. Its size is set in the sidebar, and the Tree tab "
@@ -42,14 +42,14 @@ def show(space: Workspace) -> None:
         contenders.show_side_by_side(space, contenders.fit_all(space, _three_ways(space)))
 
 
-def _three_ways(space: Workspace) -> dict[str, Recipe]:
+def _three_ways(space: Workspace) -> dict[str, ModelConfig]:
     """The current tree comes last, after the two ways that it is not."""
-    recipe, preset = space.fit.recipe, PRESETS[space.setup.algorithm]
-    chosen, unpruned = recipe.pruning, with_method(preset.pruning, "none")
+    config, preset = space.fit.config, PRESETS[space.setup.algorithm]
+    chosen, unpruned = config.pruning, with_method(preset.pruning, "none")
     stopped = replace(unpruned, limits=chosen.limits, stop_by_validation=chosen.stop_by_validation)
     is_stopped = stopped != unpruned
     usual = "reduced_error" if len(space.study.picked_validation_rows) else ""
-    risk = space.setup.recipe(method="complexity").pruning.risk
+    risk = space.setup.config(method="complexity").pruning.risk
     ways = {
         N_("Unpruned"): unpruned,
         N_("Pre-pruned"): stopped if is_stopped else replace(unpruned, stop_by_validation=True),
@@ -63,36 +63,36 @@ def _three_ways(space: Workspace) -> dict[str, Recipe]:
         own, title = "Pre-pruned", N_("Pre-pruned: the current tree")
     else:
         own, title = "Unpruned", N_("Unpruned: the current tree")
-    others = {name: replace(recipe, pruning=each) for name, each in ways.items() if name != own}
-    if recipe.holds_out_validation:  # so that the unpruned tree is the one that was cut
+    others = {name: replace(config, pruning=each) for name, each in ways.items() if name != own}
+    if config.holds_out_validation:  # so that the unpruned tree is the one that was cut
         others = {name: each.holding_out_validation() for name, each in others.items()}
-    return others | {title: recipe}
+    return others | {title: config}
 
 
 def _show_path(space: Workspace) -> None:
     store, setup, study, fit = space.store, space.setup, space.study, space.fit
     # A click switches to cost-complexity pruning, so the path is the one that it would follow.
-    recipe, key = setup.recipe(method="complexity"), controls.table_key("pruning_path")
+    config, key = setup.config(method="complexity"), controls.table_key("pruning_path")
     markup.heading(_("Score against size"))
     with working(_("Cross-validating…")) as progress:
-        trainer = study.fit(recipe, progress).trainer
-        path = trainer.path(recipe.pruning, progress)
+        trainer = study.fit(config, progress).trainer
+        path = trainer.path(config.pruning, progress)
 
-    choose, current = settings.chooser(store, setup), fit.recipe
+    choose, current = settings.chooser(store, setup), fit.config
 
     def prune_to(event: Any) -> None:
         points = event["selection"]["points"]
         if points and (size := points[0]["x"]) in path.n_leaves:
             if method_of(current.pruning) != "complexity":
                 choose(METHOD, "complexity")
-            pruning.keep_leaves(choose, recipe, int(size))
+            pruning.keep_leaves(choose, config, int(size))
 
-    measure, score = path_measure(fit.model.target, recipe.pruning.risk, study.problem.balanced)
+    metric, score = path_metric(fit.model.target, config.pruning.risk, study.problem.balanced)
     own = None
-    is_comparable = measure == setup.measure and not fit.recipe.decision.is_set
-    if is_comparable and "cross-validated" in study.bases(fit):
-        own = measure.of(study.answers(fit, "cross-validated"))
-    figure = score_charts.pruning_path(path, measure, score, fit.tree.n_leaves, own)
+    is_comparable = metric == setup.metric and not fit.config.decision.is_set
+    if is_comparable and "cross-validated" in study.evaluation_sets(fit):
+        own = metric.of(study.evaluate(fit, "cross-validated"))
+    figure = score_charts.pruning_path(path, metric, score, fit.tree.n_leaves, own)
     markup.chart(figure, key, on_select=controls.on_event(key, prune_to), selection_mode="points")
     notes = [
         _(
@@ -104,7 +104,7 @@ def _show_path(space: Workspace) -> None:
             "A point that is picked for its score is partly luck. So the current tree is scored "
             "with the size chosen afresh in each fold."
         )
-        if own is not None and fit.recipe.pruning.is_cross_validated
+        if own is not None and fit.config.pruning.is_cross_validated
         else _("A point that is picked for its score is partly luck: judge it on test rows."),
     ]
     if len(trainer.data) != len(fit.trainer.data):
@@ -114,7 +114,7 @@ def _show_path(space: Workspace) -> None:
                 "rows, and cost-complexity pruning needs none."
             )
         )
-    if recipe.pruning.risk == "brier":
+    if config.pruning.risk == "brier":
         notes.append(
             _(
                 "The Brier score is the squared error of the probabilities: lower is better. A "

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from dtengine.explain.notation import MOST_TERMS, PLAIN, Notation
+from dtengine.explain.notation import MAX_TERMS, PLAIN, Notation
 from dtengine.explain.rules import conditions_of
-from dtengine.explain.working.weakest_links import Link, Subtrees
+from dtengine.explain.working.weakest_links import Subtrees, WeakestLink
 from dtengine.learn.prune.stages import method_of
 from dtengine.model import wording
 from dtengine.model.targets import Classes
@@ -14,20 +14,20 @@ from dtengine.ui.parts.workings import choose_notation, show_formulas
 from dtengine.ui.shell import controls, markup
 from dtengine.ui.shell.workspace import Workspace
 
-MOST_SUBTREES = 100
-MOST_LINKS = 60
+MAX_SUBTREES = 100
+MAX_LINKS = 60
 
 
 def show(space: Workspace) -> None:
-    fit, is_in_use = space.fit, method_of(space.fit.recipe.pruning) == "complexity"
+    fit, is_in_use = space.fit, method_of(space.fit.config.pruning) == "complexity"
     # The current tree's own trainer, which lacks any rows that were set aside for validation.
-    pruning = space.setup.recipe(method="complexity").pruning
+    pruning = space.setup.config(method="complexity").pruning
     subtrees = Subtrees(fit.trainer.complexities(pruning))
     if len(subtrees) == 1:
         markup.say(_("This tree has no split that pruning could remove."))
         return
     chosen = subtrees.number_at(fit.trainer.alpha(pruning)) if is_in_use else None
-    numbers = sorted({0, chosen or 0, *range(len(subtrees))[-MOST_SUBTREES:]})
+    numbers = sorted({0, chosen or 0, *range(len(subtrees))[-MAX_SUBTREES:]})
     markup.say(
         f"{_risk_in_use(fit.tree, pruning.risk)} "
         + _(
@@ -97,7 +97,7 @@ def _show_subtrees(
 
 
 def _show_links(subtrees: Subtrees, number: int, notation: Notation) -> None:
-    links = subtrees.links(number, MOST_LINKS)
+    links = subtrees.links(number, MAX_LINKS)
     weakest = [link for link in links if link.is_weakest]
     markup.heading(_("The inner nodes of {subtree}", subtree=_name(number)))
     markup.table(
@@ -107,7 +107,7 @@ def _show_links(subtrees: Subtrees, number: int, notation: Notation) -> None:
     )
     if (n_inner := int((~links[0].node.tree.is_leaf).sum())) > len(links):
         markup.note(_("The {some} weakest of {all}.", some=len(links), all=count(n_inner)))
-    formulas = [link.formula(notation) for link in weakest[:MOST_TERMS]]
+    formulas = [link.formula(notation) for link in weakest[:MAX_TERMS]]
     show_formulas([r"g(t) = \tfrac{R(t) - R(T_t)}{|T_t| - 1}", *formulas])
     markup.say(
         _(
@@ -120,7 +120,7 @@ def _show_links(subtrees: Subtrees, number: int, notation: Notation) -> None:
     )
 
 
-def _row(link: Link, notation: Notation) -> list[str]:
+def _row(link: WeakestLink, notation: Notation) -> list[str]:
     where = wording.all_of(conditions_of(link.node, most=3)) or _("The root")
     strength = _("kept for your edit") if link.is_pinned else notation.number(link.strength)
     risks = map(notation.weight, (link.as_leaf, link.as_branch))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from dtengine.evaluate.metrics import BASES
+from dtengine.evaluate.metrics import EVALUATION_SETS
 from dtengine.evaluate.results.segment_table import interval_text, segment_table
 from dtengine.evaluate.results.table import ResultColumn, ResultTable
 from dtengine.evaluate.segments import Segments, at_or_under
@@ -24,7 +24,7 @@ _PARTS: dict[str, Any] = {
     for part in ("css", "js")
 }
 AT_EACH_END = 100
-MOST_CATEGORIES = 8
+MAX_CATEGORIES = 8
 SHOWN = "number", "rule", "rows", "rate", "mean", "lift", "captured", "verdict"
 
 Cell = tuple[float | str | None, str, str]  # what it is sorted by, its text, and a second line
@@ -73,7 +73,7 @@ def show(space: Workspace, segments: Segments, selected: Node, stopped_only: boo
 
 
 def _content(segments: Segments, ranks: list[int]) -> dict[str, Any]:
-    table = segment_table(segments, ranks, MOST_CATEGORIES)
+    table = segment_table(segments, ranks, MAX_CATEGORIES)
     shown = table.only(*SHOWN)
     rows = [
         [_cell(table, column, row, segments.place(rank)) for column in shown]
@@ -87,7 +87,7 @@ def _groups(table: ResultTable) -> list[tuple[str, list[tuple[str, str]]]]:
     groups = [("", [(_("Segment"), ""), (_("Rule"), "")])]
     for column in table.columns[2:]:
         if column.key == "rows" and column.row_set:  # the first of each set of rows
-            groups.append((_(BASES[column.row_set]), []))
+            groups.append((_(EVALUATION_SETS[column.row_set]), []))
         groups[-1][1].append((column.heading, column.hint))
     return groups
 

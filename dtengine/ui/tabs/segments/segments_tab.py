@@ -31,7 +31,7 @@ def show(space: Workspace) -> None:
     find = partial(segments_of, study, fit, positive)
     segments = space.memo.get("segments", (fit.model, positive), find)
     start = segment_table.focus_on_segment(segments, 0)
-    picture = canvas.Picture(store, "tree", fit.tree, ROOM, start)
+    picture = canvas.Canvas(store, "tree", fit.tree, ROOM, start)
     selected = picture.node(picture.focus.selected)
     rank = segments.rank_of(selected)
     # A node with a split stands either for all of its rows or for the segment that stops there.

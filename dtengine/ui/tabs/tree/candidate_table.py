@@ -7,7 +7,7 @@ import streamlit as st
 
 from dtengine.explain.notation import Notation
 from dtengine.explain.splits.candidates import Candidates
-from dtengine.explain.splits.node_search import Offer
+from dtengine.explain.splits.node_search import SplitCandidate
 from dtengine.export.rows.spreadsheet import to_csv
 from dtengine.runtime.language import _
 from dtengine.ui.shell import controls, markup, row_tables
@@ -18,7 +18,9 @@ ROW_HEIGHT = 28
 ROWS_IN_VIEW = 8
 
 
-def show(store: Store, found: Candidates, offer: Offer, notation: Notation, node_id: int) -> Offer:
+def show(
+    store: Store, found: Candidates, offer: SplitCandidate, notation: Notation, node_id: int
+) -> SplitCandidate:
     """Returns the candidate that is open, which at first is `offer`."""
     own, field = found.place_of(offer.split), store.view_field("candidate")
     labels = {place: each.label for place, each in enumerate(found.listed)}

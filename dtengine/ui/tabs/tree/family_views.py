@@ -8,7 +8,7 @@ import numpy as np
 import streamlit as st
 
 from dtengine.draw import colours, node_charts, score_charts
-from dtengine.evaluate.metrics import Basis
+from dtengine.evaluate.metrics import EvaluationSet
 from dtengine.evaluate.results.rule_table import rule_table
 from dtengine.learn.families.family import Family
 from dtengine.learn.families.out_of_bag import out_of_bag_importance, staged_out_of_bag
@@ -21,7 +21,7 @@ from dtengine.ui.shell.state import Field, Store
 from dtengine.ui.shell.workspace import Workspace, working
 
 OUT_OF_BAG = N_("Out-of-bag rows")
-MOST_BARS = 15
+MAX_BARS = 15
 
 
 def show(store: Store, model: Any, family: Family) -> int:
@@ -50,29 +50,35 @@ def _show_rules(model: Any) -> None:
 
 def show_rounds(space: Workspace) -> None:
     """Cross-validated folds each have their own ensemble, so they give no one curve."""
-    study, fit, measure = space.study, space.fit, space.setup.measure
+    study, fit, metric = space.study, space.fit, space.setup.metric
     model: Any = fit.model
-    is_forest = "out_of_bag" in fit.recipe.family.views
+    is_forest = "out_of_bag" in fit.config.family.views
     # A forest's trees know their training rows by heart, so out-of-bag rows take their place.
     skipped = "cross-validated", "training" * is_forest
-    bases: list[Basis] = [basis for basis in study.bases(fit) if basis not in skipped]
+    evaluation_sets: list[EvaluationSet] = [
+        evaluation_set
+        for evaluation_set in study.evaluation_sets(fit)
+        if evaluation_set not in skipped
+    ]
 
     def score() -> dict[Any, list[float]]:
-        found: dict[Any, list[float]] = {b: study.staged_scores(fit, b, measure) for b in bases}
+        found: dict[Any, list[float]] = {
+            b: study.staged_scores(fit, b, metric) for b in evaluation_sets
+        }
         return found | ({OUT_OF_BAG: _out_of_bag_scores(space)} if is_forest else {})
 
     with st.spinner(_("Scoring every round…")):
         scores = space.memo.get("rounds", model, score)
-    markup.chart(score_charts.rounds_chart(scores, measure, model.n_outputs), "rounds_chart")
-    if fit.recipe.calibrate or fit.recipe.decision.budget is not None:
+    markup.chart(score_charts.rounds_chart(scores, metric, model.n_outputs), "rounds_chart")
+    if fit.config.calibrate or fit.config.decision.budget is not None:
         markup.note(
             _("Every round is scored with the calibration and the cut-off of the finished model.")
         )
     if is_forest:
         title = _(
             "Out-of-bag {measure} {score}: see which columns it rests on",
-            measure=measure.name,
-            score=measure.text(scores[OUT_OF_BAG][-1]),
+            measure=metric.name,
+            score=metric.text(scores[OUT_OF_BAG][-1]),
         )
         controls.section(
             space.store, markup.markdown(title), "out_of_bag", partial(_show_importance, space)
@@ -81,16 +87,16 @@ def show_rounds(space: Workspace) -> None:
 
 def _out_of_bag_scores(space: Workspace) -> list[float]:
     fit, scores = space.fit, []
-    model, data, answers = (
+    model, data, evaluation = (
         cast(Ensemble, fit.model),
         fit.trainer.data,
-        space.study.answers(fit, "training"),
+        space.study.evaluate(fit, "training"),
     )
     for rows, estimates in staged_out_of_bag(model, data, fit.trainer.seed):
         checkpoint()
-        _both, mine, theirs = np.intersect1d(data.origin[rows], answers.rows, True, True)
-        found = replace(answers.take(theirs), predicted=model.target.decide(estimates[mine]))
-        scores.append(space.setup.measure.of(found) if len(mine) else np.nan)
+        _both, mine, theirs = np.intersect1d(data.origin[rows], evaluation.rows, True, True)
+        found = replace(evaluation.take(theirs), predicted=model.target.decide(estimates[mine]))
+        scores.append(space.setup.metric.of(found) if len(mine) else np.nan)
     return scores
 
 
@@ -105,7 +111,7 @@ def _show_importance(space: Workspace) -> None:
     with working(_("Shuffling the columns…")) as progress:
         find = partial(out_of_bag_importance, model, trainer.data, trainer.seed, progress)
         rises = space.memo.get("out of bag", model.members, find)
-    shown = np.argsort(-rises, kind="stable")[:MOST_BARS].tolist()
+    shown = np.argsort(-rises, kind="stable")[:MAX_BARS].tolist()
     names, texts = [model.columns[at].name for at in shown], [rounded(rises[at], 3) for at in shown]
     axis = (
         _("rise in squared error") if space.setup.task == "regression" else _("rise in error rate")

@@ -9,7 +9,7 @@ from dtengine.draw import node_charts
 from dtengine.explain.notation import Notation
 from dtengine.explain.splits import reasons
 from dtengine.explain.splits.candidates import candidates_of
-from dtengine.explain.splits.node_search import NodeSearch, Offer
+from dtengine.explain.splits.node_search import NodeSearch, SplitCandidate
 from dtengine.explain.working import arithmetic
 from dtengine.export.documents.worked_tree import worked_tree
 from dtengine.model import split_wording
@@ -23,7 +23,9 @@ from dtengine.ui.shell.workspace import Workspace
 from dtengine.ui.tabs.tree import candidate_table
 
 
-def show_arithmetic(space: Workspace, node: Node, search: NodeSearch, offer: Offer) -> None:
+def show_arithmetic(
+    space: Workspace, node: Node, search: NodeSearch, offer: SplitCandidate
+) -> None:
     store, growth = space.store, search.growth
     name, rows = search.data.columns[offer.column].name, markup.n_rows(search.fractions.sum())
     where = _("{column}, on {rows} of node {id}.", column=name, rows=rows, id=node.id)
@@ -45,8 +47,8 @@ def show_arithmetic(space: Workspace, node: Node, search: NodeSearch, offer: Off
                 markup.note(_("These are weights, not counts."))
         markup.chart(node_charts.distribution(search, offer), "distribution")
         is_own = node.split and node.split.column.name == name
-        if is_own and search.data.has_gaps and not node.tree.is_fractional:
-            markup.note(_way_of_a_gap(node))
+        if is_own and search.data.has_missing and not node.tree.is_fractional:
+            markup.note(_branch_of_missing(node))
     if offer.split:
         with formulas:
             workings.show_working(arithmetic.offer_working(search, offer, notation))
@@ -65,8 +67,8 @@ def _offer_whole_tree(space: Workspace, notation: Notation) -> None:
     workings.offer_documents(N_("Every node's working ({form})"), make, "working", memory)
 
 
-def _way_of_a_gap(node: Node) -> str:
-    if node.splits[0].gap_branch is not None:
+def _branch_of_missing(node: Node) -> str:
+    if node.splits[0].missing_branch_index is not None:
         return _("Rows in which this feature is missing have a branch of their own.")
     found = [
         f"{each.column.name} {split_wording.branch_text(each, 0, 4)}" for each in node.splits[1:]

@@ -9,7 +9,7 @@ import numpy as np
 import streamlit as st
 
 from dtengine.explain.splits.by_hand import round_cuts, table_by_hand, what_it_gives_up
-from dtengine.explain.splits.node_search import NodeSearch, Offer, is_same_split
+from dtengine.explain.splits.node_search import NodeSearch, SplitCandidate, is_same_split
 from dtengine.learn.edits import Edit, edit_at
 from dtengine.model import split_wording, wording
 from dtengine.model.columns import Column
@@ -36,10 +36,10 @@ def show(space: Workspace, node: Node, column: str) -> None:
     edit_history.show(space)
 
 
-def _show_changes(space: Workspace, node: Node, search: NodeSearch, offer: Offer) -> None:
+def _show_changes(space: Workspace, node: Node, search: NodeSearch, offer: SplitCandidate) -> None:
     store, grown = space.store, space.fit.trainer.grown()
     column, split = search.data.columns[offer.column], offer.split
-    values = search.data.cells[search.rows, offer.column]
+    values = search.data.X[search.rows, offer.column]
     where, can_split = (node.id, column.name, split), split and offer.column < search.n_columns
     shown = _as_shown(split) if split else ()
 

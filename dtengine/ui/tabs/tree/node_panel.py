@@ -8,19 +8,19 @@ import streamlit as st
 from dtengine.draw import node_charts
 from dtengine.explain.rules import conditions_of
 from dtengine.explain.splits import reasons
-from dtengine.explain.splits.node_search import NodeSearch, Offer
+from dtengine.explain.splits.node_search import NodeSearch, SplitCandidate
 from dtengine.explain.working import significance
 from dtengine.model import wording
 from dtengine.model.nodes import Node, ThresholdSplit
 from dtengine.runtime.language import N_, _
 from dtengine.store.view import Focus
-from dtengine.ui.parts.canvas import Picture
+from dtengine.ui.parts.canvas import Canvas
 from dtengine.ui.parts.workings import notation_of
 from dtengine.ui.shell import controls, markup
 from dtengine.ui.shell.state import Field
 from dtengine.ui.shell.workspace import Workspace
 
-MOST_BARS_IN_VIEW = 10
+MAX_BARS_IN_VIEW = 10
 
 
 def introduce(node: Node) -> None:
@@ -34,7 +34,9 @@ def introduce(node: Node) -> None:
         markup.say(wording.all_of(conditions), "dt-rule")
 
 
-def show(space: Workspace, node: Node, picture: Picture, fate: str) -> tuple[NodeSearch, Offer]:
+def show(
+    space: Workspace, node: Node, picture: Canvas, fate: str
+) -> tuple[NodeSearch, SplitCandidate]:
     """Returns the search that is shown, and the split of the column that is looked at."""
     fit = space.fit
     introduce(node)
@@ -56,11 +58,11 @@ def show(space: Workspace, node: Node, picture: Picture, fate: str) -> tuple[Nod
         markup.note(note)
     if search.growth.test and not search.is_pure:
         header, rows, columns = significance.rows_of_tests(search)
-        with st.container(height=330 if len(rows) > MOST_BARS_IN_VIEW else "content", border=False):
+        with st.container(height=330 if len(rows) > MAX_BARS_IN_VIEW else "content", border=False):
             won = [(row, 3) for row, column in enumerate(columns) if column == search.winner]
             markup.table(header, rows, won)
-    elif not search.is_pure and len(search.offers) > 1:
-        is_long = len(search.offers) > MOST_BARS_IN_VIEW
+    elif not search.is_pure and len(search.candidates) > 1:
+        is_long = len(search.candidates) > MAX_BARS_IN_VIEW
         with st.container(height=270 if is_long else "content", border=False):
             markup.chart(node_charts.column_scores(search, notation), "column_scores")
 
@@ -75,7 +77,7 @@ def show(space: Workspace, node: Node, picture: Picture, fate: str) -> tuple[Nod
     return search, offer
 
 
-def _choose_column(picture: Picture, names: dict[str, str], usual: str) -> str:
+def _choose_column(picture: Canvas, names: dict[str, str], usual: str) -> str:
     field = Field("column", picture.focus.column, lambda to: picture.move(Focus.but, column=to))
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         markup.say(_("Look at"), width="content")
@@ -83,7 +85,7 @@ def _choose_column(picture: Picture, names: dict[str, str], usual: str) -> str:
         return controls.select(_("Look at"), field, names, label_visibility="collapsed")
 
 
-def show_folding(node: Node, picture: Picture) -> None:
+def show_folding(node: Node, picture: Canvas) -> None:
     def offer(label: str, change: Callable[..., Focus], icon: str) -> None:
         controls.button(label, partial(picture.move, change, node.id), icon=f":material/{icon}:")
 

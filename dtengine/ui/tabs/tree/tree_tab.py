@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from dtengine.explain.splits.steps import growth_steps, pruning_steps
-from dtengine.learn.prune.stage import Step
+from dtengine.learn.prune.stage import PruningStep
 from dtengine.model import wording
 from dtengine.model.nodes import Node
 from dtengine.runtime.language import N_, _
@@ -24,7 +24,7 @@ MODES = {
 
 
 def show(space: Workspace) -> None:
-    store, whole, family = space.store, space.fit, space.fit.recipe.family
+    store, whole, family = space.store, space.fit, space.fit.config.family
     if "rounds" in family.views:
         family_views.show_rounds(space)
     member = family_views.show(store, whole.model, family)
@@ -51,7 +51,7 @@ def show(space: Workspace) -> None:
     section(_("Calculator for typed counts"), "calculator", calculate, "calculate")
 
 
-def _show_picture(space: Workspace, is_whole_model: bool) -> tuple[canvas.Picture, Node, str]:
+def _show_picture(space: Workspace, is_whole_model: bool) -> tuple[canvas.Canvas, Node, str]:
     """Returns the picture, the selected node, and what pruning does to that node."""
     store, final, grown = space.store, space.fit.tree, space.fit.trainer.grown()
     mode, drawn, kept, start = "final", final, None, None
@@ -73,7 +73,7 @@ def _show_picture(space: Workspace, is_whole_model: bool) -> tuple[canvas.Pictur
         at = Node(drawn, drawn.index_of(step.node_id) or 0)
         start = canvas.focus_on(at).open(at.id)
 
-    picture = canvas.Picture(store, "tree", drawn, start=start)
+    picture = canvas.Canvas(store, "tree", drawn, start=start)
     # If pruning took the selected node, the nearest one above stands in.
     selected = picture.focus.selected or 0
     above = [node.id for node in reversed(Node(grown, grown.index_of(selected) or 0).path)]
@@ -108,11 +108,11 @@ def _fate(space: Workspace, grown: Node) -> str:
     return space.fit.why(final) if grown.split and not final.split else ""
 
 
-def _step_through(space: Workspace, mode: str) -> Step | None:
+def _step_through(space: Workspace, mode: str) -> PruningStep | None:
     store, fit, name = space.store, space.fit, f"{mode}_step"
     replay = growth_steps if mode == "growth" else pruning_steps
-    key = mode, fit.recipe
-    steps = space.memo.get("steps", key, lambda: replay(fit.trainer, fit.recipe.pruning))
+    key = mode, fit.config
+    steps = space.memo.get("steps", key, lambda: replay(fit.trainer, fit.config.pruning))
     if not steps:
         markup.say(
             _("These settings leave no decision to step through. The sidebar's Pruning has others.")

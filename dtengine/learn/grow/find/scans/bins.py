@@ -6,22 +6,22 @@ sum. They then add and subtract exactly, and a bin is empty just when it weighs 
 """
 
 from dtengine.learn.grow.impurity import newton_score, offer_cut, withdraw
-from dtengine.learn.grow.records import ENTRY, GAP_BIN, Entries, Record, Rules, Scan
+from dtengine.learn.grow.records import ENTRY, MISSING_BIN, Record, Samples, Scan, SplitParameters
 from dtengine.model.conditions import NONE
-from dtengine.runtime.compiled import Array, helper, loop_helper, steady_kernel
+from dtengine.runtime.compiled import Array, helper, loop_helper, unchecked_kernel
 
 ABREAST = 4  # columns
 LAST_DIGIT = 2.0**-52
 
 
 @loop_helper
-def _count(codes: Array, entries: Entries, node: Record, ceiling: float, histograms: Array) -> None:
+def _count(codes: Array, samples: Samples, node: Record, ceiling: float, histograms: Array) -> None:
     """Of a few columns, which share the work of fetching an entry."""
     for column in range(len(codes)):
-        for code in range(GAP_BIN + 1):
+        for code in range(MISSING_BIN + 1):
             histograms[column, code] = 0
     mine, least = slice(node["start"], node["end"]), ceiling * LAST_DIGIT
-    rows, residuals, weights = entries.rows[mine], entries.residual[mine], entries.weight[mine]
+    rows, residuals, weights = samples.rows[mine], samples.residual[mine], samples.weight[mine]
     for entry in range(len(rows)):
         row, weight = rows[entry] & ENTRY, weights[entry]
         rounded = (weight if weight > least else least) + ceiling - ceiling
@@ -47,14 +47,19 @@ def _weight_of(histogram: Array) -> float:
 
 @loop_helper
 def _best_cut(
-    rules: Rules, node: Record, weight: float, histogram: Array, offer: Record, trace: Array
+    rules: SplitParameters,
+    node: Record,
+    weight: float,
+    histogram: Array,
+    candidate: Record,
+    trace: Array,
 ) -> None:
     """As `scan_cuts_by_gradient` does, with a bin in place of an entry."""
-    total, gaps, bar = node["total"], histogram[GAP_BIN], -1.0
+    total, gaps, bar = node["total"], histogram[MISSING_BIN], -1.0
     before, is_traced = total * total / (weight + rules.ridge), len(trace) > 0
-    for gaps_go_left in range(1 + int(gaps.imag > 0)):
-        left, last = gaps if gaps_go_left else 0j, NONE
-        for code in range(GAP_BIN):
+    for missing_go_left in range(1 + int(gaps.imag > 0)):
+        left, last = gaps if missing_go_left else 0j, NONE
+        for code in range(MISSING_BIN):
             if not histogram[code].imag:
                 continue
             if last != NONE:
@@ -65,16 +70,16 @@ def _best_cut(
                     trace[last] = after - before
                 if after > bar:
                     bar = after + node["tolerance"] * weight
-                    offer_cut(offer, after - before, last, code)
+                    offer_cut(candidate, after - before, last, code)
             left, last = left + histogram[code], code
 
 
-@steady_kernel
+@unchecked_kernel
 def scan_bins(
-    rules: Rules,
+    rules: SplitParameters,
     scan: Scan,
     nodes: Array,
-    entries: Entries,
+    samples: Samples,
     first: int,
     end: int,
     codes: Array,
@@ -100,7 +105,7 @@ def scan_bins(
                 smaller = sibling
             part = histograms[smaller * are_kept]
             if not is_second:
-                _count(codes[start:stop], entries, nodes[smaller], ceiling, part[start:stop])
+                _count(codes[start:stop], samples, nodes[smaller], ceiling, part[start:stop])
             weight = 0.0  # as rounded
             for column in range(start, stop):
                 if scan.columns[column]["slot"] != NONE:
@@ -108,6 +113,9 @@ def scan_bins(
                 if sibling > place:
                     rest = histograms[place + sibling - smaller, column]
                     _subtract(parents[node["parent"], column], part[column], rest)
-                mine, offer = histograms[place * are_kept, column], scan.offers[place, column]
+                mine, candidate = (
+                    histograms[place * are_kept, column],
+                    scan.candidates[place, column],
+                )
                 weight = weight or _weight_of(mine)
-                _best_cut(rules, node, weight, mine, withdraw(offer), scan.traces[column])
+                _best_cut(rules, node, weight, mine, withdraw(candidate), scan.traces[column])

@@ -17,18 +17,18 @@ from dtengine.learn.grow.impurity import (
     withdraw,
     xlogx,
 )
-from dtengine.learn.grow.records import ENTRY, GAP, Entries, Record, Rules, Scan
+from dtengine.learn.grow.records import ENTRY, GAP, Record, Samples, Scan, SplitParameters
 from dtengine.learn.settings import SIZE_SLACK
 from dtengine.model.conditions import MULTIWAY, SUBSET
-from dtengine.runtime.compiled import Array, helper, integer, steady_kernel
+from dtengine.runtime.compiled import Array, helper, integer, unchecked_kernel
 
-# With three or more classes, every subset is tried of up to `Rules.most_exhaustive` categories.
+# With three or more classes, every subset is tried of up to `SplitParameters.most_exhaustive` categories.
 # Past that, categories are ordered by the share of each of the heaviest classes, then moved singly.
 HEURISTIC_ORDERS = 8
 HEURISTIC_PASSES = 4
 
 
-class Scratch(NamedTuple):
+class CategoryScratch(NamedTuple):
     """Room for the categories of one node."""
 
     sums: Array  # categories × classes
@@ -40,7 +40,7 @@ class Scratch(NamedTuple):
     left: Array  # by class
 
     @classmethod
-    def of(cls, count: int, width: int) -> "Scratch":
+    def of(cls, count: int, width: int) -> "CategoryScratch":
         weight, size, key = np.empty((3, count))
         order = np.empty(count, np.int64)
         return cls(np.empty((count, width)), weight, size, key, order, *by_class(width))
@@ -52,9 +52,9 @@ def tabulate(
     node: Record,
     place: int,
     column: int,
-    entries: Entries,
+    samples: Samples,
     has_classes: bool,
-    scratch: Scratch,
+    scratch: CategoryScratch,
 ) -> tuple[int, float, float]:
     """Fill the category × class table of a node. Returns its length, weight and size.
 
@@ -75,12 +75,12 @@ def tabulate(
         while position < end and mine[position & ENTRY] >> 32 == code:
             entry = mine[position & ENTRY] & ENTRY
             if has_classes:
-                sums[int(entries.outcome[entry]) & ENTRY] += entries.weight[entry]
+                sums[int(samples.outcome[entry]) & ENTRY] += samples.weight[entry]
             else:
-                total += entries.weight[entry] * entries.residual[entry]
+                total += samples.weight[entry] * samples.residual[entry]
             own_weight, own_size = (
-                own_weight + entries.weight[entry],
-                own_size + entries.size[entry],
+                own_weight + samples.weight[entry],
+                own_size + samples.size[entry],
             )
             position += 1
         sums[0] += total
@@ -95,13 +95,18 @@ def tabulate(
         size += scratch.size[category]
         for label in range(len(scratch.known)):
             scratch.known[label] += scratch.sums[category, label]
-    withdraw(scan.offers[place, column])["count"] = count
+    withdraw(scan.candidates[place, column])["count"] = count
     return count, weight, size
 
 
 @helper
 def _multiway(
-    rules: Rules, node: Record, count: int, weight: float, scratch: Scratch, offer: Record
+    rules: SplitParameters,
+    node: Record,
+    count: int,
+    weight: float,
+    scratch: CategoryScratch,
+    candidate: Record,
 ) -> None:
     whole = node["weight"]
     after, split_info, n_large = 0.0, -xlogx(1 - weight / whole), 0
@@ -111,29 +116,35 @@ def _multiway(
         n_large += scratch.size[category] >= rules.min_leaf - SIZE_SLACK
     if n_large >= 2:
         gain = (after - purity(scratch.known, weight, rules.by_entropy)) / whole
-        offer["score"] = gain if gain > 0 else 0.0
-        offer["kind"] = MULTIWAY
-        offer["split_info"] = split_info
+        candidate["score"] = gain if gain > 0 else 0.0
+        candidate["kind"] = MULTIWAY
+        candidate["split_info"] = split_info
 
 
-@steady_kernel
+@unchecked_kernel
 def scan_multiway(
-    rules: Rules, scan: Scan, nodes: Array, entries: Entries, first: int, end: int, scratch: Scratch
+    rules: SplitParameters,
+    scan: Scan,
+    nodes: Array,
+    samples: Samples,
+    first: int,
+    end: int,
+    scratch: CategoryScratch,
 ) -> None:
     """A branch for each category, if at least two of them are large enough."""
     for place in range(len(nodes)):
         for column in range(first, end):
             if is_scanned(scan, place, column, True):
-                node, offer = nodes[place], scan.offers[place, column]
+                node, candidate = nodes[place], scan.candidates[place, column]
                 count, weight, _size = tabulate(
-                    scan, node, place, column, entries, rules.by_class, scratch
+                    scan, node, place, column, samples, rules.by_class, scratch
                 )
                 if count > 1:
-                    _multiway(rules, node, count, weight, scratch, offer)
+                    _multiway(rules, node, count, weight, scratch, candidate)
 
 
 @helper
-def _order_by_share(scratch: Scratch, count: int, label: int) -> None:
+def _order_by_share(scratch: CategoryScratch, count: int, label: int) -> None:
     """A Shell sort of the categories, with ties in their own order."""
     key, order = scratch.key, scratch.order
     for category in range(count):
@@ -154,20 +165,20 @@ def _order_by_share(scratch: Scratch, count: int, label: int) -> None:
 
 
 @helper
-def _move(scratch: Scratch, category: int, sign: float) -> None:
+def _move(scratch: CategoryScratch, category: int, sign: float) -> None:
     for label in range(len(scratch.left)):
         scratch.left[label] += sign * scratch.sums[category, label]
 
 
 @helper
 def _subsets(
-    rules: Rules,
+    rules: SplitParameters,
     node: Record,
     sides: Array,
     weight: float,
     size: float,
-    scratch: Scratch,
-    offer: Record,
+    scratch: CategoryScratch,
+    candidate: Record,
 ) -> None:
     known, left, n_classes, count = scratch.known, scratch.left, len(scratch.known), len(sides)
     least, ridge = least_side(rules, size), rules.ridge
@@ -248,23 +259,29 @@ def _subsets(
     gain = (best - purity_of_whole(known, weight + ridge, rules)) / whole
     if rules.by_newton:  # its gain is a total, not a mean
         gain *= whole
-    offer["score"] = gain if gain > 0 else 0.0
-    offer["kind"] = SUBSET
-    offer["split_info"] = two_way_info(best_weight, weight, whole)
+    candidate["score"] = gain if gain > 0 else 0.0
+    candidate["kind"] = SUBSET
+    candidate["split_info"] = two_way_info(best_weight, weight, whole)
 
 
-@steady_kernel
+@unchecked_kernel
 def scan_subsets(
-    rules: Rules, scan: Scan, nodes: Array, entries: Entries, first: int, end: int, scratch: Scratch
+    rules: SplitParameters,
+    scan: Scan,
+    nodes: Array,
+    samples: Samples,
+    first: int,
+    end: int,
+    scratch: CategoryScratch,
 ) -> None:
     """Two groups of categories. Side 0 is the one that holds the first category."""
     for place in range(len(nodes)):
         for column in range(first, end):
             if is_scanned(scan, place, column, True):
-                node, offer = nodes[place], scan.offers[place, column]
+                node, candidate = nodes[place], scan.candidates[place, column]
                 count, weight, size = tabulate(
-                    scan, node, place, column, entries, rules.by_class, scratch
+                    scan, node, place, column, samples, rules.by_class, scratch
                 )
                 if count > 1:
                     sides = scan.sides[first_code(scan.columns[column], node, place) :][:count]
-                    _subsets(rules, node, sides, weight, size, scratch, offer)
+                    _subsets(rules, node, sides, weight, size, scratch, candidate)

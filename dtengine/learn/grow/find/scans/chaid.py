@@ -7,12 +7,12 @@ import numpy as np
 
 from dtengine.learn.grow.find.scans.tails import log_chi_square_tail, log_f_tail
 from dtengine.learn.grow.impurity import first_code, withdraw
-from dtengine.learn.grow.records import ENTRY, GAP, Entries, Record, Rules, Scan
+from dtengine.learn.grow.records import ENTRY, GAP, Record, Samples, Scan, SplitParameters
 from dtengine.learn.settings import SIZE_SLACK
 from dtengine.model.conditions import INTERVALS, NONE, SUBSET
 from dtengine.runtime.compiled import Array, helper, integer, kernel
 
-MOST_GROUPS = 100
+MAX_GROUPS = 100
 TIE = 1e-9  # between two logarithms of p
 ROUNDING = 1e-12
 # Why two groups were merged.
@@ -32,7 +32,9 @@ class Groups(NamedTuple):
 
 
 @helper
-def _test(rules: Rules, groups: Groups, count: int) -> tuple[float, float, float, float, float]:
+def _test(
+    rules: SplitParameters, groups: Groups, count: int
+) -> tuple[float, float, float, float, float]:
     """Of the first members: χ² or F, its degrees of freedom, log p, and the fall in impurity."""
     table, members, weight = groups.table, groups.members[:count], 0.0
     for group in members:
@@ -63,7 +65,9 @@ def _test(rules: Rules, groups: Groups, count: int) -> tuple[float, float, float
 
 
 @helper
-def _tabulate(rules: Rules, mine: Array, entries: Entries, groups: Groups, codes: Array) -> int:
+def _tabulate(
+    rules: SplitParameters, mine: Array, samples: Samples, groups: Groups, codes: Array
+) -> int:
     count, previous = 0, -1
     for item in mine:
         if item >> 32 != previous:
@@ -75,20 +79,20 @@ def _tabulate(rules: Rules, mine: Array, entries: Entries, groups: Groups, codes
                 groups.table[count, label] = 0.0
             count += 1
         entry, sums = item & ENTRY, groups.table[count - 1]
-        weight = entries.weight[entry]
+        weight = samples.weight[entry]
         groups.weight[count - 1] += weight
-        groups.size[count - 1] += entries.size[entry]
+        groups.size[count - 1] += samples.size[entry]
         if rules.by_class:
-            sums[int(entries.outcome[entry])] += weight
+            sums[int(samples.outcome[entry])] += weight
         else:
-            sums[0] += weight * entries.residual[entry]
-            sums[1] += weight * entries.residual[entry] ** 2
+            sums[0] += weight * samples.residual[entry]
+            sums[1] += weight * samples.residual[entry] ** 2
     return count
 
 
 @helper
 def _compare(
-    rules: Rules, groups: Groups, one: int, first: int, count: int, n_ordered: int
+    rules: SplitParameters, groups: Groups, one: int, first: int, count: int, n_ordered: int
 ) -> None:
     """A group with those from `first` on. The first `n_ordered` pair only with neighbours."""
     for other in range(first, count):
@@ -119,7 +123,12 @@ def _most_alike(groups: Groups, count: int, needed: int) -> tuple[int, int]:
 
 @helper
 def _merge(
-    rules: Rules, groups: Groups, count: int, n_ordered: int, log_alpha: float, merges: Array
+    rules: SplitParameters,
+    groups: Groups,
+    count: int,
+    n_ordered: int,
+    log_alpha: float,
+    merges: Array,
 ) -> int:
     """Returns the number of groups that are left. `merges`, unless empty, gets a row for each."""
     for one in range(count):
@@ -133,10 +142,10 @@ def _merge(
                 group if groups.owner[group] == group and groups.size[group] < least else needed
             )
         if why == TOO_SMALL and needed == NONE:
-            if n_groups <= MOST_GROUPS:
+            if n_groups <= MAX_GROUPS:
                 break
             why = TOO_MANY
-        if why == TOO_MANY and n_groups <= MOST_GROUPS:
+        if why == TOO_MANY and n_groups <= MAX_GROUPS:
             break
         keeper, merged = _most_alike(groups, count, integer(needed))
         likeness = groups.likeness[keeper, merged]
@@ -189,7 +198,7 @@ def _offer(
     is_ordered: bool,
     codes: Array,
     sides: Array,
-    offer: Record,
+    candidate: Record,
 ) -> int:
     """Number the groups, which become the members. Returns how many there are."""
     n_groups = 0
@@ -201,23 +210,23 @@ def _offer(
         if category < n_known:
             sides[category] = side
         else:
-            offer["gap_side"] = side
-    offer["kind"], offer["count"], offer["n_branches"] = SUBSET, n_known, n_groups
+            candidate["gap_side"] = side
+    candidate["kind"], candidate["count"], candidate["n_branches"] = SUBSET, n_known, n_groups
     if is_ordered:
-        offer["kind"], offer["count"] = INTERVALS, 0
+        candidate["kind"], candidate["count"] = INTERVALS, 0
         for category in range(1, n_known):
             if sides[category] != sides[category - 1]:
-                codes[offer["count"]] = codes[category - 1]
-                offer["count"] += 1
+                codes[candidate["count"]] = codes[category - 1]
+                candidate["count"] += 1
     return n_groups
 
 
 @kernel
 def scan_groups(
-    rules: Rules,
+    rules: SplitParameters,
     scan: Scan,
     nodes: Array,
-    entries: Entries,
+    samples: Samples,
     first: int,
     end: int,
     log_alpha: float,
@@ -229,16 +238,21 @@ def scan_groups(
     for place in range(len(nodes)):
         for column in range(first, end):
             node, described, test = nodes[place], scan.columns[column], tests[place, column]
-            offer, at = withdraw(scan.offers[place, column]), first_code(described, node, place)
+            candidate, at = (
+                withdraw(scan.candidates[place, column]),
+                first_code(described, node, place),
+            )
             mine = scan.items[column, node["start"] : node["end"]]
-            count = _tabulate(rules, mine, entries, groups, scan.codes[at:])
+            count = _tabulate(rules, mine, samples, groups, scan.codes[at:])
             n_known = count - integer(mine[len(mine) - 1] >= GAP)
             n_ordered = n_known if described["is_ordered"] else 0
             if _merge(rules, groups, count, n_ordered, log_alpha, merges[column]) < 2:
                 continue
             listed = scan.codes[at:], scan.sides[at:]
-            n_groups = _offer(groups, count, n_known, n_ordered > 0, listed[0], listed[1], offer)
+            n_groups = _offer(
+                groups, count, n_known, n_ordered > 0, listed[0], listed[1], candidate
+            )
             statistic, freedom, within, log_p, fall = _test(rules, groups, n_groups)
             test["statistic"], test["freedom"], test["freedom_within"] = statistic, freedom, within
-            test["log_p"], offer["score"] = log_p, fall / node["weight"]
+            test["log_p"], candidate["score"] = log_p, fall / node["weight"]
             test["log_ways"] = _log_ways(count, n_groups, n_ordered, groups.ways)

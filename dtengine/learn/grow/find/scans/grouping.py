@@ -3,21 +3,21 @@
 import numpy as np
 
 from dtengine.learn.grow.impurity import first_code, xlogx
-from dtengine.learn.grow.records import ENTRY, GAP, NO_SPLIT, Entries, Record, Rules, Scan
+from dtengine.learn.grow.records import ENTRY, GAP, NO_SPLIT, Record, Samples, Scan, SplitParameters
 from dtengine.learn.settings import SIZE_SLACK
 from dtengine.model.conditions import SUBSET
-from dtengine.runtime.compiled import Array, helper, steady_kernel
+from dtengine.runtime.compiled import Array, helper, unchecked_kernel
 
 # A node with more categories than this keeps the best two groups, since merging is cubic.
-MOST_MERGED = 24
+MAX_MERGED = 24
 
 
 def _bits_to_name_groupings() -> Array:
     """[categories, groups]: log₂ of Stirling's number of the second kind."""
-    ways = np.zeros((MOST_MERGED + 1, MOST_MERGED + 1))
+    ways = np.zeros((MAX_MERGED + 1, MAX_MERGED + 1))
     ways[0, 0] = 1
-    for count in range(1, MOST_MERGED + 1):
-        ways[count, 1:] = ways[count - 1, 1:] * np.arange(1, MOST_MERGED + 1) + ways[count - 1, :-1]
+    for count in range(1, MAX_MERGED + 1):
+        ways[count, 1:] = ways[count - 1, 1:] * np.arange(1, MAX_MERGED + 1) + ways[count - 1, :-1]
     return np.log2(np.maximum(ways, 1))
 
 
@@ -37,16 +37,16 @@ def _weighted_entropy(table: Array, one: int, other: int) -> float:
 
 @helper
 def _merge(
-    rules: Rules,
+    rules: SplitParameters,
     mine: Array,
-    entries: Entries,
+    samples: Samples,
     whole: float,
     sides: Array,
     bits: Array,
     table: Array,
     totals: Array,
     owner: Array,
-    offer: Record,
+    candidate: Record,
 ) -> None:
     weight, size, entropy, count = totals[0], totals[1], totals[2], len(sides)
     for group in range(count + 1):  # the last is for all the known rows
@@ -59,13 +59,13 @@ def _merge(
             group += int(item >> 32 != previous)
             previous, entry = item >> 32, item & ENTRY
             for row in (group, count):
-                table[row, int(entries.outcome[entry])] += entries.weight[entry]
-                weight[row] += entries.weight[entry]
-            size[group] += entries.size[entry]
+                table[row, int(samples.outcome[entry])] += samples.weight[entry]
+                weight[row] += samples.weight[entry]
+            size[group] += samples.size[entry]
     for group in range(count + 1):
         entropy[group] = _weighted_entropy(table, group, group)
 
-    best, offer["score"] = -np.inf, NO_SPLIT
+    best, candidate["score"] = -np.inf, NO_SPLIT
     for n_groups in range(count, 1, -1):
         gain, info, n_large = entropy[count], -xlogx(1 - weight[count] / whole), 0
         least_loss, keeper, merged = np.inf, 0, 0
@@ -84,9 +84,9 @@ def _merge(
         # Groups that can merge without loss always do.
         if n_large >= 2 and ratio > best - 1e-9 and (least_loss > 1e-9 or n_groups == 2):
             best = ratio
-            offer["score"] = gain / whole if gain > 0 else 0.0
-            offer["kind"], offer["split_info"] = SUBSET, info
-            offer["n_choices"] = 2.0 ** bits[count, n_groups]
+            candidate["score"] = gain / whole if gain > 0 else 0.0
+            candidate["kind"], candidate["split_info"] = SUBSET, info
+            candidate["n_choices"] = 2.0 ** bits[count, n_groups]
             n_sides = 0
             for category in range(count):
                 is_first = owner[category] == category
@@ -102,12 +102,12 @@ def _merge(
                 owner[category] = keeper
 
 
-@steady_kernel
+@unchecked_kernel
 def merge_groups(
-    rules: Rules,
+    rules: SplitParameters,
     scan: Scan,
     nodes: Array,
-    entries: Entries,
+    samples: Samples,
     first: int,
     end: int,
     bits: Array,
@@ -118,13 +118,26 @@ def merge_groups(
     """Improve on the two groups that `scan_subsets` left. `totals` is weight, size and entropy."""
     for place in range(len(nodes)):
         for column in range(first, end):
-            node, described, offer = nodes[place], scan.columns[column], scan.offers[place, column]
-            count = int(offer["count"]) if described["n_categories"] else 0
-            if count > MOST_MERGED:
-                offer["n_choices"] = 2.0 ** (count - 1 if count < 1000 else 999)
+            node, described, candidate = (
+                nodes[place],
+                scan.columns[column],
+                scan.candidates[place, column],
+            )
+            count = int(candidate["count"]) if described["n_categories"] else 0
+            if count > MAX_MERGED:
+                candidate["n_choices"] = 2.0 ** (count - 1 if count < 1000 else 999)
             elif count > 2:
                 mine = scan.items[described["slot"], node["start"] : node["end"]]
                 sides = scan.sides[first_code(described, node, place) :][:count]
                 _merge(
-                    rules, mine, entries, node["weight"], sides, bits, table, totals, owner, offer
+                    rules,
+                    mine,
+                    samples,
+                    node["weight"],
+                    sides,
+                    bits,
+                    table,
+                    totals,
+                    owner,
+                    candidate,
                 )

@@ -9,7 +9,7 @@ import numpy as np
 
 from dtengine.runtime.compiled import helper
 
-PRECISION, TINY, MOST_TERMS = 1e-15, 1e-300, 10_000
+PRECISION, TINY, MAX_TERMS = 1e-15, 1e-300, 10_000
 
 
 @helper
@@ -27,7 +27,7 @@ def log_chi_square_tail(statistic: float, freedom: float) -> float:
     front = a * math.log(x) - x - math.lgamma(a)
     if x < a + 1:  # the lower tail's series
         total = term = 1 / a
-        for step in range(1, MOST_TERMS):
+        for step in range(1, MAX_TERMS):
             term *= x / (a + step)
             total += term
             if term < total * PRECISION:
@@ -35,7 +35,7 @@ def log_chi_square_tail(statistic: float, freedom: float) -> float:
         return math.log1p(-total * math.exp(front))
     c, d = 1 / TINY, 1 / (x + 1 - a)
     value = d
-    for step in range(1, MOST_TERMS):
+    for step in range(1, MAX_TERMS):
         c, d = _lentz(step * (a - step), x + 1 - a + 2 * step, c, d)
         value *= c * d
         if abs(c * d - 1) < PRECISION:
@@ -56,7 +56,7 @@ def log_f_tail(statistic: float, freedom: float, freedom_within: float) -> float
     if is_mirrored:
         a, b, x = b, a, ratio * x
     c, d, value = 1 / TINY, 1.0, 1.0
-    for step in range(1, MOST_TERMS):
+    for step in range(1, MAX_TERMS):
         half = step // 2
         top = -(a + half) * (a + b + half) if step % 2 else half * (b - half)
         c, d = _lentz(top * x / ((a + step - 1) * (a + step)), 1.0, c, d)

@@ -18,9 +18,9 @@ from dtengine.learn.grow.impurity import (
     withdraw,
     xlogx,
 )
-from dtengine.learn.grow.records import ENTRY, GAP, Entries, Record, Rules, Scan
+from dtengine.learn.grow.records import ENTRY, GAP, Record, Samples, Scan, SplitParameters
 from dtengine.learn.settings import SIZE_SLACK
-from dtengine.runtime.compiled import Array, helper, integer, loop_helper, steady_kernel
+from dtengine.runtime.compiled import Array, helper, integer, loop_helper, unchecked_kernel
 
 # Past this, each side's sum over the classes is kept up to date, not added up for each cut.
 MANY_CLASSES = 8
@@ -28,7 +28,7 @@ TINY = 1e-300
 
 
 @helper
-def _term(amount: float, rules: Rules, logs: Array) -> float:
+def _term(amount: float, rules: SplitParameters, logs: Array) -> float:
     """What one class adds to `purity`."""
     if len(logs):
         return logs[int(amount) & ENTRY]
@@ -63,7 +63,7 @@ def _gains_less(left: Array, known: Array, share: float, bits: float) -> bool:
 
 
 @helper
-def _smallest_side(rules: Rules, known_size: float, n_classes: int) -> float:
+def _smallest_side(rules: SplitParameters, known_size: float, n_classes: int) -> float:
     tenth = 0.1 * known_size / n_classes
     if rules.guarded and tenth > rules.min_leaf + SIZE_SLACK:
         return (tenth if tenth < 25 else 25.0) - SIZE_SLACK
@@ -72,23 +72,23 @@ def _smallest_side(rules: Rules, known_size: float, n_classes: int) -> float:
 
 @helper
 def _by_mean(
-    rules: Rules,
+    rules: SplitParameters,
     node: Record,
     mine: Array,
-    entries: Entries,
+    samples: Samples,
     is_plain: bool,
-    offer: Record,
+    candidate: Record,
     trace: Array,
 ) -> None:
     scale, is_traced = 2.0 if rules.by_class else 1.0, len(trace) > 0
     total, weight, size = node["total"], node["weight"], node["size"]
-    has_gaps = len(mine) < node["end"] - node["start"]
-    if has_gaps:
+    has_missing = len(mine) < node["end"] - node["start"]
+    if has_missing:
         total = weight = size = 0.0
         for item in mine:
-            total += entries.residual[item & ENTRY] * entries.weight[item & ENTRY]
-            weight += entries.weight[item & ENTRY]
-            size += entries.size[item & ENTRY]
+            total += samples.residual[item & ENTRY] * samples.weight[item & ENTRY]
+            weight += samples.weight[item & ENTRY]
+            size += samples.size[item & ENTRY]
     least = _smallest_side(rules, size, integer(2))
     mean, to_gain = total / weight, scale * weight / node["weight"]
     tolerance = node["tolerance"] / to_gain
@@ -97,13 +97,13 @@ def _by_mean(
     for position in range(len(mine) - 1):
         entry = mine[position] & ENTRY
         if is_plain:
-            excess += entries.residual[entry] - mean
+            excess += samples.residual[entry] - mean
             left_weight += 1.0
             left_size = left_weight
         else:
-            excess += (entries.residual[entry] - mean) * entries.weight[entry]
-            left_weight += entries.weight[entry]
-            left_size += entries.size[entry]
+            excess += (samples.residual[entry] - mean) * samples.weight[entry]
+            left_weight += samples.weight[entry]
+            left_size += samples.size[entry]
         if mine[position] >> 32 == mine[position + 1] >> 32:
             continue
         spread = left_weight * (weight - left_weight)
@@ -117,45 +117,51 @@ def _by_mean(
         if score > bar:
             best, bar, cut = score, score + tolerance, position
     if cut >= 0:
-        offer_cut(offer, best * to_gain, mine[cut] & ENTRY, mine[cut + 1] & ENTRY)
+        offer_cut(candidate, best * to_gain, mine[cut] & ENTRY, mine[cut + 1] & ENTRY)
 
 
-@steady_kernel
+@unchecked_kernel
 def scan_cuts_by_mean(
-    rules: Rules, scan: Scan, nodes: Array, entries: Entries, first: int, end: int, is_plain: bool
+    rules: SplitParameters,
+    scan: Scan,
+    nodes: Array,
+    samples: Samples,
+    first: int,
+    end: int,
+    is_plain: bool,
 ) -> None:
     """By squared error, and by Gini for two classes: twice that of a 0/1 outcome."""
     for place in range(len(nodes)):
         for column in range(first, end):
             if is_scanned(scan, place, column, False):
-                node, offer = nodes[place], withdraw(scan.offers[place, column])
+                node, candidate = nodes[place], withdraw(scan.candidates[place, column])
                 mine = scan.items[column, node["start"] : known_end(scan.items[column], node)]
                 trace = scan.traces[column]
                 if varies(mine):
-                    _by_mean(rules, node, mine, entries, is_plain, offer, trace)
+                    _by_mean(rules, node, mine, samples, is_plain, candidate, trace)
 
 
 @helper
 def _by_gradient(
-    rules: Rules,
+    rules: SplitParameters,
     node: Record,
     mine: Array,
     gaps: Array,
-    entries: Entries,
-    offer: Record,
+    samples: Samples,
+    candidate: Record,
     trace: Array,
 ) -> None:
     total, weight, bar = node["total"], node["weight"], -1.0
     before = total * total / (weight + rules.ridge)
-    for gaps_go_left in range(1 + int(len(gaps) > 0)):
+    for missing_go_left in range(1 + int(len(gaps) > 0)):
         left = left_weight = 0.0
-        for item in gaps[: len(gaps) * gaps_go_left]:
-            left += entries.residual[item & ENTRY] * entries.weight[item & ENTRY]
-            left_weight += entries.weight[item & ENTRY]
+        for item in gaps[: len(gaps) * missing_go_left]:
+            left += samples.residual[item & ENTRY] * samples.weight[item & ENTRY]
+            left_weight += samples.weight[item & ENTRY]
         for position in range(len(mine) - 1):
             entry = mine[position] & ENTRY
-            left += entries.residual[entry] * entries.weight[entry]
-            left_weight += entries.weight[entry]
+            left += samples.residual[entry] * samples.weight[entry]
+            left_weight += samples.weight[entry]
             after = newton_score(
                 rules, left, left_weight, total, weight, -1.0 if len(trace) else bar
             )
@@ -165,49 +171,49 @@ def _by_gradient(
                 trace[position] = after - before
             if after > bar:
                 bar = after + node["tolerance"] * weight
-                offer_cut(offer, after - before, entry, mine[position + 1] & ENTRY)
+                offer_cut(candidate, after - before, entry, mine[position + 1] & ENTRY)
 
 
-@steady_kernel
+@unchecked_kernel
 def scan_cuts_by_gradient(
-    rules: Rules, scan: Scan, nodes: Array, entries: Entries, first: int, end: int
+    rules: SplitParameters, scan: Scan, nodes: Array, samples: Samples, first: int, end: int
 ) -> None:
     """XGBoost's gain, with the rows that have a gap tried on each side. Weights are hessians."""
     for place in range(len(nodes)):
         for column in range(first, end):
             if is_scanned(scan, place, column, False):
-                node, offer = nodes[place], withdraw(scan.offers[place, column])
+                node, candidate = nodes[place], withdraw(scan.candidates[place, column])
                 mine = scan.items[column, node["start"] : known_end(scan.items[column], node)]
                 trace = scan.traces[column]
                 if varies(mine):
                     gaps = scan.items[column, node["start"] + len(mine) : node["end"]]
-                    _by_gradient(rules, node, mine, gaps, entries, offer, trace)
+                    _by_gradient(rules, node, mine, gaps, samples, candidate, trace)
 
 
 @loop_helper
 def _by_class(
-    rules: Rules,
+    rules: SplitParameters,
     node: Record,
     mine: Array,
-    entries: Entries,
+    samples: Samples,
     is_plain: bool,
     sums: Array,
     known: Array,
     left: Array,
     logs: Array,
-    offer: Record,
+    candidate: Record,
     trace: Array,
 ) -> None:
-    has_gaps, is_traced = len(mine) < node["end"] - node["start"], len(trace) > 0
+    has_missing, is_traced = len(mine) < node["end"] - node["start"], len(trace) > 0
     for label in range(len(known)):
-        known[label], left[label] = 0.0 if has_gaps else sums[label], 0.0
+        known[label], left[label] = 0.0 if has_missing else sums[label], 0.0
     weight, size = node["weight"], node["size"]
-    if has_gaps:
+    if has_missing:
         weight = size = 0.0
         for item in mine:
-            known[int(entries.outcome[item & ENTRY])] += entries.weight[item & ENTRY]
-            weight += entries.weight[item & ENTRY]
-            size += entries.size[item & ENTRY]
+            known[int(samples.outcome[item & ENTRY])] += samples.weight[item & ENTRY]
+            weight += samples.weight[item & ENTRY]
+            size += samples.size[item & ENTRY]
     least = _smallest_side(rules, size, len(known))
     whole, before = node["weight"], purity_of_whole(known, weight, rules)
     per_weight, tolerance = 1 / whole, node["tolerance"]
@@ -217,8 +223,8 @@ def _by_class(
     on_left, on_right, summed_at = 0.0, 0.0, np.inf
     for position in range(len(mine) - 1):
         entry, upcoming = mine[position] & ENTRY, mine[position + 1]
-        outcome = entries.outcome[entry]
-        amount = 1.0 if is_plain else entries.weight[entry]
+        outcome = samples.outcome[entry]
+        amount = 1.0 if is_plain else samples.weight[entry]
         label = int(outcome) & ENTRY
         had = left[label]
         left[label] = has = had + amount
@@ -228,7 +234,7 @@ def _by_class(
                 known[label] - had, rules, logs
             )
         left_weight += amount
-        left_size += 1.0 if is_plain else entries.size[entry]
+        left_size += 1.0 if is_plain else samples.size[entry]
         if mine[position] >> 32 == upcoming >> 32 or left_size < least:
             follows_cut = False
             continue
@@ -238,10 +244,10 @@ def _by_class(
         # Gain is convex along a run of one class, so a cut between two others cannot win.
         if (
             follows_cut
-            and entries.outcome[upcoming & ENTRY] == outcome
+            and samples.outcome[upcoming & ENTRY] == outcome
             and position + 2 < len(mine)
             and upcoming >> 32 != mine[position + 2] >> 32
-            and size - left_size - (1.0 if is_plain else entries.size[upcoming & ENTRY]) >= least
+            and size - left_size - (1.0 if is_plain else samples.size[upcoming & ENTRY]) >= least
         ):
             continue
         if has_many and 0 < left_weight < weight:
@@ -275,18 +281,18 @@ def _by_class(
         if gain > best + tolerance:
             best, cut, cut_weight = gain, position, left_weight
     if cut >= 0:
-        offer_cut(offer, best, mine[cut] & ENTRY, mine[cut + 1] & ENTRY)
-        offer["n_choices"] = n_cuts
+        offer_cut(candidate, best, mine[cut] & ENTRY, mine[cut + 1] & ENTRY)
+        candidate["n_choices"] = n_cuts
         if rules.by_ratio or rules.guarded:
-            offer["split_info"] = two_way_info(cut_weight, weight, whole)
+            candidate["split_info"] = two_way_info(cut_weight, weight, whole)
 
 
-@steady_kernel
+@unchecked_kernel
 def scan_cuts_by_class(
-    rules: Rules,
+    rules: SplitParameters,
     scan: Scan,
     nodes: Array,
-    entries: Entries,
+    samples: Samples,
     first: int,
     end: int,
     is_plain: bool,
@@ -302,7 +308,7 @@ def scan_cuts_by_class(
     for place in range(len(nodes)):
         for column in range(first, end):
             if is_scanned(scan, place, column, False):
-                node, offer = nodes[place], withdraw(scan.offers[place, column])
+                node, candidate = nodes[place], withdraw(scan.candidates[place, column])
                 mine = scan.items[column, node["start"] : known_end(scan.items[column], node)]
                 trace = scan.traces[column]
                 if varies(mine):
@@ -310,12 +316,12 @@ def scan_cuts_by_class(
                         rules,
                         node,
                         mine,
-                        entries,
+                        samples,
                         is_plain,
                         stats[node["id"]],
                         known,
                         left,
                         logs,
-                        offer,
+                        candidate,
                         trace,
                     )
