@@ -13,7 +13,7 @@ import pytest
 from dtengine.learn import trainer
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.families.gradient import GradientBoosting
-from dtengine.model import batches
+from dtengine.model import prediction
 from dtengine.runtime.memory import parts_of
 from dtengine.ui.shell import visit
 from dtengine.ui.tabs.evaluate import evaluate_tab
@@ -86,7 +86,7 @@ def test_the_first_page_loads_no_library_that_it_does_not_use():
 def test_with_many_classes_the_largest_get_their_curves_though_rows_are_scored_in_parts(
     monkeypatch,
 ):
-    monkeypatch.setattr(batches, "ESTIMATES_AT_ONCE", 100)
+    monkeypatch.setattr(prediction, "ESTIMATES_AT_ONCE", 100)
     labels = np.repeat(np.arange(12), 20 + 8 * np.arange(12))
     page = Page().upload(pd.DataFrame({"x": labels, "class": [f"c{n:02}" for n in labels]}))
     assert page.metrics["Test accuracy"] == "100.0%"
