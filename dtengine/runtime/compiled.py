@@ -1,4 +1,11 @@
-"""How hot loops are compiled, or for a while run as the Python that they are written in."""
+"""Compiles the hot loops with numba, and names the types of the arrays that they work on.
+
+A kernel is a compiled function that Python calls. A helper is compiled into the kernels that call
+it. Kernels do not check array bounds and never allocate, so the caller passes every output and
+scratch array at its full size. Compiled code is cached on disk under a key from `kernel_key`. After
+`allow_uncompiled`, a small job runs its kernels as plain Python instead of waiting for the
+compiler.
+"""
 
 import pickle
 import time
@@ -16,17 +23,22 @@ from numpy.typing import NDArray
 from dtengine.runtime import numba_shortcuts
 from dtengine.runtime.kernel_key import file_digest, key_of
 
-Array = NDArray[Any]
+Array = NDArray[Any]  # where the dtype varies; otherwise use one of the aliases below
+FloatArray = NDArray[np.floating[Any]]
+IndexArray = NDArray[np.integer[Any]]  # integers of any width: positions, codes and counts
+BoolArray = NDArray[np.bool_]
+RecordArray = NDArray[np.void]  # a structured array, whose elements have named fields
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels never allocate: callers pass outputs and scratch space. That lets numba leave out
 # reference counting, which would cost more than the loops themselves and double the compile time.
 # No fastmath in the scores, because their ties matter.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-# A small job is done long before it could be compiled. These bound an array, and the whole process.
+# A small job is done long before it could be compiled. These limit the size of an argument, and the
+# total time that the process spends in uncompiled kernels.
 MAX_UNCOMPILED_CELLS = 20_000
 MAX_UNCOMPILED_SECONDS = 4.0
-# With NUMBA_BOUNDSCHECK=1, numba checks every index, and a steady kernel its arguments' types.
+# With NUMBA_BOUNDSCHECK=1, numba checks every index, and unchecked kernels check types.
 IS_CHECKED = bool(numba.config.BOUNDSCHECK)
 _HOW_COMPILED = file_digest(__file__) + bytes([IS_CHECKED])
 _opening = Lock()
@@ -36,6 +48,8 @@ integer: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 
 class Kernel:
+    """A function that is compiled, or loaded from the disk cache, when it is first needed."""
+
     may_run_uncompiled, uncompiled_seconds, has_any_compiled = False, 0.0, False
     waiting: dict["Kernel", tuple[Any, ...]] = {}  # noqa: RUF012 - with their arguments' types
 
@@ -108,7 +122,7 @@ def _with_types_checked(call: Callable[..., Any], expected: tuple[Any, ...]) -> 
     def checked(*arguments: Any) -> Any:
         if (form := _form_of(arguments)) not in approved:
             if (given := _types(arguments)) != expected:
-                raise TypeError(f"A steady kernel was compiled for {expected}, not {given}.")
+                raise TypeError(f"An unchecked kernel was compiled for {expected}, not {given}.")
             approved.add(form)
         return call(*arguments)
 
@@ -138,9 +152,10 @@ def kernel(function: Function) -> Function:
 
 
 def unchecked_kernel(function: Function) -> Function:
-    """For one whose arguments always have the same types and layouts, which are then not checked.
+    """Like `kernel`, but the types of the arguments are not checked after the first call.
 
-    numba takes longer to work those out than a small level of a tree takes to grow.
+    Every call must pass the same dtypes and memory layouts. This exists because numba takes longer
+    to work out the types than a small level of a tree takes to grow.
     """
     return cast(Function, Kernel(function, is_unchecked=True))
 
@@ -166,7 +181,7 @@ def _register(function: Function, **options: Any) -> Function:
 
 
 def allow_uncompiled() -> None:
-    """For a process whose first answer matters more than its next."""
+    """Let small jobs run as plain Python, so that the first result need not wait for numba."""
     Kernel.may_run_uncompiled = True
 
 
@@ -179,7 +194,7 @@ _in_background = Lock()
 
 
 def compile_in_background() -> None:
-    """The kernels that have run uncompiled, for a process that will need them again."""
+    """Compile the kernels that have run as plain Python, so that later calls are fast."""
 
     def work() -> None:
         with _in_background:
