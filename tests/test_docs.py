@@ -9,7 +9,8 @@ from dtengine.estimators import ESTIMATORS
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = {
-    path: path.read_text(encoding="utf-8") for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+    path: path.read_text(encoding="utf-8")
+    for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
 }
 
 
@@ -41,8 +42,20 @@ def test_every_link_leads_somewhere():
             assert not anchor or anchor in anchors(goal), (page.name, anchor)
 
 
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    pages = {path.relative_to(index.parent).as_posix() for path in index.parent.rglob("*.md")}
+    assert pages - set(re.findall(r"\]\(([^)#]+)", PAGES[index])) == {index.name}
+
+
+def test_every_page_that_the_source_names_exists():
+    for source in [*ROOT.glob("dtengine/**/*.py"), *ROOT.glob("tests/**/*.py")]:
+        for page in re.findall(r"docs/[\w/-]+\.md", source.read_text(encoding="utf-8")):
+            assert ROOT / page in PAGES, (source.name, page)
+
+
 def test_every_parameter_is_described():
     described = set(
-        re.findall(r"\w+", " ".join(re.findall("`.*?`", PAGES[ROOT / "docs/python.md"])))
+        re.findall(r"\w+", " ".join(re.findall("`.*?`", PAGES[ROOT / "docs/reference/python.md"])))
     )
     assert {field.name for kind in ESTIMATORS for field in dataclasses.fields(kind)} <= described

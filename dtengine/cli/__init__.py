@@ -1,1 +1,1 @@
-"""The `dtengine` command. docs/command-line.md is its manual."""
+"""The `dtengine` command. docs/reference/command-line.md is its manual."""

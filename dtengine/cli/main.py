@@ -1,4 +1,4 @@
-"""The `dtengine` command. docs/command-line.md is its manual.
+"""The `dtengine` command. docs/reference/command-line.md is its manual.
 
 Only `fit` needs the engine to understand its arguments, so `dtengine --help` is quick.
 """

@@ -1,4 +1,4 @@
-"""The engine as scikit-learn estimators. docs/python.md describes every parameter."""
+"""The engine as scikit-learn estimators. docs/reference/python.md describes every parameter."""
 
 from typing import Any
 

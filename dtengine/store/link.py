@@ -1,4 +1,7 @@
-"""A share link: the page's state as compressed JSON. docs/sharing.md describes the format."""
+"""A share link: the page's state as compressed JSON.
+
+docs/guides/sharing.md describes the format.
+"""
 
 import base64
 import zlib

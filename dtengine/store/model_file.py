@@ -1,4 +1,7 @@
-"""A model file's bytes, to and from a plain value. docs/model-file.md describes the format."""
+"""A model file's bytes, to and from a plain value.
+
+docs/reference/model-file.md describes the format.
+"""
 
 import codecs
 import io

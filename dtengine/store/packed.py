@@ -1,4 +1,4 @@
-"""A long list of numbers as one JSON string. docs/model-file.md describes the format.
+"""A long list of numbers as one JSON string. docs/reference/model-file.md describes the format.
 
 The string is a run of blocks such as `u1:4:eAFjYGRiBgAADgAH`: a type, a count, and the numbers,
 compressed and in base64. Reading and writing go a block at a time.

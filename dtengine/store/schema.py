@@ -1,4 +1,7 @@
-"""The model file's fields, each with its type and range. docs/model-file.md describes them."""
+"""The model file's fields, each with its type and range.
+
+docs/reference/model-file.md describes them.
+"""
 
 from typing import Annotated, Any, Literal, get_args
 

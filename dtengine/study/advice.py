@@ -1,4 +1,4 @@
-"""The settings that suit a table, each with its reason. docs/guide.md lists them."""
+"""The settings that suit a table, each with its reason. docs/guides/dashboard.md lists them."""
 
 from dataclasses import dataclass
 

@@ -18,7 +18,7 @@ SAID = {"rules": "meets rule", "tree": "So the tree", "default": "the default cl
 
 
 class Oracle:
-    """One row at a time, as docs/model-file.md tells it."""
+    """One row at a time, as docs/reference/model-file.md tells it."""
 
     def __init__(self, estimator):
         document = json.loads(to_json(estimator))

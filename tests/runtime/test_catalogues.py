@@ -15,7 +15,7 @@ from dtengine.locale.update import forms, sentences, sources, update
 from dtengine.runtime.language import _, catalogue_files, closed_up, ngettext, speaking
 from tests.reference_tables import DATA, example
 
-REMEDY = "Run `python -m dtengine.locale.update`, and see docs/translating.md."
+REMEDY = "Run `python -m dtengine.locale.update`, and see docs/developers/translating.md."
 
 
 def messages(path):

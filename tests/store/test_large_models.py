@@ -32,7 +32,7 @@ CODES = {"u1": "B", "i1": "b", "u2": "H", "i4": "i", "f4": "f", "f8": "d"}
 
 
 def block(kind, numbers, count=None):
-    """As docs/model-file.md reads."""
+    """As docs/reference/model-file.md reads."""
     raw = struct.pack(f"<{len(numbers)}{CODES[kind.lstrip('+')]}", *numbers)
     return f"{kind}:{count or len(numbers)}:{base64.b64encode(zlib.compress(raw)).decode()}"
 

@@ -1,4 +1,7 @@
-"""Exact SHAP values of a model. docs/explaining.md states the game that they are values of."""
+"""Exact SHAP values of a model.
+
+docs/guides/explaining.md states the game that they are values of.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property, partial

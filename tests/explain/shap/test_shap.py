@@ -65,7 +65,7 @@ def fitted(estimator, seed, n_rows=60):
 
 
 def tree_game(tree, row, by_rows):
-    """The game as docs/explaining.md states it, by recursion."""
+    """The game as docs/guides/explaining.md states it, by recursion."""
     amount, conditions = tree.n_rows if by_rows else tree.weight, tree.conditions
 
     def own_answer(node, present):
