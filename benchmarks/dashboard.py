@@ -96,15 +96,15 @@ def report(app, path, is_classes):
         median_of([seconds_until(app, HEADING, boxes.nth(n).click) for n in (1, 2, 0)]),
     )
     time_findings(app, is_classes)
-    time_slider(app, "Greatest depth", ["Home", "ArrowRight", "ArrowRight"], "End")
-    time_slider(app, "Rows to split", ["End", "ArrowLeft", "ArrowLeft"], "Home")
+    time_slider(app, "Maximum depth", ["Home", "ArrowRight", "ArrowRight"], "End")
+    time_slider(app, "Minimum rows to split", ["End", "ArrowLeft", "ArrowLeft"], "Home")
     time_slider(app, "Minimum gain", ["End", "ArrowLeft"], "Home")
     # Cross-validation is still on, so this regrows eleven trees. The next slider switches it off.
-    time_slider(app, "Rows per leaf", ["ArrowRight"] * 4 + ["End", "Home"])
+    time_slider(app, "Minimum rows per leaf", ["ArrowRight"] * 4 + ["End", "Home"])
     time_slider(app, "Leaves to keep", ["Home", "ArrowRight", "ArrowRight", "End"])
     if is_classes:
         app.press("C4.5")
-        time_slider(app, "Confidence", ["Home", "End"])
+        time_slider(app, "Confidence factor", ["Home", "End"])
 
 
 if __name__ == "__main__":

@@ -180,7 +180,7 @@ def uploads():
         for first in range(0, 16, 4):
             at_once(lambda each: each.upload("table.csv", table), visitors[first : first + 4])
             print(f"After {first + 4} uploads: {memory(server)}", flush=True)
-        visitors[0].slide("Greatest depth", "2")  # whose results have made room for others'
+        visitors[0].slide("Maximum depth", "2")  # whose results have made room for others'
         for visitor in visitors:
             check(visitor, 0)
             visitor.leave()
@@ -203,7 +203,7 @@ def classes():
             "Evaluate": partial(visitor.open_tab, "Evaluate"),
             "its training rows": partial(visitor.press, "Training rows"),
             "Tree": partial(visitor.open_tab, "Tree"),
-            "one row per leaf": partial(visitor.slide, "Rows per leaf", "1"),
+            "one row per leaf": partial(visitor.slide, "Minimum rows per leaf", "1"),
             "twice the rows": partial(visitor.upload, "table.csv", with_900_classes(94_000)),
             "gradient boosting": partial(visitor.choose, "Another model", "Gradient boosting"),
         }

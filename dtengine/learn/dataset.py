@@ -26,8 +26,9 @@ _WEIGHT_WRONG = N_("Row weights must be numbers of zero or more, but one is {fou
 _NO_TARGET = N_("No row has a value for the target '{name}'.")
 _TARGET_TOO_LARGE = N_("The target '{name}' has an infinite or too large value.")
 _TOO_MANY_CLASSES = N_(
-    "The target '{name}' has {found:,} different values, and at most {most:,} classes are "
-    "supported. Choose another target, or regression if it is a quantity."
+    "The target '{name}' has {found:,} different values, and at most {most:,} classes "
+    "are supported. Choose another target, or choose regression if the target is "
+    "numeric."
 )
 UNKNOWN_CLASS = N_("{option} names the class '{label}', which no training row has.")
 
@@ -98,7 +99,7 @@ class Dataset:
             table = table.take(usable)
         columns = learn_columns(table)
         if not columns:
-            raise DataError(_("There is no column to split on. Choose at least one."))
+            raise DataError(_("There is no feature to split on. Choose at least one."))
         X = encode(columns, table)
         return cls(columns, described, X, outcome[usable], weights[usable], usable)
 

@@ -22,16 +22,22 @@ class Decision:
         None,
         Predicate("a class", lambda given: True),
         N_("Class to look for"),
-        N_("The rarest, unless given."),
+        N_("If you do not choose one, the class with the fewest rows is used."),
     )
     cutoff: float | None = setting(
-        None, _SHARE, N_("Cut-off"), N_("That class is the answer from this probability up.")
+        None,
+        _SHARE,
+        N_("Cut-off"),
+        N_("The model predicts that class when its probability is at least this value."),
     )
     budget: float | None = setting(
         None,
         _SHARE,
         N_("Budget"),
-        N_("The share of the rows to flag, the likeliest first, in place of a cut-off."),
+        N_(
+            "The proportion of the rows to flag, starting with the most probable. It is used "
+            "instead of a cut-off."
+        ),
     )
 
     def __post_init__(self) -> None:

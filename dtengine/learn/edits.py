@@ -17,11 +17,12 @@ from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
 
-_UNKNOWN_COLUMN = N_("An edit splits on '{name}', which is not among the columns.")
-_NO_ORDER = N_("Column '{name}' has no order, so an edit cannot give it a threshold.")
+_UNKNOWN_COLUMN = N_("An edit splits on '{name}', which is not one of the features.")
+_NO_ORDER = N_("The feature '{name}' has no order, so an edit cannot give it a threshold.")
 
 _HAS_ORDER = N_(
-    "Column '{name}' has an order, so an edit cuts it at thresholds and cannot group it."
+    "The feature '{name}' has an order, so an edit must split it at thresholds and "
+    "cannot group its values."
 )
 MAX_BRANCHES = 100
 
@@ -136,7 +137,7 @@ def encode_threshold(column: Column, value: Any) -> float:
     [encoded] = column.encode(pd.Series([value]), column.recipe.unit)
     if np.isnan(encoded):
         raise DataError(
-            _("'{value}' is no value of column '{name}'.", value=value, name=column.name)
+            _("'{value}' is not a value of the feature '{name}'.", value=value, name=column.name)
         )
     return float(float32_reach(encoded) if column.recipe.is_float32 else encoded)
 

@@ -1,4 +1,8 @@
-"""Every algorithm as settings of the one grower. No other module asks which one is in use."""
+"""Defines each algorithm (ID3, C4.5, CART, the ensembles) as settings of the one grower.
+
+The dashboard, the command line and the estimators start from `PRESETS`. The code that grows and
+prunes reads only the settings, and never asks which algorithm is in use.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -19,15 +23,17 @@ _SQUARED_ERROR = {"criterion": "squared_error"}
 
 @dataclass(frozen=True, eq=False)
 class Preset:
+    """One algorithm: its name on the page, and the settings that it starts with."""
+
     title: str
     summary: str
     growth: Growth
     pruning: Pruning  # the reference program's default
-    usual_pruning: Pruning  # what keeps it from fitting noise
+    usual_pruning: Pruning  # the pruning that keeps it from overfitting
     tasks: tuple[Task, ...] = ("classification",)
     family: Family = field(default_factory=Family)
     variant_of: "Preset | None" = None  # whose estimator it shares
-    # What a quantity changes in `growth`.
+    # The fields of `growth` that change for a numeric target.
     for_regression: Mapping[str, Any] = field(default_factory=lambda: _SQUARED_ERROR)
 
     def growth_for(self, task: Task) -> Growth:
@@ -37,8 +43,8 @@ class Preset:
         return ModelConfig(self.growth_for(task), self.pruning, family=self.family)
 
 
-# The textbook splits off parts of rows, so ID3's limits lie below one row. Without any, slivers
-# of rows with gaps would be split almost without end.
+# ID3 divides a row with a missing value among the branches, so its limits are below one row.
+# With no limit at all, tiny fractions of rows would be split almost without end.
 _ID3 = Pruning(Limits(min_split=1))
 _C45 = Pruning(Limits(min_split=2), collapse=True, confidence=0.25)
 _CART = Pruning(Limits(min_split=2))
@@ -49,14 +55,14 @@ BOTH_TASKS: tuple[Task, ...] = ("classification", "regression")
 CLASSICS = {
     "id3": Preset(
         N_("ID3"),
-        N_("Information gain, with a branch for each category."),
+        N_("Splits by information gain, with one branch for each category."),
         Growth("gain", "multiway", "fractional", "to_midpoint", min_leaf=0.1),
         _ID3,
         replace(_ID3, confidence=0.25),
     ),
     "c45": Preset(
         N_("C4.5"),
-        N_("Gain ratio, with a branch for each category, as Weka's J48."),
+        N_("Splits by gain ratio, with one branch for each category, like Weka's J48."),
         Growth(
             "gain_ratio",
             "multiway",
@@ -71,7 +77,7 @@ CLASSICS = {
     ),
     "cart": Preset(
         N_("CART"),
-        N_("Gini or squared error, with two branches to a split, as R's rpart."),
+        N_("Makes binary splits by Gini impurity or mean squared error, like R's rpart."),
         Growth("gini", "subsets", "surrogates", "below_midpoint", min_leaf=1, sizes_as_shares=True),
         _CART,
         replace(_CART, cp="cv"),
@@ -91,7 +97,10 @@ _CHAID = Pruning(Limits(max_depth=3, min_split=100))
 PRESETS = CLASSICS | {
     "ctree": Preset(
         N_("Conditional tree"),
-        N_("A test chooses the column and stops the tree, as partykit's ctree."),
+        N_(
+            "A significance test chooses each feature and decides when to stop, like ctree in "
+            "R's partykit."
+        ),
         Growth(
             "chi_square",
             thresholds="value_below",
@@ -106,7 +115,7 @@ PRESETS = CLASSICS | {
     ),
     "chaid": Preset(
         N_("CHAID"),
-        N_("χ² or F tests merge categories that are alike, and choose the column."),
+        N_("χ² tests or F tests merge similar categories and choose the feature."),
         Growth(
             "chi_square", "grouped", "learned", min_leaf=50, weights_are_sizes=True, test="chaid"
         ),
@@ -118,14 +127,20 @@ PRESETS = CLASSICS | {
     "oblique": replace(
         CLASSICS["cart"],
         title=N_("Oblique CART"),
-        summary=N_("CART that may also split on a weighted sum of two or three numeric columns."),
+        summary=N_(
+            "This is CART, but it may also split on a weighted sum of two or three numeric "
+            "features."
+        ),
         growth=replace(CLASSICS["cart"].growth, oblique=True),
         tasks=("classification",),
         variant_of=CLASSICS["cart"],
     ),
     "linear": Preset(
         N_("Linear leaves"),
-        N_("A model tree: each leaf holds a small linear formula. It prunes itself."),
+        N_(
+            "This is a model tree: each leaf predicts with a small linear regression. It is "
+            "pruned automatically."
+        ),
         replace(CLASSICS["cart"].growth, leaf="linear"),
         _CART,
         _CART,
@@ -135,7 +150,10 @@ PRESETS = CLASSICS | {
     ),
     "rules": Preset(
         N_("Rule set"),
-        N_("C5.0-style rules, simplified from a C4.5 tree. The rules that a row meets vote."),
+        N_(
+            "Simplifies a C4.5 tree into rules, in the style of C5.0. The rules that match a "
+            "row vote on its class."
+        ),
         _GROUPED,
         _C45,
         _C45,
@@ -143,7 +161,10 @@ PRESETS = CLASSICS | {
     ),
     "boosted": Preset(
         N_("Boosted C4.5"),
-        N_("C5.0-style boosting: each tree attends to the last one's mistakes, and all vote."),
+        N_(
+            "Boosts C4.5 trees in the style of C5.0. Each tree gives more weight to the rows "
+            "that the previous tree misclassified, and all the trees vote."
+        ),
         _GROUPED,
         _C45,
         _C45,
@@ -151,7 +172,10 @@ PRESETS = CLASSICS | {
     ),
     "forest": Preset(
         N_("Random forest"),
-        N_("The mean of many full trees, each on a random draw of the rows and columns."),
+        N_(
+            "Averages many unpruned trees. Each tree grows on a bootstrap sample of the rows, "
+            "and each split tries a random subset of the features."
+        ),
         replace(CLASSICS["cart"].growth, max_features="sqrt"),
         _CART,
         _CART,
@@ -161,7 +185,10 @@ PRESETS = CLASSICS | {
     ),
     "gradient": Preset(
         N_("Gradient boosting"),
-        N_("XGBoost's method: many shallow trees, each correcting the sum of those before it."),
+        N_(
+            "Adds up many shallow trees, as XGBoost does. Each tree corrects the errors that "
+            "the earlier trees leave."
+        ),
         _NEWTON,
         _SHALLOW,
         _SHALLOW,

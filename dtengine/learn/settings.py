@@ -1,4 +1,9 @@
-"""The settings of a tree. Each field's declaration is the only one that the setting has."""
+"""The settings of a single tree: how it grows, when it stops, and how it is pruned.
+
+Each field is declared once, with `declaration.setting`. The sidebar, share links, the command line
+and the estimators' checks all read that declaration. `presets` combines these settings into ID3,
+C4.5, CART and the rest, and `config.ModelConfig` holds one complete choice.
+"""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -11,7 +16,7 @@ from dtengine.model.criteria import CRITERIA, entropy, titles_for
 from dtengine.runtime.compiled import helper
 from dtengine.runtime.language import N_
 
-# Scores closer than this share of the node's impurity are tied.
+# Two scores are tied if they differ by less than this proportion of the node's impurity.
 RELATIVE_TIE = 1e-10
 # Sizes are sums of fractions, so they are compared with J48's tolerance.
 SIZE_SLACK = J48_TIE = 1e-6
@@ -50,7 +55,7 @@ class Growth:
         "gini",
         OneOf({name: each.title for name, each in CRITERIA.items()}),
         N_("Criterion"),
-        N_("The score by which columns compete."),
+        N_("The score that is used to compare features and choose the best split."),
         place="algorithm",
         scope="algorithm",
         narrowed=lambda config: OneOf(titles_for(config.growth.task)),
@@ -59,13 +64,13 @@ class Growth:
         "subsets",
         OneOf(
             {
-                "multiway": N_("no: a branch for each"),
+                "multiway": N_("no, one branch for each category"),
                 "subsets": N_("into two groups"),
-                "grouped": N_("where they behave alike"),
+                "grouped": N_("where their class proportions are similar"),
             }
         ),
         N_("Group categories"),
-        N_("As in C5.0, categories that behave alike share a branch."),
+        N_("Categories with similar class proportions share one branch, as in C5.0."),
         place="algorithm",
         applies=lambda config: config.growth.guarded,
         switch=("multiway", "grouped"),
@@ -76,10 +81,10 @@ class Growth:
             {
                 "fractional": N_("the row is divided among the branches"),
                 "surrogates": N_("the row follows surrogate splits, then the majority"),
-                "learned": N_("the row takes the side that gained more in training"),
+                "learned": N_("the row takes the branch that gave the higher gain in training"),
             }
         ),
-        N_("At a gap"),
+        N_("When a value is missing"),
     )
     # x <= midpoint, x < midpoint, x <= the last training value up to the midpoint, or x <= the
     # node's own last value before the cut
@@ -89,17 +94,18 @@ class Growth:
     min_leaf: float = setting(
         1,
         Number(),
-        N_("Rows per leaf"),
+        N_("Minimum rows per leaf"),
         N_(
-            "A split must leave at least this many rows on two of its branches. For CART, a "
-            "number below 1 is a share of the rows. C4.5 counts rows by their weight. ID3 starts "
-            "at a tenth of a row, since it divides a row that has a gap among the branches."
+            "A split must leave at least this many rows on two of its branches "
+            "(min_samples_leaf in scikit-learn). For CART, a number below 1 is a proportion of "
+            "the rows. C4.5 counts rows by their weight. ID3 starts at 0.1, because it divides "
+            "a row with a missing value among the branches."
         ),
         parameter="min_samples_leaf",
         place="pruning",
         scope="algorithm",
         stops=slider_stops.leaf_sizes,
-        exact_label=N_("Exact rows per leaf"),
+        exact_label=N_("Exact minimum rows per leaf"),
     )
     # C4.5's guards against noise: the threshold penalty, larger sides for numeric cuts, the
     # average-gain filter, no split without gain, and ties within 1e-6.
@@ -111,15 +117,15 @@ class Growth:
         "every_node",
         OneOf(
             {
-                "every_node": N_("Afresh in every node"),
-                "best_gain": N_("Once, at the best gain"),
+                "every_node": N_("Again in every node"),
+                "best_gain": N_("Once, at the highest gain"),
                 "class_means": N_("Once, between the class means"),
             }
         ),
-        N_("Cut numeric columns"),
+        N_("Discretise numeric features"),
         N_(
-            "Tutorials often turn each number into high or low before growing. The cuts are "
-            "learnt from the training rows."
+            'Many tutorials turn each numeric feature into "high" or "low" once, before the '
+            "tree grows. The thresholds are learned from the training set."
         ),
         place="algorithm",
         applies=lambda config: _for_classes(config) and not config.growth.oblique,
@@ -130,7 +136,10 @@ class Growth:
         0.0,
         Number(),
         N_("L2 penalty"),
-        N_("Pulls the leaves of few rows toward no change."),
+        N_(
+            "This shrinks each leaf's value toward zero, most of all in leaves with few rows "
+            "(reg_lambda in XGBoost)."
+        ),
         parameter="reg_lambda",
         place="pruning",
         applies=lambda config: config.growth.criterion == "newton",
@@ -147,8 +156,12 @@ class Growth:
         Predicate(
             "'sqrt', 'log2', None, a number of columns or a share of them", _is_count_of_columns
         ),
-        N_("Columns at each split"),
-        N_("Each node chooses among this many, drawn at random. Fewer make the trees differ more."),
+        N_("Features tried at each split"),
+        N_(
+            "Each node chooses its split from this many features, picked at random "
+            "(max_features in scikit-learn). With fewer features, the trees differ more from "
+            "each other."
+        ),
         place="pruning",
         scope="target",
         applies=lambda config: config.growth.max_features is not None,
@@ -156,13 +169,13 @@ class Growth:
     )
     # Whether that is a number of features. It is here so that 1 and 1.0 give unequal settings.
     counts_features: bool = field(init=False, repr=False, default=False)
-    column_seed: int = 0  # of the root's draw
-    test: Literal["conditional", "chaid"] | None = None  # if columns compete by significance
+    column_seed: int = 0  # for the root's random choice of features
+    test: Literal["conditional", "chaid"] | None = None  # if a significance test picks features
     alpha: float = setting(
         0.05,
         Number(1e-300, 1),
         N_("Significance level"),
-        N_("A node is split only if a column's adjusted p is below this."),
+        N_("A node is split only if the adjusted p-value of some feature is below this level."),
         place="pruning",
         applies=lambda config: config.growth.test is not None,
         stops=_LEVELS,
@@ -170,8 +183,11 @@ class Growth:
     alpha_merge: float = setting(
         0.05,
         Number(1e-300, 1),
-        N_("Merging level"),
-        N_("Two groups of categories are merged while the p of their difference is above this."),
+        N_("Significance level for merging"),
+        N_(
+            "Two groups of categories are merged if a test of their difference gives a p-value "
+            "above this level."
+        ),
         place="algorithm",
         applies=lambda config: config.growth.test == "chaid",
         menu={level: f"{level:g}" for level in _LEVELS},
@@ -191,18 +207,18 @@ class Growth:
             )
         if self.numeric != "every_node" and self.oblique:
             raise ValueError(
-                "A column that is cut once cannot enter a sum: use numeric='every_node' or "
-                "oblique=False."
+                "A feature that is discretised once cannot be part of an oblique split: use "
+                "numeric='every_node' or oblique=False."
             )
 
     @property
     def task(self) -> Any:
-        """That the criterion is for."""
+        """The task that the criterion is for: classification or regression."""
         return CRITERIA[self.criterion].task
 
     @property
     def is_fractional(self) -> bool:
-        """Whether a row with a gap follows the stored shares in prediction too."""
+        """Whether prediction sends a row with a missing value by the branches' stored shares."""
         return self.missing != "surrogates"
 
     @property
@@ -213,19 +229,19 @@ class Growth:
         is_large = self.tree_method == "auto" and n_rows >= ROWS_FOR_BINS
         return self.criterion == "newton" and (is_large or self.tree_method == "hist")
 
-    def n_offered(self, n_columns: int) -> int:
-        """To each node. As in scikit-learn, 1 is one column and 1.0 all of them."""
+    def n_offered(self, n_features: int) -> int:
+        """How many features each node tries. As in scikit-learn, 1 is one and 1.0 is all."""
         wanted: Any = self.max_features or 1.0
         if isinstance(wanted, str):
-            wanted = int({"sqrt": math.sqrt, "log2": math.log2}[wanted](n_columns))
-        count = wanted if isinstance(wanted, Integral) else wanted * n_columns
-        return min(max(int(count), 1), n_columns)
+            wanted = int({"sqrt": math.sqrt, "log2": math.log2}[wanted](n_features))
+        count = wanted if isinstance(wanted, Integral) else wanted * n_features
+        return min(max(int(count), 1), n_features)
 
     def is_share(self, size: float) -> bool:
         return self.sizes_as_shares and 0 < size < 1
 
     def in_rows(self, n_rows: int) -> Self:
-        """With a share as a number of rows, rounded as scikit-learn does."""
+        """These settings, with a proportion turned into rows and rounded as scikit-learn does."""
         is_share = self.is_share(self.min_leaf)
         return replace(self, min_leaf=math.ceil(self.min_leaf * n_rows)) if is_share else self
 
@@ -237,8 +253,8 @@ class Limits:
     max_depth: int | None = setting(
         None,
         Number(is_whole=True, also=(None,)),
-        N_("Greatest depth"),
-        N_("The most questions on the way to a leaf."),
+        N_("Maximum depth"),
+        N_("The largest number of splits between the root and a leaf (max_depth in scikit-learn)."),
         place="pruning",
         stops=slider_stops.depths,
         blank=N_("no limit"),
@@ -246,22 +262,26 @@ class Limits:
     min_split: float = setting(
         0.0,
         Number(),
-        N_("Rows to split"),
+        N_("Minimum rows to split"),
         N_(
-            "A node with fewer rows than this stays a leaf. For CART, a number below 1 is a share "
-            "of the rows. C4.5 counts rows by their weight."
+            "A node with fewer rows than this is not split (min_samples_split in scikit-learn). "
+            "For CART, a number below 1 is a proportion of the rows. C4.5 counts rows by their "
+            "weight."
         ),
         parameter="min_samples_split",
         place="more",
         scope="algorithm",
         stops=slider_stops.split_sizes,
-        exact_label=N_("Exact rows to split"),
+        exact_label=N_("Exact minimum rows to split"),
     )
     min_gain: float = setting(
         0.0,
         Number(),
         N_("Minimum gain"),
-        N_("A split must lower the node's entropy, Gini or squared error by at least this much."),
+        N_(
+            "A split must decrease the node's entropy, Gini impurity or mean squared error by "
+            "at least this much."
+        ),
         place="more",
         scope="target",
         stops=slider_stops.gains,
@@ -282,7 +302,10 @@ class Pruning:
         False,
         FLAG,
         N_("Split only if the validation score rises"),
-        N_("Pre-pruning: each split must beat a leaf on the validation rows by itself."),
+        N_(
+            "This is pre-pruning. A node is split only if that one split predicts the "
+            "validation set better than a leaf does."
+        ),
         place="more",
         regrows=True,  # on fewer rows
     )
@@ -290,8 +313,11 @@ class Pruning:
     confidence: float | None = setting(
         None,
         Number(0, 1, is_open=True, also=(None,)),
-        N_("Confidence"),
-        N_("Lower values distrust small leaves more, and so prune more. J48 uses 0.25."),
+        N_("Confidence factor"),
+        N_(
+            "A lower value makes the error estimate of small leaves more pessimistic, so more "
+            "of the tree is pruned. Weka's J48 uses 0.25."
+        ),
         place="pruning",
         applies=_for_classes,
         stops=(0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5),
@@ -299,8 +325,11 @@ class Pruning:
     cp: float | Literal["cv", "cv_rpart"] | None = setting(
         None,
         Number(also=(None, "cv", "cv_rpart")),
-        N_("Complexity, cp"),
-        N_("The share of the root's error that a leaf must save; cv cross-validates."),
+        N_("Complexity parameter (cp)"),
+        N_(
+            "Each extra leaf must reduce the error by at least this proportion of the root's "
+            "error. Enter cv to choose the value by cross-validation."
+        ),
         place="pruning",
         scope="target",
         exact_label=N_("Exact cp"),
@@ -311,8 +340,8 @@ class Pruning:
         Number(1, is_whole=True, also=(None,)),
         N_("Leaves to keep"),
         N_(
-            "The best subtree of each size. cp is the share of the root's error that a leaf must "
-            "save, as in rpart."
+            "Cost-complexity pruning keeps the best subtree of this size. As in rpart, cp is "
+            "the proportion of the root's error that each extra leaf must remove."
         ),
         place="pruning",
         scope="target",
@@ -323,8 +352,9 @@ class Pruning:
         OneOf({"error": N_("misclassified rows"), "brier": N_("Brier score")}),
         N_("Prune by"),
         N_(
-            "rpart counts misclassified rows. The Brier score also keeps a split between two "
-            "rates, such as 35% and 10%, whose leaves give one answer."
+            "Suppose that a split separates a rate of 35% from a rate of 10%, so both leaves "
+            "predict the same class. Pruning by misclassified rows, as rpart does, removes that "
+            "split. Pruning by the Brier score can keep it."
         ),
         place="more",
         applies=lambda config: (
@@ -337,14 +367,17 @@ class Pruning:
         None,
         OneOf({None: "", "prune_ties": N_("no"), "keep_ties": N_("yes")}),
         N_("Keep a subtree on a tie"),
-        N_("Quinlan prunes when a leaf is as good. Zhou's book prunes only when it is better."),
+        N_(
+            "Quinlan prunes a subtree when a leaf is equally good on the validation set. Zhou "
+            "Zhihua's textbook prunes it only when the leaf is better."
+        ),
         place="pruning",
         switch=("prune_ties", "keep_ties"),
     )
     merge_same_class: bool = setting(
         False,
         FLAG,
-        N_("Merge leaves of one class"),
+        N_("Merge leaves that predict the same class"),
         N_("Remove a split whose leaves all predict the same class."),
         place="more",
         applies=_for_classes,

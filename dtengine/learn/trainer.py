@@ -43,7 +43,7 @@ def set_aside_validation(data: Dataset, share: float, seed: int) -> tuple[Datase
     """The rows to grow on, and the rows to prune by."""
     is_validation = draw(strata_of(data), share, seed, data.groups)
     if not is_validation.any():
-        raise DataError(_("There are too few training rows to set validation rows aside."))
+        raise DataError(_("There are too few training rows to hold out a validation set."))
     return data.take(np.flatnonzero(~is_validation)), data.take(np.flatnonzero(is_validation))
 
 
@@ -73,7 +73,7 @@ class Trainer:
     def validation(self) -> Dataset:
         if not self.given_validation:
             raise DataError(
-                _("No validation row has a target value that the training rows have too.")
+                _("None of the target values in the validation set occurs in the training set.")
             )
         return self.given_validation
 

@@ -43,10 +43,10 @@ class Criterion:
 CRITERIA = {
     "gain": Criterion(N_("Information gain"), N_("information gain"), entropy),
     "gain_ratio": Criterion(N_("Gain ratio"), N_("gain ratio"), entropy, is_ratio=True),
-    "gini": Criterion(N_("Gini"), N_("fall in Gini"), gini, shows_impurity=True),
+    "gini": Criterion(N_("Gini"), N_("Gini decrease"), gini, shows_impurity=True),
     "squared_error": Criterion(
         N_("Squared error"),
-        N_("fall in squared error"),
+        N_("decrease in mean squared error"),
         variance,
         "regression",
         shows_impurity=True,

@@ -68,8 +68,8 @@ class Ensemble:
             if not isinstance(target, Classes):
                 mean = _("{target} is the mean over {trees}.", **facts)
             if self.link == "mean":
-                return mean + " " + _("A tree's weights come from its draw of the rows.")
-            return mean + " " + _("A tree's weights are those that boosting gave the rows.")
+                return mean + " " + _("The weights in each tree come from its bootstrap sample.")
+            return mean + " " + _("The weights in each tree are those that boosting gave the rows.")
         if not isinstance(target, Classes):
             start = target.format.text(base[0], digits=5 if target.format.unit else 10)
             return _("{target} is {base} plus the sum of {trees}.", base=start, **facts)
@@ -80,8 +80,9 @@ class Ensemble:
             )
         starts = [f"{quoted(name)} {base[label]:.6g}" for label, name in enumerate(target.names)]
         return _(
-            "Each class of {target} scores its start plus the sum of its own {trees}, and softmax "
-            "turns the scores into probabilities. Starts: {starts}.",
+            "The score of each class of {target} is its starting value plus the sum of its own "
+            "{trees}. Softmax turns the scores into probabilities. The starting values are "
+            "{starts}.",
             **facts | {"starts": listing(starts)},
         )
 

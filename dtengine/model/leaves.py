@@ -43,7 +43,7 @@ class LeafValue(ABC):
 
     def evidence(self, row: Mapping[str, float]) -> str:
         """The answer for a row's encoded cells, and what it rests on."""
-        return _("It answers {answer} (learnt from its {rows}).", **self._facts)
+        return _("It predicts {answer} (learned from its {rows}).", **self._facts)
 
     @property
     def _facts(self) -> dict[str, str]:
@@ -77,9 +77,9 @@ class ClassWeights(LeafValue):
     def evidence(self, row: Mapping[str, float]) -> str:
         facts = self._facts | {"right": count(self.counts[self.label])}
         if self.amount.weight is None:
-            return _("It answers {answer} ({right} of its {rows}).", **facts)
+            return _("It predicts {answer} ({right} of its {rows}).", **facts)
         facts |= {"all": count(self.amount.weight), "rows": self.amount.training_rows}
-        return _("It answers {answer} (weight {right} of {all}, in its {rows}).", **facts)
+        return _("It predicts {answer} (weight {right} of {all}, in its {rows}).", **facts)
 
 
 class BoostingStep(LeafValue):
@@ -104,7 +104,7 @@ class Mean(LeafValue):
         return [_("mean {value}", value=self.constant), *([spread] if self.deviation else [])]
 
     def evidence(self, row: Mapping[str, float]) -> str:
-        return _("It answers {answer} (the mean of its {rows}).", **self._facts)
+        return _("It predicts {answer} (the mean of its {rows}).", **self._facts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,5 +126,7 @@ class LinearFormula(Mean):
         facts = self._facts | {"value": self.format.text(self.mean + shift, abs(shift))}
         fitted = _("Its formula {answer} gives {value} (fitted to its {rows}).", **facts)
         gaps = [column.name for column in compress(self.columns, ~np.isfinite(offsets))]
-        filled = _("Their mean stands in for {columns}.", columns=wording.named(gaps))
+        filled = _(
+            "Their mean is used in place of the missing {columns}.", columns=wording.named(gaps)
+        )
         return f"{fitted} {filled}" if gaps else fitted

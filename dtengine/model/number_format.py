@@ -79,9 +79,11 @@ class NumberFormat:
     def working_note(self) -> str:
         """For beside arithmetic on bare numbers. It is empty if there is no unit."""
         if self.unit in SHARES:
-            sentence = N_("The arithmetic takes the target as a fraction: {share} is {number}.")
+            sentence = N_("In the calculations, the target is a fraction: {share} is {number}.")
             return _(sentence, share=f"5{self.unit}", number=5 / self.scale)
-        sentence = N_("The arithmetic takes the target in {unit}, and squared errors in {squared}.")
+        sentence = N_(
+            "In the calculations, the target is in {unit} and squared errors are in {squared}."
+        )
         unit = "s" if self.is_clock else self.unit
         return _(sentence, unit=self.held_unit, squared=_squared(unit)) if unit else ""
 

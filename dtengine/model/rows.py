@@ -146,8 +146,8 @@ def encode_for(
     if len(wanted) < len(read) and (has_missing_value := np.isnan(X[:, tested]).any(axis=1)).any():
         warn(
             _(
-                "The table lacks {names}, which would stand in for gaps. So the answers can differ "
-                "in the rows that have one: {count:,}.",
+                "The table lacks {names}, which surrogate splits use when a value is missing. "
+                "Predictions may therefore differ in the rows with a missing value: {count:,}.",
                 names=listing([quote(columns[i].name) for i in read if i not in wanted], 10),
                 count=has_missing_value.sum(),
             )

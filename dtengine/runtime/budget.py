@@ -187,7 +187,9 @@ class Budget:
                 gc.collect()
             else:
                 run.is_waiting = False
-                fault = _("Other visitors' tables fill the server's memory, so try again later.")
+                fault = _(
+                    "The server's memory is full with other visitors' tables. Try again later."
+                )
                 raise DataError(f"{fault} {remedy}")
         run.is_waiting = False
 

@@ -117,7 +117,7 @@ def test_a_thousand_categories(estimator, gaps):
 
 def test_past_the_memory_budget_the_column_is_named(monkeypatch):
     monkeypatch.setattr(memory, "BUDGET_BYTES", 50_000_000)
-    with pytest.raises(DataError, match="column 'shop', with its 1,000 categories"):
+    with pytest.raises(DataError, match="feature 'shop', with its 1,000 categories"):
         ID3Classifier().fit(*wide_table(0.1))
 
 

@@ -71,7 +71,7 @@ def test_files_cannot_be_given_up_until_their_holder_goes():
     budget, other = Budget(1000 * MB), Holder(file=300 * MB)
     other.work(budget, 1)
     with budget.running(Holder()):
-        with pytest.raises(DataError, match="try again later"):
+        with pytest.raises(DataError, match="Try again later"):
             claim("work", 800 * MB)
         del other
         claim("work", 800 * MB)

@@ -102,7 +102,7 @@ def test_a_linear_leaf_is_judged_around_its_formula():
         ("oblique", 1, "With humidity = 80 and wind = 30 the sum is 65, so the row takes"),
         ("oblique", 2, "humidity is missing. No surrogate answers"),
         ("linear", 1, "formula 23 − 0.25·humidity gives 3 "),
-        ("linear", 2, "Their mean stands in for humidity"),
+        ("linear", 2, "Their mean is used in place of the missing humidity"),
         ("rules", 0, "The mean vote of these 2 rules gives yes 77.5%."),
         ("rules", 2, "humidity is missing. A gap meets no condition. No rule applies, but one"),
         ("rules", 2, "Weighing these 3 parts gives no 51%."),

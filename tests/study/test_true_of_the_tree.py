@@ -121,7 +121,7 @@ def check_node(screen, node, box):
     reason, limits = screen.fit.why(node), screen.fit.config.pruning.limits
     facts = {
         "the same class": np.count_nonzero(counts > 1e-3) == 1,
-        "greatest depth": node.depth == limits.max_depth,
+        "maximum depth": node.depth == limits.max_depth,
         "needed to split": node.tree.size[node.index] < limits.min_split,
         "are alike": rows[["a", "b", "c", "kind"]].nunique().max() <= 1,
         "You made": node.tree.is_edited[node.index],
@@ -156,10 +156,11 @@ def test_each_pruning_step_has_the_figures_of_its_picture(seed):
         node = Node(step.before, step.before.index_of(step.node_id))
         assert node.counts == pytest.approx(screen.counts(screen.routed_to(node)), abs=1e-3)
         found = re.search(
-            r"(Training|Pessimistic) error here: (\S+) as a leaf, (\S+) w", step.sentence
+            r"(training|pessimistic) error of this node is (\S+) as a leaf, and (\S+) w",
+            step.sentence,
         )
         if found and step.before.is_fractional:  # otherwise rows can stop short of the leaves
-            error = training_error if found[1] == "Training" else pessimistic_error
+            error = training_error if found[1] == "training" else pessimistic_error
             error = brier_error if "Brier score" in step.sentence else error
             leaves = [each.stats for each in node.walk() if not each.split]
             by_hand = [

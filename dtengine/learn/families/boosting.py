@@ -27,15 +27,16 @@ NEGLIGIBLE_WEIGHT = 0.1
 class Boosting(FromC45):
     views = frozenset({"rounds"})
     tree_note = N_(
-        "This is one of the model's trees. Rows that earlier ones got wrong weigh more. Under "
-        "class weights it has only a draw of the commoner classes."
+        "This is one tree of the ensemble. Rows that earlier trees misclassified have more "
+        "weight. With class weights, each tree sees only a random sample of the larger "
+        "classes."
     )
 
     trials: int = setting(
         10,
         COUNT,
-        N_("Trials"),
-        N_("The most trees to grow."),
+        N_("Boosting trials"),
+        N_("The maximum number of trees. Boosting may stop earlier."),
         place="pruning",
         stops=(1, 2, 3, 5, 10, 20, 50, 100),
         most_in_link=100,

@@ -75,7 +75,9 @@ class ModelTree(Family):
 
     views = frozenset({"tree"})
     offers: ClassVar = {name: {} for name in (*settings_of(Limits, "limits"), "min_leaf")}
-    pruning_note = N_("A split stays only if its formulas earn their coefficients.")
+    pruning_note = N_(
+        "A split is kept only if it reduces the error enough to justify the extra coefficients."
+    )
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,9 @@ class ConditionalTree(Family):
         **{name: {} for name in ("alpha", "alpha_merge", "min_leaf", "min_split")},
         "max_depth": {"scope": "algorithm"},
     }
-    pruning_note = N_("It stops by itself where no column is significant.")
+    pruning_note = N_(
+        "The tree stops growing where no feature is significant, so it needs no pruning."
+    )
 
 
 @dataclass(frozen=True)

@@ -41,13 +41,19 @@ class Forest(Family):
         "max_depth": {"scope": "algorithm", "stops": (*range(1, 11), 15, 20, None)},
         "min_leaf": {"stops": (1, 2, 3, 5, 10, 20, 50, 100), "exact_label": ""},
     }
-    tree_note = N_("This is one of the forest's trees. Its weights come from its draw of the rows.")
+    tree_note = N_(
+        "This is one tree of the forest. A row's weight depends on how often it occurs in "
+        "this tree's bootstrap sample."
+    )
 
     trees: int = setting(
         100,
         COUNT,
         N_("Trees"),
-        N_("More trees never overfit. They only take longer."),
+        N_(
+            "The number of trees (n_estimators in scikit-learn). Adding trees does not cause "
+            "overfitting, but it takes longer."
+        ),
         parameter="n_estimators",
         place="pruning",
         stops=(1, 2, 5, 10, 20, 50, 100, 200, 500),

@@ -39,13 +39,17 @@ class GradientBoosting(Family):
         "ridge": {},
         "min_leaf": {"parameter": "min_child_weight", "place": None, "label": ""},
     }
-    tree_note = N_("This is one of the model's trees. A leaf holds the {change} that it makes.")
+    tree_note = N_(
+        "This is one tree of the ensemble. Each leaf shows the {change} that this tree adds."
+    )
 
     rounds: int = setting(
         100,
         COUNT,
         N_("Rounds"),
-        N_("Each round adds a tree, or with three classes or more a tree for each."),
+        N_(
+            "Each round adds one tree. With three or more classes, it adds one tree for each class."
+        ),
         parameter="n_estimators",
         place="pruning",
         stops=(1, 2, 5, 10, 20, 50, 100, 200, 500),
@@ -55,7 +59,7 @@ class GradientBoosting(Family):
         0.1,
         Number(),
         N_("Learning rate"),
-        N_("The share of each tree's correction that is applied."),
+        N_("Each tree's correction is multiplied by this number. A lower rate needs more rounds."),
         place="pruning",
         stops=(0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 1),
         most_in_link=1,
@@ -63,8 +67,8 @@ class GradientBoosting(Family):
     patience: int | Literal["auto"] | None = setting(
         "auto",
         Number(1, is_whole=True, also=(None, "auto")),
-        N_("Stop early"),
-        N_("Hold out validation rows, and stop after ten rounds that do not help them."),
+        N_("Early stopping"),
+        N_("Holds out a validation set, and stops when its loss has not improved for ten rounds."),
         parameter="early_stopping_rounds",
         place="pruning",
         switch=(None, USUAL_PATIENCE),

@@ -27,7 +27,10 @@ MAX_PASSES = 10
 @dataclass(frozen=True)
 class RuleExtraction(FromC45):
     views = frozenset({"rules"})
-    tree_note = N_("The rules that a row meets vote by their confidence. They come from this tree.")
+    tree_note = N_(
+        "The rules were made from this tree. The rules that match a row vote on its class, "
+        "and each vote is weighted by the rule's confidence."
+    )
 
     # The weight of a bit that describes a rule, against one for errors.
     simplicity: float = setting(

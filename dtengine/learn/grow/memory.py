@@ -18,11 +18,11 @@ def check_budget(needed: float, find_culprit: Callable[[], Column], allowed: flo
     cause = ngettext("{n} category", "{n} categories", len(culprit.categories))
     raise DataError(
         _(
-            "Splitting on column '{name}', with its {cause}, would take {needed:,.0f} MB, over the "
-            "budget of {budget:,.0f} MB: leave the column out, ask for more rows per leaf, or use "
-            "CART.",
+            "Splitting on the feature '{name}', with its {cause}, would take {needed:,.0f} MB "
+            "of memory, and the limit is {budget:,.0f} MB. Leave the feature out, raise the "
+            "minimum rows per leaf, or use CART.",
             name=culprit.name,
-            cause=cause if culprit.categories else _("many gaps"),
+            cause=cause if culprit.categories else _("many missing values"),
             needed=needed / 1e6,
             budget=budget / 1e6,
         )

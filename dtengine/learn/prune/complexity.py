@@ -89,7 +89,8 @@ class CostComplexity(Stage):
     reads, method, title = ("cp", "max_leaves"), "complexity", N_("Cost-complexity")
     start: ClassVar = {"cp": "cv"}
     reason = N_(
-        "Its splits remove too little error to pay for their leaves; keep more leaves to see them."
+        "Its splits reduce the error too little to justify the extra leaves. Keep more "
+        "leaves to see them."
     )
 
     def key(self, pruning: Pruning) -> tuple[Any, ...]:
@@ -113,17 +114,19 @@ class CostComplexity(Stage):
             n_added = int(before.leaves_below[before.index_of(node.id)]) - 1
             as_leaf, saved = risk[node.index], strength[node.index]
             errors = ngettext(
-                "The weakest link. Training error here: {leaf} as a leaf, {subtree} with {n} more "
-                "leaf. That saves {saved} a leaf, and a leaf costs {cost}.",
-                "The weakest link. Training error here: {leaf} as a leaf, {subtree} with {n} more "
-                "leaves. That saves {saved} a leaf, and a leaf costs {cost}.",
+                "This node is the weakest link. Its training error is {leaf} as a leaf, and "
+                "{subtree} with {n} more leaf. Each extra leaf reduces the error by {saved} and "
+                "costs {cost}.",
+                "This node is the weakest link. Its training error is {leaf} as a leaf, and "
+                "{subtree} with {n} more leaves. Each extra leaf reduces the error by {saved} and "
+                "costs {cost}.",
                 n_added,
                 leaf=rounded(as_leaf),
                 subtree=rounded(round(max(as_leaf - saved * n_added, 0), 10)),
                 saved=rounded(saved),
                 cost=rounded(alpha),
             )
-            unit = [_("Error is the Brier score, summed over the rows.")] * (
+            unit = [_("The error here is the Brier score, summed over the rows.")] * (
                 job.pruning.risk == "brier"
             )
             return " ".join([errors, *unit, verdict(is_cut[node.index])])
@@ -133,7 +136,10 @@ class CostComplexity(Stage):
 
 class ByImpurity(Stage):
     reads = ("ccp_alpha",)
-    reason = N_("Its splits remove too little impurity to pay for their leaves; lower ccp_alpha.")
+    reason = N_(
+        "Its splits reduce the impurity too little to justify the extra leaves. Lower "
+        "ccp_alpha to see them."
+    )
 
     def apply(self, tree: Tree, job: Job) -> Tree:
         return Complexities.by_impurity(tree, job.growth.criterion).prune(job.pruning.ccp_alpha)

@@ -33,7 +33,9 @@ class LateEdits(Stage):
             node = node_at(edit.path, tree, job.rows(), edit.takes_nearest)
             if node and (edited := _edited(node, edit, job)):
                 done.append(
-                    PruningStep(tree, edited, node.id, _("Your edit to this node is made now."))
+                    PruningStep(
+                        tree, edited, node.id, _("Your edit to this node is applied at this step.")
+                    )
                 )
                 tree = edited
         return [partial(PruningStep, *step) for step in done]

@@ -10,8 +10,11 @@ from dtengine.model.wording import rounded
 from dtengine.runtime.language import N_, _, count
 
 COLLAPSE_SLACK = 1e-3
-_TOO_FEW = N_("It has fewer than the {least} rows needed to split; lower that limit.")
-_TOO_LIGHT = N_("C4.5 weighs it at {size}, below the {least} needed to split; lower that limit.")
+_TOO_FEW = N_("It has fewer than the {least} rows needed to split. Lower that minimum to split it.")
+_TOO_LIGHT = N_(
+    "Its rows have a total weight of {size}, and C4.5 needs {least} to split. Lower "
+    "that minimum to split it."
+)
 
 
 def apply_limits(tree: Tree, limits: Limits) -> Tree:
@@ -39,14 +42,15 @@ class WithinLimits(Stage):
 def why_limited(node: Node, gain: float, limits: Limits) -> str:
     if limits.max_depth is not None and node.depth >= limits.max_depth:
         return _(
-            "It is at the greatest depth allowed, {depth}; raise that to split it.",
+            "It is at the maximum depth, {depth}. Raise the maximum depth to split it.",
             depth=limits.max_depth,
         )
     if is_too_small(size := node.tree.size[node.index], limits.min_split):
         sentence = _TOO_LIGHT if node.tree.limits_weigh else _TOO_FEW
         return _(sentence, size=count(size), least=count(limits.min_split))
     return _(
-        "Its best split gains {gain}, less than the minimum gain of {least}; lower that limit.",
+        "Its best split has a gain of {gain}, which is less than the minimum gain of "
+        "{least}. Lower that minimum to split it.",
         gain=rounded(gain),
         least=rounded(limits.min_gain),
     )
@@ -56,8 +60,8 @@ class Collapse(Stage):
     """J48's collapse: drop each subtree that makes no fewer training errors than a leaf."""
 
     reason = N_(
-        "The splits below it correct no training error, so C4.5 collapses them; balanced class "
-        "weights may keep them."
+        "The splits below it do not reduce the training error, so C4.5 collapses them. "
+        "Balanced class weights may keep them."
     )
 
     def is_on(self, job: Job) -> bool:
@@ -70,7 +74,7 @@ class Collapse(Stage):
     def tell(self, node: Node, job: Job) -> str:
         tree, risk = node.tree, node.tree.target.risk(node.tree.stats)
         errors = _(
-            "Training error here: {leaf} as a leaf, {subtree} with its subtree.",
+            "The training error of this node is {leaf} as a leaf, and {subtree} with its subtree.",
             leaf=rounded(risk[node.index]),
             subtree=rounded(tree.sum_below(risk * tree.is_leaf)[node.index]),
         )

@@ -9,7 +9,9 @@ from dtengine.runtime.language import N_
 
 
 class PruneLinearLeaves(Stage):
-    reason = N_("Its one formula is as good as its splits, once each coefficient is charged for.")
+    reason = N_(
+        "One linear formula is as good as its splits, after a penalty for each coefficient."
+    )
 
     def is_on(self, job: Job) -> bool:
         return job.growth.leaf == "linear"

@@ -37,8 +37,8 @@ class Pessimistic(Stage):
     reads, method, title = ("confidence",), "pessimistic", N_("Pessimistic")
     start: ClassVar = {"confidence": 0.25}
     reason = N_(
-        "Pessimistic pruning expects no more errors from a leaf than from its splits; a higher "
-        "confidence prunes less."
+        "Pessimistic pruning expects no more errors from a leaf than from its splits. A "
+        "higher confidence factor prunes less."
     )
 
     def apply(self, tree: Tree, job: Job) -> Tree:
@@ -54,18 +54,19 @@ class Pessimistic(Stage):
 
 def _tell(decision: PessimisticStep) -> str:
     errors = _(
-        "Pessimistic error here: {leaf} as a leaf, {subtree} with its subtree.",
+        "The pessimistic error of this node is {leaf} as a leaf, and {subtree} with its subtree.",
         leaf=rounded(decision.as_leaf),
         subtree=rounded(decision.as_subtree),
     )
     if decision.action == "raise":
         raised = _(
-            "It is {branch} with its largest branch alone, so that branch is raised.",
+            "With only its largest branch the error is {branch}, so that branch replaces the "
+            "node (subtree raising).",
             branch=rounded(decision.as_branch),
         )
         return f"{errors} {raised}"
     is_close = decision.action == "prune" and decision.as_leaf > decision.as_subtree
-    close = [_("That is within 0.1.")] if is_close else []
+    close = [_("The difference is at most 0.1, which counts as a tie.")] if is_close else []
     return " ".join([errors, *close, verdict(decision.action == "prune")])
 
 

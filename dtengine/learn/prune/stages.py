@@ -43,11 +43,12 @@ def _methods_for(config: Any) -> OneOf:
 # Not a field: it says which of the stages' own settings are in force.
 METHOD = Setting(
     _methods_for(None),
-    N_("After growing"),
+    N_("Post-pruning"),
     N_(
-        "**Pessimistic** (C4.5) cuts where an upper estimate of the error does not rise. "
-        "**Cost-complexity** (CART) charges for each leaf. **Reduced-error** cuts where "
-        "validation rows do no worse."
+        "**Pessimistic** pruning (C4.5) replaces a subtree with a leaf if an upper estimate "
+        "of the error does not rise. **Cost-complexity** pruning (CART) adds a penalty for "
+        "each leaf. **Reduced-error** pruning replaces a subtree with a leaf if the error "
+        "on the validation set does not rise."
     ),
     parameter="pruning",
     scope="algorithm",

@@ -70,8 +70,13 @@ def _is_no_better(as_subtree: Array, as_leaf: Array, prune_ties: bool) -> Array:
 
 class StopByValidation(Stage):
     reads, stops_growth = ("stop_by_validation",), True
-    reason = N_("Its split does not raise the validation score; switch that rule off to keep it.")
-    errors = N_("Error on the validation rows here: {leaf} as a leaf, {split} with this one split.")
+    reason = N_(
+        "Its split does not raise the validation score. Switch off that pre-pruning rule to "
+        "keep the split."
+    )
+    errors = N_(
+        "The validation error of this node is {leaf} as a leaf, and {split} with this one split."
+    )
 
     def judge(self, tree: Tree, job: Job) -> Verdicts:
         """A split stays only if it beats a leaf by itself, with its children as leaves."""
@@ -95,7 +100,11 @@ class StopByValidation(Stage):
             is_cut = verdicts.make_leaf[node.index]
             sentences = [_(self.errors, leaf=rounded(leaf), split=rounded(split))]
             if np.isclose(leaf, split, rtol=TIE, atol=0):
-                tie = _("A tie goes to the leaf.") if is_cut else _("A tie goes to the subtree.")
+                tie = (
+                    _("When the errors are equal, the leaf is chosen.")
+                    if is_cut
+                    else _("When the errors are equal, the subtree is kept.")
+                )
                 sentences.append(tie)
             return " ".join([*sentences, verdict(is_cut)])
 
@@ -107,10 +116,11 @@ class ReducedError(StopByValidation):
     method, title = "reduced_error", N_("Reduced-error")
     start: ClassVar = {"reduced_error": "prune_ties"}
     reason = N_(
-        "Its splits do no better than a leaf on the validation rows; switch pruning off to see "
-        "them."
+        "Its splits do no better than a leaf on the validation set. Switch pruning off to see them."
     )
-    errors = N_("Error on the validation rows here: {leaf} as a leaf, {split} with its subtree.")
+    errors = N_(
+        "The validation error of this node is {leaf} as a leaf, and {split} with its subtree."
+    )
 
     def judge(self, tree: Tree, job: Job) -> Verdicts:
         """From the bottom up, a subtree stays only if it beats a leaf."""

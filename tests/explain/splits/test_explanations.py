@@ -129,10 +129,10 @@ def test_c45_says_why_it_rejects_a_column():
 @pytest.mark.parametrize(
     ("pruning", "says"),
     [
-        (Pruning(Limits(max_depth=0)), "greatest depth"),
+        (Pruning(Limits(max_depth=0)), "maximum depth"),
         (Pruning(Limits(min_split=400)), "rows needed to split"),
         (Pruning(Limits(min_gain=0.9)), "minimum gain"),
-        (Pruning(cp=1), "pay for their leaves"),
+        (Pruning(cp=1), "justify the extra leaves"),
     ],
 )
 def test_a_leaf_names_the_rule_that_made_it(pruning, says):

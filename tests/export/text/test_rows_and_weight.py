@@ -91,7 +91,7 @@ def test_an_edit_after_raising_is_saved():
 @pytest.mark.parametrize(
     ("algorithm", "values", "reason"),
     [
-        ("c45", {"min_split": 101}, "weighs it at 100, below the 101 needed"),
+        ("c45", {"min_split": 101}, "total weight of 100, and C4.5 needs 101"),
         ("c45", {"min_leaf": 41}, "enough weight (at least 41)"),
         ("cart", {"min_split": 11}, "fewer than the 11 rows"),
         ("cart", {"min_leaf": 0.45}, "enough rows (at least 5)"),

@@ -12,7 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[3]
 BROWSER_NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
-FOLDED_SLIDERS = ("Rows to split", "Minimum gain")
+FOLDED_SLIDERS = ("Minimum rows to split", "Minimum gain")
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",

@@ -10,7 +10,7 @@ from tests.ui.harness import FAULTS, LINKS
 
 
 def test_two_uploads_and_a_removal_leave_the_example_as_it_was(app):
-    app.slide("Greatest depth", "Home")
+    app.slide("Maximum depth", "Home")
     before = app.page.url, app.tree_text
     app.upload(FAULTS / "clinic.csv")
     app.press("C4.5")
@@ -73,8 +73,8 @@ def test_after_quick_clicks_the_page_is_what_its_address_opens(app, visit):
     moves = [
         lambda: button(draw.choice(["ID3", "C4.5", "CART"])).click(),
         lambda: page.get_by_role("tab", name=draw.choice(["Tree", "Data", "Evaluate"])).click(),
-        lambda: app.slider("Greatest depth").press(draw.choice(["Home", "ArrowRight", "End"])),
-        lambda: app.slider("Rows per leaf").press(draw.choice(["Home", "ArrowRight"])),
+        lambda: app.slider("Maximum depth").press(draw.choice(["Home", "ArrowRight", "End"])),
+        lambda: app.slider("Minimum rows per leaf").press(draw.choice(["Home", "ArrowRight"])),
     ]
 
     def seen(app):

@@ -10,9 +10,9 @@ def test_edit_survive_a_slider_and_undo(app):
     app.click_text("Change this node")
     app.press("Split here")
     assert "✎ 脐部" in app.tree_text
-    app.slide("Greatest depth", "Home")
+    app.slide("Maximum depth", "Home")
     assert "✎ 脐部" not in app.tree_text
-    app.slide("Greatest depth", "End")
+    app.slide("Maximum depth", "End")
     assert "✎ 脐部" in app.tree_text
 
     app.click_node("脐部")
@@ -79,7 +79,7 @@ def test_sections_stay_open_and_the_back_button_goes_back(app):
     app.tab("Data")
     app.tab("Tree")
     assert "of node 0" in app.text
-    app.slide("Greatest depth", "Home")
+    app.slide("Maximum depth", "Home")
     assert app.metric("Leaves") == "2"
     for move, depth in ((app.page.go_back, "4"), (app.page.go_forward, "1")):
         move()

@@ -35,7 +35,7 @@ def test_a_student_checks_a_gain_does_the_pruning_exercise_and_hands_in(visit):
     app.press("Split here")
     assert app.metric("Validation accuracy") == "42.9%"
     app.open_sidebar()
-    app.select("After growing", "Reduced-error")
+    app.select("Post-pruning", "Reduced-error")
     app.click_text("Keep a subtree on a tie")
     app.open_sidebar(False)
     assert (app.metric("Validation accuracy"), app.metric("Leaves")) == ("71.4%", "7")
@@ -56,8 +56,8 @@ def test_a_teacher_sends_the_comparison_of_criteria(visit):
     app = visit(theme="dark")
     app.select("Or try an example", "Cleveland heart disease")
     app.press("ID3")
-    app.slide("Greatest depth", "Home")
-    app.slide("Greatest depth", "ArrowRight")
+    app.slide("Maximum depth", "Home")
+    app.slide("Maximum depth", "ArrowRight")
     app.tab("Compare")
     app.press("Criteria only")
 

@@ -5,8 +5,8 @@ import pytest
 from tests.reference_tables import DATA
 
 LIMITS = {
-    "Greatest depth": ("Home", "End"),
-    "Rows to split": ("End", "Home"),
+    "Maximum depth": ("Home", "End"),
+    "Minimum rows to split": ("End", "Home"),
     "Minimum gain": ("End", "Home"),
 }
 
@@ -37,7 +37,7 @@ def test_upload_switch_slide_select_and_compare(app):
     assert app.page.locator("g.node.selected").get_attribute("id") != "node-0"
     assert app.page.locator(".st-key-column_scores .bars .point").count() > 5
 
-    app.slide("Rows per leaf", "End")
+    app.slide("Minimum rows per leaf", "End")
     assert int(app.metric("Leaves")) < whole
     app.tab("Compare")
     assert app.page.locator(".sheet svg").count() == 3
@@ -51,13 +51,13 @@ def test_the_strength_of_post_pruning(app):
     app.select("Or try an example", "Cleveland heart disease")
     app.press("C4.5")
     usual = int(app.metric("Leaves"))
-    app.slide("Confidence", "Home")
+    app.slide("Confidence factor", "Home")
     assert int(app.metric("Leaves")) < usual
 
 
 def test_a_large_tree_folds_opens_pans_and_zooms(app):
     app.select("Or try an example", "Auto MPG (regression)")
-    app.select("After growing", "None")
+    app.select("Post-pruning", "None")
     assert "nodes folded" in app.text
     boxes = app.page.locator("g.node[tabindex]")
     before = boxes.count()

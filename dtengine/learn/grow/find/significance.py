@@ -37,8 +37,8 @@ def merge_categories(level: Level, traced: bool) -> None:
     if level.most_categories > MAX_CHAID_CATEGORIES:
         raise DataError(
             _(
-                "CHAID merges at most {most:,} categories, and column '{name}' has {found:,}: "
-                "leave it out, or use CART.",
+                "CHAID merges at most {most:,} categories, but the feature '{name}' has {found:,}. "
+                "Leave it out, or use CART.",
                 most=MAX_CHAID_CATEGORIES,
                 name=data.columns[data.n_unordered.argmax()].name,
                 found=level.most_categories,
