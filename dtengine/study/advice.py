@@ -1,4 +1,7 @@
-"""The settings that suit a table, each with its reason. docs/guides/dashboard.md lists them."""
+"""The starting settings that suit a table, judged from its size and its classes.
+
+`setup` uses these for every setting that a person has not chosen. The user guide lists the rules.
+"""
 
 from dataclasses import dataclass
 
@@ -18,16 +21,22 @@ FEW_ROWS = 200
 MANY_ROWS = 10_000
 MAX_LEAVES = 2_000
 RARE_SHARE = 0.1
-# Of an even share. Many trees together misjudge the rate of a class that is smaller than this.
+# Classes count as uneven when the smallest has less than this fraction of an equal share. An
+# ensemble misjudges the probability of such a class, so it is calibrated.
 UNEVEN_BELOW = 0.6
-# A leaf of one row is that row's value, and of two rows tells each the other's.
+# A leaf of one row reveals that row's target value. In a leaf of two rows, each person can work out
+# the other's value from the mean.
 PRIVATE_LEAF = 3
-# A row with a gap goes down every branch, so with many gaps each leaf holds slivers of most rows.
+# In C4.5, a row with a missing value goes down every branch. With many missing values, each leaf
+# would hold a small fraction of most rows, so the number of leaves is limited.
 SPARSE_SHARE, SPARSE_ROWS, MAX_SPARSE_LEAVES = 0.25, 3_000, 1_000
 
 
 def is_large_and_sparse(frame: pd.DataFrame, columns: tuple[str, ...]) -> bool:
-    """Only different rows count. No link can hold so many, so links keep their trees."""
+    """Whether the table has many distinct rows and many missing values.
+
+    A link cannot hold this many distinct rows, so this rule never changes a link's tree.
+    """
     if len(frame) < SPARSE_ROWS:
         return False
     table = frame[list(columns)]
@@ -37,7 +46,7 @@ def is_large_and_sparse(frame: pd.DataFrame, columns: tuple[str, ...]) -> bool:
 
 
 def holdout_for(n_rows: int, n_rows_in_table: int) -> Holdout:
-    """`n_rows` have a target."""
+    """How to score a table of this size. `n_rows` counts the rows that have a target value."""
     scoring: Scoring = "folds" if n_rows <= FEW_ROWS else "random"
     last = max(n_rows_in_table // 4, 1)
     return Holdout("none" if n_rows < TEXTBOOK_ROWS else scoring, last_rows=last)
@@ -45,10 +54,12 @@ def holdout_for(n_rows: int, n_rows_in_table: int) -> Holdout:
 
 @dataclass(frozen=True)
 class Advice:
+    """The facts about a table and its target from which the starting settings follow."""
+
     task: Task
     n_rows_in_table: int
-    n_rows: int  # that have a target
-    rare_class: tuple[str, float] | None  # its name and share
+    n_rows: int  # the rows that have a target value
+    rare_class: tuple[str, float] | None  # its name, and its proportion of the rows
     n_classes: int
     is_uneven: bool = False
     is_sparse: bool = False
@@ -68,12 +79,12 @@ class Advice:
 
     def notes(self, is_balanced: bool) -> list[str]:
         notes = []
-        if n_blank := self.n_rows_in_table - self.n_rows:
+        if n_without_target := self.n_rows_in_table - self.n_rows:
             notes.append(
                 ngettext(
-                    "Left out: {n} row without a target.",
-                    "Left out: {n} rows without a target.",
-                    n_blank,
+                    "{n} row is left out because its target value is missing.",
+                    "{n} rows are left out because their target values are missing.",
+                    n_without_target,
                 )
             )
         if self.rare_class and is_balanced:
@@ -88,18 +99,23 @@ class Advice:
         return notes
 
     def calibrates(self, family: Family) -> bool:
-        """Without class weights one tree needs no calibration, and a textbook's table gets none."""
+        """Whether the probabilities start out calibrated.
+
+        A single tree without class weights needs no calibration, and a table as small as a
+        textbook's never gets any.
+        """
         return self.is_uneven and self.n_rows >= TEXTBOOK_ROWS and "tree" not in family.views
 
     def config(self, preset: Preset) -> ModelConfig:
+        """The algorithm's starting settings for this table."""
         pruning = preset.pruning if self.n_rows < TEXTBOOK_ROWS else preset.usual_pruning
         config = ModelConfig(preset.growth_for(self.task), pruning, family=preset.family)
         config = config.with_values(preset.family.starting_values(self.n_rows, self.n_classes))
-        least = config.growth.min_leaf
+        min_leaf = config.growth.min_leaf
         if self.n_rows >= MANY_ROWS and preset.pruning.limits.max_depth is None:
-            least = max(least, round_up(self.n_rows / MAX_LEAVES))
+            min_leaf = max(min_leaf, round_up(self.n_rows / MAX_LEAVES))
         if self.is_sparse and config.growth.missing == "fractional":
-            least = max(least, round_up(self.n_rows / MAX_SPARSE_LEAVES), 2)
+            min_leaf = max(min_leaf, round_up(self.n_rows / MAX_SPARSE_LEAVES), 2)
         if self.hides_rows and config.settings["min_leaf"].place:
-            least = max(least, PRIVATE_LEAF)
-        return config.with_values({"min_leaf": least})
+            min_leaf = max(min_leaf, PRIVATE_LEAF)
+        return config.with_values({"min_leaf": min_leaf})

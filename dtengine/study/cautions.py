@@ -1,4 +1,4 @@
-"""What a score does not show, for the page and the command to say."""
+"""Warnings about what a score does not show. The page and the command print them beside it."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ MAX_NAMED = 4
 
 
 def about_classes(study: Study, fit: Fit) -> list[str]:
-    """The classes that no test row has, and those that no row is given."""
+    """Names the classes that the test set lacks, and those that the model never predicts."""
     evaluation, notes = study.evaluate(fit), []
     names = np.array(evaluation.classes, object)
     if not len(names):
@@ -26,10 +26,14 @@ def about_classes(study: Study, fit: Fit) -> list[str]:
                 names=listing(absent, MAX_NAMED),
             )
         )
-    given = evaluation.predicted[: 0 if evaluation.evaluation_set == "cross-validated" else None]
-    if len(np.delete(names, given)):  # only then are the training rows worth predicting
-        given = np.append(given, study.evaluate(fit, "training").predicted)
-    if (never := np.delete(names, given).tolist()) and not fit.why_single_leaf:
+    predicted = evaluation.predicted
+    if evaluation.evaluation_set == "cross-validated":
+        predicted = predicted[
+            :0
+        ]  # those predictions came from the folds' models, not from this one
+    if len(np.delete(names, predicted)):  # only then are the training rows worth predicting
+        predicted = np.append(predicted, study.evaluate(fit, "training").predicted)
+    if (never := np.delete(names, predicted).tolist()) and not fit.why_single_leaf:
         notes.append(
             ngettext(
                 "The class {names} is never predicted.",
@@ -39,20 +43,30 @@ def about_classes(study: Study, fit: Fit) -> list[str]:
             )
         )
         if len(names) == fit.model.target.width == 2 and not fit.config.decision.is_set:
-            notes.append(_("A lower cut-off would flag its likeliest rows."))
+            notes.append(
+                _(
+                    "With a lower cut-off, it would be predicted for the rows where it is most "
+                    "probable."
+                )
+            )
     return notes
 
 
 def about_duplicates(study: Study) -> list[str]:
+    """Says how many duplicate rows are kept together, and how many are left out."""
     if study.groups is None:
         return []
-    n_copies, n_unused = len(study.groups) - study.groups.max() - 1, len(study.division.unused)
+    n_duplicates, n_unused = len(study.groups) - study.groups.max() - 1, len(study.division.unused)
     kept = ngettext(
-        "{n} row is a copy of another, and never parts from it in a split or a fold.",
-        "{n} rows are copies of others, and never part from them in a split or a fold.",
-        n_copies,
+        "{n} row is a duplicate of another. Duplicate rows always stay in the same set and the "
+        "same fold.",
+        "{n} rows are duplicates of others. Duplicate rows always stay in the same set and the "
+        "same fold.",
+        n_duplicates,
     )
     unused = ngettext(
-        "Left out: {n} copy of a held-out row.", "Left out: {n} copies of held-out rows.", n_unused
+        "{n} row is left out because it duplicates a held-out row.",
+        "{n} rows are left out because they duplicate held-out rows.",
+        n_unused,
     )
     return [kept, unused] if n_unused else [kept]

@@ -1,4 +1,8 @@
-"""What a person has chosen about learning from one table. The rest has its starting value."""
+"""What a person has chosen about learning from one table.
+
+Only the choices that were made are kept here, and `setup` gives everything else its starting value.
+Links store these structures, so the names of their fields must not change.
+"""
 
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
@@ -29,10 +33,11 @@ class StateValue(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
 
 
 def key_of(setting: Setting, algorithm: str) -> str:
+    """The key under which a choice is kept. Most settings are kept for each algorithm."""
     return setting.name if setting.scope == "table" else f"{algorithm}.{setting.name}"
 
 
-# Everything that can be chosen.
+# Every setting that a person can choose, by its key.
 DECLARED = HOLDOUT_SETTINGS | {
     key_of(setting, algorithm): setting
     for algorithm, preset in PRESETS.items()
@@ -42,15 +47,15 @@ DECLARED = HOLDOUT_SETTINGS | {
 
 
 class AboutTarget(StateValue, frozen=True):
-    """Choices that mean nothing for another target, and so wait for this one's return."""
+    """The choices that belong to one target. They are kept while another target is selected."""
 
     task: Task | None = None
-    above: float | Literal["median"] | None = None  # makes a quantity two classes
+    above: float | Literal["median"] | None = None  # turns a numeric target into two classes
     balanced: bool | None = None
     costs: tuple[tuple[str, str, Cost], ...] = ()  # actual, predicted, cost as it was typed
     weights_multiply_costs: bool = False  # as in links before version 4
     tie_class: str | None = None
-    positive: str | None = None  # the class that is looked for
+    positive: str | None = None  # the positive class
     cutoff: Annotated[float, Meta(ge=0, le=1)] | None = None
     budget: Annotated[float, Meta(ge=0, le=1)] | None = None  # in place of a cut-off
     edits: dict[str, tuple[Edit, ...]] = {}  # by algorithm
@@ -66,7 +71,10 @@ class AboutTarget(StateValue, frozen=True):
 
 
 class Guesses(StateValue, frozen=True):
-    """What was guessed of a table's columns. A link holds it, as later releases guess otherwise."""
+    """What was guessed about a table's columns.
+
+    A link stores the guesses, because a later release may guess differently.
+    """
 
     left_out: tuple[str, ...] = ()  # the columns that start switched off
     numbered_ids: tuple[str, ...] = ()  # those of them whose numbers count as categories
@@ -80,7 +88,7 @@ class Guesses(StateValue, frozen=True):
 class Starts(StateValue, frozen=True):
     """The starting settings that a link was made with, which take the place of today's.
 
-    They hold for one target, and for the algorithms that they name. The rest starts as usual.
+    They apply to one target and to the algorithms that they name. Anything else starts as usual.
     """
 
     target: str = ""
@@ -93,18 +101,20 @@ class Starts(StateValue, frozen=True):
 
 
 class Choices(StateValue, frozen=True):
+    """Everything that a person has chosen about learning from one table."""
+
     target: str | None = None
     weight: str | None = None  # None for the one that the file declares, and NO_WEIGHT for none
-    columns: dict[str, bool] = {}  # that were switched on or off
+    columns: dict[str, bool] = {}  # the columns that were switched on or off
     algorithm: str = USUAL_ALGORITHM
     settings: Settings = {}
     by_target: dict[str, AboutTarget] = {}
-    hides_rows: bool = True  # on one's own table, no leaf starts out as one row's quantity
+    hides_rows: bool = True  # on an uploaded table, no leaf starts out revealing one row's value
     guesses: Guesses | None = None  # these two are None unless they came in a link
     starts: Starts | None = None
 
     def __eq__(self, other: object) -> bool:
-        """To Python 1 equals 1.0, but one feature at each split is not all of them."""
+        """Tells 1 from 1.0, since `max_features=1` means one feature and 1.0 means all of them."""
         if not isinstance(other, Choices) or astuple(self) != astuple(other):
             return False
         if not are_same(*(each.starts and each.starts.algorithms for each in (self, other))):
@@ -130,12 +140,12 @@ class Choices(StateValue, frozen=True):
         return self.but(columns=self.columns | dict.fromkeys(names, is_on))
 
     def chosen(self, setting: Setting, algorithm: str, target: str) -> Any:
-        """UNSET if it was left alone."""
+        """The value that was chosen, or UNSET if the setting was left alone."""
         holder = self.about(target) if setting.scope == "target" else self
         return holder.settings.get(key_of(setting, algorithm), UNSET)
 
     def choose(self, setting: Setting, algorithm: str, target: str, value: Any) -> Self:
-        """UNSET goes back to the starting value."""
+        """These choices with one setting changed. UNSET goes back to the starting value."""
         changes = {key_of(setting, algorithm): value}
         if setting.replaces:
             changes[f"{algorithm}.{setting.replaces}"] = UNSET if value is UNSET else None

@@ -1,4 +1,4 @@
-"""Which rows of a table train, which validate and which test."""
+"""Divides the rows of a table into the training, validation and test sets, for a `Study`."""
 
 from dataclasses import dataclass
 
@@ -15,12 +15,12 @@ from dtengine.study.plan import Holdout, Problem, pick_rows
 
 @dataclass(frozen=True, eq=False)
 class DataSplit:
-    """Positions in the table."""
+    """The rows of each set, as positions in the table."""
 
     training: Array
-    validation: Array  # that were picked by hand
+    validation: Array  # only the rows that were picked by hand
     test: Array
-    unused: Array  # copies of rows that were held out by their number or date
+    unused: Array  # duplicates of rows that were held out by their number or date
 
     @classmethod
     def of(
@@ -34,7 +34,8 @@ class DataSplit:
             raise DataError(
                 _("Row {row} is both a test row and a validation row.", row=both[0] + 1)
             )
-        is_free = is_left = is_usable & ~is_test & ~is_validation
+        is_left = is_usable & ~is_test & ~is_validation
+        is_free = is_left  # free to train, or to be drawn for the test set
         if groups is not None:
             is_free = is_left & ~np.isin(groups, groups[~is_left])
         if holdout.scoring == "random":
@@ -59,18 +60,22 @@ def _named_test_rows(frame: pd.DataFrame, holdout: Holdout) -> Array:
 
 
 def first_test_date(frame: pd.DataFrame, holdout: Holdout) -> pd.Timestamp:
-    """The rows of one date stay together, so the test share is met as nearly as that allows."""
+    """The date from which rows are test rows.
+
+    Rows with the same date stay together, so the test set is only close to the size asked for.
+    """
     counts = frame[holdout.date_column].value_counts().sort_index(ascending=False)
     shares = counts.cumsum().iloc[:-1] / counts.sum()
     return (shares - holdout.test_share).abs().idxmin()
 
 
 def date_columns(frame: pd.DataFrame) -> list[str]:
-    """Those that can tell later rows from earlier ones."""
+    """The date columns that have at least two different dates."""
     return [name for name, v in frame.items() if v.dtype.kind == "M" and v.min() < v.max()]
 
 
 def row_weights(frame: pd.DataFrame, problem: Problem) -> Array:
+    """Each row's weight, which is 1 if there is no weight column."""
     if problem.weight is None:
         return np.ones(len(frame))
     weights = Column(problem.weight).encode(frame[problem.weight])

@@ -1,4 +1,7 @@
-"""What became of each edit in the tree on screen, and the edits in words."""
+"""Finds out what became of each manual edit in the current tree, and describes edits in words.
+
+An edit can be made, replaced by a later one, or dropped because a setting has changed.
+"""
 
 import math
 from collections.abc import Sequence
@@ -30,17 +33,21 @@ LEAF_ANYWAY = N_("With these settings, the node would not be split anyway.")
 class EditOutcome:
     edit: Edit
     status: Literal["made", "replaced", "dropped"]  # replaced by a later edit to the same node
-    node: Node | None = None  # that has its rows
+    node: Node | None = None  # the node that holds the edit's rows
     reason: str = ""  # why it was dropped, for `_` to translate
 
     @property
     def by_values(self) -> Edit:
-        """Older links number the branches, which would lead to other rows after a change above."""
+        """The edit, with its path given by feature values.
+
+        Older links number the branches, and a number leads to other rows once a split above
+        changes.
+        """
         return replace(self.edit, path=path_by_values(self.node)) if self.node else self.edit
 
 
 def outcomes_of(edits: Sequence[Edit], fit: Fit) -> list[EditOutcome]:
-    """`edits` may include some that the fit's recipe had to leave out."""
+    """One outcome for each edit, including those that the fit's config had to leave out."""
     key = tuple(edits), fit.config.edits, fit.tree
     return fit.memo.get("edit outcomes", key, lambda: _outcomes(edits, fit)) if edits else []
 
@@ -49,14 +56,16 @@ def _outcomes(edits: Sequence[Edit], fit: Fit) -> list[EditOutcome]:
     nodes = [node_at(edit.path, fit.tree, fit.trainer.data) for edit in edits]
     # The last edit to a node counts. Those below a raised split are made after all the others.
     in_turn = sorted(range(len(edits)), key=lambda place: edits[place].after_raising)
-    maker = {nodes[place]: place for place in in_turn if _is_made(edits[place], nodes[place], fit)}
+    edit_made_at = {
+        nodes[place]: place for place in in_turn if _is_made(edits[place], nodes[place], fit)
+    }
     last_at = {edit.path: place for place, edit in enumerate(edits)}
 
     def outcome(place: int) -> EditOutcome:
         edit, node = edits[place], nodes[place]
-        if maker.get(node) == place:
+        if edit_made_at.get(node) == place:
             return EditOutcome(edit, "made", node)
-        if maker.get(node, last_at[edit.path]) > place:
+        if edit_made_at.get(node, last_at[edit.path]) > place:
             return EditOutcome(edit, "replaced", node)
         return EditOutcome(edit, "dropped", node, _why_dropped(edit, node, fit))
 
@@ -111,7 +120,7 @@ def _step_text(step: PathStep, frame: pd.DataFrame) -> str:
     if (bounds := bounds_of(values)) is None:
         return f"{name} {wording.membership([*map(str, values)], MAX_LISTED)}"
     [column] = learn_columns(Rows(frame[[name]])) if name in frame else [Column(name)]
-    if column.categories or (column.kind != "number" and not _are_moments(bounds)):
+    if column.categories or (column.kind != "number" and not _could_be_dates(bounds)):
         column = Column(name)  # it was of another kind when the edit was made
     sides: list[tuple[Split, int]] = [
         (ThresholdSplit(column, bound), side)
@@ -121,6 +130,6 @@ def _step_text(step: PathStep, frame: pd.DataFrame) -> str:
     return merge(sides)[0] if sides else f"{name} {_('is known')}"
 
 
-def _are_moments(bounds: tuple[float, float]) -> bool:
-    """Whether they are microseconds within the years that a date can have."""
+def _could_be_dates(bounds: tuple[float, float]) -> bool:
+    """Whether the bounds, read as microseconds, lie within the years that a date can have."""
     return all(math.isinf(bound) or -6e16 < bound < 2.5e17 for bound in bounds)

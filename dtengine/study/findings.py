@@ -1,4 +1,7 @@
-"""A fit's segments, gains and useful columns, on the rows of its study."""
+"""A fit's segments, cumulative gains and permutation importance.
+
+`evaluate/` does the computing. This module picks the right rows of the study for it.
+"""
 
 from dataclasses import replace
 
@@ -22,29 +25,30 @@ from dtengine.study.study import Study
 
 
 def segments_of(study: Study, fit: Fit, positive: str | None) -> Segments:
-    """Training and test figures side by side. `positive` is None for a quantity."""
+    """Each leaf's training and test figures. `positive` is None for a numeric target."""
     if reason := why_no_segments(fit.model):
         raise DataError(reason)
 
-    def placed(rows: Array) -> AssignedRows:
+    def assign_to_leaves(rows: Array) -> AssignedRows:
         target, weight = study.parts(rows)[1:]
         if positive is None:
             values = Column(study.problem.target).encode(target)
         else:
-            values = 1.0 * (Column("", "category", (positive,)).encode(target) == 0)
+            values = (Column("", "category", (positive,)).encode(target) == 0).astype(float)
         groups = None if study.groups is None else study.groups[rows]
         return AssignedRows(fit.tree.main_leaves(study.encode(rows)), values, weight, groups)
 
-    test = placed(study.test_rows) if len(study.test_rows) else None
-    segments = Segments.of(fit.tree, positive, placed(fit.training_rows), test)
-    asked = (fit.model.columns[at].name for at in columns_read(fit.model, surrogates=False))
-    return replace(segments, has_missing=any(study.frame[name].hasnans for name in asked))
+    test = assign_to_leaves(study.test_rows) if len(study.test_rows) else None
+    segments = Segments.of(fit.tree, positive, assign_to_leaves(fit.training_rows), test)
+    features_used = (fit.model.columns[at].name for at in columns_read(fit.model, surrogates=False))
+    return replace(segments, has_missing=any(study.frame[name].hasnans for name in features_used))
 
 
 def rows_under(study: Study, node: Node, stopped_only: bool = False) -> tuple[Array, Array]:
-    """Positions in the table, also of rows that have no target yet, and the ids of their leaves.
+    """The positions of the table's rows that reach a node, and the ids of their leaves.
 
-    `stopped_only` keeps just the rows that end at the node itself, since no branch takes them.
+    Rows without a target value are included. `stopped_only` keeps just the rows that end at the
+    node itself, because no branch takes them.
     """
     leaves = node.tree.main_leaves(study.encode(np.arange(len(study.frame))))
     rows = np.flatnonzero(at_or_under(node, stopped_only)[leaves])
@@ -54,6 +58,7 @@ def rows_under(study: Study, node: Node, stopped_only: bool = False) -> tuple[Ar
 def shuffled_on_held_out_rows(
     study: Study, fit: Fit, evaluation_set: EvaluationSet, progress: Progress = quietly
 ) -> PermutationImportance:
+    """Permutation importance, measured on one evaluation set."""
     held_out, seed = study.evaluate(fit, evaluation_set), study.holdout.seed
     X = study.encode(held_out.rows)
     # The model's classes come first among the study's, so their indexes agree.
@@ -67,7 +72,7 @@ def gains_of(
     evaluation_set: EvaluationSet | None = None,
     progress: Progress = quietly,
 ) -> Gains:
-    """On the most trustworthy rows, `study.bases(fit)[0]`, unless told."""
+    """The cumulative gains of a class, by default on the most trustworthy evaluation set."""
     evaluation = study.evaluate(fit, evaluation_set, progress)
     label = evaluation.classes.index(positive) if positive in evaluation.classes else -1
     if label in evaluation.ranked:

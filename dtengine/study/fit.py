@@ -1,4 +1,8 @@
-"""A model with the rows that it was learnt from, and what can be asked about its nodes."""
+"""A fitted model together with its training rows and its settings.
+
+`Study.fit` returns a `Fit`. The page, the command and the documents ask it why a node was split,
+and how the cut-off was set.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -26,7 +30,7 @@ from dtengine.runtime.language import N_, _, ngettext
 from dtengine.runtime.memo import Memo
 
 KEPT_TRAINERS = 10  # every algorithm, and what the Pruning tab sets beside them
-FEW_CELLS = 50_000  # past this, what holds a copy of the rows is rebuilt when needed, not kept
+FEW_CELLS = 50_000  # in a larger table, anything that copies the rows is rebuilt when needed
 _SPENT = {
     "training": N_("That flags {share} of the training rows, for a budget of {budget}."),
     "validation": N_("That flags {share} of the validation rows, for a budget of {budget}."),
@@ -43,7 +47,7 @@ class Fit:
     trainer: Trainer
     finisher: ModelFinisher
     model: Model  # calibrated, and with its cut-off
-    seconds: float  # that the model took, beyond what its trainer had already done
+    seconds: float  # the time to fit, not counting what the trainer had already done
     memo: Memo  # shared by the fits of one study
 
     @property
@@ -57,7 +61,7 @@ class Fit:
 
     @cached_property
     def training_rows(self) -> Array:
-        """Positions in the table. CART leaves out a row of blanks."""
+        """Positions in the table. CART leaves out a row in which every feature is missing."""
         return self.trainer.data.origin[training_rows(self.trainer.data, self.trainer.growth)]
 
     @property
@@ -67,7 +71,7 @@ class Fit:
 
     @property
     def rarest_class(self) -> str | None:
-        """Among the training rows. None for a numeric target."""
+        """The least frequent class of the training set, or None for a numeric target."""
         data = self.trainer.data
         if not isinstance(data.target, Classes):
             return None
@@ -87,22 +91,23 @@ class Fit:
         return replace(self, config=config, trainer=trainer, model=self.model.trees[index])
 
     def search(self, node: Node) -> NodeSearch:
-        """On the rows that the node has in its own tree."""
+        """The search for a split, run again on the rows that the node has in its own tree."""
         data, twin = self.trainer.data, node.twin_in(self.trainer.grown())
-        # One that pruning has not moved keeps its search while the sliders do.
+        # If pruning has not moved the node, use its twin in the unpruned tree. The cached search
+        # then stays valid while the pruning settings change.
         node = twin if twin and twin.depth == node.depth else node
         search = partial(NodeSearch, node.tree, node.index, data, self.trainer.growth)
         return self.memo.get("search", node, search, 4 if data.X.size <= FEW_CELLS else 1)
 
     def why(self, node: Node) -> str:
-        """Why it has its split, or none."""
+        """Explains why the node has its split, or why it is a leaf."""
         if node.split:
             return why_split(node, self.search(node))
         return why_leaf(node, self.search(node), self.trainer, self.config.pruning)
 
     @property
     def why_single_leaf(self) -> str:
-        """Nothing unless the model gives every row one answer for want of a split."""
+        """Explains why the tree has no split at all. It is empty for any other model."""
         if not self.is_one_tree or len(self.tree) > 1 or self.tree.lines is not None:
             return ""
         return f"{_('The tree is a single leaf.')} {self.why(Node(self.tree))}"
@@ -110,20 +115,24 @@ class Fit:
     @property
     def rows_left_out(self) -> str:
         n_blank = len(self.trainer.data) - len(self.training_rows)
-        return bool(n_blank) * ngettext(
-            "Left out: {n} training row with a gap in every column, which CART cannot place.",
-            "Left out: {n} training rows with a gap in every column, which CART cannot place.",
+        if not n_blank:
+            return ""
+        return ngettext(
+            "{n} training row is left out because all its features are missing, so CART cannot "
+            "send it down a branch.",
+            "{n} training rows are left out because all their features are missing, so CART "
+            "cannot send them down a branch.",
             n_blank,
         )
 
     @property
     def budget_rows(self) -> BudgetRows:
-        """Only for a model that has a cut-off."""
+        """The rows on which a budget is measured. The model must have a cut-off."""
         return self.finisher.budget_rows(self._cutoff.label)
 
     @property
     def share_flagged(self) -> float:
-        """By the cut-off, of the rows that a budget is measured on."""
+        """The proportion of `budget_rows` that the cut-off selects."""
         return self.budget_rows.share_from(self._cutoff.probability)
 
     @property
@@ -148,19 +157,27 @@ class Fit:
         facts = {"share": percent(self.share_flagged), "budget": percent(budget)}
         notes = [rule, _(_SPENT[self.budget_rows.source], **facts)]
         if self.is_over_budget:
-            notes.append(_("It is over budget, as the likeliest rows all have one probability."))
+            notes.append(
+                _(
+                    "This is over the budget, because the most probable rows all have the same "
+                    "probability."
+                )
+            )
         return " ".join(notes)
 
     def how_predict_differs(self, node: Node) -> str:
-        """Nothing unless it would send other training rows to a node than those in its box."""
+        """A note for when prediction would send other training rows to a node than growing did."""
         data = self.trainer.data
         if node.tree.is_fractional or not data.has_missing:
             return ""
         sent = node.tree.rows_at(node.index, data.X, as_trained=False)[0]
         sent = np.intersect1d(sent, training_rows(data, self.trainer.growth))
-        return (not np.array_equal(sent, self.search(node).rows)) * _(
+        if np.array_equal(sent, self.search(node).rows):
+            return ""
+        return _(
             "Training rows that Predict would send here: {count:,}. As in rpart, a row that no "
-            "surrogate can place trains the heavier branch, but is predicted by the fuller one.",
+            "surrogate split can place follows the branch with more weight during training, but "
+            "the branch with more rows during prediction.",
             count=len(sent),
         )
 

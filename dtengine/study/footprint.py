@@ -1,4 +1,7 @@
-"""The memory that a study's work will take, judged before it starts and on the high side."""
+"""Estimates the memory that a study's work will take, and claims it before the work starts.
+
+All visits share one budget (`runtime/budget.py`), so the estimates err on the high side.
+"""
 
 from dataclasses import replace
 
@@ -17,10 +20,10 @@ from dtengine.runtime.language import N_, _
 BYTES_PER_CELL = 56  # the table, its encoded and sorted copies, and those of a fold
 BYTES_PER_ROW = 160
 BYTES_PER_NODE = 240  # besides its classes
-BYTES_PER_CLASS = 12  # in a node: its weight, and in the trees that are asked its share
+BYTES_PER_CLASS = 12  # in each node: the class's weight, and its cached probability
 BYTES_PER_TREE = 8_000
-GROWING_COPIES = 4  # of one tree, while it is grown, pruned and asked
-SCORE_COPIES = 5  # of a score for each row and output, while boosting
+GROWING_COPIES = 4  # copies of one tree, while it is grown, pruned and used
+SCORE_COPIES = 5  # copies of the score of each row and output, while boosting
 MANY_CLASSES = 20
 
 
@@ -34,24 +37,28 @@ def claim_rows(n_rows: int, n_columns: int) -> None:
 
 
 def claim_model(data: Dataset, config: ModelConfig, n_folds: int = 0) -> None:
-    """For the model itself, or for those of `n_folds` folds that are kept together."""
+    """Claims memory for one model, or for the models of `n_folds` folds that are kept together."""
     width = data.target.width
-    least = max(config.growth.in_rows(len(data)).min_leaf, 1)
-    # Rows of one class need not be parted, so few classes leave fewer leaves than rows allow.
-    n_leaves, scores = len(data) / least * (1 - 1 / width if width > 1 else 1), 0
-    n_trees = config.family.most_trees(width) + N_FOLDS * config.pruning.is_cross_validated
+    min_leaf = max(config.growth.in_rows(len(data)).min_leaf, 1)
+    # A pure node is not split, so with few classes there are fewer leaves than the rows allow.
+    n_leaves, scores = len(data) / min_leaf, 0
+    if width > 1:
+        n_leaves *= 1 - 1 / width
+    n_trees = config.family.most_trees(width)
+    if config.pruning.is_cross_validated:
+        n_trees += N_FOLDS
     if config.growth.criterion == "newton":  # a tree for each output, whose nodes hold no classes
         n_outputs = width if width > 2 else 1
         n_leaves = min(n_leaves, 2 ** min(config.pruning.limits.max_depth or 32, 32))
         per_node = BYTES_PER_NODE
         scores = SCORE_COPIES * 8 * len(data) * n_outputs
-        remedy = N_("Lower Rounds or Greatest depth, choose CART, or keep a sample of the rows.")
+        remedy = N_("Lower Rounds or Maximum depth, choose CART, or keep a sample of the rows.")
     else:
         per_node = BYTES_PER_NODE + BYTES_PER_CLASS * width
-        remedy = N_("Raise the rows per leaf under More pruning, or keep a sample of the rows.")
+        remedy = N_("Raise Minimum rows per leaf under More pruning, or keep a sample of the rows.")
         if "out_of_bag" in config.family.views:
             n_leaves *= SHARE_IN_BAG
-            remedy = N_("Lower Trees, raise Rows per leaf, or keep a sample of the rows.")
+            remedy = N_("Lower Trees, raise Minimum rows per leaf, or keep a sample of the rows.")
         elif not config.settings["min_leaf"].place:
             remedy = N_("Choose CART, or keep a sample of the rows.")
     per_tree = BYTES_PER_TREE + 2 * n_leaves * per_node
@@ -59,16 +66,18 @@ def claim_model(data: Dataset, config: ModelConfig, n_folds: int = 0) -> None:
     if width > MANY_CLASSES:
         remedies.append(_("A target with fewer than {n:,} classes would also take less.", n=width))
     needed = (
-        scores + _slivers(data, config) + per_tree * (n_trees * (n_folds or 1) + GROWING_COPIES)
+        scores
+        + _bytes_for_fractional_rows(data, config)
+        + per_tree * (n_trees * (n_folds or 1) + GROWING_COPIES)
     )
     claim((replace(config, decision=Decision()), n_folds), needed, " ".join(remedies))
 
 
-def _slivers(data: Dataset, config: ModelConfig) -> float:
-    """Each level copies the rows that have a gap, up to the grower's own bound."""
+def _bytes_for_fractional_rows(data: Dataset, config: ModelConfig) -> float:
+    """Each level copies the rows that have a missing value, up to the grower's own limit."""
     if not (config.growth.missing == "fractional" and data.has_missing):
         return 0
-    share = np.isnan(data.X[:: 1 + len(data) // 500]).mean()
+    missing_share = np.isnan(data.X[:: 1 + len(data) // 500]).mean()
     n_levels = np.log2(1 + len(data) / config.growth.min_leaf)
-    n_copies = len(data) * ((1 + share) ** n_levels - 1)
+    n_copies = len(data) * ((1 + missing_share) ** n_levels - 1)
     return min(n_copies * (BYTES_PER_SAMPLE + 8 * len(data.columns)), BUDGET_BYTES)

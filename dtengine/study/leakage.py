@@ -1,4 +1,7 @@
-"""Columns that give the answer away, as one does that was filled in after the event."""
+"""Finds target leakage: features that reveal the target, often because they were recorded later.
+
+`Setup.leaks` runs this on an uploaded table. The result is only a warning.
+"""
 
 from typing import NamedTuple
 
@@ -13,9 +16,10 @@ from dtengine.study.advice import TEXTBOOK_ROWS
 from dtengine.study.plan import Problem
 from dtengine.tables import roles
 
-# Honest columns come close: iris's petal width alone gets 96%.
+# The limits are high because legitimate features come close: in iris, petal width alone reaches
+# 96%.
 NEAR_PERFECT_RECALL, NEAR_PERFECT_FIT = 0.97, 0.98
-MAX_ROWS = 4_000  # that are looked at
+MAX_ROWS = 4_000  # a larger table is sampled
 MIN_OF_A_CLASS = 5
 MAX_BINS = 200
 
@@ -28,20 +32,24 @@ class Leak(NamedTuple):
     def text(self) -> str:
         if self.only_for is None:
             return _(
-                "{column} alone predicts the target almost perfectly. If it is known only "
-                "afterwards, it gives the answer away.",
+                "{column} alone predicts the target almost perfectly. If its value is known only "
+                "after the outcome, this is target leakage.",
                 column=self.column,
             )
         return _(
-            "{column} is almost never filled in unless the target is {name}, so it may give the "
-            "answer away.",
+            "{column} is almost never filled in unless the target is {name}. This may be target "
+            "leakage.",
             column=self.column,
             name=self.only_for,
         )
 
 
 def find_leaks(frame: pd.DataFrame, problem: Problem) -> list[Leak]:
-    """A small table is an exercise, and a lone column has to do all the work."""
+    """The features that look like target leakage.
+
+    A small table is not checked, since it is probably an exercise. Nor is a table with one feature,
+    which is expected to predict the target alone.
+    """
     target = frame[problem.target]
     rows = np.flatnonzero(target.notna())
     if len(rows) < TEXTBOOK_ROWS or len(problem.columns) < 2:
@@ -50,7 +58,7 @@ def find_leaks(frame: pd.DataFrame, problem: Problem) -> list[Leak]:
     if problem.task == "regression":
         sample = frame.iloc[rows[:MAX_ROWS]]
         ranks = sample[problem.target].rank().to_numpy(float)
-        return [Leak(name) for name in problem.columns if _tells_ranks(sample[name], ranks)]
+        return [Leak(name) for name in problem.columns if _predicts_ranks(sample[name], ranks)]
 
     classes = pd.Series(pd.factorize(target)[0][rows])
     by_class = classes.groupby(classes)
@@ -61,13 +69,16 @@ def find_leaks(frame: pd.DataFrame, problem: Problem) -> list[Leak]:
     for name in problem.columns if len(names) > 1 else ():
         if (label := _only_class_filled(values := sample[name], labels)) is not None:
             found.append(Leak(name, as_text(names.tolist()[label])))
-        elif _tells_classes(values, labels):
+        elif _predicts_classes(values, labels):
             found.append(Leak(name))
     return found
 
 
 def _only_class_filled(values: pd.Series, labels: Array) -> int | None:
-    """Filled for a tenth of one class or more, and for the others twenty times more rarely."""
+    """The class for which the feature is filled in, if it is nearly always missing for the others.
+
+    It must be filled in for at least a tenth of that class, and twenty times more rarely elsewhere.
+    """
     sizes, filled = np.bincount(labels), np.bincount(labels, values.notna().to_numpy())
     label = int(filled.argmax())
     rate = filled[label] / sizes[label]
@@ -76,8 +87,11 @@ def _only_class_filled(values: pd.Series, labels: Array) -> int | None:
     return label if is_clear and found <= min(expected, filled[label]) / 20 else None
 
 
-def _tells_classes(values: pd.Series, labels: Array) -> bool:
-    """Each row gets the class of the other rows in its bin, so that ids earn nothing."""
+def _predicts_classes(values: pd.Series, labels: Array) -> bool:
+    """Whether the feature alone predicts the class almost perfectly.
+
+    Each row is predicted from the other rows in its bin, so an identifier predicts nothing.
+    """
     bins, sizes = _bins(values, 10, labels), np.bincount(labels)
     if bins.max() > len(bins) / 2:
         return False
@@ -89,16 +103,23 @@ def _tells_classes(values: pd.Series, labels: Array) -> bool:
     return bool(np.mean(np.bincount(labels, is_right) / sizes) >= NEAR_PERFECT_RECALL)
 
 
-def _tells_ranks(values: pd.Series, ranks: Array) -> bool:
-    """The same with the mean of the others. Ranks, since a few large values would decide."""
+def _predicts_ranks(values: pd.Series, ranks: Array) -> bool:
+    """Whether the feature alone predicts a numeric target almost perfectly.
+
+    Each row is predicted by the mean of the other rows in its bin. Ranks are used so that a few
+    large values cannot decide the result.
+    """
     bins = _bins(values, 3)
     n_others, others = np.bincount(bins)[bins] - 1, np.bincount(bins, ranks)[bins] - ranks
-    answers = np.where(n_others > 0, others / np.maximum(n_others, 1), ranks.mean())
-    return bool(np.mean((answers - ranks) ** 2) < (1 - NEAR_PERFECT_FIT) * ranks.var())
+    predictions = np.where(n_others > 0, others / np.maximum(n_others, 1), ranks.mean())
+    return bool(np.mean((predictions - ranks) ** 2) < (1 - NEAR_PERFECT_FIT) * ranks.var())
 
 
 def _bins(values: pd.Series, rows_each: int, labels: Array | None = None) -> Array:
-    """Gaps have their own. A bin also ends where a class does, so a clean cut is never missed."""
+    """Each row's bin. Missing values have a bin of their own.
+
+    A bin also ends where a class's range does, so a perfect threshold is never missed.
+    """
     checkpoint()
     codes, different = pd.factorize(values, use_na_sentinel=False)
     n_bins = min(len(values) // rows_each, MAX_BINS)

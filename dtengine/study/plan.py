@@ -1,4 +1,8 @@
-"""What to learn from a table, and which of its rows to hold out."""
+"""The two inputs of a `Study`: what to learn (`Problem`), and how to score it (`Holdout`).
+
+The fields of `Holdout` are declared as settings, so the sidebar, links and the command line all
+take their labels and ranges from here.
+"""
 
 import re
 from dataclasses import dataclass
@@ -15,7 +19,7 @@ from dtengine.study.target_rule import Above
 
 Scoring = Literal["random", "last", "latest", "picked", "folds", "none"]
 SCORINGS = {
-    "random": N_("A random share of the rows"),
+    "random": N_("A random sample of the rows"),
     "last": N_("The last rows"),
     "latest": N_("The latest rows"),
     "picked": N_("Rows that I pick"),
@@ -26,6 +30,8 @@ SCORINGS = {
 
 @dataclass(frozen=True)
 class Problem:
+    """The target, the features, and how the rows and classes are weighted."""
+
     target: str
     task: Task
     columns: tuple[str, ...]
@@ -37,7 +43,11 @@ class Problem:
 
     @property
     def is_stratified(self) -> bool:
-        """Classes by the median are known only once the test rows are."""
+        """Whether sampling keeps the class proportions.
+
+        It cannot if the classes come from the median, which is known only after the test set is
+        drawn.
+        """
         return self.task == "classification" and not (self.above and self.above.is_median)
 
     @property
@@ -49,24 +59,32 @@ class Problem:
 
 @dataclass(frozen=True)
 class Holdout:
+    """Which rows are held out of training, for testing and for validation."""
+
     scoring: Scoring = setting(
         "random",
         OneOf(SCORINGS),
         N_("Test rows"),
-        N_("Test rows only score the tree. A random share keeps the classes in proportion."),
+        N_(
+            "The test set is used only to score the model, never to train it. A random sample is "
+            "stratified: it keeps the proportions of the classes."
+        ),
     )
     test_share: float = setting(
         0.25,
         Number(0.01, 0.9),
-        N_("Test share, %"),
+        N_("Test set size, %"),
         applies=lambda holdout: holdout.scoring in ("random", "latest"),
         is_percent=True,
     )
     date_column: str = setting(
         "",
         TEXT,
-        N_("Latest by"),
-        N_("Rows of one date stay together. A row without a date trains."),
+        N_("Date column"),
+        N_(
+            "Rows with the same date stay in the same set. A row without a date goes to the "
+            "training set."
+        ),
         applies=lambda holdout: holdout.scoring == "latest",
     )
     last_rows: int = setting(
@@ -76,7 +94,7 @@ class Holdout:
         "",
         TEXT,
         N_("Test row numbers"),
-        N_("Such as 4, 5, 11-13. Rows are numbered from 1, as in the Data tab."),
+        N_("For example, 4, 5, 11-13. Rows are numbered from 1, as in the Data tab."),
         applies=lambda holdout: holdout.scoring == "picked",
         blank=N_("4, 5, 11-13"),
     )
@@ -84,35 +102,41 @@ class Holdout:
         False,
         FLAG,
         N_("Cross-validate too"),
-        N_("A second score, from ten folds of the training rows."),
+        N_("Adds a second score, from 10-fold cross-validation on the training set."),
         applies=lambda holdout: holdout.scoring != "folds",
     )
     validation_rows: str = setting(
         "",
         TEXT,
         N_("Validation row numbers"),
-        N_("They never train, and serve the pruning that needs them. Rows are numbered from 1."),
+        N_(
+            "These rows are not used to grow the tree. They are used by the pruning methods that "
+            "need a validation set. Rows are numbered from 1."
+        ),
         blank=N_("Drawn from the training rows"),
     )
     validation_share: float = setting(
         0.33,
         Number(0.01, 0.9),
-        N_("Validation share, %"),
-        N_("Taken from the training rows, and only when the pruning needs them."),
+        N_("Validation set size, %"),
+        N_(
+            "The validation set is taken from the training set, and only when the pruning method "
+            "needs one."
+        ),
         applies=lambda holdout: not holdout.validation_rows.strip(),
         is_percent=True,
     )
     copies_together: bool = setting(
         True,
         FLAG,
-        N_("Keep copies together"),
-        N_("A row that is scored after its copy was trained on flatters the model."),
+        N_("Keep duplicate rows together"),
+        N_("If a test row has a duplicate in the training set, the score is too optimistic."),
     )
     seed: int = setting(
         0,
         Number(0, 2**31 - 1, is_whole=True),
         N_("Seed"),
-        N_("Another seed draws other rows and folds."),
+        N_("A different seed gives a different random choice of rows and folds."),
     )
 
 
@@ -120,7 +144,7 @@ HOLDOUT_SETTINGS = settings_of(Holdout, "holdout")
 
 
 def pick_rows(text: str, n_rows: int) -> Array:
-    """The mask of the rows that `text` lists."""
+    """A mask of the rows that `text` lists, such as "4, 5, 11-13"."""
     picked = np.zeros(n_rows, bool)
     joined = re.sub(r"\s*[-–~～]\s*", "-", text)
     for item in filter(None, re.split(r"[\s,;，、；]+", joined)):

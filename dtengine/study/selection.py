@@ -1,4 +1,7 @@
-"""Whom to contact: the rows of a table that its model selects, and a tree that fits a budget."""
+"""The rows of a table that its model selects, and a tree size that can meet a budget.
+
+A budget is the largest proportion of rows that may be predicted as the positive class.
+"""
 
 import math
 from typing import NamedTuple
@@ -13,11 +16,11 @@ from dtengine.study.fit import Fit
 from dtengine.study.setup import Setup
 from dtengine.study.study import Study
 
-MAX_LEAVES, GROWTH = 300, 1.2  # of the sizes that are tried for a budget
+MAX_LEAVES, GROWTH = 300, 1.2  # the largest size that is tried, and the ratio between sizes
 
 
 class SelectedRows(NamedTuple):
-    """The most probable first."""
+    """The rows that are predicted as the positive class, the most probable first."""
 
     rows: Array  # positions in the table
     probabilities: Array
@@ -27,9 +30,10 @@ class SelectedRows(NamedTuple):
 def select_rows(
     study: Study, fit: Fit, positive: str, progress: Progress = quietly
 ) -> SelectedRows:
-    """Many trees remember the class of a training row, so those go by their held-out predictions.
+    """The rows of the whole table for which the model predicts `positive`.
 
-    The list then has the size that the cut-off would give among new rows.
+    An ensemble memorises the classes of its training rows, so those rows are judged by their
+    held-out predictions. The list then has the size that the cut-off would give among new rows.
     """
     target = fit.model.target
     assert isinstance(target, Classes)
@@ -47,12 +51,12 @@ def select_rows(
 
 
 def leaves_within_budget(setup: Setup, study: Study, fit: Fit) -> int | None:
-    """For a tree whose best leaf is over the budget, a size at which that leaf has been divided."""
+    """If even the tree's best leaf is over the budget, a number of leaves at which it is not."""
     if not (fit.is_over_budget and "pruning" in fit.config.family.views):
         return None
-    most, size = min(fit.trainer.grown().n_leaves, MAX_LEAVES), fit.tree.n_leaves
-    while size < most:
-        size = min(math.ceil(size * GROWTH), most)
+    max_size, size = min(fit.trainer.grown().n_leaves, MAX_LEAVES), fit.tree.n_leaves
+    while size < max_size:
+        size = min(math.ceil(size * GROWTH), max_size)
         larger = study.fit(setup.config(method="complexity", cp=None, max_leaves=size))
         if not larger.is_over_budget:
             return larger.tree.n_leaves

@@ -1,4 +1,8 @@
-"""From a table and the choices made about it to what is learnt, for the page and the command."""
+"""Resolves a table and a person's `Choices` into a `Problem`, a `Holdout` and a `ModelConfig`.
+
+Each value is the one that was chosen, or else the one that a link started with, or else the one
+that `advice` gives. The page and the command line both start here.
+"""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -37,17 +41,18 @@ from dtengine.study.choices import Choices, Starts
 from dtengine.study.division import DataSplit, date_columns, row_weights
 from dtengine.study.leakage import Leak, find_leaks
 from dtengine.study.plan import HOLDOUT_SETTINGS, SCORINGS, Holdout, Problem
-from dtengine.study.starts import in_force, recipe_from
+from dtengine.study.starts import config_from, in_force
 from dtengine.study.study import Study
 from dtengine.study.target_rule import Above
 from dtengine.tables import roles
 
 
 class Setup:
-    """Every choice has a value here even if the whole cannot be learnt from, which `check` says.
+    """The value in force of every choice about one table.
 
-    `memo` holds what is known of the table. `typed` are the columns whose kind a person gave.
-    `labels` say what the columns are, if the file does.
+    Every choice has a value even if nothing can be learnt from the table, and `check` then says
+    why. `memo` caches what is known about the table. `typed` names the columns whose type a person
+    set. `labels` holds the descriptions of the columns, if the file has any.
     """
 
     def __init__(
@@ -101,7 +106,7 @@ class Setup:
         self._outcome = target, self.task, self.problem.above
         self.advice = replace(
             memo.get("advice", self._outcome, lambda: Advice.of(self._outcomes, self.task)),
-            is_sparse=memo.get("gappy", columns, lambda: is_large_and_sparse(frame, columns)),
+            is_sparse=memo.get("sparse", columns, lambda: is_large_and_sparse(frame, columns)),
             hides_rows=self.task == "regression" and choices.hides_rows and not is_example,
         )
         if self.task == "classification":
@@ -116,8 +121,10 @@ class Setup:
             )
             if about.weights_multiply_costs and self.problem.balanced:
                 self.problem = replace(self.problem, costs=self._costs_times_class_weights())
-        doubted = (name for name in columns if name in self.left_out and name not in typed)
-        self.id_columns = tuple(name for name in doubted if self._is_numbered_id(name))
+        switched_on_again = (
+            name for name in columns if name in self.left_out and name not in typed
+        )
+        self.id_columns = tuple(name for name in switched_on_again if self._is_numbered_id(name))
 
     def with_starts(self, starts: Starts | None) -> "Setup":
         choices, labels = self.choices.but(starts=starts), self.labels.items()
@@ -130,13 +137,13 @@ class Setup:
 
     @property
     def weight_note(self) -> str:
-        """Said if the rows are weighted without anyone's asking."""
+        """A note for when the file, and not a person, chose the weight column."""
         if self.problem.weight is None or self.problem.weight != self.declared_weight:
             return ""
         return _("The rows are weighted by {name}, as the file declares.", name=self.problem.weight)
 
     def _median(self) -> Above:
-        """Of the training rows, so that no test row shapes the classes."""
+        """The median of the training rows, so that no test row shapes the classes."""
         problem, values = replace(self.problem, task="regression"), self.frame[self.target]
 
         def find() -> Above:
@@ -164,7 +171,7 @@ class Setup:
         return above.classes(values) if above else values
 
     def with_labels(self, names: Iterable[str]) -> dict[str, str]:
-        """For a list to choose from: each name, and its label if it has one."""
+        """The text to show for each column in a list: its name, and its label if it has one."""
         return {
             name: f"{name} · {self.labels[name]}" if name in self.labels else name for name in names
         }
@@ -187,7 +194,7 @@ class Setup:
 
     @property
     def positive(self) -> str | None:
-        """The class that is looked for: the one that was chosen, or else the rarest or highest."""
+        """The positive class: the chosen one, or else the rarest, or the one above a value."""
         if self.task != "classification":
             return None
 
@@ -203,28 +210,33 @@ class Setup:
 
     @property
     def decision(self) -> Decision:
-        """Without a cut-off the class is left out, so that choosing it refits nothing."""
+        """The cut-off or budget.
+
+        Without either, the positive class is left out, so that choosing it does not refit the
+        model.
+        """
         about = self.choices.about(self.target)
         if self.task != "classification" or (about.cutoff is None and about.budget is None):
             return Decision()
         return Decision(self.positive, about.cutoff if about.budget is None else None, about.budget)
 
     def _chosen(self, setting: Setting, algorithm: str, owner: Any) -> Any:
-        """UNSET unless it was chosen and still applies."""
+        """The value that was chosen, or UNSET if none was or it no longer applies."""
         value = self.choices.chosen(setting, algorithm, self.target)
         return value if setting.applies(owner) and value in setting.values_for(owner) else UNSET
 
     @property
-    def _copies(self) -> Array | None:
-        """By the whole table, so that switching a column moves no row."""
+    def _duplicate_groups(self) -> Array | None:
+        """Found from the whole table, so that switching a feature off keeps the test set."""
         compared = [name for name in self.frame if name not in self.left_out]
         return self._memo.get(
-            "copies", tuple(self.left_out), lambda: groups_of_duplicates(self.frame[compared])
+            "duplicates", tuple(self.left_out), lambda: groups_of_duplicates(self.frame[compared])
         )
 
     @property
     def groups(self) -> Array | None:
-        return self._copies if self.holdout.copies_together else None
+        """A number for each row, equal for duplicate rows. None if they need not stay together."""
+        return self._duplicate_groups if self.holdout.copies_together else None
 
     @property
     def dates(self) -> list[str]:
@@ -232,13 +244,13 @@ class Setup:
 
     @property
     def holdout_settings(self) -> dict[str, Setting]:
-        """Those that this table has a use for, with the values that it allows."""
+        """The holdout settings that apply to this table, with the values that it allows."""
         settings, dates = dict(HOLDOUT_SETTINGS), OneOf({name: name for name in self.dates})
         settings["date_column"] = replace(settings["date_column"], values=dates)
         if not self.dates:
             ways = {way: text for way, text in SCORINGS.items() if way != "latest"}
             settings["scoring"] = replace(settings["scoring"], values=OneOf(ways))
-        if self._copies is None:
+        if self._duplicate_groups is None:
             del settings["copies_together"]
         return settings
 
@@ -255,19 +267,20 @@ class Setup:
     @cached_property
     def holdout(self) -> Holdout:
         holdout = self.usual_holdout
-        for name, setting in self.holdout_settings.items():  # each applies by those before it
+        # Whether a setting applies depends on those before it.
+        for name, setting in self.holdout_settings.items():
             if (value := self._chosen(setting, "", holdout)) is not UNSET:
                 holdout = replace(holdout, **{name: value})
         return holdout
 
-    def starting_recipe(self, algorithm: str, method: str | None = None) -> ModelConfig:
-        """Before any choice but that of the method of pruning, which `method` overrules."""
+    def starting_config(self, algorithm: str, method: str | None = None) -> ModelConfig:
+        """The config before any choice except the pruning method, which `method` overrules."""
         preset, given = PRESETS[algorithm], self.starts.algorithms.get(algorithm)
         if given is None:
             calibrate = self.advice.calibrates(preset.family)
             config = replace(self.advice.config(preset), calibrate=calibrate)
         else:
-            config = recipe_from(given, preset, self.task)
+            config = config_from(given, preset, self.task)
         wanted = method or self._chosen(METHOD, algorithm, config)
         is_as_given = given is not None and wanted == given.get(METHOD.name)
         if wanted is UNSET or is_as_given or "pruning" not in config.family.views:
@@ -275,9 +288,9 @@ class Setup:
         return replace(config, pruning=with_method(config.pruning, wanted))
 
     def config(self, algorithm: str = "", **overruling: Any) -> ModelConfig:
-        """`overruling` holds settings, or a `method`, that take the place of those chosen."""
+        """The config in force. `overruling` holds settings, or a `method`, to use instead."""
         algorithm = algorithm or self.algorithm
-        config = self.starting_recipe(algorithm, overruling.pop("method", None))
+        config = self.starting_config(algorithm, overruling.pop("method", None))
         chosen = {each.name: self._chosen(each, algorithm, config) for each in in_force(config)}
         values = {name: value for name, value in chosen.items() if value is not UNSET} | overruling
         criterion = CRITERIA[values.get("criterion", config.growth.criterion)]
@@ -293,11 +306,11 @@ class Setup:
         return replace(config, decision=self.decision, calibrate=calibrate)
 
     def edits(self, algorithm: str = "") -> tuple[Edit, ...]:
-        """All that were made, also those that cannot be used as the features stand."""
+        """All the edits, including those that cannot be used with the current features."""
         return self.choices.about(self.target).edits.get(algorithm or self.algorithm, ())
 
     def _is_usable(self, edit: Edit) -> bool:
-        """Its feature is switched on, and is still of the kind that it was cut or grouped as."""
+        """Whether the edit's feature is switched on, and still has the type that the edit needs."""
         if (name := edit.column) is None or name not in self.problem.columns:
             return name is None
         if name in self.id_columns:  # they are taken for categories
@@ -308,7 +321,10 @@ class Setup:
         return suits(edit, column)
 
     def _starting_risk(self, algorithm: str, cp: Any) -> Any:
-        """A cp that was typed means what it does in rpart, and costs are a risk of their own."""
+        """The risk that cost-complexity pruning starts with.
+
+        A cp that was typed must mean what it does in rpart, so it uses the error. So do costs.
+        """
         if cp not in (None, "cv"):
             return "error"
         if given := self.starts.algorithms.get(algorithm, {}).get("risk"):
@@ -321,14 +337,14 @@ class Setup:
         if self.is_example:
             return []
         key = self._outcome, self.problem.columns
-        return self._memo.get("giveaways", key, lambda: find_leaks(study.frame, self.problem))
+        return self._memo.get("leaks", key, lambda: find_leaks(study.frame, self.problem))
 
     def check(self) -> None:
         if self.frame.shape[1] < 2:
             raise DataError(
                 _(
-                    "The table has only one column, and a tree needs a target and a column to "
-                    "split on: check the separator."
+                    "The table has only one column, but a tree needs a target and at least one "
+                    "feature. Check the separator."
                 )
             )
         roles.check_target(self.frame[self.target])
@@ -340,13 +356,13 @@ class Setup:
 
     @property
     def switched_off(self) -> list[str]:
-        """The columns that started off and still are, each with its reason."""
+        """The columns that started switched off and still are, each with its reason."""
         used = {*self.problem.columns, self.target, self.problem.weight}
         off = {name: why for name, why in self.left_out.items() if name not in used}
         return [_("{name} ({why})", name=name, why=why) for name, why in off.items()]
 
     def pruning_notes(self) -> list[str]:
-        """The starting settings that are in force and are not the algorithm's own."""
+        """Explains the starting settings in force that differ from the algorithm's own."""
         preset, config, notes = PRESETS[self.algorithm], self.config(), []
 
         def is_starting(setting: Setting) -> bool:
@@ -355,18 +371,26 @@ class Setup:
         if config.pruning.is_cross_validated:
             notes.append(_("Its size was chosen by cross-validation."))
         elif config.pruning.confidence and not preset.pruning.confidence and is_starting(METHOD):
-            notes.append(_("Pruned as C4.5 is, since a full tree fits noise."))
-        least = config.growth.min_leaf
-        if least == preset.growth.min_leaf or not is_starting(config.settings["min_leaf"]):
+            notes.append(
+                _("The tree is pruned with C4.5's method, because a fully grown tree overfits.")
+            )
+        min_leaf = config.growth.min_leaf
+        if min_leaf == preset.growth.min_leaf or not is_starting(config.settings["min_leaf"]):
             return notes
-        if self.advice.hides_rows and least == PRIVATE_LEAF > preset.growth.min_leaf:
-            notes.append(_("Leaves start at {n} rows, so that none gives one row away.", n=least))
+        if self.advice.hides_rows and min_leaf == PRIVATE_LEAF > preset.growth.min_leaf:
+            notes.append(
+                _(
+                    "Each leaf has at least {n} rows by default, so that no leaf reveals the "
+                    "value of a single row.",
+                    n=min_leaf,
+                )
+            )
         else:
             notes.append(
                 ngettext(
-                    "For a table of this size, leaves start at {n} row.",
-                    "For a table of this size, leaves start at {n} rows.",
-                    least,
+                    "For a table of this size, each leaf has at least {n} row by default.",
+                    "For a table of this size, each leaf has at least {n} rows by default.",
+                    min_leaf,
                 )
             )
         return notes

@@ -1,4 +1,4 @@
-"""Choices with every starting setting spelled out, for a link, and back again.
+"""Adds every starting setting to the choices when a link is made, and removes them on opening.
 
 A link must give the same model in later releases, whose rules for the starting settings differ.
 """
@@ -18,7 +18,7 @@ def spelled_out(setup: Setup, with_every_algorithm: bool = False) -> Choices:
     if with_every_algorithm:
         algorithms = setup.algorithms
     has_classes = setup.task == "classification" and bool(setup.class_names)
-    starts = _for_nothing(setup).but(
+    starts = _empty_starts(setup).but(
         balanced=setup.problem.balanced,
         positive=setup.positive if has_classes else None,
         holdout=asdict(setup.usual_holdout),
@@ -33,15 +33,15 @@ def spelled_out(setup: Setup, with_every_algorithm: bool = False) -> Choices:
     )
 
 
-def _for_nothing(setup: Setup) -> Starts:
-    """Starts that say only what they are for."""
+def _empty_starts(setup: Setup) -> Starts:
+    """Starts that name their target and task, but hold no settings."""
     return Starts(setup.target, setup.task, setup.choices.about(setup.target).above)
 
 
 def _starting_values(setup: Setup, algorithm: str) -> Settings:
-    values = values_of(setup.starting_recipe(algorithm), PRESETS[algorithm], setup.task)
+    values = values_of(setup.starting_config(algorithm), PRESETS[algorithm], setup.task)
     pruning = setup.config(algorithm).pruning
-    if "risk" in values:  # it starts by the choices that were made, not by the table alone
+    if "risk" in values:  # its starting value depends on other choices, not on the table alone
         values["risk"] = pruning.risk
     return values
 
@@ -62,8 +62,8 @@ def still_needed(setup: Setup) -> Starts | None:
     """
     if (given := setup.starts) != setup.choices.starts:  # they are for another target
         return setup.choices.starts
-    nothing = _for_nothing(setup)
-    usual = setup.with_starts(nothing)
+    empty = _empty_starts(setup)
+    usual = setup.with_starts(empty)
 
     def differs(algorithm: str) -> bool:
         ours, theirs = usual.config(algorithm), setup.config(algorithm)
@@ -71,10 +71,10 @@ def still_needed(setup: Setup) -> Starts | None:
         return any(getattr(ours, part) != getattr(theirs, part) for part in parts)
 
     has_positive = given.positive in setup.class_names if given.positive else False
-    needed = nothing.but(
+    needed = empty.but(
         balanced=given.balanced if usual.problem.balanced != setup.problem.balanced else None,
         positive=given.positive if has_positive and usual.positive != setup.positive else None,
         holdout=given.holdout if usual.holdout != setup.holdout else {},
         algorithms={name: values for name, values in given.algorithms.items() if differs(name)},
     )
-    return None if needed == nothing and setup.with_starts(None).task == setup.task else needed
+    return None if needed == empty and setup.with_starts(None).task == setup.task else needed

@@ -1,4 +1,4 @@
-"""An algorithm's starting settings by name, as a link holds them, and the recipe that they give."""
+"""Converts between a `ModelConfig` and the starting settings by name that a link stores."""
 
 from dataclasses import replace
 
@@ -10,11 +10,11 @@ from dtengine.learn.prune.stages import METHOD, METHOD_OF_SETTING, method_of, wi
 from dtengine.study.choices import Settings, Starts
 from dtengine.study.plan import HOLDOUT_SETTINGS
 
-CALIBRATE = "calibrate"  # a field of the recipe itself
+CALIBRATE = "calibrate"  # a field of `ModelConfig` itself
 
 
 def in_force(config: ModelConfig) -> list[Setting]:
-    """The settings that a person can change as the recipe stands."""
+    """The settings that a person can change, given the config's other values."""
     method = method_of(config.pruning)
     return [
         setting
@@ -26,7 +26,7 @@ def in_force(config: ModelConfig) -> list[Setting]:
 
 
 def _in_link(config: ModelConfig) -> dict[str, Setting]:
-    """Those too that the sidebar lacks, but that a starting rule could set for a table."""
+    """The settings that a link stores: those in force, and any that a starting rule could set."""
     settings = {setting.name: setting for setting in in_force(config)}
     settings["min_leaf"] = config.settings["min_leaf"]
     if config.growth.missing == "surrogates":  # the others have no second way
@@ -42,17 +42,17 @@ def _with_method(preset: Preset, task: Task, method: object) -> ModelConfig:
 
 
 def values_of(config: ModelConfig, preset: Preset, task: Task) -> Settings:
-    """What `recipe_from` makes this recipe from."""
+    """The settings by name, from which `config_from` rebuilds this config."""
     method = method_of(config.pruning)
     values = {name: config.value(name) for name in _in_link(_with_method(preset, task, method))}
     values[CALIBRATE] = config.calibrate
     return values | {METHOD.name: method} if "pruning" in config.family.views else values
 
 
-def recipe_from(values: Settings, preset: Preset, task: Task) -> ModelConfig:
-    """Raises a ValueError or a KeyError for values that no page gives.
+def config_from(values: Settings, preset: Preset, task: Task) -> ModelConfig:
+    """The config that a link's settings give. Invalid ones raise a ValueError or a KeyError.
 
-    A setting that is younger than the link keeps the algorithm's own value, which is what the
+    A setting that is newer than the link keeps the algorithm's own value, which is what the
     algorithm did before it had that setting.
     """
     given = dict(values)
@@ -72,4 +72,4 @@ def check_starts(starts: Starts) -> None:
     for algorithm, values in starts.algorithms.items():
         if starts.task not in PRESETS[algorithm].tasks:
             raise ValueError(algorithm)
-        recipe_from(values, PRESETS[algorithm], starts.task)
+        config_from(values, PRESETS[algorithm], starts.task)

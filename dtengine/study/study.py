@@ -1,4 +1,8 @@
-"""Fit trees to some rows of a table and answer for the others."""
+"""Fits models on the training set of a table, and evaluates them on its other rows.
+
+`Setup.study` makes a `Study`. It caches trainers, models and evaluations, so that changing a
+pruning setting does not grow the tree again.
+"""
 
 import time
 from collections.abc import Iterator
@@ -78,7 +82,10 @@ class _Sample:
 
 
 class Study:
-    """`groups` numbers each row of the table, alike for copies."""
+    """A table divided into training, validation and test sets.
+
+    `groups` gives each row of the table a number, which is equal for duplicate rows.
+    """
 
     def __init__(
         self, frame: pd.DataFrame, problem: Problem, holdout: Holdout, groups: Array | None = None
@@ -102,7 +109,7 @@ class Study:
         self._memo = Memo()
 
     def parts(self, rows: Array) -> tuple[pd.DataFrame, pd.Series, Array]:
-        """The columns, target and weights of some rows."""
+        """The features, target values and weights of some rows."""
         return self._X.iloc[rows], self.frame[self.problem.target].iloc[rows], self._weight[rows]
 
     @property
@@ -120,7 +127,7 @@ class Study:
 
     @cached_property
     def _largest_classes(self) -> tuple[int, ...]:
-        """The same for every fold, so that their answers can be joined."""
+        """The classes whose probabilities are kept. All folds use these, so they can be joined."""
         if not self.class_names:
             return ()
         sizes = np.bincount(
@@ -133,7 +140,7 @@ class Study:
         return self._sample.fit(config, progress)
 
     def evaluation_sets(self, fit: Fit) -> list[EvaluationSet]:
-        """The kinds of score that there are rows for, the most trustworthy first."""
+        """The evaluation sets that exist for this fit, the most trustworthy first."""
         exists: dict[EvaluationSet, bool] = {
             "test": len(self.test_rows) > 0,
             "cross-validated": self.holdout.scoring == "folds" or self.holdout.also_folds,
@@ -145,6 +152,7 @@ class Study:
     def evaluate(
         self, fit: Fit, evaluation_set: EvaluationSet | None = None, progress: Progress = quietly
     ) -> Evaluation:
+        """The model's predictions on one evaluation set, by default the most trustworthy."""
         evaluation_set = evaluation_set or self.evaluation_sets(fit)[0]
         if evaluation_set == "cross-validated":
             footprint.claim_model(self.data, fit.config, self._n_kept_folds)
@@ -154,14 +162,14 @@ class Study:
                 return self._cross_validate(fit, progress)
             held_out = {"test": self.test_rows, "validation": fit.validation_rows}
             rows = held_out.get(evaluation_set, fit.training_rows)
-            return self._answer(fit.model, fit.trainer.data, rows, evaluation_set)
+            return self._evaluate_rows(fit.model, fit.trainer.data, rows, evaluation_set)
 
-        return self._memo.get(("answers", evaluation_set), fit.config, compute, KEPT_TRAINERS)
+        return self._memo.get(("evaluation", evaluation_set), fit.config, compute, KEPT_TRAINERS)
 
     def encode(self, rows: Array, columns: tuple[Column, ...] | None = None) -> Array:
         return encode(columns or self.data.columns, self.parts(rows)[0])
 
-    def _answer(
+    def _evaluate_rows(
         self, model: Model, seen: Dataset, rows: Array, evaluation_set: EvaluationSet, fold: int = 0
     ) -> Evaluation:
         names = self.class_names
@@ -172,14 +180,14 @@ class Study:
             return self.encode(rows, model.columns), actual
 
         key = evaluation_set, fold, rows.tobytes(), model.columns is self.data.columns
-        cells, actual = self._memo.get("encoded", key, encoded, keep=N_FOLDS + 4)
+        X, actual = self._memo.get("encoded", key, encoded, keep=N_FOLDS + 4)
         weight, ranked = self._weight[rows], self._largest_classes
         return Evaluation.of(
-            model, seen, cells, actual, weight, rows, names, ranked, evaluation_set, fold
+            model, seen, X, actual, weight, rows, names, ranked, evaluation_set, fold
         )
 
     def _cross_validate(self, fit: Fit, progress: Progress) -> Evaluation:
-        """Every step is redone in each fold, the choice of a size among them."""
+        """Repeats every step of fitting in each fold, including the choice of the tree's size."""
         if not fit.trainer.folds.any():
             raise DataError(_("Cross-validation needs at least two training rows."))
         pruning = fit.config.pruning
@@ -187,11 +195,11 @@ class Study:
         folds = (self._path_folds if is_on_path else self._fresh_folds)(fit, progress)
         evaluation_set: EvaluationSet = "cross-validated"
         return Evaluation.join(
-            [self._answer(*each, evaluation_set, n) for n, each in enumerate(folds)]
+            [self._evaluate_rows(*each, evaluation_set, n) for n, each in enumerate(folds)]
         )
 
     def _path_folds(self, fit: Fit, progress: Progress) -> Iterator[tuple[Model, Dataset, Array]]:
-        """A size that was given has the score of its point on the pruning path."""
+        """For a size that was given: each fold's tree at the same point of its pruning path."""
         trainer, pruning = fit.trainer, fit.config.pruning
         for fold, (tree, rows) in enumerate(trainer.same_size_in_folds(pruning, progress)):
             seen = trainer.data.take(np.flatnonzero(trainer.folds != fold))
@@ -207,6 +215,7 @@ class Study:
         return N_FOLDS if self.data.X.size <= FEW_CELLS else 1
 
     def _fresh_folds(self, fit: Fit, progress: Progress) -> Iterator[tuple[Model, Dataset, Array]]:
+        """Each fold's own model, with its training data and its held-out rows."""
         rows, seed = self.data.origin, self.holdout.seed
         folds = assign_folds(strata_of(self.data), N_FOLDS, seed, self.data.groups)
         keep = self._n_kept_folds
@@ -243,7 +252,7 @@ def _check_target(values: pd.Series, problem: Problem) -> None:
     elif problem.task == "classification" and len(values) > 10 and values.is_unique:
         fault = N_(
             "Every row has a different value in '{name}', so it has no classes to learn: choose "
-            "another target, or regression if it is a quantity."
+            "another target, or regression if the target is numeric."
         )
     else:
         return

@@ -1,4 +1,4 @@
-"""A study's settings in words. Those that are not in force are left out."""
+"""Describes a study's settings in words, for reports. Settings that do not apply are left out."""
 
 from dtengine.learn.prune.stages import METHOD, method_of
 from dtengine.model.wording import exact, listing
@@ -19,7 +19,7 @@ def describe_settings(study: Study, fit: Fit) -> list[tuple[str, str]]:
     ]
     made = [each.edit for each in outcomes_of(config.edits, fit) if each.status == "made"]
     words = {
-        _("Columns"): listing(problem.columns),
+        _("Features"): listing(problem.columns),
         _("Classes"): median_note(problem),
         _("Row weight"): problem.weight,
         _("Balance the classes"): _("yes") if problem.balanced else None,
@@ -45,4 +45,4 @@ def median_note(problem: Problem) -> str:
 
 
 def mistake_text(actual: str, predicted: str) -> str:
-    return _("{actual} taken for {predicted}", actual=actual, predicted=predicted)
+    return _("{actual} predicted as {predicted}", actual=actual, predicted=predicted)

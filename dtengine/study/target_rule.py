@@ -1,4 +1,4 @@
-"""Two classes made from a column of numbers: above a value, or not."""
+"""Turns a numeric target into two classes, above a value or not, for `Problem.above`."""
 
 import math
 from contextlib import suppress
@@ -42,16 +42,16 @@ class Above:
 
     @property
     def text(self) -> str:
-        """Exactly. A time keeps its seconds, since 1:30 could be a race's minutes or its hours."""
+        """The exact value. A time keeps its seconds, since 1:30 could mean minutes or hours."""
         return with_unit(exact(self.value), DURATION if self.unit == TIME else self.unit)
 
     @property
     def names(self) -> dict[bool, str]:
-        """By whether a row is above."""
+        """The two class names, by whether a row is above the value."""
         return {False: f"≤ {self.text}", True: f"> {self.text}"}
 
     def current_name(self, name: str) -> str:
-        """A class is its side, so a name that was kept with other digits or no unit still holds."""
+        """Today's name for a stored class name, which may have other digits or no unit."""
         return {"≤ ": self.names[False], "> ": self.names[True]}.get(name[:2], name)
 
     def classes(self, values: pd.Series) -> pd.Series:

@@ -1,4 +1,7 @@
-"""What a model predicts, from what, and how well, for the page and the command."""
+"""One sentence that says what a model predicts, from which features, and how well.
+
+It stands above the tree on the page, and the command prints it too.
+"""
 
 from typing import NamedTuple
 
@@ -12,26 +15,27 @@ from dtengine.study.fit import Fit
 from dtengine.study.setup import Setup
 from dtengine.study.study import Study
 
-# Of two classes, one this rare is seldom the likelier, so accuracy hides what the model knows.
+# A class this rare is seldom the most probable one, so accuracy hides what the model knows. The
+# sentence then reports how well the model ranks the rows.
 MINORITY_SHARE = 0.3
 TOP_SHARE = 0.2
 
 _BY_RANK = N_(
-    "Predicts {target} from {columns}: the likeliest fifth of {rows} holds {share} of the class "
-    "{name}, against 20% by chance."
+    "Predicts {target} from {columns}: the most probable 20% of {rows} contain {share} of the "
+    "class {name}, against 20% by chance."
 )
 _SENTENCES = {
     ACCURACY: N_(
         "Predicts {target} from {columns}, and is right for {score} of {rows}, against {baseline} "
-        "for always giving the commonest answer."
+        "for always predicting the majority class."
     ),
     BALANCED_ACCURACY: N_(
-        "Predicts {target} from {columns}, and on average finds {score} of each class in {rows}, "
-        "against {baseline} for always giving one answer."
+        "Predicts {target} from {columns}, with a balanced accuracy of {score} on {rows}, against "
+        "{baseline} for always predicting the same class."
     ),
     RMSE: N_(
-        "Predicts {target} from {columns}, with a typical error of {score} on {rows}, against "
-        "{baseline} for always giving the mean."
+        "Predicts {target} from {columns}, with an RMSE of {score} on {rows}, against {baseline} "
+        "for always predicting the mean."
     ),
 }
 
@@ -51,7 +55,9 @@ def in_one_sentence(setup: Setup, study: Study, fit: Fit) -> str:
     target = f"{problem.target} {problem.above.names[True]}" if problem.above else problem.target
     facts = {"target": target, "rows": rows}
     if not names:
-        return _("Gives every row the same answer for {target}, and asks about no column.", **facts)
+        return _("Predicts the same {target} for every row, and uses no feature.", **facts)
+    # English writes a feature's name as it is, and Chinese puts it in quotation marks.
+    names = [_("{feature}", feature=name) for name in names]
     is_short = 1 < len(names) <= 3
     facts["columns"] = named(names) if is_short else listing(names, 3)
     if ranking := ranking_of(setup, study, fit):
@@ -65,13 +71,13 @@ def in_one_sentence(setup: Setup, study: Study, fit: Fit) -> str:
 
 
 class Ranking(NamedTuple):
-    name: str  # of the class that is looked for
-    captured: float  # the share of it in the likeliest rows
+    name: str  # the positive class
+    captured: float  # the proportion of that class that is among the most probable rows
     auc: float
 
 
 def ranking_of(setup: Setup, study: Study, fit: Fit) -> Ranking | None:
-    """Only for the smaller of two uneven classes, on rows that the model was not grown on."""
+    """How well the model ranks the smaller of two uneven classes, on held-out rows only."""
     evaluation, name = study.evaluate(fit), setup.positive
     if name is None or len(evaluation.classes) != 2 or evaluation.evaluation_set == "training":
         return None

@@ -10,7 +10,7 @@ from tests.ui.harness import Page
 def test_one_click_switches_off_a_column_that_gives_the_answer_away():
     frame = two_rates(300, 0.7, 0.1)
     page = Page().upload(frame.assign(status=np.where(frame.y == "yes", "left", "here")))
-    assert "Predicts y from status: the likeliest fifth of 75 test rows" in page.text
+    assert "Predicts y from status: the most probable 20% of 75 test rows" in page.text
     assert "status alone predicts the target" in page.text
     page.press("Switch off status")
     assert "Predicts y from group" in page.text and not page.app.warning

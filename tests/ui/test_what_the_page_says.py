@@ -79,7 +79,7 @@ def test_the_sidebars_criterion_does_not_change_the_comparison_of_criteria():
 
 def test_rows_of_blanks_that_cart_leaves_out_are_counted():
     page = Page().upload("region,y\n" + "north,a\n" * 6 + "south,b\n" * 6 + ",b\n" * 5)
-    assert "Grown on 12 rows. Left out: 5 training rows with a gap in every column" in page.text
+    assert "Grown on 12 rows. 5 training rows are left out because all their" in page.text
 
 
 def test_every_column_that_the_model_reads_can_be_filled_in():

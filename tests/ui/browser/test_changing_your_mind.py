@@ -27,7 +27,7 @@ def test_two_costs_in_quick_succession_both_apply_and_stay_in_place(app):
     app.upload(FAULTS / "fraud.csv")
     app.tab("Evaluate")
     app.click_text("Whom to contact: cut-off, costs and gains")
-    boxes = app.page.get_by_test_id("stExpander").filter(has_text="taken for")
+    boxes = app.page.get_by_test_id("stExpander").filter(has_text="predicted as")
     pluses, inputs = boxes.get_by_test_id("stNumberInputStepUp"), boxes.get_by_role("spinbutton")
     pluses.last.scroll_into_view_if_needed()
     start = [float(each.input_value()) for each in inputs.all()]

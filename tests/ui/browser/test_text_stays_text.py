@@ -48,7 +48,7 @@ def test_awkward_text_in_tree_charts_labels_and_messages(app, tmp_path):
         map(flat, app.page.locator(".st-key-confusion .xtick text").all_text_contents())
     )
     app.click_text("Whom to contact: cut-off, costs and gains")
-    assert all(f"taken for {value}" in flat(app.text) for value in expected - {"![](x)"})
+    assert all(f"predicted as {value}" in flat(app.text) for value in expected - {"![](x)"})
     for tab in ("Compare", "Data"):
         app.tab(tab)
         assert NAMES[2] in app.text

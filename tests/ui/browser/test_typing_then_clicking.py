@@ -52,7 +52,7 @@ def copied_link(app):
 def test_the_export_tab_gives_what_was_typed(app):
     app.click_text(_("Test and validation rows"))
     app.tab(_("Export"))
-    share = _("Test share, %")
+    share = _("Test set size, %")
 
     type_only(app, share, "50")
     model = load_model(io.BytesIO(app.download(_("Download the model")))).model_
