@@ -57,7 +57,7 @@ __all__ = [
 _HOMES = {
     "draw_test_rows": "learn.sampling",
     "Edit": "learn.edits",
-    "find_copies": "learn.copies",
+    "find_copies": "learn.duplicates",
     "load_model": "estimators.saving",
     "read_table": "tables",
 }

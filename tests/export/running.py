@@ -139,6 +139,7 @@ def awkward_table(n_rows=300):
 
 
 AWKWARD_MODELS = [
+    *(f"calibrated {kind}" for kind in ("forest", "logistic", "rules", "c45")),
     *("id3", "c45", "cart", "fractional subsets", "regression", "fractional regression"),
     *("grouped", "oblique", "fractional oblique", "linear", "fractional linear"),
     *("rules", "boosted", "sum", "logistic", "costly logistic", "softmax", "costly softmax"),

@@ -123,7 +123,7 @@ def test_the_keys_cover_every_function_and_constant_that_numba_compiles(monkeypa
 
             assert key_after(function, kernel_key, "file_digest", edited) != key, file
             files.add(Path(file).name)
-    assert {"summary.py", "tails.py", "routing.py", "shap_kernel.py"} <= files
+    assert {"node_statistics.py", "tails.py", "routing.py", "kernel.py"} <= files
 
 
 def kernels():

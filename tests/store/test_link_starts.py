@@ -57,7 +57,7 @@ def change_the_rules(monkeypatch):
         return usual_risk(setup, algorithm, cp) if algorithm in setup.starts.algorithms else "error"
 
     usual_risk = Setup._starting_risk
-    monkeypatch.setattr(Advice, "recipe", config)
+    monkeypatch.setattr(Advice, "config", config)
     monkeypatch.setattr(Advice, "of", advice)
     monkeypatch.setattr(roles, "suggest_task", task)
     monkeypatch.setattr(Setup, "_starting_risk", risk)

@@ -14,7 +14,8 @@ from tests.ui.harness import FAULTS, Page
 
 def boxes(page, picture=0):
     """Each drawn node's id, with its texts."""
-    svg = json.loads(page.app.get("bidi_component")[picture].proto.json)["svg"]
+    components = [json.loads(each.proto.json) for each in page.app.get("bidi_component")]
+    svg = [each["svg"] for each in components if "svg" in each][picture]
     found = re.findall(r'<g id="node(?:-|&#45;)(\d+)"(.*?)</a>', svg, re.DOTALL)
     return {int(number): re.findall(r">([^<>]+)</text>", body) for number, body in found}
 

@@ -69,7 +69,7 @@ def test_a_candidates_table_counts_the_rows_that_it_would_send(algorithm, seed):
             if not (found := candidates_of(search, column)):
                 continue
             values = search.data.X[search.rows, column]
-            for offer in (each.offer for each in found.listed):
+            for offer in (each.candidate for each in found.listed):
                 if found.are_thresholds:
                     first = values <= offer.split.threshold
                 else:
@@ -83,7 +83,9 @@ def test_a_candidates_table_counts_the_rows_that_it_would_send(algorithm, seed):
                     )
             if best.split:
                 measure = "gini_decrease" if algorithm == "cart" else "gain"
-                allowed = [getattr(c.offer.table, measure) for c in found.listed if c.is_allowed]
+                allowed = [
+                    getattr(c.candidate.table, measure) for c in found.listed if c.is_allowed
+                ]
                 assert found.listed[found.best].is_allowed
                 assert max(allowed) == pytest.approx(getattr(best.table, measure))
 
@@ -96,7 +98,7 @@ def test_groupings_are_all_there_until_they_are_too_many():
     fit = fit_of(study_of(frame), "cart", Pruning(Limits(1)))
     few, many, numbers = (at_root(fit, column) for column in range(3))
     subsets = {("a", *rest) for n in range(4) for rest in itertools.combinations("bcde", n)}
-    firsts = [next(g for g in each.offer.split.groups if "a" in g) for each in few.listed]
+    firsts = [next(g for g in each.candidate.split.groups if "a" in g) for each in few.listed]
     assert sorted(tuple(sorted(group)) for group in firsts) == sorted(subsets)
     assert len(many.listed) <= 14 and many.best is not None and "too many" in many.note
     assert len(numbers.listed) <= MAX_LISTED and numbers.best is not None

@@ -207,7 +207,7 @@ def test_a_binned_node_is_explained_by_the_search_that_split_it():
         if node.split:
             search = NodeSearch(tree, node.index, data, growth)
             thresholds, gains = search.curve(search.winner)
-            assert search.offers[search.winner].split == node.split
+            assert search.candidates[search.winner].split == node.split
             assert thresholds[gains.argmax()] == node.split.threshold
             assert gains.max() == pytest.approx(tree.gain[node.index])
 

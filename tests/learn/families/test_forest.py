@@ -38,8 +38,8 @@ def test_a_tree_grown_with_others_is_the_one_grown_alone_and_explained(seed, tas
         assert [n.splits for n in Node(tree).walk()] == [n.splits for n in Node(alone).walk()]
         for node in [node for node in Node(tree).walk() if node.split][:5]:
             search = NodeSearch(tree, node.index, rows, growth)
-            assert search.offers[search.winner].split == node.split
-            assert sum(o.status not in ("not offered", "one value") for o in search.offers) <= 2
+            assert search.candidates[search.winner].split == node.split
+            assert sum(o.status not in ("not offered", "one value") for o in search.candidates) <= 2
 
 
 def test_a_seed_gives_one_forest_however_the_work_is_shared(monkeypatch):

@@ -33,7 +33,9 @@ def test_rows_and_their_numbers_are_those_of_the_csv_module(seed):
     rows = enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True), start=1)
     expected = {n: [c.strip().replace("\r", "") for c in r] for n, r in rows if "".join(r).strip()}
 
-    grid = delimited.SeparatedText(file.getvalue().encode(), separator).split(reader.Findings())
+    grid = delimited.SeparatedText(file.getvalue().encode(), separator).split(
+        reader.ReaderFindings()
+    )
     found = zip(*(column.to_pylist() for column in grid.columns), strict=True)
     found = [[c.strip().replace("\r", "") for c in row if c is not None] for row in found]
     assert dict(zip(grid.rows.tolist(), found, strict=True)) == expected

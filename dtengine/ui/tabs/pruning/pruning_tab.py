@@ -78,11 +78,12 @@ def _show_path(space: Workspace) -> None:
         trainer = study.fit(config, progress).trainer
         path = trainer.path(config.pruning, progress)
 
-    choose, current = settings.chooser(store, setup), fit.config
+    # The callback outlasts the run, so it holds the sizes and not the path, which holds the rows.
+    choose, current, sizes = settings.chooser(store, setup), fit.config, path.n_leaves
 
     def prune_to(event: Any) -> None:
         points = event["selection"]["points"]
-        if points and (size := points[0]["x"]) in path.n_leaves:
+        if points and (size := points[0]["x"]) in sizes:
             if method_of(current.pruning) != "complexity":
                 choose(METHOD, "complexity")
             pruning.keep_leaves(choose, config, int(size))

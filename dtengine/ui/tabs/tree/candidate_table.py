@@ -58,4 +58,4 @@ def show(
     with st.container(horizontal=True, vertical_alignment="bottom"):
         place = controls.select(_("Work out"), field, labels, width=300)
         markup.note(f"{_('Click a row to work it out.')} {found.note}")
-    return offer if place == own else found.listed[place].offer
+    return offer if place == own else found.listed[place].candidate
