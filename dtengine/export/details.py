@@ -1,4 +1,4 @@
-"""What scored files and SQL give beside the prediction: each class's probability, and the leaf."""
+"""Names the columns that scored files and SQL add: the probability of each class, and the leaf."""
 
 from collections.abc import Iterable
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""A model's tree as a picture, whole or cut down to what a notebook can show."""
+"""A model's tree as SVG for the estimators, whole or cut down to what a notebook can show."""
 
 from base64 import b64encode
 from html import escape

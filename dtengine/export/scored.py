@@ -1,4 +1,7 @@
-"""Score a file: read it as a model needs it, and hand it back with the answers added."""
+"""Scores a file: reads it as a model needs it, and returns it with the predictions added.
+
+The dashboard and the command line both call `read_for_model` and then `scored_table`.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -76,8 +79,10 @@ def read_for_model(
     encode_for(model, frame, lambda text: notes.append(Note(text, True, "columns")))
     if read and (n_blank := frame.isna().all(axis="columns").sum()):
         text = ngettext(
-            "{n} row has no value that the model reads, and gets the answer for a row of blanks.",
-            "{n} rows have no value that the model reads, and get the answer for a row of blanks.",
+            "{n} row has no value for any feature that the model uses. It is predicted with every "
+            "value missing.",
+            "{n} rows have no value for any feature that the model uses. They are predicted with "
+            "every value missing.",
             n_blank,
         )
         notes.append(Note(text, True, "blank"))
@@ -91,15 +96,16 @@ def scored_table(
     reasons: bool = False,
     reasons_for: str | None = None,
 ) -> pd.DataFrame:
-    """The file's columns, then prediction, probability (of that class), the `DetailColumns` and rule.
+    """The file's columns, then prediction, its probability, the `DetailColumns` and rule.
 
     A target that has a unit gets `prediction_with_unit` for people, after the number for programs.
     With `reasons`, each row's main reasons come before the rule. They speak for its predicted
     class, or in every row for the class `reasons_for`.
     """
-    cells = encode_for(model, upload.features, warn=lambda told_already: None)
+    # `read_for_model` has already turned the warnings into notes.
+    X = encode_for(model, upload.features, warn=lambda text: None)
     details = details_of(model, upload.written.columns)
-    found = predict_rows(model, cells, range(len(details.probabilities)))
+    found = predict_rows(model, X, range(len(details.probabilities)))
     predicted = found.values
     added: dict[str, Array] = {"prediction": predicted}
     if isinstance(model.target, Classes):
@@ -109,21 +115,19 @@ def scored_table(
         distinct, places = np.unique(predicted, return_inverse=True)
         texts = [*map(prediction_writer(model), distinct.tolist())]
         added["prediction_with_unit"] = np.array(texts, object)[places]
-    added["rule"] = row_rules(
-        model, cells, predicted, part(progress, 0, 0.1) if reasons else progress
-    )
+    added["rule"] = row_rules(model, X, predicted, part(progress, 0, 0.1) if reasons else progress)
     if isinstance(model, RuleSet):
-        rows = model.undecided(cells)
-        paths = row_rules(model.tree, cells[rows], predicted[rows], quietly)
+        rows = model.undecided(X)
+        paths = row_rules(model.tree, X[rows], predicted[rows], quietly)
         added["rule"][rows] = [_("undecided by the rules; the tree: {path}", path=p) for p in paths]
     suffix = free_suffix(added, upload.written.columns)
     *first, rule = ((name + suffix, values) for name, values in added.items())
     more = dict(zip(details.probabilities, found.probabilities.round(6).T, strict=True))
     if isinstance(model, Tree):
-        more[details.leaf] = model.ids[model.main_leaves(cells)]
+        more[details.leaf] = model.ids[model.main_leaves(X)]
     if reasons:
-        labels = predicted if reasons_for is None else _all_of(model, reasons_for, len(cells))
-        named = main_reasons(model, cells, labels, part(progress, 0.1, 1))
+        labels = predicted if reasons_for is None else _all_of(model, reasons_for, len(X))
+        named = main_reasons(model, X, labels, part(progress, 0.1, 1))
         suffix = free_suffix(named, upload.written.columns)
         more |= {name + suffix: texts for name, texts in named.items()}
     return pd.concat([upload.written, pd.DataFrame(dict([*first, *more.items(), rule]))], axis=1)
@@ -156,12 +160,14 @@ def _categories(
     markers = (*column.recipe.markers, *(options.missing or ()))
     recipe = msgspec.structs.replace(column.recipe, markers=markers, merges_spellings=merges)
     column = replace(column, recipe=recipe)
-    match, gaps = column.matcher(), column.gaps
+    match, missing_markers = column.matcher(), column.gaps
     codes, distinct = pd.factorize(cells)
     texts = distinct.tolist()
     matched = [match(text) for text in texts]
     unseen = [
-        i for i, text in enumerate(texts) if matched[i] is None and tidy(text).lower() not in gaps
+        i
+        for i, text in enumerate(texts)
+        if matched[i] is None and tidy(text).lower() not in missing_markers
     ]
     if unseen:
         text = ngettext(

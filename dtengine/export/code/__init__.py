@@ -1,1 +1,1 @@
-"""A model as Python."""
+"""Python source: a model as a module of its own (`python`), or the code to refit it (`snippet`)."""

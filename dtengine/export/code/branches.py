@@ -1,4 +1,8 @@
-"""What the code exporters need to know of a model's trees, in the terms of a table's own cells."""
+"""The nodes and splits of a model, in the form that the Python and SQL exporters share.
+
+A model works on encoded values, but exported code reads a table's own values. So thresholds become
+numbers or dates here, and category codes become names.
+"""
 
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -32,11 +36,15 @@ class InnerNode(NamedTuple):
     splits: list[Split]  # the split, then its surrogates
     children: dict[int, int]  # by branch; a row on any other branch stops here
     empty_branches: list[int]
-    shares: dict[int, float]  # by child, of a row that no split answers; if none, it stops here
+    shares: dict[int, float]  # each child's fraction of a row that no split can test
 
 
 class Nodes:
-    """Those of all a model's trees, numbered in one run, each tree in breadth-first order."""
+    """The nodes of all a model's trees, numbered in one run, each tree in breadth-first order.
+
+    A row that no split of a node can test is divided by the node's `shares`. If it has none, the
+    row stops there and gets that node's prediction. `stops` lists the nodes where a row can stop.
+    """
 
     def __init__(self, model: Model) -> None:
         self.by_root: dict[int, dict[int, InnerNode]] = {}
@@ -56,7 +64,8 @@ class Nodes:
         self.ids: list[int] = np.concatenate([tree.ids for tree in trees]).tolist()
         self.leaves = [number for number in range(self.count) if number not in self.inner]
         self.stops = [n for n, node in self.inner.items() if node.empty_branches or not node.shares]
-        self.shares_rows = any([*n.shares.values()] not in ([], [1]) for n in self.inner.values())
+        fractions = (list(node.shares.values()) for node in self.inner.values())
+        self.shares_rows = any(each not in ([], [1]) for each in fractions)
         self.terms = {n: self.terms[n] for n in [*self.leaves, *self.stops] if n in self.terms}
         self.regressors = list(dict.fromkeys(t[0] for line in self.terms.values() for t in line))
         tested = (c for node in self.inner.values() for s in node.splits for c in columns_of(s))
@@ -76,7 +85,7 @@ def _inner_nodes(tree: Tree, first: int) -> dict[int, InnerNode]:
 
 
 def threshold_of(split: ThresholdSplit) -> tuple[Any, str]:
-    """A number, or ISO text, which sorts as time does. And the operator of the low branch."""
+    """The threshold, and the operator of the low branch. A date is given as ISO text."""
     if split.column.kind == "number":
         number, is_strict = bound(split.threshold)
         return number, "<" if is_strict else "<="

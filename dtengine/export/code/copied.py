@@ -1,4 +1,7 @@
-"""The source of several modules as parts of one file, which imports only the standard library."""
+"""Copies the source of the modules in `standalone/` into the one file that `python.py` writes.
+
+Their imports from dtengine are dropped, so that the file needs only the standard library.
+"""
 
 import ast
 import inspect

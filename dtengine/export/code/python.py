@@ -41,8 +41,8 @@ None, NaN, an absent key and a category that the model has never seen all count 
 that cannot be read raises ValueError.
 
 One row cannot show whether 01/02/2024 has the day or the month first, so predict raises ValueError
-where that matters. predict_rows tells from the whole column. predict(row, as_trained=True) takes
-your word that the row is written as the training table was.
+where that matters. predict_rows tells from the whole column. predict(row, as_trained=True)
+assumes that the row is written as the training table was.
 """
 '''
 
@@ -60,7 +60,7 @@ def to_python(model: Model) -> str:
             f"CLASS_WEIGHTS = {[float(by) or 1.0 for by in target.multipliers]!r}",
             "# (a factor for each class, power, floor): see `_true_probabilities`",
             f"CALIBRATION = {target.calibration and tuple(target.calibration)!r}",
-            "# (class index, probability without class weights from which it is predicted)",
+            "# (class index, lowest probability at which it is predicted, without class weights)",
             f"CUTOFF = {(int(cutoff.label), float(cutoff.probability)) if cutoff else None!r}\n",
         ]
     elif comment := unit_comment(target, "#"):
@@ -75,7 +75,8 @@ def to_python(model: Model) -> str:
         "# Cells that stand for a missing value, in lower case.",
         f"TEXT_MISSING = {sorted(TEXT_MISSING)!r}",
         f"NUMBER_MISSING = TEXT_MISSING + {sorted(NUMBER_MISSING - TEXT_MISSING)!r}\n",
-        "# node: ([its test, then any surrogates], {next node: part of a row that none can test})",
+        "# node: ([its test, then any surrogates], {next node: fraction of the row})",
+        "# The fractions divide a row whose value is missing for every test of the node.",
         "# A test is (column, operator, threshold, next if so, next if not), or",
         "# (column, 'cuts', [(threshold, operator)], [next for each interval]), or",
         "# (column, 'in', {category: next}). A list of (column, coefficient) stands for their sum.",
@@ -134,7 +135,7 @@ def _rules(rule_set: RuleSet, nodes: Nodes) -> list[str]:
 
 
 def _trees(model: Model, nodes: Nodes) -> list[str]:
-    # A row that stops at inner node n goes to the answer numbered -n - 1.
+    # A row that stops at inner node n goes to the leaf numbered -n - 1.
     ends = {node: node for node in nodes.leaves} | {-node - 1: node for node in nodes.stops}
     estimates, lines = nodes.estimates.tolist(), [f"ROOTS = {list(nodes.by_root)!r}\n"]
     base = list(model.base) if isinstance(model, Ensemble) else []
@@ -148,7 +149,11 @@ def _trees(model: Model, nodes: Nodes) -> list[str]:
         if node in nodes.terms
     }
     n_averaged = 1 if base else len(nodes.by_root)
-    lines += [f"BASE = {base or [0.0]!r}", f"N_AVERAGED = {n_averaged}\n", "# node: what it adds"]
+    lines += [
+        f"BASE = {base or [0.0]!r}",
+        f"N_AVERAGED = {n_averaged}\n",
+        "# node: the amount that it adds to the score",
+    ]
     lines += _table("OUTPUTS", {end: estimates[node][0] for end, node in ends.items()})
     lines += ["# node: [(column, slope, centre)], if its output is a linear function"]
     return [*lines, *_table("LINES", terms)]

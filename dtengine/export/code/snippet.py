@@ -1,4 +1,7 @@
-"""The few lines of dtengine that rebuild a study's model."""
+"""Writes the short dtengine program that reads a study's table and fits the same model again.
+
+The dashboard shows it, so that a person can carry on in Python from what they have clicked.
+"""
 
 from dataclasses import fields
 from typing import Any
@@ -22,7 +25,7 @@ def rebuilding_code(
 ) -> str:
     problem, holdout, frame = study.problem, study.holdout, study.frame
     reading = {field.name: getattr(options, field.name) for field in fields(options)}
-    for name in "recipes", "roles", "labels":  # a link's, which change no split
+    for name in "recipes", "roles", "labels":  # these come from a link, and change no split
         del reading[name]
     recipes = recipes_of(frame).items()
     reading["units"] = {name: each.unit for name, each in recipes if is_unusual(each.unit)} or None
@@ -34,22 +37,24 @@ def rebuilding_code(
         f"table = {_call('read_table', reading, vars(ReadOptions()), file_name)}",
     ]
     target, is_grouped = f"[{problem.target!r}]", study.groups is not None
-    lines += ["copies = dtengine.find_copies(table)"] * is_grouped
+    if is_grouped:
+        lines.append("copies = dtengine.find_copies(table)")
     if above := problem.above:
-        lines += [f"# {above.value!r} is the median of the training rows."] * above.is_median
+        if above.is_median:
+            lines.append(f"# {above.value!r} is the median of the training set.")
         lines.append(f"classes = table{target}.gt({above.value!r}).map({above.names!r})")
         lines.append(f"table{target} = classes.where(table{target}.notna())")
     is_fractional = (
         frame[problem.target].dtype.kind == "f" and (frame[problem.target].dropna() % 1).any()
     )
-    for name in (
-        *as_categories,
-        *[problem.target] * bool(problem.task == "classification" and is_fractional),
-    ):
+    categorical = list(as_categories)
+    if problem.task == "classification" and is_fractional:
+        categorical.append(problem.target)
+    for name in categorical:
         lines.append(f"table[{name!r}] = table[{name!r}].astype('category')")
 
-    last = holdout.scoring == "last"
-    lines.append(f"train = table[:-{holdout.last_rows}]" if last else "train = table")
+    tests_on_last_rows = holdout.scoring == "last"
+    lines.append(f"train = table[:-{holdout.last_rows}]" if tests_on_last_rows else "train = table")
     if frame[problem.target].isna().any():
         lines.append(f"train = train[train{target}.notna()]")
     if problem.weight:
@@ -66,14 +71,14 @@ def rebuilding_code(
         lines.append(f"train = train[~(train[{holdout.date_column!r}] >= {first!r})]")
     if len(study.division.unused):
         lines.append("train = train[~copies[train.index].isin(copies.drop(train.index))]")
-    groups = ", groups=copies[train.index]" * is_grouped
+    groups = ", groups=copies[train.index]" if is_grouped else ""
     if holdout.scoring == "random":
         # Numbers may be classes or not, and the visitor may have overruled the guess.
         is_plain = problem.is_stratified and not is_numeric(frame[problem.target])
-        mixed = "" if is_plain else f", stratify={problem.is_stratified}"
+        stratify = "" if is_plain else f", stratify={problem.is_stratified}"
         lines.append(
             f"train = train[~dtengine.draw_test_rows(train{target}, {holdout.test_share}, "
-            f"seed={holdout.seed}{mixed}{groups})]"
+            f"seed={holdout.seed}{stratify}{groups})]"
         )
 
     def arguments(rows: str) -> str:

@@ -1,4 +1,7 @@
-"""A deck's charts. Each carries its figures in a sheet, which PowerPoint can edit."""
+"""Draws the bar charts and the gains chart on the slides that `presentation` lays out.
+
+Each chart keeps its numbers in an embedded sheet, so it can be edited in PowerPoint.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -43,7 +46,8 @@ def add_bars(
     chart = slide.chart(box, kind, data, description)
     chart.value_axis.visible, chart.category_axis.reverse_order = False, not is_upright
     chart.category_axis.tick_label_position = XL_TICK_LABEL_POSITION.LOW
-    if all(value is None or not value < 0 for values in series.values() for value in values):
+    numbers = (value for values in series.values() for value in values if value is not None)
+    if not any(number < 0 for number in numbers):
         chart.value_axis.minimum_scale = 0
     plot = chart.plots[0]
     plot.gap_width, plot.vary_by_categories = 45, False

@@ -46,9 +46,9 @@ FAINT = colours.FAINT_INK
 
 def to_deck(report_data: ReportData, progress: Progress = quietly) -> bytes:
     deck, model, segments = Deck(report_data.title), report_data.fit.model, report_data.segments
-    question = _("What sets {subject} apart", subject=report_data.subject)
+    question = _("What predicts {subject}", subject=report_data.subject)
     if report_data.positive is None:
-        question = _("What goes with a high {subject}", subject=report_data.subject)
+        question = _("What predicts a high {subject}", subject=report_data.subject)
     deck.cover(question, [report_data.title, report_data.byline])
     if segments and (rank := report_data.featured) is not None:
         _finding(deck, report_data, segments, rank)
@@ -61,16 +61,16 @@ def to_deck(report_data: ReportData, progress: Progress = quietly) -> bytes:
     if isinstance(model, RuleSet) and model.rules:
         _rules(deck, model)
     progress(0.7)
-    if told := report_data.gains:
-        _gains(deck, report_data, told)
+    if summary := report_data.gains:
+        _gains(deck, report_data, summary)
     _caveats(deck, report_data)
     return deck.to_bytes()
 
 
 def _finding(deck: Deck, report_data: ReportData, segments: Segments, rank: int) -> None:
-    evaluation_set, side = report_data.evidence(rank)
+    set_name, side = report_data.evidence(rank)
     facts = [
-        evaluation_set,
+        set_name,
         _("{some} of {all}", some=count(side.rows[rank]), all=count(side.rows.sum())),
     ]
     caption = " · ".join(filter(None, [": ".join(facts), _(report_data.verdict(rank))]))
@@ -102,14 +102,18 @@ def _finding(deck: Deck, report_data: ReportData, segments: Segments, rank: int)
 
 def _overview(deck: Deck, report_data: ReportData) -> None:
     """The finding of a model that has no segment to show."""
-    answers, ranked = report_data.evaluation, report_data.importance.head(MAX_COLUMNS)
-    caption = _("The bars give each column's share of the importance.") * bool(ranked)
+    evaluation, ranked = report_data.evaluation, report_data.importance.head(MAX_COLUMNS)
+    caption = (
+        _("The bars show each feature's importance, as a percentage of the total.")
+        if ranked
+        else ""
+    )
     slide = deck.slide(report_data.headline, caption)
     for number, metric in enumerate(report_data.metrics):
         baseline = metric.text(metric.of(report_data.baseline))
         lines = [
-            TextLine(metric.title(answers.evaluation_set), 16),
-            TextLine(metric.text(metric.of(answers)), 36, STRONG, True),
+            TextLine(metric.title(evaluation.evaluation_set), 16),
+            TextLine(metric.text(metric.of(evaluation)), 36, STRONG, True),
             TextLine(_("Baseline: {value}", value=baseline), 14, FAINT),
         ]
         step = (BODY.height + 12) / len(report_data.metrics)
@@ -144,8 +148,10 @@ def _filling(
     while points > 11 and needed(texts) > height:
         points -= 1
     shown = list(texts)
-    while len(shown) > 1 and needed(shown) > height - 20 * (len(shown) < len(texts)):
+    available = height
+    while len(shown) > 1 and needed(shown) > available:
         shown.pop()
+        available = height - 20  # leaves room for the line that counts the rest
     if n_others := len(texts) - len(shown):
         shown.append(_("and {count} more", count=count(n_others)))
     return [TextLine(fitted(x, points, room, 3), points, space=0.4 * points, **look) for x in shown]
@@ -166,18 +172,22 @@ def _figures(slide: Slide, box: Box, figures: Sequence[tuple[str, str]]) -> None
 def _tree(deck: Deck, report_data: ReportData) -> None:
     split = Node(report_data.fit.tree).split
     assert split is not None
-    title = _("The tree asks first about {column}", column=shorten(split.column.name, 2 * NAME_EMS))
+    title = _("The tree splits first on {column}", column=shorten(split.column.name, 2 * NAME_EMS))
     slide = deck.slide(title)
     n_hidden = draw_tree(slide, report_data)
     caption = _(
-        "A box gives the rate of {subject} in its training rows.", subject=report_data.subject
+        "Each node shows the rate of {subject} in its training rows.", subject=report_data.subject
     )
     if report_data.positive is None:
         caption = _(
-            "A box gives the mean {subject} of its training rows.", subject=report_data.subject
+            "Each node shows the mean {subject} of its training rows.", subject=report_data.subject
         )
-    caption += " " + _("# is a segment's number.")
-    folded = ngettext("Dashes hide {n} more node.", "Dashes hide {n} more nodes.", n_hidden)
+    caption += " " + _("# marks the number of a segment.")
+    folded = ngettext(
+        "Dashed outlines stand for {n} more node.",
+        "Dashed outlines stand for {n} more nodes.",
+        n_hidden,
+    )
     slide.caption(f"{caption} {folded}" if n_hidden else caption)
 
 
@@ -199,17 +209,17 @@ def _rules(deck: Deck, model: RuleSet) -> None:
     slide.speaker_notes([f"#{at + 1}: {rule_text(model, rules[at], 100)}" for at in largest])
 
 
-def _gains(deck: Deck, report_data: ReportData, told: GainsSummary) -> None:
-    gains = told.steps
-    slide = deck.slide(told.headline, told.caption)
+def _gains(deck: Deck, report_data: ReportData, summary: GainsSummary) -> None:
+    gains = summary.steps
+    slide = deck.slide(summary.headline, summary.caption)
     if report_data.positive is None:
-        means = {_("Mean in this tenth"): [*told.means_by_tenth]}
+        means = {_("Mean in this tenth"): [*summary.means_by_tenth]}
         names = [str(tenth) for tenth in range(1, 11)]
-        chart = add_bars(slide, BODY, names, *_in_cells(report_data, means), told.headline, True)
+        chart = add_bars(slide, BODY, names, *_in_cells(report_data, means), summary.headline, True)
         name_axis(chart.category_axis, _("Tenth of the rows"))
         return
-    add_gains(slide, BODY._replace(width=520), gains, report_data.at_cutoff, told.headline)
-    top_half = told.table().only("share", "so_far", "captured", "lift").head(5)
+    add_gains(slide, BODY._replace(width=520), gains, report_data.at_cutoff, summary.headline)
+    top_half = summary.table().only("share", "so_far", "captured", "lift").head(5)
     side = Box(BODY.left + 548, BODY.top + 8, BODY.width - 548, 250)
     slide.table(side, grid_of(top_half)._replace(words=[0]), 14)
     if text := report_data.cutoff_text:
@@ -218,10 +228,10 @@ def _gains(deck: Deck, report_data: ReportData, told: GainsSummary) -> None:
 
 
 def _caveats(deck: Deck, report_data: ReportData) -> None:
-    caption = _("The baseline always gives the commonest class of the training rows.")
+    caption = _("The baseline always predicts the majority class of the training set.")
     if report_data.positive is None:
-        caption = _("The baseline always gives the mean of the training rows.")
-    slide = deck.slide(_("How far to trust it"), caption)
+        caption = _("The baseline always predicts the mean of the training set.")
+    slide = deck.slide(_("How reliable the model is"), caption)
     scores = report_data.scores
     height = 44 + 30 * len(scores.rows)
     slide.table(BODY._replace(width=600, height=height), scores, 14)

@@ -1,4 +1,8 @@
-"""Slides in one style, of shapes, tables and charts that stay editable. Lengths are in points."""
+"""The building blocks of the deck: slides with text, panels, tables and charts, in one style.
+
+This wraps python-pptx for `presentation`, `charts` and `tree`. Everything stays editable in
+PowerPoint. Lengths are in points.
+"""
 
 import io
 import math
@@ -59,7 +63,7 @@ def rgb(colour: str) -> Any:
 
 
 def ems(text: str) -> float:
-    """LibreOffice leaves a gap on each side of a run of Chinese."""
+    """The width of a text in ems. LibreOffice adds a space on each side of a run of Chinese."""
     return width(text[:2_000]) + 0.5 * len(_CHINESE.findall(text[:2_000]))
 
 
@@ -230,7 +234,8 @@ class Slide:
                 cell = grid.cell(number, at)
                 pad(cell, 6, 3)
                 cell.vertical_anchor = MSO_ANCHOR.MIDDLE
-                paint(cell.fill, (PALE, WHITE)[number % 2] if number else colours.INK)
+                stripe = WHITE if number % 2 else PALE
+                paint(cell.fill, stripe if number else colours.INK)
                 parts = [text] if at == main else text.split("\n")
                 ink = colours.INK if number else WHITE
                 lines = [TextLine(each or " ", points, ink, not number) for each in parts]
@@ -255,5 +260,5 @@ def _column_ems(name: str, cells: Sequence[str]) -> float:
 
 
 def flatten(shape: Any) -> None:
-    """Without the template's shadow."""
+    """Removes the shadow that the template gives to every shape."""
     shape.element.xpath("./p:style/a:effectRef")[0].set("idx", "0")

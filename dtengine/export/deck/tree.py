@@ -1,4 +1,4 @@
-"""A tree on a slide, as boxes and connectors.
+"""Draws the deck's slide of the tree, as shapes and connectors that PowerPoint can edit.
 
 Graphviz places boxes of a given size and sees no text, so the server needs no font.
 """
@@ -60,7 +60,7 @@ class Card(NamedTuple):
 
 
 def draw_tree(slide: Slide, report_data: ReportData) -> int:
-    """As much of it as can be read. Returns the number of nodes that are left out."""
+    """Draws as much of the tree as can be read. Returns the number of nodes that are left out."""
     tree, cards = report_data.fit.tree, _unfolded(report_data)
     boxes, scale = _layout(cards)
     values = {name: _value(report_data, card.node) for name, card in cards.items() if card.node}
@@ -117,7 +117,8 @@ def _unfolded(report_data: ReportData) -> dict[str, Card]:
             break
         node = Node(tree, heappop(waiting)[-1])
         children, name = sorted(node.children, key=urgency), str(node.index)
-        shown = children[: MAX_BRANCHES + (len(children) == MAX_BRANCHES + 1)]
+        # A card that says "1 more branch" would take as much room as the branch itself.
+        shown = children if len(children) <= MAX_BRANCHES + 1 else children[:MAX_BRANCHES]
         wider = cards | {name: _card(report_data, node, is_open=True)}
         for child in sorted(shown, key=lambda child: child.index):
             wider[str(child.index)] = _card(report_data, child)
@@ -136,14 +137,14 @@ def _unfolded(report_data: ReportData) -> dict[str, Card]:
 
 
 def _with_finding(report_data: ReportData, cards: dict[str, Card]) -> dict[str, Card]:
-    """If it is too deep to reach, it hangs from the last box on its way."""
+    """Adds the featured segment's node, if it is too deep, below its last ancestor on the slide."""
     goal = Node(report_data.fit.tree, _featured_node(report_data) or 0)
     if str(goal.index) in cards:
         return cards
     last = [node for node in goal.path if str(node.index) in cards][-1]
     between = ngettext("after {n} more split", "after {n} more splits", goal.depth - last.depth - 1)
     card, is_far = _card(report_data, goal), goal.depth > last.depth + 1
-    lines = [TextLine(between)] * is_far + card.lines
+    lines = [TextLine(between), *card.lines] if is_far else card.lines
     far = card._replace(parent=str(last.index), lines=lines, is_far=is_far)
     return cards | {str(goal.index): far}
 
@@ -176,7 +177,8 @@ def _layout(cards: dict[str, Card]) -> tuple[dict[str, Box], float]:
     for name, card in cards.items():
         size = f"width={widths[depths[name]] / 72:.3f} height={card.size[1] / 72:.3f}"
         statements.append(f'"{name}" [fixedsize=true {size}]')
-        statements += [f'"{card.parent}" -> "{name}"'] * bool(card.parent)
+        if card.parent:
+            statements.append(f'"{card.parent}" -> "{name}"')
     picture = ElementTree.fromstring(to_svg(f"digraph {{{' '.join(statements)}}}"))
     corners = {
         group.findtext("{*}title", ""): np.array(

@@ -1,4 +1,8 @@
-"""A plain document of headings, paragraphs, tables and formulas, as HTML or as LaTeX."""
+"""The parts of a document (headings, paragraphs, tables, formulas), and their HTML and LaTeX.
+
+The report, the worked tree and the exercise sheets are each a list of these blocks, so only this
+module has to escape users' text for the two formats.
+"""
 
 import re
 import unicodedata
@@ -31,9 +35,8 @@ class Outline(NamedTuple):
     text: str  # whose lines and indents matter
 
 
-Block = (
-    str | Heading | TextTable | Maths | Outline
-)  # a str is a paragraph, or nothing if it is empty
+# A str is a paragraph. An empty one is left out.
+Block = str | Heading | TextTable | Maths | Outline
 
 
 class Picture(NamedTuple):
@@ -91,7 +94,7 @@ def _html_of(blocks: Iterable[HtmlBlock]) -> str:
 def _html(block: HtmlBlock) -> str:
     match block:
         case Heading(text, level, starts_page):
-            style = ' class="page"' * starts_page
+            style = ' class="page"' if starts_page else ""
             return f"<h{level}{style}>{escape(text)}</h{level}>"
         case TextTable():
             return f'<div class="wide"><table>{_table_rows(block)}</table></div>'
@@ -157,7 +160,7 @@ def _latex(block: Block) -> str:
     match block:
         case Heading(text, level, starts_page):
             command = rf"\{'sub' * (level - 2)}section*{{{_tex(text)}}}"
-            return "\\clearpage\n" * starts_page + command
+            return "\\clearpage\n" + command if starts_page else command
         case TextTable():
             return "\n\n".join(rf"\medskip{_tabular(piece)}" for piece in _page_sized(block))
         case Maths(formulas):  # inline, so that a long one breaks at a sign
@@ -193,10 +196,10 @@ def _page_sized(grid: TextTable) -> Iterator[TextTable]:
 
 
 def _tabular(grid: TextTable) -> str:
-    columns = "".join(
-        f"p{{{CELL_EMS}em}}" if ems > CELL_EMS else "r" if place else "l"
-        for place, ems in enumerate(_widths(grid))
-    )
+    columns = ""
+    for place, ems in enumerate(_widths(grid)):
+        alignment = "r" if place else "l"
+        columns += f"p{{{CELL_EMS}em}}" if ems > CELL_EMS else alignment
     header, *rows = (
         " & ".join(_tex(cell, CELL_LINES * CELL_EMS) for cell in row) + r" \\"
         for row in (grid.header, *grid.rows)

@@ -1,4 +1,7 @@
-"""Rates, means and errors as Excel and PowerPoint hold them: numbers, shown in their unit."""
+"""Turns rates, means and errors into the numbers and number formats of Excel and PowerPoint.
+
+The workbook and the deck's charts use it, so that a value shows its unit and is still a number.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple

@@ -1,4 +1,7 @@
-"""What a file that is made from a model gives away of the rows that it was learnt from."""
+"""Says whether a model's leaves are so small that sharing it reveals training rows' values.
+
+The Export tab, the report, the workbook and the deck all take their privacy warning from here.
+"""
 
 from dataclasses import dataclass
 
@@ -18,11 +21,11 @@ ENOUGH_ROWS = 3
 
 @dataclass(frozen=True)
 class Disclosure:
-    sizes: list[Array]  # of each tree's leaves: in rows, whatever they weigh
+    sizes: list[Array]  # for each tree, the number of rows in each leaf, ignoring weights
 
     @classmethod
     def of(cls, model: Model, data: Dataset | None = None) -> "Disclosure":
-        """Given the training rows, copies of a row count as one."""
+        """With the training set as `data`, duplicate rows count as one row."""
         sizes = [tree.n_rows[tree.is_leaf] for tree in model.trees]
         if data is not None and data.groups is not None:
             firsts = np.unique(data.groups, return_index=True)[1]
@@ -40,24 +43,27 @@ class Disclosure:
 
     @property
     def warning(self) -> str:
-        """Nothing if no leaf gives its rows away."""
+        """The privacy warning, or nothing if every leaf is large enough."""
         sizes = np.concatenate(self.sizes)
         if np.isnan(sizes).any():
             return _(
-                "The sizes of the leaves are not known. A small one gives away its rows' values."
+                "The sizes of the leaves are not known. A small leaf can reveal the values of its "
+                "rows."
             )
         n_small = int((sizes < ENOUGH_ROWS).sum())
-        return bool(n_small) * ngettext(
-            "{n} leaf has only one or two rows, and so gives away their values.",
-            "{n} leaves have only one or two rows each, and so give away their values.",
+        if not n_small:
+            return ""
+        return ngettext(
+            "{n} leaf has only one or two rows, so it can reveal their values.",
+            "{n} leaves have only one or two rows each, so they can reveal their values.",
             n_small,
         )
 
     @property
     def about_leaves(self) -> str:
         return self.warning or ngettext(
-            "Every leaf sums up at least {n} row.",
-            "Every leaf sums up at least {n} rows.",
+            "Every leaf is based on at least {n} row.",
+            "Every leaf is based on at least {n} rows.",
             int(np.concatenate(self.sizes).min()),
         )
 
@@ -67,9 +73,9 @@ class Disclosure:
         return f"{_('It lists no rows.')} {self.about_leaves}"
 
 
-def _distinct_share(tree: Tree, cells: Array, firsts: Array) -> Array:
-    """Of each leaf's rows, those that are no copy of an earlier one."""
+def _distinct_share(tree: Tree, X: Array, firsts: Array) -> Array:
+    """For each leaf, the proportion of its rows that are not duplicates of an earlier row."""
     checkpoint()
-    leaves = tree.main_leaves(cells)
+    leaves = tree.main_leaves(X)
     distinct, every = (np.bincount(each, minlength=len(tree)) for each in (leaves[firsts], leaves))
     return np.where(every, distinct / np.maximum(every, 1), 1)[tree.is_leaf]

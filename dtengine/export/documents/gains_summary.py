@@ -1,4 +1,7 @@
-"""The gains as the workbook and the deck tell them, of a class or of a quantity."""
+"""The cumulative gains by tenths, with the headline and caption for the workbook and the deck.
+
+The rows are sorted by the probability of one class or, in regression, by their prediction.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -29,7 +32,7 @@ from dtengine.study.verdict import TOP_SHARE
 
 @dataclass(frozen=True, eq=False)
 class GainsSummary:
-    steps: Gains  # for a quantity, the rows go by their predictions and `positives` are its sums
+    steps: Gains  # in regression, `positives` holds the sums of the target
     evaluation_set: EvaluationSet
     subject: str
     mean_text: Callable[[float], str] | None  # None for a class
@@ -76,7 +79,9 @@ class GainsSummary:
 
     @property
     def caption(self) -> str:
-        sentence = N_("{rows}, from the highest prediction down. Tied rows are taken at random.")
+        sentence = N_(
+            "{rows}, sorted from the highest prediction to the lowest. Ties are broken at random."
+        )
         return _(sentence, rows=_(EVALUATION_SETS[self.evaluation_set]))
 
 
@@ -91,11 +96,15 @@ def gains_or_reason(study: Study, fit: Fit, positive: str | None) -> Gains | str
         except DataError as fault:
             return str(fault)
     if len(gains.rows) < 2:
-        return _("There are no gains to show, since the model ranks all these rows alike.")
+        return _(
+            "There are no gains to show, because the model gives all these rows the same score."
+        )
     if not gains.positives.any():
-        return _("There are no gains to show, since these rows have nothing to find.")
+        return _("There are no gains to show, because these rows have no positive cases.")
     if positive is None and len(evaluation.rows) < 10 * ENOUGH_ROWS:
-        return _("There are no gains to show, since the rows are too few to cut into tenths.")
+        return _(
+            "There are no gains to show, because there are too few rows to divide into tenths."
+        )
     return gains
 
 

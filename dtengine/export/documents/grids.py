@@ -14,9 +14,9 @@ def grid_of(table: ResultTable) -> TextTable:
 
 
 def segment_grid(
-    report_data: ReportData, ranks: Sequence[int], most: int, gap: str = " "
+    report_data: ReportData, ranks: Sequence[int], most: int, separator: str = " "
 ) -> TextTable:
-    """`gap` stands between a figure and its interval. `most` shortens lists of categories."""
+    """`separator` stands between a figure and its interval. `most` shortens lists of categories."""
     assert report_data.segments is not None
     table = segment_table(report_data.segments, ranks, most)
     chosen = table.only("number", "rule", "rows", "rate", "mean", "lift", "verdict")
@@ -29,9 +29,9 @@ def segment_grid(
         if column.key not in ("rate", "mean"):
             return column.text(row)
         if column.row_set == "test" and not report_data.is_tested(ranks[row]):
-            return NO_NUMBER  # the figure of so few rows would give their values away
+            return NO_NUMBER  # the figure of so few rows would reveal their values
         interval = interval_text(table, column.row_set, row)
-        return f"{column.text(row)}{gap}({interval})" if interval else column.text(row)
+        return f"{column.text(row)}{separator}({interval})" if interval else column.text(row)
 
     header = [titles.get(column.key, column.title) for column in shown]
     rows = [[text(column, row) for column in shown] for row in range(len(shown))]

@@ -1,4 +1,7 @@
-"""One HTML file that tells the whole of a study. It loads nothing and lists no rows."""
+"""The HTML report of a study: its scores, segments, settings, tree and worked arithmetic.
+
+It is one file that loads nothing and lists no rows. Its facts come from `ReportData`.
+"""
 
 import re
 from collections.abc import Iterator
@@ -39,9 +42,13 @@ MAX_COLUMNS = 30
 MAX_CLASSES = 30
 MAX_SEGMENTS = 30
 LEGIBLE_SCALE = 0.72  # pixels to a point
-_TOP_COLUMNS = N_("The top {some} of {all} columns.")
-_WEIGHED = N_("A row weighs its {column}. Class counts, scores and arithmetic add up weights.")
-_BALANCED = N_("These tables count rows with their class weights; the picture does not.")
+_TOP_COLUMNS = N_("The top {some} of {all} features are shown.")
+_WEIGHED = N_(
+    "Each row is weighted by {column}. Class counts, scores and calculations use these weights."
+)
+_BALANCED = N_(
+    "These tables use the class weights. The picture of the tree shows counts without them."
+)
 
 
 def to_report(report_data: ReportData, progress: Progress = quietly) -> str:
@@ -65,7 +72,7 @@ def _blocks(report_data: ReportData, progress: Progress) -> Iterator[HtmlBlock]:
     if isinstance(fit.model, RuleSet):
         yield from (Heading(_("Rules")), about_rules(fit.model))
         yield grid_of(whole_rules(fit.model)) if fit.model.rules else ""
-        tree_title = _("The tree that the rules were drawn from")
+        tree_title = _("The tree that the rules were derived from")
     elif isinstance(fit.model, Ensemble):
         tree_title = _("The first tree")
     yield Heading(tree_title)
@@ -80,7 +87,7 @@ def _blocks(report_data: ReportData, progress: Progress) -> Iterator[HtmlBlock]:
     yield _(_BALANCED) if first.tree.target.has_class_weights else ""
     yield fit.model.target.format.working_note
     yield from _workings(first, progress)
-    yield from (Heading(_("What this file gives away")), report_data.disclosure.promise)
+    yield from (Heading(_("What this file reveals about the data")), report_data.disclosure.promise)
 
 
 def _top(sentence: str, most: int, total: int) -> str:
@@ -107,27 +114,25 @@ def _picture(fit: Fit) -> Iterator[HtmlBlock]:
 
 
 def _evaluation(report_data: ReportData) -> Iterator[Block]:
-    evaluation, error_format = (
-        report_data.evaluation,
-        report_data.fit.model.target.format.differences,
-    )
+    evaluation = report_data.evaluation
+    error_format = report_data.fit.model.target.format.differences
     yield Heading(_(EVALUATION_SETS[evaluation.evaluation_set]), 4)
     if not evaluation.classes:
         shares, errors = (0.5, 0.75, 0.9, 0.99), np.abs(evaluation.actual - evaluation.predicted)
         sizes = np.quantile(errors, shares, method="inverted_cdf", weights=evaluation.weight)
         rows = zip(map("{:.0%}".format, shares), map(error_format.text, sizes), strict=True)
-        yield TextTable([_("share of the rows"), _("error at most")], [*rows])
+        yield TextTable([_("percentage of the rows"), _("absolute error at most")], [*rows])
         return
     shown = evaluation.largest_classes(MAX_CLASSES)
-    names, rates = (
-        evaluation.readable(shown),
-        np.column_stack([evaluation.precision, evaluation.recall]),
-    )
+    names = evaluation.readable(shown)
+    rates = np.column_stack([evaluation.precision, evaluation.recall])
     lines = [
         [name, *map(count, evaluation.confusion[label, shown]), *map(ACCURACY.text, rates[label])]
         for name, label in zip(names, shown, strict=True)
     ]
-    yield _top(N_("The {some} largest of {all} classes."), MAX_CLASSES, len(evaluation.classes))
+    yield _top(
+        N_("The {some} largest of {all} classes are shown."), MAX_CLASSES, len(evaluation.classes)
+    )
     yield TextTable([_("actual ↓ predicted →"), *names, _("precision"), _("recall")], lines)
 
 
@@ -139,7 +144,7 @@ def _importance(report_data: ReportData) -> Iterator[Block]:
 
 def _workings(fit: Fit, progress: Progress) -> Iterator[HtmlBlock]:
     splits = np.flatnonzero(~fit.tree.is_leaf)
-    yield _top(N_("The top {some} of {all} splits."), MAX_WORKED, len(splits))
+    yield _top(N_("The top {some} of {all} splits are shown."), MAX_WORKED, len(splits))
     if not len(splits):
         yield fit.why(Node(fit.tree))
     for done, index in enumerate(splits[:MAX_WORKED].tolist()):

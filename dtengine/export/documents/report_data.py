@@ -30,11 +30,11 @@ from dtengine.study.verdict import in_one_sentence, ranking_of
 from dtengine.tables import Table
 
 NAME_EMS = 22  # of a name inside a headline
-MAX_DOUBTED = 2  # columns
+MAX_LEAKS = 2  # features that are suspected of target leakage
 
 
 def _auc(evaluation: Evaluation) -> float:
-    """Of two classes, so either will do."""
+    """The area under the ROC curve. There are two classes, so either can be the positive one."""
     is_first = evaluation.actual == evaluation.ranked[0]
     return Gains.of(evaluation.probabilities[:, 0], is_first, evaluation.weight).auc
 
@@ -53,7 +53,7 @@ class ReportData:
     fit: Fit
     title: str  # the table's
     algorithm: str
-    positive: str | None = None  # the class that is looked for; None for a quantity
+    positive: str | None = None  # the class that is looked for; None in regression
     leaks: tuple[Leak, ...] = ()
     summary: str = ""  # the page's first sentence
     is_ranking: bool = False  # the page leads with how well the model ranks the rows
@@ -64,7 +64,6 @@ class ReportData:
         cls, setup: Setup, study: Study, fit: Fit, title: str, table: Table | None = None
     ) -> "ReportData":
         algorithm = _(PRESETS[setup.algorithm].title)
-        told = in_one_sentence(setup, study, fit), ranking_of(setup, study, fit) is not None
         return cls(
             study,
             fit,
@@ -72,8 +71,9 @@ class ReportData:
             algorithm,
             setup.positive,
             tuple(setup.leaks(study)),
-            *told,
-            table,
+            summary=in_one_sentence(setup, study, fit),
+            is_ranking=ranking_of(setup, study, fit) is not None,
+            table=table,
         )
 
     def __post_init__(self) -> None:
@@ -87,7 +87,8 @@ class ReportData:
         name = shorten(self.study.problem.target, NAME_EMS)
         if self.positive is None:
             return name
-        sign = "= " * (self.study.problem.above is None)  # or the class is named like "> 23"
+        # A class that was made from a numeric target has its own sign, as in "> 23".
+        sign = "= " if self.study.problem.above is None else ""
         return f"{name} {sign}{shorten(self.positive, NAME_EMS)}"
 
     @property
@@ -107,7 +108,7 @@ class ReportData:
 
     @cached_property
     def cell_format(self) -> CellFormat:
-        """The same as Office writes it."""
+        """How Excel and PowerPoint show a rate or a mean."""
         if self.positive is not None:
             return RATES
         has_negatives = bool((self.study.frame[self.study.problem.target] < 0).any())
@@ -119,12 +120,13 @@ class ReportData:
 
     @property
     def evaluation(self) -> Evaluation:
-        """On the most trustworthy rows."""
+        """The predictions on the most trustworthy set of rows that the study has."""
         return self.study.evaluate(self.fit)
 
     @property
     def metrics(self) -> tuple[Metric, ...]:
-        return (AUC,) * self.is_ranking + metrics_for(self.fit.model.target)
+        metrics = metrics_for(self.fit.model.target)
+        return (AUC, *metrics) if self.is_ranking else metrics
 
     @property
     def baseline(self) -> Evaluation:
@@ -133,7 +135,7 @@ class ReportData:
 
     @property
     def scored(self) -> dict[str, Evaluation]:
-        """By the name of the rows, and last the baseline."""
+        """The evaluation on each set of rows, by the set's name, and then the baseline's."""
         study, fit = self.study, self.fit
         named = {
             _(EVALUATION_SETS[evaluation_set]): study.evaluate(fit, evaluation_set)
@@ -186,24 +188,24 @@ class ReportData:
 
     @property
     def featured(self) -> int | None:
-        """The rank of the segment that is the finding. One too small to be tested is none."""
+        """The rank of the headline's segment. None if it is too small to check on the test set."""
         rank, has_test_rows = self._best, len(self.study.test_rows) > 0
         return None if rank is None or (has_test_rows and not self.is_tested(rank)) else rank
 
     def is_tested(self, rank: int) -> bool:
-        """Whether a segment has enough test rows for their figures not to give them away."""
+        """Whether a segment has enough test rows that its figures do not reveal their values."""
         test = self.segments.test if self.segments else None
         return test is not None and test.rows[rank] >= ENOUGH_ROWS
 
     def evidence(self, rank: int) -> tuple[str, Figures]:
-        """The best figures that there are for a segment, after the name of their rows."""
+        """The name of the most trustworthy set of rows for a segment, and its figures there."""
         assert self.segments is not None
         if self.segments.test and self.is_tested(rank):
             return _(EVALUATION_SETS["test"]), self.segments.test
         return _(EVALUATION_SETS["training"]), self.segments.training
 
     def verdict(self, rank: int) -> str:
-        """Marked by N_. Nothing without test rows."""
+        """Whether the test set confirms a segment, untranslated. Empty without a test set."""
         if self.segments is None or self.segments.test is None:
             return ""
         return self.segments.verdicts[rank] if self.is_tested(rank) else UNSURE
@@ -211,12 +213,14 @@ class ReportData:
     def about_segments(self, n_shown: int) -> str:
         """The caption of a table of the `surest`."""
         assert self.segments is not None
-        sentence = N_("Numbered by {subject} in the training rows, where it is {overall} overall.")
+        sentence = N_(
+            "Segments are ranked by {subject} in the training set, where it is {overall} overall."
+        )
         text = _(sentence, subject=self.subject, overall=self.text(self.segments.training.overall))
         if n_shown < len(self.segments):
             facts = {"some": n_shown, "all": count(len(self.segments))}
             text += " " + _(
-                "Of {all}, {some} are shown, with the high and large ones preferred.", **facts
+                "{some} of {all} are shown, preferring large segments with high values.", **facts
             )
         return text
 
@@ -226,18 +230,21 @@ class ReportData:
             return self._segment_headline(rank)
         if (self.segments and self._best is None) or not self.importance:
             return _(
-                "The model finds no group that is surely high for {subject}", subject=self.subject
+                "The model finds no segment that is clearly above average for {subject}",
+                subject=self.subject,
             )
         names = (self.importance.column("feature").text(0), self.study.problem.target)
         column, target = (shorten(name, NAME_EMS) for name in names)
         return _(
-            "The model leans most on {column} to predict {target}", column=column, target=target
+            "{column} is the most important feature for predicting {target}",
+            column=column,
+            target=target,
         )
 
     def _segment_headline(self, rank: int) -> str:
         side, verdict = self.evidence(rank)[1], self.verdict(rank)
         if verdict == FAILS:
-            sentence = N_("The strongest segment for {subject} does not hold up on the test rows")
+            sentence = N_("The test set does not confirm the strongest segment for {subject}")
         elif verdict == UNSURE or side.value[rank] <= side.overall:
             sentence = N_("One segment may stand out for {subject}, but needs more test rows")
         elif self.positive is None:
@@ -280,7 +287,7 @@ class ReportData:
         if chosen := self.at_cutoff:
             shares = {"share": share_text(chosen.share), "captured": share_text(chosen.captured)}
             sentence = N_(
-                "{rows}: that selects {share} of them, and finds {captured} of the class."
+                "{rows}: this selects {share} of the rows, and finds {captured} of the class."
             )
             text += " " + _(
                 sentence, rows=_(EVALUATION_SETS[self.evaluation.evaluation_set]), **shares
@@ -290,25 +297,26 @@ class ReportData:
     @property
     def cautions(self) -> list[str]:
         """What the scores do not show."""
-        doubts = [each.text for each in self.leaks[:MAX_DOUBTED]]
-        return [*doubts, *about_classes(self.study, self.fit), *about_duplicates(self.study)]
+        warnings = [each.text for each in self.leaks[:MAX_LEAKS]]
+        return [*warnings, *about_classes(self.study, self.fit), *about_duplicates(self.study)]
 
     @property
     def notes(self) -> list[str]:
         """What a reader needs in order not to be misled."""
         fit, weight, reason = self.fit, self.study.problem.weight, self._gains_or_reason
         rows = ngettext("{n} row", "{n} rows", len(fit.training_rows))
+        is_on_training_set = self.evaluation.evaluation_set == "training"
+        optimistic = _("No rows were held out, so the scores are optimistic.")
         notes = [
             *self.cautions,
             _("The model has {size}, learnt from {rows}.", size=fit.model.size_text, rows=rows),
             fit.why_single_leaf,
             fit.rows_left_out,
-            _("No rows were held out, so the scores flatter the model.")
-            * (self.evaluation.evaluation_set == "training" and self.segments is None),
-            _("A row weighs its {column}.", column=weight) if weight else "",
+            optimistic if is_on_training_set and self.segments is None else "",
+            _("Each row is weighted by {column}.", column=weight) if weight else "",
             self.cutoff_text,
             *(self.segments.notes if self.segments else [why_no_segments(fit.model)]),
             reason if isinstance(reason, str) else "",
-            _("The model shows what goes together in these rows, and not what causes what."),
+            _("The model shows associations in this data. It does not show what causes what."),
         ]
         return [*filter(None, notes)]

@@ -1,4 +1,7 @@
-"""The working of a whole tree, node by node."""
+"""A document with the calculation behind every node of a tree, as a student would write it.
+
+The report borrows `split_blocks` for the splits at the top of its tree.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -26,9 +29,9 @@ from dtengine.runtime.progress import checkpoint
 from dtengine.study.fit import FEW_CELLS, Fit
 
 MAX_NODES = 150
-MAX_NODES_OF_LARGE = 31  # tables, where each node's search takes long
-MAX_RANKED = 30  # columns
-MAX_WORKED = 10  # columns
+MAX_NODES_OF_LARGE = 31  # for a large table, where each node's search takes long
+MAX_RANKED = 30  # features
+MAX_WORKED = 10  # features
 MAX_CANDIDATES = 40
 
 
@@ -46,9 +49,9 @@ def _whole(fit: Fit, notation: Notation) -> Iterator[Block]:
     if unit_note := tree.target.format.working_note:
         yield unit_note
     if (data.weight != 1).any():
-        yield _("These are weights, not counts.")
+        yield _("The numbers below are sums of row weights, not counts of rows.")
     if len(tree) > most:
-        yield _("The top {some} of {all} nodes.", some=most, all=count(len(tree)))
+        yield _("The top {some} of {all} nodes are shown.", some=most, all=count(len(tree)))
     else:
         yield Outline(export_text(tree))
     for index in range(min(len(tree), most)):
@@ -61,7 +64,7 @@ def _whole(fit: Fit, notation: Notation) -> Iterator[Block]:
         else:
             rows = reasons.counts_text(node)
             yield _(
-                "A leaf of {rows}, which answers {answer}.", rows=rows, answer=node.value.answer
+                "This leaf has {rows}, and predicts {answer}.", rows=rows, answer=node.value.answer
             )
             yield fit.why(node)
 
@@ -69,7 +72,7 @@ def _whole(fit: Fit, notation: Notation) -> Iterator[Block]:
 def split_blocks(
     fit: Fit, node: Node, notation: Notation, every_column: bool = False
 ) -> Iterator[Block]:
-    """How the columns scored at a node, and the working of its own split or of each column's."""
+    """The features' scores at a node, and the calculation for its own split or for every one."""
     search, twin = fit.search(node), node.twin_in(fit.trainer.grown())
     figure = partial(notation.score, criterion=search.growth.criterion)
     if twin and twin.depth != node.depth and not node.tree.is_edited[node.index]:
@@ -82,29 +85,31 @@ def split_blocks(
         [search.data.columns[each.column].name, figure(each.score), _(each.status)]
         for each in ranked
     ]
-    header = [_("column"), reasons.score_name(search), ""]
+    header = [_("feature"), reasons.score_name(search), ""]
     if search.growth.test:
         header, scores, _columns = rows_of_tests(search)
     if len(scores) > MAX_RANKED:
-        yield _("The top {some} of {all} columns.", some=MAX_RANKED, all=count(len(scores)))
+        yield _(
+            "The top {some} of {all} features are shown.", some=MAX_RANKED, all=count(len(scores))
+        )
     yield TextTable(header, scores[:MAX_RANKED])
     own = search.offer_on(node.splits[0].column.name, node)
     if not every_column:
-        yield from _offer_blocks(search, own, node, notation)
+        yield from _candidate_blocks(search, own, node, notation)
         return
-    offers = [own, *(each for each in ranked if each.column != own.column)]
-    if len(offers) > MAX_WORKED:
-        yield _("The working follows for {some} of these columns.", some=MAX_WORKED)
-    for offer in sorted(offers[:MAX_WORKED], key=lambda each: each.column):
-        yield Heading(search.data.columns[offer.column].name, 3)
-        found = candidates_of(search, offer.column)
+    candidates = [own, *(each for each in ranked if each.column != own.column)]
+    if len(candidates) > MAX_WORKED:
+        yield _("The calculation is shown for {some} of these features.", some=MAX_WORKED)
+    for candidate in sorted(candidates[:MAX_WORKED], key=lambda each: each.column):
+        yield Heading(search.data.columns[candidate.column].name, 3)
+        found = candidates_of(search, candidate.column)
         if found and len(found.listed) <= MAX_CANDIDATES:
             yield from (Heading(found.title, 4), found.note, TextTable(*found.rows(notation)))
-        yield from _offer_blocks(search, offer, node, notation)
+        yield from _candidate_blocks(search, candidate, node, notation)
 
 
-def _offer_blocks(
-    search: NodeSearch, offer: SplitCandidate, node: Node, notation: Notation
+def _candidate_blocks(
+    search: NodeSearch, candidate: SplitCandidate, node: Node, notation: Notation
 ) -> Iterator[Block]:
-    yield TextTable(*arithmetic.branch_rows(offer, node.tree, notation))
-    yield from blocks_of(arithmetic.offer_working(search, offer, notation))
+    yield TextTable(*arithmetic.branch_rows(candidate, node.tree, notation))
+    yield from blocks_of(arithmetic.offer_working(search, candidate, notation))

@@ -1,4 +1,7 @@
-"""A table as it was read, in a file that reads back the same and in which no cell can run."""
+"""Saves a table with its typed values, as Parquet or as a workbook that reads back the same.
+
+The file carries the options that it was read with, and none of its cells can run as a formula.
+"""
 
 import datetime
 import io
@@ -24,16 +27,16 @@ LONGEST_PROPERTY = 255
 def with_clocks(frame: pd.DataFrame) -> pd.DataFrame:
     """With times and durations as text in place of seconds."""
     shown = frame.copy(deep=False)
-    for name, config in recipes_of(frame).items():
-        if config.unit in (TIME, DURATION):
-            texts = {n: with_unit(exact(n), config.unit) for n in frame[name].dropna().unique()}
+    for name, recipe in recipes_of(frame).items():
+        if recipe.unit in (TIME, DURATION):
+            texts = {n: with_unit(exact(n), recipe.unit) for n in frame[name].dropna().unique()}
             shown[name] = frame[name].map(texts).astype("str")
     return shown
 
 
 def columns_with_forms(frame: pd.DataFrame) -> list[tuple[str, pd.Series, str]]:
     """Each column's name, cells and format in a workbook."""
-    shares = {name for name, config in recipes_of(frame).items() if config.unit in SHARES}
+    shares = {name for name, recipe in recipes_of(frame).items() if recipe.unit in SHARES}
     return [
         (name, cells, form_for(cells, PERCENTAGE if name in shares else NUMBER))
         for name, cells in with_clocks(frame).items()

@@ -36,9 +36,10 @@ class SheetColumn(NamedTuple):
 
 
 def form_for(values: pd.Series, of_numbers: str = NUMBER) -> str:
-    """What a workbook would round or shift goes in as text."""
+    """The number format for a column. Values that a workbook would round or shift are text."""
     values, kind = values.dropna(), values.dtype.kind
-    if kind in "if" and (values.abs() < (1e15 if kind == "i" else np.inf)).all():
+    limit = 1e15 if kind == "i" else np.inf  # Excel keeps 15 digits
+    if kind in "if" and (values.abs() < limit).all():
         return of_numbers
     if kind == "M" and ((values >= FIRST_SAFE_DAY) & (values.dt.microsecond == 0)).all():
         return "yyyy-mm-dd" + ("" if (values == values.dt.normalize()).all() else " hh:mm:ss")
@@ -108,7 +109,7 @@ def _join(*parts: Any) -> Any:
 
 
 def _content(values: pd.Series, form: str) -> tuple[str, Any, str]:
-    """Null for a gap, between the tags that it needs."""
+    """The opening tags, the values and the closing tags of the cells. A missing value is null."""
     if form == TEXT:
         return ' t="inlineStr"><is><t xml:space="preserve">', _escaped(values), "</t></is></c>"
     numbers = values.to_numpy()

@@ -1,4 +1,7 @@
-"""Cells, in CSV or in a workbook, that a spreadsheet program shows as they are meant."""
+"""Writes CSV files and workbook cells in which a user's text can never run as a formula.
+
+Every download of rows goes through here.
+"""
 
 import codecs
 import io
@@ -69,7 +72,7 @@ def bytes_for_csv(n_cells: int, text_bytes: float) -> float:
 
 
 def free_suffix(names: Iterable[str], taken: Iterable[str]) -> str:
-    """For columns that are added to a table."""
+    """A suffix such as " (2)", or none, that makes all of `names` differ from those `taken`."""
     used, suffix, copy = {name.casefold() for name in taken}, "", 1
     while any((name + suffix).casefold() in used for name in names):
         copy += 1
@@ -84,7 +87,7 @@ def within_a_cell(text: str) -> str:
 
 
 def write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
-    """Never as a formula, a link or markup."""
+    """Writes a cell as plain text, and never as a formula, a link or markup."""
     text = within_a_cell(text)
     if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for XML
         parts = "<", "r", text[2 : LONGEST_CELL // 8]  # it must fit when it is escaped

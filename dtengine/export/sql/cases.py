@@ -1,4 +1,4 @@
-"""A tree's splits as SQL conditions and CASE expressions."""
+"""Writes a tree's splits as SQL conditions and CASE expressions, for every kind of model."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -34,7 +34,7 @@ class Cases:
         return self.dialect.unless_nan.format(" + ".join(terms))  # infinities can cancel to NaN
 
     def term(self, column: Column, slope: str, centre: str) -> str:
-        """Of a linear function. A gap or an infinity adds nothing."""
+        """One term of a linear leaf. A missing or infinite value adds nothing."""
         cell, infinity = self.cells[column.name], self.dialect.number(math.inf)
         return f"CASE WHEN ABS({cell}) < {infinity} THEN {slope} * ({cell} - {centre}) ELSE 0 END"
 
@@ -52,34 +52,36 @@ class Cases:
             if to != last
         ]
         if on_missing not in branches and on_missing != last:
-            whens.append((self._is_unanswered(node), on_missing))
+            whens.append((self._cannot_be_tested(node), on_missing))
         return whens
 
     def takes(self, node: InnerNode, branches: list[int], with_missing: bool = False) -> str:
         tests = [self._test(split, branches, len(node.splits) > 1) for split in node.splits]
         if len(tests) > 1:
-            return f"COALESCE({', '.join(tests + ['TRUE'] * with_missing)})"
-        either = [*tests, self._is_unanswered(node)] if with_missing else tests
+            if with_missing:
+                tests.append("TRUE")
+            return f"COALESCE({', '.join(tests)})"
+        either = [*tests, self._cannot_be_tested(node)] if with_missing else tests
         return " OR ".join(test for test in either if test != "FALSE") or "FALSE"
 
     def is_missing(self, column: Column, known: Sequence[str]) -> str:
-        """A category that is not `known` counts as one."""
+        """Whether the feature's value is missing. So is a category that is not among `known`."""
         if column.categories:
             return f"({self.is_among(column, known)}) IS NOT TRUE"
         return f"{self.cells[column.name]} IS NULL"
 
-    def _is_unanswered(self, node: InnerNode) -> str:
+    def _cannot_be_tested(self, node: InnerNode) -> str:
         split, *surrogates = node.splits
         if not surrogates and (groups := groups_of(split)):
             return self.is_missing(split.column, [name for group in groups for name in group])
         return f"{self.takes(node, [0]) if surrogates else self.value(split)} IS NULL"
 
-    def _test(self, split: Split, branches: list[int], tells_missing: bool) -> str:
-        """True on the branches. With `tells_missing`, NULL wherever the split has no answer."""
+    def _test(self, split: Split, branches: list[int], null_if_missing: bool) -> str:
+        """True on `branches`. With `null_if_missing`, NULL where the split cannot test the row."""
         if groups := groups_of(split):
             names = [name for b, group in enumerate(groups) if b in branches for name in group]
             inside = self.is_among(split.column, names)
-            if not tells_missing:
+            if not null_if_missing:
                 return inside
             others = [name for b, group in enumerate(groups) if b not in branches for name in group]
             outside = self.is_among(split.column, others)
@@ -91,7 +93,7 @@ class Cases:
             for branch in branches
             if branch < n_intervals
         ]
-        never = f"CASE WHEN {is_known} THEN FALSE END" if tells_missing else "FALSE"
+        never = f"CASE WHEN {is_known} THEN FALSE END" if null_if_missing else "FALSE"
         return " OR ".join(intervals) or never
 
     def _side(self, split: ThresholdSplit, branch: int) -> str:
@@ -104,9 +106,9 @@ class Cases:
         return reading.is_among(self.dialect, column, self.cells[column.name], names)
 
     def nested_case(
-        self, inner: Mapping[int, InnerNode], answer: Callable[[int], str], root: int = 0
+        self, inner: Mapping[int, InnerNode], result_at: Callable[[int], str], root: int = 0
     ) -> str:
-        """One expression for the answer of a row that stays whole, and NULL for a shared one.
+        """One expression for a row's prediction. It is NULL for a row divided among branches.
 
         Parsers allow few nested CASEs. So each node's most nested child goes on in the node's own
         CASE, as an elif would, and a tree of n leaves nests at most log2(n) deep.
@@ -119,7 +121,7 @@ class Cases:
             inside = max((nesting.get(child, 0) for child in others), default=0)
             nesting[number] = max(nesting.get(onward[number], 0), inside + 1)
         if not inner:
-            return answer(root)
+            return result_at(root)
 
         lines = ["CASE"]
         waiting: list[str | tuple[int, str]] = [(root, "    ")]
@@ -130,7 +132,7 @@ class Cases:
                 continue
             node, indent = item
             if node not in inner:
-                lines += [f"{indent}ELSE {answer(node)}", f"{indent[2:]}END"]
+                lines += [f"{indent}ELSE {result_at(node)}", f"{indent[2:]}END"]
                 continue
             waiting.append((onward[node], indent))
             for condition, to in reversed(self.whens(inner[node], onward[node])):
@@ -138,6 +140,6 @@ class Cases:
                     waiting.append((to, indent + "  "))
                     result = "CASE"
                 else:
-                    result = "NULL" if to == SHARED else answer(node if to == STOP else to)
+                    result = "NULL" if to == SHARED else result_at(node if to == STOP else to)
                 waiting.append(f"{indent}WHEN {condition} THEN {result}")
         return "\n".join(lines)

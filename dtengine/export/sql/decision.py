@@ -1,4 +1,7 @@
-"""SQL from a row's estimates s0, s1, … to its answer and its probabilities p0, p1, …"""
+"""The last step of a classifier's query: from a row's estimates to its class and probabilities.
+
+The estimates are the columns s0, s1, … and the probabilities are p0, p1, …
+"""
 
 from collections import Counter
 
@@ -13,7 +16,7 @@ MIN_EXPONENT = -300  # PostgreSQL raises an error where others underflow to 0
 def decision(
     target: Classes, labels: list[str], dialect: Dialect, table: str, kept: str, n_shown: int
 ) -> str:
-    """As `Classes.decide`. It selects `kept`, the answer, and the first `n_shown` probabilities."""
+    """As `Classes.decide`. Selects `kept`, the class, and the first `n_shown` probabilities."""
     number, classes = dialect.number, range(target.width)
     if target.calibration not in (None, Calibration.removing(target.multipliers)):
         table = f"{_calibrated(target, dialect, table, kept)} AS p"
@@ -36,11 +39,11 @@ def decision(
         whens.append((f"{counts[label]} / total >= {number(least)} - {CLASS_TIE}", label))
         rivals.remove(label)
     whens += [(f"{scores[c]} >= enough", c) for c in rivals]
-    answer = "".join(f"\n    WHEN {test} THEN {labels[c]}" for test, c in whens)
-    chances = "".join(f",\n    {counts[c]} / total AS p{c}" for c in range(n_shown))
+    class_cases = "".join(f"\n    WHEN {test} THEN {labels[c]}" for test, c in whens)
+    probabilities = "".join(f",\n    {counts[c]} / total AS p{c}" for c in range(n_shown))
     best = dialect.largest([scores[c] for c in rivals])
     return (
-        f"SELECT {kept}, CASE{answer}\n  END AS answer{chances}\n"
+        f"SELECT {kept}, CASE{class_cases}\n  END AS answer{probabilities}\n"
         f"  FROM (SELECT *, {best} - {CLASS_TIE} AS enough FROM {table}{dialect.barrier}) AS p"
     )
 

@@ -98,7 +98,7 @@ class Dialect:
 
     def number(self, number: float) -> str:
         if math.isinf(number):
-            return self.infinity.format("-" * (number < 0))
+            return self.infinity.format("-" if number < 0 else "")
         text = repr(number + 0.0)
         return text if "e" in text else text + self.exponent
 
@@ -124,7 +124,7 @@ class Dialect:
     def _refuse(self, text: str, part: str) -> None:
         if part in text:
             values = {"database": self.title, "part": repr(part), "text": repr(text)}
-            raise DataError(_("{database} cannot take {part} in {text}. Rename it.", **values))
+            raise DataError(_("{database} does not allow {part} in {text}. Rename it.", **values))
 
 
 class SQLite(Dialect):
@@ -140,7 +140,8 @@ class SQLite(Dialect):
 class Postgres(Dialect):
     def text(self, text: str) -> str:
         # An E string means the same whatever standard_conforming_strings is.
-        return "E" * ("\\" in text) + super().text(text.replace("\\", "\\\\"))
+        prefix = "E" if "\\" in text else ""
+        return prefix + super().text(text.replace("\\", "\\\\"))
 
 
 class Spark(Dialect):

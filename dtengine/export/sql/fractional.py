@@ -1,6 +1,7 @@
-"""SQL for the rows that a gap shares among branches.
+"""SQL for rows that have a missing value and so go down several branches, as in C4.5.
 
-Each distinct such row is walked down the trees as weighted parts, and their answers are added up.
+Each distinct such row goes down the trees in weighted parts, and the predictions of the parts are
+added up. `query` also uses this for every row of a forest.
 """
 
 from collections.abc import Iterable, Sequence
@@ -31,7 +32,7 @@ class FractionalRows:
 
     def tables(self, rows: str) -> dict[str, str]:
         """The last holds the estimates of the distinct rows that the query `rows` selects."""
-        tables = {"answers": self._answers(), "rows": rows, **self._parts()}
+        tables = {"answers": self._outputs(), "rows": rows, **self._parts()}
         added = [f"a.s{index}" for index in range(self._nodes.estimates.shape[1])]
         if terms := [
             self._of_part.term(column, f"a.slope{index}", f"a.centre{index}")
@@ -41,18 +42,18 @@ class FractionalRows:
         sums = ", ".join(f"SUM(p.weight * {each}) AS s{index}" for index, each in enumerate(added))
         values, prefix = self._values, self._prefix
 
-        def with_answers(table: str) -> str:
+        def with_outputs(table: str) -> str:
             return f"FROM {prefix}{table} AS p\n  JOIN {prefix}answers AS a ON a.node = p.node"
 
         if self._lookup.details.leaf:
             heaviest = f"PARTITION BY {values} ORDER BY p.weight DESC, a.turn ASC"
             tables["ends"] = (
                 f"SELECT p.*, FIRST_VALUE(a.leaf) OVER ({heaviest}) AS leaf\n"
-                f"  {with_answers(list(tables)[-1])}"
+                f"  {with_outputs(list(tables)[-1])}"
             )
             sums += ", MIN(p.leaf) AS leaf"
         tables["totals"] = (
-            f"SELECT {values}, {sums}\n  {with_answers(list(tables)[-1])}\n  GROUP BY {values}"
+            f"SELECT {values}, {sums}\n  {with_outputs(list(tables)[-1])}\n  GROUP BY {values}"
         )
         return tables
 
@@ -63,12 +64,14 @@ class FractionalRows:
             if not isinstance(split, ObliqueSplit):
                 listed = set().union(*groups_of(split))
                 always_listed[split.column] = always_listed.get(split.column, listed) & listed
-            else:  # one test a column, however many sums there are
+            else:  # one test for each feature, however many sums there are
                 for column in columns_of(split):
                     cell = self._of_table.cells[column.name]
                     tests[f"(ABS({cell}) < {self._dialect.number(SAFE_TO_SUM)}) IS NOT TRUE"] = None
-        gaps = (self._of_table.is_missing(c, sorted(listed)) for c, listed in always_listed.items())
-        return "\n    OR ".join([*gaps, *tests])
+        missing = (
+            self._of_table.is_missing(c, sorted(listed)) for c, listed in always_listed.items()
+        )
+        return "\n    OR ".join([*missing, *tests])
 
     def _edges(self) -> str:
         count, stops = self._nodes.count, self._nodes.stops
@@ -78,9 +81,9 @@ class FractionalRows:
         return self._lookup.constants(["outcome", "node"], ["portion"], rows)
 
     def _end(self, node: int) -> int:
-        return node + self._nodes.count * (node in self._inner)
+        return node + self._nodes.count if node in self._inner else node
 
-    def _answers(self) -> str:
+    def _outputs(self) -> str:
         nodes, rows = self._nodes, []
         values = (nodes.estimates / len(nodes.by_root)).tolist()
         turns = self._turns() if self._lookup.details.leaf else {}

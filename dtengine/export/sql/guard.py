@@ -1,4 +1,4 @@
-"""A WHERE clause that stops a query at a cell which it would read otherwise than the model.
+"""A WHERE clause that stops the query at a cell which SQL and the model would read differently.
 
 SQL cannot repeat the reader. It takes the common forms, and must not guess at the others. Its
 messages are not translated, so that a model has one query in every language.
@@ -45,8 +45,8 @@ def guard(model: Model, columns: list[Column], dialect: Dialect, table: str) -> 
 
 def _odd_value(column: Column, cell: str, dialect: Dialect) -> Iterator[Check]:
     text, recipe = dialect.as_text.format(cell), column.recipe
-    gaps = dict.fromkeys([*COMMON_MISSING, *(marker.lower() for marker in recipe.markers)])
-    is_filled = f"LOWER(TRIM({text})) NOT IN ({', '.join(map(dialect.text, gaps))})"
+    markers = dict.fromkeys([*COMMON_MISSING, *(marker.lower() for marker in recipe.markers)])
+    is_filled = f"LOWER(TRIM({text})) NOT IN ({', '.join(map(dialect.text, markers))})"
     unread = f"{parse(dialect, column, cell)} IS NULL"
     if column.kind != "number":
         unread += f" OR {_has_more_than_a_time(cell, dialect)} OR {_is_irregular(cell, dialect)}"
@@ -79,7 +79,7 @@ def _is_irregular(cell: str, dialect: Dialect) -> str:
 
 
 def _odd_spelling(column: Column, cell: str, dialect: Dialect) -> Iterator[Check]:
-    """The model would find a category for it."""
+    """Stops at a spelling that the model would match to a category, but SQL would not."""
     text = dialect.as_text.format(cell)
     rough = dialect.lower.format(dialect.trim.format(text, dialect.invisible(_PADDING)))
     for space in SPACES:
@@ -115,7 +115,7 @@ def _rough_spellings(name: str) -> Iterator[str]:
 
 
 def _points(column: Column, cell: str, dialect: Dialect, table: str) -> Iterator[Check]:
-    """Most of the column has 3 for 3%. One large value alone may be meant."""
+    """Stops if most of a column has 3 for 3%, not 0.03. One large value alone may be meant."""
     if most := column.recipe.most_bare:
         size = f"ABS({read(dialect, column, cell)})"
         votes = f"SELECT SUM(CASE WHEN {size} > {most} THEN 1 WHEN {size} >= 0 THEN -1 END)"

@@ -1,4 +1,4 @@
-"""SQL for answers that take more than one expression.
+"""SQL for predictions that take more than one expression.
 
 A WITH clause works them out for each distinct row. The result is joined back to the table by the
 row's values, so the table needs no key and gains no working columns.
@@ -37,8 +37,10 @@ class Lookup:
         target, self._guard = model.target, guard(model, columns, dialect, self.source)
         self.dialect, self.target, self.details = dialect, target, details
         # The result's new columns, by what the WITH clause calls them.
-        chances = {f"p{index}": each for index, each in enumerate(details.probabilities)}
-        self._names = {"answer": name, **chances} | ({"leaf": details.leaf} if details.leaf else {})
+        probabilities = {f"p{index}": each for index, each in enumerate(details.probabilities)}
+        self._names = {"answer": name, **probabilities} | (
+            {"leaf": details.leaf} if details.leaf else {}
+        )
         self.labels = _labels(target, dialect) if isinstance(target, Classes) else []
         cells = {c.name: read(dialect, c, f"t.{dialect.name(c.name)}") for c in columns}
         self._keys = {column: f"c{index}" for index, column in enumerate(cells)}
@@ -78,31 +80,31 @@ class Lookup:
         return f"CAST({value} AS {self.dialect.float_type})"
 
     def select(self, prediction: str, details: Sequence[str] = ()) -> str:
-        """For answers that are one expression each after all."""
-        answers = [prediction if self.labels else self.as_float(prediction), *details]
+        """A plain SELECT, for a prediction and details that are one expression each."""
+        outputs = [prediction if self.labels else self.as_float(prediction), *details]
         rows = f"FROM {self.source} AS t\n{self._guard}"
-        return f"{self.dialect.preface}SELECT\n{self._named(answers)}  t.*\n{rows}"
+        return f"{self.dialect.preface}SELECT\n{self._named(outputs)}  t.*\n{rows}"
 
     def query(
         self, remark: str, tables: Mapping[str, str], otherwise: Sequence[str] = (), join: str = ""
     ) -> str:
         """The last of `tables` holds the estimates.
 
-        `otherwise` has the answer and its details for the rows that it lacks, and may read `join`.
+        `otherwise` has the prediction and details for the rows that it lacks, and may read `join`.
         """
         tables = {**tables, "decided": self._decision(self.prefix + list(tables)[-1])}
-        answers = [f"b.{key}" for key in self._names]
+        outputs = [f"b.{key}" for key in self._names]
         if otherwise:
-            answers = [f"COALESCE({a}, {b})" for a, b in zip(answers, otherwise, strict=True)]
+            outputs = [f"COALESCE({a}, {b})" for a, b in zip(outputs, otherwise, strict=True)]
         same = "\n  AND ".join(
             self.dialect.same.format(f"b.{key}", self.of_table.cells[name])
             for name, key in self._keys.items()
         )
         join += f"LEFT JOIN {self.prefix}decided AS b\n  ON {same}\n"
-        return self.joined(remark, tables, answers, join)
+        return self.joined(remark, tables, outputs, join)
 
     def joined(
-        self, remark: str, tables: Mapping[str, str], answers: Sequence[str], join: str
+        self, remark: str, tables: Mapping[str, str], outputs: Sequence[str], join: str
     ) -> str:
         dialect, prefix = self.dialect, self.prefix
         body = ",\n".join(f"{prefix}{name} AS (\n  {query}\n)" for name, query in tables.items())
@@ -110,17 +112,18 @@ class Lookup:
         if dialect.restores_order:
             kept, order = f"t.* EXCLUDE ({prefix}row)", f"ORDER BY t.{prefix}row ASC\n"
             rows = f"(SELECT ROW_NUMBER() OVER () AS {prefix}row, * FROM {self.source})"
+        keyword = "WITH RECURSIVE" if "parts" in tables else "WITH"
         return (
-            f"{dialect.preface}-- {remark}\nWITH {'RECURSIVE ' * ('parts' in tables)}{body}\n"
-            f"SELECT\n{self._named(answers)}  {kept}\nFROM {rows} AS t\n{join}{self._guard}{order}"
+            f"{dialect.preface}-- {remark}\n{keyword} {body}\n"
+            f"SELECT\n{self._named(outputs)}  {kept}\nFROM {rows} AS t\n{join}{self._guard}{order}"
         )
 
-    def _named(self, answers: Sequence[str]) -> str:
+    def _named(self, outputs: Sequence[str]) -> str:
         names = map(self.dialect.name, self._names.values())
-        return "".join(f"  {each} AS {name},\n" for each, name in zip(answers, names, strict=True))
+        return "".join(f"  {each} AS {name},\n" for each, name in zip(outputs, names, strict=True))
 
     def _decision(self, totals: str) -> str:
-        kept = self.values + ", p.leaf" * bool(self.details.leaf)
+        kept = f"{self.values}, p.leaf" if self.details.leaf else self.values
         if not isinstance(self.target, Classes):
             return f"SELECT {kept}, p.s0 AS answer FROM {totals} AS p"
         n_shown = len(self.details.probabilities)

@@ -1,4 +1,7 @@
-"""A model as one SELECT that adds its prediction to every row of a table."""
+"""Writes a model as one SELECT that adds its prediction to every row of a table.
+
+This module checks the names, and chooses the form of the query by the kind of model.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -47,7 +50,8 @@ def to_sql(
     check_size_for_sql(model)
     nodes = Nodes(model)
     names = [each.name for each in model.columns]
-    column += free_suffix([column.casefold()], names + [model.target.name] * (column == USUAL_NAME))
+    taken = [*names, model.target.name] if column == USUAL_NAME else names
+    column += free_suffix([column.casefold()], taken)
     _check_names(nodes.columns, [*names, model.target.name], DIALECTS[dialect])
     added = details_of(model, [*names, model.target.name, column]) if details else DetailColumns()
     column, added = _shortened(column, added, [*names, model.target.name], DIALECTS[dialect])
@@ -63,7 +67,7 @@ def _query(model: Model, nodes: Nodes, lookup: Lookup) -> str:
     if isinstance(model, Tree):
         return _tree_query(model, nodes, lookup)
     if model.is_average:
-        remark = "Each row goes down every tree, in parts if a missing value shares it out."
+        remark = "Each row goes down every tree. A missing value may divide it among branches."
         return lookup.query(remark, FractionalRows(nodes, lookup).tables(lookup.distinct_rows()))
     return votes.boosting_query(model, nodes, lookup)
 
@@ -77,7 +81,7 @@ def _check_names(read: list[Column], names: list[str], dialect: Dialect) -> None
     for column in read:
         for twin in sorted(alike[key(column.name)] - {column.name, ""}):
             text = N_(
-                "The database takes '{name}' and '{twin}' for one column. Rename one of them."
+                "The database treats '{name}' and '{twin}' as the same column. Rename one of them."
             )
             raise DataError(_(text, name=column.name, twin=twin))
 
@@ -109,27 +113,28 @@ def _probabilities(lookup: Lookup, estimates: Array) -> list[list[float]]:
 
 def _constant_query(model: Model, nodes: Nodes, lookup: Lookup) -> str:
     estimates = model.estimate(np.full((1, len(model.columns)), np.nan))
-    [answer], [chances] = model.target.decide(estimates).tolist(), _probabilities(lookup, estimates)
-    details = [lookup.as_float(lookup.dialect.number(chance)) for chance in chances]
+    [prediction] = model.target.decide(estimates).tolist()
+    [probabilities] = _probabilities(lookup, estimates)
+    details = [lookup.as_float(lookup.dialect.number(probability)) for probability in probabilities]
     leaf = [str(nodes.ids[0])] if lookup.details.leaf else []
-    return lookup.select(lookup.literal(answer), [*details, *leaf])
+    return lookup.select(lookup.literal(prediction), [*details, *leaf])
 
 
 def _tree_query(tree: Tree, nodes: Nodes, lookup: Lookup) -> str:
     cases, number, predictions = lookup.of_table, lookup.dialect.number, tree.predictions.tolist()
 
-    def answer(node: int) -> str:
+    def prediction_at(node: int) -> str:
         line = nodes.terms.get(node, [])
         terms = (cases.term(c, number(slope), number(centre)) for c, slope, centre in line)
         return sum_of([lookup.literal(predictions[node]), *terms])
 
-    whole_rows, tables, join = [cases.nested_case(nodes.inner, answer)], {}, ""
+    whole_rows, tables, join = [cases.nested_case(nodes.inner, prediction_at)], {}, ""
     leaf = (
         cases.nested_case(nodes.inner, lambda n: str(nodes.ids[n])) if lookup.details.leaf else ""
     )
     if names := [f"p{index}" for index in range(len(lookup.details.probabilities))]:
-        chances = _probabilities(lookup, nodes.estimates)
-        ends = [(nodes.ids[node], *chances[node]) for node in [*nodes.leaves, *nodes.stops]]
+        probabilities = _probabilities(lookup, nodes.estimates)
+        ends = [(nodes.ids[node], *probabilities[node]) for node in [*nodes.leaves, *nodes.stops]]
         tables["leaves"] = lookup.constants(["leaf"], names, ends)
         join = f"LEFT JOIN {lookup.prefix}leaves AS l ON l.leaf = {leaf}\n"
         whole_rows += [f"l.{name}" for name in [*names, "leaf"]]
@@ -141,7 +146,7 @@ def _tree_query(tree: Tree, nodes: Nodes, lookup: Lookup) -> str:
         remark = "The first CASE is the tree. The second finds the row's leaf in the WITH clause."
         return lookup.joined(remark, tables, whole_rows, join)
     remark = (
-        "The WITH clause answers for rows that a missing value shares among branches.\n"
+        "The WITH clause predicts the rows that a missing value divides among branches.\n"
         "-- The tree itself is the first CASE in the last SELECT."
     )
     fractional = FractionalRows(nodes, lookup)

@@ -16,14 +16,14 @@ from dtengine.model.targets import CLASS_TIE, Classes
 def rules_query(rule_set: RuleSet, nodes: Nodes, lookup: Lookup) -> str:
     cases, number, tree = lookup.of_row, lookup.dialect.number, rule_set.tree
     flags = {column: f"g{index}" for index, column in enumerate(rule_set.columns_asked)}
-    gaps = {flag: cases.is_missing(column, column.categories) for column, flag in flags.items()}
+    missing = {flag: cases.is_missing(column, column.categories) for column, flag in flags.items()}
 
     def meets(rule: Rule, missing_passes: bool = False) -> str:
         tests = []
         for child in rule.conditions:
             node = nodes.inner[tree.parent[child]]
-            excuses = [flags[column] for column in columns_of(node.splits[0]) if missing_passes]
-            tests.append(" OR ".join([cases.takes(node, [tree.branch[child]]), *excuses]))
+            if_missing = [flags[column] for column in columns_of(node.splits[0]) if missing_passes]
+            tests.append(" OR ".join([cases.takes(node, [tree.branch[child]]), *if_missing]))
         return f"CASE WHEN ({') AND ('.join(tests)}) THEN 1 ELSE 0 END"
 
     met = {f"r{index}": meets(rule) for index, rule in enumerate(rule_set.rules, 1)}
@@ -36,8 +36,11 @@ def rules_query(rule_set: RuleSet, nodes: Nodes, lookup: Lookup) -> str:
         [meets(rule, missing_passes=True) for rule in rule_set.rules], "\n    + "
     )
     undecided = f"possible > 0 AND {n_met} = 0"
-    tables = {"distinct": lookup.distinct_rows(), "gaps": lookup.with_columns("distinct", gaps)}
-    tables["met"] = lookup.with_columns("gaps", met)
+    tables = {
+        "distinct": lookup.distinct_rows(),
+        "missing": lookup.with_columns("distinct", missing),
+    }
+    tables["met"] = lookup.with_columns("missing", met)
     rows = f"{lookup.with_columns('met', {})} WHERE {undecided}"
     tables |= FractionalRows(nodes, lookup).tables(rows)
     tables["votes"] = (
@@ -46,7 +49,7 @@ def rules_query(rule_set: RuleSet, nodes: Nodes, lookup: Lookup) -> str:
     )
     remark = (
         "r1, r2, … say which rules a row meets, and s0, s1, … are their mean vote.\n"
-        "-- A row that meets none, but might if its gaps were filled, goes down the tree in parts."
+        "-- If a row meets none, but might if its missing values were known, the tree predicts it."
     )
     return lookup.query(remark, tables)
 
@@ -61,7 +64,9 @@ def boosting_query(ensemble: Ensemble, nodes: Nodes, lookup: Lookup) -> str:
         # Near a tie, the two probabilities differ by half of the log-odds.
         tie = dialect.number(2 * CLASS_TIE * (-1 if target.precedence[0] else 1))
         return lookup.select(f"CASE WHEN {score} > {tie} THEN {labels[1]} ELSE {labels[0]} END")
-    sums = ["0"] * (ensemble.link == "logistic") + _raw_scores(ensemble, nodes, lookup.of_row)
+    sums = _raw_scores(ensemble, nodes, lookup.of_row)
+    if ensemble.link == "logistic":  # only the second class has a score
+        sums = ["0", *sums]
     names = [f"s{label}" for label in range(target.width)]
 
     def step(table: str, values: list[str]) -> str:

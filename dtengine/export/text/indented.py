@@ -10,7 +10,7 @@ from dtengine.model.tree import Tree
 
 
 def export_text(model: Model, most_trees: int | None = None) -> str:
-    """A leaf shows its amount, then how much of it is misclassified. A rule set has only rules."""
+    """A leaf shows its rows, then how many are misclassified. A rule set is shown as its rules."""
     if isinstance(model, RuleSet):
         return export_rules(model)
     if isinstance(model, Ensemble):
@@ -23,8 +23,8 @@ def _tree_text(tree: Tree) -> str:
     while waiting:
         line, node, is_empty = waiting.pop()
         if is_empty or not (split := node.split):
-            answer = f"{node.value.answer} ({0 if is_empty else node.value.tally})"
-            lines.append(f"{line}: {answer}" if line else answer)
+            prediction = f"{node.value.answer} ({0 if is_empty else node.value.tally})"
+            lines.append(f"{line}: {prediction}" if line else prediction)
             continue
         lines.append(line)
         children = {child.branch: child for child in node.children}

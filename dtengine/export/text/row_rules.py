@@ -1,4 +1,4 @@
-"""The `rule` column of a scored file: in one cell, why each row got its answer."""
+"""Writes the `rule` column of a scored file, which says why each row got its prediction."""
 
 from functools import cache
 from itertools import pairwise
@@ -24,69 +24,71 @@ from dtengine.runtime.progress import Progress
 MAX_LISTED = 20  # categories in a rule, which is repeated on every row
 
 
-def row_rules(model: Model, cells: Array, predicted: Array, progress: Progress) -> Array:
+def row_rules(model: Model, X: Array, predicted: Array, progress: Progress) -> Array:
     if isinstance(model, RuleSet):
-        return _rules_met(model, cells)
+        return _rules_met(model, X)
     if isinstance(model, Ensemble):
-        return _trees_behind(model, cells, predicted, progress)
-    return _paths(model, cells, progress)
+        return _trees_behind(model, X, predicted, progress)
+    return _paths(model, X, progress)
 
 
-def _rules_met(rule_set: RuleSet, cells: Array) -> Array:
-    met, texts = rule_set.met(cells), np.empty(len(cells), object)
+def _rules_met(rule_set: RuleSet, X: Array) -> Array:
+    met, texts = rule_set.met(X), np.empty(len(X), object)
     named = np.array(numbered_rules(rule_set, MAX_LISTED), object)
     patterns = pd.Series([row.tobytes() for row in np.packbits(met, axis=0).T], dtype=object)
     for rows in patterns.groupby(patterns).indices.values():
         texts[rows] = "; ".join(named[met[:, rows[0]]])
     unmet = np.flatnonzero(~met.any(axis=0))
     default = _("no rule applies: the default class")
-    texts[unmet] = _with_missing(default, rule_set, rule_set.columns_asked, cells, unmet)
+    texts[unmet] = _with_missing(default, rule_set, rule_set.columns_asked, X, unmet)
     return texts
 
 
-def _trees_behind(ensemble: Ensemble, cells: Array, predicted: Array, progress: Progress) -> Array:
+def _trees_behind(ensemble: Ensemble, X: Array, predicted: Array, progress: Progress) -> Array:
     trees = ngettext("{n} tree", "{n} trees", count := ensemble.n_rounds)
     if ensemble.is_average and not isinstance(ensemble.target, Classes):
-        return np.full(len(cells), _("mean of {trees}", trees=trees), object)
+        return np.full(len(X), _("mean of {trees}", trees=trees), object)
     if not ensemble.is_average:
         by_class = _("sum of {trees} for each class", trees=trees)
         text = by_class if ensemble.n_outputs > 1 else _("sum of {trees}", trees=trees)
-        return np.full(len(cells), text, object)
-    n_agreeing = np.zeros(len(cells), int)
+        return np.full(len(X), text, object)
+    n_agreeing = np.zeros(len(X), int)
     for done, tree in enumerate(ensemble.members):
         progress(done / count)
-        n_agreeing += tree.predict(cells) == predicted
+        n_agreeing += tree.predict(X) == predicted
     texts = [_("chosen by {some} of {trees}", some=f"{n:,}", trees=trees) for n in range(count + 1)]
     return np.array(texts, object)[n_agreeing]
 
 
-def _paths(tree: Tree, cells: Array, progress: Progress) -> Array:
+def _paths(tree: Tree, X: Array, progress: Progress) -> Array:
     """The conditions above the node where each row, or the largest part of it, ends."""
     split_at = cache(lambda node: Node(tree, node).splits[0])
-    ends, rules = tree.main_leaves(cells), np.empty(len(cells), object)
+    ends, rules = tree.main_leaves(X), np.empty(len(X), object)
     groups = pd.Series(ends).groupby(ends).indices
     for done, (end, rows) in enumerate(groups.items()):
         progress(done / len(groups))
         path = Node(tree, int(end)).path
         steps = [(split_at(up.index), down.branch) for up, down in pairwise(path)]
         rule = premise(merge(steps, MAX_LISTED)) or _("all rows")
-        asked = [column for step in steps for column in columns_of(step[0])]
+        tested = [column for step in steps for column in columns_of(step[0])]
         if not tree.is_leaf[end]:
-            asked += columns_of(split_at(end))
+            tested += columns_of(split_at(end))
             rule += "; " + _("no branch for its {column}", column=split_at(end).column.name)
         if isinstance(value := path[-1].value, LinearFormula):
-            asked += value.columns
+            tested += value.columns
             rule += f"; {tree.target.name} = {value.answer}"
-        rules[rows] = _with_missing(rule, tree, asked, cells, rows)
+        rules[rows] = _with_missing(rule, tree, tested, X, rows)
     return rules
 
 
-def _with_missing(text: str, model: Model, asked: list[Column], cells: Array, rows: Array) -> Array:
-    """`text` for each of the rows, with the columns asked that it lacks."""
+def _with_missing(text: str, model: Model, tested: list[Column], X: Array, rows: Array) -> Array:
+    """`text` for each of the rows, followed by the tested features that are missing in that row."""
     position = {column.name: index for index, column in enumerate(model.columns)}
-    names = np.array(list(dict.fromkeys(column.name for column in asked)), object)
-    gaps = np.isnan(cells[rows[:, None], [position[name] for name in names]])
+    names = np.array(list(dict.fromkeys(column.name for column in tested)), object)
+    is_missing = np.isnan(X[rows[:, None], [position[name] for name in names]])
     texts, quotes = np.full(len(rows), text, object), np.array([*map(quoted, names)], object)
-    for row in np.flatnonzero(gaps.any(axis=1)):
-        texts[row] = _("{rule} (missing: {names})", rule=text, names=", ".join(quotes[gaps[row]]))
+    for row in np.flatnonzero(is_missing.any(axis=1)):
+        texts[row] = _(
+            "{rule} (missing: {names})", rule=text, names=", ".join(quotes[is_missing[row]])
+        )
     return texts

@@ -1,4 +1,4 @@
-"""A model as if-then rules: a rule set's own, or one for each leaf."""
+"""Writes a model as if-then rules: the rules of a rule set, or one rule for each leaf of a tree."""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -35,7 +35,7 @@ def cutoff_lines(target: Target) -> str:
         probability=exact(target.cutoff.probability),
     )
     if target.reports_class_weights:
-        text += " " + _("That probability is without the class weights.")
+        text += " " + _("That probability is calculated without the class weights.")
     return as_lines([text, ""])
 
 

@@ -1,4 +1,8 @@
-"""An Excel workbook to hand over: a summary, the segments, the gains and the scored rows."""
+"""Lays out the Excel workbook: a summary, the segments, the gains and the scored rows.
+
+The facts come from `ReportData`, `sheets` gives them their style, and `scored_rows` adds the last
+sheet.
+"""
 
 import io
 from datetime import UTC, datetime
@@ -30,7 +34,7 @@ SEGMENT_COLUMNS = (
     *("number", "rule", "rows", "weight", "rate", "mean", "low", "high"),
     *("lift", "captured", "verdict", "leaf"),
 )
-BYTES_PER_ROW, BYTES_PER_CELL = 250, 25  # the answers, and the packed file with its copy
+BYTES_PER_ROW, BYTES_PER_CELL = 250, 25  # the predictions, and the zip file with its copy
 STRONG, FAINT = colours.class_colour(0), colours.NEUTRAL
 
 
@@ -50,8 +54,8 @@ def to_workbook(report_data: ReportData, progress: Progress = quietly) -> bytes:
         _segments(book, report_data, report_data.segments)
     if isinstance(model := report_data.fit.model, RuleSet):
         _rules(book, report_data, model)
-    if told := report_data.gains:
-        _gains(book, report_data, told)
+    if gains := report_data.gains:
+        _gains(book, report_data, gains)
     with_rows = add_rows(book, report_data, part(progress, 0.05, 1))
     book.close()
     return with_rows(file.getvalue())
@@ -78,19 +82,19 @@ def _summary(book: Any, report_data: ReportData) -> None:
             SheetField(_("overall"), *cells([side.overall for side in each])),
             SheetField(_("lift"), [side.lift[rank] for side in each], TIMES),
         ]
-        sheet.table(fields[: 4 + report_data.is_additive])
+        sheet.table(fields if report_data.is_additive else fields[:-1])
         if verdict := report_data.verdict(rank):
-            sheet.note(_("Verdict of the test rows: {verdict}", verdict=_(verdict)))
-    if told := report_data.gains:
+            sheet.note(_("Check on the test set: {verdict}", verdict=_(verdict)))
+    if gains := report_data.gains:
         sheet.heading(_("Gains"))
-        sheet.say(told.headline, bold=True)
-        sheet.note(told.caption)
+        sheet.say(gains.headline, bold=True)
+        sheet.note(gains.caption)
 
     sheet.heading(_("Scores"))
     if report_data.summary:
         sheet.say(report_data.summary)
     scored = report_data.scored
-    sizes = SheetField(_("rows"), [len(answers.rows) for answers in scored.values()], WHOLE)
+    sizes = SheetField(_("rows"), [len(evaluation.rows) for evaluation in scored.values()], WHOLE)
     scores = [
         _scores(report_data, each, [*map(each.of, scored.values())]) for each in report_data.metrics
     ]
@@ -99,7 +103,7 @@ def _summary(book: Any, report_data: ReportData) -> None:
     for note in [*report_data.notes, about_rows(report_data.study.frame)]:
         sheet.say(note)
     if ranked := report_data.importance.head(MAX_CHARTED):
-        sheet.heading(_("The columns that matter most"))
+        sheet.heading(_("The most important features"))
         _add_bars(sheet, sheet.table(_fields(ranked, report_data)), 1)
     sheet.heading(_("Settings"))
     for name, text in describe_settings(report_data.study, report_data.fit):
@@ -181,13 +185,13 @@ def _rules(book: Any, report_data: ReportData, model: RuleSet) -> None:
     sheet.table(_fields(table, report_data))
 
 
-def _gains(book: Any, report_data: ReportData, told: GainsSummary) -> None:
+def _gains(book: Any, report_data: ReportData, gains: GainsSummary) -> None:
     is_rate = report_data.positive is not None
-    fields = _fields(told.table(from_zero=is_rate), report_data)
+    fields = _fields(gains.table(from_zero=is_rate), report_data)
     sheet = Sheet(book, _("Gains"), [18] * len(fields))
     sheet.page.set_portrait()
-    sheet.title(told.headline)
-    for note in filter(None, [told.caption, report_data.cutoff_text]):
+    sheet.title(gains.headline)
+    for note in filter(None, [gains.caption, report_data.cutoff_text]):
         sheet.note(note)
     sheet.row += 1
     first = sheet.table(fields if report_data.is_additive else fields[:4])
@@ -201,8 +205,8 @@ def _gains(book: Any, report_data: ReportData, told: GainsSummary) -> None:
         by_chance = {"name": _("At random"), "name_data": None, "line": dashed}
         chart.add_series(sheet.series(fields, first, 0, 0) | by_chance)
     else:
-        y = report_data.cell_format.axis(told.means_by_tenth.max()) | _from_zero(report_data)
+        y = report_data.cell_format.axis(gains.means_by_tenth.max()) | _from_zero(report_data)
         chart = sheet.chart({"type": "column"}, fields[2].name, x, y)
         chart.add_series(sheet.series(fields, first, 0, 2) | {"fill": {"color": STRONG}, "gap": 50})
         chart.set_legend({"none": True})
-    sheet.place(chart, told.headline)
+    sheet.place(chart, gains.headline)

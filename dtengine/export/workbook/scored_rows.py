@@ -1,4 +1,4 @@
-"""The workbook's sheet of rows: the table with the model's answers, from the highest down."""
+"""The workbook's last sheet: the table's rows with their predictions, from the highest down."""
 
 from collections.abc import Callable
 from functools import partial
@@ -35,13 +35,13 @@ def kept_shape(frame: pd.DataFrame) -> tuple[int, int]:
 
 
 def about_rows(frame: pd.DataFrame) -> str:
-    """The promise beside a workbook."""
+    """Says which of the table's rows and columns the workbook holds."""
     n_rows, n_columns = kept_shape(frame)
-    text = _("The workbook holds every row, with the columns that are switched off too.")
+    text = _("The workbook holds every row, including the columns that the model does not use.")
     if n_rows < len(frame):
         text = _(
-            "The workbook holds the {some} highest of {all} rows, with the columns that are "
-            "switched off too. Score the file to get all of them.",
+            "The workbook holds the {some} highest of {all} rows, including the columns that the "
+            "model does not use. Score the file to get every row.",
             some=count(n_rows),
             all=count(len(frame)),
         )
@@ -54,9 +54,9 @@ def add_rows(book: Any, report_data: ReportData, progress: Progress) -> Callable
     """Adds the sheet with its header. Returns what puts the rows into the closed workbook."""
     frame, sheet = report_data.study.frame, book.add_worksheet(_("Scored rows"))
     n_rows, n_columns = kept_shape(frame)
-    added, chances, merit = _answers(report_data, part(progress, 0, 0.2))
-    order = np.argsort(-merit, kind="stable")[:n_rows]
-    suffix = free_suffix([*added, *chances], frame.columns)
+    added, probabilities, sort_key = _added_columns(report_data, part(progress, 0, 0.2))
+    order = np.argsort(-sort_key, kind="stable")[:n_rows]
+    suffix = free_suffix([*added, *probabilities], frame.columns)
     ours = [
         *(
             (name + suffix, _our_column(report_data, name, cells))
@@ -64,7 +64,7 @@ def add_rows(book: Any, report_data: ReportData, progress: Progress) -> Callable
         ),
         *(
             (name + suffix, SheetColumn(pd.Series(values), SHARE))
-            for name, values in chances.items()
+            for name, values in probabilities.items()
         ),
     ]
     columns = []
@@ -109,7 +109,7 @@ def _their_columns(report_data: ReportData) -> list[tuple[str, SheetColumn]]:
     return [*columns.items()]
 
 
-def _answers(
+def _added_columns(
     report_data: ReportData, progress: Progress
 ) -> tuple[dict[str, Array], dict[str, Array], Array]:
     """For every row: the columns that are added, the probabilities, and what ranks it."""
@@ -121,10 +121,10 @@ def _answers(
     parts, ends = [], []
     for start in range(0, n_rows, ROWS_SCORED_AT_ONCE):
         progress(start / n_rows)
-        cells = study.encode(np.arange(start, min(start + ROWS_SCORED_AT_ONCE, n_rows)))
-        parts.append(predict_rows(fit.model, cells, shown))
+        X = study.encode(np.arange(start, min(start + ROWS_SCORED_AT_ONCE, n_rows)))
+        parts.append(predict_rows(fit.model, X, shown))
         if segments:
-            ends.append(fit.tree.main_leaves(cells))
+            ends.append(fit.tree.main_leaves(X))
 
     added = {_("Row"): np.arange(n_rows) + 1, _("Used for"): uses_of_rows(study, fit)}
     if segments:
@@ -137,10 +137,10 @@ def _answers(
     if not names:
         return added, {}, predicted
     if fit.config.decision.is_set and len(fit.model.trees) > 1 and report_data.positive in names:
-        # Many trees remember their training rows, so the predictions alone would list too many.
+        # An ensemble overfits its training rows, so its predictions alone would select too many.
         listed = select_rows(study, fit, report_data.positive).rows
         added[_("Selected")] = np.where(np.isin(np.arange(n_rows), listed), _("yes"), _("no"))
-    chances = found.probabilities.T
+    probabilities = found.probabilities.T
     titles = [_("Probability of {name}", name=names[label]) for label in shown]
-    merit = chances[0] if report_data.positive in names else np.zeros(n_rows)
-    return added, dict(zip(titles, chances, strict=True)), merit
+    sort_key = probabilities[0] if report_data.positive in names else np.zeros(n_rows)
+    return added, dict(zip(titles, probabilities, strict=True)), sort_key

@@ -1,4 +1,4 @@
-"""A worksheet that is written from the top down, in one style."""
+"""Writes a worksheet from the top down, in one style. It wraps XlsxWriter for `book`."""
 
 import math
 from collections.abc import Iterable, Sequence

@@ -236,7 +236,7 @@ def test_other_dialects_parse_for_every_kind_of_model(dialect, name):
 
 def test_what_sql_cannot_say_is_refused():
     model = ID3Classifier().fit(pd.DataFrame({"${a}": [1, 2]}), ["a", "b"])
-    with pytest.raises(DataError, match="Spark SQL cannot take"):
+    with pytest.raises(DataError, match="Spark SQL does not allow"):
         model.to_sql("rows", "spark")
     with pytest.raises(DataError, match="needs a name"):
         model.to_sql("")

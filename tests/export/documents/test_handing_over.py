@@ -113,7 +113,7 @@ def test_the_deck_has_them_too_in_shapes_that_can_be_edited(plans):
     assert len(ends) == 4 and set(ends) <= boxes
     assert "Holds up" in words_on(segments)
     assert gains.shapes.title.text == "The top 20% of the rows hold 75% of those with left = yes"
-    assert "selects 20% of them, and finds 75%" in words_on(gains)
+    assert "selects 20% of the rows, and finds 75%" in words_on(gains)
     assert MSO_SHAPE_TYPE.PICTURE not in {s.shape_type for slide in slides for s in slide.shapes}
 
 
@@ -128,7 +128,7 @@ def test_the_cutoff_decides_the_scored_rows():
 
 def test_a_finding_that_the_test_rows_deny_is_not_announced():
     frame = leavers(*TRAINING, ("monthly", 40, 4), ("yearly", 60, 12))
-    assert "does not hold up" in briefing_of(frame, 100).headline
+    assert "does not confirm" in briefing_of(frame, 100).headline
 
 
 def test_without_test_rows_each_file_says_so():
@@ -171,7 +171,7 @@ def test_the_mean_of_one_test_row_is_kept_out_of_the_report_and_the_deck():
     )
     slides = slides_of(report_data)
     assert "777" not in "".join(map(words_on, slides)) + to_report(report_data).split("<svg")[0]
-    assert report_data.headline == "The model leans most on grade to predict pay"
+    assert report_data.headline == "grade is the most important feature for predicting pay"
 
 
 def mixed_table(task):
@@ -202,7 +202,7 @@ def test_every_model_gives_its_own_answers_and_stays_on_the_slides(algorithm, ta
 def test_a_single_leaf_is_no_finding():
     report_data = briefing_of(leavers(("monthly", 50, 10), ("yearly", 50, 10)))
     assert "Gains" not in book_of(report_data).sheetnames
-    assert slides_of(report_data)[1].shapes.title.text.startswith("The model finds no group")
+    assert slides_of(report_data)[1].shapes.title.text.startswith("The model finds no segment")
 
 
 def parts_of(package):

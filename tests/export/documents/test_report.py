@@ -33,7 +33,7 @@ def test_the_report_has_the_books_arithmetic_and_loads_nothing():
 
 def test_the_report_says_when_its_counts_are_weights():
     frame = pd.DataFrame({"x": range(10), "w": 10.0, "y": list("aaaaaaabbb")})
-    by_row, by_class = "A row weighs its w.", "with their class weights"
+    by_row, by_class = "Each row is weighted by w.", "use the class weights"
     assert not re.search(f"{by_row}|{by_class}", report_of(frame, "cart", ["x"]))
     assert by_row in report_of(frame, "cart", ["x"], weight="w")
     assert by_class in report_of(frame, "cart", ["x"], balanced=True)

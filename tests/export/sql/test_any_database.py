@@ -238,7 +238,7 @@ def test_long_class_names_keep_a_column_each_in_postgres():
 def test_features_whose_long_names_start_alike_are_refused_for_postgres():
     X = pd.DataFrame({LONG + "：速度": [1, 2], LONG + "：态度": [1, 1]})
     model = CARTClassifier().fit(X, ["a", "b"])
-    with pytest.raises(DataError, match="for one column"):
+    with pytest.raises(DataError, match="as the same column"):
         model.to_sql("rows", "postgres")
     assert running.run_sqlite(model, X) == ["a", "b"]
 

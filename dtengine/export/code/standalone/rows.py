@@ -50,7 +50,7 @@ def _read_rows(rows: Iterable[Mapping[Any, Any]]) -> Iterator[dict[str, Any]]:
 
 
 def _cells(row: Mapping[Any, Any]) -> dict[str, Any]:
-    """The cell of each feature: under its own name, or the only one that differs just in case."""
+    """The cell of each feature, found by its name or by the one name that differs only in case."""
     cells = {str(name): cell for name, cell in row.items()}
     alike: dict[str, list[str]] = {}
     for name in cells.keys() - COLUMNS.keys():
@@ -69,7 +69,7 @@ def _as_trained(name: str) -> str | None:
 
 
 def _notation(name: str, column: list[dict[str, Any]]) -> str | None:
-    """The only notation that reads the whole column. Among several, that of the training table."""
+    """The only notation that reads the whole column. If several do, the training table's."""
     possible = [set(readings) for readings in column if ANY_NOTATION not in readings]
     fitting = set.intersection(*possible) if possible else set()
     if len(fitting) == 1:
@@ -137,7 +137,7 @@ def _value(name: str, cell: Any, readings: dict[str, Any], notation: str | None)
 
 
 def _usual_decimal_mark(name: str, cell: str) -> str | None:
-    """That of the training table. But programs everywhere write a bare 1.234 with a point."""
+    """The training table's decimal mark. But 1.234 may be a decimal in any country's data."""
     if re.fullmatch(r"-?\d*\.\d*", tidy(cell)):
         return None if _as_trained(name) == "," else "."
     return _as_trained(name) or (None if "," in cell else ".")

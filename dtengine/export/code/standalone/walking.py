@@ -1,4 +1,4 @@
-"""Takes a row down a tree."""
+"""Routes a row from the root of a tree to its leaves, for every kind of exported model."""
 
 from collections.abc import Iterator
 from typing import Any
