@@ -24,6 +24,7 @@ from dtengine.runtime.files import write_atomically
 from dtengine.runtime.language import N_, _, ngettext
 from dtengine.runtime.memo import Memo
 from dtengine.runtime.progress import Progress, part
+from dtengine.study import setup_notes
 from dtengine.study.advice import TEXTBOOK_ROWS
 from dtengine.study.cautions import about_classes, about_duplicates
 from dtengine.study.choices import Choices
@@ -133,14 +134,14 @@ def _pose(frame: pd.DataFrame, arguments: Namespace) -> Setup:
     if setup.algorithm != choices.algorithm:
         raise DataError(_unsuited(choices.algorithm, setup))
     options.check_used(setup, arguments)
-    off = listing(setup.switched_off, 10)
+    off = listing(setup_notes.switched_off(setup), 10)
     if not setup.problem.columns:
         remedy = _("Switch one on with --use: {columns}.", columns=off) if off else ""
         raise DataError(f"{_('There is no column to split on.')} {remedy}".strip())
     if off:
         _tell(_("Switched off, unless named by --use: {columns}.", columns=off))
-    if setup.weight_note:
-        _tell(f"{setup.weight_note} {_('Pass --no-weight to count every row once.')}")
+    if weight_note := setup_notes.weight_note(setup):
+        _tell(f"{weight_note} {_('Pass --no-weight to count every row once.')}")
     for note in setup.advice.notes(setup.problem.balanced):
         _tell(note)
     return setup

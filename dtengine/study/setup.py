@@ -28,10 +28,9 @@ from dtengine.model.number_format import NumberFormat
 from dtengine.model.rows import Rows, learn_columns
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
-from dtengine.runtime.language import _, ngettext
+from dtengine.runtime.language import _
 from dtengine.runtime.memo import Memo
 from dtengine.study.advice import (
-    PRIVATE_LEAF,
     TEXTBOOK_ROWS,
     Advice,
     holdout_for,
@@ -66,65 +65,97 @@ class Setup:
     ) -> None:
         self.frame, self.choices, self._memo = frame, choices, memo
         self.is_example, self.labels, self._typed = is_example, dict(labels), typed
-        self.left_out = memo.get("left out", (), lambda: roles.reasons_to_leave_out(frame))
-        if guesses := choices.guesses:
-            names, why = (name for name in guesses.left_out if name in frame), _("as in the link")
-            self.left_out = {name: self.left_out.get(name, why) for name in names}
-        self.target = target = (
-            choices.target
-            if choices.target is not None and choices.target in frame
-            else memo.get("target", (), lambda: roles.suggest_target(frame))
-        )
-        about, values = choices.about(target), frame[target]
-        self.unit = memo.get("unit", target, lambda: unit_of(values))  # the target column's
-        starts = choices.starts if choices.starts and choices.starts.target == target else None
-        self.task: Task = "classification"
-        if roles.is_numeric(values):
-            usual = memo.get("task", target, lambda: roles.suggest_task(values))
-            self.task = about.task or (starts.task if starts else usual)
-        is_as_in_link = starts and (starts.task, starts.above) == (self.task, about.above)
-        self.starts = starts if starts and is_as_in_link else Starts()
+        # The order matters: each step reads what the steps before it have set.
+        self.left_out = self._columns_left_out()
+        self.target = self._target()
+        self.unit = memo.get("unit", self.target, lambda: unit_of(frame[self.target]))
+        self.task, self.starts = self._task_and_starts()
         self.algorithms = [name for name, each in PRESETS.items() if self.task in each.tasks]
         is_offered = choices.algorithm in self.algorithms
         self.algorithm = choices.algorithm if is_offered else USUAL_ALGORITHM
 
         numbers = memo.get("numbers", (), lambda: [n for n in frame if roles.is_numeric(frame[n])])
-        self.weights = [name for name in numbers if name != target]
+        self.weights = [name for name in numbers if name != self.target]
         self.declared_weight = memo.get("weight", (), lambda: roles.declared_weight(frame))
-        weight = choices.weight
-        if weight is None and self.declared_weight not in choices.columns:
-            weight = self.declared_weight
-        weight = weight if weight in self.weights else None
-        columns = tuple(name for name in frame if self.is_on(name) and name not in (target, weight))
-        self.problem = Problem(target, self.task, columns, weight)
-        if self.task == "classification" and roles.is_numeric(values) and about.above is not None:
-            is_median = about.above == "median"
-            above = self._median() if is_median else Above(float(about.above), unit=self.unit)
-            self.problem = replace(self.problem, above=above)
-            about = about.with_class_names(above.current_name)
-            self.choices = choices.but(by_target=choices.by_target | {target: about})
-        self._outcome = target, self.task, self.problem.above
+        weight = self._weight_column()
+        columns = tuple(
+            name for name in frame if self.is_on(name) and name not in (self.target, weight)
+        )
+        self.problem = Problem(self.target, self.task, columns, weight)
+        self._add_target_rule()
+        self._outcome = self.target, self.task, self.problem.above
         self.advice = replace(
             memo.get("advice", self._outcome, lambda: Advice.of(self._outcomes, self.task)),
             is_sparse=memo.get("sparse", columns, lambda: is_large_and_sparse(frame, columns)),
             hides_rows=self.task == "regression" and choices.hides_rows and not is_example,
         )
         if self.task == "classification":
-            starts_balanced = self.starts.balanced
-            if starts_balanced is None:
-                starts_balanced = self.advice.rare_class is not None
-            self.problem = replace(
-                self.problem,
-                balanced=starts_balanced if about.balanced is None else about.balanced,
-                costs=tuple(c for c in about.costs if set(c[:2]) <= set(self.class_names)),
-                tie_class=about.tie_class if about.tie_class in self.class_names else None,
-            )
-            if about.weights_multiply_costs and self.problem.balanced:
-                self.problem = replace(self.problem, costs=self._costs_times_class_weights())
-        switched_on_again = (
-            name for name in columns if name in self.left_out and name not in typed
+            self._add_class_options()
+        switched_on = (name for name in columns if name in self.left_out and name not in typed)
+        self.id_columns = tuple(name for name in switched_on if self._is_numbered_id(name))
+
+    def _columns_left_out(self) -> dict[str, str]:
+        """The columns that start switched off, each with its reason. A link has its own list."""
+        reasons = self._memo.get("left out", (), lambda: roles.reasons_to_leave_out(self.frame))
+        if not (guesses := self.choices.guesses):
+            return reasons
+        names = (name for name in guesses.left_out if name in self.frame)
+        return {name: reasons.get(name, _("as in the link")) for name in names}
+
+    def _target(self) -> str:
+        chosen = self.choices.target
+        if chosen is not None and chosen in self.frame:
+            return chosen
+        return self._memo.get("target", (), lambda: roles.suggest_target(self.frame))
+
+    def _task_and_starts(self) -> tuple[Task, Starts]:
+        """The task, and a link's starting settings if they were made for this target and task."""
+        about, values = self.choices.about(self.target), self.frame[self.target]
+        starts = self.choices.starts
+        if starts and starts.target != self.target:
+            starts = None
+        task: Task = "classification"
+        if roles.is_numeric(values):
+            usual = self._memo.get("task", self.target, lambda: roles.suggest_task(values))
+            task = about.task or (starts.task if starts else usual)
+        if starts and (starts.task, starts.above) == (task, about.above):
+            return task, starts
+        return task, Starts()
+
+    def _weight_column(self) -> str | None:
+        weight = self.choices.weight
+        if weight is None and self.declared_weight not in self.choices.columns:
+            weight = self.declared_weight
+        return weight if weight in self.weights else None
+
+    def _add_target_rule(self) -> None:
+        """If a numeric target was made into two classes, puts that rule in `problem`."""
+        choices, about = self.choices, self.choices.about(self.target)
+        is_numeric = roles.is_numeric(self.frame[self.target])
+        if self.task != "classification" or not is_numeric or about.above is None:
+            return
+        if about.above == "median":
+            above = self._median()
+        else:
+            above = Above(float(about.above), unit=self.unit)
+        self.problem = replace(self.problem, above=above)
+        about = about.with_class_names(above.current_name)
+        self.choices = choices.but(by_target=choices.by_target | {self.target: about})
+
+    def _add_class_options(self) -> None:
+        """Puts the class balancing, the costs and the class that wins a tie in `problem`."""
+        about = self.choices.about(self.target)
+        starts_balanced = self.starts.balanced
+        if starts_balanced is None:
+            starts_balanced = self.advice.rare_class is not None
+        self.problem = replace(
+            self.problem,
+            balanced=starts_balanced if about.balanced is None else about.balanced,
+            costs=tuple(c for c in about.costs if set(c[:2]) <= set(self.class_names)),
+            tie_class=about.tie_class if about.tie_class in self.class_names else None,
         )
-        self.id_columns = tuple(name for name in switched_on_again if self._is_numbered_id(name))
+        if about.weights_multiply_costs and self.problem.balanced:
+            self.problem = replace(self.problem, costs=self._costs_times_class_weights())
 
     def with_starts(self, starts: Starts | None) -> "Setup":
         choices, labels = self.choices.but(starts=starts), self.labels.items()
@@ -134,13 +165,6 @@ class Setup:
         if guesses := self.choices.guesses:
             return name in guesses.numbered_ids and roles.is_numeric(self.frame[name])
         return roles.is_numbered_id(self.frame[name])
-
-    @property
-    def weight_note(self) -> str:
-        """A note for when the file, and not a person, chose the weight column."""
-        if self.problem.weight is None or self.problem.weight != self.declared_weight:
-            return ""
-        return _("The rows are weighted by {name}, as the file declares.", name=self.problem.weight)
 
     def _median(self) -> Above:
         """The median of the training rows, so that no test row shapes the classes."""
@@ -353,44 +377,3 @@ class Setup:
         ids = dict.fromkeys(self.id_columns, "category")
         frame = self.frame.astype(ids) if ids else self.frame
         return Study(frame, self.problem, self.holdout, self.groups)
-
-    @property
-    def switched_off(self) -> list[str]:
-        """The columns that started switched off and still are, each with its reason."""
-        used = {*self.problem.columns, self.target, self.problem.weight}
-        off = {name: why for name, why in self.left_out.items() if name not in used}
-        return [_("{name} ({why})", name=name, why=why) for name, why in off.items()]
-
-    def pruning_notes(self) -> list[str]:
-        """Explains the starting settings in force that differ from the algorithm's own."""
-        preset, config, notes = PRESETS[self.algorithm], self.config(), []
-
-        def is_starting(setting: Setting) -> bool:
-            return self.choices.chosen(setting, self.algorithm, self.target) is UNSET
-
-        if config.pruning.is_cross_validated:
-            notes.append(_("Its size was chosen by cross-validation."))
-        elif config.pruning.confidence and not preset.pruning.confidence and is_starting(METHOD):
-            notes.append(
-                _("The tree is pruned with C4.5's method, because a fully grown tree overfits.")
-            )
-        min_leaf = config.growth.min_leaf
-        if min_leaf == preset.growth.min_leaf or not is_starting(config.settings["min_leaf"]):
-            return notes
-        if self.advice.hides_rows and min_leaf == PRIVATE_LEAF > preset.growth.min_leaf:
-            notes.append(
-                _(
-                    "Each leaf has at least {n} rows by default, so that no leaf reveals the "
-                    "value of a single row.",
-                    n=min_leaf,
-                )
-            )
-        else:
-            notes.append(
-                ngettext(
-                    "For a table of this size, each leaf has at least {n} row by default.",
-                    "For a table of this size, each leaf has at least {n} rows by default.",
-                    min_leaf,
-                )
-            )
-        return notes

@@ -8,6 +8,7 @@ from dtengine.evaluate.metrics import Evaluation, EvaluationSet, recall_of
 from dtengine.model.models import Model
 from dtengine.model.wording import listing
 from dtengine.runtime.language import N_, _
+from dtengine.study import setup_notes
 from dtengine.study.advice import TEXTBOOK_ROWS
 from dtengine.study.cautions import about_classes, about_duplicates
 from dtengine.study.choices import Choices
@@ -133,12 +134,12 @@ def _settings(space: Workspace) -> list[str]:
     """The starting settings that are in force, and any that are set out of sight."""
     setup, holdout = space.setup, space.study.holdout
     notes = setup.advice.notes(setup.problem.balanced)
-    notes.append(setup.weight_note)
-    if setup.switched_off:
-        notes.append(_("Switched off: {columns}.", columns=listing(setup.switched_off, 4)))
+    notes.append(setup_notes.weight_note(setup))
+    if switched_off := setup_notes.switched_off(setup):
+        notes.append(_("Switched off: {columns}.", columns=listing(switched_off, 4)))
     if setup.problem.costs:
         notes.append(_("Mistakes have the costs that are set in the Evaluate tab."))
     is_usual = holdout.scoring == "none" == setup.usual_holdout.scoring
     if is_usual and not holdout.validation_rows:
         notes.append(_("With under {few} rows, none is held out for testing.", few=TEXTBOOK_ROWS))
-    return notes + setup.pruning_notes()
+    return notes + setup_notes.pruning_notes(setup)
