@@ -72,7 +72,8 @@ th, td { padding: 0.2rem 0.6rem; border-bottom: 1px solid #d5dae2; text-align: r
 .long { min-width: 16rem; }
 svg { max-width: max(100%, var(--least-width)); height: auto; }
 section { break-inside: avoid; }
-.spacious { max-width: 88rem; }
+.spacious { max-width: 88rem; overflow-wrap: normal; }
+.spacious :is(h1, h3, p, pre) { overflow-x: auto; }
 .spacious td:not(.words) { white-space: nowrap; }
 pre { white-space: pre-wrap; margin: 0; font: inherit; }
 .wide { overflow-x: auto; }
