@@ -1,4 +1,8 @@
-"""What a lesson is: steps, each of them a change to the page's state and some words about it."""
+"""The classes `Lesson` and `Step`, and the helpers with which `course/` writes lessons.
+
+A step is some text and a change to the page's state, which is a `Link`. Each option of a step is a
+further change. A lesson therefore drives the ordinary page, and needs no widgets of its own.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -30,7 +34,7 @@ def choose(**choices: Any) -> Change:
 
 
 def settings(algorithm: str = "", /, **values: Any) -> Change:
-    """Of one algorithm, or else of the table."""
+    """Change the settings of one algorithm or, if none is named, those of the whole table."""
     prefix = f"{algorithm}." if algorithm else ""
     return choose(settings={prefix + name: value for name, value in values.items()})
 
@@ -53,11 +57,15 @@ def look_at(*columns: str) -> dict[str, Change]:
 
 @dataclass(frozen=True)
 class Step:
-    """Its own words hold no figure, so they stay true. The readings work the figures out."""
+    """One screen of a lesson.
+
+    Its text holds no figures, so it stays true whatever the student changes. The readings compute
+    the figures from the model on screen.
+    """
 
     question: str
     task: str
-    moral: str
+    explanation: str
     readings: tuple[Reading, ...]
     options: Mapping[str, Change] = field(default_factory=dict)  # by label; it starts on the first
     start: Change = field(default_factory=dict)
@@ -76,8 +84,8 @@ class Lesson:
         return replace(self, example=twin, is_translated=True) if twin else None
 
     def label(self, option: str) -> str:
-        """A column's name is the table's, and not the catalogue's, to translate."""
-        return self._worded(option) if option in english_words(self.example) else _(option)
+        """The text of an option. A feature's name is translated as it is in the table."""
+        return self._translated(option) if option in english_words(self.example) else _(option)
 
     def at(self, number: int) -> Link:
         """The state in which a step begins."""
@@ -89,29 +97,32 @@ class Lesson:
         return min(link.view.lesson_step, len(self.steps) - 1)
 
     def resume(self, twin: "Lesson", now: Link) -> Link:
-        """At the step and option that a student has reached in the other language's lesson."""
+        """Return this lesson at the step and option that the student reached in its twin."""
         number = twin.step_in(now)
         start, step = self.at(number), self.steps[number]
         option = twin.taken(step, now)
         return start if option is None else self.take(step, option, start)
 
     def take(self, step: Step, option: str, now: Link) -> Link:
-        """What else the student changed stays, but for what would leave the option idle."""
+        """Apply an option, and keep the student's other changes.
+
+        The target and the algorithm go back to the lesson's, or the option might have no effect.
+        """
         start = merged(self.start, step.start)["choices"]
-        evaluation_set = choose(target=start["target"], algorithm=start["algorithm"])
-        return self._apply(now, evaluation_set, step.options[option])
+        target_and_algorithm = choose(target=start["target"], algorithm=start["algorithm"])
+        return self._apply(now, target_and_algorithm, step.options[option])
 
     def taken(self, step: Step, now: Link) -> str | None:
         return next((each for each in step.options if self.take(step, each, now) == now), None)
 
     def _apply(self, link: Link, *changes: Change) -> Link:
         parts = msgspec.to_builtins(Link(choices=link.choices, view=link.view))
-        changed = msgspec.convert(merged(parts, self._worded(merged(*changes))), Link)
+        changed = msgspec.convert(merged(parts, self._translated(merged(*changes))), Link)
         return link.but(choices=changed.choices, view=changed.view)
 
-    def _worded(self, part: Any) -> Any:
+    def _translated(self, part: Any) -> Any:
         if isinstance(part, Mapping):
-            return {self._worded(name): self._worded(value) for name, value in part.items()}
+            return {self._translated(name): self._translated(value) for name, value in part.items()}
         if isinstance(part, list):
-            return [self._worded(each) for each in part]
+            return [self._translated(each) for each in part]
         return english_words(self.example).get(part, part) if self.is_translated else part

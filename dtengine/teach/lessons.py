@@ -1,4 +1,8 @@
-"""The lessons, in the order of a course. Their names are part of the link's format."""
+"""The list of all lessons, in the order of a course.
+
+The Lessons menu and links find a lesson here by name, so a name must never change. A lesson on a
+Chinese table has a twin: the same lesson on the English translation of that table.
+"""
 
 from dtengine.tables.examples import ENGLISH
 from dtengine.teach.course import beyond, pruning, splitting
@@ -9,7 +13,7 @@ COURSE = {
     "id_trap": splitting.ID_TRAP,
     "gini": splitting.GINI,
     "thresholds": splitting.THRESHOLDS,
-    "gaps": splitting.GAPS,
+    "gaps": splitting.MISSING_VALUES,
     "overfitting": pruning.OVERFITTING,
     "pruning_exercise": pruning.PRE_AND_POST,
     "complexity": pruning.COMPLEXITY,

@@ -1,4 +1,8 @@
-"""What a lesson says about the whole model. Each reading is silent where it would not be true."""
+"""Readings about the whole model, such as its size and its scores.
+
+A reading is a function that takes the `Scene` and returns sentences for the lesson card. It returns
+"" if the student has changed the settings so that its sentences would not be true.
+"""
 
 import numpy as np
 
@@ -34,7 +38,7 @@ def _score(scene: Scene, fit: Fit, evaluation_set: EvaluationSet) -> str:
 
 
 def scores(scene: Scene) -> str:
-    """On the training rows, and then on all that were kept from it."""
+    """The score on the training set, followed by the scores on held-out rows."""
     return " ".join(
         _score(scene, scene.fit, each) for each in scene.study.evaluation_sets(scene.fit)[::-1]
     )
@@ -47,7 +51,8 @@ def unseen_score(scene: Scene) -> str:
 
 def rows(scene: Scene) -> str:
     return _(
-        "Rows: {training} train, {validation} validate and {test} test.",
+        "Number of rows: {training} for training, {validation} for validation and {test} for "
+        "testing.",
         training=count(len(scene.fit.training_rows)),
         validation=count(len(scene.fit.validation_rows)),
         test=count(len(scene.study.test_rows)),
@@ -55,7 +60,7 @@ def rows(scene: Scene) -> str:
 
 
 def roots(scene: Scene) -> str:
-    """The column that each tree asks about first."""
+    """The feature at the root of each tree."""
     splits = [Node(tree).split for tree in scene.fit.model.trees]
     names, counts = np.unique([each.column.name for each in splits if each], return_counts=True)
     if not len(names):
@@ -67,7 +72,7 @@ def roots(scene: Scene) -> str:
 
 
 def lone_tree(scene: Scene) -> str:
-    """What an ensemble has to beat."""
+    """The score of a single tree, to compare with an ensemble's."""
     metric, evaluation_set = scene.setup.metric, scene.study.evaluation_sets(scene.fit)[0]
     if scene.fit.is_one_tree or evaluation_set not in ("test", "cross-validated"):
         return ""
@@ -80,7 +85,7 @@ def lone_tree(scene: Scene) -> str:
 
 
 def disagreement(scene: Scene) -> str:
-    """Over all pairs of a forest's trees, on the rows that neither was grown on."""
+    """How often two trees of a forest disagree, on rows that are out of bag for both."""
     forest, trainer = scene.fit.model, scene.fit.trainer
     if not (scene.has_classes and "out_of_bag" in scene.fit.config.family.views):
         return ""
@@ -96,8 +101,8 @@ def disagreement(scene: Scene) -> str:
         return ""
     n_right = votes[np.arange(len(data)), data.outcome.astype(int)].sum()
     return _(
-        "On rows that they were not grown on, single trees are right for {alone}, and two of them "
-        "disagree on {apart}.",
+        "On out-of-bag rows, which a tree was not trained on, a single tree has an accuracy of "
+        "{alone}. Two trees disagree on {apart} of these rows.",
         alone=wording.percent(n_right / n_voters.sum(), ".1f"),
         apart=wording.percent(1 - (votes * (votes - 1)).sum() / n_pairs, ".1f"),
     )
@@ -111,12 +116,12 @@ def unpruned(scene: Scene) -> str:
     if tree.n_leaves == scene.fit.tree.n_leaves:
         return ""
     return ngettext(
-        "It was cut back from {n} leaf.", "It was cut back from {n} leaves.", tree.n_leaves
+        "Before pruning it had {n} leaf.", "Before pruning it had {n} leaves.", tree.n_leaves
     )
 
 
 def leaf_cost(scene: Scene) -> str:
-    """α, and the link that goes next as it rises."""
+    """The cost α of a leaf, and the weakest link, which is pruned next as α rises."""
     pruning = scene.fit.config.pruning
     if not scene.is_plain_tree or method_of(pruning) != "complexity":
         return ""
@@ -125,9 +130,11 @@ def leaf_cost(scene: Scene) -> str:
     if not np.array_equal(kept.ids, scene.fit.tree.ids):  # a later stage cut it further
         return ""
     is_kept = np.isin(complexities.tree.ids, kept.ids[~kept.is_leaf])
-    said = _("A leaf costs α = {alpha}.", alpha=wording.rounded(alpha))
+    cost = _("A leaf costs α = {alpha}.", alpha=wording.rounded(alpha))
     weakest = complexities.alpha[is_kept].min(initial=np.inf)
     if not np.isfinite(weakest):
-        return said
-    saving = _("The weakest link that is left saves {g} for each leaf.", g=wording.rounded(weakest))
-    return f"{said} {saving}"
+        return cost
+    saving = _(
+        "The weakest remaining link reduces the error by {g} per leaf.", g=wording.rounded(weakest)
+    )
+    return f"{cost} {saving}"

@@ -1,4 +1,8 @@
-"""What a lesson says about the selected node. Each reading is silent where it would not be true."""
+"""Readings about the selected node, such as its entropy and the gain of a split.
+
+A reading is a function that takes the `Scene` and returns sentences for the lesson card. The
+decorators make it return "" for any model or node of which its sentences would not be true.
+"""
 
 from collections.abc import Callable
 from functools import wraps
@@ -17,13 +21,17 @@ MAX_RANKED = 7
 
 def _when(applies: Callable[[Scene], bool]) -> Callable[[Reading], Reading]:
     def guard(reading: Reading) -> Reading:
-        return wraps(reading)(lambda s: reading(s) if s.is_plain_tree and applies(s) else "")
+        @wraps(reading)
+        def guarded(scene: Scene) -> str:
+            return reading(scene) if scene.is_plain_tree and applies(scene) else ""
+
+        return guarded
 
     return guard
 
 
 def _can_split(scene: Scene) -> bool:
-    return not scene.search.is_pure and scene.offer.split is not None
+    return not scene.search.is_pure and scene.candidate.split is not None
 
 
 _of_any_node = _when(lambda scene: True)
@@ -32,13 +40,13 @@ _of_class_split = _when(lambda scene: scene.has_classes and _can_split(scene))
 
 
 def _figure(value: Any) -> str:
-    """To three decimals, as both books print them."""
+    """Format a number to three decimals, as Zhou's and Li Hang's books do."""
     return f"{float(value) + 0.0:.3f}"
 
 
 @_of_any_node
-def mix(scene: Scene) -> str:
-    """It names the node, which the other readings call "here"."""
+def class_proportions(scene: Scene) -> str:
+    """This reading also names the node, which the other readings call "here"."""
     node = scene.node
     facts = str(node.amount)
     if scene.has_classes:
@@ -63,23 +71,24 @@ def gini(scene: Scene) -> str:
 
 @_of_class_split
 def gain(scene: Scene) -> str:
-    table: Any = scene.offer.table
+    table: Any = scene.candidate.table
     before = float(criteria.entropy(table.known))
     facts = {
-        "column": scene.name_of(scene.offer),
+        "column": scene.name_of(scene.candidate),
         "before": _figure(before),
         "after": _figure(max(before - table.gain / table.known_share, 0)),
         "gain": _figure(table.gain),
     }
     if not table.unknown:
         return _(
-            "Splitting on {column} takes the entropy from {before} to {after} bits: a gain of "
-            "{gain}.",
+            "Splitting on {column} lowers the entropy from {before} bits to a conditional entropy "
+            "of {after} bits. The information gain is {gain}.",
             **facts,
         )
     return _(
         "{column} is known for ρ = {known}/{all} of the weight here. On those rows the entropy "
-        "falls from {before} to {after} bits, and that fall times ρ is the gain, {gain}.",
+        "decreases from {before} to {after} bits. This decrease times ρ is the information gain, "
+        "{gain}.",
         known=count(table.known.sum()),
         all=count(table.outcomes.sum()),
         **facts,
@@ -88,12 +97,12 @@ def gain(scene: Scene) -> str:
 
 @_of_class_split
 def gain_ratio(scene: Scene) -> str:
-    table: Any = scene.offer.table
+    table: Any = scene.candidate.table
     return _(
         "{column} makes {branches} branches. Its gain of {gain}, divided by its split information "
         "of {information}, is a gain ratio of {ratio}.",
-        column=scene.name_of(scene.offer),
-        branches=len(scene.offer.branches),
+        column=scene.name_of(scene.candidate),
+        branches=len(scene.candidate.branches),
         gain=_figure(table.gain),
         information=_figure(table.split_info),
         ratio=_figure(table.gain_ratio),
@@ -102,39 +111,41 @@ def gain_ratio(scene: Scene) -> str:
 
 @_of_class_split
 def gini_index(scene: Scene) -> str:
-    offer: Any = scene.offer
+    candidate: Any = scene.candidate
     return _(
-        "Splitting {column} into {branches} leaves a Gini index of {value}.",
-        column=scene.name_of(offer),
+        "Splitting {column} into {branches} gives a Gini index of {value}.",
+        column=scene.name_of(candidate),
         branches=" | ".join(
-            split_wording.branch_label(offer.split, b, 4) for b in offer.branches[:6]
+            split_wording.branch_label(candidate.split, b, 4) for b in candidate.branches[:6]
         ),
-        value=_figure(offer.table.gini),
+        value=_figure(candidate.table.gini),
     )
 
 
-def _ranked(scene: Scene, measure: str) -> str:
-    offers = [offer for offer in scene.search.candidates if offer.split]
-    offers.sort(key=lambda offer: -round(getattr(offer.table, measure), 9))
-    texts = [f"{scene.name_of(each)} {_figure(getattr(each.table, measure))}" for each in offers]
+def _ranked(scene: Scene, criterion: str) -> str:
+    candidates = [candidate for candidate in scene.search.candidates if candidate.split]
+    candidates.sort(key=lambda candidate: -round(getattr(candidate.table, criterion), 9))
+    texts = [
+        f"{scene.name_of(each)} {_figure(getattr(each.table, criterion))}" for each in candidates
+    ]
     return "" if scene.search.is_pure else wording.listing(texts, MAX_RANKED)
 
 
 @_of_classes
 def gains(scene: Scene) -> str:
     ranking = _ranked(scene, "gain")
-    return ranking and _("By gain: {ranking}.", ranking=ranking)
+    return _("Ranked by information gain: {ranking}.", ranking=ranking) if ranking else ""
 
 
 @_of_classes
 def gain_ratios(scene: Scene) -> str:
     ranking = _ranked(scene, "gain_ratio")
-    return ranking and _("By gain ratio: {ranking}.", ranking=ranking)
+    return _("Ranked by gain ratio: {ranking}.", ranking=ranking) if ranking else ""
 
 
 @_when(_can_split)
 def thresholds(scene: Scene) -> str:
-    best = scene.search.candidates[scene.offer.column]
+    best = scene.search.candidates[scene.candidate.column]
     if not isinstance(best.split, ThresholdSplit):
         return ""
     return ngettext(
@@ -147,14 +158,14 @@ def thresholds(scene: Scene) -> str:
 
 
 @_when(lambda scene: scene.node.split is not None)
-def gaps(scene: Scene) -> str:
-    """Where the node's own split sends the rows that lack its value."""
+def missing_values(scene: Scene) -> str:
+    """Where the node's split sends the rows in which its feature is missing."""
     split, *surrogates = scene.node.splits
     table = scene.search.offer_on(split.column.name, scene.node).table
     if not table.unknown:
-        return _("No row here lacks {column}.", column=split.column.name)
-    blank = _(
-        "{column} is blank for {blank}/{all} of the weight here.",
+        return _("No row here has a missing value of {column}.", column=split.column.name)
+    how_many = _(
+        "{column} is missing for {blank}/{all} of the weight here.",
         column=split.column.name,
         blank=count(table.unknown),
         all=count(table.weights.sum() + table.unknown),
@@ -162,29 +173,30 @@ def gaps(scene: Scene) -> str:
     if scene.fit.config.growth.missing == "fractional":
         shares = [f"{count(each)}/{count(table.weights.sum())}" for each in table.weights]
         way = _(
-            "Such a row goes down every branch, in the shares {shares}.",
+            "Such a row goes down every branch, with its weight divided in the proportions "
+            "{shares}.",
             shares=wording.listing(shares, MAX_RANKED),
         )
     elif surrogates:
         way = _(
-            "Such a row goes whole down one branch. The first surrogate is {column}.",
+            "Such a row goes down one branch only. The first surrogate split is on {column}.",
             column=surrogates[0].column.name,
         )
     else:
-        way = _("No column can stand in for it.")
-    return f"{blank} {way}"
+        way = _("No other feature gives a surrogate split.")
+    return f"{how_many} {way}"
 
 
 @_when(lambda scene: not scene.has_classes and _can_split(scene))
 def squared_error(scene: Scene) -> str:
-    offer: Any = scene.offer
-    first = split_wording.branch_text(offer.split, offer.branches[0], 4)
-    means, errors = np.transpose(offer.table.branches[:, 1:])
+    candidate: Any = scene.candidate
+    first = split_wording.branch_text(candidate.split, candidate.branches[0], 4)
+    means, errors = np.transpose(candidate.table.branches[:, 1:])
     return _(
-        "The split at {condition} gives the means {means}. The sum of squared errors falls from "
-        "{before} to {after}.",
-        condition=f"{scene.name_of(offer)} {first}",
+        "The split at {condition} gives the means {means}. The sum of squared errors decreases "
+        "from {before} to {after}.",
+        condition=f"{scene.name_of(candidate)} {first}",
         means=wording.listing([_figure(mean) for mean in means], MAX_RANKED),
-        before=_figure(offer.table.with_total[0, 2]),
+        before=_figure(candidate.table.with_total[0, 2]),
         after=_figure(errors.sum()),
     )

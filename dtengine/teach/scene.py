@@ -1,4 +1,7 @@
-"""What is on a student's screen, for a lesson to read its figures from."""
+"""What is on a student's screen: the model, the selected node and the selected feature.
+
+The lesson card builds a `Scene` on each run and passes it to the readings of the current step.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -37,12 +40,13 @@ class Scene:
         return self.fit.search(self.node)
 
     @cached_property
-    def offer(self) -> SplitCandidate:
-        """Of the column that is looked at, or else of the node's own."""
+    def candidate(self) -> SplitCandidate:
+        """The split on the feature that the student selected, or else on the node's own feature."""
         names, split = [column.name for column in self.search.data.columns], self.node.split
-        wanted = (self.view.focus or Focus()).column, split and split.column.name
+        selected = (self.view.focus or Focus()).column
+        wanted = selected, split.column.name if split else None
         name = next((each for each in wanted if each in names), None)
         return self.search.offer_on(name or names[self.search.winner or 0], self.node)
 
-    def name_of(self, offer: SplitCandidate) -> str:
-        return self.search.data.columns[offer.column].name
+    def name_of(self, candidate: SplitCandidate) -> str:
+        return self.search.data.columns[candidate.column].name

@@ -14,8 +14,8 @@ from dtengine.learn.presets import PRESETS
 from dtengine.learn.settings import Pruning
 from dtengine.model.nodes import Node
 from dtengine.store.practice import Practice
-from dtengine.teach.practice.exercises import SHAPES, Exercise, Place, column_name, exercise
-from dtengine.teach.practice.marking import SLIPS, TASKS, mark
+from dtengine.teach.practice.exercises import SHAPES, Exercise, ExerciseNode, column_name, exercise
+from dtengine.teach.practice.marking import MISTAKES, TASKS, mark
 from dtengine.teach.practice.picture import grown_so_far
 from dtengine.teach.practice.sheet import outline, sheet
 from tests.explain.splits.test_explanations import study_of
@@ -31,7 +31,7 @@ def test_the_grower_finds_the_same_tree_without_a_tie(criterion, size):
         header, rows = given.listed(range(len(given.rows)))
         frame = pd.DataFrame(rows, columns=header).drop(columns="row")
         fit = study_of(frame).fit(ModelConfig(growth, Pruning()))
-        assert len(fit.tree) == len(given.places) == fit.tree.n_leaves + SHAPES[size].n_splits
+        assert len(fit.tree) == len(given.nodes) == fit.tree.n_leaves + SHAPES[size].n_splits
         by_rows = {place.rows: place for place in given.splits}
         for node in filter(lambda node: node.split, Node(fit.tree).walk()):
             search = fit.search(node)
@@ -50,7 +50,7 @@ def tennis(criterion):
     """Quinlan's outlook, (2, 3), (4, 0) and (3, 2), beside a column that tells little."""
     pairs = [(0, 0)] * 2 + [(0, 1)] * 3 + [(1, 0)] * 4 + [(2, 0)] * 3 + [(2, 1)] * 2
     rows = tuple((value, number % 2, label) for number, (value, label) in enumerate(pairs))
-    root = Place((), tuple(range(14)), 0, (0, 1))
+    root = ExerciseNode((), tuple(range(14)), 0, (0, 1))
     return Exercise(criterion, rows, (root,)), root
 
 
@@ -83,16 +83,16 @@ def tennis(criterion):
 def test_a_figure_is_traced_to_its_slip(criterion, typed, slip):
     is_right, sentence = mark(*tennis(criterion), 0, typed, PLAIN)
     assert is_right == (slip is None)
-    assert is_right or sentence == SLIPS[slip]
+    assert is_right or sentence == MISTAKES[slip]
 
 
 def test_the_base_and_the_column_count_too():
     given, root = tennis("gain")
     nats = PLAIN.styled("e", 4)
     assert mark(given, root, 0, "0.171", nats).is_right
-    assert mark(given, root, 0, "0.247", nats).sentence == SLIPS["base 2"]
-    assert "belongs to colour" in mark(given, root, 1, "0.247", PLAIN).sentence
-    assert "another column" in mark(given, root, 1, "0.016", PLAIN).sentence
+    assert mark(given, root, 0, "0.247", nats).sentence == MISTAKES["base 2"]
+    assert "the value for colour" in mark(given, root, 1, "0.247", PLAIN).sentence
+    assert "another feature" in mark(given, root, 1, "0.016", PLAIN).sentence
     assert not mark(given, root, 0, "0.2", PLAIN).is_right
 
 

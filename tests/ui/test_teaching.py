@@ -41,10 +41,10 @@ def chinese_page(monkeypatch, **options):
 
 def test_a_lessons_step_and_moves_are_in_its_link():
     page = Page("entropy_en").press("Next step").set("lesson_option_1", "脐部")
-    assert "a gain of 0.289" in page.text
+    assert "gain is 0.289" in page.text
     assert Page(query=page.address).text == page.text
     assert "Step 1 of 4" in page.press("Previous").text
-    assert "a gain of 0.289" in page.back().text
+    assert "gain is 0.289" in page.back().text
 
 
 def test_a_student_who_strays_is_shown_the_way_back():

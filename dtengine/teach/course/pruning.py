@@ -1,4 +1,4 @@
-"""Lessons on how large a tree should be."""
+"""The lessons on how large a tree should be: overfitting, pre-pruning and post-pruning."""
 
 from dtengine.runtime.language import N_
 from dtengine.teach import model_readings as model
@@ -23,25 +23,32 @@ OVERFITTING = Lesson(
     (
         Step(
             N_("Is a deeper tree a better tree?"),
-            N_("Raise the greatest depth, and watch both scores."),
+            N_("Raise the maximum depth, and watch both scores."),
             N_(
-                "Depth never hurts on the training rows. Once the score on unseen rows stops "
-                "following, the tree is learning noise."
+                "A deeper tree never scores worse on the training set. When the score on unseen "
+                "rows stops rising, the tree is overfitting: it learns noise, and its "
+                "generalisation does not improve."
             ),
             (model.size, model.scores),
             DEPTHS,
         ),
         Step(
-            N_("Would you trust a rule that rests on one patient?"),
-            N_("Ask for more rows in each leaf."),
-            N_("Small leaves fit accidents. Very large ones miss real patterns: underfitting."),
+            N_("Would you trust a rule that is based on only one patient?"),
+            N_("Raise the minimum number of rows per leaf."),
+            N_(
+                "Very small leaves fit noise, which is overfitting. Very large leaves miss real "
+                "patterns, which is underfitting."
+            ),
             (model.size, model.scores),
             {str(rows): settings("cart", min_leaf=rows) for rows in (1, 5, 20, 60, 120)},
         ),
         Step(
             N_("How far can one test score be trusted?"),
-            N_("Change the seed, which draws other test rows."),
-            N_("A few test rows give a noisy score. Cross-validation tests on every row in turn."),
+            N_("Change the seed to get a different test set."),
+            N_(
+                "The score on a small test set varies a lot by chance. Cross-validation is more "
+                "reliable, because every row is used for testing once."
+            ),
             (model.rows, model.scores),
             SEEDS,
             settings(scoring="random", max_depth=3),
@@ -50,7 +57,7 @@ OVERFITTING = Lesson(
 )
 
 PRE_AND_POST = Lesson(
-    N_("Pre-pruning against post-pruning"),
+    N_("Pre-pruning and post-pruning"),
     "watermelon_2",
     merged(
         MELONS,
@@ -61,19 +68,29 @@ PRE_AND_POST = Lesson(
     ),
     (
         Step(
-            N_("Zhou's exercise: is it better to stop early, or to grow in full and cut back?"),
-            N_("Compare the three trees below: their leaves, and their validation scores."),
             N_(
-                "Two columns tie at the root, and the lesson starts with the book's choice. As in "
-                "the book, a tied leaf answers that the melon is ripe."
+                "Zhou's exercise: is it better to stop early, or to grow the full tree and then "
+                "prune it?"
+            ),
+            N_("Compare the number of leaves and the validation score of the three trees below."),
+            N_(
+                "Two features tie at the root, and the lesson starts with the book's choice. As "
+                "in the book, a leaf with equally many rows of each class predicts that the melon "
+                "is ripe."
             ),
             (model.rows, model.roots),
             start=show(tab="pruning"),
         ),
         Step(
-            N_("Pre-pruning makes a split only if validation improves at once. What is left?"),
-            N_("Switch it on and off."),
-            N_("It saves work, but never finds a good split that lies under a useless one."),
+            N_(
+                "Pre-pruning makes a split only if it improves the validation score immediately. "
+                "Which splits remain?"
+            ),
+            N_("Switch pre-pruning on and off."),
+            N_(
+                "Pre-pruning saves computation. But it can underfit, because it never finds a "
+                "good split that lies below a useless one."
+            ),
             (model.size, model.scores),
             {
                 N_("Unpruned"): _AS_GROWN,
@@ -82,15 +99,21 @@ PRE_AND_POST = Lesson(
         ),
         Step(
             N_("Post-pruning works up from the leaves. Which splits does it remove?"),
-            N_("Press Next above the tree, and foretell each verdict."),
-            N_("Each subtree is judged whole, against a leaf, on the validation rows."),
+            N_(
+                "Press Next above the tree. Before each step, guess whether the node will be "
+                "pruned."
+            ),
+            N_("Each subtree is compared on the validation set with a single leaf in its place."),
             (model.size, model.unpruned, model.scores),
             start=show(mode="pruning"),
         ),
         Step(
             N_("What if a leaf does exactly as well as the subtree?"),
-            N_("Switch between the two rules. Faded boxes are pruned."),
-            N_("Zhou's book keeps the subtree. Quinlan prunes it, since simpler is safer."),
+            N_("Switch between the two rules. Faded nodes have been pruned."),
+            N_(
+                "Zhou's book keeps the subtree. Quinlan prunes it, because a simpler tree is less "
+                "likely to overfit."
+            ),
             (model.size, model.scores),
             {
                 N_("Keep the subtree"): settings(reduced_error="keep_ties"),
@@ -113,31 +136,43 @@ COMPLEXITY = Lesson(
     ),
     (
         Step(
-            N_("If every leaf had a price α, which would be worth keeping?"),
-            N_("Raise cp, which is α as a share of the root's error. Faded boxes are pruned."),
-            N_("The tree kept has the least error + α × leaves. Each lies inside the one before."),
+            N_("If every leaf had a cost α, which leaves would be worth keeping?"),
+            N_("Raise cp, which is α divided by the root's error. Faded nodes have been pruned."),
+            N_(
+                "Pruning keeps the subtree with the smallest value of error + α × leaves. As α "
+                "rises, each subtree is a part of the one before."
+            ),
             (model.leaf_cost, model.size, model.unpruned),
             _CPS,
             show(show_pruned=True),
         ),
         Step(
-            N_("Which branch goes first?"),
-            N_("Press Next above the tree, and foretell each verdict."),
+            N_("Which branch is pruned first?"),
             N_(
-                "g(t) is the error that a subtree saves, divided by the leaves that it adds. The "
-                "node with the least g(t) is the weakest link."
+                "Press Next above the tree. Before each step, guess whether the node will be "
+                "pruned."
+            ),
+            N_(
+                "g(t) is the decrease in error that a subtree gives, divided by the number of "
+                "leaves that it adds. The node with the smallest g(t) is the weakest link."
             ),
             (model.leaf_cost, model.size),
             start=merged(_CPS["0.1"], show(mode="pruning")),
         ),
         Step(
-            N_("Training error always prefers the full tree. So how is α chosen?"),
+            N_("The full tree always has the lowest training error. So how is α chosen?"),
             N_("Click points on the curve, then let cross-validation choose."),
-            N_("It takes the smallest tree within one standard error of the best score."),
+            N_(
+                "Cross-validation chooses the smallest tree whose score is within one standard "
+                "error of the best."
+            ),
             (model.leaf_cost, model.size, model.scores),
             {
                 label: about("species", settings={"cart.cp": cp, "cart.max_leaves": None})
-                for label, cp in ((N_("Free leaves"), 0), (N_("Choose by cross-validation"), "cv"))
+                for label, cp in (
+                    (N_("No cost per leaf"), 0),
+                    (N_("Choose by cross-validation"), "cv"),
+                )
             },
             show(tab="pruning", sections=["weakest_links"]),
         ),
@@ -155,8 +190,12 @@ CUT_ONCE = Lesson(
     (
         Step(
             N_("Tutorials test this tree on the last rows of the file. Is that a fair test?"),
-            N_("Test on a random share instead, and compare with cross-validation."),
-            N_("The end of a file need not be like the rest of it."),
+            N_("Use a random test set instead, and compare with cross-validation."),
+            N_(
+                "The last rows of a file may differ from the rest. For classes, the random test "
+                "set is stratified: each class has the same proportion in it as in the whole "
+                "table."
+            ),
             (model.rows, model.scores),
             {
                 N_("The last rows"): settings(scoring="last"),
@@ -164,9 +203,12 @@ CUT_ONCE = Lesson(
             },
         ),
         Step(
-            N_("They also cut each measurement once, into high and low. What does that change?"),
-            N_("Switch the way in which numbers are cut."),
-            N_("A column that is cut once cannot be asked about again further down."),
+            N_(
+                "Tutorials also discretise each numeric feature once, into high and low. What "
+                "does that change?"
+            ),
+            N_("Switch the way in which numeric features are split."),
+            N_("A feature that is discretised into two values can be used only once on each path."),
             (model.size, model.scores),
             {
                 N_("Once, at the best gain"): settings(numeric="best_gain"),

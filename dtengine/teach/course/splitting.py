@@ -1,4 +1,4 @@
-"""Lessons on how a node chooses its split."""
+"""The lessons on how a node chooses its split: criteria, thresholds and missing values."""
 
 from dtengine.runtime.language import N_
 from dtengine.teach import model_readings as model
@@ -16,14 +16,14 @@ from dtengine.teach.lesson import (
 
 MELON_COLUMNS = "色泽", "根蒂", "敲声", "纹理", "脐部", "触感"
 LOAN_COLUMNS = "年龄", "有工作", "有自己的房子", "信贷情况"
-WHOLE = merged(
+FULL_TREE = merged(
     settings(scoring="none"), settings("id3", method="none"), settings("cart", method="none")
 )
-MELONS = merged(choose(target="好瓜", algorithm="id3"), WHOLE)
-LOANS = merged(choose(target="类别", algorithm="id3"), WHOLE)
+MELONS = merged(choose(target="好瓜", algorithm="id3"), FULL_TREE)
+LOANS = merged(choose(target="类别", algorithm="id3"), FULL_TREE)
 WORKING = show(sections=["arithmetic"])
-CLICK_BOXES = N_("Click the boxes of the tree, from the root down to a leaf.")
-TRY_COLUMNS = N_("Try each column. Its working is under the tree.")
+CLICK_NODES = N_("Click the nodes of the tree, from the root down to a leaf.")
+TRY_FEATURES = N_("Try each feature. The calculation is shown under the tree.")
 WITH_ID = {
     N_("With the id"): choose(columns={"编号": True}),
     N_("Without it"): choose(columns={"编号": False}),
@@ -35,35 +35,42 @@ ENTROPY = Lesson(
     MELONS,
     (
         Step(
-            N_("Some of these melons are ripe and some are not. How mixed is each box?"),
-            CLICK_BOXES,
-            N_("Entropy is highest when the classes are even, and zero when one class is left."),
-            (node.mix, node.entropy),
+            N_("Some of these melons are ripe and some are not. How mixed is each node?"),
+            CLICK_NODES,
+            N_(
+                "Entropy is highest when the classes are equally common. It is zero in a pure "
+                "node, where all rows have the same class."
+            ),
+            (node.class_proportions, node.entropy),
         ),
         Step(
-            N_("Which question about a melon removes the most entropy?"),
-            TRY_COLUMNS,
+            N_("Which feature of a melon reduces the entropy the most?"),
+            TRY_FEATURES,
             N_(
-                "Each branch counts by its share of the rows. ID3 takes the column with the "
-                "highest gain."
+                "The conditional entropy is the average entropy of the branches, each weighted by "
+                "its proportion of the rows. ID3 chooses the feature with the highest information "
+                "gain."
             ),
-            (node.mix, node.gain),
+            (node.class_proportions, node.gain),
             look_at(*MELON_COLUMNS),
             WORKING,
         ),
         Step(
             N_("What happens after the first split?"),
-            N_("Let the tree grow a level at a time, and click a new box."),
-            N_("Every branch repeats the search on its own rows, until they agree."),
-            (model.size, model.scores, node.mix, node.gains),
+            N_("Grow the tree one level at a time, and click a new node."),
+            N_(
+                "The algorithm is recursive: each branch repeats the search on its own rows, "
+                "until they all have the same class."
+            ),
+            (model.size, model.scores, node.class_proportions, node.gains),
             {str(depth): settings(max_depth=depth) for depth in (1, 2, 3, 4)},
         ),
         Step(
-            N_("Does it matter which question comes first?"),
-            N_("Put another column at the root, and count the leaves."),
+            N_("Does it matter which feature comes first?"),
+            N_("Put another feature at the root, and count the leaves."),
             N_(
-                "A high gain tends to give a small tree. But the search looks only one step "
-                "ahead, so it cannot promise the smallest."
+                "A high gain tends to give a small tree. But the search is greedy: it looks only "
+                "one step ahead, so it may not find the smallest tree."
             ),
             (node.gain, model.size),
             {name: root_split("好瓜", "id3", name) for name in ("纹理", "色泽", "敲声", "触感")},
@@ -77,24 +84,33 @@ LOAN = Lesson(
     LOANS,
     (
         Step(
-            N_("Which fact about an applicant says most about the loan? Work it out first."),
-            TRY_COLUMNS,
-            N_("The book writes the gain as g(D, A) = H(D) − H(D | A)."),
-            (node.mix, node.gain),
+            N_(
+                "Which feature of an applicant best predicts the loan decision? Calculate it "
+                "yourself first."
+            ),
+            TRY_FEATURES,
+            N_(
+                "The book writes the information gain as g(D, A) = H(D) − H(D | A), where H(D | "
+                "A) is the conditional entropy."
+            ),
+            (node.class_proportions, node.gain),
             look_at(*LOAN_COLUMNS),
             WORKING,
         ),
         Step(
-            N_("One branch of the root is still mixed. Which column settles it?"),
-            N_("Click each box under the root."),
-            N_("Gains are worked out afresh in each node. A pure node needs no question."),
-            (node.mix, node.entropy, node.gains),
+            N_("One branch of the root is still mixed. Which feature separates its classes?"),
+            N_("Click each node under the root."),
+            N_(
+                "The gains are calculated again in each node, from that node's rows. A pure node "
+                "is not split."
+            ),
+            (node.class_proportions, node.entropy, node.gains),
         ),
         Step(
             N_("Would the gain ratio choose another root?"),
             N_("Switch the criterion, and compare the two rankings."),
-            N_("The ratio lowers the score of a column with many branches the most."),
-            (node.mix, node.gains, node.gain_ratios),
+            N_("The gain ratio penalises features that have many branches."),
+            (node.class_proportions, node.gains, node.gain_ratios),
             {
                 N_("Information gain"): settings("id3", criterion="gain"),
                 N_("Gain ratio"): settings("id3", criterion="gain_ratio"),
@@ -109,33 +125,39 @@ ID_TRAP = Lesson(
     MELONS,
     (
         Step(
-            N_("One column only numbers the melons. Which criteria fall for it?"),
+            N_("One feature is only an id that numbers the melons. Which criteria choose it?"),
             N_("Switch the id off and on, and compare the roots."),
-            N_("A branch for each row is always pure, so no column can have a higher gain."),
+            N_(
+                "The id gives each row its own branch. Every branch is then pure, so no feature "
+                "can have a higher information gain."
+            ),
             (node.gains, node.gain_ratios),
             WITH_ID,
             show(tab="compare", compare_mode="criteria"),
         ),
         Step(
-            N_("The id's tree gets every training row right. What does it know of a new melon?"),
+            N_(
+                "The tree that splits on the id classifies every training row correctly. Can it "
+                "classify a new melon?"
+            ),
             N_("Switch the id off and on, and compare the two scores."),
             N_(
-                "Cross-validation asks about rows that the tree has not seen. A new id has no "
-                "branch, so the tree can only guess."
+                "Cross-validation measures generalisation: how well the tree predicts rows that "
+                "it has not seen. A new id has no branch, so the tree can only guess."
             ),
             (model.roots, model.scores),
             WITH_ID,
             settings(scoring="folds"),
         ),
         Step(
-            N_("How does the gain ratio get out of the trap?"),
-            TRY_COLUMNS,
+            N_("How does the gain ratio avoid this trap?"),
+            TRY_FEATURES,
             N_(
-                "Split information is the entropy of the branches' sizes, so many small branches "
-                "cost most. The ratio favours few branches, and C4.5 therefore also asks for at "
-                "least the average gain."
+                "The split information is the entropy of the branch sizes, so it is large for "
+                "many small branches. Dividing by it favours features with few branches. C4.5 "
+                "therefore also requires at least the average information gain."
             ),
-            (node.mix, node.gain_ratio),
+            (node.class_proportions, node.gain_ratio),
             look_at("编号", "纹理", "脐部", "触感"),
             merged(
                 choose(columns={"编号": True}), settings("id3", criterion="gain_ratio"), WORKING
@@ -150,26 +172,35 @@ GINI = Lesson(
     merged(LOANS, choose(algorithm="cart")),
     (
         Step(
-            N_("Draw a row from a box, put it back and draw again. Will the classes differ?"),
-            CLICK_BOXES,
-            N_("That chance is the Gini impurity. Like entropy, it is zero in a pure node."),
-            (node.mix, node.gini, node.entropy),
+            N_(
+                "Draw a row from a node at random, put it back and draw again. How likely are the "
+                "two classes to differ?"
+            ),
+            CLICK_NODES,
+            N_("That probability is the Gini impurity. Like entropy, it is zero in a pure node."),
+            (node.class_proportions, node.gini, node.entropy),
         ),
         Step(
-            N_("CART makes only two branches. How does it split a column with more values?"),
-            TRY_COLUMNS,
             N_(
-                "It groups the values in two. The Gini index is the branches' weighted impurity, "
-                "so here the lowest wins."
+                "CART makes only two branches. How does it split a feature with more than two "
+                "values?"
             ),
-            (node.mix, node.gini_index),
+            TRY_FEATURES,
+            N_(
+                "It divides the values into two groups. The Gini index is the weighted average of "
+                "the branches' impurities, so the split with the lowest index is best."
+            ),
+            (node.class_proportions, node.gini_index),
             look_at(*LOAN_COLUMNS),
             WORKING,
         ),
         Step(
             N_("Do Gini and entropy grow different trees?"),
             N_("Switch the criterion, and watch the tree."),
-            N_("The two mostly agree. Pruning changes a tree far more than this choice does."),
+            N_(
+                "The two criteria usually agree. Pruning changes a tree far more than the choice "
+                "of criterion does."
+            ),
             (model.roots, model.size),
             {
                 N_("Gini"): settings("cart", criterion="gini"),
@@ -185,17 +216,23 @@ THRESHOLDS = Lesson(
     MELONS,
     (
         Step(
-            N_("A number has no categories. Where should it be cut?"),
-            N_("Look at each column, and find the peak of its curve."),
-            N_("The candidates lie midway between neighbouring values, once they are sorted."),
-            (node.mix, node.thresholds, node.gain),
+            N_("A numeric feature has no categories. At which threshold should it be split?"),
+            N_("Look at each feature, and find the peak of its curve."),
+            N_(
+                "The values are sorted, and the midpoint between each two neighbours is a "
+                "candidate threshold."
+            ),
+            (node.class_proportions, node.thresholds, node.gain),
             look_at("密度", "含糖率"),
             WORKING,
         ),
         Step(
-            N_("How much does a worse threshold lose?"),
-            N_("Cut the density at the root yourself."),
-            N_("A cut gains most where it parts the classes. That need not be near the middle."),
+            N_("How much gain is lost with a worse threshold?"),
+            N_("Choose the root's threshold for density yourself."),
+            N_(
+                "The gain is highest at the threshold that best separates the classes. This may "
+                "be far from the middle of the range."
+            ),
             (node.gain, node.thresholds, model.size),
             {
                 str(at): root_split("好瓜", "id3", "密度", at)
@@ -203,43 +240,58 @@ THRESHOLDS = Lesson(
             },
         ),
         Step(
-            N_("Can one column be asked about twice on the way to a leaf?"),
-            N_("Leave only the numbers, and follow the longest path."),
-            N_("A branch for each category uses a column up. A number can be cut again."),
+            N_("Can a feature be used twice on the path to a leaf?"),
+            N_("Keep only the numeric features, and follow the longest path."),
+            N_(
+                "After a split with one branch for each category, that feature cannot be used "
+                "again. A numeric feature can be split again at another threshold."
+            ),
             (model.roots, model.size),
             {
-                N_("All columns"): choose(columns=dict.fromkeys(MELON_COLUMNS, True)),
-                N_("Only numbers"): choose(columns=dict.fromkeys(MELON_COLUMNS, False)),
+                N_("All features"): choose(columns=dict.fromkeys(MELON_COLUMNS, True)),
+                N_("Only numeric features"): choose(columns=dict.fromkeys(MELON_COLUMNS, False)),
             },
         ),
     ),
 )
 
-GAPS = Lesson(
+MISSING_VALUES = Lesson(
     N_("Missing values"),
     "watermelon_2_alpha",
     MELONS,
     (
         Step(
-            N_("Some cells are blank. How can a column with gaps be scored?"),
-            TRY_COLUMNS,
-            N_("Only the known rows are scored, and a column pays for what it does not know."),
-            (node.mix, node.gain),
+            N_(
+                "Some values are missing. How is the gain of a feature with missing values "
+                "calculated?"
+            ),
+            TRY_FEATURES,
+            N_(
+                "The gain is calculated on the rows in which the feature is not missing. It is "
+                "then multiplied by the proportion of those rows."
+            ),
+            (node.class_proportions, node.gain),
             look_at(*MELON_COLUMNS),
             WORKING,
         ),
         Step(
-            N_("Which branch does a melon take if the answer is blank?"),
-            CLICK_BOXES,
-            N_("A divided row keeps its total weight. That is why the boxes hold parts of rows."),
-            (node.mix, node.gaps),
+            N_("Which branch does a melon take if its value is missing?"),
+            CLICK_NODES,
+            N_(
+                "The row's weight is divided among the branches, and its total stays the same. "
+                "That is why the nodes show fractions of rows."
+            ),
+            (node.class_proportions, node.missing_values),
             start=show(sections=["rows"]),
         ),
         Step(
-            N_("Is there a way that keeps each row whole?"),
-            N_("Switch the algorithm, and watch the counts in the boxes."),
-            N_("CART asks a surrogate: another column whose split agrees best with the real one."),
-            (node.mix, node.gaps),
+            N_("Can missing values be handled without dividing rows?"),
+            N_("Switch the algorithm, and watch the counts in the nodes."),
+            N_(
+                "CART uses a surrogate split: the split on another feature that agrees best with "
+                "the node's own split."
+            ),
+            (node.class_proportions, node.missing_values),
             {N_("ID3"): choose(algorithm="id3"), N_("CART"): choose(algorithm="cart")},
         ),
     ),

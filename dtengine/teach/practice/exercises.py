@@ -32,7 +32,8 @@ SHAPES: dict[Size, Shape] = {
     "medium": Shape(12, (3, 3, 2, 2), 3),
     "large": Shape(16, (3, 3, 2, 2, 3), 4),
 }
-# The winner's lead shows at two decimals. It is no round number, which a Gini could equal.
+# The best feature must lead by this much, so that the lead shows at two decimals. It is not a
+# round number, because a difference of two Gini values could equal one exactly.
 LEAD = math.pi / 150
 
 COLUMNS = (
@@ -48,13 +49,13 @@ Row = tuple[int, ...]  # a value of each column, then the class
 
 
 @dataclass(frozen=True)
-class Place:
-    """A node of the right tree."""
+class ExerciseNode:
+    """A node of the exercise's correct tree."""
 
     path: tuple[tuple[int, int], ...]  # columns and their values
     rows: tuple[int, ...]
     column: int | None  # None at a leaf
-    rivals: tuple[int, ...]  # the columns that can split its rows
+    candidates: tuple[int, ...]  # the columns that can split its rows
 
     @property
     def conditions(self) -> list[str]:
@@ -69,23 +70,23 @@ class Place:
 class Exercise:
     criterion: Scored
     rows: tuple[Row, ...]
-    places: tuple[Place, ...]  # level by level
+    nodes: tuple[ExerciseNode, ...]  # level by level
 
     @property
-    def splits(self) -> list[Place]:
-        return [place for place in self.places if place.column is not None]
+    def splits(self) -> list[ExerciseNode]:
+        return [node for node in self.nodes if node.column is not None]
 
-    def counts(self, place: Place, column: int) -> dict[int, list[int]]:
-        return _counts([self.rows[row] for row in place.rows], column)
+    def counts(self, node: ExerciseNode, column: int) -> dict[int, list[int]]:
+        return _counts([self.rows[row] for row in node.rows], column)
 
-    def table(self, place: Place, column: int) -> ClassTable:
-        return ClassTable(np.array(list(self.counts(place, column).values()), float))
+    def table(self, node: ExerciseNode, column: int) -> ClassTable:
+        return ClassTable(np.array(list(self.counts(node, column).values()), float))
 
-    def score(self, place: Place, column: int) -> float:
-        """In bits, if it is a gain. Of Gini, what is left."""
-        return float(getattr(self.table(place, column), self.criterion))
+    def score(self, node: ExerciseNode, column: int) -> float:
+        """The information gain in bits, the gain ratio, or the weighted Gini after the split."""
+        return float(getattr(self.table(node, column), self.criterion))
 
-    def answer(self, leaf: Place) -> str:
+    def prediction(self, leaf: ExerciseNode) -> str:
         return _(CLASSES[self.rows[leaf.rows[0]][-1]])
 
     def listed(self, numbers: Iterable[int]) -> tuple[list[str], list[list[str]]]:
@@ -108,7 +109,7 @@ def value_name(column: int, value: int) -> str:
 
 @lru_cache(maxsize=512)
 def exercise(seed: int, variant: int, criterion: Scored, size: Size) -> Exercise:
-    """The first table that the seed draws whose tree has the right size, and nothing to argue."""
+    """Draw tables from the seed until one has a tree of the right size that is unambiguous."""
     shape = SHAPES[size]
     kinds = list(itertools.product(*map(range, shape.n_values)))
     attempt = 0
@@ -117,21 +118,24 @@ def exercise(seed: int, variant: int, criterion: Scored, size: Size) -> Exercise
         draws = hashlib.shake_256(name.encode()).digest(2 * shape.n_rows)
         left, pairs = list(kinds), zip(draws[::2], draws[1::2], strict=True)
         rows = tuple((*left.pop(kind % len(left)), label % 2) for kind, label in pairs)
-        if places := _clear_tree(rows, criterion, shape):
-            return Exercise(criterion, rows, places)
+        if nodes := _clear_tree(rows, criterion, shape):
+            return Exercise(criterion, rows, nodes)
         attempt += 1
 
 
-def _clear_tree(rows: Sequence[Row], criterion: Scored, shape: Shape) -> tuple[Place, ...]:
-    """Nothing if a column ties or stands alone, or a branch is empty: books settle those apart."""
-    places, n_splits = [], 0
+def _clear_tree(rows: Sequence[Row], criterion: Scored, shape: Shape) -> tuple[ExerciseNode, ...]:
+    """Grow the tree, or return () if its size is wrong or textbooks could disagree on it.
+
+    They disagree when two features tie, when only one feature is left, and when a branch is empty.
+    """
+    nodes, n_splits = [], 0
     waiting: deque[tuple[tuple[tuple[int, int], ...], tuple[int, ...]]] = deque()
     waiting.append(((), tuple(range(len(rows)))))
     while waiting:
         path, numbers = waiting.popleft()
         here = [rows[number] for number in numbers]
         if len({row[-1] for row in here}) == 1:
-            places.append(Place(path, numbers, None, ()))
+            nodes.append(ExerciseNode(path, numbers, None, ()))
             continue
         n_splits += 1
         if n_splits > shape.n_splits:
@@ -141,15 +145,15 @@ def _clear_tree(rows: Sequence[Row], criterion: Scored, shape: Shape) -> tuple[P
         best = _clear_winner(tables, criterion)
         if best is None or len(tables[best]) < shape.n_values[best]:
             return ()
-        places.append(Place(path, numbers, best, tuple(tables)))
+        nodes.append(ExerciseNode(path, numbers, best, tuple(tables)))
         for value in tables[best]:
             below = tuple(number for number in numbers if rows[number][best] == value)
             waiting.append(((*path, (best, value)), below))
-    return tuple(places) if n_splits == shape.n_splits else ()
+    return tuple(nodes) if n_splits == shape.n_splits else ()
 
 
 def _counts(rows: Sequence[Row], column: int) -> dict[int, list[int]]:
-    """By value, the rows of each class."""
+    """For each value of the feature, the number of rows of each class."""
     found = Counter((row[column], row[-1]) for row in rows)
     return {value: [found[value, 0], found[value, 1]] for value, _label in sorted(found)}
 
@@ -165,11 +169,13 @@ def _gini(counts: Sequence[int]) -> float:
 def _clear_winner(tables: dict[int, dict[int, list[int]]], criterion: Scored) -> int | None:
     if len(tables) < 2:
         return None
-    impurity, gains, scores = _gini if criterion == "gini" else _entropy, {}, {}
+    impurity = _gini if criterion == "gini" else _entropy
+    gains, scores = {}, {}
     for column, table in tables.items():
         sizes = [*map(sum, table.values())]
         after = sum(sum(branch) * impurity(branch) for branch in table.values()) / sum(sizes)
-        gains[column] = impurity([*map(sum, zip(*table.values(), strict=True))]) - after
+        class_counts = [sum(counts) for counts in zip(*table.values(), strict=True)]
+        gains[column] = impurity(class_counts) - after
         scores[column] = gains[column] / (_entropy(sizes) if criterion == "gain_ratio" else 1)
     best, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
     # Its gain is above the average too, so that C4.5's filter changes nothing.

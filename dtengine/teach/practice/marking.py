@@ -1,4 +1,8 @@
-"""Mark a student's column and score, and name the slip that gives a wrong figure."""
+"""Marks the feature and the score that a student gives for one node.
+
+To explain a wrong score, we compute what each common mistake would give, and name the mistake whose
+result matches what was typed.
+"""
 
 import math
 import re
@@ -10,16 +14,16 @@ from dtengine.explain.notation import Notation
 from dtengine.explain.split_tables import ClassTable
 from dtengine.model.criteria import entropy, gini
 from dtengine.runtime.language import N_, _
-from dtengine.teach.practice.exercises import Exercise, Place, column_name
+from dtengine.teach.practice.exercises import Exercise, ExerciseNode, column_name
 
-ROUNDING = 0.003  # that three decimals gather on the way
+ROUNDING = 0.003  # the error that builds up when each step is rounded to three decimals
 MIN_DECIMALS = 3
 NEARLY = 0.015
 
 TASKS = {
-    "gain": N_("Split each node on the column with the highest information gain."),
-    "gain_ratio": N_("Split each node on the column with the highest gain ratio."),
-    "gini": N_("Split each node on the column with the lowest weighted Gini."),
+    "gain": N_("Split each node on the feature with the highest information gain."),
+    "gain_ratio": N_("Split each node on the feature with the highest gain ratio."),
+    "gini": N_("Split each node on the feature with the lowest weighted Gini."),
 }
 SCORES = {
     "gain": N_("Information gain"),
@@ -27,35 +31,41 @@ SCORES = {
     "gini": N_("Weighted Gini"),
 }
 
-SLIPS = {
+MISTAKES = {
     "unweighted": N_(
-        "You seem to have averaged the branches equally. Weigh each by its share of the rows."
+        "You seem to have averaged the branches equally. Weight each branch by its proportion of "
+        "the rows."
     ),
     "summed": N_(
-        "You seem to have added the branches without weights. Weigh each by its share of the rows."
+        "You seem to have added the branches without weights. Weight each branch by its "
+        "proportion of the rows."
     ),
     "whole table": N_(
-        "You seem to have divided by the rows of the whole table. A branch's weight is its share "
-        "of this node's rows."
+        "You seem to have divided by the number of rows in the whole table. A branch's weight is "
+        "its proportion of this node's rows."
     ),
     "base e": N_("That is the gain with natural logarithms. This exercise uses base 2."),
     "base 2": N_("That is the gain with logarithms to base 2. This exercise uses ln."),
-    "base 10": N_("That is the gain with logarithms to base 10, a calculator's log key."),
-    "not subtracted": N_(
-        "You seem to have stopped at the entropy that is left in the branches. The gain is the "
-        "node's entropy less that."
+    "base 10": N_(
+        "That is the gain with logarithms to base 10, which a calculator's log key uses."
     ),
-    "node's entropy": N_("That is the node's own entropy. Subtract what is left in the branches."),
+    "not subtracted": N_(
+        "You seem to have stopped at the conditional entropy. Subtract it from the node's entropy "
+        "to get the gain."
+    ),
+    "node's entropy": N_(
+        "That is the node's own entropy. Subtract the conditional entropy of the branches from it."
+    ),
     "root's entropy": N_(
         "You seem to have started from the entropy of the whole table. Use this node's rows only."
     ),
     "sign": N_(
         "The sign is wrong. Entropy has a minus before its sum, and a gain is never below 0."
     ),
-    "ratio": N_("That is the gain ratio. This exercise asks for the gain, undivided."),
+    "ratio": N_("That is the gain ratio. This exercise asks for the information gain."),
     "no split information": N_("That is the gain. Divide it by the split information."),
     "split information": N_("That is the split information. Divide the gain by it."),
-    "upside down": N_("The ratio is upside down: the gain goes above the split information."),
+    "upside down": N_("The ratio is upside down: divide the gain by the split information."),
     "over entropy": N_(
         "You seem to have divided by the node's entropy. The split information is the entropy of "
         "the branches' sizes, whatever their classes."
@@ -63,10 +73,15 @@ SLIPS = {
     "two bases": N_(
         "The gain and the split information seem to have different bases. Use one for both."
     ),
-    "fall": N_("That is the fall in Gini. This exercise asks for the Gini that is left."),
-    "purity": N_("That is the sum of the squared shares. Gini is 1 less that sum."),
-    "node's Gini": N_("That is the node's own Gini. Work out each branch's, and weigh them."),
-    "half": N_("That is half of it. With two classes, Gini is 2p(1 − p)."),
+    "fall": N_(
+        "That is the Gini decrease. This exercise asks for the weighted Gini after the split."
+    ),
+    "purity": N_("That is the sum of the squared proportions. Gini is 1 minus that sum."),
+    "node's Gini": N_(
+        "That is the node's own Gini. Calculate the Gini of each branch, and take their weighted "
+        "average."
+    ),
+    "half": N_("That is half of the correct value. With two classes, Gini is 2p(1 − p)."),
     "entropy": N_("That is the weighted entropy. Gini has squares, and no logarithms."),
 }
 
@@ -76,28 +91,37 @@ class Mark(NamedTuple):
     sentence: str
 
 
-def mark(exercise: Exercise, place: Place, column: int, typed: str, notation: Notation) -> Mark:
-    """A wrong figure does not give away whether the column is the best."""
+def mark(
+    exercise: Exercise, node: ExerciseNode, column: int, typed: str, notation: Notation
+) -> Mark:
+    """The reply to a wrong score does not reveal whether the feature is the best one."""
     if (read := _read(typed)) is None:
         return Mark(False, _("Type one number, such as 0.247 or 3/8."))
-    value, slack = read
+    value, tolerance = read
     unit = notation.per_bit if exercise.criterion == "gain" else 1.0
-    right, name = exercise.score(place, column) * unit, column_name(column)
-    if abs(value - right) <= slack:
-        if column == place.column:
-            return Mark(True, _("Right: {column} is the best column here.", column=name))
+    right, name = exercise.score(node, column) * unit, column_name(column)
+    if abs(value - right) <= tolerance:
+        if column == node.column:
+            return Mark(True, _("Right: {column} is the best feature here.", column=name))
         return Mark(
             False,
-            _("Your figure for {column} is right, but another column does better.", column=name),
+            _("Your value for {column} is right, but another feature is better.", column=name),
         )
-    slips = [(_(SLIPS[slip]), figure) for slip, figure in _slips(exercise, place, column, notation)]
-    for other in place.rivals:
+    mistakes = [
+        (_(MISTAKES[mistake]), figure)
+        for mistake, figure in _mistakes(exercise, node, column, notation)
+    ]
+    for other in node.candidates:
         sentence = _(
-            "That figure belongs to {other}, not {column}.", other=column_name(other), column=name
+            "That is the value for {other}, not for {column}.",
+            other=column_name(other),
+            column=name,
         )
-        slips.append((sentence, exercise.score(place, other) * unit))
-    sentence, figure = min(slips, key=lambda slip: round(abs(slip[1] - value), 9))
-    if abs(figure - value) <= slack * max(1, 2 * abs(figure)):  # a large ratio magnifies rounding
+        mistakes.append((sentence, exercise.score(node, other) * unit))
+    sentence, figure = min(mistakes, key=lambda mistake: round(abs(mistake[1] - value), 9))
+    if abs(figure - value) <= tolerance * max(
+        1, 2 * abs(figure)
+    ):  # a large ratio magnifies rounding
         return Mark(False, sentence)
     if abs(value - right) <= NEARLY:
         return Mark(False, _("Nearly. Keep three decimals or more at every step."))
@@ -111,7 +135,7 @@ def mark(exercise: Exercise, place: Place, column: int, typed: str, notation: No
 
 
 def _read(typed: str) -> tuple[float, float] | None:
-    """The number, and how far it may be from the one that it stands for."""
+    """Parse a decimal or a fraction. Return it with the rounding error to allow, or None."""
     text = unicodedata.normalize("NFKC", typed).strip()
     text = text.translate(str.maketrans({",": ".", "。": ".", "−": "-", "⁄": "/"}))
     if found := re.fullmatch(r"(-?\d+) ?/ ?(\d+)", text):
@@ -122,29 +146,29 @@ def _read(typed: str) -> tuple[float, float] | None:
     return float(text), 0.00501 if is_short else ROUNDING
 
 
-def _slips(
-    exercise: Exercise, place: Place, column: int, notation: Notation
+def _mistakes(
+    exercise: Exercise, node: ExerciseNode, column: int, notation: Notation
 ) -> Iterator[tuple[str, float]]:
-    """What each slip comes to. Of two that come to the same, the likelier is first."""
-    table, unit = exercise.table(place, column), notation.per_bit
+    """Yield each mistake with its result. If two give the same, the more common is first."""
+    table, unit = exercise.table(node, column), notation.per_bit
     if exercise.criterion == "gini":
-        yield from _misweighed(table, gini(table.branches).tolist(), len(exercise.rows))
+        yield from _wrongly_weighted(table, gini(table.branches).tolist(), len(exercise.rows))
         yield from (("fall", table.gini_decrease), ("purity", 1 - table.gini))
         yield from (("node's Gini", float(gini(table.known))), ("half", table.gini / 2))
         yield "entropy", float(entropy(table.known)) - table.gain
         return
-    gains = _gain_slips(table, exercise.table(exercise.places[0], column))
+    gains = _gain_mistakes(table, exercise.table(exercise.nodes[0], column))
     if exercise.criterion == "gain":
         yield ("base e", table.gain * math.log(2)) if unit == 1 else ("base 2", table.gain)
         yield "base 10", table.gain * math.log10(2)
-        yield from ((slip, bits * unit) for slip, bits in gains)
+        yield from ((mistake, bits * unit) for mistake, bits in gains)
         yield "ratio", table.gain_ratio
         return
     yield from (
         ("no split information", table.gain * unit),
         ("split information", table.split_info * unit),
     )
-    yield from ((slip, bits / table.split_info) for slip, bits in gains)
+    yield from ((mistake, bits / table.split_info) for mistake, bits in gains)
     yield "over entropy", table.gain / float(entropy(table.known))
     if table.gain > 1e-9:
         yield "upside down", 1 / table.gain_ratio
@@ -155,7 +179,9 @@ def _slips(
         )
 
 
-def _misweighed(table: ClassTable, impurities: list[float], n_rows: int) -> list[tuple[str, float]]:
+def _wrongly_weighted(
+    table: ClassTable, impurities: list[float], n_rows: int
+) -> list[tuple[str, float]]:
     return [
         ("unweighted", sum(impurities) / len(impurities)),
         ("summed", sum(impurities)),
@@ -163,12 +189,12 @@ def _misweighed(table: ClassTable, impurities: list[float], n_rows: int) -> list
     ]
 
 
-def _gain_slips(table: ClassTable, at_root: ClassTable) -> list[tuple[str, float]]:
+def _gain_mistakes(table: ClassTable, at_root: ClassTable) -> list[tuple[str, float]]:
     before = float(entropy(table.known))
     after, n_rows = before - table.gain, int(at_root.known.sum())
-    misweighed = _misweighed(table, entropy(table.branches).tolist(), n_rows)
+    misweighed = _wrongly_weighted(table, entropy(table.branches).tolist(), n_rows)
     return [
-        *((slip, before - left) for slip, left in misweighed),
+        *((mistake, before - left) for mistake, left in misweighed),
         ("not subtracted", after),
         ("node's entropy", before),
         ("root's entropy", float(entropy(at_root.known)) - after),

@@ -1,4 +1,7 @@
-"""An exercise's worked answer, and a teacher's sheet of variants."""
+"""The parts of an exercise's worked solution, and the teacher's printable sheet of variants.
+
+The practice page shows the same parts one node at a time.
+"""
 
 from collections.abc import Iterator
 
@@ -18,7 +21,7 @@ from dtengine.store.practice import Practice
 from dtengine.teach.practice.exercises import (
     CLASSES,
     Exercise,
-    Place,
+    ExerciseNode,
     column_name,
     exercise,
     value_name,
@@ -32,9 +35,9 @@ def exercise_of(practice: Practice) -> Exercise:
 
 def task(practice: Practice, notation: Notation) -> str:
     sentences = [
-        _("Grow the tree that tells which fruit is sweet."),
+        _("Grow a tree that predicts whether a fruit is sweet."),
         _(TASKS[practice.criterion]),
-        _("Give each value a branch, and stop where all rows have one class."),
+        _("Give each value a branch, and stop where all rows have the same class."),
     ]
     if practice.criterion == "gain":
         is_bits = notation.log_base == "2"
@@ -44,26 +47,26 @@ def task(practice: Practice, notation: Notation) -> str:
     return " ".join(sentences)
 
 
-def name_of(place: Place) -> str:
-    if not place.path:
+def name_of(node: ExerciseNode) -> str:
+    if not node.path:
         return _("The root")
-    where = all_of(place.conditions)
-    return _("{node}: rows {numbers}", node=where, numbers=place.row_numbers)
+    where = all_of(node.conditions)
+    return _("{node}: rows {numbers}", node=where, numbers=node.row_numbers)
 
 
-def scores_at(given: Exercise, place: Place, notation: Notation) -> TextTable:
+def scores_at(given: Exercise, node: ExerciseNode, notation: Notation) -> TextTable:
     rows = [
-        [column_name(column), notation.score(given.score(place, column), given.criterion)]
-        for column in place.rivals
+        [column_name(column), notation.score(given.score(node, column), given.criterion)]
+        for column in node.candidates
     ]
-    return TextTable([_("column"), _(SCORES[given.criterion])], rows)
+    return TextTable([_("feature"), _(SCORES[given.criterion])], rows)
 
 
-def branches_at(given: Exercise, place: Place, column: int) -> TextTable:
-    counts = given.counts(place, column)
+def branches_at(given: Exercise, node: ExerciseNode, column: int) -> TextTable:
+    counts = given.counts(node, column)
     names = [_("D: all")]
     names += [f"D{PLAIN.subscript(n)}: {value_name(column, at)}" for n, at in enumerate(counts, 1)]
-    table = given.table(place, column).with_total
+    table = given.table(node, column).with_total
     rows = [
         [name, *map(PLAIN.weight, [*row, row.sum()])]
         for name, row in zip(names, table, strict=True)
@@ -71,21 +74,21 @@ def branches_at(given: Exercise, place: Place, column: int) -> TextTable:
     return TextTable([column_name(column), *map(_, CLASSES), _("Total")], rows)
 
 
-def working_at(given: Exercise, place: Place, column: int, notation: Notation) -> Working:
-    return arithmetic.working(given.table(place, column), [given.criterion], notation)
+def working_at(given: Exercise, node: ExerciseNode, column: int, notation: Notation) -> Working:
+    return arithmetic.working(given.table(node, column), [given.criterion], notation)
 
 
 def outline(given: Exercise) -> str:
     """The whole tree as indented text."""
     lines = []
-    for place in sorted(given.places[1:], key=lambda each: each.path):
-        line = "|   " * (len(place.path) - 1) + place.conditions[-1]
-        lines.append(f"{line}: {given.answer(place)}" if place.column is None else line)
+    for node in sorted(given.nodes[1:], key=lambda each: each.path):
+        line = "|   " * (len(node.path) - 1) + node.conditions[-1]
+        lines.append(f"{line}: {given.prediction(node)}" if node.column is None else line)
     return "\n".join(lines)
 
 
 def sheet(practice: Practice, style: Notation, form: DocumentFormat) -> str:
-    """The questions come first and the answers on pages of their own, to print apart."""
+    """Write the sheet. The answers follow on their own pages, so they can be printed apart."""
     blocks = _sheet(practice, form.notation.styled(style.log_base, style.decimals))
     return form.write(_("Decision trees: exercise {seed}", seed=practice.seed), blocks)
 
@@ -103,11 +106,11 @@ def _sheet(practice: Practice, notation: Notation) -> Iterator[Block]:
         yield Heading(_("Answer to variant {number}", number=number), starts_page=True)
         yield Outline(outline(given))
         yield arithmetic.how_written(notation, given.criterion != "gini")
-        for place in given.splits:
-            assert place.column is not None
-            yield Heading(name_of(place), 3)
-            for column in place.rivals:
-                yield branches_at(given, place, column)
-                yield from blocks_of(working_at(given, place, column, notation))
-            yield scores_at(given, place, notation)
-            yield _("So this node splits on {column}.", column=column_name(place.column))
+        for node in given.splits:
+            assert node.column is not None
+            yield Heading(name_of(node), 3)
+            for column in node.candidates:
+                yield branches_at(given, node, column)
+                yield from blocks_of(working_at(given, node, column, notation))
+            yield scores_at(given, node, notation)
+            yield _("So this node splits on {column}.", column=column_name(node.column))

@@ -1,4 +1,8 @@
-"""Above the tabs in a lesson: its question, something to move, and what to notice."""
+"""The card above the tabs during a lesson.
+
+It shows the current step of a `teach.lesson.Lesson`: a question, options to try, figures from the
+model on screen, and an explanation.
+"""
 
 from functools import partial
 
@@ -14,7 +18,7 @@ from dtengine.ui.shell.workspace import Workspace
 
 
 def show(store: Store, lesson: Lesson, space: Workspace | None) -> None:
-    """Without a workspace the student has left nothing to learn from, and needs the way back."""
+    """`space` is None if no model could be trained. The card then still offers Reset."""
     number = lesson.step_in(store.state.link)
     step = lesson.steps[number]
     with st.container(border=True, key="lesson"):
@@ -26,11 +30,15 @@ def show(store: Store, lesson: Lesson, space: Workspace | None) -> None:
             if step.options:
                 _show_options(store, lesson, step)
         with right:
-            scene = space and Scene(space.setup, space.study, space.fit, store.state.view)
-            said = " ".join(filter(None, (read(scene) for read in step.readings))) if scene else ""
-            lost = _("This step has nothing to say of these settings. Press Reset to go back.")
-            markup.say(said or lost, "dt-reading", is_live=True)
-            markup.say(_(step.moral))
+            readings = ""
+            if space is not None:
+                scene = Scene(space.setup, space.study, space.fit, store.state.view)
+                readings = " ".join(filter(None, (read(scene) for read in step.readings)))
+            fallback = _(
+                "This step does not apply to the current settings. Press Reset to go back."
+            )
+            markup.say(readings or fallback, "dt-reading", is_live=True)
+            markup.say(_(step.explanation))
 
 
 def _show_steps(store: Store, lesson: Lesson, number: int) -> None:

@@ -12,7 +12,7 @@ from dtengine.explain.notation import Notation
 from dtengine.runtime.language import _, ngettext
 from dtengine.store.practice import MAX_TYPED, MAX_VARIANTS, Practice
 from dtengine.teach.practice import sheet
-from dtengine.teach.practice.exercises import Exercise, Place, column_name
+from dtengine.teach.practice.exercises import Exercise, ExerciseNode, column_name
 from dtengine.teach.practice.marking import MIN_DECIMALS, SCORES, mark
 from dtengine.teach.practice.picture import grown_so_far
 from dtengine.ui.parts.workings import notation_of, show_working
@@ -34,23 +34,23 @@ def show(store: Store) -> None:
     markup.say(sheet.task(practice, notation))
 
     n_done = min(practice.n_done, len(given.splits))
-    place = given.splits[n_done] if n_done < len(given.splits) else None
+    node = given.splits[n_done] if n_done < len(given.splits) else None
     left, right = st.columns([0.45, 0.55], gap="medium")
     with left:
-        if place:
-            markup.heading(sheet.name_of(place))
-        header, rows = given.listed(place.rows if place else range(len(given.rows)))
+        if node:
+            markup.heading(sheet.name_of(node))
+        header, rows = given.listed(node.rows if node else range(len(given.rows)))
         with st.container(key="practice_rows"):
             markup.table(header, rows, n_labels=0)
     with right:
-        if place:
-            _ask(store, practice, given, place, notation)
+        if node:
+            _ask(store, practice, given, node, notation)
         else:
             _finish(store, practice, given)
         if n_done:
             _show_tree(given, n_done)
-    if place and n_done in practice.shown and practice.gives_answers:
-        _show_answer(given, place, notation)
+    if node and n_done in practice.shown and practice.gives_answers:
+        _show_answer(given, node, notation)
     if not practice.is_assigned:
         show_teacher = partial(teacher.show, store, practice)
         controls.section(
@@ -68,7 +68,7 @@ def _show_tree(given: Exercise, n_done: int) -> None:
 
 
 def _ask(
-    store: Store, practice: Practice, given: Exercise, place: Place, notation: Notation
+    store: Store, practice: Practice, given: Exercise, node: ExerciseNode, notation: Notation
 ) -> None:
     def here(update: Callable[[Practice, Any], Practice]) -> Callable[..., None]:
         """A click that comes late must not answer the next question."""
@@ -82,7 +82,7 @@ def _ask(
     def choose(now: Practice, column: int | None) -> Practice:
         return now.but(column=column, typed=now.typed if now.column is None else "")
 
-    names = {column: column_name(column) for column in place.rivals}
+    names = {column: column_name(column) for column in node.candidates}
     field = Field("practice_column", practice.column, here(choose))
     column = controls.segments(
         _("Which column splits this node?"), field, names, False, label_visibility="visible"
@@ -98,7 +98,7 @@ def _ask(
     if column is None or not practice.typed.strip():
         markup.note(_("Choose the best column, and type its score to three decimals."))
         return
-    is_right, sentence = mark(given, place, column, practice.typed, notation)
+    is_right, sentence = mark(given, node, column, practice.typed, notation)
     if not is_right:
         st.warning(markup.markdown(sentence), icon=":material/lightbulb:")
         return
@@ -120,17 +120,17 @@ def _finish(store: Store, practice: Practice, given: Exercise) -> None:
     controls.button(_("Try the next variant"), another, type="primary")
 
 
-def _show_answer(given: Exercise, place: Place, notation: Notation) -> None:
-    assert place.column is not None
-    best = place.rivals.index(place.column)
+def _show_answer(given: Exercise, node: ExerciseNode, notation: Notation) -> None:
+    assert node.column is not None
+    best = node.candidates.index(node.column)
     with st.container(border=True):
         with st.container(width=360):
-            scores = sheet.scores_at(given, place, notation)
+            scores = sheet.scores_at(given, node, notation)
             markup.table(scores.header, scores.rows, {(best, 1)})
-        for column in place.rivals:
+        for column in node.candidates:
             counts, formulas = st.columns([0.35, 0.65], gap="medium")
             with counts:
-                branches = sheet.branches_at(given, place, column)
+                branches = sheet.branches_at(given, node, column)
                 markup.table(branches.header, branches.rows)
             with formulas:
-                show_working(sheet.working_at(given, place, column, notation))
+                show_working(sheet.working_at(given, node, column, notation))
