@@ -1,4 +1,4 @@
-"""A quick test of whether a column has anything to do with the others, for guessing the target."""
+"""Tests quickly whether a column is related to the others, so that `roles` can guess the target."""
 
 import numpy as np
 import pandas as pd
@@ -10,14 +10,14 @@ CLEAR_EVIDENCE = 3.3
 
 
 def depends_on_others(frame: pd.DataFrame, name: str, others: list[str]) -> bool:
-    """By a chi-squared test against each of the others."""
+    """Whether a chi-squared test finds the column related to any of the others."""
     sample = frame[[name, *others[:MAX_COLUMNS]]].iloc[:: len(frame) // MAX_ROWS + 1]
     own, *rest = (_groups(column) for _name, column in sample.items())
     return any(_evidence(own, other) > CLEAR_EVIDENCE for other in rest)
 
 
 def _groups(column: pd.Series) -> np.ndarray:
-    """Quartiles of numbers and dates, or the commonest categories. Missing values are a group."""
+    """Quartiles of numbers and dates, or the most frequent categories, and one for missing."""
     if column.dtype.kind in "iufM" and column.nunique() > N_BINS:
         column = np.ceil(N_BINS * column.rank(pct=True))
     is_common = column.isin(column.value_counts().index[:MAX_CATEGORIES])

@@ -1,4 +1,8 @@
-"""The options that a file holds: those it declares, or those under which we wrote it."""
+"""Reading options that are stored in a file, and how they combine with the user's.
+
+SPSS and Stata files declare how their columns are to be read. A table that dtengine saved
+(`export/rows/as_read.py`) carries the options that read it back unchanged.
+"""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -33,11 +37,12 @@ def under(given: ReadOptions, source: ParsedFile) -> ReadOptions:
     if (held := source.declared or _saved(source.saved_reading)) is None:
         return given
     changes = {name: v for name, v in vars(given).items() if v != getattr(ReadOptions, name)}
-    for name in _BY_COLUMN if not given.as_written else ():
-        changes[name] = tuple(dict(getattr(held, name) + getattr(given, name)).items())
     if given.as_written:  # its plain numbers are in its own units, whatever a model's are
         own = tuple(each for each in held.recipes if each[1].unit)
         changes["recipes"] = given.recipes + own
+    else:
+        for name in _BY_COLUMN:
+            changes[name] = tuple(dict(getattr(held, name) + getattr(given, name)).items())
     return replace(held, **changes)
 
 

@@ -1,4 +1,4 @@
-"""The tables that come with dtengine."""
+"""The example tables that come with dtengine: their files, titles, credits and translations."""
 
 import csv
 from collections.abc import Iterator
@@ -70,8 +70,8 @@ EXAMPLES = {
     "watermelon_2_alpha": Example(N_("西瓜数据集 2.0α（缺失值）"), _ZHOU),
     "watermelon_3": Example(N_("西瓜数据集 3.0（连续值）"), _ZHOU),
     "watermelon_2_en": Example(N_("Watermelon 2.0"), _TRANSLATED),
-    "watermelon_2_alpha_en": Example(N_("Watermelon 2.0α (gaps)"), _TRANSLATED),
-    "watermelon_3_en": Example(N_("Watermelon 3.0 (numbers)"), _TRANSLATED),
+    "watermelon_2_alpha_en": Example(N_("Watermelon 2.0α (missing values)"), _TRANSLATED),
+    "watermelon_3_en": Example(N_("Watermelon 3.0 (continuous)"), _TRANSLATED),
 }
 
 

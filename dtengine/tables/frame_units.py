@@ -1,4 +1,4 @@
-"""The units of a frame that a program has read.
+"""Converts the units of a frame from `read_table`, and warns of units that could be lost.
 
 They are kept in `DataFrame.attrs`, which `merge`, `concat` and scikit-learn's transformers drop.
 Nothing can tell 900 g from 900 kg after that, so the program is told while it can still convert.
@@ -33,7 +33,7 @@ def convert(frame: pd.DataFrame, wanted: Mapping[str, str]) -> None:
 
 
 def cautions(frame: pd.DataFrame, chosen: Mapping[str, str]) -> Iterator[str]:
-    """Two frames that were read without one hold each kind of measurement in the same unit."""
+    """A warning for each column in an unusual unit, such as g, that the caller has not chosen."""
     for name, recipe in recipes_of(frame).items():
         if name not in chosen and units.is_unusual(recipe.unit):
             yield _(

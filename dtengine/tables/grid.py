@@ -1,4 +1,4 @@
-"""A file's cells before and after the header is found."""
+"""The grid of cells that the reader's stages pass on: `formats/` makes it, `layout/` trims it."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -109,10 +109,10 @@ def grid_from_rows(
 
 def stack(parts: list[Grid]) -> Grid:
     """One grid below another, filled up to the widest."""
-    gaps = [pa.chunked_array([pa.nulls(len(part), pa.string())]) for part in parts]
+    paddings = [pa.chunked_array([pa.nulls(len(part), pa.string())]) for part in parts]
     columns = []
     for pieces in zip_longest(*(part.columns for part in parts)):
-        filled = (piece or gap for piece, gap in zip(pieces, gaps, strict=True))
+        filled = (piece or padding for piece, padding in zip(pieces, paddings, strict=True))
         columns.append(pa.chunked_array([chunk for piece in filled for chunk in piece.chunks]))
     return Grid(columns, np.concatenate([np.arange(0), *(part.rows for part in parts)]))
 

@@ -1,4 +1,4 @@
-"""The largest input that is read, checked before the expensive work."""
+"""The limits on the size of a file and its table, which are checked before the expensive work."""
 
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _, ngettext

@@ -1,4 +1,4 @@
-"""What the reader takes and gives back."""
+"""What the reader takes and returns: `ReadOptions`, and a `Table` with notes and questions."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -92,7 +92,7 @@ class Table:
     notes: tuple[Note, ...]
     questions: tuple[Question, ...]
     cells: pd.DataFrame | None = None  # the text of every cell, if `as_written` asked for it
-    # For columns of categories, how many cells such as NA were taken as gaps.
+    # For columns of categories, how many cells such as NA were read as missing values.
     marked_missing: dict[str, int] = field(default_factory=dict)
     # The text of the frame's cells as the file has it, for handing rows back. Each call reads the
     # file again, since keeping the text would double the memory of every table.

@@ -1,4 +1,8 @@
-"""The two ways in: `parse_table` for the dashboard and `read_table` for scripts."""
+"""The two ways to read a table: `parse_table` for the dashboard and `read_table` for scripts.
+
+Both choose the file's format, find its header and type its columns. `parse_table` returns what is
+in doubt as notes and questions, which `read_table` turns into warnings and errors.
+"""
 
 import os
 import re
@@ -44,7 +48,7 @@ def parse_table(data: Content, name: str = "", options: ReadOptions = AUTOMATIC)
         if name:
             raise DataError(_("{file} is empty. Choose one with data.", file=quote(name)))
         raise DataError(_("The table is empty. Choose one with data."))
-    findings, again = ReaderFindings(), partial(_written_cells, data, options)
+    findings, read_again = ReaderFindings(), partial(_written_cells, data, options)
     source, options, names, body, header_row = _open_and_lay_out(data, options, findings)
     limits.check_shape(len(body), len(names))
     # Formats that declare their columns write numbers as a comma-separated file does.
@@ -84,10 +88,17 @@ def parse_table(data: Content, name: str = "", options: ReadOptions = AUTOMATIC)
             if _kind(dtype) == "ordered"
         ),
     )
-    notes, questions = tuple(findings.notes), tuple(findings.questions.values())
-    gaps = findings.marked_missing
-    told = understood, notes, questions
-    return Table(frame, source.format, source.sheets, *told, cells, gaps, read_written=again)
+    return Table(
+        frame,
+        source.format,
+        source.sheets,
+        understood,
+        notes=tuple(findings.notes),
+        questions=tuple(findings.questions.values()),
+        cells=cells,
+        marked_missing=findings.marked_missing,
+        read_written=read_again,
+    )
 
 
 def read_table(

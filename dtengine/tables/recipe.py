@@ -20,7 +20,7 @@ class ColumnRecipe(msgspec.Struct, frozen=True, omit_defaults=True):
     """The fields' names are part of the formats of the model file and the link."""
 
     unit: str = ""
-    markers: tuple[str, ...] = ()  # of a gap, beside the usual ones
+    markers: tuple[str, ...] = ()  # of a missing value, beside the usual ones
     decimal: Literal[".", ","] | None = None  # if a comma was among the digits
     date_order: Literal["dmy", "mdy", "ymd"] | None = None  # if dates were like 01/02/03
     has_zone: bool = False  # if times are known to have had one, and so are in UTC
@@ -54,23 +54,26 @@ class ColumnRecipe(msgspec.Struct, frozen=True, omit_defaults=True):
         """For cells in a unit without a `factor`."""
         if self.unit:
             text = _(
-                "{cells} cannot be converted to {unit}, which the model learnt from.",
+                "{cells} cannot be converted to {unit}, the unit that the model was trained on.",
                 cells=cells,
                 unit=self.unit,
             )
         else:
             text = _(
-                "{cells} cannot be converted, since the model learnt from numbers without a unit.",
+                "{cells} cannot be converted, because the model was trained on numbers without a "
+                "unit.",
                 cells=cells,
             )
-        return DataError(text + " " + _("Write the column as the training table has it."))
+        return DataError(
+            text + " " + _("Write the column in the same way as in the training table.")
+        )
 
     def doubt(self, name: str, unit: str) -> str:
         """For cells that keep their numbers only because the model knows of no unit."""
         if self.unit or not units.is_one_of_many(unit):
             return ""
         return _(
-            "The model learnt '{name}' from numbers without a unit. Check that it was {unit}.",
+            "The model was trained on '{name}' without a unit. Check that it was {unit}.",
             name=name,
             unit="s" if unit in (units.TIME, units.DURATION) else unit,
         )
@@ -83,8 +86,8 @@ class ColumnRecipe(msgspec.Struct, frozen=True, omit_defaults=True):
         if 2 * is_large.sum() > (~np.isnan(values)).sum():
             raise DataError(
                 _(
-                    "Column '{name}' has {value:g}, where the model learnt from percentages. "
-                    "Write them with their sign, as 3%, or as fractions, as 0.03.",
+                    "Column '{name}' has {value:g}, but the model was trained on percentages. "
+                    "Write them with a percent sign, as 3%, or as fractions, as 0.03.",
                     name=name,
                     value=values[is_large][0],
                 )

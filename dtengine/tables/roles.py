@@ -1,4 +1,8 @@
-"""First guesses at what each column is for."""
+"""Guesses what each column is for: the target, the task, and which columns to leave out.
+
+`study/setup.py` starts from these guesses, and the user can change each of them. The patterns for
+the columns' names are in `role_names`.
+"""
 
 from typing import Literal
 
@@ -46,7 +50,7 @@ def _why_in(frame: pd.DataFrame, name: str) -> str | None:
     if _role(frame, name).startswith("weight"):
         return _("the file marks it as the row weight")
     if _role(frame, name).startswith(("meta", "ignore")):
-        return _("the file marks it as no input")
+        return _("the file says that it is not a feature")
     # R and pandas write row names under a blank. In a file without a header, all are blank.
     is_unnamed = name == UNNAMED_FIRST and "column 2" not in frame
     if is_unnamed and frame[name].dtype.kind not in "fM" and 2 * frame[name].nunique() > len(frame):
@@ -61,7 +65,7 @@ def is_numbered_id(column: pd.Series) -> bool:
 
 def check_target(column: pd.Series) -> None:
     if is_datetime64_any_dtype(column):
-        text = N_("'{name}' holds dates, which a tree does not predict: choose another target.")
+        text = N_("'{name}' holds dates, which a tree cannot predict. Choose another target.")
         raise DataError(_(text, name=column.name))
 
 
@@ -114,9 +118,10 @@ def _are_many(n_distinct: int, n_rows: int) -> bool:
 
 
 def suggest_target(frame: pd.DataFrame) -> str:
-    """By the file's word, the name, the fill and the kind. Among equals, the last column.
+    """The most likely target, judged by its declared role, its name, how full it is and its type.
 
-    If nothing but its place speaks for that column, a column of yes and no may be preferred.
+    Among equals it is the last column. If only its position speaks for that column, a column of yes
+    and no may be preferred.
     """
     filled = frame.count()
 
@@ -150,17 +155,17 @@ def _likelier_outcome(frame: pd.DataFrame, last: str) -> str | None:
     is_description = bool(role_names.DESCRIPTION.fullmatch(words))
     if not is_description and (frame[last].nunique() == 2 or role_names.PREDICTED.fullmatch(words)):
         return None
-    answers = [
+    yes_or_no = [
         name
         for name in frame
         if name != last
         and _is_yes_or_no(frame[name])
         and not (_role(frame, name) or role_names.DESCRIPTION.fullmatch(words_of(name)))
     ]
-    events = [name for name in answers if role_names.EVENT.fullmatch(words_of(name))]
+    events = [name for name in yes_or_no if role_names.EVENT.fullmatch(words_of(name))]
     # "Has a garden" is no rival to a last column of amounts, but "Renewed" is.
     is_amount = suggest_task(frame[last]) == "regression" and not is_description
-    candidates = events if events or is_amount else answers
+    candidates = events if events or is_amount else yes_or_no
     if not 0 < len(candidates) <= MAX_YES_OR_NO_COLUMNS:
         return None
     others = [name for name in frame if name != last]

@@ -1,4 +1,8 @@
-"""Which spellings mean one category. Exported Python holds this file, so it imports little."""
+"""Decides which spellings mean the same category, such as "Yes", "yes" and "YES".
+
+The reader and the model share these rules. Exported Python holds a copy of this file, so it may
+import only the standard library.
+"""
 
 import re
 import unicodedata
@@ -49,21 +53,21 @@ def booleans_of(categories: Collection[str]) -> dict[bool | None, str]:
     return found if is_pair and None not in found and len(found) == len(categories) else {}
 
 
-def marks_of(categories: Collection[str], gaps: Collection[str]) -> dict[str, str]:
+def marks_of(categories: Collection[str], missing: Collection[str]) -> dict[str, str]:
     """For a mark and `BLANK`, the one that each cell in lower case means. Otherwise empty."""
     marks = [name for name in categories if name != BLANK] if len(categories) == 2 else []
     if len(marks) != 1 or marks[0].lower() not in MARKS:
         return {}
     # Beside a tick, a cross means no. So of the signs, only the column's own means yes.
     meanings = {word: marks[0] if truth else BLANK for word, truth in TRUTHS.items()}
-    return meanings | dict.fromkeys([*sorted(gaps), BLANK], BLANK) | {marks[0].lower(): marks[0]}
+    return meanings | dict.fromkeys([*sorted(missing), BLANK], BLANK) | {marks[0].lower(): marks[0]}
 
 
 def matcher(
-    categories: Collection[str], gaps: Collection[str], merges_spellings: bool
+    categories: Collection[str], missing: Collection[str], merges_spellings: bool
 ) -> Callable[[str], str | None]:
-    """Finds the one category that a cell means. `gaps` are in lower case."""
-    known, booleans, marks = set(categories), booleans_of(categories), marks_of(categories, gaps)
+    """Finds the one category that a cell means. `missing` are in lower case."""
+    known, booleans, marks = set(categories), booleans_of(categories), marks_of(categories, missing)
     alike: dict[str, list[str]] = {}
     for name in categories:
         alike.setdefault(code_of(name) or word_of(tidy(name)), []).append(name)
@@ -77,7 +81,7 @@ def matcher(
             return booleans.get(TRUTHS[cell.lower()])
         code = code_of(cell.translate(FULL_WIDTH))
         found = alike.get(code or word_of(cell), [])
-        if len(found) != 1 or cell.lower() in gaps:
+        if len(found) != 1 or cell.lower() in missing:
             return None
         # 250.0 and 250.00 may be two codes, but 250 is what a spreadsheet makes of either.
         is_same = code in (cell, found[0]) if code else merges_spellings or tidy(found[0]) == cell

@@ -1,4 +1,4 @@
-"""Units: which can be converted, and how a number is written with one."""
+"""Units of measurement: which can be converted, and how a number is written with one."""
 
 import re
 from decimal import Decimal
@@ -72,13 +72,18 @@ def with_unit(digits: str, unit: str) -> str:
     """A number as its column writes it."""
     if not unit or not re.fullmatch(r"-?\d+(\.\d+)?(e[-+]\d+)?", digits):
         return digits
-    sign = "-" * ((number := Decimal(digits)) < 0)
+    number = Decimal(digits)
+    sign = "-" if number < 0 else ""
     if unit in SHARES:
         return f"{number.scaleb(SHARES[unit]).normalize():f}{unit}"
     if unit in (TIME, DURATION) and abs(number) < 1e15:
         minutes, seconds = divmod(abs(number), 60)
         clock = f"{sign}{int(minutes) // 60}:{int(minutes) % 60:02}"
-        return f"{clock}:{'0' * (seconds < 10)}{seconds:f}" if seconds or unit != TIME else clock
+        if unit == TIME and not seconds:
+            return clock
+        padding = "0" if seconds < 10 else ""
+        return f"{clock}:{padding}{seconds:f}"
     if is_prefix(unit):
         return f"{sign}{unit}{digits.removeprefix('-')}"
-    return f"{digits}{' ' * unit[0].isascii()}{unit}"
+    space = " " if unit[0].isascii() else ""
+    return f"{digits}{space}{unit}"

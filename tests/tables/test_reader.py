@@ -58,7 +58,7 @@ def test_paths_bytes_and_open_files_are_alike():
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), {}, "binary"),
         (b'[{"a": 1, "b": 2}]', {}, "JSON"),
         (b"<html><table><tr><td>1", {}, "web page"),
-        ("a,b\n1,瓜\n".encode("gbk"), {"encoding": "utf-8"}, "not utf-8"),
+        ("a,b\n1,瓜\n".encode("gbk"), {"encoding": "utf-8"}, "not valid utf-8"),
         (b"a,b\n1,2\n", {"encoding": "klingon"}, "no encoding"),
         (b"a,b\n1,2\n", {"header_row": 9}, "Row 9"),
         (b"a,b\n1,2\n", {"separator": "::"}, "one character"),

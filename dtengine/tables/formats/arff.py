@@ -1,4 +1,4 @@
-"""Weka's ARFF, dense or sparse."""
+"""Reads Weka's ARFF files, dense or sparse, which declare their columns' names and types."""
 
 import io
 import re
@@ -149,10 +149,10 @@ def _sparse_row(number: int, tokens: list[str], zeros: list[str]) -> list[str]:
 def _typed(
     attribute: Attribute, cells: pa.ChunkedArray, grid: Grid, findings: ReaderFindings
 ) -> pa.ChunkedArray:
-    gaps = pc.equal(cells, MISSING)
-    if pc.any(gaps).as_py():
+    is_missing = pc.equal(cells, MISSING)
+    if pc.any(is_missing).as_py():
         findings.markers[attribute.name].add("?")
-    cells = pc.if_else(gaps, None, cells).combine_chunks()
+    cells = pc.if_else(is_missing, None, cells).combine_chunks()
     if attribute.type == "string":
         return pa.chunked_array([cells])
     if attribute.type == "nominal":

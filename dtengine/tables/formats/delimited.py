@@ -1,4 +1,7 @@
-"""The cells of separated text, split by Arrow."""
+"""Splits CSV and other separated text into a grid of cells, with Arrow's CSV reader.
+
+`separator`, `quotes` and `single_quotes` first put the text in a form that Arrow reads correctly.
+"""
 
 import io
 import re

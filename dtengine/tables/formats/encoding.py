@@ -1,4 +1,4 @@
-"""Bytes of any encoding as lines of UTF-8."""
+"""Detects the encoding of a text file and converts it to UTF-8, which the later steps expect."""
 
 import codecs
 import io
@@ -41,7 +41,7 @@ def detect_encoding(data: bytes, findings: ReaderFindings, is_in_doubt: bool = F
     is_in_doubt |= guess["confidence"] < SURE_ENOUGH
     choices = _choices(sample, guess["encoding"]) if is_in_doubt else []
     if len(choices) > 1:
-        text = _("The file's encoding is not clear. Which reading is right?")
+        text = _("The file's encoding is not clear. Which of these shows the text correctly?")
         findings.ask("encoding", text, *choices)
     return guess["encoding"]
 
@@ -67,8 +67,8 @@ def to_utf8(data: bytes, encoding: str) -> bytes:
     except ValueError as error:
         raise DataError(
             _(
-                "The file is not {encoding} text throughout, or was cut off. Choose another "
-                "encoding, or save it again as UTF-8.",
+                "Part of the file is not valid {encoding} text, or the file was cut off. Choose "
+                "another encoding, or save it again as UTF-8.",
                 encoding=encoding,
             )
         ) from error

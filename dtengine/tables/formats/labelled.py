@@ -61,7 +61,7 @@ def read_labelled(data: bytes, options: ReadOptions, findings: ReaderFindings) -
         report, grid = run_child("labelled_child.py", data, kind)
         dictionary = read_dictionary(data) if kind == "sav" else _stata_dictionary(data)
     except (DataError, struct.error, IndexError) as error:
-        text = _("The file is damaged, cut off or past a limit. Save its table as CSV.")
+        text = _("The file is damaged, cut off or too large. Save its table as CSV.")
         raise DataError(text) from error
     if not len(grid):
         raise DataError(_("The table is empty. Choose one with data."))
@@ -152,7 +152,9 @@ def _times(
     if pa.types.is_timestamp(times.type) and dict(options.kinds).get(variable.name) == "number":
         return cells
     if (is_lost := to_mask(times.is_null()) & ~np.isnan(numbers)).any():
-        text = N_("{name} has values such as {value} that are no dates. They were read as missing.")
+        text = N_(
+            "{name} has values such as {value} that are not dates. They were read as missing."
+        )
         value = cells[is_lost.argmax()].as_py()
         findings.warn("dates", _(text, name=quote(variable.name), value=value))
     return pa.chunked_array([times])
@@ -182,7 +184,10 @@ def _with_labels(
         return cells
     if kind is None and named != codes and not is_scale and not options.as_written:
         code = next(code for code in reversed(labels) if code in named)
-        text = N_("{name} keeps its codes, as only some have a label, such as {code} for {label}.")
+        text = N_(
+            "{name} keeps its codes, because only some of them have a label, such as {code} "
+            "for {label}."
+        )
         findings.warn("labels", _(text, name=quote(name), code=code, label=quote(labels[code])))
         return cells
 

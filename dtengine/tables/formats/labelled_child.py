@@ -1,4 +1,4 @@
-"""The script that hands a file to pyreadstat. It answers as the one for workbooks does.
+"""The child process that reads an SPSS or Stata file. Its output is like `workbook_child`'s.
 
 Values come out as they are stored: codes without their labels, and dates as numbers. Text is read
 as Latin-1, which has one character for each byte, so that the parent can choose the encoding.

@@ -1,4 +1,4 @@
-"""A table in a gzip file or a zip archive."""
+"""Takes a table's file out of a gzip file or a zip archive, before its format is chosen."""
 
 import gzip
 import io

@@ -1,4 +1,4 @@
-"""Parquet files."""
+"""Reads Parquet files. Their schema gives the columns' names and types, so no header is sought."""
 
 import numpy as np
 import pyarrow as pa
@@ -33,7 +33,7 @@ def _read(data: bytes, findings: ReaderFindings) -> ParsedFile:
     declared = {}
     for field in schema:
         if not _is_text(field.type) and not _is_scalar(field.type):
-            text = N_("{name} holds {type} and was left out.")
+            text = N_("{name} was left out, because its type, {type}, is not supported.")
             findings.warn("columns", _(text, name=quote(field.name), type=field.type))
         elif not field.name.startswith("__index_level_"):
             declared[field.name] = field.type
@@ -53,7 +53,8 @@ def _read(data: bytes, findings: ReaderFindings) -> ParsedFile:
         _convert(column, declared[name])
         for name, column in zip(table.column_names, table.columns, strict=True)
     ]
-    grid, saved = Grid(columns, np.arange(len(table)) + 1), (schema.metadata or {}).get(b"dtengine")
+    grid = Grid(columns, np.arange(len(table)) + 1)
+    saved = (schema.metadata or {}).get(b"dtengine")
     return ParsedFile("parquet", grid, table.column_names, saved_reading=saved or "")
 
 

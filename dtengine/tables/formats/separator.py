@@ -1,4 +1,4 @@
-"""What stands between the cells of a text file."""
+"""Guesses the separator of a text file from its first lines, for `delimited`."""
 
 import csv
 import re
@@ -7,7 +7,7 @@ from statistics import mode
 
 from dtengine.tables.units import KNOWN, plain_unit
 
-# In order of preference: commas and spaces are the likeliest to stand inside a value.
+# In order of preference: commas and spaces are the most likely to stand inside a value.
 SEPARATORS = "\t;|,，； "
 ESCAPE = re.compile(r'\\\\|\\"(?![,;|\t\r\n])')  # but not the end of "C:\"
 SAMPLE_LINES = 200

@@ -1,4 +1,4 @@
-"""HTML tables, which business systems export under the name .xls."""
+"""Reads a table from a web page. Business systems often export these under the name .xls."""
 
 import re
 from collections.abc import Iterator

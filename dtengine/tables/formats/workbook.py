@@ -53,7 +53,9 @@ def read_workbook(data: bytes, wanted: str | None, findings: ReaderFindings) -> 
         cells, limit = f"{limits.MAX_SHEET_CELLS:,}", limits.MAX_UNPACKED_BYTES // limits.MEGABYTE
         raise DataError(_(REFUSALS[cause], cells=cells, limit=limit, **report))
     if wanted is None and len(names) > 1:
-        text = _("Sheet {name} was read. The workbook has {n}.", name=quote(name), n=len(names))
+        text = _(
+            "Sheet {name} was read. The workbook has {n} sheets.", name=quote(name), n=len(names)
+        )
         findings.tell("sheet", text)
     remedy = _("Recalculate the workbook in a spreadsheet program, and save it again.")
     for doubt, (first, count) in report["formulas"].items():

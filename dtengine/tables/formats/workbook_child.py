@@ -42,9 +42,8 @@ class Details:
     errors: list[Place] = field(default_factory=list)  # which calamine reads as 0 in .ods
     code_widths: dict[int, int] = field(default_factory=dict)  # by column, for formats like 000
     percents: dict[int, int] = field(default_factory=dict)  # by column, the first row like 0%
-    votes: Counter[int] = field(
-        default_factory=Counter
-    )  # by column, percentages less other numbers
+    # By column: the number of percentages, minus the number of other numbers.
+    votes: Counter[int] = field(default_factory=Counter)
     merges: list[tuple[Place, Place]] = field(default_factory=list)
 
     def add_number(self, row: int, column: int, is_percent: bool) -> None:
@@ -79,7 +78,9 @@ def main(wanted: str | None, memory: int, most_bytes: int, most_cells: int) -> A
         raise Refusal("archive")
     if archive and max(part.file_size for part in archive.parts.values()) > most_bytes:
         raise Refusal("unpacked")
-    kind = "xls" if not archive else "ods" if CONTENT in archive.parts else "xlsx"
+    kind = "xls"
+    if archive:
+        kind = "ods" if CONTENT in archive.parts else "xlsx"
     book = calamine.load_workbook(io.BytesIO(data))
     tabs = [tab for tab in book.sheets_metadata if tab.typ == calamine.SheetTypeEnum.WorkSheet]
     names = [tab.name for tab in tabs]
@@ -92,7 +93,8 @@ def main(wanted: str | None, memory: int, most_bytes: int, most_cells: int) -> A
 
     details = Details(merges=[] if kind == "ods" else sheet.merged_cell_ranges)
     if archive:
-        (survey_ods if kind == "ods" else survey_xlsx)(archive, sheet.name, details)
+        survey = survey_ods if kind == "ods" else survey_xlsx
+        survey(archive, sheet.name, details)
     elif not book.workbook_properties.created:
         # xlwt saves no properties, and "" as the result of every formula.
         for number, row in enumerate(sheet.to_python(False, empty_as_none=True)):
@@ -105,7 +107,7 @@ def main(wanted: str | None, memory: int, most_bytes: int, most_cells: int) -> A
 
 
 def saved_reading(archive: Archive) -> str:
-    """It holds until someone saves the workbook again."""
+    """The reading options that dtengine saved, unless someone has since saved the workbook."""
     times = {each.text for each in archive.elements("docprops/core.xml", "created", "modified")}
     parts = archive.elements("docprops/custom.xml", "property") if len(times) == 1 else ()
     return "".join("".join(p.itertext()) for p in parts if p.get("name", "").startswith("dtengine"))
@@ -232,7 +234,10 @@ def survey_xlsx(archive: Archive, name: str, details: Details) -> None:
                 details.code_widths.setdefault(column, width)
     # XlsxWriter saves 0 for every formula, and asks the spreadsheet to calculate them.
     if any(s.get("fullCalcOnLoad") in ("1", "true") for s in archive.elements(WORKBOOK, "calcPr")):
-        (details.unsaved if len(zeros) == n_formulas else details.zeros).extend(zeros)
+        if len(zeros) == n_formulas:
+            details.unsaved += zeros
+        else:
+            details.zeros += zeros
 
 
 def formats_by_style(archive: Archive) -> dict[str, str]:

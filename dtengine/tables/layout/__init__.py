@@ -1,1 +1,4 @@
-"""From a grid of cells to a header and a body."""
+"""The reader's second stage: finds the header and the rows of data in a grid of cells.
+
+`body.lay_out` is the way in. The other modules each recognise one kind of row.
+"""

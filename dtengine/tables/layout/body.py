@@ -1,4 +1,4 @@
-"""From a grid of cells to named columns: titles, units, totals and footnotes come off."""
+"""Turns a grid of cells into named columns, leaving out titles, units, totals and footnotes."""
 
 import re
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from dtengine.runtime.language import _, ngettext
 from dtengine.tables.grid import PADDING, Grid, ParsedFile, is_filled, to_mask
 from dtengine.tables.layout.details import after_details
 from dtengine.tables.layout.header import Row, Sample, count_filled, sample_height, spanned
-from dtengine.tables.layout.other_rows import without_header_copies, without_summaries
+from dtengine.tables.layout.other_rows import without_repeated_headers, without_summaries
 from dtengine.tables.layout.written import with_blank_rows
 from dtengine.tables.model import ReaderFindings, ReadOptions, quote
 from dtengine.tables.spelling import tidy
@@ -52,7 +52,8 @@ def lay_out(
 
     if skipped := first_data if header is None else header:
         text = _("Left out above the table: {rows}.", rows=grid.cite(range(skipped)))
-        (findings.warn if header is None else findings.tell)("header", text)
+        report = findings.warn if header is None else findings.tell
+        report("header", text)
     if header is not None and (extra := range(header + top.name_rows, first_data)):
         if every_row:
             first_data = extra.start
@@ -64,8 +65,8 @@ def lay_out(
         findings.warn(
             "header",
             _(
-                "No value in {row} occurs again. If it holds the column names, choose it as the "
-                "header row.",
+                "None of the values in {row} occurs again. If it holds the column names, choose "
+                "it as the header row.",
                 row=grid.cite([doubtful]),
             ),
         )
@@ -79,19 +80,23 @@ def lay_out(
     names = [""] * len(grid.columns)
     if header is not None:
         if not every_row:
-            body = without_header_copies(body, rows[header], findings)
+            body = without_repeated_headers(body, rows[header], findings)
         names = _header_names(grid, header, body, findings)
         findings.roles = {n: r for n, r in zip(names, sample.orange_roles(), strict=False) if r}
         if top.name_rows == 2:
             joined, lower = spanned(rows[header], rows[header + 1]), rows[header + 1]
             names = [joined.get(p, name or lower[p]) for p, name in enumerate(names)]
-            findings.tell("header", _("The names go on in {row}.", row=grid.cite([header + 1])))
+            findings.tell(
+                "header", _("The column names continue in {row}.", row=grid.cite([header + 1]))
+            )
     if not len(body):
         raise DataError(_("The table has a header but no rows of data. Add rows below the header."))
     _check_row_lengths(names, body, source.unfinished, findings)
     names, body = _without_blank_columns(names, body, header is not None, findings)
     number = 0 if header is None else int(grid.rows[header])
-    return names, with_blank_rows(body, source.blank_rows, number) if every_row else body, number
+    if every_row:
+        body = with_blank_rows(body, source.blank_rows, number)
+    return names, body, number
 
 
 def distinct_names(names: Sequence[str], findings: ReaderFindings) -> list[str]:
@@ -109,7 +114,7 @@ def distinct_names(names: Sequence[str], findings: ReaderFindings) -> list[str]:
             findings.tell(
                 "names",
                 _(
-                    "Another column named {name} is {renamed}.",
+                    "Another column is also named {name}, so it was renamed {renamed}.",
                     name=quote(name),
                     renamed=quote(candidate),
                 ),
@@ -182,8 +187,8 @@ def _check_row_lengths(names: Row, body: Grid, unfinished: bool, findings: Reade
         findings.warn(
             "shape",
             _(
-                "Most rows have {cells}, but not {rows}. Cells were counted from the left, "
-                "and absent ones are missing.",
+                "Most rows have {cells}, but not {rows}. Cells were matched to columns from the "
+                "left, and absent cells are missing values.",
                 cells=cells,
                 rows=body.cite(odd),
             ),
@@ -192,8 +197,8 @@ def _check_row_lengths(names: Row, body: Grid, unfinished: bool, findings: Reade
         findings.warn(
             "shape",
             _(
-                "Every row has {cells}, but the header has more names. Cells were counted "
-                "from the left: check that no name holds the separator.",
+                "Every row has {cells}, but the header has more names. Cells were matched to "
+                "columns from the left. Check that no name contains the separator.",
                 cells=cells,
             ),
         )
@@ -213,7 +218,7 @@ def _without_blank_columns(
                     "shape",
                     _(
                         "Column {number} has no name and few values, such as {cell} in row {row}. "
-                        "Check that the row's cells have not slipped.",
+                        "Check that the cells of that row are in the right columns.",
                         number=len(kept) + 1,
                         cell=quote(column[filled[0]].as_py()),
                         row=body.rows[filled[0]],

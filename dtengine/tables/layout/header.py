@@ -1,4 +1,8 @@
-"""Where a table starts, judged from its first rows."""
+"""Finds the header and the first row of data, by judging a sample of the first rows.
+
+A "figure" here is a cell that looks like a number or a date. Names are seldom figures and seldom
+occur again in their column, which is most of the evidence that `Sample` uses.
+"""
 
 import re
 from collections import Counter
@@ -236,7 +240,7 @@ class Sample:
 
     def _top_without_header(self, start: int) -> Top:
         while start and self._is_data(start - 1) and not self._is_label(start - 1):
-            start -= 1  # rows with many gaps are data too
+            start -= 1  # rows with many missing values are data too
         if start:
             above = self.rows[start - 1]
             if len(self._words(start - 1)) > 1 or (not above[0] and all(above[1:])):
@@ -277,7 +281,7 @@ class Sample:
         return sum(any(row[p] == cell for row in others) for p, cell in cells) / len(cells)
 
     def _other_rows(self, index: int) -> list[Row]:
-        """The rows below, without copies of this one: joined files repeat their header."""
+        """The rows below, without duplicates of this one: joined files repeat their header."""
         return [row for row in self.rows[index + 1 :] if row != self.rows[index]]
 
 

@@ -1,4 +1,4 @@
-"""Rows below the header that are not data: totals, footnotes and copies of the header."""
+"""Leaves out the rows below the header that are not data: totals, footnotes, repeated headers."""
 
 import re
 from collections.abc import Sequence
@@ -42,18 +42,18 @@ def without_summaries(body: Grid, sample: Sample, findings: ReaderFindings) -> G
     return body.without(found)
 
 
-def without_header_copies(body: Grid, header: Row, findings: ReaderFindings) -> Grid:
+def without_repeated_headers(body: Grid, header: Row, findings: ReaderFindings) -> Grid:
     """Files that were joined repeat their header."""
     if len(body.columns) < 2:
         return body
     last = max(position for position, name in enumerate(header) if name)
-    copies = _rows_holding(body.columns[last], [header[last]])
+    repeats = _rows_holding(body.columns[last], [header[last]])
     for column, name in zip(body.columns, header, strict=True):
-        if len(copies):
-            copies = copies[to_mask(pc.equal(_trimmed(column, copies), name))]
-    if len(copies):
-        findings.warn("header", _("Left out as a second header: {rows}.", rows=body.cite(copies)))
-    return body.without(copies)
+        if len(repeats):
+            repeats = repeats[to_mask(pc.equal(_trimmed(column, repeats), name))]
+    if len(repeats):
+        findings.warn("header", _("Left out as a second header: {rows}.", rows=body.cite(repeats)))
+    return body.without(repeats)
 
 
 def _rows_holding(column: pa.ChunkedArray, texts: Sequence[str]) -> np.ndarray:
@@ -87,10 +87,12 @@ def _without_footer(body: Grid, sample: Sample, findings: ReaderFindings) -> Gri
     tail = body.texts(start, len(body))
     end = len(body)
     # Blank rows set a footnote apart, unless they stand between the data rows as well.
-    gaps = np.flatnonzero(np.diff(body.rows) > 1) + 1
+    after_blanks = np.flatnonzero(np.diff(body.rows) > 1) + 1
     wide = [i for i, row in enumerate(tail, start) if count_filled(row) >= min(3, sample.width)]
     last_data = max((i for i in wide if not _is_summary(tail[i - start], sample)), default=0)
-    set_apart = min(gaps[gaps > last_data], default=end) if np.sum(gaps <= last_data) < 3 else end
+    set_apart = end
+    if np.sum(after_blanks <= last_data) < 3:
+        set_apart = min(after_blanks[after_blanks > last_data], default=end)
 
     def is_footer(index: int) -> bool:
         row, is_apart = tail[index], start + index >= set_apart
@@ -112,7 +114,7 @@ def _is_summary(row: Row, sample: Sample) -> bool:
     label = label.rstrip(":： ")
     if TOTAL.fullmatch(label):
         return True
-    # "Average" may be a grade, but not where a number belongs or in a row with gaps.
+    # "Average" may be a grade, but not where a number belongs or in a row with empty cells.
     odd = position in sample.figures or count_filled(row) < sample.width
     return odd and bool(AVERAGE.fullmatch(label))
 

@@ -1,4 +1,4 @@
-"""A table as it was written, for handing it back with columns added."""
+"""Keeps a table as it was written, blank rows included, for returning it with columns added."""
 
 from collections.abc import Sequence
 

@@ -1,1 +1,4 @@
-"""From cells to numbers, dates and categories."""
+"""The reader's third stage: turns columns of cells into numbers, dates and categories.
+
+`frame.read_columns` is the way in, and `columns` decides each column's kind.
+"""

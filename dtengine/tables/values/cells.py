@@ -12,7 +12,7 @@ from dtengine.tables.grid import to_mask
 from dtengine.tables.model import and_more, quote
 from dtengine.tables.spelling import BLANK, PADDING, tidy
 
-# Markers of a missing value, in lower case. Among numbers, more words can only mean a gap.
+# Markers of a missing value, in lower case. Among numbers, more words can only mean that.
 ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv", "#spill!")
 DASHES = ("-", "--", "–", "—", "——", "－")
 TEXT_MISSING = frozenset(

@@ -1,4 +1,8 @@
-"""Deciding what kind a column is, and saying so where that is in doubt."""
+"""Decides whether a column holds numbers, dates or categories, and reports any doubt about it.
+
+`ColumnReader` tries the kinds in turn, with the parsers in the other modules of this package. A
+"stray" is a cell that does not fit the kind of its column.
+"""
 
 from typing import Any
 
@@ -80,7 +84,7 @@ class ColumnReader:
         may_be_numbers = kind in (None, "number")
         is_guessed = kind is None and not self.options.verbatim
         bare = read_bare_numbers(column, self.decimal, self.missing) if may_be_numbers else None
-        if bare and not (is_guessed and self._may_be_answers(bare[0])):
+        if bare and not (is_guessed and self._may_be_marks_or_choices(bare[0])):
             numbers, markers = bare
             self.markers |= markers
             if kind is None:
@@ -91,45 +95,45 @@ class ColumnReader:
             self._note(decimal="," if self.decimal == "," else self.recipe.decimal)
             return numbers
         cells = Cells(name, column, self.rows)
-        gaps = self._gaps(cells, NUMBER_MISSING)
-        if is_guessed and self._are_answers(cells, gaps):
+        is_missing = self._missing_among(cells, NUMBER_MISSING)
+        if is_guessed and self._are_marks_or_choices(cells, is_missing):
             return self._categories(cells, kind)
-        if may_be_numbers and (hours := past_midnight.as_hours(cells, ~gaps)) is not None:
+        if may_be_numbers and (hours := past_midnight.as_hours(cells, ~is_missing)) is not None:
             cells.values = hours
             if kind is None and not dates.DURATION_NAME.search(name):
                 self._note(unit=TIME)
         if kind == "ordered" and self.order is None:
-            self.order = self._order_of_dates(cells, ~gaps)
+            self.order = self._order_of_dates(cells, ~is_missing)
         values = None
         # Without numbers beside them, words such as None are values.
-        if gaps.all() and kind is None and self._gaps(cells, TEXT_MISSING).all():
-            values = np.full(len(gaps), np.nan)
+        if is_missing.all() and kind is None and self._missing_among(cells, TEXT_MISSING).all():
+            values = np.full(len(is_missing), np.nan)
         if values is None and kind in (None, "date"):
-            values = self._dates(cells, ~gaps, forced=kind is not None)
+            values = self._dates(cells, ~is_missing, forced=kind is not None)
         if values is None and may_be_numbers:
-            values = self._seconds(cells, ~gaps, forced=kind is not None)
+            values = self._seconds(cells, ~is_missing, forced=kind is not None)
         if values is None and may_be_numbers:
-            values = self._numbers(cells, ~gaps, forced=kind is not None)
+            values = self._numbers(cells, ~is_missing, forced=kind is not None)
         if values is None:
             return self._categories(cells, kind)
-        self.markers.update(filter(None, cells.texts(gaps)))
+        self.markers.update(filter(None, cells.texts(is_missing)))
         return self._without_marked(values)[cells.codes]
 
-    def _may_be_answers(self, numbers: np.ndarray) -> bool:
+    def _may_be_marks_or_choices(self, numbers: np.ndarray) -> bool:
         """Whether bare numbers need a closer look, as marks of 1 or as lists of choices."""
         is_blank = np.isnan(numbers)
         is_marked = is_blank.any() and (is_blank | (numbers == 1)).all()
         return bool(is_marked or (self.decimal == "," and may_be_pairs(numbers)))
 
-    def _are_answers(self, cells: Cells, gaps: np.ndarray) -> bool:
+    def _are_marks_or_choices(self, cells: Cells, is_missing: np.ndarray) -> bool:
         """Whether the cells are marks or lists of choices, which are categories even in digits."""
-        return self._with_blanks_named(cells, gaps) is not None or are_choice_lists(
-            cells, ~gaps, self.options, self.decimal, self.findings
+        return self._with_blanks_named(cells, is_missing) is not None or are_choice_lists(
+            cells, ~is_missing, self.options, self.decimal, self.findings
         )
 
-    def _with_blanks_named(self, cells: Cells, gaps: np.ndarray) -> pa.Array | None:
+    def _with_blanks_named(self, cells: Cells, is_missing: np.ndarray) -> pa.Array | None:
         keeps_blanks = self.options.verbatim or "" in (self.missing or ())
-        return None if keeps_blanks else marks.with_blanks_named(cells, gaps)
+        return None if keeps_blanks else marks.with_blanks_named(cells, is_missing)
 
     def _order_of_dates(self, cells: Cells, known: np.ndarray) -> tuple[str, ...] | None:
         if not cells.mostly_match(dates.RESEMBLES_DATE, known):
@@ -137,13 +141,13 @@ class ColumnReader:
         found = dates.parse_dates(cells, known)
         moments = dates.settle(cells, found, self.options, None, self.findings)[0]
         places = np.argsort(moments, kind="stable")  # what is no date comes last
-        is_shown = ~self._gaps(cells, TEXT_MISSING)
+        is_shown = ~self._missing_among(cells, TEXT_MISSING)
         return tuple(cells.values.take(places[is_shown[places]]).to_pylist())
 
     def _without_marked(self, values: np.ndarray) -> np.ndarray:
-        for number, marker in (
-            self.recipe.marked_numbers.items() if values.dtype.kind in "if" else ()
-        ):
+        if values.dtype.kind not in "if":
+            return values
+        for number, marker in self.recipe.marked_numbers.items():
             if (is_marked := values == number).any():
                 values = np.where(is_marked, np.nan, values)
                 self.markers.add(marker)
@@ -152,7 +156,12 @@ class ColumnReader:
     def _read_typed(self, column: pa.ChunkedArray, kind: str | None) -> pd.Series | np.ndarray:
         """A column whose file gives its type. It goes through text only to change that."""
         nominal = pa.types.is_dictionary(column.type)
-        own = "category" if nominal else "date" if pa.types.is_timestamp(column.type) else "number"
+        if nominal:
+            own = "category"
+        elif pa.types.is_timestamp(column.type):
+            own = "date"
+        else:
+            own = "number"
         series = column.to_pandas()
         if nominal:
             declared = series.cat.categories
@@ -169,14 +178,14 @@ class ColumnReader:
             texts = pc.replace_substring_regex(texts, r"\.0$", "")
         return self._read(pa.chunked_array([texts]), kind)
 
-    def _gaps(self, cells: Cells, usual: frozenset[str]) -> np.ndarray:
+    def _missing_among(self, cells: Cells, usual: frozenset[str]) -> np.ndarray:
         given = pa.array(["", *self.recipe.markers, *(self.missing or ())])
-        gaps = to_mask(pc.is_in(cells.values, given))
+        is_missing = to_mask(pc.is_in(cells.values, given))
         short = np.asarray(pc.binary_length(cells.values)) <= 8
         if self.missing is None and short.any():
             lowered = pc.ascii_lower(cells.values.filter(short))
-            gaps[short] |= to_mask(pc.is_in(lowered, pa.array(list(usual))))
-        return gaps
+            is_missing[short] |= to_mask(pc.is_in(lowered, pa.array(list(usual))))
+        return is_missing
 
     def _dates(self, cells: Cells, known: np.ndarray, forced: bool) -> np.ndarray | None:
         if not forced and not cells.mostly_match(dates.RESEMBLES_DATE, known):
@@ -237,7 +246,7 @@ class ColumnReader:
         numeric.report_notation(cells, numbers, self.findings)
         self._report_strays(cells, known, ~is_read, "number")
         if forced and (inexact := numeric.are_inexact(cells.values)).any():
-            text = N_("{cell} has more digits than a number keeps, and was rounded.")
+            text = N_("{cell} has more digits than can be stored, and was rounded.")
             self.findings.warn("numbers", _(text, cell=cells.cite(inexact)))
         if not matches(numbers.units, ".").any():
             self.recipe.check_bare(self.name, values[cells.codes])
@@ -252,7 +261,11 @@ class ColumnReader:
             return False
         if (codes := known & numeric.are_codes(cells.values)).any():
             self.findings.tell(
-                "codes", _("{cell} is a code, so the column is text.", cell=cells.cite(codes))
+                "codes",
+                _(
+                    "{cell} is a code, not an amount, so the column was read as text.",
+                    cell=cells.cite(codes),
+                ),
             )
         return not codes.any()
 
@@ -290,22 +303,22 @@ class ColumnReader:
             self.findings.warn("stray", _(STRAY[kind], cell=cells.cite(strays)) + " " + remedy)
 
     def _categories(self, cells: Cells, kind: str | None) -> pd.Series:
-        gaps = self._gaps(cells, TEXT_MISSING)
-        if (named := self._with_blanks_named(cells, gaps)) is not None:
+        is_missing = self._missing_among(cells, TEXT_MISSING)
+        if (named := self._with_blanks_named(cells, is_missing)) is not None:
             self.findings.tell("marks", marks.note(self.name))
-            cells.values, gaps = named, gaps & to_mask(pc.not_equal(named, BLANK))
+            cells.values, is_missing = named, is_missing & to_mask(pc.not_equal(named, BLANK))
         if self.missing is None:
-            gaps &= ~words.meant_as_values(cells, gaps)
-        if (marked := gaps & to_mask(pc.not_equal(cells.values, ""))).any():
+            is_missing &= ~words.meant_as_values(cells, is_missing)
+        if (marked := is_missing & to_mask(pc.not_equal(cells.values, ""))).any():
             self.markers.update(cells.texts(marked))
             self.findings.marked_missing[self.name] = cells.count(marked)
         values = cells.values
         self._note(merges_spellings=self.options.merge_spellings and self.recipe.merges_spellings)
         if self.options.merge_spellings:
-            values = words.merge_spellings(cells, ~gaps, self.findings)
-        texts = pc.if_else(gaps, None, values).take(cells.codes)
+            values = words.merge_spellings(cells, ~is_missing, self.findings)
+        texts = pc.if_else(is_missing, None, values).take(cells.codes)
         series = pd.Series(texts.cast(pa.large_string()), dtype="str", copy=False)
-        order = self.order or known_order(values.filter(~gaps))
+        order = self.order or known_order(values.filter(~is_missing))
         is_meant = self.order or len(series) >= self.options.rows_for_order
         if kind == "ordered" or (order and is_meant and kind is None):
             return put_in_order(self.name, series, order, self.findings)

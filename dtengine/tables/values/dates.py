@@ -1,4 +1,4 @@
-"""Dates, with or without a time of day."""
+"""Parses dates, times of day and durations, and settles whether the day or the month is first."""
 
 import datetime
 import re
@@ -99,7 +99,7 @@ def parse_seconds(cells: Cells, known: np.ndarray) -> np.ndarray:
 
 
 def are_durations(cells: Cells, seconds: np.ndarray) -> bool:
-    """Rather than times of day."""
+    """Whether the values are lengths of time, rather than times of day."""
     is_long = ((seconds < 0) | (seconds > 86_400)).any() or matches(cells.values, "day").any()
     return bool(is_long or DURATION_NAME.search(cells.name))
 
@@ -122,7 +122,7 @@ def settle(
 def _settle_year(
     cells: Cells, dates: Dates, options: ReadOptions, findings: ReaderFindings
 ) -> np.ndarray | None:
-    """The dates if the year is first. It is asked if that spreads them over fewer years."""
+    """The dates read with the year first, or None. It asks if that reading spans fewer years."""
     if dates.year_first is None or options.year_first is False:
         return None
     if options.year_first:
@@ -237,7 +237,9 @@ def _day(year: str, month: str | int, day: str | None) -> datetime.date | None:
     if len(year) not in (2, 4):
         return None
     # Excel's rule for two digits: 29 is 2029 and 30 is 1930.
-    century = 0 if len(year) == 4 else 2000 if int(year) < 30 else 1900
+    century = 0
+    if len(year) == 2:
+        century = 2000 if int(year) < 30 else 1900
     try:
         return datetime.date(century + int(year), int(month), int(day or 1))
     except ValueError:
@@ -257,7 +259,7 @@ def _clock(times: pa.Array, most_hours: float = 24) -> np.ndarray:
 
     hour, of_twelve = number("hour"), ~has("half", "")
     is_sound = hour <= np.where(of_twelve, 12, most_hours)
-    hour = np.where(of_twelve, hour % 12 + 12 * has("half", "pm"), hour)
+    hour = np.where(of_twelve, hour % 12 + np.where(has("half", "pm"), 12, 0), hour)
     zone = (60 * number("zone_hours") + number("zone_minutes")) * np.where(has("sign", "-"), -1, 1)
     seconds = (
         3600 * (24 * number("days") + hour) + 60 * (number("minute") - zone) + number("second")

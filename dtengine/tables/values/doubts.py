@@ -1,4 +1,4 @@
-"""Numbers that were read as written, but may mean something else."""
+"""Warns of numbers that were read as written but may mean something else: dates or totals."""
 
 import re
 
@@ -20,8 +20,8 @@ def check_dates(
 ) -> None:
     if _may_be_days(name, values) or _may_be_months(column, values):
         text = _(
-            "{name} holds numbers such as {value}, which may be dates. Set its kind to date to "
-            "read them so.",
+            "{name} holds numbers such as {value}, which may be dates. If they are, set its kind "
+            "to date.",
             name=quote(name),
             value=column[np.isnan(values).argmin()].as_py(),
         )
@@ -51,7 +51,7 @@ def check_last_row(frame: pd.DataFrame, row: int, findings: ReaderFindings) -> N
         if column.dtype.kind not in "if" or np.isnan(column.iloc[-1]):
             continue
         above, last = column.to_numpy()[:-1], column.iloc[-1]
-        total = pc.sum(pa.array(above, from_pandas=True), min_count=0).as_py()  # skips gaps
+        total = pc.sum(pa.array(above, from_pandas=True), min_count=0).as_py()  # skips NaN
         if np.count_nonzero(above[:1000] > 0) < 3 or not np.isclose(total, last):
             return
         totals.append((name, last))

@@ -1,4 +1,4 @@
-"""A table's columns as one typed frame, with their recipes."""
+"""Types all of a table's columns, in parallel, and puts them in one frame with their recipes."""
 
 from collections import defaultdict
 
@@ -37,7 +37,9 @@ def read_columns(
     for name in columns:
         by_lower_case[name.lower()].append(name)
     for names in by_lower_case.values():
-        for name, twin in zip(names, names[::-1], strict=True) if names[1:] else ():
+        if len(names) == 1:
+            continue
+        for name, twin in zip(names, names[::-1], strict=True):
             findings.recipes[name] = replace(findings.recipes[name], twin=twin)
     attach(frame, findings.recipes)
     return frame

@@ -13,28 +13,29 @@ MIN_ROWS_FOR_WORDS = 10
 MAX_SPELLINGS = 12
 
 
-def with_blanks_named(cells: Cells, gaps: np.ndarray) -> pa.Array | None:
+def with_blanks_named(cells: Cells, is_missing: np.ndarray) -> pa.Array | None:
     """The column's values as two categories, or None if it is no column of marks."""
     if len(cells.values) > MAX_SPELLINGS:
         return None
     texts = cells.values.to_pylist()
-    is_blank = gaps & np.isin(texts, ["", *DASHES])
-    marks = {text.lower() for text in cells.texts(~gaps)}
+    is_blank = is_missing & np.isin(texts, ["", *DASHES])
+    marks = {text.lower() for text in cells.texts(~is_missing)}
     # A cross beside a tick means no, so there is only one mark.
     if len(marks) != 1 or not marks <= MARKS or not is_blank.any():
         return None
     has_enough = len(cells.codes) >= MIN_ROWS_FOR_WORDS and cells.count(is_blank) > 1
     if not (marks <= TICKS or has_enough):
         return None
-    mark = texts[np.where(gaps, 0, cells.counts).argmax()]
+    mark = texts[np.where(is_missing, 0, cells.counts).argmax()]
     # Markers such as ? stay as they are.
-    named = np.where(is_blank, BLANK, np.where(gaps, texts, mark))
+    named = np.where(is_blank, BLANK, np.where(is_missing, texts, mark))
     return pa.array(named.tolist(), pa.string())
 
 
 def note(name: str) -> str:
     return _(
-        "{name} is either marked or blank, so its blank cells are the category {blank}.",
+        "Each cell of {name} is either marked or blank, so its blank cells are the category "
+        "{blank}.",
         name=quote(name),
         blank=quote(BLANK),
     )

@@ -1,4 +1,4 @@
-"""Numbers as people write them."""
+"""Parses numbers as people write them: with thousands separators, decimal commas and units."""
 
 import re
 from dataclasses import dataclass
@@ -132,13 +132,10 @@ def parse_numbers(
 def in_one_unit(
     cells: Cells, numbers: Numbers, learnt: ColumnRecipe | None, findings: ReaderFindings
 ) -> tuple[np.ndarray, str]:
-    """In the unit that a model learnt from, or else the commonest. NaN if it cannot be had."""
+    """The values in the model's unit, or else the most frequent one. NaN if not convertible."""
     values, written = numbers.values.copy(), numbers.units.dictionary_encode()
-    codes, names, is_read = (
-        written.indices.to_numpy(),
-        written.dictionary.to_pylist(),
-        ~np.isnan(values),
-    )
+    codes, names = written.indices.to_numpy(), written.dictionary.to_pylist()
+    is_read = ~np.isnan(values)
     is_bare = is_read & to_mask(pc.equal(numbers.units, ""))
     has_unit, unit = is_read & ~is_bare, ""
     if has_unit.any():
@@ -165,8 +162,8 @@ def in_one_unit(
         factor = 10.0 ** -SHARES[unit] * ((learnt and learnt.factor(unit)) or 1)
         values[is_points] = units.scaled(values[is_points], factor)
         text = N_(
-            "Check the scale of {cell}. Among cells with {sign}, a number above 1 is taken to lack "
-            "the sign, and any other as a fraction."
+            "Check the scale of {cell}. Other cells have {sign}, so a number above 1 was read as "
+            "if it had {sign} too, and any other number as a fraction."
         )
         findings.warn("numbers", _(text, cell=cells.cite(is_bare), sign=unit))
     return values, unit
@@ -177,9 +174,15 @@ def report_notation(cells: Cells, numbers: Numbers, findings: ReaderFindings) ->
     if numbers.twofold.any() and numbers.mark is None:
         example = cells.texts(numbers.twofold)[0]
         if "," in example:
-            point, comma = N_("Point: {number} has thousands"), N_("Comma: {number} has a fraction")
+            point, comma = (
+                N_("Point: {number} has a thousands separator"),
+                N_("Comma: {number} has decimal places"),
+            )
         else:
-            point, comma = N_("Point: {number} has a fraction"), N_("Comma: {number} has thousands")
+            point, comma = (
+                N_("Point: {number} has decimal places"),
+                N_("Comma: {number} has a thousands separator"),
+            )
         cell = cells.cite(numbers.twofold)
         findings.ask(
             "decimal",
@@ -190,7 +193,13 @@ def report_notation(cells: Cells, numbers: Numbers, findings: ReaderFindings) ->
     elif numbers.twofold.any():
         grouped = numbers.twofold & matches(cells.values, r"\." if numbers.mark == "," else ",")
         if grouped.any():
-            findings.tell("numbers", _("{cell} was read as thousands.", cell=cells.cite(grouped)))
+            findings.tell(
+                "numbers",
+                _(
+                    "{cell} was read as a number with a thousands separator.",
+                    cell=cells.cite(grouped),
+                ),
+            )
     if numbers.commas.any():
         findings.decimal = ","
 

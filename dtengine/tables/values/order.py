@@ -1,4 +1,4 @@
-"""The order of an ordered column's categories, where nobody has given it."""
+"""Finds the order of ordinal categories, such as low, medium and high, when none is given."""
 
 import re
 
@@ -115,8 +115,10 @@ def _place(text: str, points_group_thousands: bool) -> tuple[float, ...]:
     if len(found) > 1 and is_bare and _number(found[0]) < _number(found[1]):
         amounts[0] *= _size(found[1]["word"]) or 1
     side = 0
-    if len(found) == 1:
-        side = -1 if BELOW.search(text) else 1 if ABOVE.search(text) else 0
+    if len(found) == 1 and BELOW.search(text):
+        side = -1
+    elif len(found) == 1 and ABOVE.search(text):
+        side = 1
     return amounts[0], side, *amounts[1:]
 
 

@@ -1,4 +1,4 @@
-"""A DataFrame's column of text, read as a file's would be."""
+"""Reads a DataFrame's column of text by the same rules as a file's, for rows to be predicted."""
 
 import warnings
 
@@ -24,7 +24,11 @@ def read_texts(name: str, cells: pd.Series, kind: str, recipe: ColumnRecipe) -> 
     reader.refuses_strays = True
     values = reader.read(pa.chunked_array([pa.array(texts, pa.string())]))
     for question in reader.findings.questions.values():
-        raise DataError(question.text + " " + _("Read the table with read_table, and say which."))
+        raise DataError(
+            question.text
+            + " "
+            + _("Read the table with read_table, whose options can settle this.")
+        )
     for note in reader.findings.notes:
         if note.warning:
             warnings.warn(note.text, stacklevel=2)

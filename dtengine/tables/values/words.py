@@ -1,4 +1,4 @@
-"""Categories: which words mark a gap, and which spellings are one."""
+"""For a column of categories: which words mark a missing value, and which spellings are merged."""
 
 from collections import defaultdict
 
@@ -14,10 +14,10 @@ SIBLINGS = {"NA": r"^[A-Z]{2}$", "Na": r"^[A-Z][a-z]?$"}
 REGIONS = r"^(EMEA|APAC|APJ|LATAM|MENA|ANZ|EU[A-Z]{0,2})$"  # beside which NA is North America
 
 
-def meant_as_values(cells: Cells, gaps: np.ndarray) -> np.ndarray:
+def meant_as_values(cells: Cells, is_missing: np.ndarray) -> np.ndarray:
     """The usual markers that this column uses as categories: - beside +, NA beside EU."""
-    others, meant = cells.values.filter(~gaps), gaps.copy()
-    meant[gaps] = [_is_meant(marker, others) for marker in cells.texts(gaps)]
+    others, meant = cells.values.filter(~is_missing), is_missing.copy()
+    meant[is_missing] = [_is_meant(marker, others) for marker in cells.texts(is_missing)]
     return meant
 
 
@@ -32,7 +32,7 @@ def _is_meant(marker: str, others: pa.Array) -> bool:
 
 
 def merge_spellings(cells: Cells, known: np.ndarray, findings: ReaderFindings) -> pa.Array:
-    """The values, with each word in its commonest spelling."""
+    """The values, with each word in its most frequent spelling."""
     if len(cells.values) > MAX_CATEGORIES:
         return cells.values
     texts = cells.values.to_pylist()

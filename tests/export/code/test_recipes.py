@@ -174,7 +174,7 @@ def test_times_and_durations_of_python_are_those_kinds():
     [
         ("grams", ["3 km", "4 km"], "cannot be converted to kg"),
         ("money", ["€900", "€1300"], r"cannot be converted to \$"),
-        ("percent", [2, 3], "with their sign"),
+        ("percent", [2, 3], "with a percent sign"),
     ],
 )
 def test_what_cannot_be_converted_is_refused_by_name(form, cells, says, run):
@@ -193,7 +193,7 @@ def test_a_model_without_a_unit_does_not_guess_one(cells, run):
 def test_a_model_without_a_unit_points_out_that_new_rows_have_one(cells):
     model, X = learn([1, 2], [3, 4]), pd.DataFrame({"x": cells})
     for run in run_predict, run_read_table:
-        with pytest.warns(UserWarning, match="'x' from numbers without a unit"):
+        with pytest.warns(UserWarning, match="'x' without a unit"):
             run(model, X)
     [note] = read_for_model(model.model_, csv(x=cells, n=[1, 2])).table.notes
     assert note.warning and "without a unit" in note.text
@@ -211,7 +211,7 @@ def test_exports_do_not_take_points_for_fractions(run):
 def test_points_are_not_taken_for_fractions_where_percentages_pass_100():
     model = learn(["50%", "90%"], ["120%", "200%"])
     assert run_predict(model, pd.DataFrame({"x": [0.9, 2]})) == ["low", "high"]
-    with pytest.raises(DataError, match="with their sign"):
+    with pytest.raises(DataError, match="with a percent sign"):
         run_predict(model, pd.DataFrame({"x": [90, 120]}))
 
 

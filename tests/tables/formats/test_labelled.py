@@ -114,7 +114,7 @@ def test_the_formats_of_stata_that_pandas_leaves():
     table = parse_table(stata(frame, ["%tC", "%tcHH:MM", "%-td", "%tg", "%td"]))
     expected = [pd.Timestamp("2006-11-19 23:12:57"), 5400, pd.Timestamp("2020-03-26"), 7, pd.NaT]
     assert table.frame.iloc[0].tolist() == expected
-    assert "no dates" in warnings_of(table)
+    assert "not dates" in warnings_of(table)
 
 
 @pytest.mark.parametrize(
