@@ -1,4 +1,9 @@
-"""The dtengine dashboard, from top to bottom."""
+"""The dashboard's script. Start it with `streamlit run streamlit_app.py`.
+
+Streamlit runs this file from top to bottom after every click. It reads the table, draws the
+sidebar, trains the model, and then draws the headline and the open tab. The parts are in
+`dtengine/ui`.
+"""
 
 import streamlit as st
 

@@ -72,9 +72,9 @@ def time_findings(app, is_classes):
     rows = app.page.locator("table[role=grid] tbody tr")
     clicks = [seconds_until(app, RULE, rows.nth(n).click) for n in (1, 2, 0)]
     print("  select a segment:", median_of(clicks))
-    unfold("How sure are these splits?")
+    unfold("How stable are these splits?")
     timed("Evaluate", app.tab, "Evaluate")
-    unfold("Importance on held-out rows")
+    unfold("Permutation importance")
     if is_classes:
         unfold("ROC, precision and calibration")
         timed("Whom to contact", app.click_text, "Whom to contact: cut-off, costs and gains")

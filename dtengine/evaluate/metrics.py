@@ -101,6 +101,12 @@ class Evaluation:
     def precision(self) -> Array:
         return _ratio(self.confusion.diagonal(), self.confusion.sum(axis=0))
 
+    @property
+    def f1(self) -> Array:
+        """Each class's harmonic mean of precision and recall."""
+        confusion = self.confusion
+        return _ratio(2 * confusion.diagonal(), confusion.sum(axis=0) + confusion.sum(axis=1))
+
     def largest_classes(self, most: int) -> Array:
         return np.sort(np.argsort(-self.confusion.sum(axis=1), kind="stable")[:most])
 

@@ -91,7 +91,7 @@ def test_every_step_has_something_to_say_and_fits_in_a_link(name):
 @pytest.mark.parametrize("name", COURSE)
 def test_no_figure_is_written_into_a_step(name):
     for step in COURSE[name].steps:
-        words = f"{step.question} {step.task} {step.moral}"
+        words = f"{step.question} {step.task} {step.explanation}"
         assert not re.search(r"\d", re.sub(r"ID3|C4\.5", "", words))
         assert not any(field for _, field, *_ in Formatter().parse(words))
 

@@ -129,8 +129,10 @@ def test_costs_start_from_the_balance_and_wait_for_their_target():
     assert (page.value("cost_0_1"), page.value("cost_1_0")) == (1, 380 / 20)
     page.set("cost_1_0", 10.0)
     assert page.value("balanced")
-    assert "the mistakes cost 80. The cheapest single answer, 0, would cost 200" in page.text
-    assert "have the costs" not in page.set("target", "z").text
+    assert (
+        "the mistakes cost 80. Always predicting the cheapest class, 0, would cost 200" in page.text
+    )
+    assert "The misclassification costs" not in page.set("target", "z").text
     assert "the mistakes cost 80" in page.set("target", "y").text
 
 
@@ -145,5 +147,5 @@ def test_the_number_of_leaves_holds_when_other_settings_change():
 def test_a_threshold_beyond_the_rows_cannot_be_chosen():
     page = Page("iris").unfold("editor")
     page.set("threshold", "500").press("Split here")
-    assert "These rows run from 1 to 6.9" in page.text
+    assert "these rows range from 1 to 6.9" in page.text
     assert "You chose this split" not in page.text

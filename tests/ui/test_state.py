@@ -135,7 +135,7 @@ def test_a_gap_becomes_a_category_in_one_click():
     rows = "NA,3,90.5\nAttached,3,200.5\nDetached,3,190.5\n"
     page = Page().upload("garage,rooms,price\n" + rows * 6)
     assert page.value("target") == "price"
-    assert "In garage, 6 cells with NA were taken as gaps." in page.text
+    assert "In garage, 6 cells with NA were read as missing values." in page.text
     assert "6 rows stay in this node" in page.text
     page.press("It is a category")
     assert (page.metrics["Training RMSE"], page.metrics["Leaves"]) == ("0", "3")

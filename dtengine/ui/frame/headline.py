@@ -1,4 +1,7 @@
-"""Above the tabs: what the model predicts, how well, and what else is worth knowing."""
+"""The headline above the tabs: what the model predicts, its scores, and notes and warnings.
+
+Most of the sentences come from `dtengine.study`. This module chooses and arranges them.
+"""
 
 from functools import partial
 
@@ -22,13 +25,22 @@ from dtengine.ui.sidebar import settings
 
 MANY_LEAVES, READABLE_LEAVES = 24, 12
 EVALUATION_SET_HELP: dict[EvaluationSet, str] = {
-    "test": N_("On {rows} that had no part in growing or pruning the model."),
-    "cross-validated": N_(
-        "Each tenth of {rows} is scored by a model grown and pruned on the rest. ± is the standard "
-        "deviation among the folds. The model shown uses all of them."
+    "test": N_(
+        "Measured on the test set: {rows} that were not used to grow or prune the model. This "
+        "estimates its generalisation to new data."
     ),
-    "validation": N_("On {rows} held out for pruning. If pruning used them, this flatters it."),
-    "training": N_("On the {rows} that the model was grown on, so it flatters the model."),
+    "cross-validated": N_(
+        "Cross-validation divides {rows} into ten folds. Each fold is predicted by a model grown "
+        "and pruned on the other nine. ± is the standard deviation among the folds. The model "
+        "shown is trained on all ten."
+    ),
+    "validation": N_(
+        "Measured on the validation set of {rows}. If pruning used these rows, the score is "
+        "optimistic."
+    ),
+    "training": N_(
+        "Measured on the {rows} that the model was trained on, so the score is optimistic."
+    ),
 }
 
 
@@ -41,21 +53,27 @@ def show(space: Workspace) -> None:
             EVALUATION_SET_HELP[evaluation.evaluation_set], rows=markup.n_rows(len(evaluation.rows))
         )
         baseline = metric.text(metric.of(evaluation.without_model()))
-        meaning += " " + _("Always giving one answer scores {baseline}.", baseline=baseline)
+        meaning += " " + _(
+            "A baseline that makes the same prediction for every row scores {baseline}.",
+            baseline=baseline,
+        )
         _metric(metric.title(evaluation.evaluation_set), metric.summary(evaluation), meaning)
 
     markup.say(in_one_sentence(space.setup, study, fit), "dt-lead")
     with st.container(horizontal=True, vertical_alignment="bottom", key="headline"):
         if ranking := ranking_of(space.setup, study, fit):
             meaning = _(
-                "How often a row of class {name} is ranked above another row. Chance gives 0.5.",
+                "The area under the ROC curve: the probability that a row of class {name} is "
+                "ranked above a row of another class. Random guessing gives 0.5.",
                 name=ranking.name,
             )
             _metric(_("AUC"), f"{ranking.auc:.3f}", meaning)
         score(evaluation)
         if (rare := space.setup.advice.rare_class) and rare[0] in evaluation.classes:
             recall = recall_of(evaluation.classes.index(rare[0]))
-            meaning = _("The share of the rows of class {name} that the model finds.", name=rare[0])
+            meaning = _(
+                "The percentage of the rows of class {name} that the model finds.", name=rare[0]
+            )
             _metric(
                 recall.title(evaluation.evaluation_set), recall.text(recall.of(evaluation)), meaning
             )
@@ -66,10 +84,10 @@ def show(space: Workspace) -> None:
         show_sizes(fit.model)
         _offer_fewer_leaves(space)
     is_guess = space.store.state.choices.target is None and not space.store.source.is_example
-    guess = _("{name} was taken as the target; the sidebar changes that.", name=space.setup.target)
+    guess = _("The target is {name}. You can change it in the sidebar.", name=space.setup.target)
     urgent = [fit.why_single_leaf, *about_classes(study, fit)]
     notes = [
-        guess * is_guess,
+        guess if is_guess else "",
         fit.cutoff_note,
         median_note(study.problem),
         *about_duplicates(study),
@@ -82,18 +100,18 @@ def show(space: Workspace) -> None:
 
 
 def _warn_of_leaks(space: Workspace) -> None:
-    """One at a time, so that the tree stays in sight."""
+    """Warn of target leakage, one feature at a time so that the tree stays in sight."""
     store = space.store
     for leak in space.setup.leaks(space.study)[:1]:
         switch_off = partial(Choices.switch_columns, names=[leak.column], is_on=False)
         with st.container(horizontal=True, vertical_alignment="center"):
             st.warning(markup.markdown(leak.text), icon=":material/warning:")
             label = markup.markdown(_("Switch off {column}", column=leak.column))
-            controls.button(label, partial(store.choose, switch_off), f"giveaway_{leak.column}")
+            controls.button(label, partial(store.choose, switch_off), f"leak_{leak.column}")
 
 
 def _offer_fewer_leaves(space: Workspace) -> None:
-    """Leaves that cross-validation chose are earned, so they go only if the visitor asks."""
+    """Offer to simplify a large tree. Cross-validation chose its size, so the visitor decides."""
     fit = space.fit
     if (
         fit.is_one_tree
@@ -106,7 +124,7 @@ def _offer_fewer_leaves(space: Workspace) -> None:
             partial(choose, fit.config.settings["max_leaves"], READABLE_LEAVES),
             "simplify",
             help=_(
-                "Keep the best {n} leaves or fewer, and see what that costs.", n=READABLE_LEAVES
+                "Prune to at most {n} leaves, and see how the score changes.", n=READABLE_LEAVES
             ),
         )
 
@@ -131,15 +149,15 @@ def _rows(space: Workspace) -> list[str]:
 
 
 def _settings(space: Workspace) -> list[str]:
-    """The starting settings that are in force, and any that are set out of sight."""
+    """Notes on the starting settings in force, and on settings whose controls are hidden."""
     setup, holdout = space.setup, space.study.holdout
     notes = setup.advice.notes(setup.problem.balanced)
     notes.append(setup_notes.weight_note(setup))
     if switched_off := setup_notes.switched_off(setup):
         notes.append(_("Switched off: {columns}.", columns=listing(switched_off, 4)))
     if setup.problem.costs:
-        notes.append(_("Mistakes have the costs that are set in the Evaluate tab."))
+        notes.append(_("The misclassification costs from the Evaluate tab are used."))
     is_usual = holdout.scoring == "none" == setup.usual_holdout.scoring
     if is_usual and not holdout.validation_rows:
-        notes.append(_("With under {few} rows, none is held out for testing.", few=TEXTBOOK_ROWS))
+        notes.append(_("With fewer than {few} rows, there is no test set.", few=TEXTBOOK_ROWS))
     return notes + setup_notes.pruning_notes(setup)

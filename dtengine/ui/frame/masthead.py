@@ -1,4 +1,4 @@
-"""The top row: the table's title, the ways in to lessons and practice, and the language."""
+"""The top row of the page: the table's title, and the lesson, practice and language buttons."""
 
 from functools import partial
 
@@ -22,7 +22,8 @@ def show(store: Store) -> None:
         if practice is not None:
             markup.say(_("Practice: exercise {seed}", seed=practice.seed), "dt-title")
         else:
-            markup.say(source.shown_title, "dt-title" + " dt-verbatim" * (not source.is_example))
+            style = "dt-title" if source.is_example else "dt-title dt-verbatim"
+            markup.say(source.shown_title, style)
         with st.container(horizontal=True, width="content", wrap=False, key="ways_in"):
             titles = {
                 name: markup.markdown(f"{number}. {_(LESSONS[name].title)}")

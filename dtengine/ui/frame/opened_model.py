@@ -1,4 +1,8 @@
-"""The page for a model file, which comes without its training table."""
+"""The page for an uploaded model file.
+
+A model file does not contain its training table, so only the Tree, Predict and Export tabs are
+shown, without scores.
+"""
 
 from functools import partial
 from typing import Any
@@ -29,8 +33,8 @@ def open_tabs(store: Store, status: Any) -> Tabs:
 
     estimator, memo = here.memo.get("table", (source.key, here.language), read)
     note = _(
-        "{algorithm}, predicting {target}. Scores and the reasons for splits need its training "
-        "table.",
+        "{algorithm}, predicting {target}. To see scores and the reasons for splits, upload its "
+        "training table.",
         algorithm=_(estimator.preset.title),
         target=estimator.model_.target.name,
     )

@@ -1,5 +1,10 @@
-"""The tree picture: what is unfolded and selected, and the component that shows it."""
+"""The interactive picture of a tree, which several tabs show.
 
+`Canvas` keeps track of which nodes are unfolded and selected. `draw` sends the SVG from
+`dtengine.draw` to `canvas.js`, which zooms it and reports clicks.
+"""
+
+import math
 from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
@@ -27,7 +32,7 @@ DEEPEST_PATH = 8  # past this, the picture starts nearer to a node than at the r
 
 class Room(NamedTuple):
     height: int
-    across: int  # boxes of a usual width that stay legible side by side
+    across: int  # nodes of a usual width that stay legible side by side
     levels: int
 
 
@@ -59,7 +64,8 @@ class Canvas:
 
     def node(self, node_id: int | None) -> Node:
         """The root, if the tree has no such node."""
-        return Node(self.tree, (node_id is not None and self.tree.index_of(node_id)) or 0)
+        index = None if node_id is None else self.tree.index_of(node_id)
+        return Node(self.tree, index or 0)
 
     @property
     def focus(self) -> Focus:
@@ -73,7 +79,7 @@ class Canvas:
         if node := next((node for node in self.view.nodes if str(node.id) == name), None):
             self.move(Focus.but, selected=node.id, column=None, stopped_only=False)
             if stand_in == "more":
-                n_pages = -(-len(node.children) // MAX_CHILDREN)
+                n_pages = math.ceil(len(node.children) / MAX_CHILDREN)
                 page = self.focus.page + 1 if node.id == self.view.top.id else 1
                 self.move(Focus.but, top=node.id, page=page % n_pages)
             elif self.view.is_folded(node):
@@ -88,8 +94,8 @@ class Canvas:
         if n_hidden := view.n_hidden:
             notes.append(
                 ngettext(
-                    "{n} node folded: click a dashed box to open it.",
-                    "{n} nodes folded: click a dashed box to open it.",
+                    "{n} node folded: click a dashed node to open it.",
+                    "{n} nodes folded: click a dashed node to open it.",
                     n_hidden,
                 )
             )
@@ -111,10 +117,8 @@ def draw(
 ) -> None:
     """`marked` nodes are ringed and their paths lit. What `pruned` lacks is faded."""
     ids = {node.id for node in view.nodes}
-    dot, key = (
-        view_to_dot(view, pruned, has_legend=False, rate_of=rate_of),
-        controls.table_key(place),
-    )
+    dot = view_to_dot(view, pruned, has_legend=False, rate_of=rate_of)
+    key = controls.table_key(place)
     faded: list[int | str] = []
     if pruned is not None:
         cut = ids - set(pruned.ids[~pruned.is_leaf].tolist())

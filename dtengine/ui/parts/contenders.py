@@ -1,4 +1,4 @@
-"""Several fits shown side by side, for the Compare and Pruning tabs."""
+"""Trains several models and shows them side by side, for the Compare and Pruning tabs."""
 
 from collections.abc import Mapping
 
@@ -14,12 +14,12 @@ from dtengine.ui.shell import markup
 from dtengine.ui.shell.workspace import Workspace, working
 
 
-def fit_all(space: Workspace, recipes: Mapping[str, ModelConfig]) -> dict[str, Fit]:
-    """`recipes` and the fits go by their titles, untranslated."""
+def fit_all(space: Workspace, configs: Mapping[str, ModelConfig]) -> dict[str, Fit]:
+    """Train each configuration. The keys of both mappings are untranslated titles."""
     fits = {}
     with working(_("Growing the trees…")) as progress:
-        for index, (name, config) in enumerate(recipes.items()):
-            share = part(progress, index / len(recipes), (index + 1) / len(recipes))
+        for index, (name, config) in enumerate(configs.items()):
+            share = part(progress, index / len(configs), (index + 1) / len(configs))
             fits[name] = space.study.fit(config, share)
             space.study.evaluate(fits[name], progress=share)
     return fits
@@ -47,7 +47,9 @@ def show_side_by_side(space: Workspace, fits: Mapping[str, Fit], is_timed: bool 
 def _pruning_of(fit: Fit) -> str:
     pruning, views = fit.config.pruning, fit.config.family.views
     if "tree" not in views:
-        return _("the first tree is shown") if "rounds" in views else _("drawn from this tree")
+        return (
+            _("the first tree is shown") if "rounds" in views else _("rules derived from this tree")
+        )
     if "pruning" not in views:
         return _("its own pruning")
     if (method := method_of(pruning)) != "none":

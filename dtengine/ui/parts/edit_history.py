@@ -1,4 +1,8 @@
-"""The visitor's edits as a list: adding one, undoing one, and those that the tree has lost."""
+"""The list of a visitor's edits to the tree: adding one, undoing one, and warning of lost ones.
+
+`ui/tabs/tree/node_editor.py` makes the edits. An edit is lost when a change of settings removes its
+node.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -85,7 +89,7 @@ def show(space: Workspace) -> None:
     if any(edit.after_raising for edit in made):
         notes.append(_("An edit below a raised split lasts only while pruning raises that split."))
     elif made:
-        notes.append(_("Pruning spares the way to an edit."))
+        notes.append(_("Pruning keeps the path to an edited node."))
     if n_dropped := sum(each.status == "dropped" for each in outcomes):
         notes.append(_("Not in effect under these settings: {count}.", count=n_dropped))
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -1,4 +1,7 @@
-"""The folded sections of SHAP values: many rows' in Evaluate, and one row's in Predict."""
+"""The sections on SHAP values: for many rows in the Evaluate tab, and for one row in Predict.
+
+`dtengine.explain.shap` computes the values, and `dtengine.draw.shap_charts` plots them.
+"""
 
 import numpy as np
 import streamlit as st
@@ -26,12 +29,12 @@ BYTES_PER_NODE = 80
 
 
 def show_for_rows(space: Workspace, evaluation: Evaluation) -> None:
-    label = _("How each column moves the answers (SHAP values)")
+    label = _("How each feature affects the predictions (SHAP values)")
     controls.section(space.store, label, "shap", lambda: _show_rows(space, evaluation), ICON)
 
 
 def show_for_row(store: Store, memo: Memo, model: Model, path: RowPath) -> None:
-    label = _("How much each column adds (SHAP values)")
+    label = _("How much each feature contributes (SHAP values)")
     controls.section(store, label, "waterfall", lambda: _show_row(memo, model, path), ICON)
 
 
@@ -48,14 +51,14 @@ def _show_row(memo: Memo, model: Model, path: RowPath) -> None:
     if not (shap := _explainer(memo, model)):
         return
     output = int(path.prediction) if isinstance(model.target, Classes) else 0
-    with working(_("Working out SHAP values…")) as progress:
+    with working(_("Calculating SHAP values…")) as progress:
         [values] = shap.values_for(path.X, output, progress)
     markup.chart(shap_charts.waterfall(shap, path.X[0], values, output), "waterfall")
     markup.note(
         _(
-            "The expected value is the answer before any column is looked at. A bar is what one "
-            "column adds to it, on average over all the orders in which the columns could be "
-            "looked at. That describes the model, not cause and effect."
+            "The expected value is the prediction before any feature is known. A bar is what one "
+            "feature adds to it, averaged over all orders in which the features could become "
+            "known. This describes the model, not cause and effect."
         )
     )
 
@@ -74,26 +77,26 @@ def _show_rows(space: Workspace, evaluation: Evaluation) -> None:
             chosen = controls.among(field("shap_class"), names, usual)
             output = names.index(controls.select(_("Class to explain"), chosen, names, width=260))
 
-    def work_out() -> tuple[Array, Array]:
-        cells = space.study.encode(rows, model.columns)
-        return cells, without_rounding(shap, shap.values_for(cells, output, progress))
+    def compute() -> tuple[Array, Array]:
+        X = space.study.encode(rows, model.columns)
+        return X, without_rounding(shap, shap.values_for(X, output, progress))
 
-    claim("shap", bytes_for_rows(n_rows, len(model.columns)), _("Switch some columns off."))
-    with working(_("Working out SHAP values…")) as progress:
-        cells, values = space.memo.get("shap", (model, rows.tobytes(), output), work_out)
+    claim("shap", bytes_for_rows(n_rows, len(model.columns)), _("Switch some features off."))
+    with working(_("Calculating SHAP values…")) as progress:
+        X, values = space.memo.get("shap", (model, rows.tobytes(), output), compute)
     offered = {model.columns[index].name: index for index in ranked_columns(values)}
     if not offered:
-        markup.note(_("No column moves the answer for these rows."))
+        markup.note(_("No feature affects the predictions for these rows."))
         return
     with choices:
-        name = controls.select(_("Column to plot"), field("shap_column"), list(offered), width=260)
+        name = controls.select(_("Feature to plot"), field("shap_column"), list(offered), width=260)
     left, right = st.columns([0.55, 0.45], gap="medium")
     with left:
         markup.heading(_("Summary"))
-        markup.chart(shap_charts.summary(shap, cells, values, output), "shap_summary")
+        markup.chart(shap_charts.summary(shap, X, values, output), "shap_summary")
     with right:
         markup.heading(_("Dependence"))
-        figure = shap_charts.dependence(shap, cells, values, output, offered[name])
+        figure = shap_charts.dependence(shap, X, values, output, offered[name])
         markup.chart(figure, "shap_dependence")
     _describe(n_rows, evaluation, len(offered))
 
@@ -101,15 +104,15 @@ def _show_rows(space: Workspace, evaluation: Evaluation) -> None:
 def _describe(n_rows: int, evaluation: Evaluation, n_columns: int) -> None:
     notes = [
         _(
-            "Each dot is a row, placed by what a column adds to its answer. In the summary, the "
-            "number after a name is the mean absolute SHAP value. Colour ranks the row's own "
-            "value; grey is a category and × is a gap."
+            "Each dot is a row, placed by what a feature adds to its prediction. In the summary, "
+            "the number after a name is the mean absolute SHAP value. The colour shows whether "
+            "the row's value is low or high. Grey is a category, and × is a missing value."
         )
     ]
     if n_columns > shap_charts.MAX_COLUMNS:
         most = shap_charts.MAX_COLUMNS
         notes.append(
-            _("It shows the {most} strongest of {all:,} columns.", most=most, all=n_columns)
+            _("It shows the {most} most important of {all:,} features.", most=most, all=n_columns)
         )
     if n_rows < len(evaluation.rows):
         notes.append(

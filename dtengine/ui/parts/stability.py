@@ -1,4 +1,7 @@
-"""Under a tree, on demand: how often its splits come back in resamples of the training rows."""
+"""The Segments tab's section on how often each split is chosen again on resampled training rows.
+
+`dtengine.evaluate.stability` does the resampling.
+"""
 
 from functools import partial
 
@@ -24,20 +27,28 @@ def show(space: Workspace, picture: Canvas) -> None:
         markup.say(_("The picture has no split to check."))
         return
     data = space.fit.trainer.data
-    remedy = _("Keep a sample of the rows, or switch some columns off.")
+    remedy = _("Use a sample of the rows, or switch some features off.")
     claim("resample", bytes_for_rows(*data.X.shape) / 2, remedy)
     with working(_("Regrowing on resamples…")) as progress:
         rows = [
             _row(space, node, part(progress, done / len(nodes), (done + 1) / len(nodes)))
             for done, node in enumerate(nodes)
         ]
-    header = _("Split"), _("Under"), _("Rows"), _("Column chosen"), _("Spread"), _("Chosen instead")
+    header = (
+        _("Split"),
+        _("Under"),
+        _("Rows"),
+        _("Feature chosen"),
+        _("Spread"),
+        _("Chosen instead"),
+    )
     markup.table(header, rows, n_labels=2)
     markup.note(
         _(
-            "Each split in the picture was chosen afresh on {n} resamples of the training rows, "
+            "Each split in the picture was chosen again on {n} resamples of the training set, "
             "with the splits above it kept. The spread is the middle 90% of the thresholds. A "
-            "column that is seldom chosen may only have a rival that says much the same.",
+            "feature may be chosen rarely only because another one carries almost the same "
+            "information.",
             n=resample_count(data),
         )
     )

@@ -1,4 +1,7 @@
-"""What every working on the page shares: its notation, its formulas and its documents."""
+"""What all step-by-step calculations on the page share: notation, formulas and downloads.
+
+A "working" is such a calculation, as `dtengine.explain.working` writes it.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -29,8 +32,8 @@ def choose_notation(store: Store, place: str, has_logs: bool, least_decimals: in
     controls.select(_("Decimals"), field, options, width=110)
     if has_logs:
         field = store.view_field("log_base")._replace(name=f"{place}_log_base")
-        evaluation_sets = {"2": "log₂", "e": "ln"}
-        controls.segments(_("Logarithm"), field, evaluation_sets, label_visibility="visible")
+        bases = {"2": "log₂", "e": "ln"}
+        controls.segments(_("Logarithm"), field, bases, label_visibility="visible")
     return notation
 
 

@@ -1,1 +1,1 @@
-"""Practice: the student grows a tree by hand."""
+"""The practice page, on which a student grows a tree by hand. `teach/practice` has the logic."""

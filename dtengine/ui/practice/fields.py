@@ -1,4 +1,4 @@
-"""Changes to the exercise that is open."""
+"""The fields that connect the practice page's widgets to the `Practice` in the state."""
 
 from collections.abc import Callable
 from typing import Any
@@ -13,7 +13,7 @@ def change(store: Store, update: Callable[[Practice], Practice]) -> None:
 
 
 def exercise_field(store: Store, practice: Practice, name: str) -> Field:
-    """Of a choice that gives another table, and so starts the work again."""
+    """The field for a choice that gives another table, and so restarts the exercise."""
     return _field(store, practice, name, Practice.afresh)
 
 

@@ -50,7 +50,7 @@ def show(store: Store) -> None:
         if n_done:
             _show_tree(given, n_done)
     if node and n_done in practice.shown and practice.gives_answers:
-        _show_answer(given, node, notation)
+        _show_solution(given, node, notation)
     if not practice.is_assigned:
         show_teacher = partial(teacher.show, store, practice)
         controls.section(
@@ -60,9 +60,9 @@ def show(store: Store) -> None:
 
 def _show_tree(given: Exercise, n_done: int) -> None:
     source = base64.b64encode(grown_so_far(given, n_done).encode()).decode()
-    said = _("Your tree, with {done} of its splits made.", done=n_done)
+    description = _("Your tree, with {done} of its splits made.", done=n_done)
     st.html(
-        f'<img src="data:image/svg+xml;base64,{source}" alt="{escape(said)}" '
+        f'<img src="data:image/svg+xml;base64,{source}" alt="{escape(description)}" '
         'style="max-width:100%;border-radius:0.5rem">'
     )
 
@@ -85,7 +85,11 @@ def _ask(
     names = {column: column_name(column) for column in node.candidates}
     field = Field("practice_column", practice.column, here(choose))
     column = controls.segments(
-        _("Which column splits this node?"), field, names, False, label_visibility="visible"
+        _("Which feature should this node split on?"),
+        field,
+        names,
+        False,
+        label_visibility="visible",
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         field = Field("practice_typed", practice.typed, here(lambda now, to: now.but(typed=to)))
@@ -93,10 +97,10 @@ def _ask(
         controls.enter(st.text_input, _(SCORES[given.criterion]), field, width=170, **options)
         controls.button(_("Check"), lambda: None)  # leaving the box is what sends its text
         if practice.gives_answers:
-            tell = here(lambda now, _value: now.but(shown=now.shown | {now.n_done}))
-            controls.button(_("Show the working"), tell, type="tertiary")
+            reveal = here(lambda now, _value: now.but(shown=now.shown | {now.n_done}))
+            controls.button(_("Show the solution"), reveal, type="tertiary")
     if column is None or not practice.typed.strip():
-        markup.note(_("Choose the best column, and type its score to three decimals."))
+        markup.note(_("Choose the best feature, and type its score to three decimals."))
         return
     is_right, sentence = mark(given, node, column, practice.typed, notation)
     if not is_right:
@@ -112,7 +116,9 @@ def _finish(store: Store, practice: Practice, given: Exercise) -> None:
     if n_shown := len(practice.shown & set(range(len(given.splits)))):
         markup.note(
             ngettext(
-                "You saw the working of {n} split.", "You saw the working of {n} splits.", n_shown
+                "You saw the solution for {n} split.",
+                "You saw the solution for {n} splits.",
+                n_shown,
             )
         )
     following = exercise_field(store, practice, "variant").change
@@ -120,7 +126,7 @@ def _finish(store: Store, practice: Practice, given: Exercise) -> None:
     controls.button(_("Try the next variant"), another, type="primary")
 
 
-def _show_answer(given: Exercise, node: ExerciseNode, notation: Notation) -> None:
+def _show_solution(given: Exercise, node: ExerciseNode, notation: Notation) -> None:
     assert node.column is not None
     best = node.candidates.index(node.column)
     with st.container(border=True):

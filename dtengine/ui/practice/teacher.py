@@ -1,4 +1,4 @@
-"""Setting an exercise: its kind, the one link for a class, and the sheet of variants."""
+"""The teacher's controls on the practice page: the kind of exercise, a link, and a sheet."""
 
 from functools import partial
 
@@ -31,7 +31,7 @@ def show(store: Store, practice: Practice) -> None:
         number(_("Exercise number"), exercise_field(store, practice, "seed"), max_value=MAX_SEED)
         notation = choose_notation(store, "practice", practice.criterion != "gini", MIN_DECIMALS)
         field = teacher_field(store, practice, "gives_answers")
-        controls.enter(st.toggle, _("Students may see the working"), field)
+        controls.enter(st.toggle, _("Students may see the solution"), field)
     markup.say(
         _(
             "Send this link to the class, and give each student a variant, such as their number "
@@ -43,8 +43,8 @@ def show(store: Store, practice: Practice) -> None:
     address.show_link(address.url_of(pack(link)))
     markup.note(
         _(
-            "Nothing is stored, so no marks come back to you. Anyone who has the exercise number "
-            "can make the sheet, so it suits homework and not an exam."
+            "Nothing is stored, so you do not receive the students' results. Anyone who has the "
+            "exercise number can make the sheet, so it suits homework and not an exam."
         )
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):

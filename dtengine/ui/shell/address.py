@@ -1,4 +1,7 @@
-"""Keep the address in step with the page, and open the page from an address."""
+"""Keeps the browser's address in step with the page's state, and opens the page from an address.
+
+This is what makes Back, reloading and shared links work. `dtengine.store.link` defines the format.
+"""
 
 import secrets
 from dataclasses import replace
@@ -31,20 +34,20 @@ def is_back_or_forward() -> bool:
     return bool(getattr(get_script_run_ctx(), "is_history_navigation", False))
 
 
-def _leads(visit: Visit) -> bool:
-    """At the start of a visit, and after Back or Forward."""
+def _address_decides(visit: Visit) -> bool:
+    """Whether the address sets the state: on a first visit, and after Back or Forward."""
     return not visit.addressed or is_back_or_forward()
 
 
 def follow_language(visit: Visit) -> None:
-    """Before the rest, which may have a problem to tell."""
-    if _leads(visit):
+    """Set the language first, so that a problem with the link is reported in it."""
+    if _address_decides(visit):
         named = st.query_params.get("lang", "")
         visit.language = named if named in LANGUAGES else visit.browser_language
 
 
 def follow(visit: Visit) -> None:
-    if not _leads(visit):
+    if not _address_decides(visit):
         return
     query = st.query_params.to_dict()
     try:
@@ -64,7 +67,7 @@ def _open_table(visit: Visit, query: dict[str, str]) -> Link:
         if "s" in query:
             link = unpack(query)
         elif not key or not link.example:
-            raise DataError(_("Your own table is no longer here. Give it again to go on with it."))
+            raise DataError(_("Your own table is no longer here. Upload it again to continue."))
     else:
         link = unpack(query) if {"v", "s"} & set(query) else visit.opening
     if link.table.strip():
@@ -73,7 +76,7 @@ def _open_table(visit: Visit, query: dict[str, str]) -> Link:
         visit.open_example(link.example)
     else:
         raise DataError(
-            _("This link names an example that is not here, so the page starts afresh.")
+            _("This link names an example that is not here, so the start page is shown.")
         )
     return link
 
@@ -104,7 +107,12 @@ def url_of(query: dict[str, str] | None) -> str | None:
 def show_link(url: str | None) -> None:
     st.code(url, language=None, wrap_lines=len(url or "") < MAX_WRAPPED)
     if urlsplit(url or "").hostname in OWN_COMPUTER:
-        markup.note(_("This link opens on this computer only. To send one, host the dashboard."))
+        markup.note(
+            _(
+                "This link opens on this computer only. To share links, run the dashboard on a "
+                "server."
+            )
+        )
 
 
 def keep_what_differs(store: Store, setup: Setup) -> None:

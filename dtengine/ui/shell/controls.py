@@ -189,8 +189,10 @@ def measurement(label: str, field: Field, unit: str, **more: Any) -> Any:
     """A text such as 3%, 900 g or 10:30, for the column to read. A bare number is in its unit."""
 
     def change(text: str) -> None:
-        is_bare = unit in SHARES and text.strip()[-1:].isdigit()
-        field.change(text.strip() + unit * is_bare or None)
+        text = text.strip()
+        if unit in SHARES and text[-1:].isdigit():
+            text += unit
+        field.change(text or None)
 
     return enter(st.text_input, label, Field(field.name, field.value or "", change), **more) or None
 
@@ -198,9 +200,13 @@ def measurement(label: str, field: Field, unit: str, **more: Any) -> Any:
 def slider(label: str, field: Field, stops: Iterable[Any], text: Any, help: str) -> None:
     """A value between the stops becomes one of them. None, if it is a stop, comes last."""
     values = {*stops, field.value}
-    by_label = {text(each): each for each in sorted(values - {None}) + [None] * (None in values)}
-    # One that has nowhere to go stays, so that those below it do not move.
-    options, is_stuck = list(by_label) + ["–"] * (len(by_label) < 2), len(by_label) < 2
+    ordered = sorted(values - {None})
+    if None in values:
+        ordered.append(None)
+    by_label = {text(each): each for each in ordered}
+    # A slider with only one stop is disabled, not hidden, so that the controls below do not move.
+    is_stuck = len(by_label) < 2
+    options = [*by_label, "–"] if is_stuck else list(by_label)
     shown = Field(
         field.name, text(field.value), lambda to: field.change(by_label.get(to, field.value))
     )

@@ -1,4 +1,4 @@
-"""What the reader was unsure of: its questions and its warnings."""
+"""Shows the file reader's questions and warnings, with buttons that correct its guesses."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -12,7 +12,7 @@ from dtengine.ui.shell.state import Store
 
 
 def ask(questions: Iterable[Question], correct: Callable[..., None], name: str) -> None:
-    """With a button for each answer."""
+    """Show each question, with a button for each answer."""
     for question in questions:
         st.warning(markup.markdown(question.text), icon=":material/help:")
         with st.container(horizontal=True):
@@ -22,7 +22,7 @@ def ask(questions: Iterable[Question], correct: Callable[..., None], name: str) 
 
 
 def warn(store: Store, table: Table | None, tab: str) -> None:
-    """The Data tab lists them all itself, below its controls."""
+    """Show the first warnings above a tab. The Data tab lists all of them itself."""
     notes = table.notes if table and tab != "data" else ()
     if warnings := [note.text for note in notes if note.warning and note.topic != "merged"]:
         if (n_more := len(warnings) - 2) > 0:

@@ -78,7 +78,7 @@ def button(label: str, file: File, name: str = "", **options: Any) -> str:
     if name in here.pressed_downloads:
         here.pressed_downloads.discard(name)
         here.downloads.append(_Order(file, here.language))
-    return refusal and _cannot(file, refusal)
+    return _cannot(file, refusal) if refusal else ""
 
 
 def offer(label: str, file: File, **options: Any) -> None:
@@ -92,7 +92,7 @@ def deliver(hidden: Any) -> None:
     here = visit.current()
     if here.pressed_downloads:
         here.pressed_downloads.clear()
-        _tell(_("Nothing was downloaded, because that button is no longer on the page."))
+        _show_toast(_("Nothing was downloaded, because that button is no longer on the page."))
     for order in list(here.downloads):
         if order.is_fetched or (order.content is None and not _make(order)):
             here.downloads = [each for each in here.downloads if each is not order]
@@ -132,7 +132,7 @@ def _make(order: _Order) -> bool:
     except Exception as problem:  # or every later run would try again, and end in a traceback
         logging.getLogger(__name__).exception("A download failed.")
         reason = _("dtengine failed with this error: {error}", error=repr(problem))
-    _tell(_cannot(file, reason))
+    _show_toast(_cannot(file, reason))
     return False
 
 
@@ -153,24 +153,24 @@ def _run_script() -> None:
     """
     sent = st.session_state.get(COURIER) or {}
     # Registered on each run, since the registry belongs to a runtime and not to the process.
-    told = st.components.v2.component("dtengine_downloads", js=SCRIPT)(
+    reply = st.components.v2.component("dtengine_downloads", js=SCRIPT)(
         key=COURIER,
         data={"token": sent.get("token")},
         on_token_change=lambda: None,
         on_invalid_change=lambda: None,
     )
-    if label := told.get("invalid"):
+    if label := reply.get("invalid"):
         text = _(
             "Nothing was saved or copied, because the value in “{label}” is outside its range. "
             "Correct it, and click again.",
             label=str(label),
         )
-        _tell(text, "long")
+        _show_toast(text, "long")
 
 
 def _cannot(file: File, reason: str) -> str:
     return _("{file} cannot be downloaded. {reason}", file=file.name, reason=reason).strip()
 
 
-def _tell(text: str, duration: Any = "infinite") -> None:
+def _show_toast(text: str, duration: Any = "infinite") -> None:
     st.toast(markup.markdown(text), icon=":material/file_download_off:", duration=duration)

@@ -1,4 +1,8 @@
-"""Put users' text on the page as text."""
+"""Paragraphs, headings, small tables and charts, for every part of the page.
+
+Text goes through these functions so that a name from a user's table is never read as HTML or
+Markdown.
+"""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -15,7 +19,7 @@ _REWRITTEN = re.compile(r"(?<=\s)[-<>~](?=[-=>]+\s)|:(?=[\w+/-]+[:\[])|:(?=//)|w
 
 
 def markdown(text: str) -> str:
-    """For the places that only take Markdown, such as alerts and labels."""
+    """Escape text for the places that only take Markdown, such as alerts and labels."""
     text = _REWRITTEN.sub(lambda found: found[0] + WORD_JOINER, " ".join(text.split()))
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
 
@@ -27,7 +31,7 @@ def say(
     is_live: bool = False,
 ) -> None:
     """A paragraph. `style` names a class of page.css. A screen reader follows a live one."""
-    role = ' role="status"' * is_live
+    role = ' role="status"' if is_live else ""
     st.html(f'<p class="dt-text {style}"{role}>{escape(closed_up(text))}</p>', width=width)
 
 
@@ -64,7 +68,9 @@ def table(
     def line(tag: str, cells: Sequence[str | Bars], row: int) -> str:
         parts = []
         for column, cell in enumerate(cells):
-            styles = ["dt-label"] * (column < n_labels) + ["dt-best"] * ((row, column) in marked)
+            styles = ["dt-label"] if column < n_labels else []
+            if (row, column) in marked:
+                styles.append("dt-best")
             parts.append(f'<{tag} class="{" ".join(styles)}">{_cell(cell)}</{tag}>')
         return f"<tr>{''.join(parts)}</tr>"
 
@@ -83,7 +89,7 @@ def n_rows(number: float) -> str:
 
 
 def notices(urgent: str, others: str) -> None:
-    """They have a room of their own, so that no control moves when one comes or goes."""
+    """Show notes in an area of fixed size, so that no control moves when they change."""
     first = f"<b>{escape(urgent)}</b> " if urgent else ""
     text = closed_up(first + escape(others))
     st.html(f'<p class="dt-text dt-note dt-notices" tabindex="0">{text}</p>')

@@ -1,4 +1,7 @@
-"""The frame of the page: what comes before it, its title and its tabs."""
+"""One run of the page: what happens before and after drawing, reading the table, and the tab bar.
+
+`streamlit_app.py` draws everything inside `with page.opened():`.
+"""
 
 import json
 from collections.abc import Callable, Iterator, Mapping
@@ -49,7 +52,7 @@ def opened() -> Iterator[Page]:
         address.follow_language(here)
         here.has_clicked_a_box |= here.store.was_clicked
         with speaking(here.language):  # which the input may have switched
-            hidden = _dress(here.language)
+            hidden = _set_up_page(here.language)
             try:
                 address.follow(here)
             except DataError as problem:
@@ -65,8 +68,8 @@ def opened() -> Iterator[Page]:
     compile_in_background()
 
 
-def _dress(language: str) -> Any:
-    """Returns the container for what is not to be seen."""
+def _set_up_page(language: str) -> Any:
+    """Add the title, styles and script. Return a hidden container for invisible elements."""
     st.set_page_config(_("dtengine: decision trees"), ICON, "wide", initial_sidebar_state="auto")
     st.html(STYLE)
     st.logo(LOGO, size="medium")

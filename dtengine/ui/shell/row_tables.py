@@ -1,4 +1,7 @@
-"""Tables of a visitor's rows. The page lists the first rows, and the download icon saves all."""
+"""Shows rows of the visitor's table in a grid, for any tab that lists rows.
+
+The grid holds only the first rows. Its download icon saves all of them.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -57,9 +60,9 @@ def show(
         if form.unit:
             lead[name], kinds[list(lead).index(name)] = _in_unit(lead[name], form)
     theirs = with_clocks(table.frame.iloc[rows[first]]).reset_index(drop=True)
-    for name, config in recipes_of(table.frame).items():
-        if config.unit and theirs[name].dtype.kind in "if":
-            form, values = NumberFormat(config.unit), theirs[name].to_numpy(float)
+    for name, recipe in recipes_of(table.frame).items():
+        if recipe.unit and theirs[name].dtype.kind in "if":
+            form, values = NumberFormat(recipe.unit), theirs[name].to_numpy(float)
             position = len(lead) + theirs.columns.get_loc(name)
             decimals = _exact_decimals(values * form.scale)
             theirs[name], kinds[position] = _numbers_in_unit(values, form, decimals)
@@ -106,7 +109,7 @@ def grid(
 
 
 def _in_unit(values: Array, form: NumberFormat) -> tuple[Any, Any]:
-    """A column's cells and its kind. They stay numbers, which sort by size, if the grid allows."""
+    """A column's values and its grid type. They stay numbers if possible, to sort by size."""
     spread = float(np.ptp(values))
     if form.is_clock:
         return [form.text(value, spread) for value in values.tolist()], st.column_config.Column
@@ -114,7 +117,7 @@ def _in_unit(values: Array, form: NumberFormat) -> tuple[Any, Any]:
 
 
 def _exact_decimals(values: Array) -> int:
-    """The fewest that change none of a visitor's numbers."""
+    """The fewest decimals that show all of the values exactly."""
     is_exact = partial(np.allclose, values, rtol=1e-12, atol=0, equal_nan=True)
     return next((n for n in range(MAX_DECIMALS) if is_exact(values.round(n))), MAX_DECIMALS)
 

@@ -1,4 +1,8 @@
-"""What a table is read from: an example, an upload, pasted cells or a link."""
+"""Where a table comes from: an example, an upload, pasted cells or a link.
+
+A `Source` holds the raw content, and a `Reading` holds the table that `dtengine.tables` parsed from
+it.
+"""
 
 import hashlib
 import secrets
@@ -68,7 +72,7 @@ def linked_source(title: str, table: str) -> Source:
 
 @contextmanager
 def room_to_read(source: Source) -> Iterator[None]:
-    claim("reading", source.bytes_to_read, _("Keep a sample of its rows, or fewer columns."))
+    claim("reading", source.bytes_to_read, _("Use a sample of its rows, or fewer columns."))
     try:
         yield
     finally:
@@ -79,7 +83,7 @@ def room_to_read(source: Source) -> Iterator[None]:
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """A source as read. What is worked out from it goes in its own `memo`, and goes with it."""
+    """A parsed source. Results computed from it are cached in its `memo`, and freed with it."""
 
     table: Table | None  # beside a problem, as it reads without the corrections to its columns
     problem: str = ""

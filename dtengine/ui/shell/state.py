@@ -1,4 +1,8 @@
-"""Everything that a visitor has chosen about one table, as one value. The page shows that value."""
+"""Everything that a visitor has chosen about one table, as one immutable `State`.
+
+The page is drawn from that value alone. A `Store` holds the current state and has the methods that
+replace it. A `Field` connects one part of it to a widget in `controls.py`.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,7 +18,7 @@ from dtengine.ui.shell.sources import Source
 
 
 class Private(StateValue, frozen=True):
-    """What no link holds, and what Back leaves as it is."""
+    """The part of the state that is not stored in links, and that Back does not change."""
 
     foci: dict[str, Focus | None] = {}  # of the pictures outside the Tree tab
     threshold: tuple[Any, Any] = (None, None)  # where one was typed, and its value
@@ -49,7 +53,7 @@ class State(StateValue, frozen=True):
 
     @property
     def read_options(self) -> ReadOptions:
-        """A column's order waits while it is of another kind."""
+        """The options for the reader. An order of values applies only to an ordered column."""
         kinds = dict(self.reading.kinds)
         orders = [each for each in self.reading.orders if kinds.get(each[0]) in (None, "ordered")]
         return replace(self.reading, orders=tuple(orders), rows_for_order=TEXTBOOK_ROWS)
@@ -68,7 +72,7 @@ class Store:
 
     def __init__(self, source: Source) -> None:
         self.source, self.state = source, State()
-        self.was_clicked = False  # on a box of its tree
+        self.was_clicked = False  # on a node of its tree
         self._usual_sheet: str | None = None
         self._other_sheets: dict[str | None, State] = {}
 
@@ -111,12 +115,11 @@ class Store:
             self.note(foci={})
 
     def correct(self, tab: str = "", **changes: Any) -> None:
-        """`tab` stays open, though the others may go and come back with what can be read."""
+        """Change how the file is read. `tab` stays open even if other tabs come or go."""
         self.open_tab(tab or self.state.view.tab)
         self.state = self.state.but(reading=replace(self.state.reading, **changes))
-        self.choose(
-            lambda choices: choices.but(starts=None)
-        )  # a link's were for the table as it was
+        # A link's starting settings were for the table as it was read before.
+        self.choose(lambda choices: choices.but(starts=None))
 
     def restore(self, link: Link) -> None:
         if link.reading.sheet != self.state.reading.sheet:
@@ -133,7 +136,7 @@ class Store:
             self.show(tab=tab)
 
     def open_sheet(self, shown: str | None, wanted: str | None) -> None:
-        """Each sheet is a table of its own. The one that is read unless told goes by None."""
+        """Switch sheets. Each has its own state, and the default sheet's is stored under None."""
         if self.state.reading.sheet is None:
             self._usual_sheet = shown
         tab, self._other_sheets[self.state.reading.sheet] = self.state.view.tab, self.state

@@ -1,4 +1,8 @@
-"""One visitor's tables, and all else that outlasts a run. No other visitor can reach it."""
+"""One visitor's session: their tables, their language and their cached results.
+
+Streamlit reruns the script after every click, and the `Visit` is what lasts from one run to the
+next. It has a `Store` for each table. No other visitor can reach it.
+"""
 
 import time
 from collections import deque
@@ -67,11 +71,11 @@ class Visit:
 
     @property
     def widest_memo(self) -> Memo:
-        """For what follows from the open table alone."""
+        """The cache for results that depend only on the open table. An example's is shared."""
         return PUBLIC if self.store.source.is_example else self.memo
 
     def open_example(self, name: str) -> None:
-        """An example is as it was left, and a lesson as it begins."""
+        """Open an example as the visitor left it, or a lesson at its first step."""
         if name not in self._examples:
             self._examples[name] = Store(example_source(name))
         self.store = self.last_example = self._examples[name]
@@ -80,7 +84,7 @@ class Visit:
             self.store.restore(lesson.at(0))
 
     def speak(self, language: str) -> None:
-        """A table stays as it is, but a lesson goes on with its table's translation."""
+        """Switch the language. A lesson continues on the translation of its table."""
         self.language, source, now = language, self.store.source, self.store.state.link
         if not source.lesson or now.view.practice is not None:
             return

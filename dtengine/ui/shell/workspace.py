@@ -1,4 +1,8 @@
-"""What the tabs work on, and the progress of what is still coming."""
+"""The `Workspace` that each tab receives: the table, the settings and the trained model.
+
+`Workspace.of` trains the model, or takes it from the cache. `working` shows a progress bar for this
+and any other slow step.
+"""
 
 import time
 from collections.abc import Iterator
@@ -44,7 +48,10 @@ class Workspace:
         setup.check()
         if not setup.problem.columns:
             raise DataError(
-                _("No column is switched on, so choose one under Columns in the sidebar.")
+                _(
+                    "No feature is switched on. Choose one under “Features and weights” in the "
+                    "sidebar."
+                )
             )
         key = setup.problem, setup.holdout, setup.id_columns
         claim_rows(len(setup.frame), len(setup.problem.columns))
@@ -63,7 +70,7 @@ class Workspace:
 
 
 def target_field(store: Store, setup: Setup, name: str, shown: Any) -> Field:
-    """Of a choice that belongs to the target."""
+    """The field for a choice that is stored separately for each target."""
     target = setup.target
 
     def change(value: Any) -> None:

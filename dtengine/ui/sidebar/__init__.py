@@ -1,1 +1,4 @@
-"""The sidebar, in the order of the work."""
+"""The sidebar, from top to bottom: `source`, `problem`, `algorithm` and `pruning`.
+
+`settings.py` makes the control for any declared setting, so a new setting needs no code here.
+"""

@@ -1,4 +1,4 @@
-"""The sidebar's second part: the target, the columns, and the rows to hold out."""
+"""The sidebar's second part: the target, the features, and the test and validation sets."""
 
 from functools import partial
 
@@ -22,15 +22,18 @@ def show(store: Store, setup: Setup) -> None:
         _("Column to predict"),
         Field("target", setup.target, lambda name: store.choose(lambda c: c.but(target=name))),
         setup.with_labels(setup.frame.columns),
-        help=_("The tree learns to tell this column from the others."),
+        help=_(
+            "This is the target. The tree learns to predict it from the other columns, which are "
+            "the features."
+        ),
     )
     if roles.is_numeric(setup.frame[setup.target]):
         _show_task(store, setup)
-    with st.expander(_("Columns and weights")):
+    with st.expander(_("Features and weights")):
         _show_columns(store, setup)
         if setup.task == "classification":
             _show_class_options(store, setup)
-    with st.expander(_("Test and validation rows")):
+    with st.expander(_("Test and validation sets")):
         for name, setting in setup.holdout_settings.items():
             if not setting.applies(setup.holdout):
                 continue
@@ -57,7 +60,9 @@ def _show_task(store: Store, setup: Setup) -> None:
         _("Task"),
         Field("task", setup.task, change_task),
         {"classification": _("Classification"), "regression": _("Regression")},
-        help=_("Classification makes classes of the numbers. Regression predicts a quantity."),
+        help=_(
+            "Classification turns the numbers into classes. Regression predicts the number itself."
+        ),
         width="stretch",
         label_visibility="visible",
     )
@@ -65,19 +70,18 @@ def _show_task(store: Store, setup: Setup) -> None:
         return
     field = target_field(store, setup, "above", above and above.value)
     starts = {"each": None, "median": "median", "number": above.value if above else 0.0}
+    current_rule = "each"
+    if above:
+        current_rule = "median" if above.is_median else "number"
     rule = controls.select(
         _("Classes"),
-        Field(
-            "target_rule",
-            "each" if not above else "median" if above.is_median else "number",
-            lambda rule: field.change(starts[rule]),
-        ),
+        Field("target_rule", current_rule, lambda rule: field.change(starts[rule])),
         {
             "each": _("One for each number"),
             "median": _("Above the median, or not"),
             "number": _("Above a number, or not"),
         },
-        help=_("The median is that of the training rows."),
+        help=_("The median is calculated on the training set."),
     )
     if rule == "number" and above and above.unit:
         _ask_value_with_unit(target, above, field)
@@ -109,12 +113,12 @@ def _show_columns(store: Store, setup: Setup) -> None:
         store.choose(lambda choices: choices.but(weight=name))
 
     controls.several(
-        _("Columns to split on"),
+        _("Features to split on"),
         Field("columns", problem.columns, switch),
         setup.with_labels(offered),
         help=_(
-            "Ids and text with very many values start switched off: a tree would learn them by "
-            "heart. An id that you switch on counts as a category."
+            "Ids and text with very many values start switched off, because a tree would overfit "
+            "them. An id that you switch on is treated as categorical."
         ),
     )
     no_weight = NO_WEIGHT if setup.declared_weight else None
@@ -140,5 +144,8 @@ def _show_class_options(store: Store, setup: Setup) -> None:
         _("A tie in a leaf goes to"),
         target_field(store, setup, "tie_class", setup.problem.tie_class),
         {None: _("The first class")} | {name: name for name in setup.class_names},
-        help=_("Books differ on what a leaf answers when two classes have equally many rows."),
+        help=_(
+            "Textbooks differ on which class a leaf predicts when two classes have equally many "
+            "rows."
+        ),
     )

@@ -1,4 +1,4 @@
-"""The sidebar's last part: what decides the size of the model."""
+"""The sidebar's last part: pruning, and the other settings that decide the size of the model."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -64,7 +64,7 @@ def show(store: Store, setup: Setup, fit: Fit | None) -> None:
 
 
 def keep_leaves(choose: Callable[[Setting, Any], None], config: ModelConfig, n_leaves: int) -> None:
-    """It takes the place of a typed cp, but stays on the path that the cp had chosen."""
+    """Prune to `n_leaves`. This replaces a typed cp, but keeps the pruning path that it used."""
     risk = config.settings["risk"]
     if isinstance(config.pruning.cp, int | float) and risk.applies(config):
         choose(risk, config.pruning.risk)
@@ -89,8 +89,14 @@ def _show_complexity(store: Store, setup: Setup, fit: Fit) -> None:
     )
 
     def switch(is_on: bool) -> None:
-        choose(*((cp, "cv") if is_on else (leaves, n_leaves)))
+        if is_on:
+            choose(cp, "cv")
+        else:
+            choose(leaves, n_leaves)
 
     field = Field("by_cross_validation", pruning.is_cross_validated, switch)
-    meaning = _("Take the smallest tree within one standard error of the best, in ten folds.")
+    meaning = _(
+        "Choose the smallest tree whose score in 10-fold cross-validation is within one standard "
+        "error of the best."
+    )
     controls.enter(st.toggle, _("Choose by cross-validation"), field, help=meaning)

@@ -1,4 +1,7 @@
-"""The control for any setting, made from its declaration."""
+"""Makes the control for any setting from its declaration in `dtengine.learn.declaration`.
+
+The kind of values that a setting takes decides whether it gets a toggle, a menu, a slider or a box.
+"""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -17,7 +20,7 @@ FROM_LINK = "from the link"  # stands for a value that the menu does not list
 
 
 def chooser(store: Store, setup: Setup) -> Callable[[Setting, Any], None]:
-    """It outlasts the run, so it must not keep the table alive."""
+    """Return a function that sets a setting. It outlasts the run, so it must not hold the table."""
     algorithm, target = setup.algorithm, setup.target
 
     def choose(setting: Setting, value: Any) -> None:
@@ -55,7 +58,9 @@ def show(
         if is_whole := values.is_whole or setting.is_percent:
             low, high, value = round(low), round(high), round(value * scale)
         field = Field(setting.name, value, lambda to: change(to / 100 if scale > 1 else to))
-        step = 5 if setting.is_percent else 1 if is_whole else None
+        step = 1 if is_whole else None
+        if setting.is_percent:
+            step = 5
         controls.enter(
             st.number_input, label, field, min_value=low, max_value=high, step=step, **more
         )

@@ -45,7 +45,8 @@ def show(store: Store) -> None:
         of_table=False,
         help=_(
             "CSV, TSV, text, Excel, OpenDocument, Parquet, ARFF, SPSS or Stata, also zipped, with "
-            "a row for each case. It stays in this visit's memory and nobody else sees it."
+            "one row for each example. The file is kept in memory only during your visit, and "
+            "nobody else can see it."
         ),
     )
     # Chinese tables come first for those who read them, and otherwise last.

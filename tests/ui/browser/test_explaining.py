@@ -46,7 +46,7 @@ def test_step_through_growth_and_the_books_pruning(app):
 
 def test_a_typed_threshold_needs_no_enter_and_a_mistake_leads_to_its_leaf(app):
     app.click_text("Change this node")
-    app.page.get_by_role("textbox", name="Cut after").fill("190")
+    app.page.get_by_role("textbox", name="One threshold").fill("190")
     app.press("Split here")
     assert "≤ 190" in app.tree_text
     app.press("Undo")

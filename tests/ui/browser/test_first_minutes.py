@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 
 def test_a_student_on_a_phone_opens_a_box_and_follows_a_lesson(visit):
-    app, hint = visit(size=(390, 844), theme="dark"), "Click any box"
+    app, hint = visit(size=(390, 844), theme="dark"), "Click a node to see"
     assert app.node("flipper_length_mm").bounding_box()["y"] < 844 * 0.6
     assert hint in app.text
     app.click_node("bill_length_mm")

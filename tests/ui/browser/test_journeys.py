@@ -25,9 +25,9 @@ def test_a_student_checks_a_gain_does_the_pruning_exercise_and_hands_in(visit):
     assert re.search(r"= 0\.9975.*\\text\{Gain\}.*= 0\.3806", formulas)
 
     app.open_sidebar()
-    app.click_text("Test and validation rows")
+    app.click_text("Test and validation sets")
     app.type("Validation row numbers", "4, 5, 8, 9, 11-13")
-    app.click_text("Columns and weights")
+    app.click_text("Features and weights")
     app.select("A tie in a leaf goes to", "是")
     app.open_sidebar(False)
     app.select("Look at", "脐部")
@@ -119,7 +119,7 @@ def test_an_analyst_finds_a_small_tree_and_scores_a_second_file(app, tmp_path):
     assert float(app.metric("Test recall")[:-1]) > 70
 
     app.tab("Compare")
-    app.click_text("What does one readable tree give up?")
+    app.click_text("How much better is an ensemble than one tree?")
     assert re.search(r"tree of \d+ leaves gives up \d\.\d points of balanced accuracy", app.text)
 
     second = customers(500, seed=1).drop(columns="Left")

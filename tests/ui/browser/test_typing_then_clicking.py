@@ -50,7 +50,7 @@ def copied_link(app):
 
 
 def test_the_export_tab_gives_what_was_typed(app):
-    app.click_text(_("Test and validation rows"))
+    app.click_text(_("Test and validation sets"))
     app.tab(_("Export"))
     share = _("Test set size, %")
 

@@ -63,7 +63,7 @@ def test_an_edit_below_a_raised_split_is_reported_when_pruning_takes_its_node():
     page.unfold("editor").select_node(52).set("column", "chest_pain").press("Split here")
     assert "lasts only while pruning raises that split" in page.text
     page.set("confidence", "0.25")
-    assert DROPPED in page.text and "Pruning spares the way" not in page.text
+    assert DROPPED in page.text and "Pruning keeps the path" not in page.text
     assert DROPPED not in page.set("confidence", "0.4").text
 
 

@@ -37,7 +37,7 @@ def test_a_student_follows_the_teachers_link_to_a_finished_tree():
     teacher.set("practice_gives_answers", False)
     page = Page(query=dict(parse_qsl(teacher.app.code[0].value.partition("?")[2])))
     page.set("practice_variant", 17)
-    assert not {"Show the working"} & {button.label for button in page.app.button}
+    assert not {"Show the solution"} & {button.label for button in page.app.button}
     assert not page.app.code
     given = exercise_of(Practice(42, 17, "gini"))
     for place in given.splits:

@@ -1,4 +1,7 @@
-"""The Compare tab: algorithms, or criteria, on the same rows."""
+"""The Compare tab: several algorithms, or several split criteria, trained on the same rows.
+
+`ui/parts/contenders.py` trains them and draws them side by side.
+"""
 
 from collections.abc import Iterable, Mapping
 from functools import partial
@@ -24,12 +27,12 @@ USUAL_RIVALS = ("boosted", "forest", "gradient")
 
 def show(space: Workspace) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        recipes, note = _choose_recipes(space)
+        configs, note = _choose_configs(space)
         place = st.empty()
-    fits = _fit_alike(space, recipes)
+    fits = _fit_alike(space, configs)
     if len((first := next(iter(fits.values()))).validation_rows):
         held_out = markup.n_rows(len(first.validation_rows))
-        note += " " + _("All of them leave {rows} for validation.", rows=held_out)
+        note += " " + _("All of them hold out {rows} for validation.", rows=held_out)
     with place:
         markup.note(note)
     contenders.show_side_by_side(space, fits, is_timed=True)
@@ -37,28 +40,28 @@ def show(space: Workspace) -> None:
 
     section = partial(controls.section, space.store)
     rival = partial(_show_rivals, space, first)
-    rivals = section(_("What does one readable tree give up?"), "family", rival)
+    rivals = section(_("How much better is an ensemble than one tree?"), "family", rival)
     folds = partial(details.show_cross_validation, space, (rivals or {}) | fits)
     section(_("Is the difference real? Cross-validate them all"), "folds", folds)
     pair = partial(details.show_pair, space, fits)
     if len(fits) > 1:
-        section(_("Where two trees part, and the rows they disagree on"), "pair", pair)
+        section(_("Where two trees differ, and the rows on which they disagree"), "pair", pair)
 
 
 def _fit_alike(
-    space: Workspace, recipes: Mapping[str, ModelConfig], *more: ModelConfig
+    space: Workspace, configs: Mapping[str, ModelConfig], *more: ModelConfig
 ) -> dict[str, Fit]:
     """If one of them gives up rows for validation, all do."""
-    if any(config.holds_out_validation for config in (*recipes.values(), *more)):
-        recipes = {name: config.holding_out_validation() for name, config in recipes.items()}
-    return contenders.fit_all(space, recipes)
+    if any(config.holds_out_validation for config in (*configs.values(), *more)):
+        configs = {name: config.holding_out_validation() for name, config in configs.items()}
+    return contenders.fit_all(space, configs)
 
 
-def _recipes_of(space: Workspace, names: Iterable[str]) -> dict[str, ModelConfig]:
+def _configs_of(space: Workspace, names: Iterable[str]) -> dict[str, ModelConfig]:
     return {PRESETS[name].title: space.setup.config(name) for name in names}
 
 
-def _choose_recipes(space: Workspace) -> tuple[dict[str, ModelConfig], str]:
+def _choose_configs(space: Workspace) -> tuple[dict[str, ModelConfig], str]:
     setup, config = space.setup, space.fit.config
     criteria = titles_for(setup.task) if config.settings["criterion"] in in_force(config) else {}
     modes = {"algorithms": _("Algorithms"), "criteria": _("Criteria only")}
@@ -66,16 +69,16 @@ def _choose_recipes(space: Workspace) -> tuple[dict[str, ModelConfig], str]:
     if len(criteria) > 1:
         mode = controls.segments(_("Compare"), field, modes)
     if mode == "criteria":
-        recipes = {title: setup.config(criterion=name) for name, title in criteria.items()}
+        configs = {title: setup.config(criterion=name) for name, title in criteria.items()}
         note = N_("{algorithm} with the sidebar's settings; only the criterion differs.")
-        if len({each.growth.categories for each in recipes.values()}) > 1:
+        if len({each.growth.categories for each in configs.values()}) > 1:
             note = N_(
                 "{algorithm} with each criterion. Gini cannot merge categories, so it makes two "
                 "groups."
             )
-        return recipes, _(note, algorithm=_(PRESETS[setup.algorithm].title))
+        return configs, _(note, algorithm=_(PRESETS[setup.algorithm].title))
 
-    note = _("The same rows for all. Each has the settings that the sidebar shows for it.")
+    note = _("All models use the same rows. Each has the settings that the sidebar shows for it.")
     names = [*USUAL_MODELS[setup.task]]
     names = names if setup.algorithm in names else [*names[1:], setup.algorithm]
     store, offered = space.store, {name: _(PRESETS[name].title) for name in setup.algorithms}
@@ -85,7 +88,7 @@ def _choose_recipes(space: Workspace) -> tuple[dict[str, ModelConfig], str]:
     chosen = controls.several(
         _("Models"), field._replace(value=chosen[:MAX_SIDE_BY_SIDE]), offered, **more
     )
-    return _recipes_of(space, chosen), note
+    return _configs_of(space, chosen), note
 
 
 def _show_rivals(space: Workspace, beside: Fit) -> dict[str, Fit]:
@@ -96,30 +99,38 @@ def _show_rivals(space: Workspace, beside: Fit) -> dict[str, Fit]:
     rivals = USUAL_RIVALS if store.state.view.rivals is None else store.state.view.rivals
     field = Field("rivals", rivals, lambda names: store.show(rivals=frozenset(names)))
     chosen = controls.several(_("Against"), field, offered, st.pills, selection_mode="multi")
-    fits = _fit_alike(space, _recipes_of(space, [own, *chosen]), beside.config)
-    evaluation = {title: space.study.evaluate(fit) for title, fit in fits.items()}
-    scores, tree = (
-        {title: metric.of(each) for title, each in evaluation.items()},
-        PRESETS[own].title,
-    )
+    fits = _fit_alike(space, _configs_of(space, [own, *chosen]), beside.config)
+    evaluations = {title: space.study.evaluate(fit) for title, fit in fits.items()}
+    scores = {title: metric.of(each) for title, each in evaluations.items()}
+    tree = PRESETS[own].title
     best = (max if metric.is_share else min)(scores, key=scores.__getitem__)
     markup.table(
-        [_("Model"), _("Size"), metric.title(evaluation[tree].evaluation_set)],
+        [_("Model"), _("Size"), metric.title(evaluations[tree].evaluation_set)],
         [
-            [_(name), fit.model.size_text, metric.summary(evaluation[name])]
+            [_(name), fit.model.size_text, metric.summary(evaluations[name])]
             for name, fit in fits.items()
         ],
         {(list(fits).index(best), 2)},
         n_labels=2,
     )
-    gap, size = abs(scores[best] - scores[tree]), fits[tree].model.size_text
-    verdict = N_("The {tree} tree of {size} gives up {gap} in {measure} against {best}.")
-    if evaluation[tree].evaluation_set == "training":
-        verdict = N_("Training scores cannot tell: hold out test rows, or cross-validate below.")
+    difference, size = abs(scores[best] - scores[tree]), fits[tree].model.size_text
+    verdict = N_("The {tree} tree of {size} is worse than {best} by {difference} in {measure}.")
+    if evaluations[tree].evaluation_set == "training":
+        verdict = N_(
+            "Training scores cannot show which model generalises better. Use a test set, or "
+            "cross-validate below."
+        )
     elif best == tree:
-        verdict = N_("The {tree} tree of {size} gives up nothing against these.")
+        verdict = N_("The {tree} tree of {size} scores at least as well as these models.")
     elif metric.is_share:
-        verdict = N_("The {tree} tree of {size} gives up {gap} points of {measure} against {best}.")
-    amount = f"{gap * 100:.1f}" if metric.is_share else metric.format.text(gap, digits=3)
-    markup.say(_(verdict, tree=_(tree), size=size, gap=amount, measure=metric.name, best=_(best)))
+        verdict = N_(
+            "The {tree} tree of {size} is worse than {best} by {difference} percentage points of "
+            "{measure}."
+        )
+    amount = (
+        f"{difference * 100:.1f}" if metric.is_share else metric.format.text(difference, digits=3)
+    )
+    markup.say(
+        _(verdict, tree=_(tree), size=size, difference=amount, measure=metric.name, best=_(best))
+    )
     return fits

@@ -1,4 +1,4 @@
-"""The Compare tab's closer looks: cross-validation, and how two models differ."""
+"""Two sections of the Compare tab: cross-validation of all models, and how two of them differ."""
 
 from collections.abc import Mapping
 from itertools import combinations
@@ -21,14 +21,14 @@ from dtengine.ui.shell.workspace import Workspace, working
 
 
 def show_cross_validation(space: Workspace, fits: Mapping[str, Fit]) -> None:
-    metric, evaluation = space.setup.metric, {}
+    metric, evaluations = space.setup.metric, {}
     with working(_("Cross-validating…")) as progress:
         for index, (name, fit) in enumerate(fits.items()):
             share = part(progress, index / len(fits), (index + 1) / len(fits))
-            evaluation[_(name)] = space.study.evaluate(fit, "cross-validated", share)
-    scores = {name: metric.by_fold(found) for name, found in evaluation.items()}
+            evaluations[_(name)] = space.study.evaluate(fit, "cross-validated", share)
+    scores = {name: metric.by_fold(found) for name, found in evaluations.items()}
     best = (max if metric.is_share else min)(
-        evaluation, key=lambda name: metric.of(evaluation[name])
+        evaluations, key=lambda name: metric.of(evaluations[name])
     )
     beaten = [name for name in scores if differs_beyond_noise(scores[best], scores[name])]
     figure, numbers = st.columns([0.6, 0.4], gap="medium")
@@ -37,23 +37,22 @@ def show_cross_validation(space: Workspace, fits: Mapping[str, Fit]) -> None:
     with numbers:
         markup.table(
             ["", _("{measure} ± s.d.", measure=metric.name)],
-            [[name, metric.summary(found)] for name, found in evaluation.items()],
+            [[name, metric.summary(found)] for name, found in evaluations.items()],
         )
         markup.say(
-            _("{best} beats {others} by more than noise.", best=best, others=named(beaten))
+            _("{best} is significantly better than {others}.", best=best, others=named(beaten))
             if beaten
-            else _("No winner: the differences are within what chance makes of these folds.")
+            else _("No winner: the differences are not statistically significant.")
         )
-        is_paired = len({len(found.rows) for found in evaluation.values()}) == 1
+        is_paired = len({len(found.rows) for found in evaluations.values()}) == 1
         markup.note(
             _(
-                "The same folds of the training rows for all, pruned afresh in each. Corrected "
-                "paired t-test at 5%."
+                "All models use the same folds of the training set, and are pruned again in each "
+                "fold. The test is a corrected paired t-test at the 5% level."
             )
             if is_paired
             else _(
-                "A tree of a given size is scored on the rows that validation left, so the folds "
-                "differ."
+                "A tree of a given size is scored without the validation set, so the folds differ."
             )
         )
 
@@ -64,11 +63,11 @@ def show_pair(space: Workspace, fits: Mapping[str, Fit]) -> None:
     field = space.store.view_field("pair")
     chosen = controls.segments(_("Pair"), field, titles)
     pair = {_(name): fits[name] for name in pairs[chosen]}
-    _show_parting({name: fit.member(0) for name, fit in pair.items()})
+    _show_first_difference({name: fit.member(0) for name, fit in pair.items()})
     _show_disagreements(space, pair)
 
 
-def _show_parting(pair: Mapping[str, Fit]) -> None:
+def _show_first_difference(pair: Mapping[str, Fit]) -> None:
     one, other = pair.values()
     nodes = first_difference(one.tree, other.tree, one.trainer.data.X)
     if nodes is None:
@@ -76,7 +75,7 @@ def _show_parting(pair: Mapping[str, Fit]) -> None:
         return
     path = all_of(conditions_of(nodes[0], most=6))
     markup.say(
-        _("They first part where {path}.", path=path) if path else _("They part at the root.")
+        _("They first differ where {path}.", path=path) if path else _("They differ at the root.")
     )
     for column, (name, fit), node in zip(st.columns(2), pair.items(), nodes, strict=True):
         with column:
@@ -85,7 +84,9 @@ def _show_parting(pair: Mapping[str, Fit]) -> None:
                     _("{model} splits on {column}", model=name, column=split.column.name)
                 )
                 labels = [branch_label(split, child.branch, 4) for child in node.children[:6]]
-                markup.say(" | ".join(labels + ["…"] * (len(node.children) > 6)), "dt-rule")
+                if len(node.children) > len(labels):
+                    labels.append("…")
+                markup.say(" | ".join(labels), "dt-rule")
             else:
                 markup.heading(_("{model} makes a leaf", model=name))
             markup.say(fit.why(node))
@@ -95,16 +96,16 @@ def _show_disagreements(space: Workspace, pair: Mapping[str, Fit]) -> None:
     one, other = map(space.study.evaluate, pair.values())
     mine, theirs = np.intersect1d(one.rows, other.rows, return_indices=True)[1:]
     sides = dict(zip(pair, (one := one.take(mine), other := other.take(theirs)), strict=True))
-    gaps = np.abs(one.predicted - other.predicted)
-    differing = np.flatnonzero(gaps > 0)
+    differences = np.abs(one.predicted - other.predicted)
+    differing = np.flatnonzero(differences > 0)
     facts = {
         "rows": _(EVALUATION_SETS[one.evaluation_set]),
         "some": len(differing),
-        "total": len(gaps),
+        "total": len(differences),
     }
     sentences = [_("{rows}: they disagree on {some:,} of {total:,}.", **facts)]
     if not one.classes:
-        differing = differing[np.argsort(-gaps[differing], kind="stable")]
+        differing = differing[np.argsort(-differences[differing], kind="stable")]
     elif len(differing):
         for name, side in sides.items():
             right = (side.predicted == side.actual)[differing].sum()

@@ -1,4 +1,4 @@
-"""The Compare tab's table of what every column scores at the root, by every criterion."""
+"""The Compare tab's table of each feature's score at the root, under every split criterion."""
 
 from dataclasses import replace
 from typing import Any
@@ -26,7 +26,7 @@ TESTS = {"ctree": N_("Conditional test, p"), "chaid": N_("CHAID, p")}
 def show(space: Workspace, fit: Fit) -> None:
     """Each criterion searches for itself, so a numeric column's threshold can differ among them."""
     data, is_classes = fit.trainer.data, space.setup.task == "classification"
-    markup.heading(_("Every column at the root"))
+    markup.heading(_("Every feature at the root"))
     titles = titles_for(space.setup.task)
     style: Any = "multiway" if is_classes else "subsets"
     if is_classes and any(c.kind == "category" and len(c.categories) > 2 for c in data.columns):
@@ -44,14 +44,14 @@ def show(space: Workspace, fit: Fit) -> None:
         rows, marked = [[column.name] for column in data.columns], set()
         for place, criterion in enumerate(titles, 1):
             growth = replace(PRESETS["id3"].growth, criterion=criterion, categories=style)
-            for row, offer in enumerate(NodeSearch(fit.tree, 0, data, growth).candidates):
-                score = getattr(offer.table, criterion)
+            for row, candidate in enumerate(NodeSearch(fit.tree, 0, data, growth).candidates):
+                score = getattr(candidate.table, criterion)
                 text = notation.score(score, criterion) if is_classes else wording.rounded(score, 5)
-                if isinstance(offer.split, ThresholdSplit):
-                    threshold = split_wording.comparison(offer.split, is_low=True)[1]
+                if isinstance(candidate.split, ThresholdSplit):
+                    threshold = split_wording.comparison(candidate.split, is_low=True)[1]
                     text = _("{score} at {threshold}", score=text, threshold=threshold)
-                rows[row].append(text if np.isfinite(offer.score) else "–")
-                if offer.status in ("best", "tied"):
+                rows[row].append(text if np.isfinite(candidate.score) else "–")
+                if candidate.status in ("best", "tied"):
                     marked.add((row, place))
         for place, growth in enumerate(tested, len(titles) + 1):
             logs = _adjusted_logs(fit, growth)
@@ -61,7 +61,7 @@ def show(space: Workspace, fit: Fit) -> None:
             marked |= {(int(row), place) for row in np.flatnonzero(logs == least)}
         return rows, marked
 
-    with st.spinner(_("Scoring the columns…")):
+    with st.spinner(_("Scoring the features…")):
         rows, marked = space.memo.get(
             "root scores", (style, notation, len(data), *tested), tabulate
         )
@@ -71,11 +71,11 @@ def show(space: Workspace, fit: Fit) -> None:
         else _(title)
         for name, title in titles.items()
     ]
-    markup.table([_("Column"), *header, *map(_, TESTS.values())], rows, marked)
+    markup.table([_("Feature"), *header, *map(_, TESTS.values())], rows, marked)
     markup.note(
         _(
-            "Each p is adjusted, and lower wins. Gain grows with a column's number of values; a "
-            "test allows for that."
+            "Each p-value is adjusted for multiple comparisons, and lower is better. Information "
+            "gain favours features with many values. A significance test corrects for this."
         )
     )
     if is_classes and notation.log_base == "e":
@@ -85,8 +85,8 @@ def show(space: Workspace, fit: Fit) -> None:
     if data.has_missing:
         markup.note(
             _(
-                "Where a column has gaps, what it gains is multiplied by its share of known rows, "
-                "so the lowest impurity need not win."
+                "A feature's gain is multiplied by the proportion of rows in which it is not "
+                "missing, so the feature with the lowest impurity may not win."
             )
         )
 

@@ -1,4 +1,4 @@
-"""The Data tab's columns: each one's kind, order and values."""
+"""The Data tab's summary of each column, and the controls for its type and order of values."""
 
 from functools import partial
 from typing import Any
@@ -56,7 +56,7 @@ def show_editor(store: Store, table: Table, setup: Setup) -> None:
         kind = kinds[name] if _is_used(setup, name) else "ignored"
         labels = {each: _(label) for each, label in KINDS.items()}
         controls.segments(
-            _("Its kind"), Field("kind", kind, set_kind), labels, label_visibility="visible"
+            _("Type"), Field("kind", kind, set_kind), labels, label_visibility="visible"
         )
     if kind != "ordered" or not isinstance(frame[name].dtype, pd.CategoricalDtype):
         return
@@ -76,7 +76,7 @@ def _is_used(setup: Setup, name: str) -> bool:
 def show_summaries(table: Table, setup: Setup, memo: Memo) -> None:
     frame, kinds = table.frame, dict(table.understood.kinds)
     with st.spinner(_("Summarising the columns…")):
-        units = {name: config.unit for name, config in table.understood.recipes}
+        units = {name: recipe.unit for name, recipe in table.understood.recipes}
         summaries = memo.get(
             "summaries",
             (),
@@ -89,35 +89,36 @@ def show_summaries(table: Table, setup: Setup, memo: Memo) -> None:
 
     shown = setup.with_labels(frame)
     markup.table(
-        [_("Column"), _("Kind"), _("Values"), _("Distribution"), _("Gaps")],
+        [_("Column"), _("Type"), _("Values"), _("Distribution"), _("Missing")],
         [[shown[name], kind(name), *summary] for name, summary in summaries.items()],
         n_labels=4,
     )
 
 
+def _value_text(value: Any, kind: str, unit: str) -> str:
+    if kind == "date":
+        return str(value).removesuffix(" 00:00:00")
+    if unit:
+        return with_unit(f"{value:.10g}", unit)
+    return wording.rounded(value, 6)
+
+
 def _summarise(values: pd.Series, kind: str, unit: str) -> tuple[str, markup.Bars, str]:
     known = values.dropna()
     n_missing = len(values) - len(known)
-    gaps = f"{n_missing:,} ({n_missing / len(values):.0%})" if n_missing else "0"
+    missing = f"{n_missing:,} ({n_missing / len(values):.0%})" if n_missing else "0"
     if known.empty:
-        return "", markup.Bars([]), gaps
+        return "", markup.Bars([]), missing
     if kind not in ("category", "ordered"):
         numbers = known.astype("int64" if kind == "date" else float).to_numpy(float)
         numbers = numbers[np.isfinite(numbers)]
-        low, high = (
-            str(end).removesuffix(" 00:00:00")
-            if kind == "date"
-            else with_unit(f"{end:.10g}", unit)
-            if unit
-            else wording.rounded(end, 6)
-            for end in (known.min(), known.max())
-        )
+        low, high = _value_text(known.min(), kind, unit), _value_text(known.max(), kind, unit)
         spread = (numbers - numbers.min()) / (np.ptp(numbers) or 1) if len(numbers) else numbers
         bars = markup.Bars(np.histogram(spread, N_BARS, (0, 1))[0].tolist())
-        return _("{low} to {high}", low=low, high=high), bars, gaps
+        return _("{low} to {high}", low=low, high=high), bars, missing
     counts = known.value_counts(sort=kind != "ordered")
     names = [wording.quoted(as_text(name)[:40]) for name in counts.index[:4]]
     text = (" < " if kind == "ordered" else ", ").join(names)
     if len(counts) > 4:
         text = _("{names} and {count} more", names=text, count=f"{len(counts) - 4:,}")
-    return text, markup.Bars(counts.tolist()[:N_BARS]), gaps
+    return text, markup.Bars(counts.tolist()[:N_BARS]), missing

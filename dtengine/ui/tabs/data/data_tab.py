@@ -1,4 +1,8 @@
-"""The Data tab: the table as it was understood, and the means to correct that."""
+"""The Data tab: the table as it was read, and controls to correct how it was read.
+
+The corrections are `ReadOptions` for `dtengine.tables`. This is the only tab that is shown when no
+model can be trained.
+"""
 
 from collections.abc import Mapping
 from functools import partial
@@ -55,7 +59,9 @@ def show(store: Store, reading: Reading, setup: Setup | None) -> None:
         memory = SMALL_BYTES + WRITING_COPIES * frame.memory_usage(deep=True).sum()
         file = File(f"table.{name}", partial(write, table), memory, _(downloads.FEWER_ROWS))
         downloads.offer(_("Download as read"), file)
-        markup.note(_("Plain numbers and dates, in a file that the exported code is right on."))
+        markup.note(
+            _("This file has plain numbers and dates, which the exported code reads correctly.")
+        )
     data_columns.show_summaries(table, setup, reading.memo)
 
 
@@ -71,7 +77,7 @@ def _show_reading(store: Store, table: Table | None) -> None:
         value = field(option).value
         if value is not None or table is None:
             labels = {**({} if value is None else {value: str(value)}), **names}
-            controls.select(label, field(option), labels, placeholder=_("Work it out"), width=165)
+            controls.select(label, field(option), labels, placeholder=_("Automatic"), width=165)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if table is None:  # a refused sheet leaves no list of the others
@@ -96,7 +102,9 @@ def _show_reading(store: Store, table: Table | None) -> None:
                 min_value=0,
                 step=1,
                 width=140,
-                help=_("The line of the file that names the columns. 0 means that none does."),
+                help=_(
+                    "The line of the file that names the columns. Use 0 if the file has no header."
+                ),
             )
         pick(_("Decimal mark"), "decimal", {".": _("Point: 1.5"), ",": _("Comma: 1,5")})
         pick(_("Dates"), "day_first", {True: _("Day first"), False: _("Month first")})

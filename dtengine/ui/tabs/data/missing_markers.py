@@ -1,4 +1,4 @@
-"""Which cells mean a gap. Each column has its own markers."""
+"""The Data tab's controls for which texts, such as "NA", mean a missing value in each column."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -13,7 +13,7 @@ USUAL_MARKERS = ("?", "-", "NA", "n/a", "None", "-999")
 
 
 def _markers(store: Store, table: Table) -> dict[str, tuple[str, ...]]:
-    """Those that were met, unless the visitor has said otherwise."""
+    """Each column's markers: those that the reader found, unless the visitor changed them."""
     reading, met = store.state.reading, dict(table.understood.column_missing)
     given = dict(reading.column_missing)
     return {name: given.get(name, reading.missing or met[name]) for name in met}
@@ -43,7 +43,7 @@ def show_markers(store: Store, table: Table) -> None:
         _change(store, table, names, set(picked) - before, before - set(picked))
 
     controls.several(
-        _("Cells that mean a gap"),
+        _("Cells that mean a missing value"),
         Field("missing", markers := sorted(shown()[1]), change),
         [*markers, *USUAL_MARKERS],
         accept_new_options=True,
@@ -55,13 +55,13 @@ def show_markers(store: Store, table: Table) -> None:
 
 
 def offer_as_categories(store: Store, table: Table, used: Iterable[str], most: int) -> None:
-    """NA may mean that there is no garage. A question mark never means such a thing."""
+    """Offer to read a marker as a category: "NA" may mean "no garage", but "?" never does."""
     given, met = dict(store.state.reading.column_missing), dict(table.understood.column_missing)
     doubted = [n for n in used if n in table.marked_missing and n not in given and met[n] != ("?",)]
     for name in sorted(doubted, key=table.marked_missing.__getitem__, reverse=True)[:most]:
         text = ngettext(
-            "In {column}, {n} cell with {markers} was taken as a gap.",
-            "In {column}, {n} cells with {markers} were taken as gaps.",
+            "In {column}, {n} cell with {markers} was read as a missing value.",
+            "In {column}, {n} cells with {markers} were read as missing values.",
             table.marked_missing[name],
             column=name,
             markers=category_list(met[name]),

@@ -1,4 +1,4 @@
-"""The costs of mistakes, which are one way to set the cut-off."""
+"""The boxes for misclassification costs, which `cutoff.py` shows as one way to set the cut-off."""
 
 from functools import partial
 
@@ -48,8 +48,9 @@ def show(space: Workspace, evaluation: Evaluation) -> None:
     controls.enter(st.toggle, _("Balance the classes"), field._replace(name="balanced_here"))
     markup.note(
         _(
-            "A leaf answers the class with the lowest expected cost, and pruning weighs errors by "
-            "their cost. With balanced classes, a mistake on a rare class starts out dearer."
+            "A leaf predicts the class with the lowest expected cost, and pruning weights errors "
+            "by their cost. With balanced classes, a mistake on a rare class starts with a higher "
+            "cost."
         )
     )
     actuals = list(range(len(names)))
@@ -74,8 +75,8 @@ def show(space: Workspace, evaluation: Evaluation) -> None:
     constant = confusion.sum(axis=1) @ prices
     markup.say(
         _(
-            "{rows}: the mistakes cost {total}. The cheapest single answer, {name}, would cost "
-            "{least}.",
+            "{rows}: the mistakes cost {total}. Always predicting the cheapest class, {name}, "
+            "would cost {least}.",
             rows=_(EVALUATION_SETS[evaluation.evaluation_set]),
             total=count((confusion * prices).sum()),
             name=names[constant.argmin()],

@@ -1,4 +1,8 @@
-"""Whom to contact: one control for the cut-off, and what it selects and catches."""
+"""The Evaluate tab's section for choosing a cut-off, with the gains and lift charts.
+
+The cut-off is the probability from which a row is predicted as the positive class. It is typed in,
+or follows from misclassification costs or from a budget of rows.
+"""
 
 import math
 from functools import partial
@@ -34,7 +38,7 @@ _percent = partial(wording.percent, form=".1f")
 
 
 def _setter(space: Workspace) -> Any:
-    """Of the positive class and its cut-off or budget, all at once. None of them moves a node."""
+    """Return a function that sets the positive class and its cut-off or budget together."""
     store, target, shown = space.store, space.setup.target, space.setup.positive
 
     def change(positive: str | None = shown, **way: float) -> None:
@@ -50,12 +54,12 @@ def choose_positive(space: Workspace) -> None:
         Field("positive", space.setup.positive, _setter(space)),
         space.setup.class_names,
         width=200,
-        help=_("A cut-off belongs to its class, so another class starts without one."),
+        help=_("This is the positive class. If you choose another class, the cut-off is reset."),
     )
 
 
 def gains_for(space: Workspace, evaluation: Evaluation) -> tuple[Gains, str] | None:
-    """With the class's colour. None, after saying so, if these rows cannot be ranked."""
+    """Return the gains and the class's colour. If there are none, show why and return None."""
     positive = space.setup.positive or ""
     find = partial(gains_of, space.study, space.fit, positive, evaluation.evaluation_set)
     try:
@@ -76,7 +80,9 @@ def show(space: Workspace, evaluation: Evaluation) -> None:
     if way == "costs":
         costs.show(space, evaluation)
     elif space.study.problem.costs:
-        markup.note(_("Your costs still weigh in pruning, but the cut-off now decides."))
+        markup.note(
+            _("Your costs are still used in pruning, but the cut-off now decides the predictions.")
+        )
     if not (found := gains_for(space, evaluation)):
         return
     label = evaluation.classes.index(space.setup.positive or "")
@@ -108,7 +114,7 @@ def _offer_list(space: Workspace, positive: str) -> None:
         share=_percent(len(listed.rows) / len(study.frame)),
     )
     if listed.is_held_out:
-        size += " " + _("Each training row is judged by trees that were not grown on it.")
+        size += " " + _("Each training row is predicted by trees that were not trained on it.")
     with st.container(horizontal=True, vertical_alignment="center"):
         make = partial(selected_rows, space.table, study, fit, listed)
         file = row_tables.file_of_rows("selected.csv", make, space.table, len(listed.rows))
@@ -132,7 +138,12 @@ def _offer_more_leaves(space: Workspace) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         label = _("Keep {n} leaves", n=n_leaves)
         controls.button(label, partial(space.store.choose, enlarge), "more_leaves")
-        markup.note(_("A tree of that size divides the best leaf, and stays within the budget."))
+        markup.note(
+            _(
+                "A tree of that size splits the leaf with the highest probability, and stays "
+                "within the budget."
+            )
+        )
 
 
 def _cutoff_for(space: Workspace) -> float | None:
@@ -143,7 +154,12 @@ def _cutoff_for(space: Workspace) -> float | None:
 
 def _show_control(space: Workspace) -> str:
     about, change = space.setup.choices.about(space.setup.target), _setter(space)
-    way = "budget" if about.budget is not None else "costs" if about.cutoff is None else "cutoff"
+    if about.budget is not None:
+        way = "budget"
+    elif about.cutoff is not None:
+        way = "cutoff"
+    else:
+        way = "costs"
     now = _cutoff_for(space)
     starts = {
         "costs": {},
@@ -159,7 +175,7 @@ def _show_control(space: Workspace) -> str:
             shown = float(f"{100 * getattr(about, way):.10g}")
             controls.enter(
                 st.number_input,
-                _("Top share of the rows (%)") if way == "budget" else _("Least probability (%)"),
+                _("Rows to select (%)") if way == "budget" else _("Minimum probability (%)"),
                 Field(way, shown, lambda to: change(**{way: float(f"{to / 100:.10g}")})),
                 min_value=0.0,
                 max_value=100.0,
@@ -175,8 +191,9 @@ def _outcome(space: Workspace, evaluation: Evaluation, label: int, selected: Sel
     if not selected.share:
         return _("{rows}: none selected.", rows=rows)
     return _(
-        "{rows}: {selected} of {all} selected ({share}). That catches {captured} of the rows where "
-        "{target} is {name}. The rate among the selected is {rate}, or {lift} times the average.",
+        "{rows}: {selected} of {all} selected ({share}). They include {captured} of the rows "
+        "where {target} is {name}. The rate among the selected is {rate}, or {lift} times the "
+        "average.",
         rows=rows,
         selected=count(selected.rows),
         all=count(len(evaluation.rows)),
@@ -200,7 +217,7 @@ def _next_budget(space: Workspace) -> str:
     if not len(further) or further[0] - fit.share_flagged < LARGE_STEP:
         return ""
     least = math.ceil(further[0] * 1000 - 1e-6) / 1000
-    return _("A budget of {share} would take the next group too.", share=_percent(least))
+    return _("A budget of {share} would also select the next group.", share=_percent(least))
 
 
 def _how_it_decides(space: Workspace, gains: Gains) -> str:
@@ -208,12 +225,14 @@ def _how_it_decides(space: Workspace, gains: Gains) -> str:
     assert isinstance(target, Classes)
     parts = [space.fit.cutoff_note]
     if not target.stated_cutoff and (least := _cutoff_for(space)) is not None:
-        parts.append(_("These costs amount to a cut-off of {least}.", least=wording.percent(least)))
+        parts.append(
+            _("These costs are equivalent to a cut-off of {least}.", least=wording.percent(least))
+        )
     if budget := space.fit.config.decision.budget:
         parts.append(
             _(
-                "Rows of equal probability are taken together. Exactly {share} of these rows, with "
-                "ties drawn at random, would catch {captured}.",
+                "Rows with equal probability are selected together. Selecting exactly {share} of "
+                "these rows, with ties broken at random, would give a recall of {captured}.",
                 share=wording.percent(budget),
                 captured=_percent(gains.top(budget).captured),
             )
@@ -222,5 +241,5 @@ def _how_it_decides(space: Workspace, gains: Gains) -> str:
     if target.stated_cutoff:
         parts.append(_("Predict and the exports use this cut-off too."))
     if space.study.problem.weight:
-        parts.append(_("Shares and rates use the row weights."))
+        parts.append(_("Percentages and rates use the row weights."))
     return " ".join(filter(None, parts))

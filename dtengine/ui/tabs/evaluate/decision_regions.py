@@ -1,4 +1,4 @@
-"""In the Evaluate tab, on demand: the answers over two columns."""
+"""The Evaluate tab's section that plots the model's predictions over two features."""
 
 import streamlit as st
 
@@ -13,18 +13,18 @@ from dtengine.ui.shell.workspace import Workspace
 
 
 def show(space: Workspace, ranked: list[int]) -> None:
-    """`ranked` has the columns from the most important."""
+    """`ranked` holds the indices of the features, the most important first."""
     data, model, field = space.fit.trainer.data, space.fit.model, space.store.view_field
     usable = space.memo.get(
         "axes", len(data), lambda: {i for i in ranked if regions.can_be_an_axis(data, i)}
     )
     offered = {data.columns[index].name: index for index in ranked if index in usable}
     if len(offered) < 2:
-        markup.note(_("This picture needs two columns of numbers, or of few categories."))
+        markup.note(_("This picture needs two features that are numeric or have few categories."))
         return
     with st.container(horizontal=True):
-        across = offered.pop(controls.select(_("Across"), field("across"), list(offered)))
-        up = offered.pop(controls.select(_("Up"), field("up"), list(offered)))
+        across = offered.pop(controls.select(_("Horizontal axis"), field("across"), list(offered)))
+        up = offered.pop(controls.select(_("Vertical axis"), field("up"), list(offered)))
         # No category is typical of all rows, so the most important column's can be chosen.
         read, held_at = set(columns_read(model, False)), dict[int, float]()
         for index in [i for i in offered.values() if i in read and data.columns[i].categories][:1]:
@@ -37,11 +37,11 @@ def show(space: Workspace, ranked: list[int]) -> None:
     held = [f"{each.name} = {wording.value_text(each, at)}" for each, at in found.held.items()]
     markup.note(
         _(
-            "Held fixed: {values}. Unless chosen, that is the median or commonest value. The dots "
-            "are training rows with their own values, so a dot on another colour need not be a "
-            "mistake.",
+            "Held fixed: {values}. Unless you choose a value, the median or the most frequent one "
+            "is used. The dots are training rows, which have their own values of these features. "
+            "So a dot on another colour is not always misclassified.",
             values=wording.listing(held, 8),
         )
         if held
-        else _("The model reads no other column. The dots are training rows.")
+        else _("The model uses no other feature. The dots are training rows.")
     )

@@ -1,4 +1,8 @@
-"""The Evaluate tab: which mistakes the model makes, and where."""
+"""The Evaluate tab: the model's scores on the training, validation or test set.
+
+It draws the confusion matrix, the scores and feature importance itself, and calls the other modules
+of this package for the sections that unfold.
+"""
 
 from functools import partial
 
@@ -32,9 +36,9 @@ def show(space: Workspace) -> None:
     }
     evaluation_set, field = next(iter(evaluation_sets)), space.store.view_field("basis")
     if len(evaluation_sets) > 1:
-        evaluation_set = controls.segments(_("Rows"), field, evaluation_sets)
+        evaluation_set = controls.segments(_("Evaluate on"), field, evaluation_sets)
     else:
-        markup.note(_("These are the training rows, so the scores flatter the model."))
+        markup.note(_("These scores are measured on the training set, so they are optimistic."))
     with working(_("Scoring…")) as progress:
         evaluation = space.study.evaluate(space.fit, evaluation_set, progress)
     section = partial(controls.section, space.store)
@@ -63,7 +67,7 @@ def show(space: Workspace) -> None:
         curves = partial(_show_curves, space, evaluation)
         section(_("ROC, precision and calibration"), "curves", curves, "show_chart")
     shuffle = partial(permutation_importance.show, space)
-    section(_("Importance on held-out rows"), "shuffled", shuffle, "shuffle")
+    section(_("Permutation importance"), "shuffled", shuffle, "shuffle")
     shap_sections.show_for_rows(space, evaluation)
     regions = partial(decision_regions.show, space, ranked)
     section(_("Decision regions"), "regions", regions, "scatter_plot")
@@ -74,7 +78,9 @@ def _show_confusion(evaluation: Evaluation) -> None:
     markup.heading(_("Confusion matrix"))
     markup.chart(score_charts.confusion_matrix(evaluation), "confusion")
     if len(evaluation.classes) > score_charts.MAX_IN_MATRIX:
-        markup.note(_("The {most} largest classes.", most=score_charts.MAX_IN_MATRIX))
+        markup.note(
+            _("Only the {most} largest classes are shown.", most=score_charts.MAX_IN_MATRIX)
+        )
 
 
 def _show_class_scores(space: Workspace, evaluation: Evaluation) -> None:
@@ -84,19 +90,22 @@ def _show_class_scores(space: Workspace, evaluation: Evaluation) -> None:
         evaluation.confusion.sum(axis=1),
         evaluation.precision,
         evaluation.recall,
+        evaluation.f1,
     )
     amount = _("Weight") if space.study.problem.weight else _("Rows")
     markup.table(
-        [_("Class"), amount, _("Precision"), _("Recall")],
+        [_("Class"), amount, _("Precision"), _("Recall"), "F1"],
         [
-            [name, count(n), ACCURACY.text(p), ACCURACY.text(r)]
-            for name, n, p, r in zip(*columns, strict=True)
+            [name, count(n), *map(ACCURACY.text, scores)]
+            for name, n, *scores in zip(*columns, strict=True)
         ],
     )
     markup.note(
         _(
-            "Accuracy {accuracy}; balanced accuracy {balanced}. Precision: how often the model "
-            "is right when it says this class. Recall: how many of the class it finds.",
+            "Accuracy {accuracy}; balanced accuracy {balanced}. Precision is the percentage of "
+            "the rows predicted as a class that really have it. Recall is the percentage of a "
+            "class's rows that are predicted as that class. The F1 score is the harmonic mean of "
+            "the two.",
             accuracy=ACCURACY.summary(evaluation),
             balanced=BALANCED_ACCURACY.summary(evaluation),
         )
@@ -114,7 +123,12 @@ def _show_curves(space: Workspace, evaluation: Evaluation) -> None:
         markup.heading(_("Calibration of {name}", name=wording.quoted(space.setup.positive or "")))
         if found := cutoff.gains_for(space, evaluation):
             markup.chart(gain_charts.calibration_chart(*found), "calibration")
-            markup.note(_("True probabilities lie on the diagonal. Lines are 95% intervals."))
+            markup.note(
+                _(
+                    "Well-calibrated probabilities lie on the diagonal. The lines are 95% "
+                    "confidence intervals."
+                )
+            )
 
 
 def _show_regression_scores(evaluation: Evaluation, target: Target) -> None:
@@ -128,17 +142,21 @@ def _show_regression_scores(evaluation: Evaluation, target: Target) -> None:
     )
     markup.note(
         _(
-            "RMSE and MAE are typical errors in the target's units. R² is the share of its "
-            "variance explained."
+            "A residual is the actual value minus the prediction. RMSE (root mean squared error) "
+            "and MAE (mean absolute error) measure the residuals in the target's units. R² is the "
+            "proportion of the target's variance that the model explains."
         )
     )
 
 
 def _show_importance(space: Workspace) -> list[int]:
-    """Returns the columns from the most important."""
+    """Return the indices of the features, the most important first."""
     table = importance_table(space.fit.model, space.fit.config.growth.criterion, with_unused=True)
     if n_used := int(np.count_nonzero(table.column("importance").values)):
-        markup.heading(_("Column importance"))
-        shown, axis = table.head(min(n_used, MAX_IMPORTANCES)), _("share of the impurity removed")
+        markup.heading(_("Feature importance"))
+        shown, axis = (
+            table.head(min(n_used, MAX_IMPORTANCES)),
+            _("proportion of the total impurity decrease"),
+        )
         markup.chart(node_charts.importance_bars(shown, axis), "importance")
     return list(table.column("place").values)

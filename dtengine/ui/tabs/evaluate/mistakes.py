@@ -1,4 +1,4 @@
-"""In the Evaluate tab: the rows that the model gets wrong, each with a way to its leaf."""
+"""The Evaluate tab's list of wrongly predicted rows, with a button that shows a row's leaf."""
 
 from functools import partial
 from typing import Any
@@ -65,7 +65,7 @@ def show(space: Workspace, evaluation: Evaluation) -> None:
     if evaluation.evaluation_set == "cross-validated":
         markup.note(
             _(
-                "These answers come from the folds' trees. The leaf is the row's place in the tree "
-                "shown."
+                "These predictions come from the trees of the cross-validation folds. The leaf is "
+                "the one that the row reaches in the tree shown."
             )
         )

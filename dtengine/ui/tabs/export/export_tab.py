@@ -1,4 +1,7 @@
-"""The Export tab: files, code and links."""
+"""The Export tab: reports, the model file, a link, and the model as a picture, text or code.
+
+`dtengine.export` writes the files. This module offers them, and says what data each reveals.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -53,7 +56,9 @@ def show(space: Workspace) -> None:
     with model:
         markup.heading(_("Model file"))
         downloads.offer(_("Download the model"), _model_file(estimator, space.memo))
-        use = _("For this page or load_model, with names, categories and counts.")
+        use = _(
+            "Open it on this page or with load_model. It contains names, categories and counts."
+        )
         markup.note(f"{use} {report_data.disclosure.promise}")
     with link:
         _offer_link(space)
@@ -78,7 +83,7 @@ def _offer_files(report_data: ReportData, source: Source) -> None:
 
         return to_deck(report_data, progress)
 
-    markup.heading(_("To hand over"))
+    markup.heading(_("Reports to share"))
     frame = report_data.study.frame
     file = partial(File, remedy=_(downloads.FEWER_ROWS), has_progress=True)
     to_explain = bytes_for_rows(len(frame), len(report_data.study.problem.columns))
@@ -160,7 +165,10 @@ def show_forms(
         markup.heading(
             _("Picture") if is_one else _("Picture of tree {number:,}", number=index + 1)
         )
-        notes = [_("PNG is under the picture."), disclosure.of_tree(index).warning]
+        notes = [
+            _("For a PNG, use the button under the picture."),
+            disclosure.of_tree(index).warning,
+        ]
         if view.n_hidden:
             notes.append(
                 ngettext(
@@ -180,7 +188,12 @@ def show_forms(
         forms = FORMS | ({"rebuild": REBUILD} if rebuild else {})
         titles = {name: _(form.title) for name, form in forms.items()}
         name = controls.segments(_("Form"), store.private_field("form"), titles)
-        form, given = forms[name], _ask_sql(store) if name == "sql" else (index,) * (name == "dot")
+        form = forms[name]
+        given: tuple[Any, ...] = ()
+        if name == "sql":
+            given = _ask_sql(store)
+        elif name == "dot":
+            given = (index,)
         method: Any = getattr(estimator, form.method) if form.method else rebuild
 
         def write() -> str:
@@ -202,10 +215,10 @@ def show_forms(
             label = _("Download {file}", file=form.file_name)
             downloads.offer(label, File(form.file_name, lambda: written, 3 * len(written)))
             cut = _("Only the start is shown.") if is_cut else ""
-            told = (disclosure.of_tree(index) if name == "dot" else disclosure).promise
+            contents = (disclosure.of_tree(index) if name == "dot" else disclosure).promise
             if form is REBUILD:
-                told = _("It holds settings, and needs your table to run.")
-            markup.note(f"{told} {cut}".strip())
+                contents = _("It contains only settings, and needs your table to run.")
+            markup.note(f"{contents} {cut}".strip())
 
 
 def _claim_text(model: Model, drawn: int | None) -> None:

@@ -1,4 +1,7 @@
-"""The Predict tab: one row with its reasons, or a whole file."""
+"""The Predict tab: the prediction for one typed row with its reasons, or for an uploaded file.
+
+It needs only a model, so it is also shown for an opened model file.
+"""
 
 from dataclasses import replace
 from datetime import date, datetime
@@ -35,7 +38,7 @@ from dtengine.ui.shell.workspace import Workspace, working
 MAX_FIELDS = 60
 MAX_CLASSES = 8
 PREVIEW_ROWS = 200
-BYTES_FOR_CHANCES, BYTES_FOR_REASONS = 160, 400  # of each scored row
+BYTES_FOR_PROBABILITIES, BYTES_FOR_REASONS = 160, 400  # of each scored row
 IN_PARTS = N_("Score the file in parts, or with the command line.")
 
 
@@ -51,17 +54,20 @@ def show_for(
         if file := _ask_file(store):
             _score_file(store, memo, model, file)
         return
-    form, answer = st.columns([0.3, 0.7], gap="medium")
+    form, result = st.columns([0.3, 0.7], gap="medium")
     with form:
         row = _ask_row(store, model, labels or {})
-    with answer:
-        _show_answer(store, memo, model, family, row)
+    with result:
+        _show_prediction(store, memo, model, family, row)
 
 
 def _ask_row(store: Store, model: Model, labels: dict[str, str]) -> dict[str, Any]:
-    """Columns that only stand in for a blank are asked for on request."""
+    """Ask for the feature values. Features used only in surrogate splits are added on request."""
     markup.note(
-        _("Leave blank what you do not know. Columns that the model never reads are not asked for.")
+        _(
+            "Leave blank any value that you do not know. Only the features that the model uses "
+            "are listed."
+        )
     )
     read = [model.columns[index] for index in columns_read(model)]
     n_asked = min(len(columns_read(model, surrogates=False)), MAX_FIELDS)
@@ -70,7 +76,7 @@ def _ask_row(store: Store, model: Model, labels: dict[str, str]) -> dict[str, An
         row = {column.name: _ask(store, column, labels.get(column.name)) for column in asked}
     if others:
         label = ngettext(
-            "The model reads {n} more column", "The model reads {n} more columns", len(others)
+            "The model uses {n} more feature", "The model uses {n} more features", len(others)
         )
         field = store.private_field("more_columns")
         picked = controls.several(
@@ -110,32 +116,40 @@ def _ask(store: Store, column: Column, meaning: str | None) -> Any:
     return controls.enter_or_blank(widget, label, field, **ends)
 
 
-def _show_answer(
+def _show_prediction(
     store: Store, memo: Memo, model: Model, family: Family, row: dict[str, Any]
 ) -> None:
     path, target, tree = explain_row(model, row), model.target, model.trees[0]
-    words, chances = st.columns([0.58, 0.42], gap="medium")
+    words, chart = st.columns([0.58, 0.42], gap="medium")
     with words:
         markup.say(f"{target.name}: {path.answer}", "dt-title")
         if row and all(value is None for value in row.values()):
-            markup.say(_("That is the answer for a row of blanks. Fill in what you know."))
+            markup.say(
+                _("This is the prediction when every value is missing. Fill in what you know.")
+            )
         else:
             markup.steps(path.reasons)
     if isinstance(target, Classes):
         rates = path.probabilities
-        likeliest = np.argsort(-rates, kind="stable")[:MAX_CLASSES].tolist()
-        names, shares = [target.names[label] for label in likeliest], rates[likeliest].tolist()
-        texts, fills = [f"{share:.1%}" for share in shares], [*map(colours.class_colour, likeliest)]
-        with chances:
+        most_probable = np.argsort(-rates, kind="stable")[:MAX_CLASSES].tolist()
+        names, shares = (
+            [target.names[label] for label in most_probable],
+            rates[most_probable].tolist(),
+        )
+        texts, fills = (
+            [f"{share:.1%}" for share in shares],
+            [*map(colours.class_colour, most_probable)],
+        )
+        with chart:
             figure = node_charts.bars(names, shares, texts, fills, _("probability"))
             markup.chart(figure, "probabilities")
     shap_sections.show_for_row(store, memo, model, path)
     if tree is not model:
         path = explain_row(tree, row)
         markup.note(
-            _("Its way through the tree that the rules came from:")
+            _("Its path through the tree that the rules came from:")
             if "rules" in family.views
-            else _("Its way through the first tree:")
+            else _("Its path through the first tree:")
         )
     ends = [Node(tree, tree.index_of(node_id) or 0) for node_id in list(path.ends)[:50]]
     room = canvas.WIDE._replace(height=470)
@@ -148,9 +162,12 @@ def _ask_file(store: Store) -> Source | None:
 
     file = store.state.private.to_score
     is_shown = controls.uploader(
-        _("A table with the columns that the model tests, in any order"),
+        _("A table with the columns that the model uses, in any order"),
         Field("to_score", file and file.key, change),
-        help=_("It comes back whole, with the prediction, the probabilities and the rule added."),
+        help=_(
+            "You get the whole table back, with the prediction, the probabilities and the rule "
+            "added."
+        ),
     )
     if file and not is_shown:
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -165,9 +182,9 @@ def _ask_for_reasons(store: Store, model: Model) -> bool:
     if why_not := why_undefined(model):
         about = why_not
     elif isinstance(model.target, Classes):
-        about = _("The columns whose SHAP values speak most for a class.")
+        about = _("The features whose SHAP values most support a class.")
     else:
-        about = _("The columns whose SHAP values move the prediction most, up or down.")
+        about = _("The features whose SHAP values move the prediction most, up or down.")
     field = store.private_field("with_reasons")
     field = field._replace(value=field.value and not why_not)
     label, help = _("Add each row's three main reasons"), markup.markdown(about)
@@ -179,7 +196,7 @@ def _ask_for_class(store: Store, model: Model) -> str | None:
         return None
     classes = {None: _("Each row's predicted class")} | {name: name for name in model.target.names}
     field = controls.among(store.private_field("reasons_for"), classes, None)
-    return controls.select(_("Reasons that speak for"), field, classes, width=260)
+    return controls.select(_("Reasons in favour of"), field, classes, width=260)
 
 
 def _score_file(store: Store, memo: Memo, model: Model, file: Source) -> None:
@@ -208,7 +225,7 @@ def _score_file(store: Store, memo: Memo, model: Model, file: Source) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         reasons = _ask_for_reasons(store, model)
         reasons_for = _ask_for_class(store, model) if reasons else None
-    added = BYTES_FOR_CHANCES + BYTES_FOR_REASONS * reasons
+    added = BYTES_FOR_PROBABILITIES + (BYTES_FOR_REASONS if reasons else 0)
     needed = bytes_for_rows(len(upload.written), len(model.columns)) + added * len(upload.written)
     claim("scoring", needed, _(IN_PARTS))
     with working(_("Scoring the rows…")) as progress:
@@ -229,8 +246,9 @@ def _score_file(store: Store, memo: Memo, model: Model, file: Source) -> None:
     n_own, head = upload.written.shape[1], scored.head(PREVIEW_ROWS)
     # The prediction is followed by its probability, or by itself in the target's unit.
     has_pair = isinstance(model.target, Classes) or bool(model.target.format.unit)
-    end, last = n_own + 1 + has_pair, head.shape[1] - 1
+    end, last = n_own + (2 if has_pair else 1), head.shape[1] - 1
     shown = head.iloc[:, [*range(n_own, end), *range(end, last), *range(n_own), last]]
     # A table that stayed in its place would give the reasons the widths of the columns before.
-    with (st.empty(), st.empty())[reasons].container():
+    plain_slot, reasons_slot = st.empty(), st.empty()
+    with (reasons_slot if reasons else plain_slot).container():
         row_tables.grid(shown, end - n_own, len(scored), whole)

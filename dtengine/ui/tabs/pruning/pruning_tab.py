@@ -1,4 +1,7 @@
-"""The Pruning tab: score against size, and the tree before and after pruning."""
+"""The Pruning tab: the cross-validated score of each tree size, and three trees side by side.
+
+The three are the unpruned, the pre-pruned and the post-pruned tree.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -43,7 +46,7 @@ def show(space: Workspace) -> None:
 
 
 def _three_ways(space: Workspace) -> dict[str, ModelConfig]:
-    """The current tree comes last, after the two ways that it is not."""
+    """The unpruned, pre-pruned and post-pruned configurations. The current one comes last."""
     config, preset = space.fit.config, PRESETS[space.setup.algorithm]
     chosen, unpruned = config.pruning, with_method(preset.pruning, "none")
     stopped = replace(unpruned, limits=chosen.limits, stop_by_validation=chosen.stop_by_validation)
@@ -97,29 +100,33 @@ def _show_path(space: Workspace) -> None:
     markup.chart(figure, key, on_select=controls.on_event(key, prune_to), selection_mode="points")
     notes = [
         _(
-            "Each point is the best subtree of its size, scored in ten folds of the training rows. "
-            "The 1-SE choice is the smallest within one standard error of the best. Click a point "
-            "to prune to it."
+            "Each point is the best subtree of its size, scored by 10-fold cross-validation on "
+            "the training set. The 1-SE choice is the smallest tree within one standard error of "
+            "the best. Click a point to prune to it."
         ),
         _(
-            "A point that is picked for its score is partly luck. So the current tree is scored "
-            "with the size chosen afresh in each fold."
+            "The score of the best point is optimistic, because it was chosen for that score. So "
+            "the current tree is scored with its size chosen again in each fold."
         )
         if own is not None and fit.config.pruning.is_cross_validated
-        else _("A point that is picked for its score is partly luck: judge it on test rows."),
+        else _(
+            "The score of a point that you choose for its score is optimistic. Check it on a test "
+            "set."
+        ),
     ]
     if len(trainer.data) != len(fit.trainer.data):
         notes.append(
             _(
                 "The current tree is not one of these points: it was grown without the validation "
-                "rows, and cost-complexity pruning needs none."
+                "set, and cost-complexity pruning does not need one."
             )
         )
     if config.pruning.risk == "brier":
         notes.append(
             _(
-                "The Brier score is the squared error of the probabilities: lower is better. A "
-                "single leaf is not chosen if the best tree clearly beats it on the same rows."
+                "The Brier score is the mean squared error of the predicted probabilities. Lower "
+                "is better. A single leaf is not chosen if the best tree clearly beats it on the "
+                "same rows."
             )
         )
     markup.note(" ".join(notes))

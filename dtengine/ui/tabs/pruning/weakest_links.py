@@ -1,4 +1,8 @@
-"""Cost-complexity by hand: α against the subtrees, and g(t) for the inner nodes of one of them."""
+"""The Pruning tab's section "Cost-complexity by hand".
+
+It lists the subtrees with their values of α, and g(t) for each internal node of one subtree.
+`dtengine.explain.working.weakest_links` computes them.
+"""
 
 import streamlit as st
 
@@ -31,8 +35,8 @@ def show(space: Workspace) -> None:
     markup.say(
         f"{_risk_in_use(fit.tree, pruning.risk)} "
         + _(
-            "A subtree T costs R(T) + α × its leaves. As α rises, the inner node t with the least "
-            "g(t), the weakest link, becomes a leaf."
+            "The cost of a subtree T is R(T) + α × its number of leaves. As α rises, the internal "
+            "node t with the smallest g(t), the weakest link, becomes a leaf."
         )
     )
     if not is_in_use:
@@ -83,8 +87,8 @@ def _show_subtrees(
     markup.table(header, rows, [] if chosen is None else [(numbers.index(chosen), 0)])
     notes = [
         _(
-            "Books that take R as a rate have α / N, with N = {total}. rpart's cp is α over the "
-            "root's R, {root}.",
+            "Books that define R as an error rate use α / N, where N = {total}. The cp of rpart "
+            "is α divided by the root's R, which is {root}.",
             total=notation.weight(total),
             root=notation.weight(root),
         )
@@ -99,7 +103,7 @@ def _show_subtrees(
 def _show_links(subtrees: Subtrees, number: int, notation: Notation) -> None:
     links = subtrees.links(number, MAX_LINKS)
     weakest = [link for link in links if link.is_weakest]
-    markup.heading(_("The inner nodes of {subtree}", subtree=_name(number)))
+    markup.heading(_("The internal nodes of {subtree}", subtree=_name(number)))
     markup.table(
         [_("Node t"), "R(t)", "R(Tₜ)", "|Tₜ|", "g(t)"],
         [_row(link, notation) for link in links],
@@ -111,8 +115,8 @@ def _show_links(subtrees: Subtrees, number: int, notation: Notation) -> None:
     show_formulas([r"g(t) = \tfrac{R(t) - R(T_t)}{|T_t| - 1}", *formulas])
     markup.say(
         _(
-            "Tₜ is the branch below t, with |Tₜ| leaves. The least g(t) is {alpha}, and cutting "
-            "wherever it occurs turns {subtree} into {next}.",
+            "Tₜ is the branch below t, with |Tₜ| leaves. The smallest g(t) is {alpha}. Pruning "
+            "every node with that value turns {subtree} into {next}.",
             alpha=notation.number(subtrees.alphas[number + 1]),
             subtree=_name(number),
             next=_name(number + 1),

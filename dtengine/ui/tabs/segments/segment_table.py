@@ -1,5 +1,6 @@
-"""The table of segments. It is our own since Streamlit's grid neither wraps a rule to its length
-nor heads columns in groups.
+"""The Segments tab's table, a custom component drawn by `segment_table.js`.
+
+Streamlit's own grid cannot wrap a long rule or put one heading over several columns.
 """
 
 from pathlib import Path
@@ -65,7 +66,8 @@ def show(space: Workspace, segments: Segments, selected: Node, stopped_only: boo
     if not is_listed.all():
         markup.note(
             _(
-                "The {n} highest and the {n} lowest of {all:,} segments. The file below has all.",
+                "The {n} highest and the {n} lowest of {all:,} segments are shown. The file below "
+                "has all of them.",
                 n=AT_EACH_END,
                 all=len(segments),
             )

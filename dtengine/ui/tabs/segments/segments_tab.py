@@ -1,4 +1,8 @@
-"""The Segments tab: which groups differ, and whether that holds on test rows."""
+"""The Segments tab, which presents each leaf as a group of rows with its rule.
+
+It shows how the groups differ in the target, and whether that also holds on the test set.
+`dtengine.evaluate.segments` computes the figures.
+"""
 
 from functools import partial
 
@@ -61,15 +65,15 @@ def show(space: Workspace) -> None:
         downloads.offer(_("All segments (CSV)"), file)
     picture.show([selected], rate_of=positive)
     check = partial(stability.show, space, picture)
-    controls.section(store, _("How sure are these splits?"), "stability", check, "casino")
+    controls.section(store, _("How stable are these splits?"), "stability", check, "casino")
 
 
 def _summary(segments: Segments) -> str:
     facts = {"target": segments.tree.target.name, "value": segments.text(segments.training.overall)}
     if segments.positive is None:
         return _(
-            "The mean of {target} is {value} in the training rows. Each leaf is a segment, and "
-            "the highest training mean comes first.",
+            "The mean of {target} is {value} in the training set. Each leaf is a segment, and the "
+            "highest training mean comes first.",
             **facts,
         )
     return _(

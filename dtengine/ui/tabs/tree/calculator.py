@@ -1,4 +1,7 @@
-"""The same working for counts that are typed in, as homework often gives them."""
+"""The Tree tab's calculator, which scores splits from typed class counts and needs no table.
+
+Homework often gives only the counts in each branch.
+"""
 
 import streamlit as st
 
@@ -25,8 +28,9 @@ def show(store: Store) -> None:
         text = controls.enter(st.text_area, _("Counts"), field, height=290, max_chars=5_000)
         markup.note(
             _(
-                "A split's name, then a line for each branch with its count of each class. "
-                "It opens on (ill, healthy) patients for three tests of heart disease."
+                "Type a split's name, then one line for each branch with its count of each class. "
+                "The example has the numbers of ill and healthy patients for three tests of heart "
+                "disease."
             )
         )
     with results, telling_problems():
@@ -35,7 +39,7 @@ def show(store: Store) -> None:
 
 def _show_results(store: Store, tables: dict[str, ClassTable]) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = controls.select(_("Work out"), store.view_field("counts_split"), list(tables))
+        name = controls.select(_("Calculate for"), store.view_field("counts_split"), list(tables))
         notation = choose_notation(store, "calculator", has_logs=True)
     scores = {
         name: (each.gain * notation.per_bit, each.gain_ratio, each.gini)

@@ -1,4 +1,7 @@
-"""The table of a column's thresholds or groupings, in which a row opens its working."""
+"""The table of a feature's candidate splits, in the section "Worked arithmetic".
+
+Clicking a row shows the calculation for that threshold or grouping of categories.
+"""
 
 from typing import Any
 
@@ -19,14 +22,14 @@ ROWS_IN_VIEW = 8
 
 
 def show(
-    store: Store, found: Candidates, offer: SplitCandidate, notation: Notation, node_id: int
+    store: Store, found: Candidates, initial: SplitCandidate, notation: Notation, node_id: int
 ) -> SplitCandidate:
-    """Returns the candidate that is open, which at first is `offer`."""
-    own, field = found.place_of(offer.split), store.view_field("candidate")
+    """Returns the candidate that is open, which at first is `initial`."""
+    own, field = found.place_of(initial.split), store.view_field("candidate")
     labels = {place: each.label for place, each in enumerate(found.listed)}
     if (best := found.best) is not None:
         labels[best] = _("{split}, the best", split=labels[best])
-    if own is None and offer.split:
+    if own is None and initial.split:
         own, labels = len(labels), labels | {len(labels): _("The node's own split")}
     field = controls.among(field, labels, own or 0)
 
@@ -56,6 +59,6 @@ def show(
             selection_mode="single-cell",
         )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        place = controls.select(_("Work out"), field, labels, width=300)
-        markup.note(f"{_('Click a row to work it out.')} {found.note}")
-    return offer if place == own else found.listed[place].candidate
+        place = controls.select(_("Calculate for"), field, labels, width=300)
+        markup.note(f"{_('Click a row to see its calculation.')} {found.note}")
+    return initial if place == own else found.listed[place].candidate

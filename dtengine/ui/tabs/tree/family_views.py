@@ -1,4 +1,7 @@
-"""What the Tree tab shows above the tree, for a family whose model is more than one tree."""
+"""What the Tree tab shows above the tree when the model is an ensemble or a rule set.
+
+That is the list of rules, or the score after each round and a box for choosing one tree.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -45,7 +48,12 @@ def _show_rules(model: Any) -> None:
     table = rule_table(model, most=8).only("conditions", "class", "right", "confidence")
     default = [_("no rule applies"), model.target.names[model.default_class], "", ""]
     markup.table(table.titles, [*table.texts, default], n_labels=2)
-    markup.note(_("A row that meets no rule, but might if its gaps were filled, follows the tree."))
+    markup.note(
+        _(
+            "If a row matches no rule, but might match one if its missing values were known, the "
+            "tree predicts it."
+        )
+    )
 
 
 def show_rounds(space: Workspace) -> None:
@@ -53,8 +61,9 @@ def show_rounds(space: Workspace) -> None:
     study, fit, metric = space.study, space.fit, space.setup.metric
     model: Any = fit.model
     is_forest = "out_of_bag" in fit.config.family.views
-    # A forest's trees know their training rows by heart, so out-of-bag rows take their place.
-    skipped = "cross-validated", "training" * is_forest
+    skipped = ["cross-validated"]
+    if is_forest:  # its trees fit the training set almost perfectly, so out-of-bag rows replace it
+        skipped.append("training")
     evaluation_sets: list[EvaluationSet] = [
         evaluation_set
         for evaluation_set in study.evaluation_sets(fit)
@@ -63,7 +72,7 @@ def show_rounds(space: Workspace) -> None:
 
     def score() -> dict[Any, list[float]]:
         found: dict[Any, list[float]] = {
-            b: study.staged_scores(fit, b, metric) for b in evaluation_sets
+            each: study.staged_scores(fit, each, metric) for each in evaluation_sets
         }
         return found | ({OUT_OF_BAG: _out_of_bag_scores(space)} if is_forest else {})
 
@@ -76,7 +85,7 @@ def show_rounds(space: Workspace) -> None:
         )
     if is_forest:
         title = _(
-            "Out-of-bag {measure} {score}: see which columns it rests on",
+            "Out-of-bag {measure} {score}: see which features matter",
             measure=metric.name,
             score=metric.text(scores[OUT_OF_BAG][-1]),
         )
@@ -87,11 +96,8 @@ def show_rounds(space: Workspace) -> None:
 
 def _out_of_bag_scores(space: Workspace) -> list[float]:
     fit, scores = space.fit, []
-    model, data, evaluation = (
-        cast(Ensemble, fit.model),
-        fit.trainer.data,
-        space.study.evaluate(fit, "training"),
-    )
+    model, data = cast(Ensemble, fit.model), fit.trainer.data
+    evaluation = space.study.evaluate(fit, "training")
     for rows, estimates in staged_out_of_bag(model, data, fit.trainer.seed):
         checkpoint()
         _both, mine, theirs = np.intersect1d(data.origin[rows], evaluation.rows, True, True)
@@ -104,17 +110,20 @@ def _show_importance(space: Workspace) -> None:
     model, trainer = cast(Ensemble, space.fit.model), space.fit.trainer
     markup.note(
         _(
-            "Each training row is scored by the trees that did not draw it, about a third of them. "
-            "A bar is the mean rise in a tree's error on those rows when the column is shuffled."
+            "Each training row is predicted by the trees whose bootstrap sample left it out, "
+            "about a third of the ensemble. A bar is the mean increase in a tree's error on its "
+            "out-of-bag rows when the feature is shuffled."
         )
     )
-    with working(_("Shuffling the columns…")) as progress:
+    with working(_("Shuffling features…")) as progress:
         find = partial(out_of_bag_importance, model, trainer.data, trainer.seed, progress)
         rises = space.memo.get("out of bag", model.members, find)
     shown = np.argsort(-rises, kind="stable")[:MAX_BARS].tolist()
     names, texts = [model.columns[at].name for at in shown], [rounded(rises[at], 3) for at in shown]
     axis = (
-        _("rise in squared error") if space.setup.task == "regression" else _("rise in error rate")
+        _("increase in mean squared error")
+        if space.setup.task == "regression"
+        else _("increase in error rate")
     )
     axis = model.target.format.squared_title(axis)
     heights = np.maximum(rises[shown], 0).tolist()

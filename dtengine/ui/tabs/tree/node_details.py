@@ -1,4 +1,4 @@
-"""Under the tree, on demand: the arithmetic of a split, and a node's rows."""
+"""Two sections under the tree: the calculation of a split's score, and the rows in a node."""
 
 from functools import partial
 
@@ -24,34 +24,34 @@ from dtengine.ui.tabs.tree import candidate_table
 
 
 def show_arithmetic(
-    space: Workspace, node: Node, search: NodeSearch, offer: SplitCandidate
+    space: Workspace, node: Node, search: NodeSearch, candidate: SplitCandidate
 ) -> None:
     store, growth = space.store, search.growth
-    name, rows = search.data.columns[offer.column].name, markup.n_rows(search.fractions.sum())
+    name, rows = search.data.columns[candidate.column].name, markup.n_rows(search.fractions.sum())
     where = _("{column}, on {rows} of node {id}.", column=name, rows=rows, id=node.id)
     notation = workings.notation_of(store)
     figure = notation.information if growth.uses_entropy else notation.number
     with st.container(horizontal=True, vertical_alignment="center"):
-        markup.say(f"{where} {reasons.why_not(offer, search, figure)}")
+        markup.say(f"{where} {reasons.why_not(candidate, search, figure)}")
         with st.container(horizontal=True, width="content"):
             workings.choose_notation(store, "node", growth.uses_entropy)
-    if found := candidates_of(search, offer.column):
-        offer = candidate_table.show(store, found, offer, notation, node.id)
+    if found := candidates_of(search, candidate.column):
+        candidate = candidate_table.show(store, found, candidate, notation, node.id)
     numbers, formulas = st.columns([0.4, 0.6], gap="medium")
     with numbers:
-        if offer.split:
-            markup.table(*arithmetic.branch_rows(offer, node.tree, notation))
+        if candidate.split:
+            markup.table(*arithmetic.branch_rows(candidate, node.tree, notation))
             if space.study.problem.balanced:
                 markup.note(_("These are weights, not counts: the classes are balanced."))
             elif (search.data.weight != 1).any():
                 markup.note(_("These are weights, not counts."))
-        markup.chart(node_charts.distribution(search, offer), "distribution")
+        markup.chart(node_charts.distribution(search, candidate), "distribution")
         is_own = node.split and node.split.column.name == name
         if is_own and search.data.has_missing and not node.tree.is_fractional:
             markup.note(_branch_of_missing(node))
-    if offer.split:
+    if candidate.split:
         with formulas:
-            workings.show_working(arithmetic.offer_working(search, offer, notation))
+            workings.show_working(arithmetic.offer_working(search, candidate, notation))
             written = arithmetic.how_written(notation, growth.uses_entropy)
             markup.note(f"{node.tree.target.format.working_note} {written}".strip())
     with st.container(horizontal=True):
@@ -64,7 +64,7 @@ def _offer_whole_tree(space: Workspace, notation: Notation) -> None:
         worked_tree, space.fit, title, log_base=notation.log_base, decimals=notation.decimals
     )
     memory = bytes_for_rows(len(space.study.data), len(space.study.data.columns))
-    workings.offer_documents(N_("Every node's working ({form})"), make, "working", memory)
+    workings.offer_documents(N_("Calculations for every node ({form})"), make, "working", memory)
 
 
 def _branch_of_missing(node: Node) -> str:
@@ -75,13 +75,14 @@ def _branch_of_missing(node: Node) -> str:
     ]
     if not found:
         return _(
-            "A row with a gap here follows the majority, or stays at this node if the branches "
-            "are equal."
+            "A row in which this feature is missing goes down the largest branch. If the branches "
+            "are equally large, it stays at this node."
         )
     return _(
-        "A row with a gap here takes the first branch by the first of these surrogates that it "
-        "can answer: {surrogates}. Failing that, it follows the majority, or stays at this node "
-        "if the branches are equal.",
+        "A row in which this feature is missing uses the first of these surrogate splits for "
+        "which it has a value: {surrogates}. It takes the first branch if that condition is true. "
+        "With no such value, it goes down the largest branch, or stays at this node if the "
+        "branches are equally large.",
         surrogates="; ".join(found),
     )
 
@@ -90,6 +91,6 @@ def show_rows(space: Workspace, search: NodeSearch) -> None:
     is_divided = not np.allclose(search.fractions, 1)
 
     def facts(stretch: slice) -> dict[str, Array]:
-        return {_("part of the row"): search.fractions[stretch].round(4)} if is_divided else {}
+        return {_("fraction of the row"): search.fractions[stretch].round(4)} if is_divided else {}
 
     row_tables.show(space.table, search.data.origin[search.rows], "rows_in_node.csv", facts)

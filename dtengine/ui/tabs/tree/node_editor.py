@@ -1,4 +1,8 @@
-"""Overrule the algorithm at the selected node."""
+"""The section "Change this node", in which a visitor chooses a node's split or makes it a leaf.
+
+Each change becomes an `Edit`, which `ui/parts/edit_history.py` adds to the state. The tree is then
+grown again with the edits in force.
+"""
 
 import re
 from collections.abc import Callable
@@ -30,17 +34,21 @@ def show(space: Workspace, node: Node, column: str) -> None:
     if node.tree is not fit.tree and edit_at(node, fit.trainer.grown()).after_raising:
         markup.say(_("Pruning is still moving this node. Change it in the final tree."))
     elif (search := fit.search(node)).is_pure:
-        markup.say(_("All the rows of this node agree, so there is nothing to split."))
+        markup.say(
+            _("All rows in this node have the same target value, so there is nothing to split.")
+        )
     else:
         _show_changes(space, node, search, search.offer_on(column, node))
     edit_history.show(space)
 
 
-def _show_changes(space: Workspace, node: Node, search: NodeSearch, offer: SplitCandidate) -> None:
+def _show_changes(
+    space: Workspace, node: Node, search: NodeSearch, candidate: SplitCandidate
+) -> None:
     store, grown = space.store, space.fit.trainer.grown()
-    column, split = search.data.columns[offer.column], offer.split
-    values = search.data.X[search.rows, offer.column]
-    where, can_split = (node.id, column.name, split), split and offer.column < search.n_columns
+    column, split = search.data.columns[candidate.column], candidate.split
+    values = search.data.X[search.rows, candidate.column]
+    where, can_split = (node.id, column.name, split), split and candidate.column < search.n_columns
     shown = _as_shown(split) if split else ()
 
     def add(name: str | None = None, **how: Any) -> None:
@@ -57,7 +65,7 @@ def _show_changes(space: Workspace, node: Node, search: NodeSearch, offer: Split
 
     def how() -> dict[str, Any]:
         """Nothing for the column's best split, which then follows the settings."""
-        if typed() == shown and offer.status != "own":
+        if typed() == shown and candidate.status != "own":
             return {}
         if column.kind == "category":
             return {"groups": typed()}
@@ -67,22 +75,26 @@ def _show_changes(space: Workspace, node: Node, search: NodeSearch, offer: Split
     def judge() -> tuple[bool, str]:
         """Whether the split can be made, and what it would score or why not."""
         if not can_split:
-            return False, _("Choose a column of the table that can split these rows.")
+            return False, _("Choose a feature of the table that can split these rows.")
         try:
             edit = Edit((), column.name, **how())
             is_own = bool(edit.groups or edit.thresholds)
-            table = table_by_hand(search, edit, offer.column) if is_own else offer.table
+            table = table_by_hand(search, edit, candidate.column) if is_own else candidate.table
         except ValueError as problem:
             return False, str(problem)
         if table is None and edit.groups:
             return False, _("One branch would get all the rows.")
         if table is None:
             low, high = (wording.value_text(column, f(values)) for f in (np.nanmin, np.nanmax))
-            empty = N_("These rows run from {low} to {high}, so that would leave a branch empty.")
+            empty = N_(
+                "The values in these rows range from {low} to {high}, so that would leave a "
+                "branch empty."
+            )
             return False, _(empty, low=low, high=high)
-        is_short = len(table.weights) <= len(edit.thresholds)
-        dropped = [_("A cut that would leave a branch empty is left out.")] * is_short
-        return True, " ".join([what_it_gives_up(search, table, offer.column), *dropped])
+        sentences = [what_it_gives_up(search, table, candidate.column)]
+        if len(table.weights) <= len(edit.thresholds):
+            sentences.append(_("A threshold that would leave a branch empty is left out."))
+        return True, " ".join(sentences)
 
     def is_as_edited() -> bool:
         """The visitor has already given the node this very split."""
@@ -98,8 +110,8 @@ def _show_changes(space: Workspace, node: Node, search: NodeSearch, offer: Split
 
     markup.say(
         _(
-            "Split node {id} on {column} and regrow below it. For another column, choose it under "
-            "“Look at”.",
+            "Split node {id} on {column} and regrow below it. To use another feature, choose it "
+            "under “Look at”.",
             id=node.id,
             column=column.name,
         )
@@ -136,13 +148,16 @@ def _threshold(column: Column, text: str) -> Any:
     unit = column.recipe.unit
     if column.kind == "number" and not unit and re.fullmatch(r"-?\d{1,30}(\.\d+)?", text):
         return float(text)
-    return text + unit * (unit in SHARES and text[-1:].isdigit())
+    return text + unit if unit in SHARES and text[-1:].isdigit() else text
 
 
 def _ask_cuts(
     column: Column, values: Array, texts: tuple[str, ...], keep: Callable[[tuple[str, ...]], None]
 ) -> None:
-    label, suggested = _("Cut after"), [_cut_text(column, at) for at in round_cuts(column, values)]
+    label, suggested = (
+        _("Split after"),
+        [_cut_text(column, at) for at in round_cuts(column, values)],
+    )
     if column.categories:
         field = Field("threshold", texts, lambda picked: keep(tuple(picked)))
         controls.several(
@@ -150,13 +165,16 @@ def _ask_cuts(
         )
         return
     # A bare comma is part of 1,200, and of any number that has a decimal comma.
-    separator = r"[;；，、]|,\s" + r"|,(?!\d{3}\b)" * (column.recipe.decimal != ",")
+    separator = r"[;；，、]|,\s"
+    if column.recipe.decimal != ",":
+        separator += r"|,(?!\d{3}\b)"
 
     def change(typed: str) -> None:
         keep(tuple(filter(None, map(str.strip, re.split(separator, typed)))))
 
-    if examples := suggested[1::3][:3] * (len(suggested) > 4):
-        label = _("Cut after one value, or several such as {cuts}", cuts="; ".join(examples))
+    if len(suggested) > 4:
+        examples = suggested[1::3][:3]
+        label = _("One threshold, or several such as {cuts}", cuts="; ".join(examples))
     field = Field("threshold", "; ".join(texts), change)
     controls.enter(st.text_input, markup.markdown(label), field, width=400)
 
@@ -176,8 +194,9 @@ def _ask_groups(
         keep(tuple(filter(None, groups)))
 
     rest = [name for name in present if not any(name in group for group in typed())]
+    groups = [*typed(), ()] if len(rest) > 1 else list(typed())
     with st.container(horizontal=True):
-        for place, group in enumerate([*typed(), ()][: len(typed()) + bool(rest[1:])]):
+        for place, group in enumerate(groups):
             label = _("Branch {number}", number=place + 1)
             field = Field(f"group_{place}", group, partial(change, place))
             empty = _("Pick categories")

@@ -1,4 +1,7 @@
-"""Beside the tree: what the selected node holds, and how every column scored there."""
+"""The panel beside the tree: the selected node's rows and prediction, and each feature's score.
+
+The sentences that explain the split come from `dtengine.explain`.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -24,11 +27,11 @@ MAX_BARS_IN_VIEW = 10
 
 
 def introduce(node: Node) -> None:
-    title = N_("Root: {rows}, answers {answer}")
+    title = N_("The root has {rows} and predicts {answer}")
     if node.index and node.split:
-        title = N_("Node {id}: {rows}, answers {answer}")
+        title = N_("Node {id} has {rows} and predicts {answer}")
     elif node.index:
-        title = N_("Leaf {id}: {rows}, answers {answer}")
+        title = N_("Leaf {id} has {rows} and predicts {answer}")
     markup.heading(_(title, id=node.id, rows=node.amount, answer=node.value.answer))
     if conditions := conditions_of(node, most=6):
         markup.say(wording.all_of(conditions), "dt-rule")
@@ -37,7 +40,7 @@ def introduce(node: Node) -> None:
 def show(
     space: Workspace, node: Node, picture: Canvas, fate: str
 ) -> tuple[NodeSearch, SplitCandidate]:
-    """Returns the search that is shown, and the split of the column that is looked at."""
+    """Returns the search that is shown, and the split on the feature chosen under "Look at"."""
     fit = space.fit
     introduce(node)
     if node.split and node.split.column.name in space.setup.labels:
@@ -69,12 +72,12 @@ def show(
     names = [column.name for column in search.data.columns]
     own = node.split.column.name if node.split else names[search.winner or 0]
     name = own if len(names) == 1 else _choose_column(picture, space.setup.with_labels(names), own)
-    offer = search.offer_on(name, node)
+    candidate = search.offer_on(name, node)
     if node_charts.has_steps(node.tree):
-        markup.chart(node_charts.step_function(node.tree, search, offer), "steps")
-    if isinstance(offer.split, ThresholdSplit) and not (search.is_pure or search.growth.test):
-        markup.chart(node_charts.threshold_curve(search, offer, notation), "threshold_curve")
-    return search, offer
+        markup.chart(node_charts.step_function(node.tree, search, candidate), "steps")
+    if isinstance(candidate.split, ThresholdSplit) and not (search.is_pure or search.growth.test):
+        markup.chart(node_charts.threshold_curve(search, candidate, notation), "threshold_curve")
+    return search, candidate
 
 
 def _choose_column(picture: Canvas, names: dict[str, str], usual: str) -> str:

@@ -1,4 +1,8 @@
-"""The Tree tab: the picture, and the reasons for the selected node."""
+"""The Tree tab: the picture of the tree, and why the selected node was split as it was.
+
+It can also replay growth or pruning one step at a time. The panel beside the picture and the
+sections under it are in the other modules of this package.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -36,16 +40,16 @@ def show(space: Workspace) -> None:
     with left:
         picture, node, fate = _show_picture(space, is_whole_model="tree" in family.views)
     with panel:
-        search, offer = node_panel.show(space, node, picture, fate)
+        search, candidate = node_panel.show(space, node, picture, fate)
         node_panel.show_folding(picture.node(node.id), picture)
 
     section = partial(controls.section, store)
-    arithmetic = partial(node_details.show_arithmetic, space, node, search, offer)
+    arithmetic = partial(node_details.show_arithmetic, space, node, search, candidate)
     section(_("Worked arithmetic"), "arithmetic", arithmetic, "function")
     rows = partial(node_details.show_rows, space, search)
     section(_("Rows in this node"), "rows", rows, "table_rows")
     if "tree" in family.views:
-        edit = partial(node_editor.show, space, node, search.data.columns[offer.column].name)
+        edit = partial(node_editor.show, space, node, search.data.columns[candidate.column].name)
         section(_("Change this node"), "editor", edit, "edit")
     calculate = partial(calculator.show, store)
     section(_("Calculator for typed counts"), "calculator", calculate, "calculate")
@@ -62,7 +66,7 @@ def _show_picture(space: Workspace, is_whole_model: bool) -> tuple[canvas.Canvas
             mode = controls.segments(_("Show"), field, modes, wrap=True)
             is_guided = visit.current().has_clicked_a_box or store.source.lesson
             if mode == "final" and len(final) > 1 and not is_guided:
-                markup.say(_("Click any box to see its reasons."), "dt-hint", width="content")
+                markup.say(_("Click a node to see why it splits."), "dt-hint", width="content")
         if mode == "final" and store.state.view.show_pruned:
             drawn, kept = grown, final
     explained = drawn
@@ -90,7 +94,7 @@ def _show_switches(store: Store, was_pruned: bool, positive: str | None) -> None
     with st.container(horizontal=True, gap="medium"):
         if positive is not None:
             meaning = _(
-                "Shade each box by its share of {name}. The Segments tab chooses the class.",
+                "Shade each node by its proportion of {name}. The Segments tab chooses the class.",
                 name=wording.quoted(positive),
             )
             field = store.view_field("by_rate")
@@ -104,7 +108,10 @@ def _fate(space: Workspace, grown: Node) -> str:
     if final is None:
         return _("Pruning removed this node.")
     if final.depth != grown.depth:
-        return _("This is the node as grown: pruning raised it, so its rows may differ in the end.")
+        return _(
+            "This is the node as it was grown. Pruning moved it up (subtree raising), so it may "
+            "have other rows in the final tree."
+        )
     return space.fit.why(final) if grown.split and not final.split else ""
 
 
@@ -115,10 +122,13 @@ def _step_through(space: Workspace, mode: str) -> PruningStep | None:
     steps = space.memo.get("steps", key, lambda: replay(fit.trainer, fit.config.pruning))
     if not steps:
         markup.say(
-            _("These settings leave no decision to step through. The sidebar's Pruning has others.")
+            _(
+                "With these settings there are no steps to show. Choose another method under "
+                "Pruning in the sidebar."
+            )
         )
         return None
-    first = int(mode == "pruning")  # growth has a step 0, the root alone
+    first = 1 if mode == "pruning" else 0  # growth has a step 0, the root alone
     last = first + len(steps) - 1
 
     def number() -> int:
