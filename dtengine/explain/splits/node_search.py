@@ -20,7 +20,7 @@ from dtengine.learn.grow.grower import training_rows_at
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.node_statistics import summarise
 from dtengine.learn.grow.precut import learn_cuts
-from dtengine.learn.grow.records import ENTRY, GROWN, NO_SPLIT
+from dtengine.learn.grow.records import GROWN, NO_SPLIT, SAMPLE_BITS
 from dtengine.learn.settings import J48_TIE, Growth
 from dtengine.model import routing
 from dtengine.model.columns import Column
@@ -171,9 +171,9 @@ class NodeSearch:
         """`child` is the branch of each of the node's rows."""
         stats = np.zeros((n_branches + 1, self.data.target.width))
         counts = np.zeros(n_branches + 1, GROWN)
-        summarise(self.level.samples, child, self.level.rules.by_class, counts, stats)
-        if self.level.rules.by_newton and is_split:  # its gain counts the gaps on their side
-            side = learned_side(stats[0], stats[1], stats[2], self.level.rules)
+        summarise(self.level.samples, child, self.level.parameters.by_class, counts, stats)
+        if self.level.parameters.by_newton and is_split:  # its gain counts the gaps on their side
+            side = learned_side(stats[0], stats[1], stats[2], self.level.parameters)
             child[child == routing.UNKNOWN] = side
             return self.table_of(child, n_branches, is_split=False)
         kind = ClassTable if isinstance(self.data.target, Classes) else MeanTable
@@ -207,7 +207,7 @@ class NodeSearch:
             filled = np.unique(level.bins.codes[column, self.rows])
             above = filled[filled.searchsorted(tried, side="right")]
         else:
-            below, above = level.scan.items[column, np.array([tried, tried + 1])] & ENTRY
+            below, above = level.scan.items[column, np.array([tried, tried + 1])] & SAMPLE_BITS
         return thresholds_at(level, column, below, above), np.maximum(trace[tried], 0)
 
     def scores(self) -> pd.DataFrame:

@@ -33,7 +33,7 @@ def rows_of_tests(search: NodeSearch) -> tuple[list[str], list[list[str]], list[
         rows.append([name, *(figures if test["freedom"] else untested)])
     statistic = _("Statistic")
     if search.growth.test == "chaid":
-        statistic = "χ²" if search.level.rules.by_class else "F"
+        statistic = "χ²" if search.level.parameters.by_class else "F"
     return [_("Column"), statistic, _("df"), _("Adjusted p")], rows, order
 
 
@@ -53,7 +53,7 @@ def _tail(test: Array, notation: Notation) -> list[str]:
 
 
 def _conditional(search: NodeSearch, column: int, notation: Notation) -> Working:
-    test, by_class = search.tests[column], search.level.rules.by_class
+    test, by_class = search.tests[column], search.level.parameters.by_class
     is_known = np.isfinite(search.data.X[search.rows, column])
     n = float(search.data.weight[search.rows] @ (search.fractions * is_known))
     name = _("Share of the variance that lies between groups") if by_class else "r²"

@@ -1,1 +1,4 @@
-"""The families of models. All their trees come from the one grower."""
+"""The families of models: single trees, rule sets, boosted trees and random forests.
+
+Each family is a subclass of `family.Family`. All of them get their trees from `learn.grow`.
+"""

@@ -1,4 +1,7 @@
-"""C5.0-style boosting: each tree gives more weight to the rows that the last one got wrong."""
+"""C5.0-style boosting: each tree gives more weight to the rows that the last one misclassified.
+
+Every trial grows and prunes a C4.5 tree with a `Trainer`. The trees then vote in an `Ensemble`.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -13,11 +16,12 @@ from dtengine.learn.trainer import Trainer
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.targets import Classes, Target
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import BoolArray, FloatArray
 from dtengine.runtime.language import N_
 from dtengine.runtime.progress import Progress, quietly
 
-# AdaBoost would move half of the lead that the right rows have. Moving less resists noise.
+# The weight that moves to the misclassified rows, as a proportion of (correct - misclassified)
+# weight. AdaBoost would move half. Moving less makes boosting less sensitive to noise.
 SHARE_MOVED = 0.25
 # Mistakes that weigh less than this were meant not to matter, and boosting them would undo that.
 NEGLIGIBLE_WEIGHT = 0.1
@@ -46,7 +50,7 @@ class Boosting(FromC45):
         return self.trials
 
     def learn(self, trainer: Trainer, pruning: Pruning, progress: Progress = quietly) -> Ensemble:
-        """Stops after a tree that is all but perfect, or before one that is mostly wrong."""
+        """Stops after a tree that is almost perfect, or before one that is mostly wrong."""
         data, members = trainer.data, list[Tree]()
         for trial in range(self.trials):
             progress(trial / self.trials)
@@ -55,7 +59,8 @@ class Boosting(FromC45):
             tree = (trainer if rows is trainer.data else Trainer(rows, *given)).tree(pruning)
             is_wrong = tree.predict(data.X) != data.outcome
             wrong = data.weight[is_wrong].sum()
-            is_hopeless = 2 * wrong >= data.total_weight and rows is data  # another draw may do
+            # If it was a sample, retry.
+            is_hopeless = 2 * wrong >= data.total_weight and rows is data
             if not (members and is_hopeless):
                 members.append(tree)
             if is_hopeless or wrong < NEGLIGIBLE_WEIGHT:
@@ -73,7 +78,8 @@ class Boosting(FromC45):
         return "vote"
 
 
-def _reweight(data: Dataset, is_wrong: Array, first_weight: Array) -> Dataset:
+def _reweight(data: Dataset, is_wrong: BoolArray, first_weight: FloatArray) -> Dataset:
+    """Move weight from the correctly classified rows to the misclassified ones."""
     wrong = data.weight[is_wrong].sum()
     right = data.total_weight - wrong
     moved = SHARE_MOVED * (right - wrong)
@@ -86,7 +92,7 @@ def _reweight(data: Dataset, is_wrong: Array, first_weight: Array) -> Dataset:
 
 
 def _thinned(data: Dataset, seed: int, trial: int) -> Dataset:
-    """Under class weights, a tree gets a new draw of the light classes, as in RUSBoost."""
+    """With class weights, each tree gets a new sample of the larger classes, as in RUSBoost."""
     if not (isinstance(data.target, Classes) and data.target.has_class_weights):
         return data
     shares = shares_to_keep(data.target, data.outcome)

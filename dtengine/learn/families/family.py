@@ -1,4 +1,8 @@
-"""What every family of models can do. `Family` itself is that of the single tree."""
+"""The interface that every family of models shares, and the families that are a single tree.
+
+A family says which settings apply to it, how its model is learned, and which views of the model the
+dashboard can show. `presets` pairs each algorithm with its family.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -15,9 +19,12 @@ from dtengine.model.targets import Target
 from dtengine.runtime.language import N_
 from dtengine.runtime.progress import Progress, quietly
 
-# tree: the model is the tree on screen, to be edited and stepped through. pruning: a choice of
-# methods, and their path. rules: a table of them. rounds: the score after each, and any one tree.
-# out_of_bag: scores and importances from the rows that each tree did not draw.
+# What the dashboard can show of a model:
+# - tree: the model is the tree on screen, so it can be edited and stepped through.
+# - pruning: a choice of pruning methods, and the pruning path.
+# - rules: a table of the rules.
+# - rounds: the score after each round, and any one tree.
+# - out_of_bag: scores and importances from the rows outside each tree's bootstrap sample.
 FamilyView = Literal["tree", "pruning", "rules", "rounds", "out_of_bag"]
 
 TREE_SETTINGS = (
@@ -27,7 +34,7 @@ TREE_SETTINGS = (
 
 @dataclass(frozen=True)
 class Family:
-    """A subclass's fields are its own settings."""
+    """The family of the single tree. The fields of a subclass are that family's own settings."""
 
     views: ClassVar[frozenset[FamilyView]] = frozenset({"tree", "pruning"})
     # The tree settings that the sidebar offers, each with any changes to its declaration.
@@ -48,6 +55,7 @@ class Family:
         return {}
 
     def most_trees(self, n_classes: int) -> int:
+        """The largest number of trees that the model can have."""
         return 1
 
     def learn(self, trainer: Trainer, pruning: Pruning, progress: Progress = quietly) -> Model:
@@ -65,7 +73,7 @@ class Family:
         return trainer.growth
 
     def stored_kind(self, target: Target) -> str:
-        """What a model file calls its models."""
+        """The name of this kind of model in a model file."""
         return "tree"
 
 
@@ -82,7 +90,7 @@ class ModelTree(Family):
 
 @dataclass(frozen=True)
 class ConditionalTree(Family):
-    """A single tree that significance tests stop."""
+    """A single tree that stops growing when no feature passes a significance test."""
 
     views = frozenset({"tree"})
     offers: ClassVar = {
@@ -98,8 +106,8 @@ class ConditionalTree(Family):
 class CHAIDTree(ConditionalTree):
     def starting_values(self, n_rows: int, n_classes: int) -> dict[str, Any]:
         """The usual 50 rows in a leaf would leave a small table unsplit."""
-        least = min(round_up(max(n_rows / 40, 2)), 50)
-        return {"min_leaf": least, "min_split": 2 * least}
+        min_leaf = min(round_up(max(n_rows / 40, 2)), 50)
+        return {"min_leaf": min_leaf, "min_split": 2 * min_leaf}
 
 
 @dataclass(frozen=True)

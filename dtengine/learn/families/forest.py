@@ -1,4 +1,9 @@
-"""Breiman's random forest: each tree has its own draw of the rows, and each node of the columns."""
+"""Breiman's random forest: each tree grows on a bootstrap sample, with random features at each
+node.
+
+The samples follow from the seed and the tree's number, so they are never stored. `out_of_bag` draws
+them again when it needs them. `grow.bagging` grows the trees, several at a time.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -20,12 +25,12 @@ from dtengine.learn.trainer import Trainer
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.targets import Classes, Target
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import FloatArray
 from dtengine.runtime.language import N_
 from dtengine.runtime.progress import Progress, quietly
 from dtengine.runtime.threads import parallel_map, thread_count
 
-# Trees grow together until they have about this many cells. More would save little.
+# Trees grow together until they have about this many values in all. More would save little.
 CELLS_TOGETHER = 1_500_000
 MAX_TOGETHER = 25
 MAX_CELLS_SIDE_BY_SIDE = 5_000_000
@@ -66,7 +71,8 @@ class Forest(Family):
     def learn(self, trainer: Trainer, pruning: Pruning, progress: Progress = quietly) -> Ensemble:
         data, growth = trainer.data, self.member_growth(trainer, 0)
         limits = pruning.limits.in_rows(growth, len(data))
-        whole, members = prepare(data, growth, np.arange(len(data))), list[Tree]()
+        whole = prepare(data, growth, np.arange(len(data)))
+        members = list[Tree]()
 
         def grow(numbers: range) -> list[Tree]:
             seeds = mixed(trainer.seed, np.array(numbers))
@@ -75,7 +81,8 @@ class Forest(Family):
 
         n_threads = thread_count()
         together = min(CELLS_TOGETHER // data.X.size, MAX_TOGETHER) or 1
-        n_batches = min(-(-self.trees // (together * n_threads)) * n_threads, self.trees)
+        batches_per_thread = math.ceil(self.trees / (together * n_threads))
+        n_batches = min(batches_per_thread * n_threads, self.trees)
         ends = [self.trees * index // n_batches for index in range(n_batches + 1)]
         batches = [range(*pair) for pair in pairwise(ends)]
         at_once = 10 * n_threads if data.X.size < MAX_CELLS_SIDE_BY_SIDE else 1
@@ -93,12 +100,12 @@ class Forest(Family):
         return replace(drawn, weight=drawn.weight * draws[draws > 0])
 
     def member_growth(self, trainer: Trainer, index: int) -> Growth:
-        """Surrogates would double the time, so only a table with gaps has them."""
+        """Surrogates would double the time, so they are kept only if values are missing."""
         data, growth = trainer.data, trainer.growth
         return replace(
             growth.in_rows(len(data)),
             max_features=growth.max_features or 1.0,
-            max_surrogates=SURROGATES * data.has_missing,
+            max_surrogates=SURROGATES if data.has_missing else 0,
             column_seed=mixed(trainer.seed, index),
         )
 
@@ -106,18 +113,25 @@ class Forest(Family):
         return "mean"
 
 
-def draw_rows(data: Dataset, seed: int, trees: range) -> Array:
-    """Trees × rows: what a tree's sample multiplies each weight by. Copies are drawn together."""
-    rows, draws = training_rows(data, Growth()), np.zeros((len(trees), len(data)))
+def draw_rows(data: Dataset, seed: int, trees: range) -> FloatArray:
+    """The bootstrap samples, as a trees × rows matrix of factors for the rows' weights.
+
+    A factor is normally the number of times that the row was drawn. Rows of one group, such as
+    duplicate rows, are drawn together.
+    """
+    rows = training_rows(data, Growth())
+    draws = np.zeros((len(trees), len(data)))
     groups = data.groups
     group = np.arange(len(rows)) if groups is None else np.unique_inverse(groups[rows])[1]
     count, numbers = int(group.max()) + 1, np.array(trees)[:, None]
     bits = mixed(mixed(seed, -1 - numbers), np.arange(count))
-    picks, worth = bits * count >> 32, None
+    picks = (bits * count) >> 32  # scales 32 random bits to an index below `count`
+    worth = None
     if isinstance(data.target, Classes) and data.target.has_class_weights:
         # A light class is drawn less often, and each of its draws stands for more rows, as in Chen,
         # Liaw and Breiman's balanced forest. The shares are of different rows, not of draws.
-        kept, shares = np.zeros(count), shares_to_keep(data.target, data.outcome[rows])
+        kept = np.zeros(count)
+        shares = shares_to_keep(data.target, data.outcome[rows])
         np.maximum.at(kept, group, np.log1p(-SHARE_IN_BAG * shares) / np.log1p(-SHARE_IN_BAG))
         is_kept = (mixed(bits, 0) < kept[picks] * 2**32) | (np.arange(count) == 0)
         worth = (is_kept / kept[picks]).ravel()

@@ -1,4 +1,8 @@
-"""Gradient boosting by XGBoost's method. Each tree takes one Newton step on the loss."""
+"""Gradient boosting by XGBoost's method. Each tree takes one Newton step on the loss.
+
+A Newton step is the same as a weighted regression on -gradient / hessian, with the hessians as
+weights. So each round builds such a `Dataset` and passes it to the ordinary grower.
+"""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,7 +20,7 @@ from dtengine.learn.trainer import Trainer, set_aside_validation
 from dtengine.model.ensemble import Ensemble, logistic
 from dtengine.model.targets import BoostingTarget, Classes, NumericTarget, Target
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import FloatArray, IndexArray
 from dtengine.runtime.language import N_, _
 from dtengine.runtime.progress import Progress, checkpoint, part, quietly
 from dtengine.runtime.threads import in_parts, parallel_map, thread_count
@@ -26,7 +30,7 @@ ROWS_FOR_EARLY_STOPPING = 2_000
 USUAL_PATIENCE = 10
 MAX_CELLS_SIDE_BY_SIDE = 1_000_000
 SCORES_AT_ONCE = 500_000  # so that work on many classes can be stopped soon
-MIN_CURVATURE = 1e-16
+MIN_HESSIAN = 1e-16
 MAX_STARTING_TREES = 1_000
 MIN_STARTING_ROUNDS = 5
 
@@ -76,7 +80,7 @@ class GradientBoosting(Family):
     validation_share: float = setting(0.1, SHARE, parameter="validation_fraction")
 
     def starting_values(self, n_rows: int, n_classes: int) -> dict[str, Any]:
-        """A round has a tree for each class, so many classes get fewer and bolder rounds."""
+        """A round has a tree for each class, so many classes get fewer rounds and a higher rate."""
         start = {"patience": USUAL_PATIENCE if n_rows >= ROWS_FOR_EARLY_STOPPING else None}
         if self.rounds * n_classes <= MAX_STARTING_TREES:
             return start
@@ -120,7 +124,8 @@ def _boost(
     n_trees = settings.rounds * model.n_outputs
 
     def add_tree(report: Progress, output: int) -> Tree:
-        target, ends = _change_in(data.target, model, output), np.zeros(len(data), int)
+        target = _change_in(data.target, model, output)
+        ends = np.zeros(len(data), int)
         rows = replace(data, target=target, outcome=outcomes[output], weight=weights[output])
         grown = grow(rows, trainer.growth, pruning.limits, (), report, prepared, ends=ends)
         unit = grown.spread if model.link == "sum" else 1.0
@@ -146,8 +151,9 @@ def _boost(
         for first in range(0, model.n_outputs, at_once):
             outputs = range(first, min(first + at_once, model.n_outputs))
             progress(start := len(members) / n_trees)
-            report = quietly if outputs[1:] else part(progress, start, start + 1 / n_trees)
+            report = quietly if len(outputs) > 1 else part(progress, start, start + 1 / n_trees)
             members += parallel_map(partial(add_tree, report), outputs, data.X.size)
+        # Without a validation set, every round counts as better than the one before.
         loss = _loss(model.finish(held_out_totals, done), held_out) if held_out else -done
         if loss < least_loss:
             least_loss, best_round = loss, done
@@ -157,6 +163,7 @@ def _boost(
 
 
 def _divide_rows(trainer: Trainer, settings: GradientBoosting) -> tuple[Dataset, Dataset | None]:
+    """The training set, and the validation set for early stopping if there is one."""
     data = trainer.data
     if data.total_weight < len(data) * (1 - 1e-9):  # the penalty and the least weight count rows
         data = replace(data, weight=data.weight * len(data) / data.total_weight)
@@ -169,7 +176,7 @@ def _divide_rows(trainer: Trainer, settings: GradientBoosting) -> tuple[Dataset,
 
 
 def _start(data: Dataset) -> Ensemble:
-    """No trees yet: the best constant answer."""
+    """The model before its first tree: the best constant prediction."""
     if not isinstance(data.target, Classes):
         mean = float(np.average(data.outcome, weights=data.weight))
         return Ensemble(data.columns, data.target, (), "sum", (mean,))
@@ -188,23 +195,28 @@ def _change_in(target: Target, model: Ensemble, output: int) -> NumericTarget:
 
 
 def _newton_terms(
-    data: Dataset, rows: slice, model: Ensemble, totals: Array
-) -> tuple[Array, Array]:
-    """Outputs × rows: a regression's outcome, -gradient / hessian, and its weight, the hessian."""
+    data: Dataset, rows: slice, model: Ensemble, totals: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """The regression that one Newton step solves, as two outputs × rows matrices.
+
+    The first is its target, -gradient / hessian. The second is its weights, the hessians.
+    """
     outcome, weight = data.outcome[rows], data.weight[rows]
     if not isinstance(data.target, Classes):
         return outcome - totals.T, weight[None]
     if model.link == "logistic":
-        chance, is_class, factor = logistic(totals.T), outcome, 1
+        probability, is_class, factor = logistic(totals.T), outcome, 1
     else:
-        chance, factor = model.finish(totals, 0).T, 2
-        is_class = outcome == np.arange(len(chance))[:, None]
-    curvature = np.maximum(chance * (1 - chance) * factor, MIN_CURVATURE)
-    return (is_class - chance) / curvature, weight * curvature
+        probability, factor = model.finish(totals, 0).T, 2
+        is_class = outcome == np.arange(len(probability))[:, None]
+    hessian = np.maximum(probability * (1 - probability) * factor, MIN_HESSIAN)
+    return (is_class - probability) / hessian, weight * hessian
 
 
-def _as_step(grown: Tree, ends: Array, ridge: float, learning_rate: float, unit: float) -> Tree:
-    """The tree with shrunken steps as its means and rows as its weights."""
+def _as_step(
+    grown: Tree, ends: IndexArray, ridge: float, learning_rate: float, unit: float
+) -> Tree:
+    """The tree with each node's mean replaced by its shrunken step, and its weight by its rows."""
     steps = learning_rate * grown.stats[:, 1] * grown.weight / (grown.weight + ridge)
     steps[np.abs(steps) < 1e-13 * unit * learning_rate] = 0  # rounding, as at the first root
     rows = grown.sum_below(np.bincount(ends, minlength=len(grown)))
@@ -213,8 +225,8 @@ def _as_step(grown: Tree, ends: Array, ridge: float, learning_rate: float, unit:
     return replace(grown, target=target, stats=stats, size=rows, n_rows=rows)
 
 
-def _loss(estimates: Array, rows: Dataset) -> float:
+def _loss(estimates: FloatArray, rows: Dataset) -> float:
     if isinstance(rows.target, Classes):
-        chances = estimates[np.arange(len(rows)), rows.outcome.astype(int)]
-        return float(-np.log(np.maximum(chances, 1e-15)) @ rows.weight)
+        probabilities = estimates[np.arange(len(rows)), rows.outcome.astype(int)]
+        return float(-np.log(np.maximum(probabilities, 1e-15)) @ rows.weight)
     return float((estimates[:, 0] - rows.outcome) ** 2 @ rows.weight)

@@ -1,4 +1,8 @@
-"""A forest scored on its own training rows, each by the trees that did not draw it."""
+"""Out-of-bag estimates and permutation importance for a random forest.
+
+Each training row is predicted only by the trees whose bootstrap sample left it out. The samples are
+drawn again with `forest.draw_rows`, so the data and the seed must be those of training.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -11,7 +15,7 @@ from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import columns_read
 from dtengine.model.routing import LeafAssignments
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import FloatArray, IndexArray
 from dtengine.runtime.progress import Progress, quietly
 from dtengine.runtime.threads import parallel_map
 
@@ -21,40 +25,45 @@ MAX_SHUFFLED_ROWS = 2_000  # for each tree
 MAX_CELLS_AT_ONCE = 2_000_000
 
 
-def _left_out(data: Dataset, seed: int, number: int) -> Array:
+def _left_out(data: Dataset, seed: int, number: int) -> IndexArray:
     return np.flatnonzero(draw_rows(data, seed, range(number, number + 1)) == 0)
 
 
-def _running_sums(model: Ensemble, data: Dataset, seed: int) -> Iterator[tuple[Array, Array]]:
+def _running_sums(
+    model: Ensemble, data: Dataset, seed: int
+) -> Iterator[tuple[FloatArray, FloatArray]]:
     """After each tree, every row's summed estimates and its number of trees. Both are reused."""
     totals, counts = model.starting_totals(len(data)), np.zeros(len(data))
     X = np.ascontiguousarray(data.X)
 
-    def answer(number: int) -> tuple[Array, Array]:
+    def predict_left_out(number: int) -> tuple[IndexArray, FloatArray]:
         rows = _left_out(data, seed, number)
         return rows, model.members[number].estimate(X.take(rows, axis=0))
 
     at_once = min(TREES_AT_ONCE, MAX_CELLS_AT_ONCE // totals.size + 1)
     for first in range(0, len(model.members), at_once):
         numbers = range(len(model.members))[first : first + at_once]
-        for rows, estimates in parallel_map(answer, numbers, len(data) * 5):
+        for rows, estimates in parallel_map(predict_left_out, numbers, len(data) * 5):
             totals[rows] = totals.take(rows, axis=0) + estimates
             counts[rows] += 1
             yield totals, counts
 
 
-def _means(totals: Array, counts: Array) -> tuple[Array, Array]:
+def _means(totals: FloatArray, counts: FloatArray) -> tuple[IndexArray, FloatArray]:
     rows = np.flatnonzero(counts)
     return rows, totals[rows] / counts[rows, None]
 
 
-def out_of_bag(model: Ensemble, data: Dataset, seed: int) -> tuple[Array, Array]:
+def out_of_bag(model: Ensemble, data: Dataset, seed: int) -> tuple[IndexArray, FloatArray]:
     """The rows that some tree left out, and their estimates."""
-    return _means(*[*_running_sums(model, data, seed)][-1])
+    *_earlier, (totals, counts) = _running_sums(model, data, seed)
+    return _means(totals, counts)
 
 
-def staged_out_of_bag(model: Ensemble, data: Dataset, seed: int) -> Iterator[tuple[Array, Array]]:
-    """The same after each tree."""
+def staged_out_of_bag(
+    model: Ensemble, data: Dataset, seed: int
+) -> Iterator[tuple[IndexArray, FloatArray]]:
+    """Like `out_of_bag`, after each tree in turn."""
     return (_means(*sums) for sums in _running_sums(model, data, seed))
 
 
@@ -71,16 +80,19 @@ def was_grown_on(model: Ensemble, data: Dataset, seed: int) -> bool:
     return True
 
 
-def _weight_by_node(weights: Array, n_nodes: int, found: LeafAssignments) -> Array:
+def _weight_by_node(weights: FloatArray, n_nodes: int, found: LeafAssignments) -> FloatArray:
     return np.bincount(found.nodes, weights[found.rows] * found.fractions, n_nodes)
 
 
 def out_of_bag_importance(
     model: Ensemble, data: Dataset, seed: int, progress: Progress = quietly
-) -> Array:
-    """Breiman's: the mean rise in a tree's error when a column of its left-out rows is shuffled."""
+) -> FloatArray:
+    """Breiman's permutation importance of each feature.
 
-    def rises(tree: Tree, rows: Array, random: np.random.Generator) -> Array:
+    It is the mean increase in a tree's out-of-bag error when that feature's values are shuffled.
+    """
+
+    def rises(tree: Tree, rows: IndexArray, random: np.random.Generator) -> FloatArray:
         found, left_out = np.zeros(len(data.columns)), data.take(rows)
         X, order = np.array(left_out.X), random.permutation(len(rows))
 

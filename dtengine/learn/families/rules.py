@@ -1,4 +1,9 @@
-"""C5.0-style rules: a tree's paths, without the conditions and rules that are not needed."""
+"""Turns a C4.5 tree into a rule set, in the style of C5.0.
+
+The path to each node is a candidate rule. Conditions that do not help are dropped from each rule,
+and then a subset of the rules is chosen by minimum description length. The result is a
+`model.rule_set.RuleSet`.
+"""
 
 import math
 from dataclasses import dataclass
@@ -16,7 +21,7 @@ from dtengine.model.nodes import MultiwaySplit, Node, SubsetSplit
 from dtengine.model.rule_set import Rule, RuleSet
 from dtengine.model.targets import Target
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import IndexArray
 from dtengine.runtime.language import N_
 from dtengine.runtime.progress import Progress, checkpoint, quietly
 
@@ -32,7 +37,7 @@ class RuleExtraction(FromC45):
         "and each vote is weighted by the rule's confidence."
     )
 
-    # The weight of a bit that describes a rule, against one for errors.
+    # The cost of a bit that describes a rule, relative to a bit that describes the errors.
     simplicity: float = setting(
         0.5,
         Number(),
@@ -43,23 +48,24 @@ class RuleExtraction(FromC45):
     )
 
     def learn(self, trainer: Trainer, pruning: Pruning, progress: Progress = quietly) -> RuleSet:
-        return _draw_rules(trainer.tree(pruning, progress), trainer.data, self.simplicity)
+        return _extract_rules(trainer.tree(pruning, progress), trainer.data, self.simplicity)
 
     def stored_kind(self, target: Target) -> str:
         return "rules"
 
 
-def _draw_rules(tree: Tree, data: Dataset, simplicity: float) -> RuleSet:
-    drawer = _Drawer(_within_reach(tree), data, simplicity)
+def _extract_rules(tree: Tree, data: Dataset, simplicity: float) -> RuleSet:
+    extractor = _RuleExtractor(_small_enough(tree), data, simplicity)
     candidates: dict[Rule, bool] = {}  # and whether each starts in the set
-    for index in range(1, len(drawer.tree)):
-        rule = drawer.generalise(Node(drawer.tree, index))
+    for index in range(1, len(extractor.tree)):
+        rule = extractor.generalise(Node(extractor.tree, index))
         if rule.confidence > 1 / data.target.width:
-            candidates[rule] = candidates.get(rule, False) or bool(drawer.tree.is_leaf[index])
-    return drawer.select(candidates)
+            candidates[rule] = candidates.get(rule, False) or bool(extractor.tree.is_leaf[index])
+    return extractor.select(candidates)
 
 
-def _within_reach(tree: Tree) -> Tree:
+def _small_enough(tree: Tree) -> Tree:
+    """The tree, pruned by cost-complexity to at most `MAX_LEAVES` leaves."""
     if tree.is_leaf.sum() <= MAX_LEAVES:
         return tree
     complexities = Complexities.by_risk(tree)
@@ -67,7 +73,7 @@ def _within_reach(tree: Tree) -> Tree:
     return complexities.prune(complexities.steps[np.argmax(sizes <= MAX_LEAVES)])
 
 
-class _Drawer:
+class _RuleExtractor:
     def __init__(self, tree: Tree, data: Dataset, simplicity: float) -> None:
         self.tree, self.data, self.simplicity = tree, data, simplicity
         self.labels, self.width = data.outcome.astype(int), data.target.width
@@ -75,7 +81,7 @@ class _Drawer:
         self.bits = cache(self._condition_bits)
 
     def _condition_bits(self, node: int) -> float:
-        """What it takes to name a condition's column, and then its values."""
+        """The bits needed to name a condition's feature, and then its values."""
         split = Node(self.tree, int(self.tree.parent[node])).splits[0]
         if isinstance(split, SubsetSplit):
             group = split.groups[self.tree.branch[node]]
@@ -92,19 +98,20 @@ class _Drawer:
         premise = max(sum(map(self.bits, conditions)) - orders, 0)
         return self.simplicity * (premise + math.log2(self.width))
 
-    def _rule(self, conditions: list[int], label: int, rows: Array) -> Rule:
+    def _rule(self, conditions: list[int], label: int, rows: IndexArray) -> Rule:
         weight = self.data.weight[rows]
         errors = float(weight[self.labels[rows] != label].sum())
         return Rule(tuple(conditions), label, float(weight.sum()), errors, len(rows))
 
-    def _rows_meeting(self, rule: Rule) -> Array:
+    def _rows_meeting(self, rule: Rule) -> IndexArray:
         checkpoint()
         is_met = np.logical_and.reduce([*map(self.meets, rule.conditions)])
         return np.flatnonzero(is_met).astype(np.int32)
 
     def generalise(self, node: Node) -> Rule:
-        """Drop the most needless condition for as long as the rule's confidence does not fall."""
-        conditions, label = [step.index for step in node.path[1:]], int(node.prediction)
+        """Drop the least useful condition, for as long as the rule's confidence does not fall."""
+        conditions = [step.index for step in node.path[1:]]
+        label = int(node.prediction)
         n_failed = np.zeros(len(self.data), np.int16)
         for condition in conditions:
             n_failed += ~self.meets(condition)
@@ -131,55 +138,59 @@ class _Drawer:
 
     def select(self, candidates: dict[Rule, bool]) -> RuleSet:
         """Add and drop rules while that shortens the description of the rules and their errors."""
-        poll, chosen = _Poll(self.data, self.labels), set()
+        votes, chosen = _Votes(self.data, self.labels), set()
         covered = {rule: self._rows_meeting(rule) for rule in candidates}
         for rule in filter(candidates.get, candidates):
-            poll.count(rule, covered[rule], +1)
+            votes.count(rule, covered[rule], +1)
             chosen.add(rule)
         weakest_first = sorted(candidates, key=lambda rule: (rule.confidence, rule.support))
         for _pass in range(MAX_PASSES):
             before = set(chosen)
             for rule in weakest_first:
-                sign, old_bits = -1 if rule in chosen else +1, poll.error_bits()
-                poll.count(rule, covered[rule], sign)
-                if poll.error_bits() + sign * self._rule_bits(rule.conditions) < old_bits - 1e-9:
+                sign, old_bits = -1 if rule in chosen else +1, votes.error_bits()
+                votes.count(rule, covered[rule], sign)
+                if votes.error_bits() + sign * self._rule_bits(rule.conditions) < old_bits - 1e-9:
                     chosen ^= {rule}
                 else:
-                    poll.count(rule, covered[rule], -sign)
+                    votes.count(rule, covered[rule], -sign)
             if chosen == before:
                 break
-        rules = [rule for rule in candidates if rule in chosen]
-        rules.sort(key=lambda rule: (rule.label, -rule.confidence))
-        default = np.maximum(poll.uncovered, 0) + self.tree.estimates[0]
+        parameters = [rule for rule in candidates if rule in chosen]
+        parameters.sort(key=lambda rule: (rule.label, -rule.confidence))
+        default = np.maximum(votes.uncovered, 0) + self.tree.estimates[0]
         shares = tuple((default / default.sum()).tolist())
-        return RuleSet(self.tree, tuple(rules), shares, self.tree.target)
+        return RuleSet(self.tree, tuple(parameters), shares, self.tree.target)
 
 
-class _Poll:
+class _Votes:
     """The votes of the chosen rules on the training rows, and the errors that follow."""
 
-    def __init__(self, data: Dataset, labels: Array) -> None:
+    def __init__(self, data: Dataset, labels: IndexArray) -> None:
         self.data, self.labels, self.width = data, labels, data.target.width
         self.votes = np.zeros((len(data), self.width))
-        self.n_voters, self.loss = np.zeros(len(data), int), np.zeros(len(data))
+        self.n_voters = np.zeros(len(data), int)
+        self.loss = np.zeros(len(data))
         self.uncovered = np.bincount(labels, data.weight, self.width)
         self.covered_loss = 0.0
 
-    def count(self, rule: Rule, rows: Array, sign: int) -> None:
+    def count(self, rule: Rule, rows: IndexArray, sign: int) -> None:
+        """Add a rule's votes on the rows that it covers, or remove them if `sign` is -1."""
         checkpoint()
-        labels, weight, target = self.labels[rows], self.data.weight[rows], self.data.target
+        labels = self.labels[rows]
+        weight = self.data.weight[rows]
+        target = self.data.target
         was_uncovered = self.n_voters[rows] == 0
         self.votes[rows] = votes = self.votes[rows] + sign * rule.vote(self.width)
         self.n_voters[rows] += sign
         is_uncovered = self.n_voters[rows] == 0
         change = weight * (1.0 * is_uncovered - was_uncovered)
         self.uncovered += np.bincount(labels, change, self.width)
-        loss = weight * target.loss(labels, target.decide(votes)) * ~is_uncovered
+        loss = np.where(is_uncovered, 0.0, weight * target.loss(labels, target.decide(votes)))
         self.covered_loss += float(loss.sum() - self.loss[rows].sum())
         self.loss[rows] = loss
 
     def error_bits(self) -> float:
-        """What it takes to say which rows are wrong, and their classes."""
+        """The bits needed to say which rows are misclassified, and what their classes are."""
         total = self.data.total_weight
         errors = max(self.covered_loss + float(self.data.target.risk(self.uncovered[None])[0]), 0)
         # Past half of the rows, more errors would be cheaper to name.

@@ -1,6 +1,6 @@
-"""Several trees at once, each on its own sample of the rows.
+"""Grows several trees of a forest at once, each on its own bootstrap sample.
 
-They start as the roots of one level, so that the steps between kernels are taken once for all.
+The trees start as the roots of one `Level`, so the Python between the kernels runs once for all.
 """
 
 import numpy as np
@@ -9,18 +9,23 @@ from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow.grower import grow_levels
 from dtengine.learn.grow.level import Level, Roots
 from dtengine.learn.grow.prepare.sorting import SortedFeatures
-from dtengine.learn.grow.records import ENTRY
+from dtengine.learn.grow.records import SAMPLE_BITS
 from dtengine.learn.settings import Growth, Limits
 from dtengine.model.conditions import NONE
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import Array, kernel
+from dtengine.runtime.compiled import FloatArray, IndexArray, kernel
 from dtengine.runtime.progress import quietly
 
 
 def grow_on_bootstrap_samples(
-    data: Dataset, growth: Growth, limits: Limits, whole: SortedFeatures, draws: Array, seeds: Array
+    data: Dataset,
+    growth: Growth,
+    limits: Limits,
+    whole: SortedFeatures,
+    draws: FloatArray,
+    seeds: IndexArray,
 ) -> list[Tree]:
-    """`draws` is trees × rows: how often each was drawn. `whole` has all the rows sorted."""
+    """`draws` is trees × rows: how often each row was drawn. `whole` has all the rows sorted."""
     drawn = np.flatnonzero(draws > 0)
     rows, samples = drawn % len(data), np.full(draws.shape, NONE, np.int32)
     samples.put(drawn, np.arange(len(rows)))
@@ -37,11 +42,19 @@ def grow_on_bootstrap_samples(
 
 
 @kernel
-def _keep_drawn(whole: Array, samples: Array, items: Array) -> None:
+def _keep_drawn(whole: IndexArray, samples: IndexArray, items: IndexArray) -> None:
+    """Derive each tree's sorted items from those of the whole dataset, without sorting again.
+
+    Reads `whole`, and `samples` (trees × rows), which numbers each drawn row and is NONE elsewhere.
+    Writes `items`, one tree after another.
+    Requires one spare place at the end of each row of `items`.
+    """
     for column in range(len(items)):
-        sorted_rows, out, count = whole[column, : samples.shape[1]], items[column], 0
-        for entry_of in samples:
+        sorted_rows = whole[column, : samples.shape[1]]
+        out = items[column]
+        count = 0
+        for sample_of in samples:
             for item in sorted_rows:
-                entry = entry_of[item & ENTRY]
-                out[count & ENTRY] = item & ~ENTRY | entry
-                count += entry >= 0
+                sample = sample_of[item & SAMPLE_BITS]
+                out[count & SAMPLE_BITS] = item & ~SAMPLE_BITS | sample
+                count += sample >= 0  # branch-free for speed: an undrawn row is overwritten

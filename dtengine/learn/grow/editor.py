@@ -1,4 +1,8 @@
-"""How the grower obeys a person's edits: at each level they overrule the search."""
+"""Applies a user's edits while the tree grows.
+
+At each level, `grower` calls `Editor.overrule` after the search has chosen its splits, and
+`Editor.follow` after they are written into the tree. `learn.edits` defines an edit.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,7 +17,7 @@ from dtengine.learn.paths import branch_for
 from dtengine.model.conditions import NONE, THRESHOLD
 from dtengine.model.nodes import read_split
 from dtengine.model.routing import share_taken
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import FloatArray, IndexArray
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 
@@ -26,7 +30,7 @@ class Editor:
         self._index = {column.name: index for index, column in enumerate(data.columns)}
         # For each node of the level, the edits that are for it or for a node below it.
         self._waiting = {0: [edit for edit in edits if not edit.after_raising]}
-        self._rows: dict[int, Array] = {}
+        self._rows: dict[int, IndexArray] = {}
         self._depth = 0
         self._given: dict[int, EditCondition] = {}
         for edit in edits:
@@ -34,7 +38,7 @@ class Editor:
                 raise DataError(_(_UNKNOWN_COLUMN, name=edit.column))
 
     def overrule(self, level: Level) -> None:
-        """Change the winners of the nodes that were edited."""
+        """Replace the winning feature, or the whole split, of each node that was edited."""
         self._given, self._rows, ids = {}, {}, level.nodes["id"]
         for node, waiting in self._waiting.items():
             place = int(ids.searchsorted(node))
@@ -57,15 +61,13 @@ class Editor:
                 candidate["kind"], candidate["count"] = GIVEN, len(given.codes)
                 candidate["n_branches"], candidate["gap_side"] = given.n_branches, NONE
                 if edit.missing_branch and _would_stop(level, samples, given, values):
-                    candidate["n_branches"], candidate["gap_side"] = (
-                        given.n_branches + 1,
-                        given.n_branches,
-                    )
+                    candidate["n_branches"] = given.n_branches + 1
+                    candidate["gap_side"] = given.n_branches
             level.nodes["winner"][place] = column
             level.builder.tables.grown["is_edited"][node] = True
 
     def follow(self, level: Level) -> None:
-        """Once the level has its splits: write those that were given, and go on to the children."""
+        """Write the splits that the user gave, and pass the deeper edits on to the children."""
         _grown, _stats, routes, conditions, _above = level.builder.tables
         for node, given in self._given.items():
             index = routes.condition[node]
@@ -74,11 +76,13 @@ class Editor:
                 [conditions.threshold[index]] = given.cuts
                 continue
             listed = slice(conditions.start[index], conditions.start[index + 1])
-            conditions.codes[listed], conditions.sides[listed] = given.codes, given.sides
+            conditions.codes[listed] = given.codes
+            conditions.sides[listed] = given.sides
             conditions.coefficients[listed] = given.cuts
         below = defaultdict(list)
         for node, rows in self._rows.items():
-            first, count = int(routes.first_child[node]), int(routes.n_children[node])
+            first = int(routes.first_child[node])
+            count = int(routes.n_children[node])
             if not count:
                 continue
             split = read_split(self._columns, conditions, routes.condition[node])
@@ -91,7 +95,7 @@ class Editor:
         self._waiting, self._depth = below, self._depth + 1
 
 
-def _would_stop(level: Level, samples: slice, given: EditCondition, values: Array) -> bool:
+def _would_stop(level: Level, samples: slice, given: EditCondition, values: FloatArray) -> bool:
     """Whether rows with a missing value would end at the node, in training or in prediction.
 
     Only a two-way split has surrogates, and with more branches there may be no majority either.
@@ -99,7 +103,8 @@ def _would_stop(level: Level, samples: slice, given: EditCondition, values: Arra
     is_known = ~np.isnan(values)
     if level.growth.is_fractional or given.n_branches < 3 or is_known.all():
         return False
-    branches, sizes = given.branches_of(values[is_known]), level.samples.size[samples]
+    branches = given.branches_of(values[is_known])
+    sizes = level.samples.size[samples]
     weights = np.bincount(branches, level.samples.weight[samples][is_known])
     # They would train the heaviest branch, and be predicted by the one with the most rows.
     fullness = np.bincount(branches, sizes[is_known])

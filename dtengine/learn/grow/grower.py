@@ -1,4 +1,7 @@
-"""Grow a tree one level at a time."""
+"""The main loop of growth, which splits all the open nodes at one depth in each pass.
+
+`Trainer` and the ensembles call `grow`. It returns a tree that `learn.prune` may then cut back.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,14 +10,14 @@ import numpy as np
 
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.edits import Edit
-from dtengine.learn.grow.apply.partition import descend
+from dtengine.learn.grow.apply.partition import next_level
 from dtengine.learn.grow.apply.route_rows import send_down
 from dtengine.learn.grow.apply.splits import add_splits
 from dtengine.learn.grow.editor import Editor
 from dtengine.learn.grow.find.linear import with_lines
 from dtengine.learn.grow.find.oblique import (
+    enter_combinations,
     find_combinations,
-    offer_combinations,
     write_combinations,
 )
 from dtengine.learn.grow.find.search import search
@@ -26,12 +29,12 @@ from dtengine.learn.grow.prepare.sorting import SortedFeatures
 from dtengine.learn.settings import Growth, Limits
 from dtengine.model.routing import LeafAssignments
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import FloatArray, IndexArray
 from dtengine.runtime.progress import Progress, quietly
 
 
-def training_rows(data: Dataset, growth: Growth) -> Array:
-    """The rows that enter the root. As in rpart, no surrogate can place a row of blanks."""
+def training_rows(data: Dataset, growth: Growth) -> IndexArray:
+    """The rows that enter the root. As in rpart, CART drops a row whose values are all missing."""
     if not growth.is_fractional and data.has_missing:
         rows = np.flatnonzero(~np.isnan(data.X).all(axis=1))
         if len(rows):
@@ -39,8 +42,10 @@ def training_rows(data: Dataset, growth: Growth) -> Array:
     return np.arange(len(data))
 
 
-def training_rows_at(tree: Tree, node: int, data: Dataset, growth: Growth) -> tuple[Array, Array]:
-    """Those that reach a node, and the fraction of each that does."""
+def training_rows_at(
+    tree: Tree, node: int, data: Dataset, growth: Growth
+) -> tuple[IndexArray, FloatArray]:
+    """The training rows that reach a node, and the fraction of each that does."""
     rows, fractions = tree.rows_at(node, data.X)
     is_used = np.isin(rows, training_rows(data, growth), kind="table")
     return rows[is_used], fractions[is_used]
@@ -53,16 +58,20 @@ def grow(
     edits: Sequence[Edit] = (),
     progress: Progress = quietly,
     prepared: SortedFeatures | None = None,
-    start: tuple[Array, Array] | None = None,
-    ends: Array | None = None,
+    start: tuple[IndexArray, FloatArray] | None = None,
+    ends: IndexArray | None = None,
 ) -> Tree:
-    """`prepared` is for callers that grow many trees on the same cells.
+    """Grow a tree until the limits stop it, or until no node can be split.
 
-    `start` is the rows of a node and the fraction of each, to grow only what lies below it.
-    `ends` starts as zeros, and gets each row's leaf if no row is divided.
+    `prepared` saves sorting again, for callers that grow many trees on the same features. `start`
+    is the rows of a node and the fraction of each, to grow only the subtree below it. `ends` must
+    start as zeros, and receives each row's leaf provided that no row is divided.
     """
     growth, limits = growth.in_rows(len(data)), limits.in_rows(growth, len(data))
-    rows, fractions = start or (rows := training_rows(data, growth), np.ones(len(rows)))
+    if start is None:
+        rows = training_rows(data, growth)
+        start = rows, np.ones(len(rows))
+    rows, fractions = start
     level = Level(data, growth, (rows, fractions), limits, learn_cuts(data, growth), prepared)
     level.ends, builder = ends, level.builder
     grow_levels(level, limits, Editor(data, edits) if edits else None, progress)
@@ -76,35 +85,39 @@ def grow(
 
 
 def grow_levels(level: Level, limits: Limits, editor: Editor | None, progress: Progress) -> None:
-    """Fill the level's sapling."""
-    builder, depth, root_size = level.builder, 0, float(level.nodes["size"].sum())
+    """Split level after level, and write the nodes into `level.builder`."""
+    builder = level.builder
+    depth = 0
+    root_size = float(level.nodes["size"].sum())
     while level.is_open and depth != limits.max_depth:
         search(level)
         select(level)
-        sums = find_combinations(level) if level.growth.oblique else {}
+        combinations = find_combinations(level) if level.growth.oblique else {}
         if editor:
             editor.overrule(level)
-        if sums:
-            sums = offer_combinations(level, sums)
+        if combinations:
+            combinations = enter_combinations(level, combinations)
         first_child = builder.n_nodes
         if not add_splits(level) and level.ends is None:
             break
-        if sums:
-            write_combinations(level, sums)
+        if combinations:
+            write_combinations(level, combinations)
         if editor:
             editor.follow(level)
         n_unknown = send_down(level)
-        if level.rules.max_surrogates:
+        if level.parameters.max_surrogates:
             add_surrogates(level)
             if n_unknown:
                 send_down(level, by_surrogates=True)
         depth += 1
-        open_size = descend(level, builder.n_nodes - first_child, depth != limits.max_depth)
+        open_size = next_level(level, builder.n_nodes - first_child, depth != limits.max_depth)
         progress(1 - min(1, open_size / root_size))
 
 
-def _with_row_counts(tree: Tree, X: Array, fractions: Array) -> Tree:
-    def ending(found: LeafAssignments) -> Array:
+def _with_row_counts(tree: Tree, X: FloatArray, fractions: FloatArray) -> Tree:
+    """The tree with each node's number of rows, which differs from its size under weights."""
+
+    def ending(found: LeafAssignments) -> FloatArray:
         return np.bincount(found.nodes, found.fractions * fractions[found.rows], len(tree))
 
     ends = np.sum(tree.map_leaf_assignments(ending, X, as_trained=True), axis=0)

@@ -1,4 +1,8 @@
-"""The open nodes at one depth, with their rows sorted by every column."""
+"""A level: the nodes at one depth that may still be split, with their samples sorted by feature.
+
+One `Level` object is passed through every step of growth, and `apply.partition` turns it into the
+next level in place. `records` describes its arrays.
+"""
 
 from copy import copy
 from typing import Any, NamedTuple
@@ -7,18 +11,18 @@ import numpy as np
 
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow import records
-from dtengine.learn.grow.node_statistics import plant
+from dtengine.learn.grow.node_statistics import make_roots
 from dtengine.learn.grow.prepare.sorting import SortedFeatures, prepare, sort_columns
-from dtengine.learn.grow.records import ENTRY, Samples, Scan, SplitParameters
+from dtengine.learn.grow.records import SAMPLE_BITS, Samples, Scan, SplitParameters
 from dtengine.learn.grow.tree_builder import TreeBuilder
 from dtengine.learn.settings import J48_TIE, Growth, Limits
 from dtengine.model.columns import Column
 from dtengine.model.conditions import NONE
 from dtengine.model.criteria import CRITERIA
 from dtengine.model.targets import Classes
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import FloatArray, IndexArray, RecordArray
 
-# C4.5 leaves a column with this many categories per training row out of the average gain.
+# C4.5 leaves a feature with this many categories per training row out of the average gain.
 MANY_VALUES = 0.3
 MIN_CONDITIONAL_SHARE = 0.01  # partykit's minprob
 MAX_EXHAUSTIVE, MAX_IN_FOREST = 12, 6  # categories whose every subset is tried
@@ -27,53 +31,56 @@ NO_LIMITS = Limits()
 
 
 class Roots(NamedTuple):
-    """For several trees that grow together, each on its own stretch of the rows."""
+    """Describes several trees that grow together, each on its own stretch of the samples."""
 
-    bounds: Array
-    draws: Array  # for each of the rows, what its weight is multiplied by
-    seeds: Array
+    bounds: IndexArray
+    draws: FloatArray  # for each of the rows, what its weight is multiplied by
+    seeds: IndexArray
 
 
 class Level:
-    """Starts as the root. Its tables are made once and reused, as a small level has no time."""
+    """Starts as the root. Its arrays are reused, since allocation would dominate a small level."""
 
     def __init__(
         self,
         data: Dataset,
         growth: Growth,
-        start: tuple[Array, Array],
+        start: tuple[IndexArray, FloatArray],
         limits: Limits = NO_LIMITS,
-        cuts: Array | None = None,
+        cuts: FloatArray | None = None,
         prepared: SortedFeatures | None = None,
         roots: Roots | None = None,
     ) -> None:
         """`start` is the rows and the fraction of each. `prepared` saves sorting them again."""
         rows, fractions = start
-        self.growth, self.rules = growth, _rules(data, growth, limits)
-        self.n_samples, self.owns_items = len(rows), prepared is None or roots is not None
+        self.growth = growth
+        self.parameters = _split_parameters(data, growth, limits)
+        self.n_samples = len(rows)
+        self.owns_items = prepared is None or roots is not None
         every = slice(None) if len(rows) == len(data) and roots is None else rows
         weight = data.weight[every] * (fractions if roots is None else roots.draws)
         # Every weight and size is 1, so kernels need not read them.
         self.is_plain = bool(weight[0] == 1 and (weight == 1).all() and (fractions == 1).all())
         self.samples = samples = self.new_samples(len(rows))
-        samples.rows[:], samples.outcome[:], samples.weight[:] = rows, data.outcome[every], weight
+        samples.rows[:] = rows
+        samples.outcome[:] = data.outcome[every]
+        samples.weight[:] = weight
         samples.size[:] = weight if growth.weights_are_sizes else fractions
         self.child, self.spare_samples = np.empty(len(rows), np.int32), self.new_samples(0)
         bounds, n_roots = ((0, len(rows)), 1) if roots is None else (roots.bounds, len(roots.seeds))
-        room = (
-            min(2 * len(rows) + 2, 512)
-            if roots is None
-            else min(2 * len(rows), MAX_ROOM // data.target.width) + n_roots
-        )
-        self.builder, self.nodes = (
-            TreeBuilder(data, growth, room, n_roots),
-            np.empty(n_roots, records.OPEN),
-        )
+        if roots is None:
+            room = min(2 * len(rows) + 2, 512)
+        else:
+            room = min(2 * len(rows), MAX_ROOM // data.target.width) + n_roots
+        self.builder = TreeBuilder(data, growth, room, n_roots)
+        self.nodes = np.empty(n_roots, records.OPEN)
         self.nodes["start"], self.nodes["end"] = bounds[:-1], bounds[1:]
         self.builder.tables.grown["seed"][:n_roots] = roots.seeds if roots else growth.column_seed
-        self.is_open = plant(self.rules, self.nodes, self.samples, self.child, self.builder.tables)
-        self.ends: Array | None = None  # on request, the node where each whole row ends
-        self.tests: Any = None  # nodes × columns, where they compete by significance
+        self.is_open = make_roots(
+            self.parameters, self.nodes, self.samples, self.child, self.builder.tables
+        )
+        self.ends: IndexArray | None = None  # on request, the node where each whole row ends
+        self.tests: Any = None  # nodes × features, if significance tests choose the split
         self.merges: Any = None  # CHAID's steps, on request
         self.histograms: Any = None  # the last level's, if they were kept
         self._set_columns(data, prepared or prepare(data, growth, rows, cuts), cuts)
@@ -83,41 +90,44 @@ class Level:
         size = weight if self.growth.weights_are_sizes else np.empty(count)
         if self.is_plain:
             weight[:] = size[:] = 1
-        is_centred = not (self.rules.by_class or self.rules.by_newton)
+        is_centred = not (self.parameters.by_class or self.parameters.by_newton)
         residual = np.empty(count) if is_centred else outcome
         return Samples(np.empty(count, np.int32), outcome, weight, size, residual)
 
-    def _set_columns(self, data: Dataset, prepared: SortedFeatures, cuts: Array | None) -> None:
+    def _set_columns(
+        self, data: Dataset, prepared: SortedFeatures, cuts: FloatArray | None
+    ) -> None:
         self.data, self.bins, counts = data, prepared.bins, data.n_unordered
         self.edges = prepared.edges
         if self.edges:
             counts = np.where(counts, counts, [len(edges) + 1 for edges in self.edges])
-        self.is_binned, self.most_categories = len(self.bins.codes) > 0, int(counts.max())
+        self.is_binned = len(self.bins.codes) > 0
+        self.max_categories = int(counts.max())
         self.has_numbers = not counts.all()
         columns = np.zeros(len(counts), records.COLUMN)
-        columns["n_categories"], columns["cut"] = counts, np.nan if cuts is None else cuts
-        columns["slot"], columns["is_ordered"] = np.arange(len(counts)), data.n_unordered == 0
+        columns["n_categories"] = counts
+        columns["cut"] = np.nan if cuts is None else cuts
+        columns["slot"] = np.arange(len(counts))
+        columns["is_ordered"] = data.n_unordered == 0
         if self.is_binned:
             columns["slot"] = np.where(counts, np.cumsum(counts > 0) - 1, NONE)
-        if self.rules.guarded:
+        if self.parameters.guarded:
             has_many = counts > max(MANY_VALUES * data.total_weight - J48_TIE, 0)
             columns["is_averaged"] = ~has_many | has_many.all()
-        candidates, traces = (
-            np.empty((0, len(counts)), records.CANDIDATE),
-            np.empty((len(counts), 0)),
-        )
+        candidates = np.empty((0, len(counts)), records.CANDIDATE)
+        traces = np.empty((len(counts), 0))
         self.scan = Scan(
             columns, prepared.items, candidates, np.empty(0, np.int32), np.empty(0, np.int8), traces
         )
         self.make_room()
 
     def make_room(self) -> None:
-        """For the offers of this level."""
+        """Enlarge the tables of candidates and categories if this level needs more room."""
         scan, n_nodes = self.scan, len(self.nodes)
         if n_nodes > len(scan.candidates):
             shape = max(n_nodes + n_nodes // 4, 2_000 // len(scan.columns)), len(scan.columns)
             scan = self.scan = scan._replace(candidates=np.zeros(shape, records.CANDIDATE))
-        if self.most_categories:
+        if self.max_categories:
             rooms = np.minimum(scan.columns["n_categories"] * n_nodes, self.n_samples)
             ends = rooms.cumsum()
             scan.columns["first_code"] = ends - rooms
@@ -126,29 +136,29 @@ class Level:
                     codes=np.empty(2 * room, np.int32), sides=np.zeros(2 * room, np.int8)
                 )
 
-    def with_columns(self, values: Array) -> "Level":
-        """The same nodes with other columns: numbers, given for each entry."""
+    def with_columns(self, values: FloatArray) -> "Level":
+        """The same nodes with other numeric features. `values` is samples × features."""
         other, count = copy(self), self.n_samples
         other.samples = self.samples._replace(rows=np.arange(count, dtype=np.int32))
-        outcome, weight, rows = (
-            self.samples.outcome[:count],
-            self.samples.weight[:count],
-            np.arange(count),
-        )
+        outcome = self.samples.outcome[:count]
+        weight = self.samples.weight[:count]
+        rows = np.arange(count)
         columns = tuple(Column(str(index)) for index in range(values.shape[1]))
         data = Dataset(columns, self.data.target, values, outcome, weight, rows)
         node = np.repeat(np.arange(len(self.nodes)), self.nodes["end"] - self.nodes["start"])
         items = sort_columns(data.X.T, rows, data.n_unordered > 0)[:, :count]
-        items = np.take_along_axis(items, np.argsort(node[items & ENTRY], kind="stable"), axis=1)
+        items = np.take_along_axis(
+            items, np.argsort(node[items & SAMPLE_BITS], kind="stable"), axis=1
+        )
         other._set_columns(data, SortedFeatures(np.ascontiguousarray(items)), None)
         return other
 
     @property
-    def candidates(self) -> Array:
+    def candidates(self) -> RecordArray:
         return self.scan.candidates[: len(self.nodes)]
 
     @property
-    def stats(self) -> Array:
+    def stats(self) -> FloatArray:
         return self.builder.tables.stats[self.nodes["id"]]
 
     @property
@@ -156,15 +166,15 @@ class Level:
         return self.n_samples * len(self.scan.columns)
 
 
-def _rules(data: Dataset, growth: Growth, limits: Limits) -> SplitParameters:
+def _split_parameters(data: Dataset, growth: Growth, limits: Limits) -> SplitParameters:
     return SplitParameters(
         min_leaf=float(growth.min_leaf),
-        min_share=MIN_CONDITIONAL_SHARE * (growth.test == "conditional"),
+        min_share=MIN_CONDITIONAL_SHARE if growth.test == "conditional" else 0.0,
         min_split=float(max(limits.min_split, 2 * growth.min_leaf)),
         min_gain=float(limits.min_gain),
         ridge=float(growth.ridge),
         max_surrogates=0 if growth.is_fractional else growth.max_surrogates,
-        most_exhaustive=MAX_EXHAUSTIVE if growth.max_features is None else MAX_IN_FOREST,
+        max_exhaustive=MAX_EXHAUSTIVE if growth.max_features is None else MAX_IN_FOREST,
         by_class=isinstance(data.target, Classes),
         by_entropy=growth.uses_entropy,
         by_chi_square=growth.criterion == "chi_square",

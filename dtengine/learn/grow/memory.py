@@ -1,4 +1,8 @@
-"""The bound on what one level of growth may hold."""
+"""Limits the memory that one level of growth may take.
+
+The steps that can allocate much more than the table itself call `check_budget` first, so that the
+user gets a message that names the feature instead of running out of memory.
+"""
 
 from collections.abc import Callable
 

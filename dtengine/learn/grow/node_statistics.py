@@ -1,4 +1,8 @@
-"""The statistics of a node, from its entries. `model.targets` says what they are."""
+"""Computes a node's statistics from its samples, and decides whether the node can be split.
+
+For classes, the statistics are the weight of each class. For a numeric target, they are the total
+weight, the mean and the sum of squared errors. They become `Tree.stats`.
+"""
 
 from dtengine.learn.grow.impurity import purity
 from dtengine.learn.grow.records import Record, Samples, SplitParameters, TreeArrays
@@ -6,7 +10,9 @@ from dtengine.learn.settings import J48_TIE, RELATIVE_TIE, is_too_small
 from dtengine.model.conditions import NONE
 from dtengine.model.routing import UNKNOWN, Routes
 from dtengine.runtime.compiled import (
-    Array,
+    FloatArray,
+    IndexArray,
+    RecordArray,
     helper,
     integer,
     kernel,
@@ -21,60 +27,81 @@ MAX_CANCELLED = 1e3
 
 
 @helper
-def add_leaf(grown: Array, routes: Routes, node: int, parent: int, branch: int) -> None:
+def add_leaf(grown: RecordArray, routes: Routes, node: int, parent: int, branch: int) -> None:
+    """Write a new leaf at index `node` of `grown` and `routes`, which must have room for it."""
     new = grown[node]
-    new["parent"], new["share"], new["gain"], new["is_edited"] = parent, 1.0, 0.0, False
+    new["parent"] = parent
+    new["share"] = 1.0
+    new["gain"] = 0.0
+    new["is_edited"] = False
     new["root"] = node if parent == NONE else grown[parent]["root"]
-    routes.condition[node], routes.n_children[node], routes.branch[node] = NONE, 0, branch
+    routes.condition[node] = NONE
+    routes.n_children[node] = 0
+    routes.branch[node] = branch
 
 
 @helper
-def clear(grown: Array, stats: Array, group: int) -> None:
+def clear(grown: RecordArray, stats: FloatArray, group: int) -> None:
     grown[group]["size"], grown[group]["n_samples"] = 0.0, 0
     for place in range(stats.shape[1]):
         stats[group, place] = 0.0
 
 
 @helper
-def _first_in(child: Array, group: int) -> int:
-    entry = 0
-    while child[entry] != group:
-        entry += 1
-    return entry
+def _first_in(child: IndexArray, group: int) -> int:
+    sample = 0
+    while child[sample] != group:
+        sample += 1
+    return sample
 
 
 @sum_helper
 def _add_to(
-    outcomes: Array,
-    weights: Array,
-    sizes: Array,
-    child: Array,
+    outcomes: FloatArray,
+    weights: FloatArray,
+    sizes: FloatArray,
+    child: IndexArray,
     group: int,
     counts: Record,
-    sums: Array,
+    sums: FloatArray,
 ) -> bool:
-    """Plain sums about the group's first value. Returns whether few digits have cancelled."""
+    """Write one group's statistics for a numeric target, from plain sums around its first value.
+
+    Returns whether the result is accurate, which it is not if many digits have cancelled.
+    """
     centre = outcomes[_first_in(child, group)]
     weight = total = squares = size = count = 0.0
-    for entry in range(len(child)):
-        is_mine = 1.0 if child[entry] == group else 0.0
-        part, shift = weights[entry] * is_mine, outcomes[entry] - centre
-        weight, size, count = weight + part, size + sizes[entry] * is_mine, count + is_mine
+    for sample in range(len(child)):
+        in_group = 1.0 if child[sample] == group else 0.0  # a factor keeps the loop branch-free
+        part, shift = weights[sample] * in_group, outcomes[sample] - centre
+        weight = weight + part
+        size = size + sizes[sample] * in_group
+        count = count + in_group
         total, squares = total + part * shift, squares + part * shift * shift
     counts["size"], counts["n_samples"] = size, count
-    sums[0], sums[1], sums[2] = weight, centre + total / weight, squares - total * total / weight
+    sums[0] = weight
+    sums[1] = centre + total / weight
+    sums[2] = squares - total * total / weight
     return sums[2] * MAX_CANCELLED >= squares
 
 
 @loop_helper
 def _add_up_two(
-    outcomes: Array, weights: Array, sizes: Array, child: Array, grown: Array, stats: Array
+    outcomes: FloatArray,
+    weights: FloatArray,
+    sizes: FloatArray,
+    child: IndexArray,
+    grown: RecordArray,
+    stats: FloatArray,
 ) -> bool:
-    """Many times quicker than Welford's way. Returns whether it would do: for two children."""
+    """A fast path of `add_up`, for a numeric target whose samples all go to two adjacent children.
+
+    Returns False, with the children's statistics still zero, if Welford's update is needed instead.
+    """
     low = high = child[0]
-    for entry in range(len(child)):  # by index, so that the processor takes several at a time
-        low = child[entry] if child[entry] < low else low
-        high = child[entry] if child[entry] > high else high
+    for sample in range(len(child)):  # by index, so that the processor takes several at a time
+        low = child[sample] if child[sample] < low else low
+        high = child[sample] if child[sample] > high else high
     if low < 0 or high > low + 1:
         return False
     for group in range(low, high + 1):
@@ -90,24 +117,35 @@ def add_up(
     samples: Samples,
     start: int,
     end: int,
-    child: Array,
+    child: IndexArray,
     unknown: int,
     by_class: bool,
-    grown: Array,
-    stats: Array,
+    grown: RecordArray,
+    stats: FloatArray,
 ) -> None:
-    """Add each entry to its child, or to the group `unknown`."""
-    mine = slice(start, end)
-    outcomes, weights, sizes = samples.outcome[mine], samples.weight[mine], samples.size[mine]
-    child, may_sum = child[mine], not by_class and end - start >= MANY_SAMPLES
+    """Add the samples from `start` to `end` to the statistics of their children.
+
+    Reads `samples` and `child`. A sample whose child is UNKNOWN is added to the group `unknown`.
+    Writes each group's size and number of samples to `grown`, and its statistics to `stats`.
+    Requires those groups to have been cleared.
+    """
+    span = slice(start, end)
+    outcomes = samples.outcome[span]
+    weights = samples.weight[span]
+    sizes = samples.size[span]
+    child = child[span]
+    may_sum = not by_class and end - start >= MANY_SAMPLES
     if may_sum and _add_up_two(outcomes, weights, sizes, child, grown, stats):
         return
-    for entry in range(len(child)):
-        group = unknown if child[entry] == UNKNOWN else integer(child[entry])
+    for sample in range(len(child)):
+        group = unknown if child[sample] == UNKNOWN else integer(child[sample])
         if group < 0:
             continue
-        outcome, weight, counts, sums = outcomes[entry], weights[entry], grown[group], stats[group]
-        counts["size"] += sizes[entry]
+        outcome = outcomes[sample]
+        weight = weights[sample]
+        counts = grown[group]
+        sums = stats[group]
+        counts["size"] += sizes[sample]
         counts["n_samples"] += 1
         if by_class:
             sums[int(outcome)] += weight
@@ -120,14 +158,21 @@ def add_up(
 
 
 @kernel
-def summarise(samples: Samples, child: Array, by_class: bool, grown: Array, stats: Array) -> None:
-    """The unknown entries are the last group."""
+def summarise(
+    samples: Samples, child: IndexArray, by_class: bool, grown: RecordArray, stats: FloatArray
+) -> None:
+    """Add up the statistics of any grouping of the samples, for explaining a split.
+
+    Reads `samples` and `child`, which holds each sample's group.
+    Writes `grown` and `stats`, whose last group receives the unknown samples.
+    Requires `grown` and `stats` to be zero.
+    """
     add_up(samples, integer(0), len(child), child, len(stats) - 1, by_class, grown, stats)
 
 
 @helper
-def merge(sums: Array, extra: Array, share: float, by_class: bool) -> None:
-    """Add `share` of the rows behind `extra`."""
+def merge(sums: FloatArray, extra: FloatArray, share: float, by_class: bool) -> None:
+    """Add the proportion `share` of the statistics `extra` to the statistics `sums`."""
     if by_class:
         for label in range(len(sums)):
             sums[label] += extra[label] * share
@@ -139,7 +184,7 @@ def merge(sums: Array, extra: Array, share: float, by_class: bool) -> None:
 
 
 @helper
-def weight_of(sums: Array, by_class: bool) -> float:
+def weight_of(sums: FloatArray, by_class: bool) -> float:
     weight = sums[0]
     for label in range(1, len(sums) if by_class else 1):
         weight += sums[label]
@@ -147,58 +192,69 @@ def weight_of(sums: Array, by_class: bool) -> float:
 
 
 @helper
-def can_split(rules: SplitParameters, size: float, sums: Array) -> bool:
+def can_split(parameters: SplitParameters, size: float, sums: FloatArray) -> bool:
     n_classes = 0
     for amount in sums:
         n_classes += int(amount != 0)
-    is_mixed = n_classes > 1 if rules.by_class else sums[2] != 0
-    return is_mixed and not is_too_small(size, rules.min_split)
+    is_mixed = n_classes > 1 if parameters.by_class else sums[2] != 0
+    return is_mixed and not is_too_small(size, parameters.min_split)
 
 
 @helper
 def describe(
-    rules: SplitParameters, node: Record, size: float, sums: Array, samples: Samples
+    parameters: SplitParameters, node: Record, size: float, sums: FloatArray, samples: Samples
 ) -> None:
-    """What the scans need to know of a node, once it has its entries."""
-    weight = weight_of(sums, rules.by_class)
+    """Write what the scans need into `node`: its weight, size, total and tolerance for ties.
+
+    For a numeric target it also writes the samples' residuals, so the samples must be in place.
+    """
+    weight = weight_of(sums, parameters.by_class)
     node["weight"], node["size"], node["first_in_tie"] = weight, size, 0
-    if rules.by_class:
-        impurity = (not rules.by_entropy) - purity(sums, weight, rules.by_entropy) / weight
-        least = J48_TIE if rules.guarded else ROUNDING_OF_IMPURITY
+    if parameters.by_class:
+        constant = 0.0 if parameters.by_entropy else 1.0  # the term that `purity` leaves out
+        impurity = constant - purity(sums, weight, parameters.by_entropy) / weight
+        least = J48_TIE if parameters.guarded else ROUNDING_OF_IMPURITY
         node["tolerance"] = RELATIVE_TIE * impurity if RELATIVE_TIE * impurity > least else least
         node["total"] = sums[len(sums) - 1]  # of two classes, the sum of a 0/1 outcome
         return
     node["tolerance"] = RELATIVE_TIE * sums[2] / weight
-    if rules.by_newton:  # its penalty pulls toward 0, not toward the mean
+    if parameters.by_newton:  # its penalty pulls toward 0, not toward the mean
         node["total"] = weight * sums[1]
         return
     # Sums of raw values would lose the digits of a target such as 1e9 + noise.
-    centre, total, mine = sums[1], 0.0, slice(node["start"], node["end"])
-    residuals, outcomes, weights = (
-        samples.residual[mine],
-        samples.outcome[mine],
-        samples.weight[mine],
-    )
-    for entry in range(len(residuals)):
-        residuals[entry] = residual = outcomes[entry] - centre
-        total += residual * weights[entry]
+    centre, total, span = sums[1], 0.0, slice(node["start"], node["end"])
+    residuals = samples.residual[span]
+    outcomes = samples.outcome[span]
+    weights = samples.weight[span]
+    for sample in range(len(residuals)):
+        residuals[sample] = residual = outcomes[sample] - centre
+        total += residual * weights[sample]
     node["total"] = total
 
 
 @unchecked_kernel
-def plant(
-    rules: SplitParameters, nodes: Array, samples: Samples, child: Array, tables: TreeArrays
+def make_roots(
+    parameters: SplitParameters,
+    nodes: RecordArray,
+    samples: Samples,
+    child: IndexArray,
+    tables: TreeArrays,
 ) -> bool:
-    """Make a root of each node's entries. Returns whether any can be split."""
+    """Make a root of each node, and return whether any root can be split.
+
+    Reads `samples`, and each node's `start` and `end`.
+    Writes the rest of `nodes`, `child`, and the first nodes of `tables`.
+    Requires room in `tables` for every root.
+    """
     grown, stats, is_open = tables.grown, tables.stats, False
     for index in range(len(nodes)):
         root = nodes[index]
         root["id"], root["sibling"] = index, NONE
         add_leaf(grown, tables.routes, index, integer(NONE), integer(0))
         clear(grown, stats, index)
-        for entry in range(root["start"], root["end"]):
-            child[entry] = index
-        add_up(samples, root["start"], root["end"], child, index, rules.by_class, grown, stats)
-        describe(rules, root, grown[index]["size"], stats[index], samples)
-        is_open = is_open or can_split(rules, grown[index]["size"], stats[index])
+        for sample in range(root["start"], root["end"]):
+            child[sample] = index
+        add_up(samples, root["start"], root["end"], child, index, parameters.by_class, grown, stats)
+        describe(parameters, root, grown[index]["size"], stats[index], samples)
+        is_open = is_open or can_split(parameters, grown[index]["size"], stats[index])
     return is_open

@@ -1,4 +1,7 @@
-"""The teaching variants that cut each numeric column once, before any growth."""
+"""Discretises each numeric feature once, before the tree grows, as many tutorials do.
+
+`grower` passes the thresholds to `Level`, which then sees each such feature as low or high.
+"""
 
 from dataclasses import replace
 
@@ -10,13 +13,13 @@ from dtengine.learn.grow.find.search import search
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.records import NO_SPLIT
 from dtengine.learn.settings import Growth
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import FloatArray
 
 _BY_GAIN = Growth("gain", "multiway", "fractional", "to_midpoint", min_leaf=0)
 
 
-def learn_cuts(data: Dataset, growth: Growth) -> Array | None:
-    """Each column's one threshold: NaN for a category, and inf if no cut divides it."""
+def learn_cuts(data: Dataset, growth: Growth) -> FloatArray | None:
+    """Each feature's one threshold: NaN if it is categorical, and inf if it cannot be split."""
     if growth.numeric == "every_node":
         return None
     columns = np.flatnonzero([not column.categories for column in data.columns])
@@ -26,7 +29,8 @@ def learn_cuts(data: Dataset, growth: Growth) -> Array | None:
         cuts[columns] = [_mean_of_class_means(data, column) for column in columns.tolist()]
         return cuts
     start = np.arange(len(data)), np.ones(len(data))
-    search(level := Level(data, replace(_BY_GAIN, thresholds=growth.thresholds), start))
+    level = Level(data, replace(_BY_GAIN, thresholds=growth.thresholds), start)
+    search(level)
     for column, candidate in zip(columns.tolist(), level.candidates[0, columns], strict=True):
         if candidate["score"] != NO_SPLIT:
             [cuts[column]] = thresholds_at(

@@ -1,8 +1,19 @@
-"""What the kernels of growth read and write.
+"""The arrays that the kernels of growth read and write, and the terms that they use.
 
-An entry is a row, or a fraction of one, in a node. Entries are numbered node by node, so a scan
-of one node reads one small stretch of memory. A sorted column is a list of items, in order within
-each node: the rank of the value in the high 32 bits and the entry in the low 32. Gaps rank last.
+A *sample* is a row in a node, or a fraction of a row if a missing value has divided it. Samples are
+numbered node by node, so scanning one node reads one short stretch of memory. A sample's *weight*
+counts in the impurity, and its *size* counts in limits such as the minimum rows per leaf. A sample
+is *unknown* at a split if neither the split nor a surrogate can place it.
+
+An *item* is a 64-bit integer that stands for one sample's value of one feature. The high 32 bits
+hold the rank of the value (`item >> 32`), and the low 32 bits hold the sample (`item &
+SAMPLE_BITS`). Within each node, a feature's items are sorted, and missing values come last.
+
+A *candidate* is the best split that one feature has for one node. A node's *place* is its index in
+its level, and its *id* is its index in the tree. A *column* is a feature's index.
+
+Kernels also write `index & SAMPLE_BITS` where the mask changes nothing. It tells the compiler that
+the index is not negative, which removes a test from the loop.
 """
 
 from typing import Any, NamedTuple
@@ -11,13 +22,13 @@ import numpy as np
 
 from dtengine.model.conditions import Conditions
 from dtengine.model.routing import LOW_BITS, Routes
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import FloatArray, IndexArray, RecordArray
 
-ENTRY = LOW_BITS
-GAP = 0x7FFFFFFF << 32
+SAMPLE_BITS = LOW_BITS
+MISSING_RANK = 0x7FFFFFFF << 32  # the high bits of an item whose value is missing
 MISSING_BIN = 255
-NO_SPLIT = -1.0
-GIVEN = 6  # the kind of an offer whose condition is written after `add_splits`
+NO_SPLIT = -1.0  # the score of a feature that has no valid split
+GIVEN = 6  # the kind of a candidate whose condition is written after `add_splits`
 
 Record = Any  # one element of an array with the fields below
 
@@ -26,6 +37,7 @@ def _record(**fields: type) -> np.dtype[Any]:
     return np.dtype(list(fields.items()), align=True)
 
 
+# A feature.
 COLUMN = _record(
     n_categories=int,  # 0 if it has an order, unless CHAID has made bins of it
     is_ordered=bool,
@@ -37,58 +49,59 @@ COLUMN = _record(
 # A node of the tree.
 GROWN = _record(
     parent=int,
-    share=float,  # of its parent's unknown entries, which no condition answered
+    share=float,  # of its parent's unknown samples
     size=float,
     gain=float,
     n_samples=int,
     opened=int,  # its place in its level, or NONE if it is not to be split
     is_edited=bool,
     root=int,  # of its tree, where several grow together
-    seed=int,  # that draws the columns which it is offered
+    seed=int,  # for the random choice of its features
 )
 # A node of the level that is being split.
 OPEN = _record(
     id=int,
-    start=int,  # its entries
+    start=int,  # its samples
     end=int,
     weight=float,
     size=float,
     total=float,  # the weighted sum of the residuals
-    tolerance=float,  # by which a score must beat another
-    winner=int,  # a column, or NONE
-    first_in_tie=int,  # the column from which ties are won in order
+    tolerance=float,  # the margin by which a score must beat another
+    winner=int,  # the feature that it is split on, or NONE
+    first_in_tie=int,  # ties go to the first feature from this one on
     gain=float,
     average_gain=float,  # under C4.5's guards
-    first_weight=float,  # that its split sent down each of two branches
+    first_weight=float,  # the weights on the two branches of its split
     second_weight=float,
     tie_side=int,  # where a surrogate sends a category if nothing else decides
     first_open=int,  # its children in the next level
     end_open=int,
     parent=int,  # its parent's place in the last level
     sibling=int,  # the place of its parent's only other child, or NONE
-    cursor=int,  # the next free entry, while they arrive
-    first_copy=int,  # where its copies of its parent's unknown entries start
+    cursor=int,  # the next free sample, while samples are moved in
+    first_copy=int,  # where its copies of its parent's unknown samples start
     copy_share=float,  # 0 if it has none
 )
-# The best split that a column has for a node.
+# The best split that a feature has for a node.
 CANDIDATE = _record(
-    score=float,  # the gain, or a surrogate's agreement; NO_SPLIT if there is no offer
+    score=float,  # the gain, or a surrogate's agreement; NO_SPLIT if there is none
     split_info=float,
     n_choices=float,  # of thresholds or groupings
     gain=float,  # after C4.5's penalty, if any
     compared=float,  # that gain, or the gain ratio
-    below=np.int32,  # the entries, or the bins, on either side of a cut
+    below=np.int32,  # the samples, or the bins, on either side of a cut
     above=np.int32,
     count=np.int32,  # of its categories in the node
     kind=np.int8,
     n_branches=np.int8,  # 0 if they follow from its kind and its categories' sides
-    gap_side=np.int8,
-    is_left_out=bool,  # of the node's draw of columns
+    gap_side=np.int8,  # the branch for missing values, or NONE
+    is_left_out=bool,  # the feature is not in the node's random subset
     is_eligible=bool,
     is_averaged=bool,
     is_tied=bool,  # eligible, and as good as the best
 )
-# A column's test in a node. Probabilities are natural logarithms, since they can underflow.
+# A feature's significance test in a node. Probabilities are natural logarithms, since they can
+# underflow.
 TEST = _record(
     statistic=float,
     freedom=float,  # its degrees; 0 if the column was not tested
@@ -101,13 +114,15 @@ BIN = np.dtype(complex)  # see `scans.bins`
 
 
 class SplitParameters(NamedTuple):
+    """The settings of growth as plain numbers and flags, which a kernel can read."""
+
     min_leaf: float
-    min_share: float  # of its node, that each side of a split must have
+    min_share: float  # the proportion of a node that each side of its split must have
     min_split: float
     min_gain: float
     ridge: float  # added to every group's weight
     max_surrogates: int
-    most_exhaustive: int  # categories
+    max_exhaustive: int  # up to this many categories, every subset is tried
     by_class: bool
     by_entropy: bool
     by_chi_square: bool
@@ -121,37 +136,41 @@ class SplitParameters(NamedTuple):
 
 
 class Samples(NamedTuple):
-    rows: Array
-    outcome: Array
-    weight: Array
-    size: Array
-    residual: Array  # a quantity less the node's mean; otherwise the outcome
+    """One element for each sample of a level. `rows` gives the sample's row in the dataset."""
+
+    rows: IndexArray
+    outcome: FloatArray
+    weight: FloatArray
+    size: FloatArray
+    residual: FloatArray  # a numeric target minus the node's mean; otherwise the outcome
 
 
 class Scan(NamedTuple):
-    """The columns of a level, and the tables that get their best splits."""
+    """The sorted features of a level, and the tables that receive their best splits."""
 
-    columns: Array
-    items: Array  # sorted columns × entries
-    candidates: Array  # nodes × columns
-    codes: Array  # the categories that each column has in each node
-    sides: Array
-    traces: Array  # on request, columns × items or bins: the gain of the cut after each
+    columns: RecordArray
+    items: IndexArray  # sorted columns × samples
+    candidates: RecordArray  # nodes × columns
+    codes: IndexArray  # the categories that each column has in each node
+    sides: IndexArray
+    traces: FloatArray  # on request, columns × items or bins: the gain of the cut after each
 
 
 class Bins(NamedTuple):
-    codes: Array  # columns × rows
-    low: Array  # columns × bins: the least value in each
-    high: Array
+    """The features cut into at most 255 bins each, for gradient boosting on many rows."""
+
+    codes: IndexArray  # columns × rows
+    low: FloatArray  # columns × bins: the least value in each
+    high: FloatArray
 
 
 class TreeArrays(NamedTuple):
-    """The tree so far, with room for more."""
+    """The tree so far. Every array has spare room at its end."""
 
-    grown: Array
-    stats: Array
+    grown: RecordArray
+    stats: FloatArray
     routes: Routes
     conditions: Conditions
     # A threshold is the value below its cut until the tree is done. This is the value above it,
     # or NaN if the threshold is final.
-    above: Array
+    above: FloatArray

@@ -8,17 +8,27 @@ import numpy as np
 
 from dtengine.learn.dataset import Dataset
 from dtengine.model.columns import float32_reach
-from dtengine.runtime.compiled import Array, helper, integer, unchecked_kernel
+from dtengine.runtime.compiled import (
+    FloatArray,
+    IndexArray,
+    helper,
+    integer,
+    unchecked_kernel,
+)
 
 # Beyond 14 digits, a midpoint of two decimals shows only the noise of binary arithmetic. Beyond 9
 # it is long, and is tried with 7 and then 10.
 TIDY_DIGITS, BRIEF_DIGITS, SHORTER_DIGITS = 14, 9, (7, 10)
-# A midpoint of longer numbers is shortened if that moves it by less than this share of the gap.
+# A midpoint of longer numbers is shortened if that moves it by less than this proportion of the
+# distance between them.
 NEGLIGIBLE_MOVE = 1e-3
 POWERS = np.append(10.0 ** np.arange(309), np.inf)
 
 
-def place_thresholds(data: Dataset, columns: Array, below: Array, above: Array, rule: str) -> Array:
+def place_thresholds(
+    data: Dataset, columns: IndexArray, below: FloatArray, above: FloatArray, rule: str
+) -> FloatArray:
+    """A threshold between each pair of values. `rule` is a value of `Growth.thresholds`."""
     if rule == "value_below":
         is_single = np.array([column.recipe.is_float32 for column in data.columns])[columns]
         below = np.where(np.isinf(below), np.nextafter(above, -np.inf), below)
@@ -27,11 +37,13 @@ def place_thresholds(data: Dataset, columns: Array, below: Array, above: Array, 
     _to_midpoints(thresholds, np.array(above, float), rule != "observed", rule == "below_midpoint")
     if rule == "observed":
         for column in np.unique(columns).tolist():
-            values, mine = data.sorted_values(column), columns == column
-            observed = values[np.searchsorted(values, thresholds[mine], side="right") - 1]
+            values, is_in_column = data.sorted_values(column), columns == column
+            observed = values[np.searchsorted(values, thresholds[is_in_column], side="right") - 1]
             if data.columns[column].recipe.is_float32:
                 observed = float32_reach(observed)
-            thresholds[mine] = np.where(np.isinf(observed), thresholds[mine], observed)
+            thresholds[is_in_column] = np.where(
+                np.isinf(observed), thresholds[is_in_column], observed
+            )
     return thresholds
 
 
@@ -44,8 +56,16 @@ def _round(value: float, magnitude: float, digits: int) -> float:
 
 
 @unchecked_kernel
-def _to_midpoints(values: Array, above: Array, may_shorten: bool, is_strict: bool) -> None:
-    """From the values below the cuts, which stay where an extreme one spoils the arithmetic."""
+def _to_midpoints(
+    values: FloatArray, above: FloatArray, may_shorten: bool, is_strict: bool
+) -> None:
+    """Turn the value below each cut into a rounded midpoint.
+
+    Reads `values` and `above`, the values on either side of each cut.
+    Writes `values` in place. One stays as it is if rounding would put the midpoint outside the
+    pair.
+    Requires two float64 arrays of the same length.
+    """
     for cut in range(len(values)):
         low, high = values[cut], above[cut]
         midpoint = low / 2 + high / 2

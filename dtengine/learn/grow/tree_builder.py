@@ -1,4 +1,7 @@
-"""A tree while it grows: tables with room to spare, which kernels fill."""
+"""Holds a tree while it grows, in arrays with spare room that the kernels fill.
+
+Kernels cannot allocate, so callers `reserve` room first. `finish` makes the immutable `Tree`.
+"""
 
 from itertools import pairwise
 from typing import Any
@@ -16,6 +19,7 @@ from dtengine.runtime.compiled import Array
 
 
 def with_room(array: Array, needed: int) -> Array:
+    """The array itself if it has `needed` elements, or else a larger copy."""
     if len(array) >= needed:
         return array
     larger = np.empty((max(needed, len(array) * 3 // 2), *array.shape[1:]), array.dtype)
@@ -37,9 +41,10 @@ class TreeBuilder:
         self.tables.conditions.start[0] = 0
 
     def reserve(self, n_nodes: int, n_conditions: int, n_codes: int) -> None:
-        """Room for that many more."""
+        """Make room for this many more nodes, conditions and listed category codes."""
         grown, stats, routes, conditions, above = self.tables
-        n_nodes, n_conditions = self.n_nodes + n_nodes, self.n_conditions + n_conditions + 1
+        n_nodes = self.n_nodes + n_nodes
+        n_conditions = self.n_conditions + n_conditions + 1
         n_codes += int(conditions.start[self.n_conditions])
         if n_nodes > len(grown) or n_conditions > len(above) or n_codes > len(conditions.codes):
             needed = [n_conditions] * 5 + [n_codes] * 3 + [n_conditions]
@@ -52,11 +57,12 @@ class TreeBuilder:
             )
 
     def conditions(self) -> Conditions:
-        """With the thresholds placed, which is quicker for many together."""
+        """The conditions with their final thresholds, which are quicker to place all together."""
         count, room = self.n_conditions, self.tables.conditions
         lengths = [count] * 4 + [count + 1] + [room.start[count]] * 3 + [count]
         found = Conditions(*(each[:n].copy() for each, n in zip(room, lengths, strict=True)))
-        cuts = (~np.isnan(above := self.tables.above[:count])).nonzero()[0]
+        above = self.tables.above[:count]
+        cuts = (~np.isnan(above)).nonzero()[0]
         given = found.column[cuts], found.threshold[cuts], above[cuts], self.growth.thresholds
         found.threshold[cuts] = place_thresholds(self.data, *given)
         return found
@@ -76,13 +82,12 @@ class TreeBuilder:
         return self._tree(self.conditions(), self._nodes())
 
     def finish_each(self) -> list[Tree]:
-        """The tree of each root."""
+        """One tree for each root, where several have grown together."""
         root = self.tables.grown["root"][: self.n_nodes].astype(np.int16)
-        order, bounds = np.argsort(root, kind="stable"), offsets(np.bincount(root))
-        nodes, root = (
-            {name: each.take(order, axis=0) for name, each in self._nodes().items()},
-            root[order],
-        )
+        order = np.argsort(root, kind="stable")
+        bounds = offsets(np.bincount(root))
+        nodes = {name: each.take(order, axis=0) for name, each in self._nodes().items()}
+        root = root[order]
         place = np.empty(len(order), np.int32)
         place[order] = np.arange(len(order)) - bounds[root]
         nodes["parent"] = np.where(nodes["parent"] == NONE, NONE, place[nodes["parent"]])

@@ -1,4 +1,7 @@
-"""Write the winning offers into the tree, as conditions and children."""
+"""Writes each node's winning candidate into the tree, as a condition and new leaves.
+
+It runs after `find.select` has chosen the winners, and before `route_rows` fills the leaves.
+"""
 
 from typing import Any
 
@@ -11,11 +14,18 @@ from dtengine.learn.grow.node_statistics import add_leaf
 from dtengine.learn.grow.records import Bins, Record, Scan, TreeArrays
 from dtengine.learn.grow.thresholds import place_thresholds
 from dtengine.model.conditions import INTERVALS, MULTIWAY, NONE, REVERSED, SUBSET, Conditions
-from dtengine.runtime.compiled import Array, helper, integer, unchecked_kernel
+from dtengine.runtime.compiled import (
+    FloatArray,
+    IndexArray,
+    RecordArray,
+    helper,
+    integer,
+    unchecked_kernel,
+)
 
 
 def add_splits(level: Level) -> bool:
-    """Returns whether any node has a winner."""
+    """Split every node that has a winner. Returns whether there was any."""
     builder, nodes, data = level.builder, level.nodes, level.data
     n_children, n_codes = _room_needed(level.scan, nodes)
     if n_children * data.target.width > 100_000:
@@ -25,7 +35,7 @@ def add_splits(level: Level) -> bool:
             lambda: data.columns[winners[data.n_unordered[winners].argmax()]],
             allowed=len(data) * 400,
         )
-    # After the children comes a place for each node's unknown entries.
+    # After the children comes a place for each node's unknown samples.
     builder.reserve(n_children + len(nodes), len(nodes), n_codes)
     before, first_condition = builder.n_nodes, builder.n_conditions
     builder.n_nodes, builder.n_conditions = _add_splits(
@@ -44,19 +54,22 @@ def add_splits(level: Level) -> bool:
 
 
 def _write_cuts(level: Level, first: int) -> None:
-    """CHAID's offers list the bins after which they cut."""
-    conditions, end = level.builder.tables.conditions, level.builder.n_conditions
+    """Turn the bins after which CHAID's splits cut into thresholds."""
+    conditions = level.builder.tables.conditions
+    end = level.builder.n_conditions
     for index in first + np.flatnonzero(conditions.kind[first:end] == INTERVALS):
         listed = slice(conditions.start[index], conditions.start[index + 1])
         edges = level.edges[conditions.column[index]]
         conditions.coefficients[listed] = edges[conditions.codes[listed]]
 
 
-def thresholds_at(level: Level, column: int, below: Any, above: Any) -> Array:
-    """Of cuts between pairs of entries, or of bins."""
-    described, rows, cells = level.scan.columns[column], level.samples.rows, level.data.by_column
+def thresholds_at(level: Level, column: int, below: Any, above: Any) -> FloatArray:
+    """The thresholds of cuts between pairs of samples, or between pairs of bins."""
+    feature = level.scan.columns[column]
+    rows = level.samples.rows
+    X = level.data.by_column
     below, above = np.array(below, int), np.array(above, int)
-    low, high = beside_cut(described, column, below, above, rows, cells, level.bins)
+    low, high = beside_cut(feature, column, below, above, rows, X, level.bins)
     if np.ndim(low) == 0:
         return np.full(len(below), low)
     return place_thresholds(
@@ -66,25 +79,31 @@ def thresholds_at(level: Level, column: int, below: Any, above: Any) -> Array:
 
 @helper
 def beside_cut(
-    described: Record, column: int, below: Any, above: Any, rows: Array, X: Array, bins: Bins
+    feature: Record,
+    column: int,
+    below: Any,
+    above: Any,
+    rows: IndexArray,
+    X: FloatArray,
+    bins: Bins,
 ) -> tuple[Any, Any]:
-    """The values on either side, or a threshold that is final and NaN."""
-    if described["cut"] == described["cut"]:
-        return described["cut"], np.nan
-    if described["slot"] == NONE:
+    """The values on either side of a cut. For a discretised feature, its threshold and NaN."""
+    if feature["cut"] == feature["cut"]:  # not NaN
+        return feature["cut"], np.nan
+    if feature["slot"] == NONE:
         return bins.high[column, below], bins.low[column, above]
     return X[column, rows[below]], X[column, rows[above]]
 
 
 @helper
 def n_listed(candidate: Record) -> int:
-    """The places that its condition takes in `Conditions.codes`."""
+    """The number of places that a candidate's condition takes in `Conditions.codes`."""
     return integer(candidate["count"]) if candidate["kind"] >= SUBSET else 0
 
 
 @helper
 def _n_children(scan: Scan, place: int, node: Record) -> int:
-    """Of a node that has a winner."""
+    """The number of branches of a node's winning candidate. The node must have one."""
     candidate = scan.candidates[place, node["winner"]]
     if candidate["n_branches"]:
         return integer(candidate["n_branches"])
@@ -97,8 +116,12 @@ def _n_children(scan: Scan, place: int, node: Record) -> int:
 
 
 @unchecked_kernel
-def _room_needed(scan: Scan, nodes: Array) -> tuple[int, int]:
-    """The children and the codes that `_add_splits` will write, counted by the same helpers."""
+def _room_needed(scan: Scan, nodes: RecordArray) -> tuple[int, int]:
+    """Count the children and the category codes that `_add_splits` will write.
+
+    Reads each node's winner and its candidate, with the same helpers as `_add_splits`. Writes
+    nothing.
+    """
     n_children = n_codes = 0
     for place in range(len(nodes)):
         node = nodes[place]
@@ -114,32 +137,31 @@ def add_condition(
     place: int,
     node: Record,
     column: int,
-    rows: Array,
-    X: Array,
+    rows: IndexArray,
+    X: FloatArray,
     bins: Bins,
     conditions: Conditions,
-    above: Array,
+    above: FloatArray,
     index: int,
 ) -> None:
-    """Whoever offers an oblique or a given one fills in its list afterwards."""
-    candidate, described, start = (
-        scan.candidates[place, column],
-        scan.columns[column],
-        conditions.start[index],
-    )
+    """Write a feature's candidate as condition number `index`, which must be the next free one.
+
+    For an oblique split or a user's own, the caller fills in the listed codes afterwards.
+    """
+    candidate = scan.candidates[place, column]
+    feature = scan.columns[column]
+    start = conditions.start[index]
     kind = candidate["kind"]
-    conditions.column[index], conditions.kind[index], conditions.fallback[index] = (
-        column,
-        kind,
-        NONE,
-    )
+    conditions.column[index] = column
+    conditions.kind[index] = kind
+    conditions.fallback[index] = NONE
     conditions.threshold[index], above[index] = 0.0, np.nan
     conditions.gap_side[index] = candidate["gap_side"]
     if kind <= REVERSED:
-        sides = beside_cut(described, column, candidate["below"], candidate["above"], rows, X, bins)
+        sides = beside_cut(feature, column, candidate["below"], candidate["above"], rows, X, bins)
         conditions.threshold[index], above[index] = sides
     conditions.start[index + 1] = start + n_listed(candidate)
-    first = first_code(described, node, place)
+    first = first_code(feature, node, place)
     for listed in range(candidate["count"] if kind in (SUBSET, INTERVALS) else 0):
         conditions.codes[start + listed] = scan.codes[first + listed]
         conditions.sides[start + listed] = scan.sides[first + listed]
@@ -149,14 +171,20 @@ def add_condition(
 @unchecked_kernel
 def _add_splits(
     scan: Scan,
-    nodes: Array,
-    rows: Array,
-    X: Array,
+    nodes: RecordArray,
+    rows: IndexArray,
+    X: FloatArray,
     bins: Bins,
     tables: TreeArrays,
     n_nodes: int,
     n_conditions: int,
 ) -> tuple[int, int]:
+    """Append a condition and its leaves for each node that has a winner.
+
+    Reads `scan`, `nodes`, and `X` (features × rows) or `bins` for the values beside each cut.
+    Writes `tables`, from `n_nodes` and `n_conditions` on, and returns the new values of those two.
+    Requires `tables` to have the room that `_room_needed` counts.
+    """
     grown, _, routes, conditions, above = tables
     for place in range(len(nodes)):
         node = nodes[place]
@@ -164,15 +192,15 @@ def _add_splits(
         if column == NONE:
             continue
         add_condition(scan, place, node, column, rows, X, bins, conditions, above, n_conditions)
-        candidate, first = (
-            scan.candidates[place, column],
-            first_code(scan.columns[column], node, place),
-        )
-        is_multiway, count = candidate["kind"] == MULTIWAY, _n_children(scan, place, node)
+        candidate = scan.candidates[place, column]
+        first = first_code(scan.columns[column], node, place)
+        is_multiway = candidate["kind"] == MULTIWAY
+        count = _n_children(scan, place, node)
         for child in range(count):
             branch = integer(scan.codes[first + child]) if is_multiway else child
             add_leaf(grown, routes, n_nodes + child, parent, branch)
-        routes.condition[parent], grown[parent]["gain"] = n_conditions, node["gain"]
+        routes.condition[parent] = n_conditions
+        grown[parent]["gain"] = node["gain"]
         routes.first_child[parent], routes.n_children[parent] = n_nodes, count
         n_nodes, n_conditions = n_nodes + count, n_conditions + 1
     return n_nodes, n_conditions

@@ -1,4 +1,8 @@
-"""A forest offers each node only a few columns, drawn by a seed that follows from its path."""
+"""Chooses the random subset of features that each node of a random forest may split on.
+
+A node's seed follows from its parent's seed and its branch. So the subset does not depend on the
+order of growth, and `explain` can find it again for any node.
+"""
 
 from collections.abc import Iterable
 from functools import reduce
@@ -7,18 +11,26 @@ from typing import Any
 import numpy as np
 
 from dtengine.learn.grow.find.scans.thresholds import known_end
-from dtengine.learn.grow.impurity import varies, withdraw
+from dtengine.learn.grow.impurity import reset_candidate, varies
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.records import Scan, TreeArrays
 from dtengine.model.conditions import NONE
-from dtengine.runtime.compiled import Array, helper, integer, unchecked_kernel
+from dtengine.runtime.compiled import (
+    IndexArray,
+    RecordArray,
+    helper,
+    integer,
+    unchecked_kernel,
+)
 
 BITS = 0xFFFFFFFF
 
 
 @helper
 def mixed(seed: Any, step: Any) -> Any:
-    """A hash of 32 bits, whose products fit in 64."""
+    """A 32-bit hash of a seed and a step. Its products fit in 64 bits, so it works on arrays
+    too.
+    """
     value = (seed + (step + 1) * 0x3779B97F) & BITS
     for _ in range(2):
         value = (value >> 16 ^ value) * 0x45D9F3B & BITS
@@ -26,7 +38,7 @@ def mixed(seed: Any, step: Any) -> Any:
 
 
 def seed_below(seed: int, branches: Iterable[int]) -> int:
-    """Of the node that these branches lead to."""
+    """The seed of the node that these branches lead to."""
     return reduce(mixed, branches, seed)
 
 
@@ -37,8 +49,13 @@ def draw_columns(level: Level) -> None:
 
 
 @unchecked_kernel
-def _draw(scan: Scan, nodes: Array, tables: TreeArrays, most: int, order: Array) -> None:
-    """A column with one value in the node does not count, and so wastes no draw."""
+def _draw(scan: Scan, nodes: RecordArray, tables: TreeArrays, most: int, order: IndexArray) -> None:
+    """Pick `most` features at random for each node. One that is constant there does not count.
+
+    Reads `scan.items`, and the seed of each node's parent.
+    Writes each node's seed and `first_in_tie`, and `is_left_out` in its candidates.
+    Requires `order`, which is scratch space, to have one place for each feature.
+    """
     for place in range(len(nodes)):
         node, candidates = nodes[place], scan.candidates[place]
         grown = tables.grown[node["id"]]
@@ -50,8 +67,9 @@ def _draw(scan: Scan, nodes: Array, tables: TreeArrays, most: int, order: Array)
         if most == len(order):
             continue
         for column in range(len(order)):
-            order[column], withdraw(candidates[column])["is_left_out"] = column, True
-        for turn in range(len(order)):
+            order[column] = column
+            reset_candidate(candidates[column])["is_left_out"] = True
+        for turn in range(len(order)):  # a Fisher-Yates shuffle that stops early
             other = turn + (mixed(seed, -2 - turn) * (len(order) - turn) >> 32)
             column, order[other] = order[other], order[turn]
             items, candidates[column]["is_left_out"] = scan.items[column], False

@@ -1,4 +1,8 @@
-"""Model trees: splits that are judged by a linear function on each side, and those functions."""
+"""Model trees, whose leaves predict with a linear regression.
+
+`scan_by_lines` replaces the usual scans: it scores a split by the squared error of a regression on
+each side. Once the tree has grown, `with_lines` fits the regression that each node keeps.
+"""
 
 import math
 from dataclasses import replace
@@ -9,15 +13,15 @@ from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow.find.regressors import forward_selection, standardise
 from dtengine.learn.grow.find.scans.lines import JITTER, best_cut
 from dtengine.learn.grow.find.scans.thresholds import known_end
-from dtengine.learn.grow.impurity import first_code, withdraw
+from dtengine.learn.grow.impurity import first_code, reset_candidate
 from dtengine.learn.grow.level import Level
-from dtengine.learn.grow.records import ENTRY
+from dtengine.learn.grow.records import SAMPLE_BITS
 from dtengine.learn.settings import SIZE_SLACK
 from dtengine.model.conditions import SUBSET, THRESHOLD
 from dtengine.model.linear_leaves import LinearLeaves
 from dtengine.model.nodes import Node
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import BoolArray, FloatArray, IndexArray
 from dtengine.runtime.progress import checkpoint
 
 MAX_TERMS = 6
@@ -26,7 +30,7 @@ MIN_ROWS = 10  # on each side of a split, and at least two for each coefficient
 EXACT_FIT = 1e-12
 
 
-def _numbers(data: Dataset) -> Array:
+def _numbers(data: Dataset) -> IndexArray:
     return np.flatnonzero([column.kind == "number" for column in data.columns])
 
 
@@ -46,16 +50,16 @@ class NodeRegression:
         self.design = np.column_stack([np.ones(len(weight)), values, outcome])
         self.design *= np.sqrt(weight)[:, None]
 
-    def terms(self, column: int) -> Array:
+    def terms(self, column: int) -> IndexArray:
         """The design's columns for judging a split on `column`, which is among them if numeric."""
         own = {self._place_of[column]} if column in self._place_of else set()
         return np.array([-1, *sorted(self._chosen | own), len(self._numbers)]) + 1
 
-    def regressors(self, column: int) -> Array:
-        """The same, as columns of the table."""
+    def regressors(self, column: int) -> IndexArray:
+        """The same terms, as indexes of the dataset's features."""
         return self._numbers[self.terms(column)[1:-1] - 1]
 
-    def squared_error(self, column: int, is_included: Array) -> float:
+    def squared_error(self, column: int, is_included: BoolArray) -> float:
         """Around the best linear function for some of the node's rows."""
         design = self.design[np.ix_(is_included, self.terms(column))]
         slopes = np.linalg.lstsq(design[:, :-1], design[:, -1], rcond=JITTER**0.5)[0]
@@ -63,19 +67,23 @@ class NodeRegression:
 
 
 def scan_by_lines(level: Level) -> None:
-    """Fill in each column's offer. Its gain is the fall in mean squared error around the lines."""
-    data, scan, growth, means = level.data, level.scan, level.growth, level.stats[:, 1]
+    """Fill in each feature's candidate. Its gain is the decrease in mean squared error."""
+    data = level.data
+    scan = level.scan
+    growth = level.growth
+    means = level.stats[:, 1]
     for place, node in enumerate(level.nodes):
         checkpoint()
-        start, regression = node["start"], NodeRegression(level, place, means[place])
-        design, size = regression.design, level.samples.size[start : node["end"]]
+        start = node["start"]
+        regression = NodeRegression(level, place, means[place])
+        design = regression.design
+        size = level.samples.size[start : node["end"]]
         for column, items in enumerate(scan.items):
-            items, terms = items[start : known_end(items, node)], regression.terms(column)
-            order, ranks = (items & ENTRY) - start, items >> 32
-            is_category, candidate = (
-                data.n_unordered[column] > 0,
-                withdraw(scan.candidates[place, column]),
-            )
+            items = items[start : known_end(items, node)]
+            terms = regression.terms(column)
+            order, ranks = (items & SAMPLE_BITS) - start, items >> 32
+            is_category = data.n_unordered[column] > 0
+            candidate = reset_candidate(scan.candidates[place, column])
             if len(items) < 2 or ranks[0] == ranks[-1]:
                 continue
             if is_category:
@@ -84,12 +92,15 @@ def scan_by_lines(level: Level) -> None:
                 regrouped = np.argsort(ranking[group], kind="stable")
                 order, ranks = order[regrouped], ranking[group][regrouped]
             least = max(growth.min_leaf, MIN_ROWS, 2 * (len(terms) - 1)) - SIZE_SLACK
-            falls, cuts = np.full(len(items), np.nan), np.empty(len(items), np.int64)
+            decreases = np.full(len(items), np.nan)
+            cuts = np.empty(len(items), np.int64)
             grams = np.empty((4, len(terms), len(terms)))
-            cut, fall = best_cut(design, terms, order, ranks, size, least, cuts, grams, falls)
+            cut, decrease = best_cut(
+                design, terms, order, ranks, size, least, cuts, grams, decreases
+            )
             if cut < 0:
                 continue
-            candidate["score"] = fall / node["weight"]
+            candidate["score"] = decrease / node["weight"]
             candidate["kind"] = SUBSET if is_category else THRESHOLD
             candidate["below"], candidate["above"] = order[cut : cut + 2] + start
             if is_category:
@@ -97,10 +108,10 @@ def scan_by_lines(level: Level) -> None:
                 candidate["count"], scan.codes[listed] = len(codes), codes
                 scan.sides[listed] = (ranking > ranks[cut]) != (ranking[0] > ranks[cut])
             elif scan.traces.size:
-                scan.traces[column, : len(falls)] = falls / node["weight"]
+                scan.traces[column, : len(decreases)] = decreases / node["weight"]
 
 
-def _by_mean_residual(design: Array, group: Array) -> Array:
+def _by_mean_residual(design: FloatArray, group: IndexArray) -> IndexArray:
     """Each category's rank. The design's first column is the root of each row's weight."""
     gram, root = design.T @ design, design[:, 0]
     jitter = JITTER * gram[0, 0] * np.eye(len(gram) - 1)
@@ -116,7 +127,7 @@ def with_lines(tree: Tree, data: Dataset) -> Tree:
     shape, numbers = (len(tree), MAX_TERMS), _numbers(data)
     errors = tree.stats[:, 2].copy()
     lines = LinearLeaves(np.zeros(shape, np.int32), np.zeros(shape), np.zeros(shape), errors)
-    found = tree.map_leaf_assignments(lambda arrivals: arrivals, data.X, as_trained=True)
+    found = tree.map_leaf_assignments(lambda assignments: assignments, data.X, as_trained=True)
     rows, ends, fractions = map(np.concatenate, zip(*found, strict=True))
     # In depth-first order, the nodes of a subtree are adjacent.
     place = np.argsort([node.index for node in Node(tree).walk()])
@@ -128,14 +139,17 @@ def with_lines(tree: Tree, data: Dataset) -> Tree:
         outcome = data.outcome[rows[here]] - tree.stats[node, 1]
         terms, slopes = _small_function(values, outcome, weight)
         used = node, slice(len(terms))
-        lines.columns[used], lines.centres[used] = numbers[terms], centres[terms]
+        lines.columns[used] = numbers[terms]
+        lines.centres[used] = centres[terms]
         lines.slopes[used] = slopes / scales[terms]
         lines.error[node] = (outcome - values[:, terms] @ slopes) ** 2 @ weight
     return replace(tree, lines=lines)
 
 
-def _small_function(values: Array, outcome: Array, weight: Array) -> tuple[list[int], Array]:
-    """The terms that earn their place by BIC, and their slopes under a ridge penalty."""
+def _small_function(
+    values: FloatArray, outcome: FloatArray, weight: FloatArray
+) -> tuple[list[int], FloatArray]:
+    """Choose the terms by BIC, and fit their slopes with a ridge penalty."""
     count = len(outcome)
     terms, errors = forward_selection(values, outcome, weight, min(MAX_TERMS, (count - 1) // 3))
     if not errors[0]:

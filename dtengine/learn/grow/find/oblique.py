@@ -1,6 +1,7 @@
-"""Splits on a weighted sum of a few numeric columns.
+"""Oblique splits, which test a weighted sum of a few numeric features.
 
-A regression only proposes the weights. The sum then competes as one more column, in the same scan.
+A logistic regression proposes the coefficients. The sum is then scanned for its best threshold like
+any other feature, and `grower` uses it where it beats the best single feature.
 """
 
 from dataclasses import dataclass, replace
@@ -14,7 +15,12 @@ from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.records import NO_SPLIT
 from dtengine.learn.settings import gains_too_little
 from dtengine.model.conditions import OBLIQUE
-from dtengine.runtime.compiled import Array, helper, kernel
+from dtengine.runtime.compiled import (
+    FloatArray,
+    IndexArray,
+    helper,
+    kernel,
+)
 
 MAX_TERMS = 3
 MAX_COLUMNS = 20  # the best on their own, from which the terms are chosen
@@ -33,9 +39,9 @@ class Combination:
     threshold: float = np.nan
     gain: float = 0.0
 
-    def values(self, X: Array, rows: Array) -> Array:
+    def values(self, X: FloatArray, rows: IndexArray) -> FloatArray:
         """Added in the order that routing adds them, so that both round alike."""
-        total: Array = np.zeros(1)
+        total: FloatArray = np.zeros(1)
         with np.errstate(all="ignore"):
             for column, coefficient in zip(self.columns, self.coefficients, strict=True):
                 total = total + coefficient * X[rows, column]
@@ -43,7 +49,7 @@ class Combination:
 
 
 def find_combinations(level: Level) -> dict[int, Combination]:
-    """By node: a sum that beats the best single column."""
+    """For each node that has one, a weighted sum that beats the best single feature."""
     scores, nodes = level.candidates["score"], level.nodes
     proposals = [_propose(level, node, scores[node]) for node in range(len(nodes))]
     sums = np.full((level.n_samples, max(map(len, proposals))), np.nan, order="F")
@@ -53,14 +59,14 @@ def find_combinations(level: Level) -> dict[int, Combination]:
         rows = level.samples.rows[start:end]
         for place, combination in enumerate(combinations):
             sums[start:end, place] = combination.values(level.data.X, rows)
-    search(of_sums := level.with_columns(sums))
+    of_sums = level.with_columns(sums)
+    search(of_sums)
 
     best = {}
     for node, combinations in enumerate(proposals):
         candidates = of_sums.candidates[node, : len(combinations)]
-        per_term = candidates["score"] / MARGIN ** np.array(
-            [len(c.columns) - 1 for c in combinations]
-        )
+        n_extra_terms = np.array([len(each.columns) - 1 for each in combinations])
+        per_term = candidates["score"] / MARGIN**n_extra_terms
         if combinations and per_term.max() > scores[node].max() + nodes["tolerance"][node]:
             candidate = candidates[place := int(per_term.argmax())]
             [threshold] = thresholds_at(
@@ -70,44 +76,53 @@ def find_combinations(level: Level) -> dict[int, Combination]:
     return best
 
 
-def offer_combinations(level: Level, sums: dict[int, Combination]) -> dict[int, Combination]:
-    """Each takes the place of its first column's offer, and wins. Returns those that may."""
+def enter_combinations(level: Level, sums: dict[int, Combination]) -> dict[int, Combination]:
+    """Make each sum its node's winner, in place of the candidate of its first feature.
+
+    Returns the sums that were used: not those in edited nodes, or below the minimum gain.
+    """
     is_edited, kept = level.builder.tables.grown["is_edited"], {}
     for place, each in sums.items():
-        node, candidate = level.nodes[place], level.candidates[place, each.columns[0]]
+        node = level.nodes[place]
+        candidate = level.candidates[place, each.columns[0]]
         node["gain"] = each.gain
-        if not (is_edited[node["id"]] or gains_too_little(each.gain, level.rules.min_gain)):
+        if not (is_edited[node["id"]] or gains_too_little(each.gain, level.parameters.min_gain)):
             node["winner"], kept[place] = each.columns[0], each
             candidate["kind"], candidate["count"] = OBLIQUE, len(each.columns)
     return kept
 
 
 def write_combinations(level: Level, sums: dict[int, Combination]) -> None:
-    """Into the conditions that were made for them."""
-    routes, conditions = level.builder.tables.routes, level.builder.tables.conditions
+    """Fill in the conditions that `add_splits` made for the winning sums."""
+    routes = level.builder.tables.routes
+    conditions = level.builder.tables.conditions
     for place, each in sums.items():
         index = routes.condition[level.nodes["id"][place]]
         terms = slice(conditions.start[index], conditions.start[index + 1])
-        conditions.threshold[index], conditions.sides[terms] = each.threshold, 0
-        conditions.codes[terms], conditions.coefficients[terms] = each.columns, each.coefficients
+        conditions.threshold[index] = each.threshold
+        conditions.sides[terms] = 0
+        conditions.codes[terms] = each.columns
+        conditions.coefficients[terms] = each.coefficients
 
 
-def _propose(level: Level, node: int, scores: Array) -> list[Combination]:
+def _propose(level: Level, node: int, scores: FloatArray) -> list[Combination]:
+    """The sums to try in one node: for each large class, its best two and three features."""
     samples, data = level.samples, level.data
-    mine = slice(level.nodes["start"][node], level.nodes["end"][node])
+    span = slice(level.nodes["start"][node], level.nodes["end"][node])
     most_terms = min(MAX_TERMS, int(level.nodes["size"][node]) // ROWS_PER_TERM)
     is_number = np.array([column.kind == "number" for column in data.columns])
     usable = np.flatnonzero(is_number & (scores != NO_SPLIT))
     if min(most_terms, len(usable)) < 2:
         return []
     columns = np.sort(sorted(usable, key=lambda index: -scores[index])[:MAX_COLUMNS])
-    weight = samples.weight[mine] / samples.weight[mine].mean()
-    values, _, scales = standardise(data.X[np.ix_(samples.rows[mine], columns)], weight)
-    stats, combinations = level.builder.tables.stats[level.nodes["id"][node]], []
+    weight = samples.weight[span] / samples.weight[span].mean()
+    values, _, scales = standardise(data.X[np.ix_(samples.rows[span], columns)], weight)
+    stats = level.builder.tables.stats[level.nodes["id"][node]]
+    combinations = []
     n_present = np.count_nonzero(stats)
     n_tried = 1 if n_present == 2 else min(n_present, MAX_CLASSES)
     for label in np.argsort(-stats, kind="stable")[:n_tried]:
-        is_label = (samples.outcome[mine] == label).astype(float)
+        is_label = (samples.outcome[span] == label).astype(float)
         centred = is_label - is_label @ weight / len(weight)
         chosen = forward_selection(values, centred, weight, most_terms)[0]
         for count in range(2, len(chosen) + 1):
@@ -119,17 +134,18 @@ def _propose(level: Level, node: int, scores: Array) -> list[Combination]:
     return combinations
 
 
-def _logistic(values: Array, is_label: Array, weight: Array) -> Array:
-    """Slopes by Newton's method. The faint ridge lets separable classes reach a wide margin."""
+def _logistic(values: FloatArray, is_label: FloatArray, weight: FloatArray) -> FloatArray:
+    """Logistic regression by Newton's method. A tiny ridge keeps separable classes finite."""
     design = np.ones((len(values), values.shape[1] + 1))
     design[:, :-1], count = values, design.shape[1]
-    _newton_steps(design, is_label, weight, np.empty((count, count + 1)), found := np.zeros(count))
+    found = np.zeros(count)
+    _newton_steps(design, is_label, weight, np.empty((count, count + 1)), found)
     return found[:-1]
 
 
 @helper
-def _solve(system: Array) -> None:
-    """By Gauss and Jordan, into the last column. A curvature needs no pivoting."""
+def _solve(system: FloatArray) -> None:
+    """Gauss-Jordan elimination in place, into the last column. A Hessian needs no pivoting."""
     for pivot in range(len(system)):
         for row in range(len(system)):
             factor = 0.0 if row == pivot else system[row, pivot] / system[pivot, pivot]
@@ -141,31 +157,39 @@ def _solve(system: Array) -> None:
 
 @kernel
 def _newton_steps(
-    design: Array, is_label: Array, weight: Array, system: Array, found: Array
+    design: FloatArray,
+    is_label: FloatArray,
+    weight: FloatArray,
+    system: FloatArray,
+    found: FloatArray,
 ) -> None:
+    """Fit a weighted logistic regression by Newton's method.
+
+    Reads `design` (rows × terms), the 0/1 target `is_label`, and `weight`.
+    Writes the coefficients into `found`, which also holds their starting values.
+    Requires `system`, which is scratch space, to be terms × (terms + 1).
+    """
     count = len(found)
     for _step in range(NEWTON_STEPS):
         for one in range(count):
             for other in range(count):
-                system[one, other] = RIDGE * (one == other)
+                system[one, other] = RIDGE if one == other else 0.0
             system[one, count] = -RIDGE * found[one]
         for row in range(len(design)):
             values, score = design[row], 0.0
             for one in range(count):
                 score += values[one] * found[one]
-            chance = 1 / (1 + np.exp(-score))
+            probability = 1 / (1 + np.exp(-score))
             for one in range(count):
                 pull = values[one] * weight[row]
-                system[one, count] += pull * (is_label[row] - chance)
+                system[one, count] += pull * (is_label[row] - probability)
                 for other in range(count):
-                    system[one, other] += pull * chance * (1 - chance) * values[other]
+                    system[one, other] += pull * probability * (1 - probability) * values[other]
         _solve(system)
         largest = longest_step = 0.0
         for one in range(count):
             found[one] += system[one, count]
-            largest, longest_step = (
-                max(largest, abs(found[one])),
-                max(longest_step, abs(system[one, count])),
-            )
+            largest = max(largest, abs(found[one]))
+            longest_step = max(longest_step, abs(system[one, count]))
         if longest_step <= 1e-3 * largest:
             break

@@ -1,4 +1,8 @@
-"""Score every column in every node of a level, with the kernel that suits it."""
+"""Finds the best split of every feature in every node of a level.
+
+This module only chooses the kernel from `scans` that suits the criterion and the kind of feature,
+and divides the features among threads. `select` then compares the features.
+"""
 
 import math
 from functools import partial
@@ -13,7 +17,7 @@ from dtengine.learn.grow.impurity import by_class
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.memory import check_budget
 from dtengine.learn.grow.records import BIN, MISSING_BIN, TEST, Samples, Scan, SplitParameters
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import Array, FloatArray, RecordArray
 from dtengine.runtime.threads import in_parts
 
 # Past this, a level's histograms are not kept for the next to subtract from.
@@ -22,8 +26,12 @@ NO_HISTOGRAMS, NO_LOGS = np.empty((0, 0, 0), BIN), np.empty(0)
 
 
 def search(level: Level, traced: bool = False) -> None:
-    """Fill `level.offers`."""
-    n_columns, logs, histograms = len(level.scan.columns), NO_LOGS, NO_HISTOGRAMS
+    """Fill `level.candidates`. If `traced`, also keep the gain of every threshold, to explain
+    it.
+    """
+    n_columns = len(level.scan.columns)
+    logs = NO_LOGS
+    histograms = NO_HISTOGRAMS
     if traced:
         traces = np.full((n_columns, max(level.n_samples, MISSING_BIN)), np.nan)
         level.scan = level.scan._replace(traces=traces)
@@ -31,9 +39,9 @@ def search(level: Level, traced: bool = False) -> None:
         draw_columns(level)
     if level.growth.test == "chaid":
         return merge_categories(level, traced)
-    if level.rules.by_lines:
+    if level.parameters.by_lines:
         return scan_by_lines(level)
-    if level.rules.by_entropy and level.is_plain:
+    if level.parameters.by_entropy and level.is_plain:
         logs = level.data.xlogx
     if level.growth.test:
         level.tests = np.zeros(level.candidates.shape, TEST)
@@ -46,22 +54,24 @@ def search(level: Level, traced: bool = False) -> None:
     return None
 
 
-def _scan(level: Level, logs: Array, histograms: Array, first: int, end: int) -> None:
-    rules, width = level.rules, level.data.target.width
-    given = rules, level.scan, level.nodes, level.samples, first, end
+def _scan(level: Level, logs: FloatArray, histograms: Array, first: int, end: int) -> None:
+    parameters, width = level.parameters, level.data.target.width
+    given = parameters, level.scan, level.nodes, level.samples, first, end
     if level.growth.test:
         scan_by_tests(level, first, end)
-    if level.most_categories:
-        _scan_categories(level, given, width if rules.by_class else 1)
+    if level.max_categories:
+        _scan_categories(level, given, width if parameters.by_class else 1)
     if not level.has_numbers:
         return
     if level.is_binned:
         parents = NO_HISTOGRAMS if level.histograms is None else level.histograms
         ceiling = 2.0 ** math.frexp(level.builder.tables.stats[0, 0])[1]
         bins.scan_bins(*given, level.bins.codes, ceiling, parents, histograms)
-    elif rules.by_newton:
+    elif parameters.by_newton:
         thresholds.scan_cuts_by_gradient(*given)
-    elif not rules.by_class or (width == 2 and not (rules.by_entropy or rules.by_chi_square)):
+    elif not parameters.by_class or (
+        width == 2 and not (parameters.by_entropy or parameters.by_chi_square)
+    ):
         thresholds.scan_cuts_by_mean(*given, level.is_plain)
     else:
         stats, (known, left) = level.builder.tables.stats, by_class(width)
@@ -69,9 +79,9 @@ def _scan(level: Level, logs: Array, histograms: Array, first: int, end: int) ->
 
 
 def _scan_categories(
-    level: Level, given: tuple[SplitParameters, Scan, Array, Samples, int, int], width: int
+    level: Level, given: tuple[SplitParameters, Scan, RecordArray, Samples, int, int], width: int
 ) -> None:
-    count, style = level.most_categories, level.growth.categories
+    count, style = level.max_categories, level.growth.categories
     check_budget(count * width * 8, lambda: level.data.columns[level.data.n_unordered.argmax()])
     scratch = categories.CategoryScratch.of(count, width)
     scan = categories.scan_multiway if style == "multiway" else categories.scan_subsets

@@ -1,4 +1,8 @@
-"""Choose among the columns' offers."""
+"""Chooses each node's split from the candidates that `search` found, one for each feature.
+
+C4.5's rules for that choice are here: the penalty for numeric features, and the filter that keeps
+only features with at least the average gain.
+"""
 
 import math
 
@@ -9,28 +13,36 @@ from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.records import NO_SPLIT, Scan, SplitParameters
 from dtengine.learn.settings import J48_TIE, gains_too_little
 from dtengine.model.conditions import NONE
-from dtengine.runtime.compiled import Array, helper, unchecked_kernel
+from dtengine.runtime.compiled import (
+    FloatArray,
+    RecordArray,
+    helper,
+    unchecked_kernel,
+)
 
 AVERAGE_GAIN_SLACK = 1e-3
 XGBOOST_MIN_GAIN = 1e-6
 
 
 def select(level: Level) -> None:
-    """Give each node its winner, and each offer its standing."""
+    """Give each node its winning feature, and mark each candidate as eligible or tied."""
     if level.growth.test:
         return select_by_test(level)
-    return _select(level.rules, level.scan, level.nodes, level.builder.tables.stats)
+    return _select(level.parameters, level.scan, level.nodes, level.builder.tables.stats)
 
 
 @helper
 def _apply_guards(
-    rules: SplitParameters, columns: Array, candidates: Array, weight: float
+    parameters: SplitParameters, columns: RecordArray, candidates: RecordArray, weight: float
 ) -> float:
-    """C4.5's penalty and its filter. Returns the average gain."""
+    """Subtract C4.5's penalty from each gain, and rule out the gains below the average.
+
+    Writes `gain`, `is_eligible` and `is_averaged` in one node's candidates. Returns the average.
+    """
     total, count = 0.0, 0
     for column in range(len(columns)):
         candidate = candidates[column]
-        if rules.by_entropy and candidate["is_eligible"]:  # the penalty is in bits
+        if parameters.by_entropy and candidate["is_eligible"]:  # the penalty is in bits
             candidate["gain"] -= math.log2(candidate["n_choices"]) / weight
         if not columns[column]["n_categories"] and candidate["gain"] < J48_TIE:
             candidate["is_eligible"] = False
@@ -45,29 +57,33 @@ def _apply_guards(
 
 
 @unchecked_kernel
-def _select(rules: SplitParameters, scan: Scan, nodes: Array, stats: Array) -> None:
+def _select(parameters: SplitParameters, scan: Scan, nodes: RecordArray, stats: FloatArray) -> None:
+    """Choose the feature with the best gain or gain ratio in each node.
+
+    Reads each candidate's `score`, `split_info` and `n_choices`, and the node's statistics.
+    Writes each node's `winner` (NONE for a leaf) and `gain`, and how each candidate compared.
+    Requires `search` to have filled the candidates.
+    """
     for place in range(len(nodes)):
         node, candidates = nodes[place], scan.candidates[place]
         for candidate in candidates:
-            candidate["gain"], candidate["is_eligible"] = (
-                candidate["score"],
-                candidate["score"] != NO_SPLIT,
+            candidate["gain"] = candidate["score"]
+            candidate["is_eligible"] = candidate["score"] != NO_SPLIT
+        least, best = 0.0 if parameters.by_lines else -np.inf, -np.inf
+        if parameters.guarded:
+            node["average_gain"] = _apply_guards(
+                parameters, scan.columns, candidates, node["weight"]
             )
-        least, best = 0.0 if rules.by_lines else -np.inf, -np.inf
-        if rules.guarded:
-            node["average_gain"] = _apply_guards(rules, scan.columns, candidates, node["weight"])
             least = J48_TIE
-        if rules.by_newton:  # scaled down for a target in small units
+        if parameters.by_newton:  # scaled down for a target in small units
             squared_error = stats[node["id"], 2]
             least = XGBOOST_MIN_GAIN * (squared_error if squared_error < 1 else 1.0)
         for candidate in candidates:
             score, info = candidate["gain"], candidate["split_info"]
-            if rules.by_ratio:
+            if parameters.by_ratio:
                 score = score / info if info > 0 else 0.0
-            candidate["compared"], candidate["is_eligible"] = (
-                score,
-                candidate["is_eligible"] & (score > least),
-            )
+            candidate["compared"] = score
+            candidate["is_eligible"] = candidate["is_eligible"] & (score > least)
             best = score if candidate["is_eligible"] & (score > best) else best
         node["winner"], node["gain"] = NONE, 0.0
         enough, first = best - node["tolerance"], node["first_in_tie"]
@@ -75,9 +91,11 @@ def _select(rules: SplitParameters, scan: Scan, nodes: Array, stats: Array) -> N
             candidate = candidates[column]
             candidate["is_tied"] = candidate["is_eligible"] & (candidate["compared"] >= enough)
         for turn in range(len(candidates)):  # the earliest wins a tie
-            column = first + turn - len(candidates) * (first + turn >= len(candidates))
+            column = first + turn
+            if column >= len(candidates):
+                column -= len(candidates)
             if candidates[column]["is_tied"]:
                 node["winner"], node["gain"] = column, candidates[column]["score"]
                 break
-        if gains_too_little(node["gain"], rules.min_gain) or not best < np.inf:
+        if gains_too_little(node["gain"], parameters.min_gain) or not best < np.inf:
             node["winner"] = NONE

@@ -1,4 +1,8 @@
-"""Columns that compete by a test's adjusted p, as in ctree and CHAID."""
+"""Chooses features by the adjusted p-value of a significance test, as ctree and CHAID do.
+
+`search` and `select` hand over to this module when `Growth.test` is set. The tests themselves are
+the kernels in `scans.association` and `scans.chaid`.
+"""
 
 import math
 
@@ -9,7 +13,7 @@ from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.records import NO_SPLIT, TEST
 from dtengine.learn.settings import gains_too_little
 from dtengine.model.conditions import NONE
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import FloatArray
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.runtime.threads import in_parts
@@ -21,44 +25,46 @@ DIGITS = 9  # to which the strengths of tests are compared
 
 
 def _width(level: Level) -> int:
-    return level.data.target.width if level.rules.by_class else 1
+    return level.data.target.width if level.parameters.by_class else 1
 
 
 def scan_by_tests(level: Level, first: int, end: int) -> None:
-    """ctree's tests, for a stretch of columns."""
-    scratch = categories.CategoryScratch.of(level.most_categories, _width(level))
-    given = level.rules, level.scan, level.nodes, level.samples, first, end
+    """Run ctree's tests for the features from `first` to `end`."""
+    scratch = categories.CategoryScratch.of(level.max_categories, _width(level))
+    given = level.parameters, level.scan, level.nodes, level.samples, first, end
     association.scan_tests(*given, level.data.by_column, scratch, level.tests)
 
 
 def merge_categories(level: Level, traced: bool) -> None:
-    """CHAID's offers and tests. If `traced`, `level.merges` tells each step."""
-    data, room = level.data, level.most_categories + 1
-    if level.most_categories > MAX_CHAID_CATEGORIES:
+    """Fill in CHAID's candidates and tests. If `traced`, `level.merges` records each merge."""
+    data, room = level.data, level.max_categories + 1
+    if level.max_categories > MAX_CHAID_CATEGORIES:
         raise DataError(
             _(
                 "CHAID merges at most {most:,} categories, but the feature '{name}' has {found:,}. "
                 "Leave it out, or use CART.",
                 most=MAX_CHAID_CATEGORIES,
                 name=data.columns[data.n_unordered.argmax()].name,
-                found=level.most_categories,
+                found=level.max_categories,
             )
         )
     level.tests = np.zeros(level.candidates.shape, TEST)
-    level.merges = np.zeros((len(data.columns), room * traced, 4))
+    level.merges = np.zeros((len(data.columns), room if traced else 0, 4))
 
     def scan(first: int, end: int) -> None:
-        table, likeness = np.empty((room, max(_width(level), 2))), np.empty((room, room))
-        (weight, size), (owner, members) = np.empty((2, room)), np.empty((2, room), np.int64)
+        table = np.empty((room, max(_width(level), 2)))
+        likeness = np.empty((room, room))
+        (weight, size) = np.empty((2, room))
+        (owner, members) = np.empty((2, room), np.int64)
         groups = chaid.Groups(table, weight, size, owner, members, likeness, np.empty(room + 1))
-        given = level.rules, level.scan, level.nodes, level.samples, first, end
+        given = level.parameters, level.scan, level.nodes, level.samples, first, end
         log_alpha = math.log(level.growth.alpha_merge)
         chaid.scan_groups(*given, log_alpha, groups, level.tests, level.merges)
 
     in_parts(scan, len(data.columns), level.n_cells)
 
 
-def _sidak(log_p: Array, count: Array) -> Array:
+def _sidak(log_p: FloatArray, count: FloatArray) -> FloatArray:
     """The logarithm of 1 - (1 - p)^count."""
     with np.errstate(divide="ignore", invalid="ignore"):
         adjusted = np.log(-np.expm1(count * np.log1p(-np.exp(log_p))))
@@ -66,14 +72,17 @@ def _sidak(log_p: Array, count: Array) -> Array:
 
 
 def select_by_test(level: Level) -> None:
+    """Give each node the feature with the smallest adjusted p-value, if that is significant."""
     tests, candidates, nodes = level.tests, level.candidates, level.nodes
-    is_tested, is_chaid = tests["freedom"] > 0, level.growth.test == "chaid"
+    is_tested = tests["freedom"] > 0
+    is_chaid = level.growth.test == "chaid"
     if is_chaid:
         tests["log_adjusted"] = np.minimum(tests["log_p"] + tests["log_ways"], 0)
     else:
         tests["log_adjusted"] = _sidak(tests["log_p"], is_tested.sum(axis=1, keepdims=True))
     strength = 0.0 - tests["log_adjusted"]
-    candidates["gain"], candidates["compared"] = candidates["score"], strength / math.log(10)
+    candidates["gain"] = candidates["score"]
+    candidates["compared"] = strength / math.log(10)
     is_eligible = is_tested & (strength >= -math.log(level.growth.alpha))
     if not is_chaid:  # as partykit, whose p would be 0
         strength = np.where(tests["log_p"] < LOG_UNDERFLOW, tests["statistic"], strength)
@@ -87,5 +96,5 @@ def select_by_test(level: Level) -> None:
     candidates["is_eligible"] = strength >= 0
     candidates["is_tied"] = (strength >= 0) & (strength == best[:, None])
     nodes["gain"] = np.maximum(candidates["score"][places, winner], 0)
-    is_leaf = (best < 0) | gains_too_little(nodes["gain"], level.rules.min_gain)
+    is_leaf = (best < 0) | gains_too_little(nodes["gain"], level.parameters.min_gain)
     nodes["winner"] = np.where(is_leaf, NONE, winner)

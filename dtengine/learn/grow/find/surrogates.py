@@ -1,4 +1,8 @@
-"""rpart's surrogates: splits on other columns that imitate a node's own, for rows with gaps."""
+"""Surrogate splits, as in rpart: splits on other features that imitate a node's own split.
+
+A row whose value is missing follows the best surrogate for which it has a value. The search reuses
+the level's table of candidates, with a surrogate's agreement as its score.
+"""
 
 import numpy as np
 
@@ -6,9 +10,15 @@ from dtengine.learn.grow.apply.splits import add_condition, n_listed
 from dtengine.learn.grow.find.scans.thresholds import known_end
 from dtengine.learn.grow.impurity import first_code
 from dtengine.learn.grow.level import Level
-from dtengine.learn.grow.records import ENTRY, NO_SPLIT, Bins, Record, Scan, TreeArrays
+from dtengine.learn.grow.records import NO_SPLIT, SAMPLE_BITS, Bins, Record, Scan, TreeArrays
 from dtengine.model.conditions import NONE, OBLIQUE, REVERSED, SUBSET, THRESHOLD
-from dtengine.runtime.compiled import Array, helper, unchecked_kernel
+from dtengine.runtime.compiled import (
+    FloatArray,
+    IndexArray,
+    RecordArray,
+    helper,
+    unchecked_kernel,
+)
 from dtengine.runtime.threads import in_parts
 
 TIE = 1e-12
@@ -16,33 +26,41 @@ PLACES = 1e11  # agreements that are equal to as many are tied
 
 
 def add_surrogates(level: Level) -> None:
-    """After the entries have been sent down by the splits alone. Only a two-way split has any."""
-    scan, nodes, builder, pull = level.scan, level.nodes, level.builder, np.empty(level.n_samples)
+    """Add surrogates to each binary split. The samples must already have been sent down."""
+    scan = level.scan
+    nodes = level.nodes
+    builder = level.builder
+    pull = np.empty(level.n_samples)
     _fill_pull(nodes, builder.tables, level.child, level.samples.weight, pull)
     in_parts(
         lambda first, end: _scan(scan, nodes, pull, first, end),
         len(scan.columns),
         level.n_cells,
     )
-    most = level.rules.max_surrogates
+    most = level.parameters.max_surrogates
     builder.reserve(0, *_room_needed(scan, nodes, builder.tables, most))
     given = scan, nodes, level.samples.rows, level.data.by_column, level.bins, builder.tables
     builder.n_conditions = _keep_best(*given, most, builder.n_conditions)
 
 
 @unchecked_kernel
-def _fill_pull(nodes: Array, tables: TreeArrays, child: Array, weight: Array, pull: Array) -> None:
-    """An entry's pull is its weight, negative on the second branch, and 0 if it has no value."""
+def _fill_pull(
+    nodes: RecordArray, tables: TreeArrays, child: IndexArray, weight: FloatArray, pull: FloatArray
+) -> None:
+    """Write each sample's pull: its weight, negative on the second branch, and 0 if unplaced.
+
+    Reads `child`, `weight` and the routes in `tables`.
+    Writes `pull`, which is 0 throughout a node that has no binary split.
+    Requires `send_down` to have filled `child`.
+    """
     for node in nodes:
-        first, is_pair = (
-            tables.routes.first_child[node["id"]],
-            tables.routes.n_children[node["id"]] == 2,
-        )
-        mine = slice(node["start"], node["end"])
-        sides, weights, pulls = child[mine], weight[mine], pull[mine]
-        for entry in range(len(sides)):
-            sign = 1 - 2 * (sides[entry] - first) if is_pair and sides[entry] >= 0 else 0
-            pulls[entry] = weights[entry] * sign
+        first = tables.routes.first_child[node["id"]]
+        is_pair = tables.routes.n_children[node["id"]] == 2
+        span = slice(node["start"], node["end"])
+        sides, weights, pulls = child[span], weight[span], pull[span]
+        for sample in range(len(sides)):
+            sign = 1 - 2 * (sides[sample] - first) if is_pair and sides[sample] >= 0 else 0
+            pulls[sample] = weights[sample] * sign
 
 
 @helper
@@ -54,56 +72,71 @@ def _to_beat(node: Record) -> tuple[float, float]:
 
 @helper
 def _best_cut(
-    node: Record, mine: Array, pull: Array, first: float, second: float, candidate: Record
+    node: Record,
+    node_items: IndexArray,
+    pull: FloatArray,
+    first: float,
+    second: float,
+    candidate: Record,
 ) -> None:
+    """Write into `candidate` the threshold that agrees best with the split, if it beats the
+    majority.
+
+    `first` and `second` are the branches' weights among the samples that have both values.
+    """
     # Each side needs two rows that the primary split could place.
-    lowest, highest, lead = -1, len(mine), 0.0
+    lowest, highest, lead = -1, len(node_items), 0.0
     seen = 0
-    while seen < 2 and lowest + 1 < len(mine):
+    while seen < 2 and lowest + 1 < len(node_items):
         lowest += 1
-        seen += pull[mine[lowest] & ENTRY] != 0
+        seen += pull[node_items[lowest] & SAMPLE_BITS] != 0
     seen = 0
     while seen < 2 and highest > 0:
         highest -= 1
-        seen += pull[mine[highest] & ENTRY] != 0
+        seen += pull[node_items[highest] & SAMPLE_BITS] != 0
 
     # A cut agrees on `second + lead`, or on `first - lead` if reversed.
     bar, whole = _to_beat(node)
     high, low, cut, best = bar - second, first - bar, -1, 0.0
     for position in range(highest):
-        lead += pull[mine[position] & ENTRY]
+        lead += pull[node_items[position] & SAMPLE_BITS]
         if low <= lead <= high:
             continue
-        if position >= lowest and mine[position] >> 32 != mine[position + 1] >> 32:
+        if position >= lowest and node_items[position] >> 32 != node_items[position + 1] >> 32:
             candidate["kind"] = THRESHOLD if lead > high else REVERSED
             best, cut = second + lead if lead > high else first - lead, position
             bar = best + TIE * whole
             high, low = bar - second, first - bar
     if cut >= 0:
         candidate["score"] = best / whole
-        candidate["below"], candidate["above"] = mine[cut] & ENTRY, mine[cut + 1] & ENTRY
+        candidate["below"] = node_items[cut] & SAMPLE_BITS
+        candidate["above"] = node_items[cut + 1] & SAMPLE_BITS
 
 
 @helper
 def _best_groups(
     node: Record,
-    mine: Array,
-    pulls: Array,
+    node_items: IndexArray,
+    pulls: FloatArray,
     first: float,
     second: float,
-    codes: Array,
-    sides: Array,
+    codes: IndexArray,
+    sides: IndexArray,
     candidate: Record,
 ) -> None:
+    """Send each category to the branch that most of its weight took, and score the agreement.
+
+    Writes the categories to `codes` and their branches to `sides`.
+    """
     bar, whole = _to_beat(node)
     tie = TIE * whole
     default = int(second > first) if abs(first - second) > tie else node["tie_side"]
     agreement, n_agree, n_differ, position, count = 0.0, 0, 0, 0, 0
-    while position < len(mine):
-        code = mine[position] >> 32
+    while position < len(node_items):
+        code = node_items[position] >> 32
         lead, weight, n_first, n_second = 0.0, 0.0, 0, 0
-        while position < len(mine) and mine[position] >> 32 == code:
-            pull = pulls[mine[position] & ENTRY]
+        while position < len(node_items) and node_items[position] >> 32 == code:
+            pull = pulls[node_items[position] & SAMPLE_BITS]
             lead += pull
             weight += abs(pull)
             n_first += pull > 0
@@ -123,62 +156,73 @@ def _best_groups(
 
 
 @unchecked_kernel
-def _scan(scan: Scan, nodes: Array, pull: Array, first: int, end: int) -> None:
+def _scan(scan: Scan, nodes: RecordArray, pull: FloatArray, first: int, end: int) -> None:
+    """Find the best surrogate of each feature from `first` to `end`, in every split node.
+
+    Reads `scan.items`, `pull`, and the branches' weights in `nodes`.
+    Writes over the candidates, `scan.codes` and `scan.sides`.
+    Requires the winning splits to be in the tree already, and `_fill_pull` to have run.
+    """
     for place in range(len(nodes)):
         node = nodes[place]
         for column in range(first, first if node["winner"] == NONE else end):
-            candidate, described, items = (
-                scan.candidates[place, column],
-                scan.columns[column],
-                scan.items[column],
-            )
+            candidate = scan.candidates[place, column]
+            feature = scan.columns[column]
+            items = scan.items[column]
             candidate["score"] = NO_SPLIT
-            if (
-                column == node["winner"] and candidate["kind"] != OBLIQUE
-            ):  # any column may imitate a sum
+            # A feature cannot be its own surrogate, but any feature may imitate an oblique split.
+            if column == node["winner"] and candidate["kind"] != OBLIQUE:
                 continue
-            mine, one, other = (
-                items[node["start"] : known_end(items, node)],
-                node["first_weight"],
-                node["second_weight"],
-            )
-            for position in range(node["end"] - 1, node["start"] + len(mine) - 1, -1):
-                lost = pull[items[position] & ENTRY]
-                one, other = one - (lost if lost > 0 else 0.0), other + (lost if lost < 0 else 0.0)
-            if described["n_categories"]:
-                at = first_code(described, node, place)
+            node_items = items[node["start"] : known_end(items, node)]
+            one = node["first_weight"]
+            other = node["second_weight"]
+            for position in range(node["end"] - 1, node["start"] + len(node_items) - 1, -1):
+                lost = pull[items[position] & SAMPLE_BITS]
+                one = one - (lost if lost > 0 else 0.0)
+                other = other + (lost if lost < 0 else 0.0)
+            if feature["n_categories"]:
+                at = first_code(feature, node, place)
                 _best_groups(
-                    node, mine, pull, one, other, scan.codes[at:], scan.sides[at:], candidate
+                    node, node_items, pull, one, other, scan.codes[at:], scan.sides[at:], candidate
                 )
             else:
-                _best_cut(node, mine, pull, one, other, candidate)
+                _best_cut(node, node_items, pull, one, other, candidate)
 
 
 @unchecked_kernel
-def _room_needed(scan: Scan, nodes: Array, tables: TreeArrays, most: int) -> tuple[int, int]:
-    """The conditions that `_keep_best` can write, and the codes of all that it chooses among."""
+def _room_needed(scan: Scan, nodes: RecordArray, tables: TreeArrays, most: int) -> tuple[int, int]:
+    """Upper bounds on the conditions and category codes that `_keep_best` will write.
+
+    Reads the candidates that `_scan` left. Writes nothing.
+    """
     n_conditions = n_codes = 0
     for place in range(len(nodes)):
         if tables.routes.n_children[nodes[place]["id"]] == 2:
-            n_offered = 0
+            n_found = 0
             for candidate in scan.candidates[place]:
                 if candidate["score"] != NO_SPLIT:
-                    n_offered, n_codes = n_offered + 1, n_codes + n_listed(candidate)
-            n_conditions += n_offered if n_offered < most else most
+                    n_found, n_codes = n_found + 1, n_codes + n_listed(candidate)
+            n_conditions += n_found if n_found < most else most
     return n_conditions, n_codes
 
 
 @unchecked_kernel
 def _keep_best(
     scan: Scan,
-    nodes: Array,
-    rows: Array,
-    X: Array,
+    nodes: RecordArray,
+    rows: IndexArray,
+    X: FloatArray,
     bins: Bins,
     tables: TreeArrays,
     most: int,
     count: int,
 ) -> int:
+    """Chain up to `most` surrogates behind each binary split, the best first.
+
+    Reads the candidates that `_scan` left, and resets the score of each one that it takes.
+    Writes conditions into `tables` from index `count` on, and returns the new count.
+    Requires `tables` to have the room that `_room_needed` counts.
+    """
     _, _, routes, conditions, above = tables
     for place in range(len(nodes)):
         node, candidates = nodes[place], scan.candidates[place]
@@ -191,6 +235,7 @@ def _keep_best(
             if column == NONE:
                 break
             add_condition(scan, place, node, column, rows, X, bins, conditions, above, count)
-            candidates[column]["score"], conditions.fallback[last] = NO_SPLIT, count
+            candidates[column]["score"] = NO_SPLIT
+            conditions.fallback[last] = count
             last, count = count, count + 1
     return count

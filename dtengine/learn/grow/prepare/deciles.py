@@ -1,29 +1,33 @@
-"""CHAID's bins: a column that has an order becomes at most ten ordered categories."""
+"""CHAID's bins: each numeric or ordered feature becomes at most ten ordered categories.
+
+`sorting.prepare` calls this once, so the bins are the same in every node.
+"""
 
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow.thresholds import place_thresholds
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import FloatArray
 
 MAX_BINS = 10
 
 
-def in_deciles(data: Dataset) -> tuple[tuple[Array, ...], Array]:
-    """Each column's thresholds, and the columns × rows matrix of bins."""
-    cells, ordered = data.by_column.copy(), np.flatnonzero(data.n_unordered == 0)
-    sides = [_around_cuts(cells[column], data.weight) for column in ordered]
+def in_deciles(data: Dataset) -> tuple[tuple[FloatArray, ...], FloatArray]:
+    """Each feature's thresholds, and the features × rows matrix of bin numbers."""
+    X = data.by_column.copy()
+    ordered = np.flatnonzero(data.n_unordered == 0)
+    sides = [_around_cuts(X[column], data.weight) for column in ordered]
     counts = [each.shape[1] for each in sides]
     below, above = np.hstack([np.zeros((2, 0)), *sides])
     placed = place_thresholds(data, np.repeat(ordered, counts), below, above, "to_midpoint")
-    edges = [np.zeros(0)] * len(cells)
+    edges = [np.zeros(0)] * len(X)
     for column, cuts in zip(ordered, np.split(placed, np.cumsum(counts)), strict=False):
-        edges[column], values = cuts, cells[column]
+        edges[column], values = cuts, X[column]
         np.copyto(values, cuts.searchsorted(values), where=~np.isnan(values))
-    return tuple(edges), cells
+    return tuple(edges), X
 
 
-def _around_cuts(values: Array, weight: Array) -> Array:
+def _around_cuts(values: FloatArray, weight: FloatArray) -> FloatArray:
     """The values below and above each cut. A cut goes where a tenth of the weight is nearest."""
     is_known = ~np.isnan(values)
     distinct, place = np.unique(values[is_known], return_inverse=True)

@@ -1,4 +1,8 @@
-"""Each column's rows in order of value, or in bins, made once before growth."""
+"""Sorts the rows by each feature, or puts them into bins, once before the tree grows.
+
+The result is the items that `records` describes. `apply.partition` keeps them sorted from level to
+level, so no node ever sorts.
+"""
 
 from typing import NamedTuple
 
@@ -6,9 +10,15 @@ import numpy as np
 
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow.prepare.deciles import in_deciles
-from dtengine.learn.grow.records import ENTRY, GAP, MISSING_BIN, Bins
+from dtengine.learn.grow.records import MISSING_BIN, MISSING_RANK, SAMPLE_BITS, Bins
 from dtengine.learn.settings import Growth
-from dtengine.runtime.compiled import Array, frozen, kernel
+from dtengine.runtime.compiled import (
+    BoolArray,
+    FloatArray,
+    IndexArray,
+    frozen,
+    kernel,
+)
 from dtengine.runtime.threads import in_parts
 
 LARGEST = 2**63 - 1
@@ -16,13 +26,13 @@ NO_BINS = Bins(np.empty((0, 0), np.uint8), np.empty((0, 0)), np.empty((0, 0)))
 
 
 class SortedFeatures(NamedTuple):
-    items: Array  # of every column, or beside bins only of those without an order
+    items: IndexArray  # of every column, or beside bins only of those without an order
     bins: Bins = NO_BINS
-    edges: tuple[Array, ...] = ()  # CHAID's: for each column, the thresholds between its bins
+    edges: tuple[FloatArray, ...] = ()  # CHAID's: for each column, the thresholds between its bins
 
 
 def prepare(
-    data: Dataset, growth: Growth, rows: Array, cuts: Array | None = None
+    data: Dataset, growth: Growth, rows: IndexArray, cuts: FloatArray | None = None
 ) -> SortedFeatures:
     """Bins come from all of the data's rows, so that they are the same in every node."""
     X, is_nominal = data.X.T, data.n_unordered > 0
@@ -40,12 +50,14 @@ def prepare(
     return SortedFeatures(sort_columns(X[is_nominal], rows, is_nominal[is_nominal]), bins)
 
 
-def sort_columns(X: Array, rows: Array, is_nominal: Array) -> Array:
-    """`cells` is columns × rows. Each list of items ends in a spare place."""
+def sort_columns(X: FloatArray, rows: IndexArray, is_nominal: BoolArray) -> IndexArray:
+    """The sorted items of each feature. `X` is features × rows. Each list ends in a spare place."""
     X, count = frozen(np.ascontiguousarray(X)), len(rows)
-    items, low_bits = np.empty((len(X), count + 1), np.int64), (1 << count.bit_length()) - 1
+    items = np.empty((len(X), count + 1), np.int64)
+    low_bits = (1 << count.bit_length()) - 1
 
-    # Sorting integers is several times faster than argsort. So each entry rides in the last bits of
+    # Sorting integers is several times faster than argsort. So each sample is put in the last bits
+    # of
     # a key that orders as its value does, and the rare values that differ only there are put right.
     def sort(first: int, end: int) -> None:
         _make_keys(X, X.view(np.int64), rows, low_bits, items, first, end)
@@ -60,52 +72,92 @@ def sort_columns(X: Array, rows: Array, is_nominal: Array) -> Array:
 
 @kernel
 def _make_keys(
-    X: Array, bits: Array, rows: Array, low_bits: int, items: Array, first: int, end: int
+    X: FloatArray,
+    bits: IndexArray,
+    rows: IndexArray,
+    low_bits: int,
+    items: IndexArray,
+    first: int,
+    end: int,
 ) -> None:
+    """Make integers that sort as the values do, for the features from `first` to `end`.
+
+    Reads `X` (features × rows) at `rows`, and `bits`, which is the same memory viewed as int64.
+    Writes `items`, with each sample's number in the `low_bits` of its key.
+    Requires `low_bits` to be a mask that is wide enough for every sample.
+    """
     for column in range(first, end):
-        for entry in range(len(rows)):
-            value, key = X[column, rows[entry] & ENTRY], bits[column, rows[entry] & ENTRY]
-            key = LARGEST if value != value else 0 if value == 0 else key ^ (key >> 63 & LARGEST)
-            items[column, entry] = key & ~low_bits | entry
+        for sample in range(len(rows)):
+            value = X[column, rows[sample] & SAMPLE_BITS]
+            key = bits[column, rows[sample] & SAMPLE_BITS]
+            if value != value:  # missing values sort last
+                key = LARGEST
+            elif value == 0:  # -0.0 and 0.0 have different bits
+                key = 0
+            else:  # the bits of negative floats sort in reverse, so flip them
+                key ^= (key >> 63) & LARGEST
+            items[column, sample] = key & ~low_bits | sample
 
 
 @kernel
 def _rank(
-    X: Array, rows: Array, is_nominal: Array, low_bits: int, items: Array, first: int, end: int
+    X: FloatArray,
+    rows: IndexArray,
+    is_nominal: BoolArray,
+    low_bits: int,
+    items: IndexArray,
+    first: int,
+    end: int,
 ) -> int:
-    """Turn sorted keys into items. Returns the first column that is out of order, or `end`."""
+    """Turn sorted keys into items, for the features from `first` to `end`.
+
+    Reads `X` (features × rows) at `rows`. A category's rank is its code.
+    Writes `items` in place.
+    Requires each row of `items` to be sorted, with the samples in its `low_bits`.
+    Returns `end`, or the first feature whose values are out of order, which the caller must sort.
+    """
     for column in range(first, end):
-        values, mine, rank, last = X[column], items[column], 0, -np.inf
+        values = X[column]
+        feature_items = items[column]
+        rank = 0
+        last = -np.inf
         for place in range(len(rows)):
-            entry = mine[place] & low_bits & ENTRY
-            value = values[rows[entry] & ENTRY]
+            sample = feature_items[place] & low_bits & SAMPLE_BITS
+            value = values[rows[sample] & SAMPLE_BITS]
             if value < last:
                 return column
             if value == value:
-                rank, last = int(value) if is_nominal[column] else rank + int(value > last), value
-            mine[place] = (rank << 32 if value == value else GAP) | entry
+                rank = int(value) if is_nominal[column] else rank + int(value > last)
+                last = value
+            feature_items[place] = (rank << 32 if value == value else MISSING_RANK) | sample
     return end
 
 
 @kernel
-def _bin(X: Array, items: Array, bins: Bins, first: int, end: int) -> None:
-    """A bin for each value if they are few, or else about equally many rows in each."""
+def _bin(X: FloatArray, items: IndexArray, bins: Bins, first: int, end: int) -> None:
+    """Give each value its own bin if there are few, or else make bins of about equal size.
+
+    Reads `X` (features × rows) and `items`, for the features from `first` to `end`.
+    Writes each row's bin, and each bin's lowest and highest value, into `bins`.
+    Requires `items` to cover all the rows, so that a sample's number is its row.
+    """
     for column in range(first, end):
-        values, mine, count = X[column], items[column], X.shape[1]
-        while count and mine[count - 1] >= GAP:
+        values, feature_items, count = X[column], items[column], X.shape[1]
+        while count and feature_items[count - 1] >= MISSING_RANK:
             count -= 1
-            bins.codes[column, mine[count] & ENTRY] = MISSING_BIN
+            bins.codes[column, feature_items[count] & SAMPLE_BITS] = MISSING_BIN
         code, full_at = -1, 0
         for place in range(count):
-            rank, row = mine[place] >> 32, mine[place] & ENTRY
-            n_values_left = (mine[count - 1] >> 32) - rank + 1
-            is_new = place == 0 or rank != mine[place - 1] >> 32
+            rank = feature_items[place] >> 32
+            row = feature_items[place] & SAMPLE_BITS
+            n_values_left = (feature_items[count - 1] >> 32) - rank + 1
+            is_new = place == 0 or rank != feature_items[place - 1] >> 32
             if is_new and (place >= full_at or n_values_left < MISSING_BIN - code):
                 if code >= 0:
-                    bins.high[column, code] = values[mine[place - 1] & ENTRY]
+                    bins.high[column, code] = values[feature_items[place - 1] & SAMPLE_BITS]
                 code += 1
                 bins.low[column, code] = values[row]
                 full_at = place + (count - place) // (MISSING_BIN - code)
             bins.codes[column, row] = code
         if count:
-            bins.high[column, code] = values[mine[count - 1] & ENTRY]
+            bins.high[column, code] = values[feature_items[count - 1] & SAMPLE_BITS]

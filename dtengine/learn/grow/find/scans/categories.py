@@ -1,4 +1,7 @@
-"""The best split of a column by its categories."""
+"""Finds the best split of a categorical feature: one branch for each category, or two groups.
+
+Both scans first count a category × class table for the node, and then work on that table alone.
+"""
 
 from typing import NamedTuple
 
@@ -12,18 +15,33 @@ from dtengine.learn.grow.impurity import (
     purity,
     purity_of_sides,
     purity_of_whole,
+    reset_candidate,
     two_way_info,
     varies,
-    withdraw,
     xlogx,
 )
-from dtengine.learn.grow.records import ENTRY, GAP, Record, Samples, Scan, SplitParameters
+from dtengine.learn.grow.records import (
+    MISSING_RANK,
+    SAMPLE_BITS,
+    Record,
+    Samples,
+    Scan,
+    SplitParameters,
+)
 from dtengine.learn.settings import SIZE_SLACK
 from dtengine.model.conditions import MULTIWAY, SUBSET
-from dtengine.runtime.compiled import Array, helper, integer, unchecked_kernel
+from dtengine.runtime.compiled import (
+    FloatArray,
+    IndexArray,
+    RecordArray,
+    helper,
+    integer,
+    unchecked_kernel,
+)
 
-# With three or more classes, every subset is tried of up to `SplitParameters.most_exhaustive` categories.
-# Past that, categories are ordered by the share of each of the heaviest classes, then moved singly.
+# With three or more classes, every subset is tried for up to `SplitParameters.max_exhaustive`
+# categories. With more, the categories are ordered by the proportion of each of the largest
+# classes in turn, and the best split is then improved by moving one category at a time.
 HEURISTIC_ORDERS = 8
 HEURISTIC_PASSES = 4
 
@@ -31,13 +49,13 @@ HEURISTIC_PASSES = 4
 class CategoryScratch(NamedTuple):
     """Room for the categories of one node."""
 
-    sums: Array  # categories × classes
-    weight: Array
-    size: Array
-    key: Array
-    order: Array
-    known: Array  # by class
-    left: Array  # by class
+    sums: FloatArray  # categories × classes
+    weight: FloatArray
+    size: FloatArray
+    key: FloatArray
+    order: IndexArray
+    known: FloatArray  # by class
+    left: FloatArray  # by class
 
     @classmethod
     def of(cls, count: int, width: int) -> "CategoryScratch":
@@ -58,64 +76,61 @@ def tabulate(
 ) -> tuple[int, float, float]:
     """Fill the category × class table of a node. Returns its length, weight and size.
 
-    A column with one value in the node gets an empty table.
+    A feature with one value in the node gets an empty table.
     """
-    described = scan.columns[column]
-    first, count = first_code(described, node, place), 0
+    feature = scan.columns[column]
+    first, count = first_code(feature, node, place), 0
     weight = size = 0.0
     for label in range(len(scratch.known)):
         scratch.known[label] = 0.0
-    mine = scan.items[described["slot"], node["start"] : node["end"]]
-    position, end = 0, len(mine) * varies(mine)
-    while position < end and mine[position] < GAP:
-        code, sums = mine[position] >> 32, scratch.sums[count]
+    node_items = scan.items[feature["slot"], node["start"] : node["end"]]
+    position, end = 0, len(node_items) if varies(node_items) else 0
+    while position < end and node_items[position] < MISSING_RANK:
+        code, sums = node_items[position] >> 32, scratch.sums[count]
         for label in range(len(sums)):
             sums[label] = 0.0
         total = own_weight = own_size = 0.0
-        while position < end and mine[position & ENTRY] >> 32 == code:
-            entry = mine[position & ENTRY] & ENTRY
+        while position < end and node_items[position & SAMPLE_BITS] >> 32 == code:
+            sample = node_items[position & SAMPLE_BITS] & SAMPLE_BITS
             if has_classes:
-                sums[int(samples.outcome[entry]) & ENTRY] += samples.weight[entry]
+                sums[int(samples.outcome[sample]) & SAMPLE_BITS] += samples.weight[sample]
             else:
-                total += samples.weight[entry] * samples.residual[entry]
-            own_weight, own_size = (
-                own_weight + samples.weight[entry],
-                own_size + samples.size[entry],
-            )
+                total += samples.weight[sample] * samples.residual[sample]
+            own_weight = own_weight + samples.weight[sample]
+            own_size = own_size + samples.size[sample]
             position += 1
         sums[0] += total
-        scan.codes[first + count], scratch.weight[count], scratch.size[count] = (
-            code,
-            own_weight,
-            own_size,
-        )
+        scan.codes[first + count] = code
+        scratch.weight[count] = own_weight
+        scratch.size[count] = own_size
         count += 1
     for category in range(count):
         weight += scratch.weight[category]
         size += scratch.size[category]
         for label in range(len(scratch.known)):
             scratch.known[label] += scratch.sums[category, label]
-    withdraw(scan.candidates[place, column])["count"] = count
+    reset_candidate(scan.candidates[place, column])["count"] = count
     return count, weight, size
 
 
 @helper
 def _multiway(
-    rules: SplitParameters,
+    parameters: SplitParameters,
     node: Record,
     count: int,
     weight: float,
     scratch: CategoryScratch,
     candidate: Record,
 ) -> None:
+    """Write the gain and split information of the table in `scratch` into `candidate`."""
     whole = node["weight"]
     after, split_info, n_large = 0.0, -xlogx(1 - weight / whole), 0
     for category in range(count):
-        after += purity(scratch.sums[category], scratch.weight[category], rules.by_entropy)
+        after += purity(scratch.sums[category], scratch.weight[category], parameters.by_entropy)
         split_info -= xlogx(scratch.weight[category] / whole)
-        n_large += scratch.size[category] >= rules.min_leaf - SIZE_SLACK
+        n_large += scratch.size[category] >= parameters.min_leaf - SIZE_SLACK
     if n_large >= 2:
-        gain = (after - purity(scratch.known, weight, rules.by_entropy)) / whole
+        gain = (after - purity(scratch.known, weight, parameters.by_entropy)) / whole
         candidate["score"] = gain if gain > 0 else 0.0
         candidate["kind"] = MULTIWAY
         candidate["split_info"] = split_info
@@ -123,44 +138,51 @@ def _multiway(
 
 @unchecked_kernel
 def scan_multiway(
-    rules: SplitParameters,
+    parameters: SplitParameters,
     scan: Scan,
-    nodes: Array,
+    nodes: RecordArray,
     samples: Samples,
     first: int,
     end: int,
     scratch: CategoryScratch,
 ) -> None:
-    """A branch for each category, if at least two of them are large enough."""
+    """Score a split with a branch for each category, if at least two branches are large enough.
+
+    Reads `scan.items` and `samples`, for the categorical features from `first` to `end`.
+    Writes their candidates, and lists each node's categories in `scan.codes`.
+    Requires `Level.make_room` to have run, and room in `scratch` for the most categories.
+    """
     for place in range(len(nodes)):
         for column in range(first, end):
             if is_scanned(scan, place, column, True):
                 node, candidate = nodes[place], scan.candidates[place, column]
                 count, weight, _size = tabulate(
-                    scan, node, place, column, samples, rules.by_class, scratch
+                    scan, node, place, column, samples, parameters.by_class, scratch
                 )
                 if count > 1:
-                    _multiway(rules, node, count, weight, scratch, candidate)
+                    _multiway(parameters, node, count, weight, scratch, candidate)
 
 
 @helper
 def _order_by_share(scratch: CategoryScratch, count: int, label: int) -> None:
-    """A Shell sort of the categories, with ties in their own order."""
+    """Shell-sort the categories into `scratch.order` by the proportion of one class. Ties keep
+    order.
+    """
     key, order = scratch.key, scratch.order
     for category in range(count):
         key[category] = scratch.sums[category, label] / scratch.weight[category]
         order[category] = category
-    gap = count
-    while gap > 1:
-        gap = gap * 2 // 5 | 1
-        for position in range(gap, count):
+    stride = count
+    while stride > 1:
+        stride = stride * 2 // 5 | 1
+        for position in range(stride, count):
             moved = order[position]
-            while position >= gap:
-                other = order[position - gap]
+            while position >= stride:
+                other = order[position - stride]
                 if key[other] < key[moved] or (key[other] == key[moved] and other < moved):
                     break
                 order[position] = other
-                position -= gap
+                position -= stride
             order[position] = moved
 
 
@@ -172,22 +194,30 @@ def _move(scratch: CategoryScratch, category: int, sign: float) -> None:
 
 @helper
 def _subsets(
-    rules: SplitParameters,
+    parameters: SplitParameters,
     node: Record,
-    sides: Array,
+    sides: IndexArray,
     weight: float,
     size: float,
     scratch: CategoryScratch,
     candidate: Record,
 ) -> None:
-    known, left, n_classes, count = scratch.known, scratch.left, len(scratch.known), len(sides)
-    least, ridge = least_side(rules, size), rules.ridge
+    """Find the best two groups of the categories in `scratch`, and write `sides` and `candidate`.
+
+    With two classes or a numeric target, the best split is a cut in the categories sorted by their
+    mean, so one pass is exact.
+    """
+    known = scratch.known
+    left = scratch.left
+    n_classes = len(scratch.known)
+    count = len(sides)
+    least, ridge = least_side(parameters, size), parameters.ridge
     whole = node["weight"]
     tolerance = node["tolerance"] * whole
     best, best_weight, best_size = -np.inf, 0.0, 0.0
 
     # A tour moves categories across one at a time and keeps the best split on its way.
-    is_exhaustive = n_classes > 2 and count <= rules.most_exhaustive
+    is_exhaustive = n_classes > 2 and count <= parameters.max_exhaustive
     is_heuristic = n_classes > 2 and not is_exhaustive
     n_tours = 1
     if is_heuristic:
@@ -218,7 +248,9 @@ def _subsets(
             left_weight += sign * scratch.weight[category]
             left_size += sign * scratch.size[category]
             if left_size >= least and size - left_size >= least:
-                after = purity_of_sides(left, known, left_weight + ridge, weight + 2 * ridge, rules)
+                after = purity_of_sides(
+                    left, known, left_weight + ridge, weight + 2 * ridge, parameters
+                )
                 if after > best + tolerance:
                     best, best_weight, best_size = after, left_weight, left_size
                     best_move = move
@@ -245,7 +277,9 @@ def _subsets(
             left_size = best_size + step * scratch.size[category]
             if 0 < n_left + step < count and least <= left_size <= size - least:
                 _move(scratch, category, 1.0 * step)
-                after = purity_of_sides(left, known, left_weight + ridge, weight + 2 * ridge, rules)
+                after = purity_of_sides(
+                    left, known, left_weight + ridge, weight + 2 * ridge, parameters
+                )
                 if after > best + tolerance:
                     best, best_weight, best_size = after, left_weight, left_size
                     sides[category] ^= 1
@@ -256,8 +290,8 @@ def _subsets(
     flip = sides[0]
     for category in range(count):
         sides[category] ^= flip
-    gain = (best - purity_of_whole(known, weight + ridge, rules)) / whole
-    if rules.by_newton:  # its gain is a total, not a mean
+    gain = (best - purity_of_whole(known, weight + ridge, parameters)) / whole
+    if parameters.by_newton:  # its gain is a total, not a mean
         gain *= whole
     candidate["score"] = gain if gain > 0 else 0.0
     candidate["kind"] = SUBSET
@@ -266,22 +300,27 @@ def _subsets(
 
 @unchecked_kernel
 def scan_subsets(
-    rules: SplitParameters,
+    parameters: SplitParameters,
     scan: Scan,
-    nodes: Array,
+    nodes: RecordArray,
     samples: Samples,
     first: int,
     end: int,
     scratch: CategoryScratch,
 ) -> None:
-    """Two groups of categories. Side 0 is the one that holds the first category."""
+    """Find the best split into two groups of categories. Side 0 holds the first category.
+
+    Reads `scan.items` and `samples`, for the categorical features from `first` to `end`.
+    Writes their candidates, with the categories in `scan.codes` and their groups in `scan.sides`.
+    Requires `Level.make_room` to have run, and room in `scratch` for the most categories.
+    """
     for place in range(len(nodes)):
         for column in range(first, end):
             if is_scanned(scan, place, column, True):
                 node, candidate = nodes[place], scan.candidates[place, column]
                 count, weight, size = tabulate(
-                    scan, node, place, column, samples, rules.by_class, scratch
+                    scan, node, place, column, samples, parameters.by_class, scratch
                 )
                 if count > 1:
                     sides = scan.sides[first_code(scan.columns[column], node, place) :][:count]
-                    _subsets(rules, node, sides, weight, size, scratch, candidate)
+                    _subsets(parameters, node, sides, weight, size, scratch, candidate)

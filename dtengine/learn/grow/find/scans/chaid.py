@@ -1,4 +1,8 @@
-"""CHAID's merging of a column's categories, and its test of the groups that are left."""
+"""CHAID's search: it merges a feature's most similar categories, then tests the groups that remain.
+
+Numeric features arrive as ordered bins from `prepare.deciles`. `find.significance` calls the
+kernel, and applies the Bonferroni adjustment that it counts.
+"""
 
 import math
 from typing import NamedTuple
@@ -6,11 +10,25 @@ from typing import NamedTuple
 import numpy as np
 
 from dtengine.learn.grow.find.scans.tails import log_chi_square_tail, log_f_tail
-from dtengine.learn.grow.impurity import first_code, withdraw
-from dtengine.learn.grow.records import ENTRY, GAP, Record, Samples, Scan, SplitParameters
+from dtengine.learn.grow.impurity import first_code, reset_candidate
+from dtengine.learn.grow.records import (
+    MISSING_RANK,
+    SAMPLE_BITS,
+    Record,
+    Samples,
+    Scan,
+    SplitParameters,
+)
 from dtengine.learn.settings import SIZE_SLACK
 from dtengine.model.conditions import INTERVALS, NONE, SUBSET
-from dtengine.runtime.compiled import Array, helper, integer, kernel
+from dtengine.runtime.compiled import (
+    FloatArray,
+    IndexArray,
+    RecordArray,
+    helper,
+    integer,
+    kernel,
+)
 
 MAX_GROUPS = 100
 TIE = 1e-9  # between two logarithms of p
@@ -20,93 +38,112 @@ ALIKE, TOO_SMALL, TOO_MANY = 1, 2, 3
 
 
 class Groups(NamedTuple):
-    """Room for the categories of one node. The gaps are the last."""
+    """Scratch space for the categories of one node. Missing values are the last category."""
 
-    table: Array  # groups × classes; for a quantity the sum of residuals and of their squares
-    weight: Array
-    size: Array
-    owner: Array  # the group that each category is in, which goes by its first
-    members: Array  # the groups of one test
-    likeness: Array  # groups × groups: the log p of a pair, or NaN if it may not merge
-    ways: Array
+    # Groups × classes; for a numeric target, the sums of residuals and of their squares.
+    table: FloatArray
+    weight: FloatArray
+    size: FloatArray
+    owner: IndexArray  # the group that each category is in, which goes by its first
+    members: IndexArray  # the groups of one test
+    likeness: FloatArray  # groups × groups: the log p of a pair, or NaN if it may not merge
+    ways: FloatArray
 
 
 @helper
 def _test(
-    rules: SplitParameters, groups: Groups, count: int
+    parameters: SplitParameters, groups: Groups, count: int
 ) -> tuple[float, float, float, float, float]:
-    """Of the first members: χ² or F, its degrees of freedom, log p, and the fall in impurity."""
+    """Test the first `count` groups in `groups.members` against the target.
+
+    Returns χ² or F, its two degrees of freedom, log p, and the decrease in impurity.
+    """
     table, members, weight = groups.table, groups.members[:count], 0.0
     for group in members:
         weight += groups.weight[group]
-    statistic, fall, n_present = 0.0, 0.0, 0
-    for label in range(table.shape[1] if rules.by_class else 1):
+    statistic, decrease, n_present = 0.0, 0.0, 0
+    for label in range(table.shape[1] if parameters.by_class else 1):
         total = between = 0.0
         for group in members:
             total += table[group, label]
         for group in members:
             own = groups.weight[group]
             between += (table[group, label] - own * total / weight) ** 2 / own
-        fall += between
-        if rules.by_class and total > 0:
-            statistic, n_present = statistic + between * weight / total, n_present + 1
-    if rules.by_class:
+        decrease += between
+        if parameters.by_class and total > 0:
+            statistic = statistic + between * weight / total
+            n_present = n_present + 1
+    if parameters.by_class:
         freedom = (count - 1.0) * (n_present - 1)
-        return statistic, freedom, 0.0, log_chi_square_tail(statistic, freedom), fall
+        return statistic, freedom, 0.0, log_chi_square_tail(statistic, freedom), decrease
     squares = within = 0.0
     for group in members:
         squares += table[group, 1]
         within += table[group, 1] - table[group, 0] ** 2 / groups.weight[group]
-    if fall > squares * ROUNDING and weight > count:
+    if decrease > squares * ROUNDING and weight > count:
         is_exact = within <= squares * ROUNDING
-        statistic = np.inf if is_exact else fall / (count - 1) / (within / (weight - count))
+        statistic = np.inf if is_exact else decrease / (count - 1) / (within / (weight - count))
     log_p = log_f_tail(statistic, count - 1.0, weight - count)
-    return statistic, count - 1.0, weight - count, log_p, fall
+    return statistic, count - 1.0, weight - count, log_p, decrease
 
 
 @helper
 def _tabulate(
-    rules: SplitParameters, mine: Array, samples: Samples, groups: Groups, codes: Array
+    parameters: SplitParameters,
+    node_items: IndexArray,
+    samples: Samples,
+    groups: Groups,
+    codes: IndexArray,
 ) -> int:
+    """Make each category in a node its own group, and list it in `codes`. Returns their number."""
     count, previous = 0, -1
-    for item in mine:
+    for item in node_items:
         if item >> 32 != previous:
             previous = item >> 32
-            if item < GAP:
+            if item < MISSING_RANK:
                 codes[count] = previous
-            groups.weight[count], groups.size[count], groups.owner[count] = 0.0, 0.0, count
+            groups.weight[count] = 0.0
+            groups.size[count] = 0.0
+            groups.owner[count] = count
             for label in range(groups.table.shape[1]):
                 groups.table[count, label] = 0.0
             count += 1
-        entry, sums = item & ENTRY, groups.table[count - 1]
-        weight = samples.weight[entry]
+        sample, sums = item & SAMPLE_BITS, groups.table[count - 1]
+        weight = samples.weight[sample]
         groups.weight[count - 1] += weight
-        groups.size[count - 1] += samples.size[entry]
-        if rules.by_class:
-            sums[int(samples.outcome[entry])] += weight
+        groups.size[count - 1] += samples.size[sample]
+        if parameters.by_class:
+            sums[int(samples.outcome[sample])] += weight
         else:
-            sums[0] += weight * samples.residual[entry]
-            sums[1] += weight * samples.residual[entry] ** 2
+            sums[0] += weight * samples.residual[sample]
+            sums[1] += weight * samples.residual[sample] ** 2
     return count
 
 
 @helper
 def _compare(
-    rules: SplitParameters, groups: Groups, one: int, first: int, count: int, n_ordered: int
+    parameters: SplitParameters, groups: Groups, one: int, first: int, count: int, n_ordered: int
 ) -> None:
-    """A group with those from `first` on. The first `n_ordered` pair only with neighbours."""
+    """Write into `groups.likeness` the log p of group `one` against each group from `first` on.
+
+    The first `n_ordered` categories may merge only with their neighbours.
+    """
     for other in range(first, count):
         low, high = (one, other) if one < other else (other, one)
         may_merge = other != one and groups.owner[other] == other
         for between in range(low + 1, high if may_merge and high < n_ordered else 0):
             may_merge = may_merge and groups.owner[between] != between
         groups.members[0], groups.members[1] = low, high
-        groups.likeness[low, high] = _test(rules, groups, integer(2))[3] if may_merge else np.nan
+        groups.likeness[low, high] = (
+            _test(parameters, groups, integer(2))[3] if may_merge else np.nan
+        )
 
 
 @helper
 def _most_alike(groups: Groups, count: int, needed: int) -> tuple[int, int]:
-    """Of all pairs, or of those with the group that is `needed`."""
+    """The pair of groups with the largest p-value. It must include `needed`, unless that is
+    NONE.
+    """
     keeper, merged, best = NONE, NONE, -np.inf
     for one in range(count):
         for other in range(one + 1, count if groups.owner[one] == one else 0):
@@ -123,21 +160,24 @@ def _most_alike(groups: Groups, count: int, needed: int) -> tuple[int, int]:
 
 @helper
 def _merge(
-    rules: SplitParameters,
+    parameters: SplitParameters,
     groups: Groups,
     count: int,
     n_ordered: int,
     log_alpha: float,
-    merges: Array,
+    merges: FloatArray,
 ) -> int:
-    """Returns the number of groups that are left. `merges`, unless empty, gets a row for each."""
+    """Merge groups that are alike, then those that are too small. Returns how many are left.
+
+    `merges`, unless it is empty, receives one row for each merge.
+    """
     for one in range(count):
-        _compare(rules, groups, one, one + 1, count, n_ordered)
+        _compare(parameters, groups, one, one + 1, count, n_ordered)
     why, n_groups = ALIKE, count
     while n_groups > 1:
         needed = NONE
         for group in range(count if why == TOO_SMALL else 0):
-            least = rules.min_leaf - SIZE_SLACK if needed == NONE else groups.size[needed]
+            least = parameters.min_leaf - SIZE_SLACK if needed == NONE else groups.size[needed]
             needed = (
                 group if groups.owner[group] == group and groups.size[group] < least else needed
             )
@@ -162,7 +202,7 @@ def _merge(
         for category in range(count):
             if groups.owner[category] == merged:
                 groups.owner[category] = keeper
-        _compare(rules, groups, integer(keeper), integer(0), count, n_ordered)
+        _compare(parameters, groups, integer(keeper), integer(0), count, n_ordered)
         n_groups -= 1
     return n_groups
 
@@ -175,8 +215,8 @@ def _log_choose(n: int, k: int) -> float:
 
 
 @helper
-def _log_ways(count: int, n_groups: int, n_ordered: int, ways: Array) -> float:
-    """Of making so many groups of so many categories."""
+def _log_ways(count: int, n_groups: int, n_ordered: int, ways: FloatArray) -> float:
+    """The log of the number of ways to merge `count` categories into `n_groups` groups."""
     if n_ordered == count:
         return _log_choose(count - 1, n_groups - 1)
     if n_ordered:
@@ -191,16 +231,16 @@ def _log_ways(count: int, n_groups: int, n_ordered: int, ways: Array) -> float:
 
 
 @helper
-def _offer(
+def _write_candidate(
     groups: Groups,
     count: int,
     n_known: int,
     is_ordered: bool,
-    codes: Array,
-    sides: Array,
+    codes: IndexArray,
+    sides: IndexArray,
     candidate: Record,
 ) -> int:
-    """Number the groups, which become the members. Returns how many there are."""
+    """Write the groups into `candidate`, `sides` and `groups.members`. Returns their number."""
     n_groups = 0
     for category in range(count):
         side = n_groups if groups.owner[category] == category else sides[groups.owner[category]]
@@ -211,7 +251,9 @@ def _offer(
             sides[category] = side
         else:
             candidate["gap_side"] = side
-    candidate["kind"], candidate["count"], candidate["n_branches"] = SUBSET, n_known, n_groups
+    candidate["kind"] = SUBSET
+    candidate["count"] = n_known
+    candidate["n_branches"] = n_groups
     if is_ordered:
         candidate["kind"], candidate["count"] = INTERVALS, 0
         for category in range(1, n_known):
@@ -223,36 +265,44 @@ def _offer(
 
 @kernel
 def scan_groups(
-    rules: SplitParameters,
+    parameters: SplitParameters,
     scan: Scan,
-    nodes: Array,
+    nodes: RecordArray,
     samples: Samples,
     first: int,
     end: int,
     log_alpha: float,
     groups: Groups,
-    tests: Array,
-    merges: Array,
+    tests: RecordArray,
+    merges: FloatArray,
 ) -> None:
-    """`merges` is columns × steps × (why, one, other, log p), with no steps unless it is wanted."""
+    """Merge and test the categories of each feature from `first` to `end`, in every node.
+
+    Reads `scan.items` and `samples`.
+    Writes the candidates, `scan.codes`, `scan.sides` and `tests` (nodes × features). `merges` is
+    features × steps × (why, one, other, log p), and has no steps unless they are wanted.
+    Requires `tests` to be zero, and room in `groups` for the most categories plus one.
+    """
     for place in range(len(nodes)):
         for column in range(first, end):
-            node, described, test = nodes[place], scan.columns[column], tests[place, column]
-            candidate, at = (
-                withdraw(scan.candidates[place, column]),
-                first_code(described, node, place),
-            )
-            mine = scan.items[column, node["start"] : node["end"]]
-            count = _tabulate(rules, mine, samples, groups, scan.codes[at:])
-            n_known = count - integer(mine[len(mine) - 1] >= GAP)
-            n_ordered = n_known if described["is_ordered"] else 0
-            if _merge(rules, groups, count, n_ordered, log_alpha, merges[column]) < 2:
+            node = nodes[place]
+            feature = scan.columns[column]
+            test = tests[place, column]
+            candidate = reset_candidate(scan.candidates[place, column])
+            at = first_code(feature, node, place)
+            node_items = scan.items[column, node["start"] : node["end"]]
+            count = _tabulate(parameters, node_items, samples, groups, scan.codes[at:])
+            n_known = count - integer(node_items[len(node_items) - 1] >= MISSING_RANK)
+            n_ordered = n_known if feature["is_ordered"] else 0
+            if _merge(parameters, groups, count, n_ordered, log_alpha, merges[column]) < 2:
                 continue
             listed = scan.codes[at:], scan.sides[at:]
-            n_groups = _offer(
+            n_groups = _write_candidate(
                 groups, count, n_known, n_ordered > 0, listed[0], listed[1], candidate
             )
-            statistic, freedom, within, log_p, fall = _test(rules, groups, n_groups)
-            test["statistic"], test["freedom"], test["freedom_within"] = statistic, freedom, within
-            test["log_p"], candidate["score"] = log_p, fall / node["weight"]
+            statistic, freedom, within, log_p, decrease = _test(parameters, groups, n_groups)
+            test["statistic"] = statistic
+            test["freedom"] = freedom
+            test["freedom_within"] = within
+            test["log_p"], candidate["score"] = log_p, decrease / node["weight"]
             test["log_ways"] = _log_ways(count, n_groups, n_ordered, groups.ways)

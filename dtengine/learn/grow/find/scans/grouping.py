@@ -1,12 +1,30 @@
-"""C5.0-style grouping: the branches of a multiway split are merged where that raises its ratio."""
+"""C5.0-style grouping: merges the branches of a multiway split where that raises its gain ratio.
+
+It runs after `categories.scan_subsets`, when `Growth.categories` is "grouped".
+"""
 
 import numpy as np
 
 from dtengine.learn.grow.impurity import first_code, xlogx
-from dtengine.learn.grow.records import ENTRY, GAP, NO_SPLIT, Record, Samples, Scan, SplitParameters
+from dtengine.learn.grow.records import (
+    MISSING_RANK,
+    NO_SPLIT,
+    SAMPLE_BITS,
+    Record,
+    Samples,
+    Scan,
+    SplitParameters,
+)
 from dtengine.learn.settings import SIZE_SLACK
 from dtengine.model.conditions import SUBSET
-from dtengine.runtime.compiled import Array, helper, unchecked_kernel
+from dtengine.runtime.compiled import (
+    Array,
+    FloatArray,
+    IndexArray,
+    RecordArray,
+    helper,
+    unchecked_kernel,
+)
 
 # A node with more categories than this keeps the best two groups, since merging is cubic.
 MAX_MERGED = 24
@@ -25,7 +43,7 @@ GROUPING_BITS = _bits_to_name_groupings()
 
 
 @helper
-def _weighted_entropy(table: Array, one: int, other: int) -> float:
+def _weighted_entropy(table: FloatArray, one: int, other: int) -> float:
     """Weight × entropy of two groups together, or of one if they are the same."""
     total = weight = 0.0
     for label in range(table.shape[1]):
@@ -37,44 +55,53 @@ def _weighted_entropy(table: Array, one: int, other: int) -> float:
 
 @helper
 def _merge(
-    rules: SplitParameters,
-    mine: Array,
+    parameters: SplitParameters,
+    node_items: IndexArray,
     samples: Samples,
     whole: float,
-    sides: Array,
-    bits: Array,
-    table: Array,
-    totals: Array,
-    owner: Array,
+    sides: IndexArray,
+    bits: FloatArray,
+    table: FloatArray,
+    totals: FloatArray,
+    owner: IndexArray,
     candidate: Record,
 ) -> None:
-    weight, size, entropy, count = totals[0], totals[1], totals[2], len(sides)
+    """Merge the pair of groups that loses the least information, again and again, down to two.
+
+    Writes the grouping with the best penalised gain ratio into `sides` and `candidate`.
+    """
+    weight = totals[0]
+    size = totals[1]
+    entropy = totals[2]
+    count = len(sides)
     for group in range(count + 1):  # the last is for all the known rows
         weight[group], size[group], owner[group] = 0.0, 0.0, group
         for label in range(table.shape[1]):
             table[group, label] = 0.0
     group, previous = -1, -1
-    for item in mine:
-        if item < GAP:
+    for item in node_items:
+        if item < MISSING_RANK:
             group += int(item >> 32 != previous)
-            previous, entry = item >> 32, item & ENTRY
+            previous, sample = item >> 32, item & SAMPLE_BITS
             for row in (group, count):
-                table[row, int(samples.outcome[entry])] += samples.weight[entry]
-                weight[row] += samples.weight[entry]
-            size[group] += samples.size[entry]
+                table[row, int(samples.outcome[sample])] += samples.weight[sample]
+                weight[row] += samples.weight[sample]
+            size[group] += samples.size[sample]
     for group in range(count + 1):
         entropy[group] = _weighted_entropy(table, group, group)
 
     best, candidate["score"] = -np.inf, NO_SPLIT
     for n_groups in range(count, 1, -1):
-        gain, info, n_large = entropy[count], -xlogx(1 - weight[count] / whole), 0
+        gain = entropy[count]
+        info = -xlogx(1 - weight[count] / whole)
+        n_large = 0
         least_loss, keeper, merged = np.inf, 0, 0
         for one in range(count):
             if owner[one] != one:
                 continue
             gain -= entropy[one]
             info -= xlogx(weight[one] / whole)
-            n_large += size[one] >= rules.min_leaf - SIZE_SLACK
+            n_large += size[one] >= parameters.min_leaf - SIZE_SLACK
             for other in range(one + 1, count):
                 if owner[other] == other:
                     loss = _weighted_entropy(table, one, other) - entropy[one] - entropy[other]
@@ -104,34 +131,38 @@ def _merge(
 
 @unchecked_kernel
 def merge_groups(
-    rules: SplitParameters,
+    parameters: SplitParameters,
     scan: Scan,
-    nodes: Array,
+    nodes: RecordArray,
     samples: Samples,
     first: int,
     end: int,
-    bits: Array,
-    table: Array,
-    totals: Array,
-    owner: Array,
+    bits: FloatArray,
+    table: FloatArray,
+    totals: FloatArray,
+    owner: IndexArray,
 ) -> None:
-    """Improve on the two groups that `scan_subsets` left. `totals` is weight, size and entropy."""
+    """Replace each split into two groups by the best split into any number of groups.
+
+    Reads `scan.items`, `samples`, and `bits`, which is `GROUPING_BITS`.
+    Writes the candidates and `scan.sides` of the features from `first` to `end`.
+    Requires `scan_subsets` to have run. `table`, `totals` (weight, size and entropy) and `owner`
+    are scratch space for `MAX_MERGED + 1` groups.
+    """
     for place in range(len(nodes)):
         for column in range(first, end):
-            node, described, candidate = (
-                nodes[place],
-                scan.columns[column],
-                scan.candidates[place, column],
-            )
-            count = int(candidate["count"]) if described["n_categories"] else 0
+            node = nodes[place]
+            feature = scan.columns[column]
+            candidate = scan.candidates[place, column]
+            count = int(candidate["count"]) if feature["n_categories"] else 0
             if count > MAX_MERGED:
                 candidate["n_choices"] = 2.0 ** (count - 1 if count < 1000 else 999)
             elif count > 2:
-                mine = scan.items[described["slot"], node["start"] : node["end"]]
-                sides = scan.sides[first_code(described, node, place) :][:count]
+                node_items = scan.items[feature["slot"], node["start"] : node["end"]]
+                sides = scan.sides[first_code(feature, node, place) :][:count]
                 _merge(
-                    rules,
-                    mine,
+                    parameters,
+                    node_items,
                     samples,
                     node["weight"],
                     sides,

@@ -1,18 +1,28 @@
-"""The best cut of a column by the squared error around a linear function on each side."""
+"""Finds a feature's best threshold in a model tree, by the squared error of a regression on each
+side.
+
+`find.linear` calls the kernel once for each node and feature.
+"""
 
 import math
 
 import numpy as np
 
-from dtengine.runtime.compiled import Array, helper, integer, kernel
+from dtengine.runtime.compiled import (
+    FloatArray,
+    IndexArray,
+    helper,
+    integer,
+    kernel,
+)
 
 CUTS_AT_ONCE = 24
 JITTER = 1e-9  # keeps the equations solvable where columns repeat or are constant
 
 
 @helper
-def _add_rows(design: Array, terms: Array, rows: Array, gram: Array) -> None:
-    """To the upper half of the cross-products."""
+def _add_rows(design: FloatArray, terms: IndexArray, rows: IndexArray, gram: FloatArray) -> None:
+    """Add the rows' cross-products to the upper triangle of the Gram matrix."""
     for row in rows:
         values = design[row]
         for one in range(len(terms)):
@@ -22,15 +32,15 @@ def _add_rows(design: Array, terms: Array, rows: Array, gram: Array) -> None:
 
 
 @helper
-def _combine(one: Array, other: Array, sign: float, out: Array) -> None:
+def _combine(one: FloatArray, other: FloatArray, sign: float, out: FloatArray) -> None:
     for row in range(len(out)):
         for column in range(row, len(out)):
             out[row, column] = one[row, column] + sign * other[row, column]
 
 
 @helper
-def _error(gram: Array) -> float:
-    """What elimination leaves of the outcome's squares. It spoils the cross-products."""
+def _error(gram: FloatArray) -> float:
+    """The residual sum of squares of the regression. The elimination overwrites `gram`."""
     last, jitter = len(gram) - 1, JITTER * gram[0, 0]
     for pivot in range(last):
         for row in range(pivot + 1, len(gram)):
@@ -41,7 +51,7 @@ def _error(gram: Array) -> float:
 
 
 @helper
-def _clear(gram: Array) -> None:
+def _clear(gram: FloatArray) -> None:
     for row in range(len(gram)):
         for column in range(len(gram)):
             gram[row, column] = 0.0
@@ -49,19 +59,24 @@ def _clear(gram: Array) -> None:
 
 @kernel
 def best_cut(
-    design: Array,
-    terms: Array,
-    order: Array,
-    ranks: Array,
-    size: Array,
+    design: FloatArray,
+    terms: IndexArray,
+    order: IndexArray,
+    ranks: IndexArray,
+    size: FloatArray,
     least: float,
-    cuts: Array,
-    grams: Array,
-    falls: Array,
+    cuts: IndexArray,
+    grams: FloatArray,
+    decreases: FloatArray,
 ) -> tuple[int, float]:
-    """Tries a spread of cuts, then ever closer around the best. Returns it, or -1, and its fall.
+    """Try evenly spaced cuts, and then ever closer ones around the best.
 
-    The design's `terms` are 1, the regressors and the outcome, each times the root of the weight.
+    Reads `design`, whose columns `terms` are 1, the regressors and the target, each multiplied by
+    the square root of the weight. `order` sorts its rows by the feature, and `ranks` are their
+    ranks.
+    Writes the decrease in squared error of each cut that it tries into `decreases`.
+    Requires `cuts` and `decreases` to be as long as `order`, and `grams` to be 4 × terms × terms.
+    Returns the position of the best cut, or -1, and its decrease.
     """
     total, left_size, count = 0.0, 0.0, 0
     for row in order:
@@ -77,10 +92,16 @@ def best_cut(
     _clear(nothing)
     _add_rows(design, terms, order, whole)
     _combine(whole, nothing, 1.0, work)
-    before, low, high, best = _error(work), integer(0), count - 1, integer(-1)
+    before = _error(work)
+    low = integer(0)
+    high = count - 1
+    best = integer(-1)
     while True:
         _clear(left)
-        done, previous, top, bounds = integer(0), integer(-1), integer(-1), (low, high)
+        done = integer(0)
+        previous = integer(-1)
+        top = integer(-1)
+        bounds = (low, high)
         for number in range(CUTS_AT_ONCE):
             pick = integer(np.rint(low + number * ((high - low) / (CUTS_AT_ONCE - 1))))
             if pick == previous:
@@ -88,19 +109,19 @@ def best_cut(
             cut = cuts[pick]
             _add_rows(design, terms, order[done : cut + 1], left)
             _combine(left, nothing, 1.0, work)
-            falls[cut] = before - _error(work)
+            decreases[cut] = before - _error(work)
             _combine(whole, left, -1.0, work)
-            falls[cut] -= _error(work)
-            if top < 0 or falls[cut] > falls[cuts[top]]:
+            decreases[cut] -= _error(work)
+            if top < 0 or decreases[cut] > decreases[cuts[top]]:
                 top, bounds = pick, (previous if previous >= 0 else pick, pick)
             elif previous == top:
                 bounds = bounds[0], pick
             done, previous = cut + 1, pick
-        best = cuts[top] if best < 0 or falls[cuts[top]] > falls[best] else best
+        best = cuts[top] if best < 0 or decreases[cuts[top]] > decreases[best] else best
         if high - low < CUTS_AT_ONCE:
             break
         low, high = bounds
     # Half of the test that pruning will apply, so that growth stops where it is hopeless.
     needed = before * (1 - math.exp(-len(terms) * math.log(total) / (2 * total)))
-    is_real = falls[best] > needed and falls[best] > whole[-1, -1] * JITTER * 100
-    return best, falls[best] if is_real else 0.0
+    is_real = decreases[best] > needed and decreases[best] > whole[-1, -1] * JITTER * 100
+    return best, decreases[best] if is_real else 0.0

@@ -1,6 +1,6 @@
-"""The logarithms of the upper tails of χ² and F.
+"""The logarithms of the p-values of χ² and F tests, for ctree and CHAID.
 
-SciPy's underflow to 0 on large tables, and a cached kernel cannot call them.
+SciPy's functions underflow to 0 on large tables, and a cached kernel cannot call them.
 """
 
 import math
@@ -49,8 +49,11 @@ def log_f_tail(statistic: float, freedom: float, freedom_within: float) -> float
         return 0.0
     if statistic == np.inf:
         return -np.inf
-    a, b, ratio = freedom_within / 2, freedom / 2, freedom * statistic / freedom_within
-    x, front = 1 / (1 + ratio), b * math.log(ratio) - (a + b) * math.log1p(ratio)
+    a = freedom_within / 2
+    b = freedom / 2
+    ratio = freedom * statistic / freedom_within
+    x = 1 / (1 + ratio)
+    front = b * math.log(ratio) - (a + b) * math.log1p(ratio)
     front += math.lgamma(a + b) - math.lgamma(a) - math.lgamma(b)
     is_mirrored = x > (a + 1) / (a + b + 2)  # the incomplete beta converges on one side only
     if is_mirrored:
