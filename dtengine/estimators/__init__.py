@@ -1,4 +1,9 @@
-"""The engine as scikit-learn estimators. docs/reference/python.md describes every parameter."""
+"""The algorithms as scikit-learn estimators, which `dtengine` exports by name.
+
+`base` has `fit` and `predict`, and takes its other methods from `explaining`, `findings`, `exports`
+and `saving`. The public classes are in `trees`, `significance_trees`, `forests` and `family`. Their
+docstrings point to docs/reference/python.md, which describes every parameter.
+"""
 
 from typing import Any
 

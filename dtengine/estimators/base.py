@@ -1,4 +1,7 @@
-"""What all the estimators share."""
+"""The base classes of all the estimators: fitting, predicting and scoring.
+
+`fit` reads the parameters into a `ModelConfig`, and then calls the same code as the dashboard.
+"""
 
 import warnings
 from collections.abc import Callable, Mapping
@@ -53,9 +56,22 @@ class Estimator(Exports, SegmentMethods, Explaining, Saving, BaseEstimator):
         validation: tuple[Any, ...] | None = None,
         groups: Any = None,
     ) -> Self:
-        """`validation` is (X, y) or (X, y, weights), for pruning, early stopping or a budget.
+        """Learn the model from a table, and return the estimator itself.
 
-        Rows with one label in `groups` stay together in the folds and in drawn validation rows.
+        Parameters
+        ----------
+        X : DataFrame or array
+            The features. Text, dates and missing values need no preparation. Every column is used,
+            so drop identifiers first.
+        y : Series, array or list
+            The target. Rows whose target is missing are left out.
+        sample_weight : array, optional
+            A weight of zero or more for each row.
+        validation : (X, y) or (X, y, weights), optional
+            A validation set for pruning, early stopping or a budget.
+        groups : array, optional
+            Rows with the same label stay together in cross-validation folds, and when a validation
+            set is drawn.
         """
         given = self.get_params(deep=False)
         config = parameters.read_config(self.preset, self.task, given)
@@ -102,7 +118,7 @@ class Estimator(Exports, SegmentMethods, Explaining, Saving, BaseEstimator):
         return self
 
     def adopt(self, model: Model, has_names: bool = True, trainer: Trainer | None = None) -> Self:
-        """Become fitted with a model that was learnt with these parameters."""
+        """Become fitted with a model that was already learnt with these parameters."""
         given = self.get_params(deep=False)
         config = parameters.read_config(self.preset, self.task, given)
         self._remember(given, config, trainer.seed if trainer else self._draw_seed())
@@ -112,12 +128,13 @@ class Estimator(Exports, SegmentMethods, Explaining, Saving, BaseEstimator):
         return self
 
     def _remember(self, given: dict[str, Any], config: ModelConfig, seed: int) -> None:
-        """How the model was fitted, which a later `set_params` must not change."""
+        """Records how the model was fitted, so that a later `set_params` does not change that."""
         self._config, self._seed = config, seed
         containers = {name: copy(v) for name, v in given.items() if isinstance(v, dict | list)}
         self._fitted_parameters = given | containers | {"random_state": seed}
 
     def _become(self, model: Model, has_names: bool, trainer: Trainer | None) -> None:
+        """Sets the fitted attributes. A subclass adds its own."""
         self.model_, self._reads_plain_numbers = model, all(c.is_plain for c in model.columns)
         self.validation_rows_, self._n_rows = np.zeros(0, int), 0
         self.n_features_in_ = len(model.columns)
@@ -174,16 +191,20 @@ class Estimator(Exports, SegmentMethods, Explaining, Saving, BaseEstimator):
         return float(metric(actual[known], predicted[known], sample_weight=weight))
 
     def get_n_leaves(self) -> int:
-        """Of all the model's trees together."""
+        """The number of leaves, summed over all the model's trees."""
         check_is_fitted(self)
         return sum(tree.n_leaves for tree in self.model_.trees)
 
     def get_depth(self) -> int:
+        """The depth of the model's deepest tree. A single leaf has depth 0."""
         check_is_fitted(self)
         return max(tree.depth for tree in self.model_.trees)
 
     @property
     def feature_importances_(self) -> Array:
+        """Each feature's proportion of the total decrease in impurity, in the order of
+        X's columns.
+        """
         check_is_fitted(self)
         return column_importance(self.model_, self._config.growth.criterion)
 
@@ -200,7 +221,8 @@ def _warn_if_over_budget(model: Model, finisher: ModelFinisher, budget: float | 
     if is_over_budget(share, budget):
         warnings.warn(
             f"The cut-off flags {share:.1%} of the rows, over the budget of {budget:.1%}, as the "
-            "likeliest rows all have one probability. A model with more leaves could part them.",
+            "most probable rows all have the same probability. A model with more leaves could "
+            "separate them.",
             stacklevel=3,
         )
 
@@ -218,13 +240,20 @@ class Classifier(ClassifierMixin, Estimator):
     budget: float | None = None
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy on these rows. Rows whose target is missing are left out."""
         return self._score(accuracy_score, X, y, sample_weight)
 
     def predict_proba(self, X: Any) -> Array:
+        """The probability of each class, as rows × classes, in the order of `classes_`."""
         estimates = self._estimate(X)
         return self.model_.target.reported(estimates)
 
     def predict(self, X: Any) -> Array:
+        """The class of each row.
+
+        It is the most probable class, unless `cutoff`, `budget`, `costs` or class weights say
+        otherwise. Every row gets a prediction, even one with missing values or a new category.
+        """
         estimates = self._estimate(X)
         return self.classes_[self.model_.target.decide(estimates)]
 
@@ -233,7 +262,9 @@ class Regressor(RegressorMixin, Estimator):
     task = "regression"
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R² on these rows. Rows whose target is missing are left out."""
         return self._score(r2_score, X, y, sample_weight)
 
     def predict(self, X: Any) -> Array:
+        """The predicted value of each row, even one with missing values or a new category."""
         return self._estimate(X)[:, 0]

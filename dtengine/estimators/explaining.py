@@ -1,4 +1,7 @@
-"""A fitted estimator's reasons, for a notebook. plotly is imported with the first figure."""
+"""The estimators' methods that explain a fitted model: SHAP values, paths and plots.
+
+plotly is imported only when the first figure is drawn.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -77,34 +80,49 @@ class Explaining:
         return {name: value for name, value in state.items() if name != "_explainer"}
 
     def shap_values(self, X: Any) -> Array:
-        """Rows × columns, and × classes for a classifier. See `expected_value_`."""
+        """How much each feature adds to each row's prediction.
+
+        The result is rows × features for a regressor, and rows × features × classes for a
+        classifier. The values are measured from `expected_value_`.
+        """
         values = self._shap().values(self._encode(X))
         return values if isinstance(self.model_.target, Classes) else values[:, :, 0]
 
     @property
     def expected_value_(self) -> Any:
-        """With a row's SHAP values, it adds up to `predict` or `predict_proba`.
+        """The prediction when no feature is known, with one value for each class in a classifier.
 
-        A gradient-boosted classifier's add up to its raw scores instead.
+        This plus a row's SHAP values equals `predict` or `predict_proba`. For a gradient-boosted
+        classifier, the sum is the raw score instead.
         """
         expected = self._shap().expected
         return expected if isinstance(self.model_.target, Classes) else float(expected[0])
 
     def explain(self, row: Any) -> Explanation:
-        """`row` is a dict, a Series, a list of values, or a table of one row."""
+        """One row's prediction, with the reasons in words and the SHAP values.
+
+        `row` is a dict, a Series, a list of values, or a table of one row. The result displays
+        itself in a notebook, and its `plot()` draws a waterfall chart.
+        """
         check_is_fitted(self)
         path = explain_row(self.model_, self._named(row))
         shap = None if why_undefined(self.model_) else self._shap()
         return Explanation.of(self.model_, path, getattr(self, "classes_", None), shap)
 
     def decision_path(self, X: Any) -> Any:
-        """A sparse matrix of rows × node ids, with 1 wherever any part of a row passes.
+        """A sparse matrix of rows × node ids, with 1 for each node that any part of a row reaches.
 
-        For many trees: their matrices side by side, and the column where each starts.
+        For an ensemble it returns a pair: the trees' matrices side by side, and the column where
+        each tree's matrix starts.
         """
         encoded = self._encode(X)
         if isinstance(self.model_, RuleSet):
-            raise DataError(_("Rules vote, so a row has no path. `explain` lists those it meets."))
+            raise DataError(
+                _(
+                    "In a rule set the rules vote, so a row has no path. `explain` lists the "
+                    "rules that it meets."
+                )
+            )
         paths = [_paths(tree, encoded) for tree in self.model_.trees]
         if isinstance(self.model_, Tree):
             return paths[0]
@@ -112,7 +130,10 @@ class Explaining:
 
     @available_if(_has_pruning_path)
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
-        """Each `ccp_alpha` at which the tree shrinks, with its `impurities` and `n_leaves`."""
+        """The values of `ccp_alpha` at which the tree gets smaller, as in scikit-learn.
+
+        The result has the arrays `ccp_alphas`, `impurities` and `n_leaves`.
+        """
         fitted = clone(self).set_params(ccp_alpha=0.0).fit(X, y, sample_weight)
         tree, config = fitted.tree_, fitted._config
         if config.pruning.reduced_error or config.pruning.merge_same_class:  # they come after it
@@ -129,7 +150,7 @@ class Explaining:
     def plot_split_scores(
         self, X: Any, y: Any, node: int = 0, sample_weight: Any = None
     ) -> "Figure":
-        """`split_scores` as bars."""
+        """A plotly bar chart of `split_scores`."""
         from dtengine.draw.node_charts import column_scores
 
         return column_scores(self._search(X, y, node, sample_weight))
@@ -138,7 +159,10 @@ class Explaining:
     def plot_pruning(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
     ) -> "Figure":
-        """The training and the cross-validated score of each size of tree, given training rows."""
+        """A plotly chart of the training and cross-validated score for each size of tree.
+
+        Pass the same rows that you passed to `fit`.
+        """
         from dtengine.draw.score_charts import pruning_path
 
         check_is_fitted(self)
@@ -151,7 +175,7 @@ class Explaining:
         return pruning_path(trainer.path(pruning), metric, score, self.model_.trees[0].n_leaves)
 
     def plot_importance(self) -> "Figure":
-        """The largest of `feature_importances_` as bars."""
+        """A plotly bar chart of the largest `feature_importances_`."""
         from dtengine.draw.node_charts import importance_bars
 
         check_is_fitted(self)
@@ -159,9 +183,10 @@ class Explaining:
         return importance_bars(table.head(MAX_BARS), _("importance"))
 
     def plot_shap(self, X: Any, column: str | None = None, label: Any = None) -> "Figure":
-        """The summary of the rows' SHAP values, or their dependence on one `column`.
+        """A plotly summary of the rows' SHAP values, or a dependence plot for one `column`.
 
-        `label` is the class to explain: the last, unless told. Many rows are sampled.
+        `label` is the class to explain, by default the last of `classes_`. Above 1,000 rows, a
+        random sample is drawn.
         """
         from dtengine.draw import shap_charts
 
@@ -180,11 +205,15 @@ class Explaining:
         if column is None:
             return shap_charts.summary(shap, encoded, values, output)
         if names.index(column) not in ranked_columns(values):
-            raise DataError(_("{column} moves the answer for none of these rows.", column=column))
+            raise DataError(
+                _("{column} does not change the prediction for any of these rows.", column=column)
+            )
         return shap_charts.dependence(shap, encoded, values, output, names.index(column))
 
     def _trainer_on(self, X: Any, y: Any, weight: Any, groups: Any = None) -> Trainer:
-        """Without the rows that `fit` set aside, if these are the rows that it was given."""
+        """A trainer on these rows. If they are those given to `fit`, its validation set is held
+        out.
+        """
         data, held_out, config = self._encode_like(self.model_, X, y, weight), None, self._config
         if (numbers := read_groups(groups, len(X))) is not None:
             data = replace(data, groups=numbers[data.origin])
@@ -195,7 +224,9 @@ class Explaining:
         return Trainer(data, config.growth, held_out, self._seed, limits, config.edits)
 
     def _named(self, row: Any) -> Any:
-        """Its columns are found as `predict` finds them, except that a dict may leave some out."""
+        """The row with its features named as `predict` would match them. A dict may
+        leave some out.
+        """
         if isinstance(row, Mapping):
             if row and not find_columns(self.model_.columns, map(str, row)):
                 raise DataError(_("The row has none of the model's columns."))

@@ -1,4 +1,4 @@
-"""One row's answer with its reasons, as `explain` returns it."""
+"""One row's prediction with its reasons, as the estimators' `explain` returns it."""
 
 from dataclasses import dataclass
 from html import escape
@@ -19,12 +19,27 @@ if TYPE_CHECKING:
 
 @dataclass(repr=False, eq=False)
 class Explanation:
-    """For a classifier, the SHAP values are those of the predicted class."""
+    """One row's prediction and its reasons. Print it, or show it in a notebook.
 
-    prediction: Any  # as from `predict`
-    probabilities: pd.Series | None  # as from `predict_proba`, by class
+    Attributes
+    ----------
+    prediction
+        What `predict` gives for the row.
+    probabilities : Series or None
+        What `predict_proba` gives, by class. None for a regressor.
+    reasons : list of str
+        The steps that led to the prediction, in words.
+    shap_values : Series or None
+        What each feature adds to the prediction, or to the predicted class. None for a rule set or
+        an oblique tree.
+    expected_value : float or None
+        The value from which the SHAP values are measured.
+    """
+
+    prediction: Any
+    probabilities: pd.Series | None
     reasons: list[str]
-    shap_values: pd.Series | None  # by column; None for a model that has none
+    shap_values: pd.Series | None
     expected_value: float | None
     _model: Model
     _path: RowPath
@@ -47,7 +62,7 @@ class Explanation:
         return int(self._path.prediction) if isinstance(self._model.target, Classes) else 0
 
     def plot(self) -> "Figure":
-        """The waterfall from the expected value to the answer."""
+        """A plotly waterfall chart, from the expected value to the prediction."""
         from dtengine.draw.shap_charts import waterfall
 
         shap = Shap(self._model)  # says why, if there are no values
@@ -55,7 +70,7 @@ class Explanation:
         return waterfall(shap, self._path.X[0], self.shap_values.to_numpy(), self._output)
 
     def _sum(self) -> list[tuple[str, str]]:
-        """Lines of a name and a number."""
+        """The lines of the sum of SHAP values, each a name and a number."""
         if self.shap_values is None or self.expected_value is None:
             return []
         values, start = self.shap_values.to_numpy(), self.expected_value

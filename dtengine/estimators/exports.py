@@ -1,4 +1,7 @@
-"""The exports as methods of a fitted estimator."""
+"""The estimators' methods that export a fitted model, and the list of them that the page offers.
+
+The exports themselves are written in `export/`.
+"""
 
 from collections.abc import Sequence
 from html import escape
@@ -17,22 +20,23 @@ from dtengine.runtime.language import N_
 
 
 class TextExport(NamedTuple):
-    """A text that the page offers."""
+    """One export that the page offers as text."""
 
     title: str
     file_name: str
-    language: str | None  # to highlight
+    language: str | None  # for syntax highlighting
     method: str = ""
     note: str = ""
 
 
 _LEAVES = N_(
-    "A leaf shows (rows), or (rows/misclassified). With weights it shows its rows, then its "
-    "weight/misclassified weight."
+    "In a leaf, (20/3) means 20 training rows, of which 3 are misclassified, and (20) gives only "
+    "the number of rows. With weights, a leaf shows its rows, and then its weight/misclassified "
+    "weight."
 )
 _CLEAN_VALUES = N_(
-    "The query stops at a cell such as $1,200 or 17/04/2023. The Data tab downloads any table in a "
-    "form that it takes."
+    "The query stops with an error at a value such as $1,200 or 17/04/2023. From the Data tab you "
+    "can download any table in a form that the query accepts."
 )
 FORMS = {
     "text": TextExport(N_("Text"), "tree.txt", None, "export_text", _LEAVES),
@@ -44,7 +48,7 @@ FORMS = {
 
 
 class Exports:
-    """Goes before BaseEstimator among the bases, to take over its display in a notebook."""
+    """Must come before BaseEstimator among the bases, so that a notebook shows the tree."""
 
     model_: Any
 
@@ -53,6 +57,7 @@ class Exports:
         return self.model_
 
     def export_text(self) -> str:
+        """The model as indented text, with a line for each branch."""
         return export_text(self._fitted_model())
 
     def export_rules(self) -> str:
@@ -60,15 +65,19 @@ class Exports:
         return export_rules(self._fitted_model())
 
     def to_dot(self, tree: int = 0) -> str:
-        """`tree` chooses among an ensemble's trees. A rule set draws the tree it came from."""
+        """The tree in Graphviz's DOT language.
+
+        `tree` chooses among an ensemble's trees. A rule set draws the tree that its rules came
+        from.
+        """
         return to_dot(picture.tree_at(self._fitted_model(), tree))
 
     def to_svg(self, tree: int = 0) -> str:
-        """The picture of `to_dot`."""
+        """The tree as an SVG picture. `tree` chooses among an ensemble's trees."""
         return picture.to_svg(picture.tree_at(self._fitted_model(), tree))
 
     def to_python(self) -> str:
-        """The source of a stand-alone `predict(row: dict)`."""
+        """The source code of a function `predict(row: dict)` that does not need dtengine."""
         return to_python(self._fitted_model())
 
     def to_sql(
@@ -78,9 +87,10 @@ class Exports:
         column: str = "prediction",
         details: bool = True,
     ) -> str:
-        """A SELECT of the prediction and all of `table`, for sqlite, duckdb, postgres or spark.
+        """A SELECT statement that returns the prediction and all the columns of `table`.
 
-        With `details`, each class's probability and a tree's leaf follow the prediction.
+        `dialect` is "sqlite", "duckdb", "postgres" or "spark". `column` names the prediction. With
+        `details`, the probability of each class and a single tree's leaf id follow it.
         """
         return to_sql(self._fitted_model(), table, dialect, column, details)
 

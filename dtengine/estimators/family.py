@@ -1,4 +1,6 @@
-"""The estimators of rule sets and boosted trees."""
+"""The estimators for rule sets, boosted C4.5 and gradient boosting, and the base of all
+ensembles.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -30,7 +32,14 @@ class _FromC45(Classifier):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class RuleSetClassifier(_FromC45):
-    """C5.0-style rules, drawn from a C4.5 tree. The rules that a row meets vote by confidence."""
+    """A set of if-then rules made from a C4.5 tree, in the style of C5.0.
+
+    There are usually fewer rules than the tree has leaves. A row can meet several rules, which then
+    vote by their confidence. A higher `simplicity` keeps fewer rules. After `fit`, `export_rules()`
+    lists them and `n_rules_` counts them.
+
+    docs/reference/python.md describes every parameter.
+    """
 
     preset = PRESETS["rules"]
 
@@ -43,13 +52,15 @@ class RuleSetClassifier(_FromC45):
 
 
 class ManyTrees(Estimator):
+    """The base of the ensembles. After `fit`, `trees_` holds the trees of `n_rounds_` rounds."""
+
     def _become(self, model: Model, has_names: bool, trainer: Trainer | None) -> None:
         assert isinstance(model, Ensemble)
         self.trees_, self.n_rounds_ = model.members, model.n_rounds
         super()._become(model, has_names, trainer)
 
     def staged_predict(self, X: Any) -> Iterator[Array]:
-        """The predictions after each round."""
+        """Yields the predictions after each round, which shows how many rounds are needed."""
         encoded = self._encode(X)
         assert isinstance(self.model_, Ensemble)
         for estimates in self.model_.staged_estimates(encoded):
@@ -59,7 +70,13 @@ class ManyTrees(Estimator):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class BoostedC45Classifier(_FromC45, ManyTrees):
-    """C5.0-style boosting of C4.5 trees."""
+    """Boosted C4.5 trees, in the style of C5.0.
+
+    Each tree gives more weight to the rows that the earlier trees misclassified, and then the trees
+    vote. `trials` is the maximum number of trees.
+
+    docs/reference/python.md describes every parameter.
+    """
 
     preset = PRESETS["boosted"]
 
@@ -82,10 +99,21 @@ class _GradientBoosted(ManyTrees):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class GradientBoostedClassifier(Classifier, _GradientBoosted):
-    """XGBoost's method with the logistic or softmax loss."""
+    """Gradient-boosted trees for classification: XGBoost's method, with logistic or softmax loss.
+
+    Each round adds trees that correct the errors of the earlier rounds. `n_estimators` is the
+    maximum number of rounds, and `learning_rate` scales each correction. From 2,000 rows, training
+    stops early by default when the loss on a validation set stops improving.
+
+    docs/reference/python.md describes every parameter.
+    """
 
     max_depth: int | None = _NEWTON.pruning.limits.max_depth
 
 
 class GradientBoostedRegressor(Regressor, _GradientBoosted):
-    """XGBoost's method with squared error."""
+    """Gradient-boosted trees for regression: XGBoost's method, with squared error.
+
+    Each round adds a tree that is fitted to the residuals of the earlier rounds. The parameters are
+    those of `GradientBoostedClassifier`, without the ones about classes.
+    """

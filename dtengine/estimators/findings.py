@@ -1,4 +1,4 @@
-"""A fitted estimator's leaves as segments of the rows."""
+"""The estimators' methods that treat a tree's leaves as segments of the rows."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -31,7 +31,11 @@ class SegmentMethods:
         def _encode(self, X: Any) -> Array: ...
 
     def apply(self, X: Any) -> Array:
-        """Each row's leaf id; the heaviest, if a gap divides the row. Rows × trees for many."""
+        """The id of each row's leaf. For an ensemble, the result is rows × trees.
+
+        If a missing value divides a row among several leaves, the one with the largest part is
+        given.
+        """
         encoded, model = self._encode(X), self.model_
         if isinstance(model, RuleSet):
             raise DataError(why_no_segments(model))
@@ -46,11 +50,12 @@ class SegmentMethods:
         sample_weight: Any = None,
         test: tuple[Any, ...] | None = None,
     ) -> pd.DataFrame:
-        """A row for each leaf that these rows reach, the highest rate or mean first.
+        """A DataFrame with a row for each leaf that these rows reach, the highest rate or mean
+        first.
 
-        `positive` is the class whose rate is given. Unless told, it is the estimator's own
-        `positive`, or else the rarest in training. `test` is (X, y) or (X, y, weights), whose
-        figures stand beside the others and leave the order alone.
+        `positive` is the class whose rate is given. By default it is the estimator's own
+        `positive`, or else the rarest class in training. `test` is (X, y) or (X, y, weights). Its
+        figures are added as more columns, and do not change the order.
         """
         check_is_fitted(self)
         tree = self.model_
@@ -61,7 +66,7 @@ class SegmentMethods:
         fitted_positive = self._config.decision.positive
         name = _positive_name(tree, fitted_positive if positive is None else positive)
 
-        def placed(X: Any, y: Any, weight: Any = None) -> AssignedRows:
+        def assign_to_leaves(X: Any, y: Any, weight: Any = None) -> AssignedRows:
             encoded = self._encode(X)
             task: Task = "regression" if name is None else "classification"
             target, weights = (
@@ -73,19 +78,21 @@ class SegmentMethods:
             else:
                 is_positive = Column("", "category", (name,)).encode(target) == 0
                 values = np.where(target.notna(), is_positive, np.nan)
-            if not (counts := np.isfinite(values) & (weights > 0)).any():
+            if not (is_used := np.isfinite(values) & (weights > 0)).any():
                 raise DataError("No row has both a target and a weight above zero.")
-            return AssignedRows(tree.main_leaves(encoded)[counts], values[counts], weights[counts])
+            return AssignedRows(
+                tree.main_leaves(encoded)[is_used], values[is_used], weights[is_used]
+            )
 
-        others = None if test is None else placed(*test)
-        return segment_frame(Segments.of(tree, name, placed(X, y, sample_weight), others))
+        others = None if test is None else assign_to_leaves(*test)
+        return segment_frame(Segments.of(tree, name, assign_to_leaves(X, y, sample_weight), others))
 
 
 def _positive_name(tree: Tree, positive: Any) -> str | None:
     target = tree.target
     if not isinstance(target, Classes):
         if positive is not None:
-            raise ValueError("positive names a class, but this model predicts a quantity.")
+            raise ValueError("positive names a class, but this model predicts a numeric target.")
         return None
     if (label := positive_label(target, target.counts(tree.stats[0]), positive)) is None:
         classes = category_list(target.names, 20)

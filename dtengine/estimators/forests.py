@@ -1,4 +1,4 @@
-"""The estimators of random forests."""
+"""The estimators for random forests, with their out-of-bag score and importances."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -34,7 +34,8 @@ class _Forest(ManyTrees):
     def _become(self, model: Model, has_names: bool, trainer: Trainer | None) -> None:
         super()._become(model, has_names, trainer)
         self._oob_score: float | None = None
-        # The score takes half as long as the fit, so the rows wait until it is asked for.
+        # The score takes half as long as the fit, so the rows are kept and it is computed when
+        # read.
         self._unscored = trainer and trainer.data.take(np.arange(len(trainer.data)))
         if self.oob_score:
             self._score_out_of_bag()
@@ -45,7 +46,10 @@ class _Forest(ManyTrees):
 
     @property
     def oob_score_(self) -> float:
-        """Accuracy or R², with each training row answered by the trees that did not draw it."""
+        """The out-of-bag accuracy or R².
+
+        Each training row is predicted by the trees whose bootstrap samples did not include it.
+        """
         check_is_fitted(self)
         self._score_out_of_bag()
         if self._oob_score is None:
@@ -59,7 +63,10 @@ class _Forest(ManyTrees):
     def oob_importances(
         self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
     ) -> Array:
-        """The rise in out-of-bag error when each column is shuffled, given what `fit` was given."""
+        """How much the out-of-bag error rises when each feature is shuffled.
+
+        Pass the same arguments that you passed to `fit`, with the rows in the same order.
+        """
         check_is_fitted(self)
         assert isinstance(self.model_, Ensemble)
         data = self._encode_like(self.model_, X, y, sample_weight)
@@ -75,7 +82,7 @@ class _Forest(ManyTrees):
 
 
 def _score(model: Any, data: Dataset, seed: int) -> float:
-    """Without class weights."""
+    """The out-of-bag score, without class weights."""
     target, (rows, estimates) = model.target, out_of_bag(model, data, seed)
     actual, predicted, weight = data.outcome[rows], target.decide(estimates), data.own_weight[rows]
     if len(rows) < 2:
@@ -87,7 +94,13 @@ def _score(model: Any, data: Dataset, seed: int) -> float:
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class RandomForestClassifier(Classifier, _Forest):
-    """The mean of CART trees' probabilities, each grown on a bootstrap sample."""
+    """A random forest for classification: the mean of many CART trees' probabilities.
+
+    Each of the `n_estimators` trees is grown on a bootstrap sample, and each node tries a random
+    subset of `max_features` features. `oob_score_` estimates the accuracy on new rows.
+
+    docs/reference/python.md describes every parameter.
+    """
 
     criterion: str = "gini"
     max_features: str | float | None = "sqrt"
@@ -95,6 +108,13 @@ class RandomForestClassifier(Classifier, _Forest):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class RandomForestRegressor(Regressor, _Forest):
-    """The mean of CART trees, each grown on a bootstrap sample."""
+    """A random forest for regression: the mean of many CART trees' predictions.
+
+    Each of the `n_estimators` trees is grown on a bootstrap sample. By default each node tries
+    every feature, and a smaller `max_features` gives it a random subset. `oob_score_` estimates R²
+    on new rows.
+
+    docs/reference/python.md describes every parameter.
+    """
 
     max_features: str | float | None = 1.0

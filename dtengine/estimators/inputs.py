@@ -1,4 +1,7 @@
-"""Accept what scikit-learn users pass as X and y."""
+"""Converts what scikit-learn users pass as X and y into the engine's `Rows` and a pandas Series.
+
+Some messages here keep scikit-learn's wording, because its estimator checks look for it.
+"""
 
 import warnings
 from collections.abc import Iterable, Sequence
@@ -35,20 +38,22 @@ def _wrapped(given: Any) -> Any:
 
 
 def _in_pandas(given: Any) -> Any:
-    """Any library's frame or series."""
+    """Converts a frame or series of another library, such as polars or Arrow, to pandas."""
     if isinstance(given, pd.DataFrame | pd.Series | np.ndarray):
         return given
     wrapped = _wrapped(given)
     wrapped = wrapped.collect() if isinstance(wrapped, nw.LazyFrame) else wrapped
     if isinstance(wrapped, nw.DataFrame):
-        # A gap would turn these into floats, which round what is above 2⁵³.
+        # A missing value would turn these into floats, which round integers above 2⁵³.
         exact = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
         return wrapped.to_arrow().to_pandas(types_mapper=exact.get)
     return wrapped.to_pandas() if isinstance(wrapped, nw.Series) else given
 
 
 def as_table(X: Any) -> Rows:
-    """A frame keeps its names. Anything else gets x0, x1, …"""
+    """A DataFrame keeps its column names. The columns of anything else are named x0, x1
+    and so on.
+    """
     if has_names(X := _in_pandas(X)):
         return Rows(X)
     is_matrix = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "fiu" and X.size
@@ -76,7 +81,9 @@ def as_table_like(
 
 
 def columns_to_check(model: Model) -> list[Column]:
-    """Those that the model reads, unless it has no units: finding them takes a while."""
+    """The features whose units need checking. Finding them is slow, so it is skipped
+    without units.
+    """
     if not any(column.recipe.unit for column in model.columns):
         return []
     return [model.columns[index] for index in columns_read(model)]
@@ -113,11 +120,8 @@ def as_target(y: Any, n_rows: int, task: Task) -> pd.Series:
         y = y.iloc[:, 0]
     if not isinstance(y, pd.Series | pd.Categorical):
         values = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
-        y = (
-            values
-            if values.ndim == 1 and values.dtype.kind != "c"
-            else column_or_1d(values, warn=True)
-        )
+        is_plain = values.ndim == 1 and values.dtype.kind != "c"
+        y = values if is_plain else column_or_1d(values, warn=True)
     target = y if isinstance(y, pd.Series) else pd.Series(y, copy=False)
     if target.dtype == object:
         target = target.infer_objects()
@@ -127,7 +131,7 @@ def as_target(y: Any, n_rows: int, task: Task) -> pd.Series:
         raise DataError(_("The table has no rows."))
     if task == "classification" and target.dtype.kind == "f" and (target.dropna() % 1 != 0).any():
         raise DataError(
-            "Unknown label type: continuous. Use CARTRegressor for a quantity, or give the "
+            "Unknown label type: continuous. Use CARTRegressor for a numeric target, or give the "
             "classes as text."
         )
     return target

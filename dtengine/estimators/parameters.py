@@ -1,4 +1,7 @@
-"""An estimator's parameters as the engine's settings, and back, by their declarations."""
+"""Converts between an estimator's parameters and the engine's `ModelConfig`.
+
+Each setting's declaration gives its parameter's name and checks its value.
+"""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -94,15 +97,21 @@ def describe(config: ModelConfig, options: ClassOptions) -> dict[str, Any]:
 
 
 def check_named_classes(options: ClassOptions, positive: Any, target: Any) -> None:
-    """A fold may lack a rare class, so only what is surely a slip is an error."""
+    """Checks the classes that `costs`, `tie_class` and `positive` name.
+
+    A cross-validation fold may lack a rare class, so an unknown class is usually just a warning. It
+    is an error if it is surely a mistake, such as the wrong capital letters.
+    """
     named = [("costs", as_text(label)) for pair in options.costs or () for label in pair]
-    is_astray = bool(named) and all(label not in target.names for _option, label in named)
-    named += [("tie_class", as_text(options.tie_class))] * (options.tie_class is not None)
-    named += [("positive", as_text(positive))] * (positive is not None)
+    costs_name_no_class = bool(named) and all(label not in target.names for _option, label in named)
+    if options.tie_class is not None:
+        named.append(("tie_class", as_text(options.tie_class)))
+    if positive is not None:
+        named.append(("positive", as_text(positive)))
     spellings = {name.casefold().strip() for name in target.names}
     for option, label in dict.fromkeys(named):
         if label not in target.names:
             text = _(UNKNOWN_CLASS, option=option, label=label)
-            if is_astray or label.casefold().strip() in spellings:
+            if costs_name_no_class or label.casefold().strip() in spellings:
                 raise DataError(text)
             warnings.warn(text, stacklevel=3)

@@ -1,4 +1,4 @@
-"""A fitted estimator to and from a model file."""
+"""Saves a fitted estimator to a model file, and loads it again. `store/` defines the format."""
 
 import os
 from pathlib import Path
@@ -34,7 +34,11 @@ class Saving:
 
 
 def load_model(source: str | os.PathLike[str] | IO[Any]) -> Any:
-    """The fitted estimator in a model file, given its path or the open file."""
+    """The fitted estimator in a model file, given its path or the open file.
+
+    The file is JSON, written by `save`, the dashboard or `dtengine fit`. Loading it runs no code
+    from it. A damaged file raises a `DataError`.
+    """
     if isinstance(source, str | os.PathLike):
         with Path(source).expanduser().open("rb") as file:
             return load_model(file)
@@ -61,7 +65,7 @@ def to_json(estimator: Any) -> str:
 
 
 def file_size(estimator: Any) -> FileSize:
-    """Quickly, before it is made: the file's size, the memory for `to_bytes`, and any refusal."""
+    """A quick estimate of the file's size and of the memory for `to_bytes`, and any refusal."""
     return model_file.size_of(_as_saved(estimator))
 
 

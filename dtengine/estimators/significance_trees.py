@@ -1,4 +1,4 @@
-"""The estimators of trees that significance tests grow."""
+"""The estimators for trees that choose their splits by significance tests: ctree and CHAID."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -21,11 +21,20 @@ class _Conditional(OneTree):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class ConditionalTreeClassifier(Classifier, _Conditional):
-    """A conditional inference tree, with the defaults of partykit's ctree."""
+    """A conditional inference tree for classification, with the defaults of partykit's ctree.
+
+    A node is split only if some feature's adjusted p-value is at most `alpha`. So the tree needs no
+    pruning, and does not favour features with many values.
+
+    docs/reference/python.md describes every parameter.
+    """
 
 
 class ConditionalTreeRegressor(Regressor, _Conditional):
-    """A conditional inference tree for a quantity, with the defaults of partykit's ctree."""
+    """A conditional inference tree for regression, with the defaults of partykit's ctree.
+
+    It is grown as `ConditionalTreeClassifier` is, and each leaf predicts its mean.
+    """
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -41,13 +50,21 @@ class _Chaid(OneTree):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class CHAIDClassifier(Classifier, _Chaid):
-    """Kass's CHAID: χ² tests merge categories that are alike, and choose the column."""
+    """Kass's CHAID for classification.
+
+    χ² tests merge similar categories while p is above `alpha_merge`. The most significant feature
+    then splits the node, with a branch for each group, if its adjusted p-value is at most `alpha`.
+    The defaults suit large tables, so lower `min_samples_split` and `min_samples_leaf` for a small
+    one.
+
+    docs/reference/python.md describes every parameter.
+    """
 
     max_depth: int | None = _CHAID.pruning.limits.max_depth
 
 
 class CHAIDRegressor(Regressor, _Chaid):
-    """CHAID for a quantity, by F tests."""
+    """CHAID for regression. It is grown as `CHAIDClassifier` is, with F tests in place of χ²."""
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,4 +1,6 @@
-"""Where two trees part, and whether their scores really differ."""
+"""For the Compare tab: where two trees first differ, and whether their scores differ
+significantly.
+"""
 
 from collections import deque
 
@@ -37,7 +39,10 @@ def _split_alike(one: Node, other: Node, X: Array) -> bool:
 
 
 def differs_beyond_noise(one: Array, other: Array) -> bool:
-    """Nadeau and Bengio's corrected paired t-test at 5%, on scores in the same folds."""
+    """Whether two models' scores in the same folds differ significantly at the 5% level.
+
+    This is Nadeau and Bengio's corrected paired t-test.
+    """
     differences = (one - other)[np.isfinite(one - other)]
     count = len(differences)
     if count < 2:

@@ -1,4 +1,7 @@
-"""Gains and lift: what is caught by going through the rows from the most probable down."""
+"""Cumulative gains and lift: how many positive rows are found by taking the most probable first.
+
+The gains chart, the cut-off panel, the AUC and the calibration curve are all computed from `Gains`.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,18 +16,18 @@ from dtengine.runtime.compiled import Array
 
 
 class Selection(NamedTuple):
-    """Some of the rows. A ratio to nothing is NaN."""
+    """The figures of a selection of rows. A ratio whose denominator is zero is NaN."""
 
     rows: float
-    share: float  # of all the rows, by weight
+    share: float  # the proportion of all the rows, by weight
     positives: float  # by weight
-    captured: float  # the share of all the positives
+    captured: float  # the proportion of all the positives, which is the recall
     rate: float
     lift: float
 
 
 class CalibrationCurve(NamedTuple):
-    """Bands of rows with like probabilities, from the lowest."""
+    """Predicted and observed rates in bands of rows with similar probabilities, lowest first."""
 
     predicted: Array
     observed: Array
@@ -35,7 +38,10 @@ class CalibrationCurve(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Gains:
-    """Steps of rows that share one probability, from the highest. No cut-off can part a step."""
+    """The rows grouped into steps of equal probability, from the highest.
+
+    Each array has one element for each step. No cut-off can separate the rows of one step.
+    """
 
     probability: Array
     rows: Array
@@ -53,28 +59,31 @@ class Gains:
 
     @property
     def overall(self) -> float:
-        """The rate among all the rows."""
+        """The proportion of positives among all the rows."""
         return float(self.positives.sum() / self.weight.sum())
 
     @cached_property
     def share(self) -> Array:
-        """Of the rows: 0, and then after each step."""
+        """The proportion of the rows that is taken: 0, and then the total after each step."""
         return np.append(0, np.cumsum(self.weight)) / self.weight.sum()
 
     @cached_property
     def captured(self) -> Array:
-        """The share of the positives, at each of `share`."""
+        """The proportion of the positives that is found, at each point of `share`."""
         return np.append(0, np.cumsum(self.positives)) / (self.positives.sum() or np.nan)
 
     @property
     def auc(self) -> float:
-        """The chance that a positive row is ranked above another, with ties as halves."""
+        """The chance that a positive row is ranked above a negative one. A tie counts as a half."""
         others = self.weight - self.positives
         above = (self.captured[1:] + self.captured[:-1]) / 2
         return float(others @ above / (others.sum() or np.nan))
 
     def top(self, share: float) -> Selection:
-        """Where it ends inside a step, what a random part of that step would give."""
+        """The most probable `share` of the rows.
+
+        If that ends inside a step, the figures are those expected from a random part of the step.
+        """
         rows = np.interp(share, self.share, np.append(0, np.cumsum(self.rows)))
         captured = float(np.interp(share, self.share, self.captured))
         lift = captured / share if share else np.nan
@@ -105,5 +114,5 @@ class Gains:
 
 def selection_of(evaluation: Evaluation, label: int) -> Selection:
     """The rows for which a class is predicted, in cross-validation by each fold's own cut-off."""
-    is_selected = 1.0 * (evaluation.predicted == label)
+    is_selected = (evaluation.predicted == label).astype(float)
     return Gains.of(is_selected, evaluation.actual == label, evaluation.weight).at_least(1)

@@ -1,4 +1,8 @@
-"""How much each column contributes to a model."""
+"""Feature importance: by the decrease in impurity, and by permutation.
+
+The first is read from the model alone. The second shuffles one feature at a time in some rows, and
+measures how much the error rises.
+"""
 
 from itertools import compress
 from typing import NamedTuple
@@ -19,27 +23,30 @@ MANY_ROWS = 5_000
 
 
 def column_importance(model: Model, criterion: str) -> Array:
-    """Each column's share of the impurity that the splits remove, or of the rules' support."""
+    """Each feature's proportion of the total decrease in impurity, or of the rules' support."""
     totals = np.zeros(len(model.columns))
     if isinstance(model, RuleSet):
         for rule in model.rules:
             for node in rule.conditions:
                 totals[model.tree.columns_of(model.tree.parent[node])] += rule.support
     else:
-        totals = sum((_removed(tree, criterion) for tree in model.trees), totals)
+        totals = sum((_impurity_decrease(tree, criterion) for tree in model.trees), totals)
     return totals / (totals.sum() or 1)
 
 
-def _removed(tree: Tree, criterion: str) -> Array:
+def _impurity_decrease(tree: Tree, criterion: str) -> Array:
+    """The decrease in impurity that each feature's splits give in one tree."""
     impurity = CRITERIA[criterion].impurity(tree.stats) * tree.weight
-    removed = np.maximum(impurity - tree.sum_of_children(impurity), 0)[~tree.is_leaf]
+    decrease = np.maximum(impurity - tree.sum_of_children(impurity), 0)[~tree.is_leaf]
     if criterion == "newton":
-        removed = tree.gain[~tree.is_leaf]
+        decrease = tree.gain[~tree.is_leaf]
     splits = tree.condition[~tree.is_leaf]
-    is_sum = tree.conditions.kind[splits] == OBLIQUE
+    is_oblique = tree.conditions.kind[splits] == OBLIQUE
     totals = np.zeros(len(tree.columns))
-    np.add.at(totals, tree.conditions.column[splits], removed * ~is_sum)
-    for node, amount in zip(np.flatnonzero(~tree.is_leaf)[is_sum], removed[is_sum], strict=True):
+    np.add.at(totals, tree.conditions.column[splits], np.where(is_oblique, 0, decrease))
+    for node, amount in zip(
+        np.flatnonzero(~tree.is_leaf)[is_oblique], decrease[is_oblique], strict=True
+    ):
         totals[tree.columns_of(node)] += amount / len(tree.columns_of(node))
     if tree.lines is not None:  # the terms of a leaf's function share what it explains
         ids = tree.ids[tree.is_leaf]
@@ -52,8 +59,8 @@ def _removed(tree: Tree, criterion: str) -> Array:
 
 class PermutationImportance(NamedTuple):
     error: float  # with nothing shuffled
-    columns: list[int]  # whose shuffling changes it
-    rises: Array  # columns × shuffles
+    columns: list[int]  # the features whose shuffling changes the error
+    rises: Array  # the increase in the error, as features × shuffles
 
 
 def permutation_importance(
@@ -64,7 +71,10 @@ def permutation_importance(
     seed: int,
     progress: Progress = quietly,
 ) -> PermutationImportance:
-    """By RMSE or Brier score. Accuracy would miss a column that moves only the probabilities."""
+    """How much the RMSE or the Brier score rises when each feature is shuffled.
+
+    Accuracy would miss a feature that changes only the probabilities.
+    """
     columns, n_shuffles = columns_read(model), 20 if len(X) <= MANY_ROWS else 5
     X, random = np.array(X, order="F"), np.random.RandomState(seed)
     errors = np.zeros((len(columns), n_shuffles))
@@ -76,7 +86,7 @@ def permutation_importance(
             errors[place, shuffle] = _error(model, X, actual, weight)
         X[:, column] = values
     error = _error(model, X, actual, weight)
-    matters = (errors != error).any(axis=1)  # a surrogate may never be asked
+    matters = (errors != error).any(axis=1)  # a surrogate split may never be used
     return PermutationImportance(error, [*compress(columns, matters)], errors[matters] - error)
 
 
@@ -86,9 +96,11 @@ def _error(model: Model, X: Array, actual: Array, weight: Array) -> float:
         return float(np.average((model.predict(X) - actual) ** 2, weights=weight) ** 0.5)
     total, start = 0.0, 0
     for part in estimates_in_parts(model, X):
-        rows = slice(start, start := start + len(part))
+        rows = slice(start, start + len(part))
+        start = rows.stop
         truth = actual[rows, None] == np.arange(target.width)
         # A class that the model lacks has a probability of 0.
-        squares = ((target.probabilities(part) - truth) ** 2).sum(axis=1) + ~truth.any(axis=1)
+        squares = ((target.probabilities(part) - truth) ** 2).sum(axis=1)
+        squares[~truth.any(axis=1)] += 1
         total += squares @ weight[rows]
     return total / weight.sum() / (2 if target.width == 2 else 1)  # as is usual for two classes

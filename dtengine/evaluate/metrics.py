@@ -1,4 +1,7 @@
-"""A model's answers beside the truth, and the scores that follow from them."""
+"""A model's predictions beside the actual values, and the metrics that are computed from them.
+
+`Study.evaluate` makes an `Evaluation` for one evaluation set. A `Metric` turns it into a score.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,10 +22,10 @@ from dtengine.runtime.language import N_, _
 
 EvaluationSet = Literal["test", "cross-validated", "validation", "training"]
 EVALUATION_SETS: dict[EvaluationSet, str] = {
-    "test": N_("Test rows"),
-    "cross-validated": N_("Cross-validated rows"),
-    "validation": N_("Validation rows"),
-    "training": N_("Training rows"),
+    "test": N_("Test set"),
+    "cross-validated": N_("Cross-validation"),
+    "validation": N_("Validation set"),
+    "training": N_("Training set"),
 }
 
 MAX_RANKED = 8
@@ -32,6 +35,8 @@ _BY_ROW = ("rows", "actual", "predicted", "probabilities", "baseline", "weight",
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
+    """The predictions for one evaluation set. Each array has one element for each row."""
+
     evaluation_set: EvaluationSet
     classes: tuple[str, ...]  # empty for regression
     ranked: tuple[int, ...]  # the classes whose probabilities are kept
@@ -39,7 +44,7 @@ class Evaluation:
     actual: Array  # an index into `classes`, or a value
     predicted: Array
     probabilities: Array  # rows × `ranked`
-    baseline: Array  # the commonest class, or the mean, of the training rows
+    baseline: Array  # the majority class, or the mean, of the training set
     weight: Array  # the rows' own weights; class weights never enter a score
     fold: Array
 
@@ -83,18 +88,19 @@ class Evaluation:
         return replace(self, **{name: getattr(self, name)[which] for name in _BY_ROW})
 
     def without_model(self) -> "Evaluation":
+        """The same rows with the baseline's predictions in place of the model's."""
         return replace(self, predicted=self.baseline)
 
     @cached_property
     def confusion(self) -> Array:
-        """Actual × predicted."""
+        """The confusion matrix, with actual classes as rows and predicted classes as columns."""
         count = len(self.classes)
-        cells = np.bincount(self.actual * count + self.predicted, self.weight, count * count)
-        return cells.reshape(count, count)
+        totals = np.bincount(self.actual * count + self.predicted, self.weight, count * count)
+        return totals.reshape(count, count)
 
     @property
     def recall(self) -> Array:
-        """By class; NaN for one that no row has."""
+        """The recall of each class, or NaN for a class that no row has."""
         return _ratio(self.confusion.diagonal(), self.confusion.sum(axis=1))
 
     @property
@@ -124,6 +130,8 @@ def _ratio(top: Array, bottom: Array) -> Array:
 
 @dataclass(frozen=True)
 class Metric:
+    """A score such as accuracy or RMSE: its name, how to compute it, and how to write it."""
+
     label: str  # marked by N_
     of: Callable[[Evaluation], float]
     is_share: bool = True
@@ -156,7 +164,9 @@ class Metric:
         return np.array([self.of(evaluation.take(evaluation.fold == fold)) for fold in folds])
 
     def summary(self, evaluation: Evaluation) -> str:
-        """The score, and across folds its standard deviation."""
+        """The score as text. For cross-validation, the standard deviation across folds
+        follows it.
+        """
         text = self.text(self.of(evaluation))
         scores = self.by_fold(evaluation) if evaluation.fold.any() else np.zeros(0)
         if np.isfinite(scores).sum() < 2:

@@ -1,4 +1,4 @@
-"""The score that a pruning path's loss stands for."""
+"""Converts the loss that cost-complexity pruning minimises into a metric for its chart."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,7 +14,7 @@ from dtengine.runtime.language import N_
 def path_metric(
     target: Target, risk: str, is_balanced: bool
 ) -> tuple[Metric, Callable[[Array], Array]]:
-    """The measure, and the function that turns a mean loss into it."""
+    """The metric, and the function that turns a mean loss into it."""
     if not isinstance(target, Classes):
         return RMSE.in_unit(target.format), np.sqrt
     if risk == "brier":

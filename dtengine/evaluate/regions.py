@@ -1,4 +1,4 @@
-"""A model's answers over a grid of two columns."""
+"""A model's predictions over a grid of two features, for the chart of its decision regions."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -20,13 +20,13 @@ class Regions:
     columns: tuple[int, int]  # across and up
     axes: tuple[Array, Array]
     predicted: Array  # up × across
-    held: dict[Column, float]  # the other columns that the model tests
+    held: dict[Column, float]  # the value at which each of the model's other features is held
 
 
 def decision_regions(
     model: Model, data: Dataset, across: int, up: int, chosen: Mapping[int, float] | None = None
 ) -> Regions:
-    """Other columns are held at their `chosen` value, or else at their typical one."""
+    """Predicts the grid. Other features are held at their `chosen` value, or a `typical` one."""
     used = [column for column in columns_read(model, False) if column not in (across, up)]
     axes = _axis(data, across), _axis(data, up)
     held = {column: typical(data, column) for column in used} | dict(chosen or {})
@@ -36,9 +36,9 @@ def decision_regions(
     # A table may have thousands of columns, or a thousand classes.
     n_parts = 1 + grid[0].size * max(len(row), model.target.width) // MAX_CELLS
     for part in np.array_split(np.arange(grid[0].size), n_parts):
-        cells = np.tile(row, (len(part), 1))
-        cells[:, across], cells[:, up] = grid[0].flat[part], grid[1].flat[part]
-        predicted.append(model.predict(cells))
+        X = np.tile(row, (len(part), 1))
+        X[:, across], X[:, up] = grid[0].flat[part], grid[1].flat[part]
+        predicted.append(model.predict(X))
     named = {data.columns[column]: value for column, value in held.items()}
     return Regions((across, up), axes, np.concatenate(predicted).reshape(grid[0].shape), named)
 
@@ -57,7 +57,7 @@ def _axis(data: Dataset, column: int) -> Array:
 
 
 def typical(data: Dataset, column: int) -> float:
-    """The training median, or the commonest category."""
+    """The feature's median in the training set, or its most frequent category."""
     values = data.X[~np.isnan(data.X[:, column]), column]
     if data.columns[column].kind == "category":
         return float(np.bincount(values.astype(int)).argmax())

@@ -1,6 +1,8 @@
-"""A tree's leaves as groups of rows: how large each is, its rate or mean, and whether that holds.
+"""Treats a tree's leaves as segments: the size of each, its rate or mean, and how it does in
+testing.
 
-A row counts whole in one segment, the one that scored files name, even if a gap divides it.
+Each row counts fully in one segment, the one that scored files name, even if a missing value
+divides the row among several leaves. `results/segment_table.py` lays the figures out.
 """
 
 from dataclasses import dataclass
@@ -29,12 +31,12 @@ MAX_STOPS_NOTED = 2
 
 
 class AssignedRows(NamedTuple):
-    """Rows in a tree."""
+    """Some rows, each with the node where it ends."""
 
     nodes: Array  # the index of the node where each ends
-    values: Array  # 1 for the positive class and 0 for the others, or the quantity
+    values: Array  # 1 for the positive class and 0 for the others, or the numeric target
     weight: Array  # their own, without class weights
-    groups: Array | None = None  # alike for copies of a row, which are no further evidence
+    groups: Array | None = None  # equal for duplicate rows, which add no evidence
 
     @property
     def squared_weight(self) -> Array:
@@ -46,33 +48,33 @@ class AssignedRows(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Figures:
-    """What one set of rows says of each segment. NaN where it says nothing."""
+    """Each segment's figures in one set of rows. They are NaN where it has too few rows."""
 
     rows: Array
     weight: Array
-    total: Array  # the weight of the positives, or the weighted sum of the quantity
+    total: Array  # the weight of the positives, or the weighted sum of the target
     value: Array  # the rate or the mean
     low: Array
     high: Array
-    is_additive: bool  # the values are amounts, so lifts and shares of the total mean something
+    is_additive: bool  # whether the values are amounts, so that lifts and totals make sense
 
     @classmethod
     def of(
         cls,
-        placed: AssignedRows,
+        assigned: AssignedRows,
         segments: Array,
         n_nodes: int,
         is_rate: bool,
         has_true_zero: bool = True,
     ) -> "Figures":
-        nodes, values, weight = placed[:3]
+        nodes, values, weight = assigned[:3]
 
         def sums(amounts: Array | None) -> Array:
             return np.bincount(nodes, amounts, n_nodes)
 
         with np.errstate(invalid="ignore", divide="ignore"):
             mass, total = sums(weight), sums(weight * values)
-            mean, size = total / mass, effective_rows(mass, sums(placed.squared_weight))
+            mean, size = total / mass, effective_rows(mass, sums(assigned.squared_weight))
             variance = sums(weight * (values - mean[nodes]) ** 2) / mass
         mean, size, variance = mean[segments], size[segments], variance[segments]
         low, high = wilson(mean, size) if is_rate else t_interval(mean, variance, size)
@@ -106,14 +108,14 @@ class Figures:
 
 @dataclass(frozen=True, eq=False)
 class Segments:
-    """Ranked by the training rows alone, so that the test rows can contradict them."""
+    """A tree's segments. Only the training set ranks them, so the test set is a fair check."""
 
     tree: Tree
-    positive: str | None  # None for a quantity
+    positive: str | None  # None for a numeric target
     nodes: Array  # indexes in the tree, best first
     training: Figures
     test: Figures | None
-    has_missing: bool = False  # in a column that the tree asks about
+    has_missing: bool = False  # whether a feature that the tree uses has missing values
 
     @classmethod
     def of(
@@ -146,7 +148,7 @@ class Segments:
         return wording.all_of(conditions_to_end_at(self.node(rank), most)) or _("All rows")
 
     def rank_of(self, node: Node) -> int | None:
-        """Of the rows that end at a node. None if no row does."""
+        """The rank of the segment whose rows end at a node, or None if no row ends there."""
         found = np.flatnonzero(self.nodes == node.index)
         return int(found[0]) if len(found) else None
 
@@ -165,7 +167,9 @@ class Segments:
 
     @cached_property
     def verdicts(self) -> list[str]:
-        """What the test rows say of each, for `_` to translate. Empty texts without test rows."""
+        """Each segment's verdict from the test set, for `_` to translate. Empty without
+        a test set.
+        """
         training, test = self.training, self.test
         if test is None:
             return [""] * len(self)
@@ -188,34 +192,37 @@ class Segments:
 
     @property
     def notes(self) -> list[str]:
-        """What a reader needs in order not to be misled."""
+        """The cautions that a reader needs in order to read the figures correctly."""
         tree, notes = self.tree, self._notes_on_stopped_rows()
         if self.test is None:
             notes.append(
-                _("There are no test rows to check these figures, so they flatter the segments.")
+                _(
+                    "There is no test set to check these figures, so they are likely to be "
+                    "optimistic."
+                )
             )
         if tree.target.has_class_weights:
             notes.append(_("Rates count real rows, without the class weights."))
         if self.is_weighted:
             notes.append(
                 _(
-                    "Figures use the row weights. Intervals take them for sampling weights, so "
-                    "they are too wide if a weight is a count of rows."
+                    "The figures use the row weights. The intervals treat them as sampling "
+                    "weights, so they are too wide if a weight is a count of rows."
                 )
             )
         is_off = ~np.isclose(self.training.rows, tree.n_rows[self.nodes])
         if (is_off & tree.is_leaf[self.nodes]).any():
             notes.append(
                 _(
-                    "A row with a gap counts whole in the leaf that takes most of it, so these "
-                    "figures differ a little from the tree's boxes."
+                    "A row with a missing value is counted in the leaf that gets the largest part "
+                    "of it, so these figures differ a little from those in the tree's nodes."
                 )
             )
         elif self.has_missing:
             notes.append(
                 _(
-                    "A row with a gap counts in the segment that the model sends it to, so a "
-                    "filter by the rule may find fewer rows."
+                    "A row with a missing value is counted in the segment that the model sends it "
+                    "to, so filtering the table by the rule may find fewer rows."
                 )
             )
         return notes
@@ -249,15 +256,17 @@ class Segments:
 
 
 def at_or_under(node: Node, stopped_only: bool = False) -> Array:
-    """A mask of its tree's nodes. With `stopped_only`, those under it are left out."""
+    """A mask of a node and the nodes under it. With `stopped_only`, just the node itself."""
     is_itself = np.arange(len(node.tree)) == node.index
     return is_itself if stopped_only else is_itself | ~node.tree.survivors(is_itself)
 
 
 def why_no_segments(model: Model) -> str:
-    """Nothing if it is one tree."""
+    """Why the model has no segments. It is empty for a single tree."""
     if isinstance(model, Tree):
         return ""
     if isinstance(model, RuleSet):
         return _("A row can meet several rules, so rules do not divide the rows into segments.")
-    return _("This model combines many trees, so no one set of leaves divides the rows.")
+    return _(
+        "This model combines many trees, so no single set of leaves divides the rows into segments."
+    )

@@ -1,6 +1,6 @@
-"""Whether a split would be chosen again from another sample of the training rows.
+"""Measures a split's stability: how often it is chosen again in bootstrap samples of the rows.
 
-The splits above a node are kept, so that every resample is asked about the same place.
+The splits above the node are kept, so every sample is searched at the same place in the tree.
 """
 
 from collections import Counter
@@ -27,7 +27,7 @@ from dtengine.runtime.progress import Progress, quietly
 
 MIDDLE = 0.05, 0.95
 MANY_CELLS = 100_000
-MIN_FOR_SPREAD = 5  # resamples that chose the feature
+MIN_FOR_SPREAD = 5  # a range needs this many samples that chose the feature
 
 
 def resample_count(data: Dataset) -> int:
@@ -35,19 +35,19 @@ def resample_count(data: Dataset) -> int:
 
 
 def resample(groups: Array, seed: int, number: int) -> Array:
-    """Rows of a bootstrap sample. A group, numbered from 0 without a break, is drawn whole."""
+    """The rows of one bootstrap sample. Groups are numbered from 0, and each is drawn whole."""
     n_groups = int(groups.max()) + 1
     drawn = np.random.RandomState([seed, number]).randint(n_groups, size=n_groups)
     return np.repeat(np.arange(len(groups)), np.bincount(drawn, minlength=n_groups)[groups])
 
 
-def _question(split: Split) -> str:
-    """What it asks about, whatever the threshold or the coefficients."""
+def _features_of(split: Split) -> str:
+    """The names of the features that a split uses, whatever its threshold or coefficients."""
     return " + ".join(sorted(column.name for column in columns_of(split)))
 
 
 def _cuts(split: Split) -> tuple[float, ...]:
-    """Nothing for a sum, whose scale differs from one sample to the next."""
+    """A split's thresholds. An oblique split gives none, as its scale differs between samples."""
     if isinstance(split, IntervalSplit):
         return split.cuts
     return (split.threshold,) if type(split) is ThresholdSplit else ()
@@ -55,29 +55,33 @@ def _cuts(split: Split) -> tuple[float, ...]:
 
 @dataclass(frozen=True)
 class Stability:
-    split: Split  # on screen
-    chosen: tuple[Split | None, ...]  # by each resample
+    split: Split  # the split in the fitted tree
+    chosen: tuple[Split | None, ...]  # the split that each bootstrap sample chose
     is_two_way: bool = False  # the algorithm never makes more than two groups
 
     @property
     def _alike(self) -> list[Split]:
-        return [each for each in self.chosen if each and _question(each) == _question(self.split)]
+        return [
+            each for each in self.chosen if each and _features_of(each) == _features_of(self.split)
+        ]
 
     @property
     def share(self) -> float:
-        """Of the resamples that chose its column."""
+        """The proportion of the samples that chose the same feature."""
         return len(self._alike) / len(self.chosen)
 
     @property
     def rival(self) -> tuple[str, float] | None:
-        """The other column that was chosen most, and how often."""
-        votes = Counter(_question(each) for each in self.chosen if each)
-        del votes[_question(self.split)]
+        """The other feature that was chosen most often, and the proportion of samples that chose
+        it.
+        """
+        votes = Counter(_features_of(each) for each in self.chosen if each)
+        del votes[_features_of(self.split)]
         return next(((name, n / len(self.chosen)) for name, n in votes.most_common(1)), None)
 
     @property
     def threshold_ranges(self) -> list[tuple[float, float]]:
-        """For each of its thresholds, the middle 90% of the nearest ones on its column."""
+        """For each threshold, the middle 90% of the nearest thresholds that the samples chose."""
         others = [cuts for each in self._alike if (cuts := _cuts(each))]
         nearest = [
             [cuts[np.abs(np.subtract(cuts, own)).argmin()] for cuts in others]
@@ -111,7 +115,7 @@ class Stability:
 
 
 def _parts_alike(first: Split, second: Split) -> bool:
-    """Categories that one of them never saw do not count, nor does the order of the branches."""
+    """Whether two splits group the categories that they both saw in the same way, in any order."""
     if not (isinstance(first, SubsetSplit) and isinstance(second, SubsetSplit)):
         return False
     ours, theirs = (
@@ -125,7 +129,7 @@ def _parts_alike(first: Split, second: Split) -> bool:
 def stability_of(
     node: Node, data: Dataset, growth: Growth, seed: int, progress: Progress = quietly
 ) -> Stability:
-    """Every node meets the same resamples."""
+    """The stability of one node's split. The same seed gives every node the same samples."""
     assert node.split is not None
     rows, fractions = training_rows_at(node.tree, node.index, data, growth)
     part_here, count = np.bincount(rows, fractions, len(data)), resample_count(data)

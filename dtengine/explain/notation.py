@@ -1,4 +1,8 @@
-"""How a working is written: as LaTeX or plain text, in which base, and to how many decimals."""
+"""How formulas are written: as LaTeX or plain text, in which base, and to how many decimals.
+
+The modules in `working/` build every formula through a `Notation`, so the page, the documents and
+the answer sheets all show the same figures. A "working" is a calculation written out step by step.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -6,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 MAX_TERMS = 6
-MAX_DIGITS = 15  # that a float holds
+MAX_DIGITS = 15  # the significant digits of a float
 TEX_ESCAPES = {ord(sign): f"\\{sign}" for sign in "&%$#_{}"} | str.maketrans(
     {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
 )
@@ -36,11 +40,11 @@ class Notation:
 
     @property
     def per_bit(self) -> float:
-        """The engine works in bits."""
+        """The factor from bits, in which the engine works, to this notation's unit of entropy."""
         return 1.0 if self.log_base == "2" else math.log(2)
 
     def number(self, value: float) -> str:
-        """One that is too small for the decimals keeps three significant digits."""
+        """Rounds to the decimals. A number too small for them keeps three significant digits."""
         size, unit = abs(value), 10.0**-self.decimals
         if not math.isfinite(value):
             return str(value).replace("inf", "∞")
@@ -56,7 +60,7 @@ class Notation:
         return self.number(bits * self.per_bit)
 
     def score(self, value: float, criterion: str) -> str:
-        """Of the scores by which columns compete, only the gain depends on the base."""
+        """A split's score. Only the information gain depends on the base of the logarithm."""
         return self.information(value) if criterion == "gain" else self.number(value)
 
     def weight(self, value: float) -> str:
@@ -71,6 +75,7 @@ class Notation:
 
 
 def added(terms: Sequence[str]) -> str:
+    """The terms joined by plus signs. A long sum is shortened with an ellipsis."""
     shown = terms if len(terms) <= MAX_TERMS else [*terms[: MAX_TERMS - 2], "…", terms[-1]]
     return " + ".join(shown)
 

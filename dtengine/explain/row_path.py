@@ -1,4 +1,8 @@
-"""Where one row goes in a model, and why, in plain text. Whoever embeds the text escapes it."""
+"""Follows one row through a model, and explains each step in plain text.
+
+The Predict tab and the estimators' `explain` use this. The text contains names from the user's
+table, so whoever puts it in HTML or Markdown must escape it.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -24,23 +28,25 @@ from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import BoostingTarget, Classes, Target
 from dtengine.model.tree import Tree
 from dtengine.model.wording import percent
-from dtengine.runtime.compiled import Array, frozen
+from dtengine.runtime.compiled import FloatArray, frozen
 from dtengine.runtime.language import _, count, ngettext
 
-MAX_EXPLAINED = 25  # nodes beside the main path; a row of gaps can visit them all
+MAX_EXPLAINED = 25  # nodes off the main path; missing values can send a row to all of them
 MAX_LISTED = 6
 
 
 @dataclass(frozen=True, eq=False)
 class RowPath:
-    passed: dict[int, float]  # by node id, parents first: the fraction of the row that comes there
-    ends: dict[int, float]  # likewise, where it stops; the largest part first
-    estimate: Array  # class probabilities as from `predict_proba`, or one mean
-    probabilities: Array  # the rates to expect among real rows; empty for a number
+    """One row's prediction, the nodes that it reaches, and the sentences that explain it."""
+
+    passed: dict[int, float]  # the fraction of the row that reaches each node, by id, parents first
+    ends: dict[int, float]  # the fraction that ends in each node, by id, the largest first
+    estimate: FloatArray  # class probabilities as from `predict_proba`, or one mean
+    probabilities: FloatArray  # without class weights; empty for a numeric target
     prediction: float  # a class index or a mean
-    answer: str
+    answer: str  # the prediction as text
     reasons: list[str]
-    X: Array  # the row as the model reads it, 1 × columns
+    X: FloatArray  # the encoded row, 1 × features
 
 
 def prediction_writer(model: Model) -> Callable[[float], str]:
@@ -50,7 +56,11 @@ def prediction_writer(model: Model) -> Callable[[float], str]:
 
 
 def explain_row(model: Model, row: Mapping[str, Any]) -> RowPath:
-    """None, NaN, blank text and an absent key are all gaps. Only a tree has `passed` and `ends`."""
+    """Predicts one row, and explains the prediction.
+
+    None, NaN, blank text and an absent key all count as missing values. Only a single tree fills in
+    `passed` and `ends`.
+    """
     read_with = getattr(row, "attrs", {})  # a table's row has its units
     row = {str(name): value for name, value in row.items()}
     names = find_columns(model.columns, row)
@@ -89,8 +99,8 @@ def _calibrated(target: Target, path: RowPath) -> list[str]:
     return [sentence]
 
 
-def _through_tree(tree: Tree, given: Mapping[str, Any], X: Array, path: RowPath) -> RowPath:
-    [found] = tree.map_leaf_assignments(lambda arrivals: arrivals, X)
+def _through_tree(tree: Tree, given: Mapping[str, Any], X: FloatArray, path: RowPath) -> RowPath:
+    [found] = tree.map_leaf_assignments(lambda assignments: assignments, X)
     order = np.argsort(-found.fractions, kind="stable")
     ends = dict(zip(found.nodes[order].tolist(), found.fractions[order].tolist(), strict=True))
     reach = tree.sum_below(np.bincount(found.nodes, found.fractions, len(tree)))
@@ -98,20 +108,21 @@ def _through_tree(tree: Tree, given: Mapping[str, Any], X: Array, path: RowPath)
 
     main = [node.index for node in Node(tree, next(iter(ends))).path]
     others = sorted(set(passed) - set(main), key=lambda index: (-reach[index], index))
-    told: dict[int, list[tuple[float, int]]] = {}  # sorts depth first, the largest part first
+    # The way from the root to each node. These sort depth first, with the largest part first.
+    routes: dict[int, list[tuple[float, int]]] = {}
     for index in sorted([*main, *others[:MAX_EXPLAINED]]):
-        told[index] = [*told.get(tree.parent[index], []), (-reach[index], index)]
+        routes[index] = [*routes.get(tree.parent[index], []), (-reach[index], index)]
     explainer = _Explainer(tree, given, X, reach)
-    reasons = [explainer.reason(Node(tree, route[-1][1])) for route in sorted(told.values())]
-    if untold := len(passed) - len(told):
-        nodes = ngettext("{n} more node", "{n} more nodes", untold)
-        reasons.append(_("Smaller parts of the row pass {nodes}.", nodes=nodes))
+    reasons = [explainer.reason(Node(tree, route[-1][1])) for route in sorted(routes.values())]
+    if n_unexplained := len(passed) - len(routes):
+        nodes = ngettext("{n} more node", "{n} more nodes", n_unexplained)
+        reasons.append(_("Smaller parts of the row pass through {nodes}.", nodes=nodes))
     facts = {"count": count(len(ends)), "answer": path.answer}
     if len(ends) > 1 and isinstance(tree.target, Classes):
-        facts["answer"] = _verdict(path)
-        reasons.append(_("Weighing these {count} parts gives {answer}.", **facts))
+        facts["answer"] = _class_with_probability(path)
+        reasons.append(_("The weighted mean of these {count} parts gives {answer}.", **facts))
     elif len(ends) > 1:
-        reasons.append(_("The weighted mean of these {count} answers is {answer}.", **facts))
+        reasons.append(_("The weighted mean of these {count} predictions is {answer}.", **facts))
     return replace(
         path,
         passed={int(tree.ids[index]): float(reach[index]) for index in passed},
@@ -120,7 +131,7 @@ def _through_tree(tree: Tree, given: Mapping[str, Any], X: Array, path: RowPath)
     )
 
 
-def _rules_met(model: RuleSet, given: Mapping[str, Any], X: Array, path: RowPath) -> list[str]:
+def _rules_met(model: RuleSet, given: Mapping[str, Any], X: FloatArray, path: RowPath) -> list[str]:
     met, reasons = np.flatnonzero(model.met(X)[:, 0]).tolist(), []
     for index in met:
         rule = model.rules[index]
@@ -128,13 +139,18 @@ def _rules_met(model: RuleSet, given: Mapping[str, Any], X: Array, path: RowPath
         facts["share"] = percent(rule.confidence)
         reasons.append(_("The row meets rule {number}: {rule} (confidence {share}).", **facts))
     asked = model.columns_asked
-    if gaps := [c.name for c in compress(model.columns, np.isnan(X[0])) if c in asked]:
-        reasons.append(_gaps(gaps, given) + " " + _("A gap meets no condition."))
-    facts = {"answer": _verdict(path), "count": count(len(met))}
+    if missing_names := [c.name for c in compress(model.columns, np.isnan(X[0])) if c in asked]:
+        reasons.append(
+            _why_missing(missing_names, given)
+            + " "
+            + _("A missing value does not meet any condition.")
+        )
+    facts = {"answer": _class_with_probability(path), "count": count(len(met))}
     if len(model.undecided(X)):
         handed_on = _(
-            "No rule applies, but one might if the gaps were filled. So the tree that the rules "
-            "came from answers, with one row at the class shares added to each leaf."
+            "No rule applies, but one might if the missing values were known. So the prediction "
+            "comes from the tree that the rules were made from. Each leaf is smoothed by adding "
+            "one row, divided in the proportions of the classes."
         )
         in_tree = _through_tree(model.tree, given, X, path)
         reasons += [handed_on, *in_tree.reasons]
@@ -147,27 +163,32 @@ def _rules_met(model: RuleSet, given: Mapping[str, Any], X: Array, path: RowPath
     return reasons
 
 
-def _trees_together(model: Ensemble, X: Array, path: RowPath) -> list[str]:
-    target, answers = model.target, np.concatenate([tree.predict(X) for tree in model.members])
+def _trees_together(model: Ensemble, X: FloatArray, path: RowPath) -> list[str]:
+    target, predictions = model.target, np.concatenate([tree.predict(X) for tree in model.members])
     facts = {"trees": ngettext("{n} tree", "{n} trees", model.n_rounds)}
-    facts["answer"] = _verdict(path) if isinstance(target, Classes) else path.answer
+    facts["answer"] = _class_with_probability(path) if isinstance(target, Classes) else path.answer
     if model.is_average and not isinstance(target, Classes):
-        low, high = (target.text(end, np.ptp(answers)) for end in np.sort(answers)[[0, -1]])
-        asked = _("The {trees} answer from {low} to {high}.", low=low, high=high, **facts)
+        low, high = (target.text(end, np.ptp(predictions)) for end in np.sort(predictions)[[0, -1]])
+        asked = _(
+            "The predictions of the {trees} range from {low} to {high}.",
+            low=low,
+            high=high,
+            **facts,
+        )
         return [asked, _("Their mean is {answer}.", **facts)]
     if model.is_average:
-        votes = Counter(wording.quoted(target.text(label)) for label in answers)
+        votes = Counter(wording.quoted(target.text(label)) for label in predictions)
         each = [_("{votes} for {name}", votes=count(n), name=to) for to, n in votes.most_common()]
         facts["votes"] = wording.listing(each, MAX_LISTED)
-        asked = _("Asked one by one, the {trees} came out {votes}.", **facts)
+        asked = _("The votes of the {trees} are {votes}.", **facts)
         return [asked, _("The mean of their probabilities gives {answer}.", **facts)]
     output = int(path.prediction) if model.link == "softmax" else 0
-    base, steps = model.base[output], answers[output :: model.n_outputs]
+    base, steps = model.base[output], predictions[output :: model.n_outputs]
     largest = int(np.abs(steps).argmax())
     sums = {"start": base, "sum": steps.sum(), "step": steps[largest], "total": base + steps.sum()}
     facts |= {name: target.format.differences.text(number) for name, number in sums.items()}
     change = _(
-        "The sum of {trees} adds {sum}; the largest step, {step}, is that of tree {number}.",
+        "The sum of {trees} adds {sum}. The largest step, {step}, comes from tree {number}.",
         **facts | {"number": count(largest * model.n_outputs + output + 1)},
     )
     if not isinstance(target, Classes):
@@ -177,11 +198,15 @@ def _trees_together(model: Ensemble, X: Array, path: RowPath) -> list[str]:
         start = _("The log-odds of {name} start at {start}.", name=target.names[1], **facts)
         return [start, change, _("Log-odds of {total} give {answer}.", **facts)]
     start = _("The score of {name} starts at {start}.", name=path.answer, **facts)
-    return [start, change, _("Against the other classes' scores, {total} gives {answer}.", **facts)]
+    return [
+        start,
+        change,
+        _("Compared with the scores of the other classes, {total} gives {answer}.", **facts),
+    ]
 
 
-def _gaps(names: list[str], given: Mapping[str, Any]) -> str:
-    """Why these columns have no encoded value."""
+def _why_missing(names: list[str], given: Mapping[str, Any]) -> str:
+    """Why these features have no encoded value: each is missing, or is an unseen category."""
     unseen = {
         name: wording.quoted(as_text(given[name])) for name in names if given[name] is not None
     }
@@ -195,7 +220,7 @@ def _gaps(names: list[str], given: Mapping[str, Any]) -> str:
     return " ".join(sentences)
 
 
-def _verdict(path: RowPath) -> str:
+def _class_with_probability(path: RowPath) -> str:
     return f"{path.answer} {percent(path.estimate[int(path.prediction)])}"
 
 
@@ -205,7 +230,11 @@ def _given(column: Column, value: Any) -> Any:
 
 
 class _Explainer:
-    def __init__(self, tree: Tree, given: Mapping[str, Any], X: Array, reach: Array) -> None:
+    """Writes the sentence for each node that one row reaches."""
+
+    def __init__(
+        self, tree: Tree, given: Mapping[str, Any], X: FloatArray, reach: FloatArray
+    ) -> None:
         self._tree, self._given, self._reach = tree, given, reach
         self._by_column = frozen(np.ascontiguousarray(X.T))
         self._encoded = dict(zip(given, X[0].tolist(), strict=True))
@@ -219,10 +248,12 @@ class _Explainer:
         evidence = node.value.evidence(self._encoded)
         if split is None:
             return _("Here {row} ends in a leaf.", **facts) + " " + evidence
-        if (answered := self._first_answer(node)) is None:
+        if (placed := self._placing_condition(node)) is None:
             stops = _("So {row} stops at this node.", **facts) + " " + evidence
-            return self._lack(split) + " " + (self._without_answer(node, facts["row"]) or stops)
-        rank, branch = answered
+            return (
+                self._why_unplaced(split) + " " + (self._when_unplaced(node, facts["row"]) or stops)
+            )
+        rank, branch = placed
         facts["branch"] = _branch(split, branch)
         if branch in node.empty_branches:
             stops = _("No training row here had {branch}, so {row} stops at this node.", **facts)
@@ -237,17 +268,18 @@ class _Explainer:
         if not rank:
             return _("{column} is {value}, so {row} takes the branch {branch}.", **facts)
         stands_in = _(
-            "A surrogate stands in: {column} is {value}, and training rows with {surrogate} mostly "
-            "had {branch}. So {row} takes that branch.",
+            "A surrogate split is used: {column} is {value}, and training rows with {surrogate} "
+            "mostly had {branch}. So {row} takes that branch.",
             **facts | {"surrogate": _branch(asked, branch)},
         )
-        return self._lack(split) + " " + stands_in
+        return self._why_unplaced(split) + " " + stands_in
 
-    def _first_answer(self, node: Node) -> tuple[int, int] | None:
+    def _placing_condition(self, node: Node) -> tuple[int, int] | None:
         """The rank of the condition that places the row, and the branch that it chooses."""
         tree, rows, child = self._tree, np.zeros(1, np.int32), np.zeros(1, np.int32)
         condition, rank, n = tree.condition[node.index], 0, tree.n_branches[node.index]
-        while condition != NONE:  # each is asked as a stump, so routing stays in one place
+        # Each is run as a stump, so that the routing rule is not repeated here.
+        while condition != NONE:
             stump = routing.Routes.of(*np.array([[condition], [0], [n]]), np.arange(n))
             routing.step(stump, self._alone, 0, self._by_column, rows, child)
             if child[0] != routing.UNKNOWN:
@@ -255,15 +287,16 @@ class _Explainer:
             condition, rank = tree.conditions.fallback[condition], rank + 1
         return None
 
-    def _without_answer(self, node: Node, row: str) -> str:
-        """Where the row goes, or nothing if it goes no further."""
+    def _when_unplaced(self, node: Node, row: str) -> str:
+        """Where the row goes when no condition places it. Empty if it stops at this node."""
         split, reach = node.splits[0], self._reach
         if not (taken := [child for child in node.children if reach[child.index] > 0]):
             return ""
         facts = {"row": row, "branch": _branch(split, taken[0].branch)}
         if not self._tree.is_fractional and split.missing_branch_index is None:
             return _(
-                "No surrogate answers, so {row} follows most training rows to the branch {branch}.",
+                "No surrogate split applies, so {row} follows most training rows to the branch "
+                "{branch}.",
                 **facts,
             )
         if (
@@ -273,7 +306,10 @@ class _Explainer:
         ):
             return _("So {row} follows most training rows to the branch {branch}.", **facts)
         if len(taken) == 1:
-            return _("So {row} takes the branch that training chose for gaps, {branch}.", **facts)
+            return _(
+                "So {row} takes the branch that training chose for missing values, {branch}.",
+                **facts,
+            )
         parts = []
         for child in taken:
             way = split_wording.branch_label(split, child.branch, MAX_LISTED)
@@ -281,14 +317,16 @@ class _Explainer:
             share = percent(reach[child.index] / reach[node.index])
             parts.append(_("{share} to {branch}", share=share, branch=way))
         facts["parts"] = wording.listing(parts, MAX_LISTED)
-        return _("So {row} is shared as the training rows were: {parts}.", **facts)
+        return _(
+            "So {row} is divided among the branches as the training rows were: {parts}.", **facts
+        )
 
     def _value(self, column: Column) -> str:
         return wording.value_text(column, self._encoded[column.name])
 
-    def _lack(self, split: Split) -> str:
-        if gaps := [c.name for c in columns_of(split) if np.isnan(self._encoded[c.name])]:
-            return _gaps(gaps, self._given)
+    def _why_unplaced(self, split: Split) -> str:
+        if missing_names := [c.name for c in columns_of(split) if np.isnan(self._encoded[c.name])]:
+            return _why_missing(missing_names, self._given)
         if isinstance(split, ObliqueSplit):  # infinities that cancel
             return _("{sum} has no value.", sum=split.column.name)
         facts = {"column": split.column.name, "value": self._value(split.column)}

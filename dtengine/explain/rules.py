@@ -1,4 +1,8 @@
-"""The conditions that lead to a node, merged so that each column appears once."""
+"""Writes the path to a node as a rule, with the conditions merged so that a feature appears once.
+
+For example, "age > 30" and "age ≤ 50" become "30 < age ≤ 50". Segments, exported rules and scored
+files all take their rules from here.
+"""
 
 from collections import defaultdict
 from itertools import pairwise
@@ -11,12 +15,15 @@ from dtengine.runtime.language import N_, _
 
 
 def conditions_of(node: Node, most: int | None = None) -> list[str]:
-    """`most` shortens long lists of categories."""
+    """The conditions that lead to a node. At most `most` categories are listed in each."""
     return merge(steps_to(node), most)
 
 
 def conditions_to_end_at(node: Node, most: int | None = None) -> list[str]:
-    """Those of the rows that end at a node: all of a leaf's, or those that no branch takes."""
+    """The conditions that a row meets if it ends at this node.
+
+    All of a leaf's rows end there. At an inner node, only the rows that no branch takes do.
+    """
     steps, split = steps_to(node), node.split
     if split is None:
         return merge(steps, most)
@@ -64,18 +71,19 @@ def premise(conditions: list[str]) -> str:
     return wording.all_of(conditions, N_("{first} AND {second}"))
 
 
-def if_then(conditions: list[str], target: Target, answer: str) -> str:
-    result = f"{target.name} = {answer}"
+def if_then(conditions: list[str], target: Target, prediction: str) -> str:
+    result = f"{target.name} = {prediction}"
     rule = _("IF {conditions} THEN {result}", conditions=premise(conditions), result=result)
     return rule if conditions else _("ALWAYS {result}", result=result)
 
 
 def rule_text(rule_set: RuleSet, rule: Rule, most: int | None = None) -> str:
-    answer = rule_set.target.text(rule.label)
-    return if_then(merge(rule_set.steps(rule), most), rule_set.target, answer)
+    prediction = rule_set.target.text(rule.label)
+    return if_then(merge(rule_set.steps(rule), most), rule_set.target, prediction)
 
 
 def merge(steps: list[tuple[Split, int]], most: int | None = None) -> list[str]:
+    """One condition for each feature, from the splits and branches of a path."""
     by_column = defaultdict(list)
     for split, branch in steps:
         # A table may have a column that is named like a sum of others.

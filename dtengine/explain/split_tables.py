@@ -1,44 +1,50 @@
-"""The textbook's measures of one split, from its table of branches."""
+"""The textbook's measures of one split, computed from its table of branches.
+
+The grower's kernels compute the same scores for speed. These classes are for display: they keep
+each intermediate figure, so that `working/` can write it out.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from dtengine.model.criteria import entropy, gini
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import FloatArray
 
 
 @dataclass(frozen=True)
 class ClassTable:
-    """Class weights on each branch, and the weight of the rows that have no value."""
+    """The class weights on each branch. `unknown` is the weight of the rows with a
+    missing value.
+    """
 
-    branches: Array  # branches × classes
+    branches: FloatArray  # branches × classes
     unknown: float = 0.0
     MEASURES = ("gain", "split_info", "gain_ratio", "gini", "gini_decrease", "known_share")
 
     @property
-    def weights(self) -> Array:
+    def weights(self) -> FloatArray:
         return self.branches.sum(axis=1)
 
     @property
-    def known(self) -> Array:
+    def known(self) -> FloatArray:
         return self.branches.sum(axis=0)
 
     @property
-    def with_total(self) -> Array:
-        """All the known rows, then each branch."""
+    def with_total(self) -> FloatArray:
+        """The class weights of all the rows that have a value, and then those of each branch."""
         return np.vstack([self.known, self.branches])
 
     @property
-    def outcomes(self) -> Array:
-        """As in C4.5, a gap is one more outcome of the split."""
+    def outcomes(self) -> FloatArray:
+        """The weight of each outcome of the split. As in C4.5, "missing" is one more outcome."""
         return np.append(self.weights, self.unknown)
 
     @property
     def known_share(self) -> float:
         return float(self.known.sum() / (self.known.sum() + self.unknown))
 
-    def _mean(self, impurities: Array) -> float:
+    def _mean(self, impurities: FloatArray) -> float:
         return float(self.weights @ impurities / (self.weights.sum() or 1))
 
     @property
@@ -67,12 +73,12 @@ class ClassTable:
 class MeanTable:
     """Weight, mean and sum of squared errors on each branch."""
 
-    branches: Array  # branches × 3
+    branches: FloatArray  # branches × 3
     unknown: float = 0.0
     MEASURES = ("squared_error", "error_decrease", "known_share")
 
     @property
-    def weights(self) -> Array:
+    def weights(self) -> FloatArray:
         return self.branches[:, 0]
 
     @property
@@ -80,7 +86,7 @@ class MeanTable:
         return float(self.weights.sum() / (self.weights.sum() + self.unknown))
 
     @property
-    def with_total(self) -> Array:
+    def with_total(self) -> FloatArray:
         weight = self.weights.sum()
         mean = self.weights @ self.branches[:, 1] / weight
         squares = weight * (self.squared_error + self.between)

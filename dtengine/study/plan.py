@@ -64,7 +64,7 @@ class Holdout:
     scoring: Scoring = setting(
         "random",
         OneOf(SCORINGS),
-        N_("Test rows"),
+        N_("Test set"),
         N_(
             "The test set is used only to score the model, never to train it. A random sample is "
             "stratified: it keeps the proportions of the classes."

@@ -81,7 +81,7 @@ def test_a_threshold_that_loses_by_its_penalty_is_said_to_lose():
     search = fit.search(node)
     offer = search.offer_on("max_heart_rate", node)
     loss = search.candidates[search.winner].score - offer.score
-    assert f"It gives up {loss:.4g} " in what_it_gives_up(search, offer.table, offer.column)
+    assert f"That is {loss:.4g} lower" in what_it_gives_up(search, offer.table, offer.column)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -100,17 +100,22 @@ def test_a_linear_leaf_is_judged_around_its_formula():
     ("name", "row", "reason"),
     [
         ("oblique", 1, "With humidity = 80 and wind = 30 the sum is 65, so the row takes"),
-        ("oblique", 2, "humidity is missing. No surrogate answers"),
+        ("oblique", 2, "humidity is missing. No surrogate split applies"),
         ("linear", 1, "formula 23 − 0.25·humidity gives 3 "),
         ("linear", 2, "Their mean is used in place of the missing humidity"),
         ("rules", 0, "The mean vote of these 2 rules gives yes 77.5%."),
-        ("rules", 2, "humidity is missing. A gap meets no condition. No rule applies, but one"),
-        ("rules", 2, "Weighing these 3 parts gives no 51%."),
+        (
+            "rules",
+            2,
+            "humidity is missing. A missing value does not meet any condition. No rule applies, "
+            "but one",
+        ),
+        ("rules", 2, "The weighted mean of these 3 parts gives no 51%."),
         ("vote", 1, "2 for no. The mean of their probabilities gives no 70.8%."),
         (
             "sum",
             1,
-            "The sum of 2 trees adds 1.5; the largest step, 2, is that of tree 2",
+            "The sum of 2 trees adds 1.5. The largest step, 2, comes from tree 2",
         ),
         ("logistic", 1, "Log-odds of -0.5 give no 62.2%."),
         ("softmax", 0, "The score of yes starts at -0.25."),
@@ -122,7 +127,9 @@ def test_a_row_is_explained(name, row, reason):
 
 def test_a_gradient_tree_sends_a_gap_down_one_branch():
     path = explain_row(sample("sum").trees_[0], {})
-    assert path.ends == {2: 1.0} and "branch that training chose for gaps" in path.reasons[0]
+    assert (
+        path.ends == {2: 1.0} and "branch that training chose for missing values" in path.reasons[0]
+    )
     assert "mean" not in path.reasons[1]
 
 

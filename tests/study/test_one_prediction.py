@@ -119,7 +119,7 @@ def test_a_rare_class_starts_with_its_true_rate_and_a_stated_cutoff():
     rate = (training.y == "fraud").mean()
     found = from_fit("cart", fit, setup.problem).predict_proba(training.drop(columns="y"))
     assert setup.problem.balanced and found[:, 1].mean() == pytest.approx(rate, rel=0.02)
-    assert f"fraud where its probability is above {100 * rate:.3g}%" in fit.cutoff_note
+    assert f"fraud when its probability is above {100 * rate:.3g}%" in fit.cutoff_note
 
 
 @pytest.mark.parametrize("settings", [{}, {"seed": 5}, {"test_share": 0.5}])

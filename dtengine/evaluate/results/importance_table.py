@@ -9,11 +9,11 @@ from dtengine.runtime.language import _
 
 
 def importance_table(model: Model, criterion: str, with_unused: bool = False) -> ResultTable:
-    """Equal features keep their order. `place` is a feature's index among the model's."""
+    """Features of equal importance keep their order. `place` is the index in `model.columns`."""
     shares = column_importance(model, criterion)
     ranked = np.argsort(-shares, kind="stable")[: None if with_unused else np.count_nonzero(shares)]
     return ResultTable(
-        ResultColumn("feature", _("column"), [model.columns[place].name for place in ranked]),
+        ResultColumn("feature", _("feature"), [model.columns[place].name for place in ranked]),
         ResultColumn("importance", _("importance"), shares[ranked], PERCENTAGE),
         ResultColumn("place", "", ranked.tolist(), ID, applies=False),
     )

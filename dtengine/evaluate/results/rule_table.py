@@ -30,7 +30,7 @@ def rule_table(
     assert isinstance(target, Classes)
     names, multipliers = target.names, target.multipliers
     n_right = [(rule.support - rule.errors) / multipliers[rule.label] for rule in rules]
-    right = _("Weight right") if rule_set.tree.is_weighted else _("Rows right")
+    right = _("Weight correct") if rule_set.tree.is_weighted else _("Rows correct")
     return ResultTable(
         ResultColumn("number", "#", [place + 1 for place in places], ID),
         ResultColumn("rule", _("Rule"), sentences),
@@ -54,4 +54,4 @@ def about_rules(rule_set: RuleSet) -> str:
         "all": rule_set.size_text,
         "name": rule_set.target.text(rule_set.default_class),
     }
-    return _("The model has {all}. A row that meets none gets {name}.", **facts)
+    return _("The model has {all}. For a row that meets none of them, it predicts {name}.", **facts)

@@ -1,4 +1,4 @@
-"""A tree's segments as a table of results."""
+"""A tree's segments as a table of results, a DataFrame or a CSV file."""
 
 from collections.abc import Iterator, Sequence
 
@@ -35,8 +35,9 @@ def segment_table(segments: Segments, ranks: Sequence[int], most: int | None = N
     ]
     if segments.test is not None:
         hint = _(
-            "A segment holds up if its test interval lies on the same side of the average as in "
-            "training. It is weaker, or fails, if that interval falls short of the training figure."
+            "A segment holds up if its confidence interval in the test set lies on the same side "
+            "of the average as its figure in the training set. It is weaker, or does not hold up, "
+            "if that interval does not reach the training figure."
         )
         verdicts = [_(segments.verdicts[rank]) for rank in ranks]
         columns += _figures(segments, segments.test, "test", chosen)
@@ -45,7 +46,7 @@ def segment_table(segments: Segments, ranks: Sequence[int], most: int | None = N
 
 
 def segment_frame(segments: Segments) -> pd.DataFrame:
-    """All of them by leaf, for the Python interface."""
+    """All the segments, indexed by leaf id, as `segments()` returns them."""
     frame = segment_table(segments, range(len(segments))).to_frame()
     return frame.drop(columns="number").astype({"leaf": int}).set_index("leaf")
 
@@ -71,15 +72,15 @@ def _figures(
     ) -> ResultColumn:
         return ResultColumn(key, name, values[ranks], style, row_set, hint, applies=applies)
 
-    hint = _("Their number, and their share of all the rows.")
+    hint = _("The number of rows, and their percentage of all the rows.")
     yield column("rows", _("rows"), figures.rows, COUNT, hint)
     if segments.is_weighted:
         yield column("weight", _("weight"), figures.weight, WEIGHT)
     key, name = ("rate", _("rate")) if is_rate else ("mean", _("mean"))
-    yield column(key, name, figures.value, of_target, _("With its 95% interval."))
+    yield column(key, name, figures.value, of_target, _("With its 95% confidence interval."))
     yield column("low", _("95% low"), figures.low, of_target)
     yield column("high", _("95% high"), figures.high, of_target)
-    hint = _("How many times the average it is.")
+    hint = _("The segment's rate or mean, divided by that of all the rows.")
     yield column("lift", _("lift"), figures.lift, TIMES, hint, is_additive)
     # No table for people heads a column with these three, so they need no name.
     yield column("positives" if is_rate else "total", "", figures.total, WEIGHT)
@@ -87,13 +88,13 @@ def _figures(
     yield column("cumulative_share", "", figures.cumulative_share, PERCENTAGE)
     yield ResultColumn(
         "captured",
-        _("cumulative share found"),
+        _("cumulative percentage found"),
         figures.captured[ranks],
         PERCENTAGE,
         row_set,
-        _("The share of the whole class in this segment and those ranked above it.")
+        _("The percentage of the whole class that is in this segment and those ranked above it.")
         if is_rate
-        else _("The share of the total in this segment and those ranked above it."),
+        else _("The percentage of the total that is in this segment and those ranked above it."),
         _("Cumulative"),
         is_additive,
     )

@@ -45,7 +45,7 @@ class ResultColumn:
     row_set: RowSet | None = None  # if the table gives this figure for each set of rows
     hint: str = ""
     short_name: str = ""  # where room is short
-    applies: bool = True  # if not, people are not shown it
+    applies: bool = True  # if False, the column is left out of tables for people
 
     @property
     def title(self) -> str:
@@ -79,7 +79,9 @@ class ResultTable:
         return next(each for each in self if (each.key, each.row_set) == (key, row_set))
 
     def only(self, *keys: str) -> "ResultTable":
-        """Those of these columns that it has and that apply, in its own order."""
+        """The columns with these keys, in the table's own order. Those that do not apply are left
+        out.
+        """
         return ResultTable(*(each for each in self if each.key in keys and each.applies))
 
     def head(self, n_rows: int) -> "ResultTable":

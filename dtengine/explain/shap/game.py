@@ -1,4 +1,7 @@
-"""Lay trees out for the walk that finds their SHAP values."""
+"""Packs trees into the flat arrays of a `Game`, which `kernel` walks to find their SHAP values.
+
+The name comes from game theory: the features are the players, and the prediction is the payout.
+"""
 
 from collections.abc import Sequence
 from functools import cache
@@ -12,7 +15,7 @@ from dtengine.model.conditions import NONE, Conditions, offsets
 from dtengine.model.models import columns_read
 from dtengine.model.routing import Routes
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import Array, frozen
+from dtengine.runtime.compiled import Array, FloatArray, frozen
 
 NODES_TOGETHER = 2_000  # a small tree takes no longer to walk than to hand to the kernel
 
@@ -21,18 +24,19 @@ class Part(NamedTuple):
     """A tree, and what its nodes add to the outputs from `first_output` on."""
 
     tree: Tree
-    cover: Array
-    outputs_by_node: Array
+    cover: FloatArray
+    outputs_by_node: FloatArray
     first_output: int
 
 
-def cover_of(tree: Tree, amount: Array) -> Array:
-    """Each node's share of its parent's amount, which is how an absent feature divides a row."""
+def cover_of(tree: Tree, amount: FloatArray) -> Array:
+    """Each node's fraction of its parent's amount. A row is divided so when a feature is absent."""
     amount = np.maximum(amount, 1e-200)  # children that all weigh nothing share evenly
     return np.append(1.0, amount[1:] / tree.sum_of_children(amount)[tree.parent[1:]])
 
 
 def games_of(parts: Sequence[Part]) -> list[Game]:
+    """Joins small trees into games of about NODES_TOGETHER nodes."""
     numbers = offsets(np.array([len(part.tree) for part in parts], int)) // NODES_TOGETHER
     groups = groupby(zip(numbers, parts, strict=False), lambda pair: pair[0])
     return [_game([part for _, part in group]) for _, group in groups]
@@ -51,7 +55,7 @@ def _game(parts: Sequence[Part]) -> Game:
     ]
     conditions = Conditions.join([tree.conditions for tree in trees])
     columns, slopes, centres = map(np.concatenate, zip(*map(_terms, trees), strict=True))
-    most_on_a_path = max(min(t.depth + (t.lines is not None), len(columns_read(t))) for t in trees)
+    most_on_a_path = max(map(_most_features_on_a_path, trees))
     return Game(
         roots,
         np.array([part.first_output for part in parts], np.int64),
@@ -71,7 +75,14 @@ def _game(parts: Sequence[Part]) -> Game:
     )
 
 
+def _most_features_on_a_path(tree: Tree) -> int:
+    """The term of a linear leaf counts as one more step."""
+    n_steps = tree.depth if tree.lines is None else tree.depth + 1
+    return min(n_steps, len(columns_read(tree)))
+
+
 def _terms(tree: Tree) -> list[Array]:
+    """The features, slopes and centres of each node's linear function. Empty if there are none."""
     if tree.lines is None:
         return [np.zeros((len(tree), 0))] * 3
     return [table[tree.ids] for table in tree.lines[:3]]
@@ -79,6 +90,6 @@ def _terms(tree: Tree) -> list[Array]:
 
 @cache
 def _quadrature(n_points: int) -> tuple[Array, Array]:
-    """Exact on [0, 1] up to the degree 2 × `n_points` - 1."""
+    """Gauss-Legendre points and weights on [0, 1], exact up to degree 2 × `n_points` - 1."""
     points, weights = np.polynomial.legendre.leggauss(n_points)
     return frozen((points + 1) / 2), frozen(2 * weights / (1 - points**2))

@@ -1,12 +1,15 @@
-"""One tree's SHAP values, in one walk over its nodes for a block of rows.
+"""The kernels that find a tree's SHAP values, in one walk over its nodes for a block of rows.
 
-Let each column be present with probability t. A column's Shapley value is the integral over t of
-what its presence adds to the expected answer (Owen, 1972). That is a polynomial in t, so a few
-Gauss-Legendre points give it exactly, and a node costs that many steps, not the depth squared.
+Let each feature be present with probability t. A feature's Shapley value is the integral over t of
+what its presence adds to the expected prediction (Owen, 1972). That is a polynomial in t, so a few
+Gauss-Legendre points give it exactly. A node then costs that many steps, not the depth squared.
 
-At a node, let p be the chance that its column is present, given that the row came this far. A child
-then gets `cover + p × (taken - cover)` of the row. Every term is bounded, so depth loses no digits.
-The rows are the innermost axis everywhere, which lets the processor take several at a time.
+At a node, let p be the chance that its feature is present, given that the row came this far. A
+child then gets `cover + p × (taken - cover)` of the row. Every term is bounded, so a deep tree
+loses no precision.
+
+The rows are the innermost axis everywhere, which lets the processor take several at a time. In the
+helpers, `level` is a depth on the current path, and `n` is the number of rows in the block.
 """
 
 from typing import NamedTuple
@@ -16,7 +19,13 @@ import numpy as np
 from dtengine.model import routing
 from dtengine.model.conditions import NONE, Conditions
 from dtengine.model.routing import STOPPED, UNKNOWN, Routes
-from dtengine.runtime.compiled import Array, helper, integer, unchecked_kernel
+from dtengine.runtime.compiled import (
+    FloatArray,
+    IndexArray,
+    helper,
+    integer,
+    unchecked_kernel,
+)
 
 TINY = 1e-300  # where no part of a row can come, p is 0 and not 0 / 0
 
@@ -24,39 +33,44 @@ TINY = 1e-300  # where no part of a row can come, p is 0 and not 0 / 0
 class Game(NamedTuple):
     """One tree as the walk reads it, or several end to end."""
 
-    roots: Array
-    first_outputs: Array  # that each tree adds to
+    roots: IndexArray
+    first_outputs: IndexArray  # the first output that each tree adds to
     routes: Routes
-    alone: Conditions  # without their surrogates, to see which one answers
-    fallback: Array
-    share: Array  # of a row that no condition answers
-    cover: Array  # a node's share of a row whose column is absent
-    outputs_by_node: Array  # nodes × outputs
-    term_columns: Array  # nodes × terms, as in `Lines`
-    slopes: Array
-    centres: Array
-    points: Array  # the values of t
-    weights: Array  # of the points, over t × (1 - t)
+    alone: Conditions  # without their surrogates, to see which condition places a row
+    fallback: IndexArray
+    share: FloatArray  # a node's fraction of a row that no condition places
+    cover: FloatArray  # a node's fraction of a row whose feature is absent
+    outputs_by_node: FloatArray  # nodes × outputs
+    term_columns: IndexArray  # nodes × terms, as in `LinearLeaves`
+    slopes: FloatArray
+    centres: FloatArray
+    points: FloatArray  # the values of t
+    weights: FloatArray  # of the points, over t × (1 - t)
 
 
 class ShapScratch(NamedTuple):
-    """The last axis is the block's rows. From `node` on, the first is the level of the path."""
+    """The working arrays of one thread.
 
-    rows: Array
-    lift: Array  # taken - cover, of one child
-    credit: Array
-    present: Array  # by column: the part of the row that its splits on the path let through
-    absent: Array  # likewise, the product of their covers
-    node: Array
-    next_child: Array  # counts down; one past the last child stands for the rows that stop here
-    goes: Array  # a child, UNKNOWN or STOPPED
-    player: Array  # the column that places the row
-    was_present: Array  # that column's `present` above this node
-    was_absent: Array
-    reach: Array  # by point: the expected part of the row that comes here
-    chance: Array  # by point: p
-    without: Array  # by output and point: the expected answer below, if the column is absent
-    gain: Array  # and what its presence adds to that
+    The last axis is the rows of the block. From `node` on, the first axis is the level on the path.
+    """
+
+    rows: IndexArray
+    lift: FloatArray  # taken - cover, of one child
+    credit: FloatArray
+    present: FloatArray  # by column: the part of the row that its splits on the path let through
+    absent: FloatArray  # likewise, the product of their covers
+    node: IndexArray
+    next_child: (
+        IndexArray  # counts down; one past the last child stands for the rows that stop here
+    )
+    goes: IndexArray  # a child, UNKNOWN or STOPPED
+    player: IndexArray  # the feature that places the row
+    was_present: FloatArray  # that column's `present` above this node
+    was_absent: FloatArray
+    reach: FloatArray  # by point: the expected part of the row that comes here
+    chance: FloatArray  # by point: p
+    without: FloatArray  # by output and point: the expected prediction if the feature is absent
+    gain: FloatArray  # and what its presence adds to that
 
     @classmethod
     def of(cls, levels: int, columns: int, outputs: int, points: int, rows: int) -> "ShapScratch":
@@ -73,7 +87,7 @@ class ShapScratch(NamedTuple):
 
 
 @helper
-def _route(game: Game, work: ShapScratch, level: int, X: Array, n: int) -> bool:
+def _route(game: Game, work: ShapScratch, level: int, X: FloatArray, n: int) -> bool:
     """Fill `goes` and `player`. Returns whether any row stops here."""
     routes, node = game.routes, work.node[level]
     goes, player, own = work.goes[level], work.player[level], routes.condition[node]
@@ -120,18 +134,22 @@ def _lift(game: Game, work: ShapScratch, level: int, child: int, n: int) -> floa
     cover, share = (0.0, 0.0) if child == STOPPED else (game.cover[child], game.share[child])
     goes, lift = work.goes[level], work.lift
     for row in range(n):
-        lift[row] = (1.0 if goes[row] == child else share if goes[row] == UNKNOWN else 0.0) - cover
+        otherwise = share if goes[row] == UNKNOWN else 0.0
+        taken = 1.0 if goes[row] == child else otherwise
+        lift[row] = taken - cover
     return cover
 
 
 @helper
-def _start(game: Game, work: ShapScratch, level: int, output: int, answer: float, n: int) -> None:
-    """Give every point the first one's `gain`, and `answer` for `without`."""
+def _start(
+    game: Game, work: ShapScratch, level: int, output: int, prediction: float, n: int
+) -> None:
+    """Give every point the first one's `gain`, and `prediction` for `without`."""
     gains = work.gain[level, output]
     for point in range(len(game.points)):
         without = work.without[level, output, point]
         for row in range(n):
-            without[row] = answer
+            without[row] = prediction
     for point in range(1, len(game.points)):
         first, gain = gains[0], gains[point]
         for row in range(n):
@@ -144,8 +162,10 @@ def _is_plain_leaf(game: Game, node: int) -> bool:
 
 
 @helper
-def _open(game: Game, work: ShapScratch, level: int, X: Array, n: int) -> None:
-    """Start a split with its plain leaves, whose answers are the same at every point."""
+def _open(game: Game, work: ShapScratch, level: int, X: FloatArray, n: int) -> None:
+    """Starts a split, and adds its constant leaves, whose predictions are the same at
+    every point.
+    """
     node = work.node[level]
     first = integer(game.routes.first_child[node])
     end = first + game.routes.n_children[node]
@@ -157,15 +177,16 @@ def _open(game: Game, work: ShapScratch, level: int, X: Array, n: int) -> None:
             gain[row] = 0.0
         for child in range(first, end):
             if _is_plain_leaf(game, child):
-                answer = game.outputs_by_node[child, output]
-                without += _lift(game, work, level, child, n) * answer
+                prediction = game.outputs_by_node[child, output]
+                without += _lift(game, work, level, child, n) * prediction
                 for row in range(n):
-                    gain[row] += lift[row] * answer
+                    gain[row] += lift[row] * prediction
         _start(game, work, level, output, without, n)
 
 
 @helper
 def _descend(game: Game, work: ShapScratch, level: int, child: int, n: int) -> None:
+    """Steps down to a child: updates `present` and `absent`, and fills the next level's `reach`."""
     cover, lift, player = _lift(game, work, level, child, n), work.lift, work.player[level]
     for row in range(n):
         column = player[row] & routing.LOW_BITS
@@ -180,7 +201,7 @@ def _descend(game: Game, work: ShapScratch, level: int, child: int, n: int) -> N
 
 @helper
 def _ascend(game: Game, work: ShapScratch, level: int, child: int, n: int) -> None:
-    """Add the expected answer of a child, which the level below holds, to its parent's."""
+    """Steps back up: restores `present` and `absent`, and adds the child's expected prediction."""
     cover, lift, player = _lift(game, work, level, child, n), work.lift, work.player[level]
     for row in range(n):
         column = player[row] & routing.LOW_BITS
@@ -196,8 +217,10 @@ def _ascend(game: Game, work: ShapScratch, level: int, child: int, n: int) -> No
 
 
 @helper
-def _settle(game: Game, work: ShapScratch, level: int, n: int, values: Array) -> None:
-    """Credit the players with their `gain`, and leave the whole expected answer in `without`."""
+def _settle(game: Game, work: ShapScratch, level: int, n: int, values: FloatArray) -> None:
+    """Adds each player's credit to `values`, and leaves the whole expected prediction
+    in `without`.
+    """
     credit, player = work.credit, work.player[level]
     for output in range(game.outputs_by_node.shape[1]):
         for row in range(n):
@@ -215,8 +238,12 @@ def _settle(game: Game, work: ShapScratch, level: int, n: int, values: Array) ->
 
 
 @helper
-def _end(game: Game, work: ShapScratch, level: int, X: Array, n: int, values: Array) -> None:
-    """Answer as a leaf. A term of a formula counts only if its column is present."""
+def _end(
+    game: Game, work: ShapScratch, level: int, X: FloatArray, n: int, values: FloatArray
+) -> None:
+    """Treats the node as a leaf. A term of a linear function counts only if its feature
+    is present.
+    """
     node = work.node[level]
     for output in range(game.outputs_by_node.shape[1]):
         work.without[level, output] = game.outputs_by_node[node, output]
@@ -237,13 +264,22 @@ def _child_at(game: Game, work: ShapScratch, level: int) -> int:
     """The child that `next_child` names, STOPPED for the rows that stop, or NONE after all."""
     node, child = work.node[level], work.next_child[level]
     place = child - game.routes.first_child[node]
-    return NONE if place < 0 else STOPPED if place == game.routes.n_children[node] else child
+    if place < 0:
+        return NONE
+    return STOPPED if place == game.routes.n_children[node] else child
 
 
 @helper
 def _walk(
-    game: Game, root: int, work: ShapScratch, X: Array, first_row: int, n: int, values: Array
+    game: Game,
+    root: int,
+    work: ShapScratch,
+    X: FloatArray,
+    first_row: int,
+    n: int,
+    values: FloatArray,
 ) -> None:
+    """Walks one tree depth first, without recursion, and adds its SHAP values to `values`."""
     for row in range(n):
         work.rows[row] = first_row + row
     level, is_new, stops = integer(0), True, False
@@ -272,8 +308,16 @@ def _walk(
 
 
 @unchecked_kernel
-def add_trees(game: Game, work: ShapScratch, X: Array, blocks: Array) -> None:
-    """`cells` is columns × rows. `blocks` is blocks × outputs × columns × the rows of a block."""
+def add_trees(game: Game, work: ShapScratch, X: FloatArray, blocks: FloatArray) -> None:
+    """Adds the SHAP values of the game's trees to `blocks`.
+
+    Reads `game`, and `X`, which is features × rows. Adds to `blocks`, which is blocks × outputs ×
+    features × the rows of a block, and overwrites `work`.
+
+    Before the call, `blocks` must have just enough blocks for the rows of `X`. `work` must come
+    from `ShapScratch.of`, with the same block size, at least the game's number of points, and one
+    level more than the depth of the deepest tree.
+    """
     size = len(work.rows)
     for block in range(len(blocks)):
         n = min(size, X.shape[1] - block * size)
@@ -283,8 +327,11 @@ def add_trees(game: Game, work: ShapScratch, X: Array, blocks: Array) -> None:
 
 
 @unchecked_kernel
-def add_trees_by_row(game: Game, work: ShapScratch, X: Array, blocks: Array) -> None:
-    """The same for blocks of one row. Told so, the compiler leaves out the loops over rows."""
+def add_trees_by_row(game: Game, work: ShapScratch, X: FloatArray, blocks: FloatArray) -> None:
+    """Does what `add_trees` does, for blocks that each hold exactly one row.
+
+    Because the size is a constant here, the compiler leaves out the loops over rows.
+    """
     for row in range(len(blocks)):
         for tree in range(len(game.roots)):
             values = blocks[row, game.first_outputs[tree] :]

@@ -1,6 +1,10 @@
-"""A row's SHAP values in words. Whoever embeds the text escapes it."""
+"""Puts a row's SHAP values into words, for the waterfall chart and the reasons in scored files.
+
+The text contains names from the user's table, so whoever embeds it must escape it.
+"""
 
 from functools import cache
+from math import isnan
 
 import numpy as np
 
@@ -16,7 +20,7 @@ from dtengine.runtime.progress import Progress, part, quietly
 N_REASONS = 3
 MAX_STEPS = 10
 ROWS_AT_ONCE = 10_000
-# A reason must reach these shares of its row's largest value, and of the output's spread.
+# A reason must reach these fractions of its row's largest SHAP value, and of the output's spread.
 MIN_OF_LARGEST, MIN_OF_SPREAD = 0.05, 0.01
 ROUNDING = 1e-10  # of the scale: a smaller value is what is left of terms that cancel
 
@@ -28,31 +32,32 @@ def fact(column: Column, encoded: float) -> str:
 
 
 def without_rounding(shap: Shap, values: Array) -> Array:
-    """The last axis is the columns."""
-    scale = np.maximum(np.abs(values).max(axis=-1, keepdims=True), shap.is_probability)
+    """Sets values that are only rounding error to 0. The last axis is the features."""
+    min_scale = 1.0 if shap.is_probability else 0.0
+    scale = np.maximum(np.abs(values).max(axis=-1, keepdims=True), min_scale)
     return np.where(np.abs(values) > ROUNDING * scale, values, 0.0)
 
 
 def ranked_columns(values: Array) -> list[int]:
-    """Those with any value but 0, by its mean size. `values` is rows × columns."""
+    """The features that have any effect, by mean absolute value. `values` is rows × features."""
     sizes = np.abs(values).mean(axis=0)
     return np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)].tolist()
 
 
 def steps_of(model: Model, X: Array, values: Array) -> tuple[list[str], list[float]]:
-    """One row's facts and their values, from the largest. The smallest are taken together."""
+    """One row's feature values and their SHAP values, largest first. The smallest are summed."""
     ranked = ranked_columns(values[None])
-    n_named = MAX_STEPS - (len(ranked) > MAX_STEPS)
+    n_named = MAX_STEPS - 1 if len(ranked) > MAX_STEPS else MAX_STEPS
     names = [fact(model.columns[index], X[index]) for index in ranked[:n_named]]
     steps = values[ranked[:n_named]].tolist()
     if others := ranked[n_named:]:
-        names.append(ngettext("{n} other column", "{n} other columns", len(others)))
+        names.append(ngettext("{n} other feature", "{n} other features", len(others)))
         steps.append(float(values[others].sum()))
     return names, steps
 
 
 def end_names(shap: Shap, X: Array, output: int) -> tuple[str, str]:
-    """Of the two ends of one row's waterfall. Log-odds and raw scores come with a probability."""
+    """The labels of a waterfall's two ends. For log-odds and raw scores they give a probability."""
     model = shap.model
     if shap.is_probability or not isinstance(model.target, Classes):
         return _("expected value"), _("this row")
@@ -67,7 +72,9 @@ def end_names(shap: Shap, X: Array, output: int) -> tuple[str, str]:
 def main_reasons(
     model: Model, X: Array, labels: Array, progress: Progress = quietly
 ) -> dict[str, Array]:
-    """The features that speak most for each row's class in `labels`, or move its number most."""
+    """For each row, the features that most support its class, or most change its
+    predicted value.
+    """
     shap, by_class = Shap(model), isinstance(model.target, Classes)
     outputs = labels if by_class else np.zeros(len(X), int)
     texts, n_done = np.full((N_REASONS, len(X)), "", object), 0
@@ -98,18 +105,20 @@ def _spread(shap: Shap, output: int) -> float:
 
 
 def _reasons(model: Model, X: Array, values: Array, strengths: Array) -> Array:
-    """Ranks × rows."""
+    """The text of each reason, as ranks × rows."""
 
     @cache
-    def told(column: int, encoded: float | None) -> str:
+    def described(column: int, encoded: float | None) -> str:
         return fact(model.columns[column], np.nan if encoded is None else encoded)
 
     signed = model.target.format.signed
     ranked = np.argsort(-strengths, axis=1, kind="stable")[:, :N_REASONS]
     picked = (np.take_along_axis(each, ranked, 1).ravel() for each in (X, values, strengths))
     texts = [
-        f"{told(column, cell if cell == cell else None)} ({signed(value)})" if strength > 0 else ""
-        for column, cell, value, strength in zip(
+        f"{described(column, None if isnan(encoded) else encoded)} ({signed(value)})"
+        if strength > 0
+        else ""
+        for column, encoded, value, strength in zip(
             ranked.ravel().tolist(), *(each.tolist() for each in picked), strict=True
         )
     ]

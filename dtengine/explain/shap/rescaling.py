@@ -8,12 +8,14 @@ is DeepLIFT's rescale rule. With two classes it multiplies all of a row's values
 import numpy as np
 
 from dtengine.model.calibration import Calibration
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import FloatArray
 
-MIN_STEP = 1e-7  # over a shorter one, the tangent is more accurate than the chord
+MIN_STEP = 1e-7  # over a shorter step, the tangent is more accurate than the chord
 
 
-def through_calibration(calibration: Calibration, expected: Array, values: Array) -> Array:
+def through_calibration(
+    calibration: Calibration, expected: FloatArray, values: FloatArray
+) -> FloatArray:
     """`values` is rows × features × classes, and `expected` has one estimate for each class."""
     steps = values.sum(axis=1)
     estimates = np.maximum(expected + steps, 0)

@@ -1,8 +1,10 @@
-"""Exact SHAP values of a model.
+"""Exact SHAP values of a tree or an ensemble. The user docs define them.
 
-docs/guides/explaining.md states the game that they are values of.
+This module decides what each leaf contributes to each output, and shares the rows among threads.
+`kernel` does the arithmetic.
 """
 
+import math
 from collections.abc import Sequence
 from functools import cached_property, partial
 
@@ -18,7 +20,7 @@ from dtengine.model.models import Model
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import Classes
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import Array, expect_large_job, frozen
+from dtengine.runtime.compiled import FloatArray, expect_large_job, frozen
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.runtime.progress import Progress, checkpoint, part, quietly
@@ -36,23 +38,23 @@ class NoShapValues(DataError, AttributeError):
 
 
 def why_undefined(model: Model) -> str:
-    """Nothing if the model has SHAP values."""
+    """Why the model has no SHAP values. It is empty if it has them."""
     if isinstance(model, RuleSet):
         return _(
-            "A rule set has no SHAP values. They weigh an absent column by the training rows in "
-            "each branch, and rules that vote have no branches. The rules that a row meets are "
-            "its reasons."
+            "A rule set has no SHAP values. SHAP values need the number of training rows in each "
+            "branch, and rules have no branches. To explain a prediction, read the rules that the "
+            "row meets."
         )
     if any((t.conditions.kind[t.condition[~t.is_leaf]] == OBLIQUE).any() for t in model.trees):
         return _(
-            "A tree with oblique splits has no SHAP values. Such a split reads several columns "
-            "at once, so it does not say where a row goes when only some of them are present."
+            "A tree with oblique splits has no SHAP values. Such a split uses several features at "
+            "once, so it does not say where a row goes when only some of them are present."
         )
     return ""
 
 
 class Shap:
-    """The outputs are the classes, or the one quantity."""
+    """The SHAP values of one model. Its outputs are the classes, or the one numeric target."""
 
     def __init__(self, model: Model) -> None:
         if reason := why_undefined(model):
@@ -90,17 +92,17 @@ class Shap:
         return _("probability of {name}", name=name)
 
     @cached_property
-    def _covers(self) -> list[Array]:
+    def _covers(self) -> list[FloatArray]:
         return [cover_of(tree, self._amounts(tree)) for tree in self.model.trees]
 
-    def _amounts(self, tree: Tree) -> Array:
+    def _amounts(self, tree: Tree) -> FloatArray:
         # Boosting's own weights say where earlier trees erred, not where the rows are.
         if self.link in ("vote", "logistic", "softmax") and np.isfinite(tree.n_rows[0]):
             return tree.n_rows
         return tree.own_weight if self._calibrates_leaves else tree.weight
 
     def _parts(self, outputs: Sequence[int]) -> list[Part]:
-        """Of the trees that count toward these outputs."""
+        """What each tree adds to these outputs. Trees that add nothing to them are left out."""
         trees, parts = self.model.trees, []
         for index, (tree, cover) in enumerate(zip(trees, self._covers, strict=True)):
             outputs_by_node, position = tree.estimates, 0
@@ -120,20 +122,21 @@ class Shap:
         return parts
 
     @cached_property
-    def expected(self) -> Array:
-        """The output when every column is absent."""
+    def expected(self) -> FloatArray:
+        """The output when every feature is absent."""
         totals = self._expected_totals
         return self.model.target.reported(totals) if self._is_rescaled else totals
 
-    def probabilities_at(self, scores: Array) -> Array:
-        """Of gradient boosting's classes, from outputs such as `expected`."""
+    def probabilities_at(self, scores: FloatArray) -> FloatArray:
+        """Gradient boosting's class probabilities, from outputs such as `expected`."""
         exponents = scores / 2 if self.link == "logistic" else scores  # the log-odds are ±z
         return shares_of(np.exp(exponents - exponents.max()))
 
     @cached_property
-    def _expected_totals(self) -> Array:
+    def _expected_totals(self) -> FloatArray:
         totals = np.zeros(self.n_outputs) + (self.base or 0)
-        totals[0] *= -1 if self.link == "logistic" else 1
+        if self.link == "logistic":
+            totals[0] *= -1
         if self._calibration and self.base:
             shifts = np.log(self._calibration.factors)
             shifts = shifts - (shifts[::-1] if self.link == "logistic" else shifts.mean())
@@ -146,8 +149,8 @@ class Shap:
             totals[position : position + len(mean)] += mean
         return totals
 
-    def values(self, X: Array, progress: Progress = quietly) -> Array:
-        """Rows × columns × outputs."""
+    def values(self, X: FloatArray, progress: Progress = quietly) -> FloatArray:
+        """The SHAP values, as rows × features × outputs."""
         if self.n_outputs == 2 and self._is_mirrored:
             values = self._values(X, [1], progress) * [-1, 1] + 0.0
         else:
@@ -156,8 +159,8 @@ class Shap:
             return through_calibration(self._calibration, self._expected_totals, values)
         return values
 
-    def values_for(self, X: Array, output: int, progress: Progress = quietly) -> Array:
-        """Rows × columns."""
+    def values_for(self, X: FloatArray, output: int, progress: Progress = quietly) -> FloatArray:
+        """The SHAP values of one output, as rows × features."""
         if not self._is_rescaled:
             return self._values(X, [output], progress)[:, :, 0]
         # Rescaling one class takes the values of all, so only a few rows are held at a time.
@@ -180,7 +183,7 @@ class Shap:
             self._games = {tuple(outputs): (games := games_of(self._parts(outputs)))}
         return games
 
-    def _values(self, X: Array, outputs: Sequence[int], progress: Progress) -> Array:
+    def _values(self, X: FloatArray, outputs: Sequence[int], progress: Progress) -> FloatArray:
         n_columns, games = len(self.model.columns), self._games_for(outputs)
         values = np.zeros((len(X), n_columns, len(outputs)))
         if not games:
@@ -194,7 +197,8 @@ class Shap:
         def fill(offset: int, first: int, end: int) -> None:
             rows, size = slice(offset + first, offset + end), min(abreast, end - first)
             work = ShapScratch.of(n_levels, n_columns, width, n_points, size)
-            blocks = np.zeros((-((first - end) // size), len(outputs), n_columns, size))
+            n_blocks = math.ceil((end - first) / size)
+            blocks = np.zeros((n_blocks, len(outputs), n_columns, size))
             by_column = frozen(np.ascontiguousarray(X[rows].T))
             add = add_trees if size > 1 else add_trees_by_row
             for game in games:
@@ -211,5 +215,6 @@ class Shap:
         for offset in range(0, len(X), at_once):
             progress(offset / len(X))
             count = min(at_once, len(X) - offset)
-            in_parts(partial(fill, offset), count, count * steps * (count > abreast))
+            cost = count * steps if count > abreast else 0  # one block is not worth dividing
+            in_parts(partial(fill, offset), count, cost)
         return values

@@ -1,1 +1,6 @@
-"""Why a node has its split: the grower's own search, run again, and the reasons in words."""
+"""Explains why a node has its split.
+
+`node_search` runs the grower's own search again on one node. `reasons` puts the result into words,
+`candidates` lists every threshold of one feature, and `by_hand` scores a split that a person makes.
+`steps` replays growing and pruning.
+"""

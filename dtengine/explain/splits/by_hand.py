@@ -1,4 +1,4 @@
-"""What a split that a person makes scores, beside the algorithm's own."""
+"""Scores a split that a person makes by hand, and compares it with the algorithm's own choice."""
 
 import math
 
@@ -23,7 +23,7 @@ _CLOCK_STEPS = 1, 5, 15, 60, 300, 900, 1800, 3600, 7200, 21_600, 86_400
 
 
 def table_by_hand(search: NodeSearch, edit: Edit, column: int) -> BranchTable | None:
-    """None if all the rows would take one branch."""
+    """The table of branches that an edit gives, or None if all the rows would take one branch."""
     values = search.data.X[search.rows, column]
     given, is_known = condition_for(edit, search.data.columns[column], values), ~np.isnan(values)
     if given.n_branches < 2:
@@ -53,7 +53,9 @@ def penalty_by_hand(search: NodeSearch, column: int, n_branches: int) -> float:
 
 
 def _gain_and_score(search: NodeSearch, table: BranchTable, column: int) -> tuple[float, float]:
-    """As the algorithm would work them out. They differ only for the gain ratio."""
+    """The gain and the score as the algorithm computes them. They differ only for the
+    gain ratio.
+    """
     if not isinstance(table, ClassTable):
         return table.error_decrease, table.error_decrease
     if not search.growth.uses_entropy:
@@ -68,11 +70,14 @@ def score_by_hand(search: NodeSearch, table: BranchTable, column: int) -> float:
 
 
 def what_it_gives_up(search: NodeSearch, table: BranchTable, column: int) -> str:
+    """Sentences that compare a split made by hand with the algorithm's split."""
     gain, own = _gain_and_score(search, table, column)
     sentences = [_against_the_winner(search, own)]
     average = search.average_gain
     if search.growth.test:
-        sentences.append(_("The algorithm chooses its feature by a test, not by this score."))
+        sentences.append(
+            _("The algorithm chooses its feature by a significance test, not by this score.")
+        )
     elif average is not None and math.isfinite(average) and gain < average - AVERAGE_GAIN_SLACK:
         rejected = _(
             "C4.5 would reject this split, since its gain, {gain}, is below the average, {mean}.",
@@ -94,19 +99,19 @@ def _against_the_winner(search: NodeSearch, own: float) -> str:
     facts |= {"best": rounded(best), "column": search.data.columns[search.winner].name}
     if own >= best * (1 - 1e-9):
         return _(
-            "This split's {name} is {score}. It gives up nothing against the algorithm's, on "
-            "{column}, with {best}.",
+            "This split's {name} is {score}. That is at least as high as the algorithm's split on "
+            "{column}, which has {best}.",
             **facts,
         )
     return _(
-        "This split's {name} is {score}. It gives up {loss} of the algorithm's {best}, on "
-        "{column}.",
+        "This split's {name} is {score}. That is {loss} lower than the algorithm's split on "
+        "{column}, which has {best}.",
         **facts | {"loss": rounded(best - own)},
     )
 
 
 def round_cuts(column: Column, values: Array) -> list[float]:
-    """Encoded values that would divide these, as a person would pick them."""
+    """Round thresholds that would divide these encoded values, such as a person would pick."""
     values = values[np.isfinite(values)]
     if column.categories or len(values) < 2 or values.min() == values.max():
         return np.unique(values)[:-1].tolist()
@@ -120,10 +125,12 @@ def round_cuts(column: Column, values: Array) -> list[float]:
         starts = np.arange(first, last + 1)[:: 1 + int((last - first).astype(int)) // 24]
         cuts = starts.astype("datetime64[us]").astype(float) - MICROSECONDS_A_DAY
     else:
-        least = (high / 2 - low / 2) / ABOUT_AS_MANY_CUTS * 2
-        power = 10.0 ** np.floor(np.log10(least))
+        min_step = (high / 2 - low / 2) / ABOUT_AS_MANY_CUTS * 2
+        power = 10.0 ** np.floor(np.log10(min_step))
         steps = [*_CLOCK_STEPS] if column.recipe.unit in (TIME, DURATION) else []
-        step = next(each for each in [*steps, *(power * np.array([1, 2, 5, 10]))] if each >= least)
+        step = next(
+            each for each in [*steps, *(power * np.array([1, 2, 5, 10]))] if each >= min_step
+        )
         multiples = np.floor(low / step) + np.arange(ABOUT_AS_MANY_CUTS + 2)
         cuts = np.array([float(f"{cut:.12g}") for cut in multiples * step]) + 0.0
     return np.unique(cuts[(low <= cuts) & (cuts < high)]).tolist()

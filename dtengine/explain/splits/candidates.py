@@ -1,4 +1,7 @@
-"""Every threshold or two-way grouping of one column at one node, each with its table."""
+"""Lists every threshold or two-way grouping of one feature at one node, each with its table.
+
+The grower keeps only a feature's best split. A student who works by hand needs all of them.
+"""
 
 from dataclasses import dataclass
 
@@ -21,8 +24,8 @@ BY_HAND = ("gain", "gain_ratio", "gini", "squared_error")  # criteria
 
 @dataclass(frozen=True)
 class Candidate:
-    candidate: SplitCandidate  # without a score, since only a column's best competes
-    is_allowed: bool  # by the least size of a leaf
+    candidate: SplitCandidate  # it has no score, since only a feature's best split competes
+    is_allowed: bool  # whether both branches have the minimum rows per leaf
 
     @property
     def label(self) -> str:
@@ -39,7 +42,7 @@ class Candidates:
     search: NodeSearch
     column: int
     listed: list[Candidate]
-    n_cuts: int  # along the column or, for many categories, along their order
+    n_cuts: int  # the possible thresholds, or one less than the number of categories
 
     @property
     def are_thresholds(self) -> bool:
@@ -70,7 +73,8 @@ class Candidates:
         if self.are_thresholds and not self.is_whole:
             notes.append(
                 _(
-                    "{some} of the {all} thresholds, evenly spaced and with the best among them.",
+                    "The table shows {some} of the {all} thresholds. They are evenly spaced, and "
+                    "include the best one.",
                     some=count(n_listed),
                     all=count(self.n_cuts),
                 )
@@ -78,16 +82,22 @@ class Candidates:
         elif not self.is_whole:
             notes.append(
                 _(
-                    "{categories} categories have too many groupings to list. Here are the best, "
-                    "and cuts through the categories in order of their mean, or of their share of "
-                    "the largest class.",
+                    "{categories} categories have too many groupings to list. The table shows the "
+                    "best grouping. For the other rows, the categories are sorted by their mean, "
+                    "or by their proportion of the majority class, and the sorted list is cut in "
+                    "two.",
                     categories=count(self.n_cuts + 1),
                 )
             )
         if self.are_thresholds and growth.thresholds == "observed":
             notes.append(_("C4.5 moves each midpoint down to a value in the training rows."))
         if growth.criterion == "gain_ratio":
-            notes.append(_("The gain picks the best of them. Columns then compete by gain ratio."))
+            notes.append(
+                _(
+                    "Information gain picks the best of them. The features are then compared by "
+                    "gain ratio."
+                )
+            )
         return " ".join(notes)
 
     def rows(self, notation: Notation) -> tuple[list[str], list[list[str]]]:
@@ -95,7 +105,9 @@ class Candidates:
         rows, best = [], self.best
         measured = [self._measures(each.candidate.table, notation) for each in self.listed]
         for place, (each, measures) in enumerate(zip(self.listed, measured, strict=True)):
-            remark = _("best") if place == best else "" if each.is_allowed else _("too few rows")
+            remark = "" if each.is_allowed else _("too few rows")
+            if place == best:
+                remark = _("best")
             sizes = map(notation.weight, each.candidate.table.weights)
             rows.append([each.label, *sizes, *measures.values(), remark])
         name = self.search.data.columns[self.column].name
@@ -108,17 +120,17 @@ class Candidates:
                 _("Mean of D₁"): number(table.branches[0, 1]),
                 _("Mean of D₂"): number(table.branches[1, 1]),
                 _("Sum of squared errors"): number(table.branches[:, 2].sum()),
-                _("Fall in squared error"): number(table.error_decrease),
+                _("Decrease in MSE"): number(table.error_decrease),
             }
         if criterion == "gini":
-            fall = number(table.gini_decrease)
-            return {_("Weighted Gini"): number(table.gini), _("Fall in Gini"): fall}
+            decrease = number(table.gini_decrease)
+            return {_("Weighted Gini"): number(table.gini), _("Gini decrease"): decrease}
         ratio = {_("Gain ratio"): number(table.gain_ratio)} if criterion == "gain_ratio" else {}
         return {_("Gain"): notation.information(table.gain), **ratio}
 
 
 def candidates_of(search: NodeSearch, column: int) -> Candidates | None:
-    """None unless the algorithm chooses among two-way splits of it by a textbook's score."""
+    """A feature's candidates, or None unless its splits are two-way and have a textbook score."""
     growth, values = search.growth, search.data.X[search.rows, column]
     if growth.criterion not in BY_HAND or growth.leaf == "linear" or search.level.is_binned:
         return None
@@ -134,7 +146,9 @@ def candidates_of(search: NodeSearch, column: int) -> Candidates | None:
 
 
 def _spaced(n: int) -> Array:
-    """One place is left for the best."""
+    """Evenly spaced indexes below `n`. If they are not all listed, one place is left
+    for the best.
+    """
     most = n if n <= MAX_LISTED else MAX_LISTED - 1
     return np.linspace(0, n - 1, most).round().astype(int)
 
@@ -160,19 +174,22 @@ def _groupings(search: NodeSearch, column: int, codes: Array) -> Candidates:
     names, n = np.array(described.categories, object)[codes.astype(int)], len(codes)
     parts = _Parts(search, column, codes[:-1])
     if n <= MAX_GROUPED:
-        sides = list((np.arange(1, 2 ** (n - 1))[:, None] << 1 >> np.arange(n) & 1) == 0)
+        # Bit i of an even number puts category i on the second side, so category 0 stays first.
+        bits = (np.arange(2, 2**n, 2)[:, None] >> np.arange(n)) & 1
+        sides = list(bits == 0)
         sides.sort(key=_as_books_list)
     else:
         rank = np.argsort(np.argsort(parts.key, kind="stable"))
         sides = [(rank <= cut) == (rank[0] <= cut) for cut in _spaced(n - 1)]
         if isinstance(best, SubsetSplit):
             own = np.array([*map(set(best.groups[0]).__contains__, names)])
-            sides += [own] * (not any((own == side).all() for side in sides))
+            if not any((own == side).all() for side in sides):
+                sides.append(own)
     listed = []
     for side in sides:
         split = SubsetSplit(described, (tuple(names[side]), tuple(names[~side])))
-        least = min(parts.sizes[side].sum(), parts.sizes[~side].sum())
-        is_allowed = not is_too_small(least, search.growth.min_leaf)
+        smaller_size = min(parts.sizes[side].sum(), parts.sizes[~side].sum())
+        is_allowed = not is_too_small(smaller_size, search.growth.min_leaf)
         listed.append(Candidate(parts.candidate(split, side), is_allowed))
     return Candidates(search, column, listed, n - 1)
 

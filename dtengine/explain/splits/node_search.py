@@ -1,4 +1,8 @@
-"""The grower's own search, run again on one node."""
+"""Runs the grower's own search again on one node, and keeps every feature's best split.
+
+A fitted tree stores only the splits that won. Since the same kernels run here, an explanation
+always agrees with the tree. `Fit.search` caches the result.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -29,14 +33,14 @@ from dtengine.model.nodes import Node, ObliqueSplit, Split, ThresholdSplit, read
 from dtengine.model.split_wording import shown_threshold
 from dtengine.model.targets import Classes
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import Array, IndexArray
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
 
 
 @dataclass(frozen=True)
 class SplitCandidate:
-    """One column's best split of a node."""
+    """One feature's best split of a node."""
 
     column: int
     split: Split | None
@@ -47,13 +51,18 @@ class SplitCandidate:
 
 
 def is_same_split(own: Split, found: Split | None) -> bool:
-    """A sum is searched as a column, so its split there is a plain threshold."""
+    """Whether a node's own split is the one that the search found.
+
+    An oblique split's weighted sum is searched as one more feature, so it is found as a threshold.
+    """
     return found == (
         ThresholdSplit(own.column, own.threshold) if isinstance(own, ObliqueSplit) else own
     )
 
 
 class NodeSearch:
+    """The search for one node's split. `winner` is the index of the best feature, or None."""
+
     def __init__(self, tree: Tree, node: int, data: Dataset, growth: Growth) -> None:
         self.rows, self.fractions = training_rows_at(tree, node, data, growth)
         if not len(self.rows):
@@ -72,7 +81,9 @@ class NodeSearch:
             self._run()
 
     def _terms(self, own: Split | None) -> Sequence[tuple[Column, float]]:
-        """Of the node's own sum, or else of the best one, if that beats every column."""
+        """The terms of the node's own oblique split, or of the best one if it beats
+        every feature.
+        """
         if isinstance(own, ObliqueSplit):
             return own.terms
         found = find_combinations(self.level).get(0)
@@ -84,13 +95,13 @@ class NodeSearch:
         self.level = level = Level(self.data, self.growth, (self.rows, self.fractions), cuts=cuts)
         search(level, traced=True)
         select(level)
-        root, self.found = level.nodes[0], level.candidates[0]  # an OFFER for each column
+        root, self.found = level.nodes[0], level.candidates[0]  # one record for each feature
         self.winner = None if root["winner"] == NONE else int(root["winner"])
         self.average_gain = float(root["average_gain"]) if self.growth.guarded else None
 
     @property
     def tests(self) -> Array:
-        """A TEST for each column, if they compete by significance."""
+        """The record of each feature's significance test, for ctree and CHAID."""
         return self.level.tests[0]
 
     @property
@@ -99,12 +110,16 @@ class NodeSearch:
 
     @property
     def is_penalised(self) -> bool:
-        """Whether any column pays C4.5's penalty for its choice of thresholds."""
+        """Whether any feature's gain has C4.5's penalty for its choice of thresholds."""
         return bool((self.found["gain"] != self.found["score"]).any())
 
     @cached_property
     def candidates(self) -> list[SplitCandidate]:
-        """Each is tried as the root's split. Their thresholds are then placed all at once."""
+        """Each feature's best split, with its table of branches.
+
+        Each split is applied in turn, as if the node were a root. The thresholds are placed
+        afterwards.
+        """
         level, builder, tried = self.level, self.level.builder, []
         builder.n_conditions = 0
         for column in range(len(self.data.columns)):
@@ -114,8 +129,8 @@ class NodeSearch:
                 add_splits(level)
                 send_down(level)
                 child = np.where(level.child > 0, level.child - 1, level.child)
-                if (gap_side := self.found["gap_side"][column]) != NONE:
-                    child[child == routing.UNKNOWN] = gap_side
+                if (missing_side := self.found["gap_side"][column]) != NONE:
+                    child[child == routing.UNKNOWN] = missing_side
                 branches = builder.tables.routes.branch[1 : builder.n_nodes].tolist()
             else:
                 child = np.where(np.isnan(self.data.X[self.rows, column]), routing.UNKNOWN, 0)
@@ -131,11 +146,11 @@ class NodeSearch:
         return candidates
 
     def offer_on(self, name: str, node: Node) -> SplitCandidate:
-        """A column's best split, or the node's own if an edit or raising gave it another."""
-        candidate, own = (
-            self.candidates[[c.name for c in self.data.columns].index(name)],
-            node.split,
-        )
+        """A feature's best split, or the node's own if an edit or subtree raising gave
+        it another.
+        """
+        names = [column.name for column in self.data.columns]
+        candidate, own = self.candidates[names.index(name)], node.split
         if own is None or own.column.name != name or is_same_split(own, candidate.split):
             return candidate
         X = self.data.X[self.rows, : self.n_columns]
@@ -155,7 +170,7 @@ class NodeSearch:
         return NodeRegression(self.level, 0, self.level.stats[0, 1])
 
     def table_on(
-        self, column: int, child: Array, n_branches: int, is_split: bool = True
+        self, column: int, child: IndexArray, n_branches: int, is_split: bool = True
     ) -> BranchTable:
         """The table that a split on a column is scored from."""
         table = self.table_of(child, n_branches, is_split)
@@ -167,12 +182,12 @@ class NodeSearch:
         before = regression.squared_error(column, child >= 0)
         return LineTable(branches, table.unknown, before, names)
 
-    def table_of(self, child: Array, n_branches: int, is_split: bool) -> BranchTable:
-        """`child` is the branch of each of the node's rows."""
+    def table_of(self, child: IndexArray, n_branches: int, is_split: bool) -> BranchTable:
+        """The table of branches. `child` gives the branch of each of the node's rows."""
         stats = np.zeros((n_branches + 1, self.data.target.width))
         counts = np.zeros(n_branches + 1, GROWN)
         summarise(self.level.samples, child, self.level.parameters.by_class, counts, stats)
-        if self.level.parameters.by_newton and is_split:  # its gain counts the gaps on their side
+        if self.level.parameters.by_newton and is_split:  # missing values count on their side
             side = learned_side(stats[0], stats[1], stats[2], self.level.parameters)
             child[child == routing.UNKNOWN] = side
             return self.table_of(child, n_branches, is_split=False)
@@ -211,7 +226,7 @@ class NodeSearch:
         return thresholds_at(level, column, below, above), np.maximum(trace[tried], 0)
 
     def scores(self) -> pd.DataFrame:
-        """A row for each column."""
+        """A table with a row of scores for each feature."""
         records = []
         for candidate in self.candidates:
             record = {name: getattr(candidate.table, name) for name in candidate.table.MEASURES}

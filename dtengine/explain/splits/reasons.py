@@ -1,4 +1,7 @@
-"""One plain sentence for why a column won or lost, and why a node is a leaf."""
+"""Explains in a sentence why a feature won or lost at a node, and why a node is a leaf.
+
+The facts come from a `NodeSearch`, or from the pruning stage that cut the node.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -18,23 +21,31 @@ from dtengine.model.wording import listing, p_text, rounded
 from dtengine.runtime.language import N_, _, count, ngettext
 
 _TOO_FEW = N_(
-    "No split leaves enough rows (at least {least}) on two branches; lower rows per leaf."
+    "No split leaves enough rows (at least {least}) on two branches. To allow one, lower Minimum "
+    "rows per leaf."
 )
 _TOO_LIGHT = N_(
-    "No split leaves enough weight (at least {least}) on two branches; lower rows per leaf."
+    "No split leaves enough weight (at least {least}) on two branches. To allow one, lower "
+    "Minimum rows per leaf."
 )
-_FATES = {
-    "best": N_("This column has the best score."),
-    "tied": N_("This column ties for the best score, and an earlier column wins the tie."),
-    "own": N_("This is the node's own split. On these rows it is not the column's best."),
+_STATUS_SENTENCES = {
+    "best": N_("This feature has the best score."),
+    "tied": N_(
+        "This feature ties for the best score, and the tie goes to the feature that comes first "
+        "in the table."
+    ),
+    "own": N_("This is the node's own split. On these rows it is not the feature's best split."),
     "lower": N_("Another split scores higher."),
-    "one value": N_("Rejected: these rows do not have two different values in this column."),
-    "too few rows": N_("Rejected: no split of it leaves enough rows on two branches."),
-    "not offered": N_("This column was not drawn for this node, so it was not tried."),
-    "not significant": N_("Rejected: its adjusted p is above the significance level."),
-    "no gain": N_("Rejected: it gains nothing."),
+    "one value": N_("Rejected: these rows do not have two different values of this feature."),
+    "too few rows": N_("Rejected: no split on this feature leaves enough rows on two branches."),
+    "not offered": N_(
+        "This feature was not in the random sample of features for this node, so it was not tried."
+    ),
+    "not significant": N_("Rejected: its adjusted p-value is above the significance level."),
+    "no gain": N_("Rejected: it has no gain."),
     "below average gain": N_(
-        "Rejected: it has so many values that C4.5 gives it no average gain to meet."
+        "Rejected: it has so many values that C4.5 leaves it out of the average gain, and no "
+        "other feature gives an average to compare with."
     ),
 }
 
@@ -44,34 +55,39 @@ def score_name(search: NodeSearch) -> str:
     if search.growth.test:
         return _("−log₁₀ of the adjusted p")
     if search.growth.leaf == "linear":
-        return _("fall in error around lines")
+        return _("decrease in the error of the linear fits")
     return _("penalised {score}", score=name) if search.is_penalised else name
 
 
 def score_writer(search: NodeSearch, notation: Notation) -> Callable[[float], str]:
-    """A quantity's scores can be of any size, so a number of decimals does not suit them."""
+    """How to write this search's scores.
+
+    A numeric target's scores can be of any size, so a fixed number of decimals does not suit them.
+    """
     if search.growth.test or not isinstance(search.data.target, Classes):
         return rounded
     return partial(notation.score, criterion=search.growth.criterion)
 
 
 def rows_that_stay(node: Node) -> str:
-    """Nothing unless the branches hold fewer rows than their node."""
+    """A note for when the branches hold fewer rows than their node. Otherwise it is empty."""
+    if not node.split or node.tree.is_fractional:
+        return ""
     sizes = node.tree.size[[child.index for child in node.children]]
-    if (
-        not node.split
-        or node.tree.is_fractional
-        or (n := round(node.tree.size[node.index] - sizes.sum())) < 1
-    ):
+    n = round(node.tree.size[node.index] - sizes.sum())
+    if n < 1:
         return ""
     return ngettext(
-        "{n} row stays in this node: no surrogate places it, and no branch has the majority.",
-        "{n} rows stay in this node: no surrogate places them, and no branch has the majority.",
+        "{n} row stays in this node: no surrogate split applies to it, and no branch has the "
+        "majority.",
+        "{n} rows stay in this node: no surrogate split applies to them, and no branch has the "
+        "majority.",
         n,
     )
 
 
 def why_split(node: Node, search: NodeSearch, figure: Callable[[float], str] = rounded) -> str:
+    """Why the node's feature won. `figure` writes a score."""
     is_edited = node.tree.is_edited[node.index]
     if search.winner is None and is_edited:
         return _("You chose this split. By itself the algorithm would have made a leaf.")
@@ -94,18 +110,24 @@ def why_split(node: Node, search: NodeSearch, figure: Callable[[float], str] = r
         for candidate in search.candidates
         if candidate.status == "tied"
     ]:
-        tie = N_("{best} ties with {others} on {name} ({score}) and wins as the earliest column.")
+        tie = N_(
+            "{best} ties with {others} on {name} ({score}) and wins because it comes first in the "
+            "table."
+        )
         if search.growth.max_features is not None:
-            tie = N_("{best} ties with {others} on {name} ({score}) and wins by lot.")
+            tie = N_("{best} ties with {others} on {name} ({score}) and was chosen at random.")
         return _(tie, others=listing(tied, 4), **facts)
     rivals = [
         candidate for candidate in search.candidates if candidate.split and candidate is not best
     ]
     if not rivals and search.found["is_left_out"].any():
-        return _("Only {best} was offered here and can split; its {name} is {score}.", **facts)
+        return _(
+            "Of the features sampled for this node, only {best} can split; its {name} is {score}.",
+            **facts,
+        )
     if not rivals:
         return _(
-            "{best} is the only column that can split these rows; its {name} is {score}.", **facts
+            "{best} is the only feature that can split these rows; its {name} is {score}.", **facts
         )
     second = max(rivals, key=lambda candidate: candidate.score)
     facts |= {"rival": columns[second.column].name, "rival_score": figure(second.score)}
@@ -113,8 +135,8 @@ def why_split(node: Node, search: NodeSearch, figure: Callable[[float], str] = r
         return _("{best} wins with {name} {score}; next is {rival} with {rival_score}.", **facts)
     if search.found["is_left_out"].any():
         return _(
-            "Of the columns offered here, {best} has the highest {name}, {score}; next is {rival} "
-            "with {rival_score}.",
+            "Of the features sampled for this node, {best} has the highest {name}, {score}; next "
+            "is {rival} with {rival_score}.",
             **facts,
         )
     if second.score > best.score:
@@ -127,12 +149,15 @@ def why_split(node: Node, search: NodeSearch, figure: Callable[[float], str] = r
 
 
 def how_raised(node: Node, as_grown: Node) -> str:
+    """How subtree raising changed the rows of a node."""
     rows = {"then": counts_text(as_grown), "now": counts_text(node)}
     if np.allclose(node.stats, as_grown.stats):
-        return _("Pruning raised a split here or above, which left this node the rows it had.")
+        return _(
+            "Subtree raising moved a split up, here or above. This node still has the same rows."
+        )
     return _(
-        "Pruning raised a split here or above. This one was chosen on {then}, and now divides "
-        "{now}.",
+        "Subtree raising moved a split up, here or above. This split was chosen on {then}, and "
+        "now divides {now}.",
         **rows,
     )
 
@@ -145,21 +170,21 @@ def counts_text(node: Node) -> str:
 def why_not(
     candidate: SplitCandidate, search: NodeSearch, figure: Callable[[float], str] = rounded
 ) -> str:
-    """What became of one column."""
+    """Why one feature's best split was chosen or rejected."""
     average = search.average_gain
     if candidate.status == "below average gain" and average is not None and np.isfinite(average):
         return _("Rejected: its gain is below the average gain, {mean}.", mean=figure(average))
     if candidate.status == "no gain" and search.found["n_choices"][candidate.column] > 1:
-        return _("Rejected: it gains nothing after the penalty for its many choices.")
+        return _("Rejected: it has no gain left after the penalty for having many possible splits.")
     if candidate.status == "tied" and search.growth.max_features is not None:
-        return _("This column ties for the best score, and lost the draw.")
+        return _("This feature ties for the best score, and another was chosen at random.")
     if candidate.status == "too few rows" and search.limits_weigh:
-        return _("Rejected: no split of it leaves enough weight on two branches.")
-    return _(_FATES[candidate.status])
+        return _("Rejected: no split on this feature leaves enough weight on two branches.")
+    return _(_STATUS_SENTENCES[candidate.status])
 
 
 def why_leaf(node: Node, search: NodeSearch, trainer: Trainer, pruning: Pruning) -> str:
-    """The reason, and what to change for a split."""
+    """Why the node is a leaf and, where it helps, which setting would let it split."""
     twin, is_as_grown = node.twin_in(trainer.grown()), node.is_as_in(trainer.grown())
     is_small = is_too_small(node.tree.size[node.index], 2 * search.growth.min_leaf)
     is_stuck = search.winner is None or search.is_pure or is_small
@@ -169,17 +194,23 @@ def why_leaf(node: Node, search: NodeSearch, trainer: Trainer, pruning: Pruning)
         gain = float(search.found["score"][search.winner or 0])
         return why_limited(node, gain, trainer.job(pruning).limits)
     if twin is None and any(node.tree.is_edited[above.index] for above in node.path):
-        return _("It was regrown below your edit, and limited and pruned as the rest is.")
+        return _(
+            "This node was grown again below your edit, with the same limits and pruning as the "
+            "rest of the tree."
+        )
     for stage, before, after in trainer.walk(pruning):
         met, left = node.twin_in(before), node.twin_in(after)
         is_cut = met and met.split and not (left and left.split)
         if met and is_cut and (is_as_grown or isinstance(stage, Pessimistic)):
             return stage.why(met, trainer.job(pruning))
     if twin is None:
-        return _("This branch was empty until pruning raised its subtree and sent it more rows.")
+        return _("This branch was empty until subtree raising sent more rows to it.")
     if is_as_grown:
-        return _("The tree was too large to draw rules from, so its weakest splits were cut.")
-    return _("It was a leaf before pruning raised a split above it. Raising grows no new splits.")
+        return _("The tree was too large to make rules from, so its weakest splits were pruned.")
+    return _(
+        "This node was already a leaf before subtree raising moved it up. Subtree raising does "
+        "not add new splits."
+    )
 
 
 def _why_never_split(node: Node, search: NodeSearch) -> str:
@@ -189,14 +220,14 @@ def _why_never_split(node: Node, search: NodeSearch) -> str:
     if search.is_pure and isinstance(tree.target, Classes):
         return _("All its rows have the same class.")
     if search.is_pure:
-        return _("All its rows have the same value.")
+        return _("All its rows have the same target value.")
     statuses = {candidate.status for candidate in search.candidates} - {"not offered"}
     if growth.test and "not significant" in statuses and search.winner is None:
         best = int(search.tests["log_adjusted"].argmin())
         if (log_p := search.tests["log_adjusted"][best]) > np.log(growth.alpha):
             return _(
-                "Nothing is significant here: the smallest adjusted p is {p}, of {column}, and "
-                "the level is {level}.",
+                "No feature is significant here: the smallest adjusted p-value is {p}, for "
+                "{column}, and the significance level is {level}.",
                 p=p_text(log_p),
                 column=search.data.columns[best].name,
                 level=f"{growth.alpha:g}",
@@ -206,16 +237,18 @@ def _why_never_split(node: Node, search: NodeSearch) -> str:
         statuses -= {"lower"}
     if statuses == {"one value"}:
         return _(
-            "Its rows are alike in every column in use, so only another column could split them."
+            "Its rows have the same value of every feature, so only a new feature could split them."
         )
     if statuses <= {"one value", "too few rows"} or search.winner is not None:
         if growth.criterion == "newton" or growth.leaf == "linear":
             return _(
-                "No split leaves enough rows, or enough doubt, on both sides to estimate from."
+                "No split leaves enough rows, or enough uncertainty, on both sides to estimate "
+                "their values."
             )
         return _(_TOO_LIGHT if search.limits_weigh else _TOO_FEW, least=count(growth.min_leaf))
     if not growth.guarded:
-        return _("No split gains enough to be told from noise.")
+        return _("No split has a gain that is large enough to distinguish from noise.")
     return _(
-        "No column gains enough for C4.5 to split on it; ID3 and CART split even without gain."
+        "No feature has enough gain for C4.5 to split on it. ID3 and CART split even when there "
+        "is no gain."
     )

@@ -1,4 +1,7 @@
-"""Growth and pruning replayed one decision at a time."""
+"""Replays growing and pruning one decision at a time, for the page's step-through.
+
+Each step is a function that builds its trees when it is called, so a long replay costs little.
+"""
 
 from functools import partial
 
@@ -31,7 +34,8 @@ def growth_steps(trainer: Trainer, pruning: Pruning) -> Steps:
             )
         if weight is not None:
             sentence += " " + _("The weight here is {weight}.", weight=count(weight))
-        after = tree.cut(np.arange(len(tree)) >= node.index + bool(done))
+        first_unsplit = node.index + 1 if done else node.index
+        after = tree.cut(np.arange(len(tree)) >= first_unsplit)
         return PruningStep(tree, after, node.id, sentence)
 
     return [partial(step, done) for done in range(len(splits) + 1)]

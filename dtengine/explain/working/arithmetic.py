@@ -1,4 +1,7 @@
-"""The working of one split, at a node or from counts that are typed in."""
+"""Puts together the calculation of one split, at a node or from counts that are typed in.
+
+It chooses the sections that the algorithm needs, and `formulas` writes their lines.
+"""
 
 import math
 import re
@@ -23,7 +26,10 @@ from dtengine.runtime.language import N_, _, count
 
 MAX_BRANCHES = 100
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
-_UNEVEN = N_("Every branch of '{name}' needs one count for each class, and two classes at least.")
+_UNEVEN = N_(
+    "Every branch of '{name}' needs one count for each class, and there must be at least two "
+    "classes."
+)
 _TOO_FEW = N_("'{name}' needs two branches with rows, and no negative count.")
 _UNCLEAR_COMMA = N_(
     "In '{line}', a comma may separate two counts or be part of a number. Put spaces between the "
@@ -32,9 +38,10 @@ _UNCLEAR_COMMA = N_(
 
 
 def working(table: BranchTable, criteria: Sequence[str], notation: Notation) -> Working:
+    """The sections of formulas for some criteria, each under its heading."""
     formulas, sections = Formulas(table, notation), {}
     if table.unknown:
-        sections[_("Rows with a gap")] = formulas.known_share()
+        sections[_("Rows with a missing value")] = formulas.known_share()
     if isinstance(table, LineTable) and table.regressors:
         title = _(
             "Squared error around a linear function of {features}, fitted to each set of rows",
@@ -52,46 +59,50 @@ def working(table: BranchTable, criteria: Sequence[str], notation: Notation) -> 
     return sections
 
 
-def offer_working(search: NodeSearch, offer: SplitCandidate, notation: Notation) -> Working:
+def offer_working(search: NodeSearch, candidate: SplitCandidate, notation: Notation) -> Working:
     """The working of the criterion in use, with the steps that its algorithm adds."""
-    table, growth = offer.table, search.growth
+    table, growth = candidate.table, search.growth
     if growth.test:
-        return working_of_test(search, offer, notation)
+        return working_of_test(search, candidate, notation)
     if growth.criterion == "newton":
         return {_("Second-order gain"): Formulas(table, notation).second_order(growth.ridge)}
     sections = working(table, [growth.criterion], notation)
-    if isinstance(table, LineTable) and offer.score == 0 and table.error_decrease > 0:
-        title = _("The decrease is too small to pay for a second function, so it does not count")
+    if isinstance(table, LineTable) and candidate.score == 0 and table.error_decrease > 0:
+        title = _(
+            "The decrease is too small to justify a second linear function, so it does not count"
+        )
         sections[title] = [f"{notation.word(_('Score'))} = 0"]
     if table.unknown and growth.is_fractional:
-        sections[_("Rows with a gap")] += Formulas(table, notation).fractional_weights()
-    if search.average_gain is None or math.isnan(offer.score):
+        sections[_("Rows with a missing value")] += Formulas(table, notation).fractional_weights()
+    if search.average_gain is None or math.isnan(candidate.score):
         return sections
-    return sections | _penalty(search, offer, notation) | _filter(search, offer, notation)
+    return sections | _penalty(search, candidate, notation) | _filter(search, candidate, notation)
 
 
-def _penalty(search: NodeSearch, offer: SplitCandidate, notation: Notation) -> Working:
-    table, n_tried = offer.table, round(search.found["n_choices"][offer.column])
+def _penalty(search: NodeSearch, candidate: SplitCandidate, notation: Notation) -> Working:
+    """C4.5's penalty for having chosen the best of many thresholds or groupings, if any."""
+    table, n_tried = candidate.table, round(search.found["n_choices"][candidate.column])
     if n_tried <= 1 or not search.growth.uses_entropy or not isinstance(table, ClassTable):
         return {}
-    gain = float(search.found["gain"][offer.column]) * notation.per_bit
+    gain = float(search.found["gain"][candidate.column]) * notation.per_bit
     weight = notation.weight(search.level.nodes["weight"][0])
     penalty = notation.fraction(f"{notation.log}{n_tried}".strip(), weight)
     less = f"{notation.information(table.gain)} - {penalty}"
     lines = [notation.line(_("Penalised gain"), less, gain)]
     if search.growth.criterion == "gain_ratio":
         ratio = notation.fraction(notation.number(gain), notation.information(table.split_info))
-        lines.append(notation.line(_("Penalised ratio"), ratio, offer.score))
+        lines.append(notation.line(_("Penalised ratio"), ratio, candidate.score))
     title = _("C4.5's penalty for choosing among {count} groupings", count=count(n_tried))
-    if isinstance(offer.split, ThresholdSplit):
+    if isinstance(candidate.split, ThresholdSplit):
         title = _("C4.5's penalty for choosing among {count} thresholds", count=count(n_tried))
     return {title: lines}
 
 
-def _filter(search: NodeSearch, offer: SplitCandidate, notation: Notation) -> Working:
+def _filter(search: NodeSearch, candidate: SplitCandidate, notation: Notation) -> Working:
+    """C4.5's rule that a split's gain must reach the average gain."""
     unit = notation.per_bit if search.growth.uses_entropy else 1.0
     gains, slack = search.found["gain"] * unit, AVERAGE_GAIN_SLACK * unit
-    gain, averaged = gains[offer.column], gains[search.found["is_averaged"]]
+    gain, averaged = gains[candidate.column], gains[search.found["is_averaged"]]
     if not len(averaged):
         return {}
     mean = notation.fraction(f"({added([*map(notation.number, averaged)])})", str(len(averaged)))
@@ -99,7 +110,8 @@ def _filter(search: NodeSearch, offer: SplitCandidate, notation: Notation) -> Wo
     if gain >= averaged.mean() - slack:
         verdict = _("{gain} passes", gain=notation.number(gain))
     title = _(
-        "C4.5's filter: the gain must reach the average, less {slack}", slack=notation.weight(slack)
+        "C4.5's filter: the gain must be at least the average gain minus {slack}",
+        slack=notation.weight(slack),
     )
     return {
         title: [notation.line(_("Average gain"), mean, averaged.mean()), notation.word(verdict)]
@@ -107,37 +119,42 @@ def _filter(search: NodeSearch, offer: SplitCandidate, notation: Notation) -> Wo
 
 
 def branch_rows(
-    offer: SplitCandidate, tree: Tree, notation: Notation = PLAIN
+    candidate: SplitCandidate, tree: Tree, notation: Notation = PLAIN
 ) -> tuple[list[str], list[list[str]]]:
     """The header and rows of the branch × class table that the formulas start from."""
-    split, table, target = offer.split, offer.table.with_total, tree.target
+    split, table, target = candidate.split, candidate.table.with_total, tree.target
     number, weight = notation.number, notation.weight
     assert split is not None
-    names = [_("D: all with a value") if offer.table.unknown else _("D: all")]
-    for place, branch in enumerate(offer.branches[:MAX_BRANCHES], 1):
+    names = [_("D: all with a value") if candidate.table.unknown else _("D: all")]
+    for place, branch in enumerate(candidate.branches[:MAX_BRANCHES], 1):
         names.append(f"D{PLAIN.subscript(place)}: {branch_label(split, branch, MAX_TERMS)}")
     if isinstance(target, Classes):
         present = np.flatnonzero(table[0])
         total = _("Total weight") if tree.is_weighted else _("Total")
         header = [*(target.names[label] for label in present), total]
-        cells = [[*map(weight, row[present]), weight(row.sum())] for row in table]
+        figures = [[*map(weight, row[present]), weight(row.sum())] for row in table]
     else:
         header = [_("Weight"), _("Mean"), _("Sum of squared errors")]
-        if isinstance(offer.table, LineTable):
+        if isinstance(candidate.table, LineTable):
             header[-1] = _("Sum of squared errors around its linear function")
-        cells = [[weight(rows), number(mean), number(squares)] for rows, mean, squares in table]
+        figures = [[weight(rows), number(mean), number(squares)] for rows, mean, squares in table]
         if target.format.is_clock or target.format.scale != 1:  # the formulas need the bare number
-            for row, mean in zip(cells, table[:, 1].tolist(), strict=True):
+            for row, mean in zip(figures, table[:, 1].tolist(), strict=True):
                 row[1] += f" ({target.text(mean, tree.spread)})"
-    rows = [[name, *row] for name, row in zip(names, cells, strict=False)]
-    if offer.table.unknown:
-        rows.append([_("With a gap"), *[""] * len(header)])
-        rows[-1][1 if isinstance(offer.table, MeanTable) else -1] = weight(offer.table.unknown)
+    rows = [[name, *row] for name, row in zip(names, figures, strict=False)]
+    if candidate.table.unknown:
+        rows.append([_("Missing value"), *[""] * len(header)])
+        rows[-1][1 if isinstance(candidate.table, MeanTable) else -1] = weight(
+            candidate.table.unknown
+        )
     return [split.column.name, *header], rows
 
 
 def how_written(notation: Notation, uses_entropy: bool) -> str:
-    rounding = _("Each figure is rounded from its exact value, so a last digit may differ by hand.")
+    rounding = _(
+        "Each figure is rounded from its exact value, so the last digit may differ from a "
+        "calculation by hand."
+    )
     if not uses_entropy:
         return rounding
     if notation.log_base == "2":
@@ -146,7 +163,9 @@ def how_written(notation: Notation, uses_entropy: bool) -> str:
 
 
 def read_counts(text: str) -> dict[str, ClassTable]:
-    """Typed splits: a name or an empty line starts one, and each line of numbers is a branch."""
+    """Reads typed splits. A name or an empty line starts a split, and each line of numbers is a
+    branch.
+    """
     splits: list[tuple[str, list[str]]] = [("", [])]
     for line in unicodedata.normalize("NFKC", text).splitlines():
         words = re.findall(r"[^\s,;()]+", line)

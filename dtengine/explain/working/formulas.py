@@ -1,11 +1,14 @@
-"""A split's formulas with the numbers filled in. They name branches D₁, D₂, …, not by any text."""
+"""A split's formulas, with the numbers filled in. `arithmetic` arranges them in sections.
+
+Branches are called D₁, D₂ and so on, so no text from a user's table enters a formula.
+"""
 
 from collections.abc import Callable
 
 from dtengine.explain.notation import MAX_TERMS, Notation, added
 from dtengine.explain.split_tables import BranchTable, ClassTable, MeanTable
 from dtengine.model.criteria import entropy, gini, variance
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import FloatArray
 from dtengine.runtime.language import _
 
 
@@ -17,26 +20,30 @@ class Formulas:
         self.names = ["D", *(f"D{notation.subscript(n + 1)}" for n in range(len(table.weights)))]
 
     def _by_branch(
-        self, name: str, formula: Callable[[Array], str], impurity: Callable[[Array], Array]
+        self,
+        name: str,
+        formula: Callable[[FloatArray], str],
+        impurity: Callable[[FloatArray], FloatArray],
     ) -> list[str]:
         """A line for all the known rows, D, and one for each of the first branches."""
         stats, word = self.table.with_total[: MAX_TERMS + 1], self.notation.word(name)
         rows = zip(self.names, stats, impurity(stats), strict=False)
         return [f"{word}({group}) = {formula(row)} = {self.number(n)}" for group, row, n in rows]
 
-    def _weighted(self, values: Array) -> str:
+    def _weighted(self, values: FloatArray) -> str:
         pairs, times = zip(self.table.weights, values, strict=True), self.notation.times
         return added([f"{self.share(w, self.known)}{times}{self.number(n)}" for w, n in pairs])
 
     def _discounted(self, formula: str) -> str:
+        """Multiplies a score by ρ, the proportion of rows in which the feature is not missing."""
         if not self.table.unknown:
             return formula
         return f"{self.number(self.table.known_share)}{self.notation.times}({formula})"
 
-    def _entropy(self, weights: Array) -> Array:
+    def _entropy(self, weights: FloatArray) -> FloatArray:
         return entropy(weights) * self.notation.per_bit
 
-    def _entropy_of(self, weights: Array) -> str:
+    def _entropy_of(self, weights: FloatArray) -> str:
         shares = [self.share(weight, weights.sum()) for weight in weights if weight > 0]
         return f"-({added([f'{share}{self.notation.log}{share}' for share in shares])})"
 
@@ -69,34 +76,36 @@ class Formulas:
         ]
 
     def gini(self, table: ClassTable) -> list[str]:
-        def formula(weights: Array) -> str:
+        def formula(weights: FloatArray) -> str:
             shares = [self.share(weight, weights.sum()) for weight in weights if weight > 0]
             squares = added([*map(self.notation.squared, shares)])
             return f"1 - ({squares})" if len(shares) > 1 else f"1 - {squares}"
 
-        fall = f"{self.number(float(gini(table.known)))} - {self.number(table.gini)}"
+        decrease = f"{self.number(float(gini(table.known)))} - {self.number(table.gini)}"
         return [
             *self._by_branch(_("Gini"), formula, gini),
             self.line(_("Weighted Gini"), self._weighted(gini(table.branches)), table.gini),
-            self.line(_("Fall in Gini"), self._discounted(fall), table.gini_decrease),
+            self.line(_("Gini decrease"), self._discounted(decrease), table.gini_decrease),
         ]
 
     def squared_error(self, table: MeanTable) -> list[str]:
-        def formula(stats: Array) -> str:
+        def formula(stats: FloatArray) -> str:
             return self.notation.fraction(self.number(stats[2]), self.notation.weight(stats[0]))
 
         after, squares = table.squared_error, table.branches[:, 2]
-        fall = f"{self.number(after + table.between)} - {self.number(after)}"
+        decrease = f"{self.number(after + table.between)} - {self.number(after)}"
         terms = added([*map(self.number, squares)])
         return [
             self.line(_("Sum of squared errors"), terms, squares.sum()),
             *self._by_branch(_("MSE"), formula, variance),
             self.line(_("Weighted MSE"), self._weighted(variance(table.branches)), after),
-            self.line(_("Fall in squared error"), self._discounted(fall), table.error_decrease),
+            self.line(_("Decrease in MSE"), self._discounted(decrease), table.error_decrease),
         ]
 
     def second_order(self, ridge: float) -> list[str]:
-        """A row's weight is its hessian, and its outcome -gradient / hessian."""
+        """Gradient boosting's gain. A row's weight is its hessian, and its target is -gradient /
+        hessian.
+        """
         notation, lines, terms, total = self.notation, [], [], 0.0
         for name, stats in zip(self.names, self.table.with_total, strict=True):
             hessian, mean = stats[:2]
@@ -106,5 +115,6 @@ class Formulas:
             terms.append(
                 notation.fraction(notation.squared(g), f"({h} + {notation.weight(ridge)})")
             )
-            total += gradient**2 / (hessian + ridge) * (-1 if name == "D" else 1)
+            term = gradient**2 / (hessian + ridge)
+            total += -term if name == "D" else term  # the branches' terms, minus the node's own
         return [*lines, self.line(_("Gain"), f"{added(terms[1:])} - {terms[0]}", total)]

@@ -1,4 +1,7 @@
-"""Cost-complexity pruning as it is done by hand: g(t) for each inner node, round by round."""
+"""Cost-complexity pruning as it is done by hand: g(t) for each inner node, round by round.
+
+`learn/prune/complexity.py` does the pruning. This module recovers the figures of each round.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,6 +27,7 @@ class WeakestLink:
 
     @property
     def strength(self) -> float:
+        """g(t): the risk that the branch saves for each leaf that it adds."""
         saved = self.as_leaf - self.as_branch
         return saved / max(self.n_leaves - 1, 1) if saved > self.as_leaf * 1e-12 else 0.0
 
@@ -45,7 +49,10 @@ class Subtrees:
 
     @cached_property
     def alphas(self) -> Array:
-        """From which each is the best. Splits that save nothing go at 0, so T₁ may start there."""
+        """The α from which each subtree is the best.
+
+        Splits that save nothing are cut at α = 0, so T₁ may start at 0 too.
+        """
         steps, has_idle_splits = self.complexities.steps, (self.complexities.alpha == 0).any()
         return np.append(0.0, steps) if has_idle_splits else steps
 
@@ -66,7 +73,7 @@ class Subtrees:
         return self.complexities.sum_along(self._cut_at, risk, np.zeros(len(risk)))
 
     def number_at(self, alpha: float) -> int:
-        """Of the subtree that this cost of a leaf picks."""
+        """The number of the subtree that is best for this α."""
         return int(self.alphas.searchsorted(alpha * (1 + TIE), side="right")) - 1
 
     def tree(self, number: int) -> Tree:

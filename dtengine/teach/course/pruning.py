@@ -199,7 +199,7 @@ CUT_ONCE = Lesson(
             (model.rows, model.scores),
             {
                 N_("The last rows"): settings(scoring="last"),
-                N_("A random share of the rows"): settings(scoring="random"),
+                N_("A random sample of the rows"): settings(scoring="random"),
             },
         ),
         Step(

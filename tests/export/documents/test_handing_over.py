@@ -135,7 +135,7 @@ def test_without_test_rows_each_file_says_so():
     report_data = briefing_of(leavers(*TRAINING))
     summary = str(list(book_of(report_data)["Summary"].values))
     for text in (summary, words_on(slides_of(report_data)[-1]), to_report(report_data)):
-        assert "no test rows" in text and "Test rate" not in text
+        assert "no test set" in text and "Test rate" not in text
 
 
 def test_a_column_that_gives_the_answer_away_is_named_in_each_file():
@@ -276,17 +276,17 @@ def test_the_files_lead_with_ranking_where_the_page_does(plans):
     # Of 20 × 80 test pairs, 15 × 75 are in order, and 15 × 5 and 5 × 75 are ties.
     auc = (15 * 75 + (15 * 5 + 5 * 75) / 2) / 1600
     scores = {row[0]: row[2] for row in book_of(plans)["Summary"].values}
-    assert (scores["Test rows"], scores["Baseline (Test rows)"]) == pytest.approx((auc, 0.5))
+    assert (scores["Test set"], scores["Baseline (Test set)"]) == pytest.approx((auc, 0.5))
     for told in (words_on(slides_of(plans)[-1]), to_report(plans)):
-        assert "the likeliest fifth of 100 test rows holds 75%" in told
+        assert "the most probable 20% of 100 test rows contain 75%" in told
         assert f"{auc:.3f}" in told
 
 
 def test_gaps_under_a_rule_are_pointed_out(plans):
     frame = leavers(*TRAINING).assign(age=40)[["plan", "age", "left"]]
     frame.loc[::20, "plan"] = None
-    assert "a filter by the rule" in " ".join(briefing_of(frame).notes)
-    assert "a filter by the rule" not in " ".join(plans.notes)
+    assert "filtering the table by the rule" in " ".join(briefing_of(frame).notes)
+    assert "filtering the table by the rule" not in " ".join(plans.notes)
 
 
 def test_the_promise_counts_copies_of_a_row_once():

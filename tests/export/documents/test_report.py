@@ -42,7 +42,7 @@ def test_the_report_says_when_its_counts_are_weights():
 def test_the_report_says_when_a_raised_split_was_chosen_on_other_rows():
     frame, note = (
         read_table(DATA / "heart_cleveland.csv"),
-        "Pruning raised a split here or above. This one was chosen on",
+        "Subtree raising moved a split up, here or above. This split was chosen on",
     )
     assert note not in report_of(frame, "id3", frame.columns[:-1])
     assert note in report_of(frame, "id3", frame.columns[:-1], pruning=Pruning(confidence=0.2))

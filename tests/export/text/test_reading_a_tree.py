@@ -50,15 +50,15 @@ def test_a_gap_is_shared(steps):
     assert list(path.ends.values()) == pytest.approx([0.5, 0.25, 0.25])
     assert path.estimate == pytest.approx([3 / 8, 3 / 8, 2 / 8])
     assert path.reasons[0].startswith("x is missing. So the row is shared")
-    assert path.reasons[-1] == "The classes a, b are equally likely, and a tie goes to a."
+    assert path.reasons[-1] == "The classes a, b are equally probable, and a tie goes to a."
 
 
 @pytest.mark.parametrize(
     ("row", "nodes", "reason"),
     [
         ({"humidity": 70}, [0, 1], "humidity is 70, so the row takes the branch humidity ≤ 75."),
-        ({"outlook": "rain"}, [0, 1], "humidity is missing. A surrogate stands in: outlook is"),
-        ({}, [0, 2, 4], "No surrogate answers, so the row follows most training rows"),
+        ({"outlook": "rain"}, [0, 1], "humidity is missing. A surrogate split is used: outlook is"),
+        ({}, [0, 2, 4], "No surrogate split applies, so the row follows most training rows"),
         ({"humidity": 80, "outlook": "fog"}, [0, 2, 4], "fog (no training row had that)"),
         ({"humidity": 80, "outlook": "rain"}, [0, 2, 4], "rain (no training row here had that)"),
     ],
@@ -135,5 +135,5 @@ def test_the_reasons_say_which_probability_uses_the_class_weights():
     X = pd.DataFrame({"x": [0] * 90 + [1] * 10})
     model = ID3Classifier(class_weight="balanced").fit(X, ["no"] * 98 + ["yes"] * 2).model_
     assert explain_row(model, {"x": 1}).reasons[-1] == (
-        "This answer uses the class weights. Without them, the probability of yes is 20%."
+        "This prediction uses the class weights. Without them, the probability of yes is 20%."
     )

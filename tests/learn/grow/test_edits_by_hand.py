@@ -68,7 +68,7 @@ def test_the_score_that_a_grouping_gives_up():
     X, y = example("play_tennis")
     search = C45Classifier(criterion="gain").fit(X, y)._search(X, y, 0, None)
     table = table_by_hand(search, Edit((), "outlook", groups=[["overcast"]]), 0)
-    assert "is 0.226. It gives up 0.02075 of the algorithm's 0.2467" in what_it_gives_up(
+    assert "is 0.226. That is 0.02075 lower than the algorithm's" in what_it_gives_up(
         search, table, 0
     )
 

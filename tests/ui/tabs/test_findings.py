@@ -35,7 +35,7 @@ def test_one_control_sets_a_cutoff_or_a_budget_and_another_class_drops_it(page):
 
 def test_the_page_says_what_it_lacks(page):
     page.set("scoring", "none").unfold("shuffled")
-    assert "There are no test rows to check these figures" in page.tab("Segments").text
+    assert "There is no test set to check these figures" in page.tab("Segments").text
     assert "This needs rows that the model has not seen" in page.tab("Evaluate").text
     assert "Segments need a single tree" in page.set("other_model", "rules").tab("Segments").text
     assert "Each leaf is a segment" in page.press("Use a single tree").text

@@ -20,13 +20,13 @@ def test_a_conditional_tree_shows_each_test_and_why_it_stops():
     """partykit's statistic and adjusted p for the petal's length, and its four leaves."""
     page = Page("iris").set("other_model", "ctree")
     assert "140.3 2 1.4e-30" in page.text and page.metrics["Leaves"] == "4"
-    assert "Nothing is significant here" in page.select_node(4).text
+    assert "No feature is significant here" in page.select_node(4).text
 
 
 def test_a_forests_node_marks_the_columns_that_it_was_not_offered():
     page = Page("iris").set("other_model", "forest").set("trees", "2").unfold("arithmetic")
     told = [page.set("column", name).text for name in page.widget("column").options]
-    assert sum("was not drawn for this node" in text for text in told) == 2
+    assert sum("not in the random sample" in text for text in told) == 2
 
 
 def test_compare_shows_the_models_that_were_chosen_and_the_p_of_each_column():
@@ -39,7 +39,7 @@ def test_compare_shows_the_models_that_were_chosen_and_the_p_of_each_column():
 
 def test_cuts_and_groups_by_hand_tell_their_score_and_travel_in_the_link():
     page = Page().unfold("editor").set("threshold", "190, 200; 210")
-    assert "It gives up nothing against" in page.text
+    assert "That is at least as high as" in page.text
     page.press("Split here").select_node(2).set("column", "island").set("group_0", ["Dream"])
     assert "The last branch takes the rest: Biscoe, Torgersen." in page.text
     page = Page(query=page.press("Split here").address).tab("Export")
