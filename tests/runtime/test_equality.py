@@ -61,7 +61,7 @@ def test_one_study_gives_each_its_own_forest_label_and_code():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 5)), columns=[*"abcdy"])
     setups = [pose(frame, algorithm="forest", trees=2, max_features=each) for each in (1.0, 1)]
     study = setups[0].study()
-    fits = [study.fit(setup.recipe()) for setup in setups]
+    fits = [study.fit(setup.config()) for setup in setups]
     assert shape_of(fits[0].tree) != shape_of(fits[1].tree) == shape_of(fitted(setups[1])[1].tree)
     assert [*map(DECLARED["forest.max_features"].text, (1.0, 1))] == ["all", "1"]
     estimators = (from_fit("forest", fit, study.problem) for fit in fits)
