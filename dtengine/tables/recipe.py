@@ -17,7 +17,7 @@ AS_LEARNT = N_("{cell} can be read in two ways, and was read as in the training 
 
 
 class ColumnRecipe(msgspec.Struct, frozen=True, omit_defaults=True):
-    """The fields' names are part of the formats of the model file and the link."""
+    """How one column was read. The fields' names are stored in model files and links."""
 
     unit: str = ""
     markers: tuple[str, ...] = ()  # of a missing value, beside the usual ones
@@ -43,7 +43,7 @@ class ColumnRecipe(msgspec.Struct, frozen=True, omit_defaults=True):
         return {"fraction": 1.5, "unclear": 15}.get(self.percent) if is_share else None
 
     def factor(self, unit: str) -> float | None:
-        """From numbers in `unit` to the column's own, if that can be told."""
+        """What converts numbers in `unit` to the column's own unit, or None if unknown."""
         if unit and self.unit:
             return units.ratio(unit, self.unit)
         if unit in units.SHARES:
@@ -51,7 +51,7 @@ class ColumnRecipe(msgspec.Struct, frozen=True, omit_defaults=True):
         return 1
 
     def refusal(self, cells: str) -> DataError:
-        """For cells in a unit without a `factor`."""
+        """The error for cells whose unit has no `factor`."""
         if self.unit:
             text = _(
                 "{cells} cannot be converted to {unit}, the unit that the model was trained on.",
@@ -69,7 +69,7 @@ class ColumnRecipe(msgspec.Struct, frozen=True, omit_defaults=True):
         )
 
     def doubt(self, name: str, unit: str) -> str:
-        """For cells that keep their numbers only because the model knows of no unit."""
+        """A warning for cells with a unit, where the model knows of none. Otherwise empty."""
         if self.unit or not units.is_one_of_many(unit):
             return ""
         return _(
@@ -79,7 +79,7 @@ class ColumnRecipe(msgspec.Struct, frozen=True, omit_defaults=True):
         )
 
     def check_bare(self, name: str, values: np.ndarray) -> None:
-        """Among percentages, a bare 3 is 300%, which is seldom what it means."""
+        """Refuses bare numbers such as 3 among percentages, since they would be read as 300%."""
         if not self.most_bare:
             return
         is_large = np.abs(values) > self.most_bare
@@ -99,7 +99,7 @@ _Kept = dict[str, tuple[ColumnRecipe, tuple[float, float] | None]]
 
 
 def attach(frame: pd.DataFrame, recipes: Mapping[str, ColumnRecipe]) -> None:
-    """In the frame's `attrs`, as one text: pandas copies them deeply at every step."""
+    """Stores the recipes in the frame's `attrs`, as one string, which pandas copies quickly."""
     kept = {
         name: (recipe, _sizes(frame[name]) if recipe.unit else None)
         for name, recipe in recipes.items()
@@ -110,7 +110,7 @@ def attach(frame: pd.DataFrame, recipes: Mapping[str, ColumnRecipe]) -> None:
 
 
 def recipes_of(frame: pd.DataFrame) -> dict[str, ColumnRecipe]:
-    """A column loses its unit if it has been rescaled since it was read."""
+    """The recipes stored in a frame. A column loses its unit if it has since been rescaled."""
     recipes = {}
     for name, (recipe, read) in msgspec.json.decode(
         frame.attrs.get(ATTRIBUTE, "{}"), type=_Kept
@@ -123,7 +123,7 @@ def recipes_of(frame: pd.DataFrame) -> dict[str, ColumnRecipe]:
 
 
 def _sizes(column: pd.Series) -> tuple[float, float] | None:
-    """The smallest and the largest, signs and zeros aside."""
+    """The smallest and largest absolute values, ignoring zeros and infinities."""
     sizes = np.abs(column.to_numpy(float, na_value=np.nan))
     sizes = sizes[(sizes > 0) & (sizes < np.inf)]
     return (float(sizes.min()), float(sizes.max())) if len(sizes) else None

@@ -59,7 +59,7 @@ def _why_in(frame: pd.DataFrame, name: str) -> str | None:
 
 
 def is_numbered_id(column: pd.Series) -> bool:
-    """If such a column is switched on, its numbers are categories."""
+    """Whether a column is an id made of numbers. As a feature, its numbers are categories."""
     return is_numeric(column) and is_identifier(column)
 
 

@@ -56,7 +56,7 @@ def is_unusual(unit: str) -> bool:
 
 
 def scaled(values: np.ndarray, factor: float) -> np.ndarray:
-    """Without the noise of binary arithmetic, which could cross a threshold."""
+    """The values times `factor`, rounded so that floating-point error crosses no threshold."""
     if factor == 1:
         return values
     distinct, places = np.unique(values * factor, return_inverse=True)

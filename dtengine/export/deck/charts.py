@@ -53,7 +53,8 @@ def add_bars(
     plot.gap_width, plot.vary_by_categories = 45, False
     for each, colour in zip(plot.series, [colours.NEUTRAL, STRONG][-len(series) :], strict=True):
         paint(each.format.fill, colour)
-        each.invert_if_negative, labels = False, each.data_labels
+        each.invert_if_negative = False
+        labels = each.data_labels
         labels.show_value, labels.number_format, labels.font.size = True, form, Pt(12)
     if len(series) > 1:
         _add_legend(chart)

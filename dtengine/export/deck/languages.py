@@ -32,7 +32,7 @@ _EAST_ASIAN = re.compile(
 
 
 def mark_languages(presentation: Any) -> None:
-    """In slides, tables, charts and notes alike, so it is called on the finished deck."""
+    """Marks the text of slides, tables, charts and notes. Call it on the finished deck."""
     parts = presentation.part.package.iter_parts()
     roots = [part._element for part in parts if isinstance(part, XmlPart)]
     texts = {root: _text_of(root) for root in roots}
@@ -50,7 +50,7 @@ def mark_languages(presentation: Any) -> None:
 
 
 def _set_theme_font(part: Any, script: Script) -> None:
-    """For the text that a person adds to the slides."""
+    """Sets the theme's East Asian font, for text that a person adds to the slides."""
     theme = etree.fromstring(part.blob)
     for font in theme.iter(qn("a:ea")):
         font.set("typeface", script.font)
@@ -58,7 +58,7 @@ def _set_theme_font(part: Any, script: Script) -> None:
 
 
 def _text_of(root: Any) -> str:
-    """Its runs, and a chart's names and number formats."""
+    """All the text of a part: its runs, and a chart's names and number formats."""
     holders = root.iter(qn("a:t"), qn("c:v"), qn("c:formatCode"))
     return "".join(holder.text or "" for holder in holders)
 
@@ -76,7 +76,7 @@ def _mark(properties: Any, script: Script) -> None:
 
 
 def _mark_chart(chart: Any, script: Script) -> None:
-    """A chart's labels are no runs. They take the default properties of their place."""
+    """Marks a chart's labels, which are not runs and so take the chart's default properties."""
     for properties in list(chart.iter(qn("a:defRPr"))):
         _mark(properties, script)
     for ending in chart.iter(qn("a:endParaRPr")):

@@ -101,7 +101,7 @@ def _finding(deck: Deck, report_data: ReportData, segments: Segments, rank: int)
 
 
 def _overview(deck: Deck, report_data: ReportData) -> None:
-    """The finding of a model that has no segment to show."""
+    """The first slide of a model that has no segment to show: its scores and its top features."""
     evaluation, ranked = report_data.evaluation, report_data.importance.head(MAX_COLUMNS)
     caption = (
         _("The bars show each feature's importance, as a percentage of the total.")
@@ -140,7 +140,7 @@ def _in_cells(
 def _filling(
     texts: Sequence[str], room: float, height: float, points: int, **look: Any
 ) -> list[TextLine]:
-    """Paragraphs in the largest type that fits. What does not fit in the smallest is counted."""
+    """Paragraphs in the largest type that fits. Any that cannot fit become "and 3 more"."""
 
     def needed(some: Sequence[str]) -> float:
         return sum(min(n_lines(text, points, room), 3) * LEADING + 0.4 for text in some) * points

@@ -72,7 +72,7 @@ def n_lines(text: str, points: float, room: float) -> int:
 
 
 def fitted(text: str, points: float, room: float, most_lines: int) -> str:
-    """Shortened if it would take more lines, since nothing on a slide scrolls."""
+    """The text, shortened if it would take more than `most_lines`, since a slide cannot scroll."""
     if n_lines(text, points, room) <= most_lines:
         return text
     return shorten(text, most_lines * room / points * width(text[:2_000]) / ems(text))
@@ -202,7 +202,7 @@ class Slide:
         self.page.notes_slide.notes_text_frame.text = "\n".join(map(one_line, texts))
 
     def table(self, box: Box, table: TextTable, points: int = 13) -> None:
-        """The first column of words takes the spare room."""
+        """Adds a table. Its first column of words takes the spare width."""
         header, rows, words = table
         main = words[0]
         widths = [
@@ -242,7 +242,7 @@ class Slide:
                 write(cell.text_frame, lines, PP_ALIGN.LEFT if at in words else PP_ALIGN.RIGHT)
 
     def chart(self, box: Box, kind: Any, data: Any, description: str) -> Any:
-        """Names in `data` must not begin with a user's text, which its sheet would run."""
+        """Adds a chart. No name in `data` may begin with a user's text, as it could be run."""
         frame = self.shapes.add_chart(kind, *box.lengths, data)
         frame.element.xpath(".//p:cNvPr")[0].set("descr", one_line(description))
         chart = frame.chart

@@ -40,7 +40,7 @@ Block = str | Heading | TextTable | Maths | Outline
 
 
 class Picture(NamedTuple):
-    """It shrinks to fit while it can be read, and scrolls from there on."""
+    """An SVG that shrinks to fit the page, and scrolls once it would be too small to read."""
 
     svg: str
     least_width: float  # in pixels
@@ -210,7 +210,7 @@ def _tabular(grid: TextTable) -> str:
 
 
 def to_latex(title: str, blocks: Iterable[Block]) -> str:
-    """For XeLaTeX, which takes any name in any script."""
+    """The source for XeLaTeX, which can typeset names in any script."""
     parts = [rf"{{\LARGE {_tex(title)}\par}}", *(_latex(block) for block in blocks if block)]
     body = unicodedata.normalize("NFC", "\n\n".join(parts)).translate(_IN_MATHS)
     preamble = [

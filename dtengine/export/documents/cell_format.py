@@ -40,7 +40,7 @@ class CellFormat:
 
     @property
     def factor(self) -> float:
-        """From a model's number to a cell's. Office counts time in days."""
+        """What a model's number is multiplied by for a cell. Office counts time in days."""
         if self._is_office_time:
             return 1 / SECONDS_A_DAY
         return 1 if self._is_office_percentage else self.format.scale
@@ -63,7 +63,7 @@ class CellFormat:
         return Formatted(numbers * own.factor, own.form)
 
     def axis(self, highest: float) -> dict[str, Any]:
-        """For XlsxWriter. Excel would divide an axis of times into tenths of a day."""
+        """XlsxWriter's options for an axis. Excel would divide times into tenths of a day."""
         if not (self._is_office_time and highest > 0):
             return {"num_format": self.form}
         return {"num_format": self.form, "major_unit": self.format.tick_step(highest) * self.factor}

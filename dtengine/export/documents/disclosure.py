@@ -69,7 +69,7 @@ class Disclosure:
 
     @property
     def promise(self) -> str:
-        """For a report, a deck, a model file, a picture or code."""
+        """What a report, deck, model file, picture or code reveals, in words for its reader."""
         return f"{_('It lists no rows.')} {self.about_leaves}"
 
 

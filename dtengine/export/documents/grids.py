@@ -16,7 +16,10 @@ def grid_of(table: ResultTable) -> TextTable:
 def segment_grid(
     report_data: ReportData, ranks: Sequence[int], most: int, separator: str = " "
 ) -> TextTable:
-    """`separator` stands between a figure and its interval. `most` shortens lists of categories."""
+    """The segments of these ranks, with at most `most` categories listed in a condition.
+
+    `separator` stands between a figure and its interval.
+    """
     assert report_data.segments is not None
     table = segment_table(report_data.segments, ranks, most)
     chosen = table.only("number", "rule", "rows", "rate", "mean", "lift", "verdict")

@@ -83,7 +83,7 @@ class ReportData:
 
     @property
     def subject(self) -> str:
-        """What rates and means are of."""
+        """What the rates or means describe, such as "churn = yes" or "price"."""
         name = shorten(self.study.problem.target, NAME_EMS)
         if self.positive is None:
             return name
@@ -169,9 +169,10 @@ class ReportData:
         return segments_of(self.study, self.fit, self.positive)
 
     def surest(self, most: int) -> list[int]:
-        """The ranks of the segments that are surely above the whole, the larger and higher first.
+        """The ranks of the segments that are most clearly above the overall value, best first.
 
-        A few rows at 100% are no finding, and test rows must not choose what they are to check.
+        A segment needs both size and a high value, since a few rows at 100% prove nothing. Only the
+        training set is used, because the test set must not choose what it is to check.
         """
         if self.segments is None:
             return []

@@ -25,7 +25,7 @@ LONGEST_PROPERTY = 255
 
 
 def with_clocks(frame: pd.DataFrame) -> pd.DataFrame:
-    """With times and durations as text in place of seconds."""
+    """The frame with its times and durations as text, such as 1:30:00, in place of seconds."""
     shown = frame.copy(deep=False)
     for name, recipe in recipes_of(frame).items():
         if recipe.unit in (TIME, DURATION):

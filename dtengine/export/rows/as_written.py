@@ -22,7 +22,7 @@ _HAS_TIME_ZONE = r":[0-9.]+ ?(?:Z|UTC|GMT|[-+][0-9:]{2,5})$"
 
 
 def workbook_columns(frame: pd.DataFrame, written: pd.DataFrame) -> list[tuple[str, SheetColumn]]:
-    """`frame` has the typed values, and `written` the text of the same cells."""
+    """The sheet's columns, from the typed values in `frame` and their text in `written`."""
     return [
         (name, _column(values, form, written[name]))
         for name, values, form in columns_with_forms(frame)
@@ -67,7 +67,7 @@ def _same_numbers(values: pd.Series, written: pd.Series, form: str) -> tuple[pd.
 
 
 def _literal(text: str) -> str:
-    """As part of a number's format."""
+    """The text, quoted for use in a number format."""
     return f'"{text}"' if text else ""
 
 

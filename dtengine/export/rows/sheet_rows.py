@@ -77,7 +77,7 @@ def with_rows(
 
 
 def _styles(head: bytes) -> dict[int, int]:
-    """By the column's place. Excel would give a cell that names no style the default one."""
+    """Each column's style, by position. Excel gives a cell without one the default style."""
     spans = re.findall(rb'<col min="(\d+)" max="(\d+)"[^>]* style="(\d+)"', head)
     return {at: int(style) for low, high, style in spans for at in range(int(low) - 1, int(high))}
 

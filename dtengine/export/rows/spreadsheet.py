@@ -31,10 +31,11 @@ def as_text_cells(cells: pd.Series) -> pd.Series:
 def to_csv(
     table: pd.DataFrame, guard: bool = True, mark: bool = True, like: ReadOptions | None = None
 ) -> bytes:
-    """`guard` keeps formulas from running. `mark` tells Excel that the file is UTF-8.
+    """The table as CSV. `guard` keeps formulas from running, and `mark` adds a byte-order mark.
 
-    `like` is how a file was read whose cells are in the table. If that has semicolons, so does
-    this one, and our numbers take its decimal mark: it then opens where the first one did.
+    Excel needs that mark to know that the file is UTF-8. `like` says how the table's own file was
+    read. If that had semicolons, so does this one, and our numbers take its decimal mark, so that
+    it opens wherever the first one did.
     """
     has_semicolons = like is not None and like.separator == ";"
     has_decimal_comma = like is not None and has_semicolons and like.decimal == ","

@@ -43,7 +43,7 @@ def decision(
     probabilities = "".join(f",\n    {counts[c]} / total AS p{c}" for c in range(n_shown))
     best = dialect.largest([scores[c] for c in rivals])
     return (
-        f"SELECT {kept}, CASE{class_cases}\n  END AS answer{probabilities}\n"
+        f"SELECT {kept}, CASE{class_cases}\n  END AS predicted{probabilities}\n"
         f"  FROM (SELECT *, {best} - {CLASS_TIE} AS enough FROM {table}{dialect.barrier}) AS p"
     )
 

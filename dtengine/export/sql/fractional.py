@@ -31,8 +31,8 @@ class FractionalRows:
         self._dialect, self._prefix, self._values = lookup.dialect, lookup.prefix, lookup.values
 
     def tables(self, rows: str) -> dict[str, str]:
-        """The last holds the estimates of the distinct rows that the query `rows` selects."""
-        tables = {"answers": self._outputs(), "rows": rows, **self._parts()}
+        """The WITH clause's tables. The last has the estimates of the rows that `rows` selects."""
+        tables = {"outputs": self._outputs(), "rows": rows, **self._parts()}
         added = [f"a.s{index}" for index in range(self._nodes.estimates.shape[1])]
         if terms := [
             self._of_part.term(column, f"a.slope{index}", f"a.centre{index}")
@@ -43,7 +43,7 @@ class FractionalRows:
         values, prefix = self._values, self._prefix
 
         def with_outputs(table: str) -> str:
-            return f"FROM {prefix}{table} AS p\n  JOIN {prefix}answers AS a ON a.node = p.node"
+            return f"FROM {prefix}{table} AS p\n  JOIN {prefix}outputs AS a ON a.node = p.node"
 
         if self._lookup.details.leaf:
             heaviest = f"PARTITION BY {values} ORDER BY p.weight DESC, a.turn ASC"
@@ -98,7 +98,11 @@ class FractionalRows:
         return self._lookup.constants(["node", "leaf", "turn"] if turns else ["node"], names, rows)
 
     def _turns(self) -> dict[int, int]:
-        """Of equal parts `Tree.main_leaves` takes the first to arrive, down the last branch."""
+        """The order of the nodes, for breaking a tie between a row's parts as `main_leaves` does.
+
+        Of equal parts, `Tree.main_leaves` takes the first to arrive, going down the last branch
+        first.
+        """
         turns, waiting = dict[int, int](), [0]
         while waiting:
             turns[node := waiting.pop()] = len(turns)
@@ -106,7 +110,10 @@ class FractionalRows:
         return turns
 
     def _start(self) -> str:
-        """In an ensemble, a row that a tree keeps whole starts where it ends, which saves steps."""
+        """The query for the node at which each row starts in each tree.
+
+        In an ensemble, a row that a tree keeps whole starts at its leaf, which saves steps.
+        """
         node, rows, by_root = "0", f"{self._prefix}rows AS p", self._nodes.by_root
         if len(by_root) > 1:
             ends = "".join(

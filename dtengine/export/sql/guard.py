@@ -59,7 +59,7 @@ def _odd_value(column: Column, cell: str, dialect: Dialect) -> Iterator[Check]:
 
 
 def _has_more_than_a_time(cell: str, dialect: Dialect) -> str:
-    """After the date. A cast would drop PM, BC, +08:00 or Asia/Tokyo without a word."""
+    """Whether more than a time follows the date. A cast would silently drop PM or +08:00."""
     rest = f"SUBSTR({dialect.as_iso_text.format(cell)}, 11)"
     rest = f"REPLACE(REPLACE({rest} || '|', '+00:00|', '|'), '+00|', '|')"
     has_more = f"""{dialect.trim.format(rest, "'T 0123456789:.'")} NOT IN ('|', 'Z|')"""
@@ -69,7 +69,7 @@ def _has_more_than_a_time(cell: str, dialect: Dialect) -> str:
 
 
 def _is_irregular(cell: str, dialect: Dialect) -> str:
-    """24:00 belongs to the next day, and a second space would sort before every hour."""
+    """Whether the text has 24:00, a second space or an impossible day, which SQL would misread."""
     text = dialect.as_iso_text.format(cell)
     is_irregular = f"{text} LIKE '___________24%' OR {text} LIKE '___________ %'"
     if isinstance(dialect, SQLite):  # it takes 30 February, until it has to count from there
@@ -126,7 +126,7 @@ def _points(column: Column, cell: str, dialect: Dialect, table: str) -> Iterator
 
 
 def _float32(model: Model, column: Column, cell: str, dialect: Dialect) -> Iterator[Check]:
-    """The float32 for 0.1 is above 0.1, where the model puts it on that threshold."""
+    """Stops at a 4-byte float on a threshold. Its 0.1 is above 0.1 in SQL, but not in the model."""
     if column.kind != "number" or column.recipe.is_float32 or "float32" not in dialect.type_names:
         return
     thresholds = thresholds_on(model, model.columns.index(column))

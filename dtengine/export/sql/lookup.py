@@ -38,9 +38,9 @@ class Lookup:
         self.dialect, self.target, self.details = dialect, target, details
         # The result's new columns, by what the WITH clause calls them.
         probabilities = {f"p{index}": each for index, each in enumerate(details.probabilities)}
-        self._names = {"answer": name, **probabilities} | (
-            {"leaf": details.leaf} if details.leaf else {}
-        )
+        self._names = {"predicted": name, **probabilities}
+        if details.leaf:
+            self._names["leaf"] = details.leaf
         self.labels = _labels(target, dialect) if isinstance(target, Classes) else []
         cells = {c.name: read(dialect, c, f"t.{dialect.name(c.name)}") for c in columns}
         self._keys = {column: f"c{index}" for index, column in enumerate(cells)}
@@ -61,7 +61,10 @@ class Lookup:
         return f"SELECT DISTINCT\n    {cells}\n  FROM {self.source} AS t"
 
     def with_columns(self, table: str, added: Mapping[str, str]) -> str:
-        """DISTINCT keeps a planner from copying each expression into every place that uses it."""
+        """The rows of `table` with columns added.
+
+        DISTINCT keeps a planner from copying each expression into every place that uses it.
+        """
         listed = "".join(f",\n    {value} AS {name}" for name, value in added.items())
         return f"SELECT DISTINCT {self.values}{listed}\n  FROM {self.prefix}{table} AS p"
 
@@ -88,7 +91,7 @@ class Lookup:
     def query(
         self, remark: str, tables: Mapping[str, str], otherwise: Sequence[str] = (), join: str = ""
     ) -> str:
-        """The last of `tables` holds the estimates.
+        """The whole query, where the last of `tables` holds the estimates.
 
         `otherwise` has the prediction and details for the rows that it lacks, and may read `join`.
         """
@@ -125,7 +128,7 @@ class Lookup:
     def _decision(self, totals: str) -> str:
         kept = f"{self.values}, p.leaf" if self.details.leaf else self.values
         if not isinstance(self.target, Classes):
-            return f"SELECT {kept}, p.s0 AS answer FROM {totals} AS p"
+            return f"SELECT {kept}, p.s0 AS predicted FROM {totals} AS p"
         n_shown = len(self.details.probabilities)
         return decision(self.target, self.labels, self.dialect, totals, kept, n_shown)
 

@@ -73,7 +73,10 @@ def _query(model: Model, nodes: Nodes, lookup: Lookup) -> str:
 
 
 def _check_names(read: list[Column], names: list[str], dialect: Dialect) -> None:
-    """PostgreSQL keeps only the start of a long name, and the others ignore letter case."""
+    """Refuses two names that the database cannot tell apart.
+
+    PostgreSQL keeps only the start of a long name, and the others ignore letter case.
+    """
     key = dialect.shortened if dialect.longest_name else str.lower
     alike = defaultdict(set)
     for name in [*names, *(column.recipe.twin for column in read)]:
@@ -105,7 +108,7 @@ def _shortened(
 
 
 def _probabilities(lookup: Lookup, estimates: Array) -> list[list[float]]:
-    """For each row of estimates, those that the query shows."""
+    """The class probabilities that the query shows, for each row of estimates."""
     if isinstance(lookup.target, Classes) and lookup.details.probabilities:
         return lookup.target.probabilities(estimates).tolist()
     return [[]] * len(estimates)

@@ -34,7 +34,7 @@ def checks_of_query(dialect: Dialect, model: Model, columns: list[Column]) -> It
 
 
 def _time_zone(dialect: Dialect, column: Column, cell: str) -> Check:
-    """The training times may have been in UTC or in the zone of the connection. Nothing says."""
+    """Stops at times with a zone if the training times had none, since their zone is unknown."""
     local = dialect.as_time.format(cell)
     differs = f"{local} <> {dialect.in_utc.format(cell)}"
     if isinstance(dialect, Spark) and column.kind == "date":

@@ -166,7 +166,7 @@ def _segments(book: Any, report_data: ReportData, segments: Segments) -> None:
 
 
 def _from_zero(report_data: ReportData) -> dict[str, Any]:
-    """Excel would cut the bars short to stress their differences."""
+    """The option that starts an axis at 0. Excel would otherwise cut the bars short."""
     return {} if report_data.cell_format.has_negatives else {"min": 0}
 
 

@@ -95,7 +95,10 @@ def _our_column(report_data: ReportData, name: str, values: pd.Series) -> SheetC
 
 
 def _their_columns(report_data: ReportData) -> list[tuple[str, SheetColumn]]:
-    """Not from the study's frame if there is a file: there a price may have become a class."""
+    """The user's columns, from their file if there is one.
+
+    The study's frame may differ from the file: a price may have become a class.
+    """
     if table := report_data.table:
         columns = dict(workbook_columns(table.frame, table.read_written()))
     else:

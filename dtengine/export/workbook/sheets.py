@@ -62,7 +62,7 @@ class Sheet:
         self.say(text, font_color=colours.FAINT_INK)
 
     def table(self, fields: Sequence[SheetField]) -> int:
-        """Returns the row of its first values."""
+        """Writes a table with its header. Returns the row of its first values."""
         aligns = ["right" if field.form else "left" for field in fields]
         headers = [
             self.style(align=align, indent=1, valign="vcenter", **HEADER) for align in aligns
@@ -90,13 +90,13 @@ class Sheet:
         self.row += 1
 
     def _make_room(self, n_lines: int, points: int) -> None:
-        """Excel fits no row to merged cells, and other readers fit none at all."""
+        """Sets the row's height, which Excel would not fit to merged cells."""
         self.page.set_row(self.row, min(n_lines * points * 1.36 + 5, TALLEST_ROW))
 
     def series(
         self, fields: Sequence[SheetField], first: int, x: int, y: int, most: int | None = None
     ) -> dict[str, Any]:
-        """For a chart of two columns of a table. It keeps a copy, for readers that only show."""
+        """A chart's series from two columns, with a copy of the values for simple viewers."""
         xs, ys = fields[x].values[:most], fields[y].values[:most]
         last, name = first + len(xs) - 1, self.page.name
         return {
@@ -109,7 +109,7 @@ class Sheet:
         }
 
     def chart(self, kind: dict[str, str], title: str, x: dict[str, Any], y: dict[str, Any]) -> Any:
-        """Its names must be our own words, since XlsxWriter reads formulas in them."""
+        """A new chart. Its names must be our own words, since XlsxWriter reads formulas in them."""
         chart, font = self.book.add_chart(kind), {"color": colours.FAINT_INK, "size": 10}
         axis = {"num_font": font, "name_font": font | {"bold": False}, "major_tick_mark": "none"}
         axis |= {"line": {"color": colours.NEUTRAL}}
@@ -122,7 +122,7 @@ class Sheet:
         return chart
 
     def leave_room(self) -> int:
-        """For a chart. Returns its row."""
+        """Skips the rows for a chart, and returns the first of them."""
         self.row += CHART_ROWS + 1
         return self.row - CHART_ROWS
 

@@ -27,7 +27,7 @@ LONGEST_ROW = 10 * limits.MEGABYTE
 
 
 class SeparatedText:
-    """`plain_lines`, made ready for Arrow. Every row keeps its number."""
+    """The output of `plain_lines`, made ready for Arrow. Every row keeps its number."""
 
     def __init__(self, data: bytes, separator: str | None, is_verbatim: bool = False) -> None:
         if declared := SEPARATOR_LINE.match(data):
@@ -113,7 +113,7 @@ class SeparatedText:
 
 
 def _without_filler(data: bytes, delimiter: str) -> bytes:
-    """Excel can add bare separators down to its last row, and out to its 16,384th column."""
+    """Removes the bare separators that Excel can add below and to the right of a table."""
     if not data[-10_000:].strip(BLANK):
         data = data[: data.find(b"\n", len(data.rstrip(BLANK))) + 1]
     lines, mark = data[:200_000].splitlines()[:10], delimiter.encode()

@@ -83,7 +83,7 @@ def _months_from_1960(months: np.ndarray) -> np.ndarray:
 
 
 def _after(start: np.ndarray | np.datetime64, seconds: np.ndarray) -> np.ndarray:
-    """To the millisecond, since a float of seconds since 1582 has no exact microseconds."""
+    """The moments `seconds` after `start`, to the millisecond, as floats are no more exact."""
     milliseconds = np.round(np.where(np.abs(seconds) < MAX_SECONDS, seconds, np.nan) * 1000)
     return start + milliseconds.astype("timedelta64[ms]")
 

@@ -16,7 +16,7 @@ CLUTTER = re.compile(r"(^|/)(\.|__MACOSX|readme|licen[cs]e|$)|\.(pdf|docx?|names
 
 
 def unpack(data: bytes, findings: ReaderFindings) -> bytes:
-    """Any other file, a workbook too, comes back as it is."""
+    """The file inside an archive. Any other file, including a workbook, comes back as it is."""
     try:
         if data.startswith(b"\x1f\x8b"):
             data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limits.MAX_BYTES + 1)

@@ -31,7 +31,10 @@ def without_backslashes(data: bytes, separator: str) -> bytes:
 
 
 def with_sound_quotes(data: bytes, separator: str) -> bytes:
-    """Arrow sees no quoted cell after a space, and lets an open one swallow the rows below."""
+    """Removes spaces before quoted cells, and refuses a quotation that is never closed.
+
+    Arrow sees no quoted cell after a space, and lets an open one swallow the rows below.
+    """
     if b'"' not in data or not _unsound_rest(data, separator):
         return data
     data = _unpadded(data, separator)
@@ -47,12 +50,12 @@ def with_sound_quotes(data: bytes, separator: str) -> bytes:
 
 
 def with_one_line_per_row(data: bytes, separator: str) -> bytes:
-    """Quoted cells are emptied."""
+    """The text with its quoted cells emptied, so that no row has a line break in it."""
     return _replace(data, rf"(^|[{_ends(separator)}]){QUOTED}", r'\1""') if b'"' in data else data
 
 
 def check_swallowed(grid: Grid, separator: str, findings: ReaderFindings) -> None:
-    """Two stray marks in a column make one cell of the rows between them, which is valid CSV."""
+    """Warns where two stray quotation marks may have made one cell of the rows between them."""
     width = len(grid.columns)
     for position, column in enumerate(grid.columns if width > 1 else []):
         found = np.flatnonzero(to_mask(pc.match_substring(column, "\n")))[:20]
@@ -76,7 +79,7 @@ def _unpadded(data: bytes, separator: str) -> bytes:
 
 
 def _unsound_rest(data: bytes, separator: str) -> bytes:
-    """The text from the first cell that is none of these."""
+    """The text from the first badly quoted cell onwards. Empty if there is none."""
     ends = _ends(separator)
     cells = (
         rf"{QUOTED} *\r?",

@@ -35,7 +35,7 @@ def as_double_quotes(data: bytes, separator: str) -> bytes:
 
 
 def _are_quotation_marks(sample: bytes, cell: re.Pattern[bytes], separator: str) -> bool:
-    """Rather than part of a text, as in a film called 'Salem's Lot, or one called 'Heroes'."""
+    """Whether the apostrophes quote cells, and are not text as in the film 'Salem's Lot."""
 
     def rows(lines: bytes) -> list[list[str]]:
         text = io.StringIO(lines.decode(errors="replace"))

@@ -19,7 +19,7 @@ class Dictionary:
 
 
 def read_dictionary(data: bytes) -> Dictionary:
-    """Of a file that pyreadstat has accepted."""
+    """Reads the dictionary of a file that pyreadstat has already accepted."""
     byte_order = "<" if data[LAYOUT_CODE_AT] else ">"
     short_names, extensions = _records(data, byte_order)
 

@@ -43,7 +43,7 @@ def without_summaries(body: Grid, sample: Sample, findings: ReaderFindings) -> G
 
 
 def without_repeated_headers(body: Grid, header: Row, findings: ReaderFindings) -> Grid:
-    """Files that were joined repeat their header."""
+    """Leaves out rows that repeat the header, as they do where files were joined."""
     if len(body.columns) < 2:
         return body
     last = max(position for position, name in enumerate(header) if name)

@@ -107,7 +107,7 @@ def are_durations(cells: Cells, seconds: np.ndarray) -> bool:
 def settle(
     cells: Cells, dates: Dates, options: ReadOptions, learnt: str | None, findings: ReaderFindings
 ) -> tuple[np.ndarray, str | None]:
-    """The dates, and the order of their fields. In doubt, that is the one a model `learnt`."""
+    """The dates, and the order of their fields. In doubt, the order that a model `learnt`."""
     if learnt and options.day_first is None and options.year_first is None:
         settle(cells, dates, options, None, unaided := ReaderFindings())
         if unaided.questions or (learnt == "ymd" and dates.year_first is not None):
@@ -217,7 +217,7 @@ def _with_colons(found: re.Match[str]) -> str:
 
 
 def _readings(text: str) -> tuple[datetime.date | None, ...]:
-    """With the day, the month and a short year first."""
+    """The date in three readings: day first, month first, and two-digit year first."""
     day = None
     if found := YEAR_LAST.fullmatch(text):
         first, mark, second, year = found.groups()

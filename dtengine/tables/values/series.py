@@ -14,7 +14,7 @@ from dtengine.tables.values.columns import ColumnReader
 
 
 def read_texts(name: str, cells: pd.Series, kind: str, recipe: ColumnRecipe) -> pd.Series:
-    """Nobody can be asked, so an ambiguous or unreadable cell is an error."""
+    """The typed values. Nobody can be asked, so an ambiguous or unreadable cell is an error."""
     texts = cells.astype("str")
     may_have_commas = recipe.decimal == "," or texts.str.contains(",", regex=False).any()
     options = ReadOptions(kinds=((name, kind),), recipes=((name, recipe),))
