@@ -30,7 +30,7 @@ def pruning_path(
     own_score: float | None = None,
 ) -> go.Figure:
     """`score` turns a mean loss into `measure`. `own_score` is the current tree's."""
-    leaves, chosen = path.n_leaves.tolist(), path.one_se_choice
+    leaves, chosen = path.n_leaves.tolist(), path.choice
     never_faded = {"marker": {"opacity": 1}}
 
     def curve(evaluation_set: EvaluationSet, losses: Array, colour: str) -> dict[str, Any]:
@@ -50,7 +50,8 @@ def pruning_path(
     band["name"] = _("± 1 standard error")
     ring = {"symbol": "circle-open", "size": 20, "color": "#d55e00", "line": {"width": 2.5}}
     choice = scatter("markers", [leaves[chosen]], [score(path.loss)[chosen]], marker=ring)
-    choice |= {"name": _("1-SE choice"), "unselected": never_faded, "hoverinfo": "skip"}
+    rule = _("1-SE choice") if path.paired_choice is None else _("Choice by paired differences")
+    choice |= {"name": rule, "unselected": never_faded, "hoverinfo": "skip"}
     mark = figures.vertical_line(n_leaves) | {
         "name": _("current tree"),
         "showlegend": own_score is None,

@@ -61,6 +61,7 @@ class TreeEstimator(OneTree):
     categories: str = "subsets"
     missing: str = "surrogates"
     cp: float | str | None = None
+    cv_rule: str = "one_se"
     max_leaves: int | None = None
     ccp_alpha: float = 0.0
     validation_pruning: str | None = None

@@ -362,6 +362,18 @@ class Pruning:
             and (config.pruning.cp is not None or config.pruning.max_leaves is not None)
         ),
     )
+    cv_rule: Literal["one_se", "paired"] = setting(
+        "one_se",
+        OneOf({"one_se": N_("the 1-SE rule"), "paired": N_("paired differences")}),
+        N_("Choose the size by"),
+        N_(
+            "The 1-SE rule, as in the textbooks, takes the smallest tree within one standard error "
+            "of the best. Paired differences compare each tree with the best on the same rows. "
+            "They usually give a larger and more accurate tree."
+        ),
+        place="more",
+        applies=lambda config: config.pruning.cp == "cv",
+    )
     ccp_alpha: float = setting(0.0, Number())
     reduced_error: Literal["prune_ties", "keep_ties"] | None = setting(
         None,

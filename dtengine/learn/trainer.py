@@ -127,7 +127,7 @@ class Trainer:
         complexities = self.complexities(pruning)
         if pruning.is_cross_validated:
             path = self.path(pruning, progress)
-            alpha = path.alpha[path.one_se_choice]
+            alpha = path.alpha[path.choice]
         else:
             alpha = float(pruning.cp or 0) * complexities.risk[0]
         if pruning.max_leaves is None:
@@ -143,13 +143,14 @@ class Trainer:
     def path(self, pruning: Pruning, progress: Progress = quietly) -> PruningPath:
         """Cross-validate the cost-complexity subtrees of the tree that the earlier stages leave."""
         stages, as_rpart = self._before_complexity(pruning), pruning.cp == "cv_rpart"
+        risk, is_paired = RISKS[pruning.risk], pruning.cv_rule == "paired" and not as_rpart
         folds = self._fold_trees(pruning, stages, progress)
         grown_on = partial(_rows_grown_on, self.data, self.growth)
         return self._memo.get(
             "path",
-            (_key(stages, pruning), pruning.risk, as_rpart),
+            (_key(stages, pruning), pruning.risk, as_rpart, is_paired),
             lambda: cross_validate(
-                self.complexities(pruning), grown_on, folds, as_rpart, RISKS[pruning.risk]
+                self.complexities(pruning), grown_on, folds, as_rpart, risk, is_paired
             ),
             KEPT,
         )

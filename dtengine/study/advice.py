@@ -98,6 +98,19 @@ class Advice:
             )
         return notes
 
+    @property
+    def suits_paired_rule(self) -> bool:
+        """Whether the tree's size starts out chosen by paired differences.
+
+        In a small table of classes, a row or two would decide between the sizes. A skewed numeric
+        target needs the rule at any size.
+        """
+        return (
+            self.n_rows > FEW_ROWS
+            if self.task == "classification"
+            else self.n_rows >= TEXTBOOK_ROWS
+        )
+
     def calibrates(self, family: Family) -> bool:
         """Whether the probabilities start out calibrated.
 

@@ -94,7 +94,7 @@ class CostComplexity(Stage):
     )
 
     def key(self, pruning: Pruning) -> tuple[Any, ...]:
-        return *self.values(pruning), pruning.risk
+        return *self.values(pruning), pruning.risk, pruning.cv_rule
 
     def apply(self, tree: Tree, job: Job) -> Tree:
         complexities, alpha = job.leaf_cost()

@@ -1,16 +1,16 @@
 """Choose the complexity by cross-validation."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.prune.complexity import Complexities
+from dtengine.learn.prune.paired import paired_choice
 from dtengine.learn.prune.risks import ERROR, Risk
-from dtengine.learn.prune.validation import node_losses
-from dtengine.model.conditions import SUBSET
+from dtengine.learn.prune.subtree_losses import may_divide, sums_by_subtree
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 
@@ -28,6 +28,7 @@ class PruningPath:
     loss: Array  # cross-validated
     standard_error: Array
     beats_root: Array | None = None  # clearly, row for row
+    paired_choice: int | None = None  # if the size is chosen by paired differences
 
     @cached_property
     def training_loss(self) -> Array:
@@ -35,10 +36,20 @@ class PruningPath:
         return self.find_training_loss()
 
     @property
+    def best(self) -> int:
+        """The index of the tree with the lowest loss, and of the smallest if there are several."""
+        relative = np.round(self.loss / (self.loss.max() or 1), 12)
+        return int(np.flatnonzero(relative == relative.min())[-1])
+
+    @property
+    def choice(self) -> int:
+        """The index of the tree that the rule in force chooses."""
+        return self.one_se_choice if self.paired_choice is None else self.paired_choice
+
+    @property
     def one_se_choice(self) -> int:
         """The smallest tree within one standard error of the best."""
-        relative = np.round(self.loss / (self.loss.max() or 1), 12)
-        best = np.flatnonzero(relative == relative.min())[-1]
+        best = self.best
         ceiling = (self.loss[best] + self.standard_error[best]) * (1 + 1e-9)
         is_near = self.loss <= ceiling
         if self.beats_root is not None and self.beats_root[best]:
@@ -52,6 +63,7 @@ def cross_validate(
     folds: Iterable[tuple[Tree, Dataset]],
     as_rpart: bool = False,
     risk: Risk = ERROR,
+    is_paired: bool = False,
 ) -> PruningPath:
     """`folds` pairs each fold's tree with the rows that it did not see.
 
@@ -60,10 +72,12 @@ def cross_validate(
     """
     alphas, total_weight = whole.typical(MAX_COMPLEXITIES), whole.tree.weight[0]
     sums, totals = np.zeros((3 + risk.challenges_root, len(alphas))), np.zeros(2)
+    if is_paired:  # it needs the folds a second time, once the best tree is known
+        folds = list(folds)
     for tree, rows in folds:
         sway = np.ones(len(rows)) / whole.tree.size[0] if as_rpart else rows.weight / total_weight
         scaled = alphas * tree.weight[0] / total_weight
-        must_predict = _may_divide(tree, rows) and not as_rpart
+        must_predict = may_divide(tree, rows) and not as_rpart
         sums += _fold_sums(tree, rows, scaled, sway, must_predict, risk)
         totals += rows.total_weight, rows.weight @ sway
     loss, swayed, squares, *with_root = sums / (totals[0] or 1)
@@ -79,7 +93,11 @@ def cross_validate(
         beats_root = (lead > CLEARLY * doubt) & (n_leaves > 1)
     training = partial(_training_loss, whole.tree, grown_on, alphas, risk)
     spread = np.sqrt(np.where(variance > 1e-12 * squares, variance, 0))
-    return PruningPath(alphas, n_leaves, training, loss, spread, beats_root)
+    path = PruningPath(alphas, n_leaves, training, loss, spread, beats_root)
+    if not is_paired:
+        return path
+    choice = paired_choice(list(folds), alphas / total_weight, path.best, risk)
+    return replace(path, paired_choice=choice)
 
 
 def _training_loss(tree: Tree, grown_on: Callable[[], Dataset], alphas: Array, risk: Risk) -> Array:
@@ -89,12 +107,8 @@ def _training_loss(tree: Tree, grown_on: Callable[[], Dataset], alphas: Array, r
     several leaves, or stops above them.
     """
     rows = grown_on()
-    sums = _fold_sums(tree, rows, alphas, np.zeros(len(rows)), _may_divide(tree, rows), risk)
+    sums = _fold_sums(tree, rows, alphas, np.zeros(len(rows)), may_divide(tree, rows), risk)
     return sums[0] / rows.total_weight
-
-
-def _may_divide(tree: Tree, rows: Dataset) -> bool:
-    return tree.is_fractional and bool(rows.has_missing or (tree.conditions.kind == SUBSET).any())
 
 
 def _fold_sums(
@@ -113,12 +127,7 @@ def _fold_sums(
         swayed = sway[numbers] * loss
         return [loss, swayed, swayed * loss, *(swayed * each[numbers] for each in at_root)]
 
-    if must_predict:  # the parts of a row vote, so its loss is not the sum of theirs
-        subtrees = map(complexities.prune, alphas)
-        losses = (risk.of_rows(each, rows.outcome, rows.X) for each in subtrees)
-        return np.array([terms(slice(None), loss) @ rows.weight for loss in losses]).T
-    by_node = zip(*node_losses(tree, rows, terms, risk), strict=True)
-    return np.array([complexities.sum_along(alphas, *each) for each in by_node])
+    return sums_by_subtree(complexities, rows, alphas, terms, risk, must_predict)
 
 
 def complexity_stops(complexities: Complexities) -> dict[int, float]:
