@@ -46,11 +46,12 @@ def fit(arguments: Namespace) -> None:
     with _reporting(_("Reading…")):
         table = parse_table(_read(arguments.file), arguments.file, _read_options(arguments))
     _report_reading(table)
-    setup = _pose(table.frame, arguments)
+    setup = _setup_from(table.frame, arguments)
     with _reporting(_("Fitting…")) as progress:
         study = setup.study()
         fitted = study.fit(setup.config(), part(progress, 0, 0.9))
-        evaluation_sets = study.evaluation_sets(fitted)[: 1 + study.holdout.also_folds]
+        n_scores = 2 if study.holdout.also_folds else 1
+        evaluation_sets = study.evaluation_sets(fitted)[:n_scores]
         scored = [
             study.evaluate(fitted, evaluation_set, part(progress, 0.9, 1))
             for evaluation_set in evaluation_sets
@@ -79,7 +80,10 @@ def fit(arguments: Namespace) -> None:
     for evaluation in scored:
         print(*_scores(evaluation, setup), sep="\n")
     if ranking := ranking_of(setup, study, fitted):
-        line = N_("AUC: {auc:.3f}; the likeliest fifth holds {share:.0%} of the class {name}")
+        line = N_(
+            "AUC: {auc:.3f}; the most probable 20% of the rows contain {share:.0%} of the class "
+            "{name}"
+        )
         print(_(line, auc=ranking.auc, share=ranking.captured, name=ranking.name))
 
 
@@ -103,15 +107,15 @@ def predict(arguments: Namespace) -> None:
         sys.stdout.buffer.write(data)
 
 
-def _pose(frame: pd.DataFrame, arguments: Namespace) -> Setup:
-    """What the dashboard would start with, changed by the arguments."""
+def _setup_from(frame: pd.DataFrame, arguments: Namespace) -> Setup:
+    """The settings that the dashboard would start with, changed by the arguments."""
     for name in filter(
         None, [arguments.target, arguments.weight, *arguments.use, *arguments.ignore]
     ):
         if name not in frame:
             names = listing([*map(quote, frame.columns)], 20)
-            fault = N_("There is no column {name}. The table has {names}.")
-            raise DataError(_(fault, name=quote(name), names=names))
+            message = N_("There is no column {name}. The table has {names}.")
+            raise DataError(_(message, name=quote(name), names=names))
     memo, algorithm = Memo(), arguments.algorithm or USUAL_ALGORITHM
     choices = Choices(arguments.target, arguments.weight, algorithm=algorithm)
     choices = choices.switch_columns(arguments.use, True).switch_columns(arguments.ignore, False)
@@ -126,7 +130,9 @@ def _pose(frame: pd.DataFrame, arguments: Namespace) -> Setup:
     if arguments.weight and not setup.problem.weight:
         raise DataError(_("--weight takes a column of numbers that is not the target."))
     if arguments.above is not None and not setup.problem.above:
-        raise DataError(_("--above makes classes, from a target that holds numbers."))
+        raise DataError(
+            _("--above turns a numeric target into two classes, so the target must hold numbers.")
+        )
     if arguments.task not in (None, setup.task):
         raise DataError(
             _("For regression, {target} should hold numbers.", target=quote(setup.target))
@@ -137,7 +143,7 @@ def _pose(frame: pd.DataFrame, arguments: Namespace) -> Setup:
     off = listing(setup_notes.switched_off(setup), 10)
     if not setup.problem.columns:
         remedy = _("Switch one on with --use: {columns}.", columns=off) if off else ""
-        raise DataError(f"{_('There is no column to split on.')} {remedy}".strip())
+        raise DataError(f"{_('There is no feature to split on.')} {remedy}".strip())
     if off:
         _tell(_("Switched off, unless named by --use: {columns}.", columns=off))
     if weight_note := setup_notes.weight_note(setup):
@@ -148,16 +154,21 @@ def _pose(frame: pd.DataFrame, arguments: Namespace) -> Setup:
 
 
 def _unsuited(algorithm: str, setup: Setup) -> str:
+    """The message for an algorithm that cannot predict this kind of target."""
     [task] = PRESETS[algorithm].tasks
-    fault = N_("'{algorithm}' predicts classes, but {target} is taken as a quantity.")
+    message = N_(
+        "'{algorithm}' is for classification, but {target} is treated as a numeric target."
+    )
     if task == "regression":
-        fault = N_("'{algorithm}' predicts a quantity, but {target} is taken as classes.")
+        message = N_(
+            "'{algorithm}' is for regression, but the values of {target} are treated as classes."
+        )
     remedy = N_("Use --algorithm {others} or {last}.")
     if roles.is_numeric(setup.frame[setup.target]):
         remedy = N_("Use --algorithm {others} or {last}, or --task {task}.")
     *others, last = setup.algorithms
-    fault = _(fault, algorithm=algorithm, target=quote(setup.target))
-    return f"{fault} {_(remedy, others=listing(others), last=last, task=task)}"
+    message = _(message, algorithm=algorithm, target=quote(setup.target))
+    return f"{message} {_(remedy, others=listing(others), last=last, task=task)}"
 
 
 def _scores(evaluation: Evaluation, setup: Setup) -> list[str]:
@@ -199,9 +210,13 @@ def _read_options(arguments: Namespace) -> ReadOptions:
 
 
 def _report_reading(table: Table) -> None:
+    """Prints the reader's warnings. A file that can be read in two ways is an error."""
+
     def flag(option: str, value: object) -> str:
         name = option.replace("_", "-")
-        return f"--{'no-' * (not value)}{name}" if isinstance(value, bool) else f"--{name} {value}"
+        if isinstance(value, bool):
+            return f"--{name}" if value else f"--no-{name}"
+        return f"--{name} {value}"
 
     for question in table.questions:
         ways = (f"{flag(question.option, value)} ({label})" for label, value in question.choices)

@@ -25,7 +25,7 @@ def destinations(arguments: Namespace) -> list[str]:
 
 
 def check_destinations(destinations: list[str], *sources: str) -> None:
-    """Before the long work, not after it."""
+    """Refuses an output path that cannot be used, so that the error comes before the long work."""
     paths = [Path(each).expanduser().resolve() for each in destinations]
     for name, path in zip(destinations, paths, strict=True):
         if path.is_dir() or not path.parent.is_dir():
@@ -46,9 +46,8 @@ def write(
     if arguments.save:
         from dtengine.estimators import from_fit
 
-        from_fit(setup.algorithm, fit, setup.problem, setup.holdout, setup.positive).save(
-            arguments.save
-        )
+        estimator = from_fit(setup.algorithm, fit, setup.problem, setup.holdout, setup.positive)
+        estimator.save(arguments.save)
     if not (wanted := [name for name in DOCUMENTS if getattr(arguments, name)]):
         return
     from dtengine.export.documents.report_data import ReportData
@@ -75,7 +74,7 @@ def _document(name: str, report_data: "ReportData", progress: Progress) -> bytes
 
 
 def disclosures(arguments: Namespace, study: Study, fit: Fit) -> Iterator[str]:
-    """What the files tell of single rows."""
+    """Warnings about what the written files reveal of individual rows."""
     if destinations(arguments):
         from dtengine.export.documents.disclosure import Disclosure
 

@@ -1,4 +1,4 @@
-"""The `dtengine` command. docs/reference/command-line.md is its manual.
+"""The entry point of the `dtengine` command: its arguments, its errors and its exit status.
 
 Only `fit` needs the engine to understand its arguments, so `dtengine --help` is quick.
 """
@@ -67,7 +67,10 @@ def serve(port: int | None, no_browser: bool) -> NoReturn:
     folder = package / "dashboard" if (package / "dashboard").is_dir() else package.parent
     sys.argv = ["streamlit", "run", str(folder / "streamlit_app.py")]
     sys.argv += ["--server.address=127.0.0.1", "--browser.gatherUsageStats=false"]
-    sys.argv += [f"--server.port={port}"] * bool(port) + ["--server.headless=true"] * no_browser
+    if port:
+        sys.argv.append(f"--server.port={port}")
+    if no_browser:
+        sys.argv.append("--server.headless=true")
     runpy.run_module("streamlit", run_name="__main__")
     sys.exit()
 
@@ -87,9 +90,15 @@ def _parser(has_settings: bool) -> argparse.ArgumentParser:
 
     fit = commands.add_parser("fit", help=_("learn a model from a table; print it and its score"))
     fit.add_argument("file", metavar="FILE", help=_("a table, - for standard input, or an example"))
-    fit.add_argument("--target", metavar="COLUMN", help=_("default: by name, fill and kind"))
     fit.add_argument(
-        "--task", choices=("classification", "regression"), help=_("default: by target")
+        "--target",
+        metavar="COLUMN",
+        help=_("the column to predict; default: guessed from the columns' names and values"),
+    )
+    fit.add_argument(
+        "--task",
+        choices=("classification", "regression"),
+        help=_("default: guessed from the target's values"),
     )
     fit.add_argument(
         "--above",
@@ -113,33 +122,42 @@ def _parser(has_settings: bool) -> argparse.ArgumentParser:
 
         add_settings(fit)
 
-    predict = commands.add_parser("predict", help=_("add a model's answers to a table, as CSV"))
+    predict = commands.add_parser("predict", help=_("add a model's predictions to a table, as CSV"))
     predict.add_argument("model", metavar="MODEL", help=_("a model file"))
     predict.add_argument("file", metavar="FILE", help=_("a table, or - for standard input"))
     predict.add_argument(
         "--output", metavar="CSV", help=_("write a file that Excel reads as UTF-8")
     )
-    predict.add_argument("--raw", action="store_true", help=_("put no ' before cells such as =1+1"))
+    predict.add_argument(
+        "--raw", action="store_true", help=_("do not put ' before cells such as =1+1")
+    )
 
     predict.add_argument(
         "--reasons",
         action="store_true",
-        help=_("add the three columns that moved each answer most"),
+        help=_("add the three features that contributed most to each prediction"),
     )
     predict.add_argument(
         "--reasons-for",
         metavar="CLASS",
-        help=_("add the reasons that speak for this class, whatever a row is predicted to be"),
+        help=_("add the reasons that support this class, whichever class is predicted for the row"),
     )
 
     for command in fit, predict:
-        reading = command.add_argument_group(_("reading the table (worked out unless given)"))
+        reading = command.add_argument_group(_("reading the table (detected unless given)"))
         reading.add_argument("--sheet", metavar="NAME")
         reading.add_argument("--encoding", metavar="NAME")
         reading.add_argument("--separator", metavar="CHARACTER", help=_(r"\t for a tab"))
-        reading.add_argument("--header-row", type=_count, metavar="N", help=_("0 for none"))
+        reading.add_argument(
+            "--header-row",
+            type=_count,
+            metavar="N",
+            help=_("the row that holds the column names; 0 if there is none"),
+        )
         reading.add_argument("--decimal", choices=(".", ","), metavar="MARK", help=_(". or ,"))
-        reading.add_argument("--missing", action="append", metavar="TEXT", help=_("marks a gap"))
+        reading.add_argument(
+            "--missing", action="append", metavar="TEXT", help=_("text that means a missing value")
+        )
         reading.add_argument("--day-first", action=argparse.BooleanOptionalAction)
         reading.add_argument("--year-first", action=argparse.BooleanOptionalAction)
         reading.add_argument(
@@ -159,6 +177,7 @@ def _count(text: str, most: int = 2**31 - 1) -> int:
 
 
 def _bound(text: str) -> float | str:
+    """The value of --above: a number, "median", or text that has a unit."""
     with suppress(ValueError):
         if text == "median" or math.isfinite(float(text)):
             return text if text == "median" else float(text)

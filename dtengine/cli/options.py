@@ -32,7 +32,7 @@ def add_settings(fit: ArgumentParser) -> None:
         elif isinstance(setting.values, OneOf):
             form = {"choices": [*filter(None, setting.values.labels)]}
         group.add_argument(_flag(setting), dest=name, help=_meaning(setting), **form)
-    group = fit.add_argument_group(_("whom to flag"))
+    group = fit.add_argument_group(_("when to predict the positive class"))
     group.add_argument("--positive", metavar="CLASS", help=_meaning(DECISION_SETTINGS["positive"]))
     either = group.add_mutually_exclusive_group()
     for setting in DECISION_SETTINGS["cutoff"], DECISION_SETTINGS["budget"]:
@@ -41,7 +41,7 @@ def add_settings(fit: ArgumentParser) -> None:
 
 
 def _meaning(setting: Setting) -> str:
-    label = _("A share, such as 0.25") if setting.is_percent else _(setting.label)
+    label = _("A proportion, such as 0.25") if setting.is_percent else _(setting.label)
     meaning = _("{label}. {help}", label=label, help=_(setting.help))
     return meaning.replace("%", "%%").replace("**", "")
 
@@ -58,7 +58,10 @@ def _parse(setting: Setting, text: str) -> Any:
 
 
 def with_settings(setup: Setup, arguments: Namespace) -> Choices:
-    """A method's own setting, such as --confidence, also picks the method."""
+    """The choices, with the options applied.
+
+    A setting of one pruning method, such as --confidence, also selects that method.
+    """
     given = {name: v for name in OPTIONS if (v := getattr(arguments, name)) is not None}
     choices, config = setup.choices, setup.config()
     settings = *config.settings.values(), *HOLDOUT_SETTINGS.values(), METHOD
@@ -66,7 +69,8 @@ def with_settings(setup: Setup, arguments: Namespace) -> Choices:
     implied = [
         (METHOD.parameter, METHOD_OF_SETTING[name]) for name in names if name in METHOD_OF_SETTING
     ]
-    implied += [("scoring", "latest")] * ("date_column" in given)
+    if "date_column" in given:
+        implied.append(("scoring", "latest"))
     for name, value in [*implied, *given.items()]:
         if name in declared:
             choices = choices.choose(declared[name], setup.algorithm, setup.target, value)
@@ -87,9 +91,9 @@ def check_used(setup: Setup, arguments: Namespace) -> None:
     if setup.task == "classification":
         values |= vars(config.decision) | {"positive": setup.positive}
         if setup.choices.about(setup.target).positive not in (None, setup.positive):
-            fault = N_("There is no class {name}. The target has {names}.")
+            message = N_("There is no class {name}. The target has {names}.")
             names = listing([*map(quote, setup.class_names)], 20)
-            raise DataError(_(fault, name=quote(arguments.positive), names=names))
+            raise DataError(_(message, name=quote(arguments.positive), names=names))
     if arguments.scoring == "latest" and not setup.dates:
         raise DataError(_("The table has no column of dates to find the latest rows by."))
     values.setdefault("copies_together", arguments.copies_together)
@@ -97,7 +101,8 @@ def check_used(setup: Setup, arguments: Namespace) -> None:
         if (given := getattr(arguments, name)) is not None and values.get(name) != given:
             raise DataError(
                 _(
-                    "{option} does not suit {algorithm} with this target and these other options.",
+                    "{option} does not apply to {algorithm} with this target and these other "
+                    "options.",
                     option=_flag(setting),
                     algorithm=setup.algorithm,
                 )

@@ -1,4 +1,4 @@
-"""The command's standard input and output, made to carry every byte or to fail."""
+"""Makes the command's standard output either write every byte or fail with an error."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""One colour for each class, everywhere."""
+"""The colours of all pictures and charts. A class has the same colour everywhere."""
 
 from colorsys import hls_to_rgb
 

@@ -1,4 +1,7 @@
-"""A tree in Graphviz's DOT language."""
+"""Describes a tree, or the part of it in a `TreeView`, in Graphviz's DOT language.
+
+The page finds nodes and branches in the resulting SVG by the ids and classes that are set here.
+"""
 
 import math
 from typing import NamedTuple
@@ -35,7 +38,7 @@ def to_dot(tree: Tree) -> str:
 
 
 class Shading(NamedTuple):
-    """Boxes coloured by the rate of one class among their training rows."""
+    """Colours each node by the rate of one class among its training rows."""
 
     label: int
     name: str
@@ -63,7 +66,7 @@ class Shading(NamedTuple):
 
 
 def legend_of(tree: Tree, rate_of: str | None = None) -> Legend:
-    """Texts and their colours: the classes in the order of a node's counts, or the rates' ends."""
+    """The legend's texts and colours: each class, or the lowest and highest rate of `rate_of`."""
     if shading := Shading.of(tree, rate_of):
         return shading.legend
     names = tree.target.names if isinstance(tree.target, Classes) else ()
@@ -73,9 +76,10 @@ def legend_of(tree: Tree, rate_of: str | None = None) -> Legend:
 def view_to_dot(
     view: TreeView, pruned: Tree | None = None, has_legend: bool = True, rate_of: str | None = None
 ) -> str:
-    """With `pruned`, a smaller copy of the tree, its leaves are drawn as leaves.
+    """The DOT source of a view.
 
-    With `rate_of`, the name of a class, each box gives that class's rate and is shaded by it.
+    `pruned` is a pruned copy of the tree, whose leaves are then drawn as leaves. `rate_of` is the
+    name of a class, whose rate is then written in each node and sets its shade.
     """
     graph, tree = graphviz.Digraph("tree"), view.top.tree
     shading = Shading.of(tree, rate_of)
@@ -100,7 +104,7 @@ def _add_node(
 ) -> None:
     split, value = None if is_pruned else node.split, node.value
     formula = [] if split else value.formula
-    if isinstance(split, ObliqueSplit):  # a sum too is shown a term to a line
+    if isinstance(split, ObliqueSplit):  # a weighted sum is also shown with one term on each line
         formula = wording.signed_terms(split.terms, 15)
         formula[0] = formula[0].removeprefix("+ ")
     title = split.column.name if split else value.answer
@@ -109,7 +113,8 @@ def _add_node(
         rate, colour = shading.rates[node.index], colours.class_colour(shading.label)
         bar = np.array([rate, 1 - rate]), [colour, EMPTY_BAR]
         title = title if split else shading.text(rate)
-        details = [shading.text(rate)] * bool(split) + details
+        if split:
+            details = [shading.text(rate), *details]
     elif isinstance(value, ClassWeights):
         colour = colours.class_colour(value.label)
         bar = (
@@ -119,26 +124,32 @@ def _add_node(
         counts = " · ".join(map(count, value.counts[:3]))
         share = f"{wording.percent(value.accuracy, '.0f')} {value.answer}"
         details.append(counts if len(value.counts) <= 3 else share)
-    else:  # the bar shows where the answer lies between the tree's lowest and highest
+    else:  # the bar places the prediction between the tree's lowest and highest
         lowest, highest = node.tree.prediction_range
         height = (node.prediction - lowest) / (highest - lowest) if highest > lowest else 0.5
         colour = colours.tint(colours.class_colour(0), 0.35 + 0.65 * height)
         shares = np.array([0.04 + 0.96 * height, 0.96 - 0.96 * height])
         bar = shares, [colours.class_colour(0), EMPTY_BAR]
-        details += value.breakdown()[:1] if split or formula else []
+        if split or formula:
+            details += value.breakdown()[:1]
     lines = [shorten(term, 16) for term in formula] or wrap(title, LINE_EMS, 2)
     if node.tree.is_edited[node.index]:
         lines[0] = f"✎ {lines[0]}"
     rows = [(line, DETAIL_POINTS if formula else TITLE_POINTS, colours.INK, True) for line in lines]
     ink = colours.INK if shading else colours.FAINT_INK
     rows += [(wrap(text, 11, 1)[0], DETAIL_POINTS, ink, False) for text in details]
+    bar_row = len(lines)  # under the title
     if is_folded:
         leaves = ngettext("{n} leaf", "{n} leaves", node.n_leaves)
         rows.append((f"▾ {leaves}", DETAIL_POINTS, colours.INK, True))
-    label = _table(rows, bar=bar, bar_row=len(rows) - len(details) - is_folded)
-    facts = [str(value.amount)] * node.tree.is_weighted + value.breakdown()
+    label = _table(rows, bar=bar, bar_row=bar_row)
+    facts = value.breakdown()
+    if node.tree.is_weighted:
+        facts = [str(value.amount), *facts]
     hint = dot_tooltip(_("Node {id}: {title}", id=node.id, title=title), *facts)
-    kind = "folded" if is_folded else "split" if split else "leaf"
+    kind = "split" if split else "leaf"
+    if is_folded:
+        kind = "folded"
     look = LOOKS.get(kind) or {"fillcolor": colours.tint(colour, 0.2), "color": colour}
     if shading:
         look = look | {"fillcolor": shading.fill(rate)}
@@ -171,7 +182,7 @@ def _add_branches(graph: graphviz.Digraph, node: Node, shown: list[Node], top: N
 def _add_edge(
     graph: graphviz.Digraph, node: Node, name: str, split: Split, branches: list[int], **style: str
 ) -> None:
-    """The label is a box of its own on the way, so that it sits on its line and hides no other."""
+    """Draws a branch. Its label is a Graphviz node, so it sits on the line and hides no other."""
     categories = [name for branch in branches for name in split.categories_on(branch)]
     # A threshold is never shortened.
     lines = _category_lines(categories) or [split_wording.branch_text(split, branches[0])]
@@ -179,7 +190,7 @@ def _add_edge(
     if categories and split.missing_branch_index in branches:
         lines[-1], listed = wording.or_missing(lines[-1]), wording.or_missing(listed)
     full = dot_tooltip(listed or lines[0])
-    label = _table([(line, EDGE_POINTS, colours.INK, False) for line in lines], least=0)
+    label = _table([(line, EDGE_POINTS, colours.INK, False) for line in lines], min_width=0)
     look = {"class": "branch", "fillcolor": "#e9ecf1", "penwidth": "0", "margin": "0.06,0.02"}
     graph.node(f"b{name}", label, **look, id=f"branch-{name}", tooltip=full)
     graph.edge(f"n{node.id}", f"b{name}", id=f"into-{name}", tooltip=full, **style)
@@ -192,7 +203,8 @@ def _category_lines(names: list[str]) -> list[str]:
     parts, lines = list[str](), list[str]()
     for number, name in enumerate(shown, 1):
         parts += wrap(wording.quoted(name), LINE_EMS, math.ceil(3 / len(names)))
-        parts[-1] += "," * (number < len(shown))
+        if number < len(shown):
+            parts[-1] += ","
     if others := len(names) - len(shown):
         parts.append(_("and {count} more", count=count(others)))
     for part in parts:
@@ -201,10 +213,10 @@ def _category_lines(names: list[str]) -> list[str]:
     return lines
 
 
-def _table(rows: list[Line], bar: Bar | None = None, bar_row: int = 0, least: int = 56) -> str:
-    """The cells are sized here, and not by the server's fonts. `least` is a width in points."""
+def _table(rows: list[Line], bar: Bar | None = None, bar_row: int = 0, min_width: int = 56) -> str:
+    """A node's label as a table, sized here and not by the server's fonts. Widths are in points."""
     widths = [width(text) * points * (1.07 if bold else 1) for text, points, _colour, bold in rows]
-    inner = math.ceil(max(least, *widths)) + 2
+    inner = math.ceil(max(min_width, *widths)) + 2
     cells = []
     for text, points, colour, bold in rows:
         content = f"<B>{dot_html(text)}</B>" if bold else dot_html(text)
@@ -232,7 +244,7 @@ def _bar(shares: Array, fills: list[str], points: int) -> str:
 
 
 def _legend(legend: Legend) -> str:
-    """To be read across."""
+    """The legend as a table, filled row by row."""
     names = [wrap(name, 22, 3) for name, _colour in legend[:MAX_IN_LEGEND]]
     cell = math.ceil(max(width(line) for lines in names for line in lines) * EDGE_POINTS) + 16
     across, entries = min(len(names), max(1, LEGEND_WIDTH // (cell + 20))), []

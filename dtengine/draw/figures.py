@@ -1,4 +1,7 @@
-"""What all plotly charts share."""
+"""The axes, traces and layout that all the plotly charts share.
+
+Traces are plain dicts, which are much quicker to build than plotly's objects.
+"""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""Gains, lift and calibration of one class."""
+"""The cumulative gains chart, the lift chart and the calibration curve of one class."""
 
 from typing import Any
 
@@ -37,7 +37,7 @@ def _shares(gains: Gains) -> Array:
 
 
 def _by_share(traces: list[dict[str, Any]], yaxis: dict[str, Any]) -> go.Figure:
-    xaxis = _percent_axis(_("share of the rows, likeliest first"))
+    xaxis = _percent_axis(_("percentage of the rows, most probable first"))
     return figures.figure(traces, HEIGHT, xaxis=xaxis, yaxis=yaxis, showlegend=True)
 
 
@@ -49,12 +49,12 @@ def gains_chart(gains: Gains, colour: str, selected: Selection) -> go.Figure:
         _line([0, gains.overall, 1], [0, 1, 1], _("Perfect"), colours.NEUTRAL, "dash"),
         _mark(selected.share, selected.captured),
     ]
-    return _by_share(traces, _percent_axis(_("share of the class caught")))
+    return _by_share(traces, _percent_axis(_("percentage of the class found (recall)")))
 
 
 def lift_chart(gains: Gains, colour: str, selected: Selection) -> go.Figure:
     shares = _shares(gains)
-    shares = shares[shares >= 0.01]  # the first few rows would set the scale by their luck
+    shares = shares[shares >= 0.01]  # the lift of the first few rows is mostly chance
     lifts = np.interp(shares, gains.share, gains.captured) / shares
     traces = [
         _line(shares, lifts, _("Model"), colour),
@@ -69,7 +69,7 @@ def calibration_chart(gains: Gains, colour: str) -> go.Figure:
     reach = {"array": bands.high - bands.observed, "arrayminus": bands.observed - bands.low}
     hints = [
         _(
-            "Predicted {predicted:.1%}, found {observed:.1%}. Rows: {rows:,.0f}.",
+            "Predicted {predicted:.1%}, observed {observed:.1%}. Rows: {rows:,.0f}.",
             predicted=predicted,
             observed=observed,
             rows=rows,
@@ -91,6 +91,6 @@ def calibration_chart(gains: Gains, colour: str) -> go.Figure:
         [trace],
         HEIGHT,
         xaxis=_percent_axis(_("predicted probability"), top),
-        yaxis=_percent_axis(_("rate found"), top),
+        yaxis=_percent_axis(_("observed rate"), top),
         shapes=[figures.diagonal(0, top)],
     )

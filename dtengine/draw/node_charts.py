@@ -1,4 +1,4 @@
-"""Charts of the search at one node."""
+"""Charts of the search for one node's split, and the bar chart of feature importance."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -60,7 +60,7 @@ def bars(
 
 
 def _in_unit(name: str, notation: Notation) -> str:
-    """Of a gain. Bits go without saying."""
+    """The name of a gain, with its unit if that is not bits."""
     return name if notation.log_base == "2" else _("{score}, in nats", score=name)
 
 
@@ -70,54 +70,61 @@ def _with_squared_unit(name: str, search: NodeSearch) -> str:
 
 
 def column_scores(search: NodeSearch, notation: Notation = PLAIN) -> go.Figure:
+    """A bar for each feature's best score at a node."""
     write, title, unit = score_writer(search, notation), score_name(search), 1.0
     if search.growth.criterion == "gain":
         title, unit = _in_unit(title, notation), notation.per_bit
     title = _with_squared_unit(title, search)
 
-    def score(offer: SplitCandidate) -> float:
-        return max(offer.score, 0.0) if offer.split else 0.0
+    def score(candidate: SplitCandidate) -> float:
+        return max(candidate.score, 0.0) if candidate.split else 0.0
 
-    def text(offer: SplitCandidate) -> str:
-        status = _(offer.status)
+    def text(candidate: SplitCandidate) -> str:
+        status = _(candidate.status)
         remarks = {"best": " ★", "lower": "", "below average gain": f" ({_('low gain')})"}
-        remark = remarks.get(offer.status, f" ({status})")
-        return write(round(score(offer), 12)) + remark if offer.split else status
+        remark = remarks.get(candidate.status, f" ({status})")
+        return write(round(score(candidate), 12)) + remark if candidate.split else status
 
-    offers = sorted(
-        search.candidates, key=lambda offer: (not offer.split, -round(score(offer), 12))
+    candidates = sorted(
+        search.candidates, key=lambda candidate: (not candidate.split, -round(score(candidate), 12))
     )
-    offers = offers[:MAX_BARS]
-    names = [search.data.columns[offer.column].name for offer in offers]
+    candidates = candidates[:MAX_BARS]
+    names = [search.data.columns[candidate.column].name for candidate in candidates]
     leading = {"best": colours.ACCENT, "tied": colours.tint(colours.ACCENT, 0.55)}
-    fills = [leading.get(offer.status, colours.NEUTRAL) for offer in offers]
-    return bars(names, [unit * score(each) for each in offers], [*map(text, offers)], fills, title)
+    fills = [leading.get(candidate.status, colours.NEUTRAL) for candidate in candidates]
+    return bars(
+        names, [unit * score(each) for each in candidates], [*map(text, candidates)], fills, title
+    )
 
 
-def threshold_curve(search: NodeSearch, offer: SplitCandidate, notation: Notation) -> go.Figure:
-    column, (thresholds, gains) = search.data.columns[offer.column], search.curve(offer.column)
+def threshold_curve(search: NodeSearch, candidate: SplitCandidate, notation: Notation) -> go.Figure:
+    """The gain at each threshold of one feature."""
+    column, (thresholds, gains) = (
+        search.data.columns[candidate.column],
+        search.curve(candidate.column),
+    )
     name = _with_squared_unit(score_name(search), search)
-    if search.growth.uses_entropy:  # a threshold goes by its gain, even if columns go by ratio
+    if search.growth.uses_entropy:  # thresholds compete by gain, even if features use gain ratio
         name, gains = _in_unit(_("gain"), notation), gains * notation.per_bit
     shown = np.union1d(figures.thinned(len(gains), 400), [gains.argmax()])
     mode = "lines+markers" if len(shown) <= 40 else "lines"
     x, line = figures.on_axis(column, thresholds[shown]), {"color": colours.ACCENT, "width": 2}
     trace = figures.scatter(mode, x, gains[shown], line=line, hoverinfo="x+y")
     yaxis = figures.axis(name, rangemode="tozero")
-    return figures.figure([trace], 175, yaxis=yaxis, **_along(column, offer))
+    return figures.figure([trace], 175, yaxis=yaxis, **_along(column, candidate))
 
 
-def _along(column: Column, offer: SplitCandidate) -> dict[str, Any]:
-    """The layout of a chart along a column, with the offer's threshold marked."""
-    at = [offer.split.threshold] if isinstance(offer.split, ThresholdSplit) else []
+def _along(column: Column, candidate: SplitCandidate) -> dict[str, Any]:
+    """The layout of a chart along a feature, with the candidate's threshold marked."""
+    at = [candidate.split.threshold] if isinstance(candidate.split, ThresholdSplit) else []
     shapes = [*map(figures.vertical_line, figures.on_axis(column, np.array(at)).tolist())]
     return {"xaxis": figures.column_axis(column), "shapes": shapes}
 
 
-def distribution(search: NodeSearch, offer: SplitCandidate) -> go.Figure:
-    """The node's rows along one column: stacked by class, or against a numeric target."""
-    data, column = search.data, search.data.columns[offer.column]
-    values, layout = data.X[search.rows, offer.column], _along(column, offer)
+def distribution(search: NodeSearch, candidate: SplitCandidate) -> go.Figure:
+    """The node's rows along one feature: stacked by class, or against a numeric target."""
+    data, column = search.data, search.data.columns[candidate.column]
+    values, layout = data.X[search.rows, candidate.column], _along(column, candidate)
     is_known = np.isfinite(values)
     values, rows = values[is_known], search.rows[is_known]
     if not isinstance(data.target, Classes):
@@ -142,13 +149,13 @@ def distribution(search: NodeSearch, offer: SplitCandidate) -> go.Figure:
 
 
 def has_steps(tree: Tree) -> bool:
-    """Whether it is a function from one ordered column to a quantity."""
+    """Whether the tree predicts a numeric target from one ordered feature, as a step function."""
     is_numeric = type(tree.target) is NumericTarget  # and no step of a boosted sum
     return is_numeric and len(tree.columns) == 1 and tree.columns[0].kind != "category"
 
 
-def step_function(tree: Tree, search: NodeSearch, offer: SplitCandidate) -> go.Figure:
-    """The tree's answer along its one column, over the training rows."""
+def step_function(tree: Tree, search: NodeSearch, candidate: SplitCandidate) -> go.Figure:
+    """The tree's prediction along its one feature, drawn over the training rows."""
     data, column = search.data, tree.columns[0]
     values = data.X[:, 0]
     rows = np.flatnonzero(np.isfinite(values))
@@ -168,10 +175,10 @@ def step_function(tree: Tree, search: NodeSearch, offer: SplitCandidate) -> go.F
         x = _corners(tree, np.unique(values[rows]))
         line = {"color": colours.class_colour(1), "width": 2.5}
         steps = figures.on_axis(column, x), tree.predict(x[:, None])
-        traces.append(figures.scatter("lines", *steps, line=line, name=_("the tree's answer")))
+        traces.append(figures.scatter("lines", *steps, line=line, name=_("the tree's prediction")))
         traces[-1] |= figures.hover([tree.target.text(at, tree.spread) for at in steps[1].tolist()])
     yaxis = figures.value_axis(data.target.name, data.target.format, data.outcome[rows])
-    return figures.figure(traces, 300, showlegend=True, yaxis=yaxis, **_along(column, offer))
+    return figures.figure(traces, 300, showlegend=True, yaxis=yaxis, **_along(column, candidate))
 
 
 def _hover(column: Column, x: Array, target: Target, y: Array) -> dict[str, Any]:

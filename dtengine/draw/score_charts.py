@@ -1,4 +1,6 @@
-"""Charts of how well models do."""
+"""Charts of how well models do: the pruning path, the confusion matrix, decision
+regions and more.
+"""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -29,16 +31,17 @@ def pruning_path(
     n_leaves: int,
     own_score: float | None = None,
 ) -> go.Figure:
-    """`score` turns a mean loss into `measure`. `own_score` is the current tree's."""
+    """The training and cross-validated score at each tree size.
+
+    `score` turns a mean loss into `metric`. `own_score` is the current tree's cross-validated
+    score.
+    """
     leaves, chosen = path.n_leaves.tolist(), path.choice
     never_faded = {"marker": {"opacity": 1}}
 
     def curve(evaluation_set: EvaluationSet, losses: Array, colour: str) -> dict[str, Any]:
         values = score(losses).tolist()
-        sizes = (
-            ngettext("If told to keep {n} leaf", "If told to keep {n} leaves", size)
-            for size in leaves
-        )
+        sizes = (ngettext("Pruned to {n} leaf", "Pruned to {n} leaves", size) for size in leaves)
         scores = (f"{metric.title(evaluation_set)} {metric.text(value)}" for value in values)
         trace = scatter("lines+markers", leaves, values, name=_(EVALUATION_SETS[evaluation_set]))
         trace |= {"line": {"color": colour}, "marker": {"size": 9}, "unselected": never_faded}
@@ -82,18 +85,19 @@ def _score_axis(metric: Metric, scores: Array) -> dict[str, Any]:
 def rounds_chart(
     scores: Mapping[Any, list[float]], metric: Metric, trees_a_round: int
 ) -> go.Figure:
+    """An ensemble's score against its number of trees, with a line for each evaluation set."""
     traces = []
     for index, (evaluation_set, values) in enumerate(scores.items()):
         mode = "lines+markers" if len(values) <= 30 else "lines"
         colour = colours.NEUTRAL if evaluation_set == "training" else colours.class_colour(index)
         trees = trees_a_round * np.arange(1, len(values) + 1)
         name = _(EVALUATION_SETS.get(evaluation_set, evaluation_set))
-        told = [
+        hints = [
             f"{name}, {ngettext('{n} tree', '{n} trees', n)}: {metric.text(value)}"
             for n, value in zip(trees.tolist(), values, strict=True)
         ]
         line = {"color": colour}
-        traces.append(scatter(mode, trees, values, name=name, line=line, **figures.hover(told)))
+        traces.append(scatter(mode, trees, values, name=name, line=line, **figures.hover(hints)))
     xaxis, yaxis = figures.axis(_("trees")), _score_axis(metric, np.hstack([*scores.values()]))
     return figures.figure(traces, 190, xaxis=xaxis, yaxis=yaxis, showlegend=True)
 
@@ -112,7 +116,7 @@ def fold_scores(scores: Mapping[str, Array], metric: Metric) -> go.Figure:
 
 
 def confusion_matrix(evaluation: Evaluation) -> go.Figure:
-    """Shaded by the share of each actual class, so that a rare class shows too."""
+    """Shaded by the proportion of each actual class, so that a rare class shows too."""
     totals = evaluation.confusion.sum(axis=1)
     shown = evaluation.largest_classes(MAX_IN_MATRIX)
     names, table = evaluation.readable(shown).tolist(), evaluation.confusion[np.ix_(shown, shown)]
@@ -151,7 +155,7 @@ def predicted_against_actual(evaluation: Evaluation, form: NumberFormat) -> go.F
 
 
 def regions_chart(regions: Regions, data: Dataset) -> go.Figure:
-    """The answers as a heatmap under the training rows."""
+    """The decision regions as a heatmap, with the training rows drawn over them."""
     columns = [data.columns[index] for index in regions.columns]
     shown = figures.thinned(len(data))
     outcome, places = data.outcome[shown], []

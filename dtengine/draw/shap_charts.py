@@ -1,4 +1,4 @@
-"""Charts of SHAP values: one row's, all columns' and one column's."""
+"""Charts of SHAP values: the waterfall of one row, the summary plot and the dependence plot."""
 
 from typing import Any
 
@@ -28,7 +28,7 @@ LOW_TO_HIGH = "Viridis"
 
 
 def waterfall(shap: Shap, X: Array, values: Array, output: int) -> go.Figure:
-    """From the expected value down to the answer. `cells` and `values` are one row's."""
+    """From the expected value down to one row's prediction. `X` and `values` are that row's."""
     names, steps = steps_of(shap.model, X, without_rounding(shap, values))
     start, form = shap.expected[output], shap.model.target.format
     totals = start + np.cumsum([0.0, *steps])
@@ -64,7 +64,7 @@ def waterfall(shap: Shap, X: Array, values: Array, output: int) -> go.Figure:
 
 
 def summary(shap: Shap, X: Array, values: Array, output: int) -> go.Figure:
-    """A dot for each row and column, coloured by the rank of the row's own value there."""
+    """A dot for each row and feature, coloured by the rank of the row's value of that feature."""
     shown, traces, names = ranked_columns(values)[:MAX_COLUMNS], [], []
     form = shap.model.target.format.differences
     for place, index in enumerate(shown):
@@ -80,9 +80,9 @@ def summary(shap: Shap, X: Array, values: Array, output: int) -> go.Figure:
             (~is_missing, marker),
             (is_missing, {"color": colours.EDGE, "symbol": "x"}),
         ):
-            told = _hover(column, own[rows], x[rows], form)
+            hints = _hover(column, own[rows], x[rows], form)
             traces.append(
-                figures.scatter("markers", x[rows], y[rows], marker=style | {"size": 5}, **told)
+                figures.scatter("markers", x[rows], y[rows], marker=style | {"size": 5}, **hints)
             )
         names.append(f"{shorten(column.name, 12)} ({form.text(np.abs(x).mean(), digits=2)})")
     bar: dict[str, Any] = {"tickvals": [0, 1], "ticktext": [_("low"), _("high")], "thickness": 10}
@@ -96,18 +96,17 @@ def summary(shap: Shap, X: Array, values: Array, output: int) -> go.Figure:
 
 
 def dependence(shap: Shap, X: Array, values: Array, output: int, index: int) -> go.Figure:
-    """One column's SHAP values against its own values. Gaps have a strip of their own."""
+    """One feature's SHAP values against its values. Missing values have a strip of their own."""
     column, own, y = shap.model.columns[index], X[:, index], values[:, index]
     is_missing, jitter = np.isnan(own), default_rng(0).uniform(-0.25, 0.25, len(own))
-    x = np.where(
-        is_missing, jitter, figures.on_axis(column, own + jitter * bool(column.categories))
-    )
+    positions = own + jitter if column.categories else own
+    x = np.where(is_missing, jitter, figures.on_axis(column, positions))
     traces, yaxis = [], _value_axis(shap, output, y)
     layout = {"xaxis": figures.column_axis(column), "yaxis": yaxis}
     for rows, axis in (~is_missing, "x"), (is_missing, "x2"):
         if rows.any():
-            told = _hover(column, own[rows], y[rows], shap.model.target.format)
-            traces.append(figures.dots(x[rows], y[rows], 6, output, xaxis=axis, **told))
+            hints = _hover(column, own[rows], y[rows], shap.model.target.format)
+            traces.append(figures.dots(x[rows], y[rows], 6, output, xaxis=axis, **hints))
     if is_missing.any():
         layout["xaxis"]["domain"] = [0, 0.84]
         layout["xaxis2"] = figures.named_axis([_("missing")], domain=[0.88, 1], range=[-0.5, 0.5])
@@ -122,11 +121,12 @@ def _value_axis(shap: Shap, output: int, values: Array) -> dict[str, Any]:
 
 def _hover(column: Column, own: Array, values: Array, form: NumberFormat) -> dict[str, Any]:
     pairs = zip(own.tolist(), values.tolist(), strict=True)
-    return figures.hover([f"{fact(column, cell)}: {form.signed(value)}" for cell, value in pairs])
+    return figures.hover([f"{fact(column, x)}: {form.signed(value)}" for x, value in pairs])
 
 
 def _swarm(x: Array, span: float) -> Array:
     """Offsets that pile up dots of like value on both sides of a line."""
     bins = np.round(x / (span or 1) * SWARM_BINS)
     order = pd.Series(bins).groupby(bins).cumcount().to_numpy()
-    return (order + 1) // 2 * (-1) ** order * 0.38 / max(6, (order.max() + 1) // 2)
+    distance, side = (order + 1) // 2, (-1) ** order
+    return distance * side * 0.38 / max(6, distance.max())

@@ -1,4 +1,6 @@
-"""Which part of a tree a picture shows."""
+"""Chooses which nodes of a tree a picture shows, since a large tree does not fit. `dot`
+draws them.
+"""
 
 from collections import deque
 from dataclasses import dataclass
@@ -51,11 +53,11 @@ def top_levels(
     page: int = 0,
     wanted: frozenset[int] = frozenset(),
 ) -> TreeView:
-    """Unfold level by level, heavy nodes first, up to the width of `most_across` usual boxes.
+    """Unfolds the tree level by level, heaviest nodes first, to about `most_across` nodes wide.
 
-    Nodes whose ids are in `opened` or `closed` are so whatever the bounds. They do not count
-    toward them, so a click changes nothing elsewhere. Of a node with very many children only the
-    heaviest are shown, and any that are `wanted`; `page` steps through those of the top node.
+    Nodes whose ids are in `opened` or `closed` are so regardless of the limits. They do not count
+    toward the limits, so a click changes nothing elsewhere. A node with very many children shows
+    only the heaviest, and any that are `wanted`. `page` steps through the children of the top node.
     """
 
     def shown_children(node: Node) -> list[Node]:
@@ -73,7 +75,9 @@ def top_levels(
             if not (children := shown_children(node)):
                 continue
             has_placeholder = node.tree.n_branches[node.index] > len(children)
-            added = sum(map(_box_width, children)) + has_placeholder * (_NARROWEST + _PADDING)
+            added = sum(map(_box_width, children))
+            if has_placeholder:
+                added += _NARROWEST + _PADDING
             ends = all_ends + added - _box_width(node)
             # Ends on different levels partly overlap, so the width lies between these two.
             if node is top or (ends + max(widest_level, this_level + added)) / 2 <= room:
@@ -103,4 +107,5 @@ def _box_width(node: Node) -> float:
     if above is not None and above.split is not None:
         texts.append(branch_label(above.split, node.branch, 5))
     ems = min(max(width(text[:30]) for text in texts), LINE_EMS)
-    return max(ems * _POINTS_PER_EM, _NARROWEST + 12 * (split is not None)) + _PADDING
+    narrowest = _NARROWEST if split is None else _NARROWEST + 12
+    return max(ems * _POINTS_PER_EM, narrowest) + _PADDING

@@ -1,4 +1,4 @@
-"""The estimators of one tree."""
+"""The estimators for a single tree: ID3, C4.5 and CART. Each takes its defaults from a preset."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,6 +21,10 @@ from dtengine.model.tree import Tree
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class OneTree(Estimator):
+    """The base of single trees. `tree_` is the final tree, and `grown_tree_` is it
+    before pruning.
+    """
+
     min_samples_split: float = 2
     min_samples_leaf: float = 1
     edits: Sequence[Edit] = ()
@@ -33,7 +37,11 @@ class OneTree(Estimator):
     def split_scores(
         self, X: Any, y: Any, node: int = 0, sample_weight: Any = None
     ) -> pd.DataFrame:
-        """What each column scored at a node of the tree as grown, given the training rows."""
+        """A DataFrame of each feature's scores at one node, which shows why its split won.
+
+        Pass the same rows that you passed to `fit`, in the same order. `node` is a node's id in the
+        tree before pruning, and the root is 0.
+        """
         return self._search(X, y, node, sample_weight).scores()
 
     def _search(self, X: Any, y: Any, node: int, sample_weight: Any) -> NodeSearch:
@@ -44,7 +52,7 @@ class OneTree(Estimator):
         return NodeSearch(self.grown_tree_, index, data, self._config.growth)
 
     def path_to(self, node: int) -> Path:
-        """The address of a node, for an `Edit`."""
+        """The path from the root to the node with this id, to pass to an `Edit`."""
         return path_to(self._grown_node(node))
 
     def _grown_node(self, node: int) -> Node:
@@ -78,7 +86,14 @@ class TreeClassifier(Classifier, TreeEstimator):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class ID3Classifier(TreeClassifier):
-    """The textbook's ID3: information gain, a branch for each category, no pruning."""
+    """ID3 as in the textbooks: information gain, a branch for each category, and no pruning.
+
+    Numeric features are split at a threshold, and missing values are handled as in C4.5. Set
+    `confidence=0.25` or `max_depth` to reduce overfitting. After `fit`, `split_scores(X, y)` gives
+    each feature's information gain.
+
+    docs/reference/python.md describes every parameter.
+    """
 
     preset = PRESETS["id3"]
 
@@ -91,7 +106,13 @@ class ID3Classifier(TreeClassifier):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class C45Classifier(TreeClassifier):
-    """C4.5 with the defaults of Weka's J48. `confidence=None` is J48's -U."""
+    """C4.5 with the defaults of Weka's J48: gain ratio and pessimistic pruning.
+
+    A lower `confidence` prunes more, and `confidence=None` does not prune, like J48's -U. A row
+    with a missing value is divided among the branches.
+
+    docs/reference/python.md describes every parameter.
+    """
 
     preset = PRESETS["c45"]
 
@@ -104,7 +125,17 @@ class C45Classifier(TreeClassifier):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class CARTClassifier(TreeClassifier):
-    """CART: Gini, two-way splits and surrogates, fully grown unless `cp` or `ccp_alpha` is set."""
+    """CART for classification: Gini impurity, two-way splits, and surrogates for missing values.
+
+    The tree is fully grown by default, so it will overfit. `cp="cv"` prunes it to the size that
+    cross-validation chooses. `max_depth`, `min_samples_leaf` and `ccp_alpha` work as in
+    scikit-learn. Text features need no encoding:
+
+        model = CARTClassifier(cp="cv").fit(X, y)
+        print(model.export_text())
+
+    docs/reference/python.md describes every parameter.
+    """
 
     preset = PRESETS["cart"]
 
@@ -114,7 +145,13 @@ class CARTClassifier(TreeClassifier):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class CARTRegressor(Regressor, TreeEstimator):
-    """CART for a numeric target, fully grown unless `cp` or `ccp_alpha` is set."""
+    """CART for regression: each split minimises the squared error, and a leaf predicts its mean.
+
+    The tree is fully grown by default, so it will overfit. `cp="cv"` prunes it to the size that
+    cross-validation chooses. With `leaf="linear"`, each leaf holds a linear function instead.
+
+    docs/reference/python.md describes every parameter.
+    """
 
     preset = PRESETS["cart"]
 

@@ -1,6 +1,6 @@
-"""A share link: the page's state as compressed JSON.
+"""Packs the page's state into a share link as compressed JSON, and unpacks it again.
 
-docs/guides/sharing.md describes the format.
+docs/guides/sharing.md describes the format. Older links are converted when they are opened.
 """
 
 import base64
@@ -47,9 +47,12 @@ def pack(link: Link) -> dict[str, str] | None:
 
 
 def unpack(query: Mapping[str, str]) -> Link:
+    """The link in these query parameters, converted to today's version."""
     version = query.get("v", "")
     if version.isascii() and version.isdecimal() and len(version) < 9 and int(version) > VERSION:
-        raise DataError(_("This link comes from a newer dtengine, so the page starts afresh."))
+        raise DataError(
+            _("This link comes from a newer dtengine, so the page shows its starting view instead.")
+        )
     try:
         inflater = zlib.decompressobj()
         packed = base64.urlsafe_b64decode(query["s"] + "===")
@@ -71,7 +74,10 @@ def unpack(query: Mapping[str, str]) -> Link:
         return _with_starts(link.but(choices=choices))
     except (ValueError, KeyError, zlib.error, RecursionError, msgspec.MsgspecError):
         raise DataError(
-            _("This link is damaged or was cut short, so the page starts afresh. Ask for it again.")
+            _(
+                "This link is damaged or was cut short, so the page shows its starting view "
+                "instead. Ask for the link again."
+            )
         ) from None
 
 
@@ -87,7 +93,7 @@ def _with_starts(link: Link) -> Link:
 
 
 def _checked(link: Link) -> Link:
-    """What the types do not say, the settings' declarations do."""
+    """Checks each setting against its declaration, since the types alone allow any value."""
     targets = link.choices.by_target.values()
     for settings in (link.choices.settings, *(about.settings for about in targets)):
         for key, value in settings.items():

@@ -140,8 +140,9 @@ def _task(values: pd.Series, chosen: Task | None) -> Task:
 
 def _holdout(frame: pd.DataFrame, n_rows: int) -> Settings:
     dates = (name for name, v in frame.items() if v.dtype.kind == "M" and v.min() < v.max())
+    scoring = "folds" if n_rows <= 200 else "random"
     return {
-        "scoring": "none" if n_rows < 40 else "folds" if n_rows <= 200 else "random",
+        "scoring": "none" if n_rows < 40 else scoring,
         "test_share": 0.25,
         "date_column": next(dates, ""),
         "last_rows": max(len(frame) // 4, 1),
@@ -164,8 +165,8 @@ def _leaf_size(values: Settings) -> float:
 
 def _by_size(algorithm: str, n_rows: int, n_classes: int, usual: Settings) -> Settings:
     if algorithm == "chaid":
-        least = min(_round_up(max(n_rows / 40, 2)), 50)
-        return {"min_leaf": least, "min_split": 2 * least}
+        min_leaf = min(_round_up(max(n_rows / 40, 2)), 50)
+        return {"min_leaf": min_leaf, "min_split": 2 * min_leaf}
     if algorithm == "gradient":
         values: Settings = {"patience": 10 if n_rows >= 2_000 else None}
         if n_classes > 10:
@@ -183,7 +184,8 @@ def _pruning(algorithm: str, choices: Choices, task: Task, n_rows: int) -> Setti
     target, config = choices.target or "", PRESETS[algorithm].config(task)
     method = choices.chosen(METHOD, algorithm, target)
     if method is UNSET or method not in METHOD.values_for(config):
-        method = _METHODS[algorithm][n_rows >= 40]
+        for_small_table, usual = _METHODS[algorithm]
+        method = for_small_table if n_rows < 40 else usual
     values = {"method": method, **_METHOD_VALUES[method]}
     if method == "complexity" and task == "classification":
         cp = choices.chosen(config.settings["cp"], algorithm, target)

@@ -1,4 +1,4 @@
-"""Links of version 1, which held one flat record of choices, in the terms of version 2."""
+"""Converts a link of version 1, which held one flat record of choices, to version 2."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -84,7 +84,8 @@ def _settings(flat: dict[str, Any]) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     for name, value in sorted(flat.items()):  # so that leaves overrule cp
         if name in _SWITCHES:
-            settings[_SWITCHES[name][0]] = _SWITCHES[name][1 + bool(value)]
+            setting, when_off, when_on = _SWITCHES[name]
+            settings[setting] = when_on if value else when_off
         elif name.endswith("_percent"):
             settings[name.replace("_percent", "_share")] = min(max(value, 1), 90) / 100
         elif name.endswith(".leaves"):

@@ -1,4 +1,4 @@
-"""Links of version 2, with the starting settings of their time spelled out."""
+"""Converts a link of version 2 to version 3, by adding the starting settings of its time."""
 
 from dtengine.study.choices import Choices
 

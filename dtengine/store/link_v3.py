@@ -1,4 +1,4 @@
-"""Links of version 3 and earlier, in the terms of version 4."""
+"""Converts a link of version 3 or earlier to version 4."""
 
 import re
 from dataclasses import replace
@@ -15,9 +15,10 @@ from dtengine.tables.values.order import known_order
 
 
 def migrate(choices: Choices) -> Choices:
-    """Their splits by hand never gave the missing values a branch of their own.
+    """Keeps two older behaviours.
 
-    Their costs were stored as multiples of the class weights, which only the table can tell.
+    A split made by hand never gave missing values a branch of their own. And costs were stored as
+    multiples of the class weights, which `Setup` works out once it has the table.
     """
     for target, about in choices.by_target.items():
         edits = {

@@ -1,6 +1,7 @@
-"""A model file's bytes, to and from a plain value.
+"""Converts between the bytes of a model file and a `SavedModel`.
 
-docs/reference/model-file.md describes the format.
+`estimators/saving.py` calls this. docs/reference/model-file.md describes the format. A file may
+come from anyone, so its size and every field are checked before use.
 """
 
 import codecs
@@ -59,7 +60,9 @@ _NEWER = N_(
     "version {latest}. Upgrade dtengine."
 )
 _OPEN_ELSEWHERE = N_("Open it with load_model in Python, or with dtengine predict.")
-_UNKNOWN = N_("The model file holds a {name}, which this dtengine lacks. Upgrade dtengine.")
+_UNKNOWN = N_(
+    "The model file holds a {name}, which this version of dtengine does not have. Upgrade dtengine."
+)
 _TOO_LARGE = N_(
     "The model is larger than a model file may be. Prune it, raise the minimum rows per leaf, or "
     "use fewer trees."
@@ -83,7 +86,7 @@ class FileSize(NamedTuple):
 
 
 def pieces_of(saved: SavedModel) -> Iterator[bytes]:
-    """The file in turn, for a caller that need not hold all of it."""
+    """The file's bytes piece by piece, for a caller that need not hold all of them."""
     before, after = _around_trees(saved)
     tally = Tally.of(before, after)
     yield before
@@ -105,7 +108,7 @@ def encode(saved: SavedModel) -> bytes:
 
 
 def size_of(saved: SavedModel) -> FileSize:
-    """In a time that does not grow with the number of nodes."""
+    """Estimates the file's size, in a time that does not grow with the number of nodes."""
     trees = trees_to_store(saved.model)
     commas = Tally.of(b",")
     tally = Tally.of(*_around_trees(saved)).plus(commas, len(trees) - 1)
@@ -158,7 +161,11 @@ def _around_trees(saved: SavedModel) -> tuple[bytes, bytes]:
 
 
 def decode(data: bytes | bytearray, estimators: Container[str]) -> SavedModel:
-    """A file from a newer dtengine has a later version, or an estimator that is not among these."""
+    """Reads and checks a model file.
+
+    `estimators` names the known estimators. Another name, or a later version, means that the file
+    comes from a newer dtengine.
+    """
     _check_size(Tally.of(data))
     header = _parse(data, Header)
     if header.version > VERSION:
@@ -181,7 +188,7 @@ def decode(data: bytes | bytearray, estimators: Container[str]) -> SavedModel:
 
 
 def _make_room(document: Document, n_bytes: int) -> None:
-    """Before anything is unpacked."""
+    """Checks the size and claims the memory, before any list is unpacked."""
     n_numbers = sum(map(n_packed_numbers, document.model.trees))
     _check_size(Tally(n_packed_numbers=n_numbers))
     if n_numbers:
@@ -228,7 +235,10 @@ def _read_target(record: NumericTargetRecord | ClassesRecord) -> Target:
     labels, count = tuple(map(read_value, record.labels)), len(record.labels)
     require_length(count, record, "multipliers")
     require(all(label == label for label in labels), _("a class is a missing value"))
-    require(sorted(record.precedence) == [*range(count)], _("'precedence' is no order of classes"))
+    require(
+        sorted(record.precedence) == [*range(count)],
+        _("'precedence' is not an ordering of the classes"),
+    )
     if record.costs:
         require_length(count * count, record, "costs")
         require(any(record.costs), _("every cost is zero"))
@@ -239,7 +249,7 @@ def _read_target(record: NumericTargetRecord | ClassesRecord) -> Target:
 
 
 def _finished(target: Classes, record: ClassesRecord) -> Classes:
-    """With the cut-off and the calibration, which are the whole model's and not its trees'."""
+    """The target with its cut-off and calibration, which belong to the model and not its trees."""
     if record.cutoff:
         cutoff = Cutoff(*record.cutoff)
         require(cutoff.label < target.width > 1, _("the cut-off's class is out of range"))

@@ -1,4 +1,4 @@
-"""Model files of version 1, in the terms of version 2."""
+"""Converts a model file of version 1 to version 2."""
 
 from dataclasses import replace
 from typing import Any
@@ -16,7 +16,11 @@ _SIZES_WERE_WEIGHTS = "C45Classifier", "RuleSetClassifier", "BoostedC45Classifie
 
 
 def add_recipes(document: Document) -> None:
-    """3% was 3 in text and 0.03 in a workbook. Only a threshold above 1 tells which was learnt."""
+    """Marks the numeric columns whose percentages version 1 may have read in either of two ways.
+
+    It read 3% as 3 from text, and as 0.03 from a workbook. Only a threshold above 1 shows which of
+    them a model learnt.
+    """
     in_points = {
         column
         for tree in document.model.trees

@@ -1,4 +1,7 @@
-"""Any model in a model file: its trees, and what it adds to them."""
+"""Converts between a model and its record in a model file: the parts besides its trees.
+
+Those are the rules of a rule set, the base scores of boosting, and the functions of linear leaves.
+"""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -27,7 +30,7 @@ def kind_of(model: Model) -> Any:
 
 
 def store_model(model: Model) -> ModelRecord:
-    """Without its trees, which are written one by one."""
+    """The model's record without its trees, which `writing` adds one by one."""
     record = ModelRecord(kind_of(model), [])
     if isinstance(model, RuleSet):
         record.default = list(model.default)
@@ -50,7 +53,8 @@ def store_model(model: Model) -> ModelRecord:
 
 def trees_to_store(model: Model) -> tuple[Tree, ...]:
     if isinstance(model, Tree) and model.lines is not None:
-        # Lines are held by id. With ids from 0, a short file cannot ask for a huge table.
+        # Linear leaves are indexed by node id. With ids from 0, a short file cannot ask for a huge
+        # table.
         return (replace(model, ids=np.arange(len(model))),)
     return model.trees
 
@@ -84,7 +88,9 @@ def _read_sum(record: ModelRecord, columns: tuple[Column, ...], target: Target) 
     steps = [BoostingTarget(name, target.format.differences) for name in record.names]
     members = [read_tree(tree, columns, steps[at % width]) for at, tree in enumerate(record.trees)]
     for shares in (tree.prediction_share for tree in members):
-        require((shares == 0) | (shares == 1), _("a gradient tree shares a row among branches"))
+        require(
+            (shares == 0) | (shares == 1), _("a gradient-boosted tree divides a row among branches")
+        )
     return Ensemble(columns, target, tuple(members), link, tuple(record.base))
 
 
@@ -107,15 +113,20 @@ def _read_rules(record: ModelRecord, tree: Tree) -> RuleSet:
 
 def _read_lines(record: LinesRecord, tree: Tree) -> Tree:
     count = len(tree)
-    require(tree.ids == np.arange(count), _("a model tree's ids are not its nodes' places"))
+    require(
+        tree.ids == np.arange(count),
+        _("a tree with linear leaves does not number its nodes from 0 in order"),
+    )
     require_length(len(record.columns) // count * count, record, "columns", "slopes", "centres")
     require_length(count, record, "error")
-    require(max(record.columns) < len(tree.columns), _("a line's column is out of range"))
+    require(
+        max(record.columns) < len(tree.columns), _("a linear function's column is out of range")
+    )
     columns = np.array(record.columns, np.int32).reshape(count, -1)
     slopes, centres = np.reshape([record.slopes, record.centres], (2, count, -1))
     nodes, used = np.nonzero(slopes)[0], columns[slopes != 0]
     is_number = np.array([column.kind == "number" for column in tree.columns])
-    require(is_number[used], _("a line has a slope for what is not a numeric column"))
+    require(is_number[used], _("a linear function uses a column that is not numeric"))
     n_distinct = len(np.unique(nodes * len(tree.columns) + used))
-    require(n_distinct == len(used), _("a line lists a column twice"))
+    require(n_distinct == len(used), _("a linear function lists a column twice"))
     return replace(tree, lines=LinearLeaves(columns, slopes, centres, np.array(record.error)))

@@ -51,9 +51,8 @@ def pack(values: Array, as_steps: bool = False) -> Iterator[bytes]:
 def _narrowest(values: Array) -> tuple[str, bytes]:
     """The smallest type that gives back every bit, also the sign of a zero."""
     low, high, exact = values.min(), values.max(), values.tobytes()
-    wide_enough = [
-        n for n, (least, most) in _INTEGER_RANGES.items() if least <= low and high <= most
-    ]
+    ranges = _INTEGER_RANGES.items()
+    wide_enough = [name for name, (least, most) in ranges if least <= low and high <= most]
     for name in (*wide_enough[:1], "f4"):
         with np.errstate(over="ignore"):
             narrow = values.astype(f"<{name}")
@@ -83,12 +82,12 @@ def _blocks(text: str) -> Iterator[Block]:
 
 
 def length_of(text: str) -> int:
-    """Of the list, without unpacking it."""
+    """The length of a packed list, without unpacking it."""
     return sum(block.n_numbers for block in _blocks(text))
 
 
 def unpack(text: str) -> Array:
-    """As floats, which hold every whole number that a model has."""
+    """The list as floats, which hold every whole number in a model exactly."""
     values, filled = np.empty(length_of(text)), 0
     for block in _blocks(text):
         n_bytes, inflater = block.n_numbers * block.dtype.itemsize, zlib.decompressobj()

@@ -1,4 +1,7 @@
-"""An exercise, and how far a student has come. The fields' names are part of the link's format."""
+"""The state of a practice exercise: which one it is, and how far the student has come.
+
+It is part of `View`, so the names of its fields are part of the link's format.
+"""
 
 from typing import Annotated, Literal
 
@@ -23,7 +26,7 @@ class Practice(StateValue, frozen=True):
     size: Size = "small"
     # The student's work
     n_done: Small = 0  # splits
-    column: Small | None = None  # that is chosen for the next split
+    column: Small | None = None  # the feature that is chosen for the next split
     typed: Annotated[str, Meta(max_length=MAX_TYPED)] = ""  # its score
     shown: frozenset[Small] = frozenset()  # splits whose answer was asked for
     # The teacher's

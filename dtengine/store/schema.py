@@ -1,5 +1,6 @@
-"""The model file's fields, each with its type and range.
+"""The model file's fields, each with its type and range, which msgspec checks on reading.
 
+The names of the fields and the tags are the stored format, so they must not change.
 docs/reference/model-file.md describes them.
 """
 

@@ -1,6 +1,6 @@
-"""Reading a tree from a model file.
+"""Reads one tree from a model file, and checks that it is well formed.
 
-The routing kernels check no bounds, so reading proves everything that they assume.
+The routing kernels check no bounds, so everything that they assume must be checked here.
 """
 
 from collections.abc import Sequence
@@ -88,10 +88,8 @@ def _check_conditions(conditions: Conditions, columns: Sequence[Column]) -> None
     owner = np.repeat(np.arange(len(kind)), n_codes)
     is_term, is_cut, is_code = (kind[owner] == each for each in (OBLIQUE, INTERVALS, SUBSET))
 
-    cuts, single = (
-        conditions.coefficients[is_cut],
-        np.flatnonzero(is_threshold & (kind != INTERVALS)),
-    )
+    cuts = conditions.coefficients[is_cut]
+    single = np.flatnonzero(is_threshold & (kind != INTERVALS))
     value, of = np.append(conditions.threshold[single], cuts), np.append(single, owner[is_cut])
     is_rank = (value >= 0) & (value < n_categories[of])
     is_moment = (value >= FIRST_MOMENT) & (value < END_OF_MOMENTS)
@@ -103,19 +101,19 @@ def _check_conditions(conditions: Conditions, columns: Sequence[Column]) -> None
 
     summable = [index for index, column in enumerate(columns) if column.kind == "number"]
     is_sound = np.isin(codes[is_term], summable) & np.isfinite(conditions.coefficients[is_term])
-    require(is_sound, _("a sum lists what is not a numeric column"))
+    require(is_sound, _("an oblique split uses a column that is not numeric"))
 
     owner, codes, sides = owner[is_code], codes[is_code], conditions.sides[is_code]
     require(codes < n_categories[owner], _("a subset lists an unknown category"))
     require((np.diff(codes) > 0) | (np.diff(owner) > 0), _("a subset's codes are out of order"))
     n_sides = np.bincount(np.unique(owner * MAX_SIDES + sides) // MAX_SIDES, minlength=len(kind))
     require(sides < n_sides[owner], _("a subset has an empty side"))
-    n_sides, gap_side = np.where(kind == INTERVALS, n_codes + 1, n_sides), conditions.gap_side
-    is_whole = (gap_side <= n_sides) & (np.maximum(n_sides, gap_side + 1) > 1)
-    require(np.where(n_sides > 0, is_whole, gap_side == NONE), _("a subset has an empty side"))
+    n_sides, missing_side = np.where(kind == INTERVALS, n_codes + 1, n_sides), conditions.gap_side
+    is_whole = (missing_side <= n_sides) & (np.maximum(n_sides, missing_side + 1) > 1)
+    require(np.where(n_sides > 0, is_whole, missing_side == NONE), _("a subset has an empty side"))
     has_surrogate = conditions.fallback != NONE
     in_chain = has_surrogate | np.roll(has_surrogate, 1)
-    is_multiway = np.isin(kind, (MULTIWAY, INTERVALS)) | (n_sides > 2) | (gap_side != NONE)
+    is_multiway = np.isin(kind, (MULTIWAY, INTERVALS)) | (n_sides > 2) | (missing_side != NONE)
     require(~is_multiway[in_chain], _("a multiway split has or is a surrogate"))
 
 

@@ -34,6 +34,7 @@ def damaged(detail: object) -> DataError:
 
 
 def require(holds: Any, detail: str) -> None:
+    """Raises the error for a damaged file unless `holds` is true, or is an array of all true."""
     if not (holds.all() if isinstance(holds, np.ndarray) else holds):
         raise damaged(detail)
 
@@ -58,8 +59,10 @@ def store_value(value: Any) -> Any:
         if isinstance(value, kind):
             shown = pd.Timedelta(value) if tag == "timedelta" else value
             return {tag: value.hex() if isinstance(value, bytes) else str(shown)}
-    told = {"value": repr(value), "type": type(value).__name__}
-    why = _("A model file cannot hold {value}, of type {type}. Use text, numbers or dates.", **told)
+    facts = {"value": repr(value), "type": type(value).__name__}
+    why = _(
+        "A model file cannot hold {value}, of type {type}. Use text, numbers or dates.", **facts
+    )
     raise DataError(why)
 
 

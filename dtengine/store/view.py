@@ -1,4 +1,7 @@
-"""What the page shows of a table's model. The fields' names are part of the link's format."""
+"""What the page is showing: the open tab, the selected node and each tab's own controls.
+
+A share link stores a `View`, so the names of its fields are part of the link's format.
+"""
 
 from typing import Annotated, Literal, Self
 
@@ -11,12 +14,12 @@ Index = Annotated[int, Meta(ge=0, lt=2**31)]
 
 
 class Focus(StateValue, frozen=True):
-    """Ids of nodes in one grown tree."""
+    """The selected, unfolded and folded nodes, by their ids in one grown tree."""
 
     selected: Index | None = None
     top: Index | None = None
     page: Index = 0
-    column: str | None = None  # that is looked at, if not the selected node's own
+    column: str | None = None  # the feature that is shown, if not the selected node's own
     opened: frozenset[Index] = frozenset()
     closed: frozenset[Index] = frozenset()
     stopped_only: bool = False  # of the selected node's rows, those that no branch takes

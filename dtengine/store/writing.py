@@ -1,8 +1,10 @@
-"""Trees as the text of a model file. A large tree is packed, a stretch of its nodes at a time.
+"""Writes trees as the text of a model file, and estimates how long that text will be.
 
-So only the text of one tree is ever in memory, beside what the caller keeps.
+A large tree is packed, one stretch of its nodes at a time. So only the text of one tree is ever in
+memory, besides what the caller keeps.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -50,7 +52,9 @@ def text_of(tree: Tree) -> TreeText:
 
 
 def estimate(trees: Sequence[Tree]) -> Tally:
-    """Of their text, from a sample of the stretches. It is exact for a few small trees."""
+    """The size of the trees' text, from a sample of stretches. It is exact for a few
+    small trees.
+    """
     firsts = offsets(np.array([*map(_n_stretches, trees)]))
     count = int(firsts[-1])
     picks = np.random.default_rng(0).choice(count, min(N_SAMPLES, count), replace=False)
@@ -70,7 +74,7 @@ def _numbers_in(tree: Tree) -> int:
 
 
 def _n_stretches(tree: Tree) -> int:
-    return min(-(-_numbers_in(tree) // NUMBERS_AT_ONCE), len(tree))
+    return min(math.ceil(_numbers_in(tree) / NUMBERS_AT_ONCE), len(tree))
 
 
 def _stretch(tree: Tree, number: int) -> slice:

@@ -120,7 +120,7 @@ def test_a_rare_class_is_balanced(run):
         ("fit iris --positive rose", 1, 'no class "rose"'),
         ("fit iris --scoring latest", 1, "no column of dates"),
         ("fit iris --cutoff 0.2 --budget 0.1", 2, "not allowed with"),
-        ("fit auto_mpg --cutoff 0.2", 1, "--cutoff does not suit"),
+        ("fit auto_mpg --cutoff 0.2", 1, "--cutoff does not apply to"),
         ("fit iris --save a --deck a", 1, "Two files"),
         ("fit iris --encoding nonsense", 1, "nonsense"),
         (
@@ -128,7 +128,7 @@ def test_a_rare_class_is_balanced(run):
             1,
             "cart, ctree, chaid, linear, forest or gradient, or --task classification.",
         ),
-        ("fit auto_mpg --algorithm oblique", 1, "'oblique' predicts classes"),
+        ("fit auto_mpg --algorithm oblique", 1, "'oblique' is for classification"),
         ("fit iris --algorithm linear", 1, "boosted, forest or gradient."),
         ("fit iris --save absent/m.json", 1, "folder that exists"),
         ("fit dates.csv --save dates.csv", 1, "destroy the input"),
@@ -149,7 +149,7 @@ def test_the_sidebars_settings_are_options(run):
     assert "5 leaves" in run(*fit.split())[1]
     assert "3 leaves" in run(*(fit + "--min-samples-leaf 3").split())[1]
     assert "1 leaf" in run(*(fit + "--max-leaves 1").split())[1]
-    assert "--trials does not suit id3" in run(*(fit + "--trials 3").split())[2]
+    assert "--trials does not apply to id3" in run(*(fit + "--trials 3").split())[2]
 
 
 def test_long_work_reports_progress(monkeypatch):

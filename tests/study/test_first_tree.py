@@ -39,7 +39,8 @@ def test_a_minority_is_judged_by_how_it_is_ranked():
     tested = frame[750:]
     auc = roc_auc_score(tested.y == "yes", tested.group == "p")
     assert ranking_of(setup, study, fit).auc == pytest.approx(auc)
-    assert "fifth of 250 test rows holds 50% of the class yes" in in_one_sentence(setup, study, fit)
+    sentence = in_one_sentence(setup, study, fit)
+    assert "20% of 250 test rows contain 50% of the class yes" in sentence
 
 
 def test_noise_gives_one_leaf():
