@@ -89,7 +89,7 @@ def test_a_new_file_leaves_nothing_stale():
     page = Page().set("target", "island").set("max_depth", "0")
     page.upload((DATA / "play_tennis.csv").read_bytes()).set("algorithm", "id3")
     assert (page.value("target"), page.metrics["Leaves"]) == ("play", "5")
-    assert "Root: 14 rows" in page.text
+    assert "The root has 14 rows" in page.text
 
 
 def test_merged_spellings_are_reported_and_can_be_undone():

@@ -20,34 +20,32 @@ def boxes(page, picture=0):
     return {int(number): re.findall(r">([^<>]+)</text>", body) for number, body in found}
 
 
-def select(page, *texts):
-    [node_id] = (number for number, box in boxes(page).items() if set(texts) <= set(box))
-    return page.select_node(node_id)
-
-
 def test_a_raised_node_shows_both_its_rows_and_takes_its_own_edit():
     page = Page("heart_cleveland").set("algorithm", "id3").set("confidence", "0.2")
-    leaves = int(select(page, "st_depression", "89.86 rows").metrics["Leaves"])
-    assert re.search(r"chosen on [\d.]+ rows .* now divides 89.86 rows", page.text)
+    leaves = int(page.select_node(12).metrics["Leaves"])
+    feature, rows, _counts = boxes(page)[12]
+    assert feature == "st_depression"
+    assert re.search(rf"chosen on [\d.]+ rows .* now divides {rows}", page.text)
     assert "another split would win" in page.text
     assert "st_depression has the highest" in page.set("as_grown", True).text
     page.unfold("editor").press("Make it a leaf")
     assert int(page.metrics["Leaves"]) == leaves - 1  # it had two
-    assert re.search(r"Leaf \d+: 89.86 rows.*You made this node a leaf", page.text)
+    assert re.search(rf"Leaf \d+ has {rows}.*You made this node a leaf", page.text)
 
 
 @pytest.mark.parametrize("step", [17, 18, 19])
 def test_a_pruning_step_speaks_of_the_box_that_it_rings(step):
     page = Page("heart_cleveland").set("algorithm", "c45").set("mode", "pruning")
     number, rows = re.search(
-        r"Node (\d+): ([\d.]+ rows)", page.set("pruning_step", step).text
+        r"Node (\d+) has ([\d.]+ rows)", page.set("pruning_step", step).text
     ).groups()
     assert rows in boxes(page)[int(number)]
 
 
 def test_a_mixed_leaf_is_not_called_pure():
     page = Page("iris").set("algorithm", "id3").set("confidence", "0.05")
-    assert "the same class" not in select(page, "0 · 1 · 6").text
+    assert boxes(page)[10][-1] == "0 · 1 · 6"
+    assert "the same class" not in page.select_node(10).text
 
 
 def test_the_header_has_the_score_of_its_point_on_the_curve():
@@ -126,5 +124,6 @@ def test_every_word_on_the_page_comes_from_the_catalogue(is_numeric, monkeypatch
             *(f"{each.label} {each.help} {getattr(each, 'options', '')}" for each in widgets),
         ]
         texts += [text for box in (boxes(page) if tab == "Tree" else {}).values() for text in box]
-        words = set(re.findall(r"\b[a-z]{3,}\b", " ".join(texts)))
+        text = re.sub(r"DOWNLOAD \w+\.csv", "", " ".join(texts))  # file names are not translated
+        words = set(re.findall(r"\b[a-z]{3,}\b", text))
         assert words <= {"ascii", "utf"}, tab

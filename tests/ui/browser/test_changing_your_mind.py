@@ -16,7 +16,7 @@ def test_two_uploads_and_a_removal_leave_the_example_as_it_was(app):
     app.press("C4.5")
     app.tab("Data")
     app.upload(FAULTS / "students.csv")
-    assert "Root: " in app.text
+    assert "The root has" in app.text
     assert "chosen by cross-validation" in app.text
     app.page.get_by_role("button", name="Remove students.csv").click()
     app.settle()

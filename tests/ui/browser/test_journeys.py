@@ -120,7 +120,10 @@ def test_an_analyst_finds_a_small_tree_and_scores_a_second_file(app, tmp_path):
 
     app.tab("Compare")
     app.click_text("How much better is an ensemble than one tree?")
-    assert re.search(r"tree of \d+ leaves gives up \d\.\d points of balanced accuracy", app.text)
+    assert re.search(
+        r"tree of \d+ leaves is worse than .+ by \d\.\d percentage points of balanced accuracy",
+        app.text,
+    )
 
     second = customers(500, seed=1).drop(columns="Left")
     second.to_csv(tmp_path / "second.csv", index=False)

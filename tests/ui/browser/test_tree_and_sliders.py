@@ -96,6 +96,11 @@ def test_the_opening_page_fits_the_window_and_opens_one_node_after_another(app):
         assert app.page.locator(part).evaluate(is_in_plain_view), part
     assert app.page.get_by_text("More pruning").evaluate(is_in_plain_view)
 
-    for node, heading in (1, "Node 1:"), (2, "Node 2:"), (0, "Root:"), (1, "Node 1:"):
+    for node, heading in (
+        (1, "Node 1 has"),
+        (2, "Node 2 has"),
+        (0, "The root has"),
+        (1, "Node 1 has"),
+    ):
         app.page.locator(f"#node-{node}").click()
         app.page.locator(".dt-heading", has_text=heading).wait_for()

@@ -68,7 +68,10 @@ def test_every_model_works_in_every_tab(name, model):
     page.store.choose(lambda choices: choices.but(settings={"rounds": 5}))
     page.set("other_model", model).unfold("arithmetic", "rows")
     assert page.app.latex
-    assert re.search("gives up (nothing|[0-9])", page.tab("Compare").unfold("family", "pair").text)
+    assert re.search(
+        "at least as well as|is worse than .+ by [0-9]",
+        page.tab("Compare").unfold("family", "pair").text,
+    )
     assert "The dots are training rows" in page.tab("Evaluate").unfold("regions").text
     for tab in ("Pruning", "Predict"):
         assert not page.tab(tab).app.error
