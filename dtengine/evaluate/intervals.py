@@ -4,12 +4,12 @@ from statistics import NormalDist
 
 import numpy as np
 
-from dtengine.runtime.compiled import FloatArray
+from dtengine.runtime.compiled import Array, FloatArray
 
 UPPER_TAIL = 0.975
 
 
-def effective_rows(weight: FloatArray, squared_weight: FloatArray) -> FloatArray:
+def effective_rows(weight: Array, squared_weight: Array) -> FloatArray:
     """Kish's effective sample size, from the sum of the weights and the sum of their squares."""
     return weight**2 / squared_weight
 

@@ -132,7 +132,8 @@ def stability_of(
     """The stability of one node's split. The same seed gives every node the same samples."""
     assert node.split is not None
     rows, fractions = training_rows_at(node.tree, node.index, data, growth)
-    part_here, count = np.bincount(rows, fractions, len(data)), resample_count(data)
+    part_here: Array = np.bincount(rows, fractions, len(data))
+    count = resample_count(data)
     groups = np.arange(len(data)) if data.groups is None else pd.factorize(data.groups)[0]
     growth = replace(growth.in_rows(len(data)), max_surrogates=0)
     # These take bins, cuts or thresholds from the rows of other nodes too.

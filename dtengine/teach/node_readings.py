@@ -161,7 +161,7 @@ def thresholds(scene: Scene) -> str:
 def missing_values(scene: Scene) -> str:
     """Where the node's split sends the rows in which its feature is missing."""
     split, *surrogates = scene.node.splits
-    table = scene.search.offer_on(split.column.name, scene.node).table
+    table = scene.search.candidate_on(split.column.name, scene.node).table
     if not table.unknown:
         return _("No row here has a missing value of {column}.", column=split.column.name)
     how_many = _(

@@ -46,7 +46,7 @@ class Scene:
         selected = (self.view.focus or Focus()).column
         wanted = selected, split.column.name if split else None
         name = next((each for each in wanted if each in names), None)
-        return self.search.offer_on(name or names[self.search.winner or 0], self.node)
+        return self.search.candidate_on(name or names[self.search.winner or 0], self.node)
 
     def name_of(self, candidate: SplitCandidate) -> str:
         return self.search.data.columns[candidate.column].name

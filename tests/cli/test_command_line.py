@@ -116,7 +116,7 @@ def test_a_rare_class_is_balanced(run):
         ("fit absent.csv", 1, "absent.csv: No such file"),
         ("fit iris --target colour", 1, 'no column "colour"'),
         ("fit iris --task regression", 1, "should hold numbers"),
-        ("fit iris --above 3", 1, "holds numbers"),
+        ("fit iris --above 3", 1, "must hold numbers"),
         ("fit iris --positive rose", 1, 'no class "rose"'),
         ("fit iris --scoring latest", 1, "no column of dates"),
         ("fit iris --cutoff 0.2 --budget 0.1", 2, "not allowed with"),

@@ -14,7 +14,7 @@ from dtengine import C45Classifier, CARTRegressor, Edit, draw_test_rows, read_ta
 from dtengine.evaluate.pruning_score import path_metric
 from dtengine.explain.notation import PLAIN
 from dtengine.explain.splits.by_hand import score_by_hand, table_by_hand, what_it_gives_up
-from dtengine.explain.working.arithmetic import branch_rows, offer_working
+from dtengine.explain.working.arithmetic import branch_rows, candidate_working
 from dtengine.model.nodes import Node
 from tests.random_tables import quick, random_table, seeds
 from tests.study.posing import fitted, pose
@@ -79,7 +79,7 @@ def test_a_threshold_that_loses_by_its_penalty_is_said_to_lose():
     fit = fitted(pose(heart, heart.columns[-1], "c45", is_example=True))[1]
     node = Node(fit.tree, fit.tree.index_of(4))
     search = fit.search(node)
-    offer = search.offer_on("max_heart_rate", node)
+    offer = search.candidate_on("max_heart_rate", node)
     loss = search.candidates[search.winner].score - offer.score
     assert f"That is {loss:.4g} lower" in what_it_gives_up(search, offer.table, offer.column)
 
@@ -110,7 +110,7 @@ def test_the_squared_errors_of_linear_leaves_lead_to_the_decrease(seed):
         )
         decrease = (whole - first - second) / weight.sum()
         assert offer.table.error_decrease == pytest.approx(decrease)
-        *_, last = offer_working(search, offer, PLAIN).values()
+        *_, last = candidate_working(search, offer, PLAIN).values()
         assert float(last[-1].rpartition("= ")[2]) == pytest.approx(offer.score, abs=1e-4)
         assert offer.score in (0, pytest.approx(decrease, rel=1e-5))
 

@@ -14,7 +14,7 @@ from tests import reference_tables
 from tests.export.running import RUNNERS, assert_agrees, with_missing
 from tests.store.test_sample_models import document_of
 
-SAID = {"rules": "meets rule", "tree": "So the tree", "default": "the default class"}
+SAID = {"rules": "meets rule", "tree": "comes from the tree", "default": "the default class"}
 
 
 class Oracle:

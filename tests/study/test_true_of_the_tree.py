@@ -112,7 +112,7 @@ def check_node(screen, node, box):
     assert [*map(float, in_box)] == pytest.approx(counts, abs=0.006)
     assert search.level.stats[0] == pytest.approx(counts * multipliers, abs=1e-2)
     if split := node.split:
-        offer = search.offer_on(split.column.name, node)
+        offer = search.candidate_on(split.column.name, node)
         by_hand = [screen.counts(rows[takes(split, branch, rows)]) for branch in offer.branches]
         assert offer.table.branches == pytest.approx(by_hand * multipliers, abs=1e-2)
         claims_to_win = reasons.why_split(node, search).startswith(split.column.name + " ")
@@ -123,9 +123,10 @@ def check_node(screen, node, box):
         "the same class": np.count_nonzero(counts > 1e-3) == 1,
         "maximum depth": node.depth == limits.max_depth,
         "needed to split": node.tree.size[node.index] < limits.min_split,
-        "are alike": rows[["a", "b", "c", "kind"]].nunique().max() <= 1,
+        "same value of every feature": rows[["a", "b", "c", "kind"]].nunique().max() <= 1,
         "You made": node.tree.is_edited[node.index],
-        "raised": not node.is_as_in(screen.fit.trainer.grown()),
+        "until subtree raising": not node.is_as_in(screen.fit.trainer.grown()),
+        "before subtree raising": not node.is_as_in(screen.fit.trainer.grown()),
     }
     if "merged" not in reason:
         assert reason and all(is_true for words, is_true in facts.items() if words in reason), (

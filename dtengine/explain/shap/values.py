@@ -134,7 +134,7 @@ class Shap:
 
     @cached_property
     def _expected_totals(self) -> FloatArray:
-        totals = np.zeros(self.n_outputs) + (self.base or 0)
+        totals: FloatArray = np.zeros(self.n_outputs) + (self.base or 0)
         if self.link == "logistic":
             totals[0] *= -1
         if self._calibration and self.base:

@@ -145,7 +145,7 @@ class NodeSearch:
             )
         return candidates
 
-    def offer_on(self, name: str, node: Node) -> SplitCandidate:
+    def candidate_on(self, name: str, node: Node) -> SplitCandidate:
         """A feature's best split, or the node's own if an edit or subtree raising gave
         it another.
         """

@@ -59,7 +59,7 @@ def working(table: BranchTable, criteria: Sequence[str], notation: Notation) -> 
     return sections
 
 
-def offer_working(search: NodeSearch, candidate: SplitCandidate, notation: Notation) -> Working:
+def candidate_working(search: NodeSearch, candidate: SplitCandidate, notation: Notation) -> Working:
     """The working of the criterion in use, with the steps that its algorithm adds."""
     table, growth = candidate.table, search.growth
     if growth.test:

@@ -135,7 +135,7 @@ def _chi_square(observed: FloatArray, test: RecordArray, notation: Notation) -> 
             notation.squared(f"{notation.weight(count_seen)} - {notation.weight(count_expected)}"),
             notation.weight(count_expected),
         )
-        for count_seen, count_expected in zip(observed.flat, expected.flat, strict=True)
+        for count_seen, count_expected in zip(observed.ravel().tolist(), expected.flat, strict=True)
     ]
     return {
         _("Observed counts, with the expected counts in brackets"): lines,

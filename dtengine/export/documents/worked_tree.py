@@ -93,7 +93,7 @@ def split_blocks(
             "The top {some} of {all} features are shown.", some=MAX_RANKED, all=count(len(scores))
         )
     yield TextTable(header, scores[:MAX_RANKED])
-    own = search.offer_on(node.splits[0].column.name, node)
+    own = search.candidate_on(node.splits[0].column.name, node)
     if not every_column:
         yield from _candidate_blocks(search, own, node, notation)
         return
@@ -112,4 +112,4 @@ def _candidate_blocks(
     search: NodeSearch, candidate: SplitCandidate, node: Node, notation: Notation
 ) -> Iterator[Block]:
     yield TextTable(*arithmetic.branch_rows(candidate, node.tree, notation))
-    yield from blocks_of(arithmetic.offer_working(search, candidate, notation))
+    yield from blocks_of(arithmetic.candidate_working(search, candidate, notation))

@@ -98,7 +98,7 @@ def test_every_formula_adds_up_to_the_value_beside_it(table, algorithm, task):
     for node in (Node(fit.tree), Node(fit.tree).children[1]):
         search = fit.search(node)
         for offer in filter(lambda offer: offer.split, search.candidates):
-            for lines in arithmetic.offer_working(search, offer, arithmetic.PLAIN).values():
+            for lines in arithmetic.candidate_working(search, offer, arithmetic.PLAIN).values():
                 for _, formula, value in (
                     line.split(" = ")
                     for line in lines
@@ -113,7 +113,7 @@ def test_the_working_shows_the_books_numbers():
     study = study_of("watermelon_2_alpha")
     fit = fit_of(study, "id3")
     search = fit.search(Node(fit.tree))
-    text = str(arithmetic.offer_working(search, search.candidates[3], arithmetic.PLAIN))
+    text = str(arithmetic.candidate_working(search, search.candidates[3], arithmetic.PLAIN))
     assert all(part in text for part in ("ρ = 15/17", "7/15", "5/15", "3/15", "= 0.4236"))
 
 

@@ -148,7 +148,7 @@ def test_a_working_in_nats_adds_up_and_has_the_decimals_asked_for():
     fit = fit_of(study_of("penguins"), "c45")
     search, n_checked = fit.search(Node(fit.tree)), 0
     for offer in filter(lambda offer: offer.split, search.candidates):
-        working = arithmetic.offer_working(search, offer, PLAIN.styled("e", 6))
+        working = arithmetic.candidate_working(search, offer, PLAIN.styled("e", 6))
         assert "less 0.000693" in str(working) and "log" not in str(working)
         for line in itertools.chain(*working.values()):
             if line.count(" = ") == 2 and "…" not in line:

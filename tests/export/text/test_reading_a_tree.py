@@ -49,7 +49,7 @@ def test_a_gap_is_shared(steps):
     path = explain_row(steps.tree_, {"x": ""})
     assert list(path.ends.values()) == pytest.approx([0.5, 0.25, 0.25])
     assert path.estimate == pytest.approx([3 / 8, 3 / 8, 2 / 8])
-    assert path.reasons[0].startswith("x is missing. So the row is shared")
+    assert path.reasons[0].startswith("x is missing. So the row is divided")
     assert path.reasons[-1] == "The classes a, b are equally probable, and a tie goes to a."
 
 

@@ -51,7 +51,7 @@ def show_arithmetic(
             markup.note(_branch_of_missing(node))
     if candidate.split:
         with formulas:
-            workings.show_working(arithmetic.offer_working(search, candidate, notation))
+            workings.show_working(arithmetic.candidate_working(search, candidate, notation))
             written = arithmetic.how_written(notation, growth.uses_entropy)
             markup.note(f"{node.tree.target.format.working_note} {written}".strip())
     with st.container(horizontal=True):

@@ -38,7 +38,7 @@ def show(space: Workspace, node: Node, column: str) -> None:
             _("All rows in this node have the same target value, so there is nothing to split.")
         )
     else:
-        _show_changes(space, node, search, search.offer_on(column, node))
+        _show_changes(space, node, search, search.candidate_on(column, node))
     edit_history.show(space)
 
 

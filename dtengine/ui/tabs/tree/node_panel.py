@@ -72,7 +72,7 @@ def show(
     names = [column.name for column in search.data.columns]
     own = node.split.column.name if node.split else names[search.winner or 0]
     name = own if len(names) == 1 else _choose_column(picture, space.setup.with_labels(names), own)
-    candidate = search.offer_on(name, node)
+    candidate = search.candidate_on(name, node)
     if node_charts.has_steps(node.tree):
         markup.chart(node_charts.step_function(node.tree, search, candidate), "steps")
     if isinstance(candidate.split, ThresholdSplit) and not (search.is_pure or search.growth.test):
