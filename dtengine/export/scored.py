@@ -160,7 +160,7 @@ def _categories(
     markers = (*column.recipe.markers, *(options.missing or ()))
     recipe = msgspec.structs.replace(column.recipe, markers=markers, merges_spellings=merges)
     column = replace(column, recipe=recipe)
-    match, missing_markers = column.matcher(), column.gaps
+    match, missing_markers = column.matcher(), column.missing_texts
     codes, distinct = pd.factorize(cells)
     texts = distinct.tolist()
     matched = [match(text) for text in texts]

@@ -1,9 +1,12 @@
-"""Fit a `CalibrationCurve` to held-out estimates, by maximum likelihood."""
+"""Fits a `model.calibration.Calibration` to held-out estimates, by maximum likelihood.
+
+`finishing` calls it after an ensemble or a rule set has been learned.
+"""
 
 import numpy as np
 
 from dtengine.model.calibration import Calibration
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import Array, FloatArray, IndexArray
 
 # For a model that averages votes. One whose scores are log-odds needs none, and without one its
 # SHAP values stay exact.
@@ -15,7 +18,11 @@ MAX_CELLS = 2_000_000  # rows × classes that the fit looks at
 
 
 def fit_calibration(
-    estimates: Array, labels: Array, weights: Array, floor: float, fits_power: bool = True
+    estimates: FloatArray,
+    labels: IndexArray,
+    weights: FloatArray,
+    floor: float,
+    fits_power: bool = True,
 ) -> Calibration:
     """At the best fit, each class's mean probability over these rows equals its rate among them."""
     from scipy.optimize import minimize  # a tenth of a second, which a single tree never needs
@@ -49,7 +56,9 @@ def fit_calibration(
     return Calibration(tuple(short), power, floor)
 
 
-def _sample_of_each_class(labels: Array, weights: Array, n_classes: int) -> tuple[Array, Array]:
+def _sample_of_each_class(
+    labels: IndexArray, weights: FloatArray, n_classes: int
+) -> tuple[IndexArray, FloatArray]:
     """The rows to fit on and their weights. A sample of a large class stands for all of it."""
     most = max(MAX_CELLS // n_classes**2, 5)
     members = (np.flatnonzero(labels == label) for label in range(n_classes))

@@ -1,4 +1,7 @@
-"""All the settings of one model, and access to any of them by name."""
+"""`ModelConfig` holds all the settings of one model, and gives access to each of them by name.
+
+A preset makes the first one. The sidebar, links and the command line change it with `with_values`.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -18,8 +21,8 @@ class ModelConfig:
     pruning: Pruning
     edits: tuple[Edit, ...] = ()
     family: Family = field(default_factory=Family)
-    shares_validation: bool = False  # it gives up the rows that another's pruning needs
-    # These two shape no tree.
+    shares_validation: bool = False  # hold out the validation set that a compared model needs
+    # These two are applied after learning, so they do not change any tree.
     decision: Decision = field(default_factory=Decision)
     calibrate: bool = False
 
@@ -48,7 +51,8 @@ class ModelConfig:
         return getattr(self._part(self.settings[name].part), name)
 
     def with_values(self, values: Mapping[str, Any]) -> "ModelConfig":
-        by_part, settings = defaultdict[str, dict[str, Any]](dict), self.settings
+        by_part = defaultdict[str, dict[str, Any]](dict)
+        settings = self.settings
         for name, value in values.items():
             by_part[settings[name].part][name] = value
 

@@ -1,4 +1,8 @@
-"""Training rows, encoded and weighted."""
+"""`Dataset`: the training rows as a matrix of numbers, with their targets and weights.
+
+Everything in `learn` reads this instead of the user's table. `Dataset.learn` works out the features
+and the classes from the training rows, and `Dataset.like` encodes other rows in the same way.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,7 +16,7 @@ from dtengine.learn.declaration import FLAG, Predicate, setting
 from dtengine.model.columns import Column, as_text, factorize
 from dtengine.model.rows import Rows, encode, learn_columns
 from dtengine.model.targets import Classes, NumericTarget, Target, usual_costs
-from dtengine.runtime.compiled import Array, frozen
+from dtengine.runtime.compiled import Array, FloatArray, IndexArray, frozen
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
 
@@ -61,12 +65,12 @@ class ClassOptions:
 class Dataset:
     columns: tuple[Column, ...]
     target: Target
-    X: Array  # rows × columns, stored column by column; NaN for a gap
-    outcome: Array  # a class index or a value, as floats
-    weight: Array  # positive, with class weights applied
-    origin: Array  # each row's position in the table that it came from
-    groups: Array | None = None  # rows that share one stay on one side of every split and fold
-    _sorted: dict[int, Array] = field(default_factory=dict, init=False, repr=False)
+    X: FloatArray  # rows × features, stored feature by feature; NaN for a missing value
+    outcome: FloatArray  # a class index or a value, as floats
+    weight: FloatArray  # positive, with class weights applied
+    origin: IndexArray  # each row's position in the table that it came from
+    groups: IndexArray | None = None  # rows that share one stay on one side of every split and fold
+    _sorted: dict[int, FloatArray] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "X", frozen(np.asfortranarray(self.X, float)))
@@ -91,7 +95,8 @@ class Dataset:
             outcome = _encode_target(described, target)
         if np.isnan(outcome).all():
             raise DataError(_(_NO_TARGET, name=name))
-        table, weights = Rows.of(table), _full_weights(described, outcome, weights)
+        table = Rows.of(table)
+        weights = _full_weights(described, outcome, weights)
         usable = np.flatnonzero(weights > 0)
         if not len(usable):
             raise DataError(_("Every row that has a target has zero weight."))
@@ -121,7 +126,7 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.outcome)
 
-    def take(self, rows: Array) -> "Dataset":
+    def take(self, rows: IndexArray) -> "Dataset":
         return replace(
             self,
             X=self.X.T.take(rows, axis=1).T,
@@ -140,8 +145,8 @@ class Dataset:
         return float(self.weight.sum())
 
     @property
-    def own_weight(self) -> Array:
-        """Without the class weights."""
+    def own_weight(self) -> FloatArray:
+        """Each row's weight without the class weights."""
         if not isinstance(self.target, Classes):
             return self.weight
         return self.weight / np.array(self.target.multipliers)[self.outcome.astype(int)]
@@ -152,27 +157,29 @@ class Dataset:
         return np.bincount(self.outcome.astype(int), self.own_weight, self.target.width)
 
     @cached_property
-    def by_column(self) -> Array:
+    def by_column(self) -> FloatArray:
         return self.X.T
 
     @cached_property
-    def n_unordered(self) -> Array:
-        """Each column's number of categories, or 0 if its values have an order."""
-        return np.array([len(c.categories) * (c.kind == "category") for c in self.columns])
+    def n_unordered(self) -> IndexArray:
+        """Each feature's number of categories, or 0 if its values have an order."""
+        return np.array(
+            [len(each.categories) if each.kind == "category" else 0 for each in self.columns]
+        )
 
     @cached_property
-    def xlogx(self) -> Array:
-        """For every count of rows."""
+    def xlogx(self) -> FloatArray:
+        """n·log₂(n) for every possible number of rows n, so that entropy needs no logarithms."""
         counts = np.arange(len(self) + 1.0)
         return counts * np.log2(np.maximum(counts, 1))
 
-    def sorted_values(self, column: int) -> Array:
+    def sorted_values(self, column: int) -> FloatArray:
         if column not in self._sorted:
             self._sorted[column] = np.sort(self.X[:, column])
         return self._sorted[column]
 
 
-def read_weights(weight: Any, n_rows: int) -> Array:
+def read_weights(weight: Any, n_rows: int) -> FloatArray:
     if weight is None:
         return np.ones(n_rows)
     try:
@@ -190,7 +197,7 @@ def read_weights(weight: Any, n_rows: int) -> Array:
     return weights
 
 
-def _encode_target(described: Target, target: pd.Series) -> Array:
+def _encode_target(described: Target, target: pd.Series) -> FloatArray:
     if isinstance(described, Classes):
         return Column(described.name, "category", described.names).encode(target)
     outcome = described.encode(target)
@@ -199,17 +206,17 @@ def _encode_target(described: Target, target: pd.Series) -> Array:
     return outcome
 
 
-def _full_weights(described: Target, outcome: Array, weights: Array) -> Array:
-    """With the class weights, and 0 where the outcome is unknown."""
+def _full_weights(described: Target, outcome: FloatArray, weights: FloatArray) -> FloatArray:
+    """The weights multiplied by the class weights, and 0 where the target is missing."""
     if isinstance(described, Classes) and described.has_class_weights:
         weights = weights * np.array(described.multipliers)[np.nan_to_num(outcome).astype(int)]
     return np.where(np.isnan(outcome), 0.0, weights)
 
 
 def _learn_classes(
-    name: str, target: pd.Series, weights: Array, options: ClassOptions
-) -> tuple[Classes, Array]:
-    """And each row's class."""
+    name: str, target: pd.Series, weights: FloatArray, options: ClassOptions
+) -> tuple[Classes, FloatArray]:
+    """The target's description, and each row's class index."""
     codes, seen = factorize(target)
     if not seen:
         raise DataError(_(_NO_TARGET, name=name))
@@ -238,11 +245,14 @@ def _learn_classes(
     if 0 < weighted.sum() < np.count_nonzero(weighted) * (1 - 1e-9):
         multipliers *= np.count_nonzero(weighted) / weighted.sum()
     units = usual_costs(multipliers) if options.calibrate else np.ones(len(names))
-    order, costs = tuple(dict.fromkeys(precedence)), _cost_matrix(names, options.costs, units)
+    order = tuple(dict.fromkeys(precedence))
+    costs = _cost_matrix(names, options.costs, units)
     return Classes(name, labels, tuple(multipliers.tolist()), order, costs), outcome
 
 
-def _class_multipliers(names: Sequence[str], totals: Array, options: ClassOptions) -> Array:
+def _class_multipliers(
+    names: Sequence[str], totals: FloatArray, options: ClassOptions
+) -> FloatArray:
     multipliers = np.ones(len(names))
     if options.class_weight == "balanced":
         present = totals > 0
@@ -260,7 +270,7 @@ def _class_multipliers(names: Sequence[str], totals: Array, options: ClassOption
 
 
 def _cost_matrix(
-    names: Sequence[str], costs: Mapping[tuple[Any, Any], float] | None, units: Array
+    names: Sequence[str], costs: Mapping[tuple[Any, Any], float] | None, units: FloatArray
 ) -> tuple[tuple[float, ...], ...]:
     """Each cost is divided by its actual class's unit, which the class weights will put back."""
     if not costs:

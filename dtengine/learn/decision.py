@@ -1,4 +1,8 @@
-"""Whom a model flags: a cut-off on one class's probability, set once the model is learnt."""
+"""Which rows a classifier flags: a cut-off on the probability of one class.
+
+The user gives the cut-off, or a budget from which it is worked out. `finishing` applies it after
+the model is learned, so it changes no tree.
+"""
 
 import math
 from collections.abc import Iterable
@@ -10,7 +14,7 @@ import numpy as np
 from dtengine.learn.declaration import Number, Predicate, setting, settings_of
 from dtengine.model.columns import as_text
 from dtengine.model.targets import CLASS_TIE, Classes
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import Array, FloatArray
 from dtengine.runtime.language import N_
 
 _SHARE = Number(0, 1, also=(None,))
@@ -52,19 +56,22 @@ class Decision:
 DECISION_SETTINGS = settings_of(Decision, "classes")
 
 
-def cutoff_within(budget: float, chances: Array, weight: Array) -> float:
-    """A short probability that flags as much of the weight as the budget allows.
+def cutoff_within(budget: float, probabilities: FloatArray, weight: FloatArray) -> float:
+    """A cut-off with few digits that flags as much of the weight as the budget allows.
 
-    No cut-off can part rows of one probability. So it flags less than the budget, or more if the
-    likeliest rows are too many by themselves.
+    Rows with the same probability cannot be separated. So it flags less than the budget, or more if
+    the most probable rows alone exceed it.
     """
-    order = np.argsort(-chances, kind="stable")
-    chances, spent = chances[order], np.cumsum(weight[order]) / weight.sum()
-    following = np.append(chances[1:], -1.0)
-    ends = np.flatnonzero(chances - following > 4 * CLASS_TIE)
+    order = np.argsort(-probabilities, kind="stable")
+    probabilities = probabilities[order]
+    spent = np.cumsum(weight[order]) / weight.sum()
+    following = np.append(probabilities[1:], -1.0)
+    ends = np.flatnonzero(probabilities - following > 4 * CLASS_TIE)
     last = ends[max(int((spent[ends] <= budget + 1e-12).sum()) - 1, 0)]
-    short = (math.floor((chances[last] + CLASS_TIE / 2) * 10**n) / 10**n for n in range(2, 12))
-    return next(least for least in short if least > following[last] + 2 * CLASS_TIE)
+    short = (
+        math.floor((probabilities[last] + CLASS_TIE / 2) * 10**n) / 10**n for n in range(2, 12)
+    )
+    return next(cutoff for cutoff in short if cutoff > following[last] + 2 * CLASS_TIE)
 
 
 def is_over_budget(share: float, budget: float) -> bool:
@@ -82,6 +89,8 @@ def positive_label(target: Classes, counts: Array, positive: Any) -> int | None:
 
 def rarest_of(names: Iterable[str], counts: Iterable[float]) -> str:
     """The class to look for unless one is named. A tie goes to the last name, as Yes beside No."""
-    return max(
+    by_rarity = [
         (-round(count, 6), name) for name, count in zip(names, counts, strict=True) if count
-    )[1]
+    ]
+    _rarity, name = max(by_rarity)
+    return name

@@ -73,26 +73,32 @@ SHARE = Number(0, 1, is_open=True)
 
 @dataclass(frozen=True)
 class Setting:
-    """Where a function takes the `owner`, that is a Recipe, or a Holdout for its own settings."""
+    """Everything about one setting: its allowed values, its texts, and where the sidebar shows it.
+
+    Some fields are functions of the `owner`, which is the `ModelConfig` or `Holdout` that has the
+    setting.
+    """
 
     values: Values
     label: str = ""
     help: str = ""
     parameter: str = ""  # its name in an estimator and on the command line, if not the field's
     place: Literal["algorithm", "pruning", "more"] | None = None  # in the sidebar
-    # One choice serves the whole table, or each algorithm has its own, or each for each target.
+    # How long a user's choice is remembered: for the whole table, for one algorithm, or for one
+    # algorithm and target.
     scope: Literal["table", "algorithm", "target"] = "table"
     applies: Callable[[Any], bool] = lambda owner: True
     narrowed: Callable[[Any], Values] | None = None  # to the values that suit the owner
-    stops: Sequence[Any] | Callable[[Any], Sequence[Any]] = ()  # of a slider, or from `Extent`
+    # Of a slider, or a function of `SliderRanges`.
+    stops: Sequence[Any] | Callable[[Any], Sequence[Any]] = ()
     menu: Mapping[Any, str] | None = None  # the few values that the page lists, of many allowed
     switch: tuple[Any, Any] | None = None  # the values for off and on
-    exact_label: str = ""  # of a box for a value between the stops
+    exact_label: str = ""  # the label of a text box for a value between the slider's stops
     is_percent: bool = False  # on the page
     blank: str = ""  # what None or an empty text means
     replaces: str = ""  # another setting, which is None while this one is chosen
     most_in_link: float = math.inf  # so that no link can keep a server busy for hours
-    regrows: bool = False  # true in any case outside `Pruning`
+    regrows: bool = False  # whether a change regrows the tree; always true outside `Pruning`
     name: str = ""  # the field's; this and the next are filled in by `settings_of`
     part: Part = "growth"
 
@@ -100,7 +106,7 @@ class Setting:
         return self.narrowed(owner) if self.narrowed else self.values
 
     def check(self, value: Any, owner: Any = None) -> Any:
-        """The value as a plain Python one, if it is allowed."""
+        """Return the value as a plain Python one, or raise ValueError if it is not allowed."""
         values = self.values if owner is None else self.values_for(owner)
         if value not in values:
             raise ValueError(f"{self.parameter} must be {values}, not {value!r}.")
@@ -130,11 +136,14 @@ class Setting:
 
 
 def setting(default: Any, values: Values, *texts: str, **more: Any) -> Any:
-    """A dataclass field. The other arguments are those of `Setting`."""
+    """Declare a dataclass field as a setting. The arguments after `default` are those of
+    `Setting`.
+    """
     return field(default=default, metadata={"setting": Setting(values, *texts, **more)})  # type: ignore[arg-type]
 
 
 def settings_of(kind: Any, part: Part) -> dict[str, Setting]:
+    """The settings that a dataclass declares, by field name."""
     found = {each.name: each.metadata["setting"] for each in fields(kind) if each.metadata}
     return {
         name: replace(

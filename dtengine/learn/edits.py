@@ -1,4 +1,8 @@
-"""Splits and leaves that a person chose, and how the grower obeys them."""
+"""Edits: the splits and leaves that a user chooses by hand.
+
+An edit names its node by a path from `paths`, so it survives regrowth. `grow.editor` applies edits
+during growth, and `prune.late_edits` applies those that were made below a raised subtree.
+"""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
@@ -13,7 +17,7 @@ from dtengine.model.columns import Column, as_text, float32_reach
 from dtengine.model.conditions import INTERVALS, SUBSET, THRESHOLD
 from dtengine.model.nodes import Node
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import Array, FloatArray
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
 
@@ -38,9 +42,8 @@ class Edit:
 
     path: Path = ()
     column: str | None = None
-    threshold: Any = (
-        None  # splits at value <= threshold, or at each of several; None finds the best
-    )
+    # Splits at value <= threshold, or at each of several. None finds the best threshold.
+    threshold: Any = None
     after_raising: bool = False  # the path is in the tree that pessimistic pruning leaves
     groups: tuple[tuple[str, ...], ...] = ()  # a branch for each, and one for any other categories
     # Missing values that neither a surrogate nor a majority can place get a branch of their own.
@@ -84,7 +87,10 @@ class FoldEdit(Edit):
 def edits_for_folds(
     edits: Sequence[Edit], data: Dataset, tree_for: Callable[[Edit], Tree]
 ) -> tuple[Edit, ...]:
-    """Without those that lost their node. `tree_for` gives the tree on all of `data` to look in."""
+    """The edits to apply in cross-validation, without those whose node no longer exists.
+
+    `tree_for` gives the tree, grown on all of `data`, in which to look for an edit's node.
+    """
     return tuple(
         FoldEdit(**vars(edit)) if has_values(edit.path) else edit
         for edit in edits
@@ -93,15 +99,15 @@ def edits_for_folds(
 
 
 class EditCondition(NamedTuple):
-    """The condition that an edit comes to in one node."""
+    """The condition that an edit becomes in one node, given the rows there."""
 
     kind: int
     n_branches: int
     codes: Array
     sides: Array
-    cuts: Array
+    cuts: FloatArray
 
-    def branches_of(self, values: Array) -> Array:
+    def branches_of(self, values: FloatArray) -> Array:
         """For values that are not missing."""
         if self.kind == SUBSET:
             return self.sides[self.codes.searchsorted(values)]
@@ -115,7 +121,7 @@ def edit_at(node: Node, grown: Tree, column: str | None = None, **how: Any) -> E
 
 
 def count_idle(edits: Sequence[Edit], tree: Tree, max_depth: int | None) -> int:
-    """The splits that were asked for and could not be made."""
+    """The number of splits that the edits ask for and that could not be made."""
     latest = {e.path: e for e in edits if max_depth is None or len(e.path) < max_depth}.values()
     n_made = np.count_nonzero(tree.is_edited & ~tree.is_leaf)
     return sum(edit.column is not None for edit in latest) - int(n_made)
@@ -142,13 +148,13 @@ def encode_threshold(column: Column, value: Any) -> float:
     return float(float32_reach(encoded) if column.recipe.is_float32 else encoded)
 
 
-def condition_for(edit: Edit, column: Column, values: Array) -> EditCondition:
+def condition_for(edit: Edit, column: Column, values: FloatArray) -> EditCondition:
     """For the rows with these values. A cut or a group that would get none of them is left out."""
     values = values[~np.isnan(values)]
     if edit.thresholds:
         cuts = np.unique([encode_threshold(column, each) for each in edit.thresholds])
         cuts = cuts[np.unique(cuts.searchsorted(values))[:-1]]
-        unused = np.zeros(len(cuts) * (len(cuts) > 1))
+        unused = np.zeros(len(cuts) if len(cuts) > 1 else 0)
         return EditCondition(
             INTERVALS if len(unused) else THRESHOLD, len(cuts) + 1, unused, unused, cuts
         )

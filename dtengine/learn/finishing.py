@@ -1,4 +1,4 @@
-"""The last steps of every fit: calibrate the model that a family has learnt, and set its cut-off.
+"""The last steps of every fit: calibrate the model that a family has learned, and set its cut-off.
 
 The estimators and the page both finish their models here. Neither step changes a tree, so the page
 keeps one `ModelFinisher` while a visitor tries cut-offs and budgets.
@@ -20,7 +20,7 @@ from dtengine.model.models import Model, with_target
 from dtengine.model.prediction import predict_rows
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import CLASS_TIE, Classes, Cutoff
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import FloatArray
 from dtengine.runtime.memo import Memo
 from dtengine.runtime.progress import Progress, quietly
 
@@ -29,8 +29,8 @@ class BudgetRows(NamedTuple):
     """The rows that a budget is measured on, with their probabilities of one class."""
 
     source: Literal["validation", "out-of-bag", "out-of-fold", "training"]
-    probabilities: Array
-    weights: Array
+    probabilities: FloatArray
+    weights: FloatArray
 
     def share_from(self, cutoff: float) -> float:
         return float(np.average(self.probabilities >= cutoff - CLASS_TIE, weights=self.weights))
@@ -38,21 +38,26 @@ class BudgetRows(NamedTuple):
 
 class ModelFinisher:
     def __init__(self, model: Model, config: ModelConfig, trainer: Trainer) -> None:
-        self._model, self._config, self._trainer, self._memo = model, config, trainer, Memo()
+        self._model = model
+        self._config = config
+        self._trainer = trainer
+        self._memo = Memo()
 
     def finished(self, decision: Decision, progress: Progress = quietly) -> Model:
-        """A fold may lack the positive class, and then has nobody to flag."""
+        """The calibrated model with its cut-off. A fold that lacks the positive class gets no
+        cut-off.
+        """
         model = self._calibrated(progress)
         target, data = model.target, self._trainer.data
         if not (decision.is_set and isinstance(target, Classes) and target.width > 1):
             return model
         if (label := positive_label(target, data.class_totals, decision.positive)) is None:
             return model
-        least = decision.cutoff
-        if least is None:
+        cutoff = decision.cutoff
+        if cutoff is None:
             rows = self.budget_rows(label, progress)
-            least = cutoff_within(decision.budget or 0, rows.probabilities, rows.weights)
-        return with_target(model, replace(target, cutoff=Cutoff(label, least)))
+            cutoff = cutoff_within(decision.budget or 0, rows.probabilities, rows.weights)
+        return with_target(model, replace(target, cutoff=Cutoff(label, cutoff)))
 
     def held_out(self, progress: Progress = quietly) -> HeldOut | None:
         """None for one tree or a rule set.

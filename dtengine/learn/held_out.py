@@ -1,7 +1,8 @@
-"""A model's estimates for its own training rows, each made without having trained on that row.
+"""A model's estimates for its own training rows, each made without training on that row.
 
-Many trees together know their training rows almost by heart, so what they say of those rows tells
-little about new ones. Calibration, budgets and lists of selected rows all read these instead.
+An ensemble fits its training rows almost perfectly, so its estimates for them are optimistic.
+Calibration, budgets and lists of selected rows use these out-of-bag or out-of-fold estimates
+instead.
 """
 
 from typing import Literal, NamedTuple
@@ -15,7 +16,7 @@ from dtengine.learn.settings import Pruning
 from dtengine.learn.trainer import Trainer, strata_of
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import FloatArray, IndexArray
 from dtengine.runtime.progress import Progress, part, quietly
 
 # A fold's model should be much like the real one. A large table can spare a third of its rows for
@@ -25,8 +26,8 @@ FOLDS, FOLDS_OF_LARGE_TABLE, LARGE_TABLE = 5, 3, 5_000
 
 class HeldOut(NamedTuple):
     source: Literal["out-of-bag", "out-of-fold"]
-    rows: Array  # positions in the trainer's data; a row that every tree drew is absent
-    estimates: Array
+    rows: IndexArray  # positions in the trainer's data; a row that every tree drew is absent
+    estimates: FloatArray
 
 
 def held_out_estimates(
@@ -41,7 +42,8 @@ def held_out_estimates(
         return HeldOut("out-of-fold", np.zeros(0, int), model.estimate(data.X[:0]))
     family, rows, estimates = family.sized_like(model), [], []
     for fold in range(folds.max() + 1):
-        seen, unseen = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        seen = np.flatnonzero(folds != fold)
+        unseen = np.flatnonzero(folds == fold)
         of_fold = Trainer(
             data.take(seen), trainer.growth, trainer.given_validation, trainer.seed, pruning.limits
         )

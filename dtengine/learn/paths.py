@@ -22,7 +22,7 @@ from dtengine.learn.dataset import Dataset
 from dtengine.model.columns import Column, as_text
 from dtengine.model.nodes import MultiwaySplit, Node, ObliqueSplit, Split
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import BoolArray, FloatArray, IndexArray
 
 Values = tuple[str | float | None, ...]
 PathStep = tuple[str, str | int | Values]
@@ -73,7 +73,7 @@ def branch_for(
     split: Split,
     branches: Sequence[int],
     data: Dataset,
-    rows: Array,
+    rows: IndexArray,
     takes_nearest: bool = False,
 ) -> int | None:
     """Which of the `branches` of a split of `rows` a step leads to, if any.
@@ -94,7 +94,7 @@ def branch_for(
     return next(found, None)
 
 
-def _read(split: Split, data: Dataset, rows: Array) -> Array:
+def _read(split: Split, data: Dataset, rows: IndexArray) -> FloatArray:
     """The values that a split compares, without the missing ones."""
     terms = split.terms if isinstance(split, ObliqueSplit) else [(split.column, 1.0)]
     place = {column.name: index for index, column in enumerate(data.columns)}
@@ -105,7 +105,7 @@ def _read(split: Split, data: Dataset, rows: Array) -> Array:
 
 
 def _branch_with_rows(
-    wanted: Values, split: Split, branches: Sequence[int], found: Array, takes_nearest: bool
+    wanted: Values, split: Split, branches: Sequence[int], found: FloatArray, takes_nearest: bool
 ) -> int | None:
     distinct, counts = np.unique(found, return_counts=True)
     is_wanted, overlaps = _are_among(wanted, split.column, distinct), {}
@@ -121,7 +121,7 @@ def _branch_with_rows(
     return best if best is not None and (takes_nearest or overlaps[best] == 1) else None
 
 
-def _are_among(values: Values, column: Column, encoded: Array) -> Array:
+def _are_among(values: Values, column: Column, encoded: FloatArray) -> BoolArray:
     if column.categories:
         names = set(map(as_text, values))
         return np.array([name in names for name in column.categories])[encoded.astype(int)]
@@ -143,7 +143,8 @@ def node_at(path: Path, tree: Tree, data: Dataset, takes_nearest: bool = False) 
     """`data` is what the tree was grown on."""
     node = Node(tree)
     for step in path:
-        split, children = node.split, {child.branch: child for child in node.children}
+        split = node.split
+        children = {child.branch: child for child in node.children}
         if split is None or split.column.name != step[0]:
             return None
         rows = tree.rows_at(node.index, data.X)[0]

@@ -1,4 +1,8 @@
-"""Seeded draws of rows. They repeat for the same order of rows and the same seed."""
+"""Seeded random samples of rows: the test set, the validation set and the folds.
+
+The samples are stratified, so each has about the same class proportions, and a group of rows is
+never divided. The same rows in the same order, with the same seed, give the same sample.
+"""
 
 import warnings
 from typing import Any
@@ -7,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from dtengine.model.targets import Classes
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import Array, BoolArray, FloatArray, IndexArray
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
 from dtengine.tables.roles import suggest_task
@@ -15,7 +19,7 @@ from dtengine.tables.roles import suggest_task
 FEW_ROWS = 10  # two larger classes are not thinned to match one that has fewer
 
 
-def _dealing_order(strata: Array, seed: int | list[int]) -> Array:
+def _dealing_order(strata: Array, seed: int | list[int]) -> IndexArray:
     """The rows shuffled, then grouped by stratum."""
     # The legacy generator is the one whose stream NumPy promises never to change.
     shuffled = np.random.RandomState(seed).permutation(len(strata))
@@ -39,7 +43,7 @@ def read_groups(groups: Any, n_rows: int) -> Array | None:
     return np.where(numbers < 0, n_rows + np.arange(n_rows), numbers)
 
 
-def assign_folds(strata: Array, n_folds: int, seed: int, groups: Array | None = None) -> Array:
+def assign_folds(strata: Array, n_folds: int, seed: int, groups: Array | None = None) -> IndexArray:
     """Each row's fold, with every stratum spread evenly and every group whole."""
     if groups is not None:
         strata, numbers = _by_group(strata, groups)
@@ -49,8 +53,8 @@ def assign_folds(strata: Array, n_folds: int, seed: int, groups: Array | None = 
     return folds
 
 
-def draw(strata: Array, share: float, seed: int, groups: Array | None = None) -> Array:
-    """A mask of about `share` of each stratum, which keeps at least one of its rows."""
+def draw(strata: Array, share: float, seed: int, groups: Array | None = None) -> BoolArray:
+    """A mask that picks about the proportion `share` of each stratum, but never all of it."""
     if groups is not None:
         strata, numbers = _by_group(strata, groups)
         return draw(strata, share, seed)[numbers]
@@ -65,10 +69,11 @@ def draw(strata: Array, share: float, seed: int, groups: Array | None = None) ->
     return mask
 
 
-def shares_to_keep(target: Classes, outcome: Array) -> Array:
-    """Each row's chance of staying in a sample whose numbers follow the class weights.
+def shares_to_keep(target: Classes, outcome: FloatArray) -> FloatArray:
+    """Each row's probability of staying in a sample whose class sizes follow the class weights.
 
-    Pure leaves undo weights. So votes of deep trees follow them only if their samples do.
+    A pure leaf predicts its class whatever the weights are. So class weights change the votes of
+    deep trees only if they change the trees' samples.
     """
     labels, multipliers = outcome.astype(int), np.array(target.multipliers)
     sizes = np.bincount(labels, minlength=target.width)
@@ -77,7 +82,7 @@ def shares_to_keep(target: Classes, outcome: Array) -> Array:
     return np.minimum(multipliers / heaviest, 1)[labels]
 
 
-def thin(strata: Array, shares: Array, seed: list[int]) -> Array:
+def thin(strata: Array, shares: FloatArray, seed: list[int]) -> IndexArray:
     """The rows that are left when each stratum keeps the share that its rows have."""
     order = _dealing_order(strata, seed)
     return np.sort(order[np.diff(np.floor(shares[order].cumsum() + 0.5), prepend=0) > 0])
@@ -85,13 +90,14 @@ def thin(strata: Array, shares: Array, seed: list[int]) -> Array:
 
 def draw_test_rows(
     y: Any, share: float = 0.25, seed: int = 0, stratify: bool | None = None, groups: Any = None
-) -> Array:
+) -> BoolArray:
     """The mask of the rows that the dashboard holds out, given the target of each row.
 
     `stratify` draws the same share of each class. None does so if the dashboard would take the
     target for classes, and not if it is numeric. A row without a target is never drawn.
     """
-    target, groups = pd.Series(y).infer_objects(), read_groups(groups, len(y))
+    target = pd.Series(y).infer_objects()
+    groups = read_groups(groups, len(y))
     if stratify is None:
         stratify = suggest_task(target) == "classification"
     classes = pd.factorize(target)[0]

@@ -1,4 +1,7 @@
-"""The stops of each pruning slider, chosen so that moving to the next one changes the tree."""
+"""The stops of each pruning slider, chosen so that moving to the next one changes the tree.
+
+A setting in `settings` names one of these functions as its `stops`, and the sidebar calls it.
+"""
 
 import math
 from collections.abc import Sequence
@@ -29,28 +32,29 @@ def round_up(number: float) -> int:
     return next((value for value in _ROUND_NUMBERS if value >= number), math.ceil(number))
 
 
-def leaf_sizes(extent: SliderRanges) -> list[float]:
-    least = min(extent.usual, 1)
-    most = max(extent.n_rows / 4, least + 2)
+def leaf_sizes(ranges: SliderRanges) -> list[float]:
+    least = min(ranges.usual, 1)
+    most = max(ranges.n_rows / 4, least + 2)
     return [least, *_thin([size for size in _ROUND_NUMBERS if least < size <= most])]
 
 
-def depths(extent: SliderRanges) -> list[int | None]:
-    return [*_thin(range(extent.tree.depth > 1, extent.tree.depth)), None]
+def depths(ranges: SliderRanges) -> list[int | None]:
+    first = 1 if ranges.tree.depth > 1 else 0
+    return [*_thin(range(first, ranges.tree.depth)), None]
 
 
-def split_sizes(extent: SliderRanges) -> list[float]:
-    """Each stops one more split of the tree, but the root only if it is the one split."""
-    tree = extent.tree
+def split_sizes(ranges: SliderRanges) -> list[float]:
+    """Each stop prevents one more split. The root's is included only if it is the only split."""
+    tree = ranges.tree
     splits = tree.size[~tree.is_leaf]
     sizes = np.unique(np.floor((splits[1:] if len(splits) > 1 else splits) + 1e-6) + 1)
     stops = {round_up(size) if round_up(size) <= tree.size[0] else int(size) for size in sizes}
-    return [extent.usual, *_thin(sorted(stops))]
+    return [ranges.usual, *_thin(sorted(stops))]
 
 
-def gains(extent: SliderRanges) -> list[float]:
-    """Each stops one more split of the tree; the last stops the root."""
-    tree, weakest = extent.tree, extent.tree.gain.copy()
+def gains(ranges: SliderRanges) -> list[float]:
+    """Each stop prevents one more split, and the last prevents the root's."""
+    tree, weakest = ranges.tree, ranges.tree.gain.copy()
     for level in tree.levels[1:]:
         weakest[level] = np.minimum(weakest[level], weakest[tree.parent[level]])
     stops = set()
@@ -58,7 +62,7 @@ def gains(extent: SliderRanges) -> list[float]:
         if gain > 0:
             unit = 10.0 ** (math.floor(math.log10(gain)) - 1)
             stops.add(float(f"{(math.floor(gain / unit + 1e-9) + 1) * unit:.2g}"))
-    return [extent.usual, *_thin(sorted(stops))]
+    return [ranges.usual, *_thin(sorted(stops))]
 
 
 def _thin(values: Sequence[Item]) -> list[Item]:

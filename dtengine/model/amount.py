@@ -1,4 +1,7 @@
-"""The one wording for how much of the training table lies somewhere."""
+"""Says how much of the training set is in a node or a rule, as in "10 rows, weight 100".
+
+Pictures, rules and explanations all use `Amount`, so they count in the same way.
+"""
 
 import math
 from typing import NamedTuple
@@ -8,7 +11,7 @@ from dtengine.runtime.language import _, count, ngettext
 
 
 class Amount(NamedTuple):
-    """Neither number includes class weights. Gaps can make the rows fractional."""
+    """Neither number includes class weights. Missing values can make the rows fractional."""
 
     rows: float  # NaN if a model file did not keep it
     weight: float | None = None  # None if every row weighs 1

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtengine.model.criteria import shares_of
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import FloatArray
 
 
 class Calibration(NamedTuple):
@@ -27,9 +27,9 @@ class Calibration(NamedTuple):
         """A class without weight has no estimates, so its factor does not matter."""
         return cls(tuple(1 / (weight or 1) for weight in class_weights))
 
-    def odds(self, estimates: Array) -> Array:
+    def odds(self, estimates: FloatArray) -> FloatArray:
         """The probabilities before they are scaled to add up to 1."""
         return np.array(self.factors) * (estimates + self.floor) ** self.power
 
-    def apply(self, estimates: Array) -> Array:
+    def apply(self, estimates: FloatArray) -> FloatArray:
         return shares_of(self.odds(estimates))

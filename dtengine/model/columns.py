@@ -1,4 +1,8 @@
-"""A model's input column: what it learnt, and how it encodes cells as numbers."""
+"""`Column` describes one feature of a model, and encodes that feature's values as numbers.
+
+It is learned from the training rows and stored with the model, so new rows are encoded in the same
+way. A category becomes its index, a date becomes microseconds, and a missing value becomes NaN.
+"""
 
 import warnings
 from collections.abc import Callable
@@ -12,7 +16,7 @@ import pandas as pd
 from msgspec.structs import replace
 from pandas.api import types
 
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import FloatArray, IndexArray
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
 from dtengine.tables import spelling, units
@@ -37,7 +41,7 @@ _CLOCK_OBJECTS = {"time": units.TIME, "timedelta": units.DURATION, "timedelta64"
 
 
 def as_text(value: object) -> str:
-    """A category's name. A gap turns a column's 2 into 2.0, so both are named "2"."""
+    """A category's name. A missing value makes pandas turn 2 into 2.0, so both are named "2"."""
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
     return str(value)
@@ -79,17 +83,17 @@ class Column:
         return self.kind == "number" and not (self.recipe.markers or self.recipe.unit)
 
     @property
-    def gaps(self) -> frozenset[str]:
-        """The cells that match no category, unless they are one exactly."""
+    def missing_texts(self) -> frozenset[str]:
+        """The texts that mean a missing value, unless one is exactly the name of a category."""
         return TEXT_MISSING | {marker.lower() for marker in self.recipe.markers}
 
     def matcher(self) -> Callable[[str], str | None]:
-        return spelling.matcher(self.categories, self.gaps, self.recipe.merges_spellings)
+        return spelling.matcher(self.categories, self.missing_texts, self.recipe.merges_spellings)
 
     @cached_property
     def marks(self) -> dict[str, str]:
         """If rows are either marked or blank, the category of each cell in lower case."""
-        return spelling.marks_of(self.categories, self.gaps)
+        return spelling.marks_of(self.categories, self.missing_texts)
 
     @cached_property
     def form(self) -> Literal["mark", "code", "boolean", "word", "exact"]:
@@ -115,14 +119,16 @@ class Column:
 
     @cached_property
     def marked(self) -> list[float]:
-        """The encoded values that stand for a gap."""
+        """The encoded values that stand for a missing value."""
         if self.kind == "number" or not self.recipe.markers:
             return list(self.recipe.marked_numbers)
         days = pd.Series(self.recipe.markers).str.extract(r"^(\d{4}-\d\d-\d\d.*)")[0]
         return _microseconds(_iso_dates(days).dropna()).tolist()
 
-    def encode(self, values: pd.Series, unit: str = "") -> Array:
-        """Numbers for `values`, which are in `unit`, with NaN for a gap or an unseen category."""
+    def encode(self, values: pd.Series, unit: str = "") -> FloatArray:
+        """Numbers for `values`, which are in `unit`, with NaN for a missing value or an unseen
+        category.
+        """
         if self.kind in ("category", "ordered"):
             codes, distinct = factorize(values)
             names = [*map(as_text, distinct)]
@@ -141,10 +147,10 @@ class Column:
             moments // MICROSECONDS_A_DAY * MICROSECONDS_A_DAY if self.kind == "date" else moments
         )
 
-    def _unmarked(self, encoded: Array) -> Array:
+    def _unmarked(self, encoded: FloatArray) -> FloatArray:
         return np.where(np.isin(encoded, self.marked), np.nan, encoded) if self.marked else encoded
 
-    def _numbers(self, values: pd.Series, unit: str) -> Array:
+    def _numbers(self, values: pd.Series, unit: str) -> FloatArray:
         if types.is_timedelta64_dtype(values):
             values, unit = values.dt.total_seconds(), units.DURATION
         is_text = np.zeros(len(values), bool)
@@ -203,13 +209,18 @@ def _with_sizes(name: str, values: pd.Series, recipe: ColumnRecipe) -> ColumnRec
     return with_size(recipe, largest, is_float32(values.dtype))
 
 
-def largest_of(numbers: Array) -> Array:
+def largest_of(numbers: FloatArray) -> FloatArray:
     """Of each column, whatever the sign."""
     return np.maximum(np.fmax.reduce(numbers, initial=0), -np.fmin.reduce(numbers, initial=0))
 
 
 def with_size(recipe: ColumnRecipe, largest: float, is_float32: bool) -> ColumnRecipe:
-    percent = "fraction" if largest <= 1 else "unclear" if largest <= 10 else "points"
+    if largest <= 1:
+        percent = "fraction"
+    elif largest <= 10:
+        percent = "unclear"
+    else:
+        percent = "points"
     return replace(recipe, is_float32=is_float32, percent=percent)
 
 
@@ -221,8 +232,8 @@ def _names(values: Any) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(as_text, values)))
 
 
-def factorize(values: pd.Series) -> tuple[Array, list[Any]]:
-    """Each cell's place among the distinct values, or -1 for a gap."""
+def factorize(values: pd.Series) -> tuple[IndexArray, list[Any]]:
+    """Each cell's place among the distinct values, or -1 for a missing value."""
     try:
         is_numpy = isinstance(values.dtype, np.dtype) and values.dtype.kind not in "mM"
         codes, distinct = pd.factorize(values.to_numpy() if is_numpy else values.array)
@@ -231,8 +242,8 @@ def factorize(values: pd.Series) -> tuple[Array, list[Any]]:
     return codes, distinct.tolist()
 
 
-def _plain_numbers(values: pd.Series, recipe: ColumnRecipe) -> Array | None:
-    """None if some cell takes the reader."""
+def _plain_numbers(values: pd.Series, recipe: ColumnRecipe) -> FloatArray | None:
+    """The values as floats, or None if some of them are text that must be parsed."""
     if recipe.decimal != "," or types.is_numeric_dtype(values):
         with suppress(TypeError, ValueError):
             plain = values if types.is_numeric_dtype(values) else values.astype(object)
@@ -244,6 +255,6 @@ def _iso_dates(values: pd.Series) -> pd.Series:
     return pd.to_datetime(values.astype("str"), errors="coerce", format="ISO8601", utc=True)
 
 
-def _microseconds(dates: pd.Series) -> Array:
+def _microseconds(dates: pd.Series) -> FloatArray:
     moments = (dates.dt.tz_convert(None) if dates.dt.tz else dates).to_numpy("datetime64[us]")
     return np.where(np.isnat(moments), np.nan, moments.astype(np.int64))

@@ -1,16 +1,21 @@
-"""The flat table of questions that a tree's nodes ask of a row."""
+"""The tests that a tree's nodes apply to a row, stored as one flat table.
+
+A node's split is an index into `Conditions`, and its surrogates follow through `fallback`. The
+kernels in `routing` read the arrays directly. Other code uses `nodes.read_split`, which returns an
+object.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from dtengine.runtime.compiled import Array, frozen
+from dtengine.runtime.compiled import Array, FloatArray, IndexArray, frozen
 
 THRESHOLD = 0  # value <= threshold takes branch 0, a greater value branch 1
 REVERSED = 1  # a threshold with the branches swapped; only surrogates need it
 MULTIWAY = 2  # a category takes the branch numbered by its code
-SUBSET = 3  # listed categories take their listed side; any other gives no answer
+SUBSET = 3  # listed categories take their listed side; any other is not placed
 OBLIQUE = 4  # a threshold on the sum of the listed columns times their coefficients
 INTERVALS = 5  # a value takes the branch numbered by how many listed cuts lie below it
 
@@ -24,22 +29,22 @@ BY_CODE = "codes", "sides", "coefficients"
 class Conditions(NamedTuple):
     """Splits and their surrogates, one to an index. Pruned copies of a tree share the table."""
 
-    column: Array
-    kind: Array
-    threshold: Array
-    fallback: Array  # the surrogate to try when this one gives no answer, or NONE
-    start: Array  # condition i lists codes[start[i]:start[i + 1]], ascending
-    codes: Array
-    sides: Array
-    coefficients: Array  # like `sides`, one for each listed code: a factor, or a cut
-    gap_side: Array  # the branch that CHAID merged the gaps into, or NONE. `Tree.share` routes them
+    column: IndexArray
+    kind: IndexArray
+    threshold: FloatArray
+    fallback: IndexArray  # the surrogate to try when this one cannot place the row, or NONE
+    start: IndexArray  # condition i lists codes[start[i]:start[i + 1]], ascending
+    codes: IndexArray
+    sides: IndexArray
+    coefficients: FloatArray  # like `sides`, one for each listed code: a factor, or a cut
+    gap_side: IndexArray  # the branch for missing values, or NONE; `Tree.share` sends them there
 
     @classmethod
     def of(cls, *fields: Array) -> "Conditions":
         typed = (np.ascontiguousarray(f, dtype) for f, dtype in zip(fields, DTYPES, strict=True))
         return cls(*map(frozen, typed))
 
-    def n_sides(self, indexes: Array) -> Array:
+    def n_sides(self, indexes: IndexArray) -> IndexArray:
         """The branches of any but a multiway condition: two, or one for each group."""
         kind, counts = self.kind[indexes], np.full(len(indexes), 2)
         if self.sides.max(initial=0) > 1:
@@ -49,7 +54,7 @@ class Conditions(NamedTuple):
         counts = np.where(kind == INTERVALS, n_cuts + 1, counts)
         return np.maximum(counts, self.gap_side[indexes] + 1)
 
-    def chains(self, splits: Array) -> tuple["Conditions", Array]:
+    def chains(self, splits: IndexArray) -> tuple["Conditions", IndexArray]:
         """A table of just these splits, each followed by its surrogates, and where each starts."""
         owners, used = [np.arange(len(splits))], [splits]
         while len(used[-1]):
@@ -88,14 +93,14 @@ class Conditions(NamedTuple):
         return cls.of(*joined._replace(start=offsets(joined.start)))
 
 
-def offsets(lengths: Array) -> Array:
+def offsets(lengths: IndexArray) -> IndexArray:
     """Where each of several lists starts when they are laid end to end, and where the last ends."""
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
     return starts
 
 
-def spans(starts: Array, lengths: Array) -> Array:
+def spans(starts: IndexArray, lengths: IndexArray) -> IndexArray:
     """The concatenation of range(start, start + length) for each pair."""
     bounds = offsets(lengths)
     return np.arange(bounds[-1]) + np.repeat(starts - bounds[:-1], lengths)

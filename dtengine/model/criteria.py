@@ -1,31 +1,35 @@
-"""The scores by which columns compete. Menus, parameters and explanations all read this table."""
+"""The splitting criteria, and the impurity measures behind them.
+
+Menus, estimators and explanations all read `CRITERIA`. The kernels in `learn.grow` have their own
+faster forms of the same formulas.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import Array, FloatArray
 from dtengine.runtime.language import N_
 
 
-def shares_of(weights: Array) -> Array:
+def shares_of(weights: FloatArray) -> FloatArray:
     total = weights.sum(axis=-1, keepdims=True)
     return weights / np.where(total > 0, total, 1)
 
 
-def entropy(weights: Array) -> Array:
+def entropy(weights: FloatArray) -> FloatArray:
     """Entropy in bits along the last axis; 0 where there is no weight."""
     shares = shares_of(weights)
     return -(shares * np.log2(np.where(shares > 0, shares, 1))).sum(axis=-1) + 0.0
 
 
-def gini(weights: Array) -> Array:
+def gini(weights: FloatArray) -> FloatArray:
     shares = shares_of(weights)
     return (shares * (1 - shares)).sum(axis=-1)
 
 
-def variance(moments: Array) -> Array:
+def variance(moments: FloatArray) -> FloatArray:
     """From each node's weight, mean and sum of squared errors."""
     return moments[:, 2] / moments[:, 0]
 
@@ -36,8 +40,8 @@ class Criterion:
     score_name: str  # in a sentence
     impurity: Callable[[Array], Array]  # of each node, from its statistics
     task: str | None = "classification"  # None if users cannot choose it
-    is_ratio: bool = False  # the fall in impurity is divided by the split information
-    shows_impurity: bool = False  # books print what is left, not the fall
+    is_ratio: bool = False  # the decrease in impurity is divided by the split information
+    shows_impurity: bool = False  # textbooks print the impurity that is left, not its decrease
 
 
 CRITERIA = {

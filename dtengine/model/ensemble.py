@@ -1,4 +1,8 @@
-"""Trees whose answers are added up."""
+"""`Ensemble`: a model that combines many trees, as a random forest or boosting does.
+
+The trees' estimates are averaged or added up, and `link` says how that total becomes the model's
+estimate. `learn.families` makes ensembles.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,16 +14,17 @@ from dtengine.model.columns import Column
 from dtengine.model.targets import Classes, Target
 from dtengine.model.tree import Tree
 from dtengine.model.wording import listing, quoted
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import Array, FloatArray
 from dtengine.runtime.language import _, count, ngettext
 
 # vote, for boosted C4.5, and mean, for a forest: the mean of the members' estimates. Otherwise
-# members predict numbers, which are added to `base`: the answer itself, the log-odds of the second
+# members predict numbers, which are added to `base`: the prediction itself, the log-odds of the
+# second
 # class, or a score for each class.
 LinkFunction = Literal["vote", "mean", "sum", "logistic", "softmax"]
 
 
-def logistic(scores: Array) -> Array:
+def logistic(scores: FloatArray) -> FloatArray:
     with np.errstate(over="ignore"):
         odds = np.exp(-scores)
     return np.reciprocal(np.add(odds, 1, out=odds), out=odds)
@@ -39,7 +44,7 @@ class Ensemble:
 
     @property
     def n_outputs(self) -> int:
-        """Trees to a round."""
+        """The number of trees in each round."""
         return len(self.base) or 1
 
     @property
@@ -60,7 +65,7 @@ class Ensemble:
 
     @property
     def combination(self) -> str:
-        """How the trees' answers make the model's, in words."""
+        """A sentence that says how the trees' predictions are combined."""
         target, base = self.target, self.base
         facts = {"target": target.name, "trees": ngettext("{n} tree", "{n} trees", self.n_rounds)}
         if self.is_average:
@@ -90,10 +95,11 @@ class Ensemble:
         title = _("Tree {number} of {all}", number=count(index + 1), all=count(len(self.members)))
         return title if self.is_average else f"{title}: {self.members[index].target.name}"
 
-    def starting_totals(self, n_rows: int) -> Array:
+    def starting_totals(self, n_rows: int) -> FloatArray:
         return np.tile(self.base or np.zeros_like(self.members[0].estimates[0]), (n_rows, 1))
 
-    def finish(self, totals: Array, n_rounds: int) -> Array:
+    def finish(self, totals: FloatArray, n_rounds: int) -> FloatArray:
+        """Turn the totals over `n_rounds` rounds into estimates."""
         match self.link:
             case "vote" | "mean":
                 return totals / n_rounds
@@ -105,7 +111,7 @@ class Ensemble:
                 return odds / odds.sum(axis=1, keepdims=True)
         return totals.copy()
 
-    def _running_totals(self, X: Array) -> Iterator[Array]:
+    def _running_totals(self, X: FloatArray) -> Iterator[FloatArray]:
         """One array, which each round adds to."""
         totals = self.starting_totals(len(X))
         for index, member in enumerate(self.members):
@@ -115,16 +121,17 @@ class Ensemble:
             if output == self.n_outputs - 1:
                 yield totals
 
-    def staged_estimates(self, X: Array) -> Iterator[Array]:
+    def staged_estimates(self, X: FloatArray) -> Iterator[FloatArray]:
         """The estimates after each round."""
         return (self.finish(totals, n) for n, totals in enumerate(self._running_totals(X), 1))
 
-    def totals(self, X: Array) -> Array:
-        """Before `finish`."""
-        return ([*self._running_totals(X)] or [self.starting_totals(len(X))])[-1]
+    def totals(self, X: FloatArray) -> FloatArray:
+        """The sum over all the trees for each row, before `finish`."""
+        after_each_round = list(self._running_totals(X))
+        return after_each_round[-1] if after_each_round else self.starting_totals(len(X))
 
-    def estimate(self, X: Array) -> Array:
+    def estimate(self, X: FloatArray) -> FloatArray:
         return self.finish(self.totals(X), self.n_rounds)
 
-    def predict(self, X: Array) -> Array:
+    def predict(self, X: FloatArray) -> Array:
         return self.target.decide(self.estimate(X))

@@ -1,4 +1,8 @@
-"""What a node answers as a leaf, and on what evidence. Whoever embeds the text escapes it."""
+"""Describes in plain text what a node predicts as a leaf, and the evidence for it.
+
+`Node.value` returns one of these classes, so pictures, rules and explanations need not ask what
+kind of target the tree has. The caller must escape the text for its own format.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -11,7 +15,7 @@ from dtengine.model import wording
 from dtengine.model.amount import Amount
 from dtengine.model.columns import Column
 from dtengine.model.number_format import NumberFormat
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import FloatArray
 from dtengine.runtime.language import _, count
 
 
@@ -22,7 +26,7 @@ class LeafValue(ABC):
 
     @property
     def formula(self) -> list[str]:
-        """Term by term; nothing if the answer is a constant."""
+        """Term by term; empty if the prediction is a constant."""
         return []
 
     @property
@@ -35,14 +39,14 @@ class LeafValue(ABC):
 
     @property
     def error(self) -> str:
-        """How well the answer fits the training rows, if that is known."""
+        """How well the prediction fits the training rows, if that is known."""
         return ""
 
     @abstractmethod
     def breakdown(self) -> list[str]: ...
 
     def evidence(self, row: Mapping[str, float]) -> str:
-        """The answer for a row's encoded cells, and what it rests on."""
+        """The prediction for a row's encoded values, and the evidence for it."""
         return _("It predicts {answer} (learned from its {rows}).", **self._facts)
 
     @property
@@ -54,7 +58,7 @@ class LeafValue(ABC):
 @dataclass(frozen=True, eq=False)
 class ClassWeights(LeafValue):
     names: tuple[str, ...]
-    counts: Array
+    counts: FloatArray
     label: int
 
     @property
@@ -92,7 +96,7 @@ class Mean(LeafValue):
     format: NumberFormat
     mean: float
     deviation: float  # the standard one, around the mean
-    rmse: float  # around the answer
+    rmse: float  # around the prediction
 
     @property
     def error(self) -> str:
@@ -110,23 +114,24 @@ class Mean(LeafValue):
 @dataclass(frozen=True, eq=False)
 class LinearFormula(Mean):
     columns: list[Column]
-    slopes: Array
-    centres: Array  # see `Lines`
+    slopes: FloatArray
+    centres: FloatArray  # see `LinearLeaves`
 
     @property
     def formula(self) -> list[str]:
         intercept = self.mean - float(self.slopes @ self.centres)
         terms = wording.signed_terms([*zip(self.columns, self.slopes.tolist(), strict=True)], 5)
         unit = [_("(in {unit})", unit=self.format.held_unit)] if self.format.unit else []
-        return [f"{intercept:.6g}".replace("-", "−", intercept < 0), *terms, *unit]
+        sign = "−" if intercept < 0 else ""
+        return [f"{sign}{abs(intercept):.6g}", *terms, *unit]
 
     def evidence(self, row: Mapping[str, float]) -> str:
         offsets = np.array([row[column.name] for column in self.columns]) - self.centres
         shift = float(np.where(np.isfinite(offsets), offsets, 0) @ self.slopes)
         facts = self._facts | {"value": self.format.text(self.mean + shift, abs(shift))}
         fitted = _("Its formula {answer} gives {value} (fitted to its {rows}).", **facts)
-        gaps = [column.name for column in compress(self.columns, ~np.isfinite(offsets))]
+        missing = [column.name for column in compress(self.columns, ~np.isfinite(offsets))]
         filled = _(
-            "Their mean is used in place of the missing {columns}.", columns=wording.named(gaps)
+            "Their mean is used in place of the missing {columns}.", columns=wording.named(missing)
         )
-        return f"{fitted} {filled}" if gaps else fitted
+        return f"{fitted} {filled}" if missing else fitted

@@ -1,4 +1,7 @@
-"""Any model: it has `columns`, `target`, `trees`, `sizes`, `size_text`, `estimate`, `predict`."""
+"""The type `Model`, and functions that work on any kind of model.
+
+Every model has `columns`, `target`, `trees`, `sizes`, `size_text`, `estimate` and `predict`.
+"""
 
 from dataclasses import replace
 
@@ -19,15 +22,21 @@ def with_target(model: Model, target: Target) -> Model:
 
 
 def columns_read(model: Model, surrogates: bool = True) -> list[int]:
-    """Those that can change an answer: the columns of splits and formulas, then of surrogates."""
-    first, standing_in = set[int](), set[int]()
+    """The features that can change a prediction: those of splits and formulas, then of
+    surrogates.
+    """
+    in_splits, in_surrogates = set[int](), set[int]()
     for tree in model.trees:
         conditions, splits = tree.conditions, tree.condition[~tree.is_leaf]
-        first.update(conditions.column[splits].tolist())
+        in_splits.update(conditions.column[splits].tolist())
         for node in np.flatnonzero(~tree.is_leaf)[conditions.kind[splits] == OBLIQUE]:
-            first.update(tree.columns_of(node).tolist())
+            in_splits.update(tree.columns_of(node).tolist())
         if tree.lines is not None:
-            first.update(tree.lines.columns[tree.ids][tree.lines.slopes[tree.ids] != 0].tolist())
+            in_splits.update(
+                tree.lines.columns[tree.ids][tree.lines.slopes[tree.ids] != 0].tolist()
+            )
         while len(splits := conditions.fallback[splits][conditions.fallback[splits] != NONE]):
-            standing_in.update(conditions.column[splits].tolist())
-    return sorted(first) + sorted(standing_in - first) * surrogates
+            in_surrogates.update(conditions.column[splits].tolist())
+    if not surrogates:
+        return sorted(in_splits)
+    return sorted(in_splits) + sorted(in_surrogates - in_splits)

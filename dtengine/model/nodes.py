@@ -1,4 +1,8 @@
-"""Typed views of a tree's nodes, for code that reads trees one node at a time."""
+"""`Node` and the `Split` classes: objects for reading a tree one node at a time.
+
+A `Tree` is flat arrays, which are fast but awkward to read. Explanations, pictures and exports use
+these views instead.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,13 +21,13 @@ from dtengine.model.conditions import (
 )
 from dtengine.model.targets import BoostingTarget, Classes
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import FloatArray
 
 
 class _Split:
-    """A branch takes some categories, or the values within some bounds, and perhaps the gaps."""
+    """A branch takes some categories, or the values within bounds, and perhaps missing values."""
 
-    missing_branch_index: int | None = None  # that CHAID merged the gaps into
+    missing_branch_index: int | None = None  # the branch that takes the missing values
 
     def categories_on(self, branch: int) -> Sequence[str]:
         return ()
@@ -76,7 +80,9 @@ class SubsetSplit(_Split):
 
 @dataclass(frozen=True)
 class IntervalSplit(_Split):
-    """A branch up to each cut, one above the last, and after that perhaps one for gaps alone."""
+    """A branch up to each cut, one above the last, and after that perhaps one for missing
+    values.
+    """
 
     column: Column
     cuts: tuple[float, ...]
@@ -109,7 +115,8 @@ def sum_of(terms: Sequence[tuple[Column, float]]) -> Column:
 
 
 def read_split(columns: Sequence[Column], conditions: Conditions, index: int) -> Split:
-    column, kind = columns[conditions.column[index]], conditions.kind[index]
+    column = columns[conditions.column[index]]
+    kind = conditions.kind[index]
     if kind == MULTIWAY:
         return MultiwaySplit(column)
     listed = slice(conditions.start[index], conditions.start[index + 1])
@@ -117,8 +124,8 @@ def read_split(columns: Sequence[Column], conditions: Conditions, index: int) ->
         summed = [columns[code] for code in conditions.codes[listed]]
         terms = tuple(zip(summed, conditions.coefficients[listed].tolist(), strict=True))
         return ObliqueSplit(sum_of(terms), float(conditions.threshold[index]), terms=terms)
-    gap_side = int(conditions.gap_side[index])
-    missing_branch_index = None if gap_side == NONE else gap_side
+    missing_branch = int(conditions.gap_side[index])
+    missing_branch_index = None if missing_branch == NONE else missing_branch
     if kind == INTERVALS:
         return IntervalSplit(
             column, tuple(conditions.coefficients[listed].tolist()), missing_branch_index
@@ -127,7 +134,7 @@ def read_split(columns: Sequence[Column], conditions: Conditions, index: int) ->
         codes, sides = conditions.codes[listed], conditions.sides[listed]
         groups = (
             tuple(column.categories[code] for code in codes[sides == s])
-            for s in range(max(sides.max(), gap_side) + 1)
+            for s in range(max(sides.max(), missing_branch) + 1)
         )
         return SubsetSplit(column, tuple(groups), missing_branch_index)
     return ThresholdSplit(column, float(conditions.threshold[index]), int(kind == REVERSED))
@@ -151,11 +158,11 @@ class Node:
         return int(self.tree.branch[self.index])
 
     @property
-    def stats(self) -> Array:
+    def stats(self) -> FloatArray:
         return self.tree.stats[self.index]
 
     @property
-    def counts(self) -> Array:
+    def counts(self) -> FloatArray:
         """Training weight by class, or in all for regression, without class weights."""
         return self.tree.target.counts(self.stats[None])[0]
 
@@ -170,8 +177,11 @@ class Node:
 
     @property
     def value(self) -> leaves.LeafValue:
-        """What the node answers, or would as a leaf."""
-        tree, target, lines, counts = self.tree, self.tree.target, self.tree.lines, self.counts
+        """What the node predicts, or would predict as a leaf."""
+        tree = self.tree
+        target = self.tree.target
+        lines = self.tree.lines
+        counts = self.counts
         common = self.amount, target.text(self.prediction, tree.spread)
         if isinstance(target, Classes):
             return leaves.ClassWeights(*common, target.names, counts, int(self.prediction))
@@ -216,7 +226,7 @@ class Node:
 
     @property
     def empty_branches(self) -> list[int]:
-        """Branches that no training row took. They answer as this node would."""
+        """Branches that no training row took. They predict what this node would."""
         taken = {child.branch for child in self.children}
         return [b for b in range(self.tree.n_branches[self.index]) if b not in taken]
 

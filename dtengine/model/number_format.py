@@ -1,4 +1,7 @@
-"""How a computed number is written: rounded, and in the unit of the column that it came from."""
+"""Writes a computed number for people: rounded, and in the unit of the column that it came from.
+
+Each target has a `NumberFormat`, so a prediction or an error looks the same wherever it is shown.
+"""
 
 import math
 import re
@@ -161,5 +164,7 @@ def _money(amount: float, digits: int) -> str:
     decimals = _decimals(amount, digits)
     if decimals:
         decimals = max(2, decimals - 1)
-    number = f"{amount * (1 + 1e-13 * (amount < 1e9)):,.{decimals}f}"
+    if amount < 1e9:
+        amount *= 1 + 1e-13  # so that a half rounds up, as in `rounded`
+    number = f"{amount:,.{decimals}f}"
     return re.sub(r"\.0+$|(\.\d\d\d*?)0+$", r"\1", number)

@@ -12,7 +12,7 @@ import numpy as np
 
 from dtengine.model.models import Model
 from dtengine.model.targets import Classes, Target
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import Array, FloatArray
 
 ESTIMATES_AT_ONCE = 4_000_000
 
@@ -20,11 +20,11 @@ ESTIMATES_AT_ONCE = 4_000_000
 @dataclass(frozen=True, eq=False)
 class Predictions:
     values: Array  # for each row, a class index or a number
-    probability: Array  # of the predicted class; NaN for a number
-    probabilities: Array  # rows × the classes that were asked for
+    probability: FloatArray  # of the predicted class; NaN for a number
+    probabilities: FloatArray  # rows × the classes that were asked for
 
     @classmethod
-    def of(cls, target: Target, estimates: Array, labels: Sequence[int] = ()) -> Self:
+    def of(cls, target: Target, estimates: FloatArray, labels: Sequence[int] = ()) -> Self:
         values, n_rows = target.decide(estimates), len(estimates)
         if not isinstance(target, Classes):
             return cls(values, np.full(n_rows, np.nan), np.zeros((n_rows, 0)))
@@ -37,13 +37,13 @@ class Predictions:
         return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
 
 
-def predict_rows(model: Model, X: Array, labels: Sequence[int] = ()) -> Predictions:
+def predict_rows(model: Model, X: FloatArray, labels: Sequence[int] = ()) -> Predictions:
     """For encoded rows. `labels` are the indexes of the classes whose probabilities are wanted."""
     parts = estimates_in_parts(model, X)
     return Predictions.join([Predictions.of(model.target, part, labels) for part in parts])
 
 
-def estimates_in_parts(model: Model, X: Array) -> Iterator[Array]:
+def estimates_in_parts(model: Model, X: FloatArray) -> Iterator[FloatArray]:
     """For a few rows at a time, since all the rows by all the classes may not fit in memory."""
     step = ESTIMATES_AT_ONCE // model.target.width
     return (model.estimate(X[at : at + step]) for at in range(0, len(X) or 1, step))

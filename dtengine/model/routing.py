@@ -1,10 +1,11 @@
-"""The one rule that sends a row from a node to its children, and the loops built on it.
+"""The one rule that sends a row from a node to its children, and the kernels built on it.
 
-A row tries the node's split, then each surrogate. If none answers, each child takes its `share`
-of the row: fractions for ID3 and C4.5, all or nothing for CART. A row that no child takes, or
-whose branch had no training rows, stops at the node.
+A row tries the node's split, and then each surrogate. If none can place it, each child takes its
+`share` of the row: a fraction for ID3 and C4.5, and all or nothing for CART. A row that no child
+takes, or whose branch had no training rows, stops at the node. Growth and prediction both route
+this way.
 
-Here `cells` is columns × rows: a node reads one column for many rows.
+In this module `X` is features × rows, because a node reads one feature for many rows.
 """
 
 from typing import Any, NamedTuple
@@ -21,24 +22,33 @@ from dtengine.model.conditions import (
     THRESHOLD,
     Conditions,
 )
-from dtengine.runtime.compiled import Array, frozen, helper, integer, kernel
+from dtengine.runtime.compiled import (
+    Array,
+    FloatArray,
+    IndexArray,
+    RecordArray,
+    frozen,
+    helper,
+    integer,
+    kernel,
+)
 
-UNKNOWN = -1  # no condition answered
+UNKNOWN = -1  # no condition could place
 STOPPED = -2  # the node is a leaf, or has no child for the branch
 LOW_BITS = 0x7FFFFFFF  # tells the compiler that an index does not count from the end
 NO_BIT = 62  # the first category code that has none
 
-# As in J48, a branch with a smaller share than this gets no part of a row with a gap.
+# As in J48, a branch with a smaller share than this gets no part of a row with a missing value.
 SMALLEST_SHARE = 1e-6
 
 
 class Routes(NamedTuple):
     """A tree's shape. A node's children are adjacent, in order of branch."""
 
-    condition: Array  # NONE at a leaf
-    first_child: Array
-    n_children: Array
-    branch: Array  # the branch of its parent that a node hangs on
+    condition: IndexArray  # NONE at a leaf
+    first_child: IndexArray
+    n_children: IndexArray
+    branch: IndexArray  # the branch of its parent that a node hangs on
 
     @classmethod
     def of(cls, *fields: Array) -> "Routes":
@@ -47,18 +57,23 @@ class Routes(NamedTuple):
 
 @helper
 def share_taken(known_share: Any, is_fractional: bool) -> Any:
+    """A branch's share of the unknown rows, from its share of the known ones.
+
+    It multiplies by a comparison so that it works on arrays as well as on single numbers.
+    """
     if is_fractional:
         return known_share * (known_share > SMALLEST_SHARE)
     return 1.0 * (known_share > 0.5 + 1e-12)
 
 
-def shares_of_unknown(known: Array, parent: Array, is_fractional: bool) -> Array:
-    """Each child's share of the rows that no condition answers, from its `known` weight."""
+def shares_of_unknown(known: FloatArray, parent: IndexArray, is_fractional: bool) -> FloatArray:
+    """Each child's share of the rows that no condition can place, from its `known` weight."""
     return share_taken(known / np.bincount(parent, known)[parent], is_fractional)
 
 
 @helper
-def _find(ascending: Array, low: int, end: int, value: int) -> int:
+def _find(ascending: IndexArray, low: int, end: int, value: int) -> int:
+    """The position of `value` in `ascending[low:end]` by binary search, or NONE."""
     high = end
     while low < high:
         middle = (low + high) >> 1
@@ -70,7 +85,8 @@ def _find(ascending: Array, low: int, end: int, value: int) -> int:
 
 
 @helper
-def value_of(conditions: Conditions, index: int, X: Array, row: int) -> float:
+def value_of(conditions: Conditions, index: int, X: FloatArray, row: int) -> float:
+    """The number that a condition tests in a row: one feature's value, or a weighted sum."""
     if conditions.kind[index] != OBLIQUE:
         return X[conditions.column[index], row]
     total = 0.0
@@ -80,7 +96,8 @@ def value_of(conditions: Conditions, index: int, X: Array, row: int) -> float:
 
 
 @helper
-def branch_of(conditions: Conditions, index: int, X: Array, row: int) -> int:
+def branch_of(conditions: Conditions, index: int, X: FloatArray, row: int) -> int:
+    """The branch that a row takes by a condition or its surrogates, or UNKNOWN."""
     while index != NONE:
         value = value_of(conditions, index, X, row)
         if value == value:
@@ -104,7 +121,9 @@ def branch_of(conditions: Conditions, index: int, X: Array, row: int) -> int:
 
 @helper
 def child_on(routes: Routes, node: int, branch: int) -> int:
-    first, count = integer(routes.first_child[node]), routes.n_children[node]
+    """The child on a branch of a node, or STOPPED if no training row took that branch."""
+    first = integer(routes.first_child[node])
+    count = routes.n_children[node]
     if branch < count and routes.branch[first + branch] == branch:  # no earlier one is empty
         return first + branch
     child = _find(routes.branch, first, first + count, branch)
@@ -112,7 +131,7 @@ def child_on(routes: Routes, node: int, branch: int) -> int:
 
 
 @helper
-def _child_of(routes: Routes, conditions: Conditions, node: int, X: Array, row: int) -> int:
+def _child_of(routes: Routes, conditions: Conditions, node: int, X: FloatArray, row: int) -> int:
     if routes.condition[node] == NONE:
         return STOPPED
     branch = branch_of(conditions, routes.condition[node], X, row)
@@ -134,7 +153,8 @@ def _category_bits(routes: Routes, conditions: Conditions, node: int) -> tuple[i
     if routes.branch[routes.first_child[node] + 1] != 1:
         return 0, 0
     for position in range(conditions.start[index], conditions.start[index + 1]):
-        code, side = integer(conditions.codes[position]), integer(conditions.sides[position])
+        code = integer(conditions.codes[position])
+        side = integer(conditions.sides[position])
         if code < NO_BIT and side < 2:
             listed, sides = listed | 1 << code, sides | side << code
     return listed, sides
@@ -142,38 +162,55 @@ def _category_bits(routes: Routes, conditions: Conditions, node: int) -> tuple[i
 
 @helper
 def send(
-    routes: Routes, conditions: Conditions, node: int, X: Array, rows: Array, child: Array
+    routes: Routes,
+    conditions: Conditions,
+    node: int,
+    X: FloatArray,
+    rows: IndexArray,
+    child: IndexArray,
 ) -> None:
-    """Fill `child` for rows that are all at one node.
+    """Write into `child` where each of the `rows` goes from `node`: a child, UNKNOWN or STOPPED.
 
-    The usual splits have short loops without jumps, which leave the odd rows to `_child_of`.
+    For speed, the usual splits have short branch-free loops, which leave other rows to `_child_of`.
     """
     index, first = routes.condition[node], routes.first_child[node]
     is_cut, n_left_over = _is_cut(routes, conditions, node), 0
     listed, sides = _category_bits(routes, conditions, node)
     if is_cut:
-        values, threshold = X[conditions.column[index]], conditions.threshold[index]
-        for entry in range(len(rows)):
-            value = values[rows[entry] & LOW_BITS]
-            child[entry] = first + (value > threshold) if value == value else UNKNOWN
+        values = X[conditions.column[index]]
+        threshold = conditions.threshold[index]
+        for sample in range(len(rows)):
+            value = values[rows[sample] & LOW_BITS]
+            child[sample] = first + (value > threshold) if value == value else UNKNOWN
             n_left_over += int(value != value)
     elif listed:
         values = X[conditions.column[index]]
-        for entry in range(len(rows)):
-            value = values[rows[entry] & LOW_BITS]
+        for sample in range(len(rows)):
+            value = values[rows[sample] & LOW_BITS]
             code = int(value if value < NO_BIT else NO_BIT)
-            child[entry] = first + (sides >> code & 1) if listed >> code & 1 else UNKNOWN
+            child[sample] = first + (sides >> code & 1) if listed >> code & 1 else UNKNOWN
             n_left_over += 1 - (listed >> code & 1)
     is_begun = is_cut or listed != 0
-    for entry in range(len(rows) if n_left_over or not is_begun else 0):
-        if not is_begun or child[entry] == UNKNOWN:
-            child[entry] = _child_of(routes, conditions, node, X, integer(rows[entry]))
+    for sample in range(len(rows) if n_left_over or not is_begun else 0):
+        if not is_begun or child[sample] == UNKNOWN:
+            child[sample] = _child_of(routes, conditions, node, X, integer(rows[sample]))
 
 
 @kernel
 def step(
-    routes: Routes, conditions: Conditions, node: int, X: Array, rows: Array, child: Array
+    routes: Routes,
+    conditions: Conditions,
+    node: int,
+    X: FloatArray,
+    rows: IndexArray,
+    child: IndexArray,
 ) -> None:
+    """Send rows one step down from a node. This is `send` for callers in Python.
+
+    Reads `routes`, `conditions`, and `X` at `rows`.
+    Writes `child`.
+    Requires `child` to be as long as `rows`.
+    """
     send(routes, conditions, node, X, rows, child)
 
 
@@ -183,57 +220,70 @@ ROWS_ABREAST = 16
 
 
 @kernel
-def fill_shortcuts(routes: Routes, conditions: Conditions, shortcuts: Array) -> None:
+def fill_shortcuts(routes: Routes, conditions: Conditions, shortcuts: RecordArray) -> None:
+    """Make the compact copy of a tree's threshold splits that `run_ahead` reads.
+
+    Reads `routes` and `conditions`.
+    Writes `shortcuts`.
+    Requires one `SHORTCUT` for each node.
+    """
     for node in range(len(shortcuts)):
         index, each = routes.condition[node], shortcuts[node]
         each["column"], each["first"], each["threshold"] = 0, node, np.inf
         if _is_cut(routes, conditions, node):
-            each["column"], each["first"] = conditions.column[index], routes.first_child[node]
+            each["column"] = conditions.column[index]
+            each["first"] = routes.first_child[node]
             each["threshold"] = conditions.threshold[index]
 
 
 @kernel
-def run_ahead(shortcuts: Array, X: Array, first: int, nodes: Array) -> None:
-    """Move rows on from `nodes` for as long as they meet plain thresholds, and have values.
+def run_ahead(shortcuts: RecordArray, X: FloatArray, first: int, nodes: IndexArray) -> None:
+    """Move rows down for as long as they meet plain thresholds and their values are not missing.
 
-    Several go abreast, so that the processor need not wait for each step.
+    Several rows move together, so that the processor need not wait for each step.
+
+    Reads `shortcuts`, and `X` from row `first` on.
+    Writes `nodes`, which holds each row's node before and after.
+    Requires `X` to have `len(nodes)` rows from `first` on.
     """
     for start in range(0, len(nodes), ROWS_ABREAST):
-        mine, moved = nodes[start : start + ROWS_ABREAST], 1
+        batch, moved = nodes[start : start + ROWS_ABREAST], 1
         while moved:
             moved = 0
-            for place in range(len(mine)):
-                node = mine[place] & LOW_BITS
+            for place in range(len(batch)):
+                node = batch[place] & LOW_BITS
                 each = shortcuts[node]
                 value = X[each["column"], (first + start + place) & LOW_BITS]
                 child = each["first"] + int(value > each["threshold"])
-                mine[place] = child = child if value == value else node
+                batch[place] = child = child if value == value else node
                 moved |= child ^ node
 
 
 class LeafAssignments(NamedTuple):
-    """Where rows end, in order of row. A row with a gap can end in several places."""
+    """Where rows end, in order of row. A row with a missing value can end in several places."""
 
-    rows: Array
-    nodes: Array
-    fractions: Array
+    rows: IndexArray
+    nodes: IndexArray
+    fractions: FloatArray
 
 
 @kernel
 def walk(
     routes: Routes,
     conditions: Conditions,
-    share: Array,
-    X: Array,
+    share: FloatArray,
+    X: FloatArray,
     row: int,
-    reached: Array,
+    reached: IndexArray,
     out: LeafAssignments,
 ) -> tuple[int, int]:
-    """List where the rows from `row` on end up, which have `reached` some nodes, until the last
-    or until the lists are full.
+    """List every node where each row ends, with the fraction of the row that ends there.
 
-    Returns the next row and the length of the lists. Their far end is the stack of fragments that
-    are still on their way, so they need a spare place for every node.
+    Reads the tree, `share`, `X` from `row` on, and `reached`, the node that each row starts from.
+    Writes `out`, until the rows are done or it is full.
+    Requires a spare place in `out` for every node, since its far end is the stack of the fractions
+    that are still on their way.
+    Returns the next row to do and the length of the lists.
     """
     rows, nodes, fractions = out
     count, capacity = 0, len(nodes)

@@ -1,4 +1,8 @@
-"""A table's rows as the matrix that a model reads. Every interface comes this way."""
+"""Turns a table into the matrix of numbers that a model reads.
+
+The dashboard, the command line and the estimators all encode rows here. It finds each of the
+model's features among the table's columns, and `columns.Column` encodes the values.
+"""
 
 import warnings
 from collections import defaultdict
@@ -11,7 +15,7 @@ from dtengine.model.columns import Column, is_float32, largest_of, with_size
 from dtengine.model.conditions import INTERVALS, REVERSED
 from dtengine.model.models import Model, columns_read
 from dtengine.model.wording import bound, listing
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import Array, FloatArray, IndexArray
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.tables.model import quote
@@ -46,7 +50,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.table)
 
-    def take(self, rows: Array) -> "Rows":
+    def take(self, rows: IndexArray) -> "Rows":
         return Rows(self.table.take(rows, axis=0), self.names)
 
     def recipe(self, place: int) -> ColumnRecipe:
@@ -63,7 +67,7 @@ class Rows:
             self._taken[place] = table.iloc[:, place]
         return self._taken[place]
 
-    def numbers(self, places: list[int]) -> Array:
+    def numbers(self, places: list[int]) -> FloatArray:
         """Often no copy at all."""
         is_all = places == [*range(len(self.names))]
         part = self.table if is_all else self.table.take(places, axis=1)
@@ -88,10 +92,15 @@ def learn_columns(table: Rows) -> tuple[Column, ...]:
 def find_columns(columns: Sequence[Column], present: Iterable[str]) -> dict[str, str]:
     """The name that each has in a table: its own, or the only one that is alike but for case."""
     names, present = {column.name for column in columns}, set(present)
-    found, alike = {name: name for name in names & present}, defaultdict(list)
-    for name in present - names if len(found) < len(names) else ():
+    found = {name: name for name in names & present}
+    alike = defaultdict(list)
+    if len(found) == len(names):
+        return found
+    for name in present - names:
         alike[tidy(name).casefold()].append(name)
-    for column in columns if alike else ():
+    if not alike:
+        return found
+    for column in columns:
         others = alike.get(tidy(column.name).casefold(), [])
         if len(others) == 1 and others[0] != column.recipe.twin:
             found.setdefault(column.name, others[0])
@@ -100,9 +109,10 @@ def find_columns(columns: Sequence[Column], present: Iterable[str]) -> dict[str,
 
 def encode(
     columns: Sequence[Column], table: Rows | pd.DataFrame, wanted: Collection[int] | None = None
-) -> Array:
-    """The rows × columns matrix of `table`'s cells. Columns that are not `wanted` are gaps."""
-    rows, wanted = Rows.of(table), range(len(columns)) if wanted is None else wanted
+) -> FloatArray:
+    """The rows × features matrix of `table`. Features that are not `wanted` are left missing."""
+    rows = Rows.of(table)
+    wanted = range(len(columns)) if wanted is None else wanted
     found = find_columns(columns, rows.names)
     require_columns([columns[index] for index in wanted], found, rows.names)
     places = {index: rows.places[found[columns[index].name]] for index in wanted}
@@ -133,14 +143,15 @@ def require_columns(needed: Iterable[Column], found: Collection[str], has: Itera
 
 def encode_for(
     model: Model, table: Rows | pd.DataFrame, warn: Callable[[str], None] = warnings.warn
-) -> Array:
+) -> FloatArray:
     """Only the columns that the model tests must be there. Others may hold anything."""
     columns, table = model.columns, Rows.of(table)
     found = find_columns(columns, table.names)
     is_whole = len(found) == len(columns)
     if is_whole and all(dtype.kind in "fi" and dtype.itemsize == 8 for dtype in set(table.dtypes)):
         return encode(columns, table)  # quicker than finding out which are read
-    read, tested = columns_read(model), [] if is_whole else columns_read(model, surrogates=False)
+    read = columns_read(model)
+    tested = [] if is_whole else columns_read(model, surrogates=False)
     wanted = [index for index in read if index in tested or columns[index].name in found]
     X = encode(columns, table, wanted)
     if len(wanted) < len(read) and (has_missing_value := np.isnan(X[:, tested]).any(axis=1)).any():
@@ -161,17 +172,17 @@ def encode_for(
     return X
 
 
-def thresholds_on(model: Model, column: int) -> Array:
+def thresholds_on(model: Model, column: int) -> FloatArray:
     """In order, as they are printed."""
     found = []
     for each in (tree.conditions for tree in model.trees):
-        is_mine = each.column == column
-        is_cut = np.repeat(is_mine & (each.kind == INTERVALS), np.diff(each.start))
-        found += [each.threshold[is_mine & (each.kind <= REVERSED)], each.coefficients[is_cut]]
+        is_on_column = each.column == column
+        is_cut = np.repeat(is_on_column & (each.kind == INTERVALS), np.diff(each.start))
+        found += [each.threshold[is_on_column & (each.kind <= REVERSED)], each.coefficients[is_cut]]
     return np.array([bound(value)[0] for value in np.unique(np.concatenate(found)).tolist()])
 
 
-def _put_on_thresholds(values: Array, thresholds: Array) -> None:
+def _put_on_thresholds(values: FloatArray, thresholds: FloatArray) -> None:
     """The float32 for 0.1 is above 0.1, but it is on that threshold."""
     with np.errstate(over="ignore"):
         images = thresholds.astype(np.float32).astype(float)

@@ -1,4 +1,7 @@
-"""Rules that vote."""
+"""`RuleSet`: a model whose if-then rules vote on each row's class, in the style of C5.0.
+
+A rule's conditions refer to the nodes of the tree that `learn.families.rules` extracted it from.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -9,7 +12,7 @@ from dtengine.model.columns import Column
 from dtengine.model.nodes import Node, Split, columns_of
 from dtengine.model.targets import Target
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import Array, BoolArray, FloatArray, IndexArray
 from dtengine.runtime.language import _, ngettext
 
 
@@ -26,7 +29,7 @@ class Rule:
         """Laplace's estimate of the share that the rule gets right."""
         return (self.support - self.errors + 1) / (self.support + 2)
 
-    def vote(self, n_classes: int) -> Array:
+    def vote(self, n_classes: int) -> FloatArray:
         """The confidence goes to the rule's class, and the rest evenly to the others."""
         vote = np.full(n_classes, (1 - self.confidence) / max(n_classes - 1, 1))
         vote[self.label] = self.confidence
@@ -35,10 +38,10 @@ class Rule:
 
 @dataclass(frozen=True, eq=False)
 class RuleSet:
-    """A row gets the mean vote of the rules that it meets. A gap meets no condition.
+    """A row gets the mean vote of the rules that it meets. A missing value meets no condition.
 
-    A row that meets none gets the default only if its known values fail every rule. Otherwise it
-    is undecided, and the tree weighs the values that its gaps could have.
+    A row that meets no rule gets the default only if its known values fail every rule. Otherwise it
+    is undecided, and the tree predicts it.
     """
 
     tree: Tree  # that the conditions were drawn from
@@ -84,27 +87,27 @@ class RuleSet:
         nodes = (Node(self.tree, index) for index in rule.conditions)
         return [(node.path[-2].splits[0], node.branch) for node in nodes]
 
-    def met(self, X: Array, missing_passes: bool = False) -> Array:
-        """Rules × rows."""
+    def met(self, X: FloatArray, missing_passes: bool = False) -> BoolArray:
+        """Whether each row meets each rule, as a rules × rows matrix."""
         tree, X = self.tree, np.asfortranarray(X)
 
         @cache
-        def meets(node: int) -> Array:
-            has_missing_value = missing_passes and np.isnan(
-                X[:, tree.columns_of(tree.parent[node])]
-            ).any(1)
-            return tree.takes_branch(node, X) | has_missing_value
+        def meets(node: int) -> BoolArray:
+            is_met = tree.takes_branch(node, X)
+            if missing_passes:
+                is_met |= np.isnan(X[:, tree.columns_of(tree.parent[node])]).any(axis=1)
+            return is_met
 
         met = [np.logical_and.reduce([*map(meets, rule.conditions)]) for rule in self.rules]
         return np.array(met, bool).reshape(len(self.rules), len(X))
 
-    def undecided(self, X: Array) -> Array:
-        """The indexes of the rows that meet no rule, but might if their gaps were filled."""
+    def undecided(self, X: FloatArray) -> IndexArray:
+        """The indexes of the rows that meet no rule, but might if no value were missing."""
         rows = np.flatnonzero(np.isnan(X).any(axis=1))
         rows = rows[~self.met(X[rows]).any(axis=0)]
         return rows[self.met(X[rows], missing_passes=True).any(axis=0)]
 
-    def estimate(self, X: Array) -> Array:
+    def estimate(self, X: FloatArray) -> FloatArray:
         met, totals = self.met(X), np.zeros((len(X), self.target.width))
         for rule, rows in zip(self.rules, met, strict=True):
             totals[rows] += rule.vote(self.target.width)
@@ -113,5 +116,5 @@ class RuleSet:
         estimates[undecided] = self.smoothed_tree.estimate(X[undecided])
         return estimates
 
-    def predict(self, X: Array) -> Array:
+    def predict(self, X: FloatArray) -> Array:
         return self.target.decide(self.estimate(X))

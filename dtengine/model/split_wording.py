@@ -1,4 +1,7 @@
-"""A split's thresholds and branches in plain text. Whoever embeds the text escapes it."""
+"""Writes a split's branches as plain text, such as "≤ 2.45" or "in {a, b}".
+
+Pictures, rules and explanations share these texts. The caller must escape them for its own format.
+"""
 
 from typing import Any
 
@@ -25,7 +28,8 @@ def comparison(split: ThresholdSplit, is_low: bool) -> tuple[str, str]:
     value, is_strict = split.threshold, False
     if split.column.kind == "number":
         value, is_strict = bound(shown_value(split.column, value))
-    return ("≥<" if is_strict else ">≤")[is_low], value_text(split.column, value)
+    low, high = ("<", "≥") if is_strict else ("≤", ">")
+    return low if is_low else high, value_text(split.column, value)
 
 
 def _values_text(split: Split, branch: int, most: int | None) -> str:

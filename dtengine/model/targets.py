@@ -1,6 +1,7 @@
-"""What a tree predicts, and what a node's statistics mean for each kind of target.
+"""What a model predicts: `Classes` for classification, or a `NumericTarget` for regression.
 
-`stats` is always a nodes × width matrix.
+Both have the same methods, which say what a node's statistics mean, so most code need not know
+which one it has. `stats` is always a nodes × width matrix.
 """
 
 from dataclasses import dataclass, replace
@@ -14,7 +15,7 @@ from dtengine.model.calibration import Calibration
 from dtengine.model.columns import Column, as_text, unit_of
 from dtengine.model.criteria import shares_of
 from dtengine.model.number_format import UNITLESS, NumberFormat
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import Array, BoolArray, FloatArray
 from dtengine.tables.recipe import ColumnRecipe
 
 # Sums of fractional weights that are equal on paper differ in their last digits.
@@ -31,7 +32,7 @@ class Cutoff(NamedTuple):
     probability: float
 
 
-def usual_costs(class_weights: Array) -> Array:
+def usual_costs(class_weights: FloatArray) -> FloatArray:
     """What missing a row of each class costs unless told: 1 for the lightest class."""
     return class_weights / class_weights[class_weights > 0].min(initial=np.inf)
 
@@ -82,50 +83,51 @@ class Classes:
         """Whether `predict_proba` keeps the class weights in, as scikit-learn's does."""
         return self.has_uneven_weights and not self.calibration
 
-    def weight(self, stats: Array) -> Array:
+    def weight(self, stats: FloatArray) -> FloatArray:
         return stats.sum(axis=1)
 
-    def counts(self, stats: Array) -> Array:
+    def counts(self, stats: FloatArray) -> FloatArray:
         """Rows of each class, without the class weights."""
         multipliers = np.array(self.multipliers)
         return stats / np.where(multipliers > 0, multipliers, 1)
 
-    def estimate(self, stats: Array) -> Array:
+    def estimate(self, stats: FloatArray) -> FloatArray:
         return shares_of(stats)
 
-    def probabilities(self, estimates: Array) -> Array:
+    def probabilities(self, estimates: FloatArray) -> FloatArray:
         """The rate of each class to expect among real rows."""
         if self.calibration:
             return self.calibration.apply(estimates)
         return shares_of(self.counts(estimates))
 
-    def reported(self, estimates: Array) -> Array:
+    def reported(self, estimates: FloatArray) -> FloatArray:
         """What `predict_proba` gives: `probabilities`, unless `reports_class_weights`."""
         return self.probabilities(estimates) if self.calibration else estimates
 
     @property
-    def mistake_costs(self) -> Array:
+    def mistake_costs(self) -> FloatArray:
         """Actual × predicted: what a mistake on one real row costs, class weights included."""
         costs = np.array(self.costs) if self.costs else 1 - np.eye(self.width)
         return usual_costs(np.array(self.multipliers))[:, None] * costs
 
-    def expected_costs(self, estimates: Array) -> Array:
+    def expected_costs(self, estimates: FloatArray) -> FloatArray:
         """Of predicting each class, on a scale that keeps their order."""
         if self.calibration:
             estimates = shares_of(self.probabilities(estimates) * self.multipliers)
         return estimates @ (np.array(self.costs) / np.max(self.costs)) if self.costs else -estimates
 
-    def decide(self, estimates: Array) -> Array:
+    def decide(self, estimates: FloatArray) -> Array:
         """The index of the class with the lowest expected cost, unless the cut-off decides."""
-        order, costs = np.array(self.precedence), self.expected_costs(estimates)
+        order = np.array(self.precedence)
+        costs = self.expected_costs(estimates)
         if self.cutoff:
-            label, least = self.cutoff
-            is_chosen = self.probabilities(estimates)[..., label] >= least - CLASS_TIE
+            label, threshold = self.cutoff
+            is_chosen = self.probabilities(estimates)[..., label] >= threshold - CLASS_TIE
             costs[..., label] = np.where(is_chosen, -np.inf, np.inf)
         costs = costs.T[order]
         return order[(costs <= costs.min(axis=0) + CLASS_TIE).argmax(axis=0)]
 
-    def decided_by(self, estimate: Array) -> DecisionRule:
+    def decided_by(self, estimate: FloatArray) -> DecisionRule:
         """Which rule `decide` follows for one row."""
         if self.cutoff:
             without_cutoff = replace(self, cutoff=None)
@@ -154,21 +156,21 @@ class Classes:
         if self.cutoff or not (self.calibration and self.has_uneven_weights):
             return self.cutoff
         rare = int(np.argmax(self.multipliers))
-        least = self.cutoff_for(rare)
-        return None if least is None else Cutoff(rare, least)
+        threshold = self.cutoff_for(rare)
+        return None if threshold is None else Cutoff(rare, threshold)
 
-    def loss(self, actual: Array, predicted: Array) -> Array:
+    def loss(self, actual: Array, predicted: Array) -> FloatArray:
         if self.costs:
             return np.array(self.costs)[actual.astype(int), predicted]
         return (actual != predicted).astype(float)
 
-    def risk(self, stats: Array) -> Array:
+    def risk(self, stats: FloatArray) -> FloatArray:
         """The training loss of each node as a leaf."""
         if self.costs:
             return (stats @ np.array(self.costs)).min(axis=1)
         return stats.sum(axis=1) - stats.max(axis=1)
 
-    def is_pure(self, stats: Array) -> Array:
+    def is_pure(self, stats: FloatArray) -> BoolArray:
         return np.count_nonzero(stats, axis=1) <= 1
 
 
@@ -186,7 +188,7 @@ class NumericTarget:
     def learn(cls, name: str, values: pd.Series) -> "NumericTarget":
         return cls(name, NumberFormat(unit_of(values)))
 
-    def encode(self, values: pd.Series) -> Array:
+    def encode(self, values: pd.Series) -> FloatArray:
         """Numbers in the target's own unit, so that grams can be scored against kilograms."""
         unit = self.format.unit
         return Column(self.name, recipe=ColumnRecipe(unit)).encode(values, unit and unit_of(values))
@@ -195,28 +197,28 @@ class NumericTarget:
         """In the unit, with enough digits to tell apart predictions that differ by `spread`."""
         return self.format.text(prediction, spread)
 
-    def weight(self, stats: Array) -> Array:
+    def weight(self, stats: FloatArray) -> FloatArray:
         return stats[:, 0]
 
-    def counts(self, stats: Array) -> Array:
+    def counts(self, stats: FloatArray) -> FloatArray:
         return stats[:, :1]
 
-    def estimate(self, stats: Array) -> Array:
+    def estimate(self, stats: FloatArray) -> FloatArray:
         return stats[:, 1:2]
 
-    def reported(self, estimates: Array) -> Array:
+    def reported(self, estimates: FloatArray) -> FloatArray:
         return estimates
 
-    def decide(self, estimates: Array) -> Array:
+    def decide(self, estimates: FloatArray) -> Array:
         return estimates[:, 0]
 
-    def loss(self, actual: Array, predicted: Array) -> Array:
+    def loss(self, actual: Array, predicted: Array) -> FloatArray:
         return (actual - predicted) ** 2
 
-    def risk(self, stats: Array) -> Array:
+    def risk(self, stats: FloatArray) -> FloatArray:
         return stats[:, 2]
 
-    def is_pure(self, stats: Array) -> Array:
+    def is_pure(self, stats: FloatArray) -> BoolArray:
         return stats[:, 2] == 0
 
 

@@ -1,4 +1,8 @@
-"""A tree as flat read-only arrays."""
+"""`Tree`: a decision tree as flat, read-only arrays with one element for each node.
+
+`learn.grow` makes trees, pruning returns smaller copies, and `routing` has the kernels that
+predict. To read a tree one node at a time, use `nodes.Node`.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -15,7 +19,15 @@ from dtengine.model.conditions import MULTIWAY, NONE, OBLIQUE, Conditions, offse
 from dtengine.model.linear_leaves import LinearLeaves
 from dtengine.model.routing import LeafAssignments
 from dtengine.model.targets import Target
-from dtengine.runtime.compiled import Array, frozen, kernel
+from dtengine.runtime.compiled import (
+    Array,
+    BoolArray,
+    FloatArray,
+    IndexArray,
+    RecordArray,
+    frozen,
+    kernel,
+)
 from dtengine.runtime.language import _, ngettext
 from dtengine.runtime.threads import parallel_map
 
@@ -43,18 +55,19 @@ class Tree:
 
     columns: tuple[Column, ...]
     target: Target
-    is_fractional: bool  # whether a row with a gap is shared among branches, or moves whole
+    # Whether a row with a missing value is shared among branches, or moves whole.
+    is_fractional: bool
     conditions: Conditions
-    ids: Array  # a node's position in the tree as grown, which pruning keeps
-    parent: Array
-    branch: Array
-    share: Array  # of the parent's training rows that no condition answered
-    stats: Array  # see `targets`
-    size: Array  # what limits on rows compare
-    n_rows: Array  # whatever they weigh; NaN if a model file did not keep them
-    condition: Array  # index into `conditions`, or NONE at a leaf
-    gain: Array  # the fall in impurity that the split was chosen with
-    is_edited: Array  # a person chose this split, or made this a leaf
+    ids: IndexArray  # a node's position in the tree as grown, which pruning keeps
+    parent: IndexArray
+    branch: IndexArray
+    share: FloatArray  # of the parent's training rows that no condition could place
+    stats: FloatArray  # see `targets`
+    size: FloatArray  # what the limits on rows are compared with: a count, or C4.5's weight
+    n_rows: FloatArray  # the training rows, unweighted; NaN if a model file did not keep them
+    condition: IndexArray  # index into `conditions`, or NONE at a leaf
+    gain: FloatArray  # the decrease in impurity that the split was chosen with
+    is_edited: BoolArray  # a person chose this split, or made this a leaf
     lines: LinearLeaves | None = None  # in a model tree
 
     def __post_init__(self) -> None:
@@ -85,7 +98,7 @@ class Tree:
         return routing.Routes.of(self.condition, first_child, n_children, self.branch)
 
     @cached_property
-    def _shortcuts(self) -> Array:
+    def _shortcuts(self) -> RecordArray:
         found = np.empty(len(self), routing.SHORTCUT)
         routing.fill_shortcuts(self.routes, self.conditions, found)
         return found
@@ -98,27 +111,27 @@ class Tree:
         return [slice(start, end) for start, end in pairwise(bounds)]
 
     @cached_property
-    def depths(self) -> Array:
+    def depths(self) -> IndexArray:
         lengths = [level.stop - level.start for level in self.levels]
         return np.repeat(np.arange(len(lengths)), lengths)
 
     @cached_property
-    def is_leaf(self) -> Array:
+    def is_leaf(self) -> BoolArray:
         return self.condition == NONE
 
     @cached_property
-    def is_pinned(self) -> Array:
+    def is_pinned(self) -> BoolArray:
         """Splits that pruning must leave: the edited ones, and those above any edit."""
         if not self.is_edited.any():
             return self.is_edited
         return (self.sum_below(self.is_edited) > 0) & ~self.is_leaf
 
     @cached_property
-    def weight(self) -> Array:
+    def weight(self) -> FloatArray:
         return self.target.weight(self.stats)
 
     @cached_property
-    def own_weight(self) -> Array:
+    def own_weight(self) -> FloatArray:
         """Without class weights."""
         return self.target.counts(self.stats).sum(axis=1)
 
@@ -132,16 +145,17 @@ class Tree:
         return not np.allclose(self.size, self.n_rows, rtol=ROW_TOLERANCE)
 
     def amount(self, nodes: int | list[int]) -> Amount:
-        rows, weight = float(self.n_rows[nodes].sum()), float(self.own_weight[nodes].sum())
+        rows = float(self.n_rows[nodes].sum())
+        weight = float(self.own_weight[nodes].sum())
         return Amount(rows, weight) if self.is_weighted else Amount(weight)
 
     @cached_property
-    def estimates(self) -> Array:
+    def estimates(self) -> FloatArray:
         return self.target.estimate(self.stats)
 
     @cached_property
     def predictions(self) -> Array:
-        """Each node's answer as a leaf: a class index or a mean."""
+        """Each node's prediction as a leaf: a class index or a mean."""
         return self.target.decide(self.estimates)
 
     @cached_property
@@ -154,7 +168,7 @@ class Tree:
         return self.predictions.min(), self.predictions.max()
 
     @cached_property
-    def n_branches(self) -> Array:
+    def n_branches(self) -> IndexArray:
         """Counts the empty branches of a multiway split, which have no node."""
         n_categories = np.array([len(column.categories) for column in self.columns])
         splits = self.condition[~self.is_leaf]
@@ -167,7 +181,7 @@ class Tree:
         return counts
 
     @cached_property
-    def leaves_below(self) -> Array:
+    def leaves_below(self) -> IndexArray:
         return 1 + self.sum_below(np.maximum(self.n_branches - 1, 0)).astype(int)
 
     @property
@@ -190,7 +204,7 @@ class Tree:
     def size_text(self) -> str:
         return ngettext("{n} leaf", "{n} leaves", self.n_leaves)
 
-    def columns_of(self, node: int) -> Array:
+    def columns_of(self, node: int) -> IndexArray:
         """The columns that a node's split reads."""
         index, conditions = self.condition[node], self.conditions
         if conditions.kind[index] == OBLIQUE:
@@ -204,21 +218,23 @@ class Tree:
     def sum_of_children(self, values: Array) -> Array:
         return np.bincount(self.parent[1:], values[1:], minlength=len(self))
 
-    def sum_below(self, values: Array) -> Array:
+    def sum_below(self, values: Array) -> FloatArray:
         """For each node, the sum of `values` over it and its descendants."""
-        _add_upward(self.parent, totals := values.astype(float))
+        totals = values.astype(float)
+        _add_upward(self.parent, totals)
         return totals
 
-    def survivors(self, make_leaf: Array) -> Array:
+    def survivors(self, make_leaf: BoolArray) -> BoolArray:
         """Which nodes have no ancestor in the mask `make_leaf`."""
-        _mark_downward(self.parent, np.array(make_leaf, bool), keep := np.ones(len(self), bool))
+        keep = np.ones(len(self), bool)
+        _mark_downward(self.parent, np.array(make_leaf, bool), keep)
         return keep
 
-    def prune(self, make_leaf: Array) -> "Tree":
+    def prune(self, make_leaf: BoolArray) -> "Tree":
         """`cut`, sparing the pinned splits."""
         return self.cut(make_leaf & ~self.is_pinned)
 
-    def cut(self, make_leaf: Array) -> "Tree":
+    def cut(self, make_leaf: BoolArray) -> "Tree":
         """The tree with the nodes in the mask `make_leaf` turned into leaves."""
         if not (make_leaf & ~self.is_leaf).any():
             return self
@@ -229,7 +245,9 @@ class Tree:
         nodes["is_edited"][(make_leaf & ~self.is_leaf)[keep]] = False
         return replace(self, **nodes)
 
-    def rebuilt(self, nodes: dict[str, Array], starts: Array, counts: Array, kin: Array) -> "Tree":
+    def rebuilt(
+        self, nodes: dict[str, Array], starts: IndexArray, counts: IndexArray, kin: IndexArray
+    ) -> "Tree":
         """From nodes in any order after the root. A node's children are a stretch of `kin`."""
         levels = [np.zeros(1, int)]
         while len(levels[-1]):
@@ -239,11 +257,11 @@ class Tree:
         parent = np.append(NONE, np.repeat(np.arange(len(order)), counts[order]))
         return replace(self, parent=parent, **fields)
 
-    def estimate(self, X: Array) -> Array:
+    def estimate(self, X: FloatArray) -> FloatArray:
         """Class probabilities, or a column of means, for encoded rows."""
         estimates = self.estimates
 
-        def weighted_mean(found: LeafAssignments) -> Array:
+        def weighted_mean(found: LeafAssignments) -> FloatArray:
             parts = estimates.take(found.nodes, axis=0)
             if self.lines is not None:
                 parts[:, 0] += self.lines.shifts(self.ids[found.nodes], X, found.rows)
@@ -254,27 +272,28 @@ class Tree:
 
         return np.concatenate([estimates[:0], *self.map_leaf_assignments(weighted_mean, X)])
 
-    def predict(self, X: Array) -> Array:
+    def predict(self, X: FloatArray) -> Array:
         return self.target.decide(self.estimate(X))
 
-    def takes_branch(self, node: int, X: Array) -> Array:
+    def takes_branch(self, node: int, X: FloatArray) -> BoolArray:
         """Which rows its parent's conditions would send to a node, wherever else they may be."""
-        rows, child = np.arange(len(X), dtype=np.int32), np.empty(len(X), np.int32)
+        rows = np.arange(len(X), dtype=np.int32)
+        child = np.empty(len(X), np.int32)
         by_column = frozen(np.ascontiguousarray(X.T))
         routing.step(self.routes, self.conditions, int(self.parent[node]), by_column, rows, child)
         return child == node
 
-    def main_leaves(self, X: Array) -> Array:
+    def main_leaves(self, X: FloatArray) -> IndexArray:
         """For each row, the node where it ends, or where the largest part of it does."""
 
-        def largest(found: LeafAssignments) -> Array:
+        def largest(found: LeafAssignments) -> IndexArray:
             order = np.lexsort((-found.fractions, found.rows))
             return found.nodes[order[np.diff(found.rows, prepend=-1) > 0]]
 
         return np.concatenate([np.zeros(0, int), *self.map_leaf_assignments(largest, X)])
 
     def map_leaf_assignments(
-        self, function: Callable[[LeafAssignments], Result], X: Array, as_trained: bool = False
+        self, function: Callable[[LeafAssignments], Result], X: FloatArray, as_trained: bool = False
     ) -> list[Result]:
         """Route rows in batches of bounded size, and apply `function` to each batch."""
         is_contiguous = X.flags.c_contiguous or X.flags.f_contiguous
@@ -304,27 +323,31 @@ class Tree:
         return [result for results in done for result in results]
 
     @cached_property
-    def prediction_share(self) -> Array:
-        """rpart trains an unanswered row by known weight, but predicts it by count of rows."""
-        if (
-            self.is_fractional
-        ):  # shares too small to count were dropped, so the rest add up to less than 1
+    def prediction_share(self) -> FloatArray:
+        """Each node's share of the rows that its parent's conditions cannot place, in prediction.
+
+        It can differ from `share`: rpart sends such a row by weight in training, but by count here.
+        """
+        if self.is_fractional:
+            # Shares too small to count were dropped, so the rest add up to less than 1.
             totals = self.sum_of_children(self.share)[self.parent[1:]]
             shares = self.share[1:] / np.where(totals > 0, totals, 1)
         else:
             shares = routing.shares_of_unknown(self.size[1:], self.parent[1:], is_fractional=False)
             # Where missing values have a branch of their own, they take it.
-            gap_side = self.conditions.gap_side[self.condition[self.parent[1:]]]
-            shares = np.where(gap_side == NONE, shares, self.branch[1:] == gap_side)
+            missing_branch = self.conditions.gap_side[self.condition[self.parent[1:]]]
+            shares = np.where(missing_branch == NONE, shares, self.branch[1:] == missing_branch)
         return frozen(np.concatenate([[1.0], shares]))
 
-    def rows_at(self, node: int, X: Array, as_trained: bool = True) -> tuple[Array, Array]:
+    def rows_at(
+        self, node: int, X: FloatArray, as_trained: bool = True
+    ) -> tuple[IndexArray, FloatArray]:
         """The rows that reach a node, and the fraction of each that does."""
         is_above = self.sum_below(np.arange(len(self)) == self.parent[node]) > 0
         path = self.cut(~is_above)
         goal = path.index_of(self.ids[node])
 
-        def at_goal(found: LeafAssignments) -> tuple[Array, Array]:
+        def at_goal(found: LeafAssignments) -> tuple[IndexArray, FloatArray]:
             return found.rows[found.nodes == goal], found.fractions[found.nodes == goal]
 
         parts = [
@@ -336,12 +359,24 @@ class Tree:
 
 
 @kernel
-def _add_upward(parent: Array, totals: Array) -> None:
+def _add_upward(parent: IndexArray, totals: FloatArray) -> None:
+    """Add each node's total to its parent's, so that each ends as the sum over its subtree.
+
+    Reads `parent`.
+    Writes `totals` in place.
+    Requires parents to come before their children.
+    """
     for node in range(len(parent) - 1, 0, -1):
         totals[parent[node]] += totals[node]
 
 
 @kernel
-def _mark_downward(parent: Array, make_leaf: Array, keep: Array) -> None:
+def _mark_downward(parent: IndexArray, make_leaf: BoolArray, keep: BoolArray) -> None:
+    """Clear `keep` for every node that has an ancestor in `make_leaf`.
+
+    Reads `parent` and `make_leaf`.
+    Writes `keep`.
+    Requires `keep[0]` to be true, and parents to come before their children.
+    """
     for node in range(1, len(parent)):
         keep[node] = keep[parent[node]] and not make_leaf[parent[node]]

@@ -1,4 +1,8 @@
-"""Splits and answers in plain text. Whoever embeds the text escapes it."""
+"""Writes values, thresholds, percentages and lists as plain text.
+
+These are the small pieces from which `split_wording`, `leaves` and the explanations build their
+sentences. The caller must escape the text for its own format.
+"""
 
 import math
 import re
@@ -76,7 +80,8 @@ def value_text(column: Column, encoded: float) -> str:
 
 def listing(names: Sequence[str], most: int | None = None) -> str:
     if most is not None and len(names) > most:
-        shown, others = listing(names[: most - 1]), count(len(names) - most + 1)
+        shown = listing(names[: most - 1])
+        others = count(len(names) - most + 1)
         return _("{names} and {count} more", names=shown, count=others)
     return _(", ").join(names)
 
@@ -122,8 +127,9 @@ def or_missing(condition: str) -> str:
 
 def signed_terms(terms: Sequence[tuple[Column, float]], digits: int) -> list[str]:
     """As in "+ 0.5·x", "− y"."""
-    return [
-        f"{'−' if factor < 0 else '+'} "
-        f"{f'{abs(factor):.{digits}g}·' * (abs(factor) != 1)}{column.name}"
-        for column, factor in terms
-    ]
+    texts = []
+    for column, factor in terms:
+        sign = "−" if factor < 0 else "+"
+        coefficient = "" if abs(factor) == 1 else f"{abs(factor):.{digits}g}·"
+        texts.append(f"{sign} {coefficient}{column.name}")
+    return texts

@@ -50,7 +50,9 @@ integer: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 class Kernel:
     """A function that is compiled, or loaded from the disk cache, when it is first needed."""
 
-    may_run_uncompiled, uncompiled_seconds, has_any_compiled = False, 0.0, False
+    may_run_uncompiled = False
+    uncompiled_seconds = 0.0
+    has_any_compiled = False
     waiting: dict["Kernel", tuple[Any, ...]] = {}  # noqa: RUF012 - with their arguments' types
 
     def __init__(self, function: Callable[..., Any], is_unchecked: bool) -> None:
@@ -99,12 +101,12 @@ class Kernel:
     def compile(self, types: tuple[Any, ...]) -> None:
         """A full disk, or a cache that is emptied meanwhile, only costs time."""
         try:
-            entry = self.compiled.compile(types)
+            sample = self.compiled.compile(types)
         except (OSError, RuntimeError, EOFError, pickle.UnpicklingError):
             self.compiled = numba.njit(**_OPTIONS)(self.function)
-            entry = self.compiled.compile(types)
-        is_direct = self.is_unchecked and numba_shortcuts.can_call_directly(entry)
-        call = entry if is_direct else self._by_types
+            sample = self.compiled.compile(types)
+        is_direct = self.is_unchecked and numba_shortcuts.can_call_directly(sample)
+        call = sample if is_direct else self._by_types
         self._call = _with_types_checked(call, types) if self.is_unchecked and IS_CHECKED else call
         Kernel.has_any_compiled = True
 
@@ -133,7 +135,8 @@ def _form_of(value: Any) -> Hashable:
     """All that numba's type of a value depends on."""
     if isinstance(value, np.ndarray):
         return value.dtype, value.ndim, value.flags.num
-    return (type(value), *map(_form_of, value)) if isinstance(value, tuple) else type(value)
+    kind: Any = type(value)
+    return (kind, *map(_form_of, value)) if isinstance(value, tuple) else kind
 
 
 def _types(arguments: tuple[Any, ...]) -> tuple[Any, ...]:

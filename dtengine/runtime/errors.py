@@ -1,4 +1,7 @@
-"""The one error that users' data can cause."""
+"""`DataError`, the one error that a user's data can cause.
+
+The dashboard and the command line catch it, and show its message instead of a traceback.
+"""
 
 
 class DataError(ValueError):

@@ -1,4 +1,7 @@
-"""Writing a file so that no reader ever sees half of it."""
+"""Writes a file atomically, so that a reader or a crash never leaves half of it in view.
+
+The content goes to a temporary file in the same folder, which then replaces the real one.
+"""
 
 import os
 import secrets
@@ -9,7 +12,8 @@ from pathlib import Path
 
 def write_atomically(path: str | os.PathLike[str], data: bytes | Iterable[bytes]) -> None:
     """`data` is the whole content, or its pieces in turn."""
-    given, pieces = Path(path).expanduser(), [data] if isinstance(data, bytes) else data
+    given = Path(path).expanduser()
+    pieces = [data] if isinstance(data, bytes) else data
     try:
         if given.exists() and not given.is_file():  # a pipe or a device must not be replaced
             with given.open("wb") as file:

@@ -1,4 +1,9 @@
-"""Every sentence that a user sees passes through here, whole and with named placeholders."""
+"""Translates the sentences that users see, with gettext.
+
+Pass each whole sentence to `_` or `ngettext`, with named placeholders, so that a translator can
+change the word order. Mark a constant with `N_`, and translate it when it is shown. The catalogues
+are in `dtengine/locale`.
+"""
 
 import gettext
 import io
@@ -66,7 +71,7 @@ def closed_up(text: str) -> str:
 
 
 def count(weight: float) -> str:
-    """A number of rows, which gaps and weights can make fractional."""
+    """A number of rows, which missing values and weights can make fractional."""
     if 0 < weight < 0.01:
         return f"{weight:.2g}"
     return f"{weight:,.0f}" if weight >= 1000 else f"{weight:.2f}".rstrip("0").rstrip(".")

@@ -1,4 +1,8 @@
-"""A small cache that its owner holds, so that it goes when they do."""
+"""`Memo`, a small thread-safe cache that is freed together with the object that owns it.
+
+Trainers and visits keep their slow results in memos, and `budget` empties them when memory is
+short.
+"""
 
 import math
 from collections import defaultdict

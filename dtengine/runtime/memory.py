@@ -1,4 +1,7 @@
-"""Measure what an object keeps alive, and hand freed memory back to the system."""
+"""Measures the memory that an object keeps alive, and returns freed memory to the system.
+
+`budget` uses both to share a server's memory among its visitors.
+"""
 
 import ctypes
 import gc

@@ -1,4 +1,8 @@
-"""How long work reports the share of it that is done, and how it is stopped."""
+"""How long-running work reports its progress, and how it is cancelled.
+
+Slow functions take a `Progress` callback, and call it with the proportion that is done. They also
+call `checkpoint`, which raises if the caller has cancelled the work through `stopped_by`.
+"""
 
 import time
 from collections.abc import Callable, Iterator
@@ -48,10 +52,10 @@ def stopped_by(check: Callable[[], object]) -> Iterator[None]:
 
 
 def quietly(done: float) -> None:
-    """Report to nobody, but stop if told to."""
+    """The default `Progress`: it reports nothing, but still lets the work be cancelled."""
     checkpoint()
 
 
 def part(progress: Progress, start: float, end: float) -> Progress:
-    """For a step that takes the whole from `start` to `end`."""
+    """The callback for one step, which covers the whole job's progress from `start` to `end`."""
     return lambda done: progress(start + done * (end - start))

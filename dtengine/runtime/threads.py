@@ -1,4 +1,8 @@
-"""One thread pool for all compiled work."""
+"""One thread pool for all compiled work.
+
+Kernels release the GIL, so threads run them in parallel. Small jobs stay on the calling thread. The
+environment variable DTENGINE_THREADS overrides the number of threads.
+"""
 
 import os
 from collections.abc import Callable, Sequence
@@ -12,7 +16,8 @@ from dtengine.runtime.progress import PATIENCE_SECONDS, checkpoint
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# Below this many cells, waking a thread costs more than it saves: for whole jobs, and for one pass.
+# Below this many values, waking a thread costs more than it saves: for whole jobs, and for one
+# pass.
 WORTH_THREADS, WORTH_PARTS = 30_000, 80_000
 
 # How many threads a call may use: the threads of an outer call share the cores.
@@ -41,15 +46,15 @@ def thread_count() -> int:
 
 
 def parallel_map(
-    function: Callable[[Item], Result], items: Sequence[Item], cells: int
+    function: Callable[[Item], Result], items: Sequence[Item], n_values: int
 ) -> list[Result]:
-    """`map`, on several threads if the work touches enough `cells`.
+    """Like `map`, but on several threads if the work reads enough values (`n_values`).
 
-    The caller works too and never waits for a helper that has not started, so calls can nest,
-    and a busy pool only makes a visitor slower.
+    The calling thread works too, and never waits for a thread that has not started. So calls can
+    nest, and a busy pool only makes the work slower.
     """
     checkpoint()
-    if cells < WORTH_THREADS or len(items) < 2:
+    if n_values < WORTH_THREADS or len(items) < 2:
         return [function(item) for item in items]
     results: list[Any] = [None] * len(items)
     waiting = iter(range(len(items)))
@@ -85,10 +90,10 @@ def parallel_map(
     return results
 
 
-def in_parts(work: Callable[[int, int], Result], count: int, cells: int) -> list[Result]:
+def in_parts(work: Callable[[int, int], Result], count: int, n_values: int) -> list[Result]:
     """`work(first, end)` over stretches that cover `range(count)`, one for each thread."""
-    if cells < WORTH_PARTS:
+    if n_values < WORTH_PARTS:
         return [work(0, count)]
     n_parts = min(_allowed.get() or thread_count(), count)
     ends = [count * index // n_parts for index in range(n_parts + 1)]
-    return parallel_map(lambda index: work(ends[index], ends[index + 1]), range(n_parts), cells)
+    return parallel_map(lambda index: work(ends[index], ends[index + 1]), range(n_parts), n_values)

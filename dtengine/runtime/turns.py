@@ -1,6 +1,7 @@
-"""Let quick runs go one after another.
+"""Makes the dashboard's quick runs take turns, instead of competing for the interpreter.
 
-Python runs one thread at a time anyway, and thirty that contend spend half their time handing over.
+Python runs one thread at a time anyway, and thirty competing threads spend half their time
+switching.
 """
 
 import time

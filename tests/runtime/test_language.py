@@ -74,7 +74,7 @@ def test_each_thread_keeps_its_language_and_hands_it_to_its_helpers(monkeypatch)
 
     def visit(name):
         with speaking(name):
-            return set(threads.parallel_map(lambda item: _("Tree"), range(2_000), cells=10**9))
+            return set(threads.parallel_map(lambda item: _("Tree"), range(2_000), n_values=10**9))
 
     monkeypatch.setattr(language, "catalogue", Tagged)
     with ThreadPoolExecutor() as pool:

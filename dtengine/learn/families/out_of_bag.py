@@ -15,7 +15,7 @@ from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import columns_read
 from dtengine.model.routing import LeafAssignments
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import FloatArray, IndexArray
+from dtengine.runtime.compiled import Array, FloatArray, IndexArray
 from dtengine.runtime.progress import Progress, quietly
 from dtengine.runtime.threads import parallel_map
 
@@ -80,7 +80,7 @@ def was_grown_on(model: Ensemble, data: Dataset, seed: int) -> bool:
     return True
 
 
-def _weight_by_node(weights: FloatArray, n_nodes: int, found: LeafAssignments) -> FloatArray:
+def _weight_by_node(weights: FloatArray, n_nodes: int, found: LeafAssignments) -> Array:
     return np.bincount(found.nodes, weights[found.rows] * found.fractions, n_nodes)
 
 

@@ -29,7 +29,7 @@ from dtengine.learn.grow.prepare.sorting import SortedFeatures
 from dtengine.learn.settings import Growth, Limits
 from dtengine.model.routing import LeafAssignments
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import FloatArray, IndexArray
+from dtengine.runtime.compiled import Array, FloatArray, IndexArray
 from dtengine.runtime.progress import Progress, quietly
 
 
@@ -58,7 +58,7 @@ def grow(
     edits: Sequence[Edit] = (),
     progress: Progress = quietly,
     prepared: SortedFeatures | None = None,
-    start: tuple[IndexArray, FloatArray] | None = None,
+    start: tuple[IndexArray, Array] | None = None,
     ends: IndexArray | None = None,
 ) -> Tree:
     """Grow a tree until the limits stop it, or until no node can be split.
@@ -117,8 +117,8 @@ def grow_levels(level: Level, limits: Limits, editor: Editor | None, progress: P
 def _with_row_counts(tree: Tree, X: FloatArray, fractions: FloatArray) -> Tree:
     """The tree with each node's number of rows, which differs from its size under weights."""
 
-    def ending(found: LeafAssignments) -> FloatArray:
+    def rows_by_end(found: LeafAssignments) -> Array:
         return np.bincount(found.nodes, found.fractions * fractions[found.rows], len(tree))
 
-    ends = np.sum(tree.map_leaf_assignments(ending, X, as_trained=True), axis=0)
+    ends = np.sum(tree.map_leaf_assignments(rows_by_end, X, as_trained=True), axis=0)
     return replace(tree, n_rows=tree.sum_below(ends))

@@ -1,4 +1,8 @@
-"""Edits below a raised split, where the tree on screen has nodes that the grown tree has not."""
+"""Applies the edits that were made below a raised subtree.
+
+Subtree raising gives the tree on screen nodes that the grown tree does not have, so `grow.editor`
+cannot apply edits to them. This stage runs after pessimistic pruning, and regrows from such a node.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -25,7 +29,8 @@ class LateEdits(Stage):
         return Pessimistic().is_on(job) and any(edit.after_raising for edit in job.edits)
 
     def apply(self, tree: Tree, job: Job) -> Tree:
-        return next((step().after for step in self.steps(tree, job)[-1:]), tree)
+        steps = self.steps(tree, job)
+        return steps[-1]().after if steps else tree
 
     def steps(self, tree: Tree, job: Job) -> Steps:
         done = []
@@ -43,7 +48,9 @@ class LateEdits(Stage):
 
 def _edited(node: Node, edit: Edit, job: Job) -> Tree | None:
     """What is regrown below the node is limited and pruned as the rest was."""
-    tree, limits, is_node = node.tree, job.limits, np.arange(len(node.tree)) == node.index
+    tree = node.tree
+    limits = job.limits
+    is_node = np.arange(len(node.tree)) == node.index
     stump = tree.cut(is_node)
     stump = replace(stump, is_edited=stump.is_edited | (stump.ids == node.id))
     if edit.column is None:
@@ -60,13 +67,16 @@ def _edited(node: Node, edit: Edit, job: Job) -> Tree | None:
 
 
 def _graft(tree: Tree, leaf_id: int, below: Tree, next_id: int) -> Tree:
-    leaf, n_conditions = tree.index_of(leaf_id), len(tree.conditions.column)
+    """The tree with one of its leaves replaced by the tree `below`."""
+    leaf = tree.index_of(leaf_id)
+    n_conditions = len(tree.conditions.column)
     added = {name: getattr(below, name) for name in NODE_FIELDS}
     added["ids"] = below.ids + next_id - 1
     added["parent"] = np.where(below.parent == 0, leaf, below.parent + len(tree) - 1)
     added["condition"] = np.where(below.is_leaf, NONE, below.condition + n_conditions)
     nodes = {name: np.concatenate([getattr(tree, name), added[name][1:]]) for name in added}
-    nodes["condition"][leaf], nodes["gain"][leaf] = added["condition"][0], below.gain[0]
+    nodes["condition"][leaf] = added["condition"][0]
+    nodes["gain"][leaf] = below.gain[0]
 
     by_parent = np.argsort(nodes["parent"], kind="stable")[1:]
     n_children = np.bincount(nodes.pop("parent")[1:], minlength=len(by_parent) + 1)

@@ -1,4 +1,8 @@
-"""Pre-pruning applied after the fact, and other cuts that need no rows."""
+"""The stages of pruning that need only the tree's own statistics, and no rows.
+
+`WithinLimits` applies pre-pruning to a tree that has already grown. That gives the same tree as
+stopping early, and lets a slider move without regrowing.
+"""
 
 import numpy as np
 

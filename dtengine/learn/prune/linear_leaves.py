@@ -1,4 +1,6 @@
-"""A model tree's own pruning: a subtree must beat its node's one function by BIC."""
+"""The pruning of a model tree: a subtree stays only if it beats its node's own regression by
+BIC.
+"""
 
 import numpy as np
 
@@ -22,13 +24,14 @@ class PruneLinearLeaves(Stage):
 
 def _prune_lines(tree: Tree) -> Tree:
     assert tree.lines is not None
-    # A split is chosen with every regressor at its service, so it is charged for them all.
+    # The search for a split could use every regressor, so the split is charged for them all.
     n_numbers = sum(column.kind == "number" for column in tree.columns)
     per_split = min(max(n_numbers, 2), MAX_REGRESSORS)
     floor = EXACT_FIT * tree.stats[0, 2] + 1e-300
     error = tree.lines.error[tree.ids]
     n_parameters = 1.0 + np.count_nonzero(tree.lines.slopes[tree.ids], axis=1)
-    error_below, parameters_below = np.zeros(len(tree)), np.full(len(tree), float(per_split))
+    error_below = np.zeros(len(tree))
+    parameters_below = np.full(len(tree), float(per_split))
     make_leaf = tree.is_leaf.copy()
     for level in reversed(tree.levels):
         rows = tree.size[level]

@@ -1,4 +1,9 @@
-"""C4.5's pruning by a pessimistic estimate of error, with subtree raising, as J48 does it."""
+"""C4.5's pessimistic pruning with subtree raising, as Weka's J48 does it.
+
+From the bottom up, it compares an upper confidence limit of each node's error in three forms: as a
+leaf, with its subtree, and with its largest branch raised into its place. Raising sends rows down
+new paths, which `redistribution` computes.
+"""
 
 import math
 from collections.abc import Generator
@@ -17,7 +22,12 @@ from dtengine.model.routing import UNKNOWN, Routes
 from dtengine.model.targets import Classes
 from dtengine.model.tree import NODE_FIELDS, Tree
 from dtengine.model.wording import rounded
-from dtengine.runtime.compiled import Array, helper, unchecked_kernel
+from dtengine.runtime.compiled import (
+    FloatArray,
+    IndexArray,
+    helper,
+    unchecked_kernel,
+)
 from dtengine.runtime.language import N_, _
 
 SLACK = 0.1 + 1e-6  # a smaller tree wins unless it is estimated this much worse
@@ -34,7 +44,9 @@ class PessimisticStep(NamedTuple):
 
 
 class Pessimistic(Stage):
-    reads, method, title = ("confidence",), "pessimistic", N_("Pessimistic")
+    reads = ("confidence",)
+    method = "pessimistic"
+    title = N_("Pessimistic")
     start: ClassVar = {"confidence": 0.25}
     reason = N_(
         "Pessimistic pruning expects no more errors from a leaf than from its splits. A "
@@ -75,29 +87,30 @@ def _prune(
 ) -> tuple[Tree, list[PessimisticStep]]:
     """The pruned tree and the decisions taken, or only the first `n_decisions` of them."""
     data = job.rows()
-    pruner, rows = _Pruner(tree, data, job, n_decisions), training_rows(data, job.growth)
+    pruner = _Pruner(tree, data, job, n_decisions)
+    rows = training_rows(data, job.growth)
     # Generators on a stack stand in for recursion, which a deep tree would overflow.
     stack = [pruner.visit(0, rows.astype(np.int32), data.weight[rows], has_new_rows=False)]
-    answer: Any = None
+    returned: Any = None
     while stack:
         try:
-            stack.append(stack[-1].send(answer))
-            answer = None
+            stack.append(stack[-1].send(returned))
+            returned = None
         except StopIteration as finished:
             stack.pop()
-            answer = finished.value
+            returned = finished.value
     return pruner.finish(), pruner.decisions
 
 
 class Confidence(NamedTuple):
     confidence: float
     z: float
-    costs: Array  # empty if each mistake costs 1
+    costs: FloatArray  # empty if each mistake costs 1
 
 
 @helper
 def _added_errors(weight: float, errors: float, level: Confidence) -> float:
-    """How far the upper confidence limit lies above the errors seen."""
+    """How far the upper confidence limit of the errors lies above the observed errors."""
     if level.confidence > 0.5:
         return 0.0
     whole = errors if errors > 1 else 1.0
@@ -114,8 +127,13 @@ def _added_errors(weight: float, errors: float, level: Confidence) -> float:
 
 
 @unchecked_kernel
-def _estimate_errors(stats: Array, level: Confidence, estimates: Array) -> float:
-    """Fill in each leaf's estimate, and return their sum."""
+def _estimate_errors(stats: FloatArray, level: Confidence, estimates: FloatArray) -> float:
+    """Compute the pessimistic error of each node as a leaf, and return their sum.
+
+    Reads `stats` (nodes × classes) and `level`.
+    Writes `estimates`.
+    Requires contiguous float64 arrays, with a place in `estimates` for each row of `stats`.
+    """
     total, n_classes = 0.0, stats.shape[1]
     for leaf in range(len(stats)):
         weight = 0.0
@@ -137,12 +155,15 @@ def _estimate_errors(stats: Array, level: Confidence, estimates: Array) -> float
 
 
 class _Pruner:
-    """A tree that can be changed in place."""
+    """Holds a copy of the tree that it can change in place, and records each decision."""
 
     def __init__(self, tree: Tree, data: Dataset, job: Job, n_decisions: int | None) -> None:
         confidence = job.pruning.confidence
         assert isinstance(tree.target, Classes) and confidence is not None
-        self.tree, self.data, self.growth, self.n_decisions = tree, data, job.growth, n_decisions
+        self.tree = tree
+        self.data = data
+        self.growth = job.growth
+        self.n_decisions = n_decisions
         costs = np.array(tree.target.costs, float).reshape(-1, tree.target.width)
         self.level = Confidence(float(confidence), NormalDist().inv_cdf(1 - confidence), costs)
         self.decisions: list[PessimisticStep] = []
@@ -154,7 +175,7 @@ class _Pruner:
         _estimate_errors(self.nodes["stats"], self.level, self.nodes["estimate"])
         self.n_nodes, self.next_id = len(tree), job.next_id(tree)
         self.redistributor = Redistributor(tree, data, self._routes())
-        # If every row answers every split, more rows cannot change where the others go.
+        # If every split can place every row, more rows cannot change where the others go.
         self.rows_are_independent = (
             not data.has_missing and not (tree.conditions.kind == SUBSET).any()
         )
@@ -162,14 +183,14 @@ class _Pruner:
     def _routes(self) -> Routes:
         return Routes.of(*(self.nodes[name] for name in Routes._fields))
 
-    def _total_error(self, stats: Array) -> float:
+    def _total_error(self, stats: FloatArray) -> float:
         return _estimate_errors(stats, self.level, np.empty(len(stats)))
 
-    def _class_weights(self, rows: Array, weights: Array) -> Array:
+    def _class_weights(self, rows: IndexArray, weights: FloatArray) -> FloatArray:
         labels = self.data.outcome[rows].astype(int)
         return np.bincount(labels, weights, self.tree.target.width)[None]
 
-    def visit(self, node: int, rows: Array, weights: Array, has_new_rows: bool) -> Visit:
+    def visit(self, node: int, rows: IndexArray, weights: FloatArray, has_new_rows: bool) -> Visit:
         """Prune below `node`, then at it. Returns the estimate for what is left."""
         nodes = self.nodes
         if has_new_rows:
@@ -213,7 +234,11 @@ class _Pruner:
 
             is_leaf = as_leaf <= min(as_subtree, as_branch) + SLACK
             is_raised = not is_leaf and as_branch <= as_subtree + SLACK
-            action: Any = "prune" if is_leaf else "raise" if is_raised else "keep"
+            action: Literal["keep", "prune", "raise"] = "keep"
+            if is_leaf:
+                action = "prune"
+            elif is_raised:
+                action = "raise"
             node_id = int(nodes["ids"][node])
             self.decisions.append(PessimisticStep(node_id, action, as_leaf, as_subtree, as_branch))
             if is_leaf:
@@ -253,12 +278,14 @@ class _Pruner:
             nodes["is_edited"][new] = nodes["is_pinned"][new] = False
             nodes["ids"][new] = np.arange(self.next_id, self.next_id + len(new))
             nodes["branch"][block] = [group.branch for group in groups]
-            nodes["first_child"][node], nodes["n_children"][node] = self.n_nodes, count
+            nodes["first_child"][node] = self.n_nodes
+            nodes["n_children"][node] = count
             self.n_nodes += count
             self.next_id += len(new)
         first = nodes["first_child"][node]
         nodes["share"][first : first + count] = [group.share for group in groups]
 
     def finish(self) -> Tree:
-        first_child, n_children = self.nodes["first_child"], self.nodes["n_children"]
+        first_child = self.nodes["first_child"]
+        n_children = self.nodes["n_children"]
         return self.tree.rebuilt(self.nodes, first_child, n_children, np.arange(self.n_nodes))

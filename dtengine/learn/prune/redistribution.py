@@ -1,4 +1,8 @@
-"""Send training rows down a changed tree, sharing out rows with gaps afresh."""
+"""Sends training rows down a tree that subtree raising has changed.
+
+Rows with missing values are divided again, by the new proportions of the branches. This module
+manages the buffers for the kernel in `model.rerouting`, on behalf of `pessimistic`.
+"""
 
 from typing import NamedTuple
 
@@ -8,15 +12,15 @@ from dtengine.learn.dataset import Dataset
 from dtengine.model.rerouting import NO_ROOM, Rerouting, RowGroups, redistribute
 from dtengine.model.routing import Routes
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import FloatArray, IndexArray
 
 
 class RowGroup(NamedTuple):
     branch: int  # UNKNOWN for the rows that no child takes
     node: int  # negative if the branch has no node
     share: float
-    rows: Array
-    weights: Array
+    rows: IndexArray
+    weights: FloatArray
 
 
 class Redistributor:
@@ -45,7 +49,7 @@ class Redistributor:
         self._leaves = np.empty(n_groups, np.int64)
         self._stats = np.empty((n_groups, self._width))
 
-    def _run(self, node: int, rows: Array, weights: Array, one_step: bool) -> int:
+    def _run(self, node: int, rows: IndexArray, weights: FloatArray, one_step: bool) -> int:
         while True:
             groups = self._groups
             groups.rows[: len(rows)], groups.weights[: len(rows)] = rows, weights
@@ -55,19 +59,22 @@ class Redistributor:
                 return count
             self._make_room(2 * len(groups.rows), 2 * len(groups.start))
 
-    def divide(self, node: int, rows: Array, weights: Array) -> list[RowGroup]:
+    def divide(self, node: int, rows: IndexArray, weights: FloatArray) -> list[RowGroup]:
         """The rows on each branch of `node`, in order of branch."""
         count = self._run(node, rows, weights, one_step=True)
         groups = self._groups
         start = groups.start[: count + 1].tolist()
-        rows, weights = groups.rows[: start[-1]].copy(), groups.weights[: start[-1]].copy()
+        rows = groups.rows[: start[-1]].copy()
+        weights = groups.weights[: start[-1]].copy()
         places = (values[:count].tolist() for values in (groups.branch, groups.node, groups.share))
         return sorted(
             RowGroup(branch, child, share, rows[first:end], weights[first:end])
             for branch, child, share, first, end in zip(*places, start, start[1:], strict=False)
         )
 
-    def redistribute(self, node: int, rows: Array, weights: Array) -> tuple[Array, Array]:
+    def redistribute(
+        self, node: int, rows: IndexArray, weights: FloatArray
+    ) -> tuple[IndexArray, FloatArray]:
         """The leaves that the rows reach and their class weights, valid until the next call."""
         count = self._run(node, rows, weights, one_step=False)
         return self._leaves[:count], self._stats[:count]

@@ -1,4 +1,8 @@
-"""What a stage of pruning is. `stages` lists them in order."""
+"""The interface of a stage of pruning. `stages` lists the stages in order.
+
+To add one, subclass `Stage`: name the settings that it `reads`, write `apply`, and give the
+`reason` that a node which it cut is a leaf.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +16,7 @@ from dtengine.learn.edits import Edit
 from dtengine.learn.settings import UNPRUNED, Growth, Limits, Pruning
 from dtengine.model.nodes import Node
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import BoolArray, IndexArray
 from dtengine.runtime.language import _
 
 
@@ -30,13 +34,15 @@ class Job:
 
     @property
     def limits(self) -> Limits:
-        """With a share as a number of the rows that the tree was grown on."""
+        """The limits, with a proportion turned into a number of the rows that the tree was grown
+        on.
+        """
         limits, growth = self.pruning.limits, self.growth
         is_share = growth.is_share(limits.min_split)  # a fold's rows cost a copy
         return limits.in_rows(growth, len(self.rows())) if is_share else limits
 
     def next_id(self, tree: Tree) -> int:
-        """For a new node. No node had it as grown, so none is taken for another."""
+        """An id for a new node, which no node of the grown tree has had."""
         return max(self.n_grown, int(tree.ids.max()) + 1)
 
 
@@ -63,7 +69,7 @@ class Stage:
         return tuple(getattr(pruning, name) for name in self.reads)
 
     def key(self, pruning: Pruning) -> tuple[Any, ...]:
-        """With any setting that changes the result, though it does not switch the stage on."""
+        """The settings that the result depends on. The trainer caches the result under this key."""
         return self.values(pruning)
 
     def is_on(self, job: Job) -> bool:
@@ -73,11 +79,11 @@ class Stage:
         raise NotImplementedError
 
     def why(self, node: Node, job: Job) -> str:
-        """`node` is in the tree that the stage met."""
+        """Why the stage made this node a leaf. `node` belongs to the tree before the stage."""
         return _(self.reason)
 
     def steps(self, tree: Tree, job: Job) -> Steps:
-        """Unless a stage tells more, a step for each subtree that it cuts."""
+        """The decisions for the step-through. By default, one for each subtree that is cut."""
         pruned = self.apply(tree, job)
         order = np.flatnonzero(np.isin(tree.ids, pruned.ids[pruned.is_leaf]) & ~tree.is_leaf)
         is_cut = np.ones(len(order), bool)
@@ -87,7 +93,9 @@ class Stage:
         return self.why(node, job)
 
 
-def steps_of(tree: Tree, order: Array, is_cut: Array, tell: Callable[[Node, Tree], str]) -> Steps:
+def steps_of(
+    tree: Tree, order: IndexArray, is_cut: BoolArray, tell: Callable[[Node, Tree], str]
+) -> Steps:
     """A step for each node in `order`. `tell` gets the node, and the tree as it is by then."""
 
     def after(count: int) -> Tree:

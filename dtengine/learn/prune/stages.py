@@ -67,4 +67,5 @@ def method_of(pruning: Pruning) -> str:
 def with_method(pruning: Pruning, method: str) -> Pruning:
     """The other methods are switched off, and this one is at its starting values."""
     off = {name: getattr(Pruning, name) for name in METHOD_OF_SETTING}
-    return replace(pruning, **off | dict(METHODS[method].start if method in METHODS else {}))
+    start = dict(METHODS[method].start) if method in METHODS else {}
+    return replace(pruning, **(off | start))

@@ -1,4 +1,8 @@
-"""Pruning by rows that the tree was not grown on."""
+"""Pruning by a validation set: pre-pruning one split at a time, and reduced-error pruning.
+
+`node_losses` scores every node on rows that the tree was not grown on. `cross_validation` uses it
+too.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -14,7 +18,7 @@ from dtengine.model.nodes import Node
 from dtengine.model.routing import LeafAssignments
 from dtengine.model.tree import Tree
 from dtengine.model.wording import rounded
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import Array, BoolArray, FloatArray, IndexArray
 from dtengine.runtime.language import N_, _
 
 TIE = 1e-9
@@ -23,8 +27,8 @@ TIE = 1e-9
 class Losses(NamedTuple):
     """Tables of sums × nodes. Each part of a divided row counts by itself."""
 
-    as_leaf: Array  # of the rows that reach a node, if it answered them
-    stopped: Array  # of the rows that end there as things are
+    as_leaf: FloatArray  # of the rows that reach a node, if it were a leaf
+    stopped: FloatArray  # of the rows that end there as things are
 
 
 def node_losses(
@@ -38,7 +42,9 @@ def node_losses(
     shape = 2, len(terms(np.zeros(0, int), np.zeros(0))), len(tree)
 
     def add_up(found: LeafAssignments) -> Array:
-        nodes, numbers, tables = found.nodes, found.rows, (sums := np.zeros(shape))
+        sums = np.zeros(shape)
+        # A row counts in both tables where it ends, and only in the first at each ancestor.
+        nodes, numbers, tables = found.nodes, found.rows, sums
         weight = rows.weight[numbers] * found.fractions
         while len(nodes):
             loss = risk.at_nodes(tree, rows.outcome[numbers], nodes)
@@ -57,12 +63,12 @@ def node_losses(
 class Verdicts:
     """The validation loss of each node as a leaf and as a split, and which one lost."""
 
-    as_leaf: Array
-    as_subtree: Array
-    make_leaf: Array
+    as_leaf: FloatArray
+    as_subtree: FloatArray
+    make_leaf: BoolArray
 
 
-def _is_no_better(as_subtree: Array, as_leaf: Array, prune_ties: bool) -> Array:
+def _is_no_better(as_subtree: FloatArray, as_leaf: FloatArray, prune_ties: bool) -> BoolArray:
     if prune_ties:
         return as_subtree >= as_leaf * (1 - TIE)
     return as_subtree > as_leaf * (1 + TIE)
@@ -84,7 +90,7 @@ class StopByValidation(Stage):
         as_stump = stopped + tree.sum_of_children(as_leaf)
         return Verdicts(as_leaf, as_stump, _is_no_better(as_stump, as_leaf, prune_ties=True))
 
-    def order(self, tree: Tree, verdicts: Verdicts) -> Array:
+    def order(self, tree: Tree, verdicts: Verdicts) -> IndexArray:
         return np.flatnonzero(tree.survivors(verdicts.make_leaf & ~tree.is_pinned))
 
     def apply(self, tree: Tree, job: Job) -> Tree:
@@ -96,7 +102,8 @@ class StopByValidation(Stage):
         order = order[~(tree.is_leaf | tree.is_pinned)[order]]
 
         def tell(node: Node, before: Tree) -> str:
-            leaf, split = verdicts.as_leaf[node.index], verdicts.as_subtree[node.index]
+            leaf = verdicts.as_leaf[node.index]
+            split = verdicts.as_subtree[node.index]
             is_cut = verdicts.make_leaf[node.index]
             sentences = [_(self.errors, leaf=rounded(leaf), split=rounded(split))]
             if np.isclose(leaf, split, rtol=TIE, atol=0):
@@ -125,7 +132,8 @@ class ReducedError(StopByValidation):
     def judge(self, tree: Tree, job: Job) -> Verdicts:
         """From the bottom up, a subtree stays only if it beats a leaf."""
         [as_leaf], [as_subtree] = node_losses(tree, job.validation())
-        make_leaf, prune_ties = np.zeros(len(tree), bool), job.pruning.reduced_error == "prune_ties"
+        make_leaf = np.zeros(len(tree), bool)
+        prune_ties = job.pruning.reduced_error == "prune_ties"
         for level in reversed(tree.levels):
             make_leaf[level] = _is_no_better(as_subtree[level], as_leaf[level], prune_ties)
             if level.start:
@@ -133,5 +141,5 @@ class ReducedError(StopByValidation):
                 np.add.at(as_subtree, tree.parent[level], best)
         return Verdicts(as_leaf, as_subtree, make_leaf)
 
-    def order(self, tree: Tree, verdicts: Verdicts) -> Array:
+    def order(self, tree: Tree, verdicts: Verdicts) -> IndexArray:
         return np.argsort(-tree.depths, kind="stable")

@@ -20,7 +20,7 @@ def in_deciles(data: Dataset) -> tuple[tuple[FloatArray, ...], FloatArray]:
     counts = [each.shape[1] for each in sides]
     below, above = np.hstack([np.zeros((2, 0)), *sides])
     placed = place_thresholds(data, np.repeat(ordered, counts), below, above, "to_midpoint")
-    edges = [np.zeros(0)] * len(X)
+    edges: list[FloatArray] = [np.zeros(0)] * len(X)
     for column, cuts in zip(ordered, np.split(placed, np.cumsum(counts)), strict=False):
         edges[column], values = cuts, X[column]
         np.copyto(values, cuts.searchsorted(values), where=~np.isnan(values))
