@@ -12,7 +12,7 @@ from dtengine.learn.prune.stages import METHOD, METHOD_OF_SETTING, method_of
 from dtengine.model.wording import listing
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
-from dtengine.study.choices import DECLARED, Choices
+from dtengine.study.choices import DECLARED, Choices, key_of
 from dtengine.study.plan import HOLDOUT_SETTINGS
 from dtengine.study.setup import Setup
 from dtengine.study.starts import in_force
@@ -72,7 +72,8 @@ def with_settings(setup: Setup, arguments: Namespace) -> Choices:
     if "date_column" in given:
         implied.append(("scoring", "latest"))
     for name, value in [*implied, *given.items()]:
-        if name in declared:
+        # An option that this algorithm does not take is left for `check_used` to report.
+        if name in declared and key_of(declared[name], setup.algorithm) in DECLARED:
             choices = choices.choose(declared[name], setup.algorithm, setup.target, value)
     flagging = {name: getattr(arguments, name) for name in DECISION_SETTINGS}
     return choices.but_about(setup.target, **flagging)

@@ -46,6 +46,12 @@ DECLARED = HOLDOUT_SETTINGS | {
 }
 
 
+def _check_keys(settings: Settings) -> None:
+    """Nothing would read a setting under a wrong key, so it would be silently ignored."""
+    if unknown := settings.keys() - DECLARED.keys():
+        raise ValueError(f"Unknown settings: {sorted(unknown)}. `key_of` gives a setting's key.")
+
+
 class AboutTarget(StateValue, frozen=True):
     """The choices that belong to one target. They are kept while another target is selected."""
 
@@ -60,6 +66,9 @@ class AboutTarget(StateValue, frozen=True):
     budget: Annotated[float, Meta(ge=0, le=1)] | None = None  # in place of a cut-off
     edits: dict[str, tuple[Edit, ...]] = {}  # by algorithm
     settings: Settings = {}
+
+    def __post_init__(self) -> None:
+        _check_keys(self.settings)
 
     def with_class_names(self, rename: Callable[[str], str]) -> Self:
         costs = {(rename(actual), rename(given)): cost for actual, given, cost in self.costs}
@@ -113,6 +122,9 @@ class Choices(StateValue, frozen=True):
     guesses: Guesses | None = None  # these two are None unless they came in a link
     starts: Starts | None = None
 
+    def __post_init__(self) -> None:
+        _check_keys(self.settings)
+
     def __eq__(self, other: object) -> bool:
         """Tells 1 from 1.0, since `max_features=1` means one feature and 1.0 means all of them."""
         if not isinstance(other, Choices) or astuple(self) != astuple(other):
@@ -122,7 +134,7 @@ class Choices(StateValue, frozen=True):
         pairs = [(self.settings, other.settings)]
         pairs += [(own.settings, other.about(t).settings) for t, own in self.by_target.items()]
         return all(
-            key not in DECLARED or DECLARED[key].means_the_same(value, theirs[key])
+            DECLARED[key].means_the_same(value, theirs[key])
             for own, theirs in pairs
             for key, value in own.items()
         )

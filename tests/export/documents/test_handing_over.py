@@ -187,7 +187,7 @@ def mixed_table(task):
     ("algorithm", "task"), [(name, task) for name, each in PRESETS.items() for task in each.tasks]
 )
 def test_every_model_gives_its_own_answers_and_stays_on_the_slides(algorithm, task):
-    few = {f"{algorithm}.{name}": 3 for name in ("rounds", "trials", "n_estimators", "trees")}
+    few = {"rounds": 3, "trials": 3, "trees": 3}
     report_data = briefing_of(
         mixed_table(task), 40, {"task": task}, algorithm=algorithm, settings=few
     )
