@@ -116,7 +116,9 @@ def why_split(node: Node, search: NodeSearch, figure: Callable[[float], str] = r
         )
         if search.growth.max_features is not None:
             tie = N_("{best} ties with {others} on {name} ({score}) and was chosen at random.")
-        return _(tie, others=listing(tied, 4), **facts)
+        # Chinese puts each feature's name in quotation marks.
+        others = [_("{feature}", feature=name) for name in tied]
+        return _(tie, others=listing(others, 4), **facts)
     rivals = [
         candidate for candidate in search.candidates if candidate.split and candidate is not best
     ]

@@ -83,7 +83,8 @@ class Formulas:
 
         decrease = f"{self.number(float(gini(table.known)))} - {self.number(table.gini)}"
         return [
-            *self._by_branch(_("Gini"), formula, gini),
+            # The Chinese books write Gini(D) too, and their words for it differ.
+            *self._by_branch("Gini", formula, gini),
             self.line(_("Weighted Gini"), self._weighted(gini(table.branches)), table.gini),
             self.line(_("Gini decrease"), self._discounted(decrease), table.gini_decrease),
         ]

@@ -92,10 +92,10 @@ def _finding(deck: Deck, report_data: ReportData, segments: Segments, rank: int)
 
     ranks = sorted(report_data.surest(MAX_SEGMENTS))
     training, test = segments.training, segments.test
-    series = {_("Training rows"): [*training.value[ranks], training.overall]}
+    series = {_("Training set"): [*training.value[ranks], training.overall]}
     if test:
         tested = [test.value[each] if report_data.is_tested(each) else None for each in ranks]
-        series[_("Test rows")] = [*tested, test.overall]
+        series[_("Test set")] = [*tested, test.overall]
     names = [*(_("Segment {number}", number=each + 1) for each in ranks), _("All rows")]
     add_bars(slide, RIGHT, names, *_in_cells(report_data, series), report_data.headline)
 

@@ -310,7 +310,11 @@ class ReportData:
         optimistic = _("No rows were held out, so the scores are optimistic.")
         notes = [
             *self.cautions,
-            _("The model has {size}, learnt from {rows}.", size=fit.model.size_text, rows=rows),
+            _(
+                "The model has {size}, and was trained on {rows}.",
+                size=fit.model.size_text,
+                rows=rows,
+            ),
             fit.why_single_leaf,
             fit.rows_left_out,
             optimistic if is_on_training_set and self.segments is None else "",

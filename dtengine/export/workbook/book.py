@@ -69,8 +69,8 @@ def _summary(book: Any, report_data: ReportData) -> None:
     if report_data.segments and (rank := report_data.featured) is not None:
         sheet.heading(_("Segment {number}", number=rank + 1))
         sheet.say(report_data.segments.rule(rank, MAX_CATEGORIES), bold=True)
-        sides = {_("Training rows"): report_data.segments.training}
-        sides |= {_("Test rows"): test} if (test := report_data.segments.test) else {}
+        sides = {_("Training set"): report_data.segments.training}
+        sides |= {_("Test set"): test} if (test := report_data.segments.test) else {}
         is_rate, each = report_data.positive is not None, sides.values()
         cells = report_data.cell_format.cells
         fields = [
