@@ -34,7 +34,7 @@ class Page:
             visit.store, visit.addressed = store, ("", None)
         if like:  # and what another page's visit holds beside that
             visit.language = like.visit.language
-            visit.has_clicked_a_box = like.visit.has_clicked_a_box
+            visit.has_clicked_a_node = like.visit.has_clicked_a_node
         self.history = []  # of addresses, as a browser keeps it
         self.run()
         if example:

@@ -50,7 +50,7 @@ def opened() -> Iterator[Page]:
     with visit.running(here):
         controls.take_input()
         address.follow_language(here)
-        here.has_clicked_a_box |= here.store.was_clicked
+        here.has_clicked_a_node |= here.store.was_clicked
         with speaking(here.language):  # which the input may have switched
             hidden = _set_up_page(here.language)
             try:

@@ -53,7 +53,7 @@ class Visit:
         self.uploaded = ""  # the key of the file that the uploader last gave
         self.opening = OPENINGS[language]  # it stays, so that Back finds what was there
         self.open_example(self.opening.example)
-        self.has_clicked_a_box = False
+        self.has_clicked_a_node = False
         # What `controls` keeps.
         self.controls: dict[str, Any] = {}
         self.actions: deque[Callable[[], None]] = deque()

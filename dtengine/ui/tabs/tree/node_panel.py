@@ -15,6 +15,7 @@ from dtengine.explain.splits.node_search import NodeSearch, SplitCandidate
 from dtengine.explain.working import significance
 from dtengine.model import wording
 from dtengine.model.nodes import Node, ThresholdSplit
+from dtengine.model.targets import Classes
 from dtengine.runtime.language import N_, _
 from dtengine.store.view import Focus
 from dtengine.ui.parts.canvas import Canvas
@@ -27,12 +28,15 @@ MAX_BARS_IN_VIEW = 10
 
 
 def introduce(node: Node) -> None:
-    title = N_("The root has {rows} and predicts {answer}")
+    title = N_("The root has {rows} and predicts {prediction}")
     if node.index and node.split:
-        title = N_("Node {id} has {rows} and predicts {answer}")
+        title = N_("Node {id} has {rows} and predicts {prediction}")
     elif node.index:
-        title = N_("Leaf {id} has {rows} and predicts {answer}")
-    markup.heading(_(title, id=node.id, rows=node.amount, answer=node.value.answer))
+        title = N_("Leaf {id} has {rows} and predicts {prediction}")
+    prediction = node.value.answer
+    if isinstance(node.tree.target, Classes):  # a class such as "no" would read as our own word
+        prediction = f"“{prediction}”"
+    markup.heading(_(title, id=node.id, rows=node.amount, prediction=prediction))
     if conditions := conditions_of(node, most=6):
         markup.say(wording.all_of(conditions), "dt-rule")
 

@@ -64,7 +64,7 @@ def _show_picture(space: Workspace, is_whole_model: bool) -> tuple[canvas.Canvas
             field = Field("mode", store.state.view.mode, lambda to: store.show(mode=to, focus=None))
             modes = {name: _(title) for name, title in MODES.items()}
             mode = controls.segments(_("Show"), field, modes, wrap=True)
-            is_guided = visit.current().has_clicked_a_box or store.source.lesson
+            is_guided = visit.current().has_clicked_a_node or store.source.lesson
             if mode == "final" and len(final) > 1 and not is_guided:
                 markup.say(_("Click a node to see why it splits."), "dt-hint", width="content")
         if mode == "final" and store.state.view.show_pruned:
