@@ -67,7 +67,7 @@ class Evaluation:
         kept = np.flatnonzero(np.isin(place, ranked))
         found = predict_rows(model, X, kept.tolist())
         predicted, probabilities = found.values, np.zeros((len(rows), len(ranked)))
-        baseline = np.average(trained_on.outcome, weights=trained_on.weight)
+        baseline: Array | np.floating = np.average(trained_on.outcome, weights=trained_on.weight)
         if isinstance(target, Classes):
             probabilities[:, np.searchsorted(ranked, place[kept])] = found.probabilities
             actual, predicted = actual.astype(int), place[predicted]

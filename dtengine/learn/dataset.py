@@ -250,9 +250,7 @@ def _learn_classes(
     return Classes(name, labels, tuple(multipliers.tolist()), order, costs), outcome
 
 
-def _class_multipliers(
-    names: Sequence[str], totals: FloatArray, options: ClassOptions
-) -> FloatArray:
+def _class_multipliers(names: Sequence[str], totals: Array, options: ClassOptions) -> FloatArray:
     multipliers = np.ones(len(names))
     if options.class_weight == "balanced":
         present = totals > 0

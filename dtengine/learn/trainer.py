@@ -1,4 +1,8 @@
-"""Grow once, prune many times: the path from a dataset to a tree that every caller takes."""
+"""`Trainer` takes a dataset to a pruned tree: it grows once, and prunes as often as asked.
+
+The dashboard, the command line and the estimators all get their trees from it. It caches the grown
+tree and the result of each stage in `prune.stages`, so a pruning slider does not regrow the tree.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,7 +25,7 @@ from dtengine.learn.sampling import assign_folds, draw
 from dtengine.learn.settings import Growth, Limits, Pruning
 from dtengine.model.targets import Classes
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import Array, IndexArray
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.runtime.memo import Memo
@@ -40,7 +44,7 @@ def strata_of(data: Dataset) -> Array:
 
 
 def set_aside_validation(data: Dataset, share: float, seed: int) -> tuple[Dataset, Dataset]:
-    """The rows to grow on, and the rows to prune by."""
+    """Divide the rows into a training set and a validation set."""
     is_validation = draw(strata_of(data), share, seed, data.groups)
     if not is_validation.any():
         raise DataError(_("There are too few training rows to hold out a validation set."))
@@ -62,7 +66,10 @@ class Trainer:
         limits: Limits | None = None,
         edits: tuple[Edit, ...] = (),
     ) -> None:
-        self.data, self.growth, self.seed, self.edits = data, growth, seed, edits
+        self.data = data
+        self.growth = growth
+        self.seed = seed
+        self.edits = edits
         self.given_validation = validation
         self._limits = limits or Limits()
         if edits:  # only the depth may stop growth on the way to an edit
@@ -100,7 +107,7 @@ class Trainer:
     def tree(
         self, pruning: Pruning, progress: Progress = quietly, stages: list[Stage] | None = None
     ) -> Tree:
-        """After all the stages that are on, or only after `stages`."""
+        """The tree after all the stages of pruning that are on, or only after `stages`."""
         growing = 1 / N_FOLDS if pruning.is_cross_validated else 1
         tree = self.grown(part(progress, 0, growing))
         job = self.job(pruning, part(progress, growing, 1))
@@ -136,14 +143,17 @@ class Trainer:
 
     def complexities(self, pruning: Pruning) -> Complexities:
         stages = self._before_complexity(pruning)
-        key, tree = (_key(stages, pruning), pruning.risk), self.tree(pruning, stages=stages)
+        key = (_key(stages, pruning), pruning.risk)
+        tree = self.tree(pruning, stages=stages)
         find = partial(Complexities.by_risk, tree, RISKS[pruning.risk])
         return self._memo.get("complexities", key, find, KEPT)
 
     def path(self, pruning: Pruning, progress: Progress = quietly) -> PruningPath:
         """Cross-validate the cost-complexity subtrees of the tree that the earlier stages leave."""
-        stages, as_rpart = self._before_complexity(pruning), pruning.cp == "cv_rpart"
-        risk, is_paired = RISKS[pruning.risk], pruning.cv_rule == "paired" and not as_rpart
+        stages = self._before_complexity(pruning)
+        as_rpart = pruning.cp == "cv_rpart"
+        risk = RISKS[pruning.risk]
+        is_paired = pruning.cv_rule == "paired" and not as_rpart
         folds = self._fold_trees(pruning, stages, progress)
         grown_on = partial(_rows_grown_on, self.data, self.growth)
         return self._memo.get(
@@ -158,14 +168,16 @@ class Trainer:
     def same_size_in_folds(
         self, pruning: Pruning, progress: Progress
     ) -> Iterator[tuple[Tree, Dataset]]:
-        """What stands for the pruned tree in each fold of the path, and the fold's own rows."""
+        """For each fold, the tree that corresponds to the pruned tree, and the rows held out from
+        it.
+        """
         whole = self.complexities(pruning)
         alpha = whole.alpha_for(whole.prune(self.alpha(pruning)).n_leaves)
         alpha_by_weight = alpha / whole.tree.weight[0]
         return self._fold_trees(pruning, self.stages(pruning), progress, alpha_by_weight)
 
     @cached_property
-    def folds(self) -> Array:
+    def folds(self) -> IndexArray:
         return assign_folds(strata_of(self.data), N_FOLDS, self.seed, self.data.groups)
 
     def edits_for_folds(self, pruning: Pruning) -> tuple[Edit, ...]:

@@ -328,6 +328,7 @@ class Tree:
 
         It can differ from `share`: rpart sends such a row by weight in training, but by count here.
         """
+        shares: FloatArray
         if self.is_fractional:
             # Shares too small to count were dropped, so the rest add up to less than 1.
             totals = self.sum_of_children(self.share)[self.parent[1:]]

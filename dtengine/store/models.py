@@ -47,7 +47,8 @@ def store_model(model: Model) -> ModelRecord:
         record.base = list(model.base)
         record.names = [tree.target.name for tree in model.members[: len(model.base)]]
     elif model.lines is not None:
-        record.lines = LinesRecord(*(table[model.ids].ravel().tolist() for table in model.lines))
+        lists: list[Any] = [table[model.ids].ravel().tolist() for table in model.lines]
+        record.lines = LinesRecord(*lists)
     return record
 
 

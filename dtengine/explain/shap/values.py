@@ -151,6 +151,7 @@ class Shap:
 
     def values(self, X: FloatArray, progress: Progress = quietly) -> FloatArray:
         """The SHAP values, as rows × features × outputs."""
+        values: FloatArray
         if self.n_outputs == 2 and self._is_mirrored:
             values = self._values(X, [1], progress) * [-1, 1] + 0.0
         else:

@@ -21,7 +21,7 @@ from dtengine.model.nodes import MultiwaySplit, Node, SubsetSplit
 from dtengine.model.rule_set import Rule, RuleSet
 from dtengine.model.targets import Target
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import IndexArray
+from dtengine.runtime.compiled import Array, IndexArray
 from dtengine.runtime.language import N_
 from dtengine.runtime.progress import Progress, checkpoint, quietly
 
@@ -170,7 +170,7 @@ class _Votes:
         self.votes = np.zeros((len(data), self.width))
         self.n_voters = np.zeros(len(data), int)
         self.loss = np.zeros(len(data))
-        self.uncovered = np.bincount(labels, data.weight, self.width)
+        self.uncovered: Array = np.bincount(labels, data.weight, self.width)
         self.covered_loss = 0.0
 
     def count(self, rule: Rule, rows: IndexArray, sign: int) -> None:

@@ -31,11 +31,12 @@ class TreeBuilder:
     def __init__(self, data: Dataset, growth: Growth, room: int, n_roots: int = 1) -> None:
         self.data, self.growth = data, growth
         self.n_roots, self.n_nodes, self.n_conditions = n_roots, n_roots, 0
+        conditions: list[Array] = [np.empty(3 * room, dtype) for dtype in DTYPES]
         self.tables = TreeArrays(
             np.empty(room, GROWN),
             np.empty((room, data.target.width)),
             Routes(*np.empty((4, room), np.int32)),
-            Conditions(*(np.empty(3 * room, dtype) for dtype in DTYPES)),
+            Conditions(*conditions),
             np.empty(3 * room),
         )
         self.tables.conditions.start[0] = 0
@@ -60,7 +61,8 @@ class TreeBuilder:
         """The conditions with their final thresholds, which are quicker to place all together."""
         count, room = self.n_conditions, self.tables.conditions
         lengths = [count] * 4 + [count + 1] + [room.start[count]] * 3 + [count]
-        found = Conditions(*(each[:n].copy() for each, n in zip(room, lengths, strict=True)))
+        used: list[Array] = [each[:n].copy() for each, n in zip(room, lengths, strict=True)]
+        found = Conditions(*used)
         above = self.tables.above[:count]
         cuts = (~np.isnan(above)).nonzero()[0]
         given = found.column[cuts], found.threshold[cuts], above[cuts], self.growth.thresholds

@@ -1,4 +1,8 @@
-"""Cost-complexity pruning: the smallest subtree that minimises risk + α × leaves."""
+"""CART's cost-complexity pruning: the smallest subtree that minimises risk + α × leaves.
+
+`Complexities` finds, in one pass, the α at which each split is pruned, so the subtree for any α is
+then a simple cut. `risks` defines the risk, and `cross_validation` chooses α.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +18,14 @@ from dtengine.model.criteria import CRITERIA
 from dtengine.model.nodes import Node
 from dtengine.model.tree import Tree
 from dtengine.model.wording import rounded
-from dtengine.runtime.compiled import Array, helper, integer, kernel
+from dtengine.runtime.compiled import (
+    Array,
+    FloatArray,
+    IndexArray,
+    helper,
+    integer,
+    kernel,
+)
 from dtengine.runtime.language import N_, _, ngettext
 
 TIE = 1e-9
@@ -25,11 +36,11 @@ class Complexities:
     """For each split, the least α at which it is pruned. It never exceeds its parent's."""
 
     tree: Tree
-    risk: Array
-    alpha: Array  # -inf at a leaf, inf at a pinned split
+    risk: FloatArray
+    alpha: FloatArray  # -inf at a leaf, inf at a pinned split
 
     @classmethod
-    def of(cls, tree: Tree, risk: Array) -> "Complexities":
+    def of(cls, tree: Tree, risk: FloatArray) -> "Complexities":
         saved = risk - tree.sum_of_children(risk)
         saved[saved <= risk * 1e-12] = 0
         saved[tree.is_pinned] = np.inf
@@ -50,33 +61,35 @@ class Complexities:
     def prune(self, alpha: float) -> Tree:
         return self.tree.cut(self.alpha <= alpha * (1 + TIE))
 
-    def sum_along(self, alphas: Array, as_leaf: Array, as_split: Array) -> Array:
+    def sum_along(self, alphas: FloatArray, as_leaf: FloatArray, as_split: Array) -> Array:
         """For the subtree of each ascending α, the sum of its nodes' values."""
         becomes_leaf = np.searchsorted(alphas * (1 + TIE), self.alpha)
-        goes = np.append(len(alphas), becomes_leaf[self.tree.parent[1:]])
+        disappears = np.append(len(alphas), becomes_leaf[self.tree.parent[1:]])
         count = len(alphas) + 1
         changes = np.bincount(becomes_leaf, as_leaf - as_split, count)
-        changes -= np.bincount(goes, as_leaf, count)
+        changes -= np.bincount(disappears, as_leaf, count)
         return np.maximum(as_split.sum() + np.cumsum(changes)[:-1], 0)
 
-    def leaves_along(self, alphas: Array) -> Array:
+    def leaves_along(self, alphas: FloatArray) -> IndexArray:
         n_empty = self.tree.n_branches - self.tree.routes.n_children
         return np.rint(self.sum_along(alphas, np.ones(len(self.tree)), n_empty)).astype(int)
 
     @cached_property
-    def steps(self) -> Array:
-        """Ascending from 0: each α at which the best subtree changes."""
+    def steps(self) -> FloatArray:
+        """The values of α at which the best subtree changes, ascending from 0."""
         alphas = np.unique(np.append(self.alpha[np.isfinite(self.alpha)], 0.0))
         return alphas[np.append(alphas[1:] > alphas[:-1] * (1 + TIE), True)]
 
-    def alpha_for(self, most_leaves: int) -> float:
+    def alpha_for(self, max_leaves: int) -> float:
         """A typical α of the largest subtree that is small enough, or else of the smallest."""
         alphas = self.typical(len(self.steps))
-        n_too_large = int((self.leaves_along(alphas) > most_leaves).sum())
+        n_too_large = int((self.leaves_along(alphas) > max_leaves).sum())
         return float(alphas[min(n_too_large, len(alphas) - 1)])
 
-    def typical(self, limit: int) -> Array:
-        """An α inside each step, as rpart chooses them, thinned evenly by log of tree size."""
+    def typical(self, limit: int) -> FloatArray:
+        """One α inside each step, as rpart chooses them: at most `limit`, spread by log of tree
+        size.
+        """
         # No split saves more than the root's whole risk.
         alphas = np.append(np.sqrt(self.steps[:-1]) * np.sqrt(self.steps[1:]), self.risk[0])
         if len(alphas) > limit:
@@ -86,7 +99,9 @@ class Complexities:
 
 
 class CostComplexity(Stage):
-    reads, method, title = ("cp", "max_leaves"), "complexity", N_("Cost-complexity")
+    reads = ("cp", "max_leaves")
+    method = "complexity"
+    title = N_("Cost-complexity")
     start: ClassVar = {"cp": "cv"}
     reason = N_(
         "Its splits reduce the error too little to justify the extra leaves. Keep more "
@@ -126,10 +141,10 @@ class CostComplexity(Stage):
                 saved=rounded(saved),
                 cost=rounded(alpha),
             )
-            unit = [_("The error here is the Brier score, summed over the rows.")] * (
-                job.pruning.risk == "brier"
-            )
-            return " ".join([errors, *unit, verdict(is_cut[node.index])])
+            sentences = [errors]
+            if job.pruning.risk == "brier":
+                sentences.append(_("The error here is the Brier score, summed over the rows."))
+            return " ".join([*sentences, verdict(is_cut[node.index])])
 
         return steps_of(tree, links, is_cut[links], tell)
 
@@ -146,7 +161,7 @@ class ByImpurity(Stage):
 
 
 @helper
-def _meld(first: int, second: int, key: Array, left: Array, right: Array) -> int:
+def _meld(first: int, second: int, key: FloatArray, left: IndexArray, right: IndexArray) -> int:
     """Join two skew heaps that have their largest key on top."""
     top = last = integer(NONE)
     while first != NONE or second != NONE:
@@ -165,12 +180,24 @@ def _meld(first: int, second: int, key: Array, left: Array, right: Array) -> int
 
 @kernel
 def _weakest_links(
-    parent: Array, saved: Array, added: Array, alpha: Array, below: Array, left: Array, right: Array
+    parent: IndexArray,
+    saved: FloatArray,
+    added: FloatArray,
+    alpha: FloatArray,
+    below: IndexArray,
+    left: IndexArray,
+    right: IndexArray,
 ) -> None:
-    """`saved` is the risk that each split removes and `added` the leaves that it adds.
+    """Find the α at which each split is pruned, from the bottom up.
 
-    A split stands or falls with those below it that are stronger than it is, so it absorbs them,
-    strongest first. `below` is each node's heap of the splits under it that are not yet absorbed.
+    A split is pruned together with the splits below it that have a higher α, so it absorbs them,
+    the highest first. `below` is each node's heap of the splits under it that are not yet absorbed.
+
+    Reads `parent`, the risk that each split removes (`saved`), and the leaves that it adds
+    (`added`, which is -1 at a leaf).
+    Writes `alpha`, and overwrites `saved` and `added`.
+    Requires parents to come before their children, `alpha` to be -inf, and the heap arrays `below`,
+    `left` and `right` to be NONE.
     """
     for node in range(len(parent) - 1, -1, -1):
         if added[node] < 0:

@@ -1,4 +1,8 @@
-"""Choose the complexity by cross-validation."""
+"""Chooses the α of cost-complexity pruning by cross-validation.
+
+`Trainer.path` grows a tree for each fold, and `cross_validate` scores every candidate α on the rows
+that the fold held out. The resulting `PruningPath` is also what the pruning chart shows.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -12,7 +16,7 @@ from dtengine.learn.prune.paired import paired_choice
 from dtengine.learn.prune.risks import ERROR, Risk
 from dtengine.learn.prune.subtree_losses import may_divide, sums_by_subtree
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import Array, BoolArray, FloatArray, IndexArray
 
 MAX_COMPLEXITIES = 100
 CLEARLY = 1.5  # standard errors of a difference, which noise reaches on about one table in 50
@@ -22,16 +26,17 @@ CLEARLY = 1.5  # standard errors of a difference, which noise reaches on about o
 class PruningPath:
     """Subtrees from the largest to the root alone. Losses are means per unit of weight."""
 
-    alpha: Array
-    n_leaves: Array
-    find_training_loss: Callable[[], Array]
-    loss: Array  # cross-validated
-    standard_error: Array
-    beats_root: Array | None = None  # clearly, row for row
+    alpha: FloatArray
+    n_leaves: IndexArray
+    find_training_loss: Callable[[], FloatArray]
+    loss: FloatArray  # cross-validated
+    standard_error: FloatArray
+    # Whether it is clearly better than the root, in a paired comparison.
+    beats_root: BoolArray | None = None
     paired_choice: int | None = None  # if the size is chosen by paired differences
 
     @cached_property
-    def training_loss(self) -> Array:
+    def training_loss(self) -> FloatArray:
         """Worked out on demand, since the choice of a size does not need it."""
         return self.find_training_loss()
 
@@ -70,27 +75,35 @@ def cross_validate(
     The standard error is that of a weighted mean, so a few heavy rows widen it. `as_rpart` takes
     all rows for equally heavy there, and scores each part of a divided row by itself.
     """
-    alphas, total_weight = whole.typical(MAX_COMPLEXITIES), whole.tree.weight[0]
-    sums, totals = np.zeros((3 + risk.challenges_root, len(alphas))), np.zeros(2)
+    alphas = whole.typical(MAX_COMPLEXITIES)
+    total_weight = whole.tree.weight[0]
+    n_sums = 4 if risk.challenges_root else 3
+    sums, totals = np.zeros((n_sums, len(alphas))), np.zeros(2)
     if is_paired:  # it needs the folds a second time, once the best tree is known
         folds = list(folds)
     for tree, rows in folds:
-        sway = np.ones(len(rows)) / whole.tree.size[0] if as_rpart else rows.weight / total_weight
+        influence = (
+            np.ones(len(rows)) / whole.tree.size[0] if as_rpart else rows.weight / total_weight
+        )
         scaled = alphas * tree.weight[0] / total_weight
         must_predict = may_divide(tree, rows) and not as_rpart
-        sums += _fold_sums(tree, rows, scaled, sway, must_predict, risk)
-        totals += rows.total_weight, rows.weight @ sway
-    loss, swayed, squares, *with_root = sums / (totals[0] or 1)
+        sums += _fold_sums(tree, rows, scaled, influence, must_predict, risk)
+        totals += rows.total_weight, rows.weight @ influence
+    loss, influenced, squares, *with_root = sums / (totals[0] or 1)
 
-    def variance_of(loss: Array, swayed: Array, squares: Array) -> Array:
-        return squares - 2 * loss * swayed + loss**2 * totals[1] / (totals[0] or 1)
+    def variance_of(loss: FloatArray, influenced: Array, squares: FloatArray) -> Array:
+        return squares - 2 * loss * influenced + loss**2 * totals[1] / (totals[0] or 1)
 
-    variance, n_leaves = variance_of(loss, swayed, squares), whole.leaves_along(alphas)
+    variance = variance_of(loss, influenced, squares)
+    n_leaves = whole.leaves_along(alphas)
     beats_root = None
     if with_root and n_leaves[-1] == 1:
-        lead, squared_lead = loss[-1] - loss, squares[-1] - 2 * with_root[0] + squares
-        doubt = np.sqrt(np.maximum(variance_of(lead, swayed[-1] - swayed, squared_lead), 0))
-        beats_root = (lead > CLEARLY * doubt) & (n_leaves > 1)
+        lead = loss[-1] - loss
+        squared_lead = squares[-1] - 2 * with_root[0] + squares
+        lead_error = np.sqrt(
+            np.maximum(variance_of(lead, influenced[-1] - influenced, squared_lead), 0)
+        )
+        beats_root = (lead > CLEARLY * lead_error) & (n_leaves > 1)
     training = partial(_training_loss, whole.tree, grown_on, alphas, risk)
     spread = np.sqrt(np.where(variance > 1e-12 * squares, variance, 0))
     path = PruningPath(alphas, n_leaves, training, loss, spread, beats_root)
@@ -100,7 +113,9 @@ def cross_validate(
     return replace(path, paired_choice=choice)
 
 
-def _training_loss(tree: Tree, grown_on: Callable[[], Dataset], alphas: Array, risk: Risk) -> Array:
+def _training_loss(
+    tree: Tree, grown_on: Callable[[], Dataset], alphas: FloatArray, risk: Risk
+) -> FloatArray:
     """The mean loss of each α's subtree when it predicts the rows that it was grown on.
 
     The leaves' own risks do not add up to that if a row with a missing value is divided among
@@ -112,20 +127,27 @@ def _training_loss(tree: Tree, grown_on: Callable[[], Dataset], alphas: Array, r
 
 
 def _fold_sums(
-    tree: Tree, rows: Dataset, alphas: Array, sway: Array, must_predict: bool, risk: Risk
-) -> Array:
-    """For each α, the weighted sums of loss, of sway × loss and of sway × loss².
+    tree: Tree, rows: Dataset, alphas: FloatArray, influence: Array, must_predict: bool, risk: Risk
+) -> FloatArray:
+    """For each α, the weighted sums of loss, of influence × loss and of influence × loss².
 
-    If the root is challenged, also of sway × loss × the root's loss.
+    A row's influence is its proportion of the total weight, which the standard error needs. If
+    `risk.challenges_root`, there is also the sum of influence × loss × the root's loss.
     """
     complexities = Complexities.by_risk(tree, risk)
 
-    roots = [np.zeros(len(rows), int)] * risk.challenges_root
-    at_root = [risk.at_nodes(tree, rows.outcome, nodes) for nodes in roots]
+    at_root = []
+    if risk.challenges_root:
+        at_root.append(risk.at_nodes(tree, rows.outcome, np.zeros(len(rows), int)))
 
-    def terms(numbers: Array | slice, loss: Array) -> list[Array]:
-        swayed = sway[numbers] * loss
-        return [loss, swayed, swayed * loss, *(swayed * each[numbers] for each in at_root)]
+    def terms(numbers: Array | slice, loss: FloatArray) -> list[Array]:
+        influenced = influence[numbers] * loss
+        return [
+            loss,
+            influenced,
+            influenced * loss,
+            *(influenced * each[numbers] for each in at_root),
+        ]
 
     return sums_by_subtree(complexities, rows, alphas, terms, risk, must_predict)
 

@@ -69,6 +69,7 @@ def _edited(node: Node, edit: Edit, job: Job) -> Tree | None:
 def _graft(tree: Tree, leaf_id: int, below: Tree, next_id: int) -> Tree:
     """The tree with one of its leaves replaced by the tree `below`."""
     leaf = tree.index_of(leaf_id)
+    assert leaf is not None
     n_conditions = len(tree.conditions.column)
     added = {name: getattr(below, name) for name in NODE_FIELDS}
     added["ids"] = below.ids + next_id - 1

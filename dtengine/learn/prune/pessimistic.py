@@ -23,6 +23,7 @@ from dtengine.model.targets import Classes
 from dtengine.model.tree import NODE_FIELDS, Tree
 from dtengine.model.wording import rounded
 from dtengine.runtime.compiled import (
+    Array,
     FloatArray,
     IndexArray,
     helper,
@@ -186,7 +187,7 @@ class _Pruner:
     def _total_error(self, stats: FloatArray) -> float:
         return _estimate_errors(stats, self.level, np.empty(len(stats)))
 
-    def _class_weights(self, rows: IndexArray, weights: FloatArray) -> FloatArray:
+    def _class_weights(self, rows: IndexArray, weights: FloatArray) -> Array:
         labels = self.data.outcome[rows].astype(int)
         return np.bincount(labels, weights, self.tree.target.width)[None]
 

@@ -211,8 +211,8 @@ CUT_ONCE = Lesson(
             N_("A feature that is discretised into two values can be used only once on each path."),
             (model.size, model.scores),
             {
-                N_("Once, at the best gain"): settings(numeric="best_gain"),
-                N_("Afresh in every node"): settings(numeric="every_node"),
+                N_("Once, at the highest gain"): settings(numeric="best_gain"),
+                N_("Again in every node"): settings(numeric="every_node"),
             },
         ),
     ),

@@ -30,7 +30,7 @@ def search(level: Level, traced: bool = False) -> None:
     it.
     """
     n_columns = len(level.scan.columns)
-    logs = NO_LOGS
+    logs: FloatArray = NO_LOGS
     histograms = NO_HISTOGRAMS
     if traced:
         traces = np.full((n_columns, max(level.n_samples, MISSING_BIN)), np.nan)
