@@ -149,7 +149,7 @@ def test_a_working_in_nats_adds_up_and_has_the_decimals_asked_for():
     search, n_checked = fit.search(Node(fit.tree)), 0
     for offer in filter(lambda offer: offer.split, search.candidates):
         working = arithmetic.candidate_working(search, offer, PLAIN.styled("e", 6))
-        assert "less 0.000693" in str(working) and "log" not in str(working)
+        assert "minus 0.000693" in str(working) and "log" not in str(working)
         for line in itertools.chain(*working.values()):
             if line.count(" = ") == 2 and "…" not in line:
                 formula, value = line.split(" = ")[1:]
