@@ -113,7 +113,7 @@ class Holdout:
             "These rows are not used to grow the tree. They are used by the pruning methods that "
             "need a validation set. Rows are numbered from 1."
         ),
-        blank=N_("Drawn from the training rows"),
+        blank=N_("Drawn from the training set"),
     )
     validation_share: float = setting(
         0.33,

@@ -52,7 +52,11 @@ def test_updating_adds_and_drops_sentences_and_keeps_translations(tmp_path):
     source.write_text('_("Gain ratio"); N_("Gain ratios"); _(x["key"]); ngettext("ox", "oxen", 2)')
     assert update(path, sentences([source])) == 2
     found = {english: forms(message.string) for english, message in messages(path).items()}
-    assert found == {"Gain ratio": ["增益率"], "Gain ratios": [""], ("ox", "oxen"): [""]}
+    assert found == {
+        "Gain ratio": ["增益率（信息增益比）"],
+        "Gain ratios": [""],
+        ("ox", "oxen"): [""],
+    }
 
     before = path.read_bytes()
     update(path, sentences([source]))
