@@ -136,9 +136,7 @@ class Setting:
 
 
 def setting(default: Any, values: Values, *texts: str, **more: Any) -> Any:
-    """Declare a dataclass field as a setting. The arguments after `default` are those of
-    `Setting`.
-    """
+    """Declare a dataclass field as a setting. `Setting` explains the other arguments."""
     return field(default=default, metadata={"setting": Setting(values, *texts, **more)})  # type: ignore[arg-type]
 
 

@@ -44,8 +44,9 @@ class ModelFinisher:
         self._memo = Memo()
 
     def finished(self, decision: Decision, progress: Progress = quietly) -> Model:
-        """The calibrated model with its cut-off. A fold that lacks the positive class gets no
-        cut-off.
+        """The calibrated model with its cut-off.
+
+        A fold that lacks the positive class gets no cut-off.
         """
         model = self._calibrated(progress)
         target, data = model.target, self._trainer.data

@@ -22,9 +22,7 @@ def with_target(model: Model, target: Target) -> Model:
 
 
 def columns_read(model: Model, surrogates: bool = True) -> list[int]:
-    """The features that can change a prediction: those of splits and formulas, then of
-    surrogates.
-    """
+    """The features that can change a prediction. Those that only surrogates use come last."""
     in_splits, in_surrogates = set[int](), set[int]()
     for tree in model.trees:
         conditions, splits = tree.conditions, tree.condition[~tree.is_leaf]

@@ -1,5 +1,4 @@
-"""Breiman's random forest: each tree grows on a bootstrap sample, with random features at each
-node.
+"""Breiman's random forest: a bootstrap sample for each tree, and random features at each node.
 
 The samples follow from the seed and the tree's number, so they are never stored. `out_of_bag` draws
 them again when it needs them. `grow.bagging` grows the trees, several at a time.

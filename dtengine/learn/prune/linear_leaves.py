@@ -1,6 +1,4 @@
-"""The pruning of a model tree: a subtree stays only if it beats its node's own regression by
-BIC.
-"""
+"""Prunes a model tree: a subtree stays only if it beats its node's own regression by BIC."""
 
 import numpy as np
 

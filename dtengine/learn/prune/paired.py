@@ -50,7 +50,7 @@ def paired_choice(
     if not (gain[:, 0] > STANDARD_ERRORS_TO_SPLIT[: len(gain)] * error[:, smallest]).any():
         return smallest
     allowed = np.maximum(STANDARD_ERRORS_AS_GOOD * error, NEGLIGIBLE_SHARE * gain)
-    is_as_good = (worse_by <= allowed * (1 + ROUNDING)).all(axis=0)
+    is_as_good = np.all(worse_by <= allowed * (1 + ROUNDING), axis=0)
     return int(np.flatnonzero(is_as_good[:smallest])[-1])
 
 

@@ -352,8 +352,9 @@ def _in_many(
     out: IndexArray,
     scratch: IndexArray,
 ) -> None:
-    """Partition one feature's items among many children. The end of `scratch` holds their
-    cursors.
+    """Partition one feature's items among many children.
+
+    The end of `scratch` holds the children's cursors.
     """
     cursors = scratch[len(scratch) - len(children) :]
     for index in range(len(children)):

@@ -28,9 +28,7 @@ BITS = 0xFFFFFFFF
 
 @helper
 def mixed(seed: Any, step: Any) -> Any:
-    """A 32-bit hash of a seed and a step. Its products fit in 64 bits, so it works on arrays
-    too.
-    """
+    """A 32-bit hash of a seed and a step. Its products fit in 64 bits, so it suits arrays too."""
     value = (seed + (step + 1) * 0x3779B97F) & BITS
     for _ in range(2):
         value = (value >> 16 ^ value) * 0x45D9F3B & BITS

@@ -26,9 +26,7 @@ NO_HISTOGRAMS, NO_LOGS = np.empty((0, 0, 0), BIN), np.empty(0)
 
 
 def search(level: Level, traced: bool = False) -> None:
-    """Fill `level.candidates`. If `traced`, also keep the gain of every threshold, to explain
-    it.
-    """
+    """Fill `level.candidates`. If `traced`, also keep the gain of every threshold."""
     n_columns = len(level.scan.columns)
     logs: FloatArray = NO_LOGS
     histograms = NO_HISTOGRAMS

@@ -33,9 +33,7 @@ LAST_DIGIT = 2.0**-52
 def _count(
     codes: IndexArray, samples: Samples, node: Record, ceiling: float, histograms: Array
 ) -> None:
-    """Fill one node's histograms for up to `ABREAST` features, which share each fetch of a
-    sample.
-    """
+    """Fill one node's histograms for up to `ABREAST` features in one pass over its samples."""
     for column in range(len(codes)):
         for code in range(MISSING_BIN + 1):
             histograms[column, code] = 0

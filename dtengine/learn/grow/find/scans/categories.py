@@ -165,8 +165,9 @@ def scan_multiway(
 
 @helper
 def _order_by_share(scratch: CategoryScratch, count: int, label: int) -> None:
-    """Shell-sort the categories into `scratch.order` by the proportion of one class. Ties keep
-    order.
+    """Sort the categories into `scratch.order` by the proportion of one class.
+
+    It is a Shell sort, and tied categories keep their order.
     """
     key, order = scratch.key, scratch.order
     for category in range(count):

@@ -141,9 +141,7 @@ def _compare(
 
 @helper
 def _most_alike(groups: Groups, count: int, needed: int) -> tuple[int, int]:
-    """The pair of groups with the largest p-value. It must include `needed`, unless that is
-    NONE.
-    """
+    """The pair of groups with the largest p-value. It includes `needed`, unless that is NONE."""
     keeper, merged, best = NONE, NONE, -np.inf
     for one in range(count):
         for other in range(one + 1, count if groups.owner[one] == one else 0):

@@ -1,5 +1,4 @@
-"""Finds a feature's best threshold in a model tree, by the squared error of a regression on each
-side.
+"""Finds a feature's best threshold in a model tree, by fitting a regression on each side.
 
 `find.linear` calls the kernel once for each node and feature.
 """

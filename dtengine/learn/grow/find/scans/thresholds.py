@@ -103,8 +103,9 @@ def _by_mean(
     candidate: Record,
     trace: FloatArray,
 ) -> None:
-    """Write one feature's best cut in one node into `candidate`. `node_items` has no missing
-    values.
+    """Write one feature's best cut in one node into `candidate`.
+
+    `node_items` must have no missing values.
     """
     scale, is_traced = 2.0 if parameters.by_class else 1.0, len(trace) > 0
     total, weight, size = node["total"], node["weight"], node["size"]
