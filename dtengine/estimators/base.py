@@ -29,9 +29,10 @@ from dtengine.learn.dataset import Dataset, Task
 from dtengine.learn.decision import is_over_budget
 from dtengine.learn.edits import count_idle
 from dtengine.learn.finishing import ModelFinisher
+from dtengine.learn.folds import set_aside_validation
 from dtengine.learn.presets import Preset
-from dtengine.learn.sampling import read_groups
-from dtengine.learn.trainer import Trainer, set_aside_validation
+from dtengine.learn.sampling import read_groups, read_times
+from dtengine.learn.trainer import Trainer
 from dtengine.model.columns import Column
 from dtengine.model.models import Model
 from dtengine.model.rows import encode_for
@@ -55,6 +56,7 @@ class Estimator(Exports, SegmentMethods, Explaining, Saving, BaseEstimator):
         sample_weight: Any = None,
         validation: tuple[Any, ...] | None = None,
         groups: Any = None,
+        times: Any = None,
     ) -> Self:
         """Learn the model from a table, and return the estimator itself.
 
@@ -72,6 +74,9 @@ class Estimator(Exports, SegmentMethods, Explaining, Saving, BaseEstimator):
         groups : array, optional
             Rows with the same label stay together in cross-validation folds, and when a validation
             set is drawn.
+        times : array, optional
+            A date or a number for each row. Folds and a drawn validation set then follow this
+            order, so that a model is checked only on rows later than those it was fitted on.
         """
         given = self.get_params(deep=False)
         config = parameters.read_config(self.preset, self.task, given)
@@ -89,6 +94,8 @@ class Estimator(Exports, SegmentMethods, Explaining, Saving, BaseEstimator):
         data = Dataset.learn(table, target, self.task, sample_weight, options)
         if (numbers := read_groups(groups, len(table))) is not None:
             data = replace(data, groups=numbers[data.origin])
+        if (ranks := read_times(times, len(table))) is not None:
+            data = replace(data, times=ranks[data.origin])
 
         seed, held_out, drawn = self._draw_seed(), None, np.zeros(0, int)
         if validation is not None:

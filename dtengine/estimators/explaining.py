@@ -27,7 +27,7 @@ from dtengine.learn.config import ModelConfig
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.prune.complexity import Complexities
 from dtengine.learn.prune.stages import with_method
-from dtengine.learn.sampling import read_groups
+from dtengine.learn.sampling import read_groups, read_times
 from dtengine.learn.trainer import Trainer
 from dtengine.model.models import Model
 from dtengine.model.routing import LeafAssignments
@@ -157,7 +157,7 @@ class Explaining:
 
     @available_if(_has_pruning_path)
     def plot_pruning(
-        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, times: Any = None
     ) -> "Figure":
         """A plotly chart of the training and cross-validated score for each size of tree.
 
@@ -166,7 +166,7 @@ class Explaining:
         from dtengine.draw.score_charts import pruning_path
 
         check_is_fitted(self)
-        trainer = self._trainer_on(X, y, sample_weight, groups)
+        trainer = self._trainer_on(X, y, sample_weight, groups, times)
         pruning = with_method(self._config.pruning, "complexity")
         if not trainer.given_validation:  # they were given to `fit`, which keeps no rows
             pruning = replace(pruning, stop_by_validation=False)
@@ -210,13 +210,17 @@ class Explaining:
             )
         return shap_charts.dependence(shap, encoded, values, output, names.index(column))
 
-    def _trainer_on(self, X: Any, y: Any, weight: Any, groups: Any = None) -> Trainer:
+    def _trainer_on(
+        self, X: Any, y: Any, weight: Any, groups: Any = None, times: Any = None
+    ) -> Trainer:
         """A trainer on these rows. If they are those given to `fit`, its validation set is held
         out.
         """
         data, held_out, config = self._encode_like(self.model_, X, y, weight), None, self._config
         if (numbers := read_groups(groups, len(X))) is not None:
             data = replace(data, groups=numbers[data.origin])
+        if (ranks := read_times(times, len(X))) is not None:
+            data = replace(data, times=ranks[data.origin])
         if len(X) == self._n_rows and len(self.validation_rows_):
             is_held = np.isin(data.origin, self.validation_rows_)
             data, held_out = data.take(np.flatnonzero(~is_held)), data.take(np.flatnonzero(is_held))

@@ -70,6 +70,7 @@ class Dataset:
     weight: FloatArray  # positive, with class weights applied
     origin: IndexArray  # each row's position in the table that it came from
     groups: IndexArray | None = None  # rows that share one stay on one side of every split and fold
+    times: Array | None = None  # if given, folds and validation sets follow their order
     _sorted: dict[int, FloatArray] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -134,6 +135,7 @@ class Dataset:
             weight=self.weight[rows],
             origin=self.origin[rows],
             groups=None if self.groups is None else self.groups[rows],
+            times=None if self.times is None else self.times[rows],
         )
 
     @cached_property

@@ -11,9 +11,9 @@ import numpy as np
 
 from dtengine.learn.families.family import Family
 from dtengine.learn.families.out_of_bag import out_of_bag
-from dtengine.learn.sampling import assign_folds
+from dtengine.learn.folds import folds_of, rows_fitted_for
 from dtengine.learn.settings import Pruning
-from dtengine.learn.trainer import Trainer, strata_of
+from dtengine.learn.trainer import Trainer
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model
 from dtengine.runtime.compiled import FloatArray, IndexArray
@@ -37,12 +37,12 @@ def held_out_estimates(
     if isinstance(model, Ensemble) and "out_of_bag" in family.views:
         return HeldOut("out-of-bag", *out_of_bag(model, data, trainer.seed))
     n_folds = FOLDS if len(data) < LARGE_TABLE else FOLDS_OF_LARGE_TABLE
-    folds = assign_folds(strata_of(data), n_folds, trainer.seed, data.groups)
+    folds = folds_of(data, n_folds, trainer.seed)
     if not folds.any():  # a single row, or a single group of them
         return HeldOut("out-of-fold", np.zeros(0, int), model.estimate(data.X[:0]))
     family, rows, estimates = family.sized_like(model), [], []
     for fold in range(folds.max() + 1):
-        seen = np.flatnonzero(folds != fold)
+        seen = rows_fitted_for(folds, fold)
         unseen = np.flatnonzero(folds == fold)
         of_fold = Trainer(
             data.take(seen), trainer.growth, trainer.given_validation, trainer.seed, pruning.limits

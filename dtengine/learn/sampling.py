@@ -43,6 +43,16 @@ def read_groups(groups: Any, n_rows: int) -> Array | None:
     return np.where(numbers < 0, n_rows + np.arange(n_rows), numbers)
 
 
+def read_times(times: Any, n_rows: int) -> Array | None:
+    """The rank of each row's date or number. A row without one comes before all the others."""
+    if times is None:
+        return None
+    if np.shape(times) != (n_rows,):
+        fault = N_("There are {rows} rows, but the times have shape {shape}.")
+        raise DataError(_(fault, rows=n_rows, shape=np.shape(times)))
+    return pd.factorize(pd.Series(times), sort=True)[0]
+
+
 def assign_folds(strata: Array, n_folds: int, seed: int, groups: Array | None = None) -> IndexArray:
     """Each row's fold, with every stratum spread evenly and every group whole."""
     if groups is not None:

@@ -14,6 +14,7 @@ import numpy as np
 
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.edits import Edit, edits_for_folds
+from dtengine.learn.folds import folds_of, rows_fitted_for
 from dtengine.learn.grow.grower import grow, training_rows
 from dtengine.learn.prune.complexity import Complexities, CostComplexity
 from dtengine.learn.prune.cross_validation import PruningPath, cross_validate
@@ -21,11 +22,9 @@ from dtengine.learn.prune.limits import WithinLimits
 from dtengine.learn.prune.risks import RISKS
 from dtengine.learn.prune.stage import Job, Stage
 from dtengine.learn.prune.stages import STAGES
-from dtengine.learn.sampling import assign_folds, draw
 from dtengine.learn.settings import Growth, Limits, Pruning
-from dtengine.model.targets import Classes
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import Array, IndexArray
+from dtengine.runtime.compiled import IndexArray
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.runtime.memo import Memo
@@ -37,18 +36,6 @@ VALIDATION_SHARE = 1 / 3
 # Folds that grow side by side keep the cores busier, but each holds a copy of its rows.
 MAX_CELLS_AT_ONCE = 5_000_000
 KEPT = 8  # results of each stage of pruning
-
-
-def strata_of(data: Dataset) -> Array:
-    return data.outcome if isinstance(data.target, Classes) else np.zeros(len(data))
-
-
-def set_aside_validation(data: Dataset, share: float, seed: int) -> tuple[Dataset, Dataset]:
-    """Divide the rows into a training set and a validation set."""
-    is_validation = draw(strata_of(data), share, seed, data.groups)
-    if not is_validation.any():
-        raise DataError(_("There are too few training rows to hold out a validation set."))
-    return data.take(np.flatnonzero(~is_validation)), data.take(np.flatnonzero(is_validation))
 
 
 class Trainer:
@@ -178,7 +165,7 @@ class Trainer:
 
     @cached_property
     def folds(self) -> IndexArray:
-        return assign_folds(strata_of(self.data), N_FOLDS, self.seed, self.data.groups)
+        return folds_of(self.data, N_FOLDS, self.seed)
 
     def edits_for_folds(self, pruning: Pruning) -> tuple[Edit, ...]:
         def tree_for(edit: Edit) -> Tree:
@@ -196,7 +183,7 @@ class Trainer:
 
         def fold(number: int) -> tuple[Tree, Dataset]:
             def rows() -> Dataset:  # made on demand: ten copies of a large table would not fit
-                return data.take(np.flatnonzero(self.folds != number))
+                return data.take(rows_fitted_for(self.folds, number))
 
             def leaf_cost() -> tuple[Complexities, float]:
                 risk = RISKS[pruning.risk]

@@ -68,10 +68,13 @@ def unpack(query: Mapping[str, str]) -> Link:
             reading, guesses = link_v3.as_it_was_read(link.table, link.reading)
             link = link.but(reading=reading, choices=link.choices.but(guesses=guesses))
         if version == "4":
-            return link
+            starts = link.choices.starts
+            is_early = starts and starts.holdout and "in_time_order" not in starts.holdout
+            return link.but(choices=link_v3.as_it_was_fitted(link.choices)) if is_early else link
         algorithm = parts.get("choices", {}).get("algorithm", "cart")
         choices = link_v3.migrate(link.choices.but(algorithm=algorithm))
-        return _with_starts(link.but(choices=choices))
+        link = _with_starts(link.but(choices=choices))
+        return link.but(choices=link_v3.as_it_was_fitted(link.choices))
     except (ValueError, KeyError, zlib.error, RecursionError, msgspec.MsgspecError):
         raise DataError(
             _(

@@ -52,3 +52,10 @@ def _order(column: pd.Series) -> tuple[str, ...]:
 
     met = list(column.dropna().unique())
     return known_order(pa.array(met, pa.string())) or tuple(sorted(met, key=leading_number))
+
+
+def as_it_was_fitted(choices: Choices) -> Choices:
+    """For a link from before folds followed the dates, which drew them at random."""
+    if choices.settings.get("scoring") == "latest":
+        choices = choices.but(settings=choices.settings | {"in_time_order": False})
+    return choices

@@ -87,6 +87,16 @@ class Holdout:
         ),
         applies=lambda holdout: holdout.scoring == "latest",
     )
+    in_time_order: bool = setting(
+        True,
+        FLAG,
+        N_("Validate on later rows too"),
+        N_(
+            "The validation set is then the latest of the training rows, and each fold is "
+            "predicted from the rows before it. Otherwise both are drawn at random."
+        ),
+        applies=lambda holdout: holdout.scoring == "latest",
+    )
     last_rows: int = setting(
         1, COUNT, N_("How many"), applies=lambda holdout: holdout.scoring == "last"
     )
@@ -138,6 +148,11 @@ class Holdout:
         N_("Seed"),
         N_("A different seed gives a different random choice of rows and folds."),
     )
+
+    @property
+    def follows_time(self) -> bool:
+        """Whether validation sets and folds keep to the order of the dates."""
+        return self.scoring == "latest" and self.in_time_order
 
 
 HOLDOUT_SETTINGS = settings_of(Holdout, "holdout")

@@ -17,9 +17,10 @@ from dtengine.learn.config import ModelConfig
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.decision import Decision
 from dtengine.learn.finishing import ModelFinisher
+from dtengine.learn.folds import folds_of, rows_fitted_for, set_aside_validation
 from dtengine.learn.prune.stages import method_of
-from dtengine.learn.sampling import assign_folds
-from dtengine.learn.trainer import N_FOLDS, Trainer, set_aside_validation, strata_of
+from dtengine.learn.sampling import read_times
+from dtengine.learn.trainer import N_FOLDS, Trainer
 from dtengine.model.columns import Column, as_text
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model
@@ -47,6 +48,8 @@ class _Sample:
         data = Dataset.learn(X, y, problem.task, weight, problem.class_options)
         origin, groups = rows[data.origin], study.groups
         self.data = replace(data, origin=origin, groups=None if groups is None else groups[origin])
+        if study.times is not None:
+            self.data = replace(self.data, times=study.times[origin])
         self._picked = None
         if len(picked := study.picked_validation_rows):
             validation = Dataset.like(data.columns, data.target, *study.parts(picked))
@@ -105,6 +108,8 @@ class Study:
         self.picked_validation_rows = division.validation
         if not len(self.training_rows):
             raise DataError(_("Every row is held out, so none is left to grow a tree on."))
+        dates = frame[holdout.date_column] if holdout.follows_time else None
+        self.times = read_times(dates, len(frame))
         self._sample = _Sample(self, self.training_rows)
         self._memo = Memo()
 
@@ -202,7 +207,7 @@ class Study:
         """For a size that was given: each fold's tree at the same point of its pruning path."""
         trainer, pruning = fit.trainer, fit.config.pruning
         for fold, (tree, rows) in enumerate(trainer.same_size_in_folds(pruning, progress)):
-            seen = trainer.data.take(np.flatnonzero(trainer.folds != fold))
+            seen = trainer.data.take(rows_fitted_for(trainer.folds, fold))
             of_fold = Trainer(seen, trainer.growth, trainer.given_validation)
             yield (
                 ModelFinisher(tree, fit.config, of_fold).finished(fit.config.decision),
@@ -217,12 +222,13 @@ class Study:
     def _fresh_folds(self, fit: Fit, progress: Progress) -> Iterator[tuple[Model, Dataset, Array]]:
         """Each fold's own model, with its training data and its held-out rows."""
         rows, seed = self.data.origin, self.holdout.seed
-        folds = assign_folds(strata_of(self.data), N_FOLDS, seed, self.data.groups)
+        folds = folds_of(self.data, N_FOLDS, seed)
         keep = self._n_kept_folds
         config = replace(fit.config, edits=fit.trainer.edits_for_folds(fit.config.pruning))
         for fold in range(folds.max() + 1):
             progress(fold / N_FOLDS)
-            sample = self._memo.get("fold", fold, partial(_Sample, self, rows[folds != fold]), keep)
+            seen = rows[rows_fitted_for(folds, fold)]
+            sample = self._memo.get("fold", fold, partial(_Sample, self, seen), keep)
             found = sample.fit(config, part(progress, fold / N_FOLDS, (fold + 1) / N_FOLDS))
             yield found.model, found.trainer.data, rows[folds == fold]
 

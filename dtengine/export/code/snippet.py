@@ -89,13 +89,14 @@ def rebuilding_code(
     validates = given.get("validation_pruning") or given.get("early_stopping_rounds")
     is_passed = len(picked) and (validates or given.get("budget") is not None)
     validation = f", validation=({arguments('validation')})" if is_passed else ""
+    times = f", times=train[{holdout.date_column!r}]" if holdout.follows_time else ""
     usual = kind().get_params()
     if len(picked) or not validates:
         given["validation_fraction"] = usual.get("validation_fraction")
     lines += [
         f"columns = {list(problem.columns)!r}",
         f"model = {_call(kind.__name__, given, usual)}",
-        f"model.fit({arguments('train')}{validation}{groups})",
+        f"model.fit({arguments('train')}{validation}{groups}{times})",
         "print(model.export_text())",
     ]
     return "\n".join(lines) + "\n"

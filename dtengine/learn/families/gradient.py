@@ -13,10 +13,11 @@ import numpy as np
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.declaration import COUNT, SHARE, Number, setting
 from dtengine.learn.families.family import Family
+from dtengine.learn.folds import set_aside_validation
 from dtengine.learn.grow.grower import grow
 from dtengine.learn.grow.prepare.sorting import prepare
 from dtengine.learn.settings import Pruning
-from dtengine.learn.trainer import Trainer, set_aside_validation
+from dtengine.learn.trainer import Trainer
 from dtengine.model.ensemble import Ensemble, logistic
 from dtengine.model.targets import BoostingTarget, Classes, NumericTarget, Target
 from dtengine.model.tree import Tree
