@@ -117,7 +117,9 @@ def _setup_from(frame: pd.DataFrame, arguments: Namespace) -> Setup:
             message = N_("There is no column {name}. The table has {names}.")
             raise DataError(_(message, name=quote(name), names=names))
     memo, algorithm = Memo(), arguments.algorithm or USUAL_ALGORITHM
-    choices = Choices(arguments.target, arguments.weight, algorithm=algorithm)
+    choices = Choices(
+        arguments.target, arguments.weight, algorithm=algorithm, weight_kind=arguments.weight_kind
+    )
     choices = choices.switch_columns(arguments.use, True).switch_columns(arguments.ignore, False)
     set_up = partial(Setup, frame, memo=memo, is_example=_is_example(arguments.file))
     task = arguments.task or (None if arguments.above is None else "classification")
@@ -129,6 +131,8 @@ def _setup_from(frame: pd.DataFrame, arguments: Namespace) -> Setup:
     setup.check()
     if arguments.weight and not setup.problem.weight:
         raise DataError(_("--weight takes a column of numbers that is not the target."))
+    if arguments.weight_kind and not setup.problem.weight:
+        raise DataError(_("--weight-kind needs a column of weights: pass --weight too."))
     if arguments.above is not None and not setup.problem.above:
         raise DataError(
             _("--above turns a numeric target into two classes, so the target must hold numbers.")

@@ -117,6 +117,8 @@ def _parser(has_settings: bool) -> argparse.ArgumentParser:
     fit.add_argument(
         "--no-weight", dest="weight", action="store_const", const="", help=_("count every row once")
     )
+    kind_help = _("whether the weights are sampling weights, the default, or counts of rows")
+    fit.add_argument("--weight-kind", choices=["sampling", "counts", "reference"], help=kind_help)
     if has_settings:
         from dtengine.cli.options import add_settings
 

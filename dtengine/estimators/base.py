@@ -33,6 +33,7 @@ from dtengine.learn.folds import set_aside_validation
 from dtengine.learn.presets import Preset
 from dtengine.learn.sampling import read_groups, read_times
 from dtengine.learn.trainer import Trainer
+from dtengine.learn.weights import in_effective_rows, needs_effective_rows, tested_size
 from dtengine.model.columns import Column
 from dtengine.model.models import Model
 from dtengine.model.rows import encode_for
@@ -47,6 +48,7 @@ class Estimator(Exports, SegmentMethods, Explaining, Saving, BaseEstimator):
 
     max_depth: int | None = None
     min_gain: float = 0.0
+    weight_kind: str = "reference"
     random_state: Any = 0
 
     def fit(
@@ -106,6 +108,9 @@ class Estimator(Exports, SegmentMethods, Explaining, Saving, BaseEstimator):
             share = parameters.VALIDATION_FRACTION.check(given["validation_fraction"])
             data, held_out = set_aside_validation(data, share, seed)
             drawn = held_out.origin
+        if needs_effective_rows(config.growth, config.pruning):
+            data = in_effective_rows(data)
+        config = self._sized_for(config, tested_size(data, config.growth))
         trainer = Trainer(data, config.growth, held_out, seed, config.pruning.limits, config.edits)
         finisher = ModelFinisher(config.family.learn(trainer, config.pruning), config, trainer)
         model = finisher.finished(config.decision)
@@ -128,11 +133,16 @@ class Estimator(Exports, SegmentMethods, Explaining, Saving, BaseEstimator):
         """Become fitted with a model that was already learnt with these parameters."""
         given = self.get_params(deep=False)
         config = parameters.read_config(self.preset, self.task, given)
+        config = self._sized_for(config, float(model.trees[0].size[0]))
         self._remember(given, config, trainer.seed if trainer else self._draw_seed())
         if self.task == "classification":
             self.classes_ = inputs.as_labels(model.target, None)
         self._become(model, has_names, trainer)
         return self
+
+    def _sized_for(self, config: ModelConfig, n_rows: float) -> ModelConfig:
+        """The settings for a training set of this size, for an estimator that has "auto" ones."""
+        return config
 
     def _remember(self, given: dict[str, Any], config: ModelConfig, seed: int) -> None:
         """Records how the model was fitted, so that a later `set_params` does not change that."""

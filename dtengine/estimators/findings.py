@@ -81,7 +81,10 @@ class SegmentMethods:
             if not (is_used := np.isfinite(values) & (weights > 0)).any():
                 raise DataError("No row has both a target and a weight above zero.")
             return AssignedRows(
-                tree.main_leaves(encoded)[is_used], values[is_used], weights[is_used]
+                tree.main_leaves(encoded)[is_used],
+                values[is_used],
+                weights[is_used],
+                are_counts=self._config.weights_are_counts,
             )
 
         others = None if test is None else assign_to_leaves(*test)

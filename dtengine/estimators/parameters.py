@@ -52,6 +52,12 @@ def read_config(preset: Preset, task: Task, given: Parameters) -> ModelConfig:
     return _read_config(preset, task, **given)
 
 
+def _is_left_to_size(preset: Preset, name: str, value: Any) -> bool:
+    """CHAID's minimum sizes may be "auto". The estimator sets them once it has the rows."""
+    is_auto = isinstance(value, str) and value == "auto"
+    return is_auto and preset.growth.test == "chaid" and name in ("min_leaf", "min_split")
+
+
 def _read_config(preset: Preset, task: Task, /, **given: Any) -> ModelConfig:
     config = preset.config(task)
     if task == "classification" and given.get("criterion") == "entropy":  # scikit-learn's name
@@ -60,6 +66,7 @@ def _read_config(preset: Preset, task: Task, /, **given: Any) -> ModelConfig:
         name: setting.check(given[setting.parameter], config)
         for name, setting in config.settings.items()
         if setting.parameter in given
+        and not _is_left_to_size(preset, name, given[setting.parameter])
     }
     by_validation = BY_VALIDATION[VALIDATION_PRUNING.check(given.get("validation_pruning"))]
     values["stop_by_validation"], values["reduced_error"] = by_validation

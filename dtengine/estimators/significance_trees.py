@@ -5,6 +5,7 @@ from typing import Any
 
 from dtengine.estimators.base import Classifier, Regressor
 from dtengine.estimators.trees import OneTree
+from dtengine.learn.config import ModelConfig
 from dtengine.learn.presets import PRESETS
 
 _CHAID = PRESETS["chaid"]
@@ -44,8 +45,13 @@ class _Chaid(OneTree):
     alpha: float = preset.growth.alpha
     alpha_merge: float = preset.growth.alpha_merge
     max_depth: int | None = preset.pruning.limits.max_depth
-    min_samples_split: float = preset.pruning.limits.min_split
-    min_samples_leaf: float = preset.growth.min_leaf
+    min_samples_split: Any = "auto"
+    min_samples_leaf: Any = "auto"
+
+    def _sized_for(self, config: ModelConfig, n_rows: float) -> ModelConfig:
+        starts = config.family.starting_values(round(n_rows), 0)
+        given = {name: getattr(self, config.settings[name].parameter) for name in starts}
+        return config.with_values({name: starts[name] for name in starts if given[name] == "auto"})
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -54,8 +60,8 @@ class CHAIDClassifier(Classifier, _Chaid):
 
     χ² tests merge similar categories while p is above `alpha_merge`. The most significant feature
     then splits the node, with a branch for each group, if its adjusted p-value is at most `alpha`.
-    The defaults suit large tables, so lower `min_samples_split` and `min_samples_leaf` for a small
-    one.
+    By default a leaf needs a fortieth of the rows, but at least 2 and at most 50, and a split needs
+    twice as many.
 
     docs/reference/python.md describes every parameter.
     """
@@ -65,8 +71,3 @@ class CHAIDClassifier(Classifier, _Chaid):
 
 class CHAIDRegressor(Regressor, _Chaid):
     """CHAID for regression. It is grown as `CHAIDClassifier` is, with F tests in place of χ²."""
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.regressor_tags.poor_score = True  # on the checks' 200 rows, with 50 in a leaf
-        return tags

@@ -50,11 +50,14 @@ class Gains:
     positives: Array
 
     @classmethod
-    def of(cls, probability: Array, is_positive: Array, weight: Array) -> "Gains":
+    def of(
+        cls, probability: Array, is_positive: Array, weight: Array, are_counts: bool = False
+    ) -> "Gains":
+        """`are_counts` says that a weight of 20 stands for 20 observed rows, in intervals too."""
         values, which = np.unique(-probability, return_inverse=True)
         is_new = np.diff(values, prepend=-np.inf) > CLASS_TIE
         step = (np.cumsum(is_new) - 1)[which]
-        amounts = None, weight, weight**2, weight * is_positive
+        amounts = None, weight, weight if are_counts else weight**2, weight * is_positive
         return cls(-values[is_new], *(np.bincount(step, each) for each in amounts))
 
     @property

@@ -22,6 +22,6 @@ def path_metric(
     if target.costs:
         return replace(RMSE, label=N_("cost per row")), np.asarray
     metric = BALANCED_ACCURACY if is_balanced else ACCURACY
-    if target.has_class_weights and not is_balanced:
+    if target.has_uneven_weights and not is_balanced:
         metric = replace(ACCURACY, label=N_("class-weighted accuracy"))
     return metric, lambda loss: 1 - loss

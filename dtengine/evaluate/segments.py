@@ -37,10 +37,13 @@ class AssignedRows(NamedTuple):
     values: Array  # 1 for the positive class and 0 for the others, or the numeric target
     weight: Array  # their own, without class weights
     groups: Array | None = None  # equal for duplicate rows, which add no evidence
+    are_counts: bool = False  # whether a weight of 20 stands for 20 observed rows
 
     @property
     def squared_weight(self) -> Array:
         """Each row's part of the square of its group's weight."""
+        if self.are_counts:  # each of the rows that are counted has a weight of 1
+            return self.weight
         if self.groups is None:
             return self.weight**2
         return self.weight * np.bincount(self.groups, self.weight)[self.groups]
@@ -116,6 +119,7 @@ class Segments:
     training: Figures
     test: Figures | None
     has_missing: bool = False  # whether a feature that the tree uses has missing values
+    weights_are_counts: bool = False
 
     @classmethod
     def of(
@@ -131,7 +135,8 @@ class Segments:
         unranked = Figures.of(training, reached, *about)
         nodes = reached[np.lexsort((-unranked.weight, -unranked.value))]
         found = [Figures.of(side, nodes, *about) for side in sides]
-        return cls(tree, positive, nodes, found[0], None if test is None else found[1])
+        tested = None if test is None else found[1]
+        return cls(tree, positive, nodes, found[0], tested, weights_are_counts=training.are_counts)
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -201,9 +206,13 @@ class Segments:
                     "optimistic."
                 )
             )
-        if tree.target.has_class_weights:
+        if tree.target.has_uneven_weights:
             notes.append(_("Rates count real rows, without the class weights."))
-        if self.is_weighted:
+        if self.is_weighted and self.weights_are_counts:
+            notes.append(
+                _("The figures and their intervals treat the row weights as counts of rows.")
+            )
+        elif self.is_weighted:
             notes.append(
                 _(
                     "The figures use the row weights. The intervals treat them as sampling "

@@ -12,6 +12,7 @@ import pandas as pd
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow.grower import grow, training_rows_at
 from dtengine.learn.settings import Growth, Limits
+from dtengine.learn.weights import total_size
 from dtengine.model import split_wording
 from dtengine.model.nodes import (
     IntervalSplit,
@@ -135,7 +136,7 @@ def stability_of(
     part_here: Array = np.bincount(rows, fractions, len(data))
     count = resample_count(data)
     groups = np.arange(len(data)) if data.groups is None else pd.factorize(data.groups)[0]
-    growth = replace(growth.in_rows(len(data)), max_surrogates=0)
+    growth = replace(growth.in_rows(total_size(data, growth)), max_surrogates=0)
     # These take bins, cuts or thresholds from the rows of other nodes too.
     needs_all = growth.guarded or growth.test == "chaid" or growth.numeric != "every_node"
 

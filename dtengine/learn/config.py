@@ -41,6 +41,10 @@ class ModelConfig:
     def holds_out_validation(self) -> bool:
         return self.shares_validation or self.pruning.needs_validation
 
+    @property
+    def weights_are_counts(self) -> bool:
+        return self.growth.weight_kind == "counts"
+
     def holding_out_validation(self) -> "ModelConfig":
         return self if self.holds_out_validation else replace(self, shares_validation=True)
 

@@ -23,6 +23,14 @@ SIZE_SLACK = J48_TIE = 1e-6
 # Below this, bins would save little time.
 ROWS_FOR_BINS = 10_000
 
+WeightKind = Literal["sampling", "counts", "reference", "with_class_weights"]
+WEIGHT_KINDS = {
+    "sampling": N_("Sampling weights"),
+    "counts": N_("Counts of rows"),
+    "reference": N_("As in the algorithm's reference program"),
+    "with_class_weights": N_("As in the reference program, with class weights in its tests"),
+}
+
 
 @helper
 def is_too_small(size: Any, minimum: float) -> Any:
@@ -111,6 +119,17 @@ class Growth:
     # average-gain filter, no split without gain, and ties within 1e-6.
     guarded: bool = False
     weights_are_sizes: bool = False  # otherwise limits count rows, whatever they weigh
+    weight_kind: WeightKind = setting(
+        "reference",
+        OneOf(WEIGHT_KINDS),
+        N_("Kind of row weight"),
+        N_(
+            "A sampling weight of 20, as in a survey, is one observed row that represents 20 "
+            "people. A count of 20 is 20 observed rows. Tests, intervals and minimum leaf sizes "
+            "follow this choice. If you are unsure, sampling weights are the safe one."
+        ),
+        applies=lambda config: config.growth.weight_kind != "reference",
+    )
     sizes_as_shares: bool = setting(False, FLAG)  # otherwise a size below 1 is part of one row
     max_surrogates: int = 5
     numeric: Literal["every_node", "best_gain", "class_means"] = setting(
@@ -220,6 +239,18 @@ class Growth:
     def is_fractional(self) -> bool:
         """Whether prediction sends a row with a missing value by the branches' stored shares."""
         return self.missing != "surrogates"
+
+    @property
+    def sizes_are_weights(self) -> bool:
+        """Whether limits on size apply to the full weight, which includes any class weights."""
+        if self.weight_kind == "sampling":  # gradient boosting's limit is on the hessian
+            return self.criterion == "newton"
+        return self.weights_are_sizes
+
+    @property
+    def sizes_are_counts(self) -> bool:
+        """Whether limits that would count rows count each as often as its own weight says."""
+        return self.weight_kind == "counts" and not self.weights_are_sizes
 
     @property
     def uses_entropy(self) -> bool:

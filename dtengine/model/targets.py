@@ -182,7 +182,7 @@ class NumericTarget:
     format: NumberFormat = UNITLESS  # has the unit that the column was read in
     metrics = ("RMSE", "MAE", "R²")
     width = 3
-    has_class_weights = False
+    has_class_weights = has_uneven_weights = False
 
     @classmethod
     def learn(cls, name: str, values: pd.Series) -> "NumericTarget":

@@ -55,7 +55,14 @@ def _order(column: pd.Series) -> tuple[str, ...]:
 
 
 def as_it_was_fitted(choices: Choices) -> Choices:
-    """For a link from before folds followed the dates, which drew them at random."""
+    """For a link from before folds followed the dates and row weights had a kind."""
+    if choices.weight:
+        choices = choices.but(weight_kind="reference")
+    if starts := choices.starts:
+        balanced = choices.about(starts.target).balanced
+        has_tests = not starts.algorithms.keys().isdisjoint(("ctree", "chaid"))
+        if has_tests and (starts.balanced if balanced is None else balanced):
+            choices = choices.but(weight_kind="with_class_weights")
     if choices.settings.get("scoring") == "latest":
         choices = choices.but(settings=choices.settings | {"in_time_order": False})
     return choices

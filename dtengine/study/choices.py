@@ -16,6 +16,7 @@ from dtengine.learn.declaration import Setting
 from dtengine.learn.edits import Edit
 from dtengine.learn.presets import PRESETS, USUAL_ALGORITHM
 from dtengine.learn.prune.stages import METHOD
+from dtengine.learn.settings import WeightKind
 from dtengine.runtime.equality import are_same
 from dtengine.study.plan import HOLDOUT_SETTINGS
 from dtengine.tables import roles
@@ -119,6 +120,7 @@ class Choices(StateValue, frozen=True):
     settings: Settings = {}
     by_target: dict[str, AboutTarget] = {}
     hides_rows: bool = True  # on an uploaded table, no leaf starts out revealing one row's value
+    weight_kind: WeightKind | None = None  # None for sampling weights, if there are any
     guesses: Guesses | None = None  # these two are None unless they came in a link
     starts: Starts | None = None
 

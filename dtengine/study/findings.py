@@ -36,7 +36,8 @@ def segments_of(study: Study, fit: Fit, positive: str | None) -> Segments:
         else:
             values = (Column("", "category", (positive,)).encode(target) == 0).astype(float)
         groups = None if study.groups is None else study.groups[rows]
-        return AssignedRows(fit.tree.main_leaves(study.encode(rows)), values, weight, groups)
+        leaves = fit.tree.main_leaves(study.encode(rows))
+        return AssignedRows(leaves, values, weight, groups, fit.config.weights_are_counts)
 
     test = assign_to_leaves(study.test_rows) if len(study.test_rows) else None
     segments = Segments.of(fit.tree, positive, assign_to_leaves(fit.training_rows), test)
@@ -79,7 +80,8 @@ def gains_of(
         probability = evaluation.probabilities[:, evaluation.ranked.index(label)]
     else:
         probability = _probability_of_small_class(study, fit, evaluation, positive)
-    return Gains.of(probability, evaluation.actual == label, evaluation.weight)
+    is_positive = evaluation.actual == label
+    return Gains.of(probability, is_positive, evaluation.weight, fit.config.weights_are_counts)
 
 
 def _probability_of_small_class(study: Study, fit: Fit, evaluation: Evaluation, name: str) -> Array:

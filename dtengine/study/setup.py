@@ -22,6 +22,7 @@ from dtengine.learn.duplicates import groups_of_duplicates
 from dtengine.learn.edits import Edit, suits
 from dtengine.learn.presets import PRESETS, USUAL_ALGORITHM
 from dtengine.learn.prune.stages import METHOD, with_method
+from dtengine.learn.settings import WeightKind
 from dtengine.model.columns import as_text, unit_of
 from dtengine.model.criteria import CRITERIA, entropy
 from dtengine.model.number_format import NumberFormat
@@ -127,6 +128,14 @@ class Setup:
         if weight is None and self.declared_weight not in self.choices.columns:
             weight = self.declared_weight
         return weight if weight in self.weights else None
+
+    @property
+    def weight_kind(self) -> WeightKind:
+        """Sampling weights unless told otherwise, since they never overstate the evidence."""
+        kind = self.choices.weight_kind
+        if self.problem.weight or kind == "with_class_weights":
+            return kind or "sampling"
+        return "reference"
 
     def _add_target_rule(self) -> None:
         """If a numeric target was made into two classes, puts that rule in `problem`."""
@@ -333,6 +342,7 @@ class Setup:
             values["categories"] = "subsets"
         if "risk" in chosen:
             values.setdefault("risk", self._starting_risk(algorithm, values.get("cp")))
+        values["weight_kind"] = self.weight_kind
         usable = tuple(filter(self._is_usable, self.edits(algorithm)))
         calibrate = self.problem.balanced or config.calibrate
         config = replace(config.with_values(values), edits=usable)

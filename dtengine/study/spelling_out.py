@@ -27,6 +27,7 @@ def spelled_out(setup: Setup, with_every_algorithm: bool = False) -> Choices:
     return setup.choices.but(
         target=setup.target,
         weight=setup.problem.weight or setup.choices.weight,
+        weight_kind=setup.weight_kind if setup.problem.weight else setup.choices.weight_kind,
         algorithm=setup.algorithm,
         guesses=setup.choices.guesses or Guesses.of(setup.frame),
         starts=starts,
@@ -49,6 +50,8 @@ def _starting_values(setup: Setup, algorithm: str) -> Settings:
 def without_the_usual(setup: Setup) -> Choices:
     """The choices, without what a link spelled out and today's rules would give anyway."""
     choices = setup.choices.but(starts=still_needed(setup))
+    if choices.weight_kind == "sampling":
+        choices = choices.but(weight_kind=None)
     # A table that came in a link lacks what its file said of the columns, so it keeps the guesses.
     if setup.is_example and choices.guesses and choices.guesses == Guesses.of(setup.frame):
         return choices.but(guesses=None)

@@ -21,6 +21,7 @@ from dtengine.learn.folds import folds_of, rows_fitted_for, set_aside_validation
 from dtengine.learn.prune.stages import method_of
 from dtengine.learn.sampling import read_times
 from dtengine.learn.trainer import N_FOLDS, Trainer
+from dtengine.learn.weights import in_effective_rows, needs_effective_rows
 from dtengine.model.columns import Column, as_text
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model
@@ -62,9 +63,11 @@ class _Sample:
         if is_drawn:
             draw = partial(set_aside_validation, data, self._share, self._seed)
             data, validation = self._memo.get("drawn", (), draw)
+        if is_rescaled := needs_effective_rows(config.growth, config.pruning):
+            data = self._memo.get("rescaled", is_drawn, partial(in_effective_rows, data))
         trainer = self._memo.get(
             "trainer",
-            (config.growth, config.edits, is_drawn),
+            (config.growth, config.edits, is_drawn, is_rescaled),
             lambda: Trainer(data, config.growth, validation, self._seed, edits=config.edits),
             KEPT_TRAINERS,
         )

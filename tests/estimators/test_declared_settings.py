@@ -18,6 +18,8 @@ def test_each_parameter_is_declared_and_starts_at_its_presets_value(estimator):
     config, given = estimator.preset.config(estimator.task), signature(estimator)
     declared = parameters.describe(config, ClassOptions())
     assert given.keys() - declared.keys() <= {"random_state", "validation_fraction", "oob_score"}
+    if estimator.preset is PRESETS["chaid"]:  # the preset has the sizes of a large table
+        assert given.pop("min_samples_leaf") == given.pop("min_samples_split") == "auto"
     shared = given.keys() & declared.keys()
     assert {name: given[name] for name in shared} == {name: declared[name] for name in shared}
 

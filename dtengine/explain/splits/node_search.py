@@ -26,6 +26,7 @@ from dtengine.learn.grow.node_statistics import summarise
 from dtengine.learn.grow.precut import learn_cuts
 from dtengine.learn.grow.records import GROWN, NO_SPLIT, SAMPLE_BITS
 from dtengine.learn.settings import J48_TIE, Growth
+from dtengine.learn.weights import as_tested, total_size
 from dtengine.model import routing
 from dtengine.model.columns import Column
 from dtengine.model.conditions import NONE
@@ -67,7 +68,8 @@ class NodeSearch:
         self.rows, self.fractions = training_rows_at(tree, node, data, growth)
         if not len(self.rows):
             raise DataError(_("None of these rows reaches node {id}.", id=tree.ids[node]))
-        self.data, self.growth, self.n_columns = data, growth.in_rows(len(data)), len(data.columns)
+        self.data = data = as_tested(data, growth)
+        self.growth, self.n_columns = growth.in_rows(total_size(data, growth)), len(data.columns)
         if growth.max_features is not None:
             branches = (step.branch for step in Node(tree, node).path[1:])
             self.growth = replace(self.growth, column_seed=seed_below(growth.column_seed, branches))

@@ -11,6 +11,7 @@ from dtengine.explain.notation import MAX_TERMS, Notation, Working, added
 from dtengine.explain.split_tables import ClassTable
 from dtengine.explain.splits.node_search import NodeSearch, SplitCandidate
 from dtengine.learn.grow.find.scans.chaid import ALIKE, TOO_SMALL
+from dtengine.learn.weights import scale_to_effective_rows
 from dtengine.model import split_wording, wording
 from dtengine.model.nodes import IntervalSplit
 from dtengine.runtime.compiled import FloatArray, RecordArray
@@ -44,8 +45,27 @@ def working_of_test(search: NodeSearch, candidate: SplitCandidate, notation: Not
     if not search.tests[candidate.column]["freedom"]:
         return {}
     if search.growth.test == "conditional":
-        return _conditional(search, candidate.column, notation)
-    return _chaid(search, search.candidates[candidate.column], notation)
+        return _effective_rows(search, notation) | _conditional(search, candidate.column, notation)
+    return _effective_rows(search, notation) | _chaid(
+        search, search.candidates[candidate.column], notation
+    )
+
+
+def _weight_scale(search: NodeSearch) -> float:
+    """What the test multiplied each of the node's weights by."""
+    if search.growth.weight_kind != "sampling":
+        return 1.0
+    return float(scale_to_effective_rows(search.data.weight[search.rows] * search.fractions)[0])
+
+
+def _effective_rows(search: NodeSearch, notation: Notation) -> Working:
+    if (scale := _weight_scale(search)) == 1:
+        return {}
+    weight = search.data.weight[search.rows] * search.fractions
+    total, squares = float(weight.sum()), float(weight @ weight)
+    ratio = notation.fraction(notation.squared(notation.weight(total)), notation.weight(squares))
+    title = _("The sampling weights are scaled to add up to n = (Σw)² / Σw², the effective rows")
+    return {title: [notation.line("n", ratio, total * scale)]}
 
 
 def _tail(test: RecordArray, notation: Notation) -> list[str]:
@@ -59,6 +79,7 @@ def _conditional(search: NodeSearch, column: int, notation: Notation) -> Working
     test, by_class = search.tests[column], search.level.parameters.by_class
     is_known = np.isfinite(search.data.X[search.rows, column])
     n = float(search.data.weight[search.rows] @ (search.fractions * is_known))
+    n *= _weight_scale(search)
     name = _("Proportion of the variance that lies between groups") if by_class else "r²"
     if search.data.columns[column].kind == "category":
         name = "χ²/n" if by_class else _("Proportion of the variance that lies between groups")
@@ -87,13 +108,16 @@ def _chaid(search: NodeSearch, candidate: SplitCandidate, notation: Notation) ->
         level=search.growth.alpha_merge,
     )
     sections = {title: [*map(notation.word, merges)]} if merges else {}
+    scale = _weight_scale(search)
     if isinstance(candidate.table, ClassTable):
-        sections |= _chi_square(candidate.table.branches, test, notation)
+        sections |= _chi_square(candidate.table.branches * scale, test, notation)
     else:
         between = notation.share(
-            candidate.table.between * candidate.table.weights.sum(), test["freedom"]
+            candidate.table.between * candidate.table.weights.sum() * scale, test["freedom"]
         )
-        within = notation.share(candidate.table.branches[:, 2].sum(), test["freedom_within"])
+        within = notation.share(
+            candidate.table.branches[:, 2].sum() * scale, test["freedom_within"]
+        )
         ratio = notation.fraction(f"({between})", f"({within})")
         lines = [notation.line("F", ratio, test["statistic"]), *_tail(test, notation)]
         sections[

@@ -84,7 +84,7 @@ def _blocks(report_data: ReportData, progress: Progress) -> Iterator[HtmlBlock]:
 
     yield Heading(_("Worked arithmetic"))
     yield tree_title if fit.model is not first.model else ""
-    yield _(_BALANCED) if first.tree.target.has_class_weights else ""
+    yield _(_BALANCED) if first.tree.target.has_uneven_weights else ""
     yield fit.model.target.format.working_note
     yield from _workings(first, progress)
     yield from (Heading(_("What this file reveals about the data")), report_data.disclosure.promise)

@@ -21,6 +21,7 @@ from dtengine.learn.grow.prepare.sorting import prepare
 from dtengine.learn.sampling import shares_to_keep
 from dtengine.learn.settings import Growth, Pruning
 from dtengine.learn.trainer import Trainer
+from dtengine.learn.weights import total_size
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.targets import Classes, Target
 from dtengine.model.tree import Tree
@@ -69,7 +70,7 @@ class Forest(Family):
 
     def learn(self, trainer: Trainer, pruning: Pruning, progress: Progress = quietly) -> Ensemble:
         data, growth = trainer.data, self.member_growth(trainer, 0)
-        limits = pruning.limits.in_rows(growth, len(data))
+        limits = pruning.limits.in_rows(growth, total_size(data, growth))
         whole = prepare(data, growth, np.arange(len(data)))
         members = list[Tree]()
 
@@ -102,7 +103,7 @@ class Forest(Family):
         """Surrogates would double the time, so they are kept only if values are missing."""
         data, growth = trainer.data, trainer.growth
         return replace(
-            growth.in_rows(len(data)),
+            growth.in_rows(total_size(data, growth)),
             max_features=growth.max_features or 1.0,
             max_surrogates=SURROGATES if data.has_missing else 0,
             column_seed=mixed(trainer.seed, index),

@@ -166,7 +166,9 @@ def _boost(
 def _divide_rows(trainer: Trainer, settings: GradientBoosting) -> tuple[Dataset, Dataset | None]:
     """The training set, and the validation set for early stopping if there is one."""
     data = trainer.data
-    if data.total_weight < len(data) * (1 - 1e-9):  # the penalty and the least weight count rows
+    is_too_light = data.total_weight < len(data) * (1 - 1e-9)
+    # The penalty and the minimum weight count rows, so the weights must average 1.
+    if is_too_light or trainer.growth.weight_kind == "sampling":
         data = replace(data, weight=data.weight * len(data) / data.total_weight)
     if settings.patience is not None and trainer.given_validation is not None:
         return data, trainer.validation

@@ -27,7 +27,9 @@ from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.precut import learn_cuts
 from dtengine.learn.grow.prepare.sorting import SortedFeatures
 from dtengine.learn.settings import Growth, Limits
+from dtengine.learn.weights import as_tested, total_size
 from dtengine.model.routing import LeafAssignments
+from dtengine.model.targets import Classes, Target
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array, FloatArray, IndexArray
 from dtengine.runtime.progress import Progress, quietly
@@ -67,7 +69,11 @@ def grow(
     is the rows of a node and the fraction of each, to grow only the subtree below it. `ends` must
     start as zeros, and receives each row's leaf provided that no row is divided.
     """
-    growth, limits = growth.in_rows(len(data)), limits.in_rows(growth, len(data))
+    if (tested := as_tested(data, growth)) is not data:
+        tree = grow(tested, growth, limits, edits, progress, prepared, start, ends)
+        return _with_class_weights(tree, data.target)
+    size = total_size(data, growth)
+    growth, limits = growth.in_rows(size), limits.in_rows(growth, size)
     if start is None:
         rows = training_rows(data, growth)
         start = rows, np.ones(len(rows))
@@ -78,7 +84,8 @@ def grow(
     del level
     tree = builder.finish()
     # Gradient boosting counts the rows itself, as it routes them anyway.
-    if growth.weights_are_sizes and growth.criterion != "newton" and (data.weight != 1).any():
+    limits_weigh = growth.sizes_are_weights or growth.sizes_are_counts
+    if limits_weigh and growth.criterion != "newton" and (data.weight != 1).any():
         X = data.X if len(rows) == len(data) else data.X[rows]
         tree = _with_row_counts(tree, X, fractions)
     return with_lines(tree, data) if growth.leaf == "linear" else tree
@@ -112,6 +119,12 @@ def grow_levels(level: Level, limits: Limits, editor: Editor | None, progress: P
         depth += 1
         open_size = next_level(level, builder.n_nodes - first_child, depth != limits.max_depth)
         progress(1 - min(1, open_size / root_size))
+
+
+def _with_class_weights(tree: Tree, target: Target) -> Tree:
+    """A tree that was grown without class weights, with them in its nodes' statistics."""
+    assert isinstance(target, Classes)
+    return replace(tree, target=target, stats=tree.target.counts(tree.stats) * target.multipliers)
 
 
 def _with_row_counts(tree: Tree, X: FloatArray, fractions: FloatArray) -> Tree:

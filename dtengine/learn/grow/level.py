@@ -61,11 +61,14 @@ class Level:
         weight = data.weight[every] * (fractions if roots is None else roots.draws)
         # Every weight and size is 1, so kernels need not read them.
         self.is_plain = bool(weight[0] == 1 and (weight == 1).all() and (fractions == 1).all())
+        self.is_plain &= not growth.sizes_are_counts
         self.samples = samples = self.new_samples(len(rows))
         samples.rows[:] = rows
         samples.outcome[:] = data.outcome[every]
         samples.weight[:] = weight
-        samples.size[:] = weight if growth.weights_are_sizes else fractions
+        samples.size[:] = weight if growth.sizes_are_weights else fractions
+        if growth.sizes_are_counts:
+            samples.size[:] *= data.own_weight[every]
         self.child, self.spare_samples = np.empty(len(rows), np.int32), self.new_samples(0)
         bounds, n_roots = ((0, len(rows)), 1) if roots is None else (roots.bounds, len(roots.seeds))
         if roots is None:
@@ -87,7 +90,7 @@ class Level:
 
     def new_samples(self, count: int) -> Samples:
         outcome, weight = np.empty(count), np.empty(count)
-        size = weight if self.growth.weights_are_sizes else np.empty(count)
+        size = weight if self.growth.sizes_are_weights else np.empty(count)
         if self.is_plain:
             weight[:] = size[:] = 1
         is_centred = not (self.parameters.by_class or self.parameters.by_newton)
@@ -184,5 +187,5 @@ def _split_parameters(data: Dataset, growth: Growth, limits: Limits) -> SplitPar
         guarded=growth.guarded,
         is_fractional=growth.is_fractional,
         learns_missing=growth.missing == "learned",
-        weights_are_sizes=growth.weights_are_sizes,
+        weights_are_sizes=growth.sizes_are_weights,
     )

@@ -77,7 +77,8 @@ class TreeBuilder:
 
     def _tree(self, conditions: Conditions, nodes: dict[str, Any]) -> Tree:
         data, size = self.data, np.ascontiguousarray(nodes["size"])
-        nodes |= {"ids": np.arange(len(size), dtype=np.int32), "size": size, "n_rows": size}
+        nodes |= {"ids": np.arange(len(size), dtype=np.int32), "size": size}
+        nodes.setdefault("n_rows", size)
         return Tree(data.columns, data.target, self.growth.is_fractional, conditions, **nodes)
 
     def finish(self) -> Tree:
@@ -89,6 +90,8 @@ class TreeBuilder:
         order = np.argsort(root, kind="stable")
         bounds = offsets(np.bincount(root))
         nodes = {name: each.take(order, axis=0) for name, each in self._nodes().items()}
+        if self.growth.sizes_are_counts:
+            nodes["n_rows"] = self.tables.grown["n_samples"][order].astype(float)
         root = root[order]
         place = np.empty(len(order), np.int32)
         place[order] = np.arange(len(order)) - bounds[root]

@@ -198,7 +198,9 @@ class _Pruner:
             nodes["stats"][node] = stats = self._class_weights(rows, weights)
             nodes["estimate"][node] = self._total_error(stats)
             nodes["n_rows"][node] = n_rows = (weights / self.data.weight[rows]).sum()
-            nodes["size"][node] = weights.sum() if self.growth.weights_are_sizes else n_rows
+            nodes["size"][node] = weights.sum() if self.growth.sizes_are_weights else n_rows
+            if self.growth.sizes_are_counts:
+                nodes["size"][node] = self.tree.target.counts(stats).sum()
         as_leaf = float(nodes["estimate"][node])
         while nodes["condition"][node] != NONE:
             groups = self.redistributor.divide(node, rows, weights)

@@ -14,6 +14,7 @@ import numpy as np
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.edits import Edit
 from dtengine.learn.settings import UNPRUNED, Growth, Limits, Pruning
+from dtengine.learn.weights import total_size
 from dtengine.model.nodes import Node
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import BoolArray, IndexArray
@@ -39,7 +40,7 @@ class Job:
         """
         limits, growth = self.pruning.limits, self.growth
         is_share = growth.is_share(limits.min_split)  # a fold's rows cost a copy
-        return limits.in_rows(growth, len(self.rows())) if is_share else limits
+        return limits.in_rows(growth, total_size(self.rows(), growth)) if is_share else limits
 
     def next_id(self, tree: Tree) -> int:
         """An id for a new node, which no node of the grown tree has had."""

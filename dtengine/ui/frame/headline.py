@@ -153,6 +153,10 @@ def _settings(space: Workspace) -> list[str]:
     setup, holdout = space.setup, space.study.holdout
     notes = setup.advice.notes(setup.problem.balanced)
     notes.append(setup_notes.weight_note(setup))
+    if setup.weight_kind == "sampling":
+        notes.append(
+            _("The weights are taken as sampling weights. The sidebar can make them counts.")
+        )
     if switched_off := setup_notes.switched_off(setup):
         notes.append(_("Switched off: {columns}.", columns=listing(switched_off, 4)))
     if setup.problem.costs:

@@ -4,6 +4,8 @@ from functools import partial
 
 import streamlit as st
 
+from dtengine.learn.families.family import TREE_SETTINGS
+from dtengine.learn.settings import WEIGHT_KINDS, WeightKind
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.study.choices import NO_WEIGHT
@@ -110,7 +112,7 @@ def _show_columns(store: Store, setup: Setup) -> None:
         store.choose(lambda choices: choices.but(columns=kept | {n: n in picked for n in turned}))
 
     def weigh(name: str | None) -> None:
-        store.choose(lambda choices: choices.but(weight=name))
+        store.choose(lambda choices: choices.but(weight=name, weight_kind=None))
 
     controls.several(
         _("Features to split on"),
@@ -127,6 +129,23 @@ def _show_columns(store: Store, setup: Setup) -> None:
         Field("weight", problem.weight or no_weight, weigh),
         {no_weight: _("Every row counts once")} | setup.with_labels(setup.weights),
         help=_("A column that says how much each row counts, such as a frequency."),
+    )
+    if problem.weight:
+        _show_weight_kind(store, setup)
+
+
+def _show_weight_kind(store: Store, setup: Setup) -> None:
+    def change(kind: WeightKind) -> None:
+        store.choose(lambda choices: choices.but(weight_kind=kind))
+
+    # Any other kind is offered only while a link that needs it is open.
+    offered = "sampling", "counts", setup.weight_kind
+    setting = TREE_SETTINGS["weight_kind"]
+    controls.select(
+        _(setting.label),
+        Field("weight_kind", setup.weight_kind, change),
+        {kind: _(WEIGHT_KINDS[kind]) for kind in offered},
+        help=_(setting.help),
     )
 
 

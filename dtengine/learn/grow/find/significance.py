@@ -10,10 +10,11 @@ import numpy as np
 
 from dtengine.learn.grow.find.scans import association, categories, chaid
 from dtengine.learn.grow.level import Level
-from dtengine.learn.grow.records import NO_SPLIT, TEST
+from dtengine.learn.grow.records import NO_SPLIT, TEST, Samples
 from dtengine.learn.settings import gains_too_little
+from dtengine.learn.weights import scale_to_effective_rows
 from dtengine.model.conditions import NONE
-from dtengine.runtime.compiled import FloatArray
+from dtengine.runtime.compiled import FloatArray, RecordArray
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.runtime.threads import in_parts
@@ -28,10 +29,21 @@ def _width(level: Level) -> int:
     return level.data.target.width if level.parameters.by_class else 1
 
 
+def _as_observed(level: Level) -> tuple[RecordArray, Samples]:
+    """The nodes and samples, with weights that a test can take for numbers of observed rows."""
+    if level.growth.weight_kind != "sampling":
+        return level.nodes, level.samples
+    nodes, weight = level.nodes.copy(), level.samples.weight[: level.n_samples]
+    scales = scale_to_effective_rows(weight, nodes["start"])
+    nodes["weight"] *= scales
+    weight = weight * np.repeat(scales, nodes["end"] - nodes["start"])
+    return nodes, level.samples._replace(weight=weight)
+
+
 def scan_by_tests(level: Level, first: int, end: int) -> None:
     """Run ctree's tests for the features from `first` to `end`."""
     scratch = categories.CategoryScratch.of(level.max_categories, _width(level))
-    given = level.parameters, level.scan, level.nodes, level.samples, first, end
+    given = level.parameters, level.scan, *_as_observed(level), first, end
     association.scan_tests(*given, level.data.by_column, scratch, level.tests)
 
 
@@ -57,7 +69,7 @@ def merge_categories(level: Level, traced: bool) -> None:
         (weight, size) = np.empty((2, room))
         (owner, members) = np.empty((2, room), np.int64)
         groups = chaid.Groups(table, weight, size, owner, members, likeness, np.empty(room + 1))
-        given = level.parameters, level.scan, level.nodes, level.samples, first, end
+        given = level.parameters, level.scan, *_as_observed(level), first, end
         log_alpha = math.log(level.growth.alpha_merge)
         chaid.scan_groups(*given, log_alpha, groups, level.tests, level.merges)
 
