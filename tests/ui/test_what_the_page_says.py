@@ -124,6 +124,6 @@ def test_every_word_on_the_page_comes_from_the_catalogue(is_numeric, monkeypatch
             *(f"{each.label} {each.help} {getattr(each, 'options', '')}" for each in widgets),
         ]
         texts += [text for box in (boxes(page) if tab == "Tree" else {}).values() for text in box]
-        text = re.sub(r"DOWNLOAD \w+\.csv", "", " ".join(texts))  # file names are not translated
+        text = re.sub(r"DOWNLOAD \w+\.\w+", "", " ".join(texts))  # file names are not translated
         words = set(re.findall(r"\b[a-z]{3,}\b", text))
         assert words <= {"ascii", "utf"}, tab

@@ -193,8 +193,8 @@ CUT_ONCE = Lesson(
             N_("Use a random test set instead, and compare with cross-validation."),
             N_(
                 "The last rows of a file may differ from the rest. For classes, the random test "
-                "set is stratified: each class has the same proportion in it as in the whole "
-                "table."
+                "set is stratified: each class has about the same proportion in it as in the "
+                "whole table."
             ),
             (model.rows, model.scores),
             {

@@ -76,7 +76,10 @@ def _open_table(visit: Visit, query: dict[str, str]) -> Link:
         visit.open_example(link.example)
     else:
         raise DataError(
-            _("This link names an example that is not here, so the start page is shown.")
+            _(
+                "This link names an example that is not here, so the page shows its starting view "
+                "instead."
+            )
         )
     return link
 

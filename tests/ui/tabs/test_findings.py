@@ -26,7 +26,7 @@ def test_one_control_sets_a_cutoff_or_a_budget_and_another_class_drops_it(page):
     page.tab("Segments").press("Choose whom to contact")
     page.set("cutoff_way", "cutoff").set("cutoff", 0.0)
     assert chosen() == ("yes", 0, None)
-    assert "Test rows: 100 of 100 selected" in page.text
+    assert "Test set: 100 of 100 selected" in page.text
     page.set("cutoff_way", "budget").set("budget", 7.0)
     assert chosen() == ("yes", None, 0.07)
     page.set("positive", "no")
