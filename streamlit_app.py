@@ -5,6 +5,8 @@ sidebar, trains the model, and then draws the headline and the open tab. The par
 `dtengine/ui`.
 """
 
+from contextlib import suppress
+
 import streamlit as st
 
 from dtengine.runtime.errors import DataError
@@ -19,7 +21,7 @@ from dtengine.ui.tabs.data import missing_markers
 
 def show_table(shown: page.Page) -> None:
     store, reading = shown.store, page.read(shown.store)
-    table, setup, space = reading.table, None, None
+    table, setup, space, finish_headline = reading.table, None, None, None
     if table:
         typed, labels = dict(store.state.reading.kinds), table.understood.labels
         setup = Setup(
@@ -37,7 +39,7 @@ def show_table(shown: page.Page) -> None:
         doubts.ask(table.questions, store.correct, "answer")
         if not table.questions:
             space = Workspace.of(store, reading, setup)
-            headline.show(space)
+            finish_headline = headline.show(space)
     if store.source.lesson:
         with card, page.telling_problems():
             lesson_card.show(store, store.source.lesson, space)
@@ -51,6 +53,9 @@ def show_table(shown: page.Page) -> None:
             missing_markers.offer_as_categories(store, table, setup.problem.columns, most=1)
 
     page.show_tabs(store, tabs.of_table(store, reading, setup, space), first=show_doubts)
+    if finish_headline:
+        with suppress(DataError, MemoryError):  # the page is whole without its last line
+            finish_headline()
 
 
 with page.opened() as shown:

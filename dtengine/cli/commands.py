@@ -5,7 +5,7 @@ import sys
 import threading
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -24,12 +24,15 @@ from dtengine.runtime.files import write_atomically
 from dtengine.runtime.language import N_, _, ngettext
 from dtengine.runtime.memo import Memo
 from dtengine.runtime.progress import Progress, part
-from dtengine.study import setup_notes
+from dtengine.study import alternatives, setup_notes
 from dtengine.study.advice import TEXTBOOK_ROWS
 from dtengine.study.cautions import about_classes, about_duplicates
 from dtengine.study.choices import Choices
+from dtengine.study.fit import Fit
+from dtengine.study.leakage import leak_warnings
 from dtengine.study.selection import leaves_within_budget
 from dtengine.study.setup import Setup
+from dtengine.study.study import Study
 from dtengine.study.summary import median_note
 from dtengine.study.target_rule import Above
 from dtengine.study.verdict import ranking_of
@@ -59,9 +62,11 @@ def fit(arguments: Namespace) -> None:
     with _reporting(_("Writing…")) as progress:
         files.write(arguments, table, setup, study, fitted, progress)
 
-    for leak in setup.leaks(study):
+    for doubt, columns in leak_warnings(setup.leaks(study)):
         warning = N_("Warning: {doubt} Switch it off with --ignore {column}.")
-        _tell(_(warning, doubt=leak.text, column=shlex.quote(leak.column)))
+        if len(columns) > 1:
+            warning = N_("Warning: {doubt} Switch them off with --ignore {column}.")
+        _tell(_(warning, doubt=doubt, column=" --ignore ".join(map(shlex.quote, columns))))
     notes = [median_note(setup.problem), *about_duplicates(study), fitted.rows_left_out]
     notes += [fitted.why_single_leaf, *about_classes(study, fitted)]
     if arguments.budget is not None:
@@ -85,6 +90,19 @@ def fit(arguments: Namespace) -> None:
             "{name}"
         )
         print(_(line, auc=ranking.auc, share=ranking.captured, name=ranking.name))
+    _tell_alternatives(setup, study, fitted)
+
+
+def _tell_alternatives(setup: Setup, study: Study, fitted: Fit) -> None:
+    """These come last, so that the tree does not wait for them."""
+    sys.stdout.flush()
+    if cost := alternatives.cost_of_smaller_tree(setup, study, fitted):
+        _tell(_("{note} Try --max-leaves {n}.", note=cost, n=alternatives.READABLE_LEAVES))
+    if alternatives.can_try_boosting(setup, study, fitted):
+        with suppress(DataError):  # the result is whole without this line
+            boosted = alternatives.try_boosting(setup, study)
+            if note := alternatives.boosting_note(setup, study, fitted, boosted):
+                _tell(_("{note} Try --algorithm gradient.", note=note))
 
 
 def predict(arguments: Namespace) -> None:

@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from dtengine.evaluate.intervals import effective_rows, wilson
-from dtengine.evaluate.metrics import Evaluation
+from dtengine.evaluate.metrics import Evaluation, Metric
 from dtengine.model.targets import CLASS_TIE
 from dtengine.runtime.compiled import Array
+from dtengine.runtime.language import N_
 
 
 class Selection(NamedTuple):
@@ -119,3 +120,12 @@ def selection_of(evaluation: Evaluation, label: int) -> Selection:
     """The rows for which a class is predicted, in cross-validation by each fold's own cut-off."""
     is_selected = (evaluation.predicted == label).astype(float)
     return Gains.of(is_selected, evaluation.actual == label, evaluation.weight).at_least(1)
+
+
+def _auc(evaluation: Evaluation) -> float:
+    """For two classes, whose AUCs are equal."""
+    is_first = evaluation.actual == evaluation.ranked[0]
+    return Gains.of(evaluation.probabilities[:, 0], is_first, evaluation.weight).auc
+
+
+AUC = Metric(N_("AUC"), _auc, is_share=False, decimals=3)

@@ -137,6 +137,7 @@ class Metric:
     is_share: bool = True
     has_unit: bool = False  # it is a difference between values of the target
     format: NumberFormat = field(default=UNITLESS, compare=False)
+    decimals: int | None = None  # if it is always written with as many
 
     def in_unit(self, target_format: NumberFormat) -> "Metric":
         return replace(self, format=target_format.differences) if self.has_unit else self
@@ -157,6 +158,8 @@ class Metric:
     def text(self, value: float) -> str:
         if np.isnan(value):
             return "–"
+        if self.decimals is not None:
+            return f"{value:.{self.decimals}f}"
         return percent(value, ".1f") if self.is_share else self.format.text(value)
 
     def by_fold(self, evaluation: Evaluation) -> Array:

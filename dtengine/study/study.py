@@ -147,6 +147,15 @@ class Study:
         footprint.claim_model(self.data, config)
         return self._sample.fit(config, progress)
 
+    def trial(self, config: ModelConfig, most_rows: int) -> Evaluation:
+        """The test set's predictions by a model fitted on at most so many training rows."""
+        rows, sample = self.training_rows, self._sample
+        if len(rows) > most_rows:
+            rows = np.sort(np.random.RandomState(self.holdout.seed).permutation(rows)[:most_rows])
+            sample = _Sample(self, rows)
+        fit = sample.fit(config, quietly)
+        return self._evaluate_rows(fit.model, fit.trainer.data, self.test_rows, "test")
+
     def evaluation_sets(self, fit: Fit) -> list[EvaluationSet]:
         """The evaluation sets that exist for this fit, the most trustworthy first."""
         exists: dict[EvaluationSet, bool] = {

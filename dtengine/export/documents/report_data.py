@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from dtengine.draw.text import shorten
-from dtengine.evaluate.gains import Gains, Selection, selection_of
+from dtengine.evaluate.gains import AUC, Gains, Selection, selection_of
 from dtengine.evaluate.metrics import EVALUATION_SETS, Evaluation, Metric, metrics_for
 from dtengine.evaluate.results.importance_table import importance_table
 from dtengine.evaluate.results.table import ResultTable
@@ -23,7 +23,7 @@ from dtengine.runtime.language import N_, _, count, ngettext
 from dtengine.study.cautions import about_classes, about_duplicates
 from dtengine.study.findings import segments_of
 from dtengine.study.fit import Fit
-from dtengine.study.leakage import Leak
+from dtengine.study.leakage import Leak, leak_warnings
 from dtengine.study.setup import Setup
 from dtengine.study.study import Study
 from dtengine.study.verdict import in_one_sentence, ranking_of
@@ -31,20 +31,6 @@ from dtengine.tables import Table
 
 NAME_EMS = 22  # of a name inside a headline
 MAX_LEAKS = 2  # features that are suspected of target leakage
-
-
-def _auc(evaluation: Evaluation) -> float:
-    """The area under the ROC curve. There are two classes, so either can be the positive one."""
-    is_first = evaluation.actual == evaluation.ranked[0]
-    return Gains.of(evaluation.probabilities[:, 0], is_first, evaluation.weight).auc
-
-
-class _ThreeDecimals(Metric):
-    def text(self, value: float) -> str:
-        return "–" if np.isnan(value) else f"{value:.3f}"
-
-
-AUC = _ThreeDecimals(N_("AUC"), _auc, is_share=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -298,7 +284,7 @@ class ReportData:
     @property
     def cautions(self) -> list[str]:
         """What the scores do not show."""
-        warnings = [each.text for each in self.leaks[:MAX_LEAKS]]
+        warnings = [each.text for each in leak_warnings(list(self.leaks))[:MAX_LEAKS]]
         return [*warnings, *about_classes(self.study, self.fit), *about_duplicates(self.study)]
 
     @property

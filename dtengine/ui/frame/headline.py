@@ -3,6 +3,7 @@
 Most of the sentences come from `dtengine.study`. This module chooses and arranges them.
 """
 
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
@@ -15,15 +16,15 @@ from dtengine.study import setup_notes
 from dtengine.study.advice import TEXTBOOK_ROWS
 from dtengine.study.cautions import about_classes, about_duplicates
 from dtengine.study.choices import Choices
+from dtengine.study.leakage import leak_warnings
 from dtengine.study.summary import median_note
 from dtengine.study.verdict import in_one_sentence, ranking_of
+from dtengine.ui.frame import alternatives
 from dtengine.ui.parts import edit_history
 from dtengine.ui.parts.scores import score_text
 from dtengine.ui.shell import controls, markup
 from dtengine.ui.shell.workspace import Workspace, working
-from dtengine.ui.sidebar import settings
 
-MANY_LEAVES, READABLE_LEAVES = 24, 12
 EVALUATION_SET_HELP: dict[EvaluationSet, str] = {
     "test": N_(
         "Measured on the test set: {rows} that were not used to grow or prune the model. This "
@@ -42,9 +43,14 @@ EVALUATION_SET_HELP: dict[EvaluationSet, str] = {
         "Measured on the {rows} that the model was trained on, so the score is optimistic."
     ),
 }
+_IN_TIME_ORDER = N_(
+    "The latest {rows} of the training set are divided into folds by date. Each fold is predicted "
+    "by a model grown and pruned on the rows before it. ± is the standard deviation among folds."
+)
 
 
-def show(space: Workspace) -> None:
+def show(space: Workspace) -> Callable[[], None]:
+    """Returns a function that adds the last line, to be called when the tabs are drawn."""
     study, fit, metric = space.study, space.fit, space.setup.metric
     evaluation = study.evaluate(fit)
 
@@ -53,6 +59,8 @@ def show(space: Workspace) -> None:
             EVALUATION_SET_HELP[evaluation.evaluation_set], rows=markup.n_rows(len(evaluation.rows))
         )
         baseline = metric.text(metric.of(evaluation.without_model()))
+        if evaluation.evaluation_set == "cross-validated" and study.times is not None:
+            meaning = _(_IN_TIME_ORDER, rows=markup.n_rows(len(evaluation.rows)))
         meaning += " " + _(
             "A baseline that makes the same prediction for every row scores {baseline}.",
             baseline=baseline,
@@ -82,7 +90,8 @@ def show(space: Workspace) -> None:
                 folds = study.evaluate(fit, "cross-validated", progress)
             score(folds)
         show_sizes(fit.model)
-        _offer_fewer_leaves(space)
+        alternatives.offer_fewer_leaves(space)
+        finish = alternatives.offer_boosting(space)
     is_guess = space.store.state.choices.target is None and not space.store.source.is_example
     guess = _("The target is {name}. You can change it in the sidebar.", name=space.setup.target)
     urgent = [fit.why_single_leaf, *about_classes(study, fit)]
@@ -97,36 +106,21 @@ def show(space: Workspace) -> None:
     with st.container():  # always there, so that what follows keeps its place
         _warn_of_leaks(space)
         edit_history.warn_of_dropped(space)
+    return finish
 
 
 def _warn_of_leaks(space: Workspace) -> None:
-    """Warn of target leakage, one feature at a time so that the tree stays in sight."""
+    """Warn of target leakage, one warning at a time so that the tree stays in sight."""
     store = space.store
-    for leak in space.setup.leaks(space.study)[:1]:
-        switch_off = partial(Choices.switch_columns, names=[leak.column], is_on=False)
+    for text, columns in leak_warnings(space.setup.leaks(space.study))[:1]:
+        switch_off = partial(Choices.switch_columns, names=columns, is_on=False)
+        label = _("Switch off {column}", column=columns[0])
+        if len(columns) > 1:
+            label = _("Switch off all {n}", n=len(columns))
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.warning(markup.markdown(leak.text), icon=":material/warning:")
-            label = markup.markdown(_("Switch off {column}", column=leak.column))
-            controls.button(label, partial(store.choose, switch_off), f"leak_{leak.column}")
-
-
-def _offer_fewer_leaves(space: Workspace) -> None:
-    """Offer to simplify a large tree. Cross-validation chose its size, so the visitor decides."""
-    fit = space.fit
-    if (
-        fit.is_one_tree
-        and fit.config.pruning.is_cross_validated
-        and fit.tree.n_leaves > MANY_LEAVES
-    ):
-        choose = settings.chooser(space.store, space.setup)
-        controls.button(
-            _("Simplify"),
-            partial(choose, fit.config.settings["max_leaves"], READABLE_LEAVES),
-            "simplify",
-            help=_(
-                "Prune to at most {n} leaves, and see how the score changes.", n=READABLE_LEAVES
-            ),
-        )
+            st.warning(markup.markdown(text), icon=":material/warning:")
+            action = partial(store.choose, switch_off)
+            controls.button(markup.markdown(label), action, f"leak_{columns[0]}")
 
 
 def show_sizes(model: Model) -> None:

@@ -99,4 +99,9 @@ def _show_complexity(store: Store, setup: Setup, fit: Fit) -> None:
         "Choose the smallest tree whose score in 10-fold cross-validation is within one standard "
         "error of the best."
     )
+    if pruning.cv_rule == "paired":
+        meaning = _(
+            "Choose the smallest tree that does about as well as the best in cross-validation, "
+            "comparing the two on the same rows."
+        )
     controls.enter(st.toggle, _("Choose by cross-validation"), field, help=meaning)

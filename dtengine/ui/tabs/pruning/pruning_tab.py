@@ -52,12 +52,13 @@ def _three_ways(space: Workspace) -> dict[str, ModelConfig]:
     stopped = replace(unpruned, limits=chosen.limits, stop_by_validation=chosen.stop_by_validation)
     is_stopped = stopped != unpruned
     usual = "reduced_error" if len(space.study.picked_validation_rows) else ""
-    risk = space.setup.config(method="complexity").pruning.risk
+    by_complexity = space.setup.config(method="complexity").pruning
     ways = {
         N_("Unpruned"): unpruned,
         N_("Pre-pruned"): stopped if is_stopped else replace(unpruned, stop_by_validation=True),
         N_("Post-pruned"): with_method(
-            replace(unpruned, risk=risk), usual or method_of(preset.usual_pruning)
+            replace(unpruned, risk=by_complexity.risk, cv_rule=by_complexity.cv_rule),
+            usual or method_of(preset.usual_pruning),
         ),
     }
     if method_of(chosen) != "none":
@@ -103,6 +104,12 @@ def _show_path(space: Workspace) -> None:
             "Each point is the best subtree of its size, scored by 10-fold cross-validation on "
             "the training set. The 1-SE choice is the smallest tree within one standard error of "
             "the best. Click a point to prune to it."
+        )
+        if path.paired_choice is None
+        else _(
+            "Each point is the best subtree of its size, scored by cross-validation on the "
+            "training set. The circled one is the smallest that does about as well as the best "
+            "on the same rows. Click a point to prune to it."
         ),
         _(
             "The score of the best point is optimistic, because it was chosen for that score. So "
@@ -121,7 +128,11 @@ def _show_path(space: Workspace) -> None:
                 "set, and cost-complexity pruning does not need one."
             )
         )
-    if config.pruning.risk == "brier":
+    if config.pruning.risk == "brier" and path.paired_choice is not None:
+        notes.append(
+            _("The Brier score is the squared error of the probabilities: lower is better.")
+        )
+    elif config.pruning.risk == "brier":
         notes.append(
             _(
                 "The Brier score is the mean squared error of the predicted probabilities. Lower "
