@@ -116,7 +116,7 @@ def _read_lines(record: LinesRecord, tree: Tree) -> Tree:
     count = len(tree)
     require(
         tree.ids == np.arange(count),
-        _("a tree with linear leaves does not number its nodes from 0 in order"),
+        _("the node ids of a tree with linear leaves are not 0, 1, 2 and so on"),
     )
     require_length(len(record.columns) // count * count, record, "columns", "slopes", "centres")
     require_length(count, record, "error")
