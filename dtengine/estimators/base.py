@@ -30,6 +30,7 @@ from dtengine.learn.decision import is_over_budget
 from dtengine.learn.edits import count_idle
 from dtengine.learn.finishing import ModelFinisher
 from dtengine.learn.folds import set_aside_validation
+from dtengine.learn.intervals import rows_needed
 from dtengine.learn.presets import Preset
 from dtengine.learn.sampling import read_groups, read_times
 from dtengine.learn.trainer import Trainer
@@ -38,6 +39,7 @@ from dtengine.model.columns import Column
 from dtengine.model.models import Model
 from dtengine.model.rows import encode_for
 from dtengine.runtime.compiled import Array
+from dtengine.runtime.errors import DataError
 
 
 # Dataclasses write the __init__ from which scikit-learn reads the parameters.
@@ -114,6 +116,8 @@ class Estimator(Exports, SegmentMethods, Explaining, Saving, BaseEstimator):
         trainer = Trainer(data, config.growth, held_out, seed, config.pruning.limits, config.edits)
         finisher = ModelFinisher(config.family.learn(trainer, config.pruning), config, trainer)
         model = finisher.finished(config.decision)
+        if config.coverage is not None:
+            model = _with_intervals(finisher, config.coverage)
         self._remember(given, config, seed)
         self._become(model, inputs.has_names(X), trainer)
         self.validation_rows_, self._n_rows = drawn, len(table)
@@ -231,6 +235,15 @@ class Estimator(Exports, SegmentMethods, Explaining, Saving, BaseEstimator):
         return tags
 
 
+def _with_intervals(finisher: ModelFinisher, coverage: float) -> Model:
+    if (model := finisher.with_intervals(coverage)) is None:
+        raise DataError(
+            f"coverage={coverage} needs at least {rows_needed(coverage)} held-out rows to measure "
+            "the errors on. Give more rows or more trees, or lower the coverage."
+        )
+    return model
+
+
 def _warn_if_over_budget(model: Model, finisher: ModelFinisher, budget: float | None) -> None:
     if budget is None or not (cutoff := getattr(model.target, "cutoff", None)):
         return
@@ -275,7 +288,13 @@ class Classifier(ClassifierMixin, Estimator):
         return self.classes_[self.model_.target.decide(estimates)]
 
 
-class Regressor(RegressorMixin, Estimator):
+# Apart from `Estimator`, so that it brings none of that class's defaults into a subclass.
+@dataclass(kw_only=True, repr=False, eq=False)
+class _Coverage:
+    coverage: float | None = None
+
+
+class Regressor(RegressorMixin, _Coverage, Estimator):
     task = "regression"
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -285,3 +304,10 @@ class Regressor(RegressorMixin, Estimator):
     def predict(self, X: Any) -> Array:
         """The predicted value of each row, even one with missing values or a new category."""
         return self._estimate(X)[:, 0]
+
+    def predict_interval(self, X: Any) -> Array:
+        """Rows × 2: the range that holds a row's true value with the probability `coverage`."""
+        encoded = self._encode(X)
+        if (intervals := self.model_.target.intervals) is None:
+            raise ValueError("This model has no intervals. Fit it with coverage, such as 0.9.")
+        return intervals.around(self.model_.predict(encoded), encoded)

@@ -111,6 +111,7 @@ class GradientBoostedClassifier(Classifier, _GradientBoosted):
     max_depth: int | None = _NEWTON.pruning.limits.max_depth
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class GradientBoostedRegressor(Regressor, _GradientBoosted):
     """Gradient-boosted trees for regression: XGBoost's method, with squared error.
 

@@ -14,6 +14,7 @@ from dtengine.learn.dataset import UNKNOWN_CLASS, ClassOptions, Task
 from dtengine.learn.decision import DECISION_SETTINGS, Decision
 from dtengine.learn.declaration import SHARE, OneOf, Predicate, Setting, settings_of
 from dtengine.learn.edits import Edit
+from dtengine.learn.intervals import COVERAGE
 from dtengine.learn.presets import Preset
 from dtengine.model.columns import as_text
 from dtengine.runtime.errors import DataError
@@ -73,7 +74,13 @@ def _read_config(preset: Preset, task: Task, /, **given: Any) -> ModelConfig:
     edits = tuple(EDITS.check(given.get("edits", ())))
     decision = Decision(**{name: s.check(given.get(name)) for name, s in DECISION_SETTINGS.items()})
     calibrate = CLASS_SETTINGS["calibrate"].check(given.get("calibrate", False))
-    return replace(config.with_values(values), edits=edits, decision=decision, calibrate=calibrate)
+    return replace(
+        config.with_values(values),
+        edits=edits,
+        decision=decision,
+        calibrate=calibrate,
+        coverage=COVERAGE.check(given.get("coverage")),
+    )
 
 
 # Checking the parameters takes a tenth as long as a small fit.
@@ -98,6 +105,7 @@ def describe(config: ModelConfig, options: ClassOptions) -> dict[str, Any]:
         **vars(options),
         **vars(config.decision),
         "calibrate": config.calibrate,
+        "coverage": config.coverage,
         "validation_pruning": {v: name for name, v in BY_VALIDATION.items()}[by_validation],
         "edits": config.edits,
     }

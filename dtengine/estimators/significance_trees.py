@@ -31,6 +31,7 @@ class ConditionalTreeClassifier(Classifier, _Conditional):
     """
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class ConditionalTreeRegressor(Regressor, _Conditional):
     """A conditional inference tree for regression, with the defaults of partykit's ctree.
 
@@ -69,5 +70,6 @@ class CHAIDClassifier(Classifier, _Chaid):
     max_depth: int | None = _CHAID.pruning.limits.max_depth
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class CHAIDRegressor(Regressor, _Chaid):
     """CHAID for regression. It is grown as `CHAIDClassifier` is, with F tests in place of χ²."""

@@ -1,4 +1,4 @@
-"""Names the columns that scored files and SQL add: the probability of each class, and the leaf."""
+"""Names the columns that scored files and SQL add: class probabilities, the leaf and the interval."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -18,10 +18,11 @@ class DetailColumns(NamedTuple):
 
     probabilities: tuple[str, ...] = ()  # without class weights, in the order of the classes
     leaf: str = ""
+    interval: tuple[str, ...] = ()  # its low and its high end
 
     @property
     def names(self) -> tuple[str, ...]:
-        return (*self.probabilities, self.leaf) if self.leaf else self.probabilities
+        return tuple(filter(None, (*self.probabilities, self.leaf, *self.interval)))
 
 
 def details_of(model: Model, taken: Iterable[str]) -> DetailColumns:
@@ -33,7 +34,8 @@ def details_of(model: Model, taken: Iterable[str]) -> DetailColumns:
 
     classes = target.names if isinstance(target, Classes) and target.width <= MAX_CLASSES else ()
     probabilities = tuple(free(f"probability_{name}") for name in classes)
-    return DetailColumns(probabilities, free("leaf") if isinstance(model, Tree) else "")
+    interval = (free("prediction_low"), free("prediction_high")) if target.intervals else ()
+    return DetailColumns(probabilities, free("leaf") if isinstance(model, Tree) else "", interval)
 
 
 def unit_comment(target: Target, mark: str) -> str:

@@ -123,6 +123,8 @@ def scored_table(
     suffix = free_suffix(added, upload.written.columns)
     *first, rule = ((name + suffix, values) for name, values in added.items())
     more = dict(zip(details.probabilities, found.probabilities.round(6).T, strict=True))
+    if intervals := model.target.intervals:
+        more |= dict(zip(details.interval, intervals.around(predicted, X).T, strict=True))
     if isinstance(model, Tree):
         more[details.leaf] = model.ids[model.main_leaves(X)]
     if reasons:

@@ -25,6 +25,7 @@ class ModelConfig:
     # These two are applied after learning, so they do not change any tree.
     decision: Decision = field(default_factory=Decision)
     calibrate: bool = False
+    coverage: float | None = None  # of a regressor's prediction intervals
 
     def __post_init__(self) -> None:
         if self.growth.leaf == "linear" and self.pruning != Pruning(self.pruning.limits):

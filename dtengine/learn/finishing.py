@@ -5,6 +5,7 @@ keeps one `ModelFinisher` while a visitor tries cut-offs and budgets.
 """
 
 from dataclasses import replace
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -13,13 +14,14 @@ from dtengine.learn.calibration import VOTE_FLOOR, fit_calibration
 from dtengine.learn.config import ModelConfig
 from dtengine.learn.decision import Decision, cutoff_within, positive_label
 from dtengine.learn.held_out import HeldOut, held_out_estimates
+from dtengine.learn.intervals import fit_intervals, rows_needed
 from dtengine.learn.trainer import Trainer
 from dtengine.model.calibration import Calibration
 from dtengine.model.ensemble import Ensemble
-from dtengine.model.models import Model, with_target
+from dtengine.model.models import Model, columns_read, with_target
 from dtengine.model.prediction import predict_rows
 from dtengine.model.rule_set import RuleSet
-from dtengine.model.targets import CLASS_TIE, Classes, Cutoff
+from dtengine.model.targets import CLASS_TIE, Classes, Cutoff, NumericTarget
 from dtengine.runtime.compiled import FloatArray
 from dtengine.runtime.memo import Memo
 from dtengine.runtime.progress import Progress, quietly
@@ -60,23 +62,37 @@ class ModelFinisher:
             cutoff = cutoff_within(decision.budget or 0, rows.probabilities, rows.weights)
         return with_target(model, replace(target, cutoff=Cutoff(label, cutoff)))
 
+    def with_intervals(self, coverage: float, progress: Progress = quietly) -> Model | None:
+        """A regressor with its prediction intervals, or None if the rows are too few for them."""
+        model, target, trainer = self._model, self._model.target, self._trainer
+        assert isinstance(target, NumericTarget)
+
+        def find() -> Model | None:
+            held_out = self._held_out_estimates(progress)
+            if len(held_out.rows) < rows_needed(coverage):
+                return None
+            rows, features = trainer.data.take(held_out.rows), columns_read(model, surrogates=False)
+            predictions = held_out.estimates[:, 0]
+            intervals = fit_intervals(rows, predictions, features, coverage, trainer.seed)
+            return with_target(model, replace(target, intervals=intervals))
+
+        return self._memo.get("intervals", coverage, find)
+
+    def _held_out_estimates(self, progress: Progress) -> HeldOut:
+        family, pruning = self._config.family, self._config.pruning
+        find = partial(held_out_estimates, self._model, family, self._trainer, pruning, progress)
+        return self._memo.get("held out", (), find)
+
     def held_out(self, progress: Progress = quietly) -> HeldOut | None:
         """None for one tree or a rule set.
 
         Those have few different probabilities, which another fold's model would not share, and new
         rows spread over their leaves much as the training rows do.
         """
-        model, config = self._model, self._config
-        if not isinstance(model, Ensemble):
+        if not isinstance(self._model, Ensemble):
             return None
-
-        def find() -> HeldOut | None:
-            found = held_out_estimates(
-                model, config.family, self._trainer, config.pruning, progress
-            )
-            return found if len(found.rows) else None
-
-        return self._memo.get("held out", (), find)
+        found = self._held_out_estimates(progress)
+        return found if len(found.rows) else None
 
     def budget_rows(self, label: int, progress: Progress = quietly) -> BudgetRows:
         model, data = self._calibrated(progress), self._trainer.data

@@ -14,6 +14,7 @@ import pandas as pd
 from dtengine.model.calibration import Calibration
 from dtengine.model.columns import Column, as_text, unit_of
 from dtengine.model.criteria import shares_of
+from dtengine.model.intervals import PredictionIntervals
 from dtengine.model.number_format import UNITLESS, NumberFormat
 from dtengine.runtime.compiled import Array, BoolArray, FloatArray
 from dtengine.tables.recipe import ColumnRecipe
@@ -54,6 +55,7 @@ class Classes:
     # These two are set after learning, so they shape no tree.
     cutoff: Cutoff | None = None
     calibration: Calibration | None = None
+    intervals = None  # only a number has a prediction interval
     format = UNITLESS  # probabilities, scores and error rates have no unit
     metrics = ("accuracy", "balanced accuracy")  # that score it, the usual one first
 
@@ -180,6 +182,7 @@ class NumericTarget:
 
     name: str
     format: NumberFormat = UNITLESS  # has the unit that the column was read in
+    intervals: PredictionIntervals | None = None  # set after learning
     metrics = ("RMSE", "MAE", "R²")
     width = 3
     has_class_weights = has_uneven_weights = False

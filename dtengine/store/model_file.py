@@ -23,6 +23,7 @@ from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
 from dtengine.store import model_file_v1, writing
+from dtengine.store.intervals import read_intervals, store_intervals
 from dtengine.store.models import read_model, store_model, trees_to_store
 from dtengine.store.schema import (
     CalibrationRecord,
@@ -181,6 +182,10 @@ def decode(data: bytes | bytearray, estimators: Container[str]) -> SavedModel:
     model = read_model(document.model, _read_columns(document.columns), target)
     if isinstance(document.target, ClassesRecord) and isinstance(target, Classes):
         model = with_target(model, _finished(target, document.target))
+    elif isinstance(target, NumericTarget) and (
+        stored := getattr(document.target, "intervals", None)
+    ):
+        model = with_target(model, replace(target, intervals=read_intervals(stored, model)))
     classes = _typed_labels(target, document.class_type) if isinstance(target, Classes) else None
     if header.version == 1:
         parameters, model = model_file_v1.migrate(document.estimator, parameters, model)
@@ -189,7 +194,8 @@ def decode(data: bytes | bytearray, estimators: Container[str]) -> SavedModel:
 
 def _make_room(document: Document, n_bytes: int) -> None:
     """Checks the size and claims the memory, before any list is unpacked."""
-    n_numbers = sum(map(n_packed_numbers, document.model.trees))
+    scale = getattr(getattr(document.target, "intervals", None), "scale", None)
+    n_numbers = sum(map(n_packed_numbers, [*document.model.trees, *filter(None, [scale])]))
     _check_size(Tally(n_packed_numbers=n_numbers))
     if n_numbers:
         claim("model file", n_bytes + n_numbers * BYTES_PER_LOADED_NUMBER, _(_OPEN_ELSEWHERE))
@@ -219,7 +225,8 @@ def _read_columns(records: list[ColumnRecord]) -> tuple[Column, ...]:
 
 def _store_target(target: Target) -> NumericTargetRecord | ClassesRecord:
     if not isinstance(target, Classes):
-        return NumericTargetRecord(target.name, target.format.unit)
+        intervals = target.intervals and store_intervals(target.intervals)
+        return NumericTargetRecord(target.name, target.format.unit, intervals)
     labels, costs = [*map(store_value, target.labels)], np.ravel(target.costs).tolist()
     cutoff = target.cutoff and (target.cutoff.label, target.cutoff.probability)
     record = ClassesRecord(

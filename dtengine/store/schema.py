@@ -94,9 +94,19 @@ class ColumnRecord(Struct, omit_defaults=True):
     recipe: ColumnRecipe = PLAIN
 
 
+class IntervalsRecord(Struct, omit_defaults=True):
+    coverage: Share
+    knots: Annotated[tuple[Number, ...], Meta(min_length=1, max_length=100)]
+    below: tuple[Amount, ...]
+    above: tuple[Amount, ...]
+    stops_at_zero: bool
+    scale: TreeRecord | None = None
+
+
 class NumericTargetRecord(Struct, omit_defaults=True, tag_field="kind", tag="quantity"):
     name: str
     unit: Annotated[str, Meta(max_length=40)] = ""
+    intervals: IntervalsRecord | None = None
 
 
 class CalibrationRecord(Struct):

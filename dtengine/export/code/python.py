@@ -6,7 +6,7 @@ them are copied from the modules in `standalone/`.
 """
 
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
@@ -15,6 +15,7 @@ from dtengine.export.code.copied import body_of, imports_of
 from dtengine.export.code.standalone import (
     cells,
     classifier,
+    intervals,
     regressor,
     rows,
     rule_vote,
@@ -27,10 +28,12 @@ from dtengine.export.details import unit_comment
 from dtengine.export.size import check_size
 from dtengine.model.columns import Column
 from dtengine.model.ensemble import Ensemble
+from dtengine.model.intervals import PredictionIntervals
 from dtengine.model.models import Model
 from dtengine.model.nodes import IntervalSplit, ObliqueSplit, Split, ThresholdSplit, columns_of
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import CLASS_TIE, Classes
+from dtengine.model.tree import Tree
 from dtengine.tables import spelling, units
 from dtengine.tables.values.cells import NUMBER_MISSING, TEXT_MISSING
 
@@ -65,10 +68,6 @@ def to_python(model: Model) -> str:
         ]
     elif comment := unit_comment(target, "#"):
         lines.append(comment)
-    splits = {
-        number: ([_test(node, split) for split in node.splits], node.shares or {-number - 1: 1.0})
-        for number, node in nodes.inner.items()
-    }
     lines += [
         "# How each column is read.",
         *_table("COLUMNS", {column.name: _recipe(column) for column in nodes.columns}),
@@ -80,16 +79,50 @@ def to_python(model: Model) -> str:
         "# A test is (column, operator, threshold, next if so, next if not), or",
         "# (column, 'cuts', [(threshold, operator)], [next for each interval]), or",
         "# (column, 'in', {category: next}). A list of (column, coefficient) stands for their sum.",
-        *_table("SPLITS", splits),
+        *_table("SPLITS", _splits(nodes)),
         *_trees(model, nodes),
     ]
     estimating, function = _estimating(model)
     public = classifier if isinstance(target, Classes) else regressor
     modules = [spelling, cells, rows, walking, *estimating]
+    if target.intervals:
+        lines += _interval_tables(target.intervals)
+        modules.append(intervals)
     lines += map(body_of, modules)
     if public is classifier:
         lines.append(f"\n_estimate = {function}\n")
     return "\n".join([DOCSTRING, imports_of([*modules, public]), *lines, body_of(public)])
+
+
+def _splits(nodes: Nodes) -> dict[int, Any]:
+    return {
+        number: ([_test(node, split) for split in node.splits], node.shares or {-number - 1: 1.0})
+        for number, node in nodes.inner.items()
+    }
+
+
+def _ends(nodes: Nodes) -> dict[int, int]:
+    """The node at each place where a row can end. One that stops at inner node n ends at -n - 1."""
+    return {node: node for node in nodes.leaves} | {-node - 1: node for node in nodes.stops}
+
+
+def _interval_tables(fitted: PredictionIntervals) -> list[str]:
+    splits: dict[int, Any] = {}
+    scales = {0: 1.0}
+    if fitted.scale is not None:
+        nodes = Nodes(cast(Tree, fitted.scale))
+        splits = _splits(nodes)
+        scales = {end: float(nodes.estimates[node, 0]) for end, node in _ends(nodes).items()}
+    return [
+        f"# {100 * fitted.coverage:g}% prediction intervals: how far they reach below and above a",
+        "# prediction at each knot, and a tree whose leaves multiply that.",
+        f"KNOTS = {list(fitted.knots)!r}",
+        f"BELOW = {list(fitted.below)!r}",
+        f"ABOVE = {list(fitted.above)!r}",
+        f"STOPS_AT_ZERO = {fitted.stops_at_zero!r}",
+        *_table("SCALE_SPLITS", splits),
+        *_table("SCALES", scales),
+    ]
 
 
 def _estimating(model: Model) -> tuple[list[ModuleType], str]:
@@ -135,8 +168,7 @@ def _rules(rule_set: RuleSet, nodes: Nodes) -> list[str]:
 
 
 def _trees(model: Model, nodes: Nodes) -> list[str]:
-    # A row that stops at inner node n goes to the leaf numbered -n - 1.
-    ends = {node: node for node in nodes.leaves} | {-node - 1: node for node in nodes.stops}
+    ends = _ends(nodes)
     estimates, lines = nodes.estimates.tolist(), [f"ROOTS = {list(nodes.by_root)!r}\n"]
     base = list(model.base) if isinstance(model, Ensemble) else []
     if isinstance(model.target, Classes) and not base:

@@ -17,6 +17,7 @@ from dtengine.export.sql import votes
 from dtengine.export.sql.cases import sum_of
 from dtengine.export.sql.dialects import DIALECTS, Dialect
 from dtengine.export.sql.fractional import FractionalRows
+from dtengine.export.sql.intervals import with_intervals
 from dtengine.export.sql.lookup import Lookup
 from dtengine.model.columns import Column
 from dtengine.model.models import Model
@@ -39,7 +40,8 @@ def to_sql(
 ) -> str:
     """`table` is one name, or its parts, as in ("sales", "orders").
 
-    With `details`, each class's probability and a tree's leaf follow the prediction.
+    With `details`, each class's probability and a tree's leaf follow the prediction, and the
+    ends of a prediction interval come last.
     """
     if dialect not in DIALECTS:
         facts = {"known": list(DIALECTS), "given": repr(dialect)}
@@ -56,7 +58,10 @@ def to_sql(
     added = details_of(model, [*names, model.target.name, column]) if details else DetailColumns()
     column, added = _shortened(column, added, [*names, model.target.name], DIALECTS[dialect])
     lookup = Lookup(DIALECTS[dialect], parts, nodes.columns, column, added, model)
-    return unit_comment(model.target, "--") + _query(model, nodes, lookup)
+    query = _query(model, nodes, lookup)
+    if details and (intervals := model.target.intervals):
+        query = with_intervals(query, intervals, lookup, column)
+    return unit_comment(model.target, "--") + query
 
 
 def _query(model: Model, nodes: Nodes, lookup: Lookup) -> str:

@@ -33,3 +33,11 @@ BASE: list[float] = []
 N_AVERAGED = 1
 OUTPUTS: dict[int, float] = {}
 LINES: dict[int, list[tuple[str, float, float]]] = {}
+
+# Prediction intervals.
+KNOTS: list[float] = []
+BELOW: list[float] = []
+ABOVE: list[float] = []
+STOPS_AT_ZERO = False
+SCALE_SPLITS: dict[int, tuple[list[tuple[Any, ...]], dict[int, float]]] = {}
+SCALES: dict[int, float] = {}
