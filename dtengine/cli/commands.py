@@ -29,6 +29,7 @@ from dtengine.study.advice import TEXTBOOK_ROWS
 from dtengine.study.cautions import about_classes, about_duplicates
 from dtengine.study.choices import Choices
 from dtengine.study.fit import Fit
+from dtengine.study.intervals import coverage_on_test_set, with_intervals
 from dtengine.study.leakage import leak_warnings
 from dtengine.study.selection import leaves_within_budget
 from dtengine.study.setup import Setup
@@ -52,13 +53,14 @@ def fit(arguments: Namespace) -> None:
     setup = _setup_from(table.frame, arguments)
     with _reporting(_("Fitting…")) as progress:
         study = setup.study()
-        fitted = study.fit(setup.config(), part(progress, 0, 0.9))
+        fitted = study.fit(setup.config(), part(progress, 0, 0.6))
         n_scores = 2 if study.holdout.also_folds else 1
         evaluation_sets = study.evaluation_sets(fitted)[:n_scores]
         scored = [
-            study.evaluate(fitted, evaluation_set, part(progress, 0.9, 1))
+            study.evaluate(fitted, evaluation_set, part(progress, 0.6, 0.7))
             for evaluation_set in evaluation_sets
         ]
+        fitted = with_intervals(setup, fitted, part(progress, 0.7, 1))
     with _reporting(_("Writing…")) as progress:
         files.write(arguments, table, setup, study, fitted, progress)
 
@@ -84,6 +86,8 @@ def fit(arguments: Namespace) -> None:
     print(_(line, algorithm=title, target=setup.target, size=size, depth=depth, rows=rows))
     for evaluation in scored:
         print(*_scores(evaluation, setup), sep="\n")
+    if line := coverage_on_test_set(study, fitted):
+        print(line)
     if ranking := ranking_of(setup, study, fitted):
         line = N_(
             "AUC: {auc:.3f}; the most probable 20% of the rows contain {share:.0%} of the class "

@@ -7,6 +7,7 @@ from typing import Any
 
 from dtengine.learn.decision import DECISION_SETTINGS
 from dtengine.learn.declaration import FLAG, TEXT, OneOf, Setting
+from dtengine.learn.intervals import COVERAGE
 from dtengine.learn.presets import PRESETS
 from dtengine.learn.prune.stages import METHOD, METHOD_OF_SETTING, method_of
 from dtengine.model.wording import listing
@@ -57,6 +58,10 @@ def _parse(setting: Setting, text: str) -> Any:
     raise ArgumentTypeError(_("{given!r} is not {allowed}", given=text, allowed=setting.values))
 
 
+def _parse_coverage(text: str) -> float:
+    return 0.0 if text == "0" else _parse(COVERAGE, text)
+
+
 def with_settings(setup: Setup, arguments: Namespace) -> Choices:
     """The choices, with the options applied.
 
@@ -76,7 +81,7 @@ def with_settings(setup: Setup, arguments: Namespace) -> Choices:
         if name in declared and key_of(declared[name], setup.algorithm) in DECLARED:
             choices = choices.choose(declared[name], setup.algorithm, setup.target, value)
     flagging = {name: getattr(arguments, name) for name in DECISION_SETTINGS}
-    return choices.but_about(setup.target, **flagging)
+    return choices.but_about(setup.target, coverage=arguments.coverage, **flagging)
 
 
 def check_used(setup: Setup, arguments: Namespace) -> None:
@@ -95,6 +100,8 @@ def check_used(setup: Setup, arguments: Namespace) -> None:
             message = N_("There is no class {name}. The target has {names}.")
             names = listing([*map(quote, setup.class_names)], 20)
             raise DataError(_(message, name=quote(arguments.positive), names=names))
+    if arguments.coverage and setup.task != "regression":
+        raise DataError(_("--coverage is for a numeric target, and this target has classes."))
     if arguments.scoring == "latest" and not setup.dates:
         raise DataError(_("The table has no column of dates to find the latest rows by."))
     values.setdefault("copies_together", arguments.copies_together)

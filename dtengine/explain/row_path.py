@@ -88,6 +88,19 @@ def explain_row(model: Model, row: Mapping[str, Any]) -> RowPath:
     return replace(path, reasons=path.reasons + why_this_class(model.target, estimates[0]))
 
 
+def interval_text(model: Model, path: RowPath) -> str:
+    """The row's prediction interval as a sentence, if the model has intervals."""
+    if (intervals := model.target.intervals) is None:
+        return ""
+    [[low, high]] = intervals.around(np.array([path.prediction]), path.X)
+    return _(
+        "For {coverage} of rows like this one, the true value lies between {low} and {high}.",
+        coverage=percent(intervals.coverage),
+        low=model.target.text(low, high - low),
+        high=model.target.text(high, high - low),
+    )
+
+
 def _calibrated(target: Target, path: RowPath) -> list[str]:
     if not (isinstance(target, Classes) and target.calibration):
         return []

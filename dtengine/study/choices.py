@@ -65,6 +65,7 @@ class AboutTarget(StateValue, frozen=True):
     positive: str | None = None  # the positive class
     cutoff: Annotated[float, Meta(ge=0, le=1)] | None = None
     budget: Annotated[float, Meta(ge=0, le=1)] | None = None  # in place of a cut-off
+    coverage: Annotated[float, Meta(ge=0, le=0.999)] | None = None  # 0 for no intervals
     edits: dict[str, tuple[Edit, ...]] = {}  # by algorithm
     settings: Settings = {}
 

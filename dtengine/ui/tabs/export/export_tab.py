@@ -32,12 +32,13 @@ from dtengine.runtime.language import N_, _, ngettext
 from dtengine.runtime.memo import Memo
 from dtengine.runtime.progress import Progress
 from dtengine.study.footprint import bytes_for_rows
+from dtengine.study.intervals import with_intervals
 from dtengine.ui.parts import canvas
 from dtengine.ui.shell import address, controls, downloads, markup, visit
 from dtengine.ui.shell.downloads import File
 from dtengine.ui.shell.sources import Source
 from dtengine.ui.shell.state import Store
-from dtengine.ui.shell.workspace import Workspace
+from dtengine.ui.shell.workspace import Workspace, working
 
 MAX_DRAWN = 600  # nodes; Graphviz lays out one picture at a time for all visitors
 MAX_PREVIEWED = 12_000  # characters
@@ -48,7 +49,9 @@ REBUILD = TextExport(N_("dtengine code"), "rebuild.py", "python")
 
 def show(space: Workspace) -> None:
     store, setup, study, fit = space.store, space.setup, space.study, space.fit
-    estimator = from_fit(setup.algorithm, fit, study.problem, study.holdout, setup.positive)
+    with working(_("Measuring the errors for prediction intervals…")) as progress:
+        exported = with_intervals(setup, fit, progress)
+    estimator = from_fit(setup.algorithm, exported, study.problem, study.holdout, setup.positive)
     report_data = ReportData.of(setup, study, fit, store.source.shown_title, space.table)
     files, model, link = st.columns([5, 3, 3], gap="medium")
     with files:

@@ -3,6 +3,7 @@
 It needs only a model, so it is also shown for an opened model file.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, datetime
 from functools import partial
@@ -13,19 +14,23 @@ import numpy as np
 import streamlit as st
 
 from dtengine.draw import colours, node_charts
-from dtengine.explain.row_path import explain_row
+from dtengine.explain.row_path import explain_row, interval_text
 from dtengine.explain.shap.values import why_undefined
 from dtengine.export.rows.spreadsheet import bytes_for_csv, to_csv
 from dtengine.export.scored import Upload, read_for_model, scored_table
 from dtengine.learn.families.family import Family
+from dtengine.learn.intervals import COVERAGE
 from dtengine.model.columns import Column
 from dtengine.model.models import Model, columns_read
 from dtengine.model.nodes import Node
 from dtengine.model.targets import Classes
+from dtengine.model.wording import percent
 from dtengine.runtime.budget import claim
 from dtengine.runtime.language import N_, _, ngettext
 from dtengine.runtime.memo import Memo
+from dtengine.study.fit import Fit
 from dtengine.study.footprint import bytes_for_rows
+from dtengine.study.intervals import coverage_of, coverage_on_test_set, with_intervals
 from dtengine.tables import ReadOptions
 from dtengine.tables.units import DURATION, SHARES, TIME, with_unit
 from dtengine.ui.parts import canvas, shap_sections
@@ -38,19 +43,59 @@ from dtengine.ui.shell.workspace import Workspace, working
 MAX_FIELDS = 60
 MAX_CLASSES = 8
 PREVIEW_ROWS = 200
+COVERAGES = 0.8, 0.9, 0.95
 BYTES_FOR_PROBABILITIES, BYTES_FOR_REASONS = 160, 400  # of each scored row
 IN_PARTS = N_("Score the file in parts, or with the command line.")
 
 
 def show(space: Workspace) -> None:
-    show_for(space.store, space.memo, space.fit.model, space.fit.config.family, space.setup.labels)
+    with working(_("Measuring the errors for prediction intervals…")) as progress:
+        fit = with_intervals(space.setup, space.fit, progress)
+    show_for(
+        space.store,
+        space.memo,
+        fit.model,
+        fit.config.family,
+        space.setup.labels,
+        partial(_choose_coverage, space, fit),
+    )
+
+
+def _choose_coverage(space: Workspace, fit: Fit) -> None:
+    store, setup = space.store, space.setup
+    if setup.task != "regression":
+        return
+    target, chosen = setup.target, coverage_of(setup) or 0.0
+
+    def change(coverage: float) -> None:
+        store.choose(lambda choices: choices.but_about(target, coverage=coverage), regrows=False)
+
+    options = {0.0: _("No prediction interval")}
+    for each in sorted({*COVERAGES, chosen} - {0.0}):
+        options[each] = _("{coverage} prediction interval", coverage=percent(each))
+    field = Field("coverage", chosen, change)
+    controls.select(_(COVERAGE.label), field, options, label_visibility="collapsed", width=230)
+    if chosen and fit.model.target.intervals is None:
+        markup.note(_("There are too few training rows to measure such an interval."))
+    elif tested := space.memo.get(
+        "coverage", fit.model, partial(coverage_on_test_set, space.study, fit)
+    ):
+        markup.note(tested)
 
 
 def show_for(
-    store: Store, memo: Memo, model: Model, family: Family, labels: dict[str, str] | None = None
+    store: Store,
+    memo: Memo,
+    model: Model,
+    family: Family,
+    labels: dict[str, str] | None = None,
+    beside_modes: Callable[[], None] = lambda: None,
 ) -> None:
     modes, field = {"row": _("One row"), "file": _("A whole file")}, store.private_field("predict")
-    if controls.segments(_("Predict"), field, modes) == "file":
+    with st.container(horizontal=True, vertical_alignment="center"):
+        mode = controls.segments(_("Predict"), field, modes)
+        beside_modes()
+    if mode == "file":
         if file := _ask_file(store):
             _score_file(store, memo, model, file)
         return
@@ -123,6 +168,8 @@ def _show_prediction(
     words, chart = st.columns([0.58, 0.42], gap="medium")
     with words:
         markup.say(f"{target.name}: {path.answer}", "dt-title")
+        if sentence := interval_text(model, path):
+            markup.say(sentence)
         if row and all(value is None for value in row.values()):
             markup.say(
                 _("This is the prediction when every value is missing. Fill in what you know.")
