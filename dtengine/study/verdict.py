@@ -8,8 +8,8 @@ from typing import NamedTuple
 from dtengine.evaluate.metrics import ACCURACY, BALANCED_ACCURACY, RMSE
 from dtengine.evaluate.results.importance_table import importance_table
 from dtengine.model.models import columns_read
-from dtengine.model.wording import listing, named, percent
-from dtengine.runtime.language import N_, _, ngettext
+from dtengine.model.wording import named, percent
+from dtengine.runtime.language import N_, _, count, ngettext
 from dtengine.study.findings import gains_of
 from dtengine.study.fit import Fit
 from dtengine.study.setup import Setup
@@ -19,6 +19,7 @@ from dtengine.study.study import Study
 # sentence then reports how well the model ranks the rows.
 MINORITY_SHARE = 0.3
 TOP_SHARE = 0.2
+MAX_NAMED = 3  # features
 
 _BY_RANK = N_(
     "Predicts {target} from {columns}: the most probable 20% of {rows} contain {share} of the "
@@ -58,8 +59,11 @@ def in_one_sentence(setup: Setup, study: Study, fit: Fit) -> str:
         return _("Predicts the same {target} for every row, and uses no feature.", **facts)
     # English writes a feature's name as it is, and Chinese puts it in quotation marks.
     names = [_("{feature}", feature=name) for name in names]
-    is_short = 1 < len(names) <= 3
-    facts["columns"] = named(names) if is_short else listing(names, 3)
+    if len(names) <= MAX_NAMED:
+        facts["columns"] = named(names)
+    else:
+        examples = named(names[: MAX_NAMED - 1])
+        facts["columns"] = _("{n} features including {names}", n=count(len(names)), names=examples)
     if ranking := ranking_of(setup, study, fit):
         return _(_BY_RANK, share=percent(ranking.captured, ".0f"), name=ranking.name, **facts)
     return _(
