@@ -33,6 +33,12 @@ def add_settings(fit: ArgumentParser) -> None:
         elif isinstance(setting.values, OneOf):
             form = {"choices": [*filter(None, setting.values.labels)]}
         group.add_argument(_flag(setting), dest=name, help=_meaning(setting), **form)
+    group.add_argument(
+        "--coverage",
+        type=_parse_coverage,
+        metavar="SHARE",
+        help=_("of the prediction intervals of a numeric target: 0.9 unless given, or 0 for none"),
+    )
     group = fit.add_argument_group(_("when to predict the positive class"))
     group.add_argument("--positive", metavar="CLASS", help=_meaning(DECISION_SETTINGS["positive"]))
     either = group.add_mutually_exclusive_group()

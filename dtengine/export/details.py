@@ -1,4 +1,4 @@
-"""Names the columns that scored files and SQL add: class probabilities, the leaf and the interval."""
+"""Names the columns that scored files and SQL add: probabilities, the leaf and the interval."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
