@@ -47,13 +47,13 @@ def cost_of_smaller_tree(setup: Setup, study: Study, fit: Fit) -> str:
     if not is_hard_to_read(fit):
         return ""
     smaller = study.fit(fit.config.with_values({"cp": None, "max_leaves": READABLE_LEAVES}))
-    if smaller.tree.n_leaves >= fit.tree.n_leaves:  # its splits were made by hand
+    if not 1 < smaller.tree.n_leaves < fit.tree.n_leaves:  # there is no such subtree
         return ""
     metric, evaluation = metric_for_comparing(setup, study, fit), study.evaluate(smaller)
     return _(
-        "{score} with at most {n} leaves: {value}.",
-        score=metric.title(evaluation.evaluation_set),
-        n=READABLE_LEAVES,
+        "{measure} with {n} leaves: {value}.",
+        measure=metric.name[:1].upper() + metric.name[1:],
+        n=smaller.tree.n_leaves,
         value=metric.text(metric.of(evaluation)),
     )
 
@@ -87,7 +87,7 @@ def boosting_note(setup: Setup, study: Study, fit: Fit, boosted: Evaluation) -> 
     if not is_far_better(metric, boosted, own):
         return ""
     return _(
-        "Gradient boosting did far better in a quick trial: {measure} {value}.",
+        "Boosting does far better: {measure} {value}.",
         measure=metric.name,
         value=metric.text(metric.of(boosted)),
     )

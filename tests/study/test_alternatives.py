@@ -21,7 +21,7 @@ def note_on_boosting(frame):
 def test_boosting_is_named_for_a_sum_of_many_features_but_not_for_a_step_or_noise():
     X, random = features()
     noise = random.normal(0, 0.5, len(X))
-    assert "Gradient boosting did far better" in note_on_boosting(X.assign(y=X.sum(axis=1) + noise))
+    assert "Boosting does far better" in note_on_boosting(X.assign(y=X.sum(axis=1) + noise))
     assert "AUC" in note_on_boosting(X.assign(y=np.where(X.sum(axis=1) > 2, "yes", "no")))
     assert note_on_boosting(X.assign(y=3 * (X.x0 > 0) + noise)) == ""
     assert note_on_boosting(X.assign(y=np.where(noise > 0, "yes", "no"))) == ""
@@ -43,5 +43,5 @@ def test_the_cost_of_a_smaller_tree_is_the_score_that_it_gets():
     study, fit = fitted(smaller)
     score = setup.metric.text(setup.metric.of(study.evaluate(fit)))
     cost = alternatives.cost_of_smaller_tree(setup, *fitted(setup))
-    assert cost == f"Test RMSE with at most 12 leaves: {score}."
+    assert cost == f"RMSE with {fit.tree.n_leaves} leaves: {score}."
     assert alternatives.cost_of_smaller_tree(smaller, study, fit) == ""

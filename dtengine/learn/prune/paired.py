@@ -18,10 +18,12 @@ from dtengine.model.targets import Classes
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 
+# Each of these has a value for the loss, and one for the absolute error of a numeric target.
+#
 # A smaller tree is as good as the best if it is worse by at most this many standard errors of the
 # difference, or by this proportion of what the best tree gains over the smallest.
-STANDARD_ERRORS_AS_GOOD, NEGLIGIBLE_SHARE = 0.25, 0.002
-# By how many standard errors the best tree must beat the smallest, in loss or in absolute error.
+STANDARD_ERRORS_AS_GOOD, NEGLIGIBLE_SHARE = np.array([0.25, 1]), np.array([0.003, 0.02])
+# By how many standard errors the best tree must beat the smallest, in either measure.
 # Splits on pure noise make the cross-validated loss worse, so noise seldom reaches even the first.
 STANDARD_ERRORS_TO_SPLIT = np.array([1, 2])
 ROUNDING = 1e-9
@@ -49,7 +51,8 @@ def paired_choice(
     gain = worse_by[:, [smallest]]
     if not (gain[:, 0] > STANDARD_ERRORS_TO_SPLIT[: len(gain)] * error[:, smallest]).any():
         return smallest
-    allowed = np.maximum(STANDARD_ERRORS_AS_GOOD * error, NEGLIGIBLE_SHARE * gain)
+    by_chance = STANDARD_ERRORS_AS_GOOD[: len(gain), None] * error
+    allowed = np.maximum(by_chance, NEGLIGIBLE_SHARE[: len(gain), None] * gain)
     is_as_good = np.all(worse_by <= allowed * (1 + ROUNDING), axis=0)
     return int(np.flatnonzero(is_as_good[:smallest])[-1])
 

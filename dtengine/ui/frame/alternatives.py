@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from dtengine.evaluate.metrics import Evaluation
-from dtengine.runtime.language import _
+from dtengine.runtime.language import N_, _
 from dtengine.study import alternatives
 from dtengine.study.alternatives import READABLE_LEAVES
 from dtengine.ui.shell import controls, markup
@@ -14,11 +14,17 @@ from dtengine.ui.shell.state import Store
 from dtengine.ui.shell.workspace import Workspace
 from dtengine.ui.sidebar import settings
 
+_TRIAL = N_(
+    "See this tree beside gradient boosting. The score here is from a quick trial, which uses only "
+    "a sample of a large training set."
+)
+
 
 def offer_fewer_leaves(space: Workspace) -> None:
     """Cross-validation chose the tree's size, so it is simplified only if the visitor asks."""
-    if not (cost := alternatives.cost_of_smaller_tree(space.setup, space.study, space.fit)):
+    if not alternatives.is_hard_to_read(space.fit):
         return
+    cost = alternatives.cost_of_smaller_tree(space.setup, space.study, space.fit)
     choose, max_leaves = (
         settings.chooser(space.store, space.setup),
         space.fit.config.settings["max_leaves"],
@@ -42,7 +48,13 @@ def offer_boosting(space: Workspace) -> Callable[[], None]:
             found.append(alternatives.try_boosting(setup, study))
         if note := alternatives.boosting_note(setup, study, fit, found[0]):
             with place:
-                _offer(note, _("Compare"), partial(_open_comparison, space.store), "boosting")
+                _offer(
+                    note,
+                    _("Compare"),
+                    partial(_open_comparison, space.store),
+                    "boosting",
+                    _(_TRIAL),
+                )
 
     if not found:
         return show
@@ -58,6 +70,6 @@ def _open_comparison(store: Store) -> None:
 
 
 def _offer(text: str, label: str, action: Callable[[], None], name: str, meaning: str = "") -> None:
-    with st.container(horizontal=True, vertical_alignment="center", width="content"):
+    with st.container(horizontal=True, vertical_alignment="center", width="content", gap="xsmall"):
         st.caption(markup.markdown(text), width="content")
         controls.button(label, action, name, help=meaning or None)
