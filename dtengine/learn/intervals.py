@@ -1,13 +1,14 @@
 """Fit prediction intervals to a regressor's held-out errors, by conformal prediction.
 
 The errors come from rows that the model, or its twin in a fold, was not trained on. They are used
-in three steps:
+in four steps:
 
-1. A small tree learns whether some features tell larger errors than others.
-2. The rows are grouped by their prediction. Each group gives a low and a high quantile of its
-   errors, so an interval is uneven where the errors are skewed.
-3. All intervals are widened or narrowed alike, until the right number of rows falls outside each
-   end. This is the conformal step, which holds whatever the first two got wrong.
+1. The rows are grouped by their prediction, and each group gives the usual size of its errors.
+2. A small tree learns whether some features tell larger errors than that.
+3. The errors are divided by both. Their low and high quantiles then give the two ends, so an
+   interval is uneven where the errors are skewed.
+4. All intervals are widened or narrowed alike, until the right number of rows falls outside each
+   end. This is the conformal step, which holds whatever the first three got wrong.
 """
 
 import math
@@ -32,7 +33,8 @@ COVERAGE = Setting(
     N_("The proportion of new values that should lie between the two ends of their interval."),
     parameter="coverage",
 )
-MAX_GROUPS = 10
+MAX_GROUPS = 16
+ROWS_FOR_SIZE = 20  # of a group, for the mean size of its errors
 ROWS_OUTSIDE_EACH_END = 6  # of a group; with fewer, its quantiles would be mostly chance
 SCALE_DEPTH, MIN_SCALE_LEAF, MAX_SCALE_ROWS = 3, 50, 10_000
 
@@ -48,27 +50,29 @@ def fit_intervals(
     """`predictions` are for the rows of `held_out`. Only `features` may decide the scale."""
     weights, tail = held_out.weight, (1 - coverage) / 2
     errors = held_out.outcome - predictions
-    groups = _groups_by(predictions, math.ceil(ROWS_OUTSIDE_EACH_END / tail))
-    knots = np.array([np.median(predictions[rows]) for rows in groups])
-
-    def by_group(values: FloatArray, quantile: float) -> FloatArray:
-        return np.array([_quantile(values[rows], weights[rows], quantile) for rows in groups])
+    knots, sizes = _usual_sizes(predictions, errors, weights)
 
     def at_each_row(at_knots: FloatArray) -> FloatArray:
         return np.interp(predictions, knots, at_knots)
 
-    usual_sizes = np.array(
-        [np.average(abs(errors[rows]), weights=weights[rows]) for rows in groups]
-    )
-    relative_sizes = _divided(abs(errors), at_each_row(usual_sizes))
-    scale = _scale_tree(held_out, relative_sizes, features, seed)
+    scale = _scale_tree(held_out, _divided(abs(errors), at_each_row(sizes)), features, seed)
     if scale is not None:
         errors = errors / scale.predict(held_out.X)
 
-    below, above = np.maximum(-by_group(errors, tail), 0), np.maximum(by_group(errors, 1 - tail), 0)
+    relative = _divided(errors, at_each_row(sizes))
+    groups = _groups_by(predictions, math.ceil(ROWS_OUTSIDE_EACH_END / tail))
+    middles = [np.median(predictions[rows]) for rows in groups]
+
+    def reach_of(excess: FloatArray) -> FloatArray:
+        by_group = [_quantile(excess[rows], weights[rows], 1 - tail) for rows in groups]
+        return sizes * np.maximum(np.interp(knots, middles, by_group), 0)
+
+    below, above = reach_of(-relative), reach_of(relative)
     widths = below + above
-    # One more row than there are is counted, since a new row may be the one with the largest error.
-    level = min((1 - tail) * (len(errors) + 1) / len(errors), 1)
+    # A new row may be the one with the largest error, so one more row is counted than there are.
+    # Each group and leaf was fitted to these same rows, which hides about half a row more.
+    n_fitted = len(groups) + (0 if scale is None else len(scale) // 2 + 1)
+    level = min((1 - tail) * (len(errors) + 1 + n_fitted / 2) / len(errors), 1)
     ends = []
     for reach, excess in (below, -errors), (above, errors):
         overshoot = _divided(excess - at_each_row(reach), at_each_row(widths))
@@ -77,6 +81,27 @@ def fit_intervals(
     return PredictionIntervals(
         coverage, tuple(knots.tolist()), tuple(ends[0]), tuple(ends[1]), stops_at_zero, scale
     )
+
+
+def _usual_sizes(
+    predictions: FloatArray, errors: FloatArray, weights: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """Some predictions in ascending order, and the mean absolute error around each."""
+    groups = _groups_by(predictions, ROWS_FOR_SIZE)
+    knots = np.array([np.median(predictions[rows]) for rows in groups])
+    sizes = np.array([np.average(abs(errors[rows]), weights=weights[rows]) for rows in groups])
+    if len(groups) < 3 or not sizes.all():
+        return knots, sizes
+    # Each size leans on its neighbours, since a small group's own is partly chance.
+    sizes[1:-1] = np.sqrt(sizes[1:-1] * np.sqrt(sizes[:-2] * sizes[2:]))
+    # The highest predictions of a skewed target lie far beyond the last group's middle. Their
+    # errors are taken to grow by the same power of the prediction as in the upper groups.
+    upper, highest = slice((len(groups) - 1) // 2, None), predictions.max()
+    if knots[upper][0] <= 0 or highest <= knots[-1]:
+        return knots, sizes
+    logs = np.log(knots[upper] / knots[-1]), np.log(sizes[upper])
+    power = np.clip(np.cov(*logs)[0, 1] / (np.var(logs[0], ddof=1) or 1), 0, 1)
+    return np.append(knots, highest), np.append(sizes, sizes[-1] * (highest / knots[-1]) ** power)
 
 
 def _groups_by(predictions: FloatArray, min_rows: int) -> list[IndexArray]:
