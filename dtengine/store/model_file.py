@@ -225,7 +225,7 @@ def _read_columns(records: list[ColumnRecord]) -> tuple[Column, ...]:
 
 def _store_target(target: Target) -> NumericTargetRecord | ClassesRecord:
     if not isinstance(target, Classes):
-        intervals = target.intervals and store_intervals(target.intervals)
+        intervals = store_intervals(target.intervals) if target.intervals else None
         return NumericTargetRecord(target.name, target.format.unit, intervals)
     labels, costs = [*map(store_value, target.labels)], np.ravel(target.costs).tolist()
     cutoff = target.cutoff and (target.cutoff.label, target.cutoff.probability)
