@@ -15,6 +15,7 @@ from dtengine.learn.decision import DECISION_SETTINGS, Decision
 from dtengine.learn.declaration import SHARE, OneOf, Predicate, Setting, settings_of
 from dtengine.learn.edits import Edit
 from dtengine.learn.intervals import COVERAGE
+from dtengine.learn.monotone import as_parameter
 from dtengine.learn.presets import Preset
 from dtengine.model.columns import as_text
 from dtengine.runtime.errors import DataError
@@ -108,6 +109,7 @@ def describe(config: ModelConfig, options: ClassOptions) -> dict[str, Any]:
         "coverage": config.coverage,
         "validation_pruning": {v: name for name, v in BY_VALIDATION.items()}[by_validation],
         "edits": config.edits,
+        "monotonic_cst": as_parameter(config.growth.monotone),
     }
 
 

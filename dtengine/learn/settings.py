@@ -12,6 +12,7 @@ from typing import Any, Literal, Self
 
 from dtengine.learn import slider_stops
 from dtengine.learn.declaration import FLAG, Number, OneOf, Predicate, setting
+from dtengine.learn.monotone import DIRECTIONS, Constraints, as_constraints
 from dtengine.model.criteria import CRITERIA, entropy, titles_for
 from dtengine.runtime.compiled import helper
 from dtengine.runtime.language import N_
@@ -211,9 +212,17 @@ class Growth:
         applies=lambda config: config.growth.test == "chaid",
         menu={level: f"{level:g}" for level in _LEVELS},
     )
+    # `monotone.directions_of` turns this into a direction for each feature.
+    monotone: Constraints | None = setting(None, DIRECTIONS, parameter="monotonic_cst")
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "counts_features", isinstance(self.max_features, Integral))
+        object.__setattr__(self, "monotone", as_constraints(self.monotone))
+        if self.monotone and (self.oblique or self.leaf == "linear"):
+            raise ValueError(
+                "Oblique splits and linear leaves cannot keep monotone constraints: use "
+                "oblique=False and leaf='constant', or leave monotonic_cst unset."
+            )
         if self.categories != "subsets" and self.missing == "surrogates":
             raise ValueError(
                 "Surrogates need two-way splits: use categories='subsets' or missing='fractional'."

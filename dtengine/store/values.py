@@ -78,6 +78,8 @@ def read_value(stored: Any) -> Any:
 
 
 def store_parameter(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
     if isinstance(value, Edit):
         path = [(store_value(name), store_parameter(branch)) for name, branch in value.path]
         groups, threshold = [*map(list, value.groups)], store_parameter(value.threshold)
