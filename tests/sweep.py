@@ -37,7 +37,9 @@ LIMITS = {
     "alpha": (0.05, 0.5, 1),
     "alpha_merge": (0.05, 0.5, 1),
     "max_features": ("sqrt", 1, 0.5, 1.0),
+    "missing": ("learned", "learned", "surrogates"),
 }
+KEEP_ROWS_WHOLE = "cart", "oblique", "forest"  # so missing values do not multiply their work
 
 
 def random_column(rng, n_rows):
@@ -57,11 +59,11 @@ def random_column(rng, n_rows):
     return pd.Series(numbers.round() if kind == "ties" else numbers), numbers
 
 
-def random_frame(rng, task, n_rows):
+def random_frame(rng, task, n_rows, most_missing=60):
     columns = [random_column(rng, n_rows) for _ in range(rng.choice([1, 2, 4, 4, 12]))]
     frame = pd.DataFrame({f"x{place}": cells for place, (cells, _) in enumerate(columns)})
     # A row with missing values may go down every branch, so a large table has few of them.
-    missing = min(rng.choice([0, 0, 0.05, 0.4]), 60 / n_rows)
+    missing = min(rng.choice([0, 0, 0.05, 0.4]), most_missing / n_rows)
     frame = frame.mask(rng.random(frame.shape) < missing)
     y = sum(part for _, part in columns) + rng.normal(size=n_rows) * rng.choice([0, 0.3, 3])
     if task == "classification":
@@ -83,7 +85,8 @@ def random_setup(algorithm, seed, sizes=SIZES):
     draw = random.Random(f"{algorithm} {seed}")
     task, rng = draw.choice(PRESETS[algorithm].tasks), np.random.default_rng(draw.getrandbits(32))
     n_rows = min(draw.choice(sizes), MAX_ROWS.get(algorithm, np.inf))
-    frame, memo = random_frame(rng, task, n_rows), Memo()
+    most_missing = n_rows if algorithm in KEEP_ROWS_WHOLE else 60
+    frame, memo = random_frame(rng, task, n_rows, most_missing), Memo()
     choices = Choices("y", draw.choice([None, None, "w"]), algorithm=algorithm)
     choices = choices.switch_columns(frame.columns, True).switch_columns(["w"], False)
     choices = choices.but(settings={"scoring": "none"})

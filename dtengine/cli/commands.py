@@ -231,7 +231,7 @@ def _read(file: str) -> bytes:
 def _read_options(arguments: Namespace) -> ReadOptions:
     given = {name: v for name, v in vars(arguments).items() if name in vars(ReadOptions())}
     given["separator"] = "\t" if arguments.separator == r"\t" else arguments.separator
-    given["missing"] = arguments.missing and tuple(arguments.missing)
+    given["missing"] = arguments.markers and tuple(arguments.markers)
     return ReadOptions(**given, rows_for_order=TEXTBOOK_ROWS)
 
 

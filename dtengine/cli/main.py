@@ -158,7 +158,11 @@ def _parser(has_settings: bool) -> argparse.ArgumentParser:
         )
         reading.add_argument("--decimal", choices=(".", ","), metavar="MARK", help=_(". or ,"))
         reading.add_argument(
-            "--missing", action="append", metavar="TEXT", help=_("text that means a missing value")
+            "--missing",
+            dest="markers",
+            action="append",
+            metavar="TEXT",
+            help=_("text that means a missing value"),
         )
         reading.add_argument("--day-first", action=argparse.BooleanOptionalAction)
         reading.add_argument("--year-first", action=argparse.BooleanOptionalAction)

@@ -54,7 +54,7 @@ def _meaning(setting: Setting) -> str:
 
 
 def _flag(setting: Setting) -> str:
-    return "--" + setting.parameter.replace("_", "-")
+    return "--" + (setting.option or setting.parameter).replace("_", "-")
 
 
 def _parse(setting: Setting, text: str) -> Any:

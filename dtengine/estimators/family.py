@@ -28,6 +28,7 @@ class _FromC45(Classifier):
     min_samples_leaf: float = _C45.growth.min_leaf
     confidence: float | None = _C45.pruning.confidence
     numeric: str = "every_node"
+    category_correction: bool = False
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -93,6 +94,7 @@ class _GradientBoosted(ManyTrees):
     reg_lambda: float = _NEWTON.growth.ridge
     min_child_weight: float = _NEWTON.growth.min_leaf
     tree_method: str = _NEWTON.growth.tree_method
+    category_correction: bool = _NEWTON.growth.category_correction
     early_stopping_rounds: int | str | None = GradientBoosting.patience
     validation_fraction: float = GradientBoosting.validation_share
 

@@ -29,6 +29,8 @@ class _Forest(ManyTrees):
     n_estimators: int = Forest.trees
     min_samples_split: float = 2
     min_samples_leaf: float = 1
+    missing: str = preset.growth.missing
+    category_correction: bool = preset.growth.category_correction
     oob_score: bool = False
 
     def _become(self, model: Model, has_names: bool, trainer: Trainer | None) -> None:

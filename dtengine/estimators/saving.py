@@ -91,6 +91,7 @@ def from_json(data: bytes | bytearray | str) -> Any:
     require(given.keys() <= usual.keys(), _("it has an unknown parameter"))
     # An empty dict is stored as an empty sequence is.
     given |= {name: {} for name in given if given[name] == () and usual[name] != ()}
+    given = {**estimator.preset.earlier_values, **given}
     try:
         estimator.set_params(**given).adopt(saved.model, saved.has_column_names)
     except (ValueError, OverflowError) as problem:

@@ -27,6 +27,7 @@ class OneTree(Estimator):
 
     min_samples_split: float = 2
     min_samples_leaf: float = 1
+    category_correction: bool = False
     edits: Sequence[Edit] = ()
 
     def _become(self, model: Model, has_names: bool, trainer: Trainer | None) -> None:

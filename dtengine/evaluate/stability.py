@@ -148,7 +148,9 @@ def stability_of(
         start = here, part_here[drawn[here]]
         if not needs_all:
             drawn, start = drawn[here], (np.arange(len(here)), start[1])
-        return Node(grow(data.take(drawn), growth, Limits(max_depth=1), start=start)).split
+        # A row that was drawn twice is no evidence that its category matters.
+        sample = replace(data.take(drawn), groups=groups[drawn])
+        return Node(grow(sample, growth, Limits(max_depth=1), start=start)).split
 
     chosen = tuple(map(choose, range(count)))
     return Stability(node.split, chosen, growth.categories == "subsets" and growth.test != "chaid")

@@ -5,10 +5,11 @@ files all take their rules from here.
 """
 
 from collections import defaultdict
+from dataclasses import replace
 from itertools import pairwise
 
 from dtengine.model import split_wording, wording
-from dtengine.model.nodes import Node, ObliqueSplit, Split, columns_of
+from dtengine.model.nodes import IntervalSplit, Node, ObliqueSplit, Split, SubsetSplit, columns_of
 from dtengine.model.rule_set import Rule, RuleSet
 from dtengine.model.targets import Target
 from dtengine.runtime.language import N_, _
@@ -46,6 +47,8 @@ def _without_branch(
         if missing_values_stop:  # a category that is in no group is routed like a missing value
             left_over = set(split.column.categories) - placed
         for above, branch in earlier:
+            if isinstance(above, IntervalSplit):  # it asks only whether the value is missing
+                continue
             left_over &= set(above.categories_on(branch))
         if names := [each for each in split.column.categories if each in left_over]:
             ways.append(f"{name} {wording.membership(names, most)}")
@@ -64,7 +67,31 @@ def _without_branch(
 
 def steps_to(node: Node) -> list[tuple[Split, int]]:
     """Each split above the node, and the branch that leads on to it."""
-    return [(split, down.branch) for up, down in pairwise(node.path) if (split := up.split)]
+    steps: list[tuple[Split, int]] = []
+    for up, down in pairwise(node.path):
+        split = up.split
+        assert split is not None
+        takes_unplaced = node.tree.is_fractional and node.tree.share[down.index] == 1
+        if takes_unplaced and isinstance(split, SubsetSplit):
+            split = _with_unplaced_categories(split, down.branch, steps)
+        steps.append((split, down.branch))
+    return steps
+
+
+def _with_unplaced_categories(
+    split: SubsetSplit, branch: int, earlier: list[tuple[Split, int]]
+) -> SubsetSplit:
+    """Add to a branch the categories that no training row had in the node, since they take it too.
+
+    Otherwise a filter by the rule would miss rows that the tree puts in its segment.
+    """
+    names = set(split.column.categories).difference(*split.groups)
+    for above, taken in earlier:
+        if above.column.name == split.column.name and (allowed := above.categories_on(taken)):
+            names.intersection_update(allowed)
+    names.update(split.groups[branch])
+    group = tuple(name for name in split.column.categories if name in names)
+    return replace(split, groups=(*split.groups[:branch], group, *split.groups[branch + 1 :]))
 
 
 def premise(conditions: list[str]) -> str:
@@ -101,7 +128,7 @@ def _condition(name: str, steps: list[tuple[Split, int]], most: int | None) -> s
 
 
 def _values(name: str, steps: list[tuple[Split, int]], most: int | None) -> str:
-    if (groups := [split.categories_on(branch) for split, branch in steps])[0]:
+    if groups := [names for split, branch in steps if (names := split.categories_on(branch))]:
         common = set(groups[0]).intersection(*groups)
         return f"{name} {wording.membership([each for each in groups[0] if each in common], most)}"
     if not (bounds := [bound for split, branch in steps for bound in split.bounds(branch)]):

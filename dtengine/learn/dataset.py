@@ -71,6 +71,7 @@ class Dataset:
     origin: IndexArray  # each row's position in the table that it came from
     groups: IndexArray | None = None  # rows that share one stay on one side of every split and fold
     times: Array | None = None  # if given, folds and validation sets follow their order
+    given_weight: FloatArray | None = None  # if any; ensembles change `weight`, but not this
     _sorted: dict[int, FloatArray] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -87,7 +88,7 @@ class Dataset:
     ) -> "Dataset":
         """Encode training rows. Those without a target or with no weight are left out."""
         name = "target" if target.name is None else str(target.name)
-        weights = read_weights(weight, len(target))
+        weights = given = read_weights(weight, len(target))
         described: Target
         if task == "classification":
             described, outcome = _learn_classes(name, target, weights, options or ClassOptions())
@@ -107,7 +108,8 @@ class Dataset:
         if not columns:
             raise DataError(_("There is no feature to split on. Choose at least one."))
         X = encode(columns, table)
-        return cls(columns, described, X, outcome[usable], weights[usable], usable)
+        data = cls(columns, described, X, outcome[usable], weights[usable], usable)
+        return data if weight is None else replace(data, given_weight=given[usable])
 
     @classmethod
     def like(
@@ -120,9 +122,11 @@ class Dataset:
     ) -> "Dataset":
         """Encode further rows as a model's training rows were. Unknown classes are left out."""
         outcome = _encode_target(described, target)
-        weights = _full_weights(described, outcome, read_weights(weight, len(target)))
+        given = read_weights(weight, len(target))
+        weights = _full_weights(described, outcome, given)
         X, origin = encode(columns, table), np.arange(len(table))
-        return cls(columns, described, X, outcome, weights, origin).take(origin[weights > 0])
+        data = cls(columns, described, X, outcome, weights, origin, given_weight=given)
+        return data.take(origin[weights > 0])
 
     def __len__(self) -> int:
         return len(self.outcome)
@@ -136,6 +140,7 @@ class Dataset:
             origin=self.origin[rows],
             groups=None if self.groups is None else self.groups[rows],
             times=None if self.times is None else self.times[rows],
+            given_weight=None if self.given_weight is None else self.given_weight[rows],
         )
 
     @cached_property

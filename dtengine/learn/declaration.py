@@ -83,6 +83,7 @@ class Setting:
     label: str = ""
     help: str = ""
     parameter: str = ""  # its name in an estimator and on the command line, if not the field's
+    option: str = ""  # its name on the command line, if another option has that of `parameter`
     place: Literal["algorithm", "pruning", "more"] | None = None  # in the sidebar
     # How long a user's choice is remembered: for the whole table, for one algorithm, or for one
     # algorithm and target.

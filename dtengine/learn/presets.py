@@ -35,6 +35,8 @@ class Preset:
     variant_of: "Preset | None" = None  # whose estimator it shares
     # The fields of `growth` that change for a numeric target.
     for_regression: Mapping[str, Any] = field(default_factory=lambda: _SQUARED_ERROR)
+    # Where a default has changed: its value in the links and model files that do not name it.
+    earlier_values: Mapping[str, Any] = field(default_factory=dict)
 
     def growth_for(self, task: Task) -> Growth:
         return replace(self.growth, **self.for_regression) if task == "regression" else self.growth
@@ -87,7 +89,14 @@ CLASSICS = {
 
 _GROUPED = replace(CLASSICS["c45"].growth, categories="grouped")
 _NEWTON = Growth(
-    "newton", "subsets", "learned", "below_midpoint", 1, weights_are_sizes=True, ridge=1
+    "newton",
+    "subsets",
+    "learned",
+    "below_midpoint",
+    1,
+    weights_are_sizes=True,
+    ridge=1,
+    category_correction=True,
 )
 _SHALLOW = Pruning(Limits(max_depth=6))
 
@@ -176,12 +185,18 @@ PRESETS = CLASSICS | {
             "Averages many unpruned trees. Each tree grows on a bootstrap sample of the rows, "
             "and each split tries a random subset of the features."
         ),
-        replace(CLASSICS["cart"].growth, max_features="sqrt"),
+        replace(
+            CLASSICS["cart"].growth,
+            max_features="sqrt",
+            missing="learned",
+            category_correction=True,
+        ),
         _CART,
         _CART,
         BOTH_TASKS,
         Forest(),
         for_regression=_SQUARED_ERROR | {"max_features": 1.0},
+        earlier_values={"category_correction": False, "missing": "surrogates"},
     ),
     "gradient": Preset(
         N_("Gradient boosting"),
@@ -195,5 +210,6 @@ PRESETS = CLASSICS | {
         BOTH_TASKS,
         GradientBoosting(),
         for_regression={},
+        earlier_values={"category_correction": False},
     ),
 }

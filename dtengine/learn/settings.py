@@ -23,6 +23,8 @@ RELATIVE_TIE = 1e-10
 SIZE_SLACK = J48_TIE = 1e-6
 # Below this, bins would save little time.
 ROWS_FOR_BINS = 10_000
+# With no more categories than this, a feature gains about as much by chance as a numeric one does.
+FEW_CATEGORIES = 10
 
 WeightKind = Literal["sampling", "counts", "reference", "with_class_weights"]
 WEIGHT_KINDS = {
@@ -94,6 +96,16 @@ class Growth:
             }
         ),
         N_("When a value is missing"),
+        N_(
+            "A learned branch suits tables in which a missing value says something, such as an "
+            "income that was not given. Surrogate splits, as in rpart, assume that the row is "
+            "like those that have a value."
+        ),
+        place="algorithm",
+        scope="algorithm",
+        applies=lambda config: config.growth.can_learn_missing_branch,
+        menu={"learned": N_("take a learned branch"), "surrogates": N_("follow surrogate splits")},
+        option="missing_method",
     )
     # x <= midpoint, x < midpoint, x <= the last training value up to the midpoint, or x <= the
     # node's own last value before the cut
@@ -115,6 +127,18 @@ class Growth:
         scope="algorithm",
         stops=slider_stops.leaf_sizes,
         exact_label=N_("Exact minimum rows per leaf"),
+    )
+    category_correction: bool = setting(
+        False,
+        FLAG,
+        N_("Correct for many categories"),
+        N_(
+            "A feature such as a postcode can be split in so many ways that it often wins by "
+            "chance. This lowers the score of a feature with more than 10 categories by what "
+            "chance alone would give it."
+        ),
+        place="algorithm",
+        scope="algorithm",
     )
     # C4.5's guards against noise: the threshold penalty, larger sides for numeric cuts, the
     # average-gain filter, no split without gain, and ties within 1e-6.
@@ -227,8 +251,11 @@ class Growth:
             raise ValueError(
                 "Surrogates need two-way splits: use categories='subsets' or missing='fractional'."
             )
-        if self.missing == "learned" and self.criterion != "newton" and not self.test:
-            raise ValueError("missing must be one of ['fractional', 'surrogates'], not 'learned'.")
+        if self.learns_missing_branch and not self.can_learn_missing_branch:
+            raise ValueError(
+                "missing='learned' is for CART with categories='subsets' and constant leaves: "
+                "use missing='fractional' or missing='surrogates'."
+            )
         if self.categories == "grouped" and not (self.uses_entropy or self.test == "chaid"):
             raise ValueError(
                 "Groups are merged by entropy: use criterion='gain_ratio' or categories='subsets'."
@@ -260,6 +287,17 @@ class Growth:
     def sizes_are_counts(self) -> bool:
         """Whether limits that would count rows count each as often as its own weight says."""
         return self.weight_kind == "counts" and not self.weights_are_sizes
+
+    @property
+    def can_learn_missing_branch(self) -> bool:
+        """Whether the splits are CART's. Gradient boosting and CHAID always learn such a branch."""
+        is_cart = self.criterion != "newton" and not (self.test or self.guarded)
+        return is_cart and self.categories == "subsets" and self.leaf == "constant"
+
+    @property
+    def learns_missing_branch(self) -> bool:
+        """Whether CART's search also chooses the branch for missing values."""
+        return self.missing == "learned" and self.criterion != "newton" and not self.test
 
     @property
     def uses_entropy(self) -> bool:

@@ -8,11 +8,14 @@ weights say what matters more, and are no evidence at all.
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.settings import Growth, Pruning
 from dtengine.model.targets import Classes
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import Array, FloatArray, IndexArray
+
+ONE_EACH = np.empty(0)  # see `rows_per_observation`
 
 
 def total_size(data: Dataset, growth: Growth) -> int:
@@ -67,3 +70,25 @@ def in_effective_rows(data: Dataset) -> Dataset:
     multipliers = tuple(scale * each for each in data.target.multipliers)
     target = replace(data.target, multipliers=multipliers)
     return replace(data, target=target, weight=data.weight * scale)
+
+
+def rows_per_observation(data: Dataset, growth: Growth, columns: IndexArray) -> FloatArray:
+    """For each row, how many such rows make one independent observation. Empty if always one.
+
+    Duplicate rows always agree, so as separate observations they would make any category look
+    informative. They are the rows that share a group and their categories in `columns`. A row
+    whose weight is a count of 20 is the opposite case, and gets 1/20. Whole numbers are taken as
+    counts unless they were declared to be sampling weights, as in scikit-learn.
+    """
+    given = data.given_weight
+    if given is not None and growth.weight_kind != "sampling":
+        are_counts = growth.weight_kind == "counts" or (given % 1 == 0).all()
+        if are_counts and (given != 1).any():
+            return 1 / given
+    if data.groups is None:
+        return ONE_EACH
+    kinds = pd.factorize(data.groups)[0]
+    for column in columns:
+        codes = np.nan_to_num(data.X[:, column] + 1).astype(np.int64)
+        kinds = pd.factorize(kinds * (data.n_unordered[column] + 1) + codes)[0]
+    return np.bincount(kinds)[kinds].astype(float)

@@ -5,7 +5,7 @@ these views instead.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dtengine.model import leaves, wording
 from dtengine.model.amount import Amount
@@ -45,9 +45,12 @@ class ThresholdSplit(_Split):
     column: Column
     threshold: float
     low_branch: int = 0  # the branch of values <= threshold
+    missing_branch_index: int | None = None
 
     def bounds(self, branch: int) -> list[tuple["ThresholdSplit", int]]:
-        return [(self, branch)]
+        if self.missing_branch_index is None:
+            return [(self, branch)]
+        return [(replace(self, missing_branch_index=None), branch)]
 
 
 @dataclass(frozen=True)
@@ -103,6 +106,13 @@ class IntervalSplit(_Split):
 Split = ThresholdSplit | MultiwaySplit | SubsetSplit | IntervalSplit
 
 
+def without_missing(split: Split) -> Split:
+    """How a split divides the rows that have a value."""
+    if split.missing_branch_index is None or isinstance(split, MultiwaySplit):
+        return split
+    return replace(split, missing_branch_index=None)
+
+
 def columns_of(split: Split) -> list[Column]:
     """The table's own columns behind a split."""
     if isinstance(split, ObliqueSplit):
@@ -120,12 +130,13 @@ def read_split(columns: Sequence[Column], conditions: Conditions, index: int) ->
     if kind == MULTIWAY:
         return MultiwaySplit(column)
     listed = slice(conditions.start[index], conditions.start[index + 1])
+    missing_branch = int(conditions.gap_side[index])
+    missing_branch_index = None if missing_branch == NONE else missing_branch
+    threshold = float(conditions.threshold[index])
     if kind == OBLIQUE:
         summed = [columns[code] for code in conditions.codes[listed]]
         terms = tuple(zip(summed, conditions.coefficients[listed].tolist(), strict=True))
-        return ObliqueSplit(sum_of(terms), float(conditions.threshold[index]), terms=terms)
-    missing_branch = int(conditions.gap_side[index])
-    missing_branch_index = None if missing_branch == NONE else missing_branch
+        return ObliqueSplit(sum_of(terms), threshold, 0, missing_branch_index, terms)
     if kind == INTERVALS:
         return IntervalSplit(
             column, tuple(conditions.coefficients[listed].tolist()), missing_branch_index
@@ -137,7 +148,7 @@ def read_split(columns: Sequence[Column], conditions: Conditions, index: int) ->
             for s in range(max(sides.max(), missing_branch) + 1)
         )
         return SubsetSplit(column, tuple(groups), missing_branch_index)
-    return ThresholdSplit(column, float(conditions.threshold[index]), int(kind == REVERSED))
+    return ThresholdSplit(column, threshold, int(kind == REVERSED), missing_branch_index)
 
 
 @dataclass(frozen=True)

@@ -91,6 +91,8 @@ def _divide(rerouting: Rerouting, groups: RowGroups, group: int) -> int:
     for new in range(group, height):
         branch = groups.branch[new]
         share = share_taken(groups.known[branch] / total, is_fractional)
+        if conditions.gap_side[condition] != NONE:
+            share = 1.0 if branch == conditions.gap_side[condition] else 0.0
         is_taken |= share > 0
         groups.node[new] = child_on(routes, node, branch)
         groups.share[new] = share

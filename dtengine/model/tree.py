@@ -323,6 +323,11 @@ class Tree:
         return [result for results in done for result in results]
 
     @cached_property
+    def divides_rows(self) -> bool:
+        """Whether any split sends a row with a missing value down several branches."""
+        return self.is_fractional and not np.isin(self.share, (0, 1)).all()
+
+    @cached_property
     def prediction_share(self) -> FloatArray:
         """Each node's share of the rows that its parent's conditions cannot place, in prediction.
 

@@ -82,7 +82,10 @@ def _check_conditions(conditions: Conditions, columns: Sequence[Column]) -> None
     n_categories = np.array([len(column.categories) for column in columns])[conditions.column]
     is_threshold = ~np.isin(kind, (MULTIWAY, SUBSET, OBLIQUE))
     suits = np.where(is_threshold, column_kind != "category", n_categories > 0)
-    require(suits | (kind == OBLIQUE), _("a condition does not suit its column"))
+    only_asks_if_missing = (kind == INTERVALS) & (n_codes == 0)
+    require(
+        suits | only_asks_if_missing | (kind == OBLIQUE), _("a condition does not suit its column")
+    )
     has_list = (n_codes > 0) == np.isin(kind, (SUBSET, OBLIQUE))
     require(has_list | (kind == INTERVALS), _("'n_codes' does not suit the conditions"))
     owner = np.repeat(np.arange(len(kind)), n_codes)
@@ -110,7 +113,10 @@ def _check_conditions(conditions: Conditions, columns: Sequence[Column]) -> None
     require(sides < n_sides[owner], _("a subset has an empty side"))
     n_sides, missing_side = np.where(kind == INTERVALS, n_codes + 1, n_sides), conditions.gap_side
     is_whole = (missing_side <= n_sides) & (np.maximum(n_sides, missing_side + 1) > 1)
-    require(np.where(n_sides > 0, is_whole, missing_side == NONE), _("a subset has an empty side"))
+    n_fixed = np.where(kind == MULTIWAY, 0, 2)  # the branches that missing values may join
+    require(
+        np.where(n_sides > 0, is_whole, missing_side < n_fixed), _("a subset has an empty side")
+    )
     has_surrogate = conditions.fallback != NONE
     in_chain = has_surrogate | np.roll(has_surrogate, 1)
     is_multiway = np.isin(kind, (MULTIWAY, INTERVALS)) | (n_sides > 2) | (missing_side != NONE)

@@ -4,6 +4,7 @@
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -15,6 +16,7 @@ from dtengine.learn.slider_stops import round_up
 from dtengine.model.columns import as_text
 from dtengine.runtime.language import _, ngettext
 from dtengine.study.plan import Holdout, Scoring
+from dtengine.study.starts import in_force
 
 TEXTBOOK_ROWS = 40
 FEW_ROWS = 200
@@ -119,11 +121,22 @@ class Advice:
         """
         return self.is_uneven and self.n_rows >= TEXTBOOK_ROWS and "tree" not in family.views
 
+    def _safeguards(self, config: ModelConfig) -> dict[str, Any]:
+        """Departures from the textbook algorithms, for the hazards of real tables."""
+        values: dict[str, Any] = {}
+        if self.n_rows >= TEXTBOOK_ROWS:
+            values["category_correction"] = True
+        if self.n_rows > FEW_ROWS:  # fewer rows say too little about their missing values
+            values["missing"] = "learned"
+        offered = {setting.name for setting in in_force(config)}
+        return {name: value for name, value in values.items() if name in offered}
+
     def config(self, preset: Preset) -> ModelConfig:
         """The algorithm's starting settings for this table."""
         pruning = preset.pruning if self.n_rows < TEXTBOOK_ROWS else preset.usual_pruning
         config = ModelConfig(preset.growth_for(self.task), pruning, family=preset.family)
         config = config.with_values(preset.family.starting_values(self.n_rows, self.n_classes))
+        config = config.with_values(self._safeguards(config))
         min_leaf = config.growth.min_leaf
         if self.n_rows >= MANY_ROWS and preset.pruning.limits.max_depth is None:
             min_leaf = max(min_leaf, round_up(self.n_rows / MAX_LEAVES))

@@ -29,7 +29,7 @@ def _in_link(config: ModelConfig) -> dict[str, Setting]:
     """The settings that a link stores: those in force, and any that a starting rule could set."""
     settings = {setting.name: setting for setting in in_force(config)}
     settings["min_leaf"] = config.settings["min_leaf"]
-    if config.growth.missing == "surrogates":  # the others have no second way
+    if config.growth.missing == "surrogates":  # stored links name it even where it is no choice
         settings["missing"] = config.settings["missing"]
     return settings
 
@@ -53,9 +53,9 @@ def config_from(values: Settings, preset: Preset, task: Task) -> ModelConfig:
     """The config that a link's settings give. Invalid ones raise a ValueError or a KeyError.
 
     A setting that is newer than the link keeps the algorithm's own value, which is what the
-    algorithm did before it had that setting.
+    algorithm did before it had that setting, unless the preset has an earlier value for it.
     """
-    given = dict(values)
+    given = {**preset.earlier_values, **values}
     config = _with_method(preset, task, given.pop(METHOD.name, "none"))
     config, settings = replace(config, calibrate=bool(given.pop(CALIBRATE, 0))), _in_link(config)
     for name, value in given.items():

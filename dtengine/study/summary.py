@@ -29,7 +29,8 @@ def describe_settings(study: Study, fit: Fit) -> list[tuple[str, str]]:
         **{
             _(setting.label): setting.text(value)
             for setting, value, owner in values
-            if setting.applies(owner) and value is not False and value not in (None, "")
+            if setting.applies(owner) or setting.name == "missing"  # told even if it is no choice
+            if value is not False and value not in (None, "")
             if setting.name != "copies_together" or study.groups is not None
             if setting.name != "validation_share" or config.pruning.needs_validation
         },

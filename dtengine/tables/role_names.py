@@ -82,4 +82,9 @@ DESCRIPTION = re.compile(
 PREDICTED = re.compile(
     rf"(.* )?({AMOUNT_WORDS}|species|variety|type|kind|category|grade|quality|rating|risk|level)"
 )
+# Under such a name, text with many different values identifies people.
+PERSONAL = re.compile(
+    r"((full|first|last|given|family|sur|user|customer|client|patient|student|employee) ?)?name"
+    r"|(.* )?(e ?mail|address)|.*(姓名|邮箱|地址)"
+)
 ASIDE = re.compile(r"notes?|comments?|remarks?|description|fold|split|.* id|备注|说明")

@@ -19,6 +19,8 @@ from dtengine.tables.spelling import BLANK, TRUTHS
 
 MANY_VALUES = 50
 FEW_ROWS_PER_VALUE = 20
+MIN_ROWS_PER_VALUE = 2
+MAX_SPARSE_CATEGORIES = 1_000  # more need `FEW_ROWS_PER_VALUE` rows each
 MAX_NUMBERED_CLASSES = 10
 MAX_NAMED_CLASSES = 30
 
@@ -78,7 +80,7 @@ def why_leave_out(column: pd.Series) -> str | None:
         return _("it looks like an id")
     if not is_numeric(known) and not is_datetime64_any_dtype(known):
         values = known.nunique()
-        if _are_many(values, len(known)):
+        if _are_too_many(column, values, len(known)):
             return ngettext(
                 "it has {values} different values in {n} row",
                 "it has {values} different values in {n} rows",
@@ -111,6 +113,17 @@ def is_identifier(column: pd.Series) -> bool:
     if _counts_rows(values, unnamed) or (unnamed and _looks_issued(values)):
         return True
     return distinct_share == 1 and not role_names.MEASURED.fullmatch(words) and _is_unique(values)
+
+
+def _are_too_many(column: pd.Series, n_distinct: int, n_rows: int) -> bool:
+    """Whether a text column has too many values to learn from, or holds names or free text.
+
+    A postcode or a branch stays on, since the learner corrects its score for chance.
+    """
+    words = words_of(column.name)
+    is_free_text = role_names.ASIDE.fullmatch(words) or role_names.PERSONAL.fullmatch(words)
+    is_thin = n_distinct > MAX_SPARSE_CATEGORIES or n_rows < MIN_ROWS_PER_VALUE * n_distinct
+    return _are_many(n_distinct, n_rows) and bool(is_thin or is_free_text)
 
 
 def _are_many(n_distinct: int, n_rows: int) -> bool:

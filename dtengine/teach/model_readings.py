@@ -92,7 +92,9 @@ def disagreement(scene: Scene) -> str:
     data, n_trees = trainer.data, len(forest.trees)
     votes = np.zeros((len(data), data.target.width))
     for tree, draws in zip(
-        forest.trees, draw_rows(data, trainer.seed, range(n_trees)), strict=True
+        forest.trees,
+        draw_rows(data, trainer.seed, range(n_trees), trainer.growth.is_fractional),
+        strict=True,
     ):
         unseen = np.flatnonzero(draws == 0)
         votes[unseen, tree.predict(data.X[unseen])] += 1

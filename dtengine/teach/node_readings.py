@@ -177,6 +177,8 @@ def missing_values(scene: Scene) -> str:
             "{shares}.",
             shares=wording.listing(shares, MAX_RANKED),
         )
+    elif scene.fit.config.growth.missing == "learned":
+        way = _("Such a row takes the branch that gives the higher gain.")
     elif surrogates:
         way = _(
             "Such a row goes down one branch only. The first surrogate split is on {column}.",

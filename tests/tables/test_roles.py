@@ -74,12 +74,16 @@ def test_ids_are_told_from_measurements(name, values, expected):
 
 
 def test_text_is_left_out_only_with_many_values_and_few_rows_for_each():
-    def column(values, repeats):
-        return pd.Series([f"v{i}" for i in range(values)] * repeats, name="town")
+    def column(values, repeats, name="town"):
+        return pd.Series([f"v{i % values}" for i in range(int(values * repeats))], name=name)
 
-    assert "51 different values" in why_leave_out(column(51, 19))
-    assert why_leave_out(column(51, 20)) is None
-    assert why_leave_out(column(50, 2)) is None
+    assert "100 different values" in why_leave_out(column(100, 1.9))
+    assert "1,001 different values" in why_leave_out(column(1_001, 19))
+    for values, repeats in (50, 1.5), (51, 2), (1_000, 2), (1_001, 20):
+        assert why_leave_out(column(values, repeats)) is None
+    for name in "Comments", "Customer name", "E-mail", "姓名":
+        assert "51 different values" in why_leave_out(column(51, 19, name))
+        assert why_leave_out(column(51, 20, name)) is None
 
 
 def test_the_target_is_the_last_usable_column():

@@ -56,11 +56,12 @@ def _gain_and_score(search: NodeSearch, table: BranchTable, column: int) -> tupl
     """The gain and the score as the algorithm computes them. They differ only for the
     gain ratio.
     """
+    kept = 1.0 if search.growth.test else search.kept_share(column)
     if not isinstance(table, ClassTable):
-        return table.error_decrease, table.error_decrease
+        return kept * table.error_decrease, kept * table.error_decrease
     if not search.growth.uses_entropy:
-        return table.gini_decrease, table.gini_decrease
-    gain = table.gain - penalty_by_hand(search, column, int((table.weights > 0).sum()))
+        return kept * table.gini_decrease, kept * table.gini_decrease
+    gain = kept * table.gain - penalty_by_hand(search, column, int((table.weights > 0).sum()))
     is_ratio = CRITERIA[search.growth.criterion].is_ratio
     return gain, gain / (table.split_info or 1) if is_ratio else gain
 

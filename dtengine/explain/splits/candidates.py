@@ -3,17 +3,18 @@
 The grower keeps only a feature's best split. A student who works by hand needs all of them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from dtengine.explain.notation import MAX_TERMS, Notation
 from dtengine.explain.split_tables import BranchTable, MeanTable
-from dtengine.explain.splits.node_search import NodeSearch, SplitCandidate
+from dtengine.explain.splits.node_search import NodeSearch, SplitCandidate, is_same_split
+from dtengine.learn.grow.apply.missing_branches import best_branch
 from dtengine.learn.grow.thresholds import place_thresholds
 from dtengine.learn.settings import is_too_small
 from dtengine.model import routing, split_wording, wording
-from dtengine.model.nodes import Split, SubsetSplit, ThresholdSplit
+from dtengine.model.nodes import IntervalSplit, Split, SubsetSplit, ThresholdSplit
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _, count
 
@@ -33,7 +34,12 @@ class Candidate:
         assert split is not None
         if isinstance(split, SubsetSplit):
             groups = (wording.category_list(group, MAX_TERMS) for group in split.groups)
-            return " | ".join(f"{{{group}}}" for group in groups)
+            labels = [f"{{{group}}}" for group in groups]
+            if (branch := split.missing_branch_index) is not None:
+                labels[branch] = wording.or_missing(labels[branch])
+            return " | ".join(labels)
+        if split.missing_branch_index == 1 and isinstance(split, ThresholdSplit):
+            return " | ".join(split_wording.branch_text(split, branch) for branch in (0, 1))
         return split_wording.branch_text(split, 0)
 
 
@@ -49,9 +55,10 @@ class Candidates:
         return not self.search.data.n_unordered[self.column]
 
     def place_of(self, split: Split | None) -> int | None:
-        return next(
-            (at for at, each in enumerate(self.listed) if each.candidate.split == split), None
-        )
+        for place, each in enumerate(self.listed):
+            if split is not None and is_same_split(split, each.candidate.split):
+                return place
+        return None
 
     @property
     def best(self) -> int | None:
@@ -164,9 +171,9 @@ def _thresholds(search: NodeSearch, column: int, distinct: Array) -> Candidates:
     listed = []
     for place, threshold in enumerate(thresholds.tolist()):
         split = ThresholdSplit(data.columns[column], threshold)
-        candidate = parts.candidate(split, np.arange(len(cuts) + 1) <= place)
+        candidate = parts.candidate(split, np.arange(len(cuts) + 1) <= place).candidate
         listed.append(Candidate(candidate, threshold in tried))
-    return Candidates(search, column, listed, len(distinct) - 1)
+    return Candidates(search, column, listed + parts.missing_alone(), len(distinct) - 1)
 
 
 def _groupings(search: NodeSearch, column: int, codes: Array) -> Candidates:
@@ -188,10 +195,8 @@ def _groupings(search: NodeSearch, column: int, codes: Array) -> Candidates:
     listed = []
     for side in sides:
         split = SubsetSplit(described, (tuple(names[side]), tuple(names[~side])))
-        smaller_size = min(parts.sizes[side].sum(), parts.sizes[~side].sum())
-        is_allowed = not is_too_small(smaller_size, search.growth.min_leaf)
-        listed.append(Candidate(parts.candidate(split, side), is_allowed))
-    return Candidates(search, column, listed, n - 1)
+        listed.append(parts.candidate(split, side))
+    return Candidates(search, column, listed + parts.missing_alone(), n - 1)
 
 
 def _as_books_list(side: Array) -> tuple[int, list[int]]:
@@ -203,14 +208,17 @@ class _Parts:
     """The node's rows in stretches that no listed candidate divides, so that they are read once."""
 
     def __init__(self, search: NodeSearch, column: int, ends: Array) -> None:
-        self.column = column
+        self.search, self.column = search, column
         values, n = search.data.X[search.rows, column], len(ends) + 1
         is_known = ~np.isnan(values)
         part = np.where(is_known, ends.searchsorted(values), routing.UNKNOWN).astype(np.int32)
         self.table = search.table_of(part, n, is_split=False)
-        self.sizes = np.bincount(
-            part[is_known], search.level.samples.size[: len(part)][is_known], n
-        )
+        sizes = search.level.samples.size[: len(part)]
+        self.sizes = np.bincount(part[is_known], sizes[is_known], n)
+        self.missing_size = sizes[~is_known].sum()
+        self.by_missing = None  # the rows with a value and those without, if these take a branch
+        if search.growth.learns_missing_branch and not is_known.all():
+            self.by_missing = search.table_of((~is_known).astype(np.int32), 2, is_split=False)
 
     @property
     def key(self) -> Array:
@@ -219,8 +227,35 @@ class _Parts:
             return table.branches[:, 1]
         return table.branches[:, table.known.argmax()] / table.weights
 
-    def candidate(self, split: Split, is_first: Array) -> SplitCandidate:
+    def candidate(self, split: ThresholdSplit | SubsetSplit, is_first: Array) -> Candidate:
         kind, parts = type(self.table), self.table.branches
-        sides = [kind(parts[side]).with_total[0] for side in (is_first, ~is_first)]
-        table = kind(np.array(sides), self.table.unknown)
-        return SplitCandidate(self.column, split, [0, 1], table, "lower", np.nan)
+        sides = np.array([kind(parts[side]).with_total[0] for side in (is_first, ~is_first)])
+        sizes = np.array([self.sizes[is_first].sum(), self.sizes[~is_first].sum()])
+        if self.by_missing is None:
+            return self._candidate(split, kind(sides, self.table.unknown), sizes)
+        missing = self.by_missing.branches[1]
+        branch = self._branch_for(missing, sides, sizes)
+        sides[branch] = kind(np.array([sides[branch], missing])).with_total[0]
+        sizes[branch] += self.missing_size
+        return self._candidate(replace(split, missing_branch_index=branch), kind(sides), sizes)
+
+    def _branch_for(self, missing: Array, sides: Array, sizes: Array) -> int:
+        """Missing values join a branch that is too small without them, or else the better one."""
+        if is_too_small(sizes.min(), self.search.growth.min_leaf):
+            return int(sizes.argmin())
+        # The search takes the second branch where both are as good.
+        return 1 - best_branch(self.search.level.parameters, sides[::-1], missing)
+
+    def missing_alone(self) -> list[Candidate]:
+        """The split of the rows with a value from those without, if the algorithm tries it."""
+        if self.by_missing is None:
+            return []
+        split = IntervalSplit(self.search.data.columns[self.column], (), 1)
+        sizes = np.array([self.sizes.sum(), self.missing_size])
+        return [self._candidate(split, self.by_missing, sizes)]
+
+    def _candidate(self, split: Split, table: BranchTable, sizes: Array) -> Candidate:
+        is_allowed = not is_too_small(sizes.min(), self.search.growth.min_leaf)
+        return Candidate(
+            SplitCandidate(self.column, split, [0, 1], table, "lower", np.nan), is_allowed
+        )

@@ -13,6 +13,7 @@ import pandas as pd
 
 from dtengine.explain.split_tables import BranchTable, ClassTable, LineTable, MeanTable
 from dtengine.learn.dataset import Dataset
+from dtengine.learn.grow.apply.missing_branches import best_branch
 from dtengine.learn.grow.apply.route_rows import learned_side, send_down
 from dtengine.learn.grow.apply.splits import add_splits, thresholds_at
 from dtengine.learn.grow.find.column_draw import seed_below
@@ -30,7 +31,15 @@ from dtengine.learn.weights import as_tested, total_size
 from dtengine.model import routing
 from dtengine.model.columns import Column
 from dtengine.model.conditions import NONE
-from dtengine.model.nodes import Node, ObliqueSplit, Split, ThresholdSplit, read_split, sum_of
+from dtengine.model.nodes import (
+    Node,
+    ObliqueSplit,
+    Split,
+    ThresholdSplit,
+    read_split,
+    sum_of,
+    without_missing,
+)
 from dtengine.model.split_wording import shown_threshold
 from dtengine.model.targets import Classes
 from dtengine.model.tree import Tree
@@ -56,9 +65,11 @@ def is_same_split(own: Split, found: Split | None) -> bool:
 
     An oblique split's weighted sum is searched as one more feature, so it is found as a threshold.
     """
-    return found == (
-        ThresholdSplit(own.column, own.threshold) if isinstance(own, ObliqueSplit) else own
-    )
+    if isinstance(own, ObliqueSplit):
+        own = ThresholdSplit(own.column, own.threshold, 0, own.missing_branch_index)
+    if found is not None and found.missing_branch_index is None:  # no row here lacks the value
+        own = without_missing(own)
+    return found == own
 
 
 class NodeSearch:
@@ -110,6 +121,15 @@ class NodeSearch:
     def is_pure(self) -> bool:
         return bool(self.data.target.is_pure(self.level.stats)[0])
 
+    def kept_share(self, column: int) -> float:
+        """The proportion of a feature's score that the correction for many categories leaves."""
+        return 1 - float(self.found["discount"][column])
+
+    @property
+    def is_corrected(self) -> bool:
+        """Whether that correction lowers the score of any split."""
+        return bool(self.found["discount"][self.found["score"] != NO_SPLIT].any())
+
     @property
     def is_penalised(self) -> bool:
         """Whether any feature's gain has C4.5's penalty for its choice of thresholds."""
@@ -156,12 +176,15 @@ class NodeSearch:
         if own is None or own.column.name != name or is_same_split(own, candidate.split):
             return candidate
         X = self.data.X[self.rows, : self.n_columns]
-        children = [each for each in node.children if own.has_values_on(each.branch)]
+        is_learned = self.growth.learns_missing_branch
+        children = [each for each in node.children if is_learned or own.has_values_on(each.branch)]
         conditions, child = node.tree.conditions, np.full(len(X), routing.UNKNOWN, np.int32)
         no_surrogates = conditions._replace(fallback=np.full_like(conditions.fallback, NONE))
         tree = replace(node.tree, conditions=no_surrogates)
         for place, each in enumerate(children):
             child[tree.takes_branch(each.index, X)] = place
+            if is_learned and each.branch == own.missing_branch_index:
+                child[np.isnan(self.data.X[self.rows, candidate.column])] = place
         table = self.table_on(candidate.column, child, len(children))
         return SplitCandidate(
             candidate.column, own, [each.branch for each in children], table, "own", np.nan
@@ -193,6 +216,11 @@ class NodeSearch:
             side = learned_side(stats[0], stats[1], stats[2], self.level.parameters)
             child[child == routing.UNKNOWN] = side
             return self.table_of(child, n_branches, is_split=False)
+        if self.growth.learns_missing_branch and is_split and counts["n_samples"][-1]:
+            child[child == routing.UNKNOWN] = best_branch(
+                self.level.parameters, stats[:-1], stats[-1]
+            )
+            return self.table_of(child, n_branches, is_split=False)
         kind = ClassTable if isinstance(self.data.target, Classes) else MeanTable
         return kind(stats[:-1], float(self.data.target.weight(stats[-1:])[0]))
 
@@ -204,6 +232,8 @@ class NodeSearch:
             values = self.data.X[self.rows, column]
             varies = np.fmax.reduce(values) > np.fmin.reduce(values)
             return N_("too few rows") if varies else N_("one value")
+        if not self.kept_share(column):
+            return N_("within chance")
         if found["is_tied"]:
             return N_("best") if column == self.winner else N_("tied")
         if found["is_eligible"]:
@@ -240,6 +270,8 @@ class NodeSearch:
                 split_info = self.found["split_info"][candidate.column]
                 record["penalised_gain"] = gain
                 record["penalised_gain_ratio"] = gain / split_info if split_info else 0.0
+            if self.is_corrected:
+                record["kept_share"] = self.kept_share(candidate.column)
             if self.growth.test:
                 test = self.tests[candidate.column]
                 record |= {"statistic": test["statistic"], "df": test["freedom"]}

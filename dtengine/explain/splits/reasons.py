@@ -28,6 +28,10 @@ _TOO_LIGHT = N_(
     "No split leaves enough weight (at least {least}) on two branches. To allow one, lower "
     "Minimum rows per leaf."
 )
+_ONLY_BY_CHANCE = N_(
+    "A split on {column} would be the best, but with so many categories it would do about as well "
+    "by chance."
+)
 _STATUS_SENTENCES = {
     "best": N_("This feature has the best score."),
     "tied": N_(
@@ -42,6 +46,9 @@ _STATUS_SENTENCES = {
         "This feature was not in the random sample of features for this node, so it was not tried."
     ),
     "not significant": N_("Rejected: its adjusted p-value is above the significance level."),
+    "within chance": N_(
+        "Rejected: with so many categories, it would do about as well here by chance."
+    ),
     "no gain": N_("Rejected: it has no gain."),
     "below average gain": N_(
         "Rejected: it has so many values that C4.5 leaves it out of the average gain, and no "
@@ -56,6 +63,8 @@ def score_name(search: NodeSearch) -> str:
         return _("−log₁₀ of the adjusted p")
     if search.growth.leaf == "linear":
         return _("decrease in the error of the linear fits")
+    if search.is_corrected and not search.is_penalised:
+        return _("corrected {score}", score=name)
     return _("penalised {score}", score=name) if search.is_penalised else name
 
 
@@ -122,6 +131,8 @@ def why_split(node: Node, search: NodeSearch, figure: Callable[[float], str] = r
     rivals = [
         candidate for candidate in search.candidates if candidate.split and candidate is not best
     ]
+    if search.growth.test:  # the p-value of a rejected feature may be smaller than the winner's
+        rivals = [candidate for candidate in rivals if search.kept_share(candidate.column)]
     if not rivals and search.found["is_left_out"].any():
         return _(
             "Of the features sampled for this node, only {best} can split; its {name} is {score}.",
@@ -226,7 +237,10 @@ def _why_never_split(node: Node, search: NodeSearch) -> str:
     statuses = {candidate.status for candidate in search.candidates} - {"not offered"}
     if growth.test and "not significant" in statuses and search.winner is None:
         best = int(search.tests["log_adjusted"].argmin())
-        if (log_p := search.tests["log_adjusted"][best]) > np.log(growth.alpha):
+        log_p = search.tests["log_adjusted"][best]
+        if log_p <= np.log(growth.alpha) and not search.kept_share(best):
+            return _(_ONLY_BY_CHANCE, column=search.data.columns[best].name)
+        if log_p > np.log(growth.alpha):
             return _(
                 "No feature is significant here: the smallest adjusted p-value is {p}, for "
                 "{column}, and the significance level is {level}.",
@@ -237,6 +251,9 @@ def _why_never_split(node: Node, search: NodeSearch) -> str:
         statuses = {"too few rows"}
     if growth.test:
         statuses -= {"lower"}
+    if statuses - {"one value", "too few rows"} == {"within chance"}:
+        rejected = next(each for each in search.candidates if each.status == "within chance")
+        return _(_ONLY_BY_CHANCE, column=search.data.columns[rejected.column].name)
     if statuses == {"one value"}:
         return _(
             "Its rows have the same value of every feature, so only a new feature could split them."

@@ -13,6 +13,7 @@ import numpy as np
 from dtengine.explain.notation import MAX_TERMS, PLAIN, Notation, Working, added
 from dtengine.explain.split_tables import BranchTable, ClassTable, LineTable, MeanTable
 from dtengine.explain.splits.node_search import NodeSearch, SplitCandidate
+from dtengine.explain.working.adjustments import chance_working, missing_branch_working
 from dtengine.explain.working.formulas import Formulas
 from dtengine.explain.working.significance import working_of_test
 from dtengine.learn.grow.find.select import AVERAGE_GAIN_SLACK
@@ -62,10 +63,12 @@ def working(table: BranchTable, criteria: Sequence[str], notation: Notation) -> 
 def candidate_working(search: NodeSearch, candidate: SplitCandidate, notation: Notation) -> Working:
     """The working of the criterion in use, with the steps that its algorithm adds."""
     table, growth = candidate.table, search.growth
+    correction = chance_working(search, candidate, notation)
     if growth.test:
-        return working_of_test(search, candidate, notation)
+        return working_of_test(search, candidate, notation) | correction
     if growth.criterion == "newton":
-        return {_("Second-order gain"): Formulas(table, notation).second_order(growth.ridge)}
+        gain = Formulas(table, notation).second_order(growth.ridge)
+        return {_("Second-order gain"): gain} | correction
     sections = working(table, [growth.criterion], notation)
     if isinstance(table, LineTable) and candidate.score == 0 and table.error_decrease > 0:
         title = _(
@@ -74,6 +77,7 @@ def candidate_working(search: NodeSearch, candidate: SplitCandidate, notation: N
         sections[title] = [f"{notation.word(_('Score'))} = 0"]
     if table.unknown and growth.is_fractional:
         sections[_("Rows with a missing value")] += Formulas(table, notation).fractional_weights()
+    sections |= missing_branch_working(search, candidate, notation) | correction
     if search.average_gain is None or math.isnan(candidate.score):
         return sections
     return sections | _penalty(search, candidate, notation) | _filter(search, candidate, notation)
@@ -87,7 +91,8 @@ def _penalty(search: NodeSearch, candidate: SplitCandidate, notation: Notation) 
     gain = float(search.found["gain"][candidate.column]) * notation.per_bit
     weight = notation.weight(search.level.nodes["weight"][0])
     penalty = notation.fraction(f"{notation.log}{n_tried}".strip(), weight)
-    less = f"{notation.information(table.gain)} - {penalty}"
+    corrected = table.gain * search.kept_share(candidate.column)
+    less = f"{notation.information(corrected)} - {penalty}"
     lines = [notation.line(_("Penalised gain"), less, gain)]
     if search.growth.criterion == "gain_ratio":
         ratio = notation.fraction(notation.number(gain), notation.information(table.split_info))

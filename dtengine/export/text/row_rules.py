@@ -1,12 +1,9 @@
 """Writes the `rule` column of a scored file, which says why each row got its prediction."""
 
-from functools import cache
-from itertools import pairwise
-
 import numpy as np
 import pandas as pd
 
-from dtengine.explain.rules import merge, premise
+from dtengine.explain.rules import merge, premise, steps_to
 from dtengine.export.text.rules import numbered_rules
 from dtengine.model.columns import Column
 from dtengine.model.ensemble import Ensemble
@@ -62,19 +59,18 @@ def _trees_behind(ensemble: Ensemble, X: Array, predicted: Array, progress: Prog
 
 def _paths(tree: Tree, X: Array, progress: Progress) -> Array:
     """The conditions above the node where each row, or the largest part of it, ends."""
-    split_at = cache(lambda node: Node(tree, node).splits[0])
     ends, rules = tree.main_leaves(X), np.empty(len(X), object)
     groups = pd.Series(ends).groupby(ends).indices
     for done, (end, rows) in enumerate(groups.items()):
         progress(done / len(groups))
-        path = Node(tree, int(end)).path
-        steps = [(split_at(up.index), down.branch) for up, down in pairwise(path)]
+        node = Node(tree, int(end))
+        steps = steps_to(node)
         rule = premise(merge(steps, MAX_LISTED)) or _("all rows")
         tested = [column for step in steps for column in columns_of(step[0])]
-        if not tree.is_leaf[end]:
-            tested += columns_of(split_at(end))
-            rule += "; " + _("no branch for its {column}", column=split_at(end).column.name)
-        if isinstance(value := path[-1].value, LinearFormula):
+        if split := node.split:
+            tested += columns_of(split)
+            rule += "; " + _("no branch for its {column}", column=split.column.name)
+        if isinstance(value := node.value, LinearFormula):
             tested += value.columns
             rule += f"; {tree.target.name} = {value.answer}"
         rules[rows] = _with_missing(rule, tree, tested, X, rows)

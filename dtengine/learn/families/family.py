@@ -82,7 +82,9 @@ class ModelTree(Family):
     """A single tree with linear leaves, which prunes itself."""
 
     views = frozenset({"tree"})
-    offers: ClassVar = {name: {} for name in (*settings_of(Limits, "limits"), "min_leaf")}
+    offers: ClassVar = {
+        name: {} for name in (*settings_of(Limits, "limits"), "min_leaf", "category_correction")
+    }
     pruning_note = N_(
         "A split is kept only if it reduces the error enough to justify the extra coefficients."
     )
@@ -95,6 +97,7 @@ class ConditionalTree(Family):
     views = frozenset({"tree"})
     offers: ClassVar = {
         **{name: {} for name in ("alpha", "alpha_merge", "min_leaf", "min_split")},
+        "category_correction": {},
         "max_depth": {"scope": "algorithm"},
     }
     pruning_note = N_(
@@ -116,5 +119,6 @@ class FromC45(Family):
 
     offers: ClassVar = {
         **{name: {} for name in ("criterion", "numeric", "categories", "confidence")},
+        "category_correction": {},
         "max_depth": {"scope": "algorithm", "stops": (*range(1, 11), None)},
     }

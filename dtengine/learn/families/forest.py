@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
-from dtengine.learn.declaration import COUNT, setting
+from dtengine.learn.declaration import COUNT, OneOf, setting
 from dtengine.learn.families.family import Family
 from dtengine.learn.grow.bagging import grow_on_bootstrap_samples
 from dtengine.learn.grow.find.column_draw import mixed
@@ -36,6 +36,8 @@ MAX_TOGETHER = 25
 MAX_CELLS_SIDE_BY_SIDE = 5_000_000
 SURROGATES = 2
 SHARE_IN_BAG = 1 - math.exp(-1)
+# Dividing rows among the branches of so many full trees would take far too long.
+_WHOLE_ROWS = OneOf({"learned": "", "surrogates": ""})
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Forest(Family):
     views = frozenset({"rounds", "out_of_bag"})
     offers: ClassVar = {
         "max_features": {},
+        "missing": {"narrowed": lambda config: _WHOLE_ROWS},
+        "category_correction": {},
         "max_depth": {"scope": "algorithm", "stops": (*range(1, 11), 15, 20, None)},
         "min_leaf": {"stops": (1, 2, 3, 5, 10, 20, 50, 100), "exact_label": ""},
     }
@@ -76,7 +80,7 @@ class Forest(Family):
 
         def grow(numbers: range) -> list[Tree]:
             seeds = mixed(trainer.seed, np.array(numbers))
-            draws = draw_rows(data, trainer.seed, numbers)
+            draws = draw_rows(data, trainer.seed, numbers, growth.is_fractional)
             return grow_on_bootstrap_samples(data, growth, limits, whole, draws, seeds)
 
         n_threads = thread_count()
@@ -95,7 +99,8 @@ class Forest(Family):
         return Ensemble(data.columns, data.target, tuple(members), "mean")
 
     def member_rows(self, trainer: Trainer, model: Any, index: int) -> Dataset:
-        [draws] = draw_rows(trainer.data, trainer.seed, range(index, index + 1))
+        numbers, uses_empty_rows = range(index, index + 1), trainer.growth.is_fractional
+        [draws] = draw_rows(trainer.data, trainer.seed, numbers, uses_empty_rows)
         drawn = trainer.data.take(np.flatnonzero(draws))
         return replace(drawn, weight=drawn.weight * draws[draws > 0])
 
@@ -113,13 +118,14 @@ class Forest(Family):
         return "mean"
 
 
-def draw_rows(data: Dataset, seed: int, trees: range) -> FloatArray:
+def draw_rows(data: Dataset, seed: int, trees: range, uses_empty_rows: bool = True) -> FloatArray:
     """The bootstrap samples, as a trees × rows matrix of factors for the rows' weights.
 
     A factor is normally the number of times that the row was drawn. Rows of one group, such as
-    duplicate rows, are drawn together.
+    duplicate rows, are drawn together. Trees with surrogate splits cannot use a row in which every
+    feature is missing, but those with `Tree.is_fractional` can.
     """
-    rows = training_rows(data, Growth())
+    rows = np.arange(len(data)) if uses_empty_rows else training_rows(data, Growth())
     draws = np.zeros((len(trees), len(data)))
     groups = data.groups
     group = np.arange(len(rows)) if groups is None else np.unique_inverse(groups[rows])[1]

@@ -42,6 +42,7 @@ class GradientBoosting(Family):
     offers: ClassVar = {
         "max_depth": {"scope": "algorithm", "stops": range(1, 11), "most_in_link": 12},
         "ridge": {},
+        "category_correction": {},
         "min_leaf": {"parameter": "min_child_weight", "place": None, "label": ""},
     }
     tree_note = N_(

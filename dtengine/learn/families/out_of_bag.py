@@ -25,8 +25,12 @@ MAX_SHUFFLED_ROWS = 2_000  # for each tree
 MAX_CELLS_AT_ONCE = 2_000_000
 
 
-def _left_out(data: Dataset, seed: int, number: int) -> IndexArray:
-    return np.flatnonzero(draw_rows(data, seed, range(number, number + 1)) == 0)
+def _draws(model: Ensemble, data: Dataset, seed: int, number: int) -> FloatArray:
+    return draw_rows(data, seed, range(number, number + 1), model.members[0].is_fractional)[0]
+
+
+def _left_out(model: Ensemble, data: Dataset, seed: int, number: int) -> IndexArray:
+    return np.flatnonzero(_draws(model, data, seed, number) == 0)
 
 
 def _running_sums(
@@ -37,7 +41,7 @@ def _running_sums(
     X = np.ascontiguousarray(data.X)
 
     def predict_left_out(number: int) -> tuple[IndexArray, FloatArray]:
-        rows = _left_out(data, seed, number)
+        rows = _left_out(model, data, seed, number)
         return rows, model.members[number].estimate(X.take(rows, axis=0))
 
     at_once = min(TREES_AT_ONCE, MAX_CELLS_AT_ONCE // totals.size + 1)
@@ -70,7 +74,7 @@ def staged_out_of_bag(
 def was_grown_on(model: Ensemble, data: Dataset, seed: int) -> bool:
     """Whether samples drawn again from these rows give the first trees' nodes their weights."""
     for number, tree in enumerate(model.members[:TREES_CHECKED]):
-        [draws] = draw_rows(data, seed, range(number, number + 1))
+        draws = _draws(model, data, seed, number)
         weigh = partial(_weight_by_node, draws * data.weight, len(tree))
         at_ends = sum(
             tree.map_leaf_assignments(weigh, data.X, as_trained=True), np.zeros(len(tree))
@@ -111,6 +115,8 @@ def out_of_bag_importance(
     for number, tree in enumerate(model.members):
         progress(number / len(model.members))
         random = np.random.default_rng([seed, number])
-        if len(rows := random.permutation(_left_out(data, seed, number))[:MAX_SHUFFLED_ROWS]):
+        if len(
+            rows := random.permutation(_left_out(model, data, seed, number))[:MAX_SHUFFLED_ROWS]
+        ):
             by_tree.append(rises(tree, rows, random))
     return np.mean(by_tree or [np.zeros(len(data.columns))], axis=0)

@@ -10,6 +10,7 @@ import numpy as np
 
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.edits import Edit
+from dtengine.learn.grow.apply.missing_branches import name_missing_branches
 from dtengine.learn.grow.apply.partition import next_level
 from dtengine.learn.grow.apply.route_rows import send_down
 from dtengine.learn.grow.apply.splits import add_splits
@@ -82,6 +83,9 @@ def grow(
     level.ends, builder = ends, level.builder
     grow_levels(level, limits, Editor(data, edits) if edits else None, progress)
     del level
+    is_read_as_rules = growth.max_features is None  # a forest's trees are not
+    if growth.learns_missing_branch and data.has_missing and is_read_as_rules:
+        name_missing_branches(builder)
     tree = builder.finish()
     # Gradient boosting counts the rows itself, as it routes them anyway.
     limits_weigh = growth.sizes_are_weights or growth.sizes_are_counts

@@ -15,7 +15,8 @@ from dtengine.learn.grow.node_statistics import make_roots
 from dtengine.learn.grow.prepare.sorting import SortedFeatures, prepare, sort_columns
 from dtengine.learn.grow.records import SAMPLE_BITS, Samples, Scan, SplitParameters
 from dtengine.learn.grow.tree_builder import TreeBuilder
-from dtengine.learn.settings import J48_TIE, Growth, Limits
+from dtengine.learn.settings import FEW_CATEGORIES, J48_TIE, Growth, Limits
+from dtengine.learn.weights import ONE_EACH, rows_per_observation
 from dtengine.model.columns import Column
 from dtengine.model.conditions import NONE
 from dtengine.model.criteria import CRITERIA
@@ -28,6 +29,7 @@ MIN_CONDITIONAL_SHARE = 0.01  # partykit's minprob
 MAX_EXHAUSTIVE, MAX_IN_FOREST = 12, 6  # categories whose every subset is tried
 MAX_ROOM = 600_000  # for statistics, at the start of trees that will be full
 NO_LIMITS = Limits()
+NO_COLUMNS = np.empty(0, np.int64)
 
 
 class Roots(NamedTuple):
@@ -84,6 +86,7 @@ class Level:
         )
         self.ends: IndexArray | None = None  # on request, the node where each whole row ends
         self.tests: Any = None  # nodes × features, if significance tests choose the split
+        self.chance: Any = None  # nodes × `corrected_columns`, if there are any
         self.merges: Any = None  # CHAID's steps, on request
         self.histograms: Any = None  # the last level's, if they were kept
         self._set_columns(data, prepared or prepare(data, growth, rows, cuts), cuts)
@@ -112,6 +115,11 @@ class Level:
         columns["cut"] = np.nan if cuts is None else cuts
         columns["slot"] = np.arange(len(counts))
         columns["is_ordered"] = data.n_unordered == 0
+        self.corrected_columns, self.copies = NO_COLUMNS, ONE_EACH
+        if self.growth.category_correction and self.max_categories > FEW_CATEGORIES:
+            columns["is_corrected"] = data.n_unordered > FEW_CATEGORIES
+            self.corrected_columns = np.flatnonzero(columns["is_corrected"])
+            self.copies = rows_per_observation(data, self.growth, self.corrected_columns)
         if self.is_binned:
             columns["slot"] = np.where(counts, np.cumsum(counts > 0) - 1, NONE)
         if self.parameters.guarded:
@@ -188,4 +196,5 @@ def _split_parameters(data: Dataset, growth: Growth, limits: Limits) -> SplitPar
         is_fractional=growth.is_fractional,
         learns_missing=growth.missing == "learned",
         weights_are_sizes=growth.sizes_are_weights,
+        learns_missing_branch=growth.learns_missing_branch,
     )

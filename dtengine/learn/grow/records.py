@@ -45,6 +45,7 @@ COLUMN = _record(
     first_code=int,  # where its room in `Scan.codes` starts
     cut=float,  # its one threshold, if it was cut before growth; otherwise NaN
     is_averaged=bool,  # in C4.5's average gain
+    is_corrected=bool,  # for its many categories; see `find.chance`
 )
 # A node of the tree.
 GROWN = _record(
@@ -89,6 +90,7 @@ CANDIDATE = _record(
     n_choices=float,  # of thresholds or groupings
     gain=float,  # after C4.5's penalty, if any
     compared=float,  # that gain, or the gain ratio
+    discount=float,  # the proportion of its score that is put down to chance; 1 rules it out
     below=np.int32,  # the samples, or the bins, on either side of a cut
     above=np.int32,
     count=np.int32,  # of its categories in the node
@@ -109,6 +111,13 @@ TEST = _record(
     log_p=float,
     log_ways=float,  # of merging CHAID's categories
     log_adjusted=float,
+)
+# How a feature with many categories compares with chance in a node; see `find.chance`.
+CHANCE = _record(
+    decrease=float,  # in Gini or squared error, with a branch for each category
+    mean=float,  # of that decrease, by chance
+    deviation=float,
+    uncorrected=float,  # its candidate's score
 )
 BIN = np.dtype(complex)  # see `scans.bins`
 
@@ -132,6 +141,7 @@ class SplitParameters(NamedTuple):
     guarded: bool
     is_fractional: bool
     learns_missing: bool
+    learns_missing_branch: bool  # as CART does; see `Growth`
     weights_are_sizes: bool
 
 

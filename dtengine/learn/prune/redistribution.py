@@ -27,7 +27,7 @@ class Redistributor:
     """Owns the room that `redistribute` works in, and doubles it when it runs out."""
 
     def __init__(self, tree: Tree, data: Dataset, routes: Routes) -> None:
-        self.course = Rerouting(routes, tree.conditions, tree.is_fractional, data.X.T, data.outcome)
+        self.course = Rerouting(routes, tree.conditions, tree.divides_rows, data.X.T, data.outcome)
         self._width = tree.target.width
         self._n_branches = max(
             2, int(tree.n_branches.max()), *(len(column.categories) for column in tree.columns)

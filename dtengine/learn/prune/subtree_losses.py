@@ -18,7 +18,7 @@ Terms = Callable[[Array | slice, Array], list[Array]]
 
 def may_divide(tree: Tree, rows: Dataset) -> bool:
     """Whether the tree might send one of the rows down several branches."""
-    return tree.is_fractional and bool(rows.has_missing or (tree.conditions.kind == SUBSET).any())
+    return tree.divides_rows and bool(rows.has_missing or (tree.conditions.kind == SUBSET).any())
 
 
 def sums_by_subtree(

@@ -49,10 +49,12 @@ REGRESSION = Lesson(
     ),
 )
 
+_AS_IN_THE_BOOKS = settings(**{"cart.missing": "surrogates", "forest.missing": "surrogates"})
+
 FORESTS = Lesson(
     N_("Why forests help"),
     "heart_cleveland",
-    merged(HEART, choose(algorithm="forest")),
+    merged(HEART, choose(algorithm="forest"), _AS_IN_THE_BOOKS),
     (
         Step(
             N_("Would other patients have given the same tree?"),

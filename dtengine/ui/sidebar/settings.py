@@ -39,7 +39,7 @@ def show(
         off, on = setting.switch or (False, True)
         field = Field(setting.name, value != off, lambda is_on: change(on if is_on else off))
         controls.enter(st.toggle, label, field, **more)
-    elif isinstance(values, OneOf):
+    elif isinstance(values, OneOf) and not setting.menu:
         labels = {option: _(text) for option, text in values.labels.items()}
         controls.select(label, field, labels, help=meaning or None)
     elif setting.menu:

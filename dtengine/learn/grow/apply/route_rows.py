@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from dtengine.learn.grow.apply.missing_branches import best_branch
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.node_statistics import add_up, clear, weight_of
 from dtengine.learn.grow.records import SAMPLE_BITS, Record, Samples, SplitParameters, TreeArrays
@@ -149,6 +150,8 @@ def _share_out(
             if parameters.by_newton
             else missing_branch
         )
+        if side == NONE and parameters.learns_missing_branch and grown[unknown]["n_samples"]:
+            side = best_branch(parameters, stats[first:end], stats[unknown])  # a person's split
         if side == NONE:  # none was missing in training, so use the largest branch
             side = 0
             for child in range(first + 1, end):

@@ -13,7 +13,7 @@ import numpy as np
 from dtengine.learn.grow.find.scans.thresholds import known_end
 from dtengine.learn.grow.impurity import reset_candidate, varies
 from dtengine.learn.grow.level import Level
-from dtengine.learn.grow.records import Scan, TreeArrays
+from dtengine.learn.grow.records import Scan, SplitParameters, TreeArrays
 from dtengine.model.conditions import NONE
 from dtengine.runtime.compiled import (
     IndexArray,
@@ -43,13 +43,21 @@ def seed_below(seed: int, branches: Iterable[int]) -> int:
 def draw_columns(level: Level) -> None:
     count = len(level.scan.columns)
     most, order = level.growth.n_offered(count), np.empty(count, np.int64)
-    _draw(level.scan, level.nodes, level.builder.tables, most, order)
+    _draw(level.parameters, level.scan, level.nodes, level.builder.tables, most, order)
 
 
 @unchecked_kernel
-def _draw(scan: Scan, nodes: RecordArray, tables: TreeArrays, most: int, order: IndexArray) -> None:
-    """Pick `most` features at random for each node. One that is constant there does not count.
+def _draw(
+    parameters: SplitParameters,
+    scan: Scan,
+    nodes: RecordArray,
+    tables: TreeArrays,
+    most: int,
+    order: IndexArray,
+) -> None:
+    """Pick `most` features at random for each node.
 
+    One that is constant there does not count, nor does one that does no better than chance.
     Reads `scan.items`, and the seed of each node's parent.
     Writes each node's seed and `first_in_tie`, and `is_left_out` in its candidates.
     Requires `order`, which is scratch space, to have one place for each feature.
@@ -71,6 +79,8 @@ def _draw(scan: Scan, nodes: RecordArray, tables: TreeArrays, most: int, order: 
             other = turn + (mixed(seed, -2 - turn) * (len(order) - turn) >> 32)
             column, order[other] = order[other], order[turn]
             items, candidates[column]["is_left_out"] = scan.items[column], False
-            n_drawn += varies(items[node["start"] : known_end(items, node)])
+            if candidates[column]["discount"] < 1:
+                end = node["end"] if parameters.learns_missing_branch else known_end(items, node)
+                n_drawn += varies(items[node["start"] : end])
             if n_drawn == most:
                 break

@@ -14,7 +14,7 @@ from dtengine.learn.grow.find.search import search
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.records import NO_SPLIT
 from dtengine.learn.settings import gains_too_little
-from dtengine.model.conditions import OBLIQUE
+from dtengine.model.conditions import NONE, OBLIQUE, THRESHOLD
 from dtengine.runtime.compiled import (
     FloatArray,
     IndexArray,
@@ -38,6 +38,7 @@ class Combination:
     coefficients: tuple[float, ...]
     threshold: float = np.nan
     gain: float = 0.0
+    missing_branch: int = NONE
 
     def values(self, X: FloatArray, rows: IndexArray) -> FloatArray:
         """Added in the order that routing adds them, so that both round alike."""
@@ -67,12 +68,18 @@ def find_combinations(level: Level) -> dict[int, Combination]:
         candidates = of_sums.candidates[node, : len(combinations)]
         n_extra_terms = np.array([len(each.columns) - 1 for each in combinations])
         per_term = candidates["score"] / MARGIN**n_extra_terms
+        per_term[candidates["kind"] != THRESHOLD] = NO_SPLIT  # "is missing" needs no sum
         if combinations and per_term.max() > scores[node].max() + nodes["tolerance"][node]:
             candidate = candidates[place := int(per_term.argmax())]
             [threshold] = thresholds_at(
                 of_sums, place, [candidate["below"]], [candidate["above"]]
             ).tolist()
-            best[node] = replace(combinations[place], threshold=threshold, gain=candidate["score"])
+            best[node] = replace(
+                combinations[place],
+                threshold=threshold,
+                gain=candidate["score"],
+                missing_branch=candidate["gap_side"],
+            )
     return best
 
 
@@ -89,6 +96,7 @@ def enter_combinations(level: Level, sums: dict[int, Combination]) -> dict[int, 
         if not (is_edited[node["id"]] or gains_too_little(each.gain, level.parameters.min_gain)):
             node["winner"], kept[place] = each.columns[0], each
             candidate["kind"], candidate["count"] = OBLIQUE, len(each.columns)
+            candidate["gap_side"] = each.missing_branch
     return kept
 
 

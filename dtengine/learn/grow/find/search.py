@@ -9,9 +9,10 @@ from functools import partial
 
 import numpy as np
 
+from dtengine.learn.grow.find.chance import compare_with_chance, correct_scores
 from dtengine.learn.grow.find.column_draw import draw_columns
 from dtengine.learn.grow.find.linear import scan_by_lines
-from dtengine.learn.grow.find.scans import bins, categories, grouping, thresholds
+from dtengine.learn.grow.find.scans import bins, categories, grouping, missing_values, thresholds
 from dtengine.learn.grow.find.significance import merge_categories, scan_by_tests
 from dtengine.learn.grow.impurity import by_class
 from dtengine.learn.grow.level import Level
@@ -26,7 +27,18 @@ NO_HISTOGRAMS, NO_LOGS = np.empty((0, 0, 0), BIN), np.empty(0)
 
 
 def search(level: Level, traced: bool = False) -> None:
-    """Fill `level.candidates`. If `traced`, also keep the gain of every threshold."""
+    """Fill `level.candidates`. If `traced`, also keep every threshold's gain, to explain it."""
+    is_corrected = len(level.corrected_columns) > 0
+    if is_corrected:  # first, since a forest does not count a feature that is ruled out
+        compare_with_chance(level)
+    _score_features(level, traced)
+    if level.growth.learns_missing_branch and level.data.has_missing:
+        in_parts(partial(_scan_with_missing, level), len(level.scan.columns), level.n_cells)
+    if is_corrected:
+        correct_scores(level)
+
+
+def _score_features(level: Level, traced: bool) -> None:
     n_columns = len(level.scan.columns)
     logs: FloatArray = NO_LOGS
     histograms = NO_HISTOGRAMS
@@ -74,6 +86,13 @@ def _scan(level: Level, logs: FloatArray, histograms: Array, first: int, end: in
     else:
         stats, (known, left) = level.builder.tables.stats, by_class(width)
         thresholds.scan_cuts_by_class(*given, level.is_plain, stats, known, left, logs)
+
+
+def _scan_with_missing(level: Level, first: int, end: int) -> None:
+    width = level.data.target.width if level.parameters.by_class else 1
+    scratch = missing_values.MissingScratch.of(level.max_categories, width)
+    given = level.parameters, level.scan, level.nodes, level.samples, first, end
+    missing_values.scan_with_missing(*given, scratch)
 
 
 def _scan_categories(

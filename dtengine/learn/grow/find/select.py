@@ -68,7 +68,7 @@ def _select(parameters: SplitParameters, scan: Scan, nodes: RecordArray, stats: 
         node, candidates = nodes[place], scan.candidates[place]
         for candidate in candidates:
             candidate["gain"] = candidate["score"]
-            candidate["is_eligible"] = candidate["score"] != NO_SPLIT
+            candidate["is_eligible"] = candidate["score"] != NO_SPLIT and candidate["discount"] < 1
         least, best = 0.0 if parameters.by_lines else -np.inf, -np.inf
         if parameters.guarded:
             node["average_gain"] = _apply_guards(

@@ -96,6 +96,7 @@ def select_by_test(level: Level) -> None:
     candidates["gain"] = candidates["score"]
     candidates["compared"] = strength / math.log(10)
     is_eligible = is_tested & (strength >= -math.log(level.growth.alpha))
+    is_eligible &= candidates["discount"] < 1
     if not is_chaid:  # as partykit, whose p would be 0
         strength = np.where(tests["log_p"] < LOG_UNDERFLOW, tests["statistic"], strength)
     strength = np.where(is_eligible, np.round(np.log1p(strength), DIGITS), -1)

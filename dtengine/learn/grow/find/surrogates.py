@@ -173,6 +173,8 @@ def _scan(scan: Scan, nodes: RecordArray, pull: FloatArray, first: int, end: int
             # A feature cannot be its own surrogate, but any feature may imitate an oblique split.
             if column == node["winner"] and candidate["kind"] != OBLIQUE:
                 continue
+            if feature["is_corrected"]:  # many categories can imitate any split by chance
+                continue
             node_items = items[node["start"] : known_end(items, node)]
             one = node["first_weight"]
             other = node["second_weight"]

@@ -47,7 +47,9 @@ def show_arithmetic(
                 markup.note(_("These are weights, not counts."))
         markup.chart(node_charts.distribution(search, candidate), "distribution")
         is_own = node.split and node.split.column.name == name
-        if is_own and search.data.has_missing and not node.tree.is_fractional:
+        if is_own and growth.learns_missing_branch:
+            markup.note(_learned_branch(node, search, candidate.column))
+        elif is_own and search.data.has_missing and not node.tree.is_fractional:
             markup.note(_branch_of_missing(node))
     if candidate.split:
         with formulas:
@@ -65,6 +67,16 @@ def _offer_whole_tree(space: Workspace, notation: Notation) -> None:
     )
     memory = bytes_for_rows(len(space.study.data), len(space.study.data.columns))
     workings.offer_documents(N_("Calculations for every node ({form})"), make, "working", memory)
+
+
+def _learned_branch(node: Node, search: NodeSearch, column: int) -> str:
+    if np.isnan(search.data.X[search.rows, column]).any():
+        return _("Rows in which this feature is missing take the branch that scores highest.")
+    return _(
+        "No training row in node {id} lacks this feature. A new row that does takes the largest "
+        "branch.",
+        id=node.id,
+    )
 
 
 def _branch_of_missing(node: Node) -> str:

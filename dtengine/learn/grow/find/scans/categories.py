@@ -194,7 +194,7 @@ def _move(scratch: CategoryScratch, category: int, sign: float) -> None:
 
 
 @helper
-def _subsets(
+def best_subsets(
     parameters: SplitParameters,
     node: Record,
     sides: IndexArray,
@@ -324,4 +324,4 @@ def scan_subsets(
                 )
                 if count > 1:
                     sides = scan.sides[first_code(scan.columns[column], node, place) :][:count]
-                    _subsets(parameters, node, sides, weight, size, scratch, candidate)
+                    best_subsets(parameters, node, sides, weight, size, scratch, candidate)

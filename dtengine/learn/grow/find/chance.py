@@ -1,0 +1,188 @@
+"""Corrects the score of a feature with many categories for what it would gain by chance.
+
+A feature with a hundred categories can be split in so many ways that its best split looks good
+even if it has nothing to do with the target. So in each node we measure the decrease in Gini or in
+mean squared error that a branch for each category would give, and compare it with chance. Chance
+means that each row's residual, its difference from the node's mean, has a random sign. The mean
+and the standard deviation of the decrease then have exact formulas, whatever the rows' weights.
+
+    kept = max(0, (decrease - mean - MARGIN × standard deviation) / decrease)
+
+The feature's score is multiplied by `kept`. A feature that keeps nothing cannot split the node.
+"""
+
+import math
+
+import numpy as np
+
+from dtengine.learn.grow.find.scans.thresholds import known_end
+from dtengine.learn.grow.impurity import varies
+from dtengine.learn.grow.level import Level
+from dtengine.learn.grow.records import (
+    CHANCE,
+    NO_SPLIT,
+    SAMPLE_BITS,
+    Record,
+    Samples,
+    Scan,
+    SplitParameters,
+)
+from dtengine.runtime.compiled import FloatArray, IndexArray, RecordArray, helper, kernel
+from dtengine.runtime.threads import in_parts
+
+MARGIN = 1.5  # in standard deviations
+ROUNDING = 1e-6  # a smaller proportion than this counts as nothing
+
+
+def compare_with_chance(level: Level) -> None:
+    """Fill `level.chance`, and each candidate's `discount`, before the features' scans."""
+    columns = level.corrected_columns
+    level.chance = chance = np.zeros((len(level.nodes), len(columns)), CHANCE)
+    given = level.parameters, level.scan, level.nodes, level.samples, level.copies
+
+    def measure(first: int, end: int) -> None:
+        _measure(*given, columns, first, end, np.empty((4, level.data.target.width)), chance)
+
+    in_parts(measure, len(columns), level.n_samples * len(columns))
+    excess = chance["decrease"] - chance["mean"] - MARGIN * chance["deviation"]
+    kept = np.divide(excess, chance["decrease"], out=np.zeros(chance.shape), where=excess > 0)
+    level.candidates["discount"][:, columns] = np.where(kept > ROUNDING, 1 - kept, 1)
+
+
+def correct_scores(level: Level) -> None:
+    """Multiply the scores by the proportions that they keep, after the features' scans."""
+    scores, columns = level.candidates["score"], level.corrected_columns
+    level.chance["uncorrected"] = uncorrected = scores[:, columns]
+    corrected = uncorrected * (1 - level.candidates["discount"][:, columns])
+    scores[:, columns] = np.where(uncorrected == NO_SPLIT, NO_SPLIT, corrected)
+
+
+@helper
+def _class_terms(
+    items: IndexArray, samples: Samples, copies: FloatArray, whole: float, scratch: FloatArray
+) -> tuple[float, float, float, float]:
+    """As `_number_terms`, where a residual is a row's 0/1 vector minus the class proportions.
+
+    The dot product of the residuals of classes a and b is [a = b] + offset(a) + offset(b), so all
+    the pairs can be summed in one pass over the classes.
+    """
+    proportions, sums, squares, fourths = scratch[0], scratch[1], scratch[2], scratch[3]
+    weight = half_square = 0.0
+    for label in range(len(proportions)):
+        sums[label] = squares[label] = fourths[label] = 0.0
+        half_square += proportions[label] ** 2 / 2
+    for item in items:
+        sample = item & SAMPLE_BITS
+        label, own = int(samples.outcome[sample]), samples.weight[sample] / whole
+        together = own * copies[samples.rows[sample]] if len(copies) else own
+        weight += own
+        sums[label] += own
+        squares[label] += own * together
+        fourths[label] += own * together**3
+    observed = expected = pairs = total = offsets = squared_offsets = 0.0
+    for label in range(len(proportions)):
+        offset = half_square - proportions[label]
+        observed += (sums[label] - weight * proportions[label]) ** 2
+        expected += squares[label] * (1 + 2 * offset)
+        pairs += squares[label] ** 2 * (1 + 4 * offset) - fourths[label] * (1 + 2 * offset) ** 2
+        total += squares[label]
+        offsets += squares[label] * offset
+        squared_offsets += squares[label] * offset**2
+    return weight, observed, expected, pairs + 2 * (total * squared_offsets + offsets**2)
+
+
+@helper
+def _number_terms(
+    items: IndexArray, samples: Samples, copies: FloatArray, whole: float, mean: float, unit: float
+) -> tuple[float, float, float, float]:
+    """For one category: its weight, and three sums of its weighted residuals.
+
+    They are the square of their sum, the sum of their squares, and the sum over all ordered pairs
+    of the square of their product. Copies of a row share one sign, so they count as one residual.
+    """
+    weight = total = squares = fourths = 0.0
+    for item in items:
+        sample = item & SAMPLE_BITS
+        own = samples.weight[sample] / whole
+        residual = own * (samples.residual[sample] - mean) / unit
+        together = residual * copies[samples.rows[sample]] if len(copies) else residual
+        weight += own
+        total += residual
+        squares += residual * together
+        fourths += residual * together**3
+    return weight, total**2, squares, squares**2 - fourths
+
+
+@helper
+def _measure_feature(
+    parameters: SplitParameters,
+    node: Record,
+    items: IndexArray,
+    samples: Samples,
+    copies: FloatArray,
+    scratch: FloatArray,
+    chance: Record,
+) -> None:
+    """Weights and residuals are scaled to at most 1, since their fourth powers could overflow."""
+    proportions, whole, mean, unit = scratch[0], 0.0, 0.0, 0.0
+    for label in range(len(proportions)):
+        proportions[label] = 0.0
+    for item in items:
+        sample = item & SAMPLE_BITS
+        whole += samples.weight[sample]
+        if parameters.by_class:
+            proportions[int(samples.outcome[sample])] += samples.weight[sample]
+        else:
+            mean += samples.weight[sample] * samples.residual[sample]
+            unit = max(unit, abs(samples.residual[sample]))
+    for label in range(len(proportions)):
+        proportions[label] /= whole
+    mean, unit = mean / whole, unit if unit > 0 else 1.0
+
+    start, decrease, by_chance, variance = 0, 0.0, 0.0, 0.0
+    for end in range(1, len(items) + 1):
+        if end < len(items) and items[end] >> 32 == items[start] >> 32:
+            continue
+        if parameters.by_class:
+            terms = _class_terms(items[start:end], samples, copies, whole, scratch)
+        else:
+            terms = _number_terms(items[start:end], samples, copies, whole, mean, unit)
+        weight, observed, expected, pairs = terms
+        weight += parameters.ridge / whole
+        decrease += observed / weight
+        by_chance += expected / weight
+        variance += 2 * pairs / weight / weight
+        start = end
+    # Like a score, each figure is a total in gradient boosting, and otherwise a mean over the node.
+    scale = unit * unit * (whole if parameters.by_newton else whole / node["weight"])
+    chance["decrease"], chance["mean"] = decrease * scale, by_chance * scale
+    chance["deviation"] = math.sqrt(variance) * scale if variance > 0 else 0.0
+
+
+@kernel
+def _measure(
+    parameters: SplitParameters,
+    scan: Scan,
+    nodes: RecordArray,
+    samples: Samples,
+    copies: FloatArray,
+    columns: IndexArray,
+    first: int,
+    end: int,
+    scratch: FloatArray,
+    chance: RecordArray,
+) -> None:
+    """Measure the features `columns[first:end]` in every node, on the rows that have a value.
+
+    Reads `scan.items`, `samples` and `copies`, which is from `weights.rows_per_observation`.
+    Writes `decrease`, `mean` and `deviation` in `chance`, which is nodes × `columns`.
+    Requires `chance` to start as zeros, and `scratch` to be 4 × classes.
+    """
+    for place in range(len(nodes)):
+        node = nodes[place]
+        for index in range(first, end):
+            items = scan.items[scan.columns[columns[index]]["slot"]]
+            known = items[node["start"] : known_end(items, node)]
+            if varies(known):
+                found = chance[place, index]
+                _measure_feature(parameters, node, known, samples, copies, scratch, found)
