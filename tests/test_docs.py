@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from dtengine.cli.main import main
 from dtengine.estimators import ESTIMATORS
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -54,8 +55,33 @@ def test_every_page_that_the_source_names_exists():
             assert ROOT / page in PAGES, (source.name, page)
 
 
+@pytest.mark.parametrize(
+    "page",
+    [ROOT / "docs/architecture.md", *ROOT.glob("docs/developers/*.md")],
+    ids=lambda p: p.name,
+)
+def test_the_paths_in_the_pages_for_developers_exist(page):
+    """A path may start at any folder, as `find/select.py` does under `learn/grow/`."""
+    folders = (ROOT / name for name in ("dtengine", "tests", "docs"))
+    paths = [path.as_posix() for folder in folders for path in (folder, *folder.rglob("*"))]
+    named = set(re.findall(r"`(\w+/[\w/.-]*)`", PAGES[page]))
+    named.discard("learn/prune/purity.py")  # the reader writes it, in the worked example
+    assert not [n for n in named if not any(p.endswith("/" + n.rstrip("/")) for p in paths)]
+
+
+def test_the_tutorial_shows_what_its_command_prints(tmp_path, monkeypatch, capfd):
+    """If this fails, the tutorial's figures and pictures are out of date too."""
+    shown = re.search(r"\$ dtengine (.*?)\n(.*?)```", PAGES[ROOT / "docs/tutorial.md"], re.DOTALL)
+    shutil.copytree(ROOT / "data", tmp_path / "data")
+    monkeypatch.chdir(tmp_path)
+    assert main(shown[1].split()) == 0
+    assert capfd.readouterr().out == shown[2]
+
+
 def test_every_parameter_is_described():
     described = set(
         re.findall(r"\w+", " ".join(re.findall("`.*?`", PAGES[ROOT / "docs/reference/python.md"])))
     )
-    assert {field.name for kind in ESTIMATORS for field in dataclasses.fields(kind)} <= described
+    parameters = {field.name for kind in ESTIMATORS for field in dataclasses.fields(kind)}
+    undescribed = parameters - described
+    assert not undescribed, "Describe these in docs/reference/python.md."
