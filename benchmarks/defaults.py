@@ -8,6 +8,7 @@ starting settings, and LightGBM its own defaults. It is left out if it is not in
 """
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -88,7 +89,8 @@ def results(frame, target, seed):
     setup = Setup(frame, Choices(target, weight, columns=added, settings=settings), Memo())
     study = setup.study()
     for name, (algorithm, changes) in MODELS.items():
-        fit = study.fit(setup.config(algorithm, **changes))
+        # The raw estimates are scored, so calibrating them would only take time.
+        fit = study.fit(replace(setup.config(algorithm, **changes), calibrate=False))
         actual = study.evaluate(fit).actual
         estimates = fit.model.estimate(study.encode(study.test_rows))
         yield name, setup.task, score(actual, estimates, setup.task), fit.tree.n_leaves

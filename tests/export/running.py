@@ -228,7 +228,7 @@ def reference_models(name):
         CARTRegressor(min_samples_leaf=5),
         CARTRegressor(leaf="linear"),
         GradientBoostedRegressor(n_estimators=5),
-        CHAIDRegressor(min_samples_split=100, min_samples_leaf=50),
+        CHAIDRegressor(),
     ]
     if name in reference_tables.CLASSIFICATION:
         models = [
@@ -237,7 +237,7 @@ def reference_models(name):
             CARTClassifier(max_depth=6),
             CARTClassifier(oblique=True, max_depth=3),
             RuleSetClassifier(),
-            CHAIDClassifier(min_samples_split=100, min_samples_leaf=50),
+            CHAIDClassifier(),
             BoostedC45Classifier(trials=2, max_depth=4),
             GradientBoostedClassifier(n_estimators=2, max_depth=3),
         ]
