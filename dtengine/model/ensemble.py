@@ -6,11 +6,13 @@ estimate. `learn.families` makes ensembles.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal
 
 import numpy as np
 
 from dtengine.model.columns import Column
+from dtengine.model.joined_trees import JoinedTrees
 from dtengine.model.targets import Classes, Target
 from dtengine.model.tree import Tree
 from dtengine.model.wording import listing, quoted
@@ -37,6 +39,13 @@ class Ensemble:
     members: tuple[Tree, ...]  # round by round; under softmax a round has a tree for each class
     link: LinkFunction
     base: tuple[float, ...] = ()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "joined"}
+
+    @cached_property
+    def joined(self) -> JoinedTrees:
+        return JoinedTrees.of(self.members)
 
     @property
     def is_average(self) -> bool:
@@ -111,24 +120,22 @@ class Ensemble:
                 return odds / odds.sum(axis=1, keepdims=True)
         return totals.copy()
 
-    def _running_totals(self, X: FloatArray) -> Iterator[FloatArray]:
-        """One array, which each round adds to."""
+    def staged_estimates(self, X: FloatArray) -> Iterator[FloatArray]:
+        """The estimates after each round."""
         totals = self.starting_totals(len(X))
         for index, member in enumerate(self.members):
             output = index % self.n_outputs
             place = slice(None) if self.is_average else slice(output, output + 1)
             totals[:, place] += member.estimate(X)
             if output == self.n_outputs - 1:
-                yield totals
-
-    def staged_estimates(self, X: FloatArray) -> Iterator[FloatArray]:
-        """The estimates after each round."""
-        return (self.finish(totals, n) for n, totals in enumerate(self._running_totals(X), 1))
+                yield self.finish(totals, index // self.n_outputs + 1)
 
     def totals(self, X: FloatArray) -> FloatArray:
         """The sum over all the trees for each row, before `finish`."""
-        after_each_round = list(self._running_totals(X))
-        return after_each_round[-1] if after_each_round else self.starting_totals(len(X))
+        totals = self.starting_totals(len(X))
+        if self.members:
+            self.joined.add_estimates(X, totals)
+        return totals
 
     def estimate(self, X: FloatArray) -> FloatArray:
         return self.finish(self.totals(X), self.n_rounds)

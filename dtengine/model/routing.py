@@ -26,7 +26,6 @@ from dtengine.runtime.compiled import (
     Array,
     FloatArray,
     IndexArray,
-    RecordArray,
     frozen,
     helper,
     integer,
@@ -139,13 +138,13 @@ def _child_of(routes: Routes, conditions: Conditions, node: int, X: FloatArray, 
 
 
 @helper
-def _is_cut(routes: Routes, conditions: Conditions, node: int) -> bool:
+def is_plain_cut(routes: Routes, conditions: Conditions, node: int) -> bool:
     index = routes.condition[node]
     return index != NONE and conditions.kind[index] == THRESHOLD and routes.n_children[node] == 2
 
 
 @helper
-def _category_bits(routes: Routes, conditions: Conditions, node: int) -> tuple[int, int]:
+def category_bits(routes: Routes, conditions: Conditions, node: int) -> tuple[int, int]:
     """For two groups of categories: a bit for each low code that is listed, and for its side."""
     index, listed, sides = routes.condition[node], 0, 0
     if index == NONE or conditions.kind[index] != SUBSET or routes.n_children[node] != 2:
@@ -174,8 +173,8 @@ def send(
     For speed, the usual splits have short branch-free loops, which leave other rows to `_child_of`.
     """
     index, first = routes.condition[node], routes.first_child[node]
-    is_cut, n_left_over = _is_cut(routes, conditions, node), 0
-    listed, sides = _category_bits(routes, conditions, node)
+    is_cut, n_left_over = is_plain_cut(routes, conditions, node), 0
+    listed, sides = category_bits(routes, conditions, node)
     if is_cut:
         values = X[conditions.column[index]]
         threshold = conditions.threshold[index]
@@ -214,49 +213,10 @@ def step(
     send(routes, conditions, node, X, rows, child)
 
 
-# A node as `run_ahead` sees it. One that is no plain threshold is its own first child.
-SHORTCUT = np.dtype([("column", np.uint32), ("first", np.uint32), ("threshold", np.float64)])
-ROWS_ABREAST = 16
-
-
-@kernel
-def fill_shortcuts(routes: Routes, conditions: Conditions, shortcuts: RecordArray) -> None:
-    """Make the compact copy of a tree's threshold splits that `run_ahead` reads.
-
-    Reads `routes` and `conditions`.
-    Writes `shortcuts`.
-    Requires one `SHORTCUT` for each node.
-    """
-    for node in range(len(shortcuts)):
-        index, each = routes.condition[node], shortcuts[node]
-        each["column"], each["first"], each["threshold"] = 0, node, np.inf
-        if _is_cut(routes, conditions, node):
-            each["column"] = conditions.column[index]
-            each["first"] = routes.first_child[node]
-            each["threshold"] = conditions.threshold[index]
-
-
-@kernel
-def run_ahead(shortcuts: RecordArray, X: FloatArray, first: int, nodes: IndexArray) -> None:
-    """Move rows down for as long as they meet plain thresholds and their values are not missing.
-
-    Several rows move together, so that the processor need not wait for each step.
-
-    Reads `shortcuts`, and `X` from row `first` on.
-    Writes `nodes`, which holds each row's node before and after.
-    Requires `X` to have `len(nodes)` rows from `first` on.
-    """
-    for start in range(0, len(nodes), ROWS_ABREAST):
-        batch, moved = nodes[start : start + ROWS_ABREAST], 1
-        while moved:
-            moved = 0
-            for place in range(len(batch)):
-                node = batch[place] & LOW_BITS
-                each = shortcuts[node]
-                value = X[each["column"], (first + start + place) & LOW_BITS]
-                child = each["first"] + int(value > each["threshold"])
-                batch[place] = child = child if value == value else node
-                moved |= child ^ node
+def by_feature(X: FloatArray) -> FloatArray:
+    """A rows × features matrix in the form that the kernels read, if possible without a copy."""
+    is_contiguous = X.flags.c_contiguous or X.flags.f_contiguous
+    return frozen((X if is_contiguous else np.ascontiguousarray(X)).T)
 
 
 class LeafAssignments(NamedTuple):
@@ -265,6 +225,49 @@ class LeafAssignments(NamedTuple):
     rows: IndexArray
     nodes: IndexArray
     fractions: FloatArray
+
+    @classmethod
+    def with_room(cls, room: int) -> "LeafAssignments":
+        return cls(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room))
+
+
+@helper
+def walk_row(
+    routes: Routes,
+    conditions: Conditions,
+    share: FloatArray,
+    X: FloatArray,
+    row: int,
+    node: int,
+    out: LeafAssignments,
+    count: int,
+) -> int:
+    """Follow one row from `node`, and list where it ends after the first `count` places of `out`.
+
+    Returns the new length of the lists. Their far end is the stack of the fractions of the row that
+    are still on their way, so they need a spare place for every node of the tree.
+    """
+    rows, nodes, fractions = out
+    fraction, top = 1.0, len(nodes)
+    while True:
+        child = _child_of(routes, conditions, node, X, row)
+        if child >= 0:
+            node = child
+            continue
+        before = top
+        if child == UNKNOWN:
+            first = routes.first_child[node]
+            for child in range(first, first + routes.n_children[node]):
+                if share[child] > 0:
+                    top -= 1
+                    nodes[top], fractions[top] = child, fraction * share[child]
+        if top == before:
+            rows[count], nodes[count], fractions[count] = row, node, fraction
+            count += 1
+            if top == len(nodes):
+                return count
+        node, fraction = nodes[top], fractions[top]
+        top += 1
 
 
 @kernel
@@ -281,34 +284,13 @@ def walk(
 
     Reads the tree, `share`, `X` from `row` on, and `reached`, the node that each row starts from.
     Writes `out`, until the rows are done or it is full.
-    Requires a spare place in `out` for every node, since its far end is the stack of the fractions
-    that are still on their way.
+    Requires a spare place in `out` for every node.
     Returns the next row to do and the length of the lists.
     """
-    rows, nodes, fractions = out
-    count, capacity = 0, len(nodes)
+    count = integer(0)
     for node in reached:
-        if count + len(share) > capacity:
+        if count + len(share) > len(out.nodes):
             break
-        fraction, top = 1.0, capacity
-        while True:
-            child = _child_of(routes, conditions, node, X, row)
-            if child >= 0:
-                node = child
-                continue
-            before = top
-            if child == UNKNOWN:
-                first = routes.first_child[node]
-                for child in range(first, first + routes.n_children[node]):
-                    if share[child] > 0:
-                        top -= 1
-                        nodes[top], fractions[top] = child, fraction * share[child]
-            if top == before:
-                rows[count], nodes[count], fractions[count] = row, node, fraction
-                count += 1
-                if top == capacity:
-                    break
-            node, fraction = nodes[top], fractions[top]
-            top += 1
+        count = walk_row(routes, conditions, share, X, row, node, out, count)
         row += 1
     return row, count

@@ -18,13 +18,13 @@ from dtengine.model.columns import Column
 from dtengine.model.conditions import MULTIWAY, NONE, OBLIQUE, Conditions, offsets, spans
 from dtengine.model.linear_leaves import LinearLeaves
 from dtengine.model.routing import LeafAssignments
+from dtengine.model.shortcuts import Shortcuts, run_ahead
 from dtengine.model.targets import Target
 from dtengine.runtime.compiled import (
     Array,
     BoolArray,
     FloatArray,
     IndexArray,
-    RecordArray,
     frozen,
     kernel,
 )
@@ -98,10 +98,8 @@ class Tree:
         return routing.Routes.of(self.condition, first_child, n_children, self.branch)
 
     @cached_property
-    def _shortcuts(self) -> RecordArray:
-        found = np.empty(len(self), routing.SHORTCUT)
-        routing.fill_shortcuts(self.routes, self.conditions, found)
-        return found
+    def _shortcuts(self) -> Shortcuts:
+        return Shortcuts.of(self.routes, self.conditions)
 
     @cached_property
     def levels(self) -> list[slice]:
@@ -296,13 +294,12 @@ class Tree:
         self, function: Callable[[LeafAssignments], Result], X: FloatArray, as_trained: bool = False
     ) -> list[Result]:
         """Route rows in batches of bounded size, and apply `function` to each batch."""
-        is_contiguous = X.flags.c_contiguous or X.flags.f_contiguous
-        by_column = frozen((X if is_contiguous else np.ascontiguousarray(X)).T)
+        by_column = routing.by_feature(X)
 
         def batches(row: int) -> Iterator[LeafAssignments]:
             end = min(row + ROWS_AT_ONCE, len(X))
             reached = np.zeros(end - row, np.int64)
-            routing.run_ahead(self._shortcuts, by_column, row, reached)
+            run_ahead(self._shortcuts, by_column, row, reached)
             if self.is_leaf[reached].all():
                 yield LeafAssignments(np.arange(row, end), reached, np.ones(end - row))
                 return
@@ -310,9 +307,7 @@ class Tree:
             walk = partial(routing.walk, self.routes, self.conditions, share, by_column)
             room = 2 * len(reached) + len(self)
             while row < end:
-                out = LeafAssignments(
-                    np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room)
-                )
+                out = LeafAssignments.with_room(room)
                 row, count = walk(row, reached[row - end :], out)
                 yield LeafAssignments(out.rows[:count], out.nodes[:count], out.fractions[:count])
 
