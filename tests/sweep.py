@@ -15,6 +15,7 @@ from dtengine.learn.declaration import OneOf
 from dtengine.learn.edits import edit_at
 from dtengine.learn.presets import PRESETS
 from dtengine.learn.prune.stages import METHOD
+from dtengine.model.conditions import Conditions
 from dtengine.model.nodes import Node
 from dtengine.runtime.memo import Memo
 from dtengine.study.choices import Choices
@@ -112,6 +113,23 @@ def random_edit(draw, fit):
         groups = (column.categories[first::count] for first in range(count))
         how = {"groups": tuple(filter(None, groups))}
     return edit_at(node, fit.trainer.grown(), column.name, **how)
+
+
+def largest_wrong_step(model, rows, directions):
+    """Move each constrained feature of each encoded row across all the model's thresholds."""
+    worst, names = 0.0, [column.name for column in model.columns]
+    conditions = Conditions.join([tree.conditions for tree in model.trees])
+    for name, direction in directions.items():
+        column = names.index(name)
+        cuts = [*conditions.threshold[conditions.column == column], *conditions.coefficients, 0]
+        cuts = np.unique(cuts)
+        cuts = cuts[:: len(cuts) // 300 + 1]
+        values = np.concatenate([[-np.inf], cuts, [np.inf]])
+        swept = np.repeat(rows, len(values), axis=0)
+        swept[:, column] = np.tile(values, len(rows))
+        predicted = model.target.reported(model.estimate(swept))[:, -1].reshape(len(rows), -1)
+        worst = max(worst, (-direction * np.diff(predicted)).max())
+    return worst
 
 
 def use_in_every_way(setup, draw):

@@ -32,6 +32,7 @@ from dtengine.learn.finishing import ModelFinisher
 from dtengine.learn.folds import set_aside_validation
 from dtengine.learn.intervals import rows_needed
 from dtengine.learn.presets import Preset
+from dtengine.learn.refused_edits import breaks_constraint
 from dtengine.learn.sampling import read_groups, read_times
 from dtengine.learn.trainer import Trainer
 from dtengine.learn.weights import in_effective_rows, needs_effective_rows, tested_size
@@ -114,6 +115,7 @@ class Estimator(Exports, SegmentMethods, Explaining, Saving, BaseEstimator):
             data = in_effective_rows(data)
         config = self._sized_for(config, tested_size(data, config.growth))
         trainer = Trainer(data, config.growth, held_out, seed, config.pruning.limits, config.edits)
+        _refuse_edits_that_break_constraints(trainer)
         finisher = ModelFinisher(config.family.learn(trainer, config.pruning), config, trainer)
         model = finisher.finished(config.decision)
         if config.coverage is not None:
@@ -233,6 +235,15 @@ class Estimator(Exports, SegmentMethods, Explaining, Saving, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+
+def _refuse_edits_that_break_constraints(trainer: Trainer) -> None:
+    for edit in {edit.path: edit for edit in trainer.edits}.values():  # the last one counts
+        if breaks_constraint(edit, trainer):
+            raise DataError(
+                f"The edit that splits on '{edit.column}' would break a monotone constraint. "
+                "Change or remove the edit, or change monotonic_cst."
+            )
 
 
 def _with_intervals(finisher: ModelFinisher, coverage: float) -> Model:

@@ -32,6 +32,7 @@ class _Forest(ManyTrees):
     missing: str = preset.growth.missing
     category_correction: bool = preset.growth.category_correction
     oob_score: bool = False
+    monotonic_cst: Any = None
 
     def _become(self, model: Model, has_names: bool, trainer: Trainer | None) -> None:
         super()._become(model, has_names, trainer)

@@ -141,6 +141,7 @@ class CARTClassifier(TreeClassifier):
     preset = PRESETS["cart"]
 
     oblique: bool = False
+    monotonic_cst: Any = None
     sizes_as_shares: bool = True
 
 
@@ -158,4 +159,5 @@ class CARTRegressor(Regressor, TreeEstimator):
 
     criterion: str = "squared_error"
     leaf: str = "constant"
+    monotonic_cst: Any = None
     sizes_as_shares: bool = True

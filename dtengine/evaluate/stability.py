@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from dtengine.learn.dataset import Dataset
+from dtengine.learn.grow.bounds import range_at
 from dtengine.learn.grow.grower import grow, training_rows_at
 from dtengine.learn.settings import Growth, Limits
 from dtengine.learn.weights import total_size
@@ -136,7 +137,10 @@ def stability_of(
     part_here: Array = np.bincount(rows, fractions, len(data))
     count = resample_count(data)
     groups = np.arange(len(data)) if data.groups is None else pd.factorize(data.groups)[0]
-    growth = replace(growth.in_rows(total_size(data, growth)), max_surrogates=0)
+    root_range = range_at(node.tree, node.index, data, growth)
+    # Surrogates change no split, unless a monotone constraint depends on where they send rows.
+    n_surrogates = growth.max_surrogates if growth.is_monotone and data.has_missing else 0
+    growth = replace(growth.in_rows(total_size(data, growth)), max_surrogates=n_surrogates)
     # These take bins, cuts or thresholds from the rows of other nodes too.
     needs_all = growth.guarded or growth.test == "chaid" or growth.numeric != "every_node"
 
@@ -150,7 +154,8 @@ def stability_of(
             drawn, start = drawn[here], (np.arange(len(here)), start[1])
         # A row that was drawn twice is no evidence that its category matters.
         sample = replace(data.take(drawn), groups=groups[drawn])
-        return Node(grow(sample, growth, Limits(max_depth=1), start=start)).split
+        stump = grow(sample, growth, Limits(max_depth=1), start=start, root_range=root_range)
+        return Node(stump).split
 
     chosen = tuple(map(choose, range(count)))
     return Stability(node.split, chosen, growth.categories == "subsets" and growth.test != "chaid")

@@ -242,7 +242,7 @@ class Growth:
     def __post_init__(self) -> None:
         object.__setattr__(self, "counts_features", isinstance(self.max_features, Integral))
         object.__setattr__(self, "monotone", as_constraints(self.monotone))
-        if self.monotone and (self.oblique or self.leaf == "linear"):
+        if self.is_monotone and (self.oblique or self.leaf == "linear"):
             raise ValueError(
                 "Oblique splits and linear leaves cannot keep monotone constraints: use "
                 "oblique=False and leaf='constant', or leave monotonic_cst unset."
@@ -270,6 +270,11 @@ class Growth:
     def task(self) -> Any:
         """The task that the criterion is for: classification or regression."""
         return CRITERIA[self.criterion].task
+
+    @property
+    def is_monotone(self) -> bool:
+        """Whether any feature has a monotone constraint."""
+        return any(each[1] if isinstance(each, tuple) else each for each in self.monotone or ())
 
     @property
     def is_fractional(self) -> bool:

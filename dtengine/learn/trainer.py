@@ -16,6 +16,7 @@ from dtengine.learn.dataset import Dataset
 from dtengine.learn.edits import Edit, edits_for_folds
 from dtengine.learn.folds import folds_of, rows_fitted_for
 from dtengine.learn.grow.grower import grow, training_rows
+from dtengine.learn.monotone import directions_of
 from dtengine.learn.prune.complexity import Complexities, CostComplexity
 from dtengine.learn.prune.cross_validation import PruningPath, cross_validate
 from dtengine.learn.prune.limits import WithinLimits
@@ -53,6 +54,8 @@ class Trainer:
         limits: Limits | None = None,
         edits: tuple[Edit, ...] = (),
     ) -> None:
+        if growth.monotone:  # checked here, since gradient boosting's trees do not see the classes
+            directions_of(growth.monotone, data)
         self.data = data
         self.growth = growth
         self.seed = seed

@@ -13,6 +13,7 @@ import pandas as pd
 from dtengine.explain.rules import merge
 from dtengine.learn.edits import Edit
 from dtengine.learn.paths import PathStep, bounds_of, node_at, path_by_values
+from dtengine.learn.refused_edits import breaks_constraint
 from dtengine.model import wording
 from dtengine.model.columns import Column
 from dtengine.model.nodes import Node, Split, ThresholdSplit
@@ -26,6 +27,7 @@ TOO_DEEP = N_("The maximum depth leaves no room for it.")
 NO_NODE = N_("A split above it has changed, so no node has its rows any more.")
 NOT_RAISED = N_("Its node came from subtree raising, and pruning no longer gives that node.")
 NO_SPLIT = N_("With these settings, the node's rows cannot be split that way.")
+NOT_MONOTONE = N_("It would break a monotone constraint.")
 LEAF_ANYWAY = N_("With these settings, the node would not be split anyway.")
 
 
@@ -91,6 +93,8 @@ def _why_dropped(edit: Edit, node: Node | None, fit: Fit) -> str:
     # Pruning spares only the edits that were made, so look for the node before pruning too.
     if node is None and node_at(edit.path, fit.trainer.grown(), fit.trainer.data) is None:
         return NO_NODE
+    if breaks_constraint(edit, fit.trainer):
+        return NOT_MONOTONE
     return LEAF_ANYWAY if edit.column is None else NO_SPLIT
 
 

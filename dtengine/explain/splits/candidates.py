@@ -113,6 +113,8 @@ class Candidates:
         measured = [self._measures(each.candidate.table, notation) for each in self.listed]
         for place, (each, measures) in enumerate(zip(self.listed, measured, strict=True)):
             remark = "" if each.is_allowed else _("too few rows")
+            if not self.search.allows(each.candidate):
+                remark = _("ruled out")
             if place == best:
                 remark = _("best")
             sizes = map(notation.weight, each.candidate.table.weights)
@@ -167,7 +169,8 @@ def _thresholds(search: NodeSearch, column: int, distinct: Array) -> Candidates:
         cuts = np.union1d(cuts, [distinct.searchsorted(best.threshold, side="right") - 1])
     below, above, rule = distinct[cuts], distinct[cuts + 1], search.growth.thresholds
     thresholds = place_thresholds(data, np.full(len(cuts), column), below, above, rule)
-    parts, tried = _Parts(search, column, below), set(search.curve(column)[0].tolist())
+    parts = _Parts(search, column, below)
+    tried = set((search.unconstrained or search).curve(column)[0].tolist())
     listed = []
     for place, threshold in enumerate(thresholds.tolist()):
         split = ThresholdSplit(data.columns[column], threshold)

@@ -5,6 +5,7 @@ always agrees with the tree. `Fit.search` caches the result.
 """
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,6 +17,9 @@ from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow.apply.missing_branches import best_branch
 from dtengine.learn.grow.apply.route_rows import learned_side, send_down
 from dtengine.learn.grow.apply.splits import add_splits, thresholds_at
+from dtengine.learn.grow.bounds import is_allowed, range_at
+from dtengine.learn.grow.constrained import ConstrainedSelector
+from dtengine.learn.grow.find.chance import note_lowered_scores
 from dtengine.learn.grow.find.column_draw import seed_below
 from dtengine.learn.grow.find.linear import NodeRegression
 from dtengine.learn.grow.find.oblique import find_combinations
@@ -85,6 +89,13 @@ class NodeSearch:
             branches = (step.branch for step in Node(tree, node).path[1:])
             self.growth = replace(self.growth, column_seed=seed_below(growth.column_seed, branches))
         self.limits_weigh = tree.limits_weigh
+        self.range = range_at(tree, node, data, growth)  # of the predictions of its branches
+        # The same search without the monotone constraints, if there are any.
+        self.unconstrained: NodeSearch | None = None
+        if growth.is_monotone:
+            free = copy(self)
+            free.growth, self.unconstrained = replace(self.growth, monotone=None), free
+            free._run()
         self._run()
         if growth.oblique and (terms := self._terms(Node(tree, node).split)):
             # The sum joins the table as a last column, to be explained like any other.
@@ -107,7 +118,14 @@ class NodeSearch:
         cuts = learn_cuts(self.data, self.growth)
         self.level = level = Level(self.data, self.growth, (self.rows, self.fractions), cuts=cuts)
         search(level, traced=True)
-        select(level)
+        if self.growth.is_monotone:
+            selector = ConstrainedSelector(level, self.range)
+            selector.select(checks_all=True)
+            self._bounds = selector.bounds[0]
+            if len(level.corrected_columns):
+                note_lowered_scores(level)
+        else:
+            select(level)
         root, self.found = level.nodes[0], level.candidates[0]  # one record for each feature
         self.winner = None if root["winner"] == NONE else int(root["winner"])
         self.average_gain = float(root["average_gain"]) if self.growth.guarded else None
@@ -120,6 +138,24 @@ class NodeSearch:
     @property
     def is_pure(self) -> bool:
         return bool(self.data.target.is_pure(self.level.stats)[0])
+
+    def is_ruled_out(self, column: int) -> bool:
+        """Whether a monotone constraint ruled out the split that a feature would otherwise have."""
+        if self.unconstrained is None:
+            return False
+        return self.candidates[column].split != self.unconstrained.candidates[column].split
+
+    def allows(self, candidate: SplitCandidate) -> bool:
+        """Whether a two-way split keeps the monotone constraints, as the search judges it."""
+        if self.unconstrained is None:
+            return True
+        stats = np.vstack([candidate.table.branches, self.level.stats])
+        weight = self.data.target.weight(stats)
+        total = weight * (self.data.target.estimate(stats)[:, -1] - self._bounds["centre"])
+        left, right, whole = np.column_stack([weight, total, weight])
+        has_order = isinstance(candidate.split, ThresholdSplit)
+        direction = self.level.directions[candidate.column] if has_order else 0
+        return bool(is_allowed(self._bounds, direction, left, right, whole - left - right))
 
     def kept_share(self, column: int) -> float:
         """The proportion of a feature's score that the correction for many categories leaves."""
@@ -228,6 +264,8 @@ class NodeSearch:
         found = self.found[column]
         if found["is_left_out"]:
             return N_("not offered")
+        if split is None and self.unconstrained and self.unconstrained.candidates[column].split:
+            return N_("ruled out")
         if split is None:
             values = self.data.X[self.rows, column]
             varies = np.fmax.reduce(values) > np.fmin.reduce(values)

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from dtengine.explain.notation import Notation
+from dtengine.explain.splits.constraints import ruled_out_winner, why_ruled_out
 from dtengine.explain.splits.node_search import NodeSearch, SplitCandidate, is_same_split
 from dtengine.learn.prune.limits import why_limited
 from dtengine.learn.prune.pessimistic import Pessimistic
@@ -49,6 +50,7 @@ _STATUS_SENTENCES = {
     "within chance": N_(
         "Rejected: with so many categories, it would do about as well here by chance."
     ),
+    "ruled out": N_("Rejected: a monotone constraint rules out this feature here."),
     "no gain": N_("Rejected: it has no gain."),
     "below average gain": N_(
         "Rejected: it has so many values that C4.5 leaves it out of the average gain, and no "
@@ -97,6 +99,11 @@ def rows_that_stay(node: Node) -> str:
 
 def why_split(node: Node, search: NodeSearch, figure: Callable[[float], str] = rounded) -> str:
     """Why the node's feature won. `figure` writes a score."""
+    ruled_out = ruled_out_winner(search, score_name(search), figure)
+    return f"{_why_won(node, search, figure)} {ruled_out}".strip()
+
+
+def _why_won(node: Node, search: NodeSearch, figure: Callable[[float], str]) -> str:
     is_edited = node.tree.is_edited[node.index]
     if search.winner is None and is_edited:
         return _("You chose this split. By itself the algorithm would have made a leaf.")
@@ -193,7 +200,10 @@ def why_not(
         return _("This feature ties for the best score, and another was chosen at random.")
     if candidate.status == "too few rows" and search.limits_weigh:
         return _("Rejected: no split on this feature leaves enough weight on two branches.")
-    return _(_STATUS_SENTENCES[candidate.status])
+    sentence = _(_STATUS_SENTENCES[candidate.status])
+    if candidate.status != "own" and search.is_ruled_out(candidate.column):
+        return f"{sentence} {why_ruled_out(search, candidate.column)}"
+    return sentence
 
 
 def why_leaf(node: Node, search: NodeSearch, trainer: Trainer, pruning: Pruning) -> str:
@@ -235,6 +245,9 @@ def _why_never_split(node: Node, search: NodeSearch) -> str:
     if search.is_pure:
         return _("All its rows have the same target value.")
     statuses = {candidate.status for candidate in search.candidates} - {"not offered"}
+    if search.winner is None and (ruled_out := ruled_out_winner(search, score_name(search))):
+        return f"{_('The monotone constraints leave no useful split.')} {ruled_out}"
+    statuses -= {"ruled out"}
     if growth.test and "not significant" in statuses and search.winner is None:
         best = int(search.tests["log_adjusted"].argmin())
         log_p = search.tests["log_adjusted"][best]

@@ -6,11 +6,13 @@ At each level, `grower` calls `Editor.overrule` after the search has chosen its 
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.edits import _UNKNOWN_COLUMN, Edit, EditCondition, condition_for
+from dtengine.learn.grow.constrained import ConstrainedSelector
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.records import GIVEN, NO_SPLIT
 from dtengine.learn.paths import branch_for
@@ -37,8 +39,16 @@ class Editor:
             if edit.column is not None and edit.column not in self._index:
                 raise DataError(_(_UNKNOWN_COLUMN, name=edit.column))
 
-    def overrule(self, level: Level) -> None:
-        """Replace the winning feature, or the whole split, of each node that was edited."""
+    @property
+    def has_more(self) -> bool:
+        """Whether any edit is for this level or a deeper one."""
+        return any(self._waiting.values())
+
+    def overrule(self, level: Level, selector: ConstrainedSelector | None) -> None:
+        """Replace the winning feature, or the whole split, of each node that was edited.
+
+        An edit that would break one of the `selector`'s monotone constraints is not made.
+        """
         self._given, self._rows, ids = {}, {}, level.nodes["id"]
         for node, waiting in self._waiting.items():
             place = int(ids.searchsorted(node))
@@ -52,6 +62,10 @@ class Editor:
             column = NONE if edit.column is None else self._index[edit.column]
             if column != NONE and level.candidates["score"][place, column] == NO_SPLIT:
                 continue
+            own_winner, own_candidates = (
+                level.nodes["winner"][place],
+                level.candidates[place].copy(),
+            )
             if column != NONE and (edit.thresholds or edit.groups):
                 values = level.data.X[rows, column]
                 given = condition_for(edit, self._columns[column], values)
@@ -64,21 +78,33 @@ class Editor:
                     candidate["n_branches"] = given.n_branches + 1
                     candidate["gap_side"] = given.n_branches
             level.nodes["winner"][place] = column
+            complete = partial(self._write_given, level, node)
+            if selector and column != NONE and len(selector.failing(np.array([place]), complete)):
+                level.nodes["winner"][place], level.candidates[place] = own_winner, own_candidates
+                self._given.pop(node, None)
+                continue
             level.builder.tables.grown["is_edited"][node] = True
+
+    def _write_given(self, level: Level, node: int) -> None:
+        """Write the node's thresholds or groups into its condition, if the user gave any."""
+        if (given := self._given.get(node)) is None:
+            return
+        _grown, _stats, routes, conditions, _above = level.builder.tables
+        index = routes.condition[node]
+        conditions.kind[index] = given.kind
+        if given.kind == THRESHOLD:
+            [conditions.threshold[index]] = given.cuts
+            return
+        listed = slice(conditions.start[index], conditions.start[index + 1])
+        conditions.codes[listed] = given.codes
+        conditions.sides[listed] = given.sides
+        conditions.coefficients[listed] = given.cuts
 
     def follow(self, level: Level) -> None:
         """Write the splits that the user gave, and pass the deeper edits on to the children."""
         _grown, _stats, routes, conditions, _above = level.builder.tables
-        for node, given in self._given.items():
-            index = routes.condition[node]
-            conditions.kind[index] = given.kind
-            if given.kind == THRESHOLD:
-                [conditions.threshold[index]] = given.cuts
-                continue
-            listed = slice(conditions.start[index], conditions.start[index + 1])
-            conditions.codes[listed] = given.codes
-            conditions.sides[listed] = given.sides
-            conditions.coefficients[listed] = given.cuts
+        for node in self._given:
+            self._write_given(level, node)
         below = defaultdict(list)
         for node, rows in self._rows.items():
             first = int(routes.first_child[node])

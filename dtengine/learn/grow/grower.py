@@ -12,8 +12,9 @@ from dtengine.learn.dataset import Dataset
 from dtengine.learn.edits import Edit
 from dtengine.learn.grow.apply.missing_branches import name_missing_branches
 from dtengine.learn.grow.apply.partition import next_level
-from dtengine.learn.grow.apply.route_rows import send_down
 from dtengine.learn.grow.apply.splits import add_splits
+from dtengine.learn.grow.bounds import UNBOUNDED, Range
+from dtengine.learn.grow.constrained import ConstrainedSelector
 from dtengine.learn.grow.editor import Editor
 from dtengine.learn.grow.find.linear import with_lines
 from dtengine.learn.grow.find.oblique import (
@@ -23,7 +24,7 @@ from dtengine.learn.grow.find.oblique import (
 )
 from dtengine.learn.grow.find.search import search
 from dtengine.learn.grow.find.select import select
-from dtengine.learn.grow.find.surrogates import add_surrogates
+from dtengine.learn.grow.find.surrogates import send_down_with_surrogates
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.precut import learn_cuts
 from dtengine.learn.grow.prepare.sorting import SortedFeatures
@@ -63,12 +64,14 @@ def grow(
     prepared: SortedFeatures | None = None,
     start: tuple[IndexArray, Array] | None = None,
     ends: IndexArray | None = None,
+    root_range: Range = UNBOUNDED,
 ) -> Tree:
     """Grow a tree until the limits stop it, or until no node can be split.
 
     `prepared` saves sorting again, for callers that grow many trees on the same features. `start`
     is the rows of a node and the fraction of each, to grow only the subtree below it. `ends` must
-    start as zeros, and receives each row's leaf provided that no row is divided.
+    start as zeros, and receives each row's leaf provided that no row is divided. `root_range`
+    is the bounds that monotone constraints set on the node where growth starts.
     """
     if (tested := as_tested(data, growth)) is not data:
         tree = grow(tested, growth, limits, edits, progress, prepared, start, ends)
@@ -81,7 +84,7 @@ def grow(
     rows, fractions = start
     level = Level(data, growth, (rows, fractions), limits, learn_cuts(data, growth), prepared)
     level.ends, builder = ends, level.builder
-    grow_levels(level, limits, Editor(data, edits) if edits else None, progress)
+    grow_levels(level, limits, Editor(data, edits) if edits else None, progress, root_range)
     del level
     is_read_as_rules = growth.max_features is None  # a forest's trees are not
     if growth.learns_missing_branch and data.has_missing and is_read_as_rules:
@@ -95,17 +98,27 @@ def grow(
     return with_lines(tree, data) if growth.leaf == "linear" else tree
 
 
-def grow_levels(level: Level, limits: Limits, editor: Editor | None, progress: Progress) -> None:
+def grow_levels(
+    level: Level,
+    limits: Limits,
+    editor: Editor | None,
+    progress: Progress,
+    root_range: Range = UNBOUNDED,
+) -> None:
     """Split level after level, and write the nodes into `level.builder`."""
     builder = level.builder
     depth = 0
     root_size = float(level.nodes["size"].sum())
+    selector = ConstrainedSelector(level, root_range) if level.growth.is_monotone else None
     while level.is_open and depth != limits.max_depth:
         search(level)
-        select(level)
+        if selector:
+            selector.select(checks_all=editor is not None and editor.has_more)
+        else:
+            select(level)
         combinations = find_combinations(level) if level.growth.oblique else {}
         if editor:
-            editor.overrule(level)
+            editor.overrule(level, selector)
         if combinations:
             combinations = enter_combinations(level, combinations)
         first_child = builder.n_nodes
@@ -115,13 +128,12 @@ def grow_levels(level: Level, limits: Limits, editor: Editor | None, progress: P
             write_combinations(level, combinations)
         if editor:
             editor.follow(level)
-        n_unknown = send_down(level)
-        if level.parameters.max_surrogates:
-            add_surrogates(level)
-            if n_unknown:
-                send_down(level, by_surrogates=True)
+        send_down_with_surrogates(level)
+        parents = level.nodes
         depth += 1
         open_size = next_level(level, builder.n_nodes - first_child, depth != limits.max_depth)
+        if selector and level.is_open:
+            selector.bound_children(parents["id"].copy(), first_child)
         progress(1 - min(1, open_size / root_size))
 
 

@@ -15,6 +15,7 @@ from dtengine.learn.grow.node_statistics import make_roots
 from dtengine.learn.grow.prepare.sorting import SortedFeatures, prepare, sort_columns
 from dtengine.learn.grow.records import SAMPLE_BITS, Samples, Scan, SplitParameters
 from dtengine.learn.grow.tree_builder import TreeBuilder
+from dtengine.learn.monotone import directions_of
 from dtengine.learn.settings import FEW_CATEGORIES, J48_TIE, Growth, Limits
 from dtengine.learn.weights import ONE_EACH, rows_per_observation
 from dtengine.model.columns import Column
@@ -57,6 +58,7 @@ class Level:
         rows, fractions = start
         self.growth = growth
         self.parameters = _split_parameters(data, growth, limits)
+        self.directions = directions_of(growth.monotone, data) if growth.monotone else NO_COLUMNS
         self.n_samples = len(rows)
         self.owns_items = prepared is None or roots is not None
         every = slice(None) if len(rows) == len(data) and roots is None else rows

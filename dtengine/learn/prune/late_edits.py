@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 
 from dtengine.learn.edits import Edit
+from dtengine.learn.grow.bounds import range_at
 from dtengine.learn.grow.grower import grow, training_rows_at
 from dtengine.learn.paths import node_at
 from dtengine.learn.prune.limits import Collapse, apply_limits
@@ -59,7 +60,8 @@ def _edited(node: Node, edit: Edit, job: Job) -> Tree | None:
         limits = replace(limits, max_depth=limits.max_depth - node.depth)
     data, at_root = job.rows(), replace(edit, path=(), after_raising=False)
     start = training_rows_at(tree, node.index, data, job.growth)
-    below = grow(data, job.growth, Limits(limits.max_depth), [at_root], start=start)
+    root_range, depth = range_at(tree, node.index, data, job.growth), Limits(limits.max_depth)
+    below = grow(data, job.growth, depth, [at_root], start=start, root_range=root_range)
     if not below.is_edited[0]:
         return None
     below = Collapse().apply(apply_limits(below, limits), job)

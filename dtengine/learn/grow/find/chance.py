@@ -57,6 +57,13 @@ def correct_scores(level: Level) -> None:
     scores[:, columns] = np.where(uncorrected == NO_SPLIT, NO_SPLIT, corrected)
 
 
+def note_lowered_scores(level: Level) -> None:
+    """Bring the uncorrected scores up to date, after monotone constraints have replaced splits."""
+    candidates = level.candidates[:, level.corrected_columns]
+    kept = 1 - candidates["discount"]
+    np.divide(candidates["score"], kept, out=level.chance["uncorrected"], where=kept > 0)
+
+
 @helper
 def _class_terms(
     items: IndexArray, samples: Samples, copies: FloatArray, whole: float, scratch: FloatArray

@@ -6,6 +6,7 @@ the level's table of candidates, with a surrogate's agreement as its score.
 
 import numpy as np
 
+from dtengine.learn.grow.apply.route_rows import send_down
 from dtengine.learn.grow.apply.splits import add_condition, n_listed
 from dtengine.learn.grow.find.scans.thresholds import known_end
 from dtengine.learn.grow.impurity import first_code
@@ -25,7 +26,16 @@ TIE = 1e-12
 PLACES = 1e11  # agreements that are equal to as many are tied
 
 
-def add_surrogates(level: Level) -> None:
+def send_down_with_surrogates(level: Level) -> None:
+    """Send the samples down the new splits, and then the unknown ones by surrogates."""
+    n_unknown = send_down(level)
+    if level.parameters.max_surrogates:
+        _add_surrogates(level)
+        if n_unknown:
+            send_down(level, by_surrogates=True)
+
+
+def _add_surrogates(level: Level) -> None:
     """Add surrogates to each binary split. The samples must already have been sent down."""
     scan = level.scan
     nodes = level.nodes
@@ -37,6 +47,9 @@ def add_surrogates(level: Level) -> None:
         len(scan.columns),
         level.n_cells,
     )
+    if len(level.directions):
+        # As a surrogate, a constrained feature could move a row to a branch that predicts anything.
+        level.candidates["score"][:, level.directions != 0] = NO_SPLIT
     most = level.parameters.max_surrogates
     builder.reserve(0, *_room_needed(scan, nodes, builder.tables, most))
     given = scan, nodes, level.samples.rows, level.data.by_column, level.bins, builder.tables

@@ -164,7 +164,7 @@ def scan_multiway(
 
 
 @helper
-def _order_by_share(scratch: CategoryScratch, count: int, label: int) -> None:
+def order_by_share(scratch: CategoryScratch, count: int, label: int) -> None:
     """Sort the categories into `scratch.order` by the proportion of one class.
 
     It is a Shell sort, and tied categories keep their order.
@@ -233,7 +233,7 @@ def best_subsets(
                     label, heaviest = other, known[other]
             ceiling = heaviest
         if not is_exhaustive:
-            _order_by_share(scratch, count, integer(label))
+            order_by_share(scratch, count, integer(label))
         for other in range(n_classes):
             left[other] = 0.0
         left_weight, left_size, best_move = 0.0, 0.0, 0

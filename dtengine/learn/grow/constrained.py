@@ -1,0 +1,139 @@
+"""Chooses each node's split under monotone constraints, in place of a plain `select`.
+
+`scans.monotone` checks the candidates against their nodes' bounds. It cannot know where surrogates
+or a majority will send the rows with a missing value. So such a winner is also given a trial: it
+is applied, checked on its real branches, and taken back. If it fails, the next best feature wins.
+"""
+
+from collections.abc import Callable
+from copy import copy
+
+import numpy as np
+
+from dtengine.learn.grow.apply.route_rows import by_nodes
+from dtengine.learn.grow.apply.splits import add_splits
+from dtengine.learn.grow.bounds import UNBOUNDED, Range, bounds_for, narrow, predictions_of
+from dtengine.learn.grow.find.scans import monotone
+from dtengine.learn.grow.find.select import select
+from dtengine.learn.grow.find.surrogates import send_down_with_surrogates
+from dtengine.learn.grow.level import Level
+from dtengine.learn.grow.node_statistics import merge
+from dtengine.learn.grow.records import NO_SPLIT, TreeArrays
+from dtengine.learn.grow.tree_builder import with_room
+from dtengine.model.conditions import NONE
+from dtengine.runtime.compiled import FloatArray, IndexArray, RecordArray, kernel
+
+
+class ConstrainedSelector:
+    """Keeps the bounds of every node of the trees that grow in one `Level`."""
+
+    def __init__(self, level: Level, root_range: Range = UNBOUNDED) -> None:
+        self._level = level
+        self._ranges = np.full((level.builder.n_nodes, 2), root_range)
+
+    def select(self, checks_all: bool = False) -> None:
+        """Give each node its best allowed split. `search` must have filled the candidates.
+
+        `checks_all` also corrects the candidates that cannot win, for an edit or an explanation.
+        """
+        level, growth = self._level, self._level.growth
+        ranges = self._ranges[level.nodes["id"]]
+        self.bounds = bounds_for(level.stats, ranges, level.data.target, growth)
+        states = np.zeros(level.candidates.shape, np.int8)
+        # A split with a lower gain can have a higher gain ratio.
+        checks_all = checks_all or level.parameters.by_ratio
+        checks = monotone.Checks(
+            level.directions, self.bounds, states, checks_all, growth.categories == "subsets"
+        )
+        while True:
+            self._check_candidates(checks)
+            select(level)
+            winners = level.nodes["winner"]
+            places = np.flatnonzero(winners != NONE)
+            places = places[states[places, winners[places]] == monotone.NEEDS_TRIAL]
+            failed = self.failing(places) if len(places) else places
+            if not len(failed):
+                break
+            states[places, winners[places]] = monotone.CHECKED
+            level.candidates["score"][failed, winners[failed]] = NO_SPLIT
+
+    def _check_candidates(self, checks: monotone.Checks) -> None:
+        level = self._level
+        given = level.parameters, level.scan, level.nodes, level.samples, level.bins.codes, checks
+        width = level.data.target.width if level.parameters.by_class else 1
+
+        def check(first: int, end: int) -> int:
+            largest = (level.nodes["end"] - level.nodes["start"])[first:end].max()
+            groups = monotone.Groups.of(int(largest), width)
+            return monotone.check_candidates(*given, groups, first, end)
+
+        by_nodes(level, check)
+
+    def failing(self, places: IndexArray, complete: Callable[[], None] | None = None) -> IndexArray:
+        """Those of the level's nodes at `places` whose winning split breaks a constraint.
+
+        `complete` writes the conditions that `add_splits` leaves to its caller.
+        """
+        level, builder = self._level, self._level.builder
+        trial, scan = copy(level), level.scan
+        # A node's categories are found by its place, so the others stay, but without a split.
+        trial.nodes = level.nodes.copy()
+        trial.nodes["winner"] = NONE
+        trial.nodes["winner"][places] = level.nodes["winner"][places]
+        if level.parameters.max_surrogates:  # their search overwrites these
+            trial.scan = scan._replace(
+                candidates=level.candidates.copy(), codes=scan.codes.copy(), sides=scan.sides.copy()
+            )
+        n_nodes, n_conditions, ids = (
+            builder.n_nodes,
+            builder.n_conditions,
+            level.nodes["id"][places],
+        )
+        add_splits(trial)
+        if complete:
+            complete()
+        send_down_with_surrogates(trial)
+        _add_unknown(trial.nodes, builder.tables, builder.n_nodes, level.parameters.by_class)
+
+        predictions, children = self.bound_children(ids, n_nodes), slice(n_nodes, builder.n_nodes)
+        grown, routes = builder.tables.grown, builder.tables.routes
+        parents = places[ids.searchsorted(grown["parent"][children])]
+        # With half the margin, rounding cannot fail a split that the scan rightly allowed.
+        margin, (lower, upper) = self.bounds["margin"][parents] / 2, self._ranges[children].T
+        is_within = (lower + margin < predictions) & (predictions < upper - margin)
+
+        routes.condition[ids], routes.n_children[ids], grown["gain"][ids] = NONE, 0, 0.0
+        builder.n_nodes, builder.n_conditions = n_nodes, n_conditions
+        return np.unique(parents[~is_within])
+
+    def bound_children(self, parents: IndexArray, first_child: int) -> FloatArray:
+        """Work out the bounds of the nodes from `first_child` on, and return their predictions."""
+        level, tables, n_nodes = (
+            self._level,
+            self._level.builder.tables,
+            self._level.builder.n_nodes,
+        )
+        stats = tables.stats[first_child:n_nodes]
+        predictions = predictions_of(stats, level.data.target, level.growth.ridge)
+        self._ranges = with_room(self._ranges, n_nodes)
+        splits = tables.routes, tables.conditions, level.directions
+        narrow(*splits, parents, predictions, first_child, self._ranges)
+        return predictions
+
+
+@kernel
+def _add_unknown(nodes: RecordArray, tables: TreeArrays, n_nodes: int, by_class: bool) -> None:
+    """Add each child's share of its parent's unknown samples to its statistics, as growth will.
+
+    Reads the statistics of each node's unknown samples at `n_nodes + place`.
+    Writes the children's statistics in `tables`.
+    Requires `send_down` to have run.
+    """
+    grown, stats, routes, _, _ = tables
+    for place in range(len(nodes)):
+        node = nodes[place]
+        if node["winner"] != NONE and grown[n_nodes + place]["n_samples"]:
+            first = routes.first_child[node["id"]]
+            for child in range(first, first + routes.n_children[node["id"]]):
+                if grown[child]["share"] > 0:
+                    merge(stats[child], stats[n_nodes + place], grown[child]["share"], by_class)
