@@ -11,6 +11,7 @@ import pandas as pd
 from dtengine.estimators import from_fit
 from dtengine.estimators.saving import from_json, to_json
 from dtengine.explain.shap.values import Shap, why_undefined
+from dtengine.explain.splits.reasons import why_not
 from dtengine.learn.declaration import OneOf
 from dtengine.learn.edits import edit_at
 from dtengine.learn.presets import PRESETS
@@ -99,6 +100,9 @@ def random_setup(algorithm, seed, sizes=SIZES):
     for setting in in_force(config := Setup(frame, choices, memo).config()):
         if setting.name in FEW or draw.random() < share_changed:
             choices = choices.choose(setting, algorithm, "y", random_value(draw, setting, config))
+    if PRESETS[algorithm].takes_constraints and draw.random() < 0.6:
+        directions = {name: draw.choice([-1, 1]) for name in frame if draw.random() < 0.5}
+        choices = choices.but_about("y", monotone=directions)
     return Setup(frame, choices, memo), draw
 
 
@@ -143,13 +147,16 @@ def use_in_every_way(setup, draw):
     model, member = fit.model, fit if fit.is_one_tree else fit.member(0)
     for index in {0, draw.randrange(len(member.tree))}:
         assert member.why(node := Node(member.tree, index))
-        assert len(member.search(node).candidates) >= len(model.columns)
+        assert len((search := member.search(node)).candidates) >= len(model.columns)
+        assert all(why_not(candidate, search) for candidate in search.candidates)
 
     cells = study.encode(np.arange(min(len(setup.frame), 1_000)))
     is_hidden = np.random.default_rng(0).random(cells.shape) < 0.2
     cells = np.vstack([cells, np.where(is_hidden, np.nan, cells)[:100]])
     loaded = from_json(to_json(from_fit(setup.algorithm, fit, setup.problem, setup.holdout)))
     np.testing.assert_array_equal(loaded.model_.estimate(cells), model.estimate(cells))
+    directions = dict(fit.config.growth.monotone or ())
+    assert largest_wrong_step(model, np.vstack([cells[:10], cells[-20:]]), directions) == 0
     if not why_undefined(model):
         for count in 1, 5:
             assert np.isfinite(Shap(model).values_for(cells[-count:], 0)).any()

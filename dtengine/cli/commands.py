@@ -28,6 +28,7 @@ from dtengine.study import alternatives, setup_notes
 from dtengine.study.advice import TEXTBOOK_ROWS
 from dtengine.study.cautions import about_classes, about_duplicates
 from dtengine.study.choices import Choices
+from dtengine.study.constraints import promise_of
 from dtengine.study.fit import Fit
 from dtengine.study.intervals import coverage_on_test_set, with_intervals
 from dtengine.study.leakage import leak_warnings
@@ -71,6 +72,8 @@ def fit(arguments: Namespace) -> None:
         _tell(_(warning, doubt=doubt, column=" --ignore ".join(map(shlex.quote, columns))))
     notes = [median_note(setup.problem), *about_duplicates(study), fitted.rows_left_out]
     notes += [fitted.why_single_leaf, *about_classes(study, fitted)]
+    is_named = arguments.positive is not None or setup.problem.above
+    notes.append(promise_of(fitted, setup.positive if is_named else None))
     if arguments.budget is not None:
         notes.append(fitted.cutoff_note)
     if n_leaves := leaves_within_budget(setup, study, fitted):
@@ -131,9 +134,8 @@ def predict(arguments: Namespace) -> None:
 
 def _setup_from(frame: pd.DataFrame, arguments: Namespace) -> Setup:
     """The settings that the dashboard would start with, changed by the arguments."""
-    for name in filter(
-        None, [arguments.target, arguments.weight, *arguments.use, *arguments.ignore]
-    ):
+    named = *arguments.use, *arguments.ignore, *arguments.increasing, *arguments.decreasing
+    for name in filter(None, [arguments.target, arguments.weight, *named]):
         if name not in frame:
             names = listing([*map(quote, frame.columns)], 20)
             message = N_("There is no column {name}. The table has {names}.")

@@ -8,6 +8,7 @@ from typing import Any
 from dtengine.learn.decision import DECISION_SETTINGS
 from dtengine.learn.declaration import FLAG, TEXT, OneOf, Setting
 from dtengine.learn.intervals import COVERAGE
+from dtengine.learn.monotone import NOT_A_FEATURE
 from dtengine.learn.presets import PRESETS
 from dtengine.learn.prune.stages import METHOD, METHOD_OF_SETTING, method_of
 from dtengine.model.wording import listing
@@ -39,6 +40,19 @@ def add_settings(fit: ArgumentParser) -> None:
         metavar="SHARE",
         help=_("of the prediction intervals of a numeric target: 0.9 unless given, or 0 for none"),
     )
+    group = fit.add_argument_group(
+        _("monotone constraints"),
+        _(
+            "With two classes, the prediction is the probability of the --positive class if that "
+            "is given, and otherwise of the class above --above, or of the second class in sorted "
+            "order."
+        ),
+    )
+    for flag, meaning in (
+        ("--increasing", _("the prediction never falls as this feature rises")),
+        ("--decreasing", _("the prediction never rises as this feature rises")),
+    ):
+        group.add_argument(flag, action="append", default=[], metavar="COLUMN", help=meaning)
     group = fit.add_argument_group(_("when to predict the positive class"))
     group.add_argument("--positive", metavar="CLASS", help=_meaning(DECISION_SETTINGS["positive"]))
     either = group.add_mutually_exclusive_group()
@@ -87,11 +101,31 @@ def with_settings(setup: Setup, arguments: Namespace) -> Choices:
         if name in declared and key_of(declared[name], setup.algorithm) in DECLARED:
             choices = choices.choose(declared[name], setup.algorithm, setup.target, value)
     flagging = {name: getattr(arguments, name) for name in DECISION_SETTINGS}
+    choices = choices.but_about(setup.target, monotone=_directions(setup, arguments))
     return choices.but_about(setup.target, coverage=arguments.coverage, **flagging)
+
+
+def _directions(setup: Setup, arguments: Namespace) -> dict[str, int]:
+    """The monotone constraints, in the form that `Choices` keeps."""
+    increasing, decreasing = arguments.increasing, arguments.decreasing
+    for name in (*increasing, *decreasing):
+        if name not in setup.problem.columns:
+            raise DataError(_(NOT_A_FEATURE, name=name))
+        if name in increasing and name in decreasing:
+            raise DataError(_("'{name}' cannot be both increasing and decreasing.", name=name))
+    if not (increasing or decreasing):
+        return {}
+    positive, above = arguments.positive, setup.problem.above
+    sign = setup.constraints.sign_for(
+        above.current_name(positive) if above and positive else positive
+    )
+    return dict.fromkeys(increasing, sign) | dict.fromkeys(decreasing, -sign)
 
 
 def check_used(setup: Setup, arguments: Namespace) -> None:
     """A setting that would have no effect is an error."""
+    if why := setup.constraints.why_not_in_force(setup.algorithm):
+        raise DataError(why)
     config, holdout = setup.config(), setup.holdout
     values = {each.parameter: config.value(each.name) for each in in_force(config)}
     values |= {

@@ -31,6 +31,7 @@ from dtengine.learn.edits import count_idle
 from dtengine.learn.finishing import ModelFinisher
 from dtengine.learn.folds import set_aside_validation
 from dtengine.learn.intervals import rows_needed
+from dtengine.learn.monotone import with_ordered_booleans
 from dtengine.learn.presets import Preset
 from dtengine.learn.refused_edits import breaks_constraint
 from dtengine.learn.sampling import read_groups, read_times
@@ -97,6 +98,8 @@ class Estimator(Exports, SegmentMethods, Explaining, Saving, BaseEstimator):
         target = inputs.as_target(y, len(table), self.task)
         options = parameters.read_class_options(given)
         data = Dataset.learn(table, target, self.task, sample_weight, options)
+        if config.growth.monotone:
+            data = with_ordered_booleans(data, config.growth.monotone)
         if (numbers := read_groups(groups, len(table))) is not None:
             data = replace(data, groups=numbers[data.origin])
         if (ranks := read_times(times, len(table))) is not None:

@@ -220,6 +220,14 @@ def _full_weights(described: Target, outcome: FloatArray, weights: FloatArray) -
     return np.where(np.isnan(outcome), 0.0, weights)
 
 
+def sorted_labels(labels: Sequence[Any]) -> tuple[Any, ...]:
+    """The classes in the order that a model has them in."""
+    try:
+        return tuple(sorted(labels))
+    except TypeError:  # words beside numbers
+        return tuple(sorted(labels, key=as_text))
+
+
 def _learn_classes(
     name: str, target: pd.Series, weights: FloatArray, options: ClassOptions
 ) -> tuple[Classes, FloatArray]:
@@ -231,10 +239,7 @@ def _learn_classes(
         raise DataError(_(_TOO_MANY_CLASSES, name=name, found=len(seen), most=MAX_CLASSES))
     texts = [*map(as_text, seen)]
     seen = list(dict(zip(texts, seen, strict=True)).values())
-    try:
-        labels = tuple(sorted(seen))
-    except TypeError:  # words beside numbers
-        labels = tuple(sorted(seen, key=as_text))
+    labels = sorted_labels(seen)
     names = [as_text(label) for label in labels]
 
     declared = target.cat.categories if isinstance(target.dtype, pd.CategoricalDtype) else labels

@@ -6,6 +6,7 @@ module reads the setting, and checks it against the training set.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -17,10 +18,13 @@ from dtengine.model.columns import as_text
 from dtengine.model.targets import Classes
 from dtengine.runtime.compiled import IndexArray
 from dtengine.runtime.errors import DataError
-from dtengine.runtime.language import _
+from dtengine.runtime.language import N_, _
 
 # Pairs of a feature's name and its direction, or else a direction for each feature in order.
 Constraints = tuple[tuple[str, int], ...] | tuple[int, ...]
+
+NOT_A_FEATURE = N_("'{name}' has a monotone constraint, but is not a feature.")
+NO_ORDER = N_("'{name}' cannot have a monotone constraint, because its categories have no order.")
 
 
 def _are_directions(given: Any) -> bool:
@@ -56,20 +60,33 @@ def as_parameter(constraints: Constraints | None) -> Any:
     return dict(given) if isinstance(given[0], tuple) else list(given)
 
 
-def directions_of(constraints: Constraints | None, data: Dataset) -> IndexArray:
-    """Each feature's direction. Raises a DataError if no model could keep these constraints."""
+def _as_asked(constraints: Constraints | None, data: Dataset) -> IndexArray:
+    """The direction that was given for each feature, whether or not it can be kept."""
     names, given = [column.name for column in data.columns], as_parameter(constraints) or {}
     if isinstance(given, dict):
         for name in given:
             if name not in names:
-                text = _("'{name}' has a monotone constraint, but is not a feature.", name=name)
-                raise DataError(text)
+                raise DataError(_(NOT_A_FEATURE, name=name))
         given = [given.get(name, 0) for name in names]
     if len(given) != len(names):
         raise DataError(
             f"monotonic_cst has {len(given)} values, but there are {len(names)} features."
         )
-    directions = np.array(given, np.int64)
+    return np.array(given, np.int64)
+
+
+def with_ordered_booleans(data: Dataset, constraints: Constraints) -> Dataset:
+    """The same rows, in which False comes before True in each feature that has a constraint."""
+    columns = list(data.columns)
+    for index in np.flatnonzero(_as_asked(constraints, data) * data.n_unordered):
+        if columns[index].categories in (("False", "True"), ("False",), ("True",)):
+            columns[index] = replace(columns[index], kind="ordered")
+    return replace(data, columns=tuple(columns))
+
+
+def directions_of(constraints: Constraints | None, data: Dataset) -> IndexArray:
+    """Each feature's direction. Raises a DataError if no model could keep these constraints."""
+    directions = _as_asked(constraints, data)
     if directions.any() and isinstance(data.target, Classes) and data.target.width > 2:
         raise DataError(
             _(
@@ -80,10 +97,5 @@ def directions_of(constraints: Constraints | None, data: Dataset) -> IndexArray:
             )
         )
     for index in np.flatnonzero(directions * data.n_unordered):
-        raise DataError(
-            _(
-                "'{name}' cannot have a monotone constraint, because its categories have no order.",
-                name=names[index],
-            )
-        )
+        raise DataError(_(NO_ORDER, name=data.columns[index].name))
     return directions

@@ -37,6 +37,7 @@ class Preset:
     for_regression: Mapping[str, Any] = field(default_factory=lambda: _SQUARED_ERROR)
     # Where a default has changed: its value in the links and model files that do not name it.
     earlier_values: Mapping[str, Any] = field(default_factory=dict)
+    takes_constraints: bool = False  # whether it can keep monotone constraints
 
     def growth_for(self, task: Task) -> Growth:
         return replace(self.growth, **self.for_regression) if task == "regression" else self.growth
@@ -84,6 +85,7 @@ CLASSICS = {
         _CART,
         replace(_CART, cp="cv"),
         tasks=BOTH_TASKS,
+        takes_constraints=True,
     ),
 }
 
@@ -143,6 +145,7 @@ PRESETS = CLASSICS | {
         growth=replace(CLASSICS["cart"].growth, oblique=True),
         tasks=("classification",),
         variant_of=CLASSICS["cart"],
+        takes_constraints=False,
     ),
     "linear": Preset(
         N_("Linear leaves"),
@@ -195,6 +198,7 @@ PRESETS = CLASSICS | {
         _CART,
         BOTH_TASKS,
         Forest(),
+        takes_constraints=True,
         for_regression=_SQUARED_ERROR | {"max_features": 1.0},
         earlier_values={"category_correction": False, "missing": "surrogates"},
     ),
@@ -209,6 +213,7 @@ PRESETS = CLASSICS | {
         _SHALLOW,
         BOTH_TASKS,
         GradientBoosting(),
+        takes_constraints=True,
         for_regression={},
         earlier_values={"category_correction": False},
     ),

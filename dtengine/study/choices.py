@@ -66,6 +66,7 @@ class AboutTarget(StateValue, frozen=True):
     cutoff: Annotated[float, Meta(ge=0, le=1)] | None = None
     budget: Annotated[float, Meta(ge=0, le=1)] | None = None  # in place of a cut-off
     coverage: Annotated[float, Meta(ge=0, le=0.999)] | None = None  # 0 for no intervals
+    monotone: dict[str, Literal[-1, 1]] = {}  # by feature; see `constraints`
     edits: dict[str, tuple[Edit, ...]] = {}  # by algorithm
     settings: Settings = {}
 

@@ -38,6 +38,7 @@ from dtengine.study.advice import (
     is_large_and_sparse,
 )
 from dtengine.study.choices import Choices, Starts
+from dtengine.study.constraints import ChosenConstraints
 from dtengine.study.division import DataSplit, date_columns, row_weights
 from dtengine.study.leakage import Leak, find_leaks
 from dtengine.study.plan import HOLDOUT_SETTINGS, SCORINGS, Holdout, Problem
@@ -94,6 +95,8 @@ class Setup:
             self._add_class_options()
         switched_on = (name for name in columns if name in self.left_out and name not in typed)
         self.id_columns = tuple(name for name in switched_on if self._is_numbered_id(name))
+        chosen = choices.about(self.target).monotone
+        self.constraints = ChosenConstraints(chosen, frame, self.problem, self.id_columns, memo)
 
     def _columns_left_out(self) -> dict[str, str]:
         """The columns that start switched off, each with its reason. A link has its own list."""
@@ -343,6 +346,7 @@ class Setup:
         if "risk" in chosen:
             values.setdefault("risk", self._starting_risk(algorithm, values.get("cp")))
         values["weight_kind"] = self.weight_kind
+        values["monotone"] = self.constraints.in_force(algorithm)
         usable = tuple(filter(self._is_usable, self.edits(algorithm)))
         calibrate = self.problem.balanced or config.calibrate
         config = replace(config.with_values(values), edits=usable)

@@ -3,6 +3,7 @@
 from dtengine.learn.prune.stages import METHOD, method_of
 from dtengine.model.wording import exact, listing
 from dtengine.runtime.language import _
+from dtengine.study.constraints import promise_of
 from dtengine.study.edit_outcomes import edit_text, outcomes_of
 from dtengine.study.fit import Fit
 from dtengine.study.plan import HOLDOUT_SETTINGS, Problem
@@ -26,11 +27,13 @@ def describe_settings(study: Study, fit: Fit) -> list[tuple[str, str]]:
         _("Costs of mistakes"): "; ".join(costs),
         _("A tie in a leaf goes to"): problem.tie_class,
         _("Cut-off"): fit.cutoff_note,
+        _("Monotone constraints"): promise_of(fit),
         **{
             _(setting.label): setting.text(value)
             for setting, value, owner in values
             if setting.applies(owner) or setting.name == "missing"  # told even if it is no choice
             if value is not False and value not in (None, "")
+            if setting.name != "monotone"
             if setting.name != "copies_together" or study.groups is not None
             if setting.name != "validation_share" or config.pruning.needs_validation
         },

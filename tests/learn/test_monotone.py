@@ -130,6 +130,12 @@ def test_each_node_has_its_own_rows_mean_and_the_split_that_its_explanation_find
         assert best == ([node.split.column.name] if node.split else [])
 
 
+def test_false_comes_before_true():
+    X, y = pd.DataFrame({"owns": [False, True] * 2}), [1, 5, 1, 5]
+    assert CARTRegressor(monotonic_cst=[1]).fit(X, y).predict(X).tolist() == y
+    assert CARTRegressor(monotonic_cst=[-1]).fit(X, y).predict(X).tolist() == [3] * 4
+
+
 def test_directions_of_zero_change_nothing():
     X, y = table("classification", 0.2)
     free, zeros = (CARTClassifier(confidence=0.25, monotonic_cst=c) for c in (None, [0] * 6))

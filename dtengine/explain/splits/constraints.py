@@ -42,7 +42,7 @@ def why_ruled_out(search: NodeSearch, column: int) -> str:
     assert split is not None
     facts = {"feature": split.column.name, "prediction": _("the prediction")}
     if isinstance(target, Classes):
-        facts["prediction"] = _("the probability of {name}", name=target.names[-1])
+        facts["prediction"] = _("the probability of “{name}”", name=target.names[-1])
     facts["split"] = f"“{split.column.name} {split_wording.branch_text(split, 0)}”"
     predictions = predictions_of(candidate.table.branches, target, search.growth.ridge)
     if direction and isinstance(split, ThresholdSplit):

@@ -16,6 +16,7 @@ from dtengine.study import setup_notes
 from dtengine.study.advice import TEXTBOOK_ROWS
 from dtengine.study.cautions import about_classes, about_duplicates
 from dtengine.study.choices import Choices
+from dtengine.study.constraints import promise_of
 from dtengine.study.leakage import leak_warnings
 from dtengine.study.summary import median_note
 from dtengine.study.verdict import in_one_sentence, ranking_of
@@ -97,6 +98,7 @@ def show(space: Workspace) -> Callable[[], None]:
     urgent = [fit.why_single_leaf, *about_classes(study, fit)]
     notes = [
         guess if is_guess else "",
+        promise_of(fit, space.setup.positive),
         fit.cutoff_note,
         median_note(study.problem),
         *about_duplicates(study),
@@ -105,6 +107,7 @@ def show(space: Workspace) -> Callable[[], None]:
     markup.notices(*(" ".join(filter(None, each)) for each in (urgent, notes)))
     with st.container():  # always there, so that what follows keeps its place
         _warn_of_leaks(space)
+        _warn_of_constraints(space)
         edit_history.warn_of_dropped(space)
     return finish
 
@@ -121,6 +124,20 @@ def _warn_of_leaks(space: Workspace) -> None:
             st.warning(markup.markdown(text), icon=":material/warning:")
             action = partial(store.choose, switch_off)
             controls.button(markup.markdown(label), action, f"leak_{columns[0]}")
+
+
+def _warn_of_constraints(space: Workspace) -> None:
+    """Warn if a monotone constraint was chosen that the model on screen does not keep."""
+    setup, target = space.setup, space.setup.target
+    if not (why := setup.constraints.why_not_in_force(setup.algorithm)):
+        return
+    in_force = setup.constraints.in_force(setup.algorithm)
+    kept = {name: setup.constraints.chosen[name] for name in in_force}
+    discard = partial(space.store.choose, lambda choices: choices.but_about(target, monotone=kept))
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        text = f"{_('A constraint that you chose is not in effect.')} {why}"
+        st.warning(markup.markdown(text), icon=":material/warning:")
+        controls.button(_("Discard"), discard, "discard_constraints")
 
 
 def show_sizes(model: Model) -> None:

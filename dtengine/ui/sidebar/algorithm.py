@@ -8,7 +8,7 @@ from dtengine.study.setup import Setup
 from dtengine.study.starts import in_force
 from dtengine.ui.shell import controls
 from dtengine.ui.shell.state import Field, Store
-from dtengine.ui.sidebar import settings
+from dtengine.ui.sidebar import constraints, settings
 
 
 def show(store: Store, setup: Setup) -> None:
@@ -34,6 +34,7 @@ def show(store: Store, setup: Setup) -> None:
         for setting in in_force(config):
             if setting.place == "algorithm":
                 settings.show(store, setup, setting, config, config.value(setting.name))
+        constraints.show(store, setup)
 
 
 def _summaries(titles: dict[str, str]) -> str:
