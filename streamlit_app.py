@@ -6,6 +6,7 @@ sidebar, trains the model, and then draws the headline and the open tab. The par
 """
 
 from contextlib import suppress
+from functools import partial
 
 import streamlit as st
 
@@ -29,6 +30,11 @@ def show_table(shown: page.Page) -> None:
         )
         shown.setup = setup
         address.keep_what_differs(store, setup)
+        if store.source.lesson and store.state.view.is_asking:
+            with card, page.telling_problems():
+                train = partial(Workspace.of, store, reading, setup)
+                lesson_card.ask(store, store.source.lesson, train)
+            return
         with st.sidebar:
             source.show_sheets(store, table)
             problem.show(store, setup)

@@ -37,6 +37,7 @@ def illustrate_the_guides(browser, address):
     app.tab("Compare")
     save(app, "compare")
     app.lesson("Pre-pruning and post-pruning")
+    app.press("They tie")
     save(app, "pruning")
 
     app = Dashboard(browser, address, theme="dark", size=(1440, 1500))

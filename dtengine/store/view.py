@@ -11,6 +11,7 @@ from dtengine.store.practice import Practice
 from dtengine.study.choices import StateValue
 
 Index = Annotated[int, Meta(ge=0, lt=2**31)]
+Guesses = tuple[tuple[Index, Index], ...]  # a lesson's step, and the choice that was made in it
 
 
 class Focus(StateValue, frozen=True):
@@ -40,6 +41,10 @@ class View(StateValue, frozen=True):
     tab: str = "tree"
     sections: frozenset[str] = frozenset()  # that are open
     lesson_step: Index = 0
+    is_asking: bool = False  # the lesson's step waits for a guess, and hides the model
+    guesses: Guesses = ()
+    asks_verdicts: bool = False  # each step of pruning waits for a guess too
+    verdicts: tuple[tuple[Index, bool], ...] = ()  # such a step, and whether "prune" was guessed
     practice: Practice | None = None  # the exercise that is open, in place of the table
     # Tree
     focus: Focus | None = None

@@ -28,6 +28,7 @@ _TRANSLATED = N_(
 )
 _LI = N_("Li Hang, Statistical Learning Methods (统计学习方法), table 5.1.")
 ENGLISH = "_en"  # ends the name of a Chinese table's translation
+CHINESE = "_zh"  # and this ends the name of an English table's
 
 EXAMPLES = {
     "penguins": Example(
@@ -73,24 +74,30 @@ EXAMPLES = {
     "watermelon_2_alpha_en": Example(N_("Watermelon 2.0α (missing values)"), _TRANSLATED),
     "watermelon_3_en": Example(N_("Watermelon 3.0 (continuous)"), _TRANSLATED),
 }
+EXAMPLES |= {
+    name + CHINESE: Example(title, EXAMPLES[name].credit)
+    for name, title in (
+        ("iris", N_("鸢尾花（中文列名）")),
+        ("heart_cleveland", N_("克利夫兰心脏病（中文列名）")),
+        ("breast_cancer_wisconsin", N_("威斯康星乳腺癌（中文列名）")),
+    )
+}
 
 
 def example_path(name: str) -> Path:
     return FOLDER / f"{name}.csv"
 
 
-def english_twin(name: str) -> str | None:
-    """The translation of a Chinese table."""
-    return name + ENGLISH if name + ENGLISH in EXAMPLES else None
+def is_chinese(name: str) -> bool:
+    return name.endswith(CHINESE) or name + ENGLISH in EXAMPLES
 
 
 @cache
-def english_words(name: str) -> dict[str, str]:
-    """For either of two twins, the English of each name and value."""
+def translations(name: str, twin: str) -> dict[str, str]:
+    """For each name and value of a table, the word that its translation has in the same cell."""
 
     def cells(table: str) -> Iterator[str]:
         return chain(*csv.reader(example_path(table).read_text(encoding="utf-8-sig").splitlines()))
 
-    twin = english_twin(chinese := name.removesuffix(ENGLISH))
-    pairs = zip(cells(chinese), cells(twin), strict=True) if twin else ()
-    return {word: english for word, english in pairs if word != english}
+    pairs = zip(cells(name), cells(twin), strict=True)
+    return {word: translated for word, translated in pairs if word != translated}

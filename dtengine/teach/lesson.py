@@ -11,9 +11,10 @@ from typing import Any
 
 import msgspec
 
-from dtengine.runtime.language import _
+from dtengine.runtime.language import N_, _
 from dtengine.store.link import Link
-from dtengine.tables.examples import english_twin, english_words
+from dtengine.store.view import Guesses
+from dtengine.tables.examples import translations
 from dtengine.teach.scene import Scene
 
 Change = Mapping[str, Any]  # some fields of a `Link`, nested as in its JSON
@@ -56,6 +57,23 @@ def look_at(*columns: str) -> dict[str, Change]:
 
 
 @dataclass(frozen=True)
+class Guess:
+    """What the student must answer before a step shows its model and its explanation.
+
+    It is about the step as it begins, so it may quote figures. A link stores the position of the
+    student's choice, so the choices must keep their order.
+    """
+
+    choices: tuple[str, ...]
+    answer: str  # one of the choices
+    question: str = ""  # if the step's own question is not the one to answer
+    shows_tree: bool = False  # beside the table, because the question is about reading it
+
+
+YES, NO = N_("Yes"), N_("No")
+
+
+@dataclass(frozen=True)
 class Step:
     """One screen of a lesson.
 
@@ -69,6 +87,7 @@ class Step:
     readings: tuple[Reading, ...]
     options: Mapping[str, Change] = field(default_factory=dict)  # by label; it starts on the first
     start: Change = field(default_factory=dict)
+    guess: Guess = field(kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -77,21 +96,27 @@ class Lesson:
     example: str
     start: Change  # it names the target and the algorithm
     steps: tuple[Step, ...]
-    is_translated: bool = False  # it is written for the Chinese twin of its example
+    written_for: str = ""  # the table whose names it uses, if `example` is a translation of that
 
-    def in_english(self) -> "Lesson | None":
-        twin = english_twin(self.example)
-        return replace(self, example=twin, is_translated=True) if twin else None
+    def on_table(self, translation: str) -> "Lesson":
+        return replace(self, example=translation, written_for=self.example)
 
     def label(self, option: str) -> str:
         """The text of an option. A feature's name is translated as it is in the table."""
-        return self._translated(option) if option in english_words(self.example) else _(option)
+        return self._words.get(option) or _(option)
 
-    def at(self, number: int) -> Link:
-        """The state in which a step begins."""
+    def at(self, number: int, guesses: Guesses = ()) -> Link:
+        """The state in which a step begins. It asks for a guess, unless one was made before."""
         step = self.steps[number]
         first = list(step.options.values())[:1]
-        return self._apply(Link(), self.start, step.start, *first, show(lesson_step=number))
+        place = show(lesson_step=number, guesses=guesses, is_asking=number not in dict(guesses))
+        return self._apply(Link(), self.start, step.start, *first, place)
+
+    def guessed(self, link: Link) -> str | None:
+        """The choice that the student made at the current step."""
+        number = self.step_in(link)
+        choices = dict(enumerate(self.steps[number].guess.choices))
+        return choices.get(dict(link.view.guesses).get(number, -1))
 
     def step_in(self, link: Link) -> int:
         return min(link.view.lesson_step, len(self.steps) - 1)
@@ -99,7 +124,8 @@ class Lesson:
     def resume(self, twin: "Lesson", now: Link) -> Link:
         """Return this lesson at the step and option that the student reached in its twin."""
         number = twin.step_in(now)
-        start, step = self.at(number), self.steps[number]
+        start, step = self.at(number, now.view.guesses), self.steps[number]
+        start = start.but(view=start.view.but(is_asking=now.view.is_asking))
         option = twin.taken(step, now)
         return start if option is None else self.take(step, option, start)
 
@@ -125,4 +151,8 @@ class Lesson:
             return {self._translated(name): self._translated(value) for name, value in part.items()}
         if isinstance(part, list):
             return [self._translated(each) for each in part]
-        return english_words(self.example).get(part, part) if self.is_translated else part
+        return self._words.get(part, part)
+
+    @property
+    def _words(self) -> Mapping[str, str]:
+        return translations(self.written_for, self.example) if self.written_for else {}

@@ -6,17 +6,19 @@ A reading is a function that takes the `Scene` and returns sentences for the les
 
 import numpy as np
 
-from dtengine.evaluate.metrics import EvaluationSet
+from dtengine.evaluate.metrics import ACCURACY, Evaluation, EvaluationSet
 from dtengine.learn.families.forest import draw_rows
 from dtengine.learn.presets import PRESETS
 from dtengine.learn.prune.stages import method_of, with_method
-from dtengine.model import wording
+from dtengine.model import split_wording, wording
 from dtengine.model.nodes import Node
+from dtengine.runtime.compiled import FloatArray
 from dtengine.runtime.language import _, count, ngettext
 from dtengine.study.fit import Fit
 from dtengine.teach.scene import Scene
 
 MAX_NAMED = 5
+MAX_RESIDUALS = 10
 
 
 def size(scene: Scene) -> str:
@@ -140,3 +142,88 @@ def leaf_cost(scene: Scene) -> str:
         "The weakest remaining link reduces the error by {g} per leaf.", g=wording.rounded(weakest)
     )
     return f"{cost} {saving}"
+
+
+def features_used(scene: Scene) -> str:
+    if not scene.is_plain_tree:
+        return ""
+    splits = [node.split for node in Node(scene.fit.tree).walk()]
+    names = list(dict.fromkeys(split.column.name for split in splits if split))
+    return _("The tree splits on: {columns}.", columns=wording.listing(names)) if names else ""
+
+
+def _held_out(scene: Scene) -> Evaluation:
+    """The predictions on the rows that give the headline's score."""
+    return scene.study.evaluate(scene.fit)
+
+
+def baseline(scene: Scene) -> str:
+    metric = scene.setup.metric
+    return _(
+        "A baseline that makes the same prediction for every row scores {baseline}.",
+        baseline=metric.text(metric.of(_held_out(scene).without_model())),
+    )
+
+
+def precision_and_recall(scene: Scene) -> str:
+    evaluation, name = _held_out(scene), scene.setup.positive
+    if name not in evaluation.classes:
+        return ""
+    label, confusion = evaluation.classes.index(name), evaluation.confusion
+    return _(
+        "For the class {name}, the recall is {found}/{actual} = {recall}, and the precision is "
+        "{found}/{predicted} = {precision}.",
+        name=wording.quoted(name),
+        found=count(confusion[label, label]),
+        actual=count(confusion[label].sum()),
+        predicted=count(confusion[:, label].sum()),
+        recall=ACCURACY.text(evaluation.recall[label]),
+        precision=ACCURACY.text(evaluation.precision[label]),
+    )
+
+
+def class_mix(scene: Scene) -> str:
+    """The proportion of the positive class in the training set and in the test set."""
+    name = scene.setup.positive
+    if name not in scene.study.class_names or not len(scene.study.test_rows):
+        return ""
+
+    def share(evaluation_set: EvaluationSet) -> str:
+        evaluation = scene.study.evaluate(scene.fit, evaluation_set)
+        return ACCURACY.text(evaluation.mean(evaluation.readable(evaluation.actual) == name))
+
+    return _(
+        "The class {name} is {training} of the training set and {test} of the test set.",
+        name=wording.quoted(name),
+        training=share("training"),
+        test=share("test"),
+    )
+
+
+def _residuals(scene: Scene) -> FloatArray:
+    evaluation = scene.study.evaluate(scene.fit, "training")
+    return evaluation.actual - evaluation.predicted
+
+
+def residuals(scene: Scene) -> str:
+    if scene.has_classes:
+        return ""
+    values = _residuals(scene)
+    listed = [f"{round(value, 2) + 0.0:.2f}" for value in values[:MAX_RESIDUALS]]
+    return _(
+        "The residuals are {residuals}. Their sum of squares is {sum}.",
+        residuals=wording.listing([*listed, "…"] if len(values) > len(listed) else listed),
+        sum=f"{values @ values:.3f}",
+    )
+
+
+def last_tree(scene: Scene) -> str:
+    """The root split of the tree that boosting added last."""
+    split = Node(scene.fit.model.trees[-1]).split
+    if scene.fit.is_one_tree or split is None:
+        return ""
+    return _(
+        "Tree {number} splits at {condition}.",
+        number=len(scene.fit.model.trees),
+        condition=f"{split.column.name} {split_wording.branch_text(split, 0, MAX_NAMED)}",
+    )

@@ -6,10 +6,12 @@ decorators make it return "" for any model or node of which its sentences would 
 
 from collections.abc import Callable
 from functools import wraps
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from dtengine.explain.splits.candidates import candidates_of
 from dtengine.model import criteria, split_wording, wording
 from dtengine.model.nodes import ThresholdSplit
 from dtengine.runtime.language import _, count, ngettext
@@ -57,6 +59,26 @@ def class_proportions(scene: Scene) -> str:
     if node.index:
         return _("In node {id}: {facts}.", id=node.id, facts=facts)
     return _("At the root: {facts}.", facts=facts)
+
+
+@_of_classes
+def rule(scene: Scene) -> str:
+    """The path to the node as an if-then rule."""
+    path = scene.node.path
+    conditions = [
+        f"{above.split.column.name} {split_wording.branch_text(above.split, below.branch, 4)}"
+        for above, below in pairwise(path)
+        if above.split
+    ]
+    if scene.node.split or not conditions:
+        return (
+            _("This node is not a leaf. Click a leaf to read its rule.") if scene.node.split else ""
+        )
+    return _(
+        "If {conditions}, the tree predicts {name}.",
+        conditions=wording.all_of(conditions),
+        name=wording.quoted(scene.study.class_names[int(scene.node.prediction)]),
+    )
 
 
 @_of_classes
@@ -113,12 +135,35 @@ def gain_ratio(scene: Scene) -> str:
 def gini_index(scene: Scene) -> str:
     candidate: Any = scene.candidate
     return _(
-        "Splitting {column} into {branches} gives a Gini index of {value}.",
+        "Splitting {column} into {branches} gives a Gini index of {value}, which is a Gini "
+        "decrease of {decrease}.",
         column=scene.name_of(candidate),
         branches=" | ".join(
             split_wording.branch_label(candidate.split, b, 4) for b in candidate.branches[:6]
         ),
         value=_figure(candidate.table.gini),
+        decrease=_figure(candidate.table.gini_decrease),
+    )
+
+
+@_of_class_split
+def tied_groupings(scene: Scene) -> str:
+    """Names the feature's other two-way splits that have the same Gini index as its best."""
+    found: Any = candidates_of(scene.search, scene.candidate.column)
+    if found is None or found.best is None or scene.search.growth.criterion != "gini":
+        return ""
+    best = found.listed[found.best]
+    tied = [
+        each.label
+        for each in found.listed
+        if each is not best and np.isclose(each.candidate.table.gini, best.candidate.table.gini)
+    ]
+    if not tied:
+        return ""
+    return _(
+        "{tied} ties with {best}, so either is a correct answer.",
+        tied=wording.listing(tied, MAX_RANKED),
+        best=best.label,
     )
 
 

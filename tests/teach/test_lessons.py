@@ -60,13 +60,18 @@ def last_figure(text):
         ("gaps", 0, [0.252, 0.171, 0.145, 0.424, 0.289, 0.006], 0),
         ("pruning_exercise", 1, [42.9, 71.4], 0),
         ("loan_gains", 0, [0.083, 0.324, 0.420, 0.363], 0),
-        ("gini", 1, [0.44, 0.32, 0.27, 0.32], 0.005),
         ("regression", 0, [15.72, 12.07, 8.36, 5.78, 3.91, 1.93, 8.01, 11.73, 15.74], 0.015),
     ],
 )
 def test_the_figures_are_the_books_in_either_language(name, number, printed, slack):
     for each in {name, f"{name}_en"} & set(LESSONS):
         assert list(map(last_figure, said(each, number))) == pytest.approx(printed, abs=slack)
+
+
+def test_the_gini_indexes_are_li_hangs_in_either_language():
+    for name in ("gini", "gini_en"):
+        told = [float(re.search(r"index of ([\d.]+)", text)[1]) for text in said(name, 1)]
+        assert told == pytest.approx([0.44, 0.32, 0.27, 0.32], abs=0.005)
 
 
 def test_the_books_divided_rows_and_pruned_trees():
@@ -99,6 +104,12 @@ def test_no_figure_is_written_into_a_step(name):
 def test_english_visitors_get_no_chinese_table():
     for name in course(in_chinese=False):
         assert example_path(LESSONS[name].example).read_text(encoding="utf-8").isascii()
+
+
+def test_chinese_visitors_get_chinese_names():
+    for name in course(in_chinese=True):
+        columns = table(LESSONS[name].example)[0].columns
+        assert all(len(column) == 1 or not column.isascii() for column in columns)
 
 
 def test_a_forests_trees_disagree_as_often_as_counting_each_pair_says():

@@ -81,6 +81,7 @@ class Page:
     def set(self, name, value):
         if name == "example" and value in LESSONS:
             self.visit.open_example(value)
+            self.store.show(is_asking=False)  # past the first step's guess
             return self.run()
         self.widget(name).set_value(value)
         return self.run()

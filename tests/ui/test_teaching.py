@@ -40,11 +40,41 @@ def chinese_page(monkeypatch, **options):
 
 
 def test_a_lessons_step_and_moves_are_in_its_link():
-    page = Page("entropy_en").press("Next step").set("lesson_option_1", "脐部")
+    page = Page("entropy_en").press("Next step").press("navel").set("lesson_option_1", "脐部")
     assert "gain is 0.289" in page.text
     assert Page(query=page.address).text == page.text
     assert "Step 1 of 4" in page.press("Previous").text
     assert "gain is 0.289" in page.back().text
+
+
+def test_a_step_shows_nothing_of_the_model_until_the_student_has_guessed():
+    page = Page("entropy_en").press("Next step")
+    assert not page.app.tabs and not page.metrics and "0.381" not in page.text
+    assert "curled" in page.text  # the table to work it out from
+    assert Page(query=page.address).text == page.text
+    assert "Your guess: touch. Answer: texture." in page.press("touch").text
+    assert (
+        "Your guess: touch"
+        in page.press("Previous").press("Skip the guess").press("Next step").text
+    )
+    assert "Your guess: touch" in page.press("Reset").text
+    assert "触感" in page.press("中文").text and page.app.tabs
+
+
+def test_each_verdict_of_pruning_waits_for_a_guess():
+    page = Page("pruning_exercise_en").press("Next step").press("Next step").press("It falls")
+    assert "becomes a leaf" not in page.text
+    assert "guessed wrong" in page.press("No").text and "becomes a leaf" in page.text
+    assert "split stays" not in page.press("Next").text
+    assert "right. " in page.press("No").text and "split stays" in page.text
+
+
+def test_a_lesson_hides_what_only_analysts_need():
+    def offered(page):
+        return {each.label for each in (*page.app.tabs, *page.widgets())}
+
+    theirs = {"Segments", "Export", "Row weight", "Balance the classes"}
+    assert theirs <= offered(Page("loan_en")) and not theirs & offered(Page("reading_en"))
 
 
 def test_a_student_who_strays_is_shown_the_way_back():
@@ -79,7 +109,7 @@ def test_a_chinese_visitor_opens_on_the_melons_and_a_link_on_what_it_names(monke
 
 
 def test_the_switch_outlasts_a_reload_and_a_lesson_goes_on_in_the_other_language():
-    page = Page("entropy_en").press("Next step").set("lesson_option_1", "脐部")
+    page = Page("entropy_en").press("Next step").press("navel").set("lesson_option_1", "脐部")
     english = page.text
     page.press("中文")
     assert (page.value("target"), page.value("column")) == ("好瓜", "脐部")

@@ -2,18 +2,28 @@
 
 from dtengine.runtime.language import N_
 from dtengine.teach import model_readings as model
-from dtengine.teach.course.splitting import MELONS
-from dtengine.teach.lesson import Lesson, Step, about, choose, merged, root_split, settings, show
-
-HEART = merged(
-    choose(target="disease", algorithm="cart"),
-    settings(scoring="folds"),
-    settings("cart", method="none"),
+from dtengine.teach.course.common import (
+    HEART,
+    MELONS,
+    SEEDS,
 )
+from dtengine.teach.lesson import (
+    NO,
+    YES,
+    Guess,
+    Lesson,
+    Step,
+    about,
+    choose,
+    merged,
+    root_split,
+    settings,
+    show,
+)
+
 DEPTHS = {str(depth): settings(max_depth=depth) for depth in (1, 2, 3, 5)} | {
     N_("no limit"): settings(max_depth=None)
 }
-SEEDS = {str(seed): settings(seed=seed) for seed in range(5)}
 _AS_GROWN = merged(settings("id3", method="none"), settings(stop_by_validation=False))
 
 OVERFITTING = Lesson(
@@ -25,12 +35,20 @@ OVERFITTING = Lesson(
             N_("Is a deeper tree a better tree?"),
             N_("Raise the maximum depth, and watch both scores."),
             N_(
-                "A deeper tree never scores worse on the training set. When the score on unseen "
-                "rows stops rising, the tree is overfitting: it learns noise, and its "
-                "generalisation does not improve."
+                "A deeper tree never scores worse on the training set. The cross-validated score "
+                "can dip by chance, so look for its highest point. Deeper trees than that are "
+                "overfitting: they learn noise, and do worse on unseen rows."
             ),
             (model.size, model.scores),
             DEPTHS,
+            guess=Guess(
+                ("1", "3", "5", N_("no limit")),
+                "3",
+                N_(
+                    "Which maximum depth gives the best accuracy on patients that the tree has "
+                    "not seen?"
+                ),
+            ),
         ),
         Step(
             N_("Would you trust a rule that is based on only one patient?"),
@@ -41,6 +59,14 @@ OVERFITTING = Lesson(
             ),
             (model.size, model.scores),
             {str(rows): settings("cart", min_leaf=rows) for rows in (1, 5, 20, 60, 120)},
+            guess=Guess(
+                ("1", "20", "120"),
+                "20",
+                N_(
+                    "There are 303 patients. Which minimum number of rows per leaf gives the best "
+                    "accuracy on unseen patients?"
+                ),
+            ),
         ),
         Step(
             N_("How far can one test score be trusted?"),
@@ -52,6 +78,32 @@ OVERFITTING = Lesson(
             (model.rows, model.scores),
             SEEDS,
             settings(scoring="random", max_depth=3),
+            guess=Guess(
+                ("2", "5", "20"),
+                "20",
+                N_(
+                    "We draw five test sets of 76 patients. About how many percentage points lie "
+                    "between the best and the worst accuracy?"
+                ),
+            ),
+        ),
+        Step(
+            N_("Which matters more, the criterion or the size of the tree?"),
+            N_("Switch the criterion, and then limit the depth."),
+            N_(
+                "On this table Gini and entropy grow different trees, but the two score about the "
+                "same. Limiting the depth changes the cross-validated score much more."
+            ),
+            (model.size, model.unseen_score),
+            {
+                label: merged(settings("cart", criterion=criterion), settings(max_depth=depth))
+                for label, criterion, depth in (
+                    (N_("Gini"), "gini", None),
+                    (N_("Information gain"), "gain", None),
+                    (N_("Gini, with a depth limit"), "gini", 3),
+                )
+            },
+            guess=Guess((N_("The criterion"), N_("The size")), N_("The size")),
         ),
     ),
 )
@@ -80,6 +132,11 @@ PRE_AND_POST = Lesson(
             ),
             (model.rows, model.roots),
             start=show(tab="pruning"),
+            guess=Guess(
+                (N_("Pre-pruning"), N_("Post-pruning"), N_("They tie")),
+                N_("They tie"),
+                N_("Which gives the higher accuracy on this exercise's validation set?"),
+            ),
         ),
         Step(
             N_(
@@ -96,16 +153,26 @@ PRE_AND_POST = Lesson(
                 N_("Unpruned"): _AS_GROWN,
                 N_("Pre-pruned"): merged(_AS_GROWN, settings(stop_by_validation=True)),
             },
+            guess=Guess(
+                ("1", "2", "3", "4"),
+                "1",
+                N_("The unpruned tree has a depth of 4. What depth does the pre-pruned tree have?"),
+            ),
         ),
         Step(
             N_("Post-pruning works up from the leaves. Which splits does it remove?"),
-            N_(
-                "Press Next above the tree. Before each step, guess whether the node will be "
-                "pruned."
-            ),
+            N_("Guess whether the selected node will be pruned. Then press Next above the tree."),
             N_("Each subtree is compared on the validation set with a single leaf in its place."),
             (model.size, model.unpruned, model.scores),
-            start=show(mode="pruning"),
+            start=show(mode="pruning", asks_verdicts=True),
+            guess=Guess(
+                (N_("It rises"), N_("It stays the same"), N_("It falls")),
+                N_("It falls"),
+                N_(
+                    "What happens to the accuracy on the training set when these splits are "
+                    "removed?"
+                ),
+            ),
         ),
         Step(
             N_("What if a leaf does exactly as well as the subtree?"),
@@ -120,6 +187,14 @@ PRE_AND_POST = Lesson(
                 N_("Prune it"): settings(reduced_error="prune_ties"),
             },
             show(show_pruned=True),
+            guess=Guess(
+                (N_("It rises"), N_("It stays the same"), N_("It falls")),
+                N_("It stays the same"),
+                N_(
+                    "If we prune such subtrees too, what happens to the accuracy on the "
+                    "validation set?"
+                ),
+            ),
         ),
     ),
 )
@@ -145,19 +220,29 @@ COMPLEXITY = Lesson(
             (model.leaf_cost, model.size, model.unpruned),
             _CPS,
             show(show_pruned=True),
+            guess=Guess(
+                (YES, NO),
+                NO,
+                N_("A split adds one leaf and corrects two training rows. Is it kept when α = 10?"),
+            ),
         ),
         Step(
             N_("Which branch is pruned first?"),
-            N_(
-                "Press Next above the tree. Before each step, guess whether the node will be "
-                "pruned."
-            ),
+            N_("Press Next above the tree, and watch g(t) rise from each pruned node to the next."),
             N_(
                 "g(t) is the decrease in error that a subtree gives, divided by the number of "
                 "leaves that it adds. The node with the smallest g(t) is the weakest link."
             ),
             (model.leaf_cost, model.size),
             start=merged(_CPS["0.1"], show(mode="pruning")),
+            guess=Guess(
+                ("1/3", "1/2", "1", "2"),
+                "1/2",
+                N_(
+                    "A subtree with three leaves makes one mistake fewer than a single leaf "
+                    "would. How many mistakes does it save for each leaf that it adds?"
+                ),
+            ),
         ),
         Step(
             N_("The full tree always has the lowest training error. So how is α chosen?"),
@@ -175,45 +260,14 @@ COMPLEXITY = Lesson(
                 )
             },
             show(tab="pruning", sections=["weakest_links"]),
-        ),
-    ),
-)
-
-CUT_ONCE = Lesson(
-    N_("The tutorial's ID3 on breast cancer"),
-    "breast_cancer_wisconsin",
-    merged(
-        choose(target="class", algorithm="id3"),
-        settings(numeric="best_gain", scoring="last", last_rows=79, also_folds=True),
-        settings("id3", method="none"),
-    ),
-    (
-        Step(
-            N_("Tutorials test this tree on the last rows of the file. Is that a fair test?"),
-            N_("Use a random test set instead, and compare with cross-validation."),
-            N_(
-                "The last rows of a file may differ from the rest. For classes, the random test "
-                "set is stratified: each class has about the same proportion in it as in the "
-                "whole table."
+            guess=Guess(
+                ("2", "3", "7", "9"),
+                "3",
+                N_(
+                    "The full tree has 9 leaves, and there are three species. How many leaves "
+                    "will cross-validation keep?"
+                ),
             ),
-            (model.rows, model.scores),
-            {
-                N_("The last rows"): settings(scoring="last"),
-                N_("A random sample of the rows"): settings(scoring="random"),
-            },
-        ),
-        Step(
-            N_(
-                "Tutorials also discretise each numeric feature once, into high and low. What "
-                "does that change?"
-            ),
-            N_("Switch the way in which numeric features are split."),
-            N_("A feature that is discretised into two values can be used only once on each path."),
-            (model.size, model.scores),
-            {
-                N_("Once, at the highest gain"): settings(numeric="best_gain"),
-                N_("Again in every node"): settings(numeric="every_node"),
-            },
         ),
     ),
 )

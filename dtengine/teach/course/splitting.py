@@ -1,213 +1,25 @@
-"""The lessons on how a node chooses its split: criteria, thresholds and missing values."""
+"""The lessons on splitting numeric features, and features with missing values."""
 
 from dtengine.runtime.language import N_
 from dtengine.teach import model_readings as model
 from dtengine.teach import node_readings as node
+from dtengine.teach.course.common import (
+    CLICK_NODES,
+    MELON_COLUMNS,
+    MELONS,
+    TRY_FEATURES,
+    WORKING,
+)
 from dtengine.teach.lesson import (
+    NO,
+    YES,
+    Guess,
     Lesson,
     Step,
     choose,
     look_at,
-    merged,
     root_split,
-    settings,
     show,
-)
-
-MELON_COLUMNS = "色泽", "根蒂", "敲声", "纹理", "脐部", "触感"
-LOAN_COLUMNS = "年龄", "有工作", "有自己的房子", "信贷情况"
-FULL_TREE = merged(
-    settings(scoring="none"), settings("id3", method="none"), settings("cart", method="none")
-)
-MELONS = merged(choose(target="好瓜", algorithm="id3"), FULL_TREE)
-LOANS = merged(choose(target="类别", algorithm="id3"), FULL_TREE)
-WORKING = show(sections=["arithmetic"])
-CLICK_NODES = N_("Click the nodes of the tree, from the root down to a leaf.")
-TRY_FEATURES = N_("Try each feature. The calculation is shown under the tree.")
-WITH_ID = {
-    N_("With the id"): choose(columns={"编号": True}),
-    N_("Without it"): choose(columns={"编号": False}),
-}
-
-ENTROPY = Lesson(
-    N_("Entropy and information gain"),
-    "watermelon_2",
-    MELONS,
-    (
-        Step(
-            N_("Some of these melons are ripe and some are not. How mixed is each node?"),
-            CLICK_NODES,
-            N_(
-                "Entropy is highest when the classes are equally common. It is zero in a pure "
-                "node, where all rows have the same class."
-            ),
-            (node.class_proportions, node.entropy),
-        ),
-        Step(
-            N_("Which feature of a melon reduces the entropy the most?"),
-            TRY_FEATURES,
-            N_(
-                "The conditional entropy is the average entropy of the branches, each weighted by "
-                "its proportion of the rows. ID3 chooses the feature with the highest information "
-                "gain."
-            ),
-            (node.class_proportions, node.gain),
-            look_at(*MELON_COLUMNS),
-            WORKING,
-        ),
-        Step(
-            N_("What happens after the first split?"),
-            N_("Grow the tree one level at a time, and click a new node."),
-            N_(
-                "The algorithm is recursive: each branch repeats the search on its own rows, "
-                "until they all have the same class."
-            ),
-            (model.size, model.scores, node.class_proportions, node.gains),
-            {str(depth): settings(max_depth=depth) for depth in (1, 2, 3, 4)},
-        ),
-        Step(
-            N_("Does it matter which feature comes first?"),
-            N_("Put another feature at the root, and count the leaves."),
-            N_(
-                "A high gain tends to give a small tree. But the search is greedy: it looks only "
-                "one step ahead, so it may not find the smallest tree."
-            ),
-            (node.gain, model.size),
-            {name: root_split("好瓜", "id3", name) for name in ("纹理", "色泽", "敲声", "触感")},
-        ),
-    ),
-)
-
-LOAN = Lesson(
-    N_("Li Hang's loan applications"),
-    "loan",
-    LOANS,
-    (
-        Step(
-            N_(
-                "Which feature of an applicant best predicts the loan decision? Calculate it "
-                "yourself first."
-            ),
-            TRY_FEATURES,
-            N_(
-                "The book writes the information gain as g(D, A) = H(D) − H(D | A), where H(D | "
-                "A) is the conditional entropy."
-            ),
-            (node.class_proportions, node.gain),
-            look_at(*LOAN_COLUMNS),
-            WORKING,
-        ),
-        Step(
-            N_("One branch of the root is still mixed. Which feature separates its classes?"),
-            N_("Click each node under the root."),
-            N_(
-                "The gains are calculated again in each node, from that node's rows. A pure node "
-                "is not split."
-            ),
-            (node.class_proportions, node.entropy, node.gains),
-        ),
-        Step(
-            N_("Would the gain ratio choose another root?"),
-            N_("Switch the criterion, and compare the two rankings."),
-            N_("The gain ratio penalises features that have many branches."),
-            (node.class_proportions, node.gains, node.gain_ratios),
-            {
-                N_("Information gain"): settings("id3", criterion="gain"),
-                N_("Gain ratio"): settings("id3", criterion="gain_ratio"),
-            },
-        ),
-    ),
-)
-
-ID_TRAP = Lesson(
-    N_("The id trap and gain ratio"),
-    "watermelon_2",
-    MELONS,
-    (
-        Step(
-            N_("One feature is only an id that numbers the melons. Which criteria choose it?"),
-            N_("Switch the id off and on, and compare the roots."),
-            N_(
-                "The id gives each row its own branch. Every branch is then pure, so no feature "
-                "can have a higher information gain."
-            ),
-            (node.gains, node.gain_ratios),
-            WITH_ID,
-            show(tab="compare", compare_mode="criteria"),
-        ),
-        Step(
-            N_(
-                "The tree that splits on the id classifies every training row correctly. Can it "
-                "classify a new melon?"
-            ),
-            N_("Switch the id off and on, and compare the two scores."),
-            N_(
-                "Cross-validation measures generalisation: how well the tree predicts rows that "
-                "it has not seen. A new id has no branch, so the tree can only guess."
-            ),
-            (model.roots, model.scores),
-            WITH_ID,
-            settings(scoring="folds"),
-        ),
-        Step(
-            N_("How does the gain ratio avoid this trap?"),
-            TRY_FEATURES,
-            N_(
-                "The split information is the entropy of the branch sizes, so it is large for "
-                "many small branches. Dividing by it favours features with few branches. C4.5 "
-                "therefore also requires at least the average information gain."
-            ),
-            (node.class_proportions, node.gain_ratio),
-            look_at("编号", "纹理", "脐部", "触感"),
-            merged(
-                choose(columns={"编号": True}), settings("id3", criterion="gain_ratio"), WORKING
-            ),
-        ),
-    ),
-)
-
-GINI = Lesson(
-    N_("The Gini index and CART"),
-    "loan",
-    merged(LOANS, choose(algorithm="cart")),
-    (
-        Step(
-            N_(
-                "Draw a row from a node at random, put it back and draw again. How likely are the "
-                "two classes to differ?"
-            ),
-            CLICK_NODES,
-            N_("That probability is the Gini impurity. Like entropy, it is zero in a pure node."),
-            (node.class_proportions, node.gini, node.entropy),
-        ),
-        Step(
-            N_(
-                "CART makes only two branches. How does it split a feature with more than two "
-                "values?"
-            ),
-            TRY_FEATURES,
-            N_(
-                "It divides the values into two groups. The Gini index is the weighted average of "
-                "the branches' impurities, so the split with the lowest index is best."
-            ),
-            (node.class_proportions, node.gini_index),
-            look_at(*LOAN_COLUMNS),
-            WORKING,
-        ),
-        Step(
-            N_("Do Gini and entropy grow different trees?"),
-            N_("Switch the criterion, and watch the tree."),
-            N_(
-                "The two criteria usually agree. Pruning changes a tree far more than the choice "
-                "of criterion does."
-            ),
-            (model.roots, model.size),
-            {
-                N_("Gini"): settings("cart", criterion="gini"),
-                N_("Information gain"): settings("cart", criterion="gain"),
-            },
-        ),
-    ),
 )
 
 THRESHOLDS = Lesson(
@@ -225,6 +37,14 @@ THRESHOLDS = Lesson(
             (node.class_proportions, node.thresholds, node.gain),
             look_at("密度", "含糖率"),
             WORKING,
+            guess=Guess(
+                ("1", "16", "17"),
+                "16",
+                N_(
+                    "The 17 melons have 17 different densities. How many thresholds have to be "
+                    "tried?"
+                ),
+            ),
         ),
         Step(
             N_("How much gain is lost with a worse threshold?"),
@@ -238,6 +58,11 @@ THRESHOLDS = Lesson(
                 str(at): root_split("好瓜", "id3", "密度", at)
                 for at in (0.244, 0.3815, 0.5745, 0.708)
             },
+            guess=Guess(
+                ("0.244", "0.3815", "0.5745", "0.708"),
+                "0.3815",
+                N_("Which of these thresholds for density has the highest information gain?"),
+            ),
         ),
         Step(
             N_("Can a feature be used twice on the path to a leaf?"),
@@ -251,6 +76,9 @@ THRESHOLDS = Lesson(
                 N_("All features"): choose(columns=dict.fromkeys(MELON_COLUMNS, True)),
                 N_("Only numeric features"): choose(columns=dict.fromkeys(MELON_COLUMNS, False)),
             },
+            guess=Guess(
+                (YES, NO), YES, N_("Can a numeric feature be used again below a split on it?")
+            ),
         ),
     ),
 )
@@ -273,6 +101,14 @@ MISSING_VALUES = Lesson(
             (node.class_proportions, node.gain),
             look_at(*MELON_COLUMNS),
             WORKING,
+            guess=Guess(
+                ("3/17", "14/17", "1"),
+                "14/17",
+                N_(
+                    "Colour is missing for 3 of the 17 melons. By what is the gain on the other "
+                    "rows multiplied?"
+                ),
+            ),
         ),
         Step(
             N_("Which branch does a melon take if its value is missing?"),
@@ -283,6 +119,11 @@ MISSING_VALUES = Lesson(
             ),
             (node.class_proportions, node.missing_values),
             start=show(sections=["rows"]),
+            guess=Guess(
+                (N_("The largest branch"), N_("Every branch"), N_("No branch")),
+                N_("Every branch"),
+                N_("Answer for the method in Zhou's book, which is that of C4.5."),
+            ),
         ),
         Step(
             N_("Can missing values be handled without dividing rows?"),
@@ -293,6 +134,11 @@ MISSING_VALUES = Lesson(
             ),
             (node.class_proportions, node.missing_values),
             {N_("ID3"): choose(algorithm="id3"), N_("CART"): choose(algorithm="cart")},
+            guess=Guess(
+                (N_("It drops the row"), N_("It uses another feature")),
+                N_("It uses another feature"),
+                N_("What does CART do with a row whose value is missing?"),
+            ),
         ),
     ),
 )

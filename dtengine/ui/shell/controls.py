@@ -232,6 +232,8 @@ def uploader(label: str, field: Field, of_table: bool = True, **more: Any) -> bo
 
 def section(store: Store, label: str, name: str, show: Callable[[], Any], icon: str = "") -> Any:
     """An expander whose content is worked out only while it is open. Returns what `show` does."""
+    if store.hides(name):
+        return None
 
     def change(is_open: bool) -> None:
         sections = store.state.view.sections

@@ -116,6 +116,7 @@ def telling_problems() -> Iterator[None]:
 
 def show_tabs(store: Store, tabs: Tabs, first: Callable[[str], None] = lambda name: None) -> None:
     """Only the open tab computes. `first` draws at its top, where it cannot move the tab bar."""
+    tabs = {name: tab for name, tab in tabs.items() if not store.hides(name)}
     field = controls.among(Field("tab", store.state.view.tab, store.open_tab), tabs)
     containers = controls.tabs(field, {name: title for name, (title, show) in tabs.items()})
     with containers[list(tabs).index(field.value)], telling_problems():

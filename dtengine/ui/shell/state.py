@@ -16,6 +16,19 @@ from dtengine.study.choices import Choices, StateValue
 from dtengine.tables import ReadOptions
 from dtengine.ui.shell.sources import Source
 
+# The tabs, sections and controls that no lesson needs, by their names in links.
+FOR_ANALYSTS = {
+    "segments",
+    "export",
+    "costs",
+    "shuffled",
+    "shap",
+    "waterfall",
+    "weight",
+    "balanced",
+    "by_rate",
+}
+
 
 class Private(StateValue, frozen=True):
     """The part of the state that is not stored in links, and that Back does not change."""
@@ -79,6 +92,12 @@ class Store:
     @property
     def key(self) -> tuple[str, str | None]:
         return self.source.key, self.state.reading.sheet
+
+    def hides(self, name: str) -> bool:
+        """Whether an open lesson hides this tab or section. It never hides one that is open."""
+        view = self.state.view
+        is_open = name == view.tab or name in view.sections
+        return self.source.lesson is not None and name in FOR_ANALYSTS and not is_open
 
     def show(self, **changes: Any) -> None:
         if "focus" in changes:  # a candidate belongs to one column at one node

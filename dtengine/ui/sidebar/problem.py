@@ -123,6 +123,8 @@ def _show_columns(store: Store, setup: Setup) -> None:
             "them. An id that you switch on is treated as categorical."
         ),
     )
+    if store.hides("weight") and not problem.weight:
+        return
     no_weight = NO_WEIGHT if setup.declared_weight else None
     controls.select(
         _("Row weight"),
@@ -150,15 +152,16 @@ def _show_weight_kind(store: Store, setup: Setup) -> None:
 
 
 def _show_class_options(store: Store, setup: Setup) -> None:
-    controls.enter(
-        st.toggle,
-        _("Balance the classes"),
-        target_field(store, setup, "balanced", setup.problem.balanced),
-        help=_(
-            "Give every class the same total weight, so that a rare one is not ignored. "
-            "The Evaluate tab can also give each kind of mistake a cost."
-        ),
-    )
+    if setup.problem.balanced or not store.hides("balanced"):
+        controls.enter(
+            st.toggle,
+            _("Balance the classes"),
+            target_field(store, setup, "balanced", setup.problem.balanced),
+            help=_(
+                "Give every class the same total weight, so that a rare one is not ignored. "
+                "The Evaluate tab can also give each kind of mistake a cost."
+            ),
+        )
     controls.select(
         _("A tie in a leaf goes to"),
         target_field(store, setup, "tie_class", setup.problem.tie_class),

@@ -6,7 +6,7 @@ import streamlit as st
 
 from dtengine.runtime.language import _
 from dtengine.tables import Table
-from dtengine.tables.examples import EXAMPLES, english_twin
+from dtengine.tables.examples import EXAMPLES, is_chinese
 from dtengine.ui.shell import controls, visit
 from dtengine.ui.shell.sources import PASTED, Source
 from dtengine.ui.shell.state import Field, Store
@@ -50,7 +50,7 @@ def show(store: Store) -> None:
         ),
     )
     # Chinese tables come first for those who read them, and otherwise last.
-    names = sorted(EXAMPLES, key=lambda name: bool(english_twin(name)) != here.reads_chinese)
+    names = sorted(EXAMPLES, key=lambda name: is_chinese(name) != here.reads_chinese)
     titles = {name: _(EXAMPLES[name].title) for name in names}
     field = Field("example", None if store.state.view.practice else source.key, open_example)
     controls.select(_("Or try an example"), field, titles, False, placeholder=_("Choose one"))

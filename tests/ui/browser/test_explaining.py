@@ -27,6 +27,7 @@ def test_edit_survive_a_slider_and_undo(app):
 
 def test_step_through_growth_and_the_books_pruning(app):
     app.lesson("Pre-pruning and post-pruning")
+    app.press("They tie")
     assert [app.text.count(score) for score in ("(3/7)", "(5/7)")] == [1, 2]
     assert app.metric("Leaves") == "7"
 

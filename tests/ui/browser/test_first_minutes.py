@@ -14,6 +14,7 @@ def test_a_student_on_a_phone_opens_a_box_and_follows_a_lesson(visit):
     app.page.locator("[class*=st-key-lessons] button").press("Enter")
     app.page.get_by_role("menuitem", name="Li Hang's loan applications").press("Enter")
     expect(app.page.locator("[class*=st-key-lessons] button")).to_be_focused()
+    app.press("credit")  # the guess
     app.press("owns_house")
     assert "gain is 0.420" in app.text
     assert app.page.get_by_test_id("stMain").evaluate("main => main.scrollWidth") <= 390

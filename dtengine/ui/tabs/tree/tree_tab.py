@@ -92,7 +92,7 @@ def _show_picture(space: Workspace, is_whole_model: bool) -> tuple[canvas.Canvas
 
 def _show_switches(store: Store, was_pruned: bool, positive: str | None) -> None:
     with st.container(horizontal=True, gap="medium"):
-        if positive is not None:
+        if positive is not None and (store.state.view.by_rate or not store.hides("by_rate")):
             meaning = _(
                 "Shade each node by its proportion of {name}. The Segments tab chooses the class.",
                 name=wording.quoted(positive),
@@ -153,5 +153,27 @@ def _step_through(space: Workspace, mode: str) -> PruningStep | None:
                 label_visibility="collapsed",
             )
     step = space.memo.get("step", (key, number()), steps[number() - first])
+    if mode == "pruning" and store.state.view.asks_verdicts:
+        return _ask_verdict(store, step, number())
     markup.say(step.sentence)
+    return step
+
+
+def _ask_verdict(store: Store, step: PruningStep, number: int) -> PruningStep:
+    """Hold back a pruning step's decision, and its faded nodes, until the student has guessed."""
+
+    def commit(prunes: bool) -> None:
+        verdicts = {number: prunes} | dict(store.state.view.verdicts)
+        store.show(verdicts=tuple(sorted(verdicts.items())))
+
+    guessed = dict(store.state.view.verdicts).get(number)
+    if guessed is None:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            markup.say(_("Will node {id} be pruned to a leaf?", id=step.node_id), width="content")
+            controls.button(_("Yes"), partial(commit, True), f"prunes_{number}")
+            controls.button(_("No"), partial(commit, False), f"keeps_{number}")
+        return step._replace(after=step.before)
+    is_right = guessed == (len(step.after) < len(step.before))
+    verdict = _("✓ You guessed right.") if is_right else _("✗ You guessed wrong.")
+    markup.say(f"{verdict} {step.sentence}", is_live=True)
     return step
