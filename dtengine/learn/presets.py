@@ -215,6 +215,6 @@ PRESETS = CLASSICS | {
         GradientBoosting(),
         takes_constraints=True,
         for_regression={},
-        earlier_values={"category_correction": False},
+        earlier_values={"category_correction": False, "tree_method": "hist_if_large"},
     ),
 }

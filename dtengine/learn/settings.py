@@ -21,8 +21,8 @@ from dtengine.runtime.language import N_
 RELATIVE_TIE = 1e-10
 # Sizes are sums of fractions, so they are compared with J48's tolerance.
 SIZE_SLACK = J48_TIE = 1e-6
-# Below this, bins would save little time.
-ROWS_FOR_BINS = 10_000
+# The training rows from which each `tree_method` uses bins. Below 1,000, they would save no time.
+ROWS_FOR_BINS = {"auto": 1_000, "exact": math.inf, "hist": 0, "hist_if_large": 10_000}
 # With no more categories than this, a feature gains about as much by chance as a numeric one does.
 FEW_CATEGORIES = 10
 
@@ -189,9 +189,16 @@ class Growth:
         applies=lambda config: config.growth.criterion == "newton",
         stops=(0, 0.1, 1, 3, 10, 30, 100),
     )
-    tree_method: Literal["auto", "exact", "hist"] = setting(
+    tree_method: Literal["auto", "exact", "hist", "hist_if_large"] = setting(
         "auto",
-        OneOf({"auto": N_("by the number of rows"), "exact": N_("exact"), "hist": N_("255 bins")}),
+        OneOf(
+            {
+                "auto": N_("by the number of rows"),
+                "exact": N_("exact"),
+                "hist": N_("255 bins"),
+                "hist_if_large": N_("255 bins from 10,000 rows"),
+            }
+        ),
         N_("Thresholds"),
         applies=lambda config: config.growth.criterion == "newton",
     )
@@ -309,8 +316,7 @@ class Growth:
         return CRITERIA[self.criterion].impurity is entropy
 
     def is_binned(self, n_rows: int) -> bool:
-        is_large = self.tree_method == "auto" and n_rows >= ROWS_FOR_BINS
-        return self.criterion == "newton" and (is_large or self.tree_method == "hist")
+        return self.criterion == "newton" and n_rows >= ROWS_FOR_BINS[self.tree_method]
 
     def n_offered(self, n_features: int) -> int:
         """How many features each node tries. As in scikit-learn, 1 is one and 1.0 is all."""

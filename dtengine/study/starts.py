@@ -31,6 +31,8 @@ def _in_link(config: ModelConfig) -> dict[str, Setting]:
     settings["min_leaf"] = config.settings["min_leaf"]
     if config.growth.missing == "surrogates":  # stored links name it even where it is no choice
         settings["missing"] = config.settings["missing"]
+    if config.growth.criterion == "newton":  # older links, which do not name it, had another value
+        settings["tree_method"] = config.settings["tree_method"]
     return settings
 
 

@@ -20,6 +20,7 @@ from dtengine.study.choices import Choices
 from dtengine.study.plan import Holdout
 from dtengine.study.setup import Setup
 from dtengine.study.spelling_out import spelled_out, still_needed
+from dtengine.study.starts import config_from, values_of
 from dtengine.tables import roles
 from tests.random_tables import random_table
 from tests.study.posing import fitted, pose
@@ -163,3 +164,12 @@ def test_starting_settings_that_no_page_gives_are_damage(starts):
     choices = msgspec.convert({"starts": {"target": "species", **starts}}, Choices)
     with pytest.raises(DataError, match="damaged"):
         unpack(pack(Link("iris", choices=choices)))
+
+
+def test_boosting_in_an_older_link_uses_bins_only_from_ten_thousand_rows():
+    preset = PRESETS["gradient"]
+    values = values_of(preset.config("regression"), preset, "regression")
+    assert config_from(values, preset, "regression").growth.is_binned(1_000)
+    del values["tree_method"]
+    older = config_from(values, preset, "regression").growth
+    assert not older.is_binned(9_999) and older.is_binned(10_000)

@@ -1,9 +1,10 @@
 """Gradient boosting by XGBoost's method. Each tree takes one Newton step on the loss.
 
 A Newton step is the same as a weighted regression on -gradient / hessian, with the hessians as
-weights. So each round builds such a `Dataset` and passes it to the ordinary grower.
+weights. So each round passes such a `Dataset` to the ordinary grower.
 """
 
+import math
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar, Literal
@@ -14,10 +15,13 @@ from dtengine.learn.dataset import Dataset
 from dtengine.learn.declaration import COUNT, SHARE, Number, setting
 from dtengine.learn.families.family import Family
 from dtengine.learn.folds import set_aside_validation
-from dtengine.learn.grow.grower import grow
+from dtengine.learn.grow.grower import grow_levels, training_rows
+from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.prepare.sorting import prepare
-from dtengine.learn.settings import Pruning
+from dtengine.learn.grow.tree_builder import TreeBuilder
+from dtengine.learn.settings import Growth, Limits, Pruning
 from dtengine.learn.trainer import Trainer
+from dtengine.learn.weights import total_size
 from dtengine.model.ensemble import Ensemble, logistic
 from dtengine.model.targets import BoostingTarget, Classes, NumericTarget, Target
 from dtengine.model.tree import Tree
@@ -112,34 +116,64 @@ class GradientBoosting(Family):
         return "logistic" if target.width == 2 else "softmax"
 
 
+class _RoundGrower:
+    """Grows tree after tree on the same features, and does only once what they have in common."""
+
+    def __init__(self, data: Dataset, growth: Growth, limits: Limits) -> None:
+        size, rows = total_size(data, growth), training_rows(data, growth)
+        self.growth = growth.in_rows(size)
+        self.limits = limits.in_rows(growth, size)
+        self.start = rows, np.ones(len(rows))
+        self.prepared = prepare(data, growth, rows)
+        self._idle_levels: list[Level] = []  # at most one for each thread
+
+    def grow(self, data: Dataset, progress: Progress) -> tuple[TreeBuilder, IndexArray]:
+        """The unfinished tree, and the node where each row ends."""
+        try:
+            level = self._idle_levels.pop()
+        except IndexError:
+            level = Level(data, self.growth, self.start, self.limits, prepared=self.prepared)
+        else:
+            level.restart(data, self.start, self.prepared)
+        level.ends = ends = np.zeros(len(data), int)
+        builder = level.builder
+        grow_levels(level, self.limits, None, progress)
+        self._idle_levels.append(level)
+        return builder, ends
+
+
 def _boost(
     trainer: Trainer, pruning: Pruning, settings: GradientBoosting, progress: Progress
 ) -> Ensemble:
     data, held_out = _divide_rows(trainer, settings)
     model, members = _start(data), list[Tree]()
     patience = USUAL_PATIENCE if settings.patience == "auto" else settings.patience or 0
-    prepared = prepare(data, trainer.growth, np.arange(len(data)))
+    grower = _RoundGrower(data, trainer.growth, pruning.limits)
     progress(0)
     totals = model.starting_totals(len(data))
     held_out_totals = model.starting_totals(len(held_out or ()))
-    least_loss, best_round, ridge = np.inf, 0, trainer.growth.ridge
+    least_loss, best_round = np.inf, 0
     n_trees = settings.rounds * model.n_outputs
+    # Each output has one regression, whose targets and weights every round overwrites.
+    outcomes, weights = np.empty((2, model.n_outputs, len(data)))
+    regressions = []
+    for output in range(model.n_outputs):
+        change = _change_in(data.target, model, output)
+        target = BoostingTarget(change.name, change.format)
+        regression = replace(data, target=target, outcome=outcomes[output], weight=weights[output])
+        regressions.append(regression)
 
     def add_tree(report: Progress, output: int) -> Tree:
-        target = _change_in(data.target, model, output)
-        ends = np.zeros(len(data), int)
-        rows = replace(data, target=target, outcome=outcomes[output], weight=weights[output])
-        grown = grow(rows, trainer.growth, pruning.limits, (), report, prepared, ends=ends)
-        unit = grown.spread if model.link == "sum" else 1.0
-        tree = _as_step(grown, ends, ridge, settings.learning_rate, unit)
-        totals[:, output] += tree.stats[:, 1].copy()[ends]
+        builder, ends = grower.grow(regressions[output], report)
+        steps = _turn_into_steps(builder, settings.learning_rate, model.link == "sum")
+        totals[:, output] += steps.take(ends)
+        tree = builder.finish()
         if held_out:
             held_out_totals[:, output] += tree.predict(held_out.X)
         return tree
 
     # A round's trees grow side by side, unless one is work enough for all the threads.
     at_once = thread_count() if data.X.size < MAX_CELLS_SIDE_BY_SIDE else 1
-    outcomes, weights = np.empty((2, model.n_outputs, len(data)))
 
     def linearise(first: int, end: int) -> None:
         block = SCORES_AT_ONCE // model.n_outputs
@@ -217,16 +251,20 @@ def _newton_terms(
     return (is_class - probability) / hessian, weight * hessian
 
 
-def _as_step(
-    grown: Tree, ends: IndexArray, ridge: float, learning_rate: float, unit: float
-) -> Tree:
-    """The tree with each node's mean replaced by its shrunken step, and its weight by its rows."""
-    steps = learning_rate * grown.stats[:, 1] * grown.weight / (grown.weight + ridge)
+def _turn_into_steps(builder: TreeBuilder, learning_rate: float, has_unit: bool) -> FloatArray:
+    """Replace each node's mean by its shrunken step, and its weight by its rows.
+
+    Returns the steps. `has_unit` says whether they are in the unit of a numeric target.
+    """
+    grown, stats = builder.tables.grown[: builder.n_nodes], builder.tables.stats[: builder.n_nodes]
+    weight, mean, squared_error = stats.T
+    unit = math.sqrt(squared_error[0] / weight[0]) if has_unit else 1.0
+    steps = learning_rate * mean * weight / (weight + builder.growth.ridge)
     steps[np.abs(steps) < 1e-13 * unit * learning_rate] = 0  # rounding, as at the first root
-    rows = grown.sum_below(np.bincount(ends, minlength=len(grown)))
-    stats = np.column_stack([rows, steps, np.zeros(len(rows))])
-    target = BoostingTarget(grown.target.name, grown.target.format)
-    return replace(grown, target=target, stats=stats, size=rows, n_rows=rows)
+    grown["size"] = grown["n_samples"]
+    grown["size"][0] = len(builder.data)  # a row with no values at all stays at the root
+    stats[:, 0], stats[:, 1], stats[:, 2] = grown["size"], steps, 0
+    return steps
 
 
 def _loss(estimates: FloatArray, rows: Dataset) -> float:

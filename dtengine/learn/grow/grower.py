@@ -27,7 +27,6 @@ from dtengine.learn.grow.find.select import select
 from dtengine.learn.grow.find.surrogates import send_down_with_surrogates
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.precut import learn_cuts
-from dtengine.learn.grow.prepare.sorting import SortedFeatures
 from dtengine.learn.settings import Growth, Limits
 from dtengine.learn.weights import as_tested, total_size
 from dtengine.model.routing import LeafAssignments
@@ -61,20 +60,17 @@ def grow(
     limits: Limits,
     edits: Sequence[Edit] = (),
     progress: Progress = quietly,
-    prepared: SortedFeatures | None = None,
     start: tuple[IndexArray, Array] | None = None,
-    ends: IndexArray | None = None,
     root_range: Range = UNBOUNDED,
 ) -> Tree:
     """Grow a tree until the limits stop it, or until no node can be split.
 
-    `prepared` saves sorting again, for callers that grow many trees on the same features. `start`
-    is the rows of a node and the fraction of each, to grow only the subtree below it. `ends` must
-    start as zeros, and receives each row's leaf provided that no row is divided. `root_range`
+    `start` is the rows of a node and the fraction of each, to grow only the subtree below it.
+    `root_range`
     is the bounds that monotone constraints set on the node where growth starts.
     """
     if (tested := as_tested(data, growth)) is not data:
-        tree = grow(tested, growth, limits, edits, progress, prepared, start, ends)
+        tree = grow(tested, growth, limits, edits, progress, start)
         return _with_class_weights(tree, data.target)
     size = total_size(data, growth)
     growth, limits = growth.in_rows(size), limits.in_rows(growth, size)
@@ -82,17 +78,16 @@ def grow(
         rows = training_rows(data, growth)
         start = rows, np.ones(len(rows))
     rows, fractions = start
-    level = Level(data, growth, (rows, fractions), limits, learn_cuts(data, growth), prepared)
-    level.ends, builder = ends, level.builder
+    level = Level(data, growth, (rows, fractions), limits, learn_cuts(data, growth))
+    builder = level.builder
     grow_levels(level, limits, Editor(data, edits) if edits else None, progress, root_range)
     del level
     is_read_as_rules = growth.max_features is None  # a forest's trees are not
     if growth.learns_missing_branch and data.has_missing and is_read_as_rules:
         name_missing_branches(builder)
     tree = builder.finish()
-    # Gradient boosting counts the rows itself, as it routes them anyway.
     limits_weigh = growth.sizes_are_weights or growth.sizes_are_counts
-    if limits_weigh and growth.criterion != "newton" and (data.weight != 1).any():
+    if limits_weigh and (data.weight != 1).any():
         X = data.X if len(rows) == len(data) else data.X[rows]
         tree = _with_row_counts(tree, X, fractions)
     return with_lines(tree, data) if growth.leaf == "linear" else tree

@@ -12,7 +12,7 @@ import numpy as np
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow import records
 from dtengine.learn.grow.node_statistics import make_roots
-from dtengine.learn.grow.prepare.sorting import SortedFeatures, prepare, sort_columns
+from dtengine.learn.grow.prepare.sorting import SortedFeatures, prepare, sort_columns, stay_sorted
 from dtengine.learn.grow.records import SAMPLE_BITS, Samples, Scan, SplitParameters
 from dtengine.learn.grow.tree_builder import TreeBuilder
 from dtengine.learn.monotone import directions_of
@@ -22,7 +22,7 @@ from dtengine.model.columns import Column
 from dtengine.model.conditions import NONE
 from dtengine.model.criteria import CRITERIA
 from dtengine.model.targets import Classes
-from dtengine.runtime.compiled import FloatArray, IndexArray, RecordArray
+from dtengine.runtime.compiled import Array, FloatArray, IndexArray, RecordArray
 
 # C4.5 leaves a feature with this many categories per training row out of the average gain.
 MANY_VALUES = 0.3
@@ -55,12 +55,27 @@ class Level:
         roots: Roots | None = None,
     ) -> None:
         """`start` is the rows and the fraction of each. `prepared` saves sorting them again."""
-        rows, fractions = start
         self.growth = growth
         self.parameters = _split_parameters(data, growth, limits)
         self.directions = directions_of(growth.monotone, data) if growth.monotone else NO_COLUMNS
-        self.n_samples = len(rows)
         self.owns_items = prepared is None or roots is not None
+        self._plant(data, start, roots)
+        self._set_columns(data, prepared or prepare(data, growth, start[0], cuts), cuts)
+
+    def restart(
+        self, data: Dataset, start: tuple[IndexArray, FloatArray], prepared: SortedFeatures
+    ) -> None:
+        """Become the root of a new tree, on the same features with other targets and weights."""
+        self._plant(data, start, None)
+        self.data, self.owns_items = data, False
+        self.scan = self.scan._replace(items=prepared.items)
+
+    def _plant(
+        self, data: Dataset, start: tuple[IndexArray, FloatArray], roots: Roots | None
+    ) -> None:
+        """Make the samples, and a tree that has only its roots."""
+        growth, (rows, fractions) = self.growth, start
+        self.n_samples = len(rows)
         every = slice(None) if len(rows) == len(data) and roots is None else rows
         weight = data.weight[every] * (fractions if roots is None else roots.draws)
         # Every weight and size is 1, so kernels need not read them.
@@ -91,7 +106,6 @@ class Level:
         self.chance: Any = None  # nodes × `corrected_columns`, if there are any
         self.merges: Any = None  # CHAID's steps, on request
         self.histograms: Any = None  # the last level's, if they were kept
-        self._set_columns(data, prepared or prepare(data, growth, rows, cuts), cuts)
 
     def new_samples(self, count: int) -> Samples:
         outcome, weight = np.empty(count), np.empty(count)
@@ -123,7 +137,8 @@ class Level:
             self.corrected_columns = np.flatnonzero(columns["is_corrected"])
             self.copies = rows_per_observation(data, self.growth, self.corrected_columns)
         if self.is_binned:
-            columns["slot"] = np.where(counts, np.cumsum(counts > 0) - 1, NONE)
+            is_sorted = stay_sorted(data, self.growth)
+            columns["slot"] = np.where(is_sorted, np.cumsum(is_sorted) - 1, NONE)
         if self.parameters.guarded:
             has_many = counts > max(MANY_VALUES * data.total_weight - J48_TIE, 0)
             columns["is_averaged"] = ~has_many | has_many.all()
@@ -132,6 +147,10 @@ class Level:
         self.scan = Scan(
             columns, prepared.items, candidates, np.empty(0, np.int32), np.empty(0, np.int8), traces
         )
+        # These are kept for later levels by `find.search`.
+        self.scratch: dict[int, Any] = {}
+        self.histogram_rooms: list[Array] = [np.empty(0), np.empty(0)]
+        self._most_nodes = self._most_samples = 0  # that the categories have room for
         self.make_room()
 
     def make_room(self) -> None:
@@ -140,8 +159,11 @@ class Level:
         if n_nodes > len(scan.candidates):
             shape = max(n_nodes + n_nodes // 4, 2_000 // len(scan.columns)), len(scan.columns)
             scan = self.scan = scan._replace(candidates=np.zeros(shape, records.CANDIDATE))
-        if self.max_categories:
-            rooms = np.minimum(scan.columns["n_categories"] * n_nodes, self.n_samples)
+        has_grown = n_nodes > self._most_nodes or self.n_samples > self._most_samples
+        if self.max_categories and has_grown:
+            self._most_nodes = max(self._most_nodes, n_nodes)
+            self._most_samples = max(self._most_samples, self.n_samples)
+            rooms = np.minimum(scan.columns["n_categories"] * self._most_nodes, self._most_samples)
             ends = rooms.cumsum()
             scan.columns["first_code"] = ends - rooms
             if (room := ends[-1]) > len(scan.codes):

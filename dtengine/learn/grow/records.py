@@ -172,6 +172,7 @@ class Bins(NamedTuple):
     codes: IndexArray  # columns × rows
     low: FloatArray  # columns × bins: the least value in each
     high: FloatArray
+    n_bins: IndexArray  # of each column, besides MISSING_BIN
 
 
 class TreeArrays(NamedTuple):

@@ -166,7 +166,9 @@ def test_bins_are_exact_for_columns_with_few_values(seed, monkeypatch):
     rng = np.random.default_rng(seed)
     X = pd.DataFrame(rng.integers(0, [2, 7, 40, 255], (1_500, 4)) ** 2 / 10, columns=list("abcd"))
     X["word"] = rng.choice(list("pqrs"), len(X))
+    X["letter"] = rng.choice(list("abcdefghijklmnop"), len(X))  # too many to be binned
     y = np.sin(X["d"] / 900) + X["b"] * (X["word"] == "p") + rng.normal(size=len(X))
+    y += X["letter"] < "f"
     X = X.mask(rng.random(X.shape) < 0.1 * (seed % 2))
     exact, binned = (
         GradientBoostedRegressor(n_estimators=3, tree_method=method).fit(X, y)

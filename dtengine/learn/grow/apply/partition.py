@@ -59,7 +59,7 @@ def next_level(level: Level, n_children: int, may_split: bool) -> float:
         return 0.0
     new, items = new[:n_open], level.scan.items
     out = items
-    if is_divided or not level.owns_items:
+    if is_divided or (len(items) and not level.owns_items):
         _check_room(level, count)
         out = np.empty((len(items), count + 1), np.int64)
         level.owns_items = True
@@ -84,7 +84,8 @@ def next_level(level: Level, n_children: int, may_split: bool) -> float:
         scratch = np.empty(count + 1 + n_open, np.int64)
         _partition(old, new, level.child, items, out, scratch, first, end)
 
-    in_parts(partition, len(items), level.n_samples * len(items))
+    if len(items):  # with bins there may be none
+        in_parts(partition, len(items), level.n_samples * len(items))
     level.nodes, level.n_samples = new, count
     level.samples, level.spare_samples = moved, level.samples
     if out is not items:

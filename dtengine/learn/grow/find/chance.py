@@ -27,7 +27,7 @@ from dtengine.learn.grow.records import (
     Scan,
     SplitParameters,
 )
-from dtengine.runtime.compiled import FloatArray, IndexArray, RecordArray, helper, kernel
+from dtengine.runtime.compiled import FloatArray, IndexArray, RecordArray, helper, unchecked_kernel
 from dtengine.runtime.threads import in_parts
 
 MARGIN = 1.5  # in standard deviations
@@ -44,17 +44,11 @@ def compare_with_chance(level: Level) -> None:
         _measure(*given, columns, first, end, np.empty((4, level.data.target.width)), chance)
 
     in_parts(measure, len(columns), level.n_samples * len(columns))
-    excess = chance["decrease"] - chance["mean"] - MARGIN * chance["deviation"]
-    kept = np.divide(excess, chance["decrease"], out=np.zeros(chance.shape), where=excess > 0)
-    level.candidates["discount"][:, columns] = np.where(kept > ROUNDING, 1 - kept, 1)
 
 
 def correct_scores(level: Level) -> None:
     """Multiply the scores by the proportions that they keep, after the features' scans."""
-    scores, columns = level.candidates["score"], level.corrected_columns
-    level.chance["uncorrected"] = uncorrected = scores[:, columns]
-    corrected = uncorrected * (1 - level.candidates["discount"][:, columns])
-    scores[:, columns] = np.where(uncorrected == NO_SPLIT, NO_SPLIT, corrected)
+    _correct_scores(level.scan.candidates, level.corrected_columns, level.chance)
 
 
 def note_lowered_scores(level: Level) -> None:
@@ -166,7 +160,7 @@ def _measure_feature(
     chance["deviation"] = math.sqrt(variance) * scale if variance > 0 else 0.0
 
 
-@kernel
+@unchecked_kernel
 def _measure(
     parameters: SplitParameters,
     scan: Scan,
@@ -182,7 +176,8 @@ def _measure(
     """Measure the features `columns[first:end]` in every node, on the rows that have a value.
 
     Reads `scan.items`, `samples` and `copies`, which is from `weights.rows_per_observation`.
-    Writes `decrease`, `mean` and `deviation` in `chance`, which is nodes × `columns`.
+    Writes `decrease`, `mean` and `deviation` in `chance`, which is nodes × `columns`, and the
+    candidates' `discount`.
     Requires `chance` to start as zeros, and `scratch` to be 4 × classes.
     """
     for place in range(len(nodes)):
@@ -190,6 +185,26 @@ def _measure(
         for index in range(first, end):
             items = scan.items[scan.columns[columns[index]]["slot"]]
             known = items[node["start"] : known_end(items, node)]
+            found = chance[place, index]
             if varies(known):
-                found = chance[place, index]
                 _measure_feature(parameters, node, known, samples, copies, scratch, found)
+            excess = found["decrease"] - found["mean"] - MARGIN * found["deviation"]
+            kept = excess / found["decrease"] if excess > 0 else 0.0
+            scan.candidates[place, columns[index]]["discount"] = (
+                1 - kept if kept > ROUNDING else 1.0
+            )
+
+
+@unchecked_kernel
+def _correct_scores(candidates: RecordArray, columns: IndexArray, chance: RecordArray) -> None:
+    """Take its discount off the score of each candidate of the features `columns`.
+
+    Writes those scores, and what they were before as `uncorrected` in `chance`.
+    Requires `chance` to be nodes × `columns`.
+    """
+    for place in range(len(chance)):
+        for index in range(len(columns)):
+            candidate = candidates[place, columns[index]]
+            chance[place, index]["uncorrected"] = candidate["score"]
+            if candidate["score"] != NO_SPLIT:
+                candidate["score"] *= 1 - candidate["discount"]

@@ -56,12 +56,33 @@ def _score_features(level: Level, traced: bool) -> None:
     if level.growth.test:
         level.tests = np.zeros(level.candidates.shape, TEST)
     if level.is_binned:
-        shape = n_columns, MISSING_BIN + 1
-        is_kept = len(level.nodes) * math.prod(shape) * BIN.itemsize <= MAX_HISTOGRAM_BYTES
-        histograms = np.empty((len(level.nodes) if is_kept else 1, *shape), BIN)
+        histograms = _room_for_histograms(level)
     in_parts(partial(_scan, level, logs, histograms), n_columns, level.n_cells)
     level.histograms = histograms if len(histograms) == len(level.nodes) else None
     return None
+
+
+def _room_for_histograms(level: Level) -> Array:
+    """Room for every node's histograms, or for one node's if that would be too much.
+
+    Two arrays take turns, since a level reads the histograms of the level before.
+    """
+    shape = len(level.scan.columns), bins.HISTOGRAM_LENGTH
+    is_kept = len(level.nodes) * math.prod(shape) * BIN.itemsize <= MAX_HISTOGRAM_BYTES
+    count, rooms = len(level.nodes) if is_kept else 1, level.histogram_rooms
+    rooms.reverse()
+    if len(rooms[0]) < count:
+        rooms[0] = np.empty((count, *shape), BIN)
+    return rooms[0][:count]
+
+
+def _category_scratch(level: Level, first: int, width: int) -> categories.CategoryScratch:
+    """The scratch space of the thread whose features start at `first`, kept for later levels."""
+    if first not in level.scratch:
+        count = level.max_categories
+        check_budget(count * width * 8, lambda: level.data.columns[level.data.n_unordered.argmax()])
+        level.scratch[first] = categories.CategoryScratch.of(count, width)
+    return level.scratch[first]
 
 
 def _scan(level: Level, logs: FloatArray, histograms: Array, first: int, end: int) -> None:
@@ -69,14 +90,15 @@ def _scan(level: Level, logs: FloatArray, histograms: Array, first: int, end: in
     given = parameters, level.scan, level.nodes, level.samples, first, end
     if level.growth.test:
         scan_by_tests(level, first, end)
-    if level.max_categories:
+    if level.max_categories and len(level.scan.items):
         _scan_categories(level, given, width if parameters.by_class else 1)
-    if not level.has_numbers:
-        return
     if level.is_binned:
         parents = NO_HISTOGRAMS if level.histograms is None else level.histograms
         ceiling = 2.0 ** math.frexp(level.builder.tables.stats[0, 0])[1]
-        bins.scan_bins(*given, level.bins.codes, ceiling, parents, histograms)
+        scratch = np.empty(MISSING_BIN, np.uint8), _category_scratch(level, first, 1)
+        bins.scan_bins(*given, level.bins, ceiling, parents, histograms, *scratch)
+    elif not level.has_numbers:
+        return
     elif parameters.by_newton:
         thresholds.scan_cuts_by_gradient(*given)
     elif not parameters.by_class or (
@@ -99,8 +121,7 @@ def _scan_categories(
     level: Level, given: tuple[SplitParameters, Scan, RecordArray, Samples, int, int], width: int
 ) -> None:
     count, style = level.max_categories, level.growth.categories
-    check_budget(count * width * 8, lambda: level.data.columns[level.data.n_unordered.argmax()])
-    scratch = categories.CategoryScratch.of(count, width)
+    scratch = _category_scratch(level, given[4], width)
     scan = categories.scan_multiway if style == "multiway" else categories.scan_subsets
     scan(*given, scratch)
     if style == "grouped" and count > 2:

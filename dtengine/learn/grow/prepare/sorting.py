@@ -11,7 +11,7 @@ import numpy as np
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow.prepare.deciles import in_deciles
 from dtengine.learn.grow.records import MISSING_BIN, MISSING_RANK, SAMPLE_BITS, Bins
-from dtengine.learn.settings import Growth
+from dtengine.learn.settings import FEW_CATEGORIES, Growth
 from dtengine.runtime.compiled import (
     BoolArray,
     FloatArray,
@@ -22,11 +22,11 @@ from dtengine.runtime.compiled import (
 from dtengine.runtime.threads import in_parts
 
 LARGEST = 2**63 - 1
-NO_BINS = Bins(np.empty((0, 0), np.uint8), np.empty((0, 0)), np.empty((0, 0)))
+NO_BINS = Bins(np.empty((0, 0), np.uint8), np.empty((0, 0)), np.empty((0, 0)), np.empty(0, int))
 
 
 class SortedFeatures(NamedTuple):
-    items: IndexArray  # of every column, or beside bins only of those without an order
+    items: IndexArray  # of every column, or beside bins only of those that `stay_sorted`
     bins: Bins = NO_BINS
     edges: tuple[FloatArray, ...] = ()  # CHAID's: for each column, the thresholds between its bins
 
@@ -45,9 +45,19 @@ def prepare(
     if not growth.is_binned(len(data)):
         return SortedFeatures(sort_columns(X, rows, is_nominal))
     items = sort_columns(X, np.arange(len(data)), is_nominal)
-    bins = Bins(np.empty(X.shape, np.uint8), *np.empty((2, len(X), MISSING_BIN)))
+    low, high = np.empty((2, len(X), MISSING_BIN))
+    bins = Bins(np.empty(X.shape, np.uint8), low, high, np.empty(len(X), int))
     in_parts(lambda first, end: _bin(X, items, bins, first, end), len(X), X.size)
-    return SortedFeatures(sort_columns(X[is_nominal], rows, is_nominal[is_nominal]), bins)
+    is_sorted = stay_sorted(data, growth)
+    return SortedFeatures(sort_columns(X[is_sorted], rows, is_nominal[is_sorted]), bins)
+
+
+def stay_sorted(data: Dataset, growth: Growth) -> BoolArray:
+    """The categorical features that need sorted items, even where the others are binned.
+
+    The correction for many categories reads those items, and so do monotone constraints.
+    """
+    return data.n_unordered > (0 if growth.monotone else FEW_CATEGORIES)
 
 
 def sort_columns(X: FloatArray, rows: IndexArray, is_nominal: BoolArray) -> IndexArray:
@@ -138,7 +148,7 @@ def _bin(X: FloatArray, items: IndexArray, bins: Bins, first: int, end: int) -> 
     """Give each value its own bin if there are few, or else make bins of about equal size.
 
     Reads `X` (features × rows) and `items`, for the features from `first` to `end`.
-    Writes each row's bin, and each bin's lowest and highest value, into `bins`.
+    Writes each row's bin, each bin's lowest and highest value, and their number, into `bins`.
     Requires `items` to cover all the rows, so that a sample's number is its row.
     """
     for column in range(first, end):
@@ -159,5 +169,6 @@ def _bin(X: FloatArray, items: IndexArray, bins: Bins, first: int, end: int) -> 
                 bins.low[column, code] = values[row]
                 full_at = place + (count - place) // (MISSING_BIN - code)
             bins.codes[column, row] = code
+        bins.n_bins[column] = code + 1
         if count:
             bins.high[column, code] = values[feature_items[count - 1] & SAMPLE_BITS]

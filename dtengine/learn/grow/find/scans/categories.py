@@ -29,7 +29,7 @@ from dtengine.learn.grow.records import (
     SplitParameters,
 )
 from dtengine.learn.settings import SIZE_SLACK
-from dtengine.model.conditions import MULTIWAY, SUBSET
+from dtengine.model.conditions import MULTIWAY, NONE, SUBSET
 from dtengine.runtime.compiled import (
     FloatArray,
     IndexArray,
@@ -317,7 +317,7 @@ def scan_subsets(
     """
     for place in range(len(nodes)):
         for column in range(first, end):
-            if is_scanned(scan, place, column, True):
+            if is_scanned(scan, place, column, True) and scan.columns[column]["slot"] != NONE:
                 node, candidate = nodes[place], scan.candidates[place, column]
                 count, weight, size = tabulate(
                     scan, node, place, column, samples, parameters.by_class, scratch
