@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from dtengine.runtime.errors import DataError
+from dtengine.runtime.errors import DataError, DriftWarning
 
 if TYPE_CHECKING:
     from dtengine.estimators.family import (
@@ -41,6 +41,7 @@ __all__ = [
     "ConditionalTreeClassifier",
     "ConditionalTreeRegressor",
     "DataError",
+    "DriftWarning",
     "Edit",
     "GradientBoostedClassifier",
     "GradientBoostedRegressor",

@@ -1,4 +1,4 @@
-"""What `dtengine fit` and `dtengine predict` do. Results go to stdout, all else to stderr."""
+"""What `dtengine fit`, `predict` and `check` do. Results go to stdout, all else to stderr."""
 
 import shlex
 import sys
@@ -43,6 +43,7 @@ from dtengine.tables.examples import EXAMPLES, example_path
 from dtengine.tables.model import quote
 
 SECONDS_BETWEEN_REPORTS = 2.0
+SOMETHING_CHANGED = 3  # the exit status of a check that fails
 
 
 def fit(arguments: Namespace) -> None:
@@ -117,10 +118,9 @@ def predict(arguments: Namespace) -> None:
 
     files.check_destinations([*filter(None, [arguments.output])], arguments.file, arguments.model)
     with _reporting(_("Reading…")):
-        model = load_model(arguments.model).model_
-        upload = read_for_model(
-            model, _read(arguments.file), arguments.file, _read_options(arguments)
-        )
+        monitor = load_model(arguments.model).monitor_
+        model, data = monitor.model, _read(arguments.file)
+        upload = read_for_model(model, data, arguments.file, _read_options(arguments), monitor)
     _report_reading(upload.table)
     has_reasons = arguments.reasons or arguments.reasons_for is not None
     with _reporting(_("Predicting…")) as progress:
@@ -130,6 +130,25 @@ def predict(arguments: Namespace) -> None:
         write_atomically(arguments.output, data)
     else:
         sys.stdout.buffer.write(data)
+
+
+def check(arguments: Namespace) -> int:
+    """Returns the exit status."""
+    from dtengine.estimators.saving import load_model
+    from dtengine.export.checked import check_upload
+    from dtengine.export.documents.check_report import CheckReport
+
+    files.check_destinations([*filter(None, [arguments.report])], arguments.file, arguments.model)
+    with _reporting(_("Reading…")):
+        monitor, data = load_model(arguments.model).monitor_, _read(arguments.file)
+        upload = read_for_model(monitor.model, data, arguments.file, _read_options(arguments))
+    _report_reading(upload.table)
+    with _reporting(_("Checking the rows…")):
+        report = CheckReport(check_upload(monitor, upload, arguments.target))
+    if arguments.report:
+        write_atomically(arguments.report, report.to_html().encode())
+    print(report)
+    return 0 if report.ok else SOMETHING_CHANGED
 
 
 def _setup_from(frame: pd.DataFrame, arguments: Namespace) -> Setup:

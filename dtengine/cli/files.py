@@ -10,6 +10,7 @@ from dtengine.runtime.files import write_atomically
 from dtengine.runtime.language import _
 from dtengine.runtime.progress import Progress, part
 from dtengine.study.fit import Fit
+from dtengine.study.monitoring import monitor_of
 from dtengine.study.setup import Setup
 from dtengine.study.study import Study
 from dtengine.tables import Table
@@ -46,7 +47,10 @@ def write(
     if arguments.save:
         from dtengine.estimators import from_fit
 
-        estimator = from_fit(setup.algorithm, fit, setup.problem, setup.holdout, setup.positive)
+        monitor = monitor_of(study, fit, setup.positive)
+        estimator = from_fit(
+            setup.algorithm, fit, setup.problem, setup.holdout, setup.positive, monitor
+        )
         estimator.save(arguments.save)
     if not (wanted := [name for name in DOCUMENTS if getattr(arguments, name)]):
         return

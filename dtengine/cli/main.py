@@ -41,9 +41,8 @@ def _run(argv: Sequence[str] | None) -> int:
             if arguments.command != "app":
                 from dtengine.cli import commands
 
-                getattr(commands, arguments.command)(arguments)
-        if arguments.command == "app":
-            serve(arguments.port, arguments.no_browser)
+                return getattr(commands, arguments.command)(arguments) or 0
+        serve(arguments.port, arguments.no_browser)
     except BrokenPipeError:  # the reader, such as head, has had enough
         return BROKEN_PIPE
     except KeyboardInterrupt:
@@ -56,7 +55,6 @@ def _run(argv: Sequence[str] | None) -> int:
         )
     except MemoryError:
         return _fail(_("Out of memory. Use a sample of the rows, or fewer columns."))
-    return 0
 
 
 def serve(port: int | None, no_browser: bool) -> NoReturn:
@@ -145,7 +143,19 @@ def _parser(has_settings: bool) -> argparse.ArgumentParser:
         help=_("add the reasons that support this class, whichever class is predicted for the row"),
     )
 
-    for command in fit, predict:
+    check = commands.add_parser(
+        "check", help=_("check whether new rows are like the training rows; exit with 3 if not")
+    )
+    check.add_argument("model", metavar="MODEL", help=_("a model file"))
+    check.add_argument("file", metavar="FILE", help=_("a table, or - for standard input"))
+    check.add_argument(
+        "--target",
+        metavar="COLUMN",
+        help=_("the column of actual values; default: the one with the name of the model's target"),
+    )
+    check.add_argument("--report", metavar="HTML", help=_("write the report here"))
+
+    for command in fit, predict, check:
         reading = command.add_argument_group(_("reading the table (detected unless given)"))
         reading.add_argument("--sheet", metavar="NAME")
         reading.add_argument("--encoding", metavar="NAME")

@@ -1,8 +1,9 @@
 """The algorithms as scikit-learn estimators, which `dtengine` exports by name.
 
-`base` has `fit` and `predict`, and takes its other methods from `explaining`, `findings`, `exports`
-and `saving`. The public classes are in `trees`, `significance_trees`, `forests` and `family`. Their
-docstrings point to docs/reference/python.md, which describes every parameter.
+`base` has `fit` and `predict`, and takes its other methods from `explaining`, `findings`,
+`exports`, `checking` and `saving`. The public classes are in `trees`, `significance_trees`,
+`forests` and `family`. Their docstrings point to docs/reference/python.md, which describes every
+parameter.
 """
 
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from dtengine.estimators import family, forests, parameters, significance_trees, trees
 from dtengine.estimators.base import Estimator
 from dtengine.estimators.saving import PUBLIC
+from dtengine.evaluate.drift.monitor import DriftMonitor
 from dtengine.learn.presets import PRESETS
 from dtengine.study.fit import Fit
 from dtengine.study.plan import Holdout, Problem
@@ -33,6 +35,7 @@ def from_fit(
     problem: Problem,
     holdout: Holdout | None = None,
     positive: str | None = None,
+    monitor: DriftMonitor | None = None,
 ) -> Estimator:
     """The model of a study as a fitted estimator, with the parameters that would learn it."""
     preset = PRESETS[algorithm].variant_of or PRESETS[algorithm]
@@ -46,4 +49,6 @@ def from_fit(
         given["positive"] = positive
     taken = given.keys() & estimator.get_params().keys()
     estimator.set_params(**{name: given[name] for name in taken})
-    return estimator.adopt(fit.model, trainer=fit.trainer)
+    estimator.adopt(fit.model, trainer=fit.trainer)
+    estimator.monitor_ = monitor or estimator.monitor_  # a study's own has its held-out scores
+    return estimator

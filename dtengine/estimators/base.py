@@ -19,10 +19,14 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from dtengine.estimators import inputs, parameters
+from dtengine.estimators.checking import Checking
 from dtengine.estimators.explaining import Explaining
 from dtengine.estimators.exports import Exports
 from dtengine.estimators.findings import SegmentMethods
 from dtengine.estimators.saving import Saving
+from dtengine.evaluate.drift.monitor import DriftMonitor
+from dtengine.evaluate.drift.summarising import TrainingSample
+from dtengine.evaluate.drift.summary import TrainingSummary
 from dtengine.evaluate.importance import column_importance
 from dtengine.learn.config import ModelConfig
 from dtengine.learn.dataset import Dataset, Task
@@ -39,14 +43,14 @@ from dtengine.learn.trainer import Trainer
 from dtengine.learn.weights import in_effective_rows, needs_effective_rows, tested_size
 from dtengine.model.columns import Column
 from dtengine.model.models import Model
-from dtengine.model.rows import encode_for
+from dtengine.model.rows import Rows, encode_for
 from dtengine.runtime.compiled import Array
-from dtengine.runtime.errors import DataError
+from dtengine.runtime.errors import DataError, DriftWarning
 
 
 # Dataclasses write the __init__ from which scikit-learn reads the parameters.
 @dataclass(kw_only=True, repr=False, eq=False)
-class Estimator(Exports, SegmentMethods, Explaining, Saving, BaseEstimator):
+class Estimator(Exports, SegmentMethods, Checking, Explaining, Saving, BaseEstimator):
     preset: ClassVar[Preset]
     task: ClassVar[Task]
 
@@ -125,6 +129,8 @@ class Estimator(Exports, SegmentMethods, Explaining, Saving, BaseEstimator):
             model = _with_intervals(finisher, config.coverage)
         self._remember(given, config, seed)
         self._become(model, inputs.has_names(X), trainer)
+        sample = TrainingSample.of(data, self._held_out_finder(trainer, finisher))
+        self.monitor_ = DriftMonitor(model, sample, config.decision.positive)
         self.validation_rows_, self._n_rows = drawn, len(table)
         if n_idle := config.edits and count_idle(config.edits, model.trees[0], self.max_depth):
             warnings.warn(
@@ -138,7 +144,13 @@ class Estimator(Exports, SegmentMethods, Explaining, Saving, BaseEstimator):
             self.classes_ = inputs.as_labels(model.target, y)
         return self
 
-    def adopt(self, model: Model, has_names: bool = True, trainer: Trainer | None = None) -> Self:
+    def adopt(
+        self,
+        model: Model,
+        has_names: bool = True,
+        trainer: Trainer | None = None,
+        summary: TrainingSummary | None = None,
+    ) -> Self:
         """Become fitted with a model that was already learnt with these parameters."""
         given = self.get_params(deep=False)
         config = parameters.read_config(self.preset, self.task, given)
@@ -147,6 +159,8 @@ class Estimator(Exports, SegmentMethods, Explaining, Saving, BaseEstimator):
         if self.task == "classification":
             self.classes_ = inputs.as_labels(model.target, None)
         self._become(model, has_names, trainer)
+        known = summary or (TrainingSample.of(trainer.data) if trainer else None)
+        self.monitor_ = DriftMonitor(model, known, config.decision.positive)
         return self
 
     def _sized_for(self, config: ModelConfig, n_rows: float) -> ModelConfig:
@@ -189,11 +203,18 @@ class Estimator(Exports, SegmentMethods, Explaining, Saving, BaseEstimator):
             check_is_fitted(self)
         is_floats = type(X) is np.ndarray and X.dtype == np.float64
         if is_floats and self._reads_plain_numbers and X.shape[1:] == (self.n_features_in_,):
-            return X
+            table, encoded = None, X
+        else:
+            table = self._as_table(X)
+            inputs.warn_of_lost_units(table, inputs.columns_to_check(self.model_))
+            encoded = encode_for(self.model_, table)
+        for text in self.monitor_.warnings(encoded, table):
+            warnings.warn(text, DriftWarning, stacklevel=4)
+        return encoded
+
+    def _as_table(self, X: Any) -> Rows:
         columns, was_named = self.model_.columns, hasattr(self, "feature_names_in_")
-        table = inputs.as_table_like(X, columns, type(self).__name__, was_named)
-        inputs.warn_of_lost_units(table, inputs.columns_to_check(self.model_))
-        return encode_for(self.model_, table)
+        return inputs.as_table_like(X, columns, type(self).__name__, was_named)
 
     def _estimate(self, X: Any) -> Array:
         encoded = self._encode(X)

@@ -31,7 +31,7 @@ from dtengine.learn.sampling import read_groups, read_times
 from dtengine.learn.trainer import Trainer
 from dtengine.model.models import Model
 from dtengine.model.routing import LeafAssignments
-from dtengine.model.rows import encode_for, find_columns
+from dtengine.model.rows import find_columns
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import Classes
 from dtengine.model.tree import Tree
@@ -244,8 +244,7 @@ class Explaining:
         table = inputs.as_table_like(row, self.model_.columns, type(self).__name__, was_named)
         if len(table) != 1:
             raise ValueError(f"explain takes one row, not {len(table)}.")
-        inputs.warn_of_lost_units(table, inputs.columns_to_check(self.model_))
-        encode_for(self.model_, table)  # refuses what `predict` would
+        self._encode(row)  # it refuses and warns as `predict` would
         named = pd.Series(
             [table.column(i).iloc[0] for i in range(len(table.names))], table.names, object
         )

@@ -1,6 +1,7 @@
 """The estimators for random forests, with their out-of-bag score and importances."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from dtengine.estimators.base import Classifier, Regressor
 from dtengine.estimators.family import ManyTrees
+from dtengine.evaluate.drift.summarising import HeldOutFinder, HeldOutRows
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.families.forest import Forest
 from dtengine.learn.families.out_of_bag import out_of_bag, out_of_bag_importance, was_grown_on
+from dtengine.learn.finishing import ModelFinisher
 from dtengine.learn.presets import PRESETS
 from dtengine.learn.sampling import read_groups
 from dtengine.learn.trainer import Trainer
@@ -42,6 +45,10 @@ class _Forest(ManyTrees):
         self._unscored = trainer and trainer.data.take(np.arange(len(trainer.data)))
         if self.oob_score:
             self._score_out_of_bag()
+
+    def _held_out_finder(self, trainer: Trainer, finisher: ModelFinisher) -> HeldOutFinder:
+        rows = self._unscored or trainer.data.take(np.arange(len(trainer.data)))
+        return partial(_out_of_bag_rows, self.model_, rows, self._seed)
 
     def _score_out_of_bag(self) -> None:
         if data := getattr(self, "_unscored", None):
@@ -82,6 +89,11 @@ class _Forest(ManyTrees):
                 "A model file from before version 4 also needs to have had a random_state."
             )
         return out_of_bag_importance(self.model_, data, self._seed)
+
+
+def _out_of_bag_rows(model: Any, data: Dataset, seed: int) -> HeldOutRows:
+    rows, estimates = out_of_bag(model, data, seed)
+    return HeldOutRows.of("out-of-bag", model.target, data.outcome[rows], estimates)
 
 
 def _score(model: Any, data: Dataset, seed: int) -> float:

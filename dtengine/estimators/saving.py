@@ -77,7 +77,9 @@ def _as_saved(estimator: Any) -> SavedModel:
     given = {name: fitted.get(name, getattr(estimator, name)) for name in public().get_params()}
     has_names = hasattr(estimator, "feature_names_in_")
     classes = getattr(estimator, "classes_", None)
-    return SavedModel(public.__name__, given, estimator.model_, has_names, classes)
+    return SavedModel(
+        public.__name__, given, estimator.model_, has_names, classes, estimator.monitor_.summary
+    )
 
 
 def from_json(data: bytes | bytearray | str) -> Any:
@@ -93,7 +95,9 @@ def from_json(data: bytes | bytearray | str) -> Any:
     given |= {name: {} for name in given if given[name] == () and usual[name] != ()}
     given = {**estimator.preset.earlier_values, **given}
     try:
-        estimator.set_params(**given).adopt(saved.model, saved.has_column_names)
+        estimator.set_params(**given).adopt(
+            saved.model, saved.has_column_names, summary=saved.summary
+        )
     except (ValueError, OverflowError) as problem:
         raise damaged(problem) from None
     if is_classifier:

@@ -23,8 +23,10 @@ from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import N_, _
 
 HOLDS = N_("Holds up")
-WEAKER = N_("Holds, but weaker")
-FAILS = N_("Does not hold up")
+ROSE, FELL = N_("Higher than in training"), N_("Lower than in training")
+ROSE_BUT_LOW = N_("Higher, but still below average")
+FELL_BUT_HIGH = N_("Lower, but still above average")
+ABOVE, BELOW = N_("Above the average"), N_("Below the average")
 AVERAGE = N_("Near the average")
 UNSURE = N_("Needs more test rows")
 MAX_STOPS_NOTED = 2
@@ -179,13 +181,22 @@ class Segments:
         if test is None:
             return [""] * len(self)
         is_high, is_low = training.value > training.overall, training.value < training.overall
-        stands_out = (is_high & (test.low > test.overall)) | (is_low & (test.high < test.overall))
-        shrank = (is_high & (test.high < training.value)) | (is_low & (test.low > training.value))
+        is_above, is_below = test.low > test.overall, test.high < test.overall
+        # Newcombe's interval for a difference, which allows for chance in both sets.
+        change = np.where(
+            np.isclose(test.value, training.value, atol=0), 0, test.value - training.value
+        )
+        rose = change > np.hypot(test.value - test.low, training.high - training.value)
+        fell = -change > np.hypot(test.high - test.value, training.value - training.low)
         was_average = (training.low <= training.overall) & (training.overall <= training.high)
         cases = {
-            WEAKER: stands_out & shrank,
-            HOLDS: stands_out,
-            FAILS: shrank & ~was_average,
+            ROSE_BUT_LOW: rose & is_low & is_below,
+            FELL_BUT_HIGH: fell & is_high & is_above,
+            ROSE: rose,
+            FELL: fell,
+            HOLDS: (is_high & is_above) | (is_low & is_below),
+            ABOVE: is_above,
+            BELOW: is_below,
             AVERAGE: was_average & (test.rows > 0),
         }
         return np.select([*cases.values()], [*cases], UNSURE).tolist()

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
+from dtengine.evaluate.drift.monitor import DriftMonitor
 from dtengine.explain.row_path import prediction_writer
 from dtengine.explain.shap.main_reasons import main_reasons
 from dtengine.export.details import details_of
@@ -43,9 +44,16 @@ class Upload:
 
 
 def read_for_model(
-    model: Model, data: bytes | str, name: str = "", options: ReadOptions = AUTOMATIC
+    model: Model,
+    data: bytes | str,
+    name: str = "",
+    options: ReadOptions = AUTOMATIC,
+    monitor: DriftMonitor | None = None,
 ) -> Upload:
-    """The model decides the kinds of the columns, whatever `options` says of them."""
+    """The model decides the kinds of the columns, whatever `options` says of them.
+
+    With the model's `monitor`, the notes also warn of a feature that is grossly off.
+    """
     read = [model.columns[index] for index in columns_read(model)]
 
     def parse(names: dict[str, str], header_row: int | None) -> tuple[Table, dict[str, str]]:
@@ -76,7 +84,11 @@ def read_for_model(
     frame = pd.DataFrame(features, index=written.index)
     recipes = dict(table.understood.recipes)
     attach(frame, {name: recipes[found[name]] for name in frame if found[name] in recipes})
-    encode_for(model, frame, lambda text: notes.append(Note(text, True, "columns")))
+    X = encode_for(model, frame, lambda text: notes.append(Note(text, True, "columns")))
+    if monitor:  # an unseen category has its note already, so it is not looked for again
+        notes += (
+            Note(text, True, "drift") for text in monitor.warnings(X, written, of_unseen=False)
+        )
     if read and (n_blank := frame.isna().all(axis="columns").sum()):
         text = ngettext(
             "{n} row has no value for any feature that the model uses. It is predicted with every "

@@ -22,6 +22,7 @@ from dtengine.model.models import Model, columns_read, with_target
 from dtengine.model.prediction import predict_rows
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import CLASS_TIE, Classes, Cutoff, NumericTarget
+from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import FloatArray
 from dtengine.runtime.memo import Memo
 from dtengine.runtime.progress import Progress, quietly
@@ -44,6 +45,7 @@ class ModelFinisher:
         self._config = config
         self._trainer = trainer
         self._memo = Memo()
+        self._has_held_out = False
 
     def finished(self, decision: Decision, progress: Progress = quietly) -> Model:
         """The calibrated model with its cut-off.
@@ -81,7 +83,14 @@ class ModelFinisher:
     def _held_out_estimates(self, progress: Progress) -> HeldOut:
         family, pruning = self._config.family, self._config.pruning
         find = partial(held_out_estimates, self._model, family, self._trainer, pruning, progress)
-        return self._memo.get("held out", (), find)
+        found = self._memo.get("held out", (), find)
+        self._has_held_out = True
+        return found
+
+    def held_out_at_hand(self) -> HeldOut | None:
+        """Held-out estimates, if getting them takes no more fitting."""
+        has_folds = isinstance(self._model, Tree) and self._config.pruning.is_cross_validated
+        return self._held_out_estimates(quietly) if self._has_held_out or has_folds else None
 
     def held_out(self, progress: Progress = quietly) -> HeldOut | None:
         """None for one tree or a rule set.

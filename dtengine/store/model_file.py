@@ -13,6 +13,7 @@ from typing import Any, Final, NamedTuple
 import msgspec
 import numpy as np
 
+from dtengine.evaluate.drift.summary import TrainingSummary
 from dtengine.model.calibration import Calibration
 from dtengine.model.columns import Column, as_text
 from dtengine.model.models import Model, with_target
@@ -33,6 +34,7 @@ from dtengine.store.schema import (
     Header,
     NumericTargetRecord,
 )
+from dtengine.store.summary import check_summary
 from dtengine.store.tree_lists import n_packed_numbers
 from dtengine.store.values import (
     damaged,
@@ -76,6 +78,7 @@ class SavedModel(NamedTuple):
     model: Model
     has_column_names: bool
     classes: Array | None  # the target's labels, in the type that predictions have
+    summary: TrainingSummary | None = None  # files from before version 4 have none
 
 
 class FileSize(NamedTuple):
@@ -147,6 +150,7 @@ def _around_trees(saved: SavedModel) -> tuple[bytes, bytes]:
         columns=[ColumnRecord(c.name, c.kind, c.categories, c.recipe) for c in saved.model.columns],
         target=_store_target(saved.model.target),
         model=store_model(saved.model),
+        summary=saved.summary,
     )
     lines = (
         b'"%s":%s' % (name.encode(), msgspec.json.encode(value, enc_hook=store_value))
@@ -189,7 +193,10 @@ def decode(data: bytes | bytearray, estimators: Container[str]) -> SavedModel:
     classes = _typed_labels(target, document.class_type) if isinstance(target, Classes) else None
     if header.version == 1:
         parameters, model = model_file_v1.migrate(document.estimator, parameters, model)
-    return SavedModel(document.estimator, parameters, model, document.has_column_names, classes)
+    if summary := document.summary:
+        check_summary(summary, model)
+    has_names = document.has_column_names
+    return SavedModel(document.estimator, parameters, model, has_names, classes, summary)
 
 
 def _make_room(document: Document, n_bytes: int) -> None:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from msgspec import UNSET, Meta, Struct, UnsetType, field
 
+from dtengine.evaluate.drift.summary import TrainingSummary
 from dtengine.learn.calibration import MAX_POWER
 from dtengine.learn.dataset import MAX_CLASSES, MAX_MAGNITUDE
 from dtengine.model.columns import Kind
@@ -154,3 +155,4 @@ class Document(Header, kw_only=True):
     columns: Annotated[list[ColumnRecord], Meta(min_length=1)]
     target: NumericTargetRecord | ClassesRecord
     model: ModelRecord
+    summary: TrainingSummary | None = None

@@ -7,7 +7,7 @@ from scipy import stats
 from sklearn.metrics import brier_score_loss, roc_curve
 from sklearn.tree import DecisionTreeClassifier
 
-from dtengine import C45Classifier, CARTClassifier, CARTRegressor, DataError
+from dtengine import C45Classifier, CARTClassifier, CARTRegressor, DataError, ID3Classifier
 from dtengine.evaluate import segments
 from dtengine.evaluate.gains import Gains
 from dtengine.evaluate.importance import permutation_importance
@@ -87,8 +87,28 @@ def test_test_rows_can_contradict_the_ranking_but_not_change_it():
     found = CARTClassifier().fit(X, y).segments(X, y, True, test=(X, later))
     assert found.test_rate.tolist() == [0.9, 0.6, 0.3, 0.42, 0.05]
     assert found.verdict.tolist() == [
-        *(segments.HOLDS, segments.WEAKER, segments.FAILS, segments.UNSURE, segments.HOLDS)
+        *(segments.HOLDS, segments.FELL_BUT_HIGH, segments.FELL, segments.UNSURE, segments.HOLDS)
     ]
+
+
+@pytest.mark.parametrize(
+    ("training", "test", "verdict"),
+    [
+        ((144, 3000), (108, 1000), "Higher, but still below average"),
+        ((20, 20), (5, 6), "Holds up"),
+        ((8, 20), (80, 100), "Higher than in training"),
+        ((4, 10), (130, 200), "Above the average"),
+        ((44, 100), (22, 50), "Near the average"),
+    ],
+)
+def test_a_verdict_says_what_happened_to_the_rate(training, test, verdict):
+    def rows(positives, size):  # beside a large segment whose rate is 42%
+        X = pd.DataFrame({"group": ["a"] * size + ["b"] * 5000})
+        return X, np.append(np.arange(size) < positives, np.arange(5000) < 2100)
+
+    X, y = rows(*training)
+    found = ID3Classifier().fit(X, y).segments(X, y, True, test=rows(*test))
+    assert found.set_index("rule").verdict["group = a"] == verdict
 
 
 def test_copies_narrow_no_interval():

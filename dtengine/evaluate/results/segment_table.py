@@ -35,9 +35,9 @@ def segment_table(segments: Segments, ranks: Sequence[int], most: int | None = N
     ]
     if segments.test is not None:
         hint = _(
-            "A segment holds up if its confidence interval in the test set lies on the same side "
-            "of the average as its figure in the training set. It is weaker, or does not hold up, "
-            "if that interval does not reach the training figure."
+            "It says whether the rate or mean is clearly higher or lower than in the training set. "
+            "If it is not, a segment holds up when its test interval lies on the same side of the "
+            "average as its training figure."
         )
         verdicts = [_(segments.verdicts[rank]) for rank in ranks]
         columns += _figures(segments, segments.test, "test", chosen)

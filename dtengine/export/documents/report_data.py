@@ -10,7 +10,7 @@ from dtengine.evaluate.gains import AUC, Gains, Selection, selection_of
 from dtengine.evaluate.metrics import EVALUATION_SETS, Evaluation, Metric, metrics_for
 from dtengine.evaluate.results.importance_table import importance_table
 from dtengine.evaluate.results.table import ResultTable
-from dtengine.evaluate.segments import FAILS, UNSURE, Figures, Segments, why_no_segments
+from dtengine.evaluate.segments import BELOW, FELL, UNSURE, Figures, Segments, why_no_segments
 from dtengine.explain.decision import decision_text
 from dtengine.export.documents.blocks import TextTable
 from dtengine.export.documents.cell_format import RATES, CellFormat
@@ -230,7 +230,7 @@ class ReportData:
 
     def _segment_headline(self, rank: int) -> str:
         side, verdict = self.evidence(rank)[1], self.verdict(rank)
-        if verdict == FAILS:
+        if verdict in (FELL, BELOW):
             sentence = N_("The test set does not confirm the strongest segment for {subject}")
         elif verdict == UNSURE or side.value[rank] <= side.overall:
             sentence = N_("One segment may stand out for {subject}, but needs more test rows")

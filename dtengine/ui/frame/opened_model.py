@@ -46,7 +46,7 @@ def open_tabs(store: Store, status: Any) -> Tabs:
         "tree": (_("Tree"), partial(_show_tree, store, estimator)),
         "predict": (
             _("Predict"),
-            partial(predict_tab.show_for, store, memo, estimator.model_, estimator.preset.family),
+            partial(predict_tab.show_for, store, memo, estimator.monitor_, estimator.preset.family),
         ),
         "export": (_("Export"), partial(export_tab.show_forms, store, memo, estimator)),
     }

@@ -33,6 +33,7 @@ from dtengine.runtime.memo import Memo
 from dtengine.runtime.progress import Progress
 from dtengine.study.footprint import bytes_for_rows
 from dtengine.study.intervals import with_intervals
+from dtengine.study.monitoring import monitor_of
 from dtengine.ui.parts import canvas
 from dtengine.ui.shell import address, controls, downloads, markup, visit
 from dtengine.ui.shell.downloads import File
@@ -51,7 +52,10 @@ def show(space: Workspace) -> None:
     store, setup, study, fit = space.store, space.setup, space.study, space.fit
     with working(_("Measuring the errors for prediction intervals…")) as progress:
         exported = with_intervals(setup, fit, progress)
-    estimator = from_fit(setup.algorithm, exported, study.problem, study.holdout, setup.positive)
+    monitor = monitor_of(study, exported, setup.positive)
+    estimator = from_fit(
+        setup.algorithm, exported, study.problem, study.holdout, setup.positive, monitor
+    )
     report_data = ReportData.of(setup, study, fit, store.source.shown_title, space.table)
     files, model, link = st.columns([5, 3, 3], gap="medium")
     with files:
@@ -72,7 +76,7 @@ def show(space: Workspace) -> None:
 
 def _model_file(estimator: Estimator, memo: Memo) -> File:
     file = File("model.json", partial(to_bytes, estimator), remedy=_(SMALLER_MODEL))
-    key = estimator.model_, visit.current().language
+    key = estimator.monitor_, visit.current().language
     try:
         size = memo.get("file size", key, partial(file_size, estimator))
     except DataError as fault:

@@ -14,6 +14,7 @@ import numpy as np
 import streamlit as st
 
 from dtengine.draw import colours, node_charts
+from dtengine.evaluate.drift.monitor import DriftMonitor
 from dtengine.explain.row_path import explain_row, interval_text
 from dtengine.explain.shap.values import why_undefined
 from dtengine.export.rows.spreadsheet import bytes_for_csv, to_csv
@@ -31,6 +32,7 @@ from dtengine.runtime.memo import Memo
 from dtengine.study.fit import Fit
 from dtengine.study.footprint import bytes_for_rows
 from dtengine.study.intervals import coverage_of, coverage_on_test_set, with_intervals
+from dtengine.study.monitoring import monitor_of
 from dtengine.tables import ReadOptions
 from dtengine.tables.units import DURATION, SHARES, TIME, with_unit
 from dtengine.ui.parts import canvas, shap_sections
@@ -39,6 +41,7 @@ from dtengine.ui.shell.downloads import File
 from dtengine.ui.shell.sources import Source, room_to_read
 from dtengine.ui.shell.state import Field, Store
 from dtengine.ui.shell.workspace import Workspace, working
+from dtengine.ui.tabs.predict import file_check
 
 MAX_FIELDS = 60
 MAX_CLASSES = 8
@@ -54,7 +57,7 @@ def show(space: Workspace) -> None:
     show_for(
         space.store,
         space.memo,
-        fit.model,
+        monitor_of(space.study, fit, space.setup.positive),
         fit.config.family,
         space.setup.labels,
         partial(_choose_coverage, space, fit),
@@ -86,7 +89,7 @@ def _choose_coverage(space: Workspace, fit: Fit) -> None:
 def show_for(
     store: Store,
     memo: Memo,
-    model: Model,
+    monitor: DriftMonitor,
     family: Family,
     labels: dict[str, str] | None = None,
     beside_modes: Callable[[], None] = lambda: None,
@@ -97,13 +100,13 @@ def show_for(
         beside_modes()
     if mode == "file":
         if file := _ask_file(store):
-            _score_file(store, memo, model, file)
+            _score_file(store, memo, monitor, file)
         return
     form, result = st.columns([0.3, 0.7], gap="medium")
     with form:
-        row = _ask_row(store, model, labels or {})
+        row = _ask_row(store, monitor.model, labels or {})
     with result:
-        _show_prediction(store, memo, model, family, row)
+        _show_prediction(store, memo, monitor, family, row)
 
 
 def _ask_row(store: Store, model: Model, labels: dict[str, str]) -> dict[str, Any]:
@@ -162,8 +165,9 @@ def _ask(store: Store, column: Column, meaning: str | None) -> Any:
 
 
 def _show_prediction(
-    store: Store, memo: Memo, model: Model, family: Family, row: dict[str, Any]
+    store: Store, memo: Memo, monitor: DriftMonitor, family: Family, row: dict[str, Any]
 ) -> None:
+    model = monitor.model
     path, target, tree = explain_row(model, row), model.target, model.trees[0]
     words, chart = st.columns([0.58, 0.42], gap="medium")
     with words:
@@ -176,6 +180,8 @@ def _show_prediction(
             )
         else:
             markup.steps(path.reasons)
+        for warning in monitor.warnings(path.X):
+            st.warning(markup.markdown(warning), icon=":material/warning:")
     if isinstance(target, Classes):
         rates = path.probabilities
         most_probable = np.argsort(-rates, kind="stable")[:MAX_CLASSES].tolist()
@@ -246,11 +252,11 @@ def _ask_for_class(store: Store, model: Model) -> str | None:
     return controls.select(_("Reasons in favour of"), field, classes, width=260)
 
 
-def _score_file(store: Store, memo: Memo, model: Model, file: Source) -> None:
+def _score_file(store: Store, memo: Memo, monitor: DriftMonitor, file: Source) -> None:
     def correct(**changes: Any) -> None:
         store.note(score_reading=replace(store.state.private.score_reading, **changes))
 
-    options = store.state.private.score_reading
+    model, options = monitor.model, store.state.private.score_reading
     needs = tuple(columns_read(model)), tuple(columns_read(model, surrogates=False))
     key = file.key, options, model.columns, needs
 
@@ -269,6 +275,7 @@ def _score_file(store: Store, memo: Memo, model: Model, file: Source) -> None:
     doubts.ask(table.questions, correct, "score")
     if table.questions:
         return
+    verdict_slot = st.container()  # filled once there is memory for the rows
     with st.container(horizontal=True, vertical_alignment="bottom"):
         reasons = _ask_for_reasons(store, model)
         reasons_for = _ask_for_class(store, model) if reasons else None
@@ -278,6 +285,8 @@ def _score_file(store: Store, memo: Memo, model: Model, file: Source) -> None:
     with working(_("Scoring the rows…")) as progress:
         score = partial(scored_table, model, upload, progress, reasons, reasons_for)
         scored = memo.get("scored", (key, model, reasons, reasons_for), score)
+    with verdict_slot:
+        file_check.show(store, memo, monitor, upload, file.file_name)
     name = f"{PurePath(file.file_name).stem}_predicted.csv"
     memory = bytes_for_csv(scored.size, len(file.content) + added * len(scored))
     write = partial(to_csv, scored, like=table.understood)
