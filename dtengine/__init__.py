@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     )
     from dtengine.estimators.forests import RandomForestClassifier, RandomForestRegressor
     from dtengine.estimators.saving import load_model
+    from dtengine.estimators.scorecards import ScorecardClassifier, ScorecardRegressor
     from dtengine.estimators.significance_trees import (
         CHAIDClassifier,
         CHAIDRegressor,
@@ -49,6 +50,8 @@ __all__ = [
     "RandomForestClassifier",
     "RandomForestRegressor",
     "RuleSetClassifier",
+    "ScorecardClassifier",
+    "ScorecardRegressor",
     "draw_test_rows",
     "find_copies",
     "load_model",

@@ -2,13 +2,13 @@
 
 `base` has `fit` and `predict`, and takes its other methods from `explaining`, `findings`,
 `exports`, `checking` and `saving`. The public classes are in `trees`, `significance_trees`,
-`forests` and `family`. Their docstrings point to docs/reference/python.md, which describes every
-parameter.
+`forests`, `scorecards` and `family`. Their docstrings point to docs/reference/python.md, which
+describes every parameter.
 """
 
 from typing import Any
 
-from dtengine.estimators import family, forests, parameters, significance_trees, trees
+from dtengine.estimators import family, forests, parameters, scorecards, significance_trees, trees
 from dtengine.estimators.base import Estimator
 from dtengine.estimators.saving import PUBLIC
 from dtengine.evaluate.drift.monitor import DriftMonitor
@@ -22,6 +22,7 @@ __all__ = [
     "family",
     "forests",
     "from_fit",
+    "scorecards",
     "significance_trees",
     "trees",
 ]

@@ -17,6 +17,7 @@ from dtengine.model import wording
 from dtengine.model.models import Model
 from dtengine.model.nodes import Node
 from dtengine.model.rule_set import RuleSet
+from dtengine.model.scorecard import Scorecard
 from dtengine.model.targets import Classes
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
@@ -285,6 +286,8 @@ def why_no_segments(model: Model) -> str:
     """Why the model has no segments. It is empty for a single tree."""
     if isinstance(model, Tree):
         return ""
+    if isinstance(model, Scorecard):
+        return _("A row can meet several lines, so a scorecard has no segments.")
     if isinstance(model, RuleSet):
         return _("A row can meet several rules, so rules do not divide the rows into segments.")
     return _(

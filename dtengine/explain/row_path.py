@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dtengine.explain.card import sentences_for
 from dtengine.explain.decision import why_this_class
 from dtengine.explain.rules import rule_text
 from dtengine.model import routing, split_wording, wording
@@ -25,6 +26,7 @@ from dtengine.model.nodes import Node, ObliqueSplit, Split, columns_of
 from dtengine.model.prediction import Predictions
 from dtengine.model.rows import encode_for, find_columns
 from dtengine.model.rule_set import RuleSet
+from dtengine.model.scorecard import Scorecard
 from dtengine.model.targets import BoostingTarget, Classes, Target
 from dtengine.model.tree import Tree
 from dtengine.model.wording import percent
@@ -78,6 +80,8 @@ def explain_row(model: Model, row: Mapping[str, Any]) -> RowPath:
     path = RowPath({}, {}, estimate, probabilities, prediction, answer, [], X)
     if isinstance(model, Tree):
         path = _through_tree(model, given, X, path)
+    elif isinstance(model, Scorecard):
+        path = replace(path, reasons=sentences_for(model, X, prediction, answer))
     else:
         votes = replace(path, estimate=estimates[0])  # before any calibration
         if isinstance(model, RuleSet):

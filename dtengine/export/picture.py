@@ -11,6 +11,7 @@ from dtengine.export.text.rules import export_rules
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model
 from dtengine.model.rule_set import RuleSet
+from dtengine.model.scorecard import Scorecard
 from dtengine.model.tree import Tree
 from dtengine.runtime.language import _
 
@@ -30,7 +31,7 @@ def to_svg(tree: Tree) -> str:
 
 
 def to_notebook_html(model: Model) -> str:
-    if isinstance(model, RuleSet):
+    if isinstance(model, RuleSet | Scorecard):
         return f"<pre>{escape(export_rules(model))}</pre>"
     if isinstance(model, Ensemble):
         first = _("{tree}. to_svg(tree=…) draws any of them.", tree=model.heading(0))

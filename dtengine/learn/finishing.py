@@ -21,6 +21,7 @@ from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model, columns_read, with_target
 from dtengine.model.prediction import predict_rows
 from dtengine.model.rule_set import RuleSet
+from dtengine.model.scorecard import Scorecard
 from dtengine.model.targets import CLASS_TIE, Classes, Cutoff, NumericTarget
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import FloatArray
@@ -93,12 +94,12 @@ class ModelFinisher:
         return self._held_out_estimates(quietly) if self._has_held_out or has_folds else None
 
     def held_out(self, progress: Progress = quietly) -> HeldOut | None:
-        """None for one tree or a rule set.
+        """None for one tree, a rule set or a scorecard.
 
         Those have few different probabilities, which another fold's model would not share, and new
         rows spread over their leaves much as the training rows do.
         """
-        if not isinstance(self._model, Ensemble):
+        if not isinstance(self._model, Ensemble) or isinstance(self._model, Scorecard):
             return None
         found = self._held_out_estimates(progress)
         return found if len(found.rows) else None
@@ -136,6 +137,8 @@ class ModelFinisher:
     def _calibration(self, target: Classes, progress: Progress) -> Calibration | None:
         model, data = self._model, self._trainer.data
         labels = data.outcome.astype(int)
+        if isinstance(model, Scorecard):  # its printed points already give true rates
+            return None
         if isinstance(model, Ensemble) and (held_out := self.held_out(progress)):
             rows, floor = held_out.rows, VOTE_FLOOR if model.is_average else 0.0
             return fit_calibration(held_out.estimates, labels[rows], data.own_weight[rows], floor)

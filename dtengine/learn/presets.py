@@ -15,6 +15,7 @@ from dtengine.learn.families.family import CHAIDTree, ConditionalTree, Family, M
 from dtengine.learn.families.forest import Forest
 from dtengine.learn.families.gradient import GradientBoosting
 from dtengine.learn.families.rules import RuleExtraction
+from dtengine.learn.families.scorecard import Scorecards
 from dtengine.learn.settings import Growth, Limits, Pruning
 from dtengine.runtime.language import N_
 
@@ -101,6 +102,7 @@ _NEWTON = Growth(
     category_correction=True,
 )
 _SHALLOW = Pruning(Limits(max_depth=6))
+_TWO_LEVELS = Pruning(Limits(max_depth=2))
 
 _CONDITIONAL = Pruning(Limits(min_split=20))
 _CHAID = Pruning(Limits(max_depth=3, min_split=100))
@@ -170,6 +172,20 @@ PRESETS = CLASSICS | {
         _C45,
         _C45,
         family=RuleExtraction(),
+    ),
+    "scorecard": Preset(
+        N_("Scorecard"),
+        N_(
+            "A short list of conditions, each with points that a person can add up. It is often "
+            "about as accurate as boosting."
+        ),
+        _NEWTON,
+        _TWO_LEVELS,
+        _TWO_LEVELS,
+        BOTH_TASKS,
+        Scorecards(),
+        for_regression={},
+        takes_constraints=True,
     ),
     "boosted": Preset(
         N_("Boosted C4.5"),

@@ -13,7 +13,7 @@ import numpy as np
 
 from dtengine.model.columns import Column
 from dtengine.model.joined_trees import JoinedTrees
-from dtengine.model.targets import Classes, Target
+from dtengine.model.targets import Classes, NumericTarget, Target
 from dtengine.model.tree import Tree
 from dtengine.model.wording import listing, quoted
 from dtengine.runtime.compiled import Array, FloatArray
@@ -30,6 +30,14 @@ def logistic(scores: FloatArray) -> FloatArray:
     with np.errstate(over="ignore"):
         odds = np.exp(-scores)
     return np.reciprocal(np.add(odds, 1, out=odds), out=odds)
+
+
+def step_target(target: Target, link: LinkFunction, output: int) -> NumericTarget:
+    """What the trees of one output of a sum predict."""
+    if not isinstance(target, Classes):
+        return NumericTarget(_("change in {target}", target=target.name), target.format.differences)
+    name = target.names[1 if link == "logistic" else output]
+    return NumericTarget(_("change in the score of {name}", name=name), target.format.differences)
 
 
 @dataclass(frozen=True, eq=False)

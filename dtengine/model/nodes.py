@@ -196,7 +196,8 @@ class Node:
         common = self.amount, target.text(self.prediction, tree.spread)
         if isinstance(target, Classes):
             return leaves.ClassWeights(*common, target.names, counts, int(self.prediction))
-        if isinstance(target, BoostingTarget):
+        has_slope = lines is not None and lines.slopes[self.id].any()
+        if isinstance(target, BoostingTarget) and not has_slope:
             return leaves.BoostingStep(*common)
         weight, mean, squares = self.stats.tolist()
         error = squares if lines is None else lines.error[self.id]

@@ -114,6 +114,9 @@ def encode(saved: SavedModel) -> bytes:
 def size_of(saved: SavedModel) -> FileSize:
     """Estimates the file's size, in a time that does not grow with the number of nodes."""
     trees = trees_to_store(saved.model)
+    if not trees:  # a scorecard
+        tally = Tally.of(*_around_trees(saved))
+        return FileSize(round(tally.n_bytes), round(3 * tally.n_bytes), _refusal(tally))
     commas = Tally.of(b",")
     tally = Tally.of(*_around_trees(saved)).plus(commas, len(trees) - 1)
     tally = tally.plus(writing.estimate(trees))

@@ -15,15 +15,19 @@ from dtengine.model.ensemble import Ensemble, LinkFunction
 from dtengine.model.linear_leaves import LinearLeaves
 from dtengine.model.models import Model
 from dtengine.model.rule_set import Rule, RuleSet
+from dtengine.model.scorecard import Scorecard
 from dtengine.model.targets import BoostingTarget, Classes, Target
 from dtengine.model.tree import Tree
 from dtengine.runtime.language import _
+from dtengine.store.cards import read_card, store_card
 from dtengine.store.schema import LinesRecord, ModelRecord, RulesRecord
 from dtengine.store.trees import read_tree
 from dtengine.store.values import damaged, require, require_length
 
 
 def kind_of(model: Model) -> Any:
+    if isinstance(model, Scorecard):
+        return "scorecard"
     if isinstance(model, Ensemble):
         return model.link
     return "rules" if isinstance(model, RuleSet) else "tree"
@@ -43,6 +47,8 @@ def store_model(model: Model) -> ModelRecord:
         )
         if model.tree.is_weighted and np.isfinite(n_rows := [r.n_rows for r in model.rules]).all():
             record.rules.n_rows = n_rows
+    elif isinstance(model, Scorecard):
+        record.card = store_card(model)
     elif isinstance(model, Ensemble):
         record.base = list(model.base)
         record.names = [tree.target.name for tree in model.members[: len(model.base)]]
@@ -57,11 +63,15 @@ def trees_to_store(model: Model) -> tuple[Tree, ...]:
         # Linear leaves are indexed by node id. With ids from 0, a short file cannot ask for a huge
         # table.
         return (replace(model, ids=np.arange(len(model))),)
-    return model.trees
+    return () if isinstance(model, Scorecard) else model.trees
 
 
 def read_model(record: ModelRecord, columns: tuple[Column, ...], target: Target) -> Model:
     kind, is_classes = record.kind, isinstance(target, Classes)
+    if kind == "scorecard":
+        if record.card is None:
+            raise damaged(_("'{key}' has the wrong length", key="card"))
+        return read_card(record.card, columns, target)
     is_suited = kind in ("tree", "mean") or is_classes == (kind != "sum")
     require(is_suited, _("the kind of model suits another target"))
     require(record.trees, _("'{key}' has the wrong length", key="trees"))

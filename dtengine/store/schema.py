@@ -11,8 +11,10 @@ from msgspec import UNSET, Meta, Struct, UnsetType, field
 from dtengine.evaluate.drift.summary import TrainingSummary
 from dtengine.learn.calibration import MAX_POWER
 from dtengine.learn.dataset import MAX_CLASSES, MAX_MAGNITUDE
+from dtengine.learn.families.scorecard import MAX_LINES
 from dtengine.model.columns import Kind
 from dtengine.model.conditions import MAX_SIDES
+from dtengine.model.terms import Relation
 from dtengine.tables.recipe import PLAIN, ColumnRecipe
 
 LARGEST = 1e290  # totals over a tree must not overflow
@@ -78,11 +80,46 @@ class RulesRecord(Struct):
     n_rows: list[Amount] | UnsetType = UNSET
 
 
+# Points are multiplied by a slope's units, and the product must not overflow.
+CardNumber = Annotated[float, Meta(ge=-1e101, le=1e101)]
+
+
+class CardConditionRecord(Struct, omit_defaults=True):
+    column: Index
+    relation: Relation
+    threshold: float = 0.0
+    codes: tuple[Index, ...] = ()
+
+
+class SlopeRecord(Struct):
+    column: Index
+    start: CardNumber
+    end: CardNumber
+    unit: Annotated[float, Meta(ge=1e-102, le=1e102)]
+
+
+class CardLineRecord(Struct):
+    conditions: list[CardConditionRecord]
+    slope: SlopeRecord | None
+    points: tuple[CardNumber, ...]
+    rows: Index
+    shares: tuple[Share, ...]
+    centre: CardNumber
+    spread: Annotated[float, Meta(ge=0, le=1e101)]
+
+
+class CardRecord(Struct):
+    start: tuple[CardNumber, ...]
+    rows: Annotated[int, Meta(ge=1, lt=2**31)]
+    lines: Annotated[list[CardLineRecord], Meta(max_length=MAX_LINES)]
+
+
 class ModelRecord(Struct, omit_defaults=True):
-    kind: Literal["tree", "rules", "vote", "mean", "sum", "logistic", "softmax"]
+    kind: Literal["tree", "rules", "vote", "mean", "sum", "logistic", "softmax", "scorecard"]
     trees: list[TreeRecord]
     lines: LinesRecord | None = None
     rules: RulesRecord | None = None
+    card: CardRecord | None = None
     default: list[Share] = []
     base: list[Annotated[float, Meta(ge=-2 * MAX_MAGNITUDE, le=2 * MAX_MAGNITUDE)]] = []
     names: list[str] = []

@@ -183,7 +183,7 @@ class Fit:
 
     def seconds_to_grow(self) -> float:
         """Timed on a second growth, since the first may include compiling."""
-        if len(self.model.trees) > 1:  # too slow to do twice
+        if len(self.model.trees) > 1 or "card" in self.config.family.views:  # too slow to do twice
             return self.seconds
         data, growth, edits = self.trainer.data, self.trainer.growth, self.trainer.edits
         timed = partial(timeit, partial(grow, data, growth, Limits(), edits), number=1)

@@ -25,6 +25,7 @@ BYTES_PER_TREE = 8_000
 GROWING_COPIES = 4  # copies of one tree, while it is grown, pruned and used
 SCORE_COPIES = 5  # copies of the score of each row and output, while boosting
 MANY_CLASSES = 20
+LEAVES_OF_A_LINE = 4
 
 
 def bytes_for_rows(n_rows: int, n_columns: int) -> int:
@@ -47,7 +48,10 @@ def claim_model(data: Dataset, config: ModelConfig, n_folds: int = 0) -> None:
     n_trees = config.family.most_trees(width)
     if config.pruning.is_cross_validated:
         n_trees += N_FOLDS
-    if config.growth.criterion == "newton":  # a tree for each output, whose nodes hold no classes
+    if "card" in config.family.views:
+        n_leaves, per_node = LEAVES_OF_A_LINE, BYTES_PER_NODE
+        remedy = N_("Choose CART, or keep a sample of the rows.")
+    elif config.growth.criterion == "newton":  # a tree for each output, whose nodes hold no classes
         n_outputs = width if width > 2 else 1
         n_leaves = min(n_leaves, 2 ** min(config.pruning.limits.max_depth or 32, 32))
         per_node = BYTES_PER_NODE
@@ -67,6 +71,7 @@ def claim_model(data: Dataset, config: ModelConfig, n_folds: int = 0) -> None:
         remedies.append(_("A target with fewer than {n:,} classes would also take less.", n=width))
     needed = (
         scores
+        + config.family.working_bytes(*data.X.shape, width)
         + _bytes_for_fractional_rows(data, config)
         + per_tree * (n_trees * (n_folds or 1) + GROWING_COPIES)
     )

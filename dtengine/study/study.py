@@ -5,7 +5,7 @@ pruning setting does not grow the tree again.
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -243,6 +243,32 @@ class Study:
             sample = self._memo.get("fold", fold, partial(_Sample, self, seen), keep)
             found = sample.fit(config, part(progress, fold / N_FOLDS, (fold + 1) / N_FOLDS))
             yield found.model, found.trainer.data, rows[folds == fold]
+
+    def evaluate_series(
+        self,
+        fit: Fit,
+        models: Callable[[Trainer, Progress], Iterator[Model]],
+        progress: Progress = quietly,
+    ) -> list[Evaluation]:
+        """Evaluates each of a series of models that is learned from the same rows as `fit`.
+
+        In cross-validation every fold learns its own series. A short one repeats its last model.
+        """
+        evaluation_set, trainer = self.evaluation_sets(fit)[0], fit.trainer
+        parts = [(trainer.data, self.evaluate(fit).rows)]
+        if evaluation_set == "cross-validated":
+            parts = [(seen, rows) for _model, seen, rows in self._fresh_folds(fit, quietly)]
+        by_fold = []
+        for fold, (seen, rows) in enumerate(parts):
+            own = Trainer(seen, trainer.growth, trainer.given_validation, trainer.seed)
+            series = models(own, part(progress, fold / len(parts), (fold + 1) / len(parts)))
+            by_fold.append(
+                [self._evaluate_rows(m, seen, rows, evaluation_set, fold) for m in series]
+            )
+        return [
+            Evaluation.join([series[min(place, len(series) - 1)] for series in by_fold])
+            for place in range(max(map(len, by_fold)))
+        ]
 
     def staged_scores(self, fit: Fit, evaluation_set: EvaluationSet, metric: Metric) -> list[float]:
         """An ensemble's score after each round."""

@@ -17,6 +17,8 @@ from dtengine import (
     ID3Classifier,
     RandomForestClassifier,
     RandomForestRegressor,
+    ScorecardClassifier,
+    ScorecardRegressor,
 )
 from tests.random_tables import CLASSIFIERS, ESTIMATORS, FAMILY
 from tests.reference_tables import example
@@ -28,6 +30,8 @@ OTHERS = [
     CHAIDRegressor(),
     RandomForestClassifier(n_estimators=20),
     RandomForestRegressor(n_estimators=5),
+    ScorecardClassifier(n_terms=3),
+    ScorecardRegressor(n_terms=3),
 ]
 
 

@@ -27,6 +27,7 @@ class Part(NamedTuple):
     cover: FloatArray
     outputs_by_node: FloatArray
     first_output: int
+    slope_factor: float = 1.0  # for the slopes of linear leaves, as `outputs_by_node` was scaled
 
 
 def cover_of(tree: Tree, amount: FloatArray) -> Array:
@@ -54,7 +55,7 @@ def _game(parts: Sequence[Part]) -> Game:
         for tree, root, first in zip(trees, roots, firsts, strict=True)
     ]
     conditions = Conditions.join([tree.conditions for tree in trees])
-    columns, slopes, centres = map(np.concatenate, zip(*map(_terms, trees), strict=True))
+    columns, slopes, centres = map(np.concatenate, zip(*map(_terms, parts), strict=True))
     most_on_a_path = max(map(_most_features_on_a_path, trees))
     return Game(
         roots,
@@ -81,11 +82,13 @@ def _most_features_on_a_path(tree: Tree) -> int:
     return min(n_steps, len(columns_read(tree)))
 
 
-def _terms(tree: Tree) -> list[Array]:
+def _terms(part: Part) -> list[Array]:
     """The features, slopes and centres of each node's linear function. Empty if there are none."""
+    tree = part.tree
     if tree.lines is None:
         return [np.zeros((len(tree), 0))] * 3
-    return [table[tree.ids] for table in tree.lines[:3]]
+    columns, slopes, centres = (table[tree.ids] for table in tree.lines[:3])
+    return [columns, slopes * part.slope_factor, centres]
 
 
 @cache

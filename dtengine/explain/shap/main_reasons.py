@@ -8,9 +8,11 @@ from math import isnan
 
 import numpy as np
 
+from dtengine.explain.card import reason_codes
 from dtengine.explain.shap.values import VALUES_AT_ONCE, Shap
 from dtengine.model.columns import Column
 from dtengine.model.models import Model
+from dtengine.model.scorecard import Scorecard
 from dtengine.model.targets import Classes
 from dtengine.model.wording import percent, value_text
 from dtengine.runtime.compiled import Array
@@ -75,6 +77,8 @@ def main_reasons(
     """For each row, the features that most support its class, or most change its
     predicted value.
     """
+    if isinstance(model, Scorecard):  # its lines are its reasons
+        return _by_rank(reason_codes(model, X, labels, N_REASONS))
     shap, by_class = Shap(model), isinstance(model.target, Classes)
     outputs = labels if by_class else np.zeros(len(X), int)
     texts, n_done = np.full((N_REASONS, len(X)), "", object), 0
@@ -90,6 +94,10 @@ def main_reasons(
             reasons = _reasons(model, X[rows], values, np.where(is_trivial, 0, strengths))
             texts[: len(reasons), rows] = reasons
             n_done += len(rows)
+    return _by_rank(texts)
+
+
+def _by_rank(texts: Array) -> dict[str, Array]:
     return {f"reason_{rank}": column for rank, column in enumerate(texts, 1)}
 
 

@@ -118,7 +118,8 @@ class Shap:
                 outputs_by_node = outputs_by_node * np.where(outputs, 1.0, -1.0)
             elif not self.base:
                 outputs_by_node = outputs_by_node[:, outputs] / len(trees)
-            parts.append(Part(tree, cover, outputs_by_node, position))
+            is_mirrored = self.link == "logistic" and outputs[0] == 0
+            parts.append(Part(tree, cover, outputs_by_node, position, -1 if is_mirrored else 1))
         return parts
 
     @cached_property
@@ -141,7 +142,7 @@ class Shap:
             shifts = np.log(self._calibration.factors)
             shifts = shifts - (shifts[::-1] if self.link == "logistic" else shifts.mean())
             totals = totals * self._calibration.power + shifts
-        for tree, cover, outputs_by_node, position in self._parts(range(self.n_outputs)):
+        for tree, cover, outputs_by_node, position, _factor in self._parts(range(self.n_outputs)):
             reach = cover.copy()
             for level in tree.levels[1:]:
                 reach[level] *= reach[tree.parent[level]]

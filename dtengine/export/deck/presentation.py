@@ -15,6 +15,7 @@ from dtengine.evaluate.results.segment_table import interval_text, segment_table
 from dtengine.evaluate.results.table import NO_NUMBER, RowSet
 from dtengine.evaluate.segments import Segments
 from dtengine.explain.rules import conditions_of, rule_text
+from dtengine.export.deck.card import add_card
 from dtengine.export.deck.charts import add_bars, add_gains, name_axis
 from dtengine.export.deck.slides import (
     BODY,
@@ -34,6 +35,7 @@ from dtengine.export.documents.grids import grid_of, segment_grid
 from dtengine.export.documents.report_data import NAME_EMS, ReportData
 from dtengine.model.nodes import Node
 from dtengine.model.rule_set import RuleSet
+from dtengine.model.scorecard import Scorecard
 from dtengine.runtime.language import _, count, ngettext
 from dtengine.runtime.progress import Progress, quietly
 from dtengine.study.summary import describe_settings
@@ -60,6 +62,8 @@ def to_deck(report_data: ReportData, progress: Progress = quietly) -> bytes:
         _segments(deck, report_data, segments)
     if isinstance(model, RuleSet) and model.rules:
         _rules(deck, model)
+    if isinstance(model, Scorecard):
+        add_card(deck, model)
     progress(0.7)
     if summary := report_data.gains:
         _gains(deck, report_data, summary)

@@ -9,6 +9,7 @@ import numpy as np
 
 from dtengine.learn.dataset import Dataset
 from dtengine.model.models import Model
+from dtengine.model.scorecard import Scorecard
 from dtengine.model.tree import ROW_TOLERANCE, Tree
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _, ngettext
@@ -26,6 +27,8 @@ class Disclosure:
     @classmethod
     def of(cls, model: Model, data: Dataset | None = None) -> "Disclosure":
         """With the training set as `data`, duplicate rows count as one row."""
+        if isinstance(model, Scorecard):
+            return cls([_rows_of_lines(model, data)] * len(model.trees))
         sizes = [tree.n_rows[tree.is_leaf] for tree in model.trees]
         if data is not None and data.groups is not None:
             firsts = np.unique(data.groups, return_index=True)[1]
@@ -71,6 +74,14 @@ class Disclosure:
     def promise(self) -> str:
         """What a report, deck, model file, picture or code reveals, in words for its reader."""
         return f"{_('It lists no rows.')} {self.about_leaves}"
+
+
+def _rows_of_lines(card: Scorecard, data: Dataset | None) -> Array:
+    """A scorecard's lines take the place of leaves. The first number is for its starting points."""
+    if data is None or data.groups is None:
+        return np.array([card.n_rows, *(line.rows for line in card.lines)])
+    X = data.X[np.unique(data.groups, return_index=True)[1]]
+    return np.append(len(X), np.count_nonzero(card.term_values(X), axis=0))
 
 
 def _distinct_share(tree: Tree, X: Array, firsts: Array) -> Array:

@@ -12,6 +12,7 @@ from dtengine.draw.dot import view_to_dot
 from dtengine.draw.svg import to_svg
 from dtengine.draw.view import overview
 from dtengine.evaluate.metrics import ACCURACY, EVALUATION_SETS
+from dtengine.evaluate.results.card_table import card_table, scale_table
 from dtengine.evaluate.results.rule_table import about_rules, whole_rules
 from dtengine.explain.notation import PLAIN
 from dtengine.explain.rules import conditions_of
@@ -31,6 +32,7 @@ from dtengine.model import wording
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.nodes import Node
 from dtengine.model.rule_set import RuleSet
+from dtengine.model.scorecard import Scorecard
 from dtengine.runtime.language import N_, _, count, ngettext
 from dtengine.runtime.progress import Progress, quietly
 from dtengine.study.fit import Fit
@@ -68,6 +70,23 @@ def _blocks(report_data: ReportData, progress: Progress) -> Iterator[HtmlBlock]:
     yield Heading(_("Settings"))
     yield TextTable([_("Algorithm"), report_data.algorithm], describe_settings(study, fit), (0, 1))
 
+    if isinstance(fit.model, Scorecard):
+        yield from _card(fit.model)
+        yield from _evaluation(report_data)
+    else:
+        yield from _trees(report_data, progress)
+    yield from (Heading(_("What this file reveals about the data")), report_data.disclosure.promise)
+
+
+def _card(card: Scorecard) -> Iterator[Block]:
+    yield from (Heading(_("The scorecard")), card.combination, grid_of(card_table(card)))
+    if card.link == "logistic":
+        yield from (Heading(_("From total to probability"), 3), grid_of(scale_table(card)))
+
+
+def _trees(report_data: ReportData, progress: Progress) -> Iterator[HtmlBlock]:
+    """The tree or the rules, the evaluation, and the arithmetic of the top splits."""
+    fit = report_data.fit
     first, tree_title = fit.member(0), _("Tree")
     if isinstance(fit.model, RuleSet):
         yield from (Heading(_("Rules")), about_rules(fit.model))
@@ -78,16 +97,13 @@ def _blocks(report_data: ReportData, progress: Progress) -> Iterator[HtmlBlock]:
     yield Heading(tree_title)
     yield from _picture(first)
 
-    yield Heading(_("Evaluation"))
     yield from _evaluation(report_data)
-    yield from _importance(report_data)
 
     yield Heading(_("Worked arithmetic"))
     yield tree_title if fit.model is not first.model else ""
     yield _(_BALANCED) if first.tree.target.has_uneven_weights else ""
     yield fit.model.target.format.working_note
     yield from _workings(first, progress)
-    yield from (Heading(_("What this file reveals about the data")), report_data.disclosure.promise)
 
 
 def _top(sentence: str, most: int, total: int) -> str:
@@ -114,6 +130,12 @@ def _picture(fit: Fit) -> Iterator[HtmlBlock]:
 
 
 def _evaluation(report_data: ReportData) -> Iterator[Block]:
+    yield Heading(_("Evaluation"))
+    yield from _errors(report_data)
+    yield from _importance(report_data)
+
+
+def _errors(report_data: ReportData) -> Iterator[Block]:
     evaluation = report_data.evaluation
     error_format = report_data.fit.model.target.format.differences
     yield Heading(_(EVALUATION_SETS[evaluation.evaluation_set]), 4)

@@ -85,9 +85,12 @@ def boosting_query(ensemble: Ensemble, nodes: Nodes, lookup: Lookup) -> str:
 def _raw_scores(ensemble: Ensemble, nodes: Nodes, cases: Cases) -> list[str]:
     """An expression for each output: its base, plus a CASE for each of its trees."""
     dialect, steps = cases.dialect, nodes.estimates[:, 0].tolist()
-    trees = [
-        cases.nested_case(inner, lambda node: dialect.number(steps[node]), root)
-        for root, inner in nodes.by_root.items()
-    ]
+
+    def step_at(node: int) -> str:
+        number, line = dialect.number, nodes.terms.get(node, [])
+        terms = (cases.term(c, number(slope), number(centre)) for c, slope, centre in line)
+        return sum_of([number(steps[node]), *terms])
+
+    trees = [cases.nested_case(inner, step_at, root) for root, inner in nodes.by_root.items()]
     starts = [f"CAST({dialect.number(base)} AS {dialect.float_type})" for base in ensemble.base]
     return [sum_of([start, *trees[at :: len(starts)]], "\n  + ") for at, start in enumerate(starts)]

@@ -5,13 +5,14 @@ from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model
 from dtengine.model.nodes import Node
 from dtengine.model.rule_set import RuleSet
+from dtengine.model.scorecard import Scorecard
 from dtengine.model.split_wording import branch_text
 from dtengine.model.tree import Tree
 
 
 def export_text(model: Model, most_trees: int | None = None) -> str:
     """A leaf shows its rows, then how many are misclassified. A rule set is shown as its rules."""
-    if isinstance(model, RuleSet):
+    if isinstance(model, RuleSet | Scorecard):
         return export_rules(model)
     if isinstance(model, Ensemble):
         return cutoff_lines(model.target) + tree_by_tree(model, _tree_text, most_trees)

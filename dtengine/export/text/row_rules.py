@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from dtengine.explain.card import lines_met
 from dtengine.explain.rules import merge, premise, steps_to
 from dtengine.export.text.rules import numbered_rules
 from dtengine.model.columns import Column
@@ -11,6 +12,7 @@ from dtengine.model.leaves import LinearFormula
 from dtengine.model.models import Model
 from dtengine.model.nodes import Node, columns_of
 from dtengine.model.rule_set import RuleSet
+from dtengine.model.scorecard import Scorecard
 from dtengine.model.targets import Classes
 from dtengine.model.tree import Tree
 from dtengine.model.wording import quoted
@@ -24,6 +26,8 @@ MAX_LISTED = 20  # categories in a rule, which is repeated on every row
 def row_rules(model: Model, X: Array, predicted: Array, progress: Progress) -> Array:
     if isinstance(model, RuleSet):
         return _rules_met(model, X)
+    if isinstance(model, Scorecard):
+        return lines_met(model, X, predicted)
     if isinstance(model, Ensemble):
         return _trees_behind(model, X, predicted, progress)
     return _paths(model, X, progress)

@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dtengine.explain.decision import decision_text
 from dtengine.explain.rules import if_then, merge, rule_text, steps_to
 from dtengine.export.size import check_size
+from dtengine.export.text.card import card_lines
 from dtengine.model.amount import Amount
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model
 from dtengine.model.nodes import Node, Split
 from dtengine.model.rule_set import RuleSet
+from dtengine.model.scorecard import Scorecard
 from dtengine.model.targets import Classes, Target
 from dtengine.model.tree import Tree
 from dtengine.model.wording import exact, listing, membership, percent
@@ -18,7 +20,9 @@ from dtengine.runtime.progress import checkpoint
 
 
 def export_rules(model: Model) -> str:
-    if isinstance(model, Ensemble):
+    if isinstance(model, Scorecard):
+        rules = as_lines(card_lines(model))
+    elif isinstance(model, Ensemble):
         rules = tree_by_tree(model, lambda tree: as_lines(_leaf_rules(tree)))
     else:
         rules = as_lines(_voting_rules(model) if isinstance(model, RuleSet) else _leaf_rules(model))

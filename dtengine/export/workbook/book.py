@@ -20,9 +20,11 @@ from dtengine.evaluate.results.table import ResultColumn, ResultTable
 from dtengine.evaluate.segments import Segments
 from dtengine.export.documents.gains_summary import GainsSummary
 from dtengine.export.documents.report_data import ReportData
+from dtengine.export.workbook.card import add_card
 from dtengine.export.workbook.scored_rows import about_rows, add_rows, kept_shape
 from dtengine.export.workbook.sheets import SHARE, TIMES, WHOLE, Sheet, SheetField
 from dtengine.model.rule_set import RuleSet
+from dtengine.model.scorecard import Scorecard
 from dtengine.runtime.language import _, count
 from dtengine.runtime.progress import Progress, part, quietly
 from dtengine.study.summary import describe_settings
@@ -54,6 +56,8 @@ def to_workbook(report_data: ReportData, progress: Progress = quietly) -> bytes:
         _segments(book, report_data, report_data.segments)
     if isinstance(model := report_data.fit.model, RuleSet):
         _rules(book, report_data, model)
+    if isinstance(model, Scorecard):
+        add_card(book, model, report_data.cutoff_text)
     if gains := report_data.gains:
         _gains(book, report_data, gains)
     with_rows = add_rows(book, report_data, part(progress, 0.05, 1))

@@ -25,7 +25,8 @@ from dtengine.runtime.progress import Progress, quietly
 # - rules: a table of the rules.
 # - rounds: the score after each round, and any one tree.
 # - out_of_bag: scores and importances from the rows outside each tree's bootstrap sample.
-FamilyView = Literal["tree", "pruning", "rules", "rounds", "out_of_bag"]
+# - card: a scorecard's lines, in place of any tree.
+FamilyView = Literal["tree", "pruning", "rules", "rounds", "out_of_bag", "card"]
 
 TREE_SETTINGS = (
     settings_of(Limits, "limits") | settings_of(Pruning, "pruning") | settings_of(Growth, "growth")
@@ -57,6 +58,10 @@ class Family:
     def most_trees(self, n_classes: int) -> int:
         """The largest number of trees that the model can have."""
         return 1
+
+    def working_bytes(self, n_rows: int, n_features: int, n_classes: int) -> int:
+        """The memory that learning takes, besides that for growing and keeping trees."""
+        return 0
 
     def learn(self, trainer: Trainer, pruning: Pruning, progress: Progress = quietly) -> Model:
         return trainer.tree(pruning, progress)

@@ -22,11 +22,11 @@ from dtengine.learn.grow.tree_builder import TreeBuilder
 from dtengine.learn.settings import Growth, Limits, Pruning
 from dtengine.learn.trainer import Trainer
 from dtengine.learn.weights import total_size
-from dtengine.model.ensemble import Ensemble, logistic
-from dtengine.model.targets import BoostingTarget, Classes, NumericTarget, Target
+from dtengine.model.ensemble import Ensemble, logistic, step_target
+from dtengine.model.targets import BoostingTarget, Classes, Target
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import FloatArray, IndexArray
-from dtengine.runtime.language import N_, _
+from dtengine.runtime.language import N_
 from dtengine.runtime.progress import Progress, checkpoint, part, quietly
 from dtengine.runtime.threads import in_parts, parallel_map, thread_count
 
@@ -107,7 +107,7 @@ class GradientBoosting(Family):
         data, output = _divide_rows(trainer, self)[0], index % model.n_outputs
         before = replace(model, members=model.members[: index - output])
         terms = _newton_terms(data, slice(None), model, before.totals(data.X))
-        target = _change_in(data.target, model, output)
+        target = step_target(data.target, model.link, output)
         return replace(data, target=target, outcome=terms[0][output], weight=terms[1][output])
 
     def stored_kind(self, target: Target) -> str:
@@ -158,7 +158,7 @@ def _boost(
     outcomes, weights = np.empty((2, model.n_outputs, len(data)))
     regressions = []
     for output in range(model.n_outputs):
-        change = _change_in(data.target, model, output)
+        change = step_target(data.target, model.link, output)
         target = BoostingTarget(change.name, change.format)
         regression = replace(data, target=target, outcome=outcomes[output], weight=weights[output])
         regressions.append(regression)
@@ -223,13 +223,6 @@ def _start(data: Dataset) -> Ensemble:
     if len(logs) == 2:
         return Ensemble(data.columns, data.target, (), "logistic", (float(logs[1] - logs[0]),))
     return Ensemble(data.columns, data.target, (), "softmax", tuple((logs - logs.mean()).tolist()))
-
-
-def _change_in(target: Target, model: Ensemble, output: int) -> NumericTarget:
-    if not isinstance(target, Classes):
-        return NumericTarget(_("change in {target}", target=target.name), target.format.differences)
-    name = target.names[1 if model.link == "logistic" else output]
-    return NumericTarget(_("change in the score of {name}", name=name), target.format.differences)
 
 
 def _newton_terms(

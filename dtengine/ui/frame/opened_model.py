@@ -10,11 +10,12 @@ from typing import Any
 import streamlit as st
 
 from dtengine.estimators.saving import from_json
+from dtengine.model.scorecard import Scorecard
 from dtengine.model.targets import Classes
 from dtengine.runtime.language import _, count
 from dtengine.runtime.memo import Memo
 from dtengine.ui.frame import headline
-from dtengine.ui.parts import canvas
+from dtengine.ui.parts import canvas, card
 from dtengine.ui.shell import markup, visit
 from dtengine.ui.shell.page import Tabs
 from dtengine.ui.shell.sources import room_to_read
@@ -53,6 +54,9 @@ def open_tabs(store: Store, status: Any) -> Tabs:
 
 
 def _show_tree(store: Store, estimator: Any) -> None:
+    if isinstance(estimator.model_, Scorecard):
+        card.show(estimator.model_)
+        return
     member = family_views.show(store, estimator.model_, estimator.preset.family)
     picture = canvas.Canvas(store, "tree", estimator.model_.trees[member])
     node = picture.node(picture.focus.selected)

@@ -7,11 +7,12 @@ import streamlit as st
 from dtengine.evaluate.gains import AUC
 from dtengine.learn.config import ModelConfig
 from dtengine.learn.prune.stages import METHODS, method_of
+from dtengine.model.scorecard import Scorecard
 from dtengine.runtime.language import _
 from dtengine.runtime.progress import part
 from dtengine.study.fit import Fit
 from dtengine.study.verdict import ranking_of
-from dtengine.ui.parts import canvas, scores
+from dtengine.ui.parts import canvas, card, scores
 from dtengine.ui.shell import markup
 from dtengine.ui.shell.workspace import Workspace, working
 
@@ -43,6 +44,10 @@ def show_side_by_side(space: Workspace, fits: Mapping[str, Fit], is_timed: bool 
             )
             if ranking := ranking_of(space.setup, study, fit):
                 facts.insert(0, f"{AUC.name} {AUC.text(ranking.auc)}")
+            if isinstance(fit.model, Scorecard):
+                markup.note(" · ".join(facts))
+                card.show_table(fit.model)
+                continue
             markup.note(" · ".join([*facts, _pruning_of(fit)]))
             place = "contender_" + "".join(filter(str.isalnum, name))
             canvas.Canvas(space.store, place, fit.tree, canvas.NARROW).show()

@@ -56,4 +56,5 @@ def test_no_raw_row_and_no_markup_gets_in(algorithm):
     report = report_of(frame, algorithm, ["x", "<script>"], "<b>title</b>")
     assert not re.search("secret|<script|<img|<b>", report)
     assert "&lt;img src=x&gt;" in report
-    ElementTree.fromstring(re.search("<svg.*</svg>", report, re.S)[0])
+    if algorithm != "scorecard":  # which has a table in place of a picture
+        ElementTree.fromstring(re.search("<svg.*</svg>", report, re.S)[0])

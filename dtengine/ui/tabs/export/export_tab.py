@@ -26,6 +26,7 @@ from dtengine.export.sql.dialects import DIALECTS
 from dtengine.export.workbook.book import bytes_for_workbook, to_workbook
 from dtengine.export.workbook.scored_rows import about_rows
 from dtengine.model.models import Model
+from dtengine.model.scorecard import Scorecard
 from dtengine.runtime.budget import claim_beside_results
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _, ngettext
@@ -34,7 +35,7 @@ from dtengine.runtime.progress import Progress
 from dtengine.study.footprint import bytes_for_rows
 from dtengine.study.intervals import with_intervals
 from dtengine.study.monitoring import monitor_of
-from dtengine.ui.parts import canvas
+from dtengine.ui.parts import canvas, card
 from dtengine.ui.shell import address, controls, downloads, markup, visit
 from dtengine.ui.shell.downloads import File
 from dtengine.ui.shell.sources import Source
@@ -167,34 +168,20 @@ def show_forms(
     disclosure = disclosure or Disclosure.of(model)
     picture, text = st.columns(2, gap="medium")
     with picture:
-        view = memo.get("overview", (model, index), lambda: overview(model.trees[index], MAX_DRAWN))
-        is_one = len(model.trees) == 1
-        markup.heading(
-            _("Picture") if is_one else _("Picture of tree {number:,}", number=index + 1)
-        )
-        notes = [
-            _("For a PNG, use the button under the picture."),
-            disclosure.of_tree(index).warning,
-        ]
-        if view.n_hidden:
-            notes.append(
-                ngettext(
-                    "{n} lower node is folded; DOT has them all.",
-                    "{n} lower nodes are folded; DOT has them all.",
-                    view.n_hidden,
-                )
-            )
-        with st.container(horizontal=True, vertical_alignment="center"):
-            downloads.offer(
-                _("Download as SVG"), File("tree.svg", lambda: to_svg(view_to_dot(view)))
-            )
-            markup.note(" ".join(filter(None, notes)))
-        canvas.draw(view, "export_tree", canvas.NARROW.height)
+        if isinstance(model, Scorecard):
+            markup.heading(_("The scorecard"))
+            card.show_table(model)
+        else:
+            _show_picture(memo, model, index, disclosure)
     with text:
         markup.heading(_("Text and code"))
         forms = FORMS | ({"rebuild": REBUILD} if rebuild else {})
+        if isinstance(model, Scorecard):  # its text is the card, and it has no tree to draw
+            forms["text"] = forms["text"]._replace(file_name="scorecard.txt", note="")
+            del forms["rules"], forms["dot"]
         titles = {name: _(form.title) for name, form in forms.items()}
-        name = controls.segments(_("Form"), store.private_field("form"), titles)
+        field = controls.among(store.private_field("form"), titles, "text")
+        name = controls.segments(_("Form"), field, titles)
         form = forms[name]
         given: tuple[Any, ...] = ()
         if name == "sql":
@@ -226,6 +213,28 @@ def show_forms(
             if form is REBUILD:
                 contents = _("It contains only settings, and needs your table to run.")
             markup.note(f"{contents} {cut}".strip())
+
+
+def _show_picture(memo: Memo, model: Model, index: int, disclosure: Disclosure) -> None:
+    view = memo.get("overview", (model, index), lambda: overview(model.trees[index], MAX_DRAWN))
+    is_one = len(model.trees) == 1
+    markup.heading(_("Picture") if is_one else _("Picture of tree {number:,}", number=index + 1))
+    notes = [
+        _("For a PNG, use the button under the picture."),
+        disclosure.of_tree(index).warning,
+    ]
+    if view.n_hidden:
+        notes.append(
+            ngettext(
+                "{n} lower node is folded; DOT has them all.",
+                "{n} lower nodes are folded; DOT has them all.",
+                view.n_hidden,
+            )
+        )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        downloads.offer(_("Download as SVG"), File("tree.svg", lambda: to_svg(view_to_dot(view))))
+        markup.note(" ".join(filter(None, notes)))
+    canvas.draw(view, "export_tree", canvas.NARROW.height)
 
 
 def _claim_text(model: Model, drawn: int | None) -> None:

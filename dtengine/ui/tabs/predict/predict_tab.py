@@ -15,6 +15,8 @@ import streamlit as st
 
 from dtengine.draw import colours, node_charts
 from dtengine.evaluate.drift.monitor import DriftMonitor
+from dtengine.explain.card import total_sentence
+from dtengine.explain.decision import why_this_class
 from dtengine.explain.row_path import explain_row, interval_text
 from dtengine.explain.shap.values import why_undefined
 from dtengine.export.rows.spreadsheet import bytes_for_csv, to_csv
@@ -24,6 +26,7 @@ from dtengine.learn.intervals import COVERAGE
 from dtengine.model.columns import Column
 from dtengine.model.models import Model, columns_read
 from dtengine.model.nodes import Node
+from dtengine.model.scorecard import Scorecard
 from dtengine.model.targets import Classes
 from dtengine.model.wording import percent
 from dtengine.runtime.budget import claim
@@ -35,7 +38,7 @@ from dtengine.study.intervals import coverage_of, coverage_on_test_set, with_int
 from dtengine.study.monitoring import monitor_of
 from dtengine.tables import ReadOptions
 from dtengine.tables.units import DURATION, SHARES, TIME, with_unit
-from dtengine.ui.parts import canvas, shap_sections
+from dtengine.ui.parts import canvas, card, shap_sections
 from dtengine.ui.shell import controls, doubts, downloads, markup, row_tables
 from dtengine.ui.shell.downloads import File
 from dtengine.ui.shell.sources import Source, room_to_read
@@ -178,6 +181,9 @@ def _show_prediction(
             markup.say(
                 _("This is the prediction when every value is missing. Fill in what you know.")
             )
+        elif isinstance(model, Scorecard):  # the table below lists its lines
+            why = why_this_class(target, model.estimate(path.X)[0])
+            markup.say(" ".join([total_sentence(model, path.X, path.prediction), *why]))
         else:
             markup.steps(path.reasons)
         for warning in monitor.warnings(path.X):
@@ -196,7 +202,11 @@ def _show_prediction(
         with chart:
             figure = node_charts.bars(names, shares, texts, fills, _("probability"))
             markup.chart(figure, "probabilities")
+    if isinstance(model, Scorecard):
+        card.show_for_row(model, path.X)
     shap_sections.show_for_row(store, memo, model, path)
+    if isinstance(model, Scorecard):
+        return
     if tree is not model:
         path = explain_row(tree, row)
         markup.note(
@@ -234,6 +244,8 @@ def _ask_file(store: Store) -> Source | None:
 def _ask_for_reasons(store: Store, model: Model) -> bool:
     if why_not := why_undefined(model):
         about = why_not
+    elif isinstance(model, Scorecard):
+        about = _("The lines that give the row the most points toward its prediction.")
     elif isinstance(model.target, Classes):
         about = _("The features whose SHAP values most support a class.")
     else:

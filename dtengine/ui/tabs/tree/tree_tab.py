@@ -13,8 +13,9 @@ from dtengine.explain.splits.steps import growth_steps, pruning_steps
 from dtengine.learn.prune.stage import PruningStep
 from dtengine.model import wording
 from dtengine.model.nodes import Node
+from dtengine.model.scorecard import Scorecard
 from dtengine.runtime.language import N_, _
-from dtengine.ui.parts import canvas
+from dtengine.ui.parts import canvas, card
 from dtengine.ui.shell import controls, markup, visit
 from dtengine.ui.shell.state import Field, Store
 from dtengine.ui.shell.workspace import Workspace
@@ -29,6 +30,9 @@ MODES = {
 
 def show(space: Workspace) -> None:
     store, whole, family = space.store, space.fit, space.fit.config.family
+    if isinstance(whole.model, Scorecard):
+        card.show(whole.model, partial(card.show_sizes, space))
+        return
     if "rounds" in family.views:
         family_views.show_rounds(space)
     member = family_views.show(store, whole.model, family)

@@ -1,0 +1,85 @@
+"""Explains a scorecard's prediction by the lines that a row meets, which are its reason codes.
+
+The text contains names from the user's table, so whoever embeds it must escape it.
+"""
+
+import numpy as np
+
+from dtengine.model.scorecard import Scorecard, points_text
+from dtengine.model.targets import Classes
+from dtengine.model.wording import percent, quoted
+from dtengine.runtime.compiled import Array, FloatArray, IndexArray
+from dtengine.runtime.language import _
+from dtengine.runtime.progress import checkpoint
+
+MAX_LISTED = 20  # categories in a line
+
+
+def _points_of_rows(card: Scorecard, X: FloatArray, predicted: Array) -> FloatArray:
+    """Rows × lines. With three or more classes, the points are those of the predicted class."""
+    outputs = predicted.astype(int) if card.link == "softmax" else np.zeros(len(X), int)
+    return card.term_values(X) * card.points.T[outputs]
+
+
+def sentences_for(card: Scorecard, X: FloatArray, prediction: float, answer: str) -> list[str]:
+    """How the points of one encoded row add up."""
+    output = int(prediction) if card.link == "softmax" else 0
+    start = points_text(card.start[output], is_signed=False)
+    sentences = [_("Every row starts with {points} points.", points=start)]
+    if card.link == "softmax":
+        sentences = [_("The class {name} starts with {points} points.", name=answer, points=start)]
+    [points] = _points_of_rows(card, X, np.array([prediction]))
+    for place in np.flatnonzero(points):
+        facts = {"line": card.lines[place].term.text(card.columns, MAX_LISTED)}
+        sentences.append(_("{line}: {points}", points=points_text(points[place]), **facts))
+    return [*sentences, total_sentence(card, X, prediction)]
+
+
+def total_sentence(card: Scorecard, X: FloatArray, prediction: float) -> str:
+    """What one encoded row's total comes to."""
+    output = int(prediction) if card.link == "softmax" else 0
+    total = points_text(card.total_points(X)[0, output], is_signed=False)
+    if not isinstance(card.target, Classes):
+        return _("The total is {total}, which is the prediction.", total=total)
+    label = 1 if card.link == "logistic" else output
+    share, name = percent(card.estimate(X)[0, label]), quoted(card.target.names[label])
+    facts = {"total": total, "name": name, "share": share}
+    if card.link == "logistic":
+        return _("The total is {total}, which gives {name} a probability of {share}.", **facts)
+    return _(
+        "The total for {name} is {total}. Beside the other classes' totals, that is a probability "
+        "of {share}.",
+        **facts,
+    )
+
+
+def _line_texts(card: Scorecard, points: FloatArray) -> Array:
+    """Rows × lines: each line with the points that it gives the row, or "" if it gives none."""
+    texts = np.empty(points.shape, object)
+    for place, line in enumerate(card.lines):
+        checkpoint()
+        condition = line.term.text(card.columns, MAX_LISTED)
+        distinct, positions = np.unique(points[:, place], return_inverse=True)
+        written = [f"{condition} ({points_text(each)})" if each else "" for each in distinct]
+        texts[:, place] = np.array(written, object)[positions]
+    return texts
+
+
+def lines_met(card: Scorecard, X: FloatArray, predicted: Array) -> Array:
+    """For each row, one text with all the lines that give it points."""
+    texts, nothing = _line_texts(card, _points_of_rows(card, X, predicted)), _("no line applies")
+    return np.array(["; ".join(filter(None, row)) or nothing for row in texts.tolist()], object)
+
+
+def reason_codes(card: Scorecard, X: FloatArray, labels: IndexArray, count: int) -> Array:
+    """Ranks × rows: the lines that most favour each row's class, or most move its number."""
+    points = _points_of_rows(card, X, labels)
+    if card.link == "logistic":
+        strengths = points * np.where(labels, 1, -1)[:, None]
+    else:
+        strengths = points if card.link == "softmax" else np.abs(points)
+    ranked = np.argsort(-strengths, axis=1, kind="stable")[:, :count]
+    texts = _line_texts(card, np.where(strengths > 0, points, 0))
+    reasons = np.full((count, len(X)), "", object)
+    reasons[: ranked.shape[1]] = np.take_along_axis(texts, ranked, 1).T
+    return reasons

@@ -1,0 +1,51 @@
+"""The slide that shows a scorecard, in two tables side by side."""
+
+import math
+
+import numpy as np
+
+from dtengine.evaluate.results.card_table import card_table, scale_table
+from dtengine.export.deck.slides import BODY, Deck, TextLine
+from dtengine.export.documents.blocks import TextTable
+from dtengine.model.scorecard import Scorecard, points_text
+from dtengine.model.targets import Classes
+from dtengine.runtime.language import _, count
+
+MAX_ROWS, MAX_ROWS_IN_ONE_TABLE = 24, 8
+MAX_CLASSES, MAX_LISTED = 4, 8
+GUTTER, FOOT = 20, 24
+
+
+def add_card(deck: Deck, card: Scorecard) -> None:
+    slide = deck.slide(_("The scorecard"), card.combination)
+    table, notes = card_table(card, MAX_LISTED), []
+    header, rows = table.titles[:-1], [row[:-1] for row in table.texts]
+    if isinstance(card.target, Classes) and card.link == "softmax":
+        header[1:] = names = card.target.names
+        if len(names) > MAX_CLASSES:
+            header[1:] = [_("Most points")]
+            for row, points in zip(rows, np.vstack([card.start, card.points]), strict=True):
+                row[1:] = [f"{names[points.argmax()]} {points_text(points.max())}"]
+            notes.append(_("The workbook has the points for every class."))
+    if len(rows) > MAX_ROWS:
+        facts = {"some": MAX_ROWS - 1, "all": count(len(card.lines))}
+        notes.append(_("The first {some} of {all} are listed.", **facts))
+        rows = rows[:MAX_ROWS]
+    if card.link == "logistic":
+        steps = (f"{total}: {share}" for total, share in scale_table(card).texts[::2])
+        notes.append(_("From total to probability: {steps}", steps="  ·  ".join(steps)))
+
+    n_tables = 1 if len(rows) <= MAX_ROWS_IN_ONE_TABLE else 2
+    length = math.ceil(len(rows) / n_tables)
+    width = (BODY.width - GUTTER * (n_tables - 1)) / n_tables
+    for place in range(n_tables):
+        own = rows[place * length : (place + 1) * length]
+        height = (BODY.height - FOOT) * (len(own) + 1) / (max(length, MAX_ROWS_IN_ONE_TABLE) + 1)
+        box = BODY._replace(left=BODY.left + place * (width + GUTTER), width=width, height=height)
+        slide.table(
+            box, TextTable(header, own, (0,)), 14 if n_tables == 1 else 9 if length > 8 else 11
+        )
+    if notes:
+        foot = BODY._replace(top=BODY.top + BODY.height - FOOT + 8, height=FOOT - 8)
+        slide.text(foot, [TextLine("  ".join(notes), 11)])
+    slide.speaker_notes(["  ".join(row[:-1]) for row in card_table(card).texts])

@@ -1,0 +1,139 @@
+"""`Scorecard`: starting points, and a few lines that each add points to a row's total.
+
+For a numeric target the total is the prediction. For classes, every 20 points double the odds. The
+card is also an `Ensemble` with a small tree for each line, so code that reads trees can read it.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from dtengine.model.columns import Column
+from dtengine.model.ensemble import Ensemble, LinkFunction, step_target
+from dtengine.model.targets import Classes, Target
+from dtengine.model.term_trees import NO_LINE, Line, tree_of
+from dtengine.model.wording import quoted
+from dtengine.runtime.compiled import Array, FloatArray
+from dtengine.runtime.language import _, ngettext
+
+POINTS_TO_DOUBLE = 20
+LOG_ODDS_PER_POINT = math.log(2) / POINTS_TO_DOUBLE
+
+
+def link_for(target: Target) -> LinkFunction:
+    if not isinstance(target, Classes):
+        return "sum"
+    return "logistic" if target.width == 2 else "softmax"
+
+
+def score_per_point(target: Target) -> float:
+    return LOG_ODDS_PER_POINT if isinstance(target, Classes) else 1.0
+
+
+def points_text(points: float, is_signed: bool = True) -> str:
+    """As in "+38" and "−2.5". Twelve digits hide the rounding error of a sum, and nothing else."""
+    sign = "−" if points < 0 else "+" if is_signed and points > 0 else ""
+    return f"{sign}{abs(points):,.12g}"
+
+
+@dataclass(frozen=True, eq=False)
+class Scorecard(Ensemble):
+    start: tuple[float, ...] = ()  # every row's starting points, like `Line.points`
+    lines: tuple[Line, ...] = ()  # grouped by feature
+    n_rows: int = 0  # of the training set
+
+    @classmethod
+    def of(
+        cls,
+        columns: tuple[Column, ...],
+        target: Target,
+        start: Sequence[float],
+        lines: Sequence[Line],
+        n_rows: int,
+    ) -> "Scorecard":
+        scale, link = score_per_point(target), link_for(target)
+        steps = [step_target(target, link, output) for output in range(len(start))]
+        # An ensemble needs a tree, so a card without lines gets a leaf that adds nothing.
+        members = tuple(
+            tree_of(line, points * scale, columns, step, n_rows)
+            for line in lines or [NO_LINE._replace(points=(0.0,) * len(start))]
+            for points, step in zip(line.points, steps, strict=True)
+        )
+        base = tuple(points * scale for points in start)
+        return cls(columns, target, members, link, base, tuple(start), tuple(lines), n_rows)
+
+    @cached_property
+    def points(self) -> FloatArray:
+        """Lines × outputs."""
+        return np.reshape([line.points for line in self.lines], (-1, self.n_outputs))
+
+    def term_values(self, X: FloatArray) -> FloatArray:
+        """Rows × lines: how many times each row gets each line's points."""
+        values = np.empty((len(self.lines), len(X)))
+        for place, line in enumerate(self.lines):
+            values[place] = line.term.values(X)
+        return values.T
+
+    def total_points(self, X: FloatArray) -> FloatArray:
+        """Rows × outputs. Lines are added in order, so a row's total is the same in any batch."""
+        totals = np.tile(np.array(self.start, float), (len(X), 1))
+        for line in self.lines:
+            totals += line.term.values(X)[:, None] * line.points
+        return totals
+
+    def totals(self, X: FloatArray) -> FloatArray:
+        return self.total_points(X) * score_per_point(self.target)
+
+    def estimate_at(self, total_points: Array) -> FloatArray:
+        """The probabilities or the predictions for these totals, as rows × outputs."""
+        return self.finish(total_points * score_per_point(self.target), self.n_rounds)
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        features = {part.column for line in self.lines for part in line.term.parts}
+        return {_("Lines"): len(self.lines), _("Features"): len(features)}
+
+    @property
+    def size_text(self) -> str:
+        return ngettext("{n} line", "{n} lines", len(self.lines))
+
+    @property
+    def point_titles(self) -> list[str]:
+        """A heading for each output's points."""
+        if isinstance(self.target, Classes) and self.link == "softmax":
+            return [_("Points for {name}", name=name) for name in self.target.names]
+        if unit := self.target.format.unit and self.target.format.held_unit:
+            return [_("Points ({unit})", unit=unit)]
+        return [_("Points")]
+
+    @property
+    def combination(self) -> str:
+        """How to use the card."""
+        target = self.target
+        adding = _("Add the points of every line that a row meets to the starting points.")
+        if not isinstance(target, Classes):
+            meaning = _("The total is the predicted {target}.", target=target.name)
+        elif self.link == "logistic":
+            meaning = _(
+                "The probability that {target} is {name} is 1 / (1 + 2^(−total / {double})): a "
+                "total of 0 means 50%, and every {double} points double the odds.",
+                target=target.name,
+                name=quoted(target.names[1]),
+                double=POINTS_TO_DOUBLE,
+            )
+        else:
+            meaning = _(
+                "Each class has its own total, and its probability is proportional to "
+                "2^(total / {double}). So a lead of {double} points makes a class twice as "
+                "probable as another.",
+                double=POINTS_TO_DOUBLE,
+            )
+        return f"{adding} {meaning}"
+
+    def heading(self, index: int) -> str:
+        if not self.lines:
+            return _("Starting points")
+        return self.lines[index // self.n_outputs].term.text(self.columns)
