@@ -132,6 +132,8 @@ def _add_node(
         bar = shares, [colours.class_colour(0), EMPTY_BAR]
         if split or formula:
             details += value.breakdown()[:1]
+    if node.is_at_bound:
+        details = [*details, _("at a bound")]
     lines = [shorten(term, 16) for term in formula] or wrap(title, LINE_EMS, 2)
     if node.tree.is_edited[node.index]:
         lines[0] = f"✎ {lines[0]}"

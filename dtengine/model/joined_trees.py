@@ -42,7 +42,7 @@ class JoinedTrees(NamedTuple):
         routes = Routes.of(condition, first_child, n_children, branch)
         conditions = Conditions.join([tree.conditions for tree in trees])
         share = np.concatenate([tree.prediction_share for tree in trees])
-        estimates = np.concatenate([tree.target.estimate(tree.stats) for tree in trees])
+        estimates = np.concatenate([tree.find_estimates() for tree in trees])
         return cls(roots, routes, conditions, Shortcuts.of(routes, conditions), share, estimates)
 
     def scratch(self) -> LeafAssignments:

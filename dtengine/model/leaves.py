@@ -112,6 +112,24 @@ class Mean(LeafValue):
 
 
 @dataclass(frozen=True, eq=False)
+class BoundedMean(Mean):
+    """A node that predicts the bound of a monotone constraint, because its mean is beyond it."""
+
+    mean_text: str
+
+    def breakdown(self) -> list[str]:
+        return [_("mean {value}", value=self.mean_text), *super().breakdown()[1:]]
+
+    def evidence(self, row: Mapping[str, float]) -> str:
+        return _(
+            "It predicts {answer} (a bound of the monotone constraints; its {rows} have the mean "
+            "{mean}).",
+            mean=self.mean_text,
+            **self._facts,
+        )
+
+
+@dataclass(frozen=True, eq=False)
 class LinearFormula(Mean):
     columns: list[Column]
     slopes: FloatArray

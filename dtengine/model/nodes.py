@@ -187,6 +187,11 @@ class Node:
         return self.tree.predictions[self.index].item()
 
     @property
+    def is_at_bound(self) -> bool:
+        """Whether a monotone constraint keeps its prediction from being that of its own rows."""
+        return bool(self.tree.directions and self.tree.is_at_bound[self.index])
+
+    @property
     def value(self) -> leaves.LeafValue:
         """What the node predicts, or would predict as a leaf."""
         tree = self.tree
@@ -201,7 +206,11 @@ class Node:
             return leaves.BoostingStep(*common)
         weight, mean, squares = self.stats.tolist()
         error = squares if lines is None else lines.error[self.id]
+        error += weight * (self.prediction - mean) ** 2
         moments = mean, (squares / weight) ** 0.5, (error / weight) ** 0.5
+        if self.is_at_bound:
+            mean_text = target.text(mean, tree.spread)
+            return leaves.BoundedMean(*common, target.format, *moments, mean_text)
         if lines is None or not (is_used := lines.slopes[self.id] != 0).any():
             return leaves.Mean(*common, target.format, *moments)
         indexes, slopes, centres = (table[self.id][is_used] for table in lines[:3])

@@ -14,12 +14,13 @@ import numpy as np
 
 from dtengine.model import routing
 from dtengine.model.amount import Amount
+from dtengine.model.bounds import bounded
 from dtengine.model.columns import Column
 from dtengine.model.conditions import MULTIWAY, NONE, OBLIQUE, Conditions, offsets, spans
 from dtengine.model.linear_leaves import LinearLeaves
 from dtengine.model.routing import LeafAssignments
 from dtengine.model.shortcuts import Shortcuts, run_ahead
-from dtengine.model.targets import Target
+from dtengine.model.targets import Classes, Target
 from dtengine.runtime.compiled import (
     Array,
     BoolArray,
@@ -69,6 +70,7 @@ class Tree:
     gain: FloatArray  # the decrease in impurity that the split was chosen with
     is_edited: BoolArray  # a person chose this split, or made this a leaf
     lines: LinearLeaves | None = None  # in a model tree
+    directions: tuple[int, ...] = ()  # of each feature, if any has a monotone constraint
 
     def __post_init__(self) -> None:
         for name, dtype in NODE_FIELDS.items():
@@ -86,6 +88,7 @@ class Tree:
             self.conditions,
             *nodes,
             self.lines,
+            self.directions,
         )
 
     def __len__(self) -> int:
@@ -149,7 +152,37 @@ class Tree:
 
     @cached_property
     def estimates(self) -> FloatArray:
-        return self.target.estimate(self.stats)
+        return self.find_estimates()
+
+    def find_estimates(self) -> FloatArray:
+        """Each node's class proportions or mean, within any bounds of monotone constraints."""
+        own = self.target.estimate(self.stats)
+        if not self.directions:
+            return own
+        last = bounded(self.routes, self.conditions, np.array(self.directions), own[:, -1])[0]
+        has_two_classes = own.shape[1] == 2
+        return np.column_stack([1 - last, last] if has_two_classes else [last])
+
+    @cached_property
+    def is_at_bound(self) -> BoolArray:
+        """The nodes that predict a bound, and not what their own rows would give."""
+        return self.estimates[:, -1] != self.target.estimate(self.stats)[:, -1]
+
+    @property
+    def excess_squares(self) -> FloatArray:
+        """What predicting a bound adds to each node's squared error, summed over any classes."""
+        return self.weight * ((self.estimates - self.target.estimate(self.stats)) ** 2).sum(axis=1)
+
+    @property
+    def risks(self) -> FloatArray:
+        """The training loss of each node as a leaf."""
+        target = self.target
+        if not self.directions:
+            return target.risk(self.stats)
+        if not isinstance(target, Classes):
+            return target.risk(self.stats) + self.excess_squares
+        labels, predicted = np.arange(target.width), self.predictions[:, None]
+        return (self.stats * target.loss(labels, predicted)).sum(axis=1)
 
     @cached_property
     def predictions(self) -> Array:

@@ -62,6 +62,8 @@ class TreeRecord(Struct):
     is_fractional: bool = field(name="blends")
     nodes: NodesRecord
     conditions: ConditionsRecord
+    increasing: list[Index] = []  # the columns with a monotone constraint
+    decreasing: list[Index] = []
 
 
 class LinesRecord(Struct):

@@ -49,6 +49,7 @@ def read_tree(record: TreeRecord, columns: tuple[Column, ...], target: Target) -
         record.is_fractional,
         _read_conditions(record.conditions, n_conditions, columns),
         ids=nodes.id,
+        directions=_read_directions(record, columns, target),
         stats=np.reshape(nodes.stats, (count, -1)),
         condition=np.where(n_conditions > 0, offsets(n_conditions)[:-1], NONE),
         **{name: getattr(nodes, name) for name in ("branch", "gain", "n_rows", *AS_IS)},
@@ -56,6 +57,21 @@ def read_tree(record: TreeRecord, columns: tuple[Column, ...], target: Target) -
     _check_shape(tree)
     _check_statistics(tree)
     return tree
+
+
+def _read_directions(
+    record: TreeRecord, columns: Sequence[Column], target: Target
+) -> tuple[int, ...]:
+    given = dict.fromkeys(record.increasing, 1) | dict.fromkeys(record.decreasing, -1)
+    if not given:
+        return ()
+    have_order = all(at < len(columns) and columns[at].kind != "category" for at in given)
+    has_one_output = not isinstance(target, Classes) or target.width <= 2
+    require(
+        have_order and has_one_output,
+        _("a monotone constraint does not suit its column or the target"),
+    )
+    return tuple(given.get(at, 0) for at in range(len(columns)))
 
 
 def _read_conditions(

@@ -112,10 +112,17 @@ def _text_of(tree: Tree, stretches: list[slice]) -> TreeText:
         *record(NodesRecord.__struct_fields__),
         b',"conditions":',
         *record(ConditionsRecord.__struct_fields__),
+        *_constraints_of(tree),
         b"}",
     ]
     n_packed = sum(lengths[name] for name in parts) if is_packed else 0
     return TreeText(pieces, Tally.of(*pieces)._replace(n_packed_numbers=n_packed))
+
+
+def _constraints_of(tree: Tree) -> Iterator[bytes]:
+    for name, direction in (b"increasing", 1), (b"decreasing", -1):
+        if columns := [b"%d" % at for at, own in enumerate(tree.directions) if own == direction]:
+            yield b',"%s":[%s]' % (name, b",".join(columns))
 
 
 def _as_string(blocks: list[bytes]) -> Iterator[bytes]:

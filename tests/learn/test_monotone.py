@@ -6,9 +6,12 @@ import pytest
 
 import dtengine
 from dtengine import CARTClassifier, CARTRegressor, Edit
+from dtengine.draw.dot import to_dot
 from dtengine.estimators.saving import from_json, to_json
+from dtengine.explain.splits.constraints import why_at_bound
 from dtengine.model.nodes import Node
 from dtengine.runtime.errors import DataError
+from tests.export.running import assert_agrees, run_python, run_sqlite
 from tests.sweep import largest_wrong_step
 
 DIRECTIONS = {"pay": -1, "grade": 1, "joined": 1}
@@ -88,14 +91,13 @@ def by_brute_force(X, y, weights, directions, lower=-np.inf, upper=np.inf):
     for values, direction in zip(X.T, directions, strict=True):
         for threshold in np.unique(values)[:-1]:
             sides = values <= threshold, values > threshold
-            first, second = means = [np.average(y[side], weights=weights[side]) for side in sides]
+            means = np.array([np.average(y[side], weights=weights[side]) for side in sides])
             gain = np.dot([weights[side].sum() for side in sides], (means - mean) ** 2)
-            is_allowed = (
-                direction * (second - first) >= 0 and lower < min(means) < max(means) < upper
-            )
+            first, second = means.clip(lower, upper)
+            is_allowed = direction * (second - first) > 0 if direction else first != second
             if is_allowed and min(map(sum, sides)) >= 5 and gain > best + 1e-9:
                 best, found = gain, (sides, direction, (first + second) / 2)
-    predictions = np.full(len(y), mean)
+    predictions = np.full(len(y), np.clip(mean, lower, upper))
     if found:
         sides, direction, middle = found
         ranges = [(lower, middle), (middle, upper)][:: direction or 1]
@@ -124,7 +126,11 @@ def test_each_node_has_its_own_rows_mean_and_the_split_that_its_explanation_find
     for node in Node(tree).walk():
         rows, fractions = tree.rows_at(node.index, encoded)
         mean = np.average(y.to_numpy()[rows], weights=fractions)
-        assert tree.predictions[node.index] == pytest.approx(mean)
+        assert node.value.mean == pytest.approx(mean)
+        assert node.is_at_bound == (node.prediction != pytest.approx(mean))
+        squares = np.average((y.to_numpy()[rows] - node.prediction) ** 2, weights=fractions)
+        assert node.value.rmse**2 == pytest.approx(squares)
+        assert tree.risks[node.index] == pytest.approx(squares * fractions.sum())
         scores = model.split_scores(X, y, node.id)
         best = scores.index[scores["status"] == "best"].tolist()
         assert best == ([node.split.column.name] if node.split else [])
@@ -147,6 +153,7 @@ def test_a_model_file_keeps_the_constraints(given):
     X, y = table("regression")
     model = CARTRegressor(monotonic_cst=given, max_depth=4).fit(X, y)
     loaded = from_json(to_json(model))
+    np.testing.assert_array_equal(loaded.predict(X), model.predict(X))
     assert loaded.fit(X, y).export_text() == model.export_text()
 
 
@@ -158,12 +165,48 @@ STEPS = pd.DataFrame({"x": range(1, 9), "z": [0, 1] * 4}), [0, 0, 4, 4, 2, 2, 9,
     [
         [Edit(column="x", threshold=(2.5, 4.5, 6.5))],  # the means 0, 4, 2 and 9
         [Edit(column="x", threshold=2.5), Edit((("x", 1),), "x", (4.5, 6.5))],
-        [Edit(column="x", threshold=4.5), Edit((("x", 0),), "x", 2.5)],  # 4 is above the bound 3.75
     ],
 )
 def test_an_edit_that_breaks_a_constraint_is_refused(edits):
     with pytest.raises(DataError, match="would break a monotone constraint"):
         CARTRegressor(monotonic_cst={"x": 1}, edits=edits).fit(*STEPS)
+
+
+def test_a_node_beyond_a_bound_predicts_the_bound_and_keeps_its_mean():
+    edits = [Edit(column="x", threshold=4.5)]  # the means 2 and 5.5, whose midpoint is 3.75
+    model = CARTRegressor(monotonic_cst={"x": 1}, edits=edits, max_depth=2).fit(*STEPS)
+    assert model.predict(STEPS[0]) == pytest.approx([0, 0, 3.75, 3.75, 3.75, 3.75, 9, 9])
+    leaf = Node(model.tree_).children[0].children[1]
+    assert leaf.value.breakdown()[0] == "mean 4"
+    assert "would predict 4. It predicts 3.75, a bound" in why_at_bound(leaf)
+    assert "at a bound" in to_dot(model.tree_)
+
+
+def test_boosting_corrects_the_bounded_predictions():
+    X, y = table("regression")
+    model = dtengine.GradientBoostedRegressor(
+        monotonic_cst=DIRECTIONS, n_estimators=2, learning_rate=1, reg_lambda=0
+    ).fit(X, y)
+    assert model.trees_[0].is_at_bound.any()
+    residuals = y - next(model.staged_predict(X))
+    assert model.trees_[1].predictions[0] == pytest.approx(residuals.mean())
+
+
+@pytest.mark.parametrize(
+    "name", ["CARTRegressor", "RandomForestRegressor", "GradientBoostedRegressor"]
+)
+def test_exports_and_shap_values_give_the_bounded_predictions(name):
+    X, y = table("regression", 0.1)
+    X = X.drop(columns="joined")
+    model = getattr(dtengine, name)(monotonic_cst={"pay": -1, "grade": 1}, max_depth=5)
+    if name != "CARTRegressor":
+        model.set_params(n_estimators=3)
+    model.fit(X, y)
+    assert any(tree.is_at_bound.any() for tree in model.model_.trees)
+    for found in run_python(model, X), run_sqlite(model, X), from_json(to_json(model)).predict(X):
+        assert_agrees(found, model, X)
+    totals = model.expected_value_ + model.shap_values(X[:40]).sum(axis=1)
+    np.testing.assert_allclose(totals, model.predict(X[:40]))
 
 
 def test_an_edit_that_keeps_the_constraints_is_made():

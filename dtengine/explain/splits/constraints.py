@@ -1,4 +1,4 @@
-"""Says in words when a monotone constraint ruled out a split at a node, and why."""
+"""Says in words when a monotone constraint ruled out a split or bounds a prediction."""
 
 from collections.abc import Callable
 
@@ -7,9 +7,9 @@ import numpy as np
 from dtengine.explain.splits.node_search import NodeSearch
 from dtengine.learn.grow.bounds import predictions_of
 from dtengine.model import split_wording
-from dtengine.model.nodes import ThresholdSplit
+from dtengine.model.nodes import Node, ThresholdSplit
 from dtengine.model.targets import Classes
-from dtengine.model.wording import rounded
+from dtengine.model.wording import percent, rounded
 from dtengine.runtime.language import N_, _
 
 _WRONG_WAY = {
@@ -50,15 +50,38 @@ def why_ruled_out(search: NodeSearch, column: int) -> str:
             return _("With the split {split}, both branches would predict the same.", **facts)
         if direction * (predictions[1] - predictions[0]) < 0:
             return _(_WRONG_WAY[direction], **facts)
-    lower, upper = search.range
-    if candidate.table.unknown and not ((predictions <= lower) | (predictions >= upper)).any():
+    if np.ptp(np.clip(predictions, *search.range)) == 0 or not direction:
         return _(
-            "With the split {split}, the rows with a missing value would move {prediction} too "
-            "far in one branch.",
+            "With the split {split}, both branches would be held at the same bound, which a "
+            "constrained split higher in the tree has set.",
             **facts,
         )
     return _(
-        "With the split {split}, {prediction} in one branch would pass a bound that a constrained "
-        "split higher in the tree has set.",
+        "With the split {split}, {prediction} would not move the right way once the rows with a "
+        "missing value have joined the branches.",
         **facts,
+    )
+
+
+def why_at_bound(node: Node) -> str:
+    """A note for a node that predicts a bound. For any other node it is empty."""
+    if not node.is_at_bound:
+        return ""
+    tree, target = node.tree, node.tree.target
+    estimates = np.vstack([target.estimate(node.stats[None]), tree.estimates[node.index]])
+    if not isinstance(target, Classes):
+        own, bound = (target.text(each, tree.spread) for each in estimates[:, 0])
+        return _(
+            "By its own rows, this node would predict {own}. It predicts {bound}, a bound that a "
+            "split on a constrained feature higher in the tree has set.",
+            own=own,
+            bound=bound,
+        )
+    own, bound = (percent(each, ".1f") for each in target.probabilities(estimates)[:, -1])
+    return _(
+        "By its own rows, this node would give “{name}” the probability {own}. It gives {bound}, a "
+        "bound that a split on a constrained feature higher in the tree has set.",
+        name=target.names[-1],
+        own=own,
+        bound=bound,
     )

@@ -96,7 +96,7 @@ def _featured_node(report_data: ReportData) -> int | None:
 def _value(report_data: ReportData, node: Node) -> float:
     target = node.tree.target
     if not isinstance(target, Classes):
-        return node.prediction
+        return float(target.estimate(node.stats[None])[0, 0])
     is_positive = [name == report_data.positive for name in target.names]
     return float(node.counts[is_positive].sum() / node.counts.sum())
 

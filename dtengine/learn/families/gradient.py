@@ -166,8 +166,10 @@ def _boost(
     def add_tree(report: Progress, output: int) -> Tree:
         builder, ends = grower.grow(regressions[output], report)
         steps = _turn_into_steps(builder, settings.learning_rate, model.link == "sum")
-        totals[:, output] += steps.take(ends)
         tree = builder.finish()
+        if tree.directions:  # monotone constraints keep the steps within bounds
+            steps = tree.estimates[:, 0]
+        totals[:, output] += steps.take(ends)
         if held_out:
             held_out_totals[:, output] += tree.predict(held_out.X)
         return tree

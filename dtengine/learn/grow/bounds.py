@@ -1,38 +1,32 @@
-"""The bounds on each node's prediction that keep a tree monotone.
+"""Decides whether monotone constraints allow a split. `model.bounds` explains a node's bounds.
 
-Suppose that a node splits on a feature that may only raise the prediction. Its second branch must
-then predict more than its first. The midpoint of the two becomes an upper bound for every node
-below the first branch, and a lower bound for every node below the second. A split that would put
-a branch outside its bounds is not made.
-
-No prediction is ever clipped to a bound. So each node's numbers stay those of its rows, and the
-tree stays monotone when any node is pruned to a leaf.
+A split on a constrained feature must have its branches' predictions in that feature's direction,
+and they must still differ within the node's bounds. Any other split is ruled out only if both of
+its branches are beyond the same bound, since they would then predict the same.
 """
 
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow.records import Record
-from dtengine.learn.monotone import directions_of
 from dtengine.learn.settings import Growth
-from dtengine.model.conditions import INTERVALS, NONE, Conditions
-from dtengine.model.routing import LeafAssignments, Routes
+from dtengine.model.bounds import UNBOUNDED, Range, bounded
+from dtengine.model.routing import LeafAssignments
 from dtengine.model.targets import Classes, Target
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import FloatArray, IndexArray, RecordArray, helper, kernel
+from dtengine.runtime.compiled import FloatArray, RecordArray, helper
 
 Sums = tuple[float, float, float]  # of some rows: their weight, weighted residuals and size
-Range = tuple[float, float]  # a lower and an upper bound
-UNBOUNDED = -np.inf, np.inf
 
 # What the branches of one node must keep to.
 BOUNDS = np.dtype(
     [
         ("lower", float),
         ("upper", float),
-        ("margin", float),  # the distance that they must keep from a bound
+        ("margin", float),  # the least difference between two predictions that counts
         ("centre", float),  # the prediction for a residual of 0
         ("ridge", float),
+        ("is_at_bound", bool),  # whether the node's own rows are beyond one
     ]
 )
 # Two predictions that are equal on paper can differ in their last digits, in the wrong direction.
@@ -59,6 +53,7 @@ def bounds_for(
         bounds["centre"] = 0.0 if growth.criterion == "newton" else own
     bounds["lower"], bounds["upper"], bounds["ridge"] = ranges[:, 0], ranges[:, 1], growth.ridge
     bounds["margin"] = MARGIN_BY_SPREAD * np.sqrt(variance) + MARGIN_BY_SIZE * np.abs(own)
+    bounds["is_at_bound"] = (own <= bounds["lower"]) | (own >= bounds["upper"])
     return bounds
 
 
@@ -69,62 +64,31 @@ def joined(sums: Sums, more: Sums, share: float) -> Sums:
 
 @helper
 def is_allowed(bounds: Record, direction: int, left: Sums, right: Sums, unknown: Sums) -> bool:
-    """Whether a two-way split keeps the order of its branches and the bounds of its node.
+    """Whether a two-way split is allowed. `direction` is 0 if its branches need no order.
 
     The `unknown` rows, which the split cannot place, are taken to divide as the others do.
     """
+    if not (direction or bounds["is_at_bound"]):
+        return True
     if unknown[0] > 0:
         share = left[0] / (left[0] + right[0])
         left, right = joined(left, unknown, share), joined(right, unknown, 1 - share)
     first = bounds["centre"] + left[1] / (left[0] + bounds["ridge"])
     second = bounds["centre"] + right[1] / (right[0] + bounds["ridge"])
-    lower, upper = bounds["lower"] + bounds["margin"], bounds["upper"] - bounds["margin"]
-    is_in_order = direction == 0 or direction * (second - first) > 2 * bounds["margin"]
-    return is_in_order and lower < first < upper and lower < second < upper
-
-
-@kernel
-def narrow(
-    routes: Routes,
-    conditions: Conditions,
-    directions: IndexArray,
-    parents: IndexArray,
-    predictions: FloatArray,
-    offset: int,
-    ranges: FloatArray,
-) -> None:
-    """Work out the bounds of the children of `parents`, which must be in the order of the tree.
-
-    Reads the splits, and `predictions`, whose first element is for the node number `offset`.
-    Writes the children's rows of `ranges`, which is nodes × 2, from the rows of their parents.
-    Requires `predictions` and `ranges` to cover every child.
-    """
-    for parent in parents:
-        index, first = routes.condition[parent], routes.first_child[parent]
-        if index == NONE:
-            continue
-        for child in range(first, first + routes.n_children[parent]):
-            ranges[child, 0], ranges[child, 1] = ranges[parent, 0], ranges[parent, 1]
-        direction, n_cuts = directions[conditions.column[index]], 1
-        if conditions.kind[index] == INTERVALS:  # a further branch is only for missing values
-            n_cuts = conditions.start[index + 1] - conditions.start[index]
-        for child in range(first, first + (n_cuts if direction else 0)):
-            middle = (predictions[child - offset] + predictions[child + 1 - offset]) / 2
-            low, high = (child, child + 1) if direction > 0 else (child + 1, child)
-            ranges[low, 1] = min(ranges[low, 1], middle)
-            ranges[high, 0] = max(ranges[high, 0], middle)
+    lower, upper = bounds["lower"], bounds["upper"]
+    rise = min(max(second, lower), upper) - min(max(first, lower), upper)
+    return (direction * rise if direction else abs(rise)) > bounds["margin"]
 
 
 def range_at(tree: Tree, node: int, data: Dataset, growth: Growth) -> Range:
     """The bounds of one node of a finished tree, which was grown on `data`."""
-    if not growth.is_monotone:
+    if not (growth.is_monotone and tree.directions):
         return UNBOUNDED
     if growth.criterion == "newton":
         predictions = _whole_steps(tree, data, growth.ridge)
     else:
         predictions = predictions_of(tree.stats, tree.target, growth.ridge)
-    ranges, directions = np.full((len(tree), 2), UNBOUNDED), directions_of(growth.monotone, data)
-    narrow(tree.routes, tree.conditions, directions, np.arange(node), predictions, 0, ranges)
+    ranges = bounded(tree.routes, tree.conditions, np.array(tree.directions), predictions)[1]
     return ranges[node, 0], ranges[node, 1]
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from dtengine.learn.grow.apply.route_rows import by_nodes
 from dtengine.learn.grow.apply.splits import add_splits
-from dtengine.learn.grow.bounds import UNBOUNDED, Range, bounds_for, narrow, predictions_of
+from dtengine.learn.grow.bounds import bounds_for, predictions_of
 from dtengine.learn.grow.find.scans import monotone
 from dtengine.learn.grow.find.select import select
 from dtengine.learn.grow.find.surrogates import send_down_with_surrogates
@@ -20,6 +20,7 @@ from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.node_statistics import merge
 from dtengine.learn.grow.records import NO_SPLIT, TreeArrays
 from dtengine.learn.grow.tree_builder import with_room
+from dtengine.model.bounds import UNBOUNDED, Range, bound_children
 from dtengine.model.conditions import NONE
 from dtengine.runtime.compiled import FloatArray, IndexArray, RecordArray, kernel
 
@@ -95,30 +96,28 @@ class ConstrainedSelector:
         send_down_with_surrogates(trial)
         _add_unknown(trial.nodes, builder.tables, builder.n_nodes, level.parameters.by_class)
 
-        predictions, children = self.bound_children(ids, n_nodes), slice(n_nodes, builder.n_nodes)
-        grown, routes = builder.tables.grown, builder.tables.routes
-        parents = places[ids.searchsorted(grown["parent"][children])]
-        # With half the margin, rounding cannot fail a split that the scan rightly allowed.
-        margin, (lower, upper) = self.bounds["margin"][parents] / 2, self._ranges[children].T
-        is_within = (lower + margin < predictions) & (predictions < upper - margin)
+        rises = self.bound_children(ids, n_nodes)
 
+        grown, routes = builder.tables.grown, builder.tables.routes
         routes.condition[ids], routes.n_children[ids], grown["gain"][ids] = NONE, 0, 0.0
         builder.n_nodes, builder.n_conditions = n_nodes, n_conditions
-        return np.unique(parents[~is_within])
+        # With half the margin, rounding cannot fail a split that the scan rightly allowed.
+        return places[rises <= self.bounds["margin"][places] / 2]
 
     def bound_children(self, parents: IndexArray, first_child: int) -> FloatArray:
-        """Work out the bounds of the nodes from `first_child` on, and return their predictions."""
-        level, tables, n_nodes = (
-            self._level,
-            self._level.builder.tables,
-            self._level.builder.n_nodes,
-        )
+        """Work out the bounds of the nodes from `first_child` on.
+
+        Returns each parent's least step between branches, in the direction of its split's feature.
+        """
+        level, tables = self._level, self._level.builder.tables
+        n_nodes = level.builder.n_nodes
+        predictions, rises = np.empty(n_nodes), np.empty(len(parents))
         stats = tables.stats[first_child:n_nodes]
-        predictions = predictions_of(stats, level.data.target, level.growth.ridge)
+        predictions[first_child:] = predictions_of(stats, level.data.target, level.growth.ridge)
         self._ranges = with_room(self._ranges, n_nodes)
         splits = tables.routes, tables.conditions, level.directions
-        narrow(*splits, parents, predictions, first_child, self._ranges)
-        return predictions
+        bound_children(*splits, parents, predictions, self._ranges, rises)
+        return rises
 
 
 @kernel

@@ -13,7 +13,6 @@ from dtengine.learn.edits import Edit
 from dtengine.learn.grow.apply.missing_branches import name_missing_branches
 from dtengine.learn.grow.apply.partition import next_level
 from dtengine.learn.grow.apply.splits import add_splits
-from dtengine.learn.grow.bounds import UNBOUNDED, Range
 from dtengine.learn.grow.constrained import ConstrainedSelector
 from dtengine.learn.grow.editor import Editor
 from dtengine.learn.grow.find.linear import with_lines
@@ -29,6 +28,7 @@ from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.precut import learn_cuts
 from dtengine.learn.settings import Growth, Limits
 from dtengine.learn.weights import as_tested, total_size
+from dtengine.model.bounds import UNBOUNDED, Range
 from dtengine.model.routing import LeafAssignments
 from dtengine.model.targets import Classes, Target
 from dtengine.model.tree import Tree

@@ -11,6 +11,7 @@ import numpy as np
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow.records import GROWN, TreeArrays
 from dtengine.learn.grow.thresholds import place_thresholds
+from dtengine.learn.monotone import directions_of
 from dtengine.learn.settings import Growth
 from dtengine.model.conditions import DTYPES, NONE, Conditions, offsets
 from dtengine.model.routing import Routes
@@ -79,6 +80,8 @@ class TreeBuilder:
         data, size = self.data, np.ascontiguousarray(nodes["size"])
         nodes |= {"ids": np.arange(len(size), dtype=np.int32), "size": size}
         nodes.setdefault("n_rows", size)
+        if self.growth.is_monotone:
+            nodes["directions"] = tuple(directions_of(self.growth.monotone, data).tolist())
         return Tree(data.columns, data.target, self.growth.is_fractional, conditions, **nodes)
 
     def finish(self) -> Tree:

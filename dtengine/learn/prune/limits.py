@@ -72,11 +72,11 @@ class Collapse(Stage):
         return job.pruning.collapse or job.pruning.confidence is not None
 
     def apply(self, tree: Tree, job: Job) -> Tree:
-        risk = tree.target.risk(tree.stats)
+        risk = tree.risks
         return tree.prune(tree.sum_below(risk * tree.is_leaf) >= risk - COLLAPSE_SLACK)
 
     def tell(self, node: Node, job: Job) -> str:
-        tree, risk = node.tree, node.tree.target.risk(node.tree.stats)
+        tree, risk = node.tree, node.tree.risks
         errors = _(
             "The training error of this node is {leaf} as a leaf, and {subtree} with its subtree.",
             leaf=rounded(risk[node.index]),

@@ -226,7 +226,7 @@ class _Pruner:
             heavy = max(loads) - 1e-6
             last = max(index for index, load in enumerate(loads) if load >= heavy)
             heaviest = first + last
-            # A raised subtree gets new rows and new predictions, which might not be monotone.
+            # With its new rows, a raised split might go against its monotone constraint.
             if nodes["condition"][heaviest] == NONE or self.growth.is_monotone:
                 as_branch = as_leaf
             elif self.rows_are_independent:

@@ -19,7 +19,7 @@ class Risk:
 
     def of_nodes(self, tree: Tree) -> FloatArray:
         """The training loss of each node as a leaf."""
-        return tree.target.risk(tree.stats)
+        return tree.risks
 
     def at_nodes(self, tree: Tree, actual: FloatArray, nodes: IndexArray) -> FloatArray:
         """The loss of each row, if the node given for it made the prediction."""
@@ -39,8 +39,8 @@ class Brier(Risk):
     challenges_root = True
 
     def of_nodes(self, tree: Tree) -> FloatArray:
-        spread = (tree.stats * (1 - tree.estimates)).sum(axis=1)
-        return spread * _scale(tree.target)
+        spread = (tree.stats * (1 - tree.target.estimate(tree.stats))).sum(axis=1)
+        return (spread + tree.excess_squares) * _scale(tree.target)
 
     def at_nodes(self, tree: Tree, actual: FloatArray, nodes: IndexArray) -> FloatArray:
         return _brier(tree.target, tree.estimates, nodes, actual)

@@ -11,6 +11,7 @@ import streamlit as st
 from dtengine.draw import node_charts
 from dtengine.explain.rules import conditions_of
 from dtengine.explain.splits import reasons
+from dtengine.explain.splits.constraints import why_at_bound
 from dtengine.explain.splits.node_search import NodeSearch, SplitCandidate
 from dtengine.explain.working import significance
 from dtengine.model import wording
@@ -39,6 +40,8 @@ def introduce(node: Node) -> None:
     markup.heading(_(title, id=node.id, rows=node.amount, prediction=prediction))
     if conditions := conditions_of(node, most=6):
         markup.say(wording.all_of(conditions), "dt-rule")
+    if at_bound := why_at_bound(node):
+        markup.note(at_bound)
 
 
 def show(

@@ -2,7 +2,7 @@
 
 The other scans know nothing of constraints, so they cost nothing to a fit that has none. This one
 runs after them. It adds up a feature's rows in groups, one for each value, bin or category, and
-then works on that table alone. `grow.bounds` explains what a split must keep to.
+then works on that table alone. `grow.bounds` says which splits are allowed.
 
 A triple of *sums* describes some rows: their weight, their weighted sum of residuals, and their
 size. For two classes, the residual is 1 for the second class and 0 for the first.
@@ -43,8 +43,8 @@ from dtengine.runtime.compiled import (
     unchecked_kernel,
 )
 
-# What is known about a candidate. It needs a trial if its branches' predictions depend on where
-# the rows with a missing value go, or if it may have more than two branches.
+# What is known about a candidate. It needs a trial if the order of its branches' predictions
+# depends on where the rows with a missing value go.
 UNCHECKED, CHECKED, NEEDS_TRIAL = 0, 1, 2
 
 
@@ -255,10 +255,8 @@ def _check(
     candidate, feature = scan.candidates[place, column], scan.columns[column]
     bounds, direction = checks.bounds[place], checks.directions[column]
     has_order, is_binned = feature["n_categories"] == 0, feature["slot"] == NONE
-    if not direction and bounds["lower"] == -np.inf and bounds["upper"] == np.inf:
+    if not (direction or (bounds["is_at_bound"] and (has_order or checks.has_two_groups))):
         return CHECKED
-    if not (has_order or checks.has_two_groups):
-        return NEEDS_TRIAL
     if is_binned:
         items = groups.marks  # never read
         count, missing = _group_bins(codes[column], node, samples, groups)
@@ -266,7 +264,7 @@ def _check(
         items = scan.items[feature["slot"], : node["end"]]
         count, missing = _group_items(items, node, samples, groups)
     is_placed_surely = parameters.learns_missing_branch or not missing[0] > 0
-    state = CHECKED if is_placed_surely else NEEDS_TRIAL
+    state = NEEDS_TRIAL if direction and not is_placed_surely else CHECKED
 
     marks, start, last_on_left = groups.marks, node["start"], count
     for group in range(count if has_order else 0):
