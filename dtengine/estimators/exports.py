@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from sklearn.utils.validation import check_is_fitted
 
 from dtengine.draw.dot import to_dot
+from dtengine.evaluate.drift.monitor import DriftMonitor
 from dtengine.export import picture
 from dtengine.export.code.python import to_python
 from dtengine.export.sql.query import to_sql
@@ -51,6 +52,7 @@ class Exports:
     """Must come before BaseEstimator among the bases, so that a notebook shows the tree."""
 
     model_: Any
+    monitor_: DriftMonitor
 
     def _fitted_model(self) -> Model:
         check_is_fitted(self)
@@ -78,7 +80,7 @@ class Exports:
 
     def to_python(self) -> str:
         """The source code of a function `predict(row: dict)` that does not need dtengine."""
-        return to_python(self._fitted_model())
+        return to_python(self._fitted_model(), self.monitor_.alarm)
 
     def to_sql(
         self,

@@ -13,6 +13,7 @@ from dtengine import CARTClassifier, CARTRegressor, DataError, DriftWarning, loa
 from dtengine.cli.main import main
 from dtengine.estimators import ESTIMATORS
 from dtengine.estimators.saving import from_json, to_json
+from tests.export.running import exported
 from tests.store.test_sample_models import NAMES, ROWS, sample
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -163,6 +164,18 @@ def test_one_row_is_warned_of_too(model):
     X *= 60  # the model must have its own copy of what it needs
     with pytest.warns(DriftWarning, match="far outside"):
         fitted.predict(X[:1])
+
+
+def test_exported_python_warns_as_the_model_does(model):
+    module, X = exported(model), customers(100, 6)[0]
+    module["predict_rows"](X.assign(plan=None).to_dict("records"))
+    for row in X.to_dict("records"):
+        module["predict"](row)
+    with pytest.warns(UserWarning, match="'minutes' is far outside"):
+        module["predict"]({"minutes": 10_800, "plan": "plus"})
+    with pytest.warns(UserWarning, match="'plan' has a category"):
+        module["predict_rows"](X.replace("plus", "extra").to_dict("records"))
+    assert model.to_python() == from_json(to_json(model)).to_python()
 
 
 def test_the_report_says_which_scores_it_compares_with(model):

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from dtengine.evaluate.drift.histograms import short
-from dtengine.evaluate.drift.ranges import count_outside, far_bounds, spread_out, usual_ranges
+from dtengine.evaluate.drift.ranges import count_outside, far_bounds, usual_ranges
 from dtengine.evaluate.drift.summary import TrainingSummary
 from dtengine.model import wording
 from dtengine.model.columns import Column, as_text, factorize
@@ -25,7 +25,7 @@ from dtengine.runtime.language import _
 from dtengine.tables.model import quote
 from dtengine.tables.spelling import tidy
 
-MAX_ROWS_SEEN = 500  # a gross change shows in a sample, so a large table costs no more
+MAX_ROWS_SEEN = 200  # a gross change shows in a sample, so a large table costs no more
 GROSS_SHARE, GROSS_MISSING_SHARE = 0.2, 0.5
 TIMES_TRAINING = 3
 MANY_ROWS = 20  # a few rows with a missing value are ordinary
@@ -88,15 +88,32 @@ class Alarm:
         return any(self.columns[at].categories for at in self.tested)
 
     @cached_property
-    def _far_bounds(self) -> tuple[FloatArray, FloatArray]:
+    def far_bounds(self) -> tuple[FloatArray, FloatArray]:
         return far_bounds(self.low, self.high)
+
+    @property
+    def _by_chance(self) -> int:
+        return FEW_ROWS - 1 if self.n_rows < SMALL_TRAINING_SET else 0
+
+    def ordinary_far(self, at: int) -> FloatArray:
+        """How many values far below the usual range, and far above it, are no cause for alarm."""
+        return np.maximum(TIMES_TRAINING * self.n_far[:, at], self._by_chance)
+
+    def ordinary_unseen(self, at: int) -> tuple[float, float]:
+        """A number of rows, and a further proportion of them, that may have an unseen category.
+
+        New categories are ordinary in a feature that had many rare ones.
+        """
+        n_singletons = float(self.n_singletons[at])
+        n_rows = max(min(TIMES_TRAINING * n_singletons, MANY_ROWS), self._by_chance)
+        return n_rows, 2 * n_singletons / self.n_rows
 
     def warnings(
         self, X: FloatArray, find_unseen: UnseenFinder | None, of_unseen: bool = True
     ) -> dict[int, str]:
         """A sentence for each feature of the encoded rows that is grossly off, by its index."""
-        sample = X if len(X) <= MAX_ROWS_SEEN else X[spread_out(len(X), MAX_ROWS_SEEN)]
-        low, high = self._far_bounds
+        sample = X if len(X) <= MAX_ROWS_SEEN else X[:: len(X) // MAX_ROWS_SEEN | 1]
+        low, high = self.far_bounds
         is_odd = (sample < low) | (sample > high)
         if len(X) >= MANY_ROWS or (find_unseen and self._tests_categories):
             is_odd |= np.isnan(sample)
@@ -112,11 +129,11 @@ class Alarm:
         self, at: int, values: FloatArray, find_unseen: UnseenFinder | None, of_unseen: bool
     ) -> str:
         column, n_rows = self.columns[at], len(values)
-        least = max(GROSS_SHARE * n_rows, FEW_ROWS if self.n_rows < SMALL_TRAINING_SET else 1)
+        least = GROSS_SHARE * n_rows
         name = quote(column.name)
 
-        n_far = count_outside(values, self._far_bounds[0][at], self._far_bounds[1][at])
-        if ((n_far >= least) & (n_far > TIMES_TRAINING * self.n_far[:, at])).any():
+        n_far = count_outside(values, self.far_bounds[0][at], self.far_bounds[1][at])
+        if ((n_far >= least) & (n_far > self.ordinary_far(at))).any():
             low, high = (
                 wording.value_text(column, short(end[at])) for end in (self.low, self.high)
             )
@@ -130,11 +147,8 @@ class Alarm:
             )
 
         unseen = find_unseen(column, values) if find_unseen and column.categories else {}
-        n_unseen, n_singletons = sum(unseen.values()), self.n_singletons[at]
-        # New categories are ordinary in a feature that had many rare ones.
-        n_ordinary = min(TIMES_TRAINING * n_singletons, MANY_ROWS)
-        n_ordinary += 2 * n_rows * n_singletons / self.n_rows
-        if of_unseen and n_unseen >= least and n_unseen > n_ordinary:
+        n_unseen, (n_ordinary, ordinary_share) = sum(unseen.values()), self.ordinary_unseen(at)
+        if of_unseen and n_unseen >= least and n_unseen > n_ordinary + ordinary_share * n_rows:
             return _(
                 "{column} has a category that the model has never seen in {share} of the rows: "
                 "{values}. It counts as missing, so if a category was renamed, give it its old "

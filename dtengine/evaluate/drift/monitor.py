@@ -44,7 +44,7 @@ class DriftMonitor:
         return known
 
     @cached_property
-    def _alarm(self) -> Alarm:
+    def alarm(self) -> Alarm:
         if isinstance(known := self._known, TrainingSample):
             return Alarm.of_rows(self.model, known.X)
         return Alarm.of_summary(self.model, known or summarise_nodes(self.model))
@@ -57,7 +57,7 @@ class DriftMonitor:
         A caller that reports unseen categories by itself turns `of_unseen` off.
         """
         find_unseen = None if table is None else unseen_in(table)
-        return [*self._alarm.warnings(X, find_unseen, of_unseen).values()]
+        return [*self.alarm.warnings(X, find_unseen, of_unseen).values()]
 
     def check(self, X: FloatArray, table: Rows | pd.DataFrame, y: pd.Series | None = None) -> Check:
         """`X` is `table`, encoded, and `y` has the target's values if they are known."""
@@ -76,7 +76,7 @@ class DriftMonitor:
         elif y is not None and not isinstance(target, Classes):
             actual = target.encode(y)
             rows = replace(rows, actual=np.where(np.isfinite(actual), actual, np.nan))
-        alarms = self._alarm.warnings(X, rows.find_unseen)
+        alarms = self.alarm.warnings(X, rows.find_unseen)
         return check_rows(model, summary, rows, self._positive_of_two(summary), alarms)
 
     def _positive_of_two(self, summary: TrainingSummary) -> int:

@@ -10,6 +10,8 @@ from typing import Any, cast
 
 import pandas as pd
 
+from dtengine.evaluate.drift.alarm import GROSS_SHARE, Alarm
+from dtengine.evaluate.drift.histograms import short
 from dtengine.export.code.branches import InnerNode, Nodes, groups_of, plain_labels, threshold_of
 from dtengine.export.code.copied import body_of, imports_of
 from dtengine.export.code.standalone import (
@@ -23,6 +25,7 @@ from dtengine.export.code.standalone import (
     softmax,
     tree_vote,
     walking,
+    warning,
 )
 from dtengine.export.details import unit_comment
 from dtengine.export.size import check_size
@@ -41,7 +44,8 @@ DOCSTRING = '''"""A model exported by dtengine.
 
 predict(row) takes a dict from feature name to value, and predict_rows(rows) takes a table of them.
 None, NaN, an absent key and a category that the model has never seen all count as missing. A cell
-that cannot be read raises ValueError.
+that cannot be read raises ValueError. A feature that is grossly unlike it was in training gives a
+warning.
 
 One row cannot show whether 01/02/2024 has the day or the month first, so predict raises ValueError
 where that matters. predict_rows tells from the whole column. predict(row, as_trained=True)
@@ -50,7 +54,7 @@ assumes that the row is written as the training table was.
 '''
 
 
-def to_python(model: Model) -> str:
+def to_python(model: Model, alarm: Alarm) -> str:
     check_size(model)
     target, nodes, lines = model.target, Nodes(model), []
     if isinstance(target, Classes):
@@ -74,6 +78,7 @@ def to_python(model: Model) -> str:
         "# Cells that stand for a missing value, in lower case.",
         f"TEXT_MISSING = {sorted(TEXT_MISSING)!r}",
         f"NUMBER_MISSING = TEXT_MISSING + {sorted(NUMBER_MISSING - TEXT_MISSING)!r}\n",
+        *_alarm_tables(alarm, nodes),
         "# node: ([its test, then any surrogates], {next node: fraction of the row})",
         "# The fractions divide a row whose value is missing for every test of the node.",
         "# A test is (column, operator, threshold, next if so, next if not), or",
@@ -84,7 +89,7 @@ def to_python(model: Model) -> str:
     ]
     estimating, function = _estimating(model)
     public = classifier if isinstance(target, Classes) else regressor
-    modules = [spelling, cells, rows, walking, *estimating]
+    modules = [spelling, cells, warning, rows, walking, *estimating]
     if target.intervals:
         lines += _interval_tables(target.intervals)
         modules.append(intervals)
@@ -92,6 +97,24 @@ def to_python(model: Model) -> str:
     if public is classifier:
         lines.append(f"\n_estimate = {function}\n")
     return "\n".join([DOCSTRING, imports_of([*modules, public]), *lines, body_of(public)])
+
+
+def _alarm_tables(alarm: Alarm, nodes: Nodes) -> list[str]:
+    far_off, unseen = {}, {}
+    for at in alarm.tested:
+        column, (low, high) = alarm.columns[at], (bounds[at] for bounds in alarm.far_bounds)
+        if column in nodes.columns and column.categories:
+            unseen[column.name] = alarm.ordinary_unseen(at)
+        elif column in nodes.columns and low < high:
+            far_off[column.name] = short(low), short(high), *alarm.ordinary_far(at).tolist()
+    return [
+        "# A warning is given if this proportion of the rows is odd, and more than is ordinary.",
+        f"GROSS_SHARE = {GROSS_SHARE!r}",
+        "# feature: (low, high, ordinary number of rows below low, and above high)",
+        *_table("FAR_OFF", far_off),
+        "# feature: (ordinary number of rows with an unseen category, and a further proportion)",
+        *_table("UNSEEN", unseen),
+    ]
 
 
 def _splits(nodes: Nodes) -> dict[int, Any]:

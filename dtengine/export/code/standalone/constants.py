@@ -20,6 +20,10 @@ COLUMNS: dict[str, dict[str, Any]] = {}
 TEXT_MISSING: list[str] = []
 NUMBER_MISSING: list[str] = []
 
+GROSS_SHARE = 0.0
+FAR_OFF: dict[str, tuple[float, float, float, float]] = {}
+UNSEEN: dict[str, tuple[float, float]] = {}
+
 ROOTS: list[int] = []
 SPLITS: dict[int, tuple[list[tuple[Any, ...]], dict[int, float]]] = {}
 

@@ -1,12 +1,13 @@
 """Reads rows as the training table was read, and refuses a cell that it would have to guess at."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
 from dtengine.export.code.standalone.cells import ANY_NOTATION, _date_readings, _number_readings
 from dtengine.export.code.standalone.constants import COLUMNS, NUMBER_MISSING, TEXT_MISSING
+from dtengine.export.code.standalone.warning import _warn_of_gross_changes
 from dtengine.tables.spelling import BLANK, marks_of, matcher, tidy
 
 MATCHERS = {
@@ -35,18 +36,25 @@ class _AmbiguousDate:
 
 def _read_row(row: Mapping[Any, Any], as_trained: bool) -> dict[str, Any]:
     """The value of each feature, or None where it is missing."""
-    return {
+    cells = _cells(row)
+    values = {
         name: _value(name, cell, _readings(name, cell), _as_trained(name) if as_trained else None)
-        for name, cell in _cells(row).items()
+        for name, cell in cells.items()
     }
+    _warn_of_gross_changes([cells], [values])
+    return values
 
 
-def _read_rows(rows: Iterable[Mapping[Any, Any]]) -> Iterator[dict[str, Any]]:
+def _read_rows(rows: Iterable[Mapping[Any, Any]]) -> list[dict[str, Any]]:
     """Like `_read_row`, but one date such as 01/31/2024 settles the order for its whole column."""
-    table = [{name: (c, _readings(name, c)) for name, c in _cells(row).items()} for row in rows]
+    cells = [*map(_cells, rows)]
+    table = [{name: (cell, _readings(name, cell)) for name, cell in row.items()} for row in cells]
     notations = {name: _notation(name, [row[name][1] for row in table]) for name in COLUMNS}
-    for row in table:
-        yield {name: _value(name, *row[name], notations[name]) for name in COLUMNS}
+    values = [
+        {name: _value(name, *row[name], notations[name]) for name in COLUMNS} for row in table
+    ]
+    _warn_of_gross_changes(cells, values)
+    return values
 
 
 def _cells(row: Mapping[Any, Any]) -> dict[str, Any]:
