@@ -121,7 +121,7 @@ class Segments:
     nodes: Array  # indexes in the tree, best first
     training: Figures
     test: Figures | None
-    has_missing: bool = False  # whether a feature that the tree uses has missing values
+    rules_miss_rows: bool = False  # see `explain.rules.omit_rows`
     weights_are_counts: bool = False
 
     @classmethod
@@ -239,11 +239,12 @@ class Segments:
                     "of it, so these figures differ a little from those in the tree's nodes."
                 )
             )
-        elif self.has_missing:
+        elif self.rules_miss_rows:
             notes.append(
                 _(
-                    "A row with a missing value is counted in the segment that the model sends it "
-                    "to, so filtering the table by the rule may find fewer rows."
+                    "A row with a missing value or a new category is counted in the segment that "
+                    "the model sends it to, so filtering the table by the rule may find fewer "
+                    "rows."
                 )
             )
         return notes

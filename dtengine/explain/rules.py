@@ -8,10 +8,14 @@ from collections import defaultdict
 from dataclasses import replace
 from itertools import pairwise
 
+import numpy as np
+
 from dtengine.model import split_wording, wording
 from dtengine.model.nodes import IntervalSplit, Node, ObliqueSplit, Split, SubsetSplit, columns_of
 from dtengine.model.rule_set import Rule, RuleSet
 from dtengine.model.targets import Target
+from dtengine.model.tree import Tree
+from dtengine.runtime.compiled import FloatArray
 from dtengine.runtime.language import N_, _
 
 
@@ -92,6 +96,22 @@ def _with_unplaced_categories(
     names.update(split.groups[branch])
     group = tuple(name for name in split.column.categories if name in names)
     return replace(split, groups=(*split.groups[:branch], group, *split.groups[branch + 1 :]))
+
+
+def omit_rows(tree: Tree, X: FloatArray) -> bool:
+    """Whether any row lacks a feature of its leaf's rule, where that does not say "or missing"."""
+    incomplete = X[np.isnan(X).any(axis=1)]
+    rows, nodes = np.arange(len(incomplete)), tree.main_leaves(incomplete)
+    while nodes.any():  # every row climbs one step from its leaf toward the root
+        rows, nodes = rows[nodes > 0], nodes[nodes > 0]
+        parents = tree.parent[nodes]
+        is_unnamed = tree.conditions.gap_side[tree.condition[parents]] != tree.branch[nodes]
+        for parent in np.unique(parents[is_unnamed]):
+            here = rows[is_unnamed & (parents == parent)]
+            if np.isnan(incomplete[np.ix_(here, tree.columns_of(parent))]).any():
+                return True
+        nodes = parents
+    return False
 
 
 def premise(conditions: list[str]) -> str:

@@ -11,8 +11,8 @@ from dtengine.evaluate.gains import Gains
 from dtengine.evaluate.importance import PermutationImportance, permutation_importance
 from dtengine.evaluate.metrics import Evaluation, EvaluationSet
 from dtengine.evaluate.segments import AssignedRows, Segments, at_or_under, why_no_segments
+from dtengine.explain.rules import omit_rows
 from dtengine.model.columns import Column
-from dtengine.model.models import columns_read
 from dtengine.model.nodes import Node
 from dtengine.model.prediction import predict_rows
 from dtengine.model.targets import Classes
@@ -41,8 +41,8 @@ def segments_of(study: Study, fit: Fit, positive: str | None) -> Segments:
 
     test = assign_to_leaves(study.test_rows) if len(study.test_rows) else None
     segments = Segments.of(fit.tree, positive, assign_to_leaves(fit.training_rows), test)
-    features_used = (fit.model.columns[at].name for at in columns_read(fit.model, surrogates=False))
-    return replace(segments, has_missing=any(study.frame[name].hasnans for name in features_used))
+    X = study.encode(np.append(fit.training_rows, study.test_rows).astype(int))
+    return replace(segments, rules_miss_rows=omit_rows(fit.tree, X))
 
 
 def rows_under(study: Study, node: Node, stopped_only: bool = False) -> tuple[Array, Array]:

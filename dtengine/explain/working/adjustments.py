@@ -97,7 +97,6 @@ def missing_branch_working(
     for branch in (0, 1):
         child = np.where(is_missing, branch, is_second).astype(np.int32)
         score = _measure(search, search.table_of(child, 2, is_split=False), notation)
-        name = f"D{notation.subscript(branch + 1)}"
-        label = notation.word(_("Score if they join"))
-        lines.append(f"{label}({name}) = {notation.number(score)}")
+        label = _("Score if they take branch {number}", number=branch + 1)
+        lines.append(f"{notation.word(label)} = {notation.number(score)}")
     return {_("Choosing the branch for rows with a missing value"): lines}

@@ -22,6 +22,7 @@ from dtengine.explain.splits.candidates import candidates_of
 from dtengine.explain.splits.node_search import is_same_split
 from dtengine.explain.working.arithmetic import candidate_working
 from dtengine.model.nodes import Node
+from dtengine.study.findings import segments_of
 from tests import oracle
 from tests.export import running
 from tests.random_tables import quick, random_table, seeds
@@ -167,6 +168,12 @@ def test_a_larger_table_starts_with_a_learned_branch(algorithm):
     rows = np.flatnonzero(frame.income.isna())
     rate = fit.model.estimate(study.encode(rows))[:, 1].mean()
     assert rate == pytest.approx((frame.y[rows] == "yes").mean(), abs=0.05)
+
+
+@pytest.mark.parametrize("missing", ["learned", "surrogates"])
+def test_segments_warn_only_if_a_filter_would_miss_rows(missing):
+    segments = segments_of(*fitted(pose(loans(), missing=missing)), "yes")
+    assert segments.rules_miss_rows == (missing == "surrogates")
 
 
 def test_a_small_table_keeps_its_surrogates():

@@ -77,7 +77,8 @@ def test_a_change_of_kind_costs_only_the_edits_that_it_must_and_says_so():
 
 def test_missing_values_that_no_branch_would_take_get_their_own_in_every_tab():
     X, y = incomes(0)
-    page = Page().upload(X.assign(y=y)).unfold("editor", "arithmetic", "stability")
+    page = Page().upload(X.assign(y=y)).set("missing", "surrogates")
+    page.unfold("editor", "arithmetic", "stability")
     page.set("column", "income").set("threshold", "0.33; 0.66").press("Split here")
     assert "Rows in which this feature is missing have a branch of their own." in page.text
     assert edits_of(page.press("Split here")) == ["income"]
