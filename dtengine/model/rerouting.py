@@ -1,7 +1,7 @@
-"""The kernel that sends training rows down a tree that subtree raising has changed.
+"""Sends training rows down a tree that subtree raising has changed.
 
 Unlike `routing`, it does not use the branches' stored shares for a row with a missing value. It
-computes them again from the rows that arrive. `learn.prune.redistribution` is its caller.
+computes them again from the rows that arrive. `learn.prune.bottom_up` is its caller.
 """
 
 from typing import NamedTuple
@@ -23,7 +23,7 @@ from dtengine.runtime.compiled import (
     IndexArray,
     helper,
     integer,
-    unchecked_kernel,
+    loop_helper,
 )
 
 NO_ROOM = -1
@@ -43,6 +43,20 @@ class RowGroups(NamedTuple):
     known: FloatArray  # scratch, a place for each branch; all zero between calls
     cursor: IndexArray  # likewise
 
+    @classmethod
+    def with_room(cls, n_rows: int, n_groups: int, n_branches: int) -> "RowGroups":
+        rows, taken = np.empty((2, n_rows), np.int32)
+        start, node, branch = np.empty((3, n_groups), np.int64)
+        scratch = np.zeros(n_branches), np.zeros(n_branches, np.int64)
+        return cls(rows, np.empty(n_rows), taken, start, node, branch, np.empty(n_groups), *scratch)
+
+    def doubled(self) -> "RowGroups":
+        """The same stack with twice the room, and clean scratch space."""
+        larger = self.with_room(2 * len(self.rows), 2 * len(self.start), len(self.known))
+        for old, new in zip(self[:-2], larger[:-2], strict=True):
+            new[: len(old)] = old
+        return larger
+
 
 class Rerouting(NamedTuple):
     """A tree, and the training rows that are sent down it again."""
@@ -55,12 +69,31 @@ class Rerouting(NamedTuple):
 
 
 @helper
-def _divide(rerouting: Rerouting, groups: RowGroups, group: int) -> int:
+def append_rows(groups: RowGroups, source: int, top: int) -> None:
+    """Add a copy of the rows of the group `source` to the group `top`. There must be room."""
+    place = groups.start[top + 1]
+    for sample in range(groups.start[source], groups.start[source + 1]):
+        groups.rows[place], groups.weights[place] = groups.rows[sample], groups.weights[sample]
+        place += 1
+    groups.start[top + 1] = place
+
+
+@helper
+def add_classes(rerouting: Rerouting, groups: RowGroups, group: int, stats: FloatArray) -> None:
+    """Add the weights of a group's rows to `stats`, which has a place for each class."""
+    for sample in range(groups.start[group], groups.start[group + 1]):
+        stats[int(rerouting.outcome[groups.rows[sample]])] += groups.weights[sample]
+
+
+@loop_helper
+def divide(rerouting: Rerouting, groups: RowGroups, group: int) -> int:
     """Replace the top group of the stack by one group for each branch that its rows take.
 
-    Returns the new height of the stack, or NO_ROOM.
+    Returns the new height of the stack, or NO_ROOM, after which the scratch space is not clean.
     """
     routes, conditions, is_fractional, X, _ = rerouting
+    if group + len(groups.known) + 3 >= len(groups.start):
+        return NO_ROOM
     node = groups.node[group]
     start = groups.start[group]
     end = groups.start[group + 1]
@@ -133,39 +166,3 @@ def _divide(rerouting: Rerouting, groups: RowGroups, group: int) -> int:
         groups.known[groups.branch[new]] = 0.0
         groups.cursor[groups.branch[new]] = 0
     return height
-
-
-@unchecked_kernel
-def redistribute(
-    rerouting: Rerouting, groups: RowGroups, one_step: bool, nodes: IndexArray, stats: FloatArray
-) -> int:
-    """Send the rows of group 0 down from its node.
-
-    Reads `rerouting`.
-    Writes `groups`. With `one_step`, it leaves the children's groups there and returns their
-    number. Otherwise it lists each place where rows end in `nodes`, with its class weights in
-    `stats`, and returns the length of that list.
-    Requires `groups.known` and `groups.cursor` to be zero.
-    Returns NO_ROOM if an array is too short, and the caller must then start again with new ones.
-    """
-    height, count = integer(1), 0
-    while height > 0:
-        group = height - 1
-        node = groups.node[group]
-        if node != STOPPED and rerouting.routes.condition[node] != NONE:
-            if height + len(groups.known) + 1 >= len(groups.start):
-                return NO_ROOM
-            height = _divide(rerouting, groups, group)
-            if height == NO_ROOM or one_step:
-                return height
-            continue
-        if count == len(nodes):
-            return NO_ROOM
-        nodes[count] = node
-        for label in range(stats.shape[1]):
-            stats[count, label] = 0.0
-        for sample in range(groups.start[group], groups.start[height]):
-            stats[count, int(rerouting.outcome[groups.rows[sample]])] += groups.weights[sample]
-        count += 1
-        height = group
-    return count
