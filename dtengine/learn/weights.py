@@ -15,7 +15,7 @@ from dtengine.learn.settings import Growth, Pruning
 from dtengine.model.targets import Classes
 from dtengine.runtime.compiled import Array, FloatArray, IndexArray
 
-ONE_EACH = np.empty(0)  # see `rows_per_observation`
+ONE_EACH: FloatArray = np.empty(0)  # see `rows_per_observation`
 
 
 def total_size(data: Dataset, growth: Growth) -> int:

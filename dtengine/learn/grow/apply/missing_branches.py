@@ -45,7 +45,8 @@ def name_missing_branches(builder: TreeBuilder) -> None:
     Rules then say "or missing" there. A feature that no training row lacks gets no such words,
     and neither does one whose missing values an earlier split has sent elsewhere.
     """
-    _name_branches(builder.tables, builder.n_nodes, np.isnan(builder.data.X).any(axis=0))
+    has_missing = np.isnan(builder.data.X.min(axis=0))
+    _name_branches(builder.tables, builder.n_nodes, has_missing)
 
 
 @helper
