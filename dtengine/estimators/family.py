@@ -97,6 +97,7 @@ class _GradientBoosted(ManyTrees):
     category_correction: bool = _NEWTON.growth.category_correction
     early_stopping_rounds: int | str | None = GradientBoosting.patience
     validation_fraction: float = GradientBoosting.validation_share
+    init: str = GradientBoosting.init
     monotonic_cst: Any = None
 
 

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
-from dtengine.learn.declaration import COUNT, SHARE, Number, setting
+from dtengine.learn.declaration import COUNT, SHARE, Number, OneOf, setting
 from dtengine.learn.families.family import Family
 from dtengine.learn.folds import set_aside_validation
 from dtengine.learn.grow.grower import grow_levels, training_rows
@@ -62,7 +62,7 @@ class GradientBoosting(Family):
         ),
         parameter="n_estimators",
         place="pruning",
-        stops=(1, 2, 5, 10, 20, 50, 100, 200, 500),
+        stops=(1, 2, 3, 4, 5, 6, 10, 20, 50, 100, 200, 500),
         most_in_link=500,
     )
     learning_rate: float = setting(
@@ -84,6 +84,16 @@ class GradientBoosting(Family):
         switch=(None, USUAL_PATIENCE),
     )
     validation_share: float = setting(0.1, SHARE, parameter="validation_fraction")
+    init: Literal["constant", "zero"] = setting(
+        "constant",
+        OneOf({"constant": N_("the best constant"), "zero": N_("zero")}),
+        N_("Start from"),
+        N_(
+            "This is the prediction before the first tree. The best constant is the mean, or the "
+            "log-odds of the classes. Some textbooks start from zero."
+        ),
+        place="algorithm",
+    )
 
     def starting_values(self, n_rows: int, n_classes: int) -> dict[str, Any]:
         """A round has a tree for each class, so many classes get fewer rounds and a higher rate."""
@@ -103,8 +113,12 @@ class GradientBoosting(Family):
     def sized_like(self, model: Ensemble) -> "GradientBoosting":
         return replace(self, rounds=model.n_rounds, patience=None)
 
+    def rows_learned_from(self, trainer: Trainer) -> Dataset:
+        """The training set, without any rows that early stopping holds out."""
+        return _divide_rows(trainer, self)[0]
+
     def member_rows(self, trainer: Trainer, model: Ensemble, index: int) -> Dataset:
-        data, output = _divide_rows(trainer, self)[0], index % model.n_outputs
+        data, output = self.rows_learned_from(trainer), index % model.n_outputs
         before = replace(model, members=model.members[: index - output])
         terms = _newton_terms(data, slice(None), model, before.totals(data.X))
         target = step_target(data.target, model.link, output)
@@ -147,6 +161,8 @@ def _boost(
 ) -> Ensemble:
     data, held_out = _divide_rows(trainer, settings)
     model, members = _start(data), list[Tree]()
+    if settings.init == "zero":
+        model = replace(model, base=(0.0,) * model.n_outputs)
     patience = USUAL_PATIENCE if settings.patience == "auto" else settings.patience or 0
     grower = _RoundGrower(data, trainer.growth, pruning.limits)
     progress(0)

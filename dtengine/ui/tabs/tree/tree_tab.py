@@ -19,7 +19,14 @@ from dtengine.ui.parts import canvas, card
 from dtengine.ui.shell import controls, markup, visit
 from dtengine.ui.shell.state import Field, Store
 from dtengine.ui.shell.workspace import Workspace
-from dtengine.ui.tabs.tree import calculator, family_views, node_details, node_editor, node_panel
+from dtengine.ui.tabs.tree import (
+    calculator,
+    family_views,
+    node_details,
+    node_editor,
+    node_panel,
+    residual_table,
+)
 
 MODES = {
     "final": N_("Final tree"),
@@ -36,6 +43,7 @@ def show(space: Workspace) -> None:
     if "rounds" in family.views:
         family_views.show_rounds(space)
     member = family_views.show(store, whole.model, family)
+    residual_table.offer(space, member)
     if "tree" not in family.views:
         fit = space.memo.get("member", (whole.model, member), lambda: whole.member(member))
         space = replace(space, fit=fit)
