@@ -109,7 +109,7 @@ def cross_validate(
     path = PruningPath(alphas, n_leaves, training, loss, spread, beats_root)
     if not is_paired:
         return path
-    choice = paired_choice(list(folds), alphas / total_weight, path.best, risk)
+    choice = paired_choice(list(folds), alphas / total_weight, path.loss, risk)
     return replace(path, paired_choice=choice)
 
 

@@ -18,22 +18,25 @@ from dtengine.model.targets import Classes
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 
-# Each of these has a value for the loss, and one for the absolute error of a numeric target.
-#
 # A smaller tree is as good as the best if it is worse by at most this many standard errors of the
-# difference, or by this proportion of what the best tree gains over the smallest.
+# difference, or by this proportion of what the best tree gains over the smallest. The second value
+# of each is for the absolute error of a numeric target.
 STANDARD_ERRORS_AS_GOOD, NEGLIGIBLE_SHARE = np.array([0.25, 1]), np.array([0.003, 0.02])
-# By how many standard errors the best tree must beat the smallest, in either measure.
-# Splits on pure noise make the cross-validated loss worse, so noise seldom reaches even the first.
-STANDARD_ERRORS_TO_SPLIT = np.array([1, 2])
+# A tree beats a single leaf if it leads by this many standard errors in loss. Splits on pure noise
+# make the cross-validated loss worse, so noise seldom gets that far.
+LEAD_IN_LOSS = 1
+# It also does if its leads in loss and in absolute error both exceed these.
+LEADS_FOR_NUMBERS, LEADS_FOR_CLASSES = np.array([0, 2]), np.array([-1, 3])
 ROUNDING = 1e-9
 
 
 class Differences(NamedTuple):
     """How much worse each subtree is than the best: measures × subtrees.
 
-    The first measure is the loss. A numeric target has the absolute error as a second, because one
-    extreme value can make up nearly all of a squared error and hide what happens to other rows.
+    The measures are the loss and its square root, which is the absolute error. For a numeric
+    target, one extreme value can make up nearly all of a squared error and hide what happens to
+    other rows. For classes, a tree can rank the rows well and yet be so overconfident that its
+    Brier score is no better than a single leaf's. The absolute error shows both gains.
     """
 
     mean: Array
@@ -41,19 +44,25 @@ class Differences(NamedTuple):
 
 
 def paired_choice(
-    folds: Sequence[tuple[Tree, Dataset]], alpha_by_weight: Array, best: int, risk: Risk
+    folds: Sequence[tuple[Tree, Dataset]], alpha_by_weight: Array, loss: Array, risk: Risk
 ) -> int:
-    """The index of the smallest subtree that is as good as the one at index `best`."""
-    smallest = len(alpha_by_weight) - 1
-    if best == smallest:
-        return best
-    worse_by, error = differences_from(best, folds, alpha_by_weight, risk)
-    gain = worse_by[:, [smallest]]
-    if not (gain[:, 0] > STANDARD_ERRORS_TO_SPLIT[: len(gain)] * error[:, smallest]).any():
+    """The index of the subtree to keep. `loss` is cross-validated, from the largest down."""
+    smallest = len(loss) - 1
+    if not (smallest and folds):
         return smallest
-    by_chance = STANDARD_ERRORS_AS_GOOD[: len(gain), None] * error
-    allowed = np.maximum(by_chance, NEGLIGIBLE_SHARE[: len(gain), None] * gain)
-    is_as_good = np.all(worse_by <= allowed * (1 + ROUNDING), axis=0)
+    best = int(np.flatnonzero(loss[:smallest] <= loss[:smallest].min() * (1 + ROUNDING))[-1])
+    worse_by, error = differences_from(best, folds, alpha_by_weight, risk)
+    has_classes = isinstance(folds[0][0].target, Classes)
+
+    gain, doubt = worse_by[:, smallest], error[:, smallest]
+    leads = LEADS_FOR_CLASSES if has_classes else LEADS_FOR_NUMBERS
+    if gain[0] <= LEAD_IN_LOSS * doubt[0] and not (gain > leads * doubt).all():
+        return smallest
+
+    by_chance, negligible = STANDARD_ERRORS_AS_GOOD[:, None] * error, NEGLIGIBLE_SHARE * gain
+    is_near = worse_by <= np.maximum(by_chance, negligible[:, None]) * (1 + ROUNDING)
+    # The absolute error rewards overconfidence, so it does not choose among trees for classes.
+    is_as_good = is_near[0] if has_classes else is_near.all(axis=0)
     return int(np.flatnonzero(is_as_good[:smallest])[-1])
 
 
@@ -85,7 +94,7 @@ def _fold_sums(
     complexities, shares = Complexities.by_risk(tree, risk), rows.weight / total_weight
 
     def measures(loss: Array) -> list[Array]:
-        return [loss] if isinstance(tree.target, Classes) else [loss, np.sqrt(loss)]
+        return [loss, np.sqrt(np.maximum(loss, 0))]
 
     of_best = measures(risk.of_rows(complexities.prune(alphas[best]), rows.outcome, rows.X))
 

@@ -67,3 +67,17 @@ def test_examples_and_python_keep_the_textbooks_rule():
     assert pose(frame).config().pruning.cv_rule == "paired"
     assert pose(frame, is_example=True).config().pruning.cv_rule == "one_se"
     assert CARTRegressor(cp="cv").cv_rule == "one_se"
+
+
+def test_a_weak_effect_among_many_noise_features_is_kept_more_often():
+    def has_splits(seed):
+        random = np.random.default_rng(seed)
+        frame = pd.DataFrame(random.normal(size=(600, 20))).add_prefix("x")
+        chance = 1 / (1 + np.exp(2 - 0.6 * frame.iloc[:, :4].sum(axis=1)))
+        frame["y"] = np.where(random.random(600) < chance, "yes", "no")
+        setup = pose(frame, scoring="none")
+        study, rules = setup.study(), ("paired", "one_se")
+        return [len(study.fit(setup.config(cv_rule=rule)).tree) > 1 for rule in rules]
+
+    paired, one_se = np.array([has_splits(seed) for seed in range(8)]).T
+    assert (paired >= one_se).all() and paired.sum() > one_se.sum()
