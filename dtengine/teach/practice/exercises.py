@@ -1,183 +1,198 @@
-"""Small tables to grow a tree on by hand, each fixed by a seed and free of ties.
+"""Makes an exercise: a small table that is fixed by a seed and free of ties, or a teacher's own.
 
 Teachers' links hold only the seed, so every number and step that decides a table is part of the
-link's format. That is why the draws come from SHAKE-256, which no library's release can change,
-and why the tree is worked out here and not by the grower.
+link's format. That is why the draws come from SHAKE-256, which no library's release can change.
 """
 
 import hashlib
 import itertools
 import math
-from collections import Counter, deque
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from statistics import fmean
 from typing import NamedTuple
 
-import numpy as np
-
-from dtengine.explain.split_tables import ClassTable
+from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
-from dtengine.store.practice import Scored, Size
+from dtengine.store.practice import Kind, Practice, Scored, Size
+from dtengine.teach.practice.growing import ExerciseNode, Method, Rows, grow, merit_of
+from dtengine.teach.practice.pruning import Subtree, by_complexity, by_validation
+from dtengine.teach.practice.table import ExerciseColumn, ExerciseTable, Row, own_table
+
+COLOUR = ExerciseColumn(N_("colour"), (N_("red"), N_("green"), N_("yellow")))
+SHAPE = ExerciseColumn(N_("shape"), (N_("round"), N_("long"), N_("flat")))
+SKIN = ExerciseColumn(N_("skin"), (N_("smooth"), N_("rough")))
+FLESH = ExerciseColumn(N_("flesh"), (N_("firm"), N_("soft")))
+SCENT = ExerciseColumn(N_("scent"), (N_("strong"), N_("faint"), N_("absent")))
+WIDTH, LENGTH = ExerciseColumn(N_("width")), ExerciseColumn(N_("length"))
+SWEET, PRICE = ExerciseColumn(N_("sweet"), (N_("yes"), N_("no"))), ExerciseColumn(N_("price"))
+THREE, FOUR = (COLOUR, SHAPE, SKIN), (COLOUR, SHAPE, SKIN, FLESH)
 
 
 class Shape(NamedTuple):
-    n_rows: int
-    n_values: tuple[int, ...]  # of each column
+    n_rows: int  # for training
+    features: tuple[ExerciseColumn, ...]
     n_splits: int
 
 
-SHAPES: dict[Size, Shape] = {
-    "small": Shape(8, (3, 3, 2), 2),
-    "medium": Shape(12, (3, 3, 2, 2), 3),
-    "large": Shape(16, (3, 3, 2, 2, 3), 4),
+def _sizes(small: Shape, medium: Shape, large: Shape) -> dict[Size, Shape]:
+    return {"small": small, "medium": medium, "large": large}
+
+
+SHAPES: dict[Kind, dict[Size, Shape]] = {
+    "multiway": _sizes(Shape(8, THREE, 2), Shape(12, FOUR, 3), Shape(16, (*FOUR, SCENT), 4)),
+    "thresholds": _sizes(
+        Shape(7, (WIDTH,), 2), Shape(9, (WIDTH,), 3), Shape(10, (WIDTH, LENGTH), 3)
+    ),
+    "two_way": _sizes(Shape(8, THREE, 2), Shape(10, THREE, 3), Shape(12, FOUR, 4)),
+    "regression": _sizes(Shape(6, (WIDTH,), 3), Shape(8, (WIDTH,), 3), Shape(10, (WIDTH,), 3)),
+    "validation": _sizes(Shape(11, FOUR, 2), Shape(15, FOUR, 3), Shape(19, FOUR, 4)),
+    "complexity": _sizes(Shape(15, FOUR, 3), Shape(19, FOUR, 4), Shape(23, FOUR, 5)),
 }
-# The best feature must lead by this much, so that the lead shows at two decimals. It is not a
-# round number, because a difference of two Gini values could equal one exactly.
+PRUNING = "validation", "complexity"  # the kinds that give the student a grown tree
+CHOOSES_CRITERION = "multiway", "thresholds"
+N_VALIDATION_ROWS = 8
+VALIDATION_ATTEMPTS = 20  # for each tree, since some trees have a tie on any validation set
+REGRESSION_DEPTH = 2
+NUMBERS, PRICES = range(20, 100, 2), range(1, 17)  # even, so that each midpoint is a whole number
+# The best split must lead by this much, so that the lead shows at two decimals. It is not a round
+# number, because a difference of two Gini values could equal one exactly.
 LEAD = math.pi / 150
-
-COLUMNS = (
-    (N_("colour"), (N_("red"), N_("green"), N_("yellow"))),
-    (N_("shape"), (N_("round"), N_("long"), N_("flat"))),
-    (N_("skin"), (N_("smooth"), N_("rough"))),
-    (N_("flesh"), (N_("firm"), N_("soft"))),
-    (N_("scent"), (N_("strong"), N_("faint"), N_("absent"))),
-)
-TARGET, CLASSES = N_("sweet"), (N_("yes"), N_("no"))
-
-Row = tuple[int, ...]  # a value of each column, then the class
-
-
-@dataclass(frozen=True)
-class ExerciseNode:
-    """A node of the exercise's correct tree."""
-
-    path: tuple[tuple[int, int], ...]  # columns and their values
-    rows: tuple[int, ...]
-    column: int | None  # None at a leaf
-    candidates: tuple[int, ...]  # the columns that can split its rows
-
-    @property
-    def conditions(self) -> list[str]:
-        return [f"{column_name(column)} = {value_name(column, at)}" for column, at in self.path]
-
-    @property
-    def row_numbers(self) -> str:
-        return ", ".join(str(row + 1) for row in self.rows)
 
 
 @dataclass(frozen=True)
 class Exercise:
-    criterion: Scored
-    rows: tuple[Row, ...]
-    nodes: tuple[ExerciseNode, ...]  # level by level
+    kind: Kind
+    method: Method
+    tree: Subtree  # as it is grown
+    validation: Rows = ()
 
     @property
-    def splits(self) -> list[ExerciseNode]:
-        return [node for node in self.nodes if node.column is not None]
-
-    def counts(self, node: ExerciseNode, column: int) -> dict[int, list[int]]:
-        return _counts([self.rows[row] for row in node.rows], column)
-
-    def table(self, node: ExerciseNode, column: int) -> ClassTable:
-        return ClassTable(np.array(list(self.counts(node, column).values()), float))
-
-    def score(self, node: ExerciseNode, column: int) -> float:
-        """The information gain in bits, the gain ratio, or the weighted Gini after the split."""
-        return float(getattr(self.table(node, column), self.criterion))
-
-    def prediction(self, leaf: ExerciseNode) -> str:
-        return _(CLASSES[self.rows[leaf.rows[0]][-1]])
-
-    def listed(self, numbers: Iterable[int]) -> tuple[list[str], list[list[str]]]:
-        """A header, and those rows in words."""
-        columns = range(len(self.rows[0]) - 1)
-        lines = []
-        for number in numbers:
-            *values, label = self.rows[number]
-            lines.append([str(number + 1), *map(value_name, columns, values), _(CLASSES[label])])
-        return [_("row"), *map(column_name, columns), _(TARGET)], lines
+    def table(self) -> ExerciseTable:
+        return self.tree.table
 
 
-def column_name(column: int) -> str:
-    return _(COLUMNS[column][0])
+def exercise_of(practice: Practice) -> Exercise:
+    """Raises DataError if a teacher's table does not make an exercise."""
+    criterion = practice.criterion if practice.kind in CHOOSES_CRITERION else "gain"
+    if practice.table:
+        return _from_own_table(practice.table, practice.kind, criterion, practice.n_validation)
+    return exercise(practice.seed, practice.variant, criterion, practice.size, practice.kind)
 
 
-def value_name(column: int, value: int) -> str:
-    return _(COLUMNS[column][1][value])
+def _method(kind: Kind, criterion: Scored) -> Method:
+    if kind == "regression":
+        return Method("squared_error", is_two_way=True, max_depth=REGRESSION_DEPTH)
+    return Method("gini", is_two_way=True) if kind == "two_way" else Method(criterion)
+
+
+def _from_own_table(stored: str, kind: Kind, criterion: Scored, n_validation: int) -> Exercise:
+    table, method = own_table(stored, kind), _method(kind, criterion)
+    rows = tuple(range(len(table.rows)))
+    n_training = len(rows) - n_validation if kind == "validation" else len(rows)
+    if n_training < 2:
+        raise DataError(_("The validation set leaves too few rows for training."))
+    tree = Subtree(table, tuple(grow(table, rows[:n_training], method)))
+    if not tree.splits:
+        raise DataError(
+            _(
+                "This table gives no split: its training rows all have the same target or the "
+                "same features."
+            )
+        )
+    return Exercise(kind, method, tree, rows[n_training:])
 
 
 @lru_cache(maxsize=512)
-def exercise(seed: int, variant: int, criterion: Scored, size: Size) -> Exercise:
+def exercise(
+    seed: int, variant: int, criterion: Scored, size: Size, kind: Kind = "multiway"
+) -> Exercise:
     """Draw tables from the seed until one has a tree of the right size that is unambiguous."""
-    shape = SHAPES[size]
-    kinds = list(itertools.product(*map(range, shape.n_values)))
-    attempt = 0
+    shape, method = SHAPES[kind][size], _method(kind, criterion)
+    name = f"{seed} {variant} {criterion} {size}" + ("" if kind == "multiway" else f" {kind}")
+    if kind in PRUNING:  # stopping early leaves errors in the leaves, as in an exam's tree
+        method = method._replace(max_splits=shape.n_splits)
+    columns = *shape.features, PRICE if kind == "regression" else SWEET
+    attempts = itertools.count()
     while True:
-        name = f"{seed} {variant} {criterion} {size} {attempt}"
-        draws = hashlib.shake_256(name.encode()).digest(2 * shape.n_rows)
-        left, pairs = list(kinds), zip(draws[::2], draws[1::2], strict=True)
-        rows = tuple((*left.pop(kind % len(left)), label % 2) for kind, label in pairs)
-        if nodes := _clear_tree(rows, criterion, shape):
-            return Exercise(criterion, rows, nodes)
-        attempt += 1
+        attempt = f"{name} {next(attempts)}"
+        table = ExerciseTable(columns, _draw_rows(attempt, columns, shape.n_rows))
+        if tree := _clear_tree(table, kind, method, shape.n_splits):
+            found: Exercise | None = Exercise(kind, method, tree)
+            if kind == "validation":
+                found = _with_validation_set(Exercise(kind, method, tree), attempt)
+            if found:
+                return found
 
 
-def _clear_tree(rows: Sequence[Row], criterion: Scored, shape: Shape) -> tuple[ExerciseNode, ...]:
-    """Grow the tree, or return () if its size is wrong or textbooks could disagree on it.
-
-    They disagree when two features tie, when only one feature is left, and when a branch is empty.
-    """
-    nodes, n_splits = [], 0
-    waiting: deque[tuple[tuple[tuple[int, int], ...], tuple[int, ...]]] = deque()
-    waiting.append(((), tuple(range(len(rows)))))
-    while waiting:
-        path, numbers = waiting.popleft()
-        here = [rows[number] for number in numbers]
-        if len({row[-1] for row in here}) == 1:
-            nodes.append(ExerciseNode(path, numbers, None, ()))
-            continue
-        n_splits += 1
-        if n_splits > shape.n_splits:
-            return ()
-        tables = {column: _counts(here, column) for column in range(len(shape.n_values))}
-        tables = {column: table for column, table in tables.items() if len(table) > 1}
-        best = _clear_winner(tables, criterion)
-        if best is None or len(tables[best]) < shape.n_values[best]:
-            return ()
-        nodes.append(ExerciseNode(path, numbers, best, tuple(tables)))
-        for value in tables[best]:
-            below = tuple(number for number in numbers if rows[number][best] == value)
-            waiting.append(((*path, (best, value)), below))
-    return tuple(nodes) if n_splits == shape.n_splits else ()
+def _draw_rows(name: str, columns: tuple[ExerciseColumn, ...], n_rows: int) -> tuple[Row, ...]:
+    """No two rows have the same categories, and no two have the same value of a number."""
+    *features, target = columns
+    outcomes = range(len(target.categories)) if target.categories else PRICES
+    pools: list[list[Row]] = [[(number,) for number in NUMBERS] for _feature in features]
+    if features[0].categories:
+        pools = [list(itertools.product(*(range(len(each.categories)) for each in features)))]
+    draws = iter(hashlib.shake_256(name.encode()).digest((len(pools) + 1) * n_rows))
+    rows = []
+    for _row in range(n_rows):
+        values = [value for pool in pools for value in pool.pop(next(draws) % len(pool))]
+        rows.append((*values, outcomes[next(draws) % len(outcomes)]))
+    return tuple(rows)
 
 
-def _counts(rows: Sequence[Row], column: int) -> dict[int, list[int]]:
-    """For each value of the feature, the number of rows of each class."""
-    found = Counter((row[column], row[-1]) for row in rows)
-    return {value: [found[value, 0], found[value, 1]] for value, _label in sorted(found)}
+def _clear_tree(table: ExerciseTable, kind: Kind, method: Method, n_splits: int) -> Subtree | None:
+    """Grow the tree, or return None if its size is wrong or textbooks could disagree on it."""
+    nodes, n_made = [], 0
+    for node in grow(table, tuple(range(len(table.rows))), method):
+        nodes.append(node)
+        n_made += bool(node.options)
+        if n_made > n_splits or not _is_clear(table, node, kind, method.criterion):
+            return None
+    tree = Subtree(table, tuple(nodes))
+    return tree if n_made == n_splits and _shows_its_point(tree, kind) else None
 
 
-def _entropy(counts: Sequence[int]) -> float:
-    return -sum(n / sum(counts) * math.log2(n / sum(counts)) for n in counts if n)
-
-
-def _gini(counts: Sequence[int]) -> float:
-    return 1 - sum(n * n for n in counts) / sum(counts) ** 2
-
-
-def _clear_winner(tables: dict[int, dict[int, list[int]]], criterion: Scored) -> int | None:
-    if len(tables) < 2:
-        return None
-    impurity = _gini if criterion == "gini" else _entropy
-    gains, scores = {}, {}
-    for column, table in tables.items():
-        sizes = [*map(sum, table.values())]
-        after = sum(sum(branch) * impurity(branch) for branch in table.values()) / sum(sizes)
-        class_counts = [sum(counts) for counts in zip(*table.values(), strict=True)]
-        gains[column] = impurity(class_counts) - after
-        scores[column] = gains[column] / (_entropy(sizes) if criterion == "gain_ratio" else 1)
-    best, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
+def _is_clear(table: ExerciseTable, node: ExerciseNode, kind: Kind, criterion: str) -> bool:
+    """Textbooks disagree on ties, on empty branches, and on a node with only one split left."""
+    if kind == "validation" and len(set(table.class_counts(node.rows))) == 1:
+        return False
+    if not node.options:
+        return True
+    if kind != "two_way" and len(node.split.parts) < len(
+        table.columns[node.split.column].categories
+    ):
+        return False
+    if kind in PRUNING:  # the tree is given, so it does not matter how its splits were chosen
+        return True
+    if len(node.options) < 2:
+        return False
+    best, second = sorted(node.merits, reverse=True)[:2]
+    if best - second <= LEAD:
+        return False
     # Its gain is above the average too, so that C4.5's filter changes nothing.
-    is_above_average = gains[best] > sum(gains.values()) / len(gains) + LEAD / 10
-    return best if scores[best] - scores[second] > LEAD and is_above_average else None
+    plain = "gain" if criterion == "gain_ratio" else criterion
+    gains = [merit_of(table, option, plain) for option in node.options]
+    return gains[node.best[0]] > fmean(gains) + LEAD / 10
+
+
+def _shows_its_point(tree: Subtree, kind: Kind) -> bool:
+    if kind == "two_way":  # some split has to put two categories together
+        return any(len(group) > 1 for node in tree.splits for group in node.split.groups)
+    if kind == "complexity":
+        stages = list(by_complexity(tree))
+        has_no_tie = all(len(stage.weakest_links) == 1 for stage in stages)
+        return len(stages) > 1 and has_no_tie and tree.link_strength(tree.weakest_links[0]) > 0
+    return True
+
+
+def _with_validation_set(given: Exercise, name: str) -> Exercise | None:
+    """Add rows on which some splits are pruned and some are kept, and no decision is a tie."""
+    table = given.table
+    rows = tuple(range(len(table.rows), len(table.rows) + N_VALIDATION_ROWS))
+    for attempt in range(VALIDATION_ATTEMPTS):
+        more = _draw_rows(f"{name} validation {attempt}", table.columns, N_VALIDATION_ROWS)
+        tree = replace(given.tree, table=replace(table, rows=table.rows + more))
+        gains = [gained for _tree, _node, gained in by_validation(tree, rows)]
+        if all(gains) and min(gains) < 0 < max(gains):
+            return replace(given, tree=tree, validation=rows)
+    return None

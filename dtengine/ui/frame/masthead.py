@@ -5,7 +5,6 @@ from functools import partial
 import streamlit as st
 
 from dtengine.runtime.language import _
-from dtengine.store.practice import Practice
 from dtengine.teach.lessons import LESSONS, course
 from dtengine.ui.shell import controls, markup, visit
 from dtengine.ui.shell.state import Store
@@ -19,7 +18,9 @@ def show(store: Store) -> None:
             here.open_example(name)
 
     with st.container(horizontal=True, vertical_alignment="center", key="masthead"):
-        if practice is not None:
+        if practice is not None and practice.table:
+            markup.say(_("Practice"), "dt-title")
+        elif practice is not None:
             markup.say(_("Practice: exercise {seed}", seed=practice.seed), "dt-title")
         else:
             style = "dt-title" if source.is_example else "dt-title dt-verbatim"
@@ -39,11 +40,9 @@ def show(store: Store) -> None:
                 type="secondary" if source.lesson or practice else "primary",
             )
             if practice is None:
-                practise = partial(store.show, practice=Practice())
-                controls.button(_("Practice"), practise, icon=":material/edit_note:")
+                controls.button(_("Practice"), here.open_practice, icon=":material/edit_note:")
             else:
-                leave = partial(store.show, practice=None)
-                controls.button(_("Leave practice"), leave, icon=":material/close:")
+                controls.button(_("Leave practice"), here.leave_practice, icon=":material/close:")
             other = next(name for name in visit.LANGUAGES if name != here.language)
             speak = partial(here.speak, other)
             controls.button(visit.LANGUAGES[other], speak, f"language_{other}", type="tertiary")

@@ -51,6 +51,7 @@ class Private(StateValue, frozen=True):
     form: str = "text"
     sql_table: str = ""
     dialect: str = "sqlite"
+    student: str = ""  # the name on an exercise that is handed in
 
 
 class State(StateValue, frozen=True):

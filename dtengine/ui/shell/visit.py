@@ -19,6 +19,8 @@ from dtengine.runtime.language import speaking
 from dtengine.runtime.memo import Memo
 from dtengine.runtime.progress import stopped_by
 from dtengine.store.link import Link
+from dtengine.store.practice import Practice
+from dtengine.store.view import View
 from dtengine.study.choices import Choices
 from dtengine.tables import limits
 from dtengine.teach.lessons import LESSONS, in_language
@@ -54,6 +56,7 @@ class Visit:
         self.opening = OPENINGS[language]  # it stays, so that Back finds what was there
         self.open_example(self.opening.example)
         self.has_clicked_a_node = False
+        self._practice_view: View | None = None
         # What `controls` keeps.
         self.controls: dict[str, Any] = {}
         self.actions: deque[Callable[[], None]] = deque()
@@ -82,6 +85,20 @@ class Visit:
         self.store.show(practice=None)
         if lesson := self.store.source.lesson:
             self.store.restore(lesson.at(0))
+
+    def remember_practice(self) -> None:
+        """Keep the open exercise for the whole visit, since another table may be opened next."""
+        if self.store.state.view.practice is not None:
+            self._practice_view = self.store.state.view
+
+    def open_practice(self) -> None:
+        """Go on with the last exercise, in the base of logarithms that it was set in."""
+        last = self._practice_view or self.store.state.view.but(practice=Practice())
+        self.store.show(practice=last.practice, log_base=last.log_base)
+
+    def leave_practice(self) -> None:
+        self.remember_practice()
+        self.store.show(practice=None)
 
     def speak(self, language: str) -> None:
         """Switch the language. A lesson continues on the translation of its table."""
