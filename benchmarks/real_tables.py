@@ -91,7 +91,8 @@ def measure(X, y, clock):
     text = [name for name in X if X[name].dtype.kind not in "fiub"]
 
     def fitting(*models):
-        models[0].fit(X, y).predict(X)  # loads or compiles the kernels
+        for _ in range(2):  # the kernels are compiled by the second fit at the latest
+            models[0].fit(X[:2_000], y[:2_000]).predict(X)
         return speedup(clock, *(partial(model.fit, X, y) for model in models))
 
     def predicting(*models):

@@ -44,7 +44,7 @@ from dtengine.learn.weights import in_effective_rows, needs_effective_rows, test
 from dtengine.model.columns import Column
 from dtengine.model.models import Model
 from dtengine.model.rows import Rows, encode_for
-from dtengine.runtime.compiled import Array
+from dtengine.runtime.compiled import Array, allow_one_uncompiled_job
 from dtengine.runtime.errors import DataError, DriftWarning
 
 
@@ -88,6 +88,7 @@ class Estimator(Exports, SegmentMethods, Checking, Explaining, Saving, BaseEstim
             A date or a number for each row. Folds and a drawn validation set then follow this
             order, so that a model is checked only on rows later than those it was fitted on.
         """
+        allow_one_uncompiled_job()
         given = self.get_params(deep=False)
         config = parameters.read_config(self.preset, self.task, given)
         needs_rows = config.pruning.needs_validation
@@ -319,8 +320,8 @@ class Classifier(ClassifierMixin, Estimator):
         It is the most probable class, unless `cutoff`, `budget`, `costs` or class weights say
         otherwise. Every row gets a prediction, even one with missing values or a new category.
         """
-        estimates = self._estimate(X)
-        return self.classes_[self.model_.target.decide(estimates)]
+        encoded = self._encode(X)
+        return self.classes_[self.model_.predict(encoded)]
 
 
 # Apart from `Estimator`, so that it brings none of that class's defaults into a subclass.

@@ -4,17 +4,20 @@ The first is read from the model alone. The second shuffles one feature at a tim
 measures how much the error rises.
 """
 
+from collections.abc import Iterable
 from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
+from dtengine.evaluate import changed_paths
 from dtengine.model.conditions import OBLIQUE
 from dtengine.model.criteria import CRITERIA
+from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model, columns_read
 from dtengine.model.prediction import estimates_in_parts
 from dtengine.model.rule_set import RuleSet
-from dtengine.model.targets import Classes
+from dtengine.model.targets import Classes, Target
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.progress import Progress, quietly
@@ -78,24 +81,30 @@ def permutation_importance(
     columns, n_shuffles = columns_read(model), 20 if len(X) <= MANY_ROWS else 5
     X, random = np.array(X, order="F"), np.random.RandomState(seed)
     errors = np.zeros((len(columns), n_shuffles))
+    paths = None
+    if isinstance(model, Ensemble) and changed_paths.has_room(model, len(X)):
+        paths = changed_paths.ChangedPaths(model, X)
     for place, column in enumerate(columns):
         values = X[:, column].copy()
+        estimate = paths.estimator_for(column) if paths else None
         for shuffle in range(n_shuffles):
             progress((place + shuffle / n_shuffles) / len(columns))
             X[:, column] = random.permutation(values)
-            errors[place, shuffle] = _error(model, X, actual, weight)
+            parts = [estimate()] if estimate else estimates_in_parts(model, X)
+            errors[place, shuffle] = _error(model.target, parts, actual, weight)
         X[:, column] = values
-    error = _error(model, X, actual, weight)
+    error = _error(model.target, estimates_in_parts(model, X), actual, weight)
     matters = (errors != error).any(axis=1)  # a surrogate split may never be used
     return PermutationImportance(error, [*compress(columns, matters)], errors[matters] - error)
 
 
-def _error(model: Model, X: Array, actual: Array, weight: Array) -> float:
-    target = model.target
+def _error(target: Target, parts: Iterable[Array], actual: Array, weight: Array) -> float:
+    """`parts` are the estimates of the rows, a stretch at a time."""
     if not isinstance(target, Classes):
-        return float(np.average((model.predict(X) - actual) ** 2, weights=weight) ** 0.5)
+        predictions = target.decide(np.concatenate([*parts]))
+        return float(np.average((predictions - actual) ** 2, weights=weight) ** 0.5)
     total, start = 0.0, 0
-    for part in estimates_in_parts(model, X):
+    for part in parts:
         rows = slice(start, start + len(part))
         start = rows.stop
         truth = actual[rows, None] == np.arange(target.width)

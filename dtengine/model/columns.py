@@ -25,6 +25,7 @@ from dtengine.tables.values.cells import TEXT_MISSING
 from dtengine.tables.values.numeric import LARGEST_EXACT
 from dtengine.tables.values.series import read_texts
 
+Factorized = tuple[IndexArray, list[Any]]  # see `factorize`
 Kind = Literal["number", "date", "time", "category", "ordered"]
 
 # Dates and times are encoded as microseconds since 1970, which a float holds exactly.
@@ -75,7 +76,12 @@ class Column:
             if any(getattr(first, "tzinfo", None) for first in values.dropna().head(1)):
                 recipe = replace(recipe, has_zone=True)
             return cls(name, "time" if has_clock else "date", (), recipe)
-        return cls(name, "category", tuple(sorted(_names(factorize(values)[1]))), recipe)
+        return cls.of_words(name, factorize(values)[1], recipe)
+
+    @classmethod
+    def of_words(cls, name: str, distinct: list[Any], recipe: ColumnRecipe) -> "Column":
+        """A categorical feature, from the distinct values of its training rows."""
+        return cls(name, "category", tuple(sorted(_names(distinct))), replace(recipe, unit=""))
 
     @property
     def is_plain(self) -> bool:
@@ -130,22 +136,26 @@ class Column:
         category.
         """
         if self.kind in ("category", "ordered"):
-            codes, distinct = factorize(values)
-            names = [*map(as_text, distinct)]
-            position: dict[Any, Any] = {name: code for code, name in enumerate(self.categories)}
-            if unknown := set(names) - position.keys():
-                match = self.matcher()
-                # Read on its own, a column of categories such as "5 kg" may have become numbers.
-                found = {n: match(units.with_unit(n, unit)) or match(n) for n in unknown}
-                position |= {name: position.get(found[name], np.nan) for name in unknown}
-            if_empty = position[spelling.BLANK] if self.marks else np.nan
-            return np.array([*(position[name] for name in names), if_empty], float)[codes]
+            return self.encode_categories(factorize(values), unit)
         if self.kind == "number":
             return self._numbers(values, unit)
         moments = self._unmarked(_microseconds(self._dates(values)))
         return (
             moments // MICROSECONDS_A_DAY * MICROSECONDS_A_DAY if self.kind == "date" else moments
         )
+
+    def encode_categories(self, values: Factorized, unit: str) -> FloatArray:
+        """`encode` for a categorical feature whose distinct values are already known."""
+        codes, distinct = values
+        names = [*map(as_text, distinct)]
+        position: dict[Any, Any] = {name: code for code, name in enumerate(self.categories)}
+        if unknown := set(names) - position.keys():
+            match = self.matcher()
+            # Read on its own, a column of categories such as "5 kg" may have become numbers.
+            found = {n: match(units.with_unit(n, unit)) or match(n) for n in unknown}
+            position |= {name: position.get(found[name], np.nan) for name in unknown}
+        if_empty = position[spelling.BLANK] if self.marks else np.nan
+        return np.array([*(position[name] for name in names), if_empty], float)[codes]
 
     def _unmarked(self, encoded: FloatArray) -> FloatArray:
         return np.where(np.isin(encoded, self.marked), np.nan, encoded) if self.marked else encoded
@@ -232,7 +242,7 @@ def _names(values: Any) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(as_text, values)))
 
 
-def factorize(values: pd.Series) -> tuple[IndexArray, list[Any]]:
+def factorize(values: pd.Series) -> Factorized:
     """Each cell's place among the distinct values, or -1 for a missing value."""
     try:
         is_numpy = isinstance(values.dtype, np.dtype) and values.dtype.kind not in "mM"

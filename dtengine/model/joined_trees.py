@@ -1,7 +1,6 @@
 """An ensemble's trees laid end to end in one set of arrays, so that one kernel adds them all up.
 
-Rows are routed just as in a single tree. A *pair* is a row together with the node that it starts
-from, which lets a caller route only the part of a path that may have changed.
+Rows are routed just as in a single tree, by `shortcuts` and then by `routing`.
 """
 
 from collections.abc import Sequence
@@ -13,7 +12,7 @@ from dtengine.model.conditions import NONE, Conditions, offsets
 from dtengine.model.routing import LOW_BITS, LeafAssignments, Routes, by_feature, walk_row
 from dtengine.model.shortcuts import Shortcuts, take_shortcuts
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import FloatArray, IndexArray, helper, integer, kernel
+from dtengine.runtime.compiled import FloatArray, IndexArray, integer, kernel, loop_helper
 from dtengine.runtime.progress import checkpoint
 from dtengine.runtime.threads import in_parts
 
@@ -61,60 +60,64 @@ class JoinedTrees(NamedTuple):
             reached, scratch = np.empty(ROWS_IN_CACHE, np.int64), self.scratch()
             for row in range(first, end, step):
                 checkpoint()
-                _add_estimates(self, features, row, min(row + step, end), reached, scratch, totals)
+                rows = np.arange(row, min(row + step, end))
+                _add_estimates(self, features, rows, reached, scratch, totals)
 
         if len(X):
             in_parts(add, len(X), len(X) * n_trees)
 
 
-@helper
-def add_estimate(
+@loop_helper
+def add_tree(
     trees: JoinedTrees,
+    tree: int,
     X: FloatArray,
-    row: int,
-    node: int,
+    rows: IndexArray,
+    nodes: IndexArray,
     scratch: LeafAssignments,
     totals: FloatArray,
 ) -> None:
-    """Add to `totals` one tree's estimate of a row that has reached `node`."""
-    count = walk_row(trees.routes, trees.conditions, trees.share, X, row, node, scratch, integer(0))
-    for output in range(trees.estimates.shape[1]):
-        estimate = 0.0
-        for part in range(count):
-            estimate += trees.estimates[scratch.nodes[part], output] * scratch.fractions[part]
-        totals[output] += estimate
+    """Add to `totals` one tree's estimates of rows that have reached `nodes`, which move on."""
+    routes, estimates, width = trees.routes, trees.estimates, trees.estimates.shape[1]
+    output = tree * width % totals.shape[1] & LOW_BITS
+    take_shortcuts(trees.shortcuts, X, rows, nodes)
+    for place in range(len(nodes)):
+        row, node = rows[place] & LOW_BITS, nodes[place] & LOW_BITS
+        if routes.condition[node] != NONE:
+            count = walk_row(
+                routes, trees.conditions, trees.share, X, row, node, scratch, integer(0)
+            )
+            for label in range(width):
+                estimate = 0.0
+                for part in range(count):
+                    estimate += estimates[scratch.nodes[part], label] * scratch.fractions[part]
+                totals[row, output + label] += estimate
+        elif width == 1:
+            totals[row, output] += estimates[node, 0]
+        else:
+            for label in range(width):
+                totals[row, label] += estimates[node, label]
 
 
 @kernel
 def _add_estimates(
     trees: JoinedTrees,
     X: FloatArray,
-    first: int,
-    end: int,
+    rows: IndexArray,
     reached: IndexArray,
     scratch: LeafAssignments,
     totals: FloatArray,
 ) -> None:
-    """Add up the trees' estimates of the rows from `first` to `end`, in the order of the trees.
+    """Add up the trees' estimates of some rows, in the order of the trees.
 
-    Reads `trees` and `X` (features × rows).
+    Reads `trees`, and `X` (features × rows) at `rows`.
     Writes those rows of `totals`, and uses `reached` for as many rows at a time as it holds.
     Requires `scratch` to come from `trees.scratch`, and the outputs to be a multiple of a tree's.
     """
-    estimates, width = trees.estimates, trees.estimates.shape[1]
-    for start in range(first, end, len(reached)):
-        nodes = reached[: end - start]
+    for start in range(0, len(rows), len(reached)):
+        batch = rows[start : start + len(reached)]
+        nodes = reached[: len(batch)]
         for tree in range(len(trees.roots) - 1):
-            output = tree * width % totals.shape[1] & LOW_BITS
             for place in range(len(nodes)):
                 nodes[place] = trees.roots[tree]
-            take_shortcuts(trees.shortcuts, X, start, nodes)
-            for place in range(len(nodes)):
-                row, node = start + place & LOW_BITS, nodes[place] & LOW_BITS
-                if trees.routes.condition[node] != NONE:
-                    add_estimate(trees, X, row, node, scratch, totals[row, output:])
-                elif width == 1:
-                    totals[row, output] += estimates[node, 0]
-                else:
-                    for label in range(width):
-                        totals[row, label] += estimates[node, label]
+            add_tree(trees, tree, X, batch, nodes, scratch, totals)

@@ -226,6 +226,11 @@ class LeafAssignments(NamedTuple):
     nodes: IndexArray
     fractions: FloatArray
 
+    @property
+    def are_whole(self) -> bool:
+        """Whether every row ends in one place."""
+        return bool(len(self.rows) == self.rows[-1] - self.rows[0] + 1)
+
     @classmethod
     def with_room(cls, room: int) -> "LeafAssignments":
         return cls(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room))

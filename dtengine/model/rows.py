@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from dtengine.model.columns import Column, is_float32, largest_of, with_size
+from dtengine.model.columns import Column, Factorized, factorize, is_float32, largest_of, with_size
 from dtengine.model.conditions import INTERVALS, REVERSED
 from dtengine.model.models import Model, columns_read
 from dtengine.model.wording import bound, listing
@@ -32,6 +32,8 @@ class Rows:
     def __init__(self, table: pd.DataFrame | Array, names: Sequence[str] | None = None) -> None:
         self.table, self.recipes = table, dict[str, ColumnRecipe]()
         self._taken: dict[int, pd.Series] = {}
+        self._factorized: dict[int, Factorized] = {}
+        self._numbers: dict[tuple[int, ...], FloatArray] = {}
         if isinstance(table, pd.DataFrame):
             self.recipes, self.dtypes = recipes_of(table), table.dtypes.tolist()
             names = [*map(str, table.columns.tolist())] if names is None else names
@@ -64,14 +66,33 @@ class Rows:
         if isinstance(table := self.table, np.ndarray):
             return pd.Series(table[:, place])
         if place not in self._taken:
-            self._taken[place] = table.iloc[:, place]
+            labels = table.columns
+            is_named = labels.is_unique and isinstance(label := labels[place], str)
+            # By name is twice as quick as by position.
+            self._taken[place] = table[label] if is_named else table.iloc[:, place]
         return self._taken[place]
+
+    def factorized(self, place: int) -> Factorized:
+        """Kept, like `numbers`, because a fit first learns a feature and then encodes it."""
+        if place not in self._factorized:
+            self._factorized[place] = factorize(self.column(place))
+        return self._factorized[place]
+
+    def forget(self) -> None:
+        """Free what was kept between learning and encoding the features."""
+        self._factorized, self._numbers = {}, {}
+
+    def is_text(self, place: int) -> bool:
+        return isinstance(self.dtypes[place], pd.StringDtype)
 
     def numbers(self, places: list[int]) -> FloatArray:
         """Often no copy at all."""
-        is_all = places == [*range(len(self.names))]
-        part = self.table if is_all else self.table.take(places, axis=1)
-        return np.asarray(part, float) if isinstance(part, np.ndarray) else part.to_numpy(float)
+        if (key := tuple(places)) not in self._numbers:
+            is_all = places == [*range(len(self.names))]
+            part = self.table if is_all else self.table.take(places, axis=1)
+            is_array = isinstance(part, np.ndarray)
+            self._numbers[key] = np.asarray(part, float) if is_array else part.to_numpy(float)
+        return self._numbers[key]
 
 
 def learn_columns(table: Rows) -> tuple[Column, ...]:
@@ -81,12 +102,16 @@ def learn_columns(table: Rows) -> tuple[Column, ...]:
     sizes = (
         dict(zip(plain, largest_of(table.numbers(plain)).tolist(), strict=True)) if plain else {}
     )
-    return tuple(
-        Column(name, recipe=with_size(PLAIN, sizes[place], is_float32(table.dtypes[place])))
-        if sizes.get(place, np.inf) < LARGEST_EXACT
-        else Column.learn(name, table.column(place), table.recipe(place))
-        for place, name in enumerate(table.names)
-    )
+
+    def learn(place: int, name: str) -> Column:
+        if sizes.get(place, np.inf) < LARGEST_EXACT:
+            recipe = with_size(PLAIN, sizes[place], is_float32(table.dtypes[place]))
+            return Column(name, recipe=recipe)
+        if table.is_text(place):
+            return Column.of_words(name, table.factorized(place)[1], table.recipe(place))
+        return Column.learn(name, table.column(place), table.recipe(place))
+
+    return tuple(learn(place, name) for place, name in enumerate(table.names))
 
 
 def find_columns(columns: Sequence[Column], present: Iterable[str]) -> dict[str, str]:
@@ -120,13 +145,21 @@ def encode(
         index: at for index, at in places.items() if columns[index].is_plain and rows.is_plain(at)
     }
     if len(plain) == len(columns):
-        return rows.numbers([plain[index] for index in range(len(columns))])
+        X = rows.numbers([plain[index] for index in range(len(columns))])
+        rows.forget()
+        return X
     X = np.full((len(columns), len(rows)), np.nan)
     if plain:
         X[list(plain)] = rows.numbers(list(plain.values())).T
     for index, place in places.items():
-        if index not in plain:
-            X[index] = columns[index].encode(rows.column(place), rows.recipe(place).unit)
+        if index in plain:
+            continue
+        column, unit = columns[index], rows.recipe(place).unit
+        if column.kind == "category":
+            X[index] = column.encode_categories(rows.factorized(place), unit)
+        else:
+            X[index] = column.encode(rows.column(place), unit)
+    rows.forget()
     return X.T
 
 

@@ -52,35 +52,38 @@ def _fill(routes: Routes, conditions: Conditions, shortcuts: Shortcuts) -> None:
 
 
 @loop_helper
-def take_shortcuts(shortcuts: Shortcuts, X: FloatArray, first: int, nodes: IndexArray) -> None:
-    """Move the rows from `first` on down from `nodes`, for as long as there are shortcuts.
+def take_shortcuts(
+    shortcuts: Shortcuts, X: FloatArray, rows: IndexArray, nodes: IndexArray
+) -> None:
+    """Move each of the `rows` down from its place in `nodes`, for as long as there are shortcuts.
 
     Several rows move together and nothing branches, so the processor need not wait for each step.
     """
     for start in range(0, len(nodes), ROWS_ABREAST):
-        batch, moved = nodes[start : start + ROWS_ABREAST], 1
+        batch, batch_rows = nodes[start : start + ROWS_ABREAST], rows[start : start + ROWS_ABREAST]
+        moved = 1
         while moved:
             moved = 0
             for place in range(len(batch)):
                 node = batch[place] & LOW_BITS
                 cut = shortcuts.cuts[node]
-                value = X[cut["column"], (first + start + place) & LOW_BITS]
+                value = X[cut["column"], batch_rows[place] & LOW_BITS]
                 side, is_placed = int(value > cut["threshold"]), value == value
                 if len(shortcuts.groups):
                     groups = shortcuts.groups[node]
                     code = int(value if abs(value) < NO_BIT else NO_BIT) & 63
                     side |= groups["sides"] >> code & 1
-                    is_placed &= groups["listed"] >> code & 1 == 1
+                    is_placed &= (groups["listed"] >> code & 1) == 1
                 batch[place] = child = cut["first"] + side if is_placed else node
                 moved |= child ^ node
 
 
 @kernel
-def run_ahead(shortcuts: Shortcuts, X: FloatArray, first: int, nodes: IndexArray) -> None:
+def run_ahead(shortcuts: Shortcuts, X: FloatArray, rows: IndexArray, nodes: IndexArray) -> None:
     """This is `take_shortcuts` for callers in Python.
 
-    Reads `shortcuts`, and `X` (features × rows) from row `first` on.
+    Reads `shortcuts`, and `X` (features × rows) at `rows`.
     Writes `nodes`, which holds each row's node before and after.
-    Requires `X` to have `len(nodes)` rows from `first` on.
+    Requires `rows` to be as long as `nodes`.
     """
-    take_shortcuts(shortcuts, X, first, nodes)
+    take_shortcuts(shortcuts, X, rows, nodes)

@@ -242,6 +242,25 @@ class Tree:
             return conditions.codes[conditions.start[index] : conditions.start[index + 1]]
         return conditions.column[index : index + 1]
 
+    @cached_property
+    def split_features(self) -> frozenset[int]:
+        """The features that the splits read, and those of any linear leaves."""
+        splits = self.condition[~self.is_leaf]
+        found = set(np.unique(self.conditions.column[splits]).tolist())
+        for node in np.flatnonzero(~self.is_leaf)[self.conditions.kind[splits] == OBLIQUE]:
+            found.update(self.columns_of(node).tolist())
+        if self.lines is not None:
+            found.update(self.lines.columns[self.ids][self.lines.slopes[self.ids] != 0].tolist())
+        return frozenset(found)
+
+    @cached_property
+    def surrogate_features(self) -> frozenset[int]:
+        found, fallback = set[int](), self.conditions.fallback
+        tried = self.condition[~self.is_leaf]
+        while len(tried := fallback[tried][fallback[tried] != NONE]):
+            found.update(self.conditions.column[tried].tolist())
+        return frozenset(found)
+
     def index_of(self, node_id: int) -> int | None:
         found = np.flatnonzero(self.ids == node_id)
         return int(found[0]) if len(found) else None
@@ -288,23 +307,28 @@ class Tree:
         parent = np.append(NONE, np.repeat(np.arange(len(order)), counts[order]))
         return replace(self, parent=parent, **fields)
 
+    def _estimates_of(self, X: FloatArray, found: LeafAssignments) -> FloatArray:
+        """For each row, the weighted mean over the places where it ends."""
+        parts = self.estimates.take(found.nodes, axis=0)
+        if self.lines is not None:
+            parts[:, 0] += self.lines.shifts(self.ids[found.nodes], X, found.rows)
+        if found.are_whole:
+            return parts
+        firsts = np.flatnonzero(np.diff(found.rows, prepend=-1))
+        return np.add.reduceat(parts * found.fractions[:, None], firsts)
+
     def estimate(self, X: FloatArray) -> FloatArray:
         """Class probabilities, or a column of means, for encoded rows."""
-        estimates = self.estimates
-
-        def weighted_mean(found: LeafAssignments) -> FloatArray:
-            parts = estimates.take(found.nodes, axis=0)
-            if self.lines is not None:
-                parts[:, 0] += self.lines.shifts(self.ids[found.nodes], X, found.rows)
-            if len(parts) == found.rows[-1] - found.rows[0] + 1:
-                return parts
-            firsts = np.flatnonzero(np.diff(found.rows, prepend=-1))
-            return np.add.reduceat(parts * found.fractions[:, None], firsts)
-
-        return np.concatenate([estimates[:0], *self.map_leaf_assignments(weighted_mean, X)])
+        batches = self.map_leaf_assignments(partial(self._estimates_of, X), X)
+        return np.concatenate([self.estimates[:0], *batches])
 
     def predict(self, X: FloatArray) -> Array:
-        return self.target.decide(self.estimate(X))
+        def predictions_of(found: LeafAssignments) -> Array:
+            if found.are_whole and self.lines is None:
+                return self.predictions.take(found.nodes)
+            return self.target.decide(self._estimates_of(X, found))
+
+        return np.concatenate([self.predictions[:0], *self.map_leaf_assignments(predictions_of, X)])
 
     def takes_branch(self, node: int, X: FloatArray) -> BoolArray:
         """Which rows its parent's conditions would send to a node, wherever else they may be."""
@@ -331,10 +355,10 @@ class Tree:
 
         def batches(row: int) -> Iterator[LeafAssignments]:
             end = min(row + ROWS_AT_ONCE, len(X))
-            reached = np.zeros(end - row, np.int64)
-            run_ahead(self._shortcuts, by_column, row, reached)
-            if self.is_leaf[reached].all():
-                yield LeafAssignments(np.arange(row, end), reached, np.ones(end - row))
+            rows, reached = np.arange(row, end), np.zeros(end - row, np.int64)
+            run_ahead(self._shortcuts, by_column, rows, reached)
+            if self.is_leaf.take(reached).all():
+                yield LeafAssignments(rows, reached, np.ones(end - row))
                 return
             share = self.share if as_trained else self.prediction_share
             walk = partial(routing.walk, self.routes, self.conditions, share, by_column)

@@ -188,6 +188,16 @@ def allow_uncompiled() -> None:
     Kernel.may_run_uncompiled = True
 
 
+def allow_one_uncompiled_job() -> None:
+    """Call before each job of a library, which cannot know how many jobs its user has.
+
+    The first may run uncompiled. A second suggests that more will follow, so it compiles.
+    """
+    if Kernel.may_run_uncompiled:
+        expect_large_job()
+    allow_uncompiled()
+
+
 def expect_large_job() -> None:
     """Compile from now on, though some of the job's steps are small."""
     Kernel.uncompiled_seconds = np.inf

@@ -7,6 +7,7 @@ from scipy import stats
 from sklearn.metrics import brier_score_loss, roc_curve
 from sklearn.tree import DecisionTreeClassifier
 
+import dtengine
 from dtengine import C45Classifier, CARTClassifier, CARTRegressor, DataError, ID3Classifier
 from dtengine.evaluate import segments
 from dtengine.evaluate.gains import Gains
@@ -230,3 +231,35 @@ def test_shuffling_costs_what_pairing_every_row_with_every_value_does():
     paired = ((chance[:, None] - is_yes.to_numpy()) ** 2).mean()
     assert found.columns == [0]
     assert found.rises.mean() == pytest.approx(paired - found.error, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("RandomForestClassifier", {"n_estimators": 5, "missing": "surrogates"}),
+        ("RandomForestRegressor", {"n_estimators": 5}),
+        ("GradientBoostedClassifier", {"n_estimators": 3}),
+        ("BoostedC45Classifier", {"trials": 3}),
+    ],
+)
+def test_shuffling_an_ensemble_costs_what_it_costs_tree_by_tree(name, settings):
+    """The oracle sends every row through every tree, without the ensemble's kernels."""
+    X, y = customers(300, gaps=0.15)
+    y = (y == "yes") * 1 + (X.noise > 0.8)
+    estimator = getattr(dtengine, name)(**settings).fit(X, y)
+    model, encoded = estimator.model_, np.array(estimator._encode(X))
+
+    def error_of(rows):
+        *_, estimates = model.staged_estimates(rows)
+        if "Regressor" in name:
+            return np.mean((estimates[:, 0] - y) ** 2) ** 0.5
+        return np.mean(((estimates - np.eye(3)[y]) ** 2).sum(axis=1))
+
+    found = permutation_importance(model, encoded, y.to_numpy(), np.ones(300), 0)
+    assert found.error == pytest.approx(error_of(encoded)) and sorted(found.columns) == [0, 1, 2]
+    random = np.random.RandomState(0)
+    for column, rises in zip(found.columns, found.rises, strict=True):
+        for rise in rises:
+            shuffled = encoded.copy()
+            shuffled[:, column] = random.permutation(encoded[:, column])
+            assert found.error + rise == pytest.approx(error_of(shuffled))
