@@ -108,6 +108,13 @@ class Evaluation:
         return _ratio(self.confusion.diagonal(), self.confusion.sum(axis=0))
 
     @property
+    def specificity(self) -> Array:
+        """For each class, the proportion of the other classes' rows that are not given it."""
+        confusion = self.confusion
+        others = confusion.sum() - confusion.sum(axis=1)
+        return 1 - _ratio(confusion.sum(axis=0) - confusion.diagonal(), others)
+
+    @property
     def f1(self) -> Array:
         """Each class's harmonic mean of precision and recall."""
         confusion = self.confusion

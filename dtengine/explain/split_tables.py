@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dtengine.model.criteria import entropy, gini
+from dtengine.model.criteria import entropy, gini, misclassification_error
 from dtengine.runtime.compiled import FloatArray
 
 
@@ -48,9 +48,12 @@ class ClassTable:
         return float(self.weights @ impurities / (self.weights.sum() or 1))
 
     @property
+    def conditional_entropy(self) -> float:
+        return self._mean(entropy(self.branches))
+
+    @property
     def gain(self) -> float:
-        after = self._mean(entropy(self.branches))
-        return self.known_share * max(float(entropy(self.known)) - after, 0.0)
+        return self.known_share * max(float(entropy(self.known)) - self.conditional_entropy, 0.0)
 
     @property
     def split_info(self) -> float:
@@ -67,6 +70,19 @@ class ClassTable:
     @property
     def gini_decrease(self) -> float:
         return self.known_share * max(float(gini(self.known)) - self.gini, 0.0)
+
+    @property
+    def error(self) -> float:
+        return self._mean(misclassification_error(self.branches))
+
+    @property
+    def error_decrease(self) -> float:
+        before = float(misclassification_error(self.known))
+        return self.known_share * max(before - self.error, 0.0)
+
+    def decrease_by(self, criterion: str) -> float:
+        """The decrease in impurity under a criterion that does not use entropy."""
+        return self.error_decrease if criterion == "error" else self.gini_decrease
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,12 @@ def gini(weights: FloatArray) -> FloatArray:
     return (shares * (1 - shares)).sum(axis=-1)
 
 
+def misclassification_error(weights: FloatArray) -> FloatArray:
+    """The proportion of the weight that is outside the majority class; 0 where there is none."""
+    shares = shares_of(weights)
+    return shares.sum(axis=-1) - shares.max(axis=-1)
+
+
 def variance(moments: FloatArray) -> FloatArray:
     """From each node's weight, mean and sum of squared errors."""
     return moments[:, 2] / moments[:, 0]
@@ -48,6 +54,12 @@ CRITERIA = {
     "gain": Criterion(N_("Information gain"), N_("information gain"), entropy),
     "gain_ratio": Criterion(N_("Gain ratio"), N_("gain ratio"), entropy, is_ratio=True),
     "gini": Criterion(N_("Gini"), N_("Gini decrease"), gini, shows_impurity=True),
+    "error": Criterion(
+        N_("Misclassification error"),
+        N_("decrease in error"),
+        misclassification_error,
+        shows_impurity=True,
+    ),
     "squared_error": Criterion(
         N_("Squared error"),
         N_("decrease in mean squared error"),

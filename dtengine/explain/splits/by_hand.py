@@ -60,7 +60,8 @@ def _gain_and_score(search: NodeSearch, table: BranchTable, column: int) -> tupl
     if not isinstance(table, ClassTable):
         return kept * table.error_decrease, kept * table.error_decrease
     if not search.growth.uses_entropy:
-        return kept * table.gini_decrease, kept * table.gini_decrease
+        decrease = kept * table.decrease_by(search.growth.criterion)
+        return decrease, decrease
     gain = kept * table.gain - penalty_by_hand(search, column, int((table.weights > 0).sum()))
     is_ratio = CRITERIA[search.growth.criterion].is_ratio
     return gain, gain / (table.split_info or 1) if is_ratio else gain

@@ -20,7 +20,7 @@ from dtengine.runtime.language import _, count
 
 MAX_LISTED = 200
 MAX_GROUPED = 8  # categories, which have 127 groupings
-BY_HAND = ("gain", "gain_ratio", "gini", "squared_error")  # criteria
+BY_HAND = ("gain", "gain_ratio", "gini", "error", "squared_error")  # criteria
 
 
 @dataclass(frozen=True)
@@ -134,6 +134,9 @@ class Candidates:
         if criterion == "gini":
             decrease = number(table.gini_decrease)
             return {_("Weighted Gini"): number(table.gini), _("Gini decrease"): decrease}
+        if criterion == "error":
+            decrease = number(table.error_decrease)
+            return {_("Weighted error"): number(table.error), _("Decrease in error"): decrease}
         ratio = {_("Gain ratio"): number(table.gain_ratio)} if criterion == "gain_ratio" else {}
         return {_("Gain"): notation.information(table.gain), **ratio}
 

@@ -300,6 +300,8 @@ class NodeSearch:
         records = []
         for candidate in self.candidates:
             record = {name: getattr(candidate.table, name) for name in candidate.table.MEASURES}
+            if self.growth.criterion == "error" and isinstance(candidate.table, ClassTable):
+                record["error"] = candidate.table.error
             record["threshold"] = np.nan
             if isinstance(candidate.split, ThresholdSplit):
                 record["threshold"] = shown_threshold(candidate.split)

@@ -194,6 +194,8 @@ def why_not(
     average = search.average_gain
     if candidate.status == "below average gain" and average is not None and np.isfinite(average):
         return _("Rejected: its gain is below the average gain, {mean}.", mean=figure(average))
+    if candidate.status == "no gain" and search.growth.criterion == "error":
+        return _("Rejected: no split on this feature lowers the misclassification error.")
     if candidate.status == "no gain" and search.found["n_choices"][candidate.column] > 1:
         return _("Rejected: it has no gain left after the penalty for having many possible splits.")
     if candidate.status == "tied" and search.growth.max_features is not None:
@@ -278,6 +280,11 @@ def _why_never_split(node: Node, search: NodeSearch) -> str:
                 "their values."
             )
         return _(_TOO_LIGHT if search.limits_weigh else _TOO_FEW, least=count(growth.min_leaf))
+    if growth.criterion == "error":
+        return _(
+            "No split lowers the misclassification error. Gini and entropy may still find one, "
+            "because they also reward a branch that is purer but has the same majority class."
+        )
     if not growth.guarded:
         return _("No split has a gain that is large enough to distinguish from noise.")
     return _(

@@ -74,7 +74,9 @@ def _measure(search: NodeSearch, table: BranchTable, notation: Notation) -> floa
     """The decrease in impurity by which one split of a feature beats another."""
     if not isinstance(table, ClassTable):
         return table.error_decrease
-    return table.gain * notation.per_bit if search.growth.uses_entropy else table.gini_decrease
+    if search.growth.uses_entropy:
+        return table.gain * notation.per_bit
+    return table.decrease_by(search.growth.criterion)
 
 
 def missing_branch_working(

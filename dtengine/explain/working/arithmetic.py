@@ -7,6 +7,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from dtengine.explain.working.adjustments import chance_working, missing_branch_
 from dtengine.explain.working.formulas import Formulas
 from dtengine.explain.working.significance import working_of_test
 from dtengine.learn.grow.find.select import AVERAGE_GAIN_SLACK
-from dtengine.model.nodes import ThresholdSplit
+from dtengine.model.nodes import MultiwaySplit, ThresholdSplit
 from dtengine.model.split_wording import branch_label
 from dtengine.model.targets import Classes
 from dtengine.model.tree import Tree
@@ -57,7 +58,26 @@ def working(table: BranchTable, criteria: Sequence[str], notation: Notation) -> 
         sections[_("Gain ratio")] = formulas.gain_ratio(table)
     if "gini" in criteria:
         sections[_("Gini")] = formulas.gini(table)
+    if "error" in criteria:
+        sections[_("Misclassification error")] = formulas.error(table)
     return sections
+
+
+def in_table_order(search: NodeSearch, candidate: SplitCandidate) -> SplitCandidate:
+    """The candidate with its categories in the order in which the training rows first have them.
+
+    Textbooks number the branches D₁, D₂, … in that order, whereas a tree sorts its categories.
+    """
+    data = search.data
+    if not isinstance(candidate.split, MultiwaySplit) or not data.n_unordered[candidate.column]:
+        return candidate
+    codes = data.X[:, candidate.column]
+    is_known = ~np.isnan(codes)
+    first_row = np.full(len(candidate.split.column.categories), np.inf)
+    np.minimum.at(first_row, codes[is_known].astype(int), data.origin[is_known].astype(float))
+    order = np.argsort(first_row[candidate.branches], kind="stable")
+    table = replace(candidate.table, branches=candidate.table.branches[order])
+    return replace(candidate, branches=[candidate.branches[at] for at in order], table=table)
 
 
 def candidate_working(search: NodeSearch, candidate: SplitCandidate, notation: Notation) -> Working:

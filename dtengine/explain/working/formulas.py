@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from dtengine.explain.notation import MAX_TERMS, Notation, added
 from dtengine.explain.split_tables import BranchTable, ClassTable, MeanTable
-from dtengine.model.criteria import entropy, gini, variance
+from dtengine.model.criteria import entropy, gini, misclassification_error, variance
 from dtengine.runtime.compiled import FloatArray
 from dtengine.runtime.language import _
 
@@ -61,10 +61,12 @@ class Formulas:
     def gain(self, table: ClassTable) -> list[str]:
         before = self.number(float(self._entropy(table.known)))
         after = self._weighted(self._entropy(table.branches))
+        conditional = table.conditional_entropy * self.notation.per_bit
         gain = table.gain * self.notation.per_bit
         return [
             *self._by_branch(_("Ent"), self._entropy_of, self._entropy),
-            self.line(_("Gain"), self._discounted(f"{before} - ({after})"), gain),
+            self.line(_("Conditional entropy H(D|A)"), after, conditional),
+            self.line(_("Gain"), self._discounted(f"{before} - {self.number(conditional)}"), gain),
         ]
 
     def gain_ratio(self, table: ClassTable) -> list[str]:
@@ -87,6 +89,19 @@ class Formulas:
             *self._by_branch("Gini", formula, gini),
             self.line(_("Weighted Gini"), self._weighted(gini(table.branches)), table.gini),
             self.line(_("Gini decrease"), self._discounted(decrease), table.gini_decrease),
+        ]
+
+    def error(self, table: ClassTable) -> list[str]:
+        def formula(weights: FloatArray) -> str:
+            return f"1 - {self.share(weights.max(), weights.sum())}"
+
+        before = self.number(float(misclassification_error(table.known)))
+        after = self._weighted(misclassification_error(table.branches))
+        decrease = self._discounted(f"{before} - {self.number(table.error)}")
+        return [
+            *self._by_branch(_("Error"), formula, misclassification_error),
+            self.line(_("Weighted error"), after, table.error),
+            self.line(_("Decrease in error"), decrease, table.error_decrease),
         ]
 
     def squared_error(self, table: MeanTable) -> list[str]:

@@ -111,5 +111,6 @@ def split_blocks(
 def _candidate_blocks(
     search: NodeSearch, candidate: SplitCandidate, node: Node, notation: Notation
 ) -> Iterator[Block]:
+    candidate = arithmetic.in_table_order(search, candidate)
     yield TextTable(*arithmetic.branch_rows(candidate, node.tree, notation))
     yield from blocks_of(arithmetic.candidate_working(search, candidate, notation))

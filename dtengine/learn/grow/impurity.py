@@ -102,12 +102,16 @@ def xlogx(x: float) -> float:
 
 
 @helper
-def purity(sums: FloatArray, weight: float, by_entropy: bool) -> float:
+def purity(sums: FloatArray, weight: float, parameters: SplitParameters) -> float:
     """Minus a group's weight times its impurity, leaving out a term that no split changes.
 
     So a split's gain is the sum of its branches' purities minus the node's, divided by the weight.
     """
-    total = 0.0
+    total, by_entropy = 0.0, parameters.by_entropy
+    if parameters.by_error:  # the weight of the majority class
+        for amount in sums:
+            total = amount if amount > total else total
+        return total
     for amount in sums:
         total += xlogx(amount) if by_entropy else amount * amount
     return total - xlogx(weight) if by_entropy else total / weight
@@ -115,7 +119,7 @@ def purity(sums: FloatArray, weight: float, by_entropy: bool) -> float:
 
 @helper
 def purity_of_whole(known: FloatArray, weight: float, parameters: SplitParameters) -> float:
-    return weight if parameters.by_chi_square else purity(known, weight, parameters.by_entropy)
+    return weight if parameters.by_chi_square else purity(known, weight, parameters)
 
 
 @helper
@@ -141,6 +145,12 @@ def purity_of_sides(
             on_left += left[label] * left[label] * rarity
             on_right += rest * rest * rarity
         return on_left / left_weight + on_right / right_weight
+    if parameters.by_error:
+        for label in range(len(left)):
+            rest = known[label] - left[label]
+            on_left = left[label] if left[label] > on_left else on_left
+            on_right = rest if rest > on_right else on_right
+        return on_left + on_right
     if parameters.by_entropy:
         for label in range(len(left)):
             on_left += xlogx(left[label]) + xlogx(known[label] - left[label])

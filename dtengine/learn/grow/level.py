@@ -213,6 +213,7 @@ def _split_parameters(data: Dataset, growth: Growth, limits: Limits) -> SplitPar
         by_class=isinstance(data.target, Classes),
         by_entropy=growth.uses_entropy,
         by_chi_square=growth.criterion == "chi_square",
+        by_error=growth.criterion == "error",
         by_ratio=CRITERIA[growth.criterion].is_ratio,
         by_newton=growth.criterion == "newton",
         by_lines=growth.leaf == "linear",

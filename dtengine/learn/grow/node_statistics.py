@@ -212,7 +212,7 @@ def describe(
     node["weight"], node["size"], node["first_in_tie"] = weight, size, 0
     if parameters.by_class:
         constant = 0.0 if parameters.by_entropy else 1.0  # the term that `purity` leaves out
-        impurity = constant - purity(sums, weight, parameters.by_entropy) / weight
+        impurity = constant - purity(sums, weight, parameters) / weight
         least = J48_TIE if parameters.guarded else ROUNDING_OF_IMPURITY
         node["tolerance"] = RELATIVE_TIE * impurity if RELATIVE_TIE * impurity > least else least
         node["total"] = sums[len(sums) - 1]  # of two classes, the sum of a 0/1 outcome

@@ -135,6 +135,7 @@ class SplitParameters(NamedTuple):
     by_class: bool
     by_entropy: bool
     by_chi_square: bool
+    by_error: bool  # the misclassification error
     by_ratio: bool
     by_newton: bool
     by_lines: bool

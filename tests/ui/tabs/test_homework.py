@@ -63,3 +63,13 @@ def test_classes_of_a_few_prices_that_all_differ_start_at_the_median():
     prices = 120.5, 135, 150, 210, 230, 228, 310, 330, 420
     page = Page().upload("rooms,price\n" + "".join(f"{n // 2},{p}\n" for n, p in enumerate(prices)))
     assert page.set("task", "classification").value("target_rule") == "median"
+
+
+def test_the_working_has_the_books_order_and_its_conditional_entropy():
+    page = Page().upload(DATA / "watermelon_2.csv").set("algorithm", "id3").unfold("arithmetic")
+    page.set("column", "色泽")
+    assert all(name in page.text for name in ("D₁: 青绿", "D₂: 乌黑", "D₃: 浅白"))
+    assert "H(D|A)" in formulas(page) and "0.9975 - 0.8894 = 0.1081" in formulas(page)
+    page.set("criterion", "error").unfold("calculator")
+    assert "Weighted error" in formulas(page)
+    assert "Misclassification error (lower wins)" in page.tab("Compare").text

@@ -5,7 +5,7 @@ That is so if a person gave the split, or if no row in the node lacked the featu
 
 import numpy as np
 
-from dtengine.learn.grow.impurity import xlogx
+from dtengine.learn.grow.impurity import purity, xlogx
 from dtengine.learn.grow.node_statistics import weight_of
 from dtengine.learn.grow.records import SplitParameters, TreeArrays
 from dtengine.learn.grow.tree_builder import TreeBuilder
@@ -19,6 +19,12 @@ def _rise_in_impurity(parameters: SplitParameters, sums: FloatArray, missing: Fl
     one, other = weight_of(sums, parameters.by_class), weight_of(missing, parameters.by_class)
     if not parameters.by_class:
         return one * other / (one + other) * (sums[1] - missing[1]) ** 2
+    if parameters.by_error:
+        together = 0.0
+        for label in range(len(sums)):
+            amount = sums[label] + missing[label]
+            together = amount if amount > together else together
+        return purity(sums, one, parameters) + purity(missing, other, parameters) - together
     rise = xlogx(one + other) - xlogx(one) - xlogx(other) if parameters.by_entropy else 0.0
     for label in range(len(sums)):
         if parameters.by_entropy:

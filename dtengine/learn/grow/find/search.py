@@ -102,7 +102,8 @@ def _scan(level: Level, logs: FloatArray, histograms: Array, first: int, end: in
     elif parameters.by_newton:
         thresholds.scan_cuts_by_gradient(*given)
     elif not parameters.by_class or (
-        width == 2 and not (parameters.by_entropy or parameters.by_chi_square)
+        width == 2
+        and not (parameters.by_entropy or parameters.by_chi_square or parameters.by_error)
     ):
         thresholds.scan_cuts_by_mean(*given, level.is_plain)
     else:

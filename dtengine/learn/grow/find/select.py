@@ -75,6 +75,9 @@ def _select(parameters: SplitParameters, scan: Scan, nodes: RecordArray, stats: 
                 parameters, scan.columns, candidates, node["weight"]
             )
             least = J48_TIE
+        if parameters.by_error:
+            # Most splits leave the error as it is. Taking one would peel off a row at a time.
+            least = node["tolerance"]
         if parameters.by_newton:  # scaled down for a target in small units
             squared_error = stats[node["id"], 2]
             least = XGBOOST_MIN_GAIN * (squared_error if squared_error < 1 else 1.0)

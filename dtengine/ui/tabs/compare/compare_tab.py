@@ -73,8 +73,8 @@ def _choose_configs(space: Workspace) -> tuple[dict[str, ModelConfig], str]:
         note = N_("{algorithm} with the sidebar's settings; only the criterion differs.")
         if len({each.growth.categories for each in configs.values()}) > 1:
             note = N_(
-                "{algorithm} with each criterion. Gini cannot merge categories, so it makes two "
-                "groups."
+                "{algorithm} with each criterion. Gini and misclassification error cannot merge "
+                "categories, so they make two groups."
             )
         return configs, _(note, algorithm=_(PRESETS[setup.algorithm].title))
 

@@ -91,10 +91,11 @@ def _show_class_scores(space: Workspace, evaluation: Evaluation) -> None:
         evaluation.precision,
         evaluation.recall,
         evaluation.f1,
+        evaluation.specificity,
     )
     amount = _("Weight") if space.study.problem.weight else _("Rows")
     markup.table(
-        [_("Class"), amount, _("Precision"), _("Recall"), "F1"],
+        [_("Class"), amount, _("Precision"), _("Recall"), "F1", _("Specificity")],
         [
             [name, count(n), *map(ACCURACY.text, scores)]
             for name, n, *scores in zip(*columns, strict=True)
@@ -105,7 +106,8 @@ def _show_class_scores(space: Workspace, evaluation: Evaluation) -> None:
             "Accuracy {accuracy}; balanced accuracy {balanced}. Precision is the percentage of "
             "the rows predicted as a class that really have it. Recall is the percentage of a "
             "class's rows that are predicted as that class. The F1 score is the harmonic mean of "
-            "the two.",
+            "the two. Specificity is the percentage of the other classes' rows that are not "
+            "predicted as that class.",
             accuracy=ACCURACY.summary(evaluation),
             balanced=BALANCED_ACCURACY.summary(evaluation),
         )

@@ -5,11 +5,12 @@ Homework often gives only the counts in each branch.
 
 import streamlit as st
 
+from dtengine.draw.impurity_chart import impurity_curves
 from dtengine.explain.split_tables import ClassTable
 from dtengine.explain.working import arithmetic
 from dtengine.model.criteria import titles_for
 from dtengine.runtime.language import N_, _
-from dtengine.ui.parts.workings import choose_notation, show_working
+from dtengine.ui.parts.workings import choose_notation, notation_of, show_working
 from dtengine.ui.shell import controls, markup
 from dtengine.ui.shell.page import telling_problems
 from dtengine.ui.shell.state import Store
@@ -33,6 +34,8 @@ def show(store: Store) -> None:
                 "disease."
             )
         )
+        markup.heading(_("The three impurities, for two classes"))
+        markup.chart(impurity_curves(notation_of(store)), "impurities")
     with results, telling_problems():
         _show_results(store, arithmetic.read_counts(text))
 
@@ -42,18 +45,18 @@ def _show_results(store: Store, tables: dict[str, ClassTable]) -> None:
         name = controls.select(_("Calculate for"), store.view_field("counts_split"), list(tables))
         notation = choose_notation(store, "calculator", has_logs=True)
     scores = {
-        name: (each.gain * notation.per_bit, each.gain_ratio, each.gini)
+        name: (each.gain * notation.per_bit, each.gain_ratio, each.gini, each.error)
         for name, each in tables.items()
     }
-    gains, ratios, ginis = zip(*scores.values(), strict=True)
-    best = max(gains), max(ratios), min(ginis)
+    gains, ratios, ginis, errors = zip(*scores.values(), strict=True)
+    best = max(gains), max(ratios), min(ginis), min(errors)
     markup.table(
-        [_("Split"), _("Gain"), _("Gain ratio"), _("Weighted Gini")],
+        [_("Split"), _("Gain"), _("Gain ratio"), _("Weighted Gini"), _("Weighted error")],
         [[name, *map(notation.number, row)] for name, row in scores.items()],
         {
             (row, column + 1)
             for row, found in enumerate(scores.values())
-            for column in range(3)
+            for column in range(len(best))
             if abs(found[column] - best[column]) < 1e-12
         },
     )

@@ -37,10 +37,11 @@ def show_arithmetic(
             workings.choose_notation(store, "node", growth.uses_entropy)
     if found := candidates_of(search, candidate.column):
         candidate = candidate_table.show(store, found, candidate, notation, node.id)
+    worked = arithmetic.in_table_order(search, candidate)
     numbers, formulas = st.columns([0.4, 0.6], gap="medium")
     with numbers:
         if candidate.split:
-            markup.table(*arithmetic.branch_rows(candidate, node.tree, notation))
+            markup.table(*arithmetic.branch_rows(worked, node.tree, notation))
             if space.study.problem.balanced:
                 markup.note(_("These are weights, not counts: the classes are balanced."))
             elif (search.data.weight != 1).any():
@@ -53,7 +54,7 @@ def show_arithmetic(
             markup.note(_branch_of_missing(node))
     if candidate.split:
         with formulas:
-            workings.show_working(arithmetic.candidate_working(search, candidate, notation))
+            workings.show_working(arithmetic.candidate_working(search, worked, notation))
             written = arithmetic.how_written(notation, growth.uses_entropy)
             markup.note(f"{node.tree.target.format.working_note} {written}".strip())
     with st.container(horizontal=True):

@@ -61,6 +61,14 @@ def show(
             node = twin
     search = fit.search(node)
     notation = notation_of(space.store)
+    if search.growth.criterion == "squared_error":
+        _weight, mean, squares = map(notation.number, search.level.stats[0])
+        text = _(
+            "The mean of its rows is {mean}, and their sum of squared errors is {squares}.",
+            mean=mean,
+            squares=squares,
+        )
+        markup.note(f"{text} {node.tree.target.format.working_note}".strip())
     write = reasons.score_writer(search, notation)
     why = reasons.why_split(node, search, write) if node.split else fit.why(node)
     markup.say(f"{fate} {why}".strip())

@@ -126,11 +126,11 @@ def _multiway(
     whole = node["weight"]
     after, split_info, n_large = 0.0, -xlogx(1 - weight / whole), 0
     for category in range(count):
-        after += purity(scratch.sums[category], scratch.weight[category], parameters.by_entropy)
+        after += purity(scratch.sums[category], scratch.weight[category], parameters)
         split_info -= xlogx(scratch.weight[category] / whole)
         n_large += scratch.size[category] >= parameters.min_leaf - SIZE_SLACK
     if n_large >= 2:
-        gain = (after - purity(scratch.known, weight, parameters.by_entropy)) / whole
+        gain = (after - purity(scratch.known, weight, parameters)) / whole
         candidate["score"] = gain if gain > 0 else 0.0
         candidate["kind"] = MULTIWAY
         candidate["split_info"] = split_info

@@ -280,7 +280,7 @@ def _by_class(
     best, cut, cut_weight, n_cuts = -np.inf, -1, 0.0, 0
     left_weight = left_size = 0.0
     follows_cut = False
-    has_many = len(known) > MANY_CLASSES and not parameters.by_chi_square
+    has_many = len(known) > MANY_CLASSES and not (parameters.by_chi_square or parameters.by_error)
     on_left, on_right, summed_at = 0.0, 0.0, np.inf
     for position in range(len(node_items) - 1):
         sample = node_items[position] & SAMPLE_BITS
@@ -368,7 +368,7 @@ def scan_cuts_by_class(
     left: FloatArray,
     logs: FloatArray,
 ) -> None:
-    """Find the best thresholds by entropy, χ², or Gini for any number of classes.
+    """Find the best thresholds by entropy, χ², error, or Gini for any number of classes.
 
     Reads `scan.items`, `samples` and the nodes' `stats`, for the ordered features from `first` to
     `end`.
