@@ -11,7 +11,9 @@ from pathlib import Path
 
 import pandas as pd
 
+import dtengine
 from dtengine.cli import files, options
+from dtengine.evaluate.drift.monitor import DriftMonitor
 from dtengine.evaluate.metrics import Evaluation, recall_of
 from dtengine.export.rows.spreadsheet import to_csv
 from dtengine.export.scored import read_for_model, scored_table
@@ -24,6 +26,7 @@ from dtengine.runtime.files import write_atomically
 from dtengine.runtime.language import N_, _, ngettext
 from dtengine.runtime.memo import Memo
 from dtengine.runtime.progress import Progress, part
+from dtengine.store import model_file
 from dtengine.study import alternatives, setup_notes
 from dtengine.study.advice import TEXTBOOK_ROWS
 from dtengine.study.cautions import about_classes, about_duplicates
@@ -113,12 +116,17 @@ def _tell_alternatives(setup: Setup, study: Study, fitted: Fit) -> None:
                 _tell(_("{note} Try --algorithm gradient.", note=note))
 
 
-def predict(arguments: Namespace) -> None:
-    from dtengine.estimators.saving import load_model
+def _read_model(path: str) -> DriftMonitor:
+    """A saved model, without its estimator: importing scikit-learn takes longer than predicting."""
+    estimators = [name for name in dtengine.__all__ if name.endswith(("Classifier", "Regressor"))]
+    saved = model_file.decode(model_file.read_bytes(path), estimators)
+    return DriftMonitor(saved.model, saved.summary)
 
+
+def predict(arguments: Namespace) -> None:
     files.check_destinations([*filter(None, [arguments.output])], arguments.file, arguments.model)
     with _reporting(_("Reading…")):
-        monitor = load_model(arguments.model).monitor_
+        monitor = _read_model(arguments.model)
         model, data = monitor.model, _read(arguments.file)
         upload = read_for_model(model, data, arguments.file, _read_options(arguments), monitor)
     _report_reading(upload.table)

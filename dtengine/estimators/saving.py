@@ -1,13 +1,11 @@
 """Saves a fitted estimator to a model file, and loads it again. `store/` defines the format."""
 
 import os
-from pathlib import Path
 from typing import IO, Any
 
 from sklearn.utils.validation import check_is_fitted
 
 from dtengine.model.targets import Classes
-from dtengine.runtime.errors import DataError
 from dtengine.runtime.files import write_atomically
 from dtengine.runtime.language import _
 from dtengine.store import model_file
@@ -16,7 +14,6 @@ from dtengine.store.models import kind_of
 from dtengine.store.values import damaged, require
 
 PUBLIC: dict[str, Any] = {}
-READ_AT_ONCE = 2**22
 
 
 class Saving:
@@ -39,20 +36,7 @@ def load_model(source: str | os.PathLike[str] | IO[Any]) -> Any:
     The file is JSON, written by `save`, the dashboard or `dtengine fit`. Loading it runs no code
     from it. A damaged file raises a `DataError`.
     """
-    if isinstance(source, str | os.PathLike):
-        with Path(source).expanduser().open("rb") as file:
-            return load_model(file)
-    data = bytearray()  # in steps, since `read(n)` sets n bytes aside however short the file is
-    try:
-        while len(data) <= model_file.MAX_BYTES and (more := source.read(READ_AT_ONCE)):
-            data += _as_bytes(more)
-    except UnicodeError:
-        raise DataError(_("The model file is not UTF-8 text, or was not opened as such.")) from None
-    return from_json(data)
-
-
-def _as_bytes(data: bytes | bytearray | str) -> bytes | bytearray:
-    return data.encode(errors="surrogatepass") if isinstance(data, str) else data
+    return from_json(model_file.read_bytes(source))
 
 
 def to_bytes(estimator: Any) -> bytes:
@@ -83,7 +67,7 @@ def _as_saved(estimator: Any) -> SavedModel:
 
 
 def from_json(data: bytes | bytearray | str) -> Any:
-    saved = model_file.decode(_as_bytes(data), PUBLIC)
+    saved = model_file.decode(model_file.as_bytes(data), PUBLIC)
     estimator, target = PUBLIC[saved.estimator](), saved.model.target
     is_classifier = estimator.task == "classification"
     require(is_classifier == isinstance(target, Classes), _("the target suits another estimator"))

@@ -6,9 +6,11 @@ come from anyone, so its size and every field are checked before use.
 
 import codecs
 import io
+import os
 from collections.abc import Container, Iterator
 from dataclasses import replace
-from typing import Any, Final, NamedTuple
+from pathlib import Path
+from typing import IO, Any, Final, NamedTuple
 
 import msgspec
 import numpy as np
@@ -49,6 +51,7 @@ from dtengine.store.writing import Tally
 
 FORMAT: Final = "dtengine-model"
 VERSION = 4
+READ_AT_ONCE = 2**22
 MAX_BYTES = 2 * 10**9
 # Parsed, a short number or an empty list takes twenty times its text, so size alone does not bound
 # memory. No file of 100 MB, the limit up to version 3, has so many commas.
@@ -166,6 +169,24 @@ def _around_trees(saved: SavedModel) -> tuple[bytes, bytes]:
     opening = b'"trees":['
     end = data.index(opening, data.index(b'\n"model":')) + len(opening)
     return data[:end], data[end:]
+
+
+def read_bytes(source: str | os.PathLike[str] | IO[Any]) -> bytearray:
+    """The content of a path or an open file. It stops reading once the file is too large."""
+    if isinstance(source, str | os.PathLike):
+        with Path(source).expanduser().open("rb") as file:
+            return read_bytes(file)
+    data = bytearray()  # in steps, since `read(n)` sets n bytes aside however short the file is
+    try:
+        while len(data) <= MAX_BYTES and (more := source.read(READ_AT_ONCE)):
+            data += as_bytes(more)
+    except UnicodeError:
+        raise DataError(_("The model file is not UTF-8 text, or was not opened as such.")) from None
+    return data
+
+
+def as_bytes(data: bytes | bytearray | str) -> bytes | bytearray:
+    return data.encode(errors="surrogatepass") if isinstance(data, str) else data
 
 
 def decode(data: bytes | bytearray, estimators: Container[str]) -> SavedModel:
