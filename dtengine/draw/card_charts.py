@@ -1,6 +1,7 @@
 """The charts of a scorecard: a feature's points, the scale, and the score by number of lines."""
 
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,13 @@ import plotly.graph_objects as go
 from dtengine.draw import colours, figures
 from dtengine.evaluate.metrics import Metric
 from dtengine.model.columns import MICROSECONDS_A_DAY, Column
+from dtengine.model.nodes import ThresholdSplit
 from dtengine.model.scorecard import POINTS_TO_DOUBLE, Scorecard, points_text
+from dtengine.model.split_wording import shown_threshold
 from dtengine.model.targets import Classes
 from dtengine.model.term_trees import Line
 from dtengine.model.terms import Condition, Slope, Term
-from dtengine.model.wording import category_list, percent
+from dtengine.model.wording import category_list, exact, percent
 from dtengine.runtime.compiled import FloatArray
 from dtengine.runtime.language import _, ngettext
 
@@ -84,9 +87,15 @@ def _corners(column: Column, parts: Sequence[Condition | Slope]) -> FloatArray:
     marks = [bound for part in parts if isinstance(part, Slope) for bound in part.bounds]
     marks += [part.threshold for part in parts if isinstance(part, Condition) and part.direction]
     low, high = min(marks), max(marks)
-    alone = (abs(low) / 2 or 1) if column.kind == "number" else 30 * MICROSECONDS_A_DAY
+    alone = _last_digit(column, low) if column.kind == "number" else 30 * MICROSECONDS_A_DAY
     margin = (high - low) / 6 or alone
     return np.unique([low - margin, *marks, *np.nextafter(marks, np.inf), high + margin])
+
+
+def _last_digit(column: Column, threshold: float) -> float:
+    """1 for 2008, and 10 for 40."""
+    written = Decimal(exact(shown_threshold(ThresholdSplit(column, threshold))))
+    return float(Decimal(1).scaleb(int(written.normalize().as_tuple().exponent)))
 
 
 def scale_chart(card: Scorecard) -> go.Figure:

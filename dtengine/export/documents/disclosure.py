@@ -12,7 +12,7 @@ from dtengine.model.models import Model
 from dtengine.model.scorecard import Scorecard
 from dtengine.model.tree import ROW_TOLERANCE, Tree
 from dtengine.runtime.compiled import Array
-from dtengine.runtime.language import _, ngettext
+from dtengine.runtime.language import _, count, ngettext
 from dtengine.runtime.progress import checkpoint
 from dtengine.study.fit import Fit
 
@@ -23,12 +23,13 @@ ENOUGH_ROWS = 3
 @dataclass(frozen=True)
 class Disclosure:
     sizes: list[Array]  # for each tree, the number of rows in each leaf, ignoring weights
+    is_card: bool = False  # then the sizes are those of its lines
 
     @classmethod
     def of(cls, model: Model, data: Dataset | None = None) -> "Disclosure":
         """With the training set as `data`, duplicate rows count as one row."""
         if isinstance(model, Scorecard):
-            return cls([_rows_of_lines(model, data)] * len(model.trees))
+            return cls([_rows_of_lines(model, data)], is_card=True)
         sizes = [tree.n_rows[tree.is_leaf] for tree in model.trees]
         if data is not None and data.groups is not None:
             firsts = np.unique(data.groups, return_index=True)[1]
@@ -56,6 +57,8 @@ class Disclosure:
         n_small = int((sizes < ENOUGH_ROWS).sum())
         if not n_small:
             return ""
+        if self.is_card:
+            return _("Some lines have only one or two rows, so they can reveal their values.")
         return ngettext(
             "{n} leaf has only one or two rows, so it can reveal their values.",
             "{n} leaves have only one or two rows each, so they can reveal their values.",
@@ -64,6 +67,8 @@ class Disclosure:
 
     @property
     def about_leaves(self) -> str:
+        if self.is_card and not self.warning:
+            return _("Every line is based on at least {n} rows.", n=count(self.sizes[0].min()))
         return self.warning or ngettext(
             "Every leaf is based on at least {n} row.",
             "Every leaf is based on at least {n} rows.",

@@ -70,7 +70,7 @@ class Scorecards(Family):
         N_("Cross-validation chooses the number of lines, up to this many."),
         place="algorithm",
         applies=lambda config: config.family.n_terms is None,
-        stops=range(1, 31),
+        menu={size: str(size) for size in (5, 10, 15, 20, 25, 30)},
         most_in_link=30,
     )
     slopes: bool = setting(

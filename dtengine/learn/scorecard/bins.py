@@ -24,7 +24,7 @@ N_BINS = N_KNOTS + 2  # up to each knot, above the last, and missing
 MIN_CATEGORY_ROWS = 5
 # Features are scanned in blocks of equal width, so that one of many categories slows no other.
 CATEGORY_WIDTHS = 4, 16, 64, 256, 1024
-MAX_SLOPE_MAGNITUDE = 1e100  # so that its square is finite
+MAX_SLOPE_MAGNITUDE = 1e100  # or its inverse, so that a slope's square is finite and not 0
 
 # The knots at which the candidate slopes start and end: from any knot to an edge of the range, or
 # between two of every third knot.
@@ -113,7 +113,9 @@ class Bins:
             bins = np.where(np.isnan(x), N_BINS - 1, np.searchsorted(knots, x))
             self.of_rows[:, column] = bins + feature * N_BINS
             is_moderate = np.abs(knots).max() < MAX_SLOPE_MAGNITUDE
-            if has_slopes and is_number and is_moderate and len(np.unique(knots)) > 2:
+            steps = np.diff(np.unique(knots)) if is_moderate else np.zeros(0)
+            has_range = len(steps) > 1 and steps.min() > 1 / MAX_SLOPE_MAGNITUDE
+            if has_slopes and is_number and has_range:
                 self.scales[column] = knots[-5] - knots[4] or knots[-1] - knots[0]
                 inside = np.nan_to_num(x.clip(knots[0], knots[-1]))
                 totals = np.bincount(bins, weight, N_BINS)

@@ -21,15 +21,19 @@ from dtengine.runtime.progress import checkpoint
 
 MIN_ROWS = 5  # that meet a line, and that do not
 MAX_SCOPES = 20
+MAX_OTHER_CATEGORIES = 15
 # A two-part term is harder to read, and is chosen from many more candidates. So its score is
 # divided by the first number, and loses the second number of dispersions.
 PAIR_DIVISOR, PAIR_LUCK = 1.15, 3.0
 # A threshold that scores this many dispersions less than the best is as good, for all that the rows
 # can tell. That is about an 80% confidence interval for the place of a step.
 NEGLIGIBLE = 4.5
+MAX_SCORE_LOST = 0.15  # the proportion of its score that a weak term may give up for that
 OUTDONE = 0.5  # a term is dropped if it is now worth less than this proportion of the newest
 SPARE_SWAPS = 3  # besides one for each term, which bounds the time
 MIN_SCORE = 1e-9  # for each row; less is rounding error
+# Once the classes are told apart, further lines would only make the card surer of itself.
+MIN_SCORE_FOR_CLASSES = 1.0
 
 
 class Stage(NamedTuple):
@@ -99,6 +103,9 @@ class Selection:
         self._tried: set[Term] = set()
         self._total_weight = float(self.regression.weight.sum())
         self._min_weight = min(MIN_ROWS, self._total_weight / 10)
+        self._min_score = MIN_SCORE * self._total_weight
+        if self.regression.link != "sum":
+            self._min_score = min(MIN_SCORE_FOR_CLASSES, self._total_weight / 100)
 
     def stages(self, most: int) -> Iterator[Stage]:
         """The cards of 0, 1, 2 and up to `most` terms. They end early if no term helps."""
@@ -155,7 +162,7 @@ class Selection:
         if isinstance(part, Slope):  # its bound that divides the rows more evenly
             bound = min(part.bounds, key=lambda at: abs((self.X[:, part.column] > at).mean() - 0.5))
             part = Condition(part.column, "above", at_most(self.columns[part.column], bound))
-        for scope in [part] if part.relation == "missing" else [part, part.opposite(self.columns)]:
+        for scope in self._both_sides(part):
             rows = np.flatnonzero(scope.holds(self.X))
             if len(self._scopes) < MAX_SCOPES and 0.02 < len(rows) / len(self.X) < 0.98:
                 self._scopes[scope] = rows
@@ -175,7 +182,7 @@ class Selection:
             is_rare = min(met[place], unmet) < self._min_weight
             if is_rare or not self._allows(term, sums[place, 0, 0]):
                 scores[place] = 0
-        if scores.max() <= MIN_SCORE * self._total_weight:
+        if scores.max() <= self._min_score:
             return None
         # Of terms that say the same, the one that leaves the usual row alone is taken. Then a value
         # that was never missing in training is treated as a usual one.
@@ -225,9 +232,14 @@ class Selection:
         part = found.part
         if isinstance(part, Slope):
             return [part, part._replace(start=part.end, end=part.start)]
-        if part.relation == "missing" or len(self.columns[part.column].categories) > 16:
-            return [part]
-        return [part, part.opposite(self.columns)]
+        return [*self._both_sides(part)]
+
+    def _both_sides(self, condition: Condition) -> list[Condition]:
+        """With its opposite, unless there is none, or it would be a long list of categories."""
+        opposite = condition.opposite(self.columns)
+        if condition.relation == "missing" or len(opposite.codes) > MAX_OTHER_CATEGORIES:
+            return [condition]
+        return [condition, opposite]
 
     def _with_round_threshold(self, term: Term, sums: FloatArray, residuals: _Residuals) -> Term:
         """Tries every cut between the knots on either side of the term's threshold."""
@@ -261,6 +273,7 @@ class Selection:
         # The dispersion is that before this term, so it is reduced by what the term explains.
         explained = scores[cuts[best]] / self._total_weight if self.regression.link == "sum" else 0
         slack = NEGLIGIBLE * max(residuals.dispersion - explained, 0)
+        slack = min(slack, MAX_SCORE_LOST * scores[cuts[best]])
         worse = np.flatnonzero(scores[cuts] < scores[cuts[best]] - slack)
         first = cuts[worse[worse < best].max(initial=-1) + 1]
         final = cuts[worse[worse > best].min(initial=len(cuts)) - 1]

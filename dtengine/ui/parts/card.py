@@ -12,6 +12,7 @@ from dtengine.evaluate.results.card_table import card_table
 from dtengine.explain.card import MAX_LISTED
 from dtengine.learn.families.scorecard import Scorecards
 from dtengine.model.scorecard import Scorecard, points_text
+from dtengine.model.targets import Classes
 from dtengine.runtime.compiled import FloatArray
 from dtengine.runtime.language import _
 from dtengine.study.card_sizes import evaluate_rivals, evaluate_sizes
@@ -49,13 +50,15 @@ def _show_lines(card: Scorecard) -> None:
         markup.table(["", *titles], [start])
     if not card.lines:
         markup.say(_("The card has no lines, because none improved the predictions."))
+    # The headings above serve every feature, but a reader needs reminding which class is which.
+    is_by_class = isinstance(card.target, Classes) and card.link == "softmax"
+    headings = [*map(card.target.text, range(card.n_outputs))] if is_by_class else [""]
     pairs = zip(card.lines, texts, strict=True)
     for place, (column, group) in enumerate(groupby(pairs, lambda pair: pair[0].term.column)):
         lines, rows = zip(*group, strict=True)
         words, chart = st.columns(shares)
         with words:
-            headings = titles if card.n_outputs > 1 else ["", ""]
-            markup.table([card.columns[column].name, *headings], rows)
+            markup.table([card.columns[column].name, *headings, ""], rows)
         with chart:
             markup.chart(card_charts.feature_chart(card, lines), f"card_feature_{place}")
 
