@@ -8,7 +8,7 @@ from tests.reference_tables import example
 from tests.ui.harness import Page
 
 
-@pytest.mark.parametrize("name", ["titanic", "auto_mpg", "penguins", "play_tennis"])
+@pytest.mark.parametrize("name", ["heart_cleveland", "auto_mpg", "penguins", "play_tennis"])
 def test_every_tab_takes_the_card_and_a_link_reopens_it(name):
     page = Page(name).set("other_model", "scorecard").set("n_terms", "3")
     assert page.metrics["Lines"] == "3"
@@ -20,12 +20,12 @@ def test_every_tab_takes_the_card_and_a_link_reopens_it(name):
 
 
 def test_an_opened_card_ticks_the_lines_that_a_row_meets():
-    X, y = example("titanic")
-    model = ScorecardClassifier(n_terms=1).fit(X[["sex"]], y)
+    X, y = example("penguins")
+    model = ScorecardClassifier(n_terms=1).fit(X[["island"]], y == "Gentoo")
     (_, start, _), (line, points, _) = model.points_.to_numpy()
     page = Page().upload(to_bytes(model), "model.json")
     assert line in page.text
     assert f"✓ {line}" not in page.tab("Predict").text
-    page.set("row_category_sex", line.removeprefix("sex = "))
+    page.set("row_category_island", line.removeprefix("island = "))
     assert f"✓ {line}" in page.text
     assert f"The total is {start + points}," in page.text.replace("−", "-")
