@@ -1,23 +1,12 @@
-"""Charts of the training rows against new rows: in plotly for the page, and in SVG for a report."""
-
-from html import escape
+"""The chart of `drift_svg`, in plotly for the page."""
 
 import plotly.graph_objects as go
 
-from dtengine.draw import colours, figures
-from dtengine.draw.text import shorten
+from dtengine.draw import figures
+from dtengine.draw.drift_svg import LABEL_EMS, ROW_HEIGHT, sides_of
 from dtengine.evaluate.drift.significance import Spread
 from dtengine.model.wording import percent
-from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _
-
-ROW_HEIGHT, LABEL_EMS = 26, 20
-SVG_WIDTH, SVG_LABEL_WIDTH, SVG_BAR_WIDTH = 640, 260, 320
-
-
-def _sides(spread: Spread) -> list[tuple[str, str, Array]]:
-    then, now = spread.shares
-    return [(_("In training"), colours.NEUTRAL, then), (_("Now"), colours.ACCENT, now)]
 
 
 def then_and_now(spread: Spread) -> go.Figure:
@@ -35,7 +24,7 @@ def then_and_now(spread: Spread) -> go.Figure:
                 [f"{percent(s, '.1f')}: {b}" for b, s in zip(labels, shares, strict=True)]
             ),
         }
-        for name, colour, shares in _sides(spread)
+        for name, colour, shares in sides_of(spread)
     ]
     return figures.figure(
         traces,
@@ -43,33 +32,4 @@ def then_and_now(spread: Spread) -> go.Figure:
         xaxis=figures.axis(_("percentage of the rows"), tickformat=".0%"),
         yaxis=figures.named_axis(labels, ems=LABEL_EMS, range=[len(labels) - 0.5, -0.5]),
         showlegend=True,
-    )
-
-
-def then_and_now_svg(spread: Spread) -> str:
-    """The same chart, for a file that loads no script."""
-    sides, parts = _sides(spread), []
-    longest = max(shares.max() for _name, _colour, shares in sides) or 1
-
-    def text(x: float, y: float, content: str, more: str = "") -> None:
-        parts.append(f'<text x="{x:.0f}" y="{y}" {more}>{escape(content)}</text>')
-
-    def bar(x: float, y: float, width: float, colour: str) -> None:
-        parts.append(f'<rect x="{x}" y="{y}" width="{width:.1f}" height="10" fill="{colour}"/>')
-
-    for row, label in enumerate(spread.labels, 1):
-        y = row * ROW_HEIGHT + 15
-        text(SVG_LABEL_WIDTH - 8, y, shorten(label, LABEL_EMS), 'text-anchor="end"')
-    for side, (name, colour, shares) in enumerate(sides):
-        bar(SVG_LABEL_WIDTH + 120 * side, 4, 10, colour)
-        text(SVG_LABEL_WIDTH + 120 * side + 15, 13, name)
-        for row, share in enumerate(shares, 1):
-            y, width = row * ROW_HEIGHT + 11 * side, SVG_BAR_WIDTH * share / longest
-            bar(SVG_LABEL_WIDTH, y, width, colour)
-            text(SVG_LABEL_WIDTH + width + 4, y + 9, percent(share, ".1f"), 'font-size="10"')
-    size = SVG_WIDTH, ROW_HEIGHT * (len(spread.labels) + 1)
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{size[0]}" height="{size[1]}" '
-        f'viewBox="0 0 {size[0]} {size[1]}" font-size="12" fill="currentColor">'
-        f"{''.join(parts)}</svg>"
     )

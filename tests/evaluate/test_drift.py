@@ -75,6 +75,16 @@ def test_every_model_passes_like_rows_and_fails_a_reversed_target(kind):
     assert without_summary(fitted).check(new, actual).ok
 
 
+@pytest.mark.parametrize("n_codes", [60, 900])
+def test_a_tree_that_has_overfitted_many_categories_raises_no_alarm(n_codes):
+    def rows(seed):
+        random = np.random.default_rng(seed)
+        codes = random.integers(0, n_codes, 400).astype(str)
+        return pd.DataFrame({"postcode": codes}), random.normal(size=400)
+
+    assert CARTRegressor(max_depth=2).fit(*rows(0)).check(*rows(1)).ok
+
+
 def test_the_index_follows_its_formula():
     X = pd.DataFrame({"plan": ["a"] * 600 + ["b"] * 400})
     report = CARTClassifier().fit(X, X.plan).check(X[400:])  # a third of these are "a"

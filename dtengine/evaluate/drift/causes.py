@@ -95,8 +95,9 @@ def renamed_category(spread: Spread, names: list[str], unseen: dict[str, int]) -
 
 
 def largest_move(spread: Spread) -> str:
+    """The bin that adds most to the PSI. A rise says more than a fall, so it counts double."""
     then, now = spread.shares
-    at = int((now - then).argmax())
+    at = int((spread.contributions * np.where(now > then, 2, 1)).argmax())
     return _(
         '"{group}" went from {then} to {now} of the rows.',
         group=spread.labels[at],

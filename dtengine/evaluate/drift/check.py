@@ -15,9 +15,15 @@ from dtengine.evaluate.drift.features import FeatureCheck, check_features
 from dtengine.evaluate.drift.histograms import bin_labels
 from dtengine.evaluate.drift.scores import CalibrationBands, ScoreCheck
 from dtengine.evaluate.drift.segments import MIN_ROWS_TO_JUDGE, SegmentCheck, check_segments
-from dtengine.evaluate.drift.significance import FALSE_ALARMS, LARGE_PSI, Spread, has_risen
+from dtengine.evaluate.drift.significance import (
+    FALSE_ALARMS,
+    LARGE_PSI,
+    LARGE_RISE,
+    Spread,
+    has_risen,
+)
 from dtengine.evaluate.drift.summary import Histogram, TrainingSummary, has_held_out_predictions
-from dtengine.model.models import Model
+from dtengine.model.models import Model, columns_read
 from dtengine.model.prediction import predict_rows
 from dtengine.model.targets import Classes, Target
 from dtengine.model.tree import Tree
@@ -158,7 +164,12 @@ def check_rows(
     is_labelled = np.zeros(len(X), bool) if rows.actual is None else ~np.isnan(rows.actual)
     actual = rows.actual if is_labelled.any() else None
     overall, segments = check_segments(model, summary, X, actual, positive)
-    over_segments = _over_segments(segments)
+    # If new categories are ordinary, as with postcodes, new rows take other paths than training
+    # rows did, even when they come from the same source.
+    tested = columns_read(model, surrogates=False)
+    n_singletons = max((f.n_singletons for f in summary.features if f.column in tested), default=0)
+    least_psi = np.inf if n_singletons >= LARGE_RISE * summary.n_rows else LARGE_PSI
+    over_segments = _over_segments(segments, least_psi)
     segments.sort(key=lambda each: (not each.has_changed, -each.excess, -_moved(each, overall)))
 
     labels = scores.labels_to_keep(target)
@@ -166,8 +177,10 @@ def check_rows(
         predict_rows(model, X, labels),
         has_held_out_predictions(model, summary.source),
     )
-    is_optimistic = not is_held_out and not isinstance(model, Tree)
-    least_psi = LARGE_PSI_OF_OPTIMISTIC_PREDICTIONS if is_optimistic else LARGE_PSI
+    if is_held_out:
+        least_psi = LARGE_PSI
+    elif not isinstance(model, Tree):
+        least_psi = max(least_psi, LARGE_PSI_OF_OPTIMISTIC_PREDICTIONS)
     over_predictions = _over_values(
         target, summary.predictions, found.values, least_psi, TRUST_IN_FITTED_ROWS
     )
@@ -196,14 +209,14 @@ def _moved(segment: SegmentCheck, overall: SegmentCheck) -> float:
     return abs(segment.n_now / overall.n_now - segment.n_then / max(overall.n_then, 1))
 
 
-def _over_segments(segments: list[SegmentCheck]) -> SpreadCheck:
+def _over_segments(segments: list[SegmentCheck], least_psi: float) -> SpreadCheck:
     """The small segments are counted together."""
     counts = np.array([(each.n_then, each.n_now) for each in segments])
     is_large = counts[:, 0] >= MIN_ROWS_TO_JUDGE
     labels = [each.rule for each, is_own in zip(segments, is_large, strict=True) if is_own]
     then, now = np.vstack([counts[is_large], counts[~is_large].sum(axis=0)]).T
     spread = Spread.of([*labels, _("(other)")], then, now)
-    return SpreadCheck(spread, spread.has_changed(FALSE_ALARMS, trust=TRUST_IN_FITTED_ROWS))
+    return SpreadCheck(spread, spread.has_changed(FALSE_ALARMS, least_psi, TRUST_IN_FITTED_ROWS))
 
 
 def _over_values(

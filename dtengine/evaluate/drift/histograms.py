@@ -65,5 +65,5 @@ def bin_labels(
     if not histogram.edges:
         return [_("(any value)")]
     texts = [*map(write, histogram.edges)]
-    between = (_("{low} to {high}", low=low, high=high) for low, high in pairwise(texts))
+    between = (f"({low}, {high}]" for low, high in pairwise(texts))
     return [f"≤ {texts[0]}", *between, f"> {texts[-1]}"]

@@ -6,13 +6,13 @@ range leaves out a few rows at each end, and is rounded outward.
 
 import numpy as np
 
-from dtengine.evaluate.drift.summary import FLOAT32_SLACK
+from dtengine.evaluate.drift.summary import slack_at
 from dtengine.runtime.compiled import Array, FloatArray
 
 MIN_ROWS = 5  # no figure in a summary describes fewer rows than this
 MIN_ROWS_FOR_RANGE = 20
 TAIL = 0.005  # the proportion of the rows that is left out at each end
-FAR_WIDTHS = 2  # a value is far off if it is this many widths of the range beyond its ends,
+FAR_WIDTHS = 4  # a value is far off if it is this many widths of the range beyond its ends,
 FAR_FACTOR = 10  # or if the range is positive and the value is this many times below it
 LARGEST = 1e280  # infinite values count as this, so that differences do not overflow
 
@@ -44,7 +44,7 @@ def far_bounds(low: FloatArray, high: FloatArray) -> tuple[FloatArray, FloatArra
 
 def count_outside(X: FloatArray, low: Array | float, high: Array | float) -> Array:
     """The values below `low` and those above `high`, for each column. NaN is neither."""
-    low, high = low - FLOAT32_SLACK * abs(low), high + FLOAT32_SLACK * abs(high)
+    low, high = low - slack_at(low, high - low), high + slack_at(high, high - low)
     return np.array([(low > X).sum(axis=0), (high < X).sum(axis=0)])
 
 

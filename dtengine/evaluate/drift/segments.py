@@ -17,6 +17,7 @@ from dtengine.evaluate.drift.summary import SegmentSummary, TrainingSummary
 from dtengine.evaluate.segments import AssignedRows, Figures
 from dtengine.explain.rules import conditions_to_end_at
 from dtengine.model import wording
+from dtengine.model.conditions import SUBSET
 from dtengine.model.models import Model
 from dtengine.model.nodes import Node
 from dtengine.model.targets import Classes, Target
@@ -28,7 +29,9 @@ MAX_SEGMENTS, MAX_SEGMENTS_OF_FIRST_TREE = 30, 10
 MIN_ROWS_TO_JUDGE = 10
 # A tree picks its splits to make the training rates differ, so those are off by more than chance
 # alone would make them. This many of their standard errors are allowed for that.
-OPTIMISM = 4.0
+OPTIMISM = 3.5
+# The best group among k categories of pure noise is off by up to 0.64 √k standard errors more.
+OPTIMISM_OF_GROUPING = 0.64
 LARGE_EFFECT = 0.15  # in standard deviations, which for a rate is about Cohen's h
 LARGE_RATE_CHANGE = 0.02
 MAX_CATEGORIES_LISTED = 6
@@ -106,7 +109,8 @@ def check_segments(
     tree = segment_tree(model, summary.splits)
     nodes = tree.main_leaves(X)
     level = FALSE_ALARMS / (tree.is_leaf.sum() + 1)
-    judge = _Judge(model.target, positive, critical_z(level), summary.overall.variance)
+    row_worth = counted_rows(len(X), summary.n_rows) / len(X)
+    judge = _Judge(model.target, positive, critical_z(level), summary.overall.variance, row_worth)
 
     def check(
         node: int, rule: str, then: SegmentSummary, rows: Array, optimism: float
@@ -119,8 +123,19 @@ def check_segments(
         if (rows := nodes == node).any() or then.n_rows:
             conditions = conditions_to_end_at(Node(tree, node), MAX_CATEGORIES_LISTED)
             rule = wording.all_of(conditions) or _("All rows")
-            found.append(check(node, rule, then, rows, OPTIMISM))
+            found.append(check(node, rule, then, rows, _optimism_at(tree, node)))
     return check(0, _("All rows"), summary.overall, np.ones(len(X), bool), 0), found
+
+
+def _optimism_at(tree: Tree, node: int) -> float:
+    """How many standard errors the training figure of a node may be off, through fitting alone."""
+    n_grouped = 0.0
+    while node:
+        node = int(tree.parent[node])
+        split = tree.condition[node]
+        if tree.conditions.kind[split] == SUBSET:
+            n_grouped += tree.conditions.start[split + 1] - tree.conditions.start[split]
+    return OPTIMISM + OPTIMISM_OF_GROUPING * float(np.sqrt(n_grouped))
 
 
 @dataclass(frozen=True)
@@ -131,6 +146,7 @@ class _Judge:
     positive: int
     z: float
     overall_variance: float
+    row_worth: float  # what a new row counts for as evidence
 
     def facts(self, then: SegmentSummary, values: FloatArray, optimism: float) -> dict[str, Any]:
         """The fields of a `SegmentCheck` that need the target."""
@@ -166,7 +182,7 @@ class _Judge:
             large = max(LARGE_RATE_CHANGE, LARGE_EFFECT * np.sqrt(middle * (1 - middle)))
         else:
             large = LARGE_EFFECT * np.sqrt(self.overall_variance)
-        n_now = counted_rows(len(values), then.n_rows)
+        n_now = len(values) * self.row_worth
         by_chance = self.z * np.sqrt(variance / then.n_rows + variance / n_now)
         by_fitting = optimism * np.sqrt(variance / then.n_rows)
         return bool(change >= large and change > np.hypot(by_chance, by_fitting))

@@ -39,11 +39,14 @@ class Spread:
 
     @cached_property
     def psi(self) -> float:
-        """The population stability index. An empty bin counts as half a row."""
-        if not (self.then.any() and self.now.any()):
-            return np.nan
+        """The population stability index."""
+        return float(self.contributions.sum()) if self.then.any() and self.now.any() else np.nan
+
+    @property
+    def contributions(self) -> Array:
+        """Each bin's part of the PSI. An empty bin counts as half a row."""
         then, now = (np.maximum(counts, 0.5) / counts.sum() for counts in (self.then, self.now))
-        return float((now - then) @ np.log(now / then))
+        return (now - then) * np.log(now / then)
 
     def has_changed(self, level: float, least_psi: float = LARGE_PSI, trust: float = 1) -> bool:
         """`trust` is what a training row counts for, where the bins were fitted to those rows."""

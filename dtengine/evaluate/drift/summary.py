@@ -19,8 +19,13 @@ Number = Annotated[float, Meta(ge=-1e290, le=1e290)]
 Size = Annotated[float, Meta(ge=0, le=1e290)]
 ScoreSource = Literal["test", "cross-validated", "validation", "out-of-bag", "training"]
 
-# The float32 for 0.3 is a little above 0.3, but both must fall on the same side of that bound.
-FLOAT32_SLACK = 1e-7
+
+def slack_at(bounds: Array | float, width: Array | float) -> Array:
+    """The float32 for 0.3 is a little above 0.3, but both must fall on the same side of that bound.
+
+    The slack stays small beside the `width` of the values, however far they are from zero.
+    """
+    return np.minimum(1e-7 * abs(bounds), np.where(width > 0, 1e-3 * width, np.inf))
 
 
 class Histogram(Struct, frozen=True, omit_defaults=True):
@@ -40,7 +45,7 @@ class Histogram(Struct, frozen=True, omit_defaults=True):
             in_bins = [np.count_nonzero(values == code) for code in self.codes]
             return np.array([*in_bins, len(values) - sum(in_bins)])
         edges = np.array(self.edges)
-        bins = np.searchsorted(edges + FLOAT32_SLACK * abs(edges), values)
+        bins = np.searchsorted(edges + slack_at(edges, np.ptp(edges) if len(edges) else 0), values)
         return np.bincount(bins, minlength=len(edges) + 1)
 
 

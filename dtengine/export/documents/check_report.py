@@ -7,7 +7,7 @@ from textwrap import fill
 import pandas as pd
 from pandas.io.formats.printing import get_adjustment
 
-from dtengine.draw.drift_charts import SVG_WIDTH, then_and_now_svg
+from dtengine.draw.drift_svg import SVG_WIDTH, then_and_now_svg
 from dtengine.draw.text import one_line
 from dtengine.evaluate.drift.check import Check
 from dtengine.export.documents import check_sections
