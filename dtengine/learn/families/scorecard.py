@@ -186,6 +186,8 @@ class _Learner:
         losses -= losses[(losses @ shares).argmin()].copy()
         excess = losses @ shares
         errors = np.sqrt((losses - excess[:, None]) ** 2 @ shares**2)
+        if excess[0] <= errors[0]:  # having any lines at all takes a whole standard error
+            return 0
         return int(np.argmax(excess <= STANDARD_ERRORS * errors))
 
     def card(self, stage: Stage) -> Scorecard:

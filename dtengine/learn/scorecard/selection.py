@@ -16,7 +16,7 @@ from dtengine.learn.scorecard.round_numbers import at_most, threshold_between
 from dtengine.learn.scorecard.scan import Found, Scan, add_by_bin
 from dtengine.model.columns import Column
 from dtengine.model.terms import Condition, Slope, Term
-from dtengine.runtime.compiled import FloatArray, IndexArray, expect_large_job
+from dtengine.runtime.compiled import BoolArray, FloatArray, IndexArray, expect_large_job
 from dtengine.runtime.progress import checkpoint
 
 MIN_ROWS = 5  # that meet a line, and that do not
@@ -62,7 +62,8 @@ class _Residuals:
     def __init__(self, regression: Regression, design: FloatArray, scores: FloatArray) -> None:
         residuals, hessians = regression.derivatives(scores)
         self.ridge = regression.ridge(scores)
-        self.dispersion = float((residuals**2).sum() / (hessians.sum() + TINY_RIDGE))
+        squares = (residuals**2 / regression.weight).sum()
+        self.dispersion = float(squares / (hessians.sum() + TINY_RIDGE))
         self.channels = np.empty((design.shape[1], 2 + len(design), len(scores)))
         for output, (residual, hessian) in enumerate(zip(residuals, hessians, strict=True)):
             weighted = design * hessian
@@ -160,12 +161,16 @@ class Selection:
             return
         [part] = term.parts
         if isinstance(part, Slope):  # its bound that divides the rows more evenly
-            bound = min(part.bounds, key=lambda at: abs((self.X[:, part.column] > at).mean() - 0.5))
+            x = self.X[:, part.column]
+            bound = min(part.bounds, key=lambda at: abs(self._share(x > at) - 0.5))
             part = Condition(part.column, "above", at_most(self.columns[part.column], bound))
         for scope in self._both_sides(part):
-            rows = np.flatnonzero(scope.holds(self.X))
-            if len(self._scopes) < MAX_SCOPES and 0.02 < len(rows) / len(self.X) < 0.98:
-                self._scopes[scope] = rows
+            holds = scope.holds(self.X)
+            if len(self._scopes) < MAX_SCOPES and 0.02 < self._share(holds) < 0.98:
+                self._scopes[scope] = np.flatnonzero(holds)
+
+    def _share(self, rows: BoolArray) -> float:
+        return float(rows @ self.regression.weight) / self._total_weight
 
     def _best_term(self, residuals: _Residuals) -> Term | None:
         candidates = {t: luck for t, luck in self._shortlist(residuals) if t not in self._tried}
