@@ -175,6 +175,7 @@ def _parser(has_settings: bool) -> argparse.ArgumentParser:
             help=_("text that means a missing value"),
         )
         reading.add_argument("--day-first", action=argparse.BooleanOptionalAction)
+        reading.add_argument("--sideways", action=argparse.BooleanOptionalAction)
         reading.add_argument("--year-first", action=argparse.BooleanOptionalAction)
         reading.add_argument(
             "--choice-lists",

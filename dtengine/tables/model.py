@@ -39,6 +39,8 @@ class ReadOptions:
     labels: tuple[tuple[str, str], ...] = ()  # what each column is, such as a survey's question
     # For a table that we wrote: below the first row, every row is data and every cell is a value.
     verbatim: bool = False
+    sideways: bool | None = None  # whether each line of the file is a column of the table
+    class_counts: tuple[str, ...] = ()  # columns that each count the rows of one class
 
     def __post_init__(self) -> None:
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):

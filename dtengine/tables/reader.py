@@ -23,7 +23,7 @@ from dtengine.tables.formats import arff, labelled, packed, parquet, web_page, w
 from dtengine.tables.formats.delimited import SeparatedText
 from dtengine.tables.formats.encoding import detect_encoding, plain_lines, to_utf8
 from dtengine.tables.grid import Grid, ParsedFile
-from dtengine.tables.layout import written
+from dtengine.tables.layout import reshaping, written
 from dtengine.tables.layout.body import distinct_names, lay_out
 from dtengine.tables.model import ReaderFindings, ReadOptions, Table, quote
 from dtengine.tables.recipe import PLAIN
@@ -142,7 +142,12 @@ def _open_and_lay_out(
     """Every step that decides which cells are the table, so that a second reading agrees."""
     source = _open(data, options, findings)
     options = exact.under(options, source)
-    return source, options, *lay_out(source, options, findings)
+    source = reshaping.upright(source, options, findings)
+    names, body, header_row = lay_out(source, options, findings)
+    if options.class_counts:
+        names = distinct_names(names, findings)
+        names, body = reshaping.with_a_row_for_each_class(names, body, options.class_counts)
+    return source, options, names, body, header_row
 
 
 def _written_cells(data: Content, options: ReadOptions) -> pd.DataFrame:
@@ -229,6 +234,7 @@ def _frozen(options: dict[str, Any]) -> dict[str, Any]:
 
     return options | {
         "missing": None if options.get("missing") is None else texts(options["missing"]),
+        "class_counts": texts(options.get("class_counts") or ()),
         "kinds": tuple((name, kind) for name, kind in pairs("kinds")),
         "roles": tuple((name, role) for name, role in pairs("roles")),
         "labels": tuple((name, label) for name, label in pairs("labels")),

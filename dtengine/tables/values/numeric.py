@@ -24,12 +24,15 @@ UNITS = (
 WRITTEN = (
     rf"^(?P<open>\(?)(?P<sign>[+-]?) ?(?P<before>{CURRENCY})? ?(?P<inner>[+-]?)"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*[\d.])?)(?P<exponent>[eE][+-]?\d+)?(?P<minus>-?)"
-    rf"(?P<after> ?(?:{UNITS})| [A-Za-zµ一-龥][A-Za-z一-龥/²³]{{0,7}})?(?P<close>\)?)$"
+    rf"(?:(?P<after> ?(?:{UNITS})| [A-Za-zµ一-龥][A-Za-z一-龥/²³]{{0,7}})|(?P<scale>[KkM]))?"
+    r"(?P<close>\)?)$"
 )
 WITH_POINT = r"^(\d*|[1-9]\d{0,2}([,' ]\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?$"
 WITH_COMMA = r"^(\d*|[1-9]\d{0,2}([.' ]\d{3})+)(,\d+)?$"
 RESEMBLES_NUMBER = re.compile(rf"\W*+({CURRENCY})?\W*+\d")
 LARGEST_EXACT = 2**53
+# These are letters that touch the digits, as in 130K. After a space, K is a unit: 300 K.
+SCALES = {"K": 3, "k": 3, "M": 6}
 POWERS_OF_TEN = {"万": 4, "亿": 8} | {sign: -power for sign, power in SHARES.items()}
 TYPOGRAPHY = FULL_WIDTH | str.maketrans("−–’￥￡\xa0\u2009\u202f\u3000", "--'¥£    ")
 
@@ -87,6 +90,8 @@ def parse_numbers(
     has = {name: to_mask(pc.not_equal(part, "")) for name, part in parts.items()}
     signs = sum(has[name].astype(int) for name in ("open", "sign", "inner", "minus"))
     sound = known & has["digits"] & (has["open"] == has["close"]) & (signs <= 1)
+    if not matches(parts["scale"], "[Kk]").any():  # without thousands, M may be metres or months
+        sound &= ~has["scale"]
     point, comma = sound & matches(digits, WITH_POINT), sound & matches(digits, WITH_COMMA)
     twofold = point & comma & matches(digits, "[.,]")
     # Nobody groups thousands before an exponent.
@@ -110,9 +115,15 @@ def parse_numbers(
     by_comma = pc.replace_substring(pc.replace_substring(bare, ".", ""), ",", ".")
     bare = pc.if_else(commas, by_comma, pc.replace_substring(bare, ",", ""))
     exponent = parts["exponent"]
-    for sign, power in POWERS_OF_TEN.items() if has["after"].any() else ():
+    moves = [
+        (part, sign, power)
+        for part, powers in (("after", POWERS_OF_TEN), ("scale", SCALES))
+        if has[part].any()
+        for sign, power in powers.items()
+    ]
+    for part, sign, power in moves:
         # Moving the point in the text is exact, and dividing is not.
-        is_moved = to_mask(pc.match_substring(parts["after"], sign))
+        is_moved = to_mask(pc.match_substring(parts[part], sign))
         own = pc.utf8_lpad(pc.utf8_ltrim(exponent.filter(is_moved), "eE+"), 1, "0").to_pylist()
         moved = pa.array([f"e{int(digits[:9]) + power}" for digits in own], pa.string())
         exponent = pc.replace_with_mask(exponent, pa.array(is_moved), moved)

@@ -20,7 +20,7 @@ from dtengine.study.constraints import promise_of
 from dtengine.study.leakage import leak_warnings
 from dtengine.study.summary import median_note
 from dtengine.study.verdict import in_one_sentence, ranking_of
-from dtengine.ui.frame import alternatives
+from dtengine.ui.frame import alternatives, exercise_offers
 from dtengine.ui.parts import edit_history
 from dtengine.ui.parts.scores import score_text
 from dtengine.ui.shell import controls, markup
@@ -106,6 +106,7 @@ def show(space: Workspace) -> Callable[[], None]:
     notes += [*_rows(space), fit.rows_left_out, *_settings(space)]
     markup.notices(*(" ".join(filter(None, each)) for each in (urgent, notes)))
     with st.container():  # always there, so that what follows keeps its place
+        exercise_offers.show(space.store, space.setup)
         _warn_of_leaks(space)
         _warn_of_constraints(space)
         edit_history.warn_of_dropped(space)

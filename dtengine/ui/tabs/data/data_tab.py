@@ -114,6 +114,9 @@ def _show_reading(store: Store, table: Table | None) -> None:
         if table:
             missing_markers.show_markers(store, table)
         controls.enter(st.toggle, _("Merge Yes, yes and YES"), field("merge_spellings"))
+        if table is None or table.understood.header_row is not None:
+            sideways = field("sideways")._replace(value=bool(given.sideways))
+            controls.enter(st.toggle, _("The table runs sideways"), sideways)
         plain = ReadOptions(sheet=given.sheet)
         undo = partial(store.correct, "data", **vars(plain))
         controls.button(_("Undo my corrections"), undo, disabled=given == plain)
