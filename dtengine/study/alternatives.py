@@ -24,6 +24,7 @@ MANY_LEAVES, READABLE_LEAVES = 24, 12
 # within this, so that it takes a fraction of a second on any table.
 MAX_TRIAL_CELLS = 400_000
 MIN_TRIAL_ROWS = 100
+MAX_TRIAL_CLASSES = 20  # each class needs its own trees and its own score for every row
 # Boosting is far better if it removes this proportion of the tree's error. Its lead must also be
 # this proportion of the error of a model that knows nothing, and this many standard errors.
 MIN_ERROR_REMOVED, MIN_LEAD, MIN_STANDARD_ERRORS = 0.2, 0.08, 2
@@ -66,6 +67,8 @@ def can_try_boosting(setup: Setup, study: Study, fit: Fit) -> bool:
     if setup.is_example or not fit.is_one_tree or not has_compiled():
         return False
     if fit.config.decision.is_set or setup.problem.costs:
+        return False
+    if len(study.class_names) > MAX_TRIAL_CLASSES:
         return False
     n_rows, most_rows = len(study.data), _max_trial_rows(study)
     if len(study.test_rows):

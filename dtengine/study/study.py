@@ -153,6 +153,7 @@ class Study:
         if len(rows) > most_rows:
             rows = np.sort(np.random.RandomState(self.holdout.seed).permutation(rows)[:most_rows])
             sample = _Sample(self, rows)
+        footprint.claim_model(sample.data, config)
         fit = sample.fit(config, quietly)
         return self._evaluate_rows(fit.model, fit.trainer.data, self.test_rows, "test")
 
