@@ -145,7 +145,8 @@ def use_in_every_way(setup, draw):
         setup = Setup(setup.frame, setup.choices.but_about("y", edits=edits), Memo())
         fit = study.fit(setup.config())
     model, member = fit.model, fit if fit.is_one_tree else fit.member(0)
-    for index in {0, draw.randrange(len(member.tree))}:
+    is_grown = "card" not in fit.config.family.views  # no search explains a scorecard's lines
+    for index in {0, draw.randrange(len(member.tree))} if is_grown else ():
         assert member.why(node := Node(member.tree, index))
         assert len((search := member.search(node)).candidates) >= len(model.columns)
         assert all(why_not(candidate, search) for candidate in search.candidates)

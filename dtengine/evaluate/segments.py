@@ -272,7 +272,7 @@ class Segments:
         """The rate or mean of all the training rows of a node."""
         target = self.tree.target
         if not isinstance(target, Classes):
-            return node.prediction
+            return float(target.estimate(node.stats[None])[0, 0])
         is_positive = np.array([name == self.positive for name in target.names])
         return float(node.counts[is_positive].sum() / node.counts.sum())
 

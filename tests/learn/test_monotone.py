@@ -58,6 +58,7 @@ MODELS = [
     ("CARTClassifier", {"validation_pruning": "post"}),
     ("CARTClassifier", {"numeric": "class_means"}),
     ("CARTClassifier", {"class_weight": {"no": 0.3, "yes": 7}, "calibrate": True}),
+    ("CARTClassifier", {"criterion": "error"}),
     ("CARTRegressor", {}),
     ("CARTRegressor", {"missing": "learned", "max_leaves": 15}),
     ("CARTRegressor", {"missing": "fractional", "ccp_alpha": 0.01}),
