@@ -148,22 +148,14 @@ def gini_index(scene: Scene) -> str:
 
 @_of_class_split
 def tied_groupings(scene: Scene) -> str:
-    """Names the feature's other two-way splits that have the same Gini index as its best."""
-    found: Any = candidates_of(scene.search, scene.candidate.column)
-    if found is None or found.best is None or scene.search.growth.criterion != "gini":
-        return ""
-    best = found.listed[found.best]
-    tied = [
-        each.label
-        for each in found.listed
-        if each is not best and np.isclose(each.candidate.table.gini, best.candidate.table.gini)
-    ]
-    if not tied:
+    """Names the feature's other two-way splits that score as well as its best."""
+    found = candidates_of(scene.search, scene.candidate.column)
+    if found is None or found.best is None or not found.tied:
         return ""
     return _(
         "{tied} ties with {best}, so either is a correct answer.",
-        tied=wording.listing(tied, MAX_RANKED),
-        best=best.label,
+        tied=wording.listing([found.listed[place].label for place in found.tied], MAX_RANKED),
+        best=found.listed[found.best].label,
     )
 
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from dtengine.explain.notation import PLAIN
 from dtengine.explain.splits.candidates import candidates_of
 from dtengine.explain.splits.steps import pruning_steps
 from dtengine.model.nodes import Node
@@ -136,7 +137,9 @@ def gini_1(shown):
     assert np.argmin(shown.measures("gini")) == np.argmax(shown.measures("gini_decrease"))
     # Li Hang finds that young and old tie, at 0.44.
     assert ["ties with" in text for text in shown.said()] == [True, False, False, False]
-    return str(len(candidates_of(shown.first.search, 0).listed))
+    _header, groupings = candidates_of(shown.first.search, 0).rows(PLAIN)
+    assert sorted(row[-1] for row in groupings) == ["", "best", "ties with the best"]
+    return str(len(groupings))
 
 
 claim("gini", 2)(lambda shown: yes_if(shown.splits()[0] != shown.splits()[1]))
@@ -255,6 +258,7 @@ claim("boosting", 0)(lambda shown: re.search(r"residuals are (\S+),", shown.said
 
 @claim("boosting", 1)
 def boosting_1(shown):
+    assert shown.first.fit.model.base == (0,)
     # The losses of Li Hang's example 8.2, which rounds each round's predictions.
     assert shown.squared_errors() == pytest.approx([1.93, 0.79, 0.47, 0.30, 0.23, 0.17], abs=0.012)
     return re.search(r"Tree 2 splits at x . (\S+)\.", shown.said()[1])[1]

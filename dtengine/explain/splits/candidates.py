@@ -20,7 +20,15 @@ from dtengine.runtime.language import _, count
 
 MAX_LISTED = 200
 MAX_GROUPED = 8  # categories, which have 127 groupings
-BY_HAND = ("gain", "gain_ratio", "gini", "error", "squared_error")  # criteria
+# The criteria that can be worked by hand, and the measure that ranks one feature's candidates.
+_COMPARED_BY = {
+    "gain": "gain",
+    "gain_ratio": "gain",
+    "gini": "gini",
+    "error": "error",
+    "squared_error": "error_decrease",
+}
+BY_HAND = tuple(_COMPARED_BY)
 
 
 @dataclass(frozen=True)
@@ -63,6 +71,16 @@ class Candidates:
     @property
     def best(self) -> int | None:
         return self.place_of(self.search.candidates[self.column].split)
+
+    @property
+    def tied(self) -> list[int]:
+        """The places of the other candidates that score as well as the best."""
+        if (best := self.best) is None:
+            return []
+        measure = _COMPARED_BY[self.search.growth.criterion]
+        scores = np.array([getattr(each.candidate.table, measure) for each in self.listed])
+        is_tied = np.isclose(scores, scores[best], rtol=1e-9, atol=0)
+        return [place for place in np.flatnonzero(is_tied).tolist() if place != best]
 
     @property
     def title(self) -> str:
@@ -109,10 +127,12 @@ class Candidates:
 
     def rows(self, notation: Notation) -> tuple[list[str], list[list[str]]]:
         """A header, and a row for each candidate."""
-        rows, best = [], self.best
+        rows, best, tied = [], self.best, self.tied
         measured = [self._measures(each.candidate.table, notation) for each in self.listed]
         for place, (each, measures) in enumerate(zip(self.listed, measured, strict=True)):
-            remark = "" if each.is_allowed else _("too few rows")
+            remark = _("ties with the best") if place in tied else ""
+            if not each.is_allowed:
+                remark = _("too few rows")
             if not self.search.allows(each.candidate):
                 remark = _("ruled out")
             if place == best:

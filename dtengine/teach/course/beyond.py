@@ -155,9 +155,10 @@ BOOSTING = Lesson(
     merged(
         choose(target="y", algorithm="gradient", columns={"x": True}),
         settings(scoring="none"),
-        # Li Hang's boosting tree adds whole trees of one split, with no penalty.
+        show(sections=["residuals"]),
+        # Li Hang's boosting tree starts from zero, and adds whole trees of one split.
         settings("gradient", max_depth=1),
-        settings(rounds=1, learning_rate=1, ridge=0),
+        settings(rounds=1, learning_rate=1, ridge=0, init="zero"),
     ),
     (
         Step(

@@ -124,7 +124,7 @@ def _about_node(
         for row in rows:
             actual = table.rows[row][-1]
             predicted = [each.end_of(row).prediction for each in (tree, pruned)]
-            marked = [f"{table.target.text(y)} {'✓' if y == actual else '✗'}" for y in predicted]
+            marked = [_marked(table.target.text(y), y == actual) for y in predicted]
             lines.append([str(row + 1), table.target.text(actual), *marked])
         formulas = [
             notation.line(title, notation.share(n, len(rows)), n / len(rows))
@@ -150,6 +150,10 @@ def _about_node(
         worked,
         has_one_figure=True,
     )
+
+
+def _marked(prediction: str, is_right: bool) -> str:
+    return prediction if is_right else _("{prediction} (wrong)", prediction=prediction)
 
 
 def _about_link(tree: Subtree, number: int, notation: Notation) -> Question:

@@ -79,8 +79,7 @@ def show(store: Store, practice: Practice, given: Exercise | None) -> None:
         markup.say(
             _(
                 "Send this link to the class, and give each student a variant, such as their "
-                "number"
-                "in the class list. The same numbers always give the same table."
+                "number in the class list. The same numbers always give the same table."
             )
         )
     assigned = practice.afresh(variant=1, is_assigned=True, n_variants=Practice().n_variants)

@@ -27,6 +27,7 @@ FOR_ANALYSTS = {
     "weight",
     "balanced",
     "by_rate",
+    "monotone",
 }
 
 

@@ -34,7 +34,8 @@ def show(store: Store, setup: Setup) -> None:
         for setting in in_force(config):
             if setting.place == "algorithm":
                 settings.show(store, setup, setting, config, config.value(setting.name))
-        constraints.show(store, setup)
+        if store.state.choices.about(setup.target).monotone or not store.hides("monotone"):
+            constraints.show(store, setup)
 
 
 def _summaries(titles: dict[str, str]) -> str:

@@ -2,9 +2,11 @@
 
 from urllib.parse import parse_qsl
 
+from dtengine.explain.notation import PLAIN
 from dtengine.store.practice import Practice
 from dtengine.store.view import Focus
-from dtengine.teach.practice.sheet import exercise_of
+from dtengine.teach.practice.exercises import exercise_of
+from dtengine.teach.practice.sheet import questions_of
 from tests.reference_tables import DATA
 from tests.ui.harness import Page
 
@@ -40,9 +42,9 @@ def test_a_student_follows_the_teachers_link_to_a_finished_tree():
     assert not {"Show the solution"} & {button.label for button in page.app.button}
     assert not page.app.code
     given = exercise_of(Practice(42, 17, "gini"))
-    for place in given.splits:
-        score = given.score(place, place.column)
-        page.set("practice_column", place.column).set("practice_typed", f"{1 - score:.3f}")
+    for question in questions_of(given, PLAIN)[0]:
+        score = question.figures[question.right[0]]
+        page.set("practice_column", question.right[0]).set("practice_typed", f"{1 - score:.3f}")
         assert not page.app.success and page.app.warning
         page.set("practice_typed", f"{score:.3f}").press("Make this split")
     assert "finished" in page.app.success[0].value
