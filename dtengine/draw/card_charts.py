@@ -34,7 +34,8 @@ def feature_chart(card: Scorecard, lines: Sequence[Line]) -> go.Figure:
     has_only_missing = all(isinstance(p, Condition) and p.relation == "missing" for p in parts)
     if is_bars := bool(column.categories) or has_only_missing:
         values, names = _groups(column, parts)
-        x, xaxis = np.arange(len(values)), figures.named_axis(names, ems=30 / len(names) + 2)
+        x, xaxis = np.arange(len(values)), figures.named_axis(names, ems=20 / len(names) + 2)
+        xaxis["ticklabeloverflow"] = "allow"
     else:
         values = _corners(column, parts)
         x, xaxis = figures.on_axis(column, values), figures.column_axis(column)

@@ -117,6 +117,8 @@ class Selection:
         coefficients = regression.fit(design, np.zeros((1, len(regression.outcome))))
         yield Stage((), coefficients)
         for attempt in range(4 * most + SPARE_SWAPS):
+            if n_yielded == most:
+                return
             checkpoint()
             residuals = _Residuals(regression, design, coefficients.T @ design)
             if (term := self._best_term(residuals)) is None:
@@ -136,8 +138,6 @@ class Selection:
             if len(terms) > n_yielded:
                 n_yielded += 1
                 yield Stage(tuple(terms), coefficients)
-            if n_yielded == most:
-                return
 
     def _first_violation(self, terms: list[Term], coefficients: FloatArray) -> int | None:
         """A term whose coefficient the refit has turned against a monotone constraint."""
