@@ -46,7 +46,7 @@ def why_ruled_out(search: NodeSearch, column: int) -> str:
     facts["split"] = f"“{split.column.name} {split_wording.branch_text(split, 0)}”"
     predictions = predictions_of(candidate.table.branches, target, search.growth.ridge)
     if direction and isinstance(split, ThresholdSplit):
-        if np.isclose(*predictions, rtol=1e-8, atol=0):
+        if np.isclose(predictions[0], predictions[1], rtol=1e-8, atol=0):
             return _("With the split {split}, both branches would predict the same.", **facts)
         if direction * (predictions[1] - predictions[0]) < 0:
             return _(_WRONG_WAY[direction], **facts)
