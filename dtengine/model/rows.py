@@ -90,8 +90,10 @@ class Rows:
         if (key := tuple(places)) not in self._numbers:
             is_all = places == [*range(len(self.names))]
             part = self.table if is_all else self.table.take(places, axis=1)
-            is_array = isinstance(part, np.ndarray)
-            self._numbers[key] = np.asarray(part, float) if is_array else part.to_numpy(float)
+            if isinstance(part, np.ndarray):
+                self._numbers[key] = np.asarray(part, float)
+            else:
+                self._numbers[key] = part.to_numpy(float)
         return self._numbers[key]
 
 

@@ -44,6 +44,8 @@ class Roots(NamedTuple):
 class Level:
     """Starts as the root. Its arrays are reused, since allocation would dominate a small level."""
 
+    scan: Scan
+
     def __init__(
         self,
         data: Dataset,
