@@ -3,15 +3,15 @@
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from dtengine.estimators import inputs
 from dtengine.evaluate.drift.monitor import DriftMonitor
 from dtengine.evaluate.drift.ranges import spread_out
 from dtengine.evaluate.drift.summarising import MAX_ROWS, HeldOutFinder, HeldOutRows
+from dtengine.evaluate.drift.summary import ScoreSource
 from dtengine.export.documents.check_report import CheckReport
-from dtengine.learn.dataset import Dataset, Task
+from dtengine.learn.dataset import Dataset
 from dtengine.learn.finishing import ModelFinisher
 from dtengine.learn.trainer import Trainer
 from dtengine.model.models import Model
@@ -36,15 +36,16 @@ class Checking:
         check_is_fitted(self)
         table = self._as_table(X)
         # Any kind of value may be compared with the classes, so the rule for regression applies.
-        task: Task = "regression"
-        target: pd.Series | None = None if y is None else inputs.as_target(y, len(table), task)
+        target = None if y is None else inputs.as_target(y, len(table), "regression")
         return CheckReport(self.monitor_.check(encode_for(self.model_, table), table, target))
 
     def _held_out_finder(self, trainer: Trainer, finisher: ModelFinisher) -> HeldOutFinder | None:
         """How to get held-out predictions without fitting anything more, if there is a way."""
         if found := finisher.held_out_at_hand():
             actual, target = trainer.data.outcome[found.rows], self.model_.target
-            source = "out-of-bag" if found.source == "out-of-bag" else "cross-validated"
+            source: ScoreSource = (
+                "out-of-bag" if found.source == "out-of-bag" else "cross-validated"
+            )
             return partial(HeldOutRows.of, source, target, actual, found.estimates)
         if validation := trainer.given_validation:
             rows = validation.take(spread_out(len(validation), MAX_ROWS))

@@ -25,7 +25,7 @@ def slack_at(bounds: Array | float, width: Array | float) -> Array:
 
     The slack stays small beside the `width` of the values, however far they are from zero.
     """
-    return np.minimum(1e-7 * abs(bounds), np.where(width > 0, 1e-3 * width, np.inf))
+    return np.minimum(1e-7 * np.abs(bounds), np.where(width > 0, 1e-3 * width, np.inf))
 
 
 class Histogram(Struct, frozen=True, omit_defaults=True):
