@@ -119,7 +119,7 @@ def test_the_cost_complexity_table_starts_from_the_tree_that_reduced_error_pruni
     page = Page("heart_cleveland").set("algorithm", "cart").set("method", "reduced_error")
     text = page.tab("Pruning").unfold("weakest_links").text
     n_grown_on = re.search(r"Grown on (\d+) rows", text)[1]
-    assert f"with N = {n_grown_on}." in text
+    assert f"where N = {n_grown_on}." in text
     assert "The current tree is not one of these points" in text
 
 

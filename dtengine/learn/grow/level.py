@@ -57,6 +57,9 @@ class Level:
         roots: Roots | None = None,
     ) -> None:
         """`start` is the rows and the fraction of each. `prepared` saves sorting them again."""
+        if growth.criterion == "newton" and isinstance(data.target, Classes):
+            # The kernels would read a node's class weights as its mean and its squared error.
+            raise ValueError("The second-order gain needs residuals as the target, not classes.")
         self.growth = growth
         self.parameters = _split_parameters(data, growth, limits)
         self.directions = directions_of(growth.monotone, data) if growth.monotone else NO_COLUMNS

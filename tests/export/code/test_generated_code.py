@@ -60,8 +60,9 @@ def test_the_awkward_models_have_what_they_are_named_for():
         linear = models[prefix + "linear"].tree_
         assert len(linear) > 1 and linear.lines.slopes.any()
     assert models["rules"].n_rules_ > 2 and models["boosted"].n_rounds_ == 3
-    for name in "by hand", "fractional by hand":
-        assert models[name].tree_.n_branches[:5].tolist() == [4, 3, 3, 3, 4]
+    assert models["fractional by hand"].tree_.n_branches[:5].tolist() == [4, 3, 3, 3, 4]
+    # CART adds a branch for the missing values wherever no other branch has the majority.
+    assert models["by hand"].tree_.n_branches[:5].tolist() == [5, 4, 3, 4, 5]
     splits = [node.split for node in Node(models["regression chaid"].tree_).walk() if node.split]
     assert any(isinstance(split, IntervalSplit) and len(split.cuts) > 1 for split in splits)
     gaps = [

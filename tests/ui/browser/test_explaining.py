@@ -39,7 +39,7 @@ def test_step_through_growth_and_the_books_pruning(app):
     assert app.page.locator("g.node[tabindex]").count() == 4
 
     app.press("Step through pruning")
-    assert "1 as a leaf, 2 with its subtree. So it becomes a leaf" in app.text
+    assert "1 as a leaf, and 2 with its subtree. So it becomes a leaf" in app.text
     assert app.page.locator("g.node.faded[tabindex]").count() == 3
     app.press("Next")
     assert "So the split stays" in app.text
