@@ -71,7 +71,7 @@ def claim_model(data: Dataset, config: ModelConfig, n_folds: int = 0) -> None:
         remedies.append(_("A target with fewer than {n:,} classes would also take less.", n=width))
     needed = (
         scores
-        + config.family.working_bytes(*data.X.shape, width)
+        + config.family.working_bytes(len(data), len(data.columns), width)
         + _bytes_for_fractional_rows(data, config)
         + per_tree * (n_trees * (n_folds or 1) + GROWING_COPIES)
     )

@@ -156,7 +156,7 @@ class _Learner:
         selection = Selection(
             columns, X, self._bins, bin_of_rows, regression, self._directions, pairs
         )
-        found = []
+        found: list[Stage] = []
         for stage in selection.stages(most):
             progress(len(found) / (most + 1))
             found.append(stage)

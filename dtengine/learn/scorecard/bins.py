@@ -139,9 +139,9 @@ class Bins:
         blocks = []
         for width, codes in by_width.items():
             blocks.append(CategoryBlock(list(codes), list(codes.values()), self.count, width))
-            for column, common in codes.items():
+            for column, listed in codes.items():
                 bin_of = np.full(len(data.columns[column].categories) + 1, width - 2)
-                bin_of[common], bin_of[-1] = range(len(common)), width - 1
+                bin_of[listed], bin_of[-1] = range(len(listed)), width - 1
                 found = np.nan_to_num(data.X[:, column], nan=-1).astype(int)
                 self.of_rows[:, column] = bin_of[found] + self.count
                 self.count += width
