@@ -142,6 +142,7 @@ def fit_everything():
             (CARTClassifier(cp="cv" if n_rows == 12 else 0), y),
             (CARTClassifier(oblique=True), y > 0),
             (CARTRegressor(), a),
+            (CARTRegressor(monotonic_cst={"a": 1} if "a" in names else None), y),
             (CARTRegressor(leaf="linear"), a),
             (C45Classifier(categories="grouped", min_samples_leaf=1), y),
             (RandomForestClassifier(n_estimators=2), y),
