@@ -21,6 +21,7 @@ from dtengine.runtime.progress import checkpoint
 QUANTILES = np.array([0, 0.003, 0.015, *np.linspace(0.04, 0.96, 20), 0.985, 0.997, 1])
 N_KNOTS = len(QUANTILES) - 1
 N_BINS = N_KNOTS + 2  # up to each knot, above the last, and missing
+ROOM_TO_ROUND = 0.002  # of a feature's range
 MIN_CATEGORY_ROWS = 5
 # Features are scanned in blocks of equal width, so that one of many categories slows no other.
 CATEGORY_WIDTHS = 4, 16, 64, 256, 1024
@@ -168,7 +169,16 @@ def _knots(x: FloatArray, weight: FloatArray, is_number: bool, is_float32: bool)
     # The outer knots stay in the outer halves of their ranges, near the edges.
     ranges[0][1] = ranges[0][0] / 2 + ranges[0][1] / 2
     ranges[-1][0] = ranges[-1][0] / 2 + ranges[-1][1] / 2
-    return np.array([roundest(*each) for each in ranges])
+    # In a small table two quantiles can be one value, which then needs a little room to be rounded.
+    room, highest = high * ROOM_TO_ROUND - low * ROOM_TO_ROUND, float(marks[-1])
+    for each in ranges:
+        if each[0] == each[1]:
+            each[:] = (
+                (each[0], each[0] + room)
+                if each[0] + room <= highest
+                else (each[0] - room, each[0])
+            )
+    return np.sort([roundest(*each) for each in ranges])
 
 
 def _slopes(knots: FloatArray, means: FloatArray, scale: float) -> FloatArray:

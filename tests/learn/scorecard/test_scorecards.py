@@ -109,6 +109,13 @@ def test_an_exact_relation_is_printed_exactly():
     ]
 
 
+def test_a_slope_has_round_ends_inside_the_range_of_a_small_table():
+    x = np.random.default_rng(0).normal(size=80)
+    [line] = ScorecardRegressor(n_terms=1).fit(x[:, None], 3 * x).model_.lines
+    low, high = line.term.slope.bounds
+    assert x.min() <= low == round(low, 3) and x.max() >= high == round(high, 3)
+
+
 def test_class_weights_move_only_the_cutoff():
     X, y, _ = churn(1_500)
     plain = ScorecardClassifier().fit(X, y)
