@@ -43,10 +43,10 @@ def read_card(record: CardRecord, columns: tuple[Column, ...], target: Target) -
 
 def _read_line(record: CardLineRecord, columns: tuple[Column, ...], width: int) -> Line:
     conditions = (Condition(c.column, c.relation, c.threshold, c.codes) for c in record.conditions)
-    slope = record.slope
-    term = Term(
-        tuple(conditions), slope and Slope(slope.column, slope.start, slope.end, slope.unit)
-    )
+    slope = None
+    if stored := record.slope:
+        slope = Slope(stored.column, stored.start, stored.end, stored.unit)
+    term = Term(tuple(conditions), slope)
     require(1 <= len(term.parts) <= 2, _("'{key}' has the wrong length", key="conditions"))
     require_length(width, record, "points")
     require_length(len(term.conditions) + (3 if slope else 1), record, "shares")

@@ -143,7 +143,14 @@ def select(label: str, field: Field, options: Any, of_table: bool = True, **more
     labels = _labels(options)
     field = among(field, labels, None) if "placeholder" in more else among(field, labels)
     index = list(labels).index(field.value) if field.value in labels else None
-    key = bind(field, of_table=of_table).key
+    change = field.change
+
+    def change_to_option(value: Any) -> None:
+        # If an option's label has changed, Streamlit reports the old label in place of a value.
+        if value is None or value in labels:
+            change(value)
+
+    key = bind(field._replace(change=change_to_option), of_table=of_table).key
     st.selectbox(label, list(labels), index, labels.__getitem__, key, **more)
     return field.value
 
