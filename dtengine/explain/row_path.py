@@ -21,7 +21,7 @@ from dtengine.model import routing, split_wording, wording
 from dtengine.model.columns import Column, as_text
 from dtengine.model.conditions import NONE
 from dtengine.model.ensemble import Ensemble
-from dtengine.model.models import Model
+from dtengine.model.models import Model, columns_read
 from dtengine.model.nodes import Node, ObliqueSplit, Split, columns_of
 from dtengine.model.prediction import Predictions
 from dtengine.model.rows import encode_for, find_columns
@@ -97,11 +97,21 @@ def interval_text(model: Model, path: RowPath) -> str:
     if (intervals := model.target.intervals) is None:
         return ""
     [[low, high]] = intervals.around(np.array([path.prediction]), path.X)
+    facts = {"coverage": percent(intervals.coverage)}
+    facts |= {
+        "low": model.target.text(low, high - low),
+        "high": model.target.text(high, high - low),
+    }
+    if np.isnan(path.X[0, columns_read(model, surrogates=False)]).any():
+        # The errors were measured on the training rows, which may all have had these values.
+        return _(
+            "The {coverage} prediction interval is {low} to {high}. It may be too narrow, since "
+            "some of this row's values are missing.",
+            **facts,
+        )
     return _(
         "For {coverage} of rows like this one, the true value lies between {low} and {high}.",
-        coverage=percent(intervals.coverage),
-        low=model.target.text(low, high - low),
-        high=model.target.text(high, high - low),
+        **facts,
     )
 
 

@@ -7,6 +7,7 @@ import pytest
 from dtengine import CARTRegressor, DataError, GradientBoostedRegressor
 from dtengine.estimators import ESTIMATORS
 from dtengine.estimators.saving import from_json, to_json
+from dtengine.explain.row_path import explain_row, interval_text
 from dtengine.export.scored import read_for_model, scored_table
 from tests.export import running
 
@@ -91,3 +92,10 @@ def test_every_export_gives_the_same_intervals(model):
         scored[names],
     ):
         np.testing.assert_allclose(np.array(found, float), expected, rtol=1e-9)
+
+
+def test_a_row_with_a_missing_value_is_promised_no_coverage():
+    model = CARTRegressor(max_depth=4, coverage=0.9).fit(*prices(500, 0)).model_
+    whole, partial = (explain_row(model, {"area": area, "town": "York"}) for area in (1, None))
+    assert interval_text(model, whole).startswith("For 90% of rows like this one")
+    assert "may be too narrow" in interval_text(model, partial)

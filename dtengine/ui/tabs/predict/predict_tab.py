@@ -175,9 +175,10 @@ def _show_prediction(
     words, chart = st.columns([0.58, 0.42], gap="medium")
     with words:
         markup.say(f"{target.name}: {path.answer}", "dt-title")
-        if sentence := interval_text(model, path):
+        is_blank = bool(row) and all(value is None for value in row.values())
+        if not is_blank and (sentence := interval_text(model, path)):
             markup.say(sentence)
-        if row and all(value is None for value in row.values()):
+        if is_blank:
             markup.say(
                 _("This is the prediction when every value is missing. Fill in what you know.")
             )
