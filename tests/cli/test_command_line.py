@@ -126,7 +126,7 @@ def test_a_rare_class_is_balanced(run):
         (
             "fit auto_mpg --algorithm c45",
             1,
-            "cart, ctree, chaid, linear, forest or gradient, or --task classification.",
+            "cart, ctree, chaid, linear, scorecard, forest or gradient, or --task classification.",
         ),
         ("fit auto_mpg --algorithm oblique", 1, "'oblique' is for classification"),
         ("fit iris --algorithm linear", 1, "boosted, forest or gradient."),

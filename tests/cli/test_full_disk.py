@@ -22,7 +22,7 @@ PRINTING = """
 import sys, types
 import dtengine.cli
 from dtengine.cli.main import main
-dtengine.cli.commands = types.SimpleNamespace(predict=lambda arguments: {})
+dtengine.cli.commands = types.SimpleNamespace(predict=lambda arguments: ({}) and None)
 sys.exit(main(["predict", "model", "file"]))
 """
 

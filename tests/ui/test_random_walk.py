@@ -137,10 +137,11 @@ def test_after_any_moves_the_page_is_that_of_a_new_visit_with_the_same_state(nam
     page = open_table(Page(), name).unfold(*draw.sample(SECTIONS, 2))
     for _ in range(N_MOVES):
         move(page, draw)
+        assert len({name_of(widget) for widget in page.widgets()}) == len(page.widgets())
         if page.store.state.view.is_asking:
             assert "Your guess:" in page.text and not page.metrics
         else:
-            assert page.metrics or page.app.error or page.app.warning
+            assert page.metrics or page.app.error or page.app.warning, page.text
         assert seen(page) == seen(Page(store=copy.copy(page.store), like=page))
         if page.store.source.is_example:
             assert Page(query=page.address).metrics == page.metrics

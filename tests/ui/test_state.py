@@ -125,9 +125,9 @@ def test_a_marker_belongs_to_its_columns():
     written = pd.read_csv(FAULTS / "clinic.csv", dtype=str, keep_default_na=False)
     n_age, n_bp = written["age"].isin(["None", "unknown"]).sum(), (written["bp"] == "-999").sum()
     page = Page().upload(FAULTS / "clinic.csv").tab("Data")
-    page.set("missing", [*page.value("missing"), "-999"])
+    page.set("missing_markers", [*page.value("missing_markers"), "-999"])
     assert gaps() == {"age": n_age, "bp": n_bp, "pain": 0, "insurer": 0, "admit": 0}
-    page.set("missing_column", "pain").set("missing", ["None"])
+    page.set("missing_column", "pain").set("missing_markers", ["None"])
     assert (gaps()["pain"], gaps()["insurer"]) == ((written["pain"] == "None").sum(), 0)
 
 

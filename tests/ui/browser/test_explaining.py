@@ -49,7 +49,7 @@ def test_a_typed_threshold_needs_no_enter_and_a_mistake_leads_to_its_leaf(app):
     app.click_text("Change this node")
     app.page.get_by_role("textbox", name="One threshold").fill("190")
     app.press("Split here")
-    assert "≤ 190" in app.tree_text
+    assert "> 190" in app.tree_text
     app.press("Undo")
 
     app.tab("Evaluate")

@@ -44,7 +44,7 @@ def show_markers(store: Store, table: Table) -> None:
 
     controls.several(
         _("Cells that mean a missing value"),
-        Field("missing", markers := sorted(shown()[1]), change),
+        Field("missing_markers", markers := sorted(shown()[1]), change),
         [*markers, *USUAL_MARKERS],
         accept_new_options=True,
         placeholder=_("Only empty cells"),
