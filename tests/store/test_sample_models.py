@@ -41,6 +41,8 @@ def document_of(name):
         ("sum", [3.75, 4.5, 2.25]),
         ("mean", [1, 5, 5]),
         ("intervals", [1, 0, 1]),
+        ("checked", [6.266666666666667, 9.4, 8.764583333333333]),
+        ("scorecard", 1 / (1 + 2 ** (-np.array([-50 + 2 * 37, -50 + 37 + 36, -50]) / 20))),
         ("calibrated", [0.64 / (0.64 + 0.49), *[0.09 / (0.09 + 0.9025)] * 2]),
         ("logistic", expit([1.5, -0.5, -0.5])),
         ("softmax", softmax([[1, -0.75, 1.75], [-1, 0.75, -1.25], [1, 0.75, -1.25]], 1)[:, -1]),
@@ -50,6 +52,17 @@ def test_a_sample_predicts_as_the_documentation_reads(name, expected):
     model = sample(name)
     found = model.predict_proba(ROWS)[:, -1] if hasattr(model, "classes_") else model.predict(ROWS)
     np.testing.assert_allclose(found, expected)
+
+
+def test_a_stored_model_keeps_its_intervals_and_its_summary_of_the_training_rows():
+    model = sample("checked")
+    low, high = model.predict_interval(ROWS).T
+    assert (low < model.predict(ROWS)).all() and high[1] - low[1] > 2 * (high[0] - low[0])
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"humidity": random.integers(50, 100, 300), "wind": 10})
+    rows["outlook"] = random.choice(["overcast", "sunny", "rain"], 300)
+    assert model.check(rows).ok
+    assert not model.check(rows.assign(humidity=rows.humidity / 100)).ok
 
 
 def test_a_rule_set_lists_its_own_rules():
@@ -172,7 +185,8 @@ def test_a_picture_is_of_the_chosen_tree():
 def test_a_notebook_shows_every_model_with_markup_as_text(name):
     text = re.sub('"(play|hours|humidity)"', r'"<i>\1"', json.dumps(document_of(name)))
     html = from_json(text)._repr_html_()
-    assert "<i>" not in html and ("<pre>Rule 1" if "rules" in name else "<img") in html
+    shown = "<pre>Rule 1" if "rules" in name else "<pre>Points" if name == "scorecard" else "<img"
+    assert "<i>" not in html and shown in html
 
 
 @pytest.mark.parametrize(
