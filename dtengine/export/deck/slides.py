@@ -31,6 +31,9 @@ _CHINESE = re.compile(r"[\u3000-\u9fff]+")
 _COVER, _TITLE_ONLY = 0, 5  # layouts of python-pptx's template
 _NO_TABLE_STYLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"
 
+# Headers are bold, and a program that lacks the deck's font may use a wider one.
+WIDER_FONT = 1.2
+
 
 class Box(NamedTuple):
     left: float
@@ -206,7 +209,7 @@ class Slide:
         header, rows, words = table
         main = words[0]
         widths = [
-            _column_ems(name, [row[at] for row in rows]) * points + 16
+            _column_ems(name, [row[at] for row in rows]) * points * WIDER_FONT + 16
             for at, name in enumerate(header)
         ]
         widths[main] = 0

@@ -52,16 +52,17 @@ class GainsSummary:
             style, names = Style(self.mean_text, None), (_("Mean in this tenth"), _("Mean so far"))
         else:
             style, names = PERCENTAGE, (_("Rate in this tenth"), _("Rate so far"))
-        shares, rows, _positives, captured, _rates, lifts = zip(*tops, strict=True)
         # Not from the share that is captured, which has no value if a target's sum is zero.
         so_far = self.means_by_tenth.cumsum() / np.arange(1, 11)
         return ResultTable(
-            ResultColumn("share", _("Top share of the rows"), shares, WHOLE_PERCENTAGE),
-            ResultColumn("rows", _("Rows"), rows, COUNT),
+            ResultColumn(
+                "share", _("Top share of the rows"), [top.share for top in tops], WHOLE_PERCENTAGE
+            ),
+            ResultColumn("rows", _("Rows"), [top.rows for top in tops], COUNT),
             ResultColumn("in_tenth", names[0], means, style),
             ResultColumn("so_far", names[1], [np.nan, *so_far] if from_zero else so_far, style),
-            ResultColumn("captured", _("Share found"), captured, PERCENTAGE),
-            ResultColumn("lift", _("Lift"), lifts, TIMES),
+            ResultColumn("captured", _("Share found"), [top.captured for top in tops], PERCENTAGE),
+            ResultColumn("lift", _("Lift"), [top.lift for top in tops], TIMES),
         )
 
     @property

@@ -309,3 +309,9 @@ def test_the_tree_slide_shows_a_finding_that_lies_too_deep_to_reach():
     words = words_on(slides_of(report_data)[2])
     assert "100.0% · 50 rows · #1" in words
     assert "more splits" in words
+
+
+def test_the_gains_table_gives_each_tenth_its_share_and_its_number_of_rows(plans):
+    gains = table_in(book_of(plans)["Gains"], "Top share of the rows")
+    assert gains["Top share of the rows"].tolist() == pytest.approx(np.linspace(0, 1, 11))
+    assert gains["Rows"].tolist() == pytest.approx(np.linspace(0, 100, 11))
