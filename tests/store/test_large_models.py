@@ -95,7 +95,8 @@ def test_every_kind_of_model_comes_back_from_many_small_blocks(monkeypatch):
         files = [to_json(from_json(text)) for text in plain]
         for model in models:
             assert_round_trip(model, awkward_rows())
-    assert all('"id":"+' in file for file in files)
+    # A scorecard is stored as its lines, and has no trees to pack.
+    assert all('"id":"+' in file for file in files if '"kind":"scorecard"' not in file)
     assert [to_json(from_json(file)) for file in files] == plain
 
 
