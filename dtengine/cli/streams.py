@@ -1,5 +1,6 @@
-"""Makes the command's standard output either write every byte or fail with an error."""
+"""Prepares the standard streams, so that no output is lost or garbled without an error."""
 
+import io
 import os
 import sys
 from collections.abc import Iterator
@@ -30,6 +31,12 @@ def whole_output() -> Iterator[None]:
         redirect_stdout(output),
     ):
         yield
+
+
+def write_messages_in_utf8() -> None:
+    """On Windows, a pipe would otherwise get a code page that has no Chinese."""
+    if isinstance(sys.stderr, io.TextIOWrapper) and not sys.stderr.isatty():
+        sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def _make_blocking(stream: Any) -> None:

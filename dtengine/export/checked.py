@@ -18,10 +18,10 @@ from dtengine.tables.model import quote
 def check_upload(monitor: DriftMonitor, upload: Upload, target_name: str | None = None) -> Check:
     """The target's column is `target_name`, or else the one with the target's own name, if any."""
     model, written = monitor.model, upload.written
-    if target_name is not None and target_name not in written:
+    wanted = target_name or model.target.name
+    name = find_columns([Column(wanted)], written.columns).get(wanted)
+    if target_name and name is None:
         raise DataError(_("The table has no column {name}.", name=quote(target_name)))
-    own = model.target.name
-    name = target_name or find_columns([Column(own)], written.columns).get(own)
     y = None if name is None else _target_values(model.target, upload, name)
     # `read_for_model` has already turned the warnings into notes.
     X = encode_for(model, upload.features, warn=lambda text: None)

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from dtengine.learn.sampling import read_groups
 from dtengine.runtime.compiled import Array, IndexArray
 from dtengine.runtime.progress import checkpoint
 from dtengine.tables import roles
@@ -41,6 +42,19 @@ def groups_of_duplicates(table: pd.DataFrame) -> IndexArray | None:
     if n_pairs < MIN_PAIRS or n_pairs < BEYOND_CHANCE * _pairs_by_chance(table):
         return None
     return pd.factorize(np.where(is_common[numbers], -1 - np.arange(len(table)), numbers))[0]
+
+
+def groups_with_duplicates(labels: pd.Series, duplicates: IndexArray | None) -> IndexArray:
+    """A number for each label. Labels whose rows duplicate each other get the same number."""
+    groups = pd.factorize(read_groups(labels, len(labels)))[0]
+    if duplicates is None:
+        return groups
+    from scipy.sparse import coo_array, csgraph  # slow to import, and seldom needed
+
+    # The labels and the sets of duplicates are the nodes of a graph, and each row joins two.
+    n_rows = len(labels)
+    edges = coo_array((np.ones(n_rows), (groups, n_rows + duplicates)), shape=(2 * n_rows,) * 2)
+    return pd.factorize(csgraph.connected_components(edges, directed=False)[1][groups])[0]
 
 
 def _number_equal_rows(table: pd.DataFrame) -> Array:

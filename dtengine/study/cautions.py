@@ -53,9 +53,11 @@ def about_classes(study: Study, fit: Fit) -> list[str]:
 
 
 def about_duplicates(study: Study) -> list[str]:
-    """Says how many duplicate rows are kept together, and how many are left out."""
+    """Says which rows are kept together, and how many are left out because of that."""
     if study.groups is None:
         return []
+    if study.problem.group:
+        return _about_groups(study, study.problem.group)
     n_duplicates, n_unused = len(study.groups) - study.groups.max() - 1, len(study.division.unused)
     kept = ngettext(
         "{n} row is a duplicate of another. Duplicate rows always stay in the same set and the "
@@ -68,5 +70,15 @@ def about_duplicates(study: Study) -> list[str]:
         "{n} row is left out because it duplicates a held-out row.",
         "{n} rows are left out because they duplicate held-out rows.",
         n_unused,
+    )
+    return [kept, unused] if n_unused else [kept]
+
+
+def _about_groups(study: Study, name: str) -> list[str]:
+    kept = _("Rows with the same {name} stay in the same set and the same fold.", name=name)
+    unused = ngettext(
+        "{n} row is left out because its group has a held-out row.",
+        "{n} rows are left out because their groups have held-out rows.",
+        n_unused := len(study.division.unused),
     )
     return [kept, unused] if n_unused else [kept]

@@ -40,6 +40,7 @@ class Problem:
     costs: tuple[tuple[str, str, float], ...] = ()  # actual, predicted, cost
     tie_class: Any = None
     above: Above | None = None  # makes the target's numbers two classes
+    group: str | None = None  # rows with the same value in this column stay in one set and fold
 
     @property
     def is_stratified(self) -> bool:

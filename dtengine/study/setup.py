@@ -18,7 +18,7 @@ from dtengine.learn.config import ModelConfig
 from dtengine.learn.dataset import MAX_CLASSES, Task
 from dtengine.learn.decision import Decision, rarest_of
 from dtengine.learn.declaration import OneOf, Setting
-from dtengine.learn.duplicates import groups_of_duplicates
+from dtengine.learn.duplicates import groups_of_duplicates, groups_with_duplicates
 from dtengine.learn.edits import Edit, suits
 from dtengine.learn.presets import PRESETS, USUAL_ALGORITHM
 from dtengine.learn.prune.stages import METHOD, with_method
@@ -53,7 +53,8 @@ class Setup:
 
     Every choice has a value even if nothing can be learnt from the table, and `check` then says
     why. `memo` caches what is known about the table. `typed` names the columns whose type a person
-    set. `labels` holds the descriptions of the columns, if the file has any.
+    set. `labels` holds the descriptions of the columns, if the file has any. `group` is as in
+    `Problem`.
     """
 
     def __init__(
@@ -64,6 +65,7 @@ class Setup:
         typed: Any = (),
         is_example: bool = False,
         labels: Iterable[tuple[str, str]] = (),
+        group: str | None = None,
     ) -> None:
         self.frame, self.choices, self._memo = frame, choices, memo
         self.is_example, self.labels, self._typed = is_example, dict(labels), typed
@@ -83,7 +85,7 @@ class Setup:
         columns = tuple(
             name for name in frame if self.is_on(name) and name not in (self.target, weight)
         )
-        self.problem = Problem(self.target, self.task, columns, weight)
+        self.problem = Problem(self.target, self.task, columns, weight, group=group)
         self._add_target_rule()
         self._outcome = self.target, self.task, self.problem.above
         self.advice = replace(
@@ -171,7 +173,8 @@ class Setup:
 
     def with_starts(self, starts: Starts | None) -> "Setup":
         choices, labels = self.choices.but(starts=starts), self.labels.items()
-        return Setup(self.frame, choices, self._memo, self._typed, self.is_example, labels)
+        group = self.problem.group
+        return Setup(self.frame, choices, self._memo, self._typed, self.is_example, labels, group)
 
     def _is_numbered_id(self, name: str) -> bool:
         if guesses := self.choices.guesses:
@@ -271,8 +274,11 @@ class Setup:
 
     @property
     def groups(self) -> Array | None:
-        """A number for each row, equal for duplicate rows. None if they need not stay together."""
-        return self._duplicate_groups if self.holdout.copies_together else None
+        """A number for each row, equal for rows that must stay together. None if none must."""
+        duplicates = self._duplicate_groups if self.holdout.copies_together else None
+        if self.problem.group is None:
+            return duplicates
+        return groups_with_duplicates(self.frame[self.problem.group], duplicates)
 
     @property
     def dates(self) -> list[str]:

@@ -19,7 +19,7 @@ def weight_note(setup: Setup) -> str:
 
 def switched_off(setup: Setup) -> list[str]:
     """The columns that started switched off and still are, each with its reason."""
-    used = {*setup.problem.columns, setup.target, setup.problem.weight}
+    used = {*setup.problem.columns, setup.target, setup.problem.weight, setup.problem.group}
     off = {name: why for name, why in setup.left_out.items() if name not in used}
     return [_("{name} ({why})", name=name, why=why) for name, why in off.items()]
 

@@ -90,7 +90,7 @@ class _Sample:
 class Study:
     """A table divided into training, validation and test sets.
 
-    `groups` gives each row of the table a number, which is equal for duplicate rows.
+    `groups` gives each row of the table a number, which is equal for rows that must stay together.
     """
 
     def __init__(

@@ -12,26 +12,10 @@ import pandas as pd
 import pytest
 
 from dtengine import load_model
-from dtengine.cli import commands
-from dtengine.cli.main import main
+from dtengine.cli import messages
 from dtengine.learn.presets import PRESETS
 from tests.export.running import assert_agrees
 from tests.reference_tables import DATA
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(commands, "SECONDS_BETWEEN_REPORTS", 3_600)
-
-    def run(*arguments):
-        try:
-            status = main([*map(str, arguments)])
-        except SystemExit as exit:
-            status = exit.code
-        return status, *capsys.readouterr()
-
-    return run
 
 
 def test_fit_then_predict(run):
@@ -118,6 +102,13 @@ def test_a_rare_class_is_balanced(run):
         ("fit iris --task regression", 1, "should hold numbers"),
         ("fit iris --above 3", 1, "must hold numbers"),
         ("fit iris --positive rose", 1, 'no class "rose"'),
+        ("fit iris --cost setosa rose 2", 1, 'no class "rose"'),
+        ("fit iris --cost setosa virginica lots", 1, "a number above 0"),
+        ("fit iris --cost setosa setosa 2", 1, "two different classes"),
+        ("fit auto_mpg --balance", 1, "this target is numeric"),
+        ("fit iris --group species", 1, "not the target"),
+        ("fit iris --kind colour category", 1, '"colour"'),
+        ("app absent.csv", 1, "absent.csv: No such file"),
         ("fit iris --scoring latest", 1, "no column of dates"),
         ("fit iris --cutoff 0.2 --budget 0.1", 2, "not allowed with"),
         ("fit auto_mpg --cutoff 0.2", 1, "--cutoff does not apply to"),
@@ -154,9 +145,9 @@ def test_the_sidebars_settings_are_options(run):
 
 def test_long_work_reports_progress(monkeypatch):
     has_told = threading.Event()
-    monkeypatch.setattr(commands, "SECONDS_BETWEEN_REPORTS", 0.001)
-    monkeypatch.setattr(commands, "_tell", lambda text: text == "Fitting… 50%" and has_told.set())
-    with commands._reporting("Fitting…") as progress:
+    monkeypatch.setattr(messages, "SECONDS_BETWEEN_REPORTS", 0.001)
+    monkeypatch.setattr(messages, "tell", lambda text: text == "Fitting… 50%" and has_told.set())
+    with messages.reporting("Fitting…") as progress:
         progress(0.5)
         assert has_told.wait(60)
 

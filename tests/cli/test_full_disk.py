@@ -20,9 +20,8 @@ N_ROWS = 20_000
 # Stands in for a subcommand, which takes seconds to import what it needs.
 PRINTING = """
 import sys, types
-import dtengine.cli
 from dtengine.cli.main import main
-dtengine.cli.commands = types.SimpleNamespace(predict=lambda arguments: ({}) and None)
+sys.modules["dtengine.cli.predict"] = types.SimpleNamespace(run=lambda arguments: ({}) and None)
 sys.exit(main(["predict", "model", "file"]))
 """
 

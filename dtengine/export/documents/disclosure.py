@@ -27,13 +27,12 @@ class Disclosure:
 
     @classmethod
     def of(cls, model: Model, data: Dataset | None = None) -> "Disclosure":
-        """With the training set as `data`, duplicate rows count as one row."""
+        """With the training set as `data`, a group of rows, such as duplicates, counts as one."""
         if isinstance(model, Scorecard):
             return cls([_rows_of_lines(model, data)], is_card=True)
         sizes = [tree.n_rows[tree.is_leaf] for tree in model.trees]
         if data is not None and data.groups is not None:
-            firsts = np.unique(data.groups, return_index=True)[1]
-            shares = (_distinct_share(tree, data.X, firsts) for tree in model.trees)
+            shares = (_distinct_share(tree, data.X, data.groups) for tree in model.trees)
             sizes = [size * share for size, share in zip(sizes, shares, strict=True)]
         # Sums of fractions may fall just short of a whole number.
         return cls([size + ENOUGH_ROWS * ROW_TOLERANCE for size in sizes])
@@ -89,9 +88,10 @@ def _rows_of_lines(card: Scorecard, data: Dataset | None) -> Array:
     return np.append(len(X), np.count_nonzero(card.term_values(X), axis=0))
 
 
-def _distinct_share(tree: Tree, X: Array, firsts: Array) -> Array:
-    """For each leaf, the proportion of its rows that are not duplicates of an earlier row."""
+def _distinct_share(tree: Tree, X: Array, groups: Array) -> Array:
+    """For each leaf, the proportion of its rows that are the first of their group in it."""
     checkpoint()
     leaves = tree.main_leaves(X)
+    firsts = np.unique(groups * len(tree) + leaves, return_index=True)[1]
     distinct, every = (np.bincount(each, minlength=len(tree)) for each in (leaves[firsts], leaves))
     return np.where(every, distinct / np.maximum(every, 1), 1)[tree.is_leaf]
