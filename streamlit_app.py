@@ -23,6 +23,8 @@ from dtengine.ui.tabs.data import missing_markers
 def show_table(shown: page.Page) -> None:
     store, reading = shown.store, page.read(shown.store)
     table, setup, space, finish_headline = reading.table, None, None, None
+    with st.sidebar:
+        source.show_sheets(store, table)
     if table:
         typed, labels = dict(store.state.reading.kinds), table.understood.labels
         setup = Setup(
@@ -36,7 +38,6 @@ def show_table(shown: page.Page) -> None:
                 lesson_card.ask(store, store.source.lesson, train)
             return
         with st.sidebar:
-            source.show_sheets(store, table)
             problem.show(store, setup)
             algorithm.show(store, setup)
     with status, page.telling_problems():
@@ -69,6 +70,8 @@ with page.opened() as shown:
         source.show(shown.store)
     masthead.show(shown.store)
     card = st.container()
+    with card:
+        address.show_problem()
     status = st.container(key="status_in_lesson" if shown.store.source.lesson else "status")
     if shown.store.state.view.practice is not None:
         with page.telling_problems():

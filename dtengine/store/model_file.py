@@ -232,8 +232,13 @@ def _make_room(document: Document, n_bytes: int) -> None:
         claim("model file", n_bytes + n_numbers * BYTES_PER_LOADED_NUMBER, _(_OPEN_ELSEWHERE))
 
 
+def names_our_format(data: bytes | bytearray) -> bool:
+    """Whether this is meant as a model file, even if it is a damaged one."""
+    return f'"{FORMAT}"'.encode() in data
+
+
 def _parse(data: bytes | bytearray, schema: type[Header]) -> Any:
-    if f'"{FORMAT}"'.encode() not in data:
+    if not names_our_format(data):
         raise DataError(_("This is not a dtengine model file. Choose one that dtengine saved."))
     try:
         start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0

@@ -108,5 +108,5 @@ def test_a_large_table_is_offered_files_instead():
 )
 def test_a_damaged_link_gets_a_message_and_a_working_page(query):
     page = Page(query=query)
-    assert "the page shows its starting view" in page.toasts
+    assert "the page shows its starting view" in page.text
     assert "Penguins" in page.text

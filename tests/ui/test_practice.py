@@ -50,3 +50,10 @@ def test_a_teacher_sends_their_own_table():
     page = Page(query=dict(parse_qsl(teacher.app.code[0].value.partition("?")[2])))
     page.set("practice_column", 5).set("practice_typed", "1.93")  # Li Hang's m(6.5)
     assert "6" in page.app.success[0].value and not page.app.code
+
+
+def test_a_lesson_follows_a_switch_of_language_that_was_made_in_practice():
+    page = Page("entropy_en").press("Practice").set("practice_variant", 7).press("中文")
+    assert page.value("practice_variant") == 7
+    page.visit.leave_practice()
+    assert "纹理" in page.run().text

@@ -82,8 +82,9 @@ def test_back_returns_to_an_own_table_as_it_was():
 
 def test_another_visit_finds_nothing_at_the_address_of_an_own_table():
     page = Page(query=Page().upload(FAULTS / "clinic.csv").address)
-    assert "no longer here" in page.toasts
+    assert "no longer here" in page.run().text
     assert "Penguins" in page.text
+    assert "no longer here" not in page.upload(FAULTS / "clinic.csv").text
 
 
 def test_a_kind_that_cannot_be_read_can_be_taken_back():

@@ -25,7 +25,7 @@ def read_columns(
     for name in dict(options.orders + options.kinds + options.column_missing):
         if name not in columns and not options.as_written:
             text = _("An option names the column {name}, but there is none.", name=quote(name))
-            findings.warn("options", text)
+            findings.warn("absent column", text)
     readers = {name: ColumnReader(name, rows, options, decimal) for name in columns}
     n_cells = len(rows) * len(columns)
     typed = parallel_map(lambda name: readers[name].read(columns[name]), [*columns], n_cells)

@@ -12,8 +12,10 @@ import streamlit as st
 from dtengine.estimators.saving import from_json
 from dtengine.model.scorecard import Scorecard
 from dtengine.model.targets import Classes
+from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _, count
 from dtengine.runtime.memo import Memo
+from dtengine.store.model_file import names_our_format
 from dtengine.ui.frame import headline
 from dtengine.ui.parts import canvas, card
 from dtengine.ui.shell import markup, visit
@@ -29,6 +31,13 @@ def open_tabs(store: Store, status: Any) -> Tabs:
     here, source = visit.current(), store.source
 
     def read() -> tuple[Any, Memo]:
+        if isinstance(source.content, bytes) and not names_our_format(source.content):
+            raise DataError(
+                _(
+                    "This JSON file is not a model that dtengine saved. If it holds a table, save "
+                    "that as CSV or .xlsx, and upload it again."
+                )
+            )
         with room_to_read(source):
             return from_json(source.content), Memo()
 

@@ -49,13 +49,20 @@ def follow_language(visit: Visit) -> None:
 def follow(visit: Visit) -> None:
     if not _address_decides(visit):
         return
-    query = st.query_params.to_dict()
     try:
-        link = _open_table(visit, query)
-    except DataError:
-        _show(visit, _open_table(visit, {}))
-        raise
+        link, problem = _open_table(visit, st.query_params.to_dict()), ""
+    except DataError as error:
+        link, problem = _open_table(visit, {}), str(error)
     _show(visit, link)
+    visit.link_problem = problem, visit.addressed
+
+
+def show_problem() -> None:
+    """Say why the address could not be opened, until the visitor moves on from what it shows."""
+    here = current()
+    problem, shown = here.link_problem
+    if problem and shown == (here.store.source.key, link_of(here.store), here.language):
+        st.warning(markup.markdown(problem), icon=":material/link_off:")
 
 
 def _open_table(visit: Visit, query: dict[str, str]) -> Link:

@@ -1,5 +1,6 @@
 // What Streamlit has no option for: the page's language, the text that a browser's translator
-// must leave alone because it is the table's, a formula or code, and the focus after a menu.
+// must leave alone because it is the table's, a formula or code, the focus after a menu, the
+// words for a number that is out of range, and notice of a file that replaces another.
 (language, words) => {
   const root = document.documentElement;
   root.lang = language;
@@ -13,6 +14,29 @@
   window.dtengineMarker ??= new MutationObserver(mark);
   window.dtengineMarker.observe(document.body, { childList: true, subtree: true });
   mark();
+
+  window.dtengineWords = words;
+  window.dtengineRewording ??= new MutationObserver(() => {
+    const { between, least } = window.dtengineWords;
+    for (const box of document.querySelectorAll("[role=tooltip], [id$=-validation-error]")) {
+      const texts = document.createTreeWalker(box, NodeFilter.SHOW_TEXT);
+      while (texts.nextNode()) {
+        const { data } = texts.currentNode;
+        const reworded = data
+          .replace(/.*Number is outside .* between (\S+) and (\S+)\.$/, between)
+          .replace(/.*Number is below .* equal to (\S+)\.$/, least);
+        if (reworded !== data) texts.currentNode.data = reworded;
+      }
+    }
+  });
+  window.dtengineRewording.observe(document.body, { childList: true, subtree: true });
+
+  // sidebar/source.py says why.
+  window.dtengineAnnounce ??= ({ target }) => {
+    const uploader = target.closest?.("[data-testid=stSidebar] [data-testid=stFileUploader]");
+    if (uploader?.querySelector("[aria-label^=Remove]")) document.querySelector(".st-key-replacing button")?.click();
+  };
+  for (const type of ["change", "drop"]) document.addEventListener(type, window.dtengineAnnounce, true);
 
   // The menu of lessons lies at the end of the document, and leaves the keyboard there.
   window.dtengineRefocus ??= () => {

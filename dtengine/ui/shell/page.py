@@ -53,11 +53,7 @@ def opened() -> Iterator[Page]:
         here.has_clicked_a_node |= here.store.was_clicked
         with speaking(here.language):  # which the input may have switched
             hidden = _set_up_page(here.language)
-            try:
-                address.follow(here)
-            except DataError as problem:
-                text = markup.markdown(str(problem))
-                st.toast(text, icon=":material/link_off:", duration="infinite")
+            address.follow(here)
             with _turns.take():
                 yield (page := Page(here.store))
         address.update(here, page.store, page.setup)
@@ -73,9 +69,11 @@ def _set_up_page(language: str) -> Any:
     st.set_page_config(_("dtengine: decision trees"), ICON, "wide", initial_sidebar_state="auto")
     st.html(STYLE)
     st.logo(LOGO, size="medium")
-    words = {  # that page.css puts in
+    words = {  # that page.css and page.js put in place of Streamlit's
         "settings": _("Data and settings"),
         "upload": _("Upload"),
+        "between": _("Enter a number from {low} to {high}.", low="$1", high="$2"),
+        "least": _("Enter a number of at least {low}.", low="$1"),
         "limit": _("Up to {size} MB", size=st.get_option("server.maxUploadSize")),
     }
     arguments = json.dumps([language.replace("_", "-"), words])

@@ -93,8 +93,12 @@ class Reading:
     @classmethod
     def of(cls, source: Source, options: ReadOptions) -> "Reading":
         try:
-            return cls(parse_table(source.content, source.file_name, options))
+            table = parse_table(source.content, source.file_name, options)
         except DataError as error:
             problem = str(error)
+        else:
+            # Another header row renames the columns. Their corrections wait until they are back.
+            notes = tuple(note for note in table.notes if note.topic != "absent column")
+            return cls(replace(table, notes=notes))
         plain = replace(options, kinds=(), orders=(), recipes=())
         return cls(None if plain == options else cls.of(source, plain).table, problem)

@@ -13,7 +13,7 @@ from dtengine.store.link import AUTOMATIC, Link
 from dtengine.store.view import Focus, View
 from dtengine.study.advice import TEXTBOOK_ROWS
 from dtengine.study.choices import Choices, StateValue
-from dtengine.tables import ReadOptions
+from dtengine.tables import ReadOptions, Table
 from dtengine.ui.shell.sources import Source
 
 # The tabs, sections and controls that no lesson needs, by their names in links.
@@ -45,6 +45,7 @@ class Private(StateValue, frozen=True):
     with_reasons: bool = False  # in a scored file
     reasons_for: str | None = None  # a class, in place of each row's own
     edited_column: str | None = None
+    retyped: frozenset[str] = frozenset()  # the columns that the Data tab switched on or off
     missing_column: str | None = None
     moved_value: str | None = None
     tab_before_export: str = "tree"
@@ -88,6 +89,7 @@ class Store:
     def __init__(self, source: Source) -> None:
         self.source, self.state = source, State()
         self.was_clicked = False  # on a node of its tree
+        self.sheets: tuple[str, ...] = ()  # kept, since a sheet that is refused names no others
         self._usual_sheet: str | None = None
         self._other_sheets: dict[str | None, State] = {}
 
@@ -144,7 +146,7 @@ class Store:
 
     def restore(self, link: Link) -> None:
         if link.reading.sheet != self.state.reading.sheet:
-            self.open_sheet(self._usual_sheet, link.reading.sheet)
+            self.open_sheet(link.reading.sheet)
         ours, theirs = (
             c.but(starts=None, guesses=None) for c in (self.state.choices, link.choices)
         )
@@ -156,10 +158,17 @@ class Store:
             self.note(wants_link=False, tab_before_export=self.state.view.tab)
             self.show(tab=tab)
 
-    def open_sheet(self, shown: str | None, wanted: str | None) -> None:
-        """Switch sheets. Each has its own state, and the default sheet's is stored under None."""
+    def remember_sheets(self, table: Table) -> None:
+        self.sheets = table.sheets
         if self.state.reading.sheet is None:
-            self._usual_sheet = shown
+            self._usual_sheet = table.understood.sheet
+
+    @property
+    def sheet(self) -> str | None:
+        return self.state.reading.sheet or self._usual_sheet
+
+    def open_sheet(self, wanted: str | None) -> None:
+        """Switch sheets. Each has its own state, and the default sheet's is stored under None."""
         tab, self._other_sheets[self.state.reading.sheet] = self.state.view.tab, self.state
         wanted = None if wanted == self._usual_sheet else wanted
         self.state = self._other_sheets.pop(wanted, State(ReadOptions(sheet=wanted)))

@@ -53,6 +53,7 @@ class Visit:
         self._examples: dict[str, Store] = {}
         self.own: LRUCache[str, Store] = LRUCache(limits.MAX_BYTES, _room_taken)
         self.uploaded = ""  # the key of the file that the uploader last gave
+        self.replacing_until = 0.0  # until then, an emptied uploader is about to get a new file
         self.opening = OPENINGS[language]  # it stays, so that Back finds what was there
         self.open_example(self.opening.example)
         self.has_clicked_a_node = False
@@ -66,6 +67,7 @@ class Visit:
         self.downloads: list[Any] = []
         # What `address` keeps.
         self.addressed: tuple[str, Link, str] | None = None  # with the language
+        self.link_problem: tuple[str, Any] = "", None  # and the `addressed` that it led to
         self.history: LRUCache[str, tuple[str, Link]] = LRUCache(KEPT_VIEWS)
 
     @property
@@ -103,11 +105,13 @@ class Visit:
     def speak(self, language: str) -> None:
         """Switch the language. A lesson continues on the translation of its table."""
         self.language, source, now = language, self.store.source, self.store.state.link
-        if not source.lesson or now.view.practice is not None:
+        if not source.lesson or (twin := in_language(source.key, self.reads_chinese)) == source.key:
             return
-        if (twin := in_language(source.key, self.reads_chinese)) != source.key:
-            self.open_example(twin)
-            self.store.restore(LESSONS[twin].resume(source.lesson, now))
+        self.open_example(twin)
+        self.store.restore(LESSONS[twin].resume(source.lesson, now))
+        if now.view.practice is not None:  # the exercise stays open over the lesson
+            kept = "practice", "log_base", "decimals", "sections"
+            self.store.show(**{name: getattr(now.view, name) for name in kept})
 
     def open_own(self, source: Source) -> None:
         self.store = self.own[source.key] = self.own.get(source.key) or Store(source)

@@ -1,15 +1,17 @@
 """The sidebar's first part: an upload, pasted cells or an example, and its sheet."""
 
-from functools import partial
+import time
 
 import streamlit as st
 
 from dtengine.runtime.language import _
 from dtengine.tables import Table
 from dtengine.tables.examples import EXAMPLES, is_chinese
-from dtengine.ui.shell import controls, visit
+from dtengine.ui.shell import controls, markup, visit
 from dtengine.ui.shell.sources import PASTED, Source
 from dtengine.ui.shell.state import Field, Store
+
+SECONDS_TO_START_UPLOAD = 5
 
 
 def show(store: Store) -> None:
@@ -18,9 +20,15 @@ def show(store: Store) -> None:
     def paste(cells: str) -> None:
         if cells.strip():
             here.open_own(Source(PASTED, cells))
+        else:
+            text = _("The box is empty. Paste the cells of your table into it first.")
+            st.toast(markup.markdown(text), icon=":material/content_paste_off:")
 
     def upload(given: Source | None) -> None:
         """A file that was removed, or had another put in its place, is gone."""
+        if given is None and time.monotonic() < here.replacing_until:
+            return  # the table stays until the new file has arrived
+        here.replacing_until = 0
         if here.uploaded:
             here.drop_own(here.uploaded)
         here.uploaded = given.key if given else ""
@@ -49,6 +57,9 @@ def show(store: Store) -> None:
             "nobody else can see it."
         ),
     )
+    # Streamlit reports a removal before it sends a file that replaces another. To tell the two
+    # apart, page.js presses this hidden button as soon as the new file is picked.
+    st.button(" ", "replacing", on_click=_expect_replacement)
     # Chinese tables come first for those who read them, and otherwise last.
     names = sorted(EXAMPLES, key=lambda name: is_chinese(name) != here.reads_chinese)
     titles = {name: _(EXAMPLES[name].title) for name in names}
@@ -56,8 +67,13 @@ def show(store: Store) -> None:
     controls.select(_("Or try an example"), field, titles, False, placeholder=_("Choose one"))
 
 
-def show_sheets(store: Store, table: Table) -> None:
-    if len(table.sheets) > 1:
-        shown = table.understood.sheet
-        field = Field("sheet", shown, partial(store.open_sheet, shown))
-        controls.select(_("Sheet"), field, table.sheets, of_table=False)
+def _expect_replacement() -> None:
+    visit.current().replacing_until = time.monotonic() + SECONDS_TO_START_UPLOAD
+
+
+def show_sheets(store: Store, table: Table | None) -> None:
+    if table:
+        store.remember_sheets(table)
+    if len(store.sheets) > 1:
+        field = Field("sheet", store.sheet, store.open_sheet)
+        controls.select(_("Sheet"), field, store.sheets, of_table=False)

@@ -15,7 +15,9 @@ def test_two_uploads_and_a_removal_leave_the_example_as_it_was(app):
     app.upload(FAULTS / "clinic.csv")
     app.press("C4.5")
     app.tab("Data")
+    n_addresses = app.page.evaluate("history.length")
     app.upload(FAULTS / "students.csv")
+    assert app.page.evaluate("history.length") == n_addresses + 1  # none for the example between
     assert "The root has" in app.text
     assert "chosen by cross-validation" in app.text
     app.page.get_by_role("button", name="Remove students.csv").click()

@@ -39,8 +39,12 @@ def show_editor(store: Store, table: Table, setup: Setup) -> None:
 
     def set_kind(kind: str) -> None:
         store.choose(lambda choices: choices.switch_columns([name], kind != "ignored"))
+        store.note(retyped=store.state.private.retyped | {name})
+        given = dict(store.state.reading.kinds)
         if kind != "ignored":
             correct("kinds", kind)
+        elif given.pop(name, None):  # a type that the cells do not fit would still be an error
+            store.correct("data", kinds=tuple(given.items()))
 
     def move(step: int) -> None:
         order = list(dict(store.state.reading.orders).get(name, shown))
@@ -55,9 +59,17 @@ def show_editor(store: Store, table: Table, setup: Setup) -> None:
         name = controls.select(_("Change a column"), field, setup.with_labels(frame), width=260)
         kind = kinds[name] if _is_used(setup, name) else "ignored"
         labels = {each: _(label) for each, label in KINDS.items()}
+        why_needed = {
+            setup.problem.weight: _("This column is the row weight, so it cannot be ignored."),
+            setup.target: _("This column is the target, so it cannot be ignored."),
+        }.get(name)
+        if why_needed:
+            del labels["ignored"]
         controls.segments(
-            _("Type"), Field("kind", kind, set_kind), labels, label_visibility="visible"
+            _("Type"), Field("kind", kind, set_kind), labels, label_visibility="visible", wrap=True
         )
+        if why_needed:
+            markup.note(why_needed)
     if kind != "ordered" or not isinstance(frame[name].dtype, pd.CategoricalDtype):
         return
     if 0 < len(shown := list(map(as_text, frame[name].cat.categories))) <= MAX_ORDERED:

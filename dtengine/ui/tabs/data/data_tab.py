@@ -16,6 +16,7 @@ from dtengine.runtime.budget import SMALL_BYTES
 from dtengine.runtime.language import _, ngettext
 from dtengine.study.setup import Setup
 from dtengine.tables import ReadOptions, Table
+from dtengine.tables.formats.workbook import SIGNATURES
 from dtengine.ui.shell import controls, downloads, markup, row_tables
 from dtengine.ui.shell.downloads import File
 from dtengine.ui.shell.sources import Reading
@@ -80,12 +81,11 @@ def _show_reading(store: Store, table: Table | None) -> None:
             controls.select(label, field(option), labels, placeholder=_("Automatic"), width=165)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        if table is None:  # a refused sheet leaves no list of the others
-            sheet = Field(
-                "typed_sheet", given.sheet or "", lambda to: store.open_sheet(None, to or None)
-            )
+        content = store.source.content
+        may_be_workbook = isinstance(content, bytes) and content.startswith(SIGNATURES)
+        if table is None and may_be_workbook and not store.sheets:  # no sheet has been read yet
+            sheet = Field("typed_sheet", given.sheet or "", lambda to: store.open_sheet(to or None))
             controls.enter(st.text_input, _("Sheet"), sheet, width=165)
-        pick(_("Encoding"), "encoding", {name: name for name in ENCODINGS})
         marks = {
             ",": _("Comma"),
             ";": _("Semicolon"),
@@ -93,7 +93,9 @@ def _show_reading(store: Store, table: Table | None) -> None:
             "|": _("Bar"),
             " ": _("Spaces"),
         }
-        pick(_("Separator"), "separator", marks)
+        if not store.sheets:
+            pick(_("Encoding"), "encoding", {name: name for name in ENCODINGS})
+            pick(_("Separator"), "separator", marks)
         if field("header_row").value is not None or table is None:
             controls.enter_or_blank(
                 st.number_input,
@@ -117,6 +119,19 @@ def _show_reading(store: Store, table: Table | None) -> None:
         if table is None or table.understood.header_row is not None:
             sideways = field("sideways")._replace(value=bool(given.sideways))
             controls.enter(st.toggle, _("The table runs sideways"), sideways)
-        plain = ReadOptions(sheet=given.sheet)
-        undo = partial(store.correct, "data", **vars(plain))
-        controls.button(_("Undo my corrections"), undo, disabled=given == plain)
+        is_as_read = given == ReadOptions(sheet=given.sheet) and not _switched_here(store)
+        controls.button(_("Undo my corrections"), partial(_undo, store), disabled=is_as_read)
+
+
+def _switched_here(store: Store) -> set[str]:
+    """The columns that were switched on or off by choosing their type, and not in the sidebar."""
+    state = store.state
+    return state.choices.columns.keys() & (state.private.retyped | dict(state.reading.kinds).keys())
+
+
+def _undo(store: Store) -> None:
+    undone = _switched_here(store)
+    kept = {name: on for name, on in store.state.choices.columns.items() if name not in undone}
+    store.choose(lambda choices: choices.but(columns=kept))
+    store.note(retyped=frozenset())
+    store.correct("data", **vars(ReadOptions(sheet=store.state.reading.sheet)))
