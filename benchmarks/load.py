@@ -13,12 +13,13 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 from sklearn.datasets import make_classification
 
-from benchmarks import synthetic
+from benchmarks import students, synthetic
 from benchmarks.visitor import Visitor
 from dtengine import CARTClassifier
 from dtengine.runtime.budget import COLLECT_EVERY_SECONDS
@@ -26,7 +27,7 @@ from dtengine.tables.examples import EXAMPLES
 from tests.ui.browser.driver import serving
 
 CAP = 2_700_000_000
-N_VISITORS, N_ROWS, SECONDS = 30, 5_000, 45
+N_VISITORS, N_STUDENTS, N_ROWS, SECONDS = 30, 100, 5_000, 45
 PAUSE_SECONDS = (1, 3)  # a person looks at the new tree before the next move
 CROSS_VALIDATE = "Is the difference real? Cross-validate them all"
 TABS = ("Compare", "Pruning", "Evaluate", "Segments", "Predict", "Data", "Export", "Tree")
@@ -51,7 +52,7 @@ def memory(server):
 
 
 def at_once(function, *lists):
-    with ThreadPoolExecutor(N_VISITORS) as pool:
+    with ThreadPoolExecutor(len(lists[0])) as pool:
         return list(pool.map(function, *lists))
 
 
@@ -172,6 +173,34 @@ def sliders():
         print(f"No error, and no other visitor's data: {memory(server)}")
 
 
+def study(visitor, number):
+    """Students with an even number follow the lessons, and the others do exercises."""
+    draw, times, end = random.Random(number), [], time.monotonic() + SECONDS
+    moves = (students.practise if number % 2 else students.follow_lessons)(visitor, draw)
+    while time.monotonic() < end:
+        time.sleep(draw.uniform(*PAUSE_SECONDS))
+        times.append(next(moves))
+        assert visitor.problems == [], visitor.problems
+    return times
+
+
+def lessons():
+    """A lecture hall on lessons and practice. The teacher has shown one step of each before."""
+    with capped() as (address, server):
+        for prepare in students.practise, students.follow_lessons:
+            [*islice(prepare(Visitor(address), random.Random(N_STUDENTS)), 6)]
+        visitors = [Visitor(address) for _ in range(N_STUDENTS)]
+        used = processor_seconds(server)
+        times = np.concatenate(at_once(study, visitors, range(N_STUDENTS)))
+        used = processor_seconds(server) - used
+        middle, slow = np.quantile(times, [0.5, 0.95])
+        print(
+            f"{N_STUDENTS} students made {len(times):,} moves: median {middle:.2f} s, 95% "
+            f"{slow:.2f} s; {used / len(times) * 1000:.0f} ms of the server's processor time for "
+            f"each; {memory(server)}"
+        )
+
+
 def uploads():
     """Sixteen visitors each upload 100,000 rows, four at a time, and then all leave."""
     with capped(STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL="4") as (address, server):
@@ -243,7 +272,7 @@ def clicks():
 if __name__ == "__main__":
     parts = {
         each.__name__: each
-        for each in (start, wide_and_gappy, examples, sliders, uploads, classes, clicks)
+        for each in (start, wide_and_gappy, examples, sliders, lessons, uploads, classes, clicks)
     }
     for part in sys.argv[1:] or parts:
         parts[part]()

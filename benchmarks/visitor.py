@@ -25,7 +25,7 @@ class Visitor:
             proxy=None,
         )
         self.states, self.uploaded, self.problems = {}, None, []
-        self.boxes, self.buttons, self.sections = {}, {}, {}
+        self.boxes, self.segments, self.sections = {}, {}, {}
         self.rerun()
 
     def _messages(self):
@@ -34,14 +34,14 @@ class Visitor:
             self.received += raw
             yield ForwardMsg.FromString(raw)
 
-    def rerun(self, seconds=None):
+    def rerun(self, *clicks, seconds=None):
         """Seconds until the whole page has come. With `seconds`, it waits only so long."""
         request, start = BackMsg(), time.perf_counter()
-        request.rerun_script.widget_states.widgets.extend(self.states.values())
+        request.rerun_script.widget_states.widgets.extend([*self.states.values(), *clicks])
         self.socket.send(request.SerializeToString())
         if seconds:
             return time.sleep(seconds)
-        self.received, self.sliders = b"", {}
+        self.received, self.sliders, self.buttons, self.groups = b"", {}, {}, []
         for message in self._messages():
             element = message.delta.new_element
             kind = element.WhichOneof("type")
@@ -55,7 +55,12 @@ class Visitor:
                 self.boxes[element.selectbox.label] = element.selectbox.id
             elif kind == "button_group":
                 group = element.button_group
-                self.buttons |= {option.content: group.id for option in group.options}
+                self.segments |= {option.content: group.id for option in group.options}
+                self.groups.append(group)
+            elif kind in ("button", "menu_button") and not getattr(element, kind).disabled:
+                self.buttons[getattr(element, kind).label] = getattr(element, kind)
+            elif kind in ("text_input", "number_input"):
+                self.boxes[getattr(element, kind).label] = getattr(element, kind).id
             elif kind == "slider" and not element.slider.disabled:
                 self.sliders[element.slider.label] = element.slider
             elif kind == "file_uploader":
@@ -68,6 +73,10 @@ class Visitor:
                 message.script_finished != message.FINISHED_EARLY_FOR_RERUN
             ):
                 break
+        # As in a browser, a widget that has left the page loses its value.
+        self.states = {
+            name: state for name, state in self.states.items() if state.id.encode() in self.received
+        }
         return time.perf_counter() - start
 
     def upload(self, name, content):
@@ -92,15 +101,26 @@ class Visitor:
 
     def _set(self, widget, seconds=None, **value):
         self.states[widget] = WidgetState(id=widget, **value)
-        return self.rerun(seconds)
+        return self.rerun(seconds=seconds)
 
     def slide(self, label, option):
         return self._set(self.sliders[label].id, string_array_value={"data": [option]})
 
     def press(self, option):
-        return self._set(self.buttons[option], string_array_value={"data": [option]})
+        return self._set(self.segments[option], string_array_value={"data": [option]})
+
+    def click(self, label):
+        return self.rerun(WidgetState(id=self.buttons[label].id, trigger_value=True))
+
+    def pick(self, menu, option):
+        picked = {"data": option}
+        return self.rerun(WidgetState(id=self.buttons[menu].id, string_trigger_value=picked))
+
+    def enter(self, label, number):
+        return self._set(self.boxes[label], double_value=number)
 
     def choose(self, label, option, seconds=None):
+        """Choose from a list, or type a text."""
         return self._set(self.boxes[label], seconds, string_value=option)
 
     def open_tab(self, title):
