@@ -27,7 +27,7 @@ PROGRAM_BYTES = 500e6  # Python, the libraries and the compiled engine
 KEPT_SHARE = 0.2  # for results between runs
 SMALL_BYTES = 20e6  # work that never waits
 MEASURE_EVERY_SECONDS = 0.5  # of work, since measuring takes as long as a quick run
-MAX_MEASURING = 0.05  # as a share of the work, where there is much to measure
+MAX_MEASURING = 0.02  # as a share of the work, where there is much to measure
 COLLECT_EVERY_SECONDS = 10
 
 

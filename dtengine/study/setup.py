@@ -37,7 +37,7 @@ from dtengine.study.advice import (
     holdout_for,
     is_large_and_sparse,
 )
-from dtengine.study.choices import Choices, Starts
+from dtengine.study.choices import Choices, Guesses, Starts
 from dtengine.study.constraints import ChosenConstraints
 from dtengine.study.division import DataSplit, date_columns, row_weights
 from dtengine.study.leakage import Leak, find_leaks
@@ -69,6 +69,7 @@ class Setup:
     ) -> None:
         self.frame, self.choices, self._memo = frame, choices, memo
         self.is_example, self.labels, self._typed = is_example, dict(labels), typed
+        self._configs: dict[str, ModelConfig] = {}  # the page asks for them again and again
         # The order matters: each step reads what the steps before it have set.
         self.left_out = self._columns_left_out()
         self.target = self._target()
@@ -107,6 +108,11 @@ class Setup:
             return reasons
         names = (name for name in guesses.left_out if name in self.frame)
         return {name: reasons.get(name, _("as in the link")) for name in names}
+
+    @property
+    def usual_guesses(self) -> Guesses:
+        """What today's rules guess about the table, whatever a link says."""
+        return self._memo.get("guesses", (), lambda: Guesses.of(self.frame))
 
     def _target(self) -> str:
         chosen = self.choices.target
@@ -341,6 +347,13 @@ class Setup:
     def config(self, algorithm: str = "", **overruling: Any) -> ModelConfig:
         """The config in force. `overruling` holds settings, or a `method`, to use instead."""
         algorithm = algorithm or self.algorithm
+        if overruling:
+            return self._config(algorithm, overruling)
+        if algorithm not in self._configs:
+            self._configs[algorithm] = self._config(algorithm, {})
+        return self._configs[algorithm]
+
+    def _config(self, algorithm: str, overruling: dict[str, Any]) -> ModelConfig:
         config = self.starting_config(algorithm, overruling.pop("method", None))
         chosen = {each.name: self._chosen(each, algorithm, config) for each in in_force(config)}
         values = {name: value for name, value in chosen.items() if value is not UNSET} | overruling

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 
 from dtengine.learn.presets import PRESETS
-from dtengine.study.choices import Choices, Guesses, Settings, Starts
+from dtengine.study.choices import Choices, Settings, Starts
 from dtengine.study.setup import Setup
 from dtengine.study.starts import values_of
 
@@ -29,7 +29,7 @@ def spelled_out(setup: Setup, with_every_algorithm: bool = False) -> Choices:
         weight=setup.problem.weight or setup.choices.weight,
         weight_kind=setup.weight_kind if setup.problem.weight else setup.choices.weight_kind,
         algorithm=setup.algorithm,
-        guesses=setup.choices.guesses or Guesses.of(setup.frame),
+        guesses=setup.choices.guesses or setup.usual_guesses,
         starts=starts,
     )
 
@@ -53,7 +53,7 @@ def without_the_usual(setup: Setup) -> Choices:
     if choices.weight_kind == "sampling":
         choices = choices.but(weight_kind=None)
     # A table that came in a link lacks what its file said of the columns, so it keeps the guesses.
-    if setup.is_example and choices.guesses and choices.guesses == Guesses.of(setup.frame):
+    if setup.is_example and choices.guesses and choices.guesses == setup.usual_guesses:
         return choices.but(guesses=None)
     return choices
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
+from weakref import ref
 
 import streamlit as st
 
@@ -117,7 +118,6 @@ def draw(
 ) -> None:
     """`marked` nodes are ringed and their paths lit. What `pruned` lacks is faded."""
     ids = {node.id for node in view.nodes}
-    dot = view_to_dot(view, pruned, has_legend=False, rate_of=rate_of)
     key = controls.table_key(place)
     faded: list[int | str] = []
     if pruned is not None:
@@ -125,13 +125,13 @@ def draw(
         faded += ids - set(pruned.ids.tolist())
         faded += [f"{node_id}_{kind}" for node_id in cut for kind in ("empty", "more")]
     legend = legend_of(view.top.tree, rate_of)[:MAX_IN_LEGEND]
-    memo, store = visit.current().widest_memo, visit.current().store
+    store = visit.current().store
 
     # Registered on each run, since the registry belongs to a runtime and not to the process.
     st.components.v2.component("dtengine_tree", **_PARTS)(
         key=key,
         data={
-            "svg": memo.get("svg", dot, lambda: to_svg(dot), 200 if memo.is_public else 12),
+            "svg": _svg_of(view, pruned, rate_of),
             "height": height,
             "legend": [(shorten(name, 16), colour) for name, colour in legend],
             "tools": _tools(),
@@ -144,6 +144,24 @@ def draw(
         },
         on_clicked_change=controls.on_event(key, lambda event: click and click(event["clicked"])),
     )
+
+
+def _svg_of(view: TreeView, pruned: Tree | None, rate_of: str | None) -> str:
+    """Writing the DOT is cached by the view. Laying it out is cached by the DOT, since many
+    settings give the same picture.
+    """
+    here = visit.current()
+    memo = here.widest_memo
+    keep = 200 if memo.is_public else 12
+
+    def lay_out() -> str:
+        dot = view_to_dot(view, pruned, has_legend=False, rate_of=rate_of)
+        return memo.get("svg", dot, lambda: to_svg(dot), keep)
+
+    # The references are weak, so that a picture does not keep its tree alive.
+    trees = ref(view.top.tree), None if pruned is None else ref(pruned)
+    shown = tuple(node.index for node in view.nodes)
+    return memo.get("picture", (trees, shown, rate_of, here.language), lay_out, keep)
 
 
 def _tools() -> dict[str, tuple[str, str]]:

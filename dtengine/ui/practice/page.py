@@ -55,9 +55,13 @@ def _show_exercise(store: Store, practice: Practice, given: Exercise) -> None:
     questions, final = sheet.questions_of(given, notation)
     question = questions[practice.n_done] if practice.n_done < len(questions) else None
     markup.say(sheet.task(given, notation))
-    svg = picture(given, final, None, is_finished=True)
-    if question:
-        svg = picture(given, question.tree, question.node, is_finished=False)
+    tree, node = (question.tree, question.node) if question else (final, None)
+
+    def show_tree() -> None:
+        here = visit.current()
+        draw = partial(picture, given, tree, node, is_finished=not question)
+        _show_picture(here.memo.get("practice tree", (given, practice.n_done, here.language), draw))
+
     left, right = st.columns([0.45, 0.55], gap="medium")
     with left:
         if question:
@@ -66,19 +70,19 @@ def _show_exercise(store: Store, practice: Practice, given: Exercise) -> None:
             with st.container(key="practice_rows"):
                 markup.table(*given.table.listed(rows)[:2], n_labels=0)
         else:
-            _show_tree(svg)
+            show_tree()
     with right:
         if question:
             _ask(store, practice, question)
         else:
             _finish(store, practice, len(questions), notation)
         if rows and (practice.n_done or given.kind in PRUNING):
-            _show_tree(svg)
+            show_tree()
     if question and practice.n_done in practice.shown and practice.gives_answers:
         _show_solution(question, notation)
 
 
-def _show_tree(svg: str) -> None:
+def _show_picture(svg: str) -> None:
     source = base64.b64encode(svg.encode()).decode()
     st.html(
         f'<img src="data:image/svg+xml;base64,{source}" alt="{escape(_("The tree so far"))}" '
