@@ -53,6 +53,8 @@ from dtengine.runtime.errors import DataError, DriftWarning
 class Estimator(Exports, SegmentMethods, Checking, Explaining, Saving, BaseEstimator):
     preset: ClassVar[Preset]
     task: ClassVar[Task]
+    # With metadata routing, the groups that a splitter gets also reach the folds inside `fit`.
+    __metadata_request__fit: ClassVar = {"groups": True}
 
     max_depth: int | None = None
     min_gain: float = 0.0
@@ -258,7 +260,7 @@ class Estimator(Exports, SegmentMethods, Checking, Explaining, Saving, BaseEstim
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
 
@@ -313,6 +315,11 @@ class Classifier(ClassifierMixin, Estimator):
         """The probability of each class, as rows × classes, in the order of `classes_`."""
         estimates = self._estimate(X)
         return self.model_.target.reported(estimates)
+
+    def predict_log_proba(self, X: Any) -> Array:
+        """The natural logarithm of `predict_proba`, which is −inf for a probability of 0."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
 
     def predict(self, X: Any) -> Array:
         """The class of each row.

@@ -217,11 +217,11 @@ class Explaining:
         out.
         """
         data, held_out, config = self._encode_like(self.model_, X, y, weight), None, self._config
-        if (numbers := read_groups(groups, len(X))) is not None:
+        if (numbers := read_groups(groups, inputs.count_rows(X))) is not None:
             data = replace(data, groups=numbers[data.origin])
-        if (ranks := read_times(times, len(X))) is not None:
+        if (ranks := read_times(times, inputs.count_rows(X))) is not None:
             data = replace(data, times=ranks[data.origin])
-        if len(X) == self._n_rows and len(self.validation_rows_):
+        if inputs.count_rows(X) == self._n_rows and len(self.validation_rows_):
             is_held = np.isin(data.origin, self.validation_rows_)
             data, held_out = data.take(np.flatnonzero(~is_held)), data.take(np.flatnonzero(is_held))
         limits = config.pruning.limits
@@ -235,6 +235,8 @@ class Explaining:
             if row and not find_columns(self.model_.columns, map(str, row)):
                 raise DataError(_("The row has none of the model's columns."))
             return row
+        if sparse.issparse(row):
+            row = row.toarray()
         if isinstance(row, pd.Series):
             attrs, row = row.attrs, row.to_frame().T.infer_objects()
             row.attrs = attrs

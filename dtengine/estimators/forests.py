@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted
 
+from dtengine.estimators import inputs
 from dtengine.estimators.base import Classifier, Regressor
 from dtengine.estimators.family import ManyTrees
 from dtengine.evaluate.drift.summarising import HeldOutFinder, HeldOutRows
@@ -80,7 +81,7 @@ class _Forest(ManyTrees):
         check_is_fitted(self)
         assert isinstance(self.model_, Ensemble)
         data = self._encode_like(self.model_, X, y, sample_weight)
-        if (numbers := read_groups(groups, len(X))) is not None:
+        if (numbers := read_groups(groups, inputs.count_rows(X))) is not None:
             data = replace(data, groups=numbers[data.origin])
         if not was_grown_on(self.model_, data, self._seed):
             raise DataError(

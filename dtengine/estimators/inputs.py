@@ -3,6 +3,7 @@
 Some messages here keep scikit-learn's wording, because its estimator checks look for it.
 """
 
+import math
 import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -12,6 +13,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pandas.api.types import infer_dtype
+from scipy import sparse
 from sklearn.utils.validation import check_array, column_or_1d
 
 from dtengine.learn.dataset import Task
@@ -24,6 +26,7 @@ from dtengine.runtime.language import _
 from dtengine.tables.units import DURATION, SHARES, TIME
 
 BARE_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
+MAX_SPARSE_CELLS = 250_000_000  # 2 GB, once the zeros are filled in
 
 
 def has_names(X: Any) -> bool:
@@ -55,14 +58,44 @@ def as_table(X: Any) -> Rows:
     and so on.
     """
     if has_names(X := _in_pandas(X)):
-        return Rows(X)
+        return _dense(Rows(X))
+    if sparse.issparse(X):
+        _check_room_for_zeros(X.shape)
+        X = X.toarray()
     is_matrix = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "fiu" and X.size
     if not (is_matrix or isinstance(X, pd.DataFrame)):
         if isinstance(X, list | tuple):  # NumPy would turn numbers beside words into words
             X = np.array(X, dtype=object)
         X = check_array(X, dtype=None, ensure_all_finite=False, ensure_min_samples=0)
         X = pd.DataFrame(X, copy=False)
-    return Rows(X, [f"x{index}" for index in range(X.shape[1])])
+    return _dense(Rows(X, [f"x{index}" for index in range(X.shape[1])]))
+
+
+def _dense(rows: Rows) -> Rows:
+    """The same table without sparse columns, such as `get_dummies` can make."""
+    if pd.SparseDtype not in map(type, rows.dtypes):
+        return rows
+    table: pd.DataFrame = rows.table
+    _check_room_for_zeros(table.shape)
+    table = table.copy(deep=False)
+    for place, dtype in enumerate(rows.dtypes):
+        if isinstance(dtype, pd.SparseDtype):
+            table.isetitem(place, rows.column(place).to_numpy())
+    return Rows(table, rows.names)
+
+
+def _check_room_for_zeros(shape: tuple[int, ...]) -> None:
+    if (n_cells := math.prod(shape)) > MAX_SPARSE_CELLS:
+        raise DataError(
+            f"A sparse table is made dense, and this one would have {n_cells:,} cells. The limit "
+            f"is {MAX_SPARSE_CELLS:,}. Pass categorical columns as they are, without one-hot "
+            "encoding, or use fewer rows or features."
+        )
+
+
+def count_rows(X: Any) -> int:
+    """`len` refuses a sparse matrix."""
+    return X.shape[0] if sparse.issparse(X) else len(X)
 
 
 def as_table_like(
@@ -116,6 +149,11 @@ def warn_of_lost_units(table: Rows, columns: Iterable[Column]) -> None:
 def as_target(y: Any, n_rows: int, task: Task) -> pd.Series:
     if y is None:
         raise DataError("A tree requires y to be passed, but the target y is None.")
+    if isinstance(y, str):
+        raise DataError(
+            f"y takes the target's values, not its name: pass table.drop(columns={y!r}) as X, and "
+            f"table[{y!r}] as y."
+        )
     if isinstance(y := _in_pandas(y), pd.DataFrame) and y.shape[1] == 1:
         y = y.iloc[:, 0]
     if not isinstance(y, pd.Series | pd.Categorical):
@@ -123,6 +161,8 @@ def as_target(y: Any, n_rows: int, task: Task) -> pd.Series:
         is_plain = values.ndim == 1 and values.dtype.kind != "c"
         y = values if is_plain else column_or_1d(values, warn=True)
     target = y if isinstance(y, pd.Series) else pd.Series(y, copy=False)
+    if isinstance(target.dtype, pd.SparseDtype):
+        target = target.sparse.to_dense()
     if target.dtype == object:
         target = target.infer_objects()
     if len(target) != n_rows:

@@ -44,6 +44,7 @@ EDITS = Setting(
     parameter="edits",
 )
 CLASS_SETTINGS = settings_of(ClassOptions, "classes")
+SCIKIT_LEARN_NAMES_FOR_GAIN = "entropy", "log_loss"
 PLAIN_TYPES, EMPTY = (bool, int, float, str, type(None)), ()
 
 
@@ -62,14 +63,15 @@ def _is_left_to_size(preset: Preset, name: str, value: Any) -> bool:
 
 def _read_config(preset: Preset, task: Task, /, **given: Any) -> ModelConfig:
     config = preset.config(task)
-    if task == "classification" and given.get("criterion") == "entropy":  # scikit-learn's name
+    if task == "classification" and given.get("criterion") in SCIKIT_LEARN_NAMES_FOR_GAIN:
         given = {**given, "criterion": "gain"}
-    values = {
-        name: setting.check(given[setting.parameter], config)
+    wanted = {
+        name: given[setting.parameter]
         for name, setting in config.settings.items()
         if setting.parameter in given
         and not _is_left_to_size(preset, name, given[setting.parameter])
     }
+    values = _checked(config, wanted)
     by_validation = BY_VALIDATION[VALIDATION_PRUNING.check(given.get("validation_pruning"))]
     values["stop_by_validation"], values["reduced_error"] = by_validation
     edits = tuple(EDITS.check(given.get("edits", ())))
@@ -82,6 +84,28 @@ def _read_config(preset: Preset, task: Task, /, **given: Any) -> ModelConfig:
         calibrate=calibrate,
         coverage=COVERAGE.check(given.get("coverage")),
     )
+
+
+def _checked(config: ModelConfig, wanted: Parameters) -> dict[str, Any]:
+    """The error for a wrong value lists only the choices that suit the other parameters."""
+    settings = config.settings
+    wrong = [name for name in wanted if wanted[name] not in settings[name].values_for(config)]
+    values = {n: settings[n].check(v, config) for n, v in wanted.items() if n not in wrong}
+    for name in wrong:
+        allowed = settings[name].values_for(config)
+        if isinstance(allowed, OneOf):
+            usable = [v for v in allowed.labels if _can_combine(config, values | {name: v})]
+            allowed = OneOf(dict.fromkeys(usable or allowed.labels, ""))
+        replace(settings[name], values=allowed).check(wanted[name])  # it raises the error
+    return values
+
+
+def _can_combine(config: ModelConfig, values: Parameters) -> bool:
+    try:
+        config.with_values(values)
+    except ValueError:
+        return False
+    return True
 
 
 # Checking the parameters takes a tenth as long as a small fit.

@@ -6,6 +6,7 @@ from typing import IO, Any
 from sklearn.utils.validation import check_is_fitted
 
 from dtengine.model.targets import Classes
+from dtengine.runtime.errors import DataError
 from dtengine.runtime.files import write_atomically
 from dtengine.runtime.language import _
 from dtengine.store import model_file
@@ -36,6 +37,12 @@ def load_model(source: str | os.PathLike[str] | IO[Any]) -> Any:
     The file is JSON, written by `save`, the dashboard or `dtengine fit`. Loading it runs no code
     from it. A damaged file raises a `DataError`.
     """
+    if not (isinstance(source, str | os.PathLike) or hasattr(source, "read")):
+        raise DataError(
+            "load_model takes the path of a dtengine model file, or that file opened, and not a "
+            f"{type(source).__name__}. It cannot convert another library's model: fit a dtengine "
+            "estimator, such as CARTClassifier, on the same rows."
+        )
     return from_json(model_file.read_bytes(source))
 
 

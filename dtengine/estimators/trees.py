@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from dtengine.estimators import inputs
 from dtengine.estimators.base import Classifier, Estimator, Regressor
 from dtengine.explain.splits.node_search import NodeSearch
 from dtengine.learn.edits import Edit
@@ -48,7 +49,7 @@ class OneTree(Estimator):
     def _search(self, X: Any, y: Any, node: int, sample_weight: Any) -> NodeSearch:
         index = self._grown_node(node).index
         data = self._encode_like(self.tree_, X, y, sample_weight)
-        if len(X) == self._n_rows:
+        if inputs.count_rows(X) == self._n_rows:
             data = data.take(np.flatnonzero(~np.isin(data.origin, self.validation_rows_)))
         return NodeSearch(self.grown_tree_, index, data, self._config.growth)
 

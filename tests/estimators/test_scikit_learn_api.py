@@ -33,6 +33,9 @@ OTHERS = [
     ScorecardClassifier(n_terms=3),
     ScorecardRegressor(n_terms=3),
 ]
+WEIGHTS_EQUAL_COPIES = [
+    f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")
+]
 
 
 def exemptions(estimator):
@@ -43,15 +46,15 @@ def exemptions(estimator):
             "min_weight_fraction_leaf. test_pruning.py covers class weights."
         }
     if getattr(estimator, "leaf", None) == "linear":
-        return {
-            "check_sample_weight_equivalence_on_dense_data": "How many terms a formula can afford "
-            "depends on the number of rows, which a weight does not raise."
-        }
+        return dict.fromkeys(
+            WEIGHTS_EQUAL_COPIES,
+            "How many terms a formula can afford depends on the number of rows, which a weight "
+            "does not raise.",
+        )
     if isinstance(estimator, RandomForestClassifier | RandomForestRegressor):
-        return {
-            "check_sample_weight_equivalence_on_dense_data": "A bootstrap draws a heavy row whole, "
-            "and its copies one by one."
-        }
+        return dict.fromkeys(
+            WEIGHTS_EQUAL_COPIES, "A bootstrap draws a heavy row whole, and its copies one by one."
+        )
     return {}
 
 
