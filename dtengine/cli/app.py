@@ -10,14 +10,16 @@ from dtengine.runtime.first_table import FirstTable
 
 
 def run(arguments: Namespace) -> None:
-    if arguments.file:
-        first_table.given = _read(arguments.file)
     package = Path(__file__).resolve().parents[1]
     # A wheel carries the page inside the package; a checkout keeps it beside it. In both,
     # Streamlit finds the theme in the .streamlit folder next to the page.
     folder = package / "dashboard" if (package / "dashboard").is_dir() else package.parent
     sys.argv = ["streamlit", "run", str(folder / "streamlit_app.py")]
     sys.argv += ["--server.address=127.0.0.1", "--browser.gatherUsageStats=false"]
+    if arguments.file:
+        first_table.given = _read(arguments.file)
+        # Or a web site could point its own name at this computer, and then read the table.
+        sys.argv += ["--server.allowedHosts=127.0.0.1", "--server.allowedHosts=localhost"]
     if arguments.port:
         sys.argv.append(f"--server.port={arguments.port}")
     if arguments.no_browser:

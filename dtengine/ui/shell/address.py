@@ -21,7 +21,7 @@ from dtengine.tables.exact import options_for
 from dtengine.tables.examples import EXAMPLES
 from dtengine.teach.lessons import LESSONS
 from dtengine.ui.shell import markup
-from dtengine.ui.shell.sources import FIRST_EXAMPLE, linked_source
+from dtengine.ui.shell.sources import FIRST_EXAMPLE, FIRST_FILE, first_file_source, linked_source
 from dtengine.ui.shell.state import Store
 from dtengine.ui.shell.visit import LANGUAGES, Visit, current
 
@@ -66,6 +66,9 @@ def show_problem() -> None:
 
 
 def _open_table(visit: Visit, query: dict[str, str]) -> Link:
+    if (file := first_file_source()) and _names_first_file(query):
+        visit.open_own(file)
+        return visit.history.get(query.get("own", ""), (FIRST_FILE, Link()))[1]
     if "own" in query:
         key, link = visit.history.get(query["own"], ("", visit.opening))
         if key in visit.own:
@@ -89,6 +92,13 @@ def _open_table(visit: Visit, query: dict[str, str]) -> Link:
             )
         )
     return link
+
+
+def _names_first_file(query: dict[str, str]) -> bool:
+    """The file of `dtengine app FILE` is at the plain address, and outlasts a reload."""
+    if {"v", "s"} & set(query):
+        return False
+    return "own" not in query or query["own"].startswith(f"{FIRST_FILE}.")
 
 
 def _show(visit: Visit, link: Link) -> None:
@@ -154,10 +164,11 @@ def update(visit: Visit, store: Store, setup: Setup | None) -> None:
     if (shown := (key, link, visit.language)) == visit.addressed:
         return
     query = _pack(link, setup) if link.example or link.table else None
-    if link == visit.opening:
+    if link == visit.opening and not first_file_source():
         query = {}
     if query is None:  # a random word, which means nothing outside this visit
-        query = {"own": secrets.token_urlsafe(6)}
+        prefix = f"{FIRST_FILE}." if key == FIRST_FILE else ""
+        query = {"own": prefix + secrets.token_urlsafe(6)}
         visit.history[query["own"]] = key, link
         if link.view.practice is not None:  # it needs no table, so it outlasts a reload
             query |= pack(practice_link(link.view)) or {}

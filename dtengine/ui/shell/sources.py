@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
+from dtengine.runtime import first_table
 from dtengine.runtime.budget import SMALL_BYTES, claim
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
@@ -21,6 +22,7 @@ from dtengine.teach.lesson import Lesson
 from dtengine.teach.lessons import LESSONS
 
 FIRST_EXAMPLE = "penguins"
+FIRST_FILE = "file"  # the key of the file that `dtengine app FILE` was given
 PASTED, SHARED = N_("Pasted table"), N_("Shared table")
 # The memory that reading takes for each byte of a file, up to what the reader's limits allow.
 TEXT_FACTOR, PACKED_FACTOR, MAX_TO_READ = 9, 60, 1.5e9
@@ -63,6 +65,14 @@ def example_source(name: str) -> Source:
     path, example = example_path(table), EXAMPLES[table]
     title = lesson.title if lesson else example.title
     return Source(title, path.read_bytes(), path.name, name, example.credit, lesson)
+
+
+def first_file_source() -> Source | None:
+    """The file that `dtengine app FILE` was given. A hosted dashboard has none."""
+    given = first_table.given
+    if given is None or given.content is None:
+        return None
+    return Source(given.name, given.content, given.name, FIRST_FILE)
 
 
 def linked_source(title: str, table: str) -> Source:

@@ -14,6 +14,7 @@ from typing import Any
 import streamlit as st
 from cachetools import LRUCache
 
+from dtengine.runtime import first_table
 from dtengine.runtime.budget import Budget
 from dtengine.runtime.language import speaking
 from dtengine.runtime.memo import Memo
@@ -46,6 +47,11 @@ def _room_taken(store: Store) -> int:
     return min(max(len(store.source.content), least), limits.MAX_BYTES)
 
 
+def _opening(language: str) -> Link:
+    given = first_table.given
+    return Link(given.name) if given and given.content is None else OPENINGS[language]
+
+
 class Visit:
     def __init__(self, language: str) -> None:
         self.language = self.browser_language = language
@@ -54,7 +60,7 @@ class Visit:
         self.own: LRUCache[str, Store] = LRUCache(limits.MAX_BYTES, _room_taken)
         self.uploaded = ""  # the key of the file that the uploader last gave
         self.replacing_until = 0.0  # until then, an emptied uploader is about to get a new file
-        self.opening = OPENINGS[language]  # it stays, so that Back finds what was there
+        self.opening = _opening(language)  # it stays, so that Back finds what was there
         self.open_example(self.opening.example)
         self.has_clicked_a_node = False
         self._practice_view: View | None = None
