@@ -74,16 +74,23 @@ def legend_of(tree: Tree, rate_of: str | None = None) -> Legend:
 
 
 def view_to_dot(
-    view: TreeView, pruned: Tree | None = None, has_legend: bool = True, rate_of: str | None = None
+    view: TreeView,
+    pruned: Tree | None = None,
+    has_legend: bool = True,
+    rate_of: str | None = None,
+    is_sideways: bool = False,
 ) -> str:
     """The DOT source of a view.
 
     `pruned` is a pruned copy of the tree, whose leaves are then drawn as leaves. `rate_of` is the
-    name of a class, whose rate is then written in each node and sets its shade.
+    name of a class, whose rate is then written in each node and sets its shade. A sideways
+    tree has its root on the left.
     """
     graph, tree = graphviz.Digraph("tree"), view.top.tree
     shading = Shading.of(tree, rate_of)
     graph.attr(bgcolor="transparent", nodesep="0.12", ranksep="0.16", ordering="out", pad="0.12")
+    if is_sideways:
+        graph.attr(rankdir="LR", nodesep="0.06")
     graph.attr(tooltip=" ", fontname=FONT, fontsize=str(EDGE_POINTS), fontcolor=colours.INK)
     graph.attr("node", shape="box", color=colours.EDGE, style="rounded,filled", width="0")
     graph.attr("node", height="0", margin="0.09,0.06", fontname=FONT, fontcolor=colours.INK)

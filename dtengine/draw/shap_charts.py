@@ -48,7 +48,10 @@ def waterfall(shap: Shap, X: Array, values: Array, output: int) -> go.Figure:
     )
     ends = figures.scatter("markers+text", totals[[0, -1]], [0, last], hoverinfo="skip")
     ends |= {"text": [plotly_text(form.text(total, span)) for total in totals[[0, -1]]]}
-    ends |= {"textposition": "middle right", "cliponaxis": False}
+    # Each label faces the middle, since a narrow chart has no room for it at the edge.
+    middle = (totals.min() + totals.max()) / 2
+    sides = ["middle left" if total > middle else "middle right" for total in totals[[0, -1]]]
+    ends |= {"textposition": sides, "cliponaxis": False}
     ends |= {"marker": {"symbol": "diamond", "size": 11, "color": colours.EDGE}}
     reach = [totals.min() - 0.2 * span, totals.max() + 0.2 * span]
     first, final = end_names(shap, X, output)
@@ -59,6 +62,7 @@ def waterfall(shap: Shap, X: Array, values: Array, output: int) -> go.Figure:
         xaxis=figures.value_axis(shap.scale_name(output), form, reach, range=reach, zeroline=False),
         yaxis=figures.named_axis(names, ems=22, range=[last + 0.5, -0.5]),
         bargap=0.3,
+        margin={"l": 4, "r": 36, "t": 8, "b": 4},  # for the label of the bar that reaches furthest
         uniformtext={"minsize": 11, "mode": "show"},
     )
 

@@ -169,6 +169,14 @@ class Metric:
             return f"{value:.{self.decimals}f}"
         return percent(value, ".1f") if self.is_share else self.format.text(value)
 
+    def difference_text(self, difference: float, digits: int) -> str:
+        """A difference between two scores. For a proportion, it is in percentage points."""
+        if self.decimals is not None:
+            return self.text(difference)
+        if self.is_share:
+            return f"{difference * 100:.1f}"
+        return self.format.text(difference, digits=digits)
+
     def by_fold(self, evaluation: Evaluation) -> Array:
         folds = np.unique(evaluation.fold)
         return np.array([self.of(evaluation.take(evaluation.fold == fold)) for fold in folds])
@@ -182,8 +190,7 @@ class Metric:
         if np.isfinite(scores).sum() < 2:
             return text
         spread = float(np.nanstd(scores, ddof=1))
-        margin = f"{spread * 100:.1f}" if self.is_share else self.format.text(spread, digits=2)
-        return f"{text} ± {margin}"
+        return f"{text} ± {self.difference_text(spread, digits=2)}"
 
 
 def _squared_error(evaluation: Evaluation) -> float:

@@ -7,10 +7,11 @@ the answer sheets all show the same figures. A "working" is a calculation writte
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Literal, Self
 
 MAX_TERMS = 6
-MAX_DIGITS = 15  # the significant digits of a float
+WHOLE_DIGITS = 5  # each further digit before the point takes the place of a decimal
 TEX_ESCAPES = {ord(sign): f"\\{sign}" for sign in "&%$#_{}"} | str.maketrans(
     {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
 )
@@ -44,7 +45,10 @@ class Notation:
         return 1.0 if self.log_base == "2" else math.log(2)
 
     def number(self, value: float) -> str:
-        """Rounds to the decimals. A number too small for them keeps three significant digits."""
+        """Rounds to the decimals.
+
+        A number too small for them keeps three significant digits, and a large one gets fewer.
+        """
         size, unit = abs(value), 10.0**-self.decimals
         if not math.isfinite(value):
             return str(value).replace("inf", "∞")
@@ -53,8 +57,12 @@ class Notation:
         magnitude = math.floor(math.log10(size))
         if size < max(unit / 2, min(0.001, 10 * unit)):
             return f"{value:.{min(12, 2 - magnitude)}f}"
-        places = max(0, min(self.decimals, MAX_DIGITS - 1 - magnitude))
+        places = max(0, self.decimals - max(0, magnitude + 1 - WHOLE_DIGITS))
         return f"{value:.{places}f}".removesuffix("." + "0" * places)
+
+    def in_a_sentence(self, value: float) -> str:
+        """With commas between the thousands, which a formula does without."""
+        return f"{Decimal(self.number(value)):,f}" if math.isfinite(value) else self.number(value)
 
     def information(self, bits: float) -> str:
         return self.number(bits * self.per_bit)

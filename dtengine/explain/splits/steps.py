@@ -3,6 +3,7 @@
 Each step is a function that builds its trees when it is called, so a long replay costs little.
 """
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -11,6 +12,7 @@ from dtengine.learn.prune.stage import PruningStep, Steps
 from dtengine.learn.settings import Pruning
 from dtengine.learn.trainer import Trainer
 from dtengine.model.nodes import Node
+from dtengine.model.targets import Classes
 from dtengine.runtime.language import _, count, ngettext
 
 
@@ -44,4 +46,17 @@ def growth_steps(trainer: Trainer, pruning: Pruning) -> Steps:
 def pruning_steps(trainer: Trainer, pruning: Pruning) -> Steps:
     """The decisions of every stage in turn."""
     job = trainer.job(pruning)
-    return [step for stage, tree, _to in trainer.walk(pruning) for step in stage.steps(tree, job)]
+    steps = [step for stage, tree, _to in trainer.walk(pruning) for step in stage.steps(tree, job)]
+    target = trainer.data.target
+    if isinstance(target, Classes) and target.has_uneven_weights:
+        note = _("Each row counts with the weight of its class, so errors are not numbers of rows.")
+    elif (trainer.data.weight != 1).any():
+        note = _("Each row counts with its weight.")
+    else:
+        return steps
+
+    def with_note(make: Callable[[], PruningStep]) -> PruningStep:
+        step = make()
+        return step._replace(sentence=f"{step.sentence} {note}")
+
+    return [partial(with_note, step) for step in steps]

@@ -90,6 +90,10 @@ class MergeSameClass(Stage):
     reason = N_("All the leaves below it predict the same class, so they were merged.")
 
     def apply(self, tree: Tree, job: Job) -> Tree:
-        differs = np.zeros(len(tree), bool)
-        differs[1:] = tree.predictions[1:] != tree.predictions[tree.parent[1:]]
-        return tree.prune(tree.sum_below(differs) == differs)
+        return merge_same_class(tree)
+
+
+def merge_same_class(tree: Tree) -> Tree:
+    differs = np.zeros(len(tree), bool)
+    differs[1:] = tree.predictions[1:] != tree.predictions[tree.parent[1:]]
+    return tree.prune(tree.sum_below(differs) == differs)

@@ -5,6 +5,7 @@ const LEGIBLE_SCALE = 0.72;
 const NEARLY = 0.8; // a picture that nearly fits is shrunk rather than cropped
 const LARGEST_FIT = 1.3;
 const PHONE = { width: 500, leastScale: 0.85, nearly: 0.75, leastHeight: 220, foot: 70 };
+const FOOT = 40; // the legend and the buttons
 const DRAG_PIXELS = 4;
 const LEGEND = { font: "12px Helvetica, Arial, sans-serif", margin: 9, line: 18, swatch: 11, leastWidth: 480 };
 
@@ -34,11 +35,15 @@ class Canvas {
       png: () => this.savePng(),
     };
     frame.querySelectorAll("button").forEach((button) => (button.onclick = actions[button.dataset.do]));
-    new ResizeObserver(() => this.svg && !this.isMoved && this.fit()).observe(this.stage);
+    new ResizeObserver(() => {
+      if (!this.svg || this.isMoved) return;
+      if (this.bestSource() === this.source) this.fit();
+      else this.update(this.data, this.send);
+    }).observe(this.stage);
   }
 
   update(data, send) {
-    this.send = send;
+    Object.assign(this, { data, send });
     this.legend = data.legend;
     this.leastScale = data.fitsWhole ? 0 : LEGIBLE_SCALE;
     this.tallest = data.height;
@@ -48,8 +53,10 @@ class Canvas {
       Object.assign(button, { textContent: face, title: hint, ariaLabel: face.length > 1 ? null : hint });
     }
     this.frame.querySelector(".legend").replaceChildren(...data.legend.map(legendEntry));
-    const isNew = data.svg !== this.source;
-    if (isNew) this.replacePicture(data.svg);
+    const source = this.bestSource();
+    const isNew = source !== this.source;
+    this.isSideways = source === data.sideways;
+    if (isNew) this.replacePicture(source);
     else this.setHeight();
     const mark = (name, ids) => {
       this.sheet.querySelectorAll(`.${name}`).forEach((element) => element.classList.remove(name));
@@ -61,6 +68,20 @@ class Canvas {
     const selected = this.find(`node-${data.selected[0]}`);
     if (selected && (isNew || selected !== this.lastSelected)) this.reveal(selected);
     this.lastSelected = selected;
+  }
+
+  // The tree is drawn from left to right only if that shows it whole where upright it is cropped.
+  bestSource() {
+    const { svg, sideways } = this.data;
+    if (!sideways) return svg;
+    if (this.clicked || this.isMoved) return this.isSideways ? sideways : svg;
+    const room = document.fullscreenElement ? innerHeight : this.tallest;
+    const scaleOf = (source) => {
+      const [width, height] = source.match(/viewBox="\S+ \S+ (\S+) ([^"]+)/).slice(1);
+      return Math.min(this.stage.clientWidth / width, (room - FOOT) / height);
+    };
+    const least = this.isPhone ? PHONE.nearly : LEGIBLE_SCALE * NEARLY;
+    return scaleOf(svg) < least && scaleOf(sideways) > scaleOf(svg) ? sideways : svg;
   }
 
   replacePicture(source) {
@@ -86,7 +107,8 @@ class Canvas {
       // A subtree was opened: keep its node under the pointer.
       const now = after.getBoundingClientRect();
       this.move(before.left - now.left, before.top - now.top);
-      this.reveal(after, 130 * this.scale);
+      if (this.isSideways) this.reveal(after, 4, Math.min(230 * this.scale, this.stage.clientWidth - now.width));
+      else this.reveal(after, 130 * this.scale);
     } else {
       this.fit();
     }
@@ -113,7 +135,10 @@ class Canvas {
     this.clicked = node.matches(".folded") ? node.id : null;
     this.send("clicked", node.id.replace("node-", ""));
     // On a phone the reasons are under the picture, where a tap would seem to do nothing.
-    if (this.isPhone && this.reasonsFollow && !this.clicked) this.frame.scrollIntoView({ block: "nearest", behavior: "smooth" });
+    const reasonsEnd = this.frame.getBoundingClientRect().bottom + parseFloat(getComputedStyle(this.frame).scrollMarginBottom);
+    if (this.isPhone && this.reasonsFollow && !this.clicked && reasonsEnd > innerHeight) {
+      this.frame.scrollIntoView({ block: "end", behavior: "smooth" });
+    }
   }
 
   fittingScale() {
@@ -132,17 +157,20 @@ class Canvas {
     this.x = spare / 2;
     this.y = Math.min(Math.max((clientHeight - this.height * this.scale) / 2, 0), 40);
     this.move(0, 0);
-    if (spare < -1) {
-      const top = this.svg.querySelector(".node").getBoundingClientRect();
+    const top = this.svg.querySelector(".node").getBoundingClientRect();
+    if (this.isSideways) {
+      if (spare < 0) this.move(-this.x, 0);
+      this.reveal(this.svg.querySelector(".node"));
+    } else if (spare < -1) {
       const offset = this.stage.getBoundingClientRect().left + clientWidth / 2 - top.left - top.width / 2;
       this.move(Math.min(Math.max(this.x + offset, spare), 0) - this.x, 0);
     }
     this.isMoved = false;
   }
 
-  reveal(node, roomBelow = 4) {
+  reveal(node, roomBelow = 4, roomBeside = 0) {
     const [box, stage] = [node.getBoundingClientRect(), this.stage.getBoundingClientRect()];
-    const right = Math.max(stage.left - box.left, 0) + Math.min(stage.right - box.right, 0);
+    const right = Math.max(stage.left - box.left, 0) + Math.min(stage.right - roomBeside - box.right, 0);
     const down = Math.max(stage.top - box.top, 0) + Math.min(stage.bottom - roomBelow - box.bottom, 0);
     if (stage.width && (right || down)) this.move(right, down);
   }

@@ -5,6 +5,7 @@
 """
 
 import math
+import re
 from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
@@ -35,10 +36,13 @@ class Room(NamedTuple):
     height: int
     across: int  # nodes of a usual width that stay legible side by side
     levels: int
+    may_turn: bool = False  # a tree that is too wide may be drawn from left to right
 
 
 WIDE = Room(560, across=8, levels=6)
-NARROW = Room(500, across=5, levels=5)
+NARROW = Room(500, across=5, levels=5, may_turn=True)
+NARROWEST = NARROW._replace(across=4)
+ALWAYS_FITS = 380  # points: a narrower picture is never turned
 
 
 def focus_on(node: Node) -> Focus:
@@ -90,7 +94,16 @@ class Canvas:
         self, marked: Collection[Node] = (), pruned: Tree | None = None, rate_of: str | None = None
     ) -> None:
         view, focus = self.view, self.focus
-        draw(view, self.place, self.room.height, marked, pruned, self._click, rate_of)
+        draw(
+            view,
+            self.place,
+            self.room.height,
+            marked,
+            pruned,
+            self._click,
+            rate_of,
+            self.room.may_turn,
+        )
         notes = [_("Shown from depth {depth}.", depth=view.top.depth)] if view.top.index else []
         if n_hidden := view.n_hidden:
             notes.append(
@@ -115,6 +128,7 @@ def draw(
     pruned: Tree | None = None,
     click: Callable[[str], None] | None = None,
     rate_of: str | None = None,
+    may_turn: bool = False,
 ) -> None:
     """`marked` nodes are ringed and their paths lit. What `pruned` lacks is faded."""
     ids = {node.id for node in view.nodes}
@@ -125,13 +139,17 @@ def draw(
         faded += ids - set(pruned.ids.tolist())
         faded += [f"{node_id}_{kind}" for node_id in cut for kind in ("empty", "more")]
     legend = legend_of(view.top.tree, rate_of)[:MAX_IN_LEGEND]
-    store = visit.current().store
+    store, svg = visit.current().store, _svg_of(view, pruned, rate_of)
+    # Only the browser knows how wide the frame is, so it chooses between the two pictures.
+    may_be_cropped = may_turn and _width_of(svg) > ALWAYS_FITS
+    sideways = _svg_of(view, pruned, rate_of, is_sideways=True) if may_be_cropped else ""
 
     # Registered on each run, since the registry belongs to a runtime and not to the process.
     st.components.v2.component("dtengine_tree", **_PARTS)(
         key=key,
         data={
-            "svg": _svg_of(view, pruned, rate_of),
+            "svg": svg,
+            "sideways": sideways,
             "height": height,
             "legend": [(shorten(name, 16), colour) for name, colour in legend],
             "tools": _tools(),
@@ -146,7 +164,9 @@ def draw(
     )
 
 
-def _svg_of(view: TreeView, pruned: Tree | None, rate_of: str | None) -> str:
+def _svg_of(
+    view: TreeView, pruned: Tree | None, rate_of: str | None, is_sideways: bool = False
+) -> str:
     """Writing the DOT is cached by the view. Laying it out is cached by the DOT, since many
     settings give the same picture.
     """
@@ -155,13 +175,18 @@ def _svg_of(view: TreeView, pruned: Tree | None, rate_of: str | None) -> str:
     keep = 200 if memo.is_public else 12
 
     def lay_out() -> str:
-        dot = view_to_dot(view, pruned, has_legend=False, rate_of=rate_of)
+        dot = view_to_dot(view, pruned, has_legend=False, rate_of=rate_of, is_sideways=is_sideways)
         return memo.get("svg", dot, lambda: to_svg(dot), keep)
 
     # The references are weak, so that a picture does not keep its tree alive.
     trees = ref(view.top.tree), None if pruned is None else ref(pruned)
     shown = tuple(node.index for node in view.nodes)
-    return memo.get("picture", (trees, shown, rate_of, here.language), lay_out, keep)
+    return memo.get("picture", (trees, shown, rate_of, is_sideways, here.language), lay_out, keep)
+
+
+def _width_of(svg: str) -> float:
+    found = re.search(r'viewBox="\S+ \S+ (\S+)', svg)
+    return float(found[1]) if found else 0.0
 
 
 def _tools() -> dict[str, tuple[str, str]]:

@@ -18,11 +18,12 @@
   window.dtengineWords = words;
   window.dtengineRewording ??= new MutationObserver(() => {
     const { between, least } = window.dtengineWords;
-    for (const box of document.querySelectorAll("[role=tooltip], [id$=-validation-error]")) {
+    for (const box of document.querySelectorAll("[data-testid=stTooltipErrorContent], [id$=-validation-error]")) {
       const texts = document.createTreeWalker(box, NodeFilter.SHOW_TEXT);
       while (texts.nextNode()) {
         const { data } = texts.currentNode;
         const reworded = data
+          .replace(/^Error$/, "")
           .replace(/.*Number is outside .* between (\S+) and (\S+)\.$/, between)
           .replace(/.*Number is below .* equal to (\S+)\.$/, least);
         if (reworded !== data) texts.currentNode.data = reworded;

@@ -11,6 +11,7 @@ from dtengine.learn.config import ModelConfig
 from dtengine.learn.declaration import Setting
 from dtengine.learn.presets import PRESETS
 from dtengine.learn.prune.cross_validation import complexity_stops, short_cp
+from dtengine.learn.prune.limits import merge_same_class
 from dtengine.learn.prune.stages import METHOD, METHOD_OF_SETTING, method_of
 from dtengine.learn.slider_stops import SliderRanges
 from dtengine.model.wording import exact
@@ -80,13 +81,18 @@ def _show_complexity(store: Store, setup: Setup, fit: Fit) -> None:
     typed = pruning.cp if isinstance(pruning.cp, int | float) else short_cp(complexities, alpha)
     stops = complexity_stops(complexities) | {n_leaves: typed}
     is_rparts = pruning.risk == "error"  # only then would typing the cp give this tree
-    controls.slider(
-        _(leaves.label),
-        Field(leaves.name, n_leaves, partial(keep_leaves, choose, fit.config)),
-        stops,
-        lambda size: f"{size:,} (cp {exact(stops[size])})" if is_rparts else f"{size:,}",
-        _(leaves.help),
-    )
+
+    def label(size: int) -> str:
+        text = f"{size:,} (cp {exact(stops[size])})" if is_rparts else f"{size:,}"
+        if pruning.merge_same_class:  # which comes after this pruning
+            at = alpha if size == n_leaves else stops[size] * complexities.risk[0]
+            pruned = complexities.prune(at)
+            if (n_merged := merge_same_class(pruned).n_leaves) < size:
+                return _("{leaves}, merged to {n}", leaves=text, n=f"{n_merged:,}")
+        return text
+
+    size = Field(leaves.name, n_leaves, partial(keep_leaves, choose, fit.config))
+    controls.slider(_(leaves.label), size, stops, label, _(leaves.help))
 
     def switch(is_on: bool) -> None:
         if is_on:

@@ -11,10 +11,11 @@ import streamlit as st
 from dtengine.learn.config import ModelConfig
 from dtengine.learn.presets import CLASSICS, PRESETS, USUAL_ALGORITHM
 from dtengine.model.criteria import titles_for
+from dtengine.model.wording import named
 from dtengine.runtime.language import N_, _
 from dtengine.study.fit import Fit
 from dtengine.study.starts import in_force
-from dtengine.ui.parts import contenders
+from dtengine.ui.parts import contenders, scores
 from dtengine.ui.shell import controls, markup
 from dtengine.ui.shell.state import Field
 from dtengine.ui.shell.workspace import Workspace
@@ -30,11 +31,9 @@ def show(space: Workspace) -> None:
         configs, note = _choose_configs(space)
         place = st.empty()
     fits = _fit_alike(space, configs)
-    if len((first := next(iter(fits.values()))).validation_rows):
-        held_out = markup.n_rows(len(first.validation_rows))
-        note += " " + _("All of them hold out {rows} for validation.", rows=held_out)
+    first = next(iter(fits.values()))
     with place:
-        markup.note(note)
+        markup.note(f"{note} {_validation_note(space, fits)} {_constraints_note(space, fits)}")
     contenders.show_side_by_side(space, fits, is_timed=True)
     root_scores.show(space, first)
 
@@ -46,6 +45,26 @@ def show(space: Workspace) -> None:
     pair = partial(details.show_pair, space, fits)
     if len(fits) > 1:
         section(_("Where two trees differ, and the rows on which they disagree"), "pair", pair)
+
+
+def _validation_note(space: Workspace, fits: Mapping[str, Fit]) -> str:
+    if not (n_rows := len(next(iter(fits.values())).validation_rows)):
+        return ""
+    needing = [_(name) for name, fit in fits.items() if fit.config.pruning.needs_validation]
+    if len(needing) == len(fits) or len(space.study.picked_validation_rows):
+        return _("All of them hold out {rows} for validation.", rows=markup.n_rows(n_rows))
+    return _(
+        "The pruning of {models} needs a validation set, so all of them hold out {rows}.",
+        models=named(needing),
+        rows=markup.n_rows(n_rows),
+    )
+
+
+def _constraints_note(space: Workspace, fits: Mapping[str, Fit]) -> str:
+    free = [_(name) for name, fit in fits.items() if not fit.config.growth.monotone]
+    if not (space.setup.constraints.chosen and free):
+        return ""
+    return _("Your monotone constraints are not applied to {models}.", models=named(free))
 
 
 def _fit_alike(
@@ -93,7 +112,7 @@ def _choose_configs(space: Workspace) -> tuple[dict[str, ModelConfig], str]:
 
 def _show_rivals(space: Workspace, beside: Fit) -> dict[str, Fit]:
     """The sidebar's tree, or else CART, against the models that are harder to read."""
-    store, setup, metric = space.store, space.setup, space.setup.metric
+    store, setup, metric = space.store, space.setup, scores.leading_metric(space)
     own = setup.algorithm if setup.algorithm in CLASSICS else USUAL_ALGORITHM
     offered = {name: _(PRESETS[name].title) for name in setup.algorithms if name not in CLASSICS}
     rivals = USUAL_RIVALS if store.state.view.rivals is None else store.state.view.rivals
@@ -101,9 +120,8 @@ def _show_rivals(space: Workspace, beside: Fit) -> dict[str, Fit]:
     chosen = controls.several(_("Against"), field, offered, st.pills, selection_mode="multi")
     fits = _fit_alike(space, _configs_of(space, [own, *chosen]), beside.config)
     evaluations = {title: space.study.evaluate(fit) for title, fit in fits.items()}
-    scores = {title: metric.of(each) for title, each in evaluations.items()}
     tree = PRESETS[own].title
-    best = (max if metric.is_share else min)(scores, key=scores.__getitem__)
+    best = scores.best_of(metric, evaluations)
     markup.table(
         [_("Model"), _("Size"), metric.title(evaluations[tree].evaluation_set)],
         [
@@ -113,7 +131,8 @@ def _show_rivals(space: Workspace, beside: Fit) -> dict[str, Fit]:
         {(list(fits).index(best), 2)},
         n_labels=2,
     )
-    difference, size = abs(scores[best] - scores[tree]), fits[tree].model.size_text
+    difference = abs(metric.of(evaluations[best]) - metric.of(evaluations[tree]))
+    size = fits[tree].model.size_text
     verdict = N_("The {tree} tree of {size} is worse than {best} by {difference} in {measure}.")
     if evaluations[tree].evaluation_set == "training":
         verdict = N_(
@@ -127,10 +146,10 @@ def _show_rivals(space: Workspace, beside: Fit) -> dict[str, Fit]:
             "The {tree} tree of {size} is worse than {best} by {difference} percentage points of "
             "{measure}."
         )
-    amount = (
-        f"{difference * 100:.1f}" if metric.is_share else metric.format.text(difference, digits=3)
-    )
+    amount = metric.difference_text(difference, digits=3)
     markup.say(
         _(verdict, tree=_(tree), size=size, difference=amount, measure=metric.name, best=_(best))
     )
+    if note := _constraints_note(space, fits):
+        markup.note(note)
     return fits

@@ -16,20 +16,19 @@ from dtengine.model.wording import all_of, named
 from dtengine.runtime.language import _
 from dtengine.runtime.progress import part
 from dtengine.study.fit import Fit
+from dtengine.ui.parts.scores import best_of, leading_metric
 from dtengine.ui.shell import controls, markup, row_tables
 from dtengine.ui.shell.workspace import Workspace, working
 
 
 def show_cross_validation(space: Workspace, fits: Mapping[str, Fit]) -> None:
-    metric, evaluations = space.setup.metric, {}
+    metric, evaluations = leading_metric(space), {}
     with working(_("Cross-validating…")) as progress:
         for index, (name, fit) in enumerate(fits.items()):
             share = part(progress, index / len(fits), (index + 1) / len(fits))
             evaluations[_(name)] = space.study.evaluate(fit, "cross-validated", share)
     scores = {name: metric.by_fold(found) for name, found in evaluations.items()}
-    best = (max if metric.is_share else min)(
-        evaluations, key=lambda name: metric.of(evaluations[name])
-    )
+    best = best_of(metric, evaluations)
     beaten = [name for name in scores if differs_beyond_noise(scores[best], scores[name])]
     figure, numbers = st.columns([0.6, 0.4], gap="medium")
     with figure:

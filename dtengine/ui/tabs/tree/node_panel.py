@@ -62,7 +62,7 @@ def show(
     search = fit.search(node)
     notation = notation_of(space.store)
     if search.growth.criterion == "squared_error":
-        _weight, mean, squares = map(notation.number, search.level.stats[0])
+        _weight, mean, squares = map(notation.in_a_sentence, search.level.stats[0])
         text = _(
             "The mean of its rows is {mean}, and their sum of squared errors is {squares}.",
             mean=mean,
