@@ -18,9 +18,9 @@ from dtengine.study.setup import Setup
 from dtengine.ui.tabs.segments.segments_tab import ROOM
 
 
-def fitted(table, algorithm):
+def fitted(table, algorithm, **settings):
     """The study and the model that the dashboard would make, with its starting settings."""
-    setup = Setup(table, Choices("y", algorithm=algorithm), Memo())
+    setup = Setup(table, Choices("y", algorithm=algorithm, settings=settings), Memo())
     study = setup.study()
     return study, study.fit(setup.config())
 
@@ -34,18 +34,19 @@ def report(name, prepare, tables):
         seconds, used = time.perf_counter() - start, time.process_time() - used
         if number:
             shape = f"{len(table):,} × {table.shape[1] - 1}"
-            print(f"{name}, {shape}: {seconds:.1f} s ({used:.1f} s of processor time)", flush=True)
+            print(f"{name} {shape}: {seconds:.1f} s ({used:.1f} s of processor time)", flush=True)
 
 
 def importance():
-    """Permutation importance of a forest, on its test set."""
+    """Permutation importance of a forest, on a test set as large as its training set."""
 
     def prepare(table):
-        return partial(shuffled_on_held_out_rows, *fitted(table, "forest"), "test")
+        study, fit = fitted(table, "forest", scoring="last", last_rows=len(table) // 2)
+        return partial(shuffled_on_held_out_rows, study, fit, "test")
 
-    shapes = (500, 20), (1_000, 500), (10_000, 500)
+    shapes = (500, 20), (2_000, 500), (20_000, 500)
     tables = (synthetic.with_target(*synthetic.classes(n, n_columns=width)) for n, width in shapes)
-    report("Permutation importance of a forest", prepare, tables)
+    report("Permutation importance of a forest, on half of", prepare, tables)
 
 
 def with_900_categories(n_rows):
@@ -66,9 +67,9 @@ def stability():
         return lambda: [stability_of(node, *given) for node in shown if node.split]
 
     tables = (synthetic.with_target(*synthetic.quantity(n)) for n in (500, 100_000))
-    report("Stability with a numeric target", partial(prepare, "cart"), tables)
+    report("Stability with a numeric target,", partial(prepare, "cart"), tables)
     tables = [synthetic.with_target(*synthetic.mixed(500)), with_900_categories(20_000)]
-    report("Stability of CHAID with 900 categories", partial(prepare, "chaid"), tables)
+    report("Stability of CHAID with 900 categories,", partial(prepare, "chaid"), tables)
 
 
 if __name__ == "__main__":

@@ -4,8 +4,6 @@ A *path* is the way that one row takes through one tree. Among many features, fe
 given one. Only those are followed again, and only from the first node that tests the feature.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from dtengine.model.conditions import NONE, OBLIQUE
@@ -24,40 +22,35 @@ def has_room(model: Ensemble, n_rows: int) -> bool:
     return 0 < n_rows * len(model.members) <= MAX_PATHS and n_rows * n_outputs <= MAX_TOTALS
 
 
+def restarts_for(model: Ensemble, column: int) -> IndexArray:
+    """For a path that ends at each node, where to start again if the feature changes."""
+    restart = np.empty(len(model.joined.share), np.int32)
+    _find_restarts(model.joined, column, restart)
+    return restart
+
+
 class ChangedPaths:
-    """The caller changes one feature of `X` in place, and restores it before it changes another."""
+    """The paths of some rows. It writes to `X` while it works, so one thread uses it at a time."""
 
     def __init__(self, model: Ensemble, X: FloatArray) -> None:
         assert X.flags.f_contiguous  # so that `features` is a view
-        self.model, self.trees, self.features = model, model.joined, by_feature(X)
-        self.totals, self.scratch = model.totals(X), self.trees.scratch()
+        self.model, self.trees, self.X, self.features = model, model.joined, X, by_feature(X)
+        self.totals = model.totals(X)
         self.ends = np.empty((len(model.members), len(X)), np.int32)
         rows, reached = np.arange(len(X)), np.empty(len(X), np.int64)
-        _find_ends(self.trees, self.features, rows, reached, self.scratch, self.ends)
+        _find_ends(self.trees, self.features, rows, reached, self.trees.scratch(), self.ends)
 
-    def estimator_for(self, column: int) -> Callable[[], FloatArray]:
-        """Call this before the feature changes. The result estimates the rows as they are then."""
-        trees = self.trees
-        restart = np.empty(len(trees.share), np.int32)
-        bounds = np.zeros(len(trees.roots), np.int64)
-        _find_restarts(trees, column, self.ends, restart, bounds)
-        rows, starts = np.empty((2, bounds[-1] + 1), np.int64)
-        _list_paths(self.ends, restart, rows, starts)
-
-        def sum_over_paths() -> FloatArray:
-            sums = np.zeros_like(self.totals)
-            _add_paths(trees, self.features, bounds, rows, starts.copy(), self.scratch, sums)
-            return sums
-
-        before, n_rounds = sum_over_paths(), self.model.n_rounds
-
-        def estimate() -> FloatArray:
-            totals = self.totals + (sum_over_paths() - before)
-            if self.model.is_average and totals.shape[1] > 1:  # rounding could take a 0 below 0
-                np.maximum(totals, 0, out=totals)
-            return self.model.finish(totals, n_rounds)
-
-        return estimate
+    def estimates(self, column: int, restart: IndexArray, shuffled: FloatArray) -> FloatArray:
+        """The rows' estimates for each row of `shuffled` in turn as the feature's values."""
+        values = np.vstack([self.X[:, column], shuffled])
+        sums = np.zeros((len(values), *self.totals.shape))
+        room = np.empty((3, len(self.X) + 1), np.int64)
+        given = self.trees, self.features, self.X.T[column], values, self.ends, restart
+        _add_paths(*given, room, self.trees.scratch(), sums)
+        totals = np.concatenate(self.totals + (sums[1:] - sums[0]))
+        if self.model.is_average and totals.shape[1] > 1:  # rounding could take a 0 below 0
+            np.maximum(totals, 0, out=totals)
+        return self.model.finish(totals, self.model.n_rounds)
 
 
 @kernel
@@ -84,7 +77,8 @@ def _find_ends(
             count = walk_row(
                 trees.routes, trees.conditions, trees.share, X, row, node, scratch, integer(0)
             )
-            ends[tree, row] = scratch.nodes[0] if count == 1 else node
+            is_whole = count == 1 and scratch.fractions[0] == 1
+            ends[tree, row] = scratch.nodes[0] if is_whole else node
 
 
 @helper
@@ -99,17 +93,14 @@ def _may_read(trees: JoinedTrees, node: int, column: int) -> bool:
 
 
 @kernel
-def _find_restarts(
-    trees: JoinedTrees, column: int, ends: IndexArray, restart: IndexArray, bounds: IndexArray
-) -> None:
+def _find_restarts(trees: JoinedTrees, column: int, restart: IndexArray) -> None:
     """For a path that ends at each node, find where to start again if the feature changes.
 
-    Writes `restart`, with NONE where the path cannot change, and `bounds`, which counts the paths
-    that can change in all the trees before each.
-    Requires a place in `restart` for each node, and `bounds` to start with 0.
+    Writes `restart`, with NONE where the path cannot change.
+    Requires a place in `restart` for each node.
     """
     routes = trees.routes
-    for tree in range(len(ends)):
+    for tree in range(len(trees.roots) - 1):
         restart[trees.roots[tree]] = NONE
         for node in range(trees.roots[tree], trees.roots[tree + 1]):
             if routes.condition[node] == NONE:
@@ -121,42 +112,37 @@ def _find_restarts(
                 restart[child] = below
             if above == NONE:  # the rest of a path that ends at a split is not known
                 restart[node] = node
-        count = bounds[tree]
-        for end in ends[tree]:
-            count += int(restart[end] != NONE)
-        bounds[tree + 1] = count
-
-
-@kernel
-def _list_paths(
-    ends: IndexArray, restart: IndexArray, rows: IndexArray, starts: IndexArray
-) -> None:
-    """List the row and the starting node of each path that can change, tree by tree.
-
-    Requires `rows` and `starts` to have a place for each such path, and one to spare.
-    """
-    count = 0
-    for tree in range(len(ends)):
-        for row in range(ends.shape[1]):
-            rows[count], starts[count] = row, restart[ends[tree, row]]
-            count += int(starts[count] != NONE)
 
 
 @kernel
 def _add_paths(
     trees: JoinedTrees,
     X: FloatArray,
-    bounds: IndexArray,
-    rows: IndexArray,
-    nodes: IndexArray,
+    feature: FloatArray,
+    values: FloatArray,
+    ends: IndexArray,
+    restart: IndexArray,
+    room: IndexArray,
     scratch: LeafAssignments,
-    totals: FloatArray,
+    sums: FloatArray,
 ) -> None:
-    """Follow the listed paths from `nodes`, and add their estimates to `totals`.
+    """Add up the estimates of the paths that can change, for each set of the feature's values.
 
-    Writes `totals`, and `nodes` as the rows move.
-    Requires `bounds` to give each tree's stretch of `rows` and `nodes`.
+    A tree takes all the sets in turn, while its nodes and its rows are in the processor's cache.
+
+    Reads `values` (sets × rows), whose first set is the feature as it is.
+    Writes `sums` (sets × rows × outputs). It also writes `feature`, and then restores it.
+    Requires `feature` to be a view of one row of `X`, and `room` to be 3 × (rows + 1).
     """
-    for tree in range(len(bounds) - 1):
-        paths = slice(bounds[tree], bounds[tree + 1])
-        add_tree(trees, tree, X, rows[paths], nodes[paths], scratch, totals)
+    rows, starts, nodes = room[0], room[1], room[2]
+    for tree in range(len(ends)):
+        count = 0
+        for row in range(ends.shape[1]):
+            rows[count], starts[count] = row, restart[ends[tree, row]]
+            count += int(starts[count] != NONE)
+        for number in range(len(values) - 1, -1, -1):  # so that the true values are left in X
+            for place in range(count):
+                row = rows[place]
+                feature[row] = values[number, row]
+                nodes[place] = starts[place] if number else ends[tree, row]
+            add_tree(trees, tree, X, rows[:count], nodes[:count], scratch, sums[number])

@@ -242,8 +242,9 @@ def test_shuffling_costs_what_pairing_every_row_with_every_value_does():
         ("BoostedC45Classifier", {"trials": 3}),
     ],
 )
-def test_shuffling_an_ensemble_costs_what_it_costs_tree_by_tree(name, settings):
+def test_shuffling_an_ensemble_costs_what_it_costs_tree_by_tree(name, settings, monkeypatch):
     """The oracle sends every row through every tree, without the ensemble's kernels."""
+    monkeypatch.setattr("dtengine.evaluate.importance.CELLS_IN_CACHE", 400)  # three blocks of rows
     X, y = customers(300, gaps=0.15)
     y = (y == "yes") * 1 + (X.noise > 0.8)
     estimator = getattr(dtengine, name)(**settings).fit(X, y)
