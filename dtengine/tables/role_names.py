@@ -30,6 +30,11 @@ ID = re.compile(
     r"|index|idx|row|rownames|serial|seqn?|obs|unnamed 0"
     r"|.*(编号|編號|序号|序號|學號|单号|账号|卡号|证号|考号|号码|编码|代码|手机号|流水号|住院号)"
 )
+# What an exercise calls the column that numbers or names its rows.
+ONE_ROW = re.compile(
+    rf"{_THINGS}|instance|example|observation|point|applicant|animal"
+    r"|样本|样例|实例|示例|记录|学生|客户|顾客|用户|患者|名称|名字"
+)
 # Whole numbers under such a name may all differ without being ids.
 AMOUNT_WORDS = _any(
     "price cost costs charges? fare sales revenue profit income salary wages? amount value total "

@@ -23,6 +23,7 @@ MIN_ROWS_PER_VALUE = 2
 MAX_SPARSE_CATEGORIES = 1_000  # more need `FEW_ROWS_PER_VALUE` rows each
 MAX_NUMBERED_CLASSES = 10
 MAX_NAMED_CLASSES = 30
+FEW_ROWS = 10  # too few to tell an id just by its values being different
 
 # With fewer rows, a column can seem unrelated to the others only for lack of evidence.
 MIN_ROWS_TO_JUDGE = 40
@@ -105,6 +106,8 @@ def is_identifier(column: pd.Series) -> bool:
         return distinct_share >= 0.75
     if distinct_share < 0.85:
         return False
+    if distinct_share == 1 and len(known) <= FEW_ROWS and _labels_an_exercise(known, words):
+        return True
     if not is_numeric(known):
         return len(known) >= 8
     # Distinct whole numbers may as well be prices, so they need more evidence.
@@ -113,6 +116,16 @@ def is_identifier(column: pd.Series) -> bool:
     if _counts_rows(values, unnamed) or (unnamed and _looks_issued(values)):
         return True
     return distinct_share == 1 and not role_names.MEASURED.fullmatch(words) and _is_unique(values)
+
+
+def _labels_an_exercise(distinct: pd.Series, words: str) -> bool:
+    """Whether a short column is like "Instance" with 1, 2, 3, a list of names, or D1, D2, D3."""
+    is_named = bool(role_names.ONE_ROW.fullmatch(words) or role_names.PERSONAL.fullmatch(words))
+    row_numbers = range(1, len(distinct) + 1)
+    if is_numeric(distinct):
+        return is_named and distinct.tolist() == list(row_numbers)
+    texts = [*map(str, distinct)]
+    return is_named or texts == [f"{texts[0].removesuffix('1')}{n}" for n in row_numbers]
 
 
 def _are_too_many(column: pd.Series, n_distinct: int, n_rows: int) -> bool:

@@ -203,3 +203,20 @@ def test_a_named_outcome_beats_the_last_column(name, last):
 )
 def test_a_yes_or_no_beats_a_last_column_that_nothing_explains(last, answer, depends, target):
     assert suggest_target(table_ending_in(last, answer, depends)) == target
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "expected"),
+    [
+        ("Instance", [1, 2, 3, 4, 5, 6, 7, 8, 9], True),
+        ("样本", [1, 2, 3, 4, 5], True),
+        ("姓名", ["张三", "李四", "王五", "赵六"], True),
+        ("Day", ["D1", "D2", "D3", "D4", "D5", "D6"], True),
+        ("x", [1, 2, 3, 4, 5, 6], False),
+        ("Day", [1, 2, 3, 4, 5, 6], False),
+        ("学生", ["是", "否", "是", "是"], False),
+        ("Outlook", ["sunny", "rain", "overcast"], False),
+    ],
+)
+def test_the_row_labels_of_a_short_exercise_start_off(name, values, expected):
+    assert is_identifier(pd.Series(values, name=name)) is expected

@@ -28,3 +28,23 @@ def test_one_click_makes_two_columns_the_counts_of_two_classes():
     page.press("Use them as class counts")
     assert page.value("target") == "class" and page.metrics["Leaves"] == "4"
     assert "87.0%" in page.metrics.values()  # 30 + 25 + 18 + 14 of 100 rows
+
+
+def paste(page, cells):
+    page.app.text_area("cells").set_value(cells)
+    return page.press("Use these cells")
+
+
+def test_a_mended_paste_keeps_its_settings_and_another_table_starts_afresh():
+    cells = "天气、风、出门\n晴、大、否\n晴、小、是\n雨、小、否\n雨、大、"
+    page = paste(Page(), cells + "是").set("algorithm", "id3")
+    assert page.metrics["Leaves"] == "4"
+    paste(page, cells + "否")
+    assert (page.value("algorithm"), page.metrics["Leaves"]) == ("id3", "3")
+    assert paste(page, "a,y\n1,p\n2,q\n2,q").value("algorithm") == "cart"
+
+
+def test_the_feature_can_be_chosen_beside_its_arithmetic():
+    page = Page("play_tennis").unfold("arithmetic", "editor").set("arithmetic_column", "humidity")
+    assert page.value("column") == page.value("editor_column") == "humidity"
+    assert "humidity, on 14 rows of node 0." in page.text

@@ -7,8 +7,8 @@ from statistics import mode
 
 from dtengine.tables.units import KNOWN, plain_unit
 
-# In order of preference: commas and spaces are the most likely to stand inside a value.
-SEPARATORS = "\t;|,，； "
+# In order of preference: commas, spaces and 、 are the most likely to stand inside a value.
+SEPARATORS = "\t;|,，； 、"
 ESCAPE = re.compile(r'\\\\|\\"(?![,;|\t\r\n])')  # but not the end of "C:\"
 SAMPLE_LINES = 200
 SAMPLE_BYTES = 400_000

@@ -143,13 +143,14 @@ def _sheet(practice: Practice, notation: Notation) -> Iterator[Block]:
     numbers = range(1, 2 if practice.table else practice.n_variants + 1)
     variants = {number: exercise_of(practice.but(variant=number)) for number in numbers}
     for number, given in variants.items():
-        yield Heading(
-            _("Variant {number}", number=number), starts_page=number > 1 and number % 2 == 1
-        )
+        if not practice.table:  # a teacher's own table has no variants
+            starts_page = number > 1 and number % 2 == 1
+            yield Heading(_("Variant {number}", number=number), starts_page=starts_page)
         yield from _statement(given, notation)
     for number, given in variants.items():
         questions, final = questions_of(given, notation)
-        yield Heading(_("Answer to variant {number}", number=number), starts_page=True)
+        title = _("Solution") if practice.table else _("Answer to variant {number}", number=number)
+        yield Heading(title, starts_page=True)
         yield Outline(outline(given, final))
         yield arithmetic.how_written(notation, uses_logarithms(given))
         for question in questions:

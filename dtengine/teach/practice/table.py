@@ -69,7 +69,9 @@ def as_stored(pasted: str) -> str:
     table = parse_table(pasted)
     if table.questions:
         raise DataError(table.questions[0].text)
-    frame = table.frame
+    frame, warnings = table.frame, [note.text for note in table.notes if note.warning]
+    if warnings and frame.isna().any(axis=None):  # the reader knows better why values are missing
+        raise DataError(warnings[0])
     _check_size(len(frame), frame.shape[1] - 1, MAX_FEATURES + 1)
     first = frame.iloc[:, 0]
     if frame.shape[1] > 2 and _names_the_rows(first.tolist(), roles.is_numeric(first)):

@@ -165,6 +165,8 @@ def _settings(space: Workspace) -> list[str]:
     setup, holdout = space.setup, space.study.holdout
     notes = setup.advice.notes(setup.problem.balanced)
     notes.append(setup_notes.weight_note(setup))
+    if setup.weight_kind == "counts":
+        notes.append(_("Each row counts as many times as {name} says.", name=setup.problem.weight))
     if setup.weight_kind == "sampling":
         notes.append(
             _("The weights are taken as sampling weights. The sidebar can make them counts.")

@@ -49,9 +49,11 @@ def _offer_own_table(store: Store, practice: Practice) -> None:
         except DataError as problem:
             st.toast(markup.markdown(str(problem)), icon=":material/error:", duration="long")
 
-    with st.form("practice_paste", border=False):
+    # A new key closes the box once its table is in use.
+    box = st.popover(_("Use my own table"), key=f"own_table_{hash(practice.table)}")
+    with box, st.form("practice_paste", border=False):
         label = _("Your own table: paste its cells with their header, and put the target last")
-        st.text_area(label, key="practice_cells", height=100, max_chars=MAX_PASTED)
+        st.text_area(label, key="practice_cells", height=200, max_chars=MAX_PASTED)
         st.form_submit_button(
             _("Use this table"), on_click=controls.on_event("practice_cells", paste)
         )
@@ -61,7 +63,8 @@ def _offer_own_table(store: Store, practice: Practice) -> None:
 
 def show(store: Store, practice: Practice, given: Exercise | None) -> None:
     """`given` is None if the teacher's table makes no exercise, so there is nothing to send."""
-    _offer_own_table(store, practice)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        _offer_own_table(store, practice)
     if given is None:
         return
     number = partial(controls.enter, st.number_input, min_value=1, width=170)

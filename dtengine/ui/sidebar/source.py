@@ -19,7 +19,11 @@ def show(store: Store) -> None:
 
     def paste(cells: str) -> None:
         if cells.strip():
+            before = here.store
             here.open_own(Source(PASTED, cells))
+            if _mends(before.source, cells):
+                here.store.state = before.state.but(view=before.state.view.but(practice=None))
+                here.store.choose(lambda choices: choices)  # the nodes may be other ones
         else:
             text = _("The box is empty. Paste the cells of your table into it first.")
             st.toast(markup.markdown(text), icon=":material/content_paste_off:")
@@ -65,6 +69,13 @@ def show(store: Store) -> None:
     titles = {name: _(EXAMPLES[name].title) for name in names}
     field = Field("example", None if store.state.view.practice else source.key, open_example)
     controls.select(_("Or try an example"), field, titles, False, placeholder=_("Choose one"))
+
+
+def _mends(source: Source, cells: str) -> bool:
+    """Whether these cells are the pasted table again, under the same header, as after a typo."""
+    if source.title != PASTED or source.from_link or not isinstance(source.content, str):
+        return False
+    return source.content.strip().splitlines()[0] == cells.strip().splitlines()[0]
 
 
 def _expect_replacement() -> None:

@@ -78,6 +78,8 @@ def show(space: Workspace, fit: Fit) -> None:
             "gain favours features with many values. A significance test corrects for this."
         )
     )
+    if space.study.problem.balanced:
+        markup.note(_("Each row counts with the weight of its class: the classes are balanced."))
     if is_classes and notation.log_base == "e":
         markup.note(_("Logarithms are to base e, so entropy is in nats."))
     if unit_note := data.target.format.working_note:

@@ -1,5 +1,6 @@
 """Two sections under the tree: the calculation of a split's score, and the rows in a node."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -24,17 +25,21 @@ from dtengine.ui.tabs.tree import candidate_table
 
 
 def show_arithmetic(
-    space: Workspace, node: Node, search: NodeSearch, candidate: SplitCandidate
+    space: Workspace,
+    node: Node,
+    search: NodeSearch,
+    candidate: SplitCandidate,
+    choose_feature: Callable[[], None],
 ) -> None:
     store, growth = space.store, search.growth
     name, rows = search.data.columns[candidate.column].name, markup.n_rows(search.fractions.sum())
     where = _("{column}, on {rows} of node {id}.", column=name, rows=rows, id=node.id)
     notation = workings.notation_of(store)
     figure = notation.information if growth.uses_entropy else notation.number
-    with st.container(horizontal=True, vertical_alignment="center"):
-        markup.say(f"{where} {reasons.why_not(candidate, search, figure)}")
-        with st.container(horizontal=True, width="content"):
-            workings.choose_notation(store, "node", growth.uses_entropy)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        choose_feature()
+        workings.choose_notation(store, "node", growth.uses_entropy)
+    markup.say(f"{where} {reasons.why_not(candidate, search, figure)}")
     if found := candidates_of(search, candidate.column):
         candidate = candidate_table.show(store, found, candidate, notation, node.id)
     worked = arithmetic.in_table_order(search, candidate)
@@ -44,7 +49,7 @@ def show_arithmetic(
             markup.table(*arithmetic.branch_rows(worked, node.tree, notation))
             if space.study.problem.balanced:
                 markup.note(_("These are weights, not counts: the classes are balanced."))
-            elif (search.data.weight != 1).any():
+            elif (search.data.weight != 1).any() and not space.fit.config.weights_are_counts:
                 markup.note(_("These are weights, not counts."))
         markup.chart(node_charts.distribution(search, candidate), "distribution")
         is_own = node.split and node.split.column.name == name

@@ -29,7 +29,7 @@ from dtengine.ui.shell.workspace import Workspace
 Groups = tuple[tuple[str, ...], ...]
 
 
-def show(space: Workspace, node: Node, column: str) -> None:
+def show(space: Workspace, node: Node, column: str, choose_feature: Callable[[], None]) -> None:
     fit = space.fit
     if node.tree is not fit.tree and edit_at(node, fit.trainer.grown()).after_raising:
         markup.say(_("Pruning is still moving this node. Change it in the final tree."))
@@ -38,6 +38,7 @@ def show(space: Workspace, node: Node, column: str) -> None:
             _("All rows in this node have the same target value, so there is nothing to split.")
         )
     else:
+        choose_feature()
         _show_changes(space, node, search, search.candidate_on(column, node))
     edit_history.show(space)
 
@@ -109,12 +110,7 @@ def _show_changes(
         store.note(threshold=(where, value))
 
     markup.say(
-        _(
-            "Split node {id} on {column} and regrow below it. To use another feature, choose it "
-            "under “Look at”.",
-            id=node.id,
-            column=column.name,
-        )
+        _("Split node {id} on {column} and regrow below it.", id=node.id, column=column.name)
     )
     if can_split and column.kind == "category":
         _ask_groups(column, values, typed, keep)
@@ -202,7 +198,11 @@ def _ask_groups(
             empty = _("Pick categories")
             look = {"placeholder": empty, "width": 340, "wrap": True}  # every pick stays in sight
             controls.several(label, field, column.categories, **look)
-    if typed() and rest:
+    if not typed():
+        markup.note(
+            _("Pick the categories that should share a branch, or none for the algorithm's split.")
+        )
+    elif rest:
         markup.note(
             _("The last branch takes the rest: {names}.", names=wording.category_list(rest, 12))
         )

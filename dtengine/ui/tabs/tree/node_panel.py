@@ -95,8 +95,13 @@ def show(
     return search, candidate
 
 
+def column_field(picture: Canvas, name: str, shown: str | None) -> Field:
+    """The feature that is looked at. The sections under the tree offer the same choice."""
+    return Field(name, shown, lambda to: picture.move(Focus.but, column=to))
+
+
 def _choose_column(picture: Canvas, names: dict[str, str], usual: str) -> str:
-    field = Field("column", picture.focus.column, lambda to: picture.move(Focus.but, column=to))
+    field = column_field(picture, "column", picture.focus.column)
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         markup.say(_("Look at"), width="content")
         field = controls.among(field, names, usual)

@@ -55,13 +55,23 @@ def show(space: Workspace) -> None:
         search, candidate = node_panel.show(space, node, picture, fate)
         node_panel.show_folding(picture.node(node.id), picture)
 
+    names = [column.name for column in search.data.columns]
+    feature = names[candidate.column]
+
+    def choose_feature(place: str) -> None:
+        """On a laptop, "Look at" has scrolled out of sight by the time that a section is read."""
+        if len(names) > 1:
+            field = node_panel.column_field(picture, f"{place}_column", feature)
+            controls.select(_("Feature"), field, space.setup.with_labels(names), width=220)
+
     section = partial(controls.section, store)
-    arithmetic = partial(node_details.show_arithmetic, space, node, search, candidate)
+    choose = partial(choose_feature, "arithmetic")
+    arithmetic = partial(node_details.show_arithmetic, space, node, search, candidate, choose)
     section(_("Worked arithmetic"), "arithmetic", arithmetic, "function")
     rows = partial(node_details.show_rows, space, search)
     section(_("Rows in this node"), "rows", rows, "table_rows")
     if "tree" in family.views:
-        edit = partial(node_editor.show, space, node, search.data.columns[candidate.column].name)
+        edit = partial(node_editor.show, space, node, feature, partial(choose_feature, "editor"))
         section(_("Change this node"), "editor", edit, "edit")
     calculate = partial(calculator.show, store)
     section(_("Calculator for typed counts"), "calculator", calculate, "calculate")
