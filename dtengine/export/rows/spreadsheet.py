@@ -22,10 +22,10 @@ _NEGATIVE = r"\s*-[$£¥€]?[.,]?\d[\d.,' ]*(?:[eE][-+]?\d+)? ?[%$£¥€]?\s*"
 
 def as_text_cells(cells: pd.Series) -> pd.Series:
     """An apostrophe before each cell that would be run as a formula."""
-    is_formula = cells.str.match(_FORMULA)
-    if not is_formula.any():
-        return cells
-    return cells.mask(is_formula & ~cells.str.fullmatch(_NEGATIVE), "'" + cells)
+    distinct = cells.drop_duplicates()  # pandas runs these patterns in Python, one cell at a time
+    suspects = distinct[distinct.str.match(_FORMULA)]
+    formulas = suspects[~suspects.str.fullmatch(_NEGATIVE)]
+    return cells.mask(cells.isin(formulas), "'" + cells) if len(formulas) else cells
 
 
 def to_csv(
@@ -47,7 +47,7 @@ def to_csv(
         return as_text_cells(cells) if guard else cells
 
     def has_return(cells: pd.Series) -> bool:
-        return cells.dtype.kind == "O" and written(cells).str.contains("\r", regex=False).any()
+        return cells.dtype.kind == "O" and cells.astype("str").str.contains("\r", regex=False).any()
 
     # The csv module quotes a cell for a carriage return only if lines end with one.
     line_end = "\r\n" if mark or any(has_return(cells) for _, cells in table.items()) else "\n"
