@@ -19,6 +19,7 @@ from dtengine.tables.units import DURATION, SHARES, TIME
 
 MAX_POINTS = 1_500
 LABEL_EMS = 13
+MAX_NAMED_TICKS = 20  # on the axis of a feature; more would overlap
 
 
 def figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> go.Figure:
@@ -75,7 +76,9 @@ def value_axis(title: str, form: NumberFormat, values: Any, **more: Any) -> dict
 
 def column_axis(column: Column) -> dict[str, Any]:
     if column.categories:
-        return named_axis(column.categories, column.name)
+        named = named_axis(column.categories, column.name)
+        step = -(-len(column.categories) // MAX_NAMED_TICKS)
+        return named | {key: named[key][::step] for key in ("tickvals", "ticktext")}
     unit, title = column.recipe.unit, column.name
     if unit == TIME:
         return axis(title, type="date", tickformat="%H:%M", hoverformat="%H:%M:%S", zeroline=False)

@@ -12,6 +12,7 @@ from numpy.random import default_rng
 
 from dtengine.draw import colours, figures
 from dtengine.draw.figures import scatter
+from dtengine.draw.text import width
 from dtengine.evaluate.metrics import EVALUATION_SETS, Evaluation, EvaluationSet, Metric
 from dtengine.evaluate.regions import Regions
 from dtengine.learn.dataset import Dataset
@@ -22,6 +23,7 @@ from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _, count, ngettext
 
 MAX_IN_MATRIX = 40
+LEVEL_LABELS_EMS = 18  # the width of a confusion matrix on a phone
 
 
 def pruning_path(
@@ -134,9 +136,13 @@ def confusion_matrix(evaluation: Evaluation) -> go.Figure:
         "ygap": 2,
         "hoverinfo": "text",
     }
-    xaxis = figures.named_axis(names, _("predicted"))
+    # Left to itself, plotly slants long names to the right, and hides the last for lack of room.
+    are_long = max(map(width, names)) * len(names) > LEVEL_LABELS_EMS
+    xaxis = figures.named_axis(names, _("predicted"), ticklabeloverflow="allow")
+    xaxis["tickangle"] = -40 if are_long else 0
     yaxis = figures.named_axis(names, _("actual"), autorange="reversed")
-    return figures.figure([trace], max(250, 130 + 17 * len(names)), xaxis=xaxis, yaxis=yaxis)
+    height = max(250, 130 + 17 * len(names)) + (60 if are_long else 0)
+    return figures.figure([trace], height, xaxis=xaxis, yaxis=yaxis)
 
 
 def predicted_against_actual(evaluation: Evaluation, form: NumberFormat) -> go.Figure:
@@ -171,10 +177,16 @@ def regions_chart(regions: Regions, data: Dataset) -> go.Figure:
         return scatter("markers", places[0][which], places[1][which], name=name, marker=marker)
 
     if isinstance(data.target, Classes):
-        width, names = data.target.width, data.target.names
-        fills = [*map(colours.class_colour, range(width))]
-        bands = [[(label + end) / width, fills[label]] for label in range(width) for end in (0, 1)]
-        traces = [heat | {"colorscale": bands, "zmin": -0.5, "zmax": width - 0.5, "opacity": 0.28}]
+        n_classes, names = data.target.width, data.target.names
+        fills = [*map(colours.class_colour, range(n_classes))]
+        bands = [
+            [(label + end) / n_classes, fills[label]]
+            for label in range(n_classes)
+            for end in (0, 1)
+        ]
+        traces = [
+            heat | {"colorscale": bands, "zmin": -0.5, "zmax": n_classes - 0.5, "opacity": 0.28}
+        ]
         for label in np.unique(outcome).astype(int).tolist():
             traces.append(points(outcome == label, figures.label(names[label]), color=fills[label]))
     else:

@@ -22,7 +22,7 @@ from dtengine.model.number_format import NumberFormat
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _
 
-MAX_COLUMNS = 10
+MAX_COLUMNS, MAX_CATEGORIES = 10, 12
 SWARM_BINS = 60
 LOW_TO_HIGH = "Viridis"
 
@@ -103,10 +103,16 @@ def dependence(shap: Shap, X: Array, values: Array, output: int, index: int) -> 
     """One feature's SHAP values against its values. Missing values have a strip of their own."""
     column, own, y = shap.model.columns[index], X[:, index], values[:, index]
     is_missing, jitter = np.isnan(own), default_rng(0).uniform(-0.25, 0.25, len(own))
-    positions = own + jitter if column.categories else own
+    positions, xaxis = own, figures.column_axis(column)
+    if column.kind == "category":
+        positions, names = _by_effect(column, own, y)
+        xaxis = figures.named_axis(names, column.name, ticklabeloverflow="allow")
+        xaxis["tickangle"] = -40 if len(names) > 3 else 0
+    if column.categories:
+        positions = positions + jitter
     x = np.where(is_missing, jitter, figures.on_axis(column, positions))
     traces, yaxis = [], _value_axis(shap, output, y)
-    layout = {"xaxis": figures.column_axis(column), "yaxis": yaxis}
+    layout = {"xaxis": xaxis, "yaxis": yaxis}
     for rows, axis in (~is_missing, "x"), (is_missing, "x2"):
         if rows.any():
             hints = _hover(column, own[rows], y[rows], shap.model.target.format)
@@ -115,6 +121,22 @@ def dependence(shap: Shap, X: Array, values: Array, output: int, index: int) -> 
         layout["xaxis"]["domain"] = [0, 0.84]
         layout["xaxis2"] = figures.named_axis([_("missing")], domain=[0.88, 1], range=[-0.5, 0.5])
     return figures.figure(traces, 340, **layout)
+
+
+def _by_effect(column: Column, codes: Array, values: Array) -> tuple[Array, list[str]]:
+    """Each row's place on the axis, and the names there.
+
+    The most frequent categories go from the lowest mean SHAP value to the highest. The others share
+    the last place.
+    """
+    by_code = pd.Series(values).groupby(codes)
+    frequent = by_code.size().nlargest(MAX_CATEGORIES).index
+    shown = by_code.mean()[frequent].sort_values(kind="stable").index
+    names = [column.categories[int(code)] for code in shown]
+    if len(shown) < by_code.ngroups:
+        names.append(_("(other)"))
+    places = shown.get_indexer(pd.Index(codes))
+    return np.where(places < 0, len(shown), places), names
 
 
 def _value_axis(shap: Shap, output: int, values: Array) -> dict[str, Any]:

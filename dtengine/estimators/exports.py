@@ -36,8 +36,8 @@ _LEAVES = N_(
     "weight."
 )
 _CLEAN_VALUES = N_(
-    "The query stops with an error at a value such as $1,200 or 17/04/2023. From the Data tab you "
-    "can download any table in a form that the query accepts."
+    "The query stops with an error at a value such as $1,200 or 17/04/2023. To convert such a "
+    "table, upload it in a new browser tab, and press Download as read in the Data tab there."
 )
 FORMS = {
     "text": TextExport(N_("Text"), "tree.txt", None, "export_text", _LEAVES),
@@ -88,13 +88,15 @@ class Exports:
         dialect: str = "sqlite",
         column: str = "prediction",
         details: bool = True,
+        surrogates: bool = True,
     ) -> str:
         """A SELECT statement that returns the prediction and all the columns of `table`.
 
         `dialect` is "sqlite", "duckdb", "postgres" or "spark". `column` names the prediction. With
-        `details`, the probability of each class and a single tree's leaf id follow it.
+        `details`, the probability of each class and a single tree's leaf id follow it. Pass
+        `surrogates=False` if the table lacks the features that only surrogate splits read.
         """
-        return to_sql(self._fitted_model(), table, dialect, column, details)
+        return to_sql(self._fitted_model(), table, dialect, column, details, surrogates)
 
     def _html_repr(self) -> str:
         # scikit-learn's _repr_html_ and _repr_mimebundle_ both call this.

@@ -47,6 +47,7 @@ class Evaluation:
     baseline: Array  # the majority class, or the mean, of the training set
     weight: Array  # the rows' own weights; class weights never enter a score
     fold: Array
+    class_order: tuple[int, ...] = ()  # of an ordered target's classes, from the lowest
 
     @classmethod
     def of(
@@ -121,7 +122,10 @@ class Evaluation:
         return _ratio(2 * confusion.diagonal(), confusion.sum(axis=0) + confusion.sum(axis=1))
 
     def largest_classes(self, most: int) -> Array:
-        return np.sort(np.argsort(-self.confusion.sum(axis=1), kind="stable")[:most])
+        """The indexes of the classes with the most rows, in the order in which to list them."""
+        largest = np.argsort(-self.confusion.sum(axis=1), kind="stable")[:most]
+        order = np.array(self.class_order or range(len(self.classes)))
+        return order[np.isin(order, largest)]
 
     def readable(self, values: Array) -> Array:
         """Class names for class indexes."""
@@ -166,7 +170,7 @@ class Metric:
         if np.isnan(value):
             return "–"
         if self.decimals is not None:
-            return f"{value:.{self.decimals}f}"
+            return f"{value:z.{self.decimals}f}"
         return percent(value, ".1f") if self.is_share else self.format.text(value)
 
     def difference_text(self, difference: float, digits: int) -> str:
@@ -211,7 +215,7 @@ MAE = Metric(
     is_share=False,
     has_unit=True,
 )
-R_SQUARED = Metric(N_("R²"), _r_squared, is_share=False)
+R_SQUARED = Metric(N_("R²"), _r_squared, is_share=False, decimals=3)
 
 
 def recall_of(label: int) -> Metric:

@@ -4,7 +4,6 @@ The Predict tab and the estimators' `explain` use this. The text contains names 
 table, so whoever puts it in HTML or Markdown must escape it.
 """
 
-from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,13 +13,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dtengine.explain.card import sentences_for
+from dtengine.explain import card, ensembles
 from dtengine.explain.decision import why_this_class
 from dtengine.explain.rules import rule_text
 from dtengine.model import routing, split_wording, wording
 from dtengine.model.columns import Column, as_text
 from dtengine.model.conditions import NONE
-from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model, columns_read
 from dtengine.model.nodes import Node, ObliqueSplit, Split, columns_of
 from dtengine.model.prediction import Predictions
@@ -35,6 +33,7 @@ from dtengine.runtime.language import _, count, ngettext
 
 MAX_EXPLAINED = 25  # nodes off the main path; missing values can send a row to all of them
 MAX_LISTED = 6
+WHOLE_ROW = 1 - 1e-5  # a fraction above this is the whole row, but for rounding
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,13 +80,16 @@ def explain_row(model: Model, row: Mapping[str, Any]) -> RowPath:
     if isinstance(model, Tree):
         path = _through_tree(model, given, X, path)
     elif isinstance(model, Scorecard):
-        path = replace(path, reasons=sentences_for(model, X, prediction, answer))
+        path = replace(path, reasons=card.sentences_for(model, X, prediction, answer))
     else:
         votes = replace(path, estimate=estimates[0])  # before any calibration
         if isinstance(model, RuleSet):
             reasons = _rules_met(model, given, X, votes)
         else:
-            reasons = _trees_together(model, X, votes)
+            outcome = (
+                _class_with_probability(votes) if isinstance(model.target, Classes) else answer
+            )
+            reasons = ensembles.sentences_for(model, X, prediction, outcome)
         path = replace(path, reasons=reasons + _calibrated(model.target, path))
     return replace(path, reasons=path.reasons + why_this_class(model.target, estimates[0]))
 
@@ -190,48 +192,6 @@ def _rules_met(model: RuleSet, given: Mapping[str, Any], X: FloatArray, path: Ro
     return reasons
 
 
-def _trees_together(model: Ensemble, X: FloatArray, path: RowPath) -> list[str]:
-    target, predictions = model.target, np.concatenate([tree.predict(X) for tree in model.members])
-    facts = {"trees": ngettext("{n} tree", "{n} trees", model.n_rounds)}
-    facts["answer"] = _class_with_probability(path) if isinstance(target, Classes) else path.answer
-    if model.is_average and not isinstance(target, Classes):
-        low, high = (target.text(end, np.ptp(predictions)) for end in np.sort(predictions)[[0, -1]])
-        asked = _(
-            "The predictions of the {trees} range from {low} to {high}.",
-            low=low,
-            high=high,
-            **facts,
-        )
-        return [asked, _("Their mean is {answer}.", **facts)]
-    if model.is_average:
-        votes = Counter(wording.quoted(target.text(label)) for label in predictions)
-        each = [_("{votes} for {name}", votes=count(n), name=to) for to, n in votes.most_common()]
-        facts["votes"] = wording.listing(each, MAX_LISTED)
-        asked = _("The votes of the {trees} are {votes}.", **facts)
-        return [asked, _("The mean of their probabilities gives {answer}.", **facts)]
-    output = int(path.prediction) if model.link == "softmax" else 0
-    base, steps = model.base[output], predictions[output :: model.n_outputs]
-    largest = int(np.abs(steps).argmax())
-    sums = {"start": base, "sum": steps.sum(), "step": steps[largest], "total": base + steps.sum()}
-    facts |= {name: target.format.differences.text(number) for name, number in sums.items()}
-    change = _(
-        "The sum of {trees} adds {sum}. The largest step, {step}, comes from tree {number}.",
-        **facts | {"number": count(largest * model.n_outputs + output + 1)},
-    )
-    if not isinstance(target, Classes):
-        start = _("Every row starts at {mean}.", mean=target.text(base, abs(steps[largest])))
-        return [start, change, _("That gives {answer}.", **facts)]
-    if model.link == "logistic":
-        start = _("The log-odds of {name} start at {start}.", name=target.names[1], **facts)
-        return [start, change, _("Log-odds of {total} give {answer}.", **facts)]
-    start = _("The score of {name} starts at {start}.", name=path.answer, **facts)
-    return [
-        start,
-        change,
-        _("Compared with the scores of the other classes, {total} gives {answer}.", **facts),
-    ]
-
-
 def _why_missing(names: list[str], given: Mapping[str, Any]) -> str:
     """Why these features have no encoded value: each is missing, or is an unseen category."""
     unseen = {
@@ -271,10 +231,10 @@ class _Explainer:
     def reason(self, node: Node) -> str:
         fraction, split = self._reach[node.index], node.split
         part = _("{share} of the row", share=percent(fraction))
-        facts = {"row": _("the row") if fraction > 1 - 1e-5 else part}
+        facts = {"row": _("the row") if fraction > WHOLE_ROW else part}
         evidence = node.value.evidence(self._encoded)
         if split is None:
-            return _("Here {row} ends in a leaf.", **facts) + " " + evidence
+            return self._ending(node, facts["row"]) + " " + evidence
         if (placed := self._placing_condition(node)) is None:
             stops = _("So {row} stops at this node.", **facts) + " " + evidence
             return (
@@ -300,6 +260,15 @@ class _Explainer:
             **facts | {"surrogate": _branch(asked, branch)},
         )
         return self._why_unplaced(split) + " " + stands_in
+
+    def _ending(self, leaf: Node, row: str) -> str:
+        """The parts of a divided row are listed in turn, so each names the branch to its leaf."""
+        if self._reach[leaf.index] > WHOLE_ROW or leaf.parent is None:
+            return _("The row ends in leaf {id}.", id=leaf.id)
+        branch = _branch(leaf.parent.splits[0], leaf.branch)
+        return _(
+            "On the branch {branch}, {row} ends in leaf {id}.", branch=branch, row=row, id=leaf.id
+        )
 
     def _placing_condition(self, node: Node) -> tuple[int, int] | None:
         """The rank of the condition that places the row, and the branch that it chooses."""

@@ -27,3 +27,9 @@ def columns_read(model: Model, surrogates: bool = True) -> list[int]:
     if not surrogates:
         return sorted(in_splits)
     return sorted(in_splits) + sorted(in_surrogates - in_splits)
+
+
+def surrogate_only_names(model: Model) -> list[str]:
+    """The features that the model reads only when another feature is missing."""
+    n_tested = len(columns_read(model, surrogates=False))
+    return [model.columns[index].name for index in columns_read(model)[n_tested:]]

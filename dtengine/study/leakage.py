@@ -3,6 +3,7 @@
 `Setup.leaks` runs this on an uploaded table. The result is only a warning.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -88,21 +89,22 @@ def leak_warnings(leaks: list[Leak]) -> list[LeakWarning]:
     return [LeakWarning(text, columns)]
 
 
-def find_leaks(frame: pd.DataFrame, problem: Problem) -> list[Leak]:
-    """The features that look like target leakage.
+def find_leaks(frame: pd.DataFrame, problem: Problem, others: Sequence[str] = ()) -> list[Leak]:
+    """The features that look like target leakage, or those of the columns `others` that would.
 
     A small table is not checked, since it is probably an exercise. Nor is a table with one feature,
     which is expected to predict the target alone.
     """
     target = frame[problem.target]
     rows = np.flatnonzero(target.notna())
-    if len(rows) < TEXTBOOK_ROWS or len(problem.columns) < 2:
+    if len(rows) < TEXTBOOK_ROWS or len(problem.columns) + len(others) < 2:
         return []
+    columns = others or problem.columns
     rows = np.random.RandomState(0).permutation(rows)
     if problem.task == "regression":
         sample = frame.iloc[rows[:MAX_ROWS]]
         ranks = sample[problem.target].rank().to_numpy(float)
-        return [Leak(name) for name in problem.columns if _predicts_ranks(sample[name], ranks)]
+        return [Leak(name) for name in columns if _predicts_ranks(sample[name], ranks)]
 
     classes = pd.Series(pd.factorize(target)[0][rows])
     by_class = classes.groupby(classes)
@@ -112,7 +114,7 @@ def find_leaks(frame: pd.DataFrame, problem: Problem) -> list[Leak]:
     if len(names) < 2:
         return []
     classes_named = [as_text(name) for name in names.tolist()]
-    found = (_leak_of(name, sample[name], labels, classes_named) for name in problem.columns)
+    found = (_leak_of(name, sample[name], labels, classes_named) for name in columns)
     return [leak for leak in found if leak]
 
 

@@ -7,7 +7,7 @@ that `advice` gives. The page and the command line both start here.
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import pandas as pd
@@ -404,6 +404,16 @@ class Setup:
             return []
         key = self._outcome, self.problem.columns
         return self._memo.get("leaks", key, lambda: find_leaks(study.frame, self.problem))
+
+    def switched_off_by_choice(self, study: Study) -> dict[str, bool]:
+        """The columns that a person switched off, and whether each looks like target leakage."""
+        unused = {*self.left_out, self.target, self.problem.weight}
+        names = tuple(n for n in self.frame if not self.is_on(n) and n not in unused)
+        leaks = []
+        if names and not self.is_example:
+            find = partial(find_leaks, study.frame, self.problem, names)
+            leaks = self._memo.get("leaks switched off", (self._outcome, names), find)
+        return dict.fromkeys(names, False) | {leak.column: True for leak in leaks}
 
     def check(self) -> None:
         if self.frame.shape[1] < 2:

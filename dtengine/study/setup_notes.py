@@ -8,6 +8,7 @@ from dtengine.learn.prune.stages import METHOD
 from dtengine.runtime.language import _, ngettext
 from dtengine.study.advice import PRIVATE_LEAF
 from dtengine.study.setup import Setup
+from dtengine.study.study import Study
 
 
 def weight_note(setup: Setup) -> str:
@@ -22,6 +23,13 @@ def switched_off(setup: Setup) -> list[str]:
     used = {*setup.problem.columns, setup.target, setup.problem.weight, setup.problem.group}
     off = {name: why for name, why in setup.left_out.items() if name not in used}
     return [_("{name} ({why})", name=name, why=why) for name, why in off.items()]
+
+
+def switched_off_by_choice(setup: Setup, study: Study) -> list[str]:
+    """The columns that a person switched off. Any that look like leakage come first, and say so."""
+    off, why = setup.switched_off_by_choice(study), _("possible target leakage")
+    leaks = [_("{name} ({why})", name=name, why=why) for name, is_leak in off.items() if is_leak]
+    return [*leaks, *(name for name, is_leak in off.items() if not is_leak)]
 
 
 def pruning_notes(setup: Setup) -> list[str]:

@@ -134,6 +134,15 @@ class Study:
         return tuple(dict.fromkeys([*self.data.target.names, *found]))
 
     @cached_property
+    def _class_order(self) -> tuple[int, ...]:
+        """The indexes of the classes from the lowest, if the target is ordered."""
+        kind = self.frame[self.problem.target].dtype
+        if not (isinstance(kind, pd.CategoricalDtype) and kind.ordered):
+            return ()
+        index = {name: label for label, name in enumerate(self.class_names)}
+        return tuple(index[name] for name in map(as_text, kind.categories) if name in index)
+
+    @cached_property
     def _largest_classes(self) -> tuple[int, ...]:
         """The classes whose probabilities are kept. All folds use these, so they can be joined."""
         if not self.class_names:
@@ -200,9 +209,10 @@ class Study:
         key = evaluation_set, fold, rows.tobytes(), model.columns is self.data.columns
         X, actual = self._memo.get("encoded", key, encoded, keep=N_FOLDS + 4)
         weight, ranked = self._weight[rows], self._largest_classes
-        return Evaluation.of(
+        found = Evaluation.of(
             model, seen, X, actual, weight, rows, names, ranked, evaluation_set, fold
         )
+        return replace(found, class_order=self._class_order)
 
     def _cross_validate(self, fit: Fit, progress: Progress) -> Evaluation:
         """Repeats every step of fitting in each fold, including the choice of the tree's size."""

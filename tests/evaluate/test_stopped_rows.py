@@ -36,7 +36,8 @@ def test_the_segment_has_its_own_rows_and_says_what_the_model_predicts_for_them(
     assert found.rule(0) == "(region is missing or region is a new category)"
     assert found.training.value[0] == 15 / 20
     table = parse_table(regions().to_csv(index=False))
-    listed = pd.read_csv(io.BytesIO(segment_rows(table, study, fit, found.node(0), True)))
+    listed = pd.read_csv(io.BytesIO(segment_rows(table, study, fit, found, found.node(0), True)))
+    assert set(listed["segment"]) == {1} and set(listed["leaf"]) == {0}
     assert listed["row"].tolist() == [*range(41, 61)]
     assert "segment #1, so they stop at node 0" in found.notes[0]
     assert f"{(1 + 8 + 15) / 60:.1%}" in found.notes[0]
@@ -45,7 +46,7 @@ def test_the_segment_has_its_own_rows_and_says_what_the_model_predicts_for_them(
 def test_the_page_tells_the_segment_from_its_node():
     page = Page().upload(regions())
     page.store.choose(lambda _: by_region().choices)
-    assert "Node 0: (region is missing" in page.tab("Segments").text
+    assert "Segment #1: (region is missing" in page.tab("Segments").text
     page.store.show(focus=Focus(selected=0))
     assert "Node 0: All rows" in page.run().text
 

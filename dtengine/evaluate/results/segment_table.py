@@ -54,6 +54,7 @@ def segment_frame(segments: Segments) -> pd.DataFrame:
 def segment_file(segments: Segments) -> pd.DataFrame:
     """For the CSV file: each mean is followed by itself in the target's unit, if there is one."""
     frame = segment_frame(segments).reset_index()
+    frame.insert(0, "segment", np.arange(len(frame)) + 1)
     for name in ("mean", "test_mean"):
         if name in frame and segments.tree.target.format.unit:
             texts = frame[name].map(segments.text, na_action="ignore")

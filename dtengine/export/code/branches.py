@@ -4,6 +4,7 @@ A model works on encoded values, but exported code reads a table's own values. S
 numbers or dates here, and category codes become names.
 """
 
+from collections.abc import Collection
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -46,14 +47,15 @@ class Nodes:
     row stops there and gets that node's prediction. `stops` lists the nodes where a row can stop.
     """
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, absent: Collection[str] = ()) -> None:
+        """The surrogate splits on the features `absent` are left out, as if those were missing."""
         self.by_root: dict[int, dict[int, InnerNode]] = {}
         self.terms: dict[int, list[Term]] = {}
         self.count = 0
         trees = [model.smoothed_tree] if isinstance(model, RuleSet) else model.trees
         for tree in trees:
             checkpoint()
-            self.by_root[self.count] = _inner_nodes(tree, self.count)
+            self.by_root[self.count] = _inner_nodes(tree, self.count, absent)
             for index in range(len(tree)) if tree.lines else ():
                 if isinstance(line := Node(tree, index).value, LinearFormula):
                     numbers = line.slopes.tolist(), line.centres.tolist()
@@ -72,14 +74,16 @@ class Nodes:
         self.columns = list({c.name: c for c in [*tested, *self.regressors]}.values())
 
 
-def _inner_nodes(tree: Tree, first: int) -> dict[int, InnerNode]:
+def _inner_nodes(tree: Tree, first: int, absent: Collection[str]) -> dict[int, InnerNode]:
     inner, share = {}, tree.prediction_share.tolist()
     for index in (~tree.is_leaf).nonzero()[0].tolist():
         node = Node(tree, index)
         children = {child.branch: first + child.index for child in node.children}
         shares = {child: part for child in children.values() if (part := share[child - first]) > 0}
+        split, *surrogates = node.splits
+        splits = [split, *(each for each in surrogates if each.column.name not in absent)]
         inner[first + index] = InnerNode(
-            first + index, node.depth, node.splits, children, node.empty_branches, shares
+            first + index, node.depth, splits, children, node.empty_branches, shares
         )
     return inner
 

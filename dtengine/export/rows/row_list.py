@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dtengine.evaluate.segments import Segments
 from dtengine.export.rows.spreadsheet import free_suffix, to_csv
 from dtengine.model.nodes import Node
 from dtengine.runtime.compiled import Array
@@ -30,10 +31,12 @@ def lead_columns(ours: Mapping[str, Any], theirs: pd.DataFrame) -> pd.DataFrame:
 
 
 def segment_rows(
-    table: Table, study: Study, fit: Fit, node: Node, stopped_only: bool = False
+    table: Table, study: Study, fit: Fit, segments: Segments, node: Node, stopped_only: bool = False
 ) -> bytes:
     rows, leaves = rows_under(study, node, stopped_only)
-    return _listed(table, study, fit, rows, {_("leaf"): leaves})
+    # A row without a target value can end at a node that no segment has.
+    numbers = pd.Series(np.arange(len(segments)) + 1, segments.ids, "Int64").reindex(leaves)
+    return _listed(table, study, fit, rows, {_("segment"): numbers.array, _("leaf"): leaves})
 
 
 def selected_rows(table: Table, study: Study, fit: Fit, selected: SelectedRows) -> bytes:
@@ -49,5 +52,5 @@ def uses_of_rows(study: Study, fit: Fit) -> Array:
     return use
 
 
-def _listed(table: Table, study: Study, fit: Fit, rows: Array, facts: dict[str, Array]) -> bytes:
+def _listed(table: Table, study: Study, fit: Fit, rows: Array, facts: dict[str, Any]) -> bytes:
     return rows_as_written(table, rows, facts | {_("used for"): uses_of_rows(study, fit)[rows]})

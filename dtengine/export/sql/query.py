@@ -20,7 +20,7 @@ from dtengine.export.sql.fractional import FractionalRows
 from dtengine.export.sql.intervals import with_intervals
 from dtengine.export.sql.lookup import Lookup
 from dtengine.model.columns import Column
-from dtengine.model.models import Model
+from dtengine.model.models import Model, surrogate_only_names
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.targets import Classes
 from dtengine.model.tree import Tree
@@ -37,11 +37,13 @@ def to_sql(
     dialect: str = "sqlite",
     column: str = USUAL_NAME,
     details: bool = True,
+    surrogates: bool = True,
 ) -> str:
     """`table` is one name, or its parts, as in ("sales", "orders").
 
     With `details`, each class's probability and a tree's leaf follow the prediction, and the
-    ends of a prediction interval come last.
+    ends of a prediction interval come last. Without `surrogates`, the features that only surrogate
+    splits read count as missing, so the table need not have them.
     """
     if dialect not in DIALECTS:
         facts = {"known": list(DIALECTS), "given": repr(dialect)}
@@ -50,7 +52,7 @@ def to_sql(
     if not (parts and all(parts) and column):
         raise DataError(_("The SQL needs a name for the table and one for the prediction."))
     check_size_for_sql(model)
-    nodes = Nodes(model)
+    nodes = Nodes(model, () if surrogates else set(surrogate_only_names(model)))
     names = [each.name for each in model.columns]
     taken = [*names, model.target.name] if column == USUAL_NAME else names
     column += free_suffix([column.casefold()], taken)

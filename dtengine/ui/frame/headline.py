@@ -171,7 +171,8 @@ def _settings(space: Workspace) -> list[str]:
         notes.append(
             _("The weights are taken as sampling weights. The sidebar can make them counts.")
         )
-    if switched_off := setup_notes.switched_off(setup):
+    by_choice = setup_notes.switched_off_by_choice(setup, space.study)
+    if switched_off := by_choice + setup_notes.switched_off(setup):
         notes.append(_("Switched off: {columns}.", columns=listing(switched_off, 4)))
     if setup.problem.costs:
         notes.append(_("The misclassification costs from the Evaluate tab are used."))

@@ -47,7 +47,7 @@ def show(
 ) -> Any:
     """The rows at these positions, after their numbers and our facts. Returns the selection.
 
-    `formats` gives the units of the facts.
+    `formats` names the facts that are values of a numeric target, to be rounded and given its unit.
     """
 
     def write() -> bytes:
@@ -57,8 +57,7 @@ def show(
     lead = {_("row"): rows[first] + 1, **facts(first)}
     kinds = {}
     for name, form in (formats or {}).items():
-        if form.unit:
-            lead[name], kinds[list(lead).index(name)] = _in_unit(lead[name], form)
+        lead[name], kinds[list(lead).index(name)] = _in_unit(lead[name], form)
     theirs = with_clocks(table.frame.iloc[rows[first]]).reset_index(drop=True)
     for name, recipe in recipes_of(table.frame).items():
         if recipe.unit and theirs[name].dtype.kind in "if":

@@ -37,6 +37,8 @@ class Private(StateValue, frozen=True):
     foci: dict[str, Focus | None] = {}  # of the pictures outside the Tree tab
     threshold: tuple[Any, Any] = (None, None)  # where one was typed, and its value
     cost_class: str | None = None
+    # The cut-off or budget that each class last had, by target and class.
+    cutoffs: dict[tuple[str, str | None], dict[str, float | None]] = {}
     predict: str = "row"
     row: dict[str, Any] = {}
     more_columns: frozenset[str] = frozenset()
@@ -53,6 +55,7 @@ class Private(StateValue, frozen=True):
     form: str = "text"
     sql_table: str = ""
     dialect: str = "sqlite"
+    sql_surrogates: bool = True
     student: str = ""  # the name on an exercise that is handed in
 
 

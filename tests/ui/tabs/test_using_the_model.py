@@ -1,11 +1,15 @@
 """The Predict and Export tabs, and a model file without its table."""
 
 import re
+import sqlite3
+from contextlib import closing
 
+import pandas as pd
 import pytest
 
-from dtengine import C45Classifier
+from dtengine import C45Classifier, CARTClassifier
 from dtengine.estimators.saving import to_json
+from tests.export import running
 from tests.reference_tables import DATA, example
 from tests.ui.harness import Page
 
@@ -76,3 +80,24 @@ def test_every_model_works_in_every_tab(name, model):
     for tab in ("Pruning", "Predict"):
         assert not page.tab(tab).app.error
     assert "SELECT" in written(page, "sql") or "WITH" in written(page, "sql")
+
+
+def test_a_typed_date_is_read_or_else_said_to_be_missing():
+    days = pd.date_range("2024-01-01", periods=20)
+    table = pd.DataFrame({"day": days, "late": ["no"] * 12 + ["yes"] * 8})
+    page = Page().upload(table).tab("Predict")
+    assert "late: yes" in page.set("row_date_day", "2024/1/19").text
+    page.set("row_date_day", "03/11/2024")
+    assert "This counts as missing" in page.text and "late: no" in page.text
+
+
+@pytest.mark.parametrize("missing", ["surrogates", "fractional"])
+def test_sql_without_surrogates_runs_on_just_the_tested_columns(missing):
+    X, y = example("penguins")
+    model = CARTClassifier(max_depth=2, missing=missing).fit(X, y)
+    tested = running.with_missing(X[[name for name in X if name in model.export_text()]])
+    with closing(sqlite3.connect(":memory:")) as database:
+        tested.to_sql("penguins", database, index=False)
+        found = database.execute(model.to_sql("penguins", surrogates=False)).fetchall()
+    assert tested.shape[1] < X.shape[1]
+    assert [row[0] for row in found] == model.predict(tested.reindex(columns=X.columns)).tolist()

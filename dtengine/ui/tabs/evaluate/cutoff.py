@@ -49,12 +49,23 @@ def _setter(space: Workspace) -> Any:
 
 
 def choose_positive(space: Workspace) -> None:
+    store, target, shown = space.store, space.setup.target, space.setup.positive
+    set_class = _setter(space)
+
+    def change(positive: str) -> None:
+        """The cut-off or budget of the class that is left waits for that class to come back."""
+        about = store.state.choices.about(target)
+        own = {"cutoff": about.cutoff, "budget": about.budget}
+        kept = store.state.private.cutoffs | {(target, about.positive or shown): own}
+        store.note(cutoffs=kept)
+        set_class(positive, **kept.get((target, positive), {}))
+
     controls.select(
         _("Class to look for"),
-        Field("positive", space.setup.positive, _setter(space)),
+        Field("positive", shown, change),
         space.setup.class_names,
         width=200,
-        help=_("This is the positive class. If you choose another class, the cut-off is reset."),
+        help=_("This is the positive class. Each class keeps its own cut-off or budget."),
     )
 
 

@@ -94,12 +94,13 @@ def _show_class_scores(space: Workspace, evaluation: Evaluation) -> None:
         evaluation.specificity,
     )
     amount = _("Weight") if space.study.problem.weight else _("Rows")
+    rows = [
+        [name, count(n), *map(ACCURACY.text, scores)]
+        for name, n, *scores in zip(*columns, strict=True)
+    ]
     markup.table(
         [_("Class"), amount, _("Precision"), _("Recall"), "F1", _("Specificity")],
-        [
-            [name, count(n), *map(ACCURACY.text, scores)]
-            for name, n, *scores in zip(*columns, strict=True)
-        ],
+        [rows[label] for label in evaluation.largest_classes(len(rows))],
     )
     markup.note(
         _(

@@ -20,7 +20,8 @@ from dtengine.ui.shell.workspace import Workspace
 
 
 def show(space: Workspace, evaluation: Evaluation) -> None:
-    errors = np.abs(evaluation.actual - evaluation.predicted)
+    residuals = evaluation.actual - evaluation.predicted
+    errors = np.abs(residuals)
     wrong = np.flatnonzero(errors > 0)
     if evaluation.classes:
         total = markup.n_rows(len(errors))
@@ -40,11 +41,15 @@ def show(space: Workspace, evaluation: Evaluation) -> None:
             _("actual"): evaluation.readable(evaluation.actual[wrong[stretch]]),
             _("predicted"): evaluation.readable(evaluation.predicted[wrong[stretch]]),
         }
+        if not evaluation.classes:
+            listed[_("residual")] = residuals[wrong[stretch]]
         if space.fit.is_one_tree:  # otherwise no one leaf predicts
             listed[_("leaf")] = tree.ids[leaves_of(stretch)]
         return listed
 
-    formats = dict.fromkeys([_("actual"), _("predicted")], space.fit.model.target.format)
+    form, formats = space.fit.model.target.format, {}
+    if not evaluation.classes:
+        formats = {_("actual"): form, _("predicted"): form, _("residual"): form.differences}
     show_table = partial(row_tables.show, space.table, rows, "mistakes.csv", facts, formats)
     if not space.fit.is_one_tree:
         show_table()

@@ -25,8 +25,9 @@ from dtengine.export.size import check_size
 from dtengine.export.sql.dialects import DIALECTS
 from dtengine.export.workbook.book import bytes_for_workbook, to_workbook
 from dtengine.export.workbook.scored_rows import about_rows
-from dtengine.model.models import Model
+from dtengine.model.models import Model, surrogate_only_names
 from dtengine.model.scorecard import Scorecard
+from dtengine.model.wording import listing
 from dtengine.runtime.budget import claim_beside_results
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _, ngettext
@@ -183,21 +184,21 @@ def show_forms(
         field = controls.among(store.private_field("form"), titles, "text")
         name = controls.segments(_("Form"), field, titles)
         form = forms[name]
-        given: tuple[Any, ...] = ()
+        given: dict[str, Any] = {}
         if name == "sql":
-            given = _ask_sql(store)
+            given = _ask_sql(store, model)
         elif name == "dot":
-            given = (index,)
+            given = {"tree": index}
         method: Any = getattr(estimator, form.method) if form.method else rebuild
 
         def write() -> str:
             if form is not REBUILD:
                 _claim_text(model, index if name == "dot" else None)
-            return method(*given)
+            return method(**given)
 
         try:
             with st.spinner(_("Writing…")):
-                written = memo.get("written", (model, name, given), write)
+                written = memo.get("written", (model, name, *given.values()), write)
         except DataError as fault:
             st.info(markup.markdown(str(fault)))
             return
@@ -247,9 +248,21 @@ def _claim_text(model: Model, drawn: int | None) -> None:
     claim_beside_results(needed, _("Prune the tree, or use the model file."))
 
 
-def _ask_sql(store: Store) -> tuple[str, str]:
+def _ask_sql(store: Store, model: Model) -> dict[str, Any]:
+    """The arguments of `to_sql`."""
     usual, field = PurePath(store.source.file_name).stem or "my_table", store.private_field
     with st.container(horizontal=True):
         name = controls.enter(st.text_input, _("Table name"), field("sql_table"), placeholder=usual)
         titles = {key: each.title for key, each in DIALECTS.items()}
-        return name.strip() or usual, controls.select(_("Dialect"), field("dialect"), titles)
+        dialect = controls.select(_("Dialect"), field("dialect"), titles)
+    given = {"table": name.strip() or usual, "dialect": dialect}
+    if extra := surrogate_only_names(model):
+        label = markup.markdown(_("The table also has {columns}", columns=listing(extra, 4)))
+        meaning = _(
+            "Only surrogate splits read these columns, when another value is missing. If your "
+            "table lacks them, switch this off, and they count as missing."
+        )
+        given["surrogates"] = controls.enter(
+            st.toggle, label, field("sql_surrogates"), help=meaning
+        )
+    return given

@@ -5,7 +5,6 @@ It needs only a model, so it is also shown for an opened model file.
 
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import date, datetime
 from functools import partial
 from pathlib import PurePath
 from typing import Any
@@ -23,30 +22,27 @@ from dtengine.export.rows.spreadsheet import bytes_for_csv, to_csv
 from dtengine.export.scored import Upload, read_for_model, scored_table
 from dtengine.learn.families.family import Family
 from dtengine.learn.intervals import COVERAGE
-from dtengine.model.columns import Column
 from dtengine.model.models import Model, columns_read
 from dtengine.model.nodes import Node
 from dtengine.model.scorecard import Scorecard
 from dtengine.model.targets import Classes
 from dtengine.model.wording import percent
 from dtengine.runtime.budget import claim
-from dtengine.runtime.language import N_, _, ngettext
+from dtengine.runtime.language import N_, _
 from dtengine.runtime.memo import Memo
 from dtengine.study.fit import Fit
 from dtengine.study.footprint import bytes_for_rows
 from dtengine.study.intervals import coverage_of, coverage_on_test_set, with_intervals
 from dtengine.study.monitoring import monitor_of
 from dtengine.tables import ReadOptions
-from dtengine.tables.units import DURATION, SHARES, TIME, with_unit
 from dtengine.ui.parts import canvas, card, shap_sections
 from dtengine.ui.shell import controls, doubts, downloads, markup, row_tables
 from dtengine.ui.shell.downloads import File
 from dtengine.ui.shell.sources import Source, room_to_read
 from dtengine.ui.shell.state import Field, Store
 from dtengine.ui.shell.workspace import Workspace, working
-from dtengine.ui.tabs.predict import file_check
+from dtengine.ui.tabs.predict import file_check, row_form
 
-MAX_FIELDS = 60
 MAX_CLASSES = 8
 PREVIEW_ROWS = 200
 COVERAGES = 0.8, 0.9, 0.95
@@ -107,64 +103,9 @@ def show_for(
         return
     form, result = st.columns([0.3, 0.7], gap="medium")
     with form:
-        row = _ask_row(store, monitor.model, labels or {})
+        row = row_form.ask_row(store, monitor.model, labels or {})
     with result:
         _show_prediction(store, memo, monitor, family, row)
-
-
-def _ask_row(store: Store, model: Model, labels: dict[str, str]) -> dict[str, Any]:
-    """Ask for the feature values. Features used only in surrogate splits are added on request."""
-    markup.note(
-        _(
-            "Leave blank any value that you do not know. Only the features that the model uses "
-            "are listed."
-        )
-    )
-    read = [model.columns[index] for index in columns_read(model)]
-    n_asked = min(len(columns_read(model, surrogates=False)), MAX_FIELDS)
-    asked, others = read[:n_asked], {column.name: column for column in read[n_asked:]}
-    with st.container(height=560 if len(asked) > 8 else "content", border=False):
-        row = {column.name: _ask(store, column, labels.get(column.name)) for column in asked}
-    if others:
-        label = ngettext(
-            "The model uses {n} more feature", "The model uses {n} more features", len(others)
-        )
-        field = store.private_field("more_columns")
-        picked = controls.several(
-            label, field, list(others), placeholder=_("Add those that you know")
-        )
-        row |= {name: _ask(store, others[name], labels.get(name)) for name in picked}
-    return row
-
-
-def _ask(store: Store, column: Column, meaning: str | None) -> Any:
-    key, label = (
-        f"row_{column.recipe.unit or column.kind}_{column.name}",
-        markup.markdown(f"{column.name} · {meaning}" if meaning else column.name),
-    )
-
-    def change(value: Any) -> None:
-        store.note(row=store.state.private.row | {key: value})
-        store.set_focus("predict", None)
-
-    field, blank = Field(key, store.state.private.row.get(key), change), _("(missing)")
-    if column.categories:
-        names = {None: blank} | {name: name for name in column.categories}
-        return controls.select(label, field, names)
-    if unit := column.recipe.unit:
-        example = with_unit(
-            {TIME: "37800", DURATION: "5400"}.get(unit, "0.12" if unit in SHARES else "12"), unit
-        )
-        return controls.measurement(
-            label, field, unit, placeholder=_("such as {example}", example=example)
-        )
-    if column.kind == "number":
-        return controls.enter_or_blank(
-            st.number_input, label, field, step=1.0, format="%g", placeholder=blank
-        )
-    widget, kind = (st.date_input, date) if column.kind == "date" else (st.datetime_input, datetime)
-    ends = {"min_value": kind(1000, 1, 1), "max_value": kind(9999, 1, 1)}
-    return controls.enter_or_blank(widget, label, field, **ends)
 
 
 def _show_prediction(

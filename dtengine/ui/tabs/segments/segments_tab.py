@@ -53,9 +53,13 @@ def show(space: Workspace) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         conditions = conditions_to_end_at if stopped_only else conditions_of
         rule = wording.all_of(conditions(selected, most=12)) or _("All rows")
-        markup.say(_("Node {id}: {title}", id=selected.id, title=rule), "dt-rule")
-        table, name = space.table, f"segment_{selected.id}.csv"
-        make = partial(segment_rows, table, study, fit, selected, stopped_only)
+        title, name = _("Node {id}: {title}", id=selected.id, title=rule), f"node_{selected.id}.csv"
+        if rank is not None and (stopped_only or selected.split is None):
+            title = _("Segment #{number}: {rule}", number=rank + 1, rule=rule)
+            name = f"segment_{rank + 1}.csv"
+        markup.say(title, "dt-rule")
+        table = space.table
+        make = partial(segment_rows, table, study, fit, segments, selected, stopped_only)
         downloads.offer(
             _("Its rows (CSV)"),
             row_tables.file_of_rows(name, make, table, len(table.frame)),

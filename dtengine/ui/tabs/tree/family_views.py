@@ -45,9 +45,9 @@ def show(store: Store, model: Any, family: Family) -> int:
 
 
 def _show_rules(model: Any) -> None:
-    table = rule_table(model, most=8).only("conditions", "class", "right", "confidence")
-    default = [_("no rule applies"), model.target.names[model.default_class], "", ""]
-    markup.table(table.titles, [*table.texts, default], n_labels=2)
+    table = rule_table(model, most=8).only("number", "conditions", "class", "right", "confidence")
+    default = ["", _("no rule applies"), model.target.names[model.default_class], "", ""]
+    markup.table(table.titles, [*table.texts, default], n_labels=3)
     markup.note(
         _(
             "If a row matches no rule, but might match one if its missing values were known, the "
