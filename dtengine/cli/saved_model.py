@@ -6,8 +6,8 @@ from dtengine.model.models import Model
 from dtengine.runtime.compiled import allow_uncompiled, expect_large_job
 from dtengine.store import model_file
 
-# Rows × trees. Plain Python routes this many sooner than the kernels would be compiled.
-MAX_UNCOMPILED_PATHS = 50_000
+# Rows × trees. Plain Python routes this many in about the time that the command takes to start.
+MAX_UNCOMPILED_PATHS = 12_000
 
 
 def read_model(path: str) -> DriftMonitor:

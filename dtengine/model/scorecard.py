@@ -19,6 +19,8 @@ from dtengine.model.wording import quoted
 from dtengine.runtime.compiled import Array, FloatArray
 from dtengine.runtime.language import _, ngettext
 
+MAX_LINES = 200
+MAX_CLASSES = 30  # the time to fit a card grows with the square of this
 POINTS_TO_DOUBLE = 20
 LOG_ODDS_PER_POINT = math.log(2) / POINTS_TO_DOUBLE
 

@@ -5,9 +5,8 @@ The file holds the card as it is printed. Its trees are made again from the line
 
 import numpy as np
 
-from dtengine.learn.families.scorecard import MAX_CLASSES
 from dtengine.model.columns import Column
-from dtengine.model.scorecard import Scorecard, link_for
+from dtengine.model.scorecard import MAX_CLASSES, Scorecard, link_for
 from dtengine.model.targets import Classes, Target
 from dtengine.model.term_trees import Line
 from dtengine.model.terms import Condition, Slope, Term

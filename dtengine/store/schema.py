@@ -11,9 +11,9 @@ from msgspec import UNSET, Meta, Struct, UnsetType, field
 from dtengine.evaluate.drift.summary import TrainingSummary
 from dtengine.learn.calibration import MAX_POWER
 from dtengine.learn.dataset import MAX_CLASSES, MAX_MAGNITUDE
-from dtengine.learn.families.scorecard import MAX_LINES
 from dtengine.model.columns import Kind
 from dtengine.model.conditions import MAX_SIDES
+from dtengine.model.scorecard import MAX_LINES
 from dtengine.model.terms import Relation
 from dtengine.tables.recipe import PLAIN, ColumnRecipe
 

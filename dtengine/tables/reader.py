@@ -190,7 +190,9 @@ def _open_text(lines: bytes, options: ReadOptions, findings: ReaderFindings) -> 
         )
     text = SeparatedText(lines, options.separator, options.verbatim)
     grid = text.split(findings)
-    blank = np.setdiff1d(text.rows_with_cells(), grid.rows).tolist() if options.as_written else ()
+    blank: list[int] = []
+    if options.as_written:
+        blank = np.setdiff1d(text.rows_with_cells(), grid.rows, assume_unique=True).tolist()
     unfinished = not lines.endswith(b"\n")
     return ParsedFile(
         "csv", grid, separator=text.separator, blank_rows=blank, unfinished=unfinished

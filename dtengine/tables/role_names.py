@@ -92,4 +92,5 @@ PERSONAL = re.compile(
     r"((full|first|last|given|family|sur|user|customer|client|patient|student|employee) ?)?name"
     r"|(.* )?(e ?mail|address)|.*(姓名|邮箱|地址)"
 )
+COORDINATE = re.compile(r"(.* )?(latitude|longitude|lat|lon|lng)|经度|纬度")
 ASIDE = re.compile(r"notes?|comments?|remarks?|description|fold|split|.* id|备注|说明")

@@ -165,6 +165,7 @@ def suggest_target(frame: pd.DataFrame) -> str:
             *is_named(name),
             2 * filled[name] > filled.max(),
             not role_names.ASIDE.fullmatch(words_of(name)),
+            not role_names.COORDINATE.fullmatch(words_of(name)),
             is_numeric(frame[name]) or frame[name].head(1_000).nunique() <= MAX_NAMED_CLASSES,
         )
 

@@ -118,6 +118,7 @@ def test_the_task_follows_the_values(values, task):
         ("x y kind", "kind"),
         ("size sold Comments", "sold"),
         ("size sold store_id", "sold"),
+        ("size price Latitude Longitude", "price"),
         ("size sold status_code", "status_code"),
         ("classroom labelled_by sold", "sold"),
     ],

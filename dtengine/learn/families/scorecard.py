@@ -22,7 +22,7 @@ from dtengine.learn.settings import Pruning
 from dtengine.learn.trainer import Trainer
 from dtengine.learn.weights import scale_to_effective_rows
 from dtengine.model.calibration import Calibration
-from dtengine.model.scorecard import LOG_ODDS_PER_POINT, Scorecard, link_for
+from dtengine.model.scorecard import LOG_ODDS_PER_POINT, MAX_CLASSES, MAX_LINES, Scorecard, link_for
 from dtengine.model.targets import Classes, Target
 from dtengine.model.term_trees import Line
 from dtengine.runtime.compiled import FloatArray, IndexArray
@@ -30,8 +30,6 @@ from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
 from dtengine.runtime.progress import Progress, part, quietly
 
-MAX_LINES = 200
-MAX_CLASSES = 30  # the time to refit grows with the square of this
 FOLDS, FOLDS_OF_LARGE_TABLE, LARGE_TABLE = 5, 3, 2_000
 # A smaller card is taken if its loss is within this many standard errors of the best card's.
 STANDARD_ERRORS = 0.25

@@ -13,9 +13,10 @@ from dtengine.tables.grid import Grid
 def with_blank_rows(body: Grid, numbers: Sequence[int], header_row: int) -> Grid:
     """Put back those of the numbered rows that were left out below the header."""
     blank = np.asarray(numbers, np.int64)
-    rows = np.union1d(body.rows, blank[blank > (header_row or body.rows[0])])
-    if len(rows) == len(body):
+    blank = blank[blank > (header_row or body.rows[0])]
+    if not len(blank):
         return body
+    rows = np.union1d(body.rows, blank)
     limits.check_shape(len(rows), len(body.columns))
     places = pa.array(np.searchsorted(body.rows, rows), mask=~np.isin(rows, body.rows))
     return Grid([column.take(places) for column in body.columns], rows)
