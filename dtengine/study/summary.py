@@ -18,7 +18,6 @@ def describe_settings(study: Study, fit: Fit) -> list[tuple[str, str]]:
         (METHOD, method_of(config.pruning), config),
         *((each, config.value(name), config) for name, each in config.settings.items()),
     ]
-    made = [each.edit for each in outcomes_of(config.edits, fit) if each.status == "made"]
     words = {
         _("Features"): listing(problem.columns),
         _("Classes"): median_note(problem),
@@ -37,9 +36,15 @@ def describe_settings(study: Study, fit: Fit) -> list[tuple[str, str]]:
             if setting.name != "copies_together" or study.groups is not None
             if setting.name != "validation_share" or config.pruning.needs_validation
         },
-        _("Edits"): " ".join(edit_text(edit, study.frame) for edit in made),
+        _("Edits"): " ".join(edits_made(study, fit)),
     }
     return [(name, text) for name, text in words.items() if name and text]
+
+
+def edits_made(study: Study, fit: Fit) -> list[str]:
+    """A sentence for each manual edit that the tree has."""
+    outcomes = outcomes_of(fit.config.edits, fit)
+    return [edit_text(each.edit, study.frame) for each in outcomes if each.status == "made"]
 
 
 def median_note(problem: Problem) -> str:

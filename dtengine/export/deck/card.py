@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from dtengine.evaluate.results.card_table import card_table, scale_table
-from dtengine.export.deck.slides import BODY, LEADING, Deck, TextLine, n_lines
+from dtengine.export.deck.measuring import table_points
+from dtengine.export.deck.slides import BODY, Deck, TextLine
 from dtengine.export.documents.blocks import TextTable
 from dtengine.model.scorecard import Scorecard, points_text
 from dtengine.model.targets import Classes
@@ -38,23 +39,20 @@ def add_card(deck: Deck, card: Scorecard) -> None:
     n_tables = 1 if len(rows) <= MAX_ROWS_IN_ONE_TABLE else 2
     length = math.ceil(len(rows) / n_tables)
     width = (BODY.width - GUTTER * (n_tables - 1)) / n_tables
-    points = _font_size([row[0] for row in rows], width - 56 * (len(header) - 1), length)
+    boxes, tables = [], []
     for place in range(n_tables):
-        own = rows[place * length : (place + 1) * length]
+        own, left = (
+            rows[place * length : (place + 1) * length],
+            BODY.left + place * (width + GUTTER),
+        )
         height = (BODY.height - FOOT) * (len(own) + 1) / (max(length, MAX_ROWS_IN_ONE_TABLE) + 1)
-        box = BODY._replace(left=BODY.left + place * (width + GUTTER), width=width, height=height)
-        slide.table(box, TextTable(header, own, (0,)), points)
+        boxes.append(BODY._replace(left=left, width=width, height=height))
+        tables.append(TextTable(header, own, (0,)))
+    halves = list(zip(boxes, tables, strict=True))
+    points = min(table_points(half, box.width, box.height, 14) for box, half in halves)
+    for box, half in halves:
+        slide.table(box, half, points)
     if notes:
         foot = BODY._replace(top=BODY.top + BODY.height - FOOT + 8, height=FOOT - 8)
         slide.text(foot, [TextLine("  ".join(notes), 11)])
     slide.speaker_notes(["  ".join(row[:-1]) for row in card_table(card).texts])
-
-
-def _font_size(conditions: list[str], room: float, n_rows: int) -> int:
-    """The largest at which every condition fits its row of a table with `n_rows` rows."""
-    row_height = (BODY.height - FOOT) / (max(n_rows, MAX_ROWS_IN_ONE_TABLE) + 1.5)
-    for points in 14, 12, 11, 10:
-        most_lines = max(n_lines(text, points, max(room, 100)) for text in conditions)
-        if most_lines * points * LEADING + 8 <= row_height:
-            return points
-    return 9

@@ -17,22 +17,20 @@ from dtengine.evaluate.segments import Segments
 from dtengine.explain.rules import conditions_of, rule_text
 from dtengine.export.deck.card import add_card
 from dtengine.export.deck.charts import add_bars, add_gains, name_axis
+from dtengine.export.deck.measuring import LEADING, ems, fitted, n_lines
 from dtengine.export.deck.slides import (
     BODY,
-    LEADING,
     PALE,
     STRONG,
     Box,
     Deck,
     Slide,
     TextLine,
-    fitted,
-    n_lines,
 )
 from dtengine.export.deck.tree import draw_tree
 from dtengine.export.documents.gains_summary import GainsSummary, lift_text, share_text
 from dtengine.export.documents.grids import grid_of, segment_grid
-from dtengine.export.documents.report_data import NAME_EMS, ReportData
+from dtengine.export.documents.report_data import N_TOP_SEGMENTS, NAME_EMS, ReportData
 from dtengine.model.nodes import Node
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.scorecard import Scorecard
@@ -40,7 +38,8 @@ from dtengine.runtime.language import _, count, ngettext
 from dtengine.runtime.progress import Progress, quietly
 from dtengine.study.summary import describe_settings
 
-MAX_SEGMENTS, MAX_COLUMNS, MAX_LISTED = 6, 8, 5
+MAX_RULES, MAX_COLUMNS, MAX_LISTED = 6, 8, 5
+MAX_LINES = 4  # of one paragraph
 LEFT = BODY._replace(width=430)
 RIGHT = BODY._replace(left=BODY.left + 454, width=BODY.width - 454)
 FAINT = colours.FAINT_INK
@@ -94,7 +93,7 @@ def _finding(deck: Deck, report_data: ReportData, segments: Segments, rank: int)
     figures.append((share_text(side.share[rank]), _("of the rows")))
     _figures(slide, LEFT._replace(top=LEFT.top + 290, height=94), figures)
 
-    ranks = sorted(report_data.surest(MAX_SEGMENTS))
+    ranks = sorted(report_data.surest(N_TOP_SEGMENTS))
     training, test = segments.training, segments.test
     series = {_("Training set"): [*training.value[ranks], training.overall]}
     if test:
@@ -146,8 +145,11 @@ def _filling(
 ) -> list[TextLine]:
     """Paragraphs in the largest type that fits. Any that cannot fit become "and 3 more"."""
 
+    is_bold = look.get("is_bold", False)
+
     def needed(some: Sequence[str]) -> float:
-        return sum(min(n_lines(text, points, room), 3) * LEADING + 0.4 for text in some) * points
+        lines = (min(n_lines(text, points, room, is_bold), MAX_LINES) for text in some)
+        return sum(each * LEADING + 0.4 for each in lines) * points
 
     while points > 11 and needed(texts) > height:
         points -= 1
@@ -158,13 +160,14 @@ def _filling(
         available = height - 20  # leaves room for the line that counts the rest
     if n_others := len(texts) - len(shown):
         shown.append(_("and {count} more", count=count(n_others)))
-    return [TextLine(fitted(x, points, room, 3), points, space=0.4 * points, **look) for x in shown]
+    cut = (fitted(text, points, room, MAX_LINES, is_bold) for text in shown)
+    return [TextLine(text, points, space=0.4 * points, **look) for text in cut]
 
 
 def _figures(slide: Slide, box: Box, figures: Sequence[tuple[str, str]]) -> None:
     step = (box.width + 10) / len(figures)
-    longest = max(len(figure) for figure, _meaning in figures)
-    points = min(30, (step - 38) / (0.56 * longest))
+    longest = max(ems(figure, is_bold=True) for figure, _meaning in figures)
+    points = min(30, (step - 40) / longest)
     for number, (figure, meaning) in enumerate(figures):
         lines = [TextLine(figure, points, STRONG, True), TextLine(meaning, 12, FAINT)]
         shape = slide.panel(
@@ -196,18 +199,16 @@ def _tree(deck: Deck, report_data: ReportData) -> None:
 
 
 def _segments(deck: Deck, report_data: ReportData, segments: Segments) -> None:
-    ranks = sorted(report_data.surest(MAX_SEGMENTS))
+    ranks = sorted(report_data.surest(N_TOP_SEGMENTS))
     title = _("The top segments for {subject}", subject=report_data.subject)
     slide = deck.slide(title, report_data.about_segments(len(ranks)))
-    # An interval goes below its figure, which leaves the rules more room.
-    grid = segment_grid(report_data, ranks, MAX_LISTED, "\n")
-    slide.table(BODY, grid, 12 if len(ranks) > 4 else 13)
+    slide.table(BODY, segment_grid(report_data, ranks, MAX_LISTED, is_brief=True))
     slide.speaker_notes([f"#{rank + 1}: {segments.rule(rank, 100)}" for rank in ranks])
 
 
 def _rules(deck: Deck, model: RuleSet) -> None:
     rules = model.rules
-    largest = sorted(range(len(rules)), key=lambda place: -rules[place].n_rows)[:MAX_SEGMENTS]
+    largest = sorted(range(len(rules)), key=lambda place: -rules[place].n_rows)[:MAX_RULES]
     slide = deck.slide(_("The rules that cover the most rows"), about_rules(model))
     slide.table(BODY, grid_of(whole_rules(model, largest, MAX_LISTED)))
     slide.speaker_notes([f"#{at + 1}: {rule_text(model, rules[at], 100)}" for at in largest])
@@ -238,7 +239,7 @@ def _caveats(deck: Deck, report_data: ReportData) -> None:
     slide = deck.slide(_("How reliable the model is"), caption)
     scores = report_data.scores
     height = 44 + 30 * len(scores.rows)
-    slide.table(BODY._replace(width=600, height=height), scores, 14)
+    slide.table(BODY._replace(width=700, height=height), scores, 14)
     below = BODY._replace(top=BODY.top + height + 24, height=BODY.height - height - 24)
     notes = [
         *filter(None, [report_data.summary, *report_data.notes, report_data.disclosure.warning])

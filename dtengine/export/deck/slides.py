@@ -5,8 +5,6 @@ PowerPoint. Lengths are in points.
 """
 
 import io
-import math
-import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -20,19 +18,17 @@ from pptx.oxml.ns import qn
 from pptx.util import Pt
 
 from dtengine.draw import colours
-from dtengine.draw.text import one_line, shorten, width
+from dtengine.draw.text import one_line
+from dtengine.export.deck import measuring
 from dtengine.export.deck.languages import mark_languages
+from dtengine.export.deck.measuring import CELL_PADDING, fitted, n_lines, row_height
 from dtengine.export.documents.blocks import TextTable
 
 WIDTH, HEIGHT, MARGIN = 960, 540, 44
 STRONG, PALE, WHITE = colours.class_colour(0), colours.tint(colours.NEUTRAL, 0.16), "#ffffff"
-LEADING = 1.25
-_CHINESE = re.compile(r"[\u3000-\u9fff]+")
 _COVER, _TITLE_ONLY = 0, 5  # layouts of python-pptx's template
 _NO_TABLE_STYLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"
-
-# Headers are bold, and a program that lacks the deck's font may use a wider one.
-WIDER_FONT = 1.2
+MAX_ROW_HEIGHT = 68
 
 
 class Box(NamedTuple):
@@ -63,22 +59,6 @@ BODY = Box(MARGIN, 120, WIDTH - 2 * MARGIN, 384)
 
 def rgb(colour: str) -> Any:
     return RGBColor.from_string(colour[1:].upper())
-
-
-def ems(text: str) -> float:
-    """The width of a text in ems. LibreOffice adds a space on each side of a run of Chinese."""
-    return width(text[:2_000]) + 0.5 * len(_CHINESE.findall(text[:2_000]))
-
-
-def n_lines(text: str, points: float, room: float) -> int:
-    return math.ceil(ems(text) * points / room) or 1
-
-
-def fitted(text: str, points: float, room: float, most_lines: int) -> str:
-    """The text, shortened if it would take more than `most_lines`, since a slide cannot scroll."""
-    if n_lines(text, points, room) <= most_lines:
-        return text
-    return shorten(text, most_lines * room / points * width(text[:2_000]) / ems(text))
 
 
 def write(frame: Any, lines: Sequence[TextLine], align: Any = PP_ALIGN.LEFT) -> None:
@@ -136,7 +116,7 @@ class Deck:
         _move(top, Box(80, 110, room, 170))
         _move(below, Box(80, 310, room, 150))
         top.text_frame.vertical_anchor = MSO_ANCHOR.BOTTOM
-        write(top.text_frame, [TextLine(fitted(title, 40, room, 3), 40, WHITE, True)])
+        write(top.text_frame, [TextLine(fitted(title, 40, room, 3, True), 40, WHITE, True)])
         faint = colours.tint(colours.NEUTRAL, 0.6)
         write(
             below.text_frame, [TextLine(fitted(x, 18, room, 2), 18, faint, space=4) for x in lines]
@@ -148,8 +128,8 @@ class Deck:
         slide, frame = Slide(page), page.shapes.title.text_frame
         pad(frame, 0, 0)
         frame.vertical_anchor = MSO_ANCHOR.BOTTOM
-        points = 26 if n_lines(title, 26, TITLE.width) <= 2 else 20
-        write(frame, [TextLine(fitted(title, points, TITLE.width, 2), points, is_bold=True)])
+        points = 26 if n_lines(title, 26, TITLE.width, True) <= 2 else 20
+        write(frame, [TextLine(fitted(title, points, TITLE.width, 2, True), points, is_bold=True)])
         if caption:
             slide.caption(caption)
         footer = TextLine(fitted(self._title, 10, TITLE.width, 1), 10, colours.FAINT_INK)
@@ -188,7 +168,7 @@ class Slide:
         write(frame, lines)
 
     def caption(self, text: str) -> None:
-        points = 14 if n_lines(text, 13, TITLE.width) == 1 else 11
+        points = 14 if n_lines(text, 14, TITLE.width) == 1 else 11
         line = TextLine(fitted(text, 11, TITLE.width, 2), points, colours.FAINT_INK)
         self.text(Box(MARGIN, 90, TITLE.width, 28), [line])
 
@@ -205,44 +185,35 @@ class Slide:
         self.page.notes_slide.notes_text_frame.text = "\n".join(map(one_line, texts))
 
     def table(self, box: Box, table: TextTable, points: int = 13) -> None:
-        """Adds a table. Its first column of words takes the spare width."""
-        header, rows, words = table
-        main = words[0]
-        widths = [
-            _column_ems(name, [row[at] for row in rows]) * points * WIDER_FONT + 16
-            for at, name in enumerate(header)
-        ]
-        widths[main] = 0
-        squeeze = min(1, 0.68 * box.width / sum(widths))
-        widths = [each * squeeze for each in widths]
-        widths[main] = box.width - sum(widths)
-        line_height = points * LEADING
-        top = 2 * line_height + 10
-        most_lines = max(int(((box.height - top) / len(rows) - 8) / line_height), 1)
-        frame = self.shapes.add_table(len(rows) + 1, len(header), *box.lengths)
+        """Adds a table, in smaller type than `points` if its text would otherwise be cut."""
+        points = measuring.table_points(table, box.width, box.height, points)
+        widths = measuring.column_widths(table, box.width, points)
+        lines = measuring.lines_in_rows(table, widths, points)
+        # If even the smallest type is too large, the longest rows lose their last lines.
+        while sum(row_height(each, points) for each in lines) > box.height and max(lines) > 2:
+            lines[lines.index(max(lines))] -= 1
+        heights = [row_height(each, points) for each in lines]
+        spare = max(box.height - sum(heights), 0) / len(heights)
+        frame = self.shapes.add_table(len(lines), len(widths), *box.lengths)
         grid = frame.table
         frame.element.xpath(".//a:tableStyleId")[0].text = _NO_TABLE_STYLE
         for column, length in zip(grid.columns, widths, strict=True):
             column.width = Pt(length)
-        for number, texts in enumerate([header, *rows]):
-            rooms = [length - 12 for length in widths]
-            cut = [
-                fitted(x, points, room, max(most_lines, 2))
-                for x, room in zip(texts, rooms, strict=True)
-            ]
-            needed = max(map(n_lines, cut, [points] * len(cut), rooms)) * line_height + 8
-            even = min((box.height - top) / len(rows), 68)
-            grid.rows[number].height = Pt(max(needed, even) if number else top)
-            for at, text in enumerate(cut):
-                cell = grid.cell(number, at)
-                pad(cell, 6, 3)
+        for number, texts in enumerate([table.header, *table.rows]):
+            height, is_header = heights[number], number == 0
+            grid.rows[number].height = Pt(max(height, min(height + spare, MAX_ROW_HEIGHT)))
+            stripe = WHITE if number % 2 else PALE
+            fill, ink = (colours.INK, WHITE) if is_header else (stripe, colours.INK)
+            for at, text in enumerate(texts):
+                cell, room = grid.cell(number, at), widths[at] - 2 * CELL_PADDING[0]
+                pad(cell, *CELL_PADDING)
                 cell.vertical_anchor = MSO_ANCHOR.MIDDLE
-                stripe = WHITE if number % 2 else PALE
-                paint(cell.fill, stripe if number else colours.INK)
-                parts = [text] if at == main else text.split("\n")
-                ink = colours.INK if number else WHITE
-                lines = [TextLine(each or " ", points, ink, not number) for each in parts]
-                write(cell.text_frame, lines, PP_ALIGN.LEFT if at in words else PP_ALIGN.RIGHT)
+                paint(cell.fill, fill)
+                is_words = at in table.words
+                parts = [text] if is_words else text.split("\n")
+                cut = (fitted(each, points, room, lines[number], is_header) for each in parts)
+                written = [TextLine(each or " ", points, ink, is_header) for each in cut]
+                write(cell.text_frame, written, PP_ALIGN.LEFT if is_words else PP_ALIGN.RIGHT)
 
     def chart(self, box: Box, kind: Any, data: Any, description: str) -> Any:
         """Adds a chart. No name in `data` may begin with a user's text, as it could be run."""
@@ -254,12 +225,6 @@ class Slide:
         for axis in (chart.category_axis, chart.value_axis):
             axis.format.line.color.rgb, axis.has_major_gridlines = rgb(colours.NEUTRAL), False
         return chart
-
-
-def _column_ems(name: str, cells: Sequence[str]) -> float:
-    """A header may take two lines, and a cell has the lines that it comes with."""
-    lines = [*name.split(), *(line for cell in cells for line in cell.split("\n"))]
-    return max([ems(name) / 1.7, *map(ems, lines)])
 
 
 def flatten(shape: Any) -> None:

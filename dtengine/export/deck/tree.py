@@ -15,22 +15,20 @@ from pptx.util import Pt
 
 from dtengine.draw import colours
 from dtengine.draw.svg import to_svg
+from dtengine.draw.text import shorten
+from dtengine.export.deck.measuring import LEADING, ems, fitted, n_lines
 from dtengine.export.deck.slides import (
     BODY,
-    LEADING,
     PALE,
     STRONG,
     Box,
     Slide,
     TextLine,
-    ems,
-    fitted,
     flatten,
-    n_lines,
     pad,
     rgb,
 )
-from dtengine.export.documents.report_data import ReportData
+from dtengine.export.documents.report_data import NAME_EMS, ReportData
 from dtengine.model.nodes import Node
 from dtengine.model.split_wording import branch_text
 from dtengine.model.targets import Classes
@@ -39,7 +37,7 @@ from dtengine.runtime.progress import checkpoint
 
 POINTS = 12
 SMALLEST, LARGEST = 0.85, 1.4  # scales
-USUAL, WIDEST = 125, 200  # points of text
+USUAL, WIDEST = 150, 220  # points of text
 MAX_TRIED, MAX_BRANCHES, MAX_BOXES = 24, 6, 23
 MAX_SPREAD = 1.5  # of the boxes' distances, to use the slide's height
 _LEFT, _RIGHT = 1, 3  # a rectangle's connection sites
@@ -54,9 +52,9 @@ class Card(NamedTuple):
 
     @property
     def size(self) -> tuple[float, float]:
-        across = min(max(ems(line.text) for line in self.lines) * POINTS, WIDEST)
-        down = sum(n_lines(line.text, POINTS, WIDEST) for line in self.lines)
-        return across + 12, down * POINTS * LEADING + 6
+        across = min(max(ems(line.text, line.is_bold) for line in self.lines) * POINTS, WIDEST)
+        down = sum(n_lines(line.text, POINTS, WIDEST, line.is_bold) for line in self.lines)
+        return across + 14, down * POINTS * LEADING + 6
 
 
 def draw_tree(slide: Slide, report_data: ReportData) -> int:
@@ -152,16 +150,18 @@ def _with_finding(report_data: ReportData, cards: dict[str, Card]) -> dict[str, 
 def _card(report_data: ReportData, node: Node, is_open: bool = False) -> Card:
     parent, segments, titles = node.parent, report_data.segments, [_("All rows")]
     if parent and (split := parent.split):
-        name = fitted(split.column.name, POINTS, WIDEST, 1)
-        condition = fitted(branch_text(split, node.branch, 4), POINTS, WIDEST, 2)
+        name = fitted(shorten(split.column.name, 2 * NAME_EMS), POINTS, WIDEST, 2, True)
+        condition = fitted(branch_text(split, node.branch, 4), POINTS, WIDEST, 3, True)
         whole = f"{name} {condition}"
-        titles = [whole] if n_lines(whole, POINTS, USUAL) == 1 else [name, condition]
+        titles = [whole] if n_lines(whole, POINTS, USUAL, True) == 1 else [name, condition]
     facts = [report_data.text(_value(report_data, node)), node.amount.parts[0]]
     if node.children and not is_open:
         facts.append(ngettext("{n} leaf", "{n} leaves", node.n_leaves))
     elif segments and not node.children:
         facts += [f"#{rank + 1}" for rank in np.flatnonzero(segments.nodes == node.index)]
     lines = [*(TextLine(title, is_bold=True) for title in titles), TextLine(" · ".join(facts))]
+    if node.tree.is_edited[node.index]:
+        lines.append(TextLine(_("split by hand") if node.children else _("made a leaf by hand")))
     return Card(
         str(parent.index) if parent else "", lines, node, bool(node.children) and not is_open
     )

@@ -44,6 +44,7 @@ class Picture(NamedTuple):
 
     svg: str
     least_width: float  # in pixels
+    first_seen: float = 0  # where it scrolls to at first, in pixels from its left edge
 
 
 class Together(NamedTuple):
@@ -77,10 +78,15 @@ section { break-inside: avoid; }
 .spacious td:not(.words) { white-space: nowrap; }
 pre { white-space: pre-wrap; margin: 0; font: inherit; }
 .wide { overflow-x: auto; }
+/* A picture snaps to its start for a moment after loading, which needs no script. */
+.picture { animation: snap 0.5s; }
+.start { width: 1px; height: 1px; scroll-snap-align: center; }
+@keyframes snap { from, to { scroll-snap-type: x mandatory; } }
 @media print {
   .page { break-before: page; }
   .wide { overflow: visible; break-inside: avoid; }
   svg { max-width: 100%; }
+  .start { display: none; }
   .spacious .wide { break-inside: auto; }
   .spacious table { font-size: 11px; }
 }
@@ -99,8 +105,10 @@ def _html(block: HtmlBlock) -> str:
             return f"<h{level}{style}>{escape(text)}</h{level}>"
         case TextTable():
             return f'<div class="wide"><table>{_table_rows(block)}</table></div>'
-        case Picture(svg, least_width):
-            return f'<div class="wide" style="--least-width:{least_width:.0f}px">{svg}</div>'
+        case Picture(svg, least_width, first_seen):
+            start = f'<div class="start" style="margin-left:{first_seen:.0f}px"></div>'
+            sizes = f"--least-width:{least_width:.0f}px"
+            return f'<div class="wide picture" style="{sizes}">{start}{svg}</div>'
         case Together(blocks):
             return f"<section>{_html_of(blocks)}</section>"
         case Maths(formulas):

@@ -124,7 +124,11 @@ def _segments(report_data: ReportData) -> Iterator[Block]:
 def _picture(fit: Fit) -> Iterator[HtmlBlock]:
     view = overview(fit.tree, MAX_DRAWN)
     svg = to_svg(view_to_dot(view))
-    yield Picture(svg, LEGIBLE_SCALE * float(re.findall(r'width="([\d.]+)pt"', svg)[0]))
+    width = float(re.findall(r'width="([\d.]+)pt"', svg)[0])
+    # The top left corner of a wide tree is empty, so the picture opens at its first node, the root.
+    outline = re.findall(r'class="node.*? d="([^"]+)"', svg, re.DOTALL)[0]
+    root = np.mean([float(x) for x in re.findall(r"([\d.]+),", outline)])
+    yield Picture(svg, LEGIBLE_SCALE * width, LEGIBLE_SCALE * float(root))
     if view.n_hidden:
         yield ngettext("{n} node is not shown.", "{n} nodes are not shown.", view.n_hidden)
 

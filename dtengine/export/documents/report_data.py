@@ -18,7 +18,9 @@ from dtengine.export.documents.disclosure import ENOUGH_ROWS, Disclosure
 from dtengine.export.documents.gains_summary import GainsSummary, gains_or_reason, share_text
 from dtengine.learn.presets import PRESETS
 from dtengine.model import wording
+from dtengine.model.scorecard import Scorecard
 from dtengine.model.targets import Classes
+from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import N_, _, count, ngettext
 from dtengine.study.cautions import about_classes, about_duplicates
 from dtengine.study.findings import segments_of
@@ -26,11 +28,17 @@ from dtengine.study.fit import Fit
 from dtengine.study.leakage import Leak, leak_warnings
 from dtengine.study.setup import Setup
 from dtengine.study.study import Study
+from dtengine.study.summary import edits_made
 from dtengine.study.verdict import in_one_sentence, ranking_of
 from dtengine.tables import Table
 
 NAME_EMS = 22  # of a name inside a headline
 MAX_LEAKS = 2  # features that are suspected of target leakage
+MAX_EDITS = 3  # that are spelt out among the caveats
+# A segment is large enough for a headline with this much of the rows, or else of the class.
+LARGE_SHARE, LARGE_SHARE_OF_CLASS = 0.02, 0.1
+N_HIGHEST = 10  # the headline's segment must have one of the highest rates or means
+N_TOP_SEGMENTS = 6  # that the deck shows, the headline's among them
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,12 +52,13 @@ class ReportData:
     summary: str = ""  # the page's first sentence
     is_ranking: bool = False  # the page leads with how well the model ranks the rows
     table: Table | None = None  # if the study's rows were read from a file
+    leaks_switched_off: tuple[str, ...] = ()
 
     @classmethod
     def of(
         cls, setup: Setup, study: Study, fit: Fit, title: str, table: Table | None = None
     ) -> "ReportData":
-        algorithm = _(PRESETS[setup.algorithm].title)
+        algorithm, off = _(PRESETS[setup.algorithm].title), setup.switched_off_by_choice(study)
         return cls(
             study,
             fit,
@@ -60,6 +69,7 @@ class ReportData:
             summary=in_one_sentence(setup, study, fit),
             is_ranking=ranking_of(setup, study, fit) is not None,
             table=table,
+            leaks_switched_off=tuple(name for name, is_leak in off.items() if is_leak),
         )
 
     def __post_init__(self) -> None:
@@ -112,7 +122,9 @@ class ReportData:
     @property
     def metrics(self) -> tuple[Metric, ...]:
         metrics = metrics_for(self.fit.model.target)
-        return (AUC, *metrics) if self.is_ranking else metrics
+        # The page chooses the size of a card for two classes by its AUC.
+        is_card_for_two = isinstance(self.fit.model, Scorecard) and len(self.study.class_names) == 2
+        return (AUC, *metrics) if self.is_ranking or is_card_for_two else metrics
 
     @property
     def baseline(self) -> Evaluation:
@@ -164,20 +176,36 @@ class ReportData:
             return []
         training = self.segments.training
         excess = np.fmax(training.low - training.overall, 0) * np.sqrt(training.weight)
-        return np.argsort(-excess, kind="stable")[:most].tolist()
+        return np.argsort(-excess * self._largeness, kind="stable")[:most].tolist()
+
+    @cached_property
+    def _largeness(self) -> Array:
+        """1 for each segment that is large enough for a headline, and less for smaller ones."""
+        assert self.segments is not None
+        training = self.segments.training
+        largeness = training.share / LARGE_SHARE
+        if self.positive is not None and training.total.any():
+            of_class = training.total / training.total.sum()
+            largeness = np.maximum(largeness, of_class / LARGE_SHARE_OF_CLASS)
+        return np.minimum(largeness, 1)
 
     @property
-    def _best(self) -> int | None:
+    def _above_average(self) -> list[int]:
+        """Those of the `surest` few whose training interval lies above the overall value."""
         if self.segments is None or len(self.segments) < 2:
-            return None
-        rank, training = self.surest(1)[0], self.segments.training
-        return rank if training.low[rank] > training.overall else None
+            return []
+        training = self.segments.training
+        return [
+            rank for rank in self.surest(N_TOP_SEGMENTS) if training.low[rank] > training.overall
+        ]
 
     @property
     def featured(self) -> int | None:
-        """The rank of the headline's segment. None if it is too small to check on the test set."""
-        rank, has_test_rows = self._best, len(self.study.test_rows) > 0
-        return None if rank is None or (has_test_rows and not self.is_tested(rank)) else rank
+        """The rank of the headline's segment. None if no large one is high, or can be tested."""
+        large = (rank for rank in self._above_average if self._largeness[rank] == 1)
+        if (rank := next((rank for rank in large if rank < N_HIGHEST), None)) is None:
+            return None
+        return rank if self.is_tested(rank) or not len(self.study.test_rows) else None
 
     def is_tested(self, rank: int) -> bool:
         """Whether a segment has enough test rows that its figures do not reveal their values."""
@@ -215,7 +243,7 @@ class ReportData:
     def headline(self) -> str:
         if (rank := self.featured) is not None:
             return self._segment_headline(rank)
-        if (self.segments and self._best is None) or not self.importance:
+        if (self.segments and not self._above_average) or not self.importance:
             return _(
                 "The model finds no segment that is clearly above average for {subject}",
                 subject=self.subject,
@@ -285,7 +313,25 @@ class ReportData:
     def cautions(self) -> list[str]:
         """What the scores do not show."""
         warnings = [each.text for each in leak_warnings(list(self.leaks))[:MAX_LEAKS]]
-        return [*warnings, *about_classes(self.study, self.fit), *about_duplicates(self.study)]
+        warnings += [*about_classes(self.study, self.fit), *about_duplicates(self.study)]
+        if names := self.leaks_switched_off:
+            removed = ngettext(
+                "{columns} was left out of the model, because it looks like target leakage.",
+                "{columns} were left out of the model, because they look like target leakage.",
+                len(names),
+                columns=wording.listing([shorten(name, 2 * NAME_EMS) for name in names], 5),
+            )
+            warnings.append(removed)
+        return [*warnings, *self._about_edits]
+
+    @property
+    def _about_edits(self) -> list[str]:
+        if not (texts := edits_made(self.study, self.fit)):
+            return []
+        by_hand = ngettext(
+            "{n} node was edited by hand.", "{n} nodes were edited by hand.", len(texts)
+        )
+        return [" ".join([by_hand, *(texts if len(texts) <= MAX_EDITS else [])])]
 
     @property
     def notes(self) -> list[str]:
@@ -306,7 +352,7 @@ class ReportData:
             optimistic if is_on_training_set and self.segments is None else "",
             _("Each row is weighted by {column}.", column=weight) if weight else "",
             self.cutoff_text,
-            *(self.segments.notes if self.segments else [why_no_segments(fit.model)]),
+            *(self.segments.notes if self.segments else []),
             reason if isinstance(reason, str) else "",
             _("The model shows associations in this data. It does not show what causes what."),
         ]

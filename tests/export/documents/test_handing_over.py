@@ -14,12 +14,14 @@ from pptx import Presentation
 from pptx.enum.shapes import MSO_SHAPE_TYPE
 
 from dtengine import CARTClassifier, CARTRegressor
+from dtengine.export.deck.measuring import fitted
 from dtengine.export.deck.presentation import to_deck
 from dtengine.export.documents.disclosure import Disclosure
 from dtengine.export.documents.report import to_report
 from dtengine.export.documents.report_data import ReportData
 from dtengine.export.workbook import scored_rows
 from dtengine.export.workbook.book import to_workbook
+from dtengine.learn.edits import Edit
 from dtengine.learn.presets import PRESETS
 from dtengine.runtime.memo import Memo
 from dtengine.study.choices import AboutTarget, Choices
@@ -315,3 +317,31 @@ def test_the_gains_table_gives_each_tenth_its_share_and_its_number_of_rows(plans
     gains = table_in(book_of(plans)["Gains"], "Top share of the rows")
     assert gains["Top share of the rows"].tolist() == pytest.approx(np.linspace(0, 1, 11))
     assert gains["Rows"].tolist() == pytest.approx(np.linspace(0, 100, 11))
+
+
+def test_each_file_names_an_edit_and_a_column_that_was_removed_for_leakage():
+    frame = leavers(*TRAINING)
+    frame.insert(0, "reason", frame["left"].map({"yes": "moved", "no": "stayed"}))
+    edits = {"edits": {"cart": (Edit((), "plan"),)}}
+    report_data = briefing_of(frame, about=edits, columns={"reason": False})
+    summary, slides = str(list(book_of(report_data)["Summary"].values)), slides_of(report_data)
+    for text in (summary, words_on(slides[-1]), to_report(report_data)):
+        assert "reason was left out of the model" in text
+        assert "1 node was edited by hand. Root: a split on plan." in text
+    assert "split by hand" in words_on(slides[2])
+
+
+def test_a_tiny_segment_leads_only_if_it_holds_much_of_the_class():
+    def leading(*groups):
+        report_data = briefing_of(leavers(*groups), settings=FULLY_GROWN)
+        return report_data.segments.rule(report_data.featured)
+
+    assert leading(("a", 30, 30), ("b", 1000, 250), ("c", 2000, 300)) == "plan = b"
+    assert leading(("a", 30, 30), ("b", 1000, 20), ("c", 2000, 2)) == "plan = a"
+
+
+def test_text_that_is_too_long_for_a_slide_is_cut_after_a_word():
+    text = "Monthly income < 99.5 and Amount requested ≥ 1095 and Housing situation = rent"
+    for room in range(100, 250, 10):
+        kept = fitted(text, 12, room, 2).removesuffix(" …")
+        assert text.startswith(kept + " ")
