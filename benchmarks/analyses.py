@@ -9,7 +9,7 @@ import pandas as pd
 
 from benchmarks import synthetic
 from dtengine.draw.view import top_levels
-from dtengine.evaluate.stability import stability_of
+from dtengine.evaluate.stability import stabilities_of
 from dtengine.model.nodes import Node
 from dtengine.runtime.memo import Memo
 from dtengine.study.choices import Choices
@@ -64,7 +64,7 @@ def stability():
         fit = fitted(table, algorithm)[1]
         shown = top_levels(Node(fit.tree), ROOM.across, ROOM.levels).nodes
         given = fit.trainer.data, fit.trainer.growth, fit.trainer.seed
-        return lambda: [stability_of(node, *given) for node in shown if node.split]
+        return partial(stabilities_of, [node for node in shown if node.split], *given)
 
     tables = (synthetic.with_target(*synthetic.quantity(n)) for n in (500, 100_000))
     report("Stability with a numeric target,", partial(prepare, "cart"), tables)

@@ -4,17 +4,20 @@ The splits above the node are kept, so every sample is searched at the same plac
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from dtengine.learn.dataset import Dataset
+from dtengine.learn.folds import side_by_side
 from dtengine.learn.grow.bounds import range_at
 from dtengine.learn.grow.grower import grow, training_rows_at
 from dtengine.learn.settings import Growth, Limits
-from dtengine.learn.weights import total_size
+from dtengine.learn.weights import as_tested, total_size
 from dtengine.model import split_wording
+from dtengine.model.bounds import Range
 from dtengine.model.nodes import (
     IntervalSplit,
     Node,
@@ -128,34 +131,40 @@ def _parts_alike(first: Split, second: Split) -> bool:
     return all(len(set(sides)) == len(pairs) for sides in zip(*pairs, strict=True))
 
 
-def stability_of(
-    node: Node, data: Dataset, growth: Growth, seed: int, progress: Progress = quietly
-) -> Stability:
-    """The stability of one node's split. The same seed gives every node the same samples."""
-    assert node.split is not None
-    rows, fractions = training_rows_at(node.tree, node.index, data, growth)
-    part_here: Array = np.bincount(rows, fractions, len(data))
-    count = resample_count(data)
+def stabilities_of(
+    nodes: Sequence[Node], data: Dataset, growth: Growth, seed: int, progress: Progress = quietly
+) -> list[Stability]:
+    """The stability of each node's split. The same seed gives every node the same samples."""
     groups = np.arange(len(data)) if data.groups is None else pd.factorize(data.groups)[0]
-    root_range = range_at(node.tree, node.index, data, growth)
+    # A row that was drawn twice is no evidence that its category matters.
+    grouped = replace(data, groups=groups)
+    starts = [training_rows_at(node.tree, node.index, data, growth) for node in nodes]
+    ranges = [range_at(node.tree, node.index, data, growth) for node in nodes]
     # Surrogates change no split, unless a monotone constraint depends on where they send rows.
     n_surrogates = growth.max_surrogates if growth.is_monotone and data.has_missing else 0
     growth = replace(growth.in_rows(total_size(data, growth)), max_surrogates=n_surrogates)
     # These take bins, cuts or thresholds from the rows of other nodes too.
     needs_all = growth.guarded or growth.test == "chaid" or growth.numeric != "every_node"
 
-    def choose(number: int) -> Split | None:
-        progress(number / count)
+    def choose_in(number: int) -> list[Split | None]:
         drawn = resample(groups, seed, number)
-        if not len(here := np.flatnonzero(part_here[drawn])):
-            return None
-        start = here, part_here[drawn[here]]
-        if not needs_all:
-            drawn, start = drawn[here], (np.arange(len(here)), start[1])
-        # A row that was drawn twice is no evidence that its category matters.
-        sample = replace(data.take(drawn), groups=groups[drawn])
-        stump = grow(sample, growth, Limits(max_depth=1), start=start, root_range=root_range)
-        return Node(stump).split
+        whole = as_tested(grouped.take(drawn), growth) if needs_all else None
 
-    chosen = tuple(map(choose, range(count)))
-    return Stability(node.split, chosen, growth.categories == "subsets" and growth.test != "chaid")
+        def choose(start: tuple[Array, Array], root_range: Range) -> Split | None:
+            part_here = np.bincount(*start, len(data))[drawn]
+            if not len(here := np.flatnonzero(part_here > 0)):
+                return None
+            sample = whole or grouped.take(drawn[here])
+            start = here if whole else np.arange(len(here)), part_here[here]
+            stump = grow(sample, growth, Limits(max_depth=1), start=start, root_range=root_range)
+            return Node(stump).split
+
+        return [*map(choose, starts, ranges)]
+
+    by_sample = side_by_side(choose_in, resample_count(data), data, progress)
+    is_two_way = growth.categories == "subsets" and growth.test != "chaid"
+    stabilities = []
+    for node, chosen in zip(nodes, zip(*by_sample, strict=True), strict=True):
+        assert node.split is not None
+        stabilities.append(Stability(node.split, chosen, is_two_way))
+    return stabilities

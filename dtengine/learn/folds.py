@@ -4,6 +4,8 @@ Rows are drawn at random, unless the dataset has times. Then a model is always c
 are later than those it was fitted on, as it will be in use.
 """
 
+from collections.abc import Callable, Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -13,9 +15,13 @@ from dtengine.model.targets import Classes
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
+from dtengine.runtime.progress import Progress
+from dtengine.runtime.threads import Result, parallel_map, thread_count
 
 # In time order, this proportion of the rows comes before the first fold and is never held out.
 EARLIEST_SHARE, NEVER_HELD_OUT = 1 / 3, -1
+# Samples that are worked on side by side keep the cores busier, but each holds a copy of its rows.
+MAX_CELLS_AT_ONCE = 5_000_000
 
 
 def folds_of(data: Dataset, n_folds: int, seed: int) -> Array:
@@ -35,6 +41,16 @@ def rows_fitted_for(folds: Array, fold: int) -> Array:
     """The rows that a fold's model is fitted on: all the others, or in time order the earlier."""
     is_in_time_order = folds.min() == NEVER_HELD_OUT
     return np.flatnonzero(folds < fold if is_in_time_order else folds != fold)
+
+
+def side_by_side(
+    work: Callable[[int], Result], count: int, data: Dataset, progress: Progress
+) -> Iterator[Result]:
+    """`work` for each of `count` samples of the rows, such as folds, a few at a time."""
+    at_once = min(thread_count(), MAX_CELLS_AT_ONCE // data.X.size) or 1
+    for first in range(0, count, at_once):
+        progress(first / count)
+        yield from parallel_map(work, range(first, min(first + at_once, count)), data.X.size)
 
 
 def set_aside_validation(data: Dataset, share: float, seed: int) -> tuple[Dataset, Dataset]:

@@ -14,7 +14,7 @@ import numpy as np
 
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.edits import Edit, edits_for_folds
-from dtengine.learn.folds import folds_of, rows_fitted_for
+from dtengine.learn.folds import folds_of, rows_fitted_for, side_by_side
 from dtengine.learn.grow.grower import grow, training_rows
 from dtengine.learn.monotone import directions_of
 from dtengine.learn.prune.complexity import Complexities, CostComplexity
@@ -30,12 +30,9 @@ from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.runtime.memo import Memo
 from dtengine.runtime.progress import Progress, part, quietly
-from dtengine.runtime.threads import parallel_map, thread_count
 
 N_FOLDS = 10
 VALIDATION_SHARE = 1 / 3
-# Folds that grow side by side keep the cores busier, but each holds a copy of its rows.
-MAX_CELLS_AT_ONCE = 5_000_000
 KEPT = 8  # results of each stage of pruning
 
 
@@ -200,11 +197,7 @@ class Trainer:
             return tree, data.take(np.flatnonzero(self.folds == number))
 
         n_folds = int(self.folds.max()) + 1 if self.folds.any() else 0
-        at_once = min(thread_count(), MAX_CELLS_AT_ONCE // data.X.size) or 1
-        for first in range(0, n_folds, at_once):
-            progress(first / n_folds)
-            numbers = range(first, min(first + at_once, n_folds))
-            yield from parallel_map(fold, numbers, data.X.size)
+        yield from side_by_side(fold, n_folds, data, progress)
 
     def _fold_growth(self) -> Growth:
         """A fold's tree meets only these rows, so it can skip surrogates that none will need."""

@@ -87,8 +87,12 @@ def rows_per_observation(data: Dataset, growth: Growth, columns: IndexArray) -> 
             return 1 / given
     if data.groups is None:
         return ONE_EACH
-    kinds = pd.factorize(data.groups)[0]
+    kinds, distinct = pd.factorize(data.groups)
+    member = np.empty(len(distinct), np.int64)  # any one row of each group
+    member[kinds] = np.arange(len(kinds))
+    leaders = member[kinds]
     for column in columns:
-        codes = np.nan_to_num(data.X[:, column] + 1).astype(np.int64)
-        kinds = pd.factorize(kinds * (data.n_unordered[column] + 1) + codes)[0]
+        codes = np.fmax(data.X[:, column] + 1, 0).astype(np.int64)  # 0 for a missing value
+        if (codes != codes[leaders]).any():  # duplicate rows agree, so this is rare
+            kinds = pd.factorize(kinds * (data.n_unordered[column] + 1) + codes)[0]
     return np.bincount(kinds)[kinds].astype(float)

@@ -12,7 +12,7 @@ from dtengine import C45Classifier, CARTClassifier, CARTRegressor, DataError, ID
 from dtengine.evaluate import segments
 from dtengine.evaluate.gains import Gains
 from dtengine.evaluate.importance import permutation_importance
-from dtengine.evaluate.stability import resample, stability_of
+from dtengine.evaluate.stability import resample, stabilities_of
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.presets import PRESETS
 from dtengine.model.nodes import Node
@@ -192,7 +192,8 @@ def test_each_resample_chooses_as_scikit_learn_does_below_the_same_split():
     X, y = customers(1000)
     X = X.assign(plan=X.plan.eq("a") * 1.0).astype("float32").astype(float)
     node = Node(CARTClassifier(max_depth=2).fit(X, y).model_).children[0]
-    found = stability_of(node, Dataset.learn(X, y, "classification"), PRESETS["cart"].growth, 7)
+    data = Dataset.learn(X, y, "classification")
+    [found] = stabilities_of([node], data, PRESETS["cart"].growth, 7)
     root, expected = node.parent.split, []
     for number in range(len(found.chosen)):
         drawn = X.iloc[resample(np.arange(len(X)), 7, number)]
@@ -208,10 +209,10 @@ def test_a_true_threshold_is_steady_and_a_split_of_noise_is_not():
     X = X.drop(columns="plan").assign(other=np.random.default_rng(2).random(len(X)))
     root = Node(CARTClassifier(max_depth=2).fit(X, y).model_)
     data, growth = Dataset.learn(X, y, "classification"), PRESETS["cart"].growth
-    steady = stability_of(root, data, growth, 0)
+    steady, noise = stabilities_of([root, root.children[0]], data, growth, 0)
     assert steady.share == 1
     assert steady.threshold_ranges == [pytest.approx((0.6, 0.6), abs=0.03)]
-    assert stability_of(root.children[0], data, growth, 0).share < 0.8
+    assert noise.share < 0.8
 
 
 def test_a_group_is_drawn_whole():

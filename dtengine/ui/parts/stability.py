@@ -3,16 +3,18 @@
 `dtengine.evaluate.stability` does the resampling.
 """
 
-from functools import partial
+from collections.abc import Hashable
+
+from cachetools import LRUCache
 
 from dtengine.draw.text import shorten
-from dtengine.evaluate.stability import resample_count, stability_of
+from dtengine.evaluate.stability import Stability, resample_count, stabilities_of
 from dtengine.explain.rules import merge, steps_to
 from dtengine.model import split_wording, wording
 from dtengine.model.nodes import IntervalSplit, Node, ThresholdSplit
 from dtengine.runtime.budget import claim
+from dtengine.runtime.equality import kinds_in
 from dtengine.runtime.language import _, count
-from dtengine.runtime.progress import Progress, part
 from dtengine.study.footprint import bytes_for_rows
 from dtengine.ui.parts.canvas import Canvas
 from dtengine.ui.shell import markup
@@ -29,11 +31,7 @@ def show(space: Workspace, picture: Canvas) -> None:
     data = space.fit.trainer.data
     remedy = _("Use a sample of the rows, or switch some features off.")
     claim("resample", bytes_for_rows(*data.X.shape) / 2, remedy)
-    with working(_("Regrowing on resamples…")) as progress:
-        rows = [
-            _row(space, node, part(progress, done / len(nodes), (done + 1) / len(nodes)))
-            for done, node in enumerate(nodes)
-        ]
+    rows = [*map(_row, nodes, _measure(space, nodes))]
     header = (
         _("Split"),
         _("Under"),
@@ -54,14 +52,28 @@ def show(space: Workspace, picture: Canvas) -> None:
     )
 
 
-def _row(space: Workspace, node: Node, progress: Progress) -> list[str]:
+def _measure(space: Workspace, nodes: list[Node]) -> list[Stability]:
+    """Only the splits that no earlier picture had are measured."""
     trainer = space.fit.trainer
-    compute = partial(stability_of, node, trainer.data, trainer.growth, trainer.seed, progress)
-    # Pruning and the cut-off give other trees, in which a node has the same rows.
-    path = tuple((tuple(above.splits), above.branch) for above in node.path)
-    found = space.memo.get(
-        "stability", (trainer.growth, len(trainer.data), path), compute, KEPT_NODES
+    kept: LRUCache[Hashable, Stability] = space.memo.get(
+        "stability", (), lambda: LRUCache(KEPT_NODES)
     )
+
+    def key_of(node: Node) -> Hashable:
+        """Pruning and the cut-off give other trees, in which a node has the same rows."""
+        path = tuple((tuple(above.splits), above.branch) for above in node.path)
+        return trainer.growth, kinds_in(trainer.growth), len(trainer.data), path
+
+    found = {node: kept[key] for node in nodes if (key := key_of(node)) in kept}
+    if new := [node for node in nodes if node not in found]:
+        with working(_("Regrowing on resamples…")) as progress:
+            measured = stabilities_of(new, trainer.data, trainer.growth, trainer.seed, progress)
+        for node, stability in zip(new, measured, strict=True):
+            found[node] = kept[key_of(node)] = stability
+    return [found[node] for node in nodes]
+
+
+def _row(node: Node, found: Stability) -> list[str]:
     name = found.split.column.name
     if isinstance(found.split, ThresholdSplit):
         name += f" {split_wording.branch_text(found.split, 0)}"

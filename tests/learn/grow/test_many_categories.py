@@ -13,7 +13,7 @@ from dtengine import (
     GradientBoostedClassifier,
     RandomForestClassifier,
 )
-from dtengine.evaluate.stability import stability_of
+from dtengine.evaluate.stability import stabilities_of
 from dtengine.explain.notation import PLAIN
 from dtengine.explain.working.arithmetic import candidate_working
 from dtengine.learn.grow.find.chance import MARGIN
@@ -123,7 +123,8 @@ def test_duplicate_rows_and_resamples_are_no_evidence():
     _study, fit = fitted(pose(pd.concat([frame] * 4, ignore_index=True)))
     assert fit.search(Node(fit.tree)).scores().status["office"] == "within chance"
     _study, fit = fitted(pose(frame))
-    assert stability_of(Node(fit.tree), fit.trainer.data, fit.trainer.growth, 0).share > 0.9
+    [root] = stabilities_of([Node(fit.tree)], fit.trainer.data, fit.trainer.growth, 0)
+    assert root.share > 0.9
 
 
 def test_counts_are_corrected_as_the_rows_that_they_stand_for():
