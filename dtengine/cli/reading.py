@@ -46,11 +46,14 @@ def report_reading(table: Table) -> None:
             return f"--{name}" if value else f"--no-{name}"
         return as_typed(f"--{name}", value)
 
+    asked = []
     for question in table.questions:
         ways = (f"{flag(question.option, value)} ({label})" for label, value in question.choices)
-        raise DataError(
+        asked.append(
             _("{question} Pass one of: {ways}.", question=question.text, ways="; ".join(ways))
         )
+    if asked:
+        raise DataError(" ".join(asked))
     for note in table.notes:
         if note.warning:
             tell(_("Warning: {doubt}", doubt=note.text))

@@ -85,6 +85,15 @@ def test_a_semicolon_file_comes_back_with_its_own_separator_and_decimal_mark(run
     assert header.startswith("x;y;prediction;") and first.startswith("1,5;2,25;2,5;")
 
 
+def test_all_doubts_are_asked_at_once_and_the_model_remembers_the_answers(run):
+    Path("t.csv").write_text("day;mass;y\n01/02/2024;1,250;a\n02/01/2024;2,500;b\n")
+    status, _out, err = run("fit", "t.csv")
+    assert status == 1 and "--day-first" in err and "--decimal" in err
+    assert run("fit", "t.csv", "--day-first", "--decimal", ",", "--save", "m")[0] == 0
+    scored = pd.read_csv(io.StringIO(run("predict", "m", "t.csv")[1]), sep=";")
+    assert scored["prediction"].tolist() == ["a", "b"]
+
+
 def test_the_help_starts_with_the_common_options(run):
     short, full = run("fit", "--help")[1], run("fit", "--help-all")[1]
     assert "--max-depth" in short and "--alpha-merge" not in short and "--alpha-merge" in full
