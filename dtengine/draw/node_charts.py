@@ -7,7 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from dtengine.draw import colours, figures
-from dtengine.draw.text import plotly_text
+from dtengine.draw.text import plotly_text, wrap
 from dtengine.evaluate.results.table import ResultTable
 from dtengine.explain.notation import PLAIN, Notation
 from dtengine.explain.splits.node_search import NodeSearch, SplitCandidate
@@ -110,7 +110,8 @@ def threshold_curve(search: NodeSearch, candidate: SplitCandidate, notation: Not
     mode = "lines+markers" if len(shown) <= 40 else "lines"
     x, line = figures.on_axis(column, thresholds[shown]), {"color": colours.ACCENT, "width": 2}
     trace = figures.scatter(mode, x, gains[shown], line=line, hoverinfo="x+y")
-    yaxis = figures.axis(name, rangemode="tozero")
+    yaxis = figures.axis(rangemode="tozero")
+    yaxis["title"]["text"] = "<br>".join(map(plotly_text, wrap(name, 10, 3)))  # the chart is low
     return figures.figure([trace], 175, yaxis=yaxis, **_along(column, candidate))
 
 

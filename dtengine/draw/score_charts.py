@@ -62,7 +62,8 @@ def pruning_path(
         "showlegend": own_score is None,
     }
     largest = max(*leaves, n_leaves)
-    scale: dict[str, Any] = {"type": "log", "dtick": "D2"}
+    ticks = [step * 10**power for power in range(len(str(largest))) for step in (1, 2, 5)]
+    scale: dict[str, Any] = {"type": "log", "tickvals": ticks, "ticktext": [*map(count, ticks)]}
     scale = scale if largest > 30 else {"dtick": 1 + largest // 16}
     traces = [band, choice, curve("training", path.training_loss, colours.NEUTRAL)]
     traces.append(curve("cross-validated", path.loss, colours.ACCENT))

@@ -159,7 +159,11 @@ def branch_rows(
         header = [*(target.names[label] for label in present), total]
         figures = [[*map(weight, row[present]), weight(row.sum())] for row in table]
     else:
-        header = [_("Weight"), _("Mean"), _("Sum of squared errors")]
+        header = [
+            _("Weight") if tree.is_weighted else _("Rows"),
+            _("Mean"),
+            _("Sum of squared errors"),
+        ]
         if isinstance(candidate.table, LineTable):
             header[-1] = _("Sum of squared errors around its linear function")
         figures = [[weight(rows), number(mean), number(squares)] for rows, mean, squares in table]

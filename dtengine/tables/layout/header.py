@@ -25,6 +25,12 @@ UNIT = re.compile(
     r"|单位|[万亿]?元|岁|[厘毫千]?[米克]|公斤",
     re.IGNORECASE,
 )
+# How a book's caption starts. Where spaces separate the cells, its words can pass for names.
+CAPTION = re.compile(
+    r"((table|tab\.|figure|fig\.|exercise|example|problem)\t|(表|图|例|习题)\t?)"
+    r"\d+([.-]\d+)*[.:：]?\t[^\W\d]",
+    re.IGNORECASE,
+)
 # Below the names, Orange's files have a row of types and a row of roles.
 ORANGE_TYPE = re.compile(r"[cdst]|continuous|discrete|string|time")
 ORANGE_ROLE = re.compile(r"(class|meta|ignore|weight)( \S+=.*)?|")
@@ -46,7 +52,9 @@ class Sample:
         self.rows = rows
         self.numbers = numbers
         self.usual_length = median_high(map(_length, rows))
-        self.width = max(count_filled(row) for row in rows if not self._has_slipped(row))
+        self.n_captions = int(_starts_with_caption(rows))
+        table = rows[self.n_captions :]
+        self.width = max(count_filled(row) for row in table if not self._has_slipped(row))
         lower = rows[len(rows) // 2 :]
         self.used_columns = sum(map(any, zip(*lower, strict=True)))
         self.figures = [
@@ -114,7 +122,7 @@ class Sample:
         return any(FIGURE.fullmatch(row[p]) for p in self.figures) or self._has_slipped(row)
 
     def _first_wide_row(self) -> int:
-        for index, row in enumerate(self.rows):
+        for index, row in enumerate(self.rows[self.n_captions :], self.n_captions):
             remark = row[0].startswith("# ") and not self._holds_names_for_all(index)
             label = self._is_label(index) and count_filled(row) <= 2
             if 2 * count_filled(row) > self.width and not remark and not label:
@@ -239,9 +247,10 @@ class Sample:
         return verdicts
 
     def _top_without_header(self, start: int) -> Top:
-        while start and self._is_data(start - 1) and not self._is_label(start - 1):
+        top = self.n_captions
+        while start > top and self._is_data(start - 1) and not self._is_label(start - 1):
             start -= 1  # rows with many missing values are data too
-        if start:
+        if start > top:
             above = self.rows[start - 1]
             if len(self._words(start - 1)) > 1 or (not above[0] and all(above[1:])):
                 return Top(start - 1, start)  # a header that leaves many names blank
@@ -303,6 +312,16 @@ def spanned(upper: Row, lower: Row) -> dict[int, str]:
         elif part and upper[start] and lower[start]:
             names |= {p: f"{upper[start]}: {lower[p]}" for p in (start, position)}
     return names
+
+
+def _starts_with_caption(rows: list[Row]) -> bool:
+    """Whether the first row is like "Table 3.2 Training examples", and no other row or name is."""
+    first, *others = rows
+    if len(others) < 2 or not CAPTION.match("\t".join(first)):
+        return False
+    word = re.sub(r"\d.*", "", first[0])
+    is_recurring = sum(cell.startswith(word) for cell in (*first, others[1][0])) > 1
+    return not is_recurring
 
 
 def _length(row: Row) -> int:

@@ -96,6 +96,10 @@ class Canvas {
     this.svg.setAttribute("width", this.width);
     this.svg.setAttribute("height", this.height);
     this.svg.querySelectorAll("title").forEach((title) => title.remove());
+    // The style sheet enlarges the page's font. Chinese is set in another, which would overflow.
+    for (const text of this.svg.querySelectorAll("text")) {
+      if (/\p{Script=Han}/u.test(text.textContent)) text.style.fontSizeAdjust = "none";
+    }
     for (const node of this.svg.querySelectorAll(".node:not(.branch)")) {
       node.setAttribute("tabindex", 0);
       node.setAttribute("role", "button");

@@ -72,11 +72,13 @@ def _show_exercise(store: Store, practice: Practice, given: Exercise) -> None:
         else:
             show_tree()
     with right:
+        if rows and given.kind in PRUNING:  # the question is about this tree, so it comes first
+            _show_tree(svg)
         if question:
             _ask(store, practice, question)
         else:
             _finish(store, practice, len(questions), notation)
-        if rows and (practice.n_done or given.kind in PRUNING):
+        if rows and practice.n_done and given.kind not in PRUNING:
             show_tree()
     if question and practice.n_done in practice.shown and practice.gives_answers:
         _show_solution(question, notation)
@@ -161,11 +163,11 @@ def _finish(store: Store, practice: Practice, n_questions: int, notation: Notati
 
 def _show_solution(question: Question, notation: Notation) -> None:
     with st.container(border=True):
-        markup.say(question.conclusion)
         if len(question.compared) > 1:
             with st.container(width=420):
                 best = {(question.compared.index(key), 1) for key in question.right}
                 markup.table(*sheet.summary(question, notation)[:2], best)
+        markup.say(question.conclusion)
         for key in question.compared:
             table, formulas = question.worked(key)
             left, right = st.columns([0.4, 0.6], gap="medium")

@@ -1,11 +1,14 @@
-// What Streamlit has no option for: the page's language, the text that a browser's translator
-// must leave alone because it is the table's, a formula or code, the focus after a menu, the
-// words for a number that is out of range, and notice of a file that replaces another.
-(language, words) => {
+// What Streamlit has no option for. This runs again whenever its arguments change.
+(language, words, subject) => {
   const root = document.documentElement;
   root.lang = language;
   for (const [name, text] of Object.entries(words)) root.style.setProperty(`--dt-${name}`, JSON.stringify(text));
 
+  // Another table, lesson or exercise starts at the top of the page.
+  if (window.dtengineSubject !== subject) document.querySelector("[data-testid=stMain]")?.scrollTo(0, 0);
+  window.dtengineSubject = subject;
+
+  // A browser's translator must leave alone the table's own words, formulas and code.
   const verbatim = `:is(
     .dt-verbatim, .dt-rule, .dt-table td, .katex, .js-plotly-plot, [data-testid=stCode],
     [data-testid=stDataFrame], [data-testid=stMultiSelect], [role=listbox], [class*=st-key-language_]
@@ -15,6 +18,17 @@
   window.dtengineMarker.observe(document.body, { childList: true, subtree: true });
   mark();
 
+  // A long table opens at its starred row.
+  window.dtengineStars ??= new MutationObserver(() => {
+    for (const table of document.querySelectorAll(".dt-table:not([data-opened])")) {
+      table.dataset.opened = "";
+      const star = table.querySelector(".dt-best");
+      if (star && star.offsetTop + star.offsetHeight > table.clientHeight) table.scrollTop = star.offsetTop - table.clientHeight / 2;
+    }
+  });
+  window.dtengineStars.observe(document.body, { childList: true, subtree: true });
+
+  // Streamlit's message for a number that is out of range is always English.
   window.dtengineWords = words;
   window.dtengineRewording ??= new MutationObserver(() => {
     const { between, least } = window.dtengineWords;
@@ -32,7 +46,7 @@
   });
   window.dtengineRewording.observe(document.body, { childList: true, subtree: true });
 
-  // sidebar/source.py says why.
+  // Tell the server that a file is about to replace another. sidebar/source.py says why.
   window.dtengineAnnounce ??= ({ target }) => {
     const uploader = target.closest?.("[data-testid=stSidebar] [data-testid=stFileUploader]");
     if (uploader?.querySelector("[aria-label^=Remove]")) document.querySelector(".st-key-replacing button")?.click();

@@ -52,8 +52,8 @@ def opened() -> Iterator[Page]:
         address.follow_language(here)
         here.has_clicked_a_node |= here.store.was_clicked
         with speaking(here.language):  # which the input may have switched
-            hidden = _set_up_page(here.language)
             address.follow(here)
+            hidden = _set_up_page(here.language, here.store)
             with _turns.take():
                 yield (page := Page(here.store))
         address.update(here, page.store, page.setup)
@@ -64,7 +64,7 @@ def opened() -> Iterator[Page]:
     compile_in_background()
 
 
-def _set_up_page(language: str) -> Any:
+def _set_up_page(language: str, store: Store) -> Any:
     """Add the title, styles and script. Return a hidden container for invisible elements."""
     st.set_page_config(_("dtengine: decision trees"), ICON, "wide", initial_sidebar_state="auto")
     st.html(STYLE)
@@ -76,7 +76,8 @@ def _set_up_page(language: str) -> Any:
         "least": _("Enter a number of at least {low}.", low="$1"),
         "limit": _("Up to {size} MB", size=st.get_option("server.maxUploadSize")),
     }
-    arguments = json.dumps([language.replace("_", "-"), words])
+    subject = "practice" if store.state.view.practice is not None else store.source.key
+    arguments = json.dumps([language.replace("_", "-"), words, subject])
     hidden = st.container(key="script")
     hidden.html(f"<script>({SCRIPT})(...{arguments})</script>", unsafe_allow_javascript=True)
     return hidden

@@ -39,6 +39,8 @@ def show(space: Workspace) -> None:
             "node t with the smallest g(t), the weakest link, becomes a leaf."
         )
     )
+    if space.study.problem.balanced:
+        markup.note(_("Each row counts with the weight of its class: the classes are balanced."))
     if not is_in_use:
         markup.note(_("The current tree is not pruned this way. T₀ is the tree before pruning."))
     with st.container(horizontal=True, vertical_alignment="bottom"):
