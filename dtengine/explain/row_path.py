@@ -16,6 +16,7 @@ import pandas as pd
 from dtengine.explain import card, ensembles
 from dtengine.explain.decision import why_this_class
 from dtengine.explain.rules import rule_text
+from dtengine.learn.interval_widening import allows_for_missing_values
 from dtengine.model import routing, split_wording, wording
 from dtengine.model.columns import Column, as_text
 from dtengine.model.conditions import NONE
@@ -105,7 +106,12 @@ def interval_text(model: Model, path: RowPath) -> str:
         "high": model.target.text(high, high - low),
     }
     if np.isnan(path.X[0, columns_read(model, surrogates=False)]).any():
-        # The errors were measured on the training rows, which may all have had these values.
+        if allows_for_missing_values(intervals):
+            return _(
+                "The {coverage} prediction interval is {low} to {high}. It allows for this row's "
+                "missing values.",
+                **facts,
+            )
         return _(
             "The {coverage} prediction interval is {low} to {high}. It may be too narrow, since "
             "some of this row's values are missing.",

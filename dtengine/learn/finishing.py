@@ -14,6 +14,7 @@ from dtengine.learn.calibration import VOTE_FLOOR, fit_calibration
 from dtengine.learn.config import ModelConfig
 from dtengine.learn.decision import Decision, cutoff_within, positive_label
 from dtengine.learn.held_out import HeldOut, held_out_estimates
+from dtengine.learn.interval_widening import widened
 from dtengine.learn.intervals import fit_intervals, rows_needed
 from dtengine.learn.trainer import Trainer
 from dtengine.model.calibration import Calibration
@@ -77,6 +78,7 @@ class ModelFinisher:
             rows, features = trainer.data.take(held_out.rows), columns_read(model, surrogates=False)
             predictions = held_out.estimates[:, 0]
             intervals = fit_intervals(rows, predictions, features, coverage, trainer.seed)
+            intervals = widened(intervals, model, rows, predictions, trainer.seed)
             return with_target(model, replace(target, intervals=intervals))
 
         return self._memo.get("intervals", coverage, find)

@@ -105,6 +105,11 @@ def _as_conditions(splits: Sequence[_Split]) -> Conditions:
     )
 
 
+def tests_for_missing(features: Sequence[int], columns: Sequence[Column]) -> Conditions:
+    """A condition for each feature, with known values on branch 0 and missing ones on branch 1."""
+    return _as_conditions([_split_for(Condition(at, "missing"), columns[at])[0] for at in features])
+
+
 def tree_of(
     line: Line, amount: float, columns: tuple[Column, ...], target: NumericTarget, n_rows: int
 ) -> Tree:

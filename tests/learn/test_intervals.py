@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dtengine import CARTRegressor, DataError, GradientBoostedRegressor
+from dtengine import CARTRegressor, DataError, DriftWarning, GradientBoostedRegressor
 from dtengine.estimators import ESTIMATORS
 from dtengine.estimators.saving import from_json, to_json
 from dtengine.explain.row_path import explain_row, interval_text
@@ -94,8 +94,24 @@ def test_every_export_gives_the_same_intervals(model):
         np.testing.assert_allclose(np.array(found, float), expected, rtol=1e-9)
 
 
-def test_a_row_with_a_missing_value_is_promised_no_coverage():
+def test_a_row_with_a_missing_value_is_told_of_it():
     model = CARTRegressor(max_depth=4, coverage=0.9).fit(*prices(500, 0)).model_
     whole, partial = (explain_row(model, {"area": area, "town": "York"}) for area in (1, None))
     assert interval_text(model, whole).startswith("For 90% of rows like this one")
-    assert "may be too narrow" in interval_text(model, partial)
+    assert "allows for this row's missing values" in interval_text(model, partial)
+
+
+@pytest.mark.parametrize("kind", REGRESSORS)
+def test_the_intervals_hold_for_rows_that_lack_what_every_training_row_had(kind):
+    def houses(n_rows, seed):
+        random = np.random.default_rng(seed)
+        X = pd.DataFrame(random.normal(size=(n_rows, 3)), columns=["area", "age", "noise"])
+        X["town"] = random.choice(["Leeds", "York"], n_rows)
+        return X, 4 * X.area - 2 * X.age + 3 * (X.town == "York") + random.normal(size=n_rows)
+
+    model, (X, y) = small(kind, coverage=0.9).fit(*houses(1_000, 0)), houses(3_000, 1)
+    for lacking in ["area"], ["age"], ["town"], ["area", "town"], list(X):
+        blanked = X.mask(pd.DataFrame({name: name in lacking for name in X}, X.index))
+        with pytest.warns(DriftWarning, match="is missing"):
+            low, high = model.predict_interval(blanked).T
+        assert 0.85 <= y.between(low, high).mean() <= 0.98
