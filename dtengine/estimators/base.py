@@ -132,7 +132,8 @@ class Estimator(Exports, SegmentMethods, Checking, Explaining, Saving, BaseEstim
             model = _with_intervals(finisher, config.coverage)
         self._remember(given, config, seed)
         self._become(model, inputs.has_names(X), trainer)
-        sample = TrainingSample.of(data, self._held_out_finder(trainer, finisher))
+        find_held_out = self._held_out_finder(trainer, finisher)
+        sample = TrainingSample.of(data, find_held_out, config.weights_are_counts)
         self.monitor_ = DriftMonitor(model, sample, config.decision.positive)
         self.validation_rows_, self._n_rows = drawn, len(table)
         if n_idle := config.edits and count_idle(config.edits, model.trees[0], self.max_depth):

@@ -94,7 +94,7 @@ class _Forest(ManyTrees):
 
 def _out_of_bag_rows(model: Any, data: Dataset, seed: int) -> HeldOutRows:
     rows, estimates = out_of_bag(model, data, seed)
-    return HeldOutRows.of("out-of-bag", model.target, data.outcome[rows], estimates)
+    return HeldOutRows.of("out-of-bag", model.target, data.take(rows), estimates)
 
 
 def _score(model: Any, data: Dataset, seed: int) -> float:

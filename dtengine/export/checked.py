@@ -26,7 +26,16 @@ def check_upload(monitor: DriftMonitor, upload: Upload, target_name: str | None 
     # `read_for_model` has already turned the warnings into notes.
     X = encode_for(model, upload.features, warn=lambda text: None)
     # The cells as written still show which categories are unseen, and not simply missing.
-    return monitor.check(X, written, y)
+    return monitor.check(X, written, y, _weights(monitor, upload))
+
+
+def _weights(monitor: DriftMonitor, upload: Upload) -> pd.Series | None:
+    """The file's column with the name of the training table's row weights, if it has one."""
+    if (own := monitor.weight_column) is None:
+        return None
+    name = find_columns([Column(own)], upload.written.columns).get(own)
+    is_filled = name is not None and upload.written[name].str.strip().astype(bool).any()
+    return upload.written[name] if is_filled else None
 
 
 def _target_values(target: Target, upload: Upload, name: str) -> pd.Series:

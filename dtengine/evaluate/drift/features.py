@@ -9,12 +9,12 @@ import numpy as np
 from dtengine.evaluate.drift import causes
 from dtengine.evaluate.drift.alarm import UnseenFinder
 from dtengine.evaluate.drift.histograms import bin_labels
-from dtengine.evaluate.drift.ranges import count_outside
-from dtengine.evaluate.drift.significance import FALSE_ALARMS, Spread, has_risen
+from dtengine.evaluate.drift.ranges import FAR_WIDTHS, count_outside
+from dtengine.evaluate.drift.significance import FALSE_ALARMS, LARGE_RISE, Spread, has_risen
 from dtengine.evaluate.drift.summarising import rows_at_nodes
 from dtengine.evaluate.drift.summary import FeatureSummary, TrainingSummary
 from dtengine.explain.rules import conditions_of
-from dtengine.model.columns import Column
+from dtengine.model.columns import MICROSECONDS_A_DAY, Column
 from dtengine.model.models import Model
 from dtengine.model.nodes import Node
 from dtengine.model.tree import Tree
@@ -26,6 +26,7 @@ from dtengine.tables.model import quote
 
 MAX_TREES_SEARCHED = 20
 MIN_ROWS_AT_SPLIT = 30
+FAR_AHEAD = 5 * 365 * MICROSECONDS_A_DAY  # a date this far past the training dates may be a mistake
 TRUST_IN_NODES = 0.5  # their rows chose the splits, and in a forest they are a random sample
 
 
@@ -41,6 +42,7 @@ class FeatureCheck:
     unseen: float
     out_of_range: float
     findings: list[str]  # sentences, with the likely cause first; none if it has not changed
+    is_later: bool = False  # its dates have moved on, as they do with time, which is not a change
 
     @property
     def psi(self) -> float:
@@ -74,8 +76,10 @@ def check_features(
             check = _against_summary(check, column, then, summary.n_rows, values, unseen, level)
         elif spread := at_splits.get(at):
             has_changed = spread.has_changed(level, trust=TRUST_IN_NODES)
-            findings = [causes.largest_move(spread)] if has_changed else []
-            check = replace(check, spread=spread, findings=findings)
+            before, now = spread.shares
+            is_later = has_changed and _has_dates(column) and bool(now[0] < before[0])
+            findings = [causes.largest_move(spread)] if has_changed and not is_later else []
+            check = replace(check, spread=spread, findings=findings, is_later=is_later)
         # A new row has an unseen category about as often as a training row had a unique one.
         n_singletons = min(then.n_singletons if then else len(column.categories), summary.n_rows)
         if has_risen(n_singletons, summary.n_rows, n_unseen, n_rows, level):
@@ -109,11 +113,13 @@ def _against_summary(
             "now": percent(check.missing, ".1f"),
         }
         findings.append(_("Missing values went from {then} to {now} of the rows.", **shares))
+    is_later = _has_dates(column) and _has_moved_on(then, known)
     if then.usual_range:
         n_outside = int(count_outside(known, *then.usual_range).sum())
         out_of_range = n_outside / n_rows
         # The two rows that set the ends of the range would have been outside it as new rows.
-        if has_risen(min(then.n_outside + 2, n_then), n_then, n_outside, n_rows, level):
+        n_ordinary = min(then.n_outside + 2, n_then)
+        if not is_later and has_risen(n_ordinary, n_then, n_outside, n_rows, level):
             findings.append(
                 _(
                     "{share} of the rows are outside the usual range in training, {low} to {high}.",
@@ -122,7 +128,7 @@ def _against_summary(
                     high=write(then.usual_range[1]),
                 )
             )
-    if findings or spread.has_changed(level):
+    if not is_later and (findings or spread.has_changed(level)):
         cause = causes.cause_in_numbers(column, histogram, known)
         findings = [*filter(None, [cause]), *findings] or [causes.largest_move(spread)]
     missing_then = then.n_missing / n_then
@@ -132,7 +138,25 @@ def _against_summary(
         missing_then=missing_then,
         out_of_range=out_of_range,
         findings=findings,
+        is_later=is_later,
     )
+
+
+def _has_dates(column: Column) -> bool:
+    return column.kind in ("date", "time")
+
+
+def _has_moved_on(then: FeatureSummary, known: FloatArray) -> bool:
+    """Whether the dates are later than in training, and hardly any are too early or far ahead."""
+    if not (len(known) and then.usual_range):
+        return False
+    (low, high), counts = then.usual_range, np.array(then.histogram.counts)
+    is_odd = (known < low) | (known > high + max(FAR_WIDTHS * (high - low), FAR_AHEAD))
+    # How much more of the rows lies at or below each edge than in training.
+    surplus = np.cumsum(then.histogram.count(known) / len(known) - counts / counts.sum())
+    # The usual range is rounded outward, so next month's dates may all lie in its last bin.
+    is_later = (known > high).mean() >= LARGE_RISE or surplus.min() < -2 * LARGE_RISE
+    return bool(is_later and surplus.max() <= 2 * LARGE_RISE and is_odd.mean() < LARGE_RISE)
 
 
 def _about_unseen(check: FeatureCheck, column: Column, unseen: dict[str, int]) -> list[str]:

@@ -14,6 +14,7 @@ import pandas as pd
 
 from dtengine.evaluate.drift.alarm import Alarm, unseen_in
 from dtengine.evaluate.drift.check import Check, NewRows, check_rows
+from dtengine.evaluate.drift.significance import as_evidence
 from dtengine.evaluate.drift.summarising import TrainingSample, summarise, summarise_nodes
 from dtengine.evaluate.drift.summary import TrainingSummary
 from dtengine.learn.decision import positive_label
@@ -28,10 +29,17 @@ from dtengine.runtime.language import _
 
 class DriftMonitor:
     def __init__(
-        self, model: Model, known: TrainingSample | TrainingSummary | None, positive: Any = None
+        self,
+        model: Model,
+        known: TrainingSample | TrainingSummary | None,
+        positive: Any = None,
+        weight_column: str | None = None,
     ) -> None:
         """`known` is None for a model file from before there were summaries."""
         self.model, self._known, self._positive = model, known, positive
+        self.weight_column = weight_column
+        self._are_counts = isinstance(known, TrainingSample) and known.are_counts
+        self._by_weight: TrainingSummary | None = None  # a model file does not keep this one
 
     def __reduce__(self) -> tuple[Any, ...]:
         return DriftMonitor, (self.model, self.summary, self._positive)  # a pickle holds no rows
@@ -40,7 +48,8 @@ class DriftMonitor:
     def summary(self) -> TrainingSummary | None:
         known = self._known
         if isinstance(known, TrainingSample):
-            known = self._known = summarise(self.model, known)
+            known, self._by_weight = summarise(self.model, known)
+            self._known = known
         return known
 
     @cached_property
@@ -59,7 +68,13 @@ class DriftMonitor:
         find_unseen = None if table is None else unseen_in(table)
         return [*self.alarm.warnings(X, find_unseen, of_unseen).values()]
 
-    def check(self, X: FloatArray, table: Rows | pd.DataFrame, y: pd.Series | None = None) -> Check:
+    def check(
+        self,
+        X: FloatArray,
+        table: Rows | pd.DataFrame,
+        y: pd.Series | None = None,
+        weights: Any = None,
+    ) -> Check:
         """`X` is `table`, encoded, and `y` has the target's values if they are known."""
         if not len(X):
             raise DataError(_("The table has no rows."))
@@ -77,7 +92,12 @@ class DriftMonitor:
             actual = target.encode(y)
             rows = replace(rows, actual=np.where(np.isfinite(actual), actual, np.nan))
         alarms = self.alarm.warnings(X, rows.find_unseen)
-        return check_rows(model, summary, rows, self._positive_of_two(summary), alarms)
+        positive = self._positive_of_two(summary if weights is None else self._by_weight or summary)
+        if weights is None or self._by_weight is None:
+            check = check_rows(model, summary, summary, rows, positive, alarms)
+            return replace(check, ignores_weights=weights is not None)
+        rows = replace(rows, weights=as_evidence(_read_weights(weights, len(X)), self._are_counts))
+        return check_rows(model, summary, self._by_weight, rows, positive, alarms)
 
     def _positive_of_two(self, summary: TrainingSummary) -> int:
         """With two classes, the one whose rate is reported. By default it is the rarer."""
@@ -86,3 +106,12 @@ class DriftMonitor:
             return 0
         rate = summary.overall.mean or 0.0
         return positive_label(target, np.array([1 - rate, rate]), self._positive) or 0
+
+
+def _read_weights(given: Any, n_rows: int) -> FloatArray:
+    weights = Column(_("weight")).encode(pd.Series(given))
+    if len(weights) != n_rows or not (
+        np.isfinite(weights).all() and weights.min() >= 0 and weights.any()
+    ):
+        raise DataError(_("Each row needs a weight of zero or more, and some must be above zero."))
+    return weights

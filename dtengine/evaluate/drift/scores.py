@@ -1,6 +1,6 @@
 """A model's scores on new rows beside those at training, and its calibration on the new rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -43,11 +43,14 @@ def labels_to_keep(target: Target) -> list[int]:
     return [0, 1] if isinstance(target, Classes) and target.width == 2 else []
 
 
-def evaluation_of(target: Target, actual: Array, found: Predictions) -> Evaluation:
-    """Each row counts once. `found` has the probabilities of `labels_to_keep`."""
+def evaluation_of(
+    target: Target, actual: Array, found: Predictions, weights: FloatArray | None = None
+) -> Evaluation:
+    """`found` has the probabilities of `labels_to_keep`."""
     classes, rows = getattr(target, "names", ()), np.arange(len(actual))
     actual = actual.astype(int) if classes else actual
-    by_row = rows, actual, found.values, found.probabilities, found.values, np.ones(len(rows))
+    weights = np.ones(len(rows)) if weights is None else weights
+    by_row = rows, actual, found.values, found.probabilities, found.values, weights
     return Evaluation("test", classes, tuple(labels_to_keep(target)), *by_row, rows * 0)
 
 
@@ -66,7 +69,8 @@ def _spread(name: str, value: float, evaluation: Evaluation) -> float:
     if name == ACCURACY.label:
         return float(np.sqrt(value * (1 - value)))
     if name == AUC.label:  # an upper bound, which the smaller class decides
-        rarer = min(evaluation.actual.mean(), 1 - evaluation.actual.mean())
+        rate = evaluation.mean(evaluation.actual)
+        rarer = np.minimum(rate, 1 - rate)
         return float(np.sqrt(max(value * (1 - value), 0) / rarer))
     errors = abs(evaluation.actual - evaluation.predicted)
     if name == RMSE.label:
@@ -78,7 +82,7 @@ def check_scores(
     model: Model, summary: TrainingSummary, evaluation: Evaluation, X: FloatArray
 ) -> list[ScoreCheck]:
     """A score on the training set is optimistic, so a fall from it is no sign of a change."""
-    scores, n_rows = scores_of(model.target, evaluation), len(evaluation.rows)
+    scores, n_rows = scores_of(model.target, evaluation), float(evaluation.weight.sum())
     z, found = critical_z(FALSE_ALARMS / N_JUDGED * 2), []
 
     def is_clear(loss: float, spread: float, n_then: int) -> bool:
@@ -106,15 +110,8 @@ def check_scores(
     return found
 
 
-def with_equal_weights(evaluation: Evaluation, n_classes: int) -> Evaluation:
-    """A study's evaluation as `evaluation_of` makes one, without the classes that a model lacks."""
-    if evaluation.classes:
-        evaluation = evaluation.take(evaluation.actual < n_classes)
-    return replace(evaluation, weight=np.ones(len(evaluation.rows)))
-
-
 def calibration_of(
-    found: Predictions, actual: Array, target: Target, positive: int
+    found: Predictions, actual: Array, weights: FloatArray, target: Target, positive: int
 ) -> CalibrationBands:
     """With more than two classes, the probability is that of each row's predicted class."""
     predicted, is_rate = found.values, isinstance(target, Classes)
@@ -125,6 +122,6 @@ def calibration_of(
     edges = np.quantile(predicted, np.arange(1, N_BANDS) / N_BANDS, method="lower")
     bands = np.unique(np.searchsorted(edges, predicted), return_inverse=True)[1]
     n_bands = bands.max() + 1
-    rows = AssignedRows(bands, actual.astype(float), np.ones(len(bands)))
+    rows = AssignedRows(bands, actual.astype(float), weights, are_counts=True)
     figures = Figures.of(rows, np.arange(n_bands), n_bands, is_rate)
-    return CalibrationBands(np.bincount(bands, predicted) / figures.rows, figures)
+    return CalibrationBands(np.bincount(bands, predicted * weights) / figures.weight, figures)

@@ -1,13 +1,14 @@
 """Where in the tree new rows differ: each segment's size and rate, at training and now.
 
 The segments are the leaves of a small tree. A large tree is cut back to its largest nodes, since a
-small leaf has too few rows to judge. A model of many trees uses the top of its first tree.
+small leaf has too few rows to judge. A model of many trees uses the top of its first tree. A
+scorecard's segments are its lines, of which a row may meet several.
 """
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from dtengine.model import wording
 from dtengine.model.conditions import SUBSET
 from dtengine.model.models import Model
 from dtengine.model.nodes import Node
+from dtengine.model.prediction import predict_rows
+from dtengine.model.scorecard import Scorecard
 from dtengine.model.targets import Classes, Target
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array, FloatArray
@@ -42,15 +45,18 @@ NO_CHANGE, NOT_JUDGED = N_("No clear change"), N_("Not judged")
 
 @dataclass(frozen=True)
 class SegmentCheck:
-    leaf: int  # the id of the node where its rows end
+    leaf: int  # the id of the node where its rows end, or the number of a scorecard's line
     rule: str
     n_then: int
     n_now: int
+    share_then: float
+    share_now: float
     label: str = ""  # the class whose rate is given
     expected: float = np.nan
     actual: float = np.nan
     low: float = np.nan  # the 95% confidence interval of `actual`
     high: float = np.nan
+    expects_predictions: bool = False  # `expected` is their mean, and not the training figure
     verdict: str = ""  # for `_` to translate; empty without the target
     excess: float = 0.0  # the difference times the rows, which ranks the changes
 
@@ -83,14 +89,18 @@ def segment_tree(model: Model, splits: Sequence[int]) -> Tree:
     return tree.cut(~np.isin(np.arange(len(tree)), splits))
 
 
-def summarise_segment(target: Target, outcome: FloatArray) -> SegmentSummary:
+def summarise_segment(target: Target, outcome: FloatArray, weights: FloatArray) -> SegmentSummary:
+    n_rows = round(weights.sum())
     if isinstance(target, Classes):
-        return summarise_classes(
-            np.bincount(outcome.astype(int), minlength=target.width), len(outcome)
-        )
-    if len(outcome) < MIN_ROWS:
-        return SegmentSummary(len(outcome))
-    return SegmentSummary(len(outcome), float(outcome.mean()), float(outcome.var()))
+        return summarise_classes(np.bincount(outcome.astype(int), weights, target.width), n_rows)
+    if n_rows < MIN_ROWS:
+        return SegmentSummary(n_rows)
+    return SegmentSummary(n_rows, *_mean_and_variance(outcome, weights))
+
+
+def _mean_and_variance(values: FloatArray, weights: FloatArray) -> tuple[float, float]:
+    mean = float(np.average(values, weights=weights))
+    return mean, float(np.average((values - mean) ** 2, weights=weights))
 
 
 def summarise_classes(counts: Array, n_rows: int) -> SegmentSummary:
@@ -102,29 +112,55 @@ def summarise_classes(counts: Array, n_rows: int) -> SegmentSummary:
     return SegmentSummary(n_rows, rate, rate * (1 - rate), label)
 
 
+class CheckedRows(NamedTuple):
+    X: FloatArray
+    actual: FloatArray | None  # NaN where it is unknown
+    weights: FloatArray  # see `significance.as_evidence`
+    are_later: bool  # they have later dates than the training rows, in a feature that is tested
+
+
+def has_lines(model: Model) -> bool:
+    """Whether the model's segments are the lines of a scorecard."""
+    return isinstance(model, Scorecard) and bool(model.lines)
+
+
 def check_segments(
-    model: Model, summary: TrainingSummary, X: FloatArray, actual: FloatArray | None, positive: int
+    model: Model, summary: TrainingSummary, new: CheckedRows, positive: int
 ) -> tuple[SegmentCheck, list[SegmentCheck]]:
-    """All the rows as one segment, and then each segment. `actual` is NaN where it is unknown."""
-    tree = segment_tree(model, summary.splits)
-    nodes = tree.main_leaves(X)
-    level = FALSE_ALARMS / (tree.is_leaf.sum() + 1)
-    row_worth = counted_rows(len(X), summary.n_rows) / len(X)
-    judge = _Judge(model.target, positive, critical_z(level), summary.overall.variance, row_worth)
+    """All the rows as one segment, and then each segment."""
+    tree, total = segment_tree(model, summary.splits), float(new.weights.sum())
+    n_segments = len(cast(Scorecard, model).lines) if has_lines(model) else tree.n_leaves
+    judge = _Judge(model, summary, new, positive, critical_z(FALSE_ALARMS / (n_segments + 1)))
 
     def check(
-        node: int, rule: str, then: SegmentSummary, rows: Array, optimism: float
+        leaf: int, rule: str, then: SegmentSummary, rows: Array, optimism: float
     ) -> SegmentCheck:
-        facts = {} if actual is None else judge.facts(then, actual[rows], optimism)
-        return SegmentCheck(int(tree.ids[node]), rule, then.n_rows, int(rows.sum()), **facts)
+        shares = then.n_rows / summary.n_rows, float(new.weights[rows].sum()) / total
+        facts = judge.facts(then, rows, optimism)
+        return SegmentCheck(leaf, rule, then.n_rows, int(rows.sum()), *shares, **facts)
 
-    found = []
+    overall = check(0, _("All rows"), summary.overall, np.ones(len(new.X), bool), 0)
+    if has_lines(model):
+        return overall, [*_check_lines(cast(Scorecard, model), summary, new.X, judge)]
+    found, nodes = [], tree.main_leaves(new.X)
     for node, then in enumerate(summary.segments):
         if (rows := nodes == node).any() or then.n_rows:
             conditions = conditions_to_end_at(Node(tree, node), MAX_CATEGORIES_LISTED)
             rule = wording.all_of(conditions) or _("All rows")
-            found.append(check(node, rule, then, rows, _optimism_at(tree, node)))
-    return check(0, _("All rows"), summary.overall, np.ones(len(X), bool), 0), found
+            found.append(check(int(tree.ids[node]), rule, then, rows, _optimism_at(tree, node)))
+    return overall, found
+
+
+def _check_lines(
+    card: Scorecard, summary: TrainingSummary, X: FloatArray, judge: "_Judge"
+) -> Iterator[SegmentCheck]:
+    """A card keeps no training rate for a line, so its predictions take that place."""
+    for number, line in enumerate(card.lines, 1):
+        rows, share = line.term.values(X) != 0, line.rows / max(card.n_rows, 1)
+        then = SegmentSummary(round(share * summary.n_rows), label=int(np.argmax(line.points)))
+        rule = line.term.text(card.columns, MAX_CATEGORIES_LISTED)
+        facts = judge.facts(then, rows, OPTIMISM, expects_predictions=True)
+        yield SegmentCheck(number, rule, then.n_rows, int(rows.sum()), share, rows.mean(), **facts)
 
 
 def _optimism_at(tree: Tree, node: int) -> float:
@@ -138,51 +174,76 @@ def _optimism_at(tree: Tree, node: int) -> float:
     return OPTIMISM + OPTIMISM_OF_GROUPING * float(np.sqrt(n_grouped))
 
 
-@dataclass(frozen=True)
 class _Judge:
-    """Compares a segment's target values with its training figures."""
+    """Compares a segment's target values with what is expected of them."""
 
-    target: Target
-    positive: int
-    z: float
-    overall_variance: float
-    row_worth: float  # what a new row counts for as evidence
+    def __init__(
+        self, model: Model, summary: TrainingSummary, new: CheckedRows, positive: int, z: float
+    ) -> None:
+        self._model, self._new, self._positive, self._z = model, new, positive, z
+        self._overall_variance, total = summary.overall.variance, float(new.weights.sum())
+        self._row_worth = counted_rows(total, summary.n_rows) / total  # as evidence
+        self._predicted: dict[int, FloatArray] = {}
 
-    def facts(self, then: SegmentSummary, values: FloatArray, optimism: float) -> dict[str, Any]:
+    def facts(
+        self, then: SegmentSummary, rows: Array, optimism: float, expects_predictions: bool = False
+    ) -> dict[str, Any]:
         """The fields of a `SegmentCheck` that need the target."""
-        target, values = self.target, values[~np.isnan(values)]
-        expected, name = np.nan if then.mean is None else then.mean, ""
+        target, new = self._model.target, self._new
+        if new.actual is None:
+            return {}
+        rows = rows & ~np.isnan(new.actual)
+        values, weights = new.actual[rows], new.weights[rows]
+        trained, name, label = np.nan if then.mean is None else then.mean, "", 0
         if isinstance(target, Classes):
-            label = self.positive if target.width == 2 else then.label
-            expected = expected if label == then.label else 1 - expected
+            label = self._positive if target.width == 2 else then.label
+            trained = trained if label == then.label else 1 - trained
             values, name = (values == label).astype(float), target.names[label]
-        facts: dict[str, Any] = {"label": name, "expected": expected, "verdict": NOT_JUDGED}
+        facts: dict[str, Any] = {"label": name, "expected": trained, "verdict": NOT_JUDGED}
         if not len(values):
             return facts
-        rows = AssignedRows(np.zeros(len(values), int), values, np.ones(len(values)))
-        now = Figures.of(rows, np.zeros(1, int), 1, isinstance(target, Classes))
+        assigned = AssignedRows(np.zeros(len(values), int), values, weights, are_counts=True)
+        now = Figures.of(assigned, np.zeros(1, int), 1, isinstance(target, Classes))
         facts |= {"actual": now.value.item(), "low": now.low.item(), "high": now.high.item()}
-        if min(len(values), then.n_rows) < MIN_ROWS_TO_JUDGE or then.mean is None:
+        # A model that has learnt how the target moves with time expects more of later rows than
+        # their segment's training figure. They have changed only if they are unlike both.
+        references = [] if then.mean is None else [trained]
+        if expects_predictions or new.are_later:
+            references.append(float(np.average(self._predictions(label)[rows], weights=weights)))
+            facts |= {"expected": references[-1], "expects_predictions": True}
+        if min(weights.sum(), then.n_rows) < MIN_ROWS_TO_JUDGE or not references:
             return facts
-        change = float(values.mean()) - expected
-        verdict = NO_CHANGE
-        if self._has_changed(then, expected, values, optimism):
+        change, verdict = facts["actual"] - facts["expected"], NO_CHANGE
+        if all(self._differ(then, each, values, weights, optimism) for each in references):
             verdict = HIGHER if change > 0 else LOWER
-        return facts | {"verdict": verdict, "excess": abs(change) * len(values)}
+        return facts | {"verdict": verdict, "excess": abs(change) * weights.sum()}
 
-    def _has_changed(
-        self, then: SegmentSummary, expected: float, values: FloatArray, optimism: float
+    def _predictions(self, label: int) -> FloatArray:
+        """Each new row's probability of one class, or its predicted number."""
+        if label not in self._predicted:
+            found = predict_rows(self._model, self._new.X, [label])
+            is_rate = isinstance(self._model.target, Classes)
+            self._predicted[label] = found.probabilities[:, 0] if is_rate else found.values
+        return self._predicted[label]
+
+    def _differ(
+        self,
+        then: SegmentSummary,
+        expected: float,
+        values: FloatArray,
+        weights: FloatArray,
+        optimism: float,
     ) -> bool:
-        change = abs(values.mean() - expected)
+        mean, variance = _mean_and_variance(values, weights)
         # The larger variance is used for both sides, since a pure leaf has none of its own.
-        variance = max(then.variance, values.var())
-        if isinstance(self.target, Classes):
-            middle = (expected + values.mean()) / 2
+        change, variance = abs(mean - expected), max(then.variance, variance)
+        if isinstance(self._model.target, Classes):
+            middle = (expected + mean) / 2
             variance = max(variance, middle * (1 - middle))
             large = max(LARGE_RATE_CHANGE, LARGE_EFFECT * np.sqrt(middle * (1 - middle)))
         else:
-            large = LARGE_EFFECT * np.sqrt(self.overall_variance)
-        n_now = len(values) * self.row_worth
-        by_chance = self.z * np.sqrt(variance / then.n_rows + variance / n_now)
+            large = LARGE_EFFECT * np.sqrt(self._overall_variance or variance)
+        n_now = weights.sum() * self._row_worth
+        by_chance = self._z * np.sqrt(variance / then.n_rows + variance / n_now)
         by_fitting = optimism * np.sqrt(variance / then.n_rows)
         return bool(change >= large and change > np.hypot(by_chance, by_fitting))

@@ -10,7 +10,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from dtengine.runtime.compiled import Array
+from dtengine.learn.weights import scale_to_effective_rows
+from dtengine.runtime.compiled import Array, FloatArray
 
 # The chance of a false alarm that each part of the check may take. The features share theirs, and
 # so do the segments and the scores. There are six parts, so the total is below 1 in 20.
@@ -85,3 +86,8 @@ def counted_rows(n_now: float, n_then: float) -> float:
 def critical_z(level: float) -> float:
     """The number of standard errors that chance exceeds, either way, with this probability."""
     return NormalDist().inv_cdf(1 - level / 2)
+
+
+def as_evidence(weights: FloatArray, are_counts: bool) -> FloatArray:
+    """The weights in units of independent rows, so that a test can take their sums as counts."""
+    return weights if are_counts else weights * scale_to_effective_rows(weights)[0]

@@ -1,9 +1,11 @@
 """Makes a model's `TrainingSummary`: from its training rows, or from an older file's nodes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from dtengine.evaluate.drift import scores, segments
@@ -16,8 +18,10 @@ from dtengine.evaluate.drift.ranges import (
     spread_out,
     usual_ranges,
 )
+from dtengine.evaluate.drift.significance import as_evidence
 from dtengine.evaluate.drift.summary import (
     FeatureSummary,
+    Histogram,
     Score,
     ScoreSource,
     SegmentSummary,
@@ -45,10 +49,10 @@ class HeldOutRows(NamedTuple):
 
     @classmethod
     def of(
-        cls, source: ScoreSource, target: Target, actual: Array, estimates: FloatArray
+        cls, source: ScoreSource, target: Target, rows: Dataset, estimates: FloatArray
     ) -> "HeldOutRows":
         found = Predictions.of(target, estimates, scores.labels_to_keep(target))
-        return cls(source, scores.evaluation_of(target, actual, found))
+        return cls(source, scores.evaluation_of(target, rows.outcome, found, rows.given_weight))
 
 
 HeldOutFinder = Callable[[], HeldOutRows]
@@ -61,43 +65,74 @@ class TrainingSample:
     X: FloatArray
     outcome: FloatArray
     find_held_out: HeldOutFinder | None
+    weights: FloatArray | None
+    are_counts: bool  # whether a weight of 20 stands for 20 observed rows
 
     @classmethod
-    def of(cls, data: Dataset, find_held_out: HeldOutFinder | None = None) -> "TrainingSample":
+    def of(
+        cls, data: Dataset, find_held_out: HeldOutFinder | None = None, are_counts: bool = False
+    ) -> "TrainingSample":
         most = min(MAX_ROWS, max(MAX_CELLS // len(data.columns), MIN_ROWS_OF_WIDE_TABLE))
-        if len(data) <= most:  # `data.X` may be the caller's own array, which can change
-            return cls(data.X.copy(order="F"), data.outcome, find_held_out)
         rows = spread_out(len(data), most)
-        return cls(data.X.T.take(rows, axis=1).T, data.outcome[rows], find_held_out)
+        # Always a copy, since `data.X` may be the caller's own array, which can change.
+        X = data.X.copy(order="F") if len(data) <= most else data.X.T.take(rows, axis=1).T
+        weights = None if data.given_weight is None else data.given_weight[rows]
+        return cls(X, data.outcome[rows], find_held_out, weights, are_counts)
 
 
-def summarise(model: Model, sample: TrainingSample) -> TrainingSummary:
+def summarise(model: Model, sample: TrainingSample) -> tuple[TrainingSummary, TrainingSummary]:
+    """The summary in which every row counts once, and one of the outcomes by the rows' weights."""
     target, X, outcome = model.target, sample.X, sample.outcome
-    is_classes = isinstance(target, Classes)
     held_out = sample.find_held_out() if sample.find_held_out else None
     if held_out is None or len(held_out.evaluation.rows) < MIN_HELD_OUT_ROWS:
         found = predict_rows(model, X, scores.labels_to_keep(target))
-        held_out = HeldOutRows("training", scores.evaluation_of(target, outcome, found))
-    source, evaluation = held_out
-    predicted = evaluation.predicted
+        evaluation = scores.evaluation_of(target, outcome, found, sample.weights)
+        held_out = HeldOutRows("training", evaluation)
+    features = tuple(_summarise_feature(model, at, X[:, at]) for at in columns_read(model))
+    plain = _summarise_outcomes(model, sample, held_out, lambda weights: np.ones(len(weights)))
+    plain = msgspec.structs.replace(plain, features=features)
+    if sample.weights is None:
+        return plain, plain
+    weigh = partial(as_evidence, are_counts=sample.are_counts)
+    return plain, _summarise_outcomes(model, sample, held_out, weigh)
+
+
+def _summarise_outcomes(
+    model: Model,
+    sample: TrainingSample,
+    held_out: HeldOutRows,
+    weigh: Callable[[FloatArray], FloatArray],
+) -> TrainingSummary:
+    """All but the features. `weigh` turns the weights of some rows into what each counts for."""
+    target, X, outcome, source = model.target, sample.X, sample.outcome, held_out.source
+    weights = weigh(np.ones(len(X)) if sample.weights is None else sample.weights)
+    evaluation = replace(held_out.evaluation, weight=weigh(held_out.evaluation.weight))
+    predicted = evaluation.predicted, evaluation.weight
     if source != "training" and not has_held_out_predictions(model, source):
-        predicted = predict_rows(model, X).values
+        predicted = predict_rows(model, X).values, weights
     splits = segments.largest_splits(model)
     tree = segments.segment_tree(model, splits)
     nodes = tree.main_leaves(X)
+
+    def histogram(values: Array, weights: FloatArray) -> Histogram:
+        bins = histogram_of(values.astype(float), isinstance(target, Classes))
+        counts = bins.count(values, weights).round().astype(int)
+        return msgspec.structs.replace(bins, counts=tuple(counts.tolist()))
+
+    def segment(rows: Array | slice) -> SegmentSummary:
+        return segments.summarise_segment(target, outcome[rows], weights[rows])
+
     return TrainingSummary(
-        n_rows=len(X),
-        features=tuple(_summarise_feature(model, at, X[:, at]) for at in columns_read(model)),
-        target=histogram_of(outcome, is_classes),
-        overall=segments.summarise_segment(target, outcome),
+        n_rows=max(round(weights.sum()), 1),
+        features=(),
+        target=histogram(outcome, weights),
+        overall=segment(slice(None)),
         splits=splits,
-        segments=tuple(
-            segments.summarise_segment(target, outcome[nodes == node]) for node in range(len(tree))
-        ),
+        segments=tuple(segment(nodes == node) for node in range(len(tree))),
         source=source,
-        n_scored=len(evaluation.rows),
-        predictions=histogram_of(predicted.astype(float), is_classes),
-        scores=scores.scores_of(target, evaluation) if len(evaluation.rows) >= MIN_ROWS else {},
+        n_scored=round(evaluation.weight.sum()),
+        predictions=histogram(*predicted),
+        scores=scores.scores_of(target, evaluation) if evaluation.weight.sum() >= MIN_ROWS else {},
     )
 
 

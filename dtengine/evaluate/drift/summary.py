@@ -1,8 +1,8 @@
 """What a model keeps about its training rows, so that it can check new rows later.
 
-The summary holds counts and rounded bounds, and never the values of one row. Every row counts once,
-whatever its weight. These classes are also the records of the model file, so the names of their
-fields must not change. docs/reference/model-file.md describes them.
+The summary holds counts and rounded bounds, and never the values of one row. In a model file, every
+row counts once, whatever its weight. These classes are also the records of that file, so the
+names of their fields must not change. docs/reference/model-file.md describes them.
 """
 
 from typing import Annotated, Literal
@@ -39,14 +39,16 @@ class Histogram(Struct, frozen=True, omit_defaults=True):
     edges: tuple[Number, ...] = ()
     codes: tuple[Count, ...] = ()
 
-    def count(self, values: FloatArray) -> Array:
-        """How many of some other known values fall in each bin."""
+    def count(self, values: FloatArray, weights: FloatArray | None = None) -> Array:
+        """How many of some other known values fall in each bin, or how much of their weight."""
         if self.codes:
-            in_bins = [np.count_nonzero(values == code) for code in self.codes]
-            return np.array([*in_bins, len(values) - sum(in_bins)])
-        edges = np.array(self.edges)
-        bins = np.searchsorted(edges + slack_at(edges, np.ptp(edges) if len(edges) else 0), values)
-        return np.bincount(bins, minlength=len(edges) + 1)
+            is_listed = np.isin(values, self.codes)
+            bins = np.where(is_listed, np.searchsorted(self.codes, values), len(self.codes))
+        else:
+            edges = np.array(self.edges)
+            slack = slack_at(edges, np.ptp(edges) if len(edges) else 0)
+            bins = np.searchsorted(edges + slack, values)
+        return np.bincount(bins, weights, len(self.codes) + len(self.edges) + 1)
 
 
 class FeatureSummary(Struct, frozen=True, omit_defaults=True):

@@ -43,8 +43,8 @@ class CheckReport:
         check, rows = self._check, []
         for each in check.segments:
             row = {"leaf": each.leaf, "rule": each.rule, "rows": each.n_now}
-            row["share_then"] = each.n_then / max(check.overall.n_then, 1)
-            row["share"] = each.n_now / check.n_rows
+            row["share_then"] = each.share_then
+            row["share"] = each.share_now
             if check.n_labelled:
                 row |= {"class": each.label} if each.label else {}
                 row |= {name: getattr(each, name) for name in ("expected", "actual", "low", "high")}

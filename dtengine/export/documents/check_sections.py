@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtengine.evaluate.drift.check import Check, SpreadCheck
-from dtengine.evaluate.drift.segments import NO_CHANGE, NOT_JUDGED, SegmentCheck
+from dtengine.evaluate.drift.segments import NO_CHANGE, NOT_JUDGED, SegmentCheck, has_lines
 from dtengine.evaluate.drift.significance import Spread
 from dtengine.evaluate.results.table import NO_NUMBER
 from dtengine.export.documents.blocks import TextTable
@@ -20,7 +20,7 @@ from dtengine.model.wording import percent
 from dtengine.runtime.language import N_, _, count, ngettext
 
 MAX_FEATURES, MAX_SEGMENTS, MAX_FINDINGS, MAX_CHARTS = 50, 30, 12, 6
-CHANGED, WORSE = N_("Changed"), N_("Worse")
+CHANGED, WORSE, LATER = N_("Changed"), N_("Worse"), N_("Later dates")
 _SOURCES = {
     "test": N_("The scores at training are from the test set, of {rows}."),
     "cross-validated": N_("The scores at training are from cross-validation on {rows}."),
@@ -58,6 +58,10 @@ def scope_of(check: Check) -> str:
     if not check.n_labelled:
         name = check.model.target.name
         notes.append(_("Without values of the target, {name}, no score can be checked.", name=name))
+    if check.is_weighted:
+        notes.append(_("The row weights are used, except in comparing each feature."))
+    if check.ignores_weights:
+        notes.append(_("A saved model keeps no weighted figures, so every row counts once."))
     if check.summary.target is None:
         notes.append(
             _(
@@ -99,6 +103,7 @@ def _features(check: Check) -> Section:
     rows = []
     for each in check.features[:MAX_FEATURES]:
         verdict = NOT_JUDGED if np.isnan(each.psi) else NO_CHANGE
+        verdict = LATER if each.is_later else verdict
         verdict = CHANGED if each.has_changed else verdict
         shares = each.missing_then, each.missing, each.unseen, each.out_of_range
         rows.append([each.name, _(verdict), _psi(each.psi), *map(_share, shares)])
@@ -122,6 +127,8 @@ def _scores(check: Check) -> Section:
     summary, notes = check.summary, []
     if summary.scores:
         n_rows = ngettext("{n} row", "{n} rows", summary.n_scored)
+        if check.is_weighted:
+            n_rows = _("weighted rows worth {rows}", rows=n_rows)
         notes.append(_(_SOURCES[summary.source], rows=n_rows))
     if check.model.target.intervals:
         notes.append(_("The coverage at training is the one that the intervals were made for."))
@@ -131,6 +138,8 @@ def _scores(check: Check) -> Section:
 
 def _about_spread(check: SpreadCheck) -> str:
     psi = _psi(check.spread.psi)
+    if check.has_changed is None:
+        return _("The spread of the rows is not judged, since later dates are bound to move it.")
     if check.has_changed:
         return _("The spread of the rows has changed, with a PSI of {psi}.", psi=psi)
     return _("The spread of the rows shows no clear change, with a PSI of {psi}.", psi=psi)
@@ -151,7 +160,7 @@ def _segments(check: Check) -> Section:
         figures += [_("Expected"), _("Actual (95% interval)")]
 
     def line(each: SegmentCheck) -> list[str]:
-        shares = _share(each.n_then / max(overall.n_then, 1)), _share(each.n_now / overall.n_now)
+        shares = _share(each.share_then), _share(each.share_now)
         if not check.n_labelled:
             return [each.rule, *shares]
         actual = _with_interval(check, each.actual, each.low, each.high, each.n_now)
@@ -159,14 +168,18 @@ def _segments(check: Check) -> Section:
         return [each.rule, _(each.verdict), *label, *shares, check.text(each.expected), actual]
 
     shown = check.segments[:MAX_SEGMENTS]
-    if check.n_labelled and len(shown) > 1:
+    if check.n_labelled and (len(shown) > 1 or has_lines(check.model)):
         shown.insert(0, overall)
     notes = [_about_spread(check.over_segments)]
-    if not isinstance(check.model, Tree):
+    if has_lines(check.model):
+        notes = [_("Each segment is the rows that get points from one line of the scorecard.")]
+    elif not isinstance(check.model, Tree):
         notes.append(_("The segments are the largest branches of the model's first tree."))
     elif len(check.summary.segments) < len(check.model):
         notes.append(_("The tree has many leaves, so the segments are its largest branches."))
-    if check.n_labelled:
+    if any(each.expects_predictions for each in check.segments):
+        notes.append(_("The expected rate or mean of a segment is the model's mean prediction."))
+    elif check.n_labelled:
         notes.append(_("The expected rate or mean is that of the segment's training rows."))
     table = TextTable([*words, *figures], [*map(line, shown)], range(len(words)))
     return Section(_("Segments"), " ".join(notes), table)
