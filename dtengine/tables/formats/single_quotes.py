@@ -20,9 +20,10 @@ def as_double_quotes(data: bytes, separator: str) -> bytes:
     if first < 0 and not data.startswith(b"'"):
         return data
     ends = re.escape(mark) + rb"\r\n"
-    # A cell in double marks is matched as well, so that nothing inside it is.
+    # A cell in double marks is matched as well, so that nothing inside it is. Before Python
+    # 3.11.5, a lookahead inside a group that is repeated with *+ gives wrong matches.
     cell = re.compile(
-        rb"""(?<![^%s]) *(?:"(?:[^"]|"")*+"|'((?:[^'\\\n]|\\.|''|'(?=\w))*+)' *)(?=[%s])"""
+        rb"""(?<![^%s]) *(?:"(?:[^"]|"")*+"|'((?:[^'\\\n]|\\.|''|'\w)*+)' *)(?=[%s])"""
         % (ends, ends)
     )
     start = data.rfind(b"\n", 0, first + 1) + 1
