@@ -73,7 +73,7 @@ def _show_exercise(store: Store, practice: Practice, given: Exercise) -> None:
             show_tree()
     with right:
         if rows and given.kind in PRUNING:  # the question is about this tree, so it comes first
-            _show_tree(svg)
+            show_tree()
         if question:
             _ask(store, practice, question)
         else:
