@@ -4,15 +4,17 @@ A rule's conditions refer to the nodes of the tree that `learn.families.rules` e
 """
 
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
 from dtengine.model.columns import Column
+from dtengine.model.conditions import Conditions
 from dtengine.model.nodes import Node, Split, columns_of
+from dtengine.model.routing import Routes, by_feature, send, value_of
 from dtengine.model.targets import Target
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import Array, BoolArray, FloatArray, IndexArray
+from dtengine.runtime.compiled import Array, BoolArray, FloatArray, IndexArray, integer, kernel
 from dtengine.runtime.language import _, ngettext
 
 
@@ -87,34 +89,93 @@ class RuleSet:
         nodes = (Node(self.tree, index) for index in rule.conditions)
         return [(node.path[-2].splits[0], node.branch) for node in nodes]
 
+    @cached_property
+    def _conditions(self) -> tuple[IndexArray, IndexArray]:
+        """All the rules' conditions end to end, and where those of each rule start."""
+        nodes = [node for rule in self.rules for node in rule.conditions]
+        counts = [len(rule.conditions) for rule in self.rules]
+        return np.array(nodes, np.int64), np.cumsum([0, *counts])
+
+    @cached_property
+    def _votes(self) -> FloatArray:
+        width = self.target.width
+        return np.array([rule.vote(width) for rule in self.rules]).reshape(-1, width)
+
     def met(self, X: FloatArray, missing_passes: bool = False) -> BoolArray:
         """Whether each row meets each rule, as a rules × rows matrix."""
-        tree, X = self.tree, np.asfortranarray(X)
-
-        @cache
-        def meets(node: int) -> BoolArray:
-            is_met = tree.takes_branch(node, X)
-            if missing_passes:
-                is_met |= np.isnan(X[:, tree.columns_of(tree.parent[node])]).any(axis=1)
-            return is_met
-
-        met = [np.logical_and.reduce([*map(meets, rule.conditions)]) for rule in self.rules]
-        return np.array(met, bool).reshape(len(self.rules), len(X))
+        tree, met = self.tree, np.zeros((len(self.rules), len(X)), bool)
+        given = tree.routes, tree.conditions, tree.parent, *self._conditions, missing_passes
+        _meet_rules(*given, by_feature(np.asfortranarray(X)), np.empty((2, len(X)), np.int32), met)
+        return met
 
     def undecided(self, X: FloatArray) -> IndexArray:
         """The indexes of the rows that meet no rule, but might if no value were missing."""
-        rows = np.flatnonzero(np.isnan(X).any(axis=1))
-        rows = rows[~self.met(X[rows]).any(axis=0)]
+        return self._undecided(X, self.met(X).any(axis=0))
+
+    def _undecided(self, X: FloatArray, has_votes: BoolArray) -> IndexArray:
+        rows = np.flatnonzero(~has_votes)
+        rows = rows[np.isnan(X[rows]).any(axis=1)]
         return rows[self.met(X[rows], missing_passes=True).any(axis=0)]
 
     def estimate(self, X: FloatArray) -> FloatArray:
-        met, totals = self.met(X), np.zeros((len(X), self.target.width))
-        for rule, rows in zip(self.rules, met, strict=True):
-            totals[rows] += rule.vote(self.target.width)
-        n_voters, undecided = met.sum(axis=0)[:, None], self.undecided(X)
+        totals, n_voters = np.zeros((len(X), self.target.width)), np.zeros((len(X), 1))
+        _add_votes(self.met(X), self._votes, totals, n_voters)
         estimates = np.where(n_voters > 0, totals / np.maximum(n_voters, 1), self.default)
+        undecided = self._undecided(X, n_voters[:, 0] > 0)
         estimates[undecided] = self.smoothed_tree.estimate(X[undecided])
         return estimates
 
     def predict(self, X: FloatArray) -> Array:
         return self.target.decide(self.estimate(X))
+
+
+@kernel
+def _meet_rules(
+    routes: Routes,
+    conditions: Conditions,
+    parent: IndexArray,
+    nodes: IndexArray,
+    starts: IndexArray,
+    missing_passes: bool,
+    X: FloatArray,
+    room: IndexArray,
+    met: BoolArray,
+) -> None:
+    """Try each condition of a rule on the rows that have met those before it.
+
+    Reads `X` (features × rows). The conditions of rule i are `nodes[starts[i]:starts[i + 1]]`.
+    Writes True into `met` (rules × rows).
+    Requires `met` to start as False, and `room` to be 2 × rows.
+    """
+    rows, child = room[0], room[1]
+    for rule in range(len(met)):
+        count = len(rows)
+        for row in range(count):
+            rows[row] = row
+        for node in nodes[starts[rule] : starts[rule + 1]]:
+            above, n_kept = integer(parent[node]), 0
+            send(routes, conditions, above, X, rows[:count], child)
+            for place in range(count):
+                row = rows[n_kept] = rows[place]
+                is_excused = missing_passes and np.isnan(
+                    value_of(conditions, routes.condition[above], X, integer(row))
+                )
+                n_kept += int(child[place] == node or is_excused)
+            count = n_kept
+        for row in rows[:count]:
+            met[rule, row] = True
+
+
+@kernel
+def _add_votes(met: BoolArray, votes: FloatArray, totals: FloatArray, n_voters: FloatArray) -> None:
+    """Add each rule's vote to the rows that meet it.
+
+    Reads `met` (rules × rows) and `votes` (rules × classes).
+    Writes `totals` (rows × classes) and `n_voters` (rows × 1).
+    """
+    for rule in range(len(met)):
+        for row in range(met.shape[1]):
+            if met[rule, row]:
+                n_voters[row, 0] += 1
+                for label in range(votes.shape[1]):
+                    totals[row, label] += votes[rule, label]

@@ -112,7 +112,9 @@ def quoted(name: str) -> str:
 
 
 def category_list(names: Sequence[str], most: int | None = None) -> str:
-    return listing([*map(quoted, names)], most)
+    # A list can have thousands of names, and those that are left out need only be counted.
+    shown = names[:most]
+    return listing([*map(quoted, shown), *names[len(shown) :]], most)
 
 
 def membership(names: Sequence[str], most: int | None = None) -> str:
