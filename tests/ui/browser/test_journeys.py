@@ -123,7 +123,7 @@ def test_an_analyst_finds_a_small_tree_and_scores_a_second_file(app, tmp_path):
     app.tab("Compare")
     app.click_text("How much better is an ensemble than one tree?")
     assert re.search(
-        r"tree of \d+ leaves is worse than .+ by \d\.\d percentage points of balanced accuracy",
+        r"tree of \d+ leaves is worse than .+ by 0\.\d{3} in AUC",
         app.text,
     )
 
