@@ -41,7 +41,10 @@ def as_typed(flag: str, value: object) -> str:
 @contextmanager
 def reporting(doing: str) -> Iterator[Progress]:
     """Say what is going on every few seconds, so that quick work stays silent."""
-    from numba.core import event  # not at the top, where `--help` would wait for it
+    # These are not at the top, where `--help` would wait for them.
+    from numba.core import event
+
+    from dtengine.runtime.interactive import COMPILING
 
     shares, is_over = [0.0], threading.Event()
 
@@ -52,7 +55,7 @@ def reporting(doing: str) -> Iterator[Progress]:
         while not is_over.wait(SECONDS_BETWEEN_REPORTS):
             if compilations.buffer and not _has_told_of_compiling.is_set():
                 _has_told_of_compiling.set()
-                tell(_("Compiling the code for this job. Later runs will not need to."))
+                tell(_(COMPILING))
             tell(f"{doing} {shares[0]:.0%}" if shares[0] else doing)
 
     reporter = threading.Thread(target=report, daemon=True)

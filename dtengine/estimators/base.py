@@ -44,8 +44,9 @@ from dtengine.learn.weights import in_effective_rows, needs_effective_rows, test
 from dtengine.model.columns import Column
 from dtengine.model.models import Model
 from dtengine.model.rows import Rows, encode_for
-from dtengine.runtime.compiled import Array, allow_one_uncompiled_job
+from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError, DriftWarning
+from dtengine.runtime.interactive import before_fit
 
 
 # Dataclasses write the __init__ from which scikit-learn reads the parameters.
@@ -90,7 +91,7 @@ class Estimator(Exports, SegmentMethods, Checking, Explaining, Saving, BaseEstim
             A date or a number for each row. Folds and a drawn validation set then follow this
             order, so that a model is checked only on rows later than those it was fitted on.
         """
-        allow_one_uncompiled_job()
+        before_fit()
         given = self.get_params(deep=False)
         config = parameters.read_config(self.preset, self.task, given)
         needs_rows = config.pruning.needs_validation
