@@ -5,12 +5,13 @@ kernels in `routing` read the arrays directly. Other code uses `nodes.read_split
 object.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from dtengine.runtime.compiled import Array, FloatArray, IndexArray, frozen
+from dtengine.runtime.compiled import Array, FloatArray, IndexArray, as_frozen
 
 THRESHOLD = 0  # value <= threshold takes branch 0, a greater value branch 1
 REVERSED = 1  # a threshold with the branches swapped; only surrogates need it
@@ -41,8 +42,7 @@ class Conditions(NamedTuple):
 
     @classmethod
     def of(cls, *fields: Array) -> "Conditions":
-        typed = (np.ascontiguousarray(f, dtype) for f, dtype in zip(fields, DTYPES, strict=True))
-        return cls(*map(frozen, typed))
+        return cls(*map(as_frozen, fields, DTYPES))
 
     def n_sides(self, indexes: IndexArray) -> IndexArray:
         """The branches of any but a multiway condition: two, or one for each group."""
@@ -71,13 +71,25 @@ class Conditions(NamedTuple):
         starts = offsets(np.bincount(owner, minlength=len(splits)))
         return Conditions.of(*Conditions(start=offsets(lengths), **fields)), starts
 
-    def stretch(self, first: int, end: int) -> "Conditions":
-        """Whole chains, numbered from 0."""
-        listed = slice(self.start[first], self.start[end])
-        fields = {name: getattr(self, name)[first:end] for name in BY_CONDITION}
-        fields |= {name: getattr(self, name)[listed] for name in BY_CODE}
-        fields["fallback"] = np.maximum(fields["fallback"] - first, NONE)
-        return Conditions(start=self.start[first : end + 1] - listed.start, **fields)
+    def cut_at(self, firsts: IndexArray) -> Iterator["Conditions"]:
+        """The tables between these indexes, each numbered from 0. No chain may cross one."""
+        own_first = firsts[:-1].repeat(np.diff(firsts))
+        fallback = np.maximum(self.fallback - own_first, NONE)
+        whole = Conditions.of(*self._replace(fallback=fallback))
+        column, kind, threshold, fallback, start, codes, sides, coefficients, gap_side = whole
+        for first, end in pairwise(firsts.tolist()):
+            own, listed = slice(first, end), slice(start[first], start[end])
+            yield Conditions(
+                column[own],
+                kind[own],
+                threshold[own],
+                fallback[own],
+                start[first : end + 1] - listed.start,
+                codes[listed],
+                sides[listed],
+                coefficients[listed],
+                gap_side[own],
+            )
 
     @classmethod
     def join(cls, parts: Sequence["Conditions"]) -> "Conditions":

@@ -26,6 +26,7 @@ from dtengine.runtime.compiled import (
     BoolArray,
     FloatArray,
     IndexArray,
+    as_frozen,
     frozen,
     kernel,
 )
@@ -73,10 +74,10 @@ class Tree:
     directions: tuple[int, ...] = ()  # of each feature, if any has a monotone constraint
 
     def __post_init__(self) -> None:
+        fields = vars(self)  # the way past a frozen class's guard that takes the least time
         for name, dtype in NODE_FIELDS.items():
-            array = np.ascontiguousarray(getattr(self, name), dtype)
-            object.__setattr__(self, name, frozen(array))
-        object.__setattr__(self, "conditions", Conditions.of(*self.conditions))
+            fields[name] = as_frozen(fields[name], dtype)
+        fields["conditions"] = Conditions.of(*self.conditions)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Copies go through __init__, so their arrays are read-only too.

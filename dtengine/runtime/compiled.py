@@ -50,6 +50,7 @@ integer: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 class Kernel:
     """A function that is compiled, or loaded from the disk cache, when it is first needed."""
 
+    options = _OPTIONS
     may_run_uncompiled = False
     uncompiled_seconds = 0.0
     has_any_compiled = False
@@ -64,31 +65,44 @@ class Kernel:
     __call__: Any = property(attrgetter("_call"))
 
     def _start(self, *arguments: Any) -> Any:
+        if self.should_compile(arguments):
+            self.compile(self.types_of(arguments))
+            return self._call(*arguments)
+        return self.run_uncompiled(arguments)
+
+    def should_compile(self, arguments: tuple[Any, ...]) -> bool:
+        """Whether to compile or load the kernel now. If not, use `run_uncompiled`."""
         if self.compiled is None:
             self._open_cache(arguments)
-        if _largest(arguments) > MAX_UNCOMPILED_CELLS:
+        if self.is_large(arguments):
             expect_large_job()
         has_time = Kernel.may_run_uncompiled and Kernel.uncompiled_seconds < MAX_UNCOMPILED_SECONDS
-        if not has_time or self._is_on_disk():
-            self.compile(_types(arguments))
-            return self._call(*arguments)
+        return not has_time or self._is_on_disk()
+
+    def is_large(self, arguments: tuple[Any, ...]) -> bool:
+        return _largest(arguments) > MAX_UNCOMPILED_CELLS
+
+    def run_uncompiled(self, arguments: tuple[Any, ...]) -> Any:
         if self not in Kernel.waiting:
-            Kernel.waiting[self] = _types(arguments)
+            Kernel.waiting[self] = self.types_of(arguments)
         start = time.perf_counter()
         with np.errstate(all="ignore"):
             result = self.function(*arguments)
         Kernel.uncompiled_seconds += time.perf_counter() - start
         return result
 
+    def types_of(self, arguments: tuple[Any, ...]) -> Any:
+        return _types(arguments)
+
     def _open_cache(self, arguments: tuple[Any, ...]) -> None:
         """numba names its cache files after the function, so the key goes into that name."""
         function = self.function
         function.__qualname__ = f"{function.__name__}_{key_of(function, arguments, _HOW_COMPILED)}"
         try:
-            dispatcher = numba.njit(cache=True, **_OPTIONS)(function)
+            dispatcher = numba.njit(cache=True, **self.options)(function)
             numba_shortcuts.load_without_compiler(dispatcher)
         except (OSError, RuntimeError):  # no writable folder for the cache
-            dispatcher = numba.njit(**_OPTIONS)(function)
+            dispatcher = numba.njit(**self.options)(function)
         with _opening:
             if self.compiled is None:  # another thread may have been quicker, and compiled it
                 self.compiled = dispatcher
@@ -103,12 +117,16 @@ class Kernel:
         try:
             sample = self.compiled.compile(types)
         except (OSError, RuntimeError, EOFError, pickle.UnpicklingError):
-            self.compiled = numba.njit(**_OPTIONS)(self.function)
+            self.compiled = numba.njit(**self.options)(self.function)
             sample = self.compiled.compile(types)
+        self._become(sample, types)
+        Kernel.has_any_compiled = True
+
+    def _become(self, sample: Any, types: tuple[Any, ...]) -> None:
+        """From now on, use what the dispatcher has compiled for these types."""
         is_direct = self.is_unchecked and numba_shortcuts.can_call_directly(sample)
         call = sample if is_direct else self._by_types
         self._call = _with_types_checked(call, types) if self.is_unchecked and IS_CHECKED else call
-        Kernel.has_any_compiled = True
 
     def _by_types(self, *arguments: Any) -> Any:
         try:
@@ -116,6 +134,17 @@ class Kernel:
         except (OSError, EOFError, pickle.UnpicklingError):  # while it compiled for other types
             self.compile(_types(arguments))
             return self.compiled(*arguments)
+
+
+class MachineKernel(Kernel):
+    """An unchecked kernel that uses `machine`, and so can never run as plain Python."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function, is_unchecked=True)
+
+    def should_compile(self, arguments: tuple[Any, ...]) -> bool:
+        super().should_compile(arguments)
+        return True
 
 
 def _with_types_checked(call: Callable[..., Any], expected: tuple[Any, ...]) -> Callable[..., Any]:
@@ -232,3 +261,9 @@ def frozen(array: Array) -> Array:
     view = array.view()
     view.setflags(write=False)
     return view
+
+
+def as_frozen(values: Any, dtype: Any) -> Array:
+    """The values as a contiguous, read-only array of that type. Often they are that already."""
+    array = np.ascontiguousarray(values, dtype)
+    return frozen(array) if array.flags.writeable else array

@@ -6,7 +6,7 @@ environment variable DTENGINE_THREADS overrides the number of threads.
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, TypeVar
@@ -45,6 +45,15 @@ def thread_count() -> int:
     return max(1, int(os.environ.get("DTENGINE_THREADS") or _cores()))
 
 
+def threads_allowed() -> int:
+    """How many threads the caller may use, itself included."""
+    return _allowed.get() or thread_count()
+
+
+def in_background(function: Callable[..., Result], *arguments: Any) -> Future[Result]:
+    return _pool().submit(function, *arguments)
+
+
 def parallel_map(
     function: Callable[[Item], Result], items: Sequence[Item], n_values: int
 ) -> list[Result]:
@@ -59,7 +68,7 @@ def parallel_map(
     results: list[Any] = [None] * len(items)
     waiting = iter(range(len(items)))
 
-    allowed = _allowed.get() or thread_count()
+    allowed = threads_allowed()
     n_threads = min(allowed, len(items))
 
     # Items of a last round that leaves threads idle may use those.
@@ -76,7 +85,7 @@ def parallel_map(
         finally:
             _allowed.reset(outer)
 
-    helpers = [_pool().submit(copy_context().run, work) for _ in range(n_threads - 1)]
+    helpers = [in_background(copy_context().run, work) for _ in range(n_threads - 1)]
     try:
         work()
     finally:
@@ -94,6 +103,6 @@ def in_parts(work: Callable[[int, int], Result], count: int, n_values: int) -> l
     """`work(first, end)` over stretches that cover `range(count)`, one for each thread."""
     if n_values < WORTH_PARTS:
         return [work(0, count)]
-    n_parts = min(_allowed.get() or thread_count(), count)
+    n_parts = min(threads_allowed(), count)
     ends = [count * index // n_parts for index in range(n_parts + 1)]
     return parallel_map(lambda index: work(ends[index], ends[index + 1]), range(n_parts), n_values)

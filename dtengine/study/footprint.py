@@ -11,8 +11,7 @@ from dtengine.learn.config import ModelConfig
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.decision import Decision
 from dtengine.learn.families.forest import SHARE_IN_BAG
-from dtengine.learn.grow.apply.partition import BYTES_PER_SAMPLE
-from dtengine.learn.grow.memory import BUDGET_BYTES
+from dtengine.learn.grow.memory import BUDGET_BYTES, BYTES_PER_SAMPLE
 from dtengine.learn.trainer import N_FOLDS
 from dtengine.runtime.budget import claim
 from dtengine.runtime.language import N_, _

@@ -28,6 +28,7 @@ from dtengine import (
 )
 from dtengine.runtime import compiled, kernel_key, numba_shortcuts
 from dtengine.runtime.compiled import Kernel
+from dtengine.runtime.steps import Step
 
 ROOT = Path(__file__).parents[2]
 
@@ -108,7 +109,7 @@ def test_the_keys_cover_every_function_and_constant_that_numba_compiles(monkeypa
             return kernel_key.key_of(function, (), b"")
 
     files = set()
-    for function in (each.function for each in kernels() if each.function.__module__ != __name__):
+    for function in (each.function for each in kernels() if is_ours(each)):
         key, digest = kernel_key.key_of(function, (), b""), kernel_key.file_digest
         used = used_by(function, {})
         for (module, name), value in used.items():
@@ -127,7 +128,21 @@ def test_the_keys_cover_every_function_and_constant_that_numba_compiles(monkeypa
 
 
 def kernels():
-    return [each for each in gc.get_objects() if type(each) is Kernel]
+    return [each for each in gc.get_objects() if type(each) in (Kernel, Step)]
+
+
+def is_ours(kernel):
+    """Not one that a test has made."""
+    return kernel.function.__module__.startswith("dtengine.")
+
+
+def run_as_plain_python(monkeypatch):
+    for each in kernels():
+        monkeypatch.setattr(each, "_call", each.function)
+        if isinstance(each, Step):
+            monkeypatch.setattr(each, "address", 0)
+    monkeypatch.setattr(Step, "should_compile", lambda self, arguments: False)
+    monkeypatch.setattr(Step, "run_uncompiled", lambda self, arguments: self.function(*arguments))
 
 
 def fit_everything():
@@ -168,7 +183,7 @@ def test_a_steady_kernel_always_gets_the_types_that_it_was_compiled_for(monkeypa
     fit_everything()
     monkeypatch.setattr(compiled, "IS_CHECKED", True)
     for each in kernels():
-        if each.is_unchecked and each.function.__module__ != __name__:
+        if type(each) is Kernel and each.is_unchecked and is_ours(each) and each.compiled:
             [types] = each.compiled.signatures
             monkeypatch.setattr(each, "_call", each._call)  # so that it is put back
             each.compile(types)
@@ -241,8 +256,7 @@ def test_a_new_process_runs_every_kernel_from_disk():
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_the_kernels_give_the_same_trees_uncompiled(monkeypatch):
     expected = fit_everything()
-    for each in kernels():
-        monkeypatch.setattr(each, "_call", each.function)
+    run_as_plain_python(monkeypatch)
     assert fit_everything() == expected
 
 

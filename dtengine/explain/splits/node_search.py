@@ -16,7 +16,7 @@ from dtengine.explain.split_tables import BranchTable, ClassTable, LineTable, Me
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow.apply.missing_branches import best_branch
 from dtengine.learn.grow.apply.route_rows import learned_side, send_down
-from dtengine.learn.grow.apply.splits import add_splits, thresholds_at
+from dtengine.learn.grow.apply.splits import splitting_steps, thresholds_at
 from dtengine.learn.grow.bounds import is_allowed, range_at
 from dtengine.learn.grow.constrained import ConstrainedSelector
 from dtengine.learn.grow.find.chance import note_lowered_scores
@@ -179,13 +179,12 @@ class NodeSearch:
         afterwards.
         """
         level, builder, tried = self.level, self.level.builder, []
-        builder.n_conditions = 0
+        builder.counts[1] = 0
         for column in range(len(self.data.columns)):
             branches, is_split = [0], self.found["score"][column] != NO_SPLIT
             if is_split:
-                level.nodes["winner"], builder.n_nodes = column, 1
-                add_splits(level)
-                send_down(level)
+                level.nodes["winner"], builder.counts[0] = column, 1
+                level.run(*splitting_steps(level), send_down)
                 child = np.where(level.child > 0, level.child - 1, level.child)
                 if (missing_side := self.found["gap_side"][column]) != NONE:
                     child[child == routing.UNKNOWN] = missing_side

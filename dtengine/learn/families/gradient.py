@@ -4,9 +4,7 @@ A Newton step is the same as a weighted regression on -gradient / hessian, with 
 weights. So each round passes such a `Dataset` to the ordinary grower.
 """
 
-import math
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -15,25 +13,21 @@ from dtengine.learn.dataset import Dataset
 from dtengine.learn.declaration import COUNT, SHARE, Number, OneOf, setting
 from dtengine.learn.families.family import Family
 from dtengine.learn.folds import set_aside_validation
-from dtengine.learn.grow.grower import grow_levels, training_rows
-from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.prepare.sorting import prepare
-from dtengine.learn.grow.tree_builder import TreeBuilder
-from dtengine.learn.settings import Growth, Limits, Pruning
+from dtengine.learn.grow.rounds import RoundGrower
+from dtengine.learn.settings import Pruning
 from dtengine.learn.trainer import Trainer
 from dtengine.learn.weights import total_size
 from dtengine.model.ensemble import Ensemble, logistic, step_target
 from dtengine.model.targets import BoostingTarget, Classes, Target
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import FloatArray, IndexArray
+from dtengine.runtime.compiled import FloatArray, kernel
 from dtengine.runtime.language import N_
 from dtengine.runtime.progress import Progress, checkpoint, part, quietly
-from dtengine.runtime.threads import in_parts, parallel_map, thread_count
 
 # Smaller tables lose more by giving up rows than they gain by stopping early.
 ROWS_FOR_EARLY_STOPPING = 2_000
 USUAL_PATIENCE = 10
-MAX_CELLS_SIDE_BY_SIDE = 1_000_000
 SCORES_AT_ONCE = 500_000  # so that work on many classes can be stopped soon
 MIN_HESSIAN = 1e-16
 MAX_STARTING_TREES = 1_000
@@ -120,40 +114,16 @@ class GradientBoosting(Family):
     def member_rows(self, trainer: Trainer, model: Ensemble, index: int) -> Dataset:
         data, output = self.rows_learned_from(trainer), index % model.n_outputs
         before = replace(model, members=model.members[: index - output])
-        terms = _newton_terms(data, slice(None), model, before.totals(data.X))
+        estimates = _estimates(model, np.ascontiguousarray(before.totals(data.X).T))
+        outcome, weight = np.empty((2, len(data)))
+        _linearise(data, model, output, estimates[output], outcome, weight)
         target = step_target(data.target, model.link, output)
-        return replace(data, target=target, outcome=terms[0][output], weight=terms[1][output])
+        return replace(data, target=target, outcome=outcome, weight=weight)
 
     def stored_kind(self, target: Target) -> str:
         if not isinstance(target, Classes):
             return "sum"
         return "logistic" if target.width == 2 else "softmax"
-
-
-class _RoundGrower:
-    """Grows tree after tree on the same features, and does only once what they have in common."""
-
-    def __init__(self, data: Dataset, growth: Growth, limits: Limits) -> None:
-        size, rows = total_size(data, growth), training_rows(data, growth)
-        self.growth = growth.in_rows(size)
-        self.limits = limits.in_rows(growth, size)
-        self.start = rows, np.ones(len(rows))
-        self.prepared = prepare(data, growth, rows)
-        self._idle_levels: list[Level] = []  # at most one for each thread
-
-    def grow(self, data: Dataset, progress: Progress) -> tuple[TreeBuilder, IndexArray]:
-        """The unfinished tree, and the node where each row ends."""
-        try:
-            level = self._idle_levels.pop()
-        except IndexError:
-            level = Level(data, self.growth, self.start, self.limits, prepared=self.prepared)
-        else:
-            level.restart(data, self.start, self.prepared)
-        level.ends = ends = np.zeros(len(data), int)
-        builder = level.builder
-        grow_levels(level, self.limits, None, progress)
-        self._idle_levels.append(level)
-        return builder, ends
 
 
 def _boost(
@@ -164,55 +134,39 @@ def _boost(
     if settings.init == "zero":
         model = replace(model, base=(0.0,) * model.n_outputs)
     patience = USUAL_PATIENCE if settings.patience == "auto" else settings.patience or 0
-    grower = _RoundGrower(data, trainer.growth, pruning.limits)
+    changes = (step_target(data.target, model.link, output) for output in range(model.n_outputs))
+    targets = [BoostingTarget(change.name, change.format) for change in changes]
+    size, growth = total_size(data, trainer.growth), trainer.growth
+    grower = RoundGrower(
+        replace(data, target=targets[0]),
+        growth.in_rows(size),
+        pruning.limits.in_rows(growth, size),
+        prepare(data, growth, np.arange(len(data))),
+        settings.learning_rate,
+        has_unit=model.link == "sum",
+    )
     progress(0)
-    totals = model.starting_totals(len(data))
+    totals = np.ascontiguousarray(model.starting_totals(len(data)).T)  # outputs × rows
     held_out_totals = model.starting_totals(len(held_out or ()))
     least_loss, best_round = np.inf, 0
     n_trees = settings.rounds * model.n_outputs
-    # Each output has one regression, whose targets and weights every round overwrites.
-    outcomes, weights = np.empty((2, model.n_outputs, len(data)))
-    regressions = []
-    for output in range(model.n_outputs):
-        change = step_target(data.target, model.link, output)
-        target = BoostingTarget(change.name, change.format)
-        regression = replace(data, target=target, outcome=outcomes[output], weight=weights[output])
-        regressions.append(regression)
-
-    def add_tree(report: Progress, output: int) -> Tree:
-        builder, ends = grower.grow(regressions[output], report)
-        steps = _turn_into_steps(builder, settings.learning_rate, model.link == "sum")
-        tree = builder.finish()
-        if tree.directions:  # monotone constraints keep the steps within bounds
-            steps = tree.estimates[:, 0]
-        totals[:, output] += steps.take(ends)
-        if held_out:
-            held_out_totals[:, output] += tree.predict(held_out.X)
-        return tree
-
-    # A round's trees grow side by side, unless one is work enough for all the threads.
-    at_once = thread_count() if data.X.size < MAX_CELLS_SIDE_BY_SIDE else 1
-
-    def linearise(first: int, end: int) -> None:
-        block = SCORES_AT_ONCE // model.n_outputs
-        for row in range(first, end, block):
-            checkpoint()
-            rows = slice(row, min(row + block, end))
-            outcomes[:, rows], weights[:, rows] = _newton_terms(data, rows, model, totals[rows])
-
     for done in range(settings.rounds):
-        in_parts(linearise, len(data), totals.size)
-        for first in range(0, model.n_outputs, at_once):
-            outputs = range(first, min(first + at_once, model.n_outputs))
-            progress(start := len(members) / n_trees)
-            report = quietly if len(outputs) > 1 else part(progress, start, start + 1 / n_trees)
-            members += parallel_map(partial(add_tree, report), outputs, data.X.size)
-        # Without a validation set, every round counts as better than the one before.
-        loss = _loss(model.finish(held_out_totals, done), held_out) if held_out else -done
-        if loss < least_loss:
+        estimates = _estimates(model, totals)
+        for output, target in enumerate(targets):
+            _linearise(data, model, output, estimates[output], grower.outcome, grower.weight)
+            start = (done * len(targets) + output) / n_trees
+            grower.grow(target, totals[output], part(progress, start, start + 1 / n_trees))
+        if not held_out:
+            best_round = done
+            continue
+        for output, tree in enumerate(grower.take_trees()):
+            members.append(tree)
+            held_out_totals[:, output] += tree.predict(held_out.X)
+        if (loss := _loss(model.finish(held_out_totals, done), held_out)) < least_loss:
             least_loss, best_round = loss, done
         elif done - best_round >= patience:
             break
+    members += grower.take_trees()
     return replace(model, members=tuple(members[: (best_round + 1) * model.n_outputs]))
 
 
@@ -243,39 +197,54 @@ def _start(data: Dataset) -> Ensemble:
     return Ensemble(data.columns, data.target, (), "softmax", tuple((logs - logs.mean()).tolist()))
 
 
-def _newton_terms(
-    data: Dataset, rows: slice, model: Ensemble, totals: FloatArray
-) -> tuple[FloatArray, FloatArray]:
-    """The regression that one Newton step solves, as two outputs × rows matrices.
+def _estimates(model: Ensemble, totals: FloatArray) -> FloatArray:
+    """From outputs × rows of totals, each output's probability, or the predicted number."""
+    if model.link != "softmax":
+        return totals if model.link == "sum" else logistic(totals)
+    estimates, block = np.empty_like(totals), SCORES_AT_ONCE // len(totals)
+    for first in range(0, totals.shape[1], block):
+        checkpoint()
+        rows = slice(first, first + block)
+        estimates[:, rows] = model.finish(totals[:, rows].T, 0).T
+    return estimates
 
-    The first is its target, -gradient / hessian. The second is its weights, the hessians.
-    """
-    outcome, weight = data.outcome[rows], data.weight[rows]
-    if not isinstance(data.target, Classes):
-        return outcome - totals.T, weight[None]
-    if model.link == "logistic":
-        probability, is_class, factor = logistic(totals.T), outcome, 1
+
+def _linearise(
+    data: Dataset,
+    model: Ensemble,
+    output: int,
+    estimates: FloatArray,
+    outcome: FloatArray,
+    weight: FloatArray,
+) -> None:
+    """Write the regression that one output's Newton step solves into `outcome` and `weight`."""
+    if model.link == "sum":
+        np.subtract(data.outcome, estimates, out=outcome)
+        weight[:] = data.weight
     else:
-        probability, factor = model.finish(totals, 0).T, 2
-        is_class = outcome == np.arange(len(probability))[:, None]
-    hessian = np.maximum(probability * (1 - probability) * factor, MIN_HESSIAN)
-    return (is_class - probability) / hessian, weight * hessian
+        label, factor = (1, 1.0) if model.link == "logistic" else (output, 2.0)
+        _newton_terms(data.outcome, data.weight, label, factor, estimates, outcome, weight)
 
 
-def _turn_into_steps(builder: TreeBuilder, learning_rate: float, has_unit: bool) -> FloatArray:
-    """Replace each node's mean by its shrunken step, and its weight by its rows.
+@kernel
+def _newton_terms(
+    labels: FloatArray,
+    row_weights: FloatArray,
+    label: int,
+    factor: float,
+    probabilities: FloatArray,
+    outcome: FloatArray,
+    weight: FloatArray,
+) -> None:
+    """For the log loss of one class, write -gradient / hessian and the weighted hessian.
 
-    Returns the steps. `has_unit` says whether they are in the unit of a numeric target.
+    As in XGBoost, the hessians of a softmax have a `factor` of 2.
     """
-    grown, stats = builder.tables.grown[: builder.n_nodes], builder.tables.stats[: builder.n_nodes]
-    weight, mean, squared_error = stats.T
-    unit = math.sqrt(squared_error[0] / weight[0]) if has_unit else 1.0
-    steps = learning_rate * mean * weight / (weight + builder.growth.ridge)
-    steps[np.abs(steps) < 1e-13 * unit * learning_rate] = 0  # rounding, as at the first root
-    grown["size"] = grown["n_samples"]
-    grown["size"][0] = len(builder.data)  # a row with no values at all stays at the root
-    stats[:, 0], stats[:, 1], stats[:, 2] = grown["size"], steps, 0
-    return steps
+    for row in range(len(labels)):
+        probability = probabilities[row]
+        hessian = max(probability * (1 - probability) * factor, MIN_HESSIAN)
+        outcome[row] = ((labels[row] == label) - probability) / hessian
+        weight[row] = row_weights[row] * hessian
 
 
 def _loss(estimates: FloatArray, rows: Dataset) -> float:

@@ -1,6 +1,6 @@
 """Grows several trees of a forest at once, each on its own bootstrap sample.
 
-The trees start as the roots of one `Level`, so the Python between the kernels runs once for all.
+The trees start as the roots of one `Level`, so the Python that sets one up runs once for all.
 """
 
 import numpy as np
@@ -37,7 +37,7 @@ def grow_on_bootstrap_samples(
     level = Level(
         data, growth, (rows, np.ones(len(rows))), limits, None, SortedFeatures(items), roots
     )
-    grow_levels(level, limits, None, quietly)
+    grow_levels(level, None, quietly)
     return level.builder.finish_each()
 
 

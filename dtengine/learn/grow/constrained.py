@@ -10,19 +10,20 @@ from copy import copy
 
 import numpy as np
 
-from dtengine.learn.grow.apply.route_rows import by_nodes
-from dtengine.learn.grow.apply.splits import add_splits
+from dtengine.learn.grow.apply.splits import splitting_steps
 from dtengine.learn.grow.bounds import bounds_for, predictions_of
 from dtengine.learn.grow.find.scans import monotone
 from dtengine.learn.grow.find.select import select
-from dtengine.learn.grow.find.surrogates import send_down_with_surrogates
+from dtengine.learn.grow.find.surrogates import routing_steps
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.node_statistics import merge
 from dtengine.learn.grow.records import NO_SPLIT, TreeArrays
 from dtengine.learn.grow.tree_builder import with_room
+from dtengine.learn.grow.work import nodes_among
 from dtengine.model.bounds import UNBOUNDED, Range, bound_children
 from dtengine.model.conditions import NONE
 from dtengine.runtime.compiled import FloatArray, IndexArray, RecordArray, kernel
+from dtengine.runtime.threads import in_parts
 
 
 class ConstrainedSelector:
@@ -63,48 +64,55 @@ class ConstrainedSelector:
         given = level.parameters, level.scan, level.nodes, level.samples, level.bins.codes, checks
         width = level.data.target.width if level.parameters.by_class else 1
 
-        def check(first: int, end: int) -> int:
-            largest = (level.nodes["end"] - level.nodes["start"])[first:end].max()
-            groups = monotone.Groups.of(int(largest), width)
-            return monotone.check_candidates(*given, groups, first, end)
+        def check(first_sample: int, end_sample: int) -> None:
+            first, end = nodes_among(level.nodes, first_sample, end_sample)
+            if first < end:
+                largest = (level.nodes["end"] - level.nodes["start"])[first:end].max()
+                groups = monotone.Groups.of(int(largest), width)
+                monotone.check_candidates(*given, groups, first, end)
 
-        by_nodes(level, check)
+        in_parts(check, level.n_samples, level.n_samples)
 
     def failing(self, places: IndexArray, complete: Callable[[], None] | None = None) -> IndexArray:
         """Those of the level's nodes at `places` whose winning split breaks a constraint.
 
-        `complete` writes the conditions that `add_splits` leaves to its caller.
+        `complete` writes the conditions that `apply.splits` leaves to its caller.
         """
         level, builder = self._level, self._level.builder
         trial, scan = copy(level), level.scan
         # A node's categories are found by its place, so the others stay, but without a split.
-        trial.nodes = level.nodes.copy()
-        trial.nodes["winner"] = NONE
-        trial.nodes["winner"][places] = level.nodes["winner"][places]
+        nodes = level.nodes.copy()
+        nodes["winner"] = NONE
+        nodes["winner"][places] = level.nodes["winner"][places]
         if level.parameters.max_surrogates:  # their search overwrites these
-            trial.scan = scan._replace(
+            scan = scan._replace(
                 candidates=level.candidates.copy(), codes=scan.codes.copy(), sides=scan.sides.copy()
             )
-        n_nodes, n_conditions, ids = (
-            builder.n_nodes,
-            builder.n_conditions,
-            level.nodes["id"][places],
-        )
-        add_splits(trial)
+        trial.work = level.work._replace(nodes=nodes, scan=scan)
+        (n_nodes, n_conditions), ids = builder.counts.tolist(), level.nodes["id"][places]
+        trial.run(*splitting_steps(trial))
         if complete:
             complete()
-        send_down_with_surrogates(trial)
+        trial.run(*routing_steps(trial))
         _add_unknown(trial.nodes, builder.tables, builder.n_nodes, level.parameters.by_class)
 
-        rises = self.bound_children(ids, n_nodes)
+        rises = self._bound_children(ids, n_nodes)
 
         grown, routes = builder.tables.grown, builder.tables.routes
         routes.condition[ids], routes.n_children[ids], grown["gain"][ids] = NONE, 0, 0.0
-        builder.n_nodes, builder.n_conditions = n_nodes, n_conditions
+        builder.counts[:] = n_nodes, n_conditions
         # With half the margin, rounding cannot fail a split that the scan rightly allowed.
         return places[rises <= self.bounds["margin"][places] / 2]
 
-    def bound_children(self, parents: IndexArray, first_child: int) -> FloatArray:
+    def bound_new_children(self) -> None:
+        """Work out the bounds of the children of this level's nodes."""
+        ids, routes = self._level.nodes["id"].copy(), self._level.builder.tables.routes
+        if self._level.state["next_nodes"]:
+            self._bound_children(
+                ids, self._level.builder.n_nodes - int(routes.n_children[ids].sum())
+            )
+
+    def _bound_children(self, parents: IndexArray, first_child: int) -> FloatArray:
         """Work out the bounds of the nodes from `first_child` on.
 
         Returns each parent's least step between branches, in the direction of its split's feature.

@@ -5,25 +5,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.edits import Edit
 from dtengine.learn.grow.apply.missing_branches import name_missing_branches
-from dtengine.learn.grow.apply.partition import next_level
-from dtengine.learn.grow.apply.splits import add_splits
+from dtengine.learn.grow.apply.next_level import moving_steps, open_children
+from dtengine.learn.grow.apply.splits import splitting_steps
 from dtengine.learn.grow.constrained import ConstrainedSelector
 from dtengine.learn.grow.editor import Editor
 from dtengine.learn.grow.find.linear import with_lines
-from dtengine.learn.grow.find.oblique import (
-    enter_combinations,
-    find_combinations,
-    write_combinations,
-)
-from dtengine.learn.grow.find.search import search
-from dtengine.learn.grow.find.select import select
-from dtengine.learn.grow.find.surrogates import send_down_with_surrogates
+from dtengine.learn.grow.find.oblique import ObliqueSplitter
+from dtengine.learn.grow.find.search import search_steps
+from dtengine.learn.grow.find.select import selection_step
+from dtengine.learn.grow.find.surrogates import routing_steps
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.precut import learn_cuts
 from dtengine.learn.settings import Growth, Limits
@@ -34,6 +31,7 @@ from dtengine.model.targets import Classes, Target
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array, FloatArray, IndexArray
 from dtengine.runtime.progress import Progress, quietly
+from dtengine.runtime.steps import Entry, Plan
 
 
 def training_rows(data: Dataset, growth: Growth) -> IndexArray:
@@ -66,8 +64,7 @@ def grow(
     """Grow a tree until the limits stop it, or until no node can be split.
 
     `start` is the rows of a node and the fraction of each, to grow only the subtree below it.
-    `root_range`
-    is the bounds that monotone constraints set on the node where growth starts.
+    `root_range` is the bounds that monotone constraints set on the node where growth starts.
     """
     if (tested := as_tested(data, growth)) is not data:
         tree = grow(tested, growth, limits, edits, progress, start)
@@ -80,7 +77,7 @@ def grow(
     rows, fractions = start
     level = Level(data, growth, (rows, fractions), limits, learn_cuts(data, growth))
     builder = level.builder
-    grow_levels(level, limits, Editor(data, edits) if edits else None, progress, root_range)
+    grow_levels(level, Editor(data, edits) if edits else None, progress, root_range)
     del level
     is_read_as_rules = growth.max_features is None  # a forest's trees are not
     if growth.learns_missing_branch and data.has_missing and is_read_as_rules:
@@ -94,42 +91,48 @@ def grow(
 
 
 def grow_levels(
-    level: Level,
-    limits: Limits,
-    editor: Editor | None,
-    progress: Progress,
-    root_range: Range = UNBOUNDED,
+    level: Level, editor: Editor | None, progress: Progress, root_range: Range = UNBOUNDED
 ) -> None:
     """Split level after level, and write the nodes into `level.builder`."""
-    builder = level.builder
-    depth = 0
-    root_size = float(level.nodes["size"].sum())
+    if level.state["is_open"]:
+        run_with_progress(Plan([], steps_of_a_level(level, editor, root_range)), level, progress)
+
+
+def run_with_progress(plan: Plan, level: Level, progress: Progress) -> None:
+    while plan.run(level):
+        progress(1 - min(1, level.state["next_size"] / level.state["root_size"]))
+    progress(1)
+
+
+def steps_of_a_level(
+    level: Level, editor: Editor | None = None, root_range: Range = UNBOUNDED
+) -> list[Entry]:
+    """All that is done to split a level and reach the next, in order.
+
+    The usual steps are compiled. Constraints, oblique splits and edits add functions in Python.
+    """
     selector = ConstrainedSelector(level, root_range) if level.growth.is_monotone else None
-    while level.is_open and depth != limits.max_depth:
-        search(level)
-        if selector:
-            selector.select(checks_all=editor is not None and editor.has_more)
-        else:
-            select(level)
-        combinations = find_combinations(level) if level.growth.oblique else {}
-        if editor:
-            editor.overrule(level, selector)
-        if combinations:
-            combinations = enter_combinations(level, combinations)
-        first_child = builder.n_nodes
-        if not add_splits(level) and level.ends is None:
-            break
-        if combinations:
-            write_combinations(level, combinations)
-        if editor:
-            editor.follow(level)
-        send_down_with_surrogates(level)
-        parents = level.nodes
-        depth += 1
-        open_size = next_level(level, builder.n_nodes - first_child, depth != limits.max_depth)
-        if selector and level.is_open:
-            selector.bound_children(parents["id"].copy(), first_child)
-        progress(1 - min(1, open_size / root_size))
+    oblique = ObliqueSplitter() if level.growth.oblique else None
+    steps = search_steps(level)
+    if selector:
+        steps.append(lambda _: selector.select(checks_all=editor is not None and editor.has_more))
+    else:
+        steps.append(selection_step(level))
+    if oblique:
+        steps.append(oblique.find)
+    if editor:
+        steps.append(partial(editor.overrule, selector=selector))
+    if oblique:
+        steps.append(oblique.enter)
+    steps += splitting_steps(level)
+    if oblique:
+        steps.append(oblique.write)
+    if editor:
+        steps.append(editor.follow)
+    steps += [*routing_steps(level), open_children]
+    if selector:
+        steps.append(lambda _: selector.bound_new_children())
+    return steps + moving_steps(level)
 
 
 def _with_class_weights(tree: Tree, target: Target) -> Tree:

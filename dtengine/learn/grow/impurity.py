@@ -10,6 +10,7 @@ import math
 import numpy as np
 
 from dtengine.learn.grow.records import NO_SPLIT, Record, Scan, SplitParameters
+from dtengine.learn.grow.work import Work
 from dtengine.learn.settings import SIZE_SLACK
 from dtengine.model.conditions import NONE, THRESHOLD
 from dtengine.runtime.compiled import FloatArray, IndexArray, helper
@@ -20,6 +21,13 @@ LOG2 = math.log(2)
 def by_class(width: int) -> list[FloatArray]:
     """Two scratch arrays that share no cache line with another thread's."""
     return [np.empty(width + 16)[:width] for _ in range(2)]
+
+
+@helper
+def class_scratch(work: Work, part: int) -> tuple[FloatArray, FloatArray]:
+    """Two scratch arrays of a part, with a place for each class, or one for a numeric target."""
+    rows, width = work.scratch.by_class[part], work.scratch.sums.shape[2]
+    return rows[0][:width], rows[1][:width]
 
 
 @helper

@@ -11,6 +11,7 @@ from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _, ngettext
 
 BUDGET_BYTES = 600_000_000
+BYTES_PER_SAMPLE = 100  # besides 8 for each column
 
 
 def check_budget(needed: float, find_culprit: Callable[[], Column], allowed: float = 0.0) -> None:

@@ -4,8 +4,11 @@ For classes, the statistics are the weight of each class. For a numeric target, 
 weight, the mean and the sum of squared errors. They become `Tree.stats`.
 """
 
+import math
+
 from dtengine.learn.grow.impurity import purity
-from dtengine.learn.grow.records import Record, Samples, SplitParameters, TreeArrays
+from dtengine.learn.grow.records import SAMPLE_BITS, Record, Samples, SplitParameters
+from dtengine.learn.grow.work import Work, choose_parts, this_level
 from dtengine.learn.settings import J48_TIE, RELATIVE_TIE, is_too_small
 from dtengine.model.conditions import NONE
 from dtengine.model.routing import UNKNOWN, Routes
@@ -18,8 +21,8 @@ from dtengine.runtime.compiled import (
     kernel,
     loop_helper,
     sum_helper,
-    unchecked_kernel,
 )
+from dtengine.runtime.steps import FINISHED, GO_ON, step
 
 ROUNDING_OF_IMPURITY = 1e-14
 MANY_SAMPLES = 48
@@ -232,29 +235,29 @@ def describe(
     node["total"] = total
 
 
-@unchecked_kernel
-def make_roots(
-    parameters: SplitParameters,
-    nodes: RecordArray,
-    samples: Samples,
-    child: IndexArray,
-    tables: TreeArrays,
-) -> bool:
-    """Make a root of each node, and return whether any root can be split.
+@step()
+def make_roots(work: Work, part: int, n_parts: int) -> int:
+    """Make a root of each of the level's nodes. They are the last nodes in the tree.
 
-    Reads `samples`, and each node's `start` and `end`.
-    Writes the rest of `nodes`, `child`, and the first nodes of `tables`.
-    Requires room in `tables` for every root.
+    Reads the samples, and each node's `start` and `end`.
+    Writes the rest of the nodes, `child`, the roots in the tree, and `is_open` in the state.
     """
-    grown, stats, is_open = tables.grown, tables.stats, False
-    for index in range(len(nodes)):
-        root = nodes[index]
+    parameters, _, nodes, samples = this_level(work)
+    state, child, grown, stats = work.state[0], work.child, work.tree.grown, work.tree.stats
+    state["is_open"] = state["has_parents"] = False
+    state["root_size"] = 0.0
+    for place in range(len(nodes)):
+        root, index = nodes[place], work.tree_counts[0] - len(nodes) + place
         root["id"], root["sibling"] = index, NONE
-        add_leaf(grown, tables.routes, index, integer(NONE), integer(0))
+        add_leaf(grown, work.tree.routes, index, integer(NONE), integer(0))
         clear(grown, stats, index)
         for sample in range(root["start"], root["end"]):
-            child[sample] = index
+            child[sample & SAMPLE_BITS] = index
         add_up(samples, root["start"], root["end"], child, index, parameters.by_class, grown, stats)
         describe(parameters, root, grown[index]["size"], stats[index], samples)
-        is_open = is_open or can_split(parameters, grown[index]["size"], stats[index])
-    return is_open
+        state["root_size"] += root["size"]
+        state["is_open"] |= can_split(parameters, grown[index]["size"], stats[index])
+    state["ceiling"] = 2.0 ** math.frexp(nodes[0]["weight"])[1]
+    state["is_open"] &= state["levels_left"] != 0
+    choose_parts(work)
+    return GO_ON if state["is_open"] else FINISHED

@@ -33,12 +33,12 @@ GIVEN = 6  # the kind of a candidate whose condition is written after `add_split
 Record = Any  # one element of an array with the fields below
 
 
-def _record(**fields: type) -> np.dtype[Any]:
+def record(**fields: type) -> np.dtype[Any]:
     return np.dtype(list(fields.items()), align=True)
 
 
 # A feature.
-COLUMN = _record(
+COLUMN = record(
     n_categories=int,  # 0 if it has an order, unless CHAID has made bins of it
     is_ordered=bool,
     slot=int,  # its place among the sorted columns, or NONE if it is binned
@@ -48,7 +48,7 @@ COLUMN = _record(
     is_corrected=bool,  # for its many categories; see `find.chance`
 )
 # A node of the tree.
-GROWN = _record(
+GROWN = record(
     parent=int,
     share=float,  # of its parent's unknown samples
     size=float,
@@ -60,7 +60,7 @@ GROWN = _record(
     seed=int,  # for the random choice of its features
 )
 # A node of the level that is being split.
-OPEN = _record(
+OPEN = record(
     id=int,
     start=int,  # its samples
     end=int,
@@ -84,7 +84,7 @@ OPEN = _record(
     copy_share=float,  # 0 if it has none
 )
 # The best split that a feature has for a node.
-CANDIDATE = _record(
+CANDIDATE = record(
     score=float,  # the gain, or a surrogate's agreement; NO_SPLIT if there is none
     split_info=float,
     n_choices=float,  # of thresholds or groupings
@@ -104,7 +104,7 @@ CANDIDATE = _record(
 )
 # A feature's significance test in a node. Probabilities are natural logarithms, since they can
 # underflow.
-TEST = _record(
+TEST = record(
     statistic=float,
     freedom=float,  # its degrees; 0 if the column was not tested
     freedom_within=float,  # of an F test; otherwise 0
@@ -113,13 +113,15 @@ TEST = _record(
     log_adjusted=float,
 )
 # How a feature with many categories compares with chance in a node; see `find.chance`.
-CHANCE = _record(
+CHANCE = record(
     decrease=float,  # in Gini or squared error, with a branch for each category
     mean=float,  # of that decrease, by chance
     deviation=float,
     uncorrected=float,  # its candidate's score
 )
 BIN = np.dtype(complex)  # see `scans.bins`
+# A little more than the bins need. With 256, the features' low bins would compete for cache lines.
+HISTOGRAM_LENGTH = MISSING_BIN + 13
 
 
 class SplitParameters(NamedTuple):
@@ -132,6 +134,7 @@ class SplitParameters(NamedTuple):
     ridge: float  # added to every group's weight
     max_surrogates: int
     max_exhaustive: int  # up to this many categories, every subset is tried
+    n_offered: int  # the features that each node of a forest tries
     by_class: bool
     by_entropy: bool
     by_chi_square: bool

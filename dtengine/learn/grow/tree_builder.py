@@ -3,7 +3,8 @@
 Kernels cannot allocate, so callers `reserve` room first. `finish` makes the immutable `Tree`.
 """
 
-from itertools import pairwise
+from collections.abc import Iterable
+from itertools import pairwise, repeat, starmap
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,9 @@ from dtengine.learn.monotone import directions_of
 from dtengine.learn.settings import Growth
 from dtengine.model.conditions import DTYPES, NONE, Conditions, offsets
 from dtengine.model.routing import Routes
-from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import Array
+from dtengine.model.targets import Target
+from dtengine.model.tree import NODE_FIELDS, Tree
+from dtengine.runtime.compiled import Array, IndexArray, frozen
 
 
 def with_room(array: Array, needed: int) -> Array:
@@ -31,7 +33,7 @@ def with_room(array: Array, needed: int) -> Array:
 class TreeBuilder:
     def __init__(self, data: Dataset, growth: Growth, room: int, n_roots: int = 1) -> None:
         self.data, self.growth = data, growth
-        self.n_roots, self.n_nodes, self.n_conditions = n_roots, n_roots, 0
+        self.counts = np.array([n_roots, 0])  # of nodes and conditions, where steps can change them
         conditions: list[Array] = [np.empty(3 * room, dtype) for dtype in DTYPES]
         self.tables = TreeArrays(
             np.empty(room, GROWN),
@@ -41,6 +43,14 @@ class TreeBuilder:
             np.empty(3 * room),
         )
         self.tables.conditions.start[0] = 0
+
+    @property
+    def n_nodes(self) -> int:
+        return int(self.counts[0])
+
+    @property
+    def n_conditions(self) -> int:
+        return int(self.counts[1])
 
     def reserve(self, n_nodes: int, n_conditions: int, n_codes: int) -> None:
         """Make room for this many more nodes, conditions and listed category codes."""
@@ -74,36 +84,63 @@ class TreeBuilder:
         grown, stats, routes = self.tables.grown[: self.n_nodes], *self.tables[1:3]
         nodes = {name: grown[name] for name in ("parent", "share", "size", "gain", "is_edited")}
         views = {"stats": stats, "branch": routes.branch, "condition": routes.condition}
-        return nodes | {name: view[: self.n_nodes].copy() for name, view in views.items()}
+        nodes |= {name: view[: len(grown)] for name, view in views.items()}
+        return {name: np.array(each, NODE_FIELDS[name]) for name, each in nodes.items()}
 
-    def _tree(self, conditions: Conditions, nodes: dict[str, Any]) -> Tree:
-        data, size = self.data, np.ascontiguousarray(nodes["size"])
-        nodes |= {"ids": np.arange(len(size), dtype=np.int32), "size": size}
-        nodes.setdefault("n_rows", size)
+    def _tree(self, target: Target, conditions: Conditions, nodes: dict[str, Any]) -> Tree:
+        nodes.setdefault("n_rows", nodes["size"])
         if self.growth.is_monotone:
-            nodes["directions"] = tuple(directions_of(self.growth.monotone, data).tolist())
-        return Tree(data.columns, data.target, self.growth.is_fractional, conditions, **nodes)
+            nodes["directions"] = tuple(directions_of(self.growth.monotone, self.data).tolist())
+        return Tree(self.data.columns, target, self.growth.is_fractional, conditions, **nodes)
 
-    def finish(self) -> Tree:
-        return self._tree(self.conditions(), self._nodes())
+    def finish(self, target: Target | None = None) -> Tree:
+        nodes = self._nodes() | {"ids": np.arange(self.n_nodes, dtype=np.int32)}
+        return self._tree(target or self.data.target, self.conditions(), nodes)
 
     def finish_each(self) -> list[Tree]:
         """One tree for each root, where several have grown together."""
         root = self.tables.grown["root"][: self.n_nodes].astype(np.int16)
         order = np.argsort(root, kind="stable")
-        bounds = offsets(np.bincount(root))
         nodes = {name: each.take(order, axis=0) for name, each in self._nodes().items()}
         if self.growth.sizes_are_counts:
             nodes["n_rows"] = self.tables.grown["n_samples"][order].astype(float)
-        root = root[order]
         place = np.empty(len(order), np.int32)
-        place[order] = np.arange(len(order)) - bounds[root]
+        place[order] = np.arange(len(order))
         nodes["parent"] = np.where(nodes["parent"] == NONE, NONE, place[nodes["parent"]])
         splits = (nodes["condition"] != NONE).nonzero()[0]
         conditions, starts = self.conditions().chains(nodes["condition"][splits])
-        firsts = starts[splits.searchsorted(bounds)]
-        nodes["condition"][splits] = starts[:-1] - firsts[root[splits]]
+        nodes["condition"][splits] = starts[:-1]
+        bounds = offsets(np.bincount(root))
+        firsts, targets = starts[splits.searchsorted(bounds)], repeat(self.data.target)
+        return self._cut_apart(nodes, bounds, conditions, firsts, targets)
+
+    def take_trees(self, ends: list[list[int]], targets: Iterable[Target]) -> list[Tree]:
+        """Finish and remove trees that grew in turn. `ends` has the `counts` after each."""
+        if len(ends) == 1:
+            trees = [self.finish(next(iter(targets)))]
+        else:
+            bounds, firsts = np.array([[0, 0], *ends]).T
+            trees = self._cut_apart(self._nodes(), bounds, self.conditions(), firsts, targets)
+        self.counts[:] = 0
+        return trees
+
+    def _cut_apart(
+        self,
+        nodes: dict[str, Array],
+        bounds: IndexArray,
+        conditions: Conditions,
+        firsts: IndexArray,
+        targets: Iterable[Target],
+    ) -> list[Tree]:
+        """Trees from nodes and conditions that lie end to end, between `bounds` and `firsts`."""
+        sizes = np.diff(bounds)
+        root, first_condition = bounds[:-1].repeat(sizes), firsts[:-1].repeat(sizes)
+        nodes["ids"] = (np.arange(len(root)) - root).astype(np.int32)
+        nodes["parent"] -= root * (nodes["parent"] != NONE)
+        nodes["condition"] -= first_condition * (nodes["condition"] != NONE)
+        nodes = {name: frozen(each) for name, each in nodes.items()}
+        spans = starmap(slice, pairwise(bounds.tolist()))
         return [
-            self._tree(conditions.stretch(*own), {name: v[first:end] for name, v in nodes.items()})
-            for own, (first, end) in zip(pairwise(firsts.tolist()), pairwise(bounds), strict=True)
+            self._tree(target, own, {name: each[span] for name, each in nodes.items()})
+            for span, own, target in zip(spans, conditions.cut_at(firsts), targets, strict=False)
         ]

@@ -162,7 +162,7 @@ def test_gradient_boosting_is_xgboosts_exact_method(n_classes, gaps):
 @pytest.mark.parametrize("seed", range(6))
 def test_bins_are_exact_for_columns_with_few_values(seed, monkeypatch):
     if seed % 3 == 2:  # too little room to keep a level's histograms
-        monkeypatch.setattr("dtengine.learn.grow.find.search.MAX_HISTOGRAM_BYTES", 50_000)
+        monkeypatch.setattr("dtengine.learn.grow.rooms.MAX_HISTOGRAM_BYTES", 50_000)
     rng = np.random.default_rng(seed)
     X = pd.DataFrame(rng.integers(0, [2, 7, 40, 255], (1_500, 4)) ** 2 / 10, columns=list("abcd"))
     X["word"] = rng.choice(list("pqrs"), len(X))

@@ -11,11 +11,11 @@ import pandas as pd
 import pytest
 
 from dtengine import CHAIDRegressor, DataError
-from dtengine.learn.grow import tree_builder
+from dtengine.learn.grow import rooms, tree_builder
 from dtengine.learn.presets import PRESETS
 from dtengine.runtime import compiled
 from tests.random_tables import shape_of
-from tests.runtime.test_compiled import kernels
+from tests.runtime.test_compiled import run_as_plain_python
 from tests.study.posing import fitted, pose
 from tests.sweep import random_setup, use_in_every_way
 
@@ -36,6 +36,8 @@ def leave_no_spare_room(monkeypatch):
 
     monkeypatch.setattr(tree_builder, "with_room", with_room)
     monkeypatch.setattr(tree_builder.TreeBuilder, "__init__", start_small)
+    monkeypatch.setattr(rooms, "STARTING_CANDIDATES", 0)
+    monkeypatch.setattr(rooms, "PADDING", 0)
 
 
 def sweep(algorithm, seeds, **options):
@@ -56,15 +58,14 @@ def test_chaid_as_the_page_starts_it_has_room_for_ten_children_to_a_node():
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(50_000, 4)), columns=[*"abcd"])
     y = X.sum(axis=1)
     tree = fitted(pose(X.assign(y=y), algorithm="chaid", scoring="none"))[1].tree
-    assert tree.routes.n_children[0] == 10 and len(tree) > 512  # the room that a tree starts with
+    assert tree.routes.n_children[0] == 10 and len(tree) > 512
     assert shape_of(tree) == shape_of(CHAIDRegressor().fit(X, y).tree_)
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("algorithm", PRESETS)
 def test_small_tables_as_plain_python_which_checks_every_index(monkeypatch, algorithm):
-    for each in kernels():
-        monkeypatch.setattr(each, "_call", each.function)
+    run_as_plain_python(monkeypatch)
     leave_no_spare_room(monkeypatch)
     assert max(sweep(algorithm, range(3), sizes=[50])) > 1
 

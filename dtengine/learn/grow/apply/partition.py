@@ -1,24 +1,23 @@
-"""Turns a level into the next one, which holds the children that can still be split.
+"""Moves a level's samples and their sorted items into the children that `next_level` has opened.
 
-It runs after `route_rows` has given every sample a child. It opens the children, moves their
-samples together, and partitions each feature's sorted items so that nothing is sorted again. For
-ID3 and C4.5, a sample with a missing value is copied into every child, with a share of its weight.
+Each feature's items are partitioned, so that nothing is sorted again. For ID3 and C4.5, a sample
+with a missing value is copied into every child, with a share of its weight.
 """
 
-import numpy as np
-
-from dtengine.learn.grow.apply.route_rows import by_nodes, note_ends
 from dtengine.learn.grow.impurity import varies
-from dtengine.learn.grow.level import Level
-from dtengine.learn.grow.memory import check_budget
-from dtengine.learn.grow.node_statistics import can_split, describe, merge
+from dtengine.learn.grow.node_statistics import describe
 from dtengine.learn.grow.records import (
-    OPEN,
     SAMPLE_BITS,
     Record,
     Samples,
-    SplitParameters,
-    TreeArrays,
+)
+from dtengine.learn.grow.work import (
+    BY_FEATURES,
+    BY_NODES,
+    Work,
+    features_of_part,
+    nodes_of_part,
+    this_level,
 )
 from dtengine.model.conditions import NONE
 from dtengine.model.routing import UNKNOWN
@@ -29,137 +28,13 @@ from dtengine.runtime.compiled import (
     helper,
     integer,
     loop_helper,
-    unchecked_kernel,
 )
-from dtengine.runtime.threads import in_parts
+from dtengine.runtime.steps import GO_ON, step
 
-BYTES_PER_SAMPLE = 100  # besides 8 for each column
 # A sample's destination is its number in the next level, DROPPED, or, if it is the n-th unknown
 # sample of its node and has several copies, FIRST_COPY - n.
 DROPPED = -1
 FIRST_COPY = -2
-
-
-def next_level(level: Level, n_children: int, may_split: bool) -> float:
-    """Complete the children's statistics, and make the open ones the level's nodes.
-
-    Returns their total size, from which progress is estimated.
-    """
-    parameters = level.parameters
-    old = level.nodes
-    tables = level.builder.tables
-    new = np.empty(n_children, OPEN)
-    n_open, count, size, is_divided = _open(
-        parameters, old, new, tables, level.builder.n_nodes, may_split
-    )
-    level.is_open = n_open > 0
-    if level.ends is not None:
-        note_ends(level, level.ends)
-    if not level.is_open:
-        return 0.0
-    new, items = new[:n_open], level.scan.items
-    out = items
-    if is_divided or (len(items) and not level.owns_items):
-        _check_room(level, count)
-        out = np.empty((len(items), count + 1), np.int64)
-        level.owns_items = True
-        level.is_plain &= not is_divided
-    moved = (
-        level.spare_samples if count <= len(level.spare_samples.rows) else level.new_samples(count)
-    )
-    given = (
-        parameters,
-        old,
-        new,
-        level.samples,
-        moved,
-        level.child,
-        tables.grown,
-        tables.stats,
-        level.is_plain,
-    )
-    by_nodes(level, lambda first, end: _move_samples(*given, first, end))
-
-    def partition(first: int, end: int) -> None:
-        scratch = np.empty(count + 1 + n_open, np.int64)
-        _partition(old, new, level.child, items, out, scratch, first, end)
-
-    if len(items):  # with bins there may be none
-        in_parts(partition, len(items), level.n_samples * len(items))
-    level.nodes, level.n_samples = new, count
-    level.samples, level.spare_samples = moved, level.samples
-    if out is not items:
-        level.scan = level.scan._replace(items=out)
-    if count > len(level.child):
-        level.child = np.empty(count, np.int32)
-    level.make_room()
-    return size
-
-
-def _check_room(level: Level, count: int) -> None:
-    nodes = level.nodes
-    data = level.data
-    per_sample = BYTES_PER_SAMPLE + 8 * len(level.scan.items)
-
-    def most_copied() -> int:
-        n_unknown = level.builder.tables.grown["n_samples"][level.builder.n_nodes :][: len(nodes)]
-        n_copies = n_unknown * (nodes["end_open"] - nodes["first_open"])
-        return nodes["winner"][n_copies.argmax()]
-
-    check_budget(
-        count * per_sample, lambda: data.columns[most_copied()], 3 * len(data) * per_sample
-    )
-
-
-@unchecked_kernel
-def _open(
-    parameters: SplitParameters,
-    old: RecordArray,
-    new: RecordArray,
-    tables: TreeArrays,
-    n_nodes: int,
-    may_split: bool,
-) -> tuple[int, int, float, bool]:
-    """Decide which children can be split, and give each its stretch of the next level's samples.
-
-    Reads `old` and the children's statistics in `tables`.
-    Writes `new`, the range of open children in `old`, and each child's share of the unknown samples
-    into its statistics.
-    Requires room in `new` for every child, and the statistics of each parent's unknown samples at
-    `n_nodes + place`, where `send_down` leaves them.
-    Returns the next level's number of nodes, number of samples and total size, and whether any
-    sample is divided.
-    """
-    grown, stats, routes, _, _ = tables
-    n_open, count, size, is_divided = 0, 0, 0.0, False
-    for place in range(len(old)):
-        parent, unknown = old[place], grown[n_nodes + place]
-        first_child = routes.first_child[parent["id"]]
-        n_children = routes.n_children[parent["id"]]
-        parent["first_open"] = n_open
-        for index in range(integer(first_child), integer(first_child) + n_children):
-            child = grown[index]
-            n_own = child["n_samples"]
-            share = child["share"] if unknown["n_samples"] else 0.0
-            if share > 0:  # added as totals: a child that is not opened never gets its samples
-                merge(stats[index], stats[n_nodes + place], share, parameters.by_class)
-                child["size"] += unknown["size"] * share
-                child["n_samples"] += unknown["n_samples"]
-            child["opened"] = NONE
-            if may_split and can_split(parameters, child["size"], stats[index]):
-                node, child["opened"] = new[n_open], n_open
-                node["id"], node["parent"], node["sibling"] = index, place, NONE
-                node["start"] = count
-                node["cursor"] = count
-                node["first_copy"] = count + n_own
-                node["end"], node["copy_share"] = count + child["n_samples"], share
-                n_open, count, size = n_open + 1, node["end"], size + child["size"]
-                is_divided = is_divided or 0 < share < 1
-        parent["end_open"] = n_open
-        if n_children == 2 and n_open - parent["first_open"] == 2:
-            new[n_open - 2]["sibling"] = n_open - 1
-            new[n_open - 1]["sibling"] = n_open - 2
-    return n_open, count, size, is_divided
 
 
 @helper
@@ -255,27 +130,20 @@ def _move_to_many(
             _copy(old, sample, 1.0, new, place, is_plain)
 
 
-@unchecked_kernel
-def _move_samples(
-    parameters: SplitParameters,
-    old: RecordArray,
-    new: RecordArray,
-    samples: Samples,
-    moved: Samples,
-    child: IndexArray,
-    grown: RecordArray,
-    stats: FloatArray,
-    is_plain: bool,
-    first: int,
-    end: int,
-) -> int:
-    """Move the samples of the parents from `first` to `end` into their open children.
+@step(BY_NODES)
+def move_samples(work: Work, part: int, n_parts: int) -> int:
+    """Move the samples of the part's nodes into their open children.
 
-    Reads `samples`, `old`, `grown` and `stats`.
-    Writes `moved` and the totals in `new`, and replaces each sample's `child` by its destination.
-    Requires `_open` to have filled `new`, and room in `moved` for all the next level's samples.
-    Returns 0, because `by_nodes` adds up the results.
+    Reads the samples, the nodes and the children in the tree.
+    Writes the next level's samples and its nodes' totals, and replaces each sample's `child` by its
+    destination.
+    Requires the children to have been opened, and room for all the next level's samples.
     """
+    parameters, _, old, samples = this_level(work)
+    first, end = nodes_of_part(old, part, n_parts)
+    state, new, child = work.state[0], work.next_nodes, work.child
+    moved, is_plain = work.samples[1 - state["turn"]], state["is_plain"]
+    grown, stats = work.tree.grown, work.tree.stats
     for parent in old[first:end]:
         children = new[parent["first_open"] : parent["end_open"]]
         if _is_simple(children):
@@ -287,7 +155,7 @@ def _move_samples(
             _move_to_many(samples, parent, new, grown, child, moved, is_plain)
         for node in children:
             describe(parameters, node, grown[node["id"]]["size"], stats[node["id"]], moved)
-    return 0
+    return GO_ON
 
 
 @helper
@@ -379,24 +247,20 @@ def _in_many(
         out[position & SAMPLE_BITS] = scratch[position & SAMPLE_BITS]
 
 
-@unchecked_kernel
-def _partition(
-    old: RecordArray,
-    new: RecordArray,
-    destination: IndexArray,
-    items: IndexArray,
-    out: IndexArray,
-    scratch: IndexArray,
-    first: int,
-    end: int,
-) -> None:
-    """Divide the sorted items of the features from `first` to `end` among the open children.
+@step(BY_FEATURES)
+def partition_items(work: Work, part: int, n_parts: int) -> int:
+    """Divide the sorted items of the part's features among the open children.
 
-    Reads `items`, `old`, `new`, and the `destination` that `_move_samples` left.
-    Writes `out`. The partition is stable, so each child's items stay sorted.
-    Requires a spare place after each row of `out`, which may be `items` only if no sample is
-    divided. `scratch` needs a place for each new sample and each open child, and one more.
+    Reads the items, both levels' nodes, and the destinations that `move_samples` left.
+    Writes `scan.items`. The partition is stable, so each child's items stay sorted.
+    Requires a spare place after each row of items. They are moved in place, unless a sample is
+    divided.
     """
+    _, scan, old, _ = this_level(work)
+    first, end = features_of_part(work, part, n_parts)
+    new, destination, scratch = work.next_nodes, work.child, work.scratch.items[part]
+    out = scan.items
+    items = work.last_items if work.state[0]["is_divided"] else out
     for parent in old:
         children = new[parent["first_open"] : parent["end_open"]]
         if not len(children):
@@ -405,16 +269,20 @@ def _partition(
         start, stop = one["start"], last["end"]
         has_two_copies = len(children) == 2 and one["copy_share"] > 0 and last["copy_share"] > 0
         old_start, old_end = parent["start"], parent["end"]
-        for column in range(first, end):
-            node_items = items[column, old_start:old_end]
+        for feature in scan.columns[first:end]:
+            slot = feature["slot"]
+            if slot == NONE:
+                continue
+            node_items = items[slot, old_start:old_end]
             if not varies(node_items):  # any order is sorted
                 rank = node_items[0] & ~SAMPLE_BITS | start
-                child_items = out[column, start:stop]
+                child_items = out[slot, start:stop]
                 for position in range(len(child_items)):
                     child_items[position] = rank + position
             elif len(children) > 2:
-                _in_many(node_items, destination, children, out[column], scratch)
+                _in_many(node_items, destination, children, out[slot], scratch)
             elif has_two_copies:
-                _in_both(node_items, destination, one, last, out[column], scratch)
+                _in_both(node_items, destination, one, last, out[slot], scratch)
             else:
-                _in_two(node_items, destination, one, last, out[column], scratch)
+                _in_two(node_items, destination, one, last, out[slot], scratch)
+    return GO_ON

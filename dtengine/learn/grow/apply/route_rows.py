@@ -4,78 +4,35 @@ It runs after `splits` has written the conditions, and before `partition` moves 
 routes with `model.routing.send`, the same function that routes rows in prediction.
 """
 
-from bisect import bisect_left
-from collections.abc import Callable
-
 import numpy as np
 
 from dtengine.learn.grow.apply.missing_branches import best_branch
-from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.node_statistics import add_up, clear, weight_of
-from dtengine.learn.grow.records import SAMPLE_BITS, Record, Samples, SplitParameters, TreeArrays
+from dtengine.learn.grow.records import SAMPLE_BITS, Record, SplitParameters
+from dtengine.learn.grow.work import BY_NODES, Work, nodes_of_part, this_level
 from dtengine.learn.settings import is_too_small
 from dtengine.model.conditions import NONE
 from dtengine.model.routing import send, share_taken
 from dtengine.runtime.compiled import (
     FloatArray,
-    IndexArray,
     RecordArray,
     helper,
     integer,
-    unchecked_kernel,
 )
-from dtengine.runtime.threads import WORTH_PARTS, in_parts
+from dtengine.runtime.steps import GO_ON, step
 
 
-def by_nodes(level: Level, work: Callable[[int, int], int]) -> int:
-    """The sum of `work` over stretches of nodes that have about equally many samples."""
-    if level.n_samples < WORTH_PARTS:
-        return work(0, len(level.nodes))
-    middles = ((level.nodes["start"] + level.nodes["end"]) // 2).tolist()
-
-    def stretch(first: int, end: int) -> int:
-        first, end = bisect_left(middles, first), bisect_left(middles, end)
-        return work(first, end) if first < end else 0
-
-    return sum(in_parts(stretch, level.n_samples, level.n_samples * (len(middles) > 1)))
-
-
-def send_down(level: Level, by_surrogates: bool = False) -> int:
-    """Fill `level.child`. Returns the number of samples that no condition can place."""
-    builder, X = level.builder, level.data.by_column
-    given = level.parameters, level.nodes, level.samples, X, level.child, builder.tables
-    return by_nodes(
-        level,
-        lambda first, end: _send_down(*given, builder.n_nodes, by_surrogates, first, end),
-    )
-
-
-def note_ends(level: Level, ends: IndexArray) -> None:
-    """Write each row's node into `ends`, unless all that node's children are still open."""
-    given = level.nodes, level.samples.rows, level.child, level.builder.tables, ends
-    if level.is_open:  # few rows end before the last level
-        _note_ends(*given, 0, len(level.nodes))
-    else:
-        by_nodes(level, lambda first, end: _note_ends(*given, first, end))
-
-
-@unchecked_kernel
-def _note_ends(
-    nodes: RecordArray,
-    rows: IndexArray,
-    child: IndexArray,
-    tables: TreeArrays,
-    ends: IndexArray,
-    first: int,
-    end: int,
-) -> int:
-    """Record where the rows of the nodes from `first` to `end` are after this level.
+@step(BY_NODES)
+def note_ends(work: Work, part: int, n_parts: int) -> int:
+    """Record where the rows of the part's nodes are, unless all a node's children are open.
 
     Reads `nodes`, `rows`, `child` and `tables`.
     Writes a node's id into `ends` for each row.
-    Requires `send_down` and `partition._open` to have run, and that no row is divided.
-    Returns 0, because `by_nodes` adds up the results.
+    Requires `send_down` and `open_children` to have run, and that no row is divided.
     """
+    _, _, nodes, samples = this_level(work)
+    first, end = nodes_of_part(nodes, part, n_parts)
+    rows, child, tables, ends = samples.rows, work.child, work.tree, work.ends
     for node in nodes[first:end]:
         n_children = tables.routes.n_children[node["id"]]
         for_missing = node["id"]
@@ -87,7 +44,7 @@ def _note_ends(
         for sample in range(node["start"], node["end"]):
             found = child[sample & SAMPLE_BITS] if n_children else NONE
             ends[rows[sample & SAMPLE_BITS] & SAMPLE_BITS] = found if found >= 0 else for_missing
-    return 0
+    return GO_ON
 
 
 @helper
@@ -166,45 +123,56 @@ def _share_out(
     node["tie_side"] = higher >= _mean(one, node["first_weight"], by_class)
 
 
-@unchecked_kernel
-def _send_down(
-    parameters: SplitParameters,
-    nodes: RecordArray,
-    samples: Samples,
-    X: FloatArray,
-    child: IndexArray,
-    tables: TreeArrays,
-    n_nodes: int,
-    by_surrogates: bool,
-    first: int,
-    end: int,
-) -> int:
-    """Route the samples of the nodes from `first` to `end`, and return how many are unknown.
+@helper
+def _send_node(work: Work, node: Record, unknown: int) -> tuple[int, int]:
+    """Route a split node's samples. Returns its first child, and the first node after its last.
 
-    Reads `samples`, `X` (features × rows) and the conditions in `tables`.
-    Writes `child`, and into `tables` each child's statistics and share. The statistics of a node's
-    unknown samples go to index `n_nodes + place`.
-    Requires `add_splits` to have written the splits and reserved those extra places.
+    Writes `child`, and each child's statistics. Those of the unknown samples go to the index
+    `unknown` in the tree.
     """
-    grown, stats, routes, conditions, _ = tables
-    n_unknown = 0
+    parameters, _, _, samples = this_level(work)
+    grown, stats, routes, conditions, _ = work.tree
+    start, stop, child = node["start"], node["end"], work.child
+    first_child = integer(routes.first_child[node["id"]])
+    end_child = first_child + routes.n_children[node["id"]]
+    send(routes, conditions, node["id"], work.X, samples.rows[start:stop], child[start:stop])
+    clear(grown, stats, unknown)
+    for each in range(first_child, end_child):
+        clear(grown, stats, each)
+    add_up(samples, start, stop, child, unknown, parameters.by_class, grown, stats)
+    return first_child, end_child
+
+
+@step(BY_NODES)
+def send_down(work: Work, part: int, n_parts: int) -> int:
+    """Route the samples of the part's nodes by the splits alone.
+
+    Reads the samples, `X` and the conditions in the tree.
+    Writes `child`, and into the tree each child's statistics and share. The statistics of a node's
+    unknown samples go to its place after the tree's last node.
+    Requires `splits` to have written the splits and reserved those extra places.
+    """
+    parameters, _, nodes, _ = this_level(work)
+    first, end = nodes_of_part(nodes, part, n_parts)
+    grown, stats, routes, conditions, _ = work.tree
     for place in range(first, end):
-        node, unknown = nodes[place], n_nodes + place
-        if node["winner"] == NONE or (by_surrogates and not grown[unknown]["n_samples"]):
-            continue
-        start = node["start"]
-        stop = node["end"]
-        first_child = integer(routes.first_child[node["id"]])
-        end_child = first_child + routes.n_children[node["id"]]
-        send(routes, conditions, node["id"], X, samples.rows[start:stop], child[start:stop])
-        clear(grown, stats, unknown)
-        for each in range(first_child, end_child):
-            clear(grown, stats, each)
-        add_up(samples, start, stop, child, unknown, parameters.by_class, grown, stats)
-        n_unknown += grown[unknown]["n_samples"]
-        if not by_surrogates:
+        node, unknown = nodes[place], work.tree_counts[0] + place
+        if node["winner"] != NONE:
+            first_child, end_child = _send_node(work, node, unknown)
             missing_branch = integer(conditions.gap_side[routes.condition[node["id"]]])
             _share_out(
                 parameters, node, first_child, end_child, unknown, missing_branch, grown, stats
             )
-    return n_unknown
+    return GO_ON
+
+
+@step(BY_NODES)
+def send_down_by_surrogates(work: Work, part: int, n_parts: int) -> int:
+    """Route again in the nodes that had unknown samples, now that their splits have surrogates."""
+    _, _, nodes, _ = this_level(work)
+    first, end = nodes_of_part(nodes, part, n_parts)
+    for place in range(first, end):
+        unknown = work.tree_counts[0] + place
+        if nodes[place]["winner"] != NONE and work.tree.grown[unknown]["n_samples"]:
+            _send_node(work, nodes[place], unknown)
+    return GO_ON

@@ -11,8 +11,13 @@ from dtengine.learn.grow.impurity import first_code
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.memory import check_budget
 from dtengine.learn.grow.node_statistics import add_leaf
-from dtengine.learn.grow.records import Bins, Record, Scan, TreeArrays
+from dtengine.learn.grow.records import Bins, Record, Scan
 from dtengine.learn.grow.thresholds import place_thresholds
+from dtengine.learn.grow.work import (
+    Work,
+    this_level,
+    tree_has_room,
+)
 from dtengine.model.conditions import INTERVALS, MULTIWAY, NONE, REVERSED, SUBSET, Conditions
 from dtengine.runtime.compiled import (
     FloatArray,
@@ -20,44 +25,33 @@ from dtengine.runtime.compiled import (
     RecordArray,
     helper,
     integer,
-    unchecked_kernel,
 )
+from dtengine.runtime.steps import GO_ON, NEEDS_ROOM, Entry, step
 
 
-def add_splits(level: Level) -> bool:
-    """Split every node that has a winner. Returns whether there was any."""
-    builder, nodes, data = level.builder, level.nodes, level.data
-    n_children, n_codes = _room_needed(level.scan, nodes)
-    if n_children * data.target.width > 100_000:
-        winners = nodes["winner"]
-        check_budget(
-            n_children * data.target.width * 32,
-            lambda: data.columns[winners[data.n_unordered[winners].argmax()]],
-            allowed=len(data) * 400,
-        )
-    # After the children comes a place for each node's unknown samples.
-    builder.reserve(n_children + len(nodes), len(nodes), n_codes)
-    before, first_condition = builder.n_nodes, builder.n_conditions
-    builder.n_nodes, builder.n_conditions = _add_splits(
-        level.scan,
-        nodes,
-        level.samples.rows,
-        data.by_column,
-        level.bins,
-        builder.tables,
-        before,
-        builder.n_conditions,
+def splitting_steps(level: Level) -> list[Entry]:
+    """The steps that split every node which has a winner."""
+    return [_add_splits, _write_cuts] if level.edges else [_add_splits]
+
+
+def enlarge_tree(level: Level) -> None:
+    """Make the room that a step has asked for through `tree_has_room`."""
+    state, data, winners = level.state, level.data, level.nodes["winner"]
+    n_nodes = int(state["new_nodes"])
+    check_budget(
+        n_nodes * data.target.width * 32,
+        lambda: data.columns[winners[data.n_unordered[winners].argmax()]],
+        allowed=len(data) * 400,
     )
-    if level.edges:
-        _write_cuts(level, first_condition)
-    return builder.n_nodes > before
+    level.builder.reserve(n_nodes, int(state["new_conditions"]), int(state["new_codes"]))
 
 
-def _write_cuts(level: Level, first: int) -> None:
-    """Turn the bins after which CHAID's splits cut into thresholds."""
-    conditions = level.builder.tables.conditions
-    end = level.builder.n_conditions
-    for index in first + np.flatnonzero(conditions.kind[first:end] == INTERVALS):
+def _write_cuts(level: Level) -> None:
+    """Turn the bins after which CHAID's new splits cut into thresholds."""
+    _, _, routes, conditions, _ = level.builder.tables
+    nodes = level.nodes
+    new = routes.condition[nodes["id"][nodes["winner"] != NONE]]
+    for index in new[conditions.kind[new] == INTERVALS]:
         listed = slice(conditions.start[index], conditions.start[index + 1])
         edges = level.edges[conditions.column[index]]
         conditions.coefficients[listed] = edges[conditions.codes[listed]]
@@ -115,7 +109,7 @@ def _n_children(scan: Scan, place: int, node: Record) -> int:
     return count
 
 
-@unchecked_kernel
+@helper
 def _room_needed(scan: Scan, nodes: RecordArray) -> tuple[int, int]:
     """Count the children and the category codes that `_add_splits` will write.
 
@@ -168,23 +162,20 @@ def add_condition(
         conditions.coefficients[start + listed] = 0.0
 
 
-@unchecked_kernel
-def _add_splits(
-    scan: Scan,
-    nodes: RecordArray,
-    rows: IndexArray,
-    X: FloatArray,
-    bins: Bins,
-    tables: TreeArrays,
-    n_nodes: int,
-    n_conditions: int,
-) -> tuple[int, int]:
+@step(make_room=enlarge_tree)
+def _add_splits(work: Work, part: int, n_parts: int) -> int:
     """Append a condition and its leaves for each node that has a winner.
 
     Reads `scan`, `nodes`, and `X` (features × rows) or `bins` for the values beside each cut.
-    Writes `tables`, from `n_nodes` and `n_conditions` on, and returns the new values of those two.
-    Requires `tables` to have the room that `_room_needed` counts.
+    Writes the new nodes and conditions into the tree.
     """
+    _, scan, nodes, samples = this_level(work)
+    n_children, n_codes = _room_needed(scan, nodes)
+    # After the children comes a place for each node's unknown samples.
+    if not tree_has_room(work, n_children + len(nodes), len(nodes), n_codes):
+        return NEEDS_ROOM
+    rows, X, bins, tables = samples.rows, work.X, work.bins, work.tree
+    n_nodes, n_conditions = work.tree_counts[0], work.tree_counts[1]
     grown, _, routes, conditions, above = tables
     for place in range(len(nodes)):
         node = nodes[place]
@@ -203,4 +194,5 @@ def _add_splits(
         grown[parent]["gain"] = node["gain"]
         routes.first_child[parent], routes.n_children[parent] = n_nodes, count
         n_nodes, n_conditions = n_nodes + count, n_conditions + 1
-    return n_nodes, n_conditions
+    work.tree_counts[0], work.tree_counts[1] = n_nodes, n_conditions
+    return GO_ON

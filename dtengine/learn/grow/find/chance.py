@@ -19,36 +19,25 @@ from dtengine.learn.grow.find.scans.thresholds import known_end
 from dtengine.learn.grow.impurity import varies
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.records import (
-    CHANCE,
     NO_SPLIT,
     SAMPLE_BITS,
     Record,
     Samples,
-    Scan,
     SplitParameters,
 )
-from dtengine.runtime.compiled import FloatArray, IndexArray, RecordArray, helper, unchecked_kernel
-from dtengine.runtime.threads import in_parts
+from dtengine.learn.grow.work import (
+    BY_FEATURES,
+    Work,
+    features_of_part,
+    this_level,
+)
+from dtengine.runtime.compiled import FloatArray, IndexArray, helper
+from dtengine.runtime.steps import GO_ON, step
 
 MARGIN = 1.5  # in standard deviations
 ROUNDING = 1e-6  # a smaller proportion than this counts as nothing
 
-
-def compare_with_chance(level: Level) -> None:
-    """Fill `level.chance`, and each candidate's `discount`, before the features' scans."""
-    columns = level.corrected_columns
-    level.chance = chance = np.zeros((len(level.nodes), len(columns)), CHANCE)
-    given = level.parameters, level.scan, level.nodes, level.samples, level.copies
-
-    def measure(first: int, end: int) -> None:
-        _measure(*given, columns, first, end, np.empty((4, level.data.target.width)), chance)
-
-    in_parts(measure, len(columns), level.n_samples * len(columns))
-
-
-def correct_scores(level: Level) -> None:
-    """Multiply the scores by the proportions that they keep, after the features' scans."""
-    _correct_scores(level.scan.candidates, level.corrected_columns, level.chance)
+ClassSums = tuple[FloatArray, FloatArray, FloatArray, FloatArray]  # scratch space, by class
 
 
 def note_lowered_scores(level: Level) -> None:
@@ -60,7 +49,7 @@ def note_lowered_scores(level: Level) -> None:
 
 @helper
 def _class_terms(
-    items: IndexArray, samples: Samples, copies: FloatArray, whole: float, scratch: FloatArray
+    items: IndexArray, samples: Samples, copies: FloatArray, whole: float, scratch: ClassSums
 ) -> tuple[float, float, float, float]:
     """As `_number_terms`, where a residual is a row's 0/1 vector minus the class proportions.
 
@@ -121,7 +110,7 @@ def _measure_feature(
     items: IndexArray,
     samples: Samples,
     copies: FloatArray,
-    scratch: FloatArray,
+    scratch: ClassSums,
     chance: Record,
 ) -> None:
     """Weights and residuals are scaled to at most 1, since their fourth powers could overflow."""
@@ -160,51 +149,42 @@ def _measure_feature(
     chance["deviation"] = math.sqrt(variance) * scale if variance > 0 else 0.0
 
 
-@unchecked_kernel
-def _measure(
-    parameters: SplitParameters,
-    scan: Scan,
-    nodes: RecordArray,
-    samples: Samples,
-    copies: FloatArray,
-    columns: IndexArray,
-    first: int,
-    end: int,
-    scratch: FloatArray,
-    chance: RecordArray,
-) -> None:
-    """Measure the features `columns[first:end]` in every node, on the rows that have a value.
+@step(BY_FEATURES)
+def compare_with_chance(work: Work, part: int, n_parts: int) -> int:
+    """Measure the part's corrected features in every node, on the rows that have a value.
 
-    Reads `scan.items`, `samples` and `copies`, which is from `weights.rows_per_observation`.
-    Writes `decrease`, `mean` and `deviation` in `chance`, which is nodes × `columns`, and the
-    candidates' `discount`.
-    Requires `chance` to start as zeros, and `scratch` to be 4 × classes.
+    Reads `scan.items`, the samples and `copies`.
+    Writes `decrease`, `mean` and `deviation` in `chance`, and the candidates' `discount`.
     """
-    for place in range(len(nodes)):
-        node = nodes[place]
-        for index in range(first, end):
-            items = scan.items[scan.columns[columns[index]]["slot"]]
+    parameters, scan, nodes, samples = this_level(work)
+    first, end = features_of_part(work, part, n_parts)
+    scratch, width = work.scratch.by_class[part], work.scratch.sums.shape[2]
+    by_class = scratch[0][:width], scratch[1], scratch[2], scratch[3]
+    for index, column in enumerate(work.corrected_columns):
+        for place in range(len(nodes) if first <= column < end else 0):
+            node, items = nodes[place], scan.items[scan.columns[column]["slot"]]
             known = items[node["start"] : known_end(items, node)]
-            found = chance[place, index]
+            found = work.chance[place, index]
+            found["decrease"] = found["mean"] = found["deviation"] = 0.0
             if varies(known):
-                _measure_feature(parameters, node, known, samples, copies, scratch, found)
+                _measure_feature(parameters, node, known, samples, work.copies, by_class, found)
             excess = found["decrease"] - found["mean"] - MARGIN * found["deviation"]
             kept = excess / found["decrease"] if excess > 0 else 0.0
-            scan.candidates[place, columns[index]]["discount"] = (
-                1 - kept if kept > ROUNDING else 1.0
-            )
+            scan.candidates[place, column]["discount"] = 1 - kept if kept > ROUNDING else 1.0
+    return GO_ON
 
 
-@unchecked_kernel
-def _correct_scores(candidates: RecordArray, columns: IndexArray, chance: RecordArray) -> None:
-    """Take its discount off the score of each candidate of the features `columns`.
+@step(BY_FEATURES)
+def correct_scores(work: Work, part: int, n_parts: int) -> int:
+    """Take its discount off the score of each of the part's corrected features, after their scans.
 
     Writes those scores, and what they were before as `uncorrected` in `chance`.
-    Requires `chance` to be nodes × `columns`.
     """
-    for place in range(len(chance)):
-        for index in range(len(columns)):
-            candidate = candidates[place, columns[index]]
-            chance[place, index]["uncorrected"] = candidate["score"]
+    first, end = features_of_part(work, part, n_parts)
+    for index, column in enumerate(work.corrected_columns):
+        for place in range(work.state[0]["n_nodes"] if first <= column < end else 0):
+            candidate = work.scan.candidates[place, column]
+            work.chance[place, index]["uncorrected"] = candidate["score"]
             if candidate["score"] != NO_SPLIT:
                 candidate["score"] *= 1 - candidate["discount"]
+    return GO_ON

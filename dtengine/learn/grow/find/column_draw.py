@@ -8,20 +8,18 @@ from collections.abc import Iterable
 from functools import reduce
 from typing import Any
 
-import numpy as np
-
 from dtengine.learn.grow.find.scans.thresholds import known_end
 from dtengine.learn.grow.impurity import reset_candidate, varies
-from dtengine.learn.grow.level import Level
-from dtengine.learn.grow.records import Scan, SplitParameters, TreeArrays
+from dtengine.learn.grow.work import (
+    Work,
+    this_level,
+)
 from dtengine.model.conditions import NONE
 from dtengine.runtime.compiled import (
-    IndexArray,
-    RecordArray,
     helper,
     integer,
-    unchecked_kernel,
 )
+from dtengine.runtime.steps import GO_ON, step
 
 BITS = 0xFFFFFFFF
 
@@ -40,28 +38,16 @@ def seed_below(seed: int, branches: Iterable[int]) -> int:
     return reduce(mixed, branches, seed)
 
 
-def draw_columns(level: Level) -> None:
-    count = len(level.scan.columns)
-    most, order = level.growth.n_offered(count), np.empty(count, np.int64)
-    _draw(level.parameters, level.scan, level.nodes, level.builder.tables, most, order)
-
-
-@unchecked_kernel
-def _draw(
-    parameters: SplitParameters,
-    scan: Scan,
-    nodes: RecordArray,
-    tables: TreeArrays,
-    most: int,
-    order: IndexArray,
-) -> None:
-    """Pick `most` features at random for each node.
+@step()
+def draw_columns(work: Work, part: int, n_parts: int) -> int:
+    """Pick `n_offered` features at random for each node.
 
     One that is constant there does not count, nor does one that does no better than chance.
     Reads `scan.items`, and the seed of each node's parent.
     Writes each node's seed and `first_in_tie`, and `is_left_out` in its candidates.
-    Requires `order`, which is scratch space, to have one place for each feature.
     """
+    parameters, scan, nodes, _ = this_level(work)
+    tables, most, order = work.tree, parameters.n_offered, work.scratch.features
     for place in range(len(nodes)):
         node, candidates = nodes[place], scan.candidates[place]
         grown = tables.grown[node["id"]]
@@ -84,3 +70,4 @@ def _draw(
                 n_drawn += varies(items[node["start"] : end])
             if n_drawn == most:
                 break
+    return GO_ON

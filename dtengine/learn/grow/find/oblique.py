@@ -83,34 +83,42 @@ def find_combinations(level: Level) -> dict[int, Combination]:
     return best
 
 
-def enter_combinations(level: Level, sums: dict[int, Combination]) -> dict[int, Combination]:
-    """Make each sum its node's winner, in place of the candidate of its first feature.
+class ObliqueSplitter:
+    """The three steps that a level needs for oblique splits, and the sums that they pass on."""
 
-    Returns the sums that were used: not those in edited nodes, or below the minimum gain.
-    """
-    is_edited, kept = level.builder.tables.grown["is_edited"], {}
-    for place, each in sums.items():
-        node = level.nodes[place]
-        candidate = level.candidates[place, each.columns[0]]
-        node["gain"] = each.gain
-        if not (is_edited[node["id"]] or gains_too_little(each.gain, level.parameters.min_gain)):
+    def __init__(self) -> None:
+        self._sums: dict[int, Combination] = {}  # by their node's place
+
+    def find(self, level: Level) -> None:
+        self._sums = find_combinations(level)
+
+    def enter(self, level: Level) -> None:
+        """Make each sum its node's winner, in place of the candidate of its first feature.
+
+        The sums of edited nodes are dropped, and so are those below the minimum gain.
+        """
+        is_edited, kept = level.builder.tables.grown["is_edited"], {}
+        for place, each in self._sums.items():
+            node = level.nodes[place]
+            candidate = level.candidates[place, each.columns[0]]
+            node["gain"] = each.gain
+            if is_edited[node["id"]] or gains_too_little(each.gain, level.parameters.min_gain):
+                continue
             node["winner"], kept[place] = each.columns[0], each
             candidate["kind"], candidate["count"] = OBLIQUE, len(each.columns)
             candidate["gap_side"] = each.missing_branch
-    return kept
+        self._sums = kept
 
-
-def write_combinations(level: Level, sums: dict[int, Combination]) -> None:
-    """Fill in the conditions that `add_splits` made for the winning sums."""
-    routes = level.builder.tables.routes
-    conditions = level.builder.tables.conditions
-    for place, each in sums.items():
-        index = routes.condition[level.nodes["id"][place]]
-        terms = slice(conditions.start[index], conditions.start[index + 1])
-        conditions.threshold[index] = each.threshold
-        conditions.sides[terms] = 0
-        conditions.codes[terms] = each.columns
-        conditions.coefficients[terms] = each.coefficients
+    def write(self, level: Level) -> None:
+        """Fill in the conditions that `apply.splits` made for the winning sums."""
+        _, _, routes, conditions, _ = level.builder.tables
+        for place, each in self._sums.items():
+            index = routes.condition[level.nodes["id"][place]]
+            terms = slice(conditions.start[index], conditions.start[index + 1])
+            conditions.threshold[index] = each.threshold
+            conditions.sides[terms] = 0
+            conditions.codes[terms] = each.columns
+            conditions.coefficients[terms] = each.coefficients
 
 
 def _propose(level: Level, node: int, scores: FloatArray) -> list[Combination]:

@@ -10,15 +10,20 @@ import numpy as np
 
 from dtengine.learn.grow.find.significance import select_by_test
 from dtengine.learn.grow.level import Level
-from dtengine.learn.grow.records import NO_SPLIT, Scan, SplitParameters
+from dtengine.learn.grow.records import NO_SPLIT, SplitParameters
+from dtengine.learn.grow.work import (
+    BY_NODES,
+    Work,
+    nodes_of_part,
+    this_level,
+)
 from dtengine.learn.settings import J48_TIE, gains_too_little
 from dtengine.model.conditions import NONE
 from dtengine.runtime.compiled import (
-    FloatArray,
     RecordArray,
     helper,
-    unchecked_kernel,
 )
+from dtengine.runtime.steps import GO_ON, Entry, step
 
 AVERAGE_GAIN_SLACK = 1e-3
 XGBOOST_MIN_GAIN = 1e-6
@@ -26,9 +31,11 @@ XGBOOST_MIN_GAIN = 1e-6
 
 def select(level: Level) -> None:
     """Give each node its winning feature, and mark each candidate as eligible or tied."""
-    if level.growth.test:
-        return select_by_test(level)
-    return _select(level.parameters, level.scan, level.nodes, level.builder.tables.stats)
+    level.run(selection_step(level))
+
+
+def selection_step(level: Level) -> Entry:
+    return select_by_test if level.growth.test else _select
 
 
 @helper
@@ -56,15 +63,18 @@ def _apply_guards(
     return average
 
 
-@unchecked_kernel
-def _select(parameters: SplitParameters, scan: Scan, nodes: RecordArray, stats: FloatArray) -> None:
+@step(BY_NODES)
+def _select(work: Work, part: int, n_parts: int) -> int:
     """Choose the feature with the best gain or gain ratio in each node.
 
     Reads each candidate's `score`, `split_info` and `n_choices`, and the node's statistics.
     Writes each node's `winner` (NONE for a leaf) and `gain`, and how each candidate compared.
     Requires `search` to have filled the candidates.
     """
-    for place in range(len(nodes)):
+    parameters, scan, nodes, _ = this_level(work)
+    first, end = nodes_of_part(nodes, part, n_parts)
+    stats = work.tree.stats
+    for place in range(first, end):
         node, candidates = nodes[place], scan.candidates[place]
         for candidate in candidates:
             candidate["gain"] = candidate["score"]
@@ -89,12 +99,12 @@ def _select(parameters: SplitParameters, scan: Scan, nodes: RecordArray, stats: 
             candidate["is_eligible"] = candidate["is_eligible"] & (score > least)
             best = score if candidate["is_eligible"] & (score > best) else best
         node["winner"], node["gain"] = NONE, 0.0
-        enough, first = best - node["tolerance"], node["first_in_tie"]
+        enough, first_in_tie = best - node["tolerance"], node["first_in_tie"]
         for column in range(len(candidates)):
             candidate = candidates[column]
             candidate["is_tied"] = candidate["is_eligible"] & (candidate["compared"] >= enough)
         for turn in range(len(candidates)):  # the earliest wins a tie
-            column = first + turn
+            column = first_in_tie + turn
             if column >= len(candidates):
                 column -= len(candidates)
             if candidates[column]["is_tied"]:
@@ -102,3 +112,4 @@ def _select(parameters: SplitParameters, scan: Scan, nodes: RecordArray, stats: 
                 break
         if gains_too_little(node["gain"], parameters.min_gain) or not best < np.inf:
             node["winner"] = NONE
+    return GO_ON

@@ -40,15 +40,20 @@ def _as_observed(level: Level) -> tuple[RecordArray, Samples]:
     return nodes, level.samples._replace(weight=weight)
 
 
-def scan_by_tests(level: Level, first: int, end: int) -> None:
-    """Run ctree's tests for the features from `first` to `end`."""
-    scratch = categories.CategoryScratch.of(level.max_categories, _width(level))
-    given = level.parameters, level.scan, *_as_observed(level), first, end
-    association.scan_tests(*given, level.data.by_column, scratch, level.tests)
+def scan_by_tests(level: Level) -> None:
+    """Run ctree's test for every feature in every node."""
+    level.tests = np.zeros(level.candidates.shape, TEST)
+    given = level.parameters, level.scan, *_as_observed(level)
+
+    def scan(first: int, end: int) -> None:
+        scratch = categories.CategoryScratch.of(level.max_categories, _width(level))
+        association.scan_tests(*given, first, end, level.data.by_column, scratch, level.tests)
+
+    in_parts(scan, len(level.scan.columns), level.n_cells)
 
 
-def merge_categories(level: Level, traced: bool) -> None:
-    """Fill in CHAID's candidates and tests. If `traced`, `level.merges` records each merge."""
+def merge_categories(level: Level) -> None:
+    """Fill in CHAID's candidates and tests. In a traced search, `level.merges` lists the merges."""
     data, room = level.data, level.max_categories + 1
     if level.max_categories > MAX_CHAID_CATEGORIES:
         raise DataError(
@@ -61,7 +66,7 @@ def merge_categories(level: Level, traced: bool) -> None:
             )
         )
     level.tests = np.zeros(level.candidates.shape, TEST)
-    level.merges = np.zeros((len(data.columns), room if traced else 0, 4))
+    level.merges = np.zeros((len(data.columns), room if level.scan.traces.size else 0, 4))
 
     def scan(first: int, end: int) -> None:
         table = np.empty((room, max(_width(level), 2)))

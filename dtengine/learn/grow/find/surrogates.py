@@ -6,67 +6,55 @@ the level's table of candidates, with a surrogate's agreement as its score.
 
 import numpy as np
 
-from dtengine.learn.grow.apply.route_rows import send_down
-from dtengine.learn.grow.apply.splits import add_condition, n_listed
+from dtengine.learn.grow.apply.route_rows import send_down, send_down_by_surrogates
+from dtengine.learn.grow.apply.splits import add_condition, enlarge_tree, n_listed
 from dtengine.learn.grow.find.scans.thresholds import known_end
-from dtengine.learn.grow.impurity import first_code
+from dtengine.learn.grow.impurity import first_code, varies
 from dtengine.learn.grow.level import Level
-from dtengine.learn.grow.records import NO_SPLIT, SAMPLE_BITS, Bins, Record, Scan, TreeArrays
+from dtengine.learn.grow.records import NO_SPLIT, SAMPLE_BITS, Record, Scan, TreeArrays
+from dtengine.learn.grow.work import (
+    BY_FEATURES,
+    BY_NODES,
+    Work,
+    features_of_part,
+    nodes_of_part,
+    this_level,
+    tree_has_room,
+)
 from dtengine.model.conditions import NONE, OBLIQUE, REVERSED, SUBSET, THRESHOLD
 from dtengine.runtime.compiled import (
     FloatArray,
     IndexArray,
     RecordArray,
     helper,
-    unchecked_kernel,
+    integer,
 )
-from dtengine.runtime.threads import in_parts
+from dtengine.runtime.steps import GO_ON, NEEDS_ROOM, Entry, step
 
 TIE = 1e-12
 PLACES = 1e11  # agreements that are equal to as many are tied
 
 
-def send_down_with_surrogates(level: Level) -> None:
-    """Send the samples down the new splits, and then the unknown ones by surrogates."""
-    n_unknown = send_down(level)
-    if level.parameters.max_surrogates:
-        _add_surrogates(level)
-        if n_unknown:
-            send_down(level, by_surrogates=True)
+def routing_steps(level: Level) -> list[Entry]:
+    """The steps that send the samples down the new splits, and the unknown ones by surrogates."""
+    if not level.parameters.max_surrogates:
+        return [send_down]
+    steps: list[Entry] = [send_down, _fill_pull, _scan, _keep_best]
+    return [*steps, send_down_by_surrogates] if level.data.has_missing else steps
 
 
-def _add_surrogates(level: Level) -> None:
-    """Add surrogates to each binary split. The samples must already have been sent down."""
-    scan = level.scan
-    nodes = level.nodes
-    builder = level.builder
-    pull = np.empty(level.n_samples)
-    _fill_pull(nodes, builder.tables, level.child, level.samples.weight, pull)
-    in_parts(
-        lambda first, end: _scan(scan, nodes, pull, first, end),
-        len(scan.columns),
-        level.n_cells,
-    )
-    if len(level.directions):
-        # As a surrogate, a constrained feature could move a row to a branch that predicts anything.
-        level.candidates["score"][:, level.directions != 0] = NO_SPLIT
-    most = level.parameters.max_surrogates
-    builder.reserve(0, *_room_needed(scan, nodes, builder.tables, most))
-    given = scan, nodes, level.samples.rows, level.data.by_column, level.bins, builder.tables
-    builder.n_conditions = _keep_best(*given, most, builder.n_conditions)
-
-
-@unchecked_kernel
-def _fill_pull(
-    nodes: RecordArray, tables: TreeArrays, child: IndexArray, weight: FloatArray, pull: FloatArray
-) -> None:
+@step(BY_NODES)
+def _fill_pull(work: Work, part: int, n_parts: int) -> int:
     """Write each sample's pull: its weight, negative on the second branch, and 0 if unplaced.
 
     Reads `child`, `weight` and the routes in `tables`.
     Writes `pull`, which is 0 throughout a node that has no binary split.
     Requires `send_down` to have filled `child`.
     """
-    for node in nodes:
+    _, _, nodes, samples = this_level(work)
+    tables, child, weight, pull = work.tree, work.child, samples.weight, work.pull
+    first_node, end_node = nodes_of_part(nodes, part, n_parts)
+    for node in nodes[first_node:end_node]:
         first = tables.routes.first_child[node["id"]]
         is_pair = tables.routes.n_children[node["id"]] == 2
         span = slice(node["start"], node["end"])
@@ -74,6 +62,7 @@ def _fill_pull(
         for sample in range(len(sides)):
             sign = 1 - 2 * (sides[sample] - first) if is_pair and sides[sample] >= 0 else 0
             pulls[sample] = weights[sample] * sign
+    return GO_ON
 
 
 @helper
@@ -168,14 +157,17 @@ def _best_groups(
         candidate["score"], candidate["kind"] = agreement / whole, SUBSET
 
 
-@unchecked_kernel
-def _scan(scan: Scan, nodes: RecordArray, pull: FloatArray, first: int, end: int) -> None:
-    """Find the best surrogate of each feature from `first` to `end`, in every split node.
+@step(BY_FEATURES)
+def _scan(work: Work, part: int, n_parts: int) -> int:
+    """Find the best surrogate of each of the part's features, in every split node.
 
     Reads `scan.items`, `pull`, and the branches' weights in `nodes`.
     Writes over the candidates, `scan.codes` and `scan.sides`.
     Requires the winning splits to be in the tree already, and `_fill_pull` to have run.
     """
+    _, scan, nodes, _ = this_level(work)
+    first, end = features_of_part(work, part, n_parts)
+    pull = work.pull
     for place in range(len(nodes)):
         node = nodes[place]
         for column in range(first, first if node["winner"] == NONE else end):
@@ -188,7 +180,12 @@ def _scan(scan: Scan, nodes: RecordArray, pull: FloatArray, first: int, end: int
                 continue
             if feature["is_corrected"]:  # many categories can imitate any split by chance
                 continue
+            # A constrained feature could move a row to a branch that predicts anything.
+            if len(work.directions) and work.directions[column]:
+                continue
             node_items = items[node["start"] : known_end(items, node)]
+            if not varies(node_items):
+                continue
             one = node["first_weight"]
             other = node["second_weight"]
             for position in range(node["end"] - 1, node["start"] + len(node_items) - 1, -1):
@@ -202,9 +199,10 @@ def _scan(scan: Scan, nodes: RecordArray, pull: FloatArray, first: int, end: int
                 )
             else:
                 _best_cut(node, node_items, pull, one, other, candidate)
+    return GO_ON
 
 
-@unchecked_kernel
+@helper
 def _room_needed(scan: Scan, nodes: RecordArray, tables: TreeArrays, most: int) -> tuple[int, int]:
     """Upper bounds on the conditions and category codes that `_keep_best` will write.
 
@@ -221,23 +219,19 @@ def _room_needed(scan: Scan, nodes: RecordArray, tables: TreeArrays, most: int) 
     return n_conditions, n_codes
 
 
-@unchecked_kernel
-def _keep_best(
-    scan: Scan,
-    nodes: RecordArray,
-    rows: IndexArray,
-    X: FloatArray,
-    bins: Bins,
-    tables: TreeArrays,
-    most: int,
-    count: int,
-) -> int:
+@step(make_room=enlarge_tree)
+def _keep_best(work: Work, part: int, n_parts: int) -> int:
     """Chain up to `most` surrogates behind each binary split, the best first.
 
     Reads the candidates that `_scan` left, and resets the score of each one that it takes.
-    Writes conditions into `tables` from index `count` on, and returns the new count.
-    Requires `tables` to have the room that `_room_needed` counts.
+    Writes new conditions into the tree.
     """
+    parameters, scan, nodes, samples = this_level(work)
+    tables, most, count = work.tree, parameters.max_surrogates, work.tree_counts[1]
+    n_conditions, n_codes = _room_needed(scan, nodes, tables, most)
+    if not tree_has_room(work, integer(0), n_conditions, n_codes):
+        return NEEDS_ROOM
+    rows, X, bins = samples.rows, work.X, work.bins
     _, _, routes, conditions, above = tables
     for place in range(len(nodes)):
         node, candidates = nodes[place], scan.candidates[place]
@@ -253,4 +247,5 @@ def _keep_best(
             candidates[column]["score"] = NO_SPLIT
             conditions.fallback[last] = count
             last, count = count, count + 1
-    return count
+    work.tree_counts[1] = count
+    return GO_ON

@@ -3,34 +3,27 @@
 A bin is a complex number, so that one addition serves both sums: its rows' weighted residuals, and
 as the imaginary part their weight. Weights are rounded to the last digit of a `ceiling` above their
 sum. They then add and subtract exactly, and a bin is empty just when it weighs nothing.
+
+The histogram of an ordered feature is cumulative: each bin also holds all the bins below it. That
+is the left side of a cut, so the processor can score several cuts at once.
 """
 
-from dtengine.learn.grow.find.scans.categories import CategoryScratch, best_subsets
-from dtengine.learn.grow.impurity import first_code, newton_score, record_cut, reset_candidate
-from dtengine.learn.grow.records import (
-    MISSING_BIN,
-    SAMPLE_BITS,
-    Bins,
-    Record,
-    Samples,
-    Scan,
-    SplitParameters,
-)
-from dtengine.model.conditions import NONE
-from dtengine.runtime.compiled import (
-    Array,
-    FloatArray,
-    IndexArray,
-    RecordArray,
-    helper,
-    integer,
-    loop_helper,
-    unchecked_kernel,
-)
+import numpy as np
 
-ABREAST = 4  # columns
-# A little more than the bins need. With 256, the features' low bins would compete for cache lines.
-HISTOGRAM_LENGTH = MISSING_BIN + 13
+from dtengine.learn.grow.find.scans.categories import (
+    CategoryScratch,
+    best_subsets,
+    category_scratch,
+)
+from dtengine.learn.grow.impurity import first_code, newton_score, record_cut, reset_candidate
+from dtengine.learn.grow.records import MISSING_BIN, SAMPLE_BITS, Record, Samples, SplitParameters
+from dtengine.learn.grow.work import BY_FEATURES, Work, features_of_part, this_level
+from dtengine.model.conditions import NONE
+from dtengine.runtime.compiled import Array, FloatArray, IndexArray, helper, loop_helper
+from dtengine.runtime.machine import add_complex
+from dtengine.runtime.steps import GO_ON, step
+
+ABREAST = 6  # features
 LAST_DIGIT = 2.0**-52
 
 
@@ -58,96 +51,122 @@ def _count(
         amounts = complex(residuals[sample] * weight, rounded)
         for column in range(ABREAST):
             if column < len(codes):
-                histograms[column, codes[column, row]] += amounts
+                add_complex(histograms[column], codes[column, row], amounts)
 
 
 @helper
+def _accumulate(histogram: Array) -> None:
+    total = 0j
+    for code in range(len(histogram)):
+        total += histogram[code]
+        histogram[code] = total
+
+
+@loop_helper
 def _subtract(whole: Array, part: Array, n_bins: int, rest: Array) -> None:
     rest[MISSING_BIN] = whole[MISSING_BIN] - part[MISSING_BIN]
     for code in range(n_bins):
         rest[code] = whole[code] - part[code]
 
 
-@helper
-def _list_filled(histogram: Array, n_bins: int, listed: IndexArray) -> int:
-    """List the bins that have rows, and return their number. A branch would be mispredicted."""
-    count = 0
-    for code in range(n_bins):
-        listed[count & SAMPLE_BITS] = code
-        count += int(histogram[code].imag > 0)
-    return count
-
-
-@helper
-def _weight_of(histogram: Array, filled: IndexArray) -> float:
-    weight = histogram[MISSING_BIN].imag
-    for code in filled:
-        weight += histogram[code].imag
-    return weight
-
-
 @loop_helper
+def _score_cuts(
+    parameters: SplitParameters,
+    cumulative: Array,
+    also_left: complex,
+    total: float,
+    weight: float,
+    scores: FloatArray,
+) -> float:
+    """Write the score of the cut after each bin, -1 if it is not allowed. Returns the highest."""
+    known = cumulative[len(cumulative) - 1].imag
+    highest = np.int64(-1)  # a float's bits, since the compiler takes only integers' maxima in bulk
+    for code in range(len(cumulative)):
+        below = cumulative[code]
+        left = below + also_left
+        score = newton_score(parameters, left.real, left.imag, total, weight, -1.0)
+        scores[code] = score = score if 0 < below.imag < known else -1.0
+        highest = max(highest, np.float64(score).view(np.int64))
+    return np.int64(highest).view(np.float64) if highest >= 0 else -1.0
+
+
+@helper
+def _first_reaching(scores: FloatArray, enough: float) -> int:
+    first = len(scores)
+    for code in range(len(scores)):  # to the end, so that several are compared at once
+        first = min(first, code if scores[code] >= enough else len(scores))
+    return first
+
+
+@helper
+def _is_filled(cumulative: Array, code: int) -> bool:
+    return cumulative[code].imag > (cumulative[code - 1].imag if code else 0.0)
+
+
+@helper
 def _best_cut(
     parameters: SplitParameters,
     node: Record,
-    weight: float,
-    histogram: Array,
-    filled: IndexArray,
+    cumulative: Array,
+    missing: complex,
+    scores: FloatArray,
     candidate: Record,
     trace: FloatArray,
 ) -> None:
     """As `scan_cuts_by_gradient` does, with a bin in place of a sample."""
-    total, missing, margin = node["total"], histogram[MISSING_BIN], node["tolerance"] * weight
-    before = total * total / (weight + parameters.ridge)
-    best, bar, cut, is_traced = 0.0, -1.0, NONE, len(trace) > 0
+    total, weight = node["total"], cumulative[len(cumulative) - 1].imag + missing.imag
+    before, margin = total * total / (weight + parameters.ridge), node["tolerance"] * weight
+    bar = -1.0
     for missing_go_left in range(1 + int(missing.imag > 0)):
-        left = missing if missing_go_left else 0j
-        for position in range(len(filled) - 1):
-            code = filled[position]
-            left += histogram[code]
-            after = newton_score(
-                parameters, left.real, left.imag, total, weight, -1.0 if is_traced else bar
-            )
-            if is_traced and after >= 0 and not trace[code] > after - before:
-                trace[code] = after - before
-            if after > bar:
-                best, bar, cut = after, after + margin, position
-    if cut != NONE:
-        record_cut(candidate, best - before, integer(filled[cut]), integer(filled[cut + 1]))
+        also_left = missing if missing_go_left else 0j
+        highest = _score_cuts(parameters, cumulative, also_left, total, weight, scores)
+        for code in range(len(scores) if len(trace) else 0):
+            gain = scores[code] - before
+            if scores[code] >= 0 and _is_filled(cumulative, code) and not trace[code] > gain:
+                trace[code] = gain
+        if highest > bar:
+            below = _first_reaching(scores, highest - margin if highest > margin else 0.0)
+            best, above = scores[below], below + 1
+            while not _is_filled(cumulative, below):
+                below -= 1
+            while not _is_filled(cumulative, above):
+                above += 1
+            record_cut(candidate, best - before, below, above)
+            bar = best + margin
 
 
 @helper
-def _tabulate(histogram: Array, filled: IndexArray, scratch: CategoryScratch) -> float:
-    """As `categories.tabulate` does, where each bin is a category. Returns their weight."""
-    known = 0j
-    for position in range(len(filled)):
-        sums = histogram[filled[position]]
-        scratch.sums[position, 0] = sums.real
-        scratch.weight[position] = scratch.size[position] = sums.imag
-        known += sums
+def _tabulate(
+    histogram: Array, categories: FloatArray, codes: IndexArray, scratch: CategoryScratch
+) -> tuple[int, float]:
+    """As `categories.tabulate` does, where each bin is one of the `categories`.
+
+    Lists those that the node has in `codes`, and returns their number and their weight.
+    """
+    count, known = 0, 0j
+    for code in range(len(histogram)):
+        sums = histogram[code]
+        if sums.imag > 0:
+            codes[count], scratch.sums[count, 0] = int(categories[code]), sums.real
+            scratch.weight[count] = scratch.size[count] = sums.imag
+            count, known = count + 1, known + sums
     scratch.known[0] = known.real
-    return known.imag
+    return count, known.imag
 
 
 @helper
-def _fill_histograms(
-    bins: Bins,
-    first: int,
-    end: int,
-    samples: Samples,
-    nodes: RecordArray,
-    place: int,
-    ceiling: float,
-    parents: Array,
-    histograms: Array,
-) -> int:
+def _fill_histograms(work: Work, first: int, end: int, place: int) -> int:
     """Fill one node's histograms for the features from `first` to `end`, and return their index.
 
     Of two siblings only the smaller is counted, and the other is their parent minus that one. So
-    both are filled when the first is reached.
+    both are filled when the first is reached. If there is no room for every node's histograms, the
+    nodes use the first place in turn.
     """
-    node, are_kept = nodes[place], len(histograms) == len(nodes)
-    sibling = node["sibling"] if are_kept and len(parents) else NONE
+    _, scan, nodes, samples = this_level(work)
+    state, node, bins = work.state[0], nodes[place], work.bins
+    histograms, parents = work.histograms[state["turn"]], work.histograms[1 - state["turn"]]
+    are_kept = len(nodes) <= len(histograms)
+    sibling = node["sibling"] if are_kept and state["has_parents"] else NONE
     if NONE < sibling < place:
         return place
     smaller = place
@@ -155,60 +174,46 @@ def _fill_histograms(
         smaller = sibling
     part = histograms[smaller if are_kept else 0]
     codes, n_bins = bins.codes[first:end], bins.n_bins[first:end]
-    _count(codes, n_bins, samples, nodes[smaller], ceiling, part[first:end])
-    if sibling != NONE:
-        whole, rest = parents[node["parent"]], histograms[place + sibling - smaller]
-        for column in range(first, end):
+    _count(codes, n_bins, samples, nodes[smaller], state["ceiling"], part[first:end])
+    for column in range(first, end):
+        if scan.columns[column]["is_ordered"]:
+            _accumulate(part[column][: bins.n_bins[column]])
+        if sibling != NONE:
+            whole, rest = parents[node["parent"]], histograms[place + sibling - smaller]
             _subtract(whole[column], part[column], bins.n_bins[column], rest[column])
     return place if are_kept else 0
 
 
-@unchecked_kernel
-def scan_bins(
-    parameters: SplitParameters,
-    scan: Scan,
-    nodes: RecordArray,
-    samples: Samples,
-    first: int,
-    end: int,
-    bins: Bins,
-    ceiling: float,
-    parents: Array,
-    histograms: Array,
-    listed: IndexArray,
-    scratch: CategoryScratch,
-) -> None:
-    """Find each binned feature's best split by XGBoost's gain, in every node.
+@step(BY_FEATURES)
+def scan_bins(work: Work, part: int, n_parts: int) -> int:
+    """Find the best split of each of the part's binned features by XGBoost's gain, in every node.
 
-    Reads `samples`, `bins` and `parents`, the last level's histograms, which may be empty.
-    Writes the candidates with their categories, `scan.traces` if it is not empty, and `histograms`.
-    Requires `histograms` to be nodes × features × bins, or to have one node's room, which the nodes
-    then use in turn. `ceiling` must be a power of two above the total weight. `listed` needs room
-    for a feature's bins, and `scratch` for its categories.
+    Reads the samples, the bins and the last level's histograms.
+    Writes the candidates with their categories, `scan.traces` if it is not empty, and histograms.
     """
+    parameters, scan, nodes, _ = this_level(work)
+    first, end = features_of_part(work, part, n_parts)
+    bins, histograms = work.bins, work.histograms[work.state[0]["turn"]]
+    scratch, scores = category_scratch(work, part), work.scratch.by_bin[part]
     for start in range(first, end, ABREAST):
         stop = start + ABREAST if start + ABREAST < end else end
         for place in range(len(nodes)):
-            node, weight = nodes[place], 0.0  # the weight as rounded
-            index = _fill_histograms(
-                bins, start, stop, samples, nodes, place, ceiling, parents, histograms
-            )
+            node, index = nodes[place], _fill_histograms(work, start, stop, place)
             for column in range(start, stop):
-                feature, histogram = scan.columns[column], histograms[index, column]
+                feature, n_bins = scan.columns[column], bins.n_bins[column]
                 if feature["slot"] != NONE:
                     continue
                 candidate = reset_candidate(scan.candidates[place, column])
-                filled = listed[: _list_filled(histogram, bins.n_bins[column], listed)]
-                if len(filled) < 2:
-                    continue
-                if not feature["n_categories"]:
-                    weight = weight or _weight_of(histogram, filled)
-                    trace = scan.traces[column]
-                    _best_cut(parameters, node, weight, histogram, filled, candidate, trace)
-                    continue
-                offset, candidate["count"] = first_code(feature, node, place), len(filled)
-                for position in range(len(filled)):
-                    scan.codes[offset + position] = int(bins.low[column, filled[position]])
-                known = _tabulate(histogram, filled, scratch)
-                sides = scan.sides[offset : offset + len(filled)]
-                best_subsets(parameters, node, sides, known, known, scratch, candidate)
+                histogram = histograms[index, column][:n_bins]
+                if feature["n_categories"]:
+                    at = first_code(feature, node, place)
+                    count, known = _tabulate(histogram, bins.low[column], scan.codes[at:], scratch)
+                    if count > 1:
+                        candidate["count"], sides = count, scan.sides[at : at + count]
+                        best_subsets(parameters, node, sides, known, known, scratch, candidate)
+                elif n_bins > 1:
+                    missing, trace = histograms[index, column, MISSING_BIN], scan.traces[column]
+                    _best_cut(
+                        parameters, node, histogram, missing, scores[:n_bins], candidate, trace
+                    )
+    return GO_ON

@@ -9,6 +9,7 @@ import numpy as np
 
 from dtengine.learn.grow.impurity import (
     by_class,
+    class_scratch,
     first_code,
     is_scanned,
     least_side,
@@ -28,16 +29,21 @@ from dtengine.learn.grow.records import (
     Scan,
     SplitParameters,
 )
+from dtengine.learn.grow.work import (
+    BY_FEATURES,
+    Work,
+    features_of_part,
+    this_level,
+)
 from dtengine.learn.settings import SIZE_SLACK
 from dtengine.model.conditions import MULTIWAY, NONE, SUBSET
 from dtengine.runtime.compiled import (
     FloatArray,
     IndexArray,
-    RecordArray,
     helper,
     integer,
-    unchecked_kernel,
 )
+from dtengine.runtime.steps import GO_ON, step
 
 # With three or more classes, every subset is tried for up to `SplitParameters.max_exhaustive`
 # categories. With more, the categories are ordered by the proportion of each of the largest
@@ -62,6 +68,15 @@ class CategoryScratch(NamedTuple):
         weight, size, key = np.empty((3, count))
         order = np.empty(count, np.int64)
         return cls(np.empty((count, width)), weight, size, key, order, *by_class(width))
+
+
+@helper
+def category_scratch(work: Work, part: int) -> CategoryScratch:
+    """A part's room for the most categories that a feature has, and for one more."""
+    scratch = work.scratch
+    rows, (known, left) = scratch.by_category[part], class_scratch(work, part)
+    sums, order = scratch.sums[part], scratch.order[part]
+    return CategoryScratch(sums, rows[0], rows[1], rows[2], order, known, left)
 
 
 @helper
@@ -136,22 +151,16 @@ def _multiway(
         candidate["split_info"] = split_info
 
 
-@unchecked_kernel
-def scan_multiway(
-    parameters: SplitParameters,
-    scan: Scan,
-    nodes: RecordArray,
-    samples: Samples,
-    first: int,
-    end: int,
-    scratch: CategoryScratch,
-) -> None:
+@step(BY_FEATURES)
+def scan_multiway(work: Work, part: int, n_parts: int) -> int:
     """Score a split with a branch for each category, if at least two branches are large enough.
 
-    Reads `scan.items` and `samples`, for the categorical features from `first` to `end`.
+    Reads `scan.items` and `samples`, for the part's categorical features.
     Writes their candidates, and lists each node's categories in `scan.codes`.
-    Requires `Level.make_room` to have run, and room in `scratch` for the most categories.
     """
+    parameters, scan, nodes, samples = this_level(work)
+    first, end = features_of_part(work, part, n_parts)
+    scratch = category_scratch(work, part)
     for place in range(len(nodes)):
         for column in range(first, end):
             if is_scanned(scan, place, column, True):
@@ -161,6 +170,7 @@ def scan_multiway(
                 )
                 if count > 1:
                     _multiway(parameters, node, count, weight, scratch, candidate)
+    return GO_ON
 
 
 @helper
@@ -296,25 +306,20 @@ def best_subsets(
         gain *= whole
     candidate["score"] = gain if gain > 0 else 0.0
     candidate["kind"] = SUBSET
-    candidate["split_info"] = two_way_info(best_weight, weight, whole)
+    if parameters.by_ratio or parameters.guarded:
+        candidate["split_info"] = two_way_info(best_weight, weight, whole)
 
 
-@unchecked_kernel
-def scan_subsets(
-    parameters: SplitParameters,
-    scan: Scan,
-    nodes: RecordArray,
-    samples: Samples,
-    first: int,
-    end: int,
-    scratch: CategoryScratch,
-) -> None:
+@step(BY_FEATURES)
+def scan_subsets(work: Work, part: int, n_parts: int) -> int:
     """Find the best split into two groups of categories. Side 0 holds the first category.
 
-    Reads `scan.items` and `samples`, for the categorical features from `first` to `end`.
+    Reads `scan.items` and `samples`, for the part's categorical features.
     Writes their candidates, with the categories in `scan.codes` and their groups in `scan.sides`.
-    Requires `Level.make_room` to have run, and room in `scratch` for the most categories.
     """
+    parameters, scan, nodes, samples = this_level(work)
+    first, end = features_of_part(work, part, n_parts)
+    scratch = category_scratch(work, part)
     for place in range(len(nodes)):
         for column in range(first, end):
             if is_scanned(scan, place, column, True) and scan.columns[column]["slot"] != NONE:
@@ -325,3 +330,4 @@ def scan_subsets(
                 if count > 1:
                     sides = scan.sides[first_code(scan.columns[column], node, place) :][:count]
                     best_subsets(parameters, node, sides, weight, size, scratch, candidate)
+    return GO_ON

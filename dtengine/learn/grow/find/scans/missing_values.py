@@ -10,7 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtengine.learn.grow.find.scans.categories import CategoryScratch, best_subsets, tabulate
+from dtengine.learn.grow.find.scans.categories import (
+    CategoryScratch,
+    best_subsets,
+    category_scratch,
+    tabulate,
+)
 from dtengine.learn.grow.find.scans.thresholds import known_end
 from dtengine.learn.grow.impurity import (
     first_code,
@@ -26,18 +31,22 @@ from dtengine.learn.grow.records import (
     SAMPLE_BITS,
     Record,
     Samples,
-    Scan,
     SplitParameters,
+)
+from dtengine.learn.grow.work import (
+    BY_FEATURES,
+    Work,
+    features_of_part,
+    this_level,
 )
 from dtengine.model.conditions import INTERVALS
 from dtengine.runtime.compiled import (
     FloatArray,
     IndexArray,
-    RecordArray,
     helper,
     loop_helper,
-    unchecked_kernel,
 )
+from dtengine.runtime.steps import GO_ON, step
 
 
 class MissingScratch(NamedTuple):
@@ -49,11 +58,12 @@ class MissingScratch(NamedTuple):
     sides: IndexArray  # of the categories, and then of the missing values
     categories: CategoryScratch
 
-    @classmethod
-    def of(cls, n_categories: int, width: int) -> "MissingScratch":
-        whole, missing, left = np.empty((3, width))
-        room = n_categories + 1
-        return cls(whole, missing, left, np.empty(room, np.int8), CategoryScratch.of(room, width))
+
+@helper
+def _missing_scratch(work: Work, part: int) -> MissingScratch:
+    categories, rows = category_scratch(work, part), work.scratch.by_class[part]
+    width, sides = len(categories.known), work.scratch.sides[part]
+    return MissingScratch(rows[2][:width], rows[3][:width], rows[4][:width], sides, categories)
 
 
 @helper
@@ -180,22 +190,16 @@ def _missing_alone(
     candidate["discount"] = 0.0
 
 
-@unchecked_kernel
-def scan_with_missing(
-    parameters: SplitParameters,
-    scan: Scan,
-    nodes: RecordArray,
-    samples: Samples,
-    first: int,
-    end: int,
-    scratch: MissingScratch,
-) -> None:
-    """Score the features from `first` to `end` again, where only some of a node's rows have them.
+@step(BY_FEATURES)
+def scan_with_missing(work: Work, part: int, n_parts: int) -> int:
+    """Score the part's features again, where only some of a node's rows have them.
 
     Reads `scan.items`, `samples`, and `discount` in the candidates.
     Writes over those candidates, their traces, `scan.codes` and `scan.sides`.
-    Requires `Level.make_room` to have run, and room in `scratch` for the most categories.
     """
+    parameters, scan, nodes, samples = this_level(work)
+    first, end = features_of_part(work, part, n_parts)
+    scratch = _missing_scratch(work, part)
     for place in range(len(nodes)):
         node = nodes[place]
         for column in range(first, end):
@@ -223,3 +227,4 @@ def scan_with_missing(
                     parameters, node, known, samples, weight, size, scratch, candidate, trace
                 )
             _missing_alone(parameters, node, weight, size, scratch, candidate)
+    return GO_ON

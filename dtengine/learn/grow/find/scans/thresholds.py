@@ -1,6 +1,6 @@
 """Finds the best threshold of a numeric or ordered feature, in one pass over its sorted items.
 
-There is a kernel for each kind of criterion, and `find.search` chooses among them. A `trace` that
+There is a step for each kind of criterion, and `find.search` chooses among them. A `trace` that
 is not empty receives the gain of the cut after each item, for the charts that explain a split.
 """
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from dtengine.learn.grow.impurity import (
     LOG2,
+    class_scratch,
     is_scanned,
     least_side,
     newton_score,
@@ -24,19 +25,23 @@ from dtengine.learn.grow.records import (
     SAMPLE_BITS,
     Record,
     Samples,
-    Scan,
     SplitParameters,
+)
+from dtengine.learn.grow.work import (
+    BY_FEATURES,
+    Work,
+    features_of_part,
+    this_level,
 )
 from dtengine.learn.settings import SIZE_SLACK
 from dtengine.runtime.compiled import (
     FloatArray,
     IndexArray,
-    RecordArray,
     helper,
     integer,
     loop_helper,
-    unchecked_kernel,
 )
+from dtengine.runtime.steps import GO_ON, step
 
 # Past this, each side's sum over the classes is kept up to date, not added up for each cut.
 MANY_CLASSES = 8
@@ -152,24 +157,18 @@ def _by_mean(
         )
 
 
-@unchecked_kernel
-def scan_cuts_by_mean(
-    parameters: SplitParameters,
-    scan: Scan,
-    nodes: RecordArray,
-    samples: Samples,
-    first: int,
-    end: int,
-    is_plain: bool,
-) -> None:
+@step(BY_FEATURES)
+def scan_cuts_by_mean(work: Work, part: int, n_parts: int) -> int:
     """Find the best thresholds by squared error, or by Gini for two classes.
 
     The Gini impurity of two classes is twice the variance of a 0/1 target, so one loop serves both.
 
-    Reads `scan.items` and `samples`, for the ordered features from `first` to `end`.
+    Reads `scan.items` and `samples`, for the part's ordered features.
     Writes their candidates, and `scan.traces` if it is not empty.
-    Requires every weight and size to be 1 if `is_plain`.
     """
+    parameters, scan, nodes, samples = this_level(work)
+    first, end = features_of_part(work, part, n_parts)
+    is_plain = work.state[0]["is_plain"]
     for place in range(len(nodes)):
         for column in range(first, end):
             if is_scanned(scan, place, column, False):
@@ -179,6 +178,7 @@ def scan_cuts_by_mean(
                 trace = scan.traces[column]
                 if varies(node_items):
                     _by_mean(parameters, node, node_items, samples, is_plain, candidate, trace)
+    return GO_ON
 
 
 @helper
@@ -217,21 +217,16 @@ def _by_gradient(
                 )
 
 
-@unchecked_kernel
-def scan_cuts_by_gradient(
-    parameters: SplitParameters,
-    scan: Scan,
-    nodes: RecordArray,
-    samples: Samples,
-    first: int,
-    end: int,
-) -> None:
+@step(BY_FEATURES)
+def scan_cuts_by_gradient(work: Work, part: int, n_parts: int) -> int:
     """Find the best thresholds by XGBoost's gain, with the missing values tried on each side.
 
-    Reads `scan.items` and `samples`, for the ordered features from `first` to `end`.
+    Reads `scan.items` and `samples`, for the part's ordered features.
     Writes their candidates, and `scan.traces` if it is not empty.
     Requires the samples' weights to be the hessians.
     """
+    parameters, scan, nodes, samples = this_level(work)
+    first, end = features_of_part(work, part, n_parts)
     for place in range(len(nodes)):
         for column in range(first, end):
             if is_scanned(scan, place, column, False):
@@ -242,6 +237,7 @@ def scan_cuts_by_gradient(
                 if varies(node_items):
                     missing = scan.items[column, node["start"] + len(node_items) : node["end"]]
                     _by_gradient(parameters, node, node_items, missing, samples, candidate, trace)
+    return GO_ON
 
 
 @loop_helper
@@ -354,28 +350,18 @@ def _by_class(
             candidate["split_info"] = two_way_info(cut_weight, weight, whole)
 
 
-@unchecked_kernel
-def scan_cuts_by_class(
-    parameters: SplitParameters,
-    scan: Scan,
-    nodes: RecordArray,
-    samples: Samples,
-    first: int,
-    end: int,
-    is_plain: bool,
-    stats: FloatArray,
-    known: FloatArray,
-    left: FloatArray,
-    logs: FloatArray,
-) -> None:
+@step(BY_FEATURES)
+def scan_cuts_by_class(work: Work, part: int, n_parts: int) -> int:
     """Find the best thresholds by entropy, χ², error, or Gini for any number of classes.
 
-    Reads `scan.items`, `samples` and the nodes' `stats`, for the ordered features from `first` to
-    `end`.
+    Reads `scan.items`, `samples` and the nodes' statistics, for the part's ordered features.
     Writes their candidates, and `scan.traces` if it is not empty.
-    Requires `known` and `left`, which are scratch space, to have a place for each class. `logs` is
-    empty, or for entropy with `is_plain` holds n·log₂(n) for every count n.
     """
+    parameters, scan, nodes, samples = this_level(work)
+    first, end = features_of_part(work, part, n_parts)
+    is_plain, stats = work.state[0]["is_plain"], work.tree.stats
+    logs = work.logs[: len(work.logs) if is_plain else 0]
+    known, left = class_scratch(work, part)
     for place in range(len(nodes)):
         for column in range(first, end):
             if is_scanned(scan, place, column, False):
@@ -397,3 +383,4 @@ def scan_cuts_by_class(
                         candidate,
                         trace,
                     )
+    return GO_ON
