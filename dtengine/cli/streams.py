@@ -1,11 +1,14 @@
 """Prepares the standard streams, so that no output is lost or garbled without an error."""
 
+import errno
 import io
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from typing import Any
+
+from dtengine.runtime.language import _
 
 BUFFER_BYTES = 2**20  # room for any help text, since argparse ignores a failure to write one
 
@@ -26,11 +29,16 @@ def whole_output() -> Iterator[None]:
     # closed stdout comes a file that cannot be written, as a command may have nothing to print.
     descriptor = os.dup(sys.stdout.fileno()) if sys.stdout else os.open(os.devnull, os.O_RDONLY)
     # UTF-8, since a pipe on Windows has no ≤ otherwise.
-    with (
-        os.fdopen(descriptor, "w", BUFFER_BYTES, encoding="utf-8") as output,
-        redirect_stdout(output),
-    ):
-        yield
+    try:
+        with (
+            os.fdopen(descriptor, "w", BUFFER_BYTES, encoding="utf-8") as output,
+            redirect_stdout(output),
+        ):
+            yield
+    except OSError as problem:
+        if sys.stdout is None and problem.errno == errno.EBADF:
+            raise OSError(_("Standard output is closed, so the result was not printed.")) from None
+        raise
 
 
 def write_messages_in_utf8() -> None:
