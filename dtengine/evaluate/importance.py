@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dtengine.evaluate.card_importance import spread_by_feature
 from dtengine.evaluate.changed_paths import ChangedPaths, has_room, restarts_for
 from dtengine.model.conditions import OBLIQUE
 from dtengine.model.criteria import CRITERIA
@@ -18,6 +19,7 @@ from dtengine.model.ensemble import Ensemble
 from dtengine.model.models import Model, columns_read
 from dtengine.model.prediction import ESTIMATES_AT_ONCE
 from dtengine.model.rule_set import RuleSet
+from dtengine.model.scorecard import Scorecard
 from dtengine.model.targets import Classes, Target
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array
@@ -29,12 +31,14 @@ CELLS_IN_CACHE = 250_000  # every tree of an ensemble reads the same block of ro
 
 
 def column_importance(model: Model, criterion: str) -> Array:
-    """Each feature's proportion of the total decrease in impurity, or of the rules' support."""
-    totals = np.zeros(len(model.columns))
+    """Each feature's proportion of the decrease in impurity, the rules' support or the points."""
+    totals: Array = np.zeros(len(model.columns))
     if isinstance(model, RuleSet):
         for rule in model.rules:
             for node in rule.conditions:
                 totals[model.tree.columns_of(model.tree.parent[node])] += rule.support
+    elif isinstance(model, Scorecard):
+        totals = spread_by_feature(model)
     else:
         totals = sum((_impurity_decrease(tree, criterion) for tree in model.trees), totals)
     return totals / (totals.sum() or 1)

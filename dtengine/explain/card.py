@@ -5,11 +5,13 @@ The text contains names from the user's table, so whoever embeds it must escape 
 
 import numpy as np
 
-from dtengine.model.scorecard import Scorecard, points_text
+from dtengine.model.models import Model
+from dtengine.model.scorecard import POINTS_TO_DOUBLE, Scorecard, points_text
 from dtengine.model.targets import Classes
-from dtengine.model.wording import percent, quoted
+from dtengine.model.terms import Condition
+from dtengine.model.wording import listing, percent, quoted
 from dtengine.runtime.compiled import Array, FloatArray, IndexArray
-from dtengine.runtime.language import _
+from dtengine.runtime.language import N_, _, ngettext
 from dtengine.runtime.progress import checkpoint
 
 MAX_LISTED = 20  # categories in a line
@@ -41,6 +43,8 @@ def total_sentence(card: Scorecard, X: FloatArray, prediction: float) -> str:
     total = points_text(card.total_points(X)[0, output], is_signed=False)
     if not isinstance(card.target, Classes):
         return _("The total is {total}, which is the prediction.", total=total)
+    if card.link == "logistic" and card.target.stated_cutoff:
+        return _("The total is {total}.", total=total)  # the cut-off's sentence has the probability
     label = 1 if card.link == "logistic" else output
     share, name = percent(card.estimate(X)[0, label]), quoted(card.target.names[label])
     facts = {"total": total, "name": name, "share": share}
@@ -50,6 +54,36 @@ def total_sentence(card: Scorecard, X: FloatArray, prediction: float) -> str:
         "The total for {name} is {total}. Beside the other classes' totals, that is a probability "
         "of {share}.",
         **facts,
+    )
+
+
+def cutoff_in_points(model: Model) -> str:
+    """For a scorecard of two classes with a cut-off, the total at which the class changes."""
+    target = model.target
+    if not (isinstance(model, Scorecard) and isinstance(target, Classes) and target.width == 2):
+        return ""
+    if not (cutoff := target.stated_cutoff) or not 0 < cutoff.probability < 1:
+        return ""
+    total = POINTS_TO_DOUBLE * np.log2(cutoff.probability / (1 - cutoff.probability))
+    if cutoff.label:
+        sentence = N_("On the card, that is a total above about {total}.")
+    else:  # the points speak for the other class
+        sentence, total = N_("On the card, that is a total below about {total}."), -total
+    return _(sentence, total=points_text(round(total, 1), is_signed=False))
+
+
+def about_missing_values(card: Scorecard, X: FloatArray) -> str:
+    """A caution for an encoded row that lacks features that have no line for being missing."""
+    parts = [part for line in card.lines for part in line.term.parts]
+    foreseen = {p.column for p in parts if isinstance(p, Condition) and p.relation == "missing"}
+    lacking = sorted({p.column for p in parts if np.isnan(X[0, p.column])} - foreseen)
+    if not lacking:
+        return ""
+    return ngettext(
+        "{names} is missing, so it gives no points. A typical value might give many.",
+        "{names} are missing, so they give no points. Typical values might give many.",
+        len(lacking),
+        names=listing([card.columns[at].name for at in lacking], 4),
     )
 
 

@@ -110,7 +110,7 @@ class RuleSet:
 
     def undecided(self, X: FloatArray) -> IndexArray:
         """The indexes of the rows that meet no rule, but might if no value were missing."""
-        return self._undecided(X, self.met(X).any(axis=0))
+        return self._undecided(X, np.asarray(self.met(X).any(axis=0)))
 
     def _undecided(self, X: FloatArray, has_votes: BoolArray) -> IndexArray:
         rows = np.flatnonzero(~has_votes)

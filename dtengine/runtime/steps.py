@@ -139,7 +139,9 @@ class Plan:
         if len(team.mailboxes) > 1:
             team.gather(max(work.n_parts.tolist()))
         plan = self._addresses, self._divisions, self._position, self._loop_start
-        self._position, result = _runner(type(work))(work, (*plan, team.mailboxes, team.yield_core))
+        self._position, result = _runner(work.__class__)(
+            work, (*plan, team.mailboxes, team.yield_core)
+        )
         return result
 
 

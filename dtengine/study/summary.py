@@ -13,9 +13,10 @@ from dtengine.study.study import Study
 def describe_settings(study: Study, fit: Fit) -> list[tuple[str, str]]:
     problem, holdout, config = study.problem, study.holdout, fit.config
     costs = [f"{mistake_text(*pair)}: {exact(cost)}" for *pair, cost in problem.costs]
+    is_pruned = "pruning" in config.family.views or method_of(config.pruning) != "none"
     values = [
         *((each, getattr(holdout, name), holdout) for name, each in HOLDOUT_SETTINGS.items()),
-        (METHOD, method_of(config.pruning), config),
+        *([(METHOD, method_of(config.pruning), config)] if is_pruned else []),
         *((each, config.value(name), config) for name, each in config.settings.items()),
     ]
     words = {

@@ -31,6 +31,7 @@ from dtengine.export.deck.tree import draw_tree
 from dtengine.export.documents.gains_summary import GainsSummary, lift_text, share_text
 from dtengine.export.documents.grids import grid_of, segment_grid
 from dtengine.export.documents.report_data import N_TOP_SEGMENTS, NAME_EMS, ReportData
+from dtengine.model.ensemble import Ensemble
 from dtengine.model.nodes import Node
 from dtengine.model.rule_set import RuleSet
 from dtengine.model.scorecard import Scorecard
@@ -228,8 +229,8 @@ def _gains(deck: Deck, report_data: ReportData, summary: GainsSummary) -> None:
     side = Box(BODY.left + 548, BODY.top + 8, BODY.width - 548, 250)
     slide.table(side, grid_of(top_half)._replace(words=[0]), 14)
     if text := report_data.cutoff_text:
-        below = side._replace(top=side.top + 268, height=100)
-        slide.text(below, [TextLine(fitted(text, 14, side.width, 5))])
+        below = side._replace(top=side.top + 268, height=116)
+        slide.text(below, [TextLine(fitted(text, 13, side.width, 7), 13)])
 
 
 def _caveats(deck: Deck, report_data: ReportData) -> None:
@@ -241,9 +242,10 @@ def _caveats(deck: Deck, report_data: ReportData) -> None:
     height = 44 + 30 * len(scores.rows)
     slide.table(BODY._replace(width=700, height=height), scores, 14)
     below = BODY._replace(top=BODY.top + height + 24, height=BODY.height - height - 24)
-    notes = [
-        *filter(None, [report_data.summary, *report_data.notes, report_data.disclosure.warning])
-    ]
+    model = report_data.fit.model
+    shows_leaves = isinstance(model, Scorecard) or not isinstance(model, Ensemble)
+    warning = report_data.disclosure.warning if shows_leaves else ""
+    notes = [*filter(None, [report_data.summary, *report_data.notes, warning])]
     slide.text(below, _filling(notes, below.width - 18, below.height, 18, has_bullet=True))
     settings = describe_settings(report_data.study, report_data.fit)
     slide.speaker_notes(notes + [_("{setting}: {value}", setting=a, value=b) for a, b in settings])

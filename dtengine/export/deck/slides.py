@@ -28,7 +28,7 @@ WIDTH, HEIGHT, MARGIN = 960, 540, 44
 STRONG, PALE, WHITE = colours.class_colour(0), colours.tint(colours.NEUTRAL, 0.16), "#ffffff"
 _COVER, _TITLE_ONLY = 0, 5  # layouts of python-pptx's template
 _NO_TABLE_STYLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"
-MAX_ROW_HEIGHT = 68
+MAX_ROW_HEIGHT, MAX_HEADER_SPARE = 68, 10  # where a table has more height than it needs
 
 
 class Box(NamedTuple):
@@ -201,7 +201,8 @@ class Slide:
             column.width = Pt(length)
         for number, texts in enumerate([table.header, *table.rows]):
             height, is_header = heights[number], number == 0
-            grid.rows[number].height = Pt(max(height, min(height + spare, MAX_ROW_HEIGHT)))
+            most = height + MAX_HEADER_SPARE if is_header else max(height, MAX_ROW_HEIGHT)
+            grid.rows[number].height = Pt(min(height + spare, most))
             stripe = WHITE if number % 2 else PALE
             fill, ink = (colours.INK, WHITE) if is_header else (stripe, colours.INK)
             for at, text in enumerate(texts):

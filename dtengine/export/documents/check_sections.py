@@ -19,7 +19,7 @@ from dtengine.model.tree import Tree
 from dtengine.model.wording import percent
 from dtengine.runtime.language import N_, _, count, ngettext
 
-MAX_FEATURES, MAX_SEGMENTS, MAX_FINDINGS, MAX_CHARTS = 50, 30, 12, 6
+MAX_FEATURES, MAX_SEGMENTS, MAX_FINDINGS = 50, 30, 12
 CHANGED, WORSE, LATER = N_("Changed"), N_("Worse"), N_("Later dates")
 _SOURCES = {
     "test": N_("The scores at training are from the test set, of {rows}."),
@@ -73,10 +73,10 @@ def scope_of(check: Check) -> str:
 
 
 def sections_of(check: Check) -> Iterator[Section]:
-    if check.features:
-        yield _features(check)
     if check.scores:
         yield _scores(check)
+    if check.features:
+        yield _features(check)
     yield _segments(check)
     if check.over_predictions:
         yield _spread(_("Predictions"), check.over_predictions)

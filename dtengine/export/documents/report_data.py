@@ -11,6 +11,7 @@ from dtengine.evaluate.metrics import EVALUATION_SETS, Evaluation, Metric, metri
 from dtengine.evaluate.results.importance_table import importance_table
 from dtengine.evaluate.results.table import ResultTable
 from dtengine.evaluate.segments import BELOW, FELL, UNSURE, Figures, Segments, why_no_segments
+from dtengine.explain.card import cutoff_in_points
 from dtengine.explain.decision import decision_text
 from dtengine.export.documents.blocks import TextTable
 from dtengine.export.documents.cell_format import RATES, CellFormat
@@ -299,6 +300,8 @@ class ReportData:
     @property
     def cutoff_text(self) -> str:
         text = decision_text(self.fit.model.target, lambda name: shorten(name, NAME_EMS))
+        if in_points := cutoff_in_points(self.fit.model):
+            text += " " + in_points
         if chosen := self.at_cutoff:
             shares = {"share": share_text(chosen.share), "captured": share_text(chosen.captured)}
             sentence = N_(

@@ -88,7 +88,7 @@ def add_rows(book: Any, report_data: ReportData, progress: Progress) -> Callable
 
 
 def _our_column(report_data: ReportData, name: str, values: pd.Series) -> SheetColumn:
-    if name == _("Prediction") and report_data.fit.model.target.format.unit:
+    if name == _("Prediction") and not isinstance(report_data.fit.model.target, Classes):
         numbers, form = report_data.cell_format.cells(values)
         return SheetColumn(pd.Series(numbers), form)
     return SheetColumn(values, form_for(values))

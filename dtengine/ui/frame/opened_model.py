@@ -54,12 +54,14 @@ def open_tabs(store: Store, status: Any) -> Tabs:
         markup.notices("", note)
     return {
         "tree": (_("Tree"), partial(_show_tree, store, estimator)),
-        "predict": (
-            _("Predict"),
-            partial(predict_tab.show_for, store, memo, estimator.monitor_, estimator.preset.family),
-        ),
+        "predict": (_("Predict"), partial(_show_predict, store, memo, estimator)),
         "export": (_("Export"), partial(export_tab.show_forms, store, memo, estimator)),
     }
+
+
+def _show_predict(store: Store, memo: Memo, estimator: Any) -> None:
+    monitor, family = estimator.monitor_, estimator.preset.family
+    predict_tab.show_for(store, memo, monitor, family, lambda: estimator.feature_importances_)
 
 
 def _show_tree(store: Store, estimator: Any) -> None:

@@ -25,8 +25,9 @@ from dtengine.ui.shell.state import Field, Store
 
 STYLE = f"<style>{Path(__file__).with_suffix('.css').read_text(encoding='utf-8')}</style>"
 SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
-LOGO = str(Path(__file__).with_name("logo.svg"))
-ICON = str(Path(__file__).with_name("icon.svg"))  # an emoji would load Streamlit's list of them
+LOGO = Path(__file__).with_name("logo.svg").read_text(encoding="utf-8")
+# An emoji would load Streamlit's list of them.
+ICON = Path(__file__).with_name("icon.svg").read_text(encoding="utf-8")
 KEPT_EXAMPLES = 40
 OUT_OF_MEMORY = N_("The server ran out of memory. Use a sample of the rows, or fewer columns.")
 

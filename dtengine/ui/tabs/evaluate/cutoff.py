@@ -15,6 +15,7 @@ from dtengine.draw import gain_charts
 from dtengine.draw.colours import class_colour
 from dtengine.evaluate.gains import Gains, Selection, selection_of
 from dtengine.evaluate.metrics import EVALUATION_SETS, Evaluation
+from dtengine.explain.card import cutoff_in_points
 from dtengine.export.rows.row_list import selected_rows
 from dtengine.learn.prune.stages import METHOD
 from dtengine.model import wording
@@ -234,7 +235,7 @@ def _next_budget(space: Workspace) -> str:
 def _how_it_decides(space: Workspace, gains: Gains) -> str:
     target = space.fit.model.target
     assert isinstance(target, Classes)
-    parts = [space.fit.cutoff_note]
+    parts = [space.fit.cutoff_note, cutoff_in_points(space.fit.model)]
     if not target.stated_cutoff and (least := _cutoff_for(space)) is not None:
         parts.append(
             _("These costs are equivalent to a cut-off of {least}.", least=wording.percent(least))

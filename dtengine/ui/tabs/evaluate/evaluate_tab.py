@@ -19,6 +19,8 @@ from dtengine.evaluate.metrics import (
 )
 from dtengine.evaluate.results.importance_table import importance_table
 from dtengine.model import wording
+from dtengine.model.rule_set import RuleSet
+from dtengine.model.scorecard import Scorecard
 from dtengine.model.targets import Target
 from dtengine.runtime.language import _, count
 from dtengine.ui.parts import shap_sections
@@ -157,9 +159,11 @@ def _show_importance(space: Workspace) -> list[int]:
     table = importance_table(space.fit.model, space.fit.config.growth.criterion, with_unused=True)
     if n_used := int(np.count_nonzero(table.column("importance").values)):
         markup.heading(_("Feature importance"))
-        shown, axis = (
-            table.head(min(n_used, MAX_IMPORTANCES)),
-            _("proportion of the total impurity decrease"),
-        )
+        shown = table.head(min(n_used, MAX_IMPORTANCES))
+        axis = _("proportion of the total impurity decrease")
+        if isinstance(space.fit.model, Scorecard):
+            axis = _("proportion of the spread of the points")
+        elif isinstance(space.fit.model, RuleSet):
+            axis = _("proportion of the rules' support")
         markup.chart(node_charts.importance_bars(shown, axis), "importance")
     return list(table.column("place").values)

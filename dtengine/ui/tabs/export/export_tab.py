@@ -36,7 +36,7 @@ from dtengine.runtime.progress import Progress
 from dtengine.study.footprint import bytes_for_rows
 from dtengine.study.intervals import with_intervals
 from dtengine.study.monitoring import monitor_of
-from dtengine.ui.parts import canvas, card
+from dtengine.ui.parts import canvas
 from dtengine.ui.shell import address, controls, downloads, markup, visit
 from dtengine.ui.shell.downloads import File
 from dtengine.ui.shell.sources import Source
@@ -167,12 +167,11 @@ def show_forms(
 ) -> None:
     model, index = estimator.model_, store.member_of(estimator.model_)
     disclosure = disclosure or Disclosure.of(model)
-    picture, text = st.columns(2, gap="medium")
-    with picture:
-        if isinstance(model, Scorecard):
-            markup.heading(_("The scorecard"))
-            card.show_table(model)
-        else:
+    if isinstance(model, Scorecard):  # it has no picture, and its text needs the whole width
+        text = st.container()
+    else:
+        picture, text = st.columns(2, gap="medium")
+        with picture:
             _show_picture(memo, model, index, disclosure)
     with text:
         markup.heading(_("Text and code"))

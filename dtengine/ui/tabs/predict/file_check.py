@@ -20,6 +20,7 @@ from dtengine.ui.shell.downloads import File
 from dtengine.ui.shell.state import Store
 
 FINDINGS_BESIDE_VERDICT = 3
+CHARTS_ACROSS = 3
 
 
 def show(store: Store, memo: Memo, monitor: DriftMonitor, upload: Upload, file_name: str) -> None:
@@ -47,14 +48,17 @@ def _show_evidence(check: Check, file_name: str) -> None:
         markup.note(check_sections.scope_of(check))
     for finding in check_sections.main_findings(check)[FINDINGS_BESIDE_VERDICT:]:
         markup.say(finding)
+    # One line of charts is enough, unless more features than that have changed.
+    n_changed = sum(each.has_changed for each in check.features)
+    n_charts = CHARTS_ACROSS if n_changed <= CHARTS_ACROSS else 2 * CHARTS_ACROSS
     for number, section in enumerate(check_sections.sections_of(check)):
         markup.heading(section.title)
         if section.note:
             markup.note(section.note)
         if table := section.table_beside_charts:
             markup.table(table.header, table.rows, n_labels=len(table.words))
-        charts = section.charts[: check_sections.MAX_CHARTS]
-        columns = st.columns(3, gap="medium") if charts else []
+        charts = section.charts[:n_charts]
+        columns = st.columns(CHARTS_ACROSS, gap="medium") if charts else []
         for place, (name, spread) in enumerate(charts):
             with columns[place % len(columns)]:
                 if table:

@@ -14,7 +14,8 @@ import streamlit as st
 
 from dtengine.draw import colours, node_charts
 from dtengine.evaluate.drift.monitor import DriftMonitor
-from dtengine.explain.card import total_sentence
+from dtengine.evaluate.importance import column_importance
+from dtengine.explain.card import about_missing_values, total_sentence
 from dtengine.explain.decision import why_this_class
 from dtengine.explain.row_path import explain_row, interval_text
 from dtengine.explain.shap.values import why_undefined
@@ -28,6 +29,7 @@ from dtengine.model.scorecard import Scorecard
 from dtengine.model.targets import Classes
 from dtengine.model.wording import percent
 from dtengine.runtime.budget import claim
+from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import N_, _
 from dtengine.runtime.memo import Memo
 from dtengine.study.fit import Fit
@@ -58,6 +60,7 @@ def show(space: Workspace) -> None:
         space.memo,
         monitor_of(space.study, fit, space.setup.positive),
         fit.config.family,
+        partial(column_importance, fit.model, fit.config.growth.criterion),
         space.setup.labels,
         partial(_choose_coverage, space, fit),
     )
@@ -90,6 +93,7 @@ def show_for(
     memo: Memo,
     monitor: DriftMonitor,
     family: Family,
+    find_importance: Callable[[], Array],
     labels: dict[str, str] | None = None,
     beside_modes: Callable[[], None] = lambda: None,
 ) -> None:
@@ -103,7 +107,8 @@ def show_for(
         return
     form, result = st.columns([0.3, 0.7], gap="medium")
     with form:
-        row = row_form.ask_row(store, monitor.model, labels or {})
+        importance = memo.get("order of fields", monitor.model, find_importance)
+        row = row_form.ask_row(store, monitor.model, importance, labels or {})
     with result:
         _show_prediction(store, memo, monitor, family, row)
 
@@ -126,6 +131,8 @@ def _show_prediction(
         elif isinstance(model, Scorecard):  # the table below lists its lines
             why = why_this_class(target, model.estimate(path.X)[0])
             markup.say(" ".join([total_sentence(model, path.X, path.prediction), *why]))
+            if caution := about_missing_values(model, path.X):
+                st.warning(markup.markdown(caution), icon=":material/warning:")
         else:
             markup.steps(path.reasons)
         for warning in monitor.warnings(path.X):

@@ -7,6 +7,7 @@ import streamlit as st
 
 from dtengine.model.columns import Column
 from dtengine.model.models import Model, columns_read
+from dtengine.runtime.compiled import Array
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _, ngettext
 from dtengine.tables.units import DURATION, SHARES, TIME, with_unit
@@ -16,18 +17,21 @@ from dtengine.ui.shell.state import Field, Store
 MAX_FIELDS = 60
 
 
-def ask_row(store: Store, model: Model, labels: dict[str, str]) -> dict[str, Any]:
+def ask_row(
+    store: Store, model: Model, importance: Array, labels: dict[str, str]
+) -> dict[str, Any]:
     """Ask for the feature values. Features used only in surrogate splits are added on request."""
     markup.note(
         _(
-            "Leave blank any value that you do not know. Only the features that the model uses "
-            "are listed."
+            "Leave blank any value that you do not know. The features that the model uses are "
+            "listed, the most important first."
         )
     )
-    read = [model.columns[index] for index in columns_read(model)]
-    n_asked = min(len(columns_read(model, surrogates=False)), MAX_FIELDS)
+    tested = sorted(columns_read(model, surrogates=False), key=lambda at: -importance[at])
+    read = [model.columns[at] for at in (*tested, *columns_read(model)[len(tested) :])]
+    n_asked = min(len(tested), MAX_FIELDS)
     asked, others = read[:n_asked], {column.name: column for column in read[n_asked:]}
-    with st.container(height=560 if len(asked) > 8 else "content", border=False):
+    with st.container(height=560 if len(asked) > 8 else "content", border=False, key="row_form"):
         row = {column.name: _ask(store, column, labels.get(column.name)) for column in asked}
     if others:
         label = ngettext(
