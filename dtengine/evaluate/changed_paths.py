@@ -8,8 +8,8 @@ import numpy as np
 
 from dtengine.model.conditions import NONE, OBLIQUE
 from dtengine.model.ensemble import Ensemble
-from dtengine.model.joined_trees import JoinedTrees, add_tree
-from dtengine.model.routing import LeafAssignments, by_feature, walk_row
+from dtengine.model.joined_trees import JoinedTrees, Scratch, add_tree
+from dtengine.model.routing import by_feature, walk_row
 from dtengine.model.shortcuts import take_shortcuts
 from dtengine.runtime.compiled import FloatArray, IndexArray, helper, integer, kernel
 
@@ -59,7 +59,7 @@ def _find_ends(
     X: FloatArray,
     rows: IndexArray,
     reached: IndexArray,
-    scratch: LeafAssignments,
+    scratch: Scratch,
     ends: IndexArray,
 ) -> None:
     """Write the node where each path ends. A row that is divided gets a node above its division.
@@ -71,14 +71,14 @@ def _find_ends(
     for tree in range(len(ends)):
         for row in rows:
             reached[row] = trees.roots[tree]
-        take_shortcuts(trees.shortcuts, X, rows, reached)
+        take_shortcuts(trees.shortcuts, X, rows, reached, scratch.moving)
         for row in rows:
             node = reached[row]
             count = walk_row(
-                trees.routes, trees.conditions, trees.share, X, row, node, scratch, integer(0)
+                trees.routes, trees.conditions, trees.share, X, row, node, scratch.ends, integer(0)
             )
-            is_whole = count == 1 and scratch.fractions[0] == 1
-            ends[tree, row] = scratch.nodes[0] if is_whole else node
+            is_whole = count == 1 and scratch.ends.fractions[0] == 1
+            ends[tree, row] = scratch.ends.nodes[0] if is_whole else node
 
 
 @helper
@@ -123,7 +123,7 @@ def _add_paths(
     ends: IndexArray,
     restart: IndexArray,
     room: IndexArray,
-    scratch: LeafAssignments,
+    scratch: Scratch,
     sums: FloatArray,
 ) -> None:
     """Add up the estimates of the paths that can change, for each set of the feature's values.

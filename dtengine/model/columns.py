@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 from pandas.api import types
+from pandas.api.extensions import ExtensionArray
 
 from dtengine.runtime.compiled import FloatArray, IndexArray
 from dtengine.runtime.errors import DataError
@@ -193,7 +194,7 @@ def unit_of(values: pd.Series) -> str:
     content = types.infer_dtype(values) if values.dtype.kind in "Om" else ""
     if content in _CLOCK_OBJECTS:
         return _CLOCK_OBJECTS[content]
-    if values.dtype.kind not in "fiu":
+    if values.dtype.kind not in "fiu" or not values.attrs:
         return ""
     return recipes_of(values.to_frame()).get(values.name, PLAIN).unit
 
@@ -242,11 +243,16 @@ def _names(values: Any) -> tuple[str, ...]:
     return tuple(dict.fromkeys(map(as_text, values)))
 
 
-def factorize(values: pd.Series) -> Factorized:
+def factorize(values: pd.Series | ExtensionArray) -> Factorized:
     """Each cell's place among the distinct values, or -1 for a missing value."""
+    cells = values.array if isinstance(values, pd.Series) else values
+    if isinstance(cells, pd.arrays.ArrowStringArray):  # twice as quick without pandas in between
+        encoded = cells.__arrow_array__().dictionary_encode().combine_chunks()
+        codes = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
+        return codes.to_numpy().astype(np.intp), encoded.dictionary.to_pylist()
     try:
         is_numpy = isinstance(values.dtype, np.dtype) and values.dtype.kind not in "mM"
-        codes, distinct = pd.factorize(values.to_numpy() if is_numpy else values.array)
+        codes, distinct = pd.factorize(values.to_numpy() if is_numpy else cells)
     except TypeError:  # lists or dicts in cells
         codes, distinct = pd.factorize(values.map(as_text, na_action="ignore"))
     return codes, distinct.tolist()

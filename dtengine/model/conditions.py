@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtengine.runtime.compiled import Array, FloatArray, IndexArray, as_frozen
+from dtengine.runtime.compiled import Array, FloatArray, IndexArray, as_frozen, frozen
 
 THRESHOLD = 0  # value <= threshold takes branch 0, a greater value branch 1
 REVERSED = 1  # a threshold with the branches swapped; only surrogates need it
@@ -84,7 +84,7 @@ class Conditions(NamedTuple):
                 kind[own],
                 threshold[own],
                 fallback[own],
-                start[first : end + 1] - listed.start,
+                frozen(start[first : end + 1] - listed.start),
                 codes[listed],
                 sides[listed],
                 coefficients[listed],
@@ -94,15 +94,13 @@ class Conditions(NamedTuple):
     @classmethod
     def join(cls, parts: Sequence["Conditions"]) -> "Conditions":
         """One table with the parts in turn; an index moves up by the length of earlier parts."""
-        firsts = offsets(np.array([len(part.column) for part in parts]))
-        n_listed = [np.diff(part.start) for part in parts]
-        moved = [
-            part._replace(fallback=part.fallback + first * (part.fallback != NONE), start=lengths)
-            for part, first, lengths in zip(parts, firsts, n_listed, strict=False)
-        ]
+        sizes = np.array([len(part.column) for part in parts], int)
         nothing = [np.zeros(0, np.int8)] * len(cls._fields)
-        joined = cls(*map(np.concatenate, zip(nothing, *moved, strict=True)))
-        return cls.of(*joined._replace(start=offsets(joined.start)))
+        joined = cls(*map(np.concatenate, zip(nothing, *parts, strict=True)))
+        first = offsets(sizes)[:-1].repeat(sizes)
+        fallback = np.where(joined.fallback == NONE, NONE, joined.fallback + first)
+        n_listed = np.delete(np.diff(joined.start), offsets(sizes + 1)[1:-1] - 1)
+        return cls.of(*joined._replace(fallback=fallback, start=offsets(n_listed)))
 
 
 def offsets(lengths: IndexArray) -> IndexArray:

@@ -13,17 +13,25 @@ import numpy as np
 
 from dtengine.model.columns import Column
 from dtengine.model.joined_trees import JoinedTrees
+from dtengine.model.routing import by_feature
+from dtengine.model.sweeps import Sweeps
 from dtengine.model.targets import Classes, NumericTarget, Target
 from dtengine.model.tree import Tree
 from dtengine.model.wording import listing, quoted
 from dtengine.runtime.compiled import Array, FloatArray
 from dtengine.runtime.language import _, count, ngettext
+from dtengine.runtime.progress import checkpoint
+from dtengine.runtime.threads import in_parts
 
 # vote, for boosted C4.5, and mean, for a forest: the mean of the members' estimates. Otherwise
 # members predict numbers, which are added to `base`: the prediction itself, the log-odds of the
 # second
 # class, or a score for each class.
 LinkFunction = Literal["vote", "mean", "sum", "logistic", "softmax"]
+
+PATHS_AT_ONCE = 4_000_000  # rows × trees, so that a long prediction can be stopped soon
+MIN_ROWS_TO_SWEEP = 64
+SWEEPS_SPEED = 4  # about how many times quicker they are than following each path
 
 
 def logistic(scores: FloatArray) -> FloatArray:
@@ -49,11 +57,17 @@ class Ensemble:
     base: tuple[float, ...] = ()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "joined"}
+        return {
+            name: value for name, value in vars(self).items() if name not in ("joined", "_sweeps")
+        }
 
     @cached_property
     def joined(self) -> JoinedTrees:
         return JoinedTrees.of(self.members)
+
+    @cached_property
+    def _sweeps(self) -> Sweeps | None:
+        return self.joined.as_sweeps()
 
     @property
     def is_average(self) -> bool:
@@ -141,8 +155,18 @@ class Ensemble:
     def totals(self, X: FloatArray) -> FloatArray:
         """The sum over all the trees for each row, before `finish`."""
         totals = self.starting_totals(len(X))
-        if self.members:
-            self.joined.add_estimates(X, totals)
+        if not (self.members and len(X)):
+            return totals
+        sweeps = self._sweeps if len(X) >= MIN_ROWS_TO_SWEEP else None
+        trees, features = sweeps or self.joined, by_feature(X)
+        step = max(PATHS_AT_ONCE // len(self.members), MIN_ROWS_TO_SWEEP)
+
+        def add(first: int, end: int) -> None:
+            for row in range(first, end, step):
+                checkpoint()
+                trees.add_estimates(features, row, min(row + step, end), totals)
+
+        in_parts(add, len(X), len(X) * len(self.members) // (SWEEPS_SPEED if sweeps else 1))
         return totals
 
     def estimate(self, X: FloatArray) -> FloatArray:

@@ -9,15 +9,24 @@ from typing import NamedTuple
 import numpy as np
 
 from dtengine.model.conditions import NONE, Conditions, offsets
-from dtengine.model.routing import LOW_BITS, LeafAssignments, Routes, by_feature, walk_row
-from dtengine.model.shortcuts import Shortcuts, take_shortcuts
+from dtengine.model.routing import (
+    LOW_BITS,
+    LeafAssignments,
+    Routes,
+    shares_in_prediction,
+    walk_row,
+)
+from dtengine.model.shortcuts import Shortcuts, room_for_moving_rows, take_shortcuts
+from dtengine.model.sweeps import Sweeps
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import FloatArray, IndexArray, integer, kernel, loop_helper
-from dtengine.runtime.progress import checkpoint
-from dtengine.runtime.threads import in_parts
+from dtengine.runtime.compiled import Array, FloatArray, IndexArray, integer, kernel, loop_helper
 
 ROWS_IN_CACHE = 1_024  # these go through every tree before the next rows start
-PATHS_AT_ONCE = 2_000_000  # rows × trees, so that a long prediction can be stopped soon
+
+
+class Scratch(NamedTuple):
+    ends: LeafAssignments  # room for all the places where one row can end in one tree
+    moving: IndexArray  # for `take_shortcuts`
 
 
 class JoinedTrees(NamedTuple):
@@ -30,41 +39,48 @@ class JoinedTrees(NamedTuple):
 
     @classmethod
     def of(cls, trees: Sequence[Tree]) -> "JoinedTrees":
+        """The trees are joined first and examined afterwards, as there may be thousands."""
+
+        def joined(name: str) -> Array:
+            return np.concatenate([getattr(tree, name) for tree in trees])
+
         sizes = np.array([len(tree) for tree in trees])
-        roots = offsets(sizes)
+        roots, condition, branch = offsets(sizes), joined("condition"), joined("branch")
         first_conditions = offsets(np.array([len(tree.conditions.kind) for tree in trees]))
-        condition, first_child, n_children, branch = map(
-            np.concatenate, zip(*(tree.routes for tree in trees), strict=True)
-        )
-        condition += np.repeat(first_conditions[:-1], sizes) * (condition != NONE)
-        first_child += np.repeat(roots[:-1], sizes)
-        routes = Routes.of(condition, first_child, n_children, branch)
+        condition += first_conditions[:-1].repeat(sizes) * (condition != NONE)
         conditions = Conditions.join([tree.conditions for tree in trees])
-        share = np.concatenate([tree.prediction_share for tree in trees])
-        estimates = np.concatenate([tree.find_estimates() for tree in trees])
+        is_child = np.ones(roots[-1], bool)
+        is_child[roots[:-1]] = False
+        parent = (joined("parent") + roots[:-1].repeat(sizes))[is_child]
+        n_children = np.bincount(parent, minlength=roots[-1])
+        # Before a node's first child come the children of all earlier nodes, and the roots so far.
+        first_child = offsets(n_children)[:-1] + np.cumsum(~is_child)
+        routes = Routes.of(condition, first_child, n_children, branch)
+
+        children = parent, branch[is_child], joined("share")[is_child], joined("size")[is_child]
+        missing_branch, share = conditions.gap_side[condition[parent]], np.ones(roots[-1])
+        is_fractional = np.repeat([tree.is_fractional for tree in trees], sizes - 1)
+        share[is_child] = shares_in_prediction(*children, missing_branch, is_fractional)
+        if any(tree.directions for tree in trees):
+            estimates = joined("estimates")
+        else:
+            estimates = np.ascontiguousarray(trees[0].target.estimate(joined("stats")))
         return cls(roots, routes, conditions, Shortcuts.of(routes, conditions), share, estimates)
 
-    def scratch(self) -> LeafAssignments:
-        """Room for all the places where one row can end in one tree."""
-        return LeafAssignments.with_room(int(np.diff(self.roots).max()))
+    def scratch(self) -> Scratch:
+        ends = LeafAssignments.with_room(int(np.diff(self.roots).max()))
+        return Scratch(ends, room_for_moving_rows())
 
-    def add_estimates(self, X: FloatArray, totals: FloatArray) -> None:
-        """Add every tree's estimates of the rows `X` to `totals`, which is rows × outputs.
+    def as_sweeps(self) -> Sweeps | None:
+        return Sweeps.of(self.roots, self.routes, self.conditions, self.share, self.estimates)
+
+    def add_estimates(self, X: FloatArray, first: int, end: int, totals: FloatArray) -> None:
+        """Add the trees' estimates to some rows of `totals`. `X` is features × rows.
 
         If a tree gives fewer numbers than there are outputs, the trees take the outputs in turn.
         """
-        features, n_trees = by_feature(X), len(self.roots) - 1
-        step = max(PATHS_AT_ONCE // n_trees, 1)
-
-        def add(first: int, end: int) -> None:
-            reached, scratch = np.empty(ROWS_IN_CACHE, np.int64), self.scratch()
-            for row in range(first, end, step):
-                checkpoint()
-                rows = np.arange(row, min(row + step, end))
-                _add_estimates(self, features, rows, reached, scratch, totals)
-
-        if len(X):
-            in_parts(add, len(X), len(X) * n_trees)
+        rows, reached = np.arange(first, end), np.empty(ROWS_IN_CACHE, np.int64)
+        _add_estimates(self, X, rows, reached, self.scratch(), totals)
 
 
 @loop_helper
@@ -74,23 +90,22 @@ def add_tree(
     X: FloatArray,
     rows: IndexArray,
     nodes: IndexArray,
-    scratch: LeafAssignments,
+    scratch: Scratch,
     totals: FloatArray,
 ) -> None:
     """Add to `totals` one tree's estimates of rows that have reached `nodes`, which move on."""
     routes, estimates, width = trees.routes, trees.estimates, trees.estimates.shape[1]
     output = tree * width % totals.shape[1] & LOW_BITS
-    take_shortcuts(trees.shortcuts, X, rows, nodes)
+    take_shortcuts(trees.shortcuts, X, rows, nodes, scratch.moving)
+    ends = scratch.ends
     for place in range(len(nodes)):
         row, node = rows[place] & LOW_BITS, nodes[place] & LOW_BITS
         if routes.condition[node] != NONE:
-            count = walk_row(
-                routes, trees.conditions, trees.share, X, row, node, scratch, integer(0)
-            )
+            count = walk_row(routes, trees.conditions, trees.share, X, row, node, ends, integer(0))
             for label in range(width):
                 estimate = 0.0
                 for part in range(count):
-                    estimate += estimates[scratch.nodes[part], label] * scratch.fractions[part]
+                    estimate += estimates[ends.nodes[part], label] * ends.fractions[part]
                 totals[row, output + label] += estimate
         elif width == 1:
             totals[row, output] += estimates[node, 0]
@@ -105,7 +120,7 @@ def _add_estimates(
     X: FloatArray,
     rows: IndexArray,
     reached: IndexArray,
-    scratch: LeafAssignments,
+    scratch: Scratch,
     totals: FloatArray,
 ) -> None:
     """Add up the trees' estimates of some rows, in the order of the trees.

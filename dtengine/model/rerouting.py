@@ -10,11 +10,13 @@ import numpy as np
 
 from dtengine.model.conditions import NONE, Conditions
 from dtengine.model.routing import (
+    LOW_BITS,
     STOPPED,
     UNKNOWN,
     Routes,
     branch_of,
     child_on,
+    is_plain_cut,
     share_taken,
     value_of,
 )
@@ -64,6 +66,7 @@ class Rerouting(NamedTuple):
     routes: Routes
     conditions: Conditions
     is_fractional: bool
+    has_missing: bool
     X: FloatArray
     outcome: FloatArray
 
@@ -85,19 +88,56 @@ def add_classes(rerouting: Rerouting, groups: RowGroups, group: int, stats: Floa
         stats[int(rerouting.outcome[groups.rows[sample]])] += groups.weights[sample]
 
 
+@helper
+def _divide_in_two(rerouting: Rerouting, groups: RowGroups, group: int) -> int:
+    """A branch-free form of `divide` for a plain threshold, where no row lacks the value.
+
+    Returns the new height of the stack. Requires spare room for a copy of the group.
+    """
+    routes, conditions, node = rerouting.routes, rerouting.conditions, groups.node[group]
+    condition, rows, weights = routes.condition[node], groups.rows, groups.weights
+    values, threshold = rerouting.X[conditions.column[condition]], conditions.threshold[condition]
+    start, end = groups.start[group], groups.start[group + 1]
+    # As in `divide`, the branch of the first row comes first. The other is built above the group.
+    first_branch = int(values[rows[start]] > threshold)
+    middle, spare, first_weight, other_weight = start, end, 0.0, 0.0
+    for sample in range(start, end):
+        row, weight = rows[sample & LOW_BITS], weights[sample & LOW_BITS]
+        is_other = int(values[row & LOW_BITS] > threshold) ^ first_branch
+        rows[middle & LOW_BITS] = rows[spare & LOW_BITS] = row
+        weights[middle & LOW_BITS] = weights[spare & LOW_BITS] = weight
+        middle, spare = middle + 1 - is_other, spare + is_other
+        first_weight += weight * (1 - is_other)
+        other_weight += weight * is_other
+    for sample in range(end - middle):
+        place, source = (middle + sample) & LOW_BITS, (end + sample) & LOW_BITS
+        rows[place], weights[place] = rows[source], weights[source]
+    n_groups = 2 if middle < end else 1
+    for index in range(n_groups):
+        new, branch = group + index, first_branch ^ index
+        groups.node[new], groups.branch[new] = routes.first_child[node] + branch, branch
+        share = (other_weight if index else first_weight) / (first_weight + other_weight)
+        groups.share[new] = share_taken(share, rerouting.is_fractional)
+        groups.start[new + 1] = end if index else middle
+    return group + n_groups
+
+
 @loop_helper
 def divide(rerouting: Rerouting, groups: RowGroups, group: int) -> int:
     """Replace the top group of the stack by one group for each branch that its rows take.
 
     Returns the new height of the stack, or NO_ROOM, after which the scratch space is not clean.
     """
-    routes, conditions, is_fractional, X, _ = rerouting
+    routes, conditions, is_fractional, has_missing, X, _ = rerouting
     if group + len(groups.known) + 3 >= len(groups.start):
         return NO_ROOM
     node = groups.node[group]
     start = groups.start[group]
     end = groups.start[group + 1]
     condition = routes.condition[node]
+    is_plain = is_plain_cut(routes, conditions, node) and conditions.gap_side[condition] == NONE
+    if is_plain and not has_missing and 0 < end - start <= len(groups.rows) - end:
+        return _divide_in_two(rerouting, groups, group)
     height, n_unknown, total = group, 0, 0.0
     for sample in range(start, end):
         row = integer(groups.rows[sample])

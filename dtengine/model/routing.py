@@ -24,6 +24,7 @@ from dtengine.model.conditions import (
 )
 from dtengine.runtime.compiled import (
     Array,
+    BoolArray,
     FloatArray,
     IndexArray,
     frozen,
@@ -68,6 +69,26 @@ def share_taken(known_share: Any, is_fractional: bool) -> Any:
 def shares_of_unknown(known: FloatArray, parent: IndexArray, is_fractional: bool) -> FloatArray:
     """Each child's share of the rows that no condition can place, from its `known` weight."""
     return share_taken(known / np.bincount(parent, known)[parent], is_fractional)
+
+
+def shares_in_prediction(
+    parent: IndexArray,
+    branch: IndexArray,
+    share: FloatArray,
+    size: FloatArray,
+    missing_branch: IndexArray,
+    is_fractional: BoolArray | bool,
+) -> FloatArray:
+    """Each child's share of the rows that its parent's conditions cannot place, in prediction.
+
+    It can differ from `share`: rpart sends such a row by weight in training, but by count here.
+    Each array has an element for each child. `missing_branch` is its parent's, or NONE.
+    """
+    # Fractions too small to count were dropped, so the rest add up to less than 1.
+    totals = np.bincount(parent, share)[parent]
+    by_size = shares_of_unknown(size, parent, is_fractional=False)
+    whole = np.where(missing_branch == NONE, by_size, branch == missing_branch)
+    return np.where(is_fractional, share / np.where(totals > 0, totals, 1), whole)
 
 
 @helper

@@ -7,6 +7,7 @@ model's features among the table's columns, and `columns.Column` encodes the val
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,8 +26,10 @@ from dtengine.tables.values.numeric import LARGEST_EXACT
 
 
 class Rows:
-    """A frame, or an array of numbers. Columns of plain numbers are taken together, since pandas
-    needs longer to hand over one column than a small tree needs to grow.
+    """A frame, or an array of numbers.
+
+    It reads a frame's own arrays where it can, since pandas needs longer to make a Series of each
+    column than a small tree needs to grow.
     """
 
     def __init__(self, table: pd.DataFrame | Array, names: Sequence[str] | None = None) -> None:
@@ -35,7 +38,8 @@ class Rows:
         self._factorized: dict[int, Factorized] = {}
         self._numbers: dict[tuple[int, ...], FloatArray] = {}
         if isinstance(table, pd.DataFrame):
-            self.recipes, self.dtypes = recipes_of(table), table.dtypes.tolist()
+            self.recipes, self._arrays = recipes_of(table), _arrays_of(table)
+            self.dtypes = [array.dtype for array in self._arrays]
             names = [*map(str, table.columns.tolist())] if names is None else names
         else:
             self.dtypes = [table.dtype] * table.shape[1]
@@ -75,7 +79,9 @@ class Rows:
     def factorized(self, place: int) -> Factorized:
         """Kept, like `numbers`, because a fit first learns a feature and then encodes it."""
         if place not in self._factorized:
-            self._factorized[place] = factorize(self.column(place))
+            self._factorized[place] = factorize(
+                self._arrays[place] if self.is_text(place) else self.column(place)
+            )
         return self._factorized[place]
 
     def forget(self) -> None:
@@ -88,13 +94,23 @@ class Rows:
     def numbers(self, places: list[int]) -> FloatArray:
         """Often no copy at all."""
         if (key := tuple(places)) not in self._numbers:
-            is_all = places == [*range(len(self.names))]
-            part = self.table if is_all else self.table.take(places, axis=1)
-            if isinstance(part, np.ndarray):
-                self._numbers[key] = np.asarray(part, float)
+            table, is_all = self.table, places == [*range(len(self.names))]
+            if isinstance(table, np.ndarray):
+                numbers = np.asarray(table if is_all else table.take(places, axis=1), float)
+            elif is_all and self._arrays[0].base is self._arrays[-1].base:  # probably one block
+                numbers = table.to_numpy(float)
             else:
-                self._numbers[key] = part.to_numpy(float)
+                numbers = np.array([self._arrays[place] for place in places], float).T
+            self._numbers[key] = numbers
         return self._numbers[key]
+
+
+def _arrays_of(frame: pd.DataFrame) -> list[Any]:
+    """Each column's NumPy array or pandas array. The quick way to get them is not public."""
+    if hasattr(frame, "_iter_column_arrays"):
+        return [*frame._iter_column_arrays()]
+    columns = (column for _name, column in frame.items())
+    return [each.to_numpy() if isinstance(each.dtype, np.dtype) else each.array for each in columns]
 
 
 def learn_columns(table: Rows) -> tuple[Column, ...]:

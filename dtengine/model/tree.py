@@ -16,10 +16,10 @@ from dtengine.model import routing
 from dtengine.model.amount import Amount
 from dtengine.model.bounds import bounded
 from dtengine.model.columns import Column
-from dtengine.model.conditions import MULTIWAY, NONE, OBLIQUE, Conditions, offsets, spans
+from dtengine.model.conditions import MULTIWAY, NONE, OBLIQUE, Conditions, offsets
 from dtengine.model.linear_leaves import LinearLeaves
 from dtengine.model.routing import LeafAssignments
-from dtengine.model.shortcuts import Shortcuts, run_ahead
+from dtengine.model.shortcuts import Shortcuts, room_for_moving_rows, run_ahead
 from dtengine.model.targets import Classes, Target
 from dtengine.runtime.compiled import (
     Array,
@@ -78,6 +78,13 @@ class Tree:
         for name, dtype in NODE_FIELDS.items():
             fields[name] = as_frozen(fields[name], dtype)
         fields["conditions"] = Conditions.of(*self.conditions)
+
+    @classmethod
+    def of_frozen(cls, fields: dict[str, Any]) -> "Tree":
+        """A quicker constructor, for arrays that are already read-only and of the right types."""
+        tree = object.__new__(cls)
+        vars(tree).update(fields)
+        return tree
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Copies go through __init__, so their arrays are read-only too.
@@ -300,12 +307,10 @@ class Tree:
         self, nodes: dict[str, Array], starts: IndexArray, counts: IndexArray, kin: IndexArray
     ) -> "Tree":
         """From nodes in any order after the root. A node's children are a stretch of `kin`."""
-        levels = [np.zeros(1, int)]
-        while len(levels[-1]):
-            levels.append(kin[spans(starts[levels[-1]], counts[levels[-1]])])
-        order = np.concatenate(levels)
+        found = np.empty((2, len(kin) + 1), np.int64)
+        links = (np.asarray(each, np.int64) for each in (starts, counts, kin))
+        order, parent = found[:, : _list_breadth_first(*links, *found)]
         fields: Any = {name: nodes[name][order] for name in NODE_FIELDS if name != "parent"}
-        parent = np.append(NONE, np.repeat(np.arange(len(order)), counts[order]))
         return replace(self, parent=parent, **fields)
 
     def _estimates_of(self, X: FloatArray, found: LeafAssignments) -> FloatArray:
@@ -357,7 +362,7 @@ class Tree:
         def batches(row: int) -> Iterator[LeafAssignments]:
             end = min(row + ROWS_AT_ONCE, len(X))
             rows, reached = np.arange(row, end), np.zeros(end - row, np.int64)
-            run_ahead(self._shortcuts, by_column, rows, reached)
+            run_ahead(self._shortcuts, by_column, rows, reached, room_for_moving_rows())
             if self.is_leaf.take(reached).all():
                 yield LeafAssignments(rows, reached, np.ones(end - row))
                 return
@@ -378,24 +383,14 @@ class Tree:
     @cached_property
     def divides_rows(self) -> bool:
         """Whether any split sends a row with a missing value down several branches."""
-        return self.is_fractional and not np.isin(self.share, (0, 1)).all()
+        return self.is_fractional and bool((self.share % 1).any())
 
     @cached_property
     def prediction_share(self) -> FloatArray:
-        """Each node's share of the rows that its parent's conditions cannot place, in prediction.
-
-        It can differ from `share`: rpart sends such a row by weight in training, but by count here.
-        """
-        shares: FloatArray
-        if self.is_fractional:
-            # Shares too small to count were dropped, so the rest add up to less than 1.
-            totals = self.sum_of_children(self.share)[self.parent[1:]]
-            shares = self.share[1:] / np.where(totals > 0, totals, 1)
-        else:
-            shares = routing.shares_of_unknown(self.size[1:], self.parent[1:], is_fractional=False)
-            # Where missing values have a branch of their own, they take it.
-            missing_branch = self.conditions.gap_side[self.condition[self.parent[1:]]]
-            shares = np.where(missing_branch == NONE, shares, self.branch[1:] == missing_branch)
+        """Each node's share of the rows that its parent's conditions cannot place."""
+        missing_branch = self.conditions.gap_side[self.condition[self.parent[1:]]]
+        children = self.parent[1:], self.branch[1:], self.share[1:], self.size[1:]
+        shares = routing.shares_in_prediction(*children, missing_branch, self.is_fractional)
         return frozen(np.concatenate([[1.0], shares]))
 
     def rows_at(
@@ -415,6 +410,25 @@ class Tree:
         ]
         rows, fractions = zip(*parts, strict=True)
         return np.concatenate(rows), np.concatenate(fractions)
+
+
+@kernel
+def _list_breadth_first(
+    starts: IndexArray, counts: IndexArray, kin: IndexArray, order: IndexArray, parent: IndexArray
+) -> int:
+    """List the nodes that can be reached from node 0, and return their number.
+
+    Reads `counts[node]` children from `kin[starts[node]]` on.
+    Writes the nodes to `order`, and the place of each one's parent in that list to `parent`.
+    Requires no node to be a child twice, and both lists to be longer than `kin`.
+    """
+    order[0], parent[0], place, count = 0, NONE, 0, 1
+    while place < count:
+        for child in kin[starts[order[place]] :][: counts[order[place]]]:
+            order[count], parent[count] = child, place
+            count += 1
+        place += 1
+    return count
 
 
 @kernel

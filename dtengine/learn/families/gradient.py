@@ -5,6 +5,7 @@ weights. So each round passes such a `Dataset` to the ordinary grower.
 """
 
 from dataclasses import dataclass, replace
+from threading import get_ident
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -15,7 +16,7 @@ from dtengine.learn.families.family import Family
 from dtengine.learn.folds import set_aside_validation
 from dtengine.learn.grow.prepare.sorting import prepare
 from dtengine.learn.grow.rounds import RoundGrower
-from dtengine.learn.settings import Pruning
+from dtengine.learn.settings import Growth, Limits, Pruning
 from dtengine.learn.trainer import Trainer
 from dtengine.learn.weights import total_size
 from dtengine.model.ensemble import Ensemble, logistic, step_target
@@ -24,6 +25,7 @@ from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import FloatArray, kernel
 from dtengine.runtime.language import N_
 from dtengine.runtime.progress import Progress, checkpoint, part, quietly
+from dtengine.runtime.threads import WORTH_THREADS, in_parts, parallel_map, threads_allowed
 
 # Smaller tables lose more by giving up rows than they gain by stopping early.
 ROWS_FOR_EARLY_STOPPING = 2_000
@@ -130,44 +132,75 @@ def _boost(
     trainer: Trainer, pruning: Pruning, settings: GradientBoosting, progress: Progress
 ) -> Ensemble:
     data, held_out = _divide_rows(trainer, settings)
-    model, members = _start(data), list[Tree]()
+    model, members = _start(data), dict[int, Tree]()
     if settings.init == "zero":
         model = replace(model, base=(0.0,) * model.n_outputs)
     patience = USUAL_PATIENCE if settings.patience == "auto" else settings.patience or 0
-    changes = (step_target(data.target, model.link, output) for output in range(model.n_outputs))
-    targets = [BoostingTarget(change.name, change.format) for change in changes]
-    size, growth = total_size(data, trainer.growth), trainer.growth
-    grower = RoundGrower(
-        replace(data, target=targets[0]),
-        growth.in_rows(size),
-        pruning.limits.in_rows(growth, size),
-        prepare(data, growth, np.arange(len(data))),
-        settings.learning_rate,
-        has_unit=model.link == "sum",
-    )
+    booster = _Booster(data, model, trainer.growth, pruning.limits, settings.learning_rate)
     progress(0)
-    totals = np.ascontiguousarray(model.starting_totals(len(data)).T)  # outputs × rows
     held_out_totals = model.starting_totals(len(held_out or ()))
     least_loss, best_round = np.inf, 0
-    n_trees = settings.rounds * model.n_outputs
     for done in range(settings.rounds):
-        estimates = _estimates(model, totals)
-        for output, target in enumerate(targets):
-            _linearise(data, model, output, estimates[output], grower.outcome, grower.weight)
-            start = (done * len(targets) + output) / n_trees
-            grower.grow(target, totals[output], part(progress, start, start + 1 / n_trees))
+        booster.add_round(
+            done, part(progress, done / settings.rounds, (done + 1) / settings.rounds)
+        )
         if not held_out:
             best_round = done
             continue
-        for output, tree in enumerate(grower.take_trees()):
-            members.append(tree)
-            held_out_totals[:, output] += tree.predict(held_out.X)
+        members |= (trees := booster.take_trees())
+        for number, tree in trees.items():
+            held_out_totals[:, number % model.n_outputs] += tree.predict(held_out.X)
         if (loss := _loss(model.finish(held_out_totals, done), held_out)) < least_loss:
             least_loss, best_round = loss, done
         elif done - best_round >= patience:
             break
-    members += grower.take_trees()
-    return replace(model, members=tuple(members[: (best_round + 1) * model.n_outputs]))
+    members |= booster.take_trees()
+    n_kept = (best_round + 1) * model.n_outputs
+    return replace(model, members=tuple(members[number] for number in range(n_kept)))
+
+
+class _Booster:
+    """Adds rounds to the training rows' totals.
+
+    The trees of one round do not depend on each other, so each thread has a grower of its own.
+    """
+
+    def __init__(
+        self, data: Dataset, start: Ensemble, growth: Growth, limits: Limits, learning_rate: float
+    ) -> None:
+        self.data, self.model = data, start
+        self.totals = np.ascontiguousarray(start.starting_totals(len(data)).T)  # outputs × rows
+        changes = (step_target(data.target, start.link, each) for each in range(start.n_outputs))
+        self.targets = [BoostingTarget(change.name, change.format) for change in changes]
+        size, regression = total_size(data, growth), replace(data, target=self.targets[0])
+        settings = growth.in_rows(size), limits.in_rows(growth, size)
+        prepared = prepare(data, growth, np.arange(len(data)))
+
+        def new_grower(_index: int) -> RoundGrower:
+            return RoundGrower(regression, *settings, prepared, learning_rate, start.link == "sum")
+
+        # Made side by side, so that each takes only its share of the threads.
+        self.n_values = data.X.size * start.n_outputs
+        n_growers = min(threads_allowed(), start.n_outputs) if self.n_values >= WORTH_THREADS else 1
+        self.growers = parallel_map(new_grower, range(n_growers), self.n_values)
+
+    def add_round(self, n_done: int, progress: Progress) -> None:
+        data, model, n_outputs, caller = self.data, self.model, len(self.targets), get_ident()
+        estimates, waiting = _estimates(model, self.totals), iter(range(n_outputs))
+
+        def grow_waiting(grower: RoundGrower) -> None:
+            report = progress if get_ident() == caller else quietly
+            for output in waiting:
+                _linearise(data, model, output, estimates[output], grower.outcome, grower.weight)
+                own = part(report, output / n_outputs, (output + 1) / n_outputs)
+                number = n_done * n_outputs + output
+                grower.grow(number, self.targets[output], self.totals[output], own)
+
+        parallel_map(grow_waiting, self.growers, self.n_values)
+
+    def take_trees(self) -> dict[int, Tree]:
+        """The trees that have grown since the last call, by their places in the ensemble."""
+        return {at: tree for grower in self.growers for at, tree in grower.take_trees().items()}
 
 
 def _divide_rows(trainer: Trainer, settings: GradientBoosting) -> tuple[Dataset, Dataset | None]:
@@ -202,10 +235,14 @@ def _estimates(model: Ensemble, totals: FloatArray) -> FloatArray:
     if model.link != "softmax":
         return totals if model.link == "sum" else logistic(totals)
     estimates, block = np.empty_like(totals), SCORES_AT_ONCE // len(totals)
-    for first in range(0, totals.shape[1], block):
-        checkpoint()
-        rows = slice(first, first + block)
-        estimates[:, rows] = model.finish(totals[:, rows].T, 0).T
+
+    def finish(first: int, end: int) -> None:
+        for start in range(first, end, block):
+            checkpoint()
+            rows = slice(start, min(start + block, end))
+            estimates[:, rows] = model.finish(totals[:, rows].T, 0).T
+
+    in_parts(finish, totals.shape[1], totals.size)
     return estimates
 
 

@@ -35,6 +35,7 @@ MIN_CONDITIONAL_SHARE = 0.01  # partykit's minprob
 MAX_EXHAUSTIVE, MAX_IN_FOREST = 12, 6  # categories whose every subset is tried
 MAX_ROOM = 600_000  # for statistics, at the start of trees that will be full
 MAX_ROOM_FOR_ONE = 30_000  # nodes, at the start of a single tree
+USUAL_WIDTH = 16  # nodes, in the lower levels of gradient boosting's trees
 NO_LIMITS = Limits()
 NO_INDEXES, NO_NUMBERS = np.empty(0, np.int64), np.empty(0)
 NO_ITEMS, NO_CHANCE = np.empty((0, 0), np.int64), np.empty((0, 0), records.CHANCE)
@@ -77,7 +78,9 @@ class Level:
         room = room if roots else min(room, MAX_ROOM_FOR_ONE)
         self.builder = TreeBuilder(data, growth, room + n_roots, n_roots)
         self.builder.tables.grown["seed"][:n_roots] = roots.seeds if roots else growth.column_seed
-        n_cells = cells_to_share(n_samples, n_roots, len(data.columns), growth.is_binned(len(data)))
+        is_binned = growth.is_binned(len(data))  # then a level of many nodes is the most work
+        n_nodes = min(n_samples, USUAL_WIDTH) if is_binned else n_roots
+        n_cells = cells_to_share(n_samples, n_nodes, len(data.columns), is_binned)
         n_threads = threads_allowed() if n_cells >= CELLS_FOR_TWO_PARTS else 1
         self.team = Team(parts_for(n_cells, CELLS_FOR_TWO_PARTS, n_threads))
 

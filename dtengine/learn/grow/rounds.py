@@ -50,13 +50,13 @@ class RoundGrower:
         self.outcome, self.weight = level.samples.outcome, level.samples.weight
         self._plan = Plan([_replant, make_roots], steps_of_a_level(level))
         level.builder.counts[:] = 0
-        self._finished: list[Tree] = []
+        self._finished: dict[int, Tree] = {}
         # For each tree that is still in the builder, the counts after it, and what it predicts.
         self._ends: list[list[int]] = []
-        self._targets: list[Target] = []
+        self._targets: dict[int, Target] = {}
 
-    def grow(self, target: Target, totals: FloatArray, progress: Progress) -> None:
-        """Grow a tree, and add its step for each training row to `totals`."""
+    def grow(self, number: int, target: Target, totals: FloatArray, progress: Progress) -> None:
+        """Grow the ensemble's tree of this number, and add its step for each row to `totals`."""
         level, builder = self._level, self._level.builder
         if len(self._sorted_items):
             level.scan.items[:] = self._sorted_items
@@ -66,25 +66,26 @@ class RoundGrower:
         nodes = slice(root, builder.n_nodes)
         _turn_into_steps(grown[nodes], stats[nodes], level.parameters.ridge, *self._step_size)
         self._ends.append(builder.counts.tolist())
-        self._targets.append(target)
+        self._targets[number] = target
         if len(level.directions):  # the finished tree keeps its steps within their bounds
             self._finish()
-            totals += self._finished[-1].estimates[:, 0].take(ends)
+            totals += self._finished[number].estimates[:, 0].take(ends)
             return
         _add_steps(stats, ends, totals)
         if nodes.stop > MAX_WAITING_NODES:
             self._finish()
 
-    def take_trees(self) -> list[Tree]:
-        """The trees that have grown since the last call."""
+    def take_trees(self) -> dict[int, Tree]:
+        """The trees that have grown since the last call, by their numbers."""
         self._finish()
-        trees, self._finished = self._finished, []
+        trees, self._finished = self._finished, {}
         return trees
 
     def _finish(self) -> None:
         if self._ends:
-            self._finished += self._level.builder.take_trees(self._ends, self._targets)
-            self._ends, self._targets = [], []
+            trees = self._level.builder.take_trees(self._ends, self._targets.values())
+            self._finished |= zip(self._targets, trees, strict=True)
+            self._ends, self._targets = [], {}
 
 
 @step(make_room=enlarge_tree)

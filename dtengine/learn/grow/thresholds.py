@@ -30,21 +30,26 @@ def place_thresholds(
 ) -> FloatArray:
     """A threshold between each pair of values. `rule` is a value of `Growth.thresholds`."""
     if rule == "value_below":
-        is_single = np.array([column.recipe.is_float32 for column in data.columns])[columns]
-        below = np.where(np.isinf(below), np.nextafter(above, -np.inf), below)
-        return np.where(is_single, float32_reach(np.where(is_single, below, 0)), below)
+        return _on_values(
+            data, columns, np.where(np.isinf(below), np.nextafter(above, -np.inf), below)
+        )
     thresholds = np.array(below, float)
     _to_midpoints(thresholds, np.array(above, float), rule != "observed", rule == "below_midpoint")
-    if rule == "observed":
-        for column in np.unique(columns).tolist():
-            values, is_in_column = data.sorted_values(column), columns == column
-            observed = values[np.searchsorted(values, thresholds[is_in_column], side="right") - 1]
-            if data.columns[column].recipe.is_float32:
-                observed = float32_reach(observed)
-            thresholds[is_in_column] = np.where(
-                np.isinf(observed), thresholds[is_in_column], observed
-            )
-    return thresholds
+    if rule != "observed":
+        return thresholds
+    observed = np.empty(len(thresholds))
+    for column in set(columns.tolist()):
+        values, is_in_column = data.sorted_values(column), columns == column
+        observed[is_in_column] = values[values.searchsorted(thresholds[is_in_column], "right") - 1]
+    return np.where(np.isinf(observed), thresholds, _on_values(data, columns, observed))
+
+
+def _on_values(data: Dataset, columns: IndexArray, values: FloatArray) -> FloatArray:
+    """Thresholds at training values. A float32 stands for all the numbers that round to it."""
+    is_single = np.array([column.recipe.is_float32 for column in data.columns])[columns]
+    if not is_single.any():
+        return values
+    return np.where(is_single, float32_reach(np.where(is_single, values, 0)), values)
 
 
 @helper

@@ -18,7 +18,7 @@ from dtengine.model.conditions import DTYPES, NONE, Conditions, offsets
 from dtengine.model.routing import Routes
 from dtengine.model.targets import Target
 from dtengine.model.tree import NODE_FIELDS, Tree
-from dtengine.runtime.compiled import Array, IndexArray, frozen
+from dtengine.runtime.compiled import Array, IndexArray, as_frozen
 
 
 def with_room(array: Array, needed: int) -> Array:
@@ -85,23 +85,26 @@ class TreeBuilder:
         nodes = {name: grown[name] for name in ("parent", "share", "size", "gain", "is_edited")}
         views = {"stats": stats, "branch": routes.branch, "condition": routes.condition}
         nodes |= {name: view[: len(grown)] for name, view in views.items()}
-        return {name: np.array(each, NODE_FIELDS[name]) for name, each in nodes.items()}
+        nodes = {name: np.array(each, NODE_FIELDS[name]) for name, each in nodes.items()}
+        return nodes | {"n_rows": nodes["size"]}
 
-    def _tree(self, target: Target, conditions: Conditions, nodes: dict[str, Any]) -> Tree:
-        nodes.setdefault("n_rows", nodes["size"])
-        if self.growth.is_monotone:
-            nodes["directions"] = tuple(directions_of(self.growth.monotone, self.data).tolist())
-        return Tree(self.data.columns, target, self.growth.is_fractional, conditions, **nodes)
+    def _shared_fields(self) -> dict[str, Any]:
+        data, growth = self.data, self.growth
+        fields = {"columns": data.columns, "is_fractional": growth.is_fractional}
+        if not growth.is_monotone:
+            return fields
+        return fields | {"directions": tuple(directions_of(growth.monotone, data).tolist())}
 
     def finish(self, target: Target | None = None) -> Tree:
-        nodes = self._nodes() | {"ids": np.arange(self.n_nodes, dtype=np.int32)}
-        return self._tree(target or self.data.target, self.conditions(), nodes)
+        fields: Any = self._shared_fields() | self._nodes() | {"ids": np.arange(self.n_nodes)}
+        return Tree(target=target or self.data.target, conditions=self.conditions(), **fields)
 
     def finish_each(self) -> list[Tree]:
         """One tree for each root, where several have grown together."""
         root = self.tables.grown["root"][: self.n_nodes].astype(np.int16)
         order = np.argsort(root, kind="stable")
         nodes = {name: each.take(order, axis=0) for name, each in self._nodes().items()}
+        nodes["n_rows"] = nodes["size"]  # one array serves both, unless they differ
         if self.growth.sizes_are_counts:
             nodes["n_rows"] = self.tables.grown["n_samples"][order].astype(float)
         place = np.empty(len(order), np.int32)
@@ -138,9 +141,9 @@ class TreeBuilder:
         nodes["ids"] = (np.arange(len(root)) - root).astype(np.int32)
         nodes["parent"] -= root * (nodes["parent"] != NONE)
         nodes["condition"] -= first_condition * (nodes["condition"] != NONE)
-        nodes = {name: frozen(each) for name, each in nodes.items()}
-        spans = starmap(slice, pairwise(bounds.tolist()))
-        return [
-            self._tree(target, own, {name: each[span] for name, each in nodes.items()})
-            for span, own, target in zip(spans, conditions.cut_at(firsts), targets, strict=False)
-        ]
+        nodes = {name: as_frozen(each, NODE_FIELDS[name]) for name, each in nodes.items()}
+        spans, shared, trees = starmap(slice, pairwise(bounds.tolist())), self._shared_fields(), []
+        for span, own, target in zip(spans, conditions.cut_at(firsts), targets, strict=False):
+            fields = {name: each[span] for name, each in nodes.items()}
+            trees.append(Tree.of_frozen({**shared, **fields, "target": target, "conditions": own}))
+        return trees

@@ -15,8 +15,9 @@ BY_FEATURES, BY_NODES = 1, 2
 # A second thread pays from this much work on; see `choose_parts`.
 CELLS_FOR_TWO_PARTS, SAMPLES_FOR_TWO_PARTS = 10_000, 20_000
 # Moving data between cores takes as long as scanning this many features for each sample, and this
-# many samples for each node. Bins are scanned so quickly that more features are needed.
-FEATURES_LOST, FEATURES_LOST_WITH_BINS, SAMPLES_LOST = 3, 12, 10
+# many samples for each node.
+FEATURES_LOST, SAMPLES_LOST = 3, 10
+SAMPLES_IN_HISTOGRAM = 150  # scanning a node's bins takes about as long as counting these
 
 # What changes from level to level. Only steps that run whole may write it.
 STATE = record(
@@ -130,8 +131,8 @@ def nodes_of_part(nodes: RecordArray, part: int, n_parts: int) -> tuple[int, int
 @helper
 def cells_to_share(n_samples: int, n_nodes: int, n_features: int, is_binned: bool) -> int:
     """The size of a level, less what it costs to bring its data to a second core and back."""
-    lost = FEATURES_LOST_WITH_BINS if is_binned else FEATURES_LOST
-    return max(n_samples - SAMPLES_LOST * n_nodes, 0) * max(n_features - lost, 1)
+    per_node = SAMPLES_IN_HISTOGRAM if is_binned else -SAMPLES_LOST
+    return max(n_samples + per_node * n_nodes, 0) * max(n_features - FEATURES_LOST, 1)
 
 
 @helper

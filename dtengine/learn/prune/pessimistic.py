@@ -109,7 +109,14 @@ def _start(tree: Tree, job: Job, most_decisions: int) -> Pruner:
     visits[0]["first_group"], visits[0]["n_visited"] = 1, bottom_up.NOT_DIVIDED
 
     pruner = Pruner(
-        Rerouting(tree.routes, tree.conditions, tree.divides_rows, data.X.T, data.outcome),
+        Rerouting(
+            tree.routes,
+            tree.conditions,
+            tree.divides_rows,
+            data.has_missing,
+            data.X.T,
+            data.outcome,
+        ),
         nodes,
         tree.stats,
         np.empty(0, bottom_up.DECISION),

@@ -14,6 +14,7 @@ from dtengine.export.workbook.book import to_workbook
 from dtengine.model.nodes import Node
 from dtengine.runtime.memo import Memo
 from dtengine.study.choices import AboutTarget, Choices
+from dtengine.study.findings import segments_of
 from dtengine.study.selection import select_rows
 from dtengine.study.setup import Setup
 from dtengine.tables import parse_table
@@ -55,14 +56,15 @@ def lines_of(content, separator=","):
 
 def test_listed_rows_have_their_own_text_and_no_formula(priced):
     table, setup, study, fit = priced
-    in_root = lines_of(segment_rows(table, study, fit, Node(fit.tree, 0)))
+    segments = segments_of(study, fit, setup.positive)
+    in_root = lines_of(segment_rows(table, study, fit, segments, Node(fit.tree, 0)))
     selected = lines_of(selected_rows(table, study, fit, select_rows(study, fit, setup.positive)))
     assert len(in_root) == 1 + len(ROWS) > len(selected) > 1
-    for header, *lines in in_root, selected:
-        assert header[0] == "row (2)" and header[3:] == HEADER
+    for (header, *lines), n_added in (in_root, 4), (selected, 3):
+        assert header[0] == "row (2)" and header[n_added:] == HEADER
         for line in lines:
             written = ROWS[int(line[0]) - 1]
-            assert line[3:] == [f"'{c}" if c.startswith(("+", "=")) else c for c in written]
+            assert line[n_added:] == [f"'{c}" if c.startswith(("+", "=")) else c for c in written]
 
 
 def test_a_file_with_semicolons_comes_back_with_them_and_one_decimal_mark():

@@ -15,7 +15,7 @@ import math
 
 import numpy as np
 
-from dtengine.learn.grow.find.scans.thresholds import known_end
+from dtengine.learn.grow.find.scans.thresholds import TINY, known_end
 from dtengine.learn.grow.impurity import varies
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.records import (
@@ -91,10 +91,11 @@ def _number_terms(
     of the square of their product. Copies of a row share one sign, so they count as one residual.
     """
     weight = total = squares = fourths = 0.0
+    per_whole, per_unit = 1 / whole, 1 / unit
     for item in items:
         sample = item & SAMPLE_BITS
-        own = samples.weight[sample] / whole
-        residual = own * (samples.residual[sample] - mean) / unit
+        own = samples.weight[sample] * per_whole
+        residual = own * (samples.residual[sample] - mean) * per_unit
         together = residual * copies[samples.rows[sample]] if len(copies) else residual
         weight += own
         total += residual
@@ -124,10 +125,11 @@ def _measure_feature(
             proportions[int(samples.outcome[sample])] += samples.weight[sample]
         else:
             mean += samples.weight[sample] * samples.residual[sample]
-            unit = max(unit, abs(samples.residual[sample]))
+            size = abs(samples.residual[sample])
+            unit = size if size > unit else unit
     for label in range(len(proportions)):
         proportions[label] /= whole
-    mean, unit = mean / whole, unit if unit > 0 else 1.0
+    mean, unit = mean / whole, unit if unit > TINY else 1.0
 
     start, decrease, by_chance, variance = 0, 0.0, 0.0, 0.0
     for end in range(1, len(items) + 1):

@@ -56,10 +56,14 @@ def _count(
 
 @helper
 def _accumulate(histogram: Array) -> None:
+    """Two bins at a time, which halves the chain of additions that wait for each other."""
     total = 0j
-    for code in range(len(histogram)):
-        total += histogram[code]
-        histogram[code] = total
+    for pair in range(len(histogram) >> 1):
+        one, other = histogram[2 * pair], histogram[2 * pair + 1]
+        histogram[2 * pair] = total + one
+        histogram[2 * pair + 1] = total = total + (one + other)
+    if len(histogram) & 1:
+        histogram[len(histogram) - 1] += total
 
 
 @loop_helper

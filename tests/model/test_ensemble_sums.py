@@ -1,0 +1,79 @@
+"""Both quick ways of adding up an ensemble give what its trees give one at a time."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import dtengine
+from dtengine.model.rows import encode_for
+
+
+def awkward_table(n_rows, seed):
+    """Ties, infinities, missing values, and more categories than fit in a word's bits."""
+    random = np.random.default_rng(seed)
+    X = pd.DataFrame(
+        {
+            "smooth": random.normal(size=n_rows),
+            "tied": random.choice([-np.inf, 0, 0.5, 1, 2, np.inf], n_rows),
+            "few": random.choice([*"abcde"], n_rows),
+            "many": random.integers(0, 80, n_rows).astype(str),
+            "rank": pd.Categorical(random.choice([*"xyz"], n_rows), ordered=True),
+        }
+    )
+    y = X["smooth"] + (X["tied"] > 0.7) + X["few"].isin(["a", "d"]) + (X["rank"] == "y")
+    y += X["many"].astype(int) % 3 + random.normal(size=n_rows) / 4
+    return X.mask(random.random(X.shape) < 0.1 * (seed % 2)), y
+
+
+def added_tree_by_tree(model, X):
+    totals = model.starting_totals(len(X))
+    for index, tree in enumerate(model.members):
+        outputs = slice(None) if model.is_average else [index % model.n_outputs]
+        totals[:, outputs] += tree.estimate(X)
+    return totals
+
+
+def rows_on_thresholds(model, X):
+    """Copies of the first row, each with a value exactly on a threshold, or just above it."""
+    found = model.joined.conditions
+    is_number = np.array([not column.categories for column in model.columns])[found.column]
+    columns, values = found.column[is_number], found.threshold[is_number]
+    rows = np.tile(X[0], (2, len(values), 1))
+    rows[:, np.arange(len(values)), columns] = values, np.nextafter(values, np.inf)
+    return np.concatenate(rows)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("n_classes", [0, 2, 4])
+def test_sweeps_reach_the_leaves_of_the_routing_rule(seed, n_classes):
+    X, y = awkward_table(600 * (1 + seed), seed)
+    kind = dtengine.GradientBoostedClassifier if n_classes else dtengine.GradientBoostedRegressor
+    y = pd.qcut(y, n_classes, labels=False) if n_classes else y
+    model = kind(n_estimators=6, early_stopping_rounds=None).fit(X, y).model_
+    new = encode_for(model, awkward_table(1_100, 11)[0])
+    new = np.concatenate([new, rows_on_thresholds(model, new)])
+    assert model.joined.as_sweeps() is not None
+    np.testing.assert_array_equal(model.totals(new), added_tree_by_tree(model, new))
+    np.testing.assert_array_equal(model.totals(new[:9]), added_tree_by_tree(model, new[:9]))
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(
+    "name", ["RandomForestClassifier", "RandomForestRegressor", "BoostedC45Classifier"]
+)
+def test_joined_trees_add_up_to_their_members(name, seed):
+    X, y = awkward_table(300, seed)
+    y = y if name.endswith("Regressor") else pd.qcut(y, 3, labels=False)
+    size = {"trials": 5} if name.startswith("Boosted") else {"n_estimators": 5}
+    model = getattr(dtengine, name)(**size).fit(X, y).model_
+    new = encode_for(model, awkward_table(700, 11)[0])
+    np.testing.assert_allclose(model.totals(new), added_tree_by_tree(model, new), atol=1e-12)
+
+
+def test_the_number_of_threads_does_not_change_a_round(monkeypatch):
+    X, y = awkward_table(2_000, 1)
+    y, found = pd.qcut(y, 5, labels=False), []
+    for n_threads in "1", "3":
+        monkeypatch.setenv("DTENGINE_THREADS", n_threads)
+        found.append(dtengine.GradientBoostedClassifier(n_estimators=4).fit(X, y).predict_proba(X))
+    np.testing.assert_array_equal(*found)
