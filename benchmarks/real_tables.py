@@ -92,7 +92,7 @@ def measure(X, y, clock):
 
     def fitting(*models):
         for _ in range(2):  # the kernels are compiled by the second fit at the latest
-            models[0].fit(X[:2_000], y[:2_000]).predict(X)
+            models[0].fit(X[:2_000], y[:2_000]).predict(X[:2_000])
         return speedup(clock, *(partial(model.fit, X, y) for model in models))
 
     def predicting(*models):

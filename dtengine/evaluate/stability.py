@@ -4,20 +4,25 @@ The splits above the node are kept, so every sample is searched at the same plac
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.folds import side_by_side
+from dtengine.learn.grow.bagging import with_copies
 from dtengine.learn.grow.bounds import range_at
 from dtengine.learn.grow.grower import grow, training_rows_at
+from dtengine.learn.grow.prepare.sorting import SortedFeatures, prepare
 from dtengine.learn.settings import Growth, Limits
 from dtengine.learn.weights import as_tested, total_size
 from dtengine.model import split_wording
 from dtengine.model.bounds import Range
+from dtengine.model.conditions import offsets
 from dtengine.model.nodes import (
     IntervalSplit,
     Node,
@@ -28,7 +33,7 @@ from dtengine.model.nodes import (
 )
 from dtengine.runtime.compiled import Array
 from dtengine.runtime.language import _
-from dtengine.runtime.progress import Progress, quietly
+from dtengine.runtime.progress import Progress, part, quietly
 
 MIDDLE = 0.05, 0.95
 MANY_CELLS = 100_000
@@ -39,11 +44,11 @@ def resample_count(data: Dataset) -> int:
     return 100 if data.X.size <= MANY_CELLS else 25
 
 
-def resample(groups: Array, seed: int, number: int) -> Array:
-    """The rows of one bootstrap sample. Groups are numbered from 0, and each is drawn whole."""
+def times_drawn(groups: Array, seed: int, number: int) -> Array:
+    """How often each row is in one bootstrap sample. Groups, numbered from 0, are drawn whole."""
     n_groups = int(groups.max()) + 1
     drawn = np.random.RandomState([seed, number]).randint(n_groups, size=n_groups)
-    return np.repeat(np.arange(len(groups)), np.bincount(drawn, minlength=n_groups)[groups])
+    return np.bincount(drawn, minlength=n_groups).astype(np.uint8)[groups]
 
 
 def _features_of(split: Split) -> str:
@@ -131,40 +136,87 @@ def _parts_alike(first: Split, second: Split) -> bool:
     return all(len(set(sides)) == len(pairs) for sides in zip(*pairs, strict=True))
 
 
+class _Start(NamedTuple):
+    """A node's training rows, the fraction of each, and any bounds of monotone constraints."""
+
+    rows: Array
+    fractions: Array
+    bounds: Range
+
+    def split_in(
+        self, sample: Dataset, growth: Growth, prepared: SortedFeatures | None = None
+    ) -> Split | None:
+        if not len(self.rows):
+            return None
+        start, stump = (self.rows, self.fractions), Limits(max_depth=1)
+        return Node(grow(sample, growth, stump, (), quietly, start, self.bounds, prepared)).split
+
+
+def _choose_with_all_rows(
+    starts: list[_Start], samples: list[Array], data: Dataset, growth: Growth, progress: Progress
+) -> Iterator[Iterable[Split | None]]:
+    """For each node, the split that each sample chooses. A sample is made once for all nodes."""
+
+    def choose_in(number: int) -> Iterator[Split | None]:
+        drawn = np.arange(len(data)).repeat(samples[number])
+        sample = as_tested(data.take(drawn), growth)
+        for start in starts:
+            fractions = np.bincount(start.rows, start.fractions, len(data))[drawn]
+            here = np.flatnonzero(fractions > 0)
+            yield _Start(here, fractions[here], start.bounds).split_in(sample, growth)
+
+    by_sample = side_by_side(lambda number: [*choose_in(number)], len(samples), data, progress)
+    return zip(*by_sample, strict=True)
+
+
+def _choose_with_own_rows(
+    starts: list[_Start], samples: list[Array], data: Dataset, growth: Growth, progress: Progress
+) -> Iterator[Iterable[Split | None]]:
+    """The same, where only a node's own rows matter. They are sorted once for all the samples."""
+
+    def choose_at(start: _Start, report: Progress) -> Iterator[Split | None]:
+        own = data.take(start.rows)
+        in_order = prepare(own, growth, np.arange(len(own)))
+
+        def choose_in(number: int) -> Split | None:
+            counts = samples[number][start.rows]
+            drawn = np.arange(len(own)).repeat(counts)
+            here = _Start(np.arange(len(drawn)), start.fractions[drawn], start.bounds)
+            return here.split_in(own.take(drawn), growth, with_copies(in_order, counts))
+
+        return side_by_side(choose_in, len(samples), own, report)
+
+    done = offsets(np.array([len(start.rows) for start in starts], int))
+    for start, (first, end) in zip(starts, pairwise(done / max(done[-1], 1)), strict=True):
+        yield choose_at(start, part(progress, first, end))
+
+
 def stabilities_of(
     nodes: Sequence[Node], data: Dataset, growth: Growth, seed: int, progress: Progress = quietly
 ) -> list[Stability]:
     """The stability of each node's split. The same seed gives every node the same samples."""
     groups = np.arange(len(data)) if data.groups is None else pd.factorize(data.groups)[0]
-    # A row that was drawn twice is no evidence that its category matters.
-    grouped = replace(data, groups=groups)
-    starts = [training_rows_at(node.tree, node.index, data, growth) for node in nodes]
-    ranges = [range_at(node.tree, node.index, data, growth) for node in nodes]
+    starts = [
+        _Start(
+            *training_rows_at(node.tree, node.index, data, growth),
+            range_at(node.tree, node.index, data, growth),
+        )
+        for node in nodes
+    ]
     # Surrogates change no split, unless a monotone constraint depends on where they send rows.
     n_surrogates = growth.max_surrogates if growth.is_monotone and data.has_missing else 0
     growth = replace(growth.in_rows(total_size(data, growth)), max_surrogates=n_surrogates)
+    samples = [times_drawn(groups, seed, number) for number in range(resample_count(data))]
+    # A row that was drawn twice is no evidence that its category matters.
+    data = replace(data, groups=groups)
     # These take bins, cuts or thresholds from the rows of other nodes too.
     needs_all = growth.guarded or growth.test == "chaid" or growth.numeric != "every_node"
-
-    def choose_in(number: int) -> list[Split | None]:
-        drawn = resample(groups, seed, number)
-        whole = as_tested(grouped.take(drawn), growth) if needs_all else None
-
-        def choose(start: tuple[Array, Array], root_range: Range) -> Split | None:
-            part_here = np.bincount(*start, len(data))[drawn]
-            if not len(here := np.flatnonzero(part_here > 0)):
-                return None
-            sample = whole or grouped.take(drawn[here])
-            start = here if whole else np.arange(len(here)), part_here[here]
-            stump = grow(sample, growth, Limits(max_depth=1), start=start, root_range=root_range)
-            return Node(stump).split
-
-        return [*map(choose, starts, ranges)]
-
-    by_sample = side_by_side(choose_in, resample_count(data), data, progress)
+    needs_all |= growth.is_binned(len(data))
+    choose = _choose_with_all_rows if needs_all else _choose_with_own_rows
+    by_node = choose(starts, samples, data, growth, progress)
     is_two_way = growth.categories == "subsets" and growth.test != "chaid"
     stabilities = []
-    for node, chosen in zip(nodes, zip(*by_sample, strict=True), strict=True):
+    for node, chosen in zip(nodes, by_node, strict=True):
         assert node.split is not None
-        stabilities.append(Stability(node.split, chosen, is_two_way))
+        stabilities.append(Stability(node.split, tuple(chosen), is_two_way))
     return stabilities

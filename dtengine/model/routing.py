@@ -211,6 +211,8 @@ def send(
             child[sample] = first + (sides >> code & 1) if listed >> code & 1 else UNKNOWN
             n_left_over += 1 - (listed >> code & 1)
     is_begun = is_cut or listed != 0
+    if is_cut and conditions.fallback[index] == NONE:  # no surrogate could place the others
+        return
     for sample in range(len(rows) if n_left_over or not is_begun else 0):
         if not is_begun or child[sample] == UNKNOWN:
             child[sample] = _child_of(routes, conditions, node, X, integer(rows[sample]))

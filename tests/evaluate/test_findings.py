@@ -12,7 +12,7 @@ from dtengine import C45Classifier, CARTClassifier, CARTRegressor, DataError, ID
 from dtengine.evaluate import segments
 from dtengine.evaluate.gains import Gains
 from dtengine.evaluate.importance import permutation_importance
-from dtengine.evaluate.stability import resample, stabilities_of
+from dtengine.evaluate.stability import stabilities_of, times_drawn
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.presets import PRESETS
 from dtengine.model.nodes import Node
@@ -196,7 +196,7 @@ def test_each_resample_chooses_as_scikit_learn_does_below_the_same_split():
     [found] = stabilities_of([node], data, PRESETS["cart"].growth, 7)
     root, expected = node.parent.split, []
     for number in range(len(found.chosen)):
-        drawn = X.iloc[resample(np.arange(len(X)), 7, number)]
+        drawn = X.iloc[np.arange(len(X)).repeat(times_drawn(np.arange(len(X)), 7, number))]
         drawn = drawn[drawn[root.column.name] <= root.threshold]
         stump = DecisionTreeClassifier(max_depth=1).fit(drawn, y[drawn.index]).tree_
         expected.append(X.columns[stump.feature[0]])
@@ -217,7 +217,7 @@ def test_a_true_threshold_is_steady_and_a_split_of_noise_is_not():
 
 def test_a_group_is_drawn_whole():
     groups = np.arange(60) // 3
-    times = np.bincount(resample(groups, 0, 0), minlength=60).reshape(20, 3)
+    times = times_drawn(groups, 0, 0).reshape(20, 3)
     assert (times == times[:, :1]).all()
     assert times.sum() == 60 > np.count_nonzero(times)
 

@@ -1,6 +1,6 @@
-"""Grows several trees of a forest at once, each on its own bootstrap sample.
+"""Grows trees on bootstrap samples, without sorting each sample again.
 
-The trees start as the roots of one `Level`, so the Python that sets one up runs once for all.
+A forest's trees start as the roots of one `Level`, so the Python that sets one up runs once.
 """
 
 import numpy as np
@@ -11,10 +11,12 @@ from dtengine.learn.grow.level import Level, Roots
 from dtengine.learn.grow.prepare.sorting import SortedFeatures
 from dtengine.learn.grow.records import SAMPLE_BITS
 from dtengine.learn.settings import Growth, Limits
-from dtengine.model.conditions import NONE
+from dtengine.model.conditions import NONE, offsets
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import FloatArray, IndexArray, kernel
 from dtengine.runtime.progress import quietly
+
+USUAL_COPIES = 4  # a bootstrap sample seldom has more of one row
 
 
 def grow_on_bootstrap_samples(
@@ -39,6 +41,34 @@ def grow_on_bootstrap_samples(
     )
     grow_levels(level, None, quietly)
     return level.builder.finish_each()
+
+
+def with_copies(whole: SortedFeatures, counts: IndexArray) -> SortedFeatures:
+    """The sorted features of the dataset in which each row stands `counts` times in turn."""
+    firsts = offsets(counts)
+    items = np.empty((len(whole.items), firsts[-1] + USUAL_COPIES), np.int64)
+    _repeat_items(whole.items, firsts, items)
+    return SortedFeatures(items)
+
+
+@kernel
+def _repeat_items(whole: IndexArray, firsts: IndexArray, items: IndexArray) -> None:
+    """Replace each item by those of its sample's copies, which are numbered from its `firsts`.
+
+    Reads `whole`, and `firsts`, which ends with the number of copies of all the samples.
+    Writes `items`.
+    Requires USUAL_COPIES spare places at the end of each row of `items`.
+    """
+    for column in range(len(items)):
+        out, count = items[column], 0
+        for item in whole[column, : len(firsts) - 1]:
+            first, end = firsts[item & SAMPLE_BITS], firsts[(item & SAMPLE_BITS) + 1]
+            copy = item & ~SAMPLE_BITS | first
+            for number in range(USUAL_COPIES):  # needed or not, which saves a mispredicted branch
+                out[(count & SAMPLE_BITS) + number] = copy + number
+            for number in range(USUAL_COPIES, end - first):
+                out[count + number] = copy + number
+            count += end - first
 
 
 @kernel

@@ -23,6 +23,7 @@ from dtengine.learn.grow.find.select import selection_step
 from dtengine.learn.grow.find.surrogates import routing_steps
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.precut import learn_cuts
+from dtengine.learn.grow.prepare.sorting import SortedFeatures
 from dtengine.learn.settings import Growth, Limits
 from dtengine.learn.weights import as_tested, total_size
 from dtengine.model.bounds import UNBOUNDED, Range
@@ -60,14 +61,16 @@ def grow(
     progress: Progress = quietly,
     start: tuple[IndexArray, Array] | None = None,
     root_range: Range = UNBOUNDED,
+    prepared: SortedFeatures | None = None,
 ) -> Tree:
     """Grow a tree until the limits stop it, or until no node can be split.
 
     `start` is the rows of a node and the fraction of each, to grow only the subtree below it.
     `root_range` is the bounds that monotone constraints set on the node where growth starts.
+    `prepared` saves sorting the rows of `start`.
     """
     if (tested := as_tested(data, growth)) is not data:
-        tree = grow(tested, growth, limits, edits, progress, start)
+        tree = grow(tested, growth, limits, edits, progress, start, prepared=prepared)
         return _with_class_weights(tree, data.target)
     size = total_size(data, growth)
     growth, limits = growth.in_rows(size), limits.in_rows(growth, size)
@@ -75,7 +78,7 @@ def grow(
         rows = training_rows(data, growth)
         start = rows, np.ones(len(rows))
     rows, fractions = start
-    level = Level(data, growth, (rows, fractions), limits, learn_cuts(data, growth))
+    level = Level(data, growth, (rows, fractions), limits, learn_cuts(data, growth), prepared)
     builder = level.builder
     grow_levels(level, Editor(data, edits) if edits else None, progress, root_range)
     del level

@@ -94,23 +94,27 @@ def _add_up_two(
     weights: FloatArray,
     sizes: FloatArray,
     child: IndexArray,
+    unknown: int,
     grown: RecordArray,
     stats: FloatArray,
 ) -> bool:
-    """A fast path of `add_up`, for a numeric target whose samples all go to two adjacent children.
+    """A fast path of `add_up`, for a numeric target whose samples go to two adjacent children.
 
-    Returns False, with the children's statistics still zero, if Welford's update is needed instead.
+    Returns False, with the statistics still zero, if Welford's update is needed instead.
     """
-    low = high = child[0]
+    low, high, least = SAMPLE_BITS, 0, 0
     for sample in range(len(child)):  # by index, so that the processor takes several at a time
-        low = child[sample] if child[sample] < low else low
-        high = child[sample] if child[sample] > high else high
-    if low < 0 or high > low + 1:
+        found = integer(child[sample])
+        low = found & SAMPLE_BITS if found & SAMPLE_BITS < low else low
+        high = found if found > high else high
+        least = found if found < least else least
+    if least < UNKNOWN or not low <= high <= low + 1:
         return False
-    for group in range(low, high + 1):
-        if not _add_to(outcomes, weights, sizes, child, group, grown[group], stats[group]):
-            clear(grown, stats, integer(low))
-            clear(grown, stats, integer(high))
+    for label in range(low, high + 1 + int(least == UNKNOWN)):
+        label, group = (label, label) if label <= high else (UNKNOWN, unknown)
+        if not _add_to(outcomes, weights, sizes, child, label, grown[group], stats[group]):
+            for each in (integer(low), integer(high), unknown):
+                clear(grown, stats, each)
             return False
     return True
 
@@ -138,7 +142,7 @@ def add_up(
     sizes = samples.size[span]
     child = child[span]
     may_sum = not by_class and end - start >= MANY_SAMPLES
-    if may_sum and _add_up_two(outcomes, weights, sizes, child, grown, stats):
+    if may_sum and _add_up_two(outcomes, weights, sizes, child, unknown, grown, stats):
         return
     for sample in range(len(child)):
         group = unknown if child[sample] == UNKNOWN else integer(child[sample])

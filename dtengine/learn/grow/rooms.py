@@ -40,6 +40,7 @@ def new_scratch(n_parts: int, n_features: int, n_categories: int, width: int) ->
         sides=np.empty((n_parts, room + 8 * PADDING), np.int8),
         by_class=np.empty((n_parts, 5, width + PADDING)),
         by_bin=np.empty((n_parts, HISTOGRAM_LENGTH + PADDING)),
+        pairs_by_bin=np.empty((n_parts, 2 * HISTOGRAM_LENGTH), BIN),
         items=np.empty((n_parts, 0), np.int64),
         features=np.empty(n_features, np.int64),
     )

@@ -57,6 +57,7 @@ class Scratch(NamedTuple):
     sides: IndexArray  # likewise
     by_class: FloatArray  # five rows
     by_bin: FloatArray
+    pairs_by_bin: Array  # two complex numbers for each
     items: IndexArray  # a place for each sample and each node of the next level, and one more
     features: IndexArray  # only one part uses this, so it has no index for the part
 

@@ -52,11 +52,12 @@ def _copy(
 
 @helper
 def _is_simple(children: RecordArray) -> bool:
-    """Whether there is one open child or two adjacent ones, and no unknown sample is copied."""
+    """Whether there is one open child or two adjacent ones, and no unknown sample is divided."""
     if not len(children):
         return False
     one, last = children[0], children[len(children) - 1]
-    return last["id"] - one["id"] <= 1 and not (one["copy_share"] or last["copy_share"])
+    is_divided = 0 < one["copy_share"] < 1 or 0 < last["copy_share"] < 1
+    return last["id"] - one["id"] <= 1 and not is_divided
 
 
 @helper
@@ -74,8 +75,12 @@ def _move_to_two(
     right = last["start"]
     left_id = one["id"]
     last_side = last["id"] - one["id"]
+    for_unknown = one["id"] if one["copy_share"] else last["id"] if last["copy_share"] else UNKNOWN
     span = slice(parent["start"], parent["end"])
     child = child[span]
+    if for_unknown != UNKNOWN:
+        for sample in range(len(child)):
+            child[sample] = for_unknown if child[sample] == UNKNOWN else child[sample]
     rows = old.rows[span]
     outcome = old.outcome[span]
     weight = old.weight[span]

@@ -19,6 +19,7 @@ from dtengine.learn.grow.find.scans.thresholds import TINY, known_end
 from dtengine.learn.grow.impurity import varies
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.records import (
+    MISSING_BIN,
     NO_SPLIT,
     SAMPLE_BITS,
     Record,
@@ -31,13 +32,16 @@ from dtengine.learn.grow.work import (
     features_of_part,
     this_level,
 )
-from dtengine.runtime.compiled import FloatArray, IndexArray, helper
+from dtengine.model.conditions import NONE
+from dtengine.runtime.compiled import Array, FloatArray, IndexArray, helper, integer, loop_helper
+from dtengine.runtime.machine import add_complex
 from dtengine.runtime.steps import GO_ON, step
 
 MARGIN = 1.5  # in standard deviations
 ROUNDING = 1e-6  # a smaller proportion than this counts as nothing
 
 ClassSums = tuple[FloatArray, FloatArray, FloatArray, FloatArray]  # scratch space, by class
+Totals = tuple[float, float, float]  # the decrease, and its mean and variance by chance
 
 
 def note_lowered_scores(level: Level) -> None:
@@ -105,6 +109,32 @@ def _number_terms(
 
 
 @helper
+def _with_category(totals: Totals, terms: tuple[float, ...], ridge: float) -> Totals:
+    """The totals after adding one category's terms."""
+    weight, observed, expected, pairs = terms
+    per_weight = 1 / (weight + ridge)
+    variance = totals[2] + 2 * pairs * per_weight * per_weight
+    return totals[0] + observed * per_weight, totals[1] + expected * per_weight, variance
+
+
+@helper
+def _write_chance(
+    parameters: SplitParameters,
+    node: Record,
+    totals: Totals,
+    whole: float,
+    unit: float,
+    out: Record,
+) -> None:
+    """`whole` and `unit` are what the weights and the residuals were divided by."""
+    decrease, by_chance, variance = totals
+    # Like a score, each figure is a total in gradient boosting, and otherwise a mean over the node.
+    scale = unit * unit * (whole if parameters.by_newton else whole / node["weight"])
+    out["decrease"], out["mean"] = decrease * scale, by_chance * scale
+    out["deviation"] = math.sqrt(variance) * scale if variance > 0 else 0.0
+
+
+@helper
 def _measure_feature(
     parameters: SplitParameters,
     node: Record,
@@ -131,7 +161,7 @@ def _measure_feature(
         proportions[label] /= whole
     mean, unit = mean / whole, unit if unit > TINY else 1.0
 
-    start, decrease, by_chance, variance = 0, 0.0, 0.0, 0.0
+    start, totals = 0, (0.0, 0.0, 0.0)
     for end in range(1, len(items) + 1):
         if end < len(items) and items[end] >> 32 == items[start] >> 32:
             continue
@@ -139,23 +169,65 @@ def _measure_feature(
             terms = _class_terms(items[start:end], samples, copies, whole, scratch)
         else:
             terms = _number_terms(items[start:end], samples, copies, whole, mean, unit)
-        weight, observed, expected, pairs = terms
-        weight += parameters.ridge / whole
-        decrease += observed / weight
-        by_chance += expected / weight
-        variance += 2 * pairs / weight / weight
-        start = end
-    # Like a score, each figure is a total in gradient boosting, and otherwise a mean over the node.
-    scale = unit * unit * (whole if parameters.by_newton else whole / node["weight"])
-    chance["decrease"], chance["mean"] = decrease * scale, by_chance * scale
-    chance["deviation"] = math.sqrt(variance) * scale if variance > 0 else 0.0
+        totals, start = _with_category(totals, terms, parameters.ridge / whole), end
+    _write_chance(parameters, node, totals, whole, unit, chance)
+
+
+@loop_helper
+def _sum_by_bin(
+    codes: IndexArray,
+    node: Record,
+    samples: Samples,
+    copies: FloatArray,
+    mean: float,
+    unit: float,
+    sums: Array,
+) -> None:
+    """Add to `sums` what `_number_terms` adds up: two complex numbers for each bin."""
+    per_whole, per_unit, span = 1 / node["weight"], 1 / unit, slice(node["start"], node["end"])
+    rows, weights, residuals = samples.rows[span], samples.weight[span], samples.residual[span]
+    for sample in range(len(rows)):
+        row, own = rows[sample] & SAMPLE_BITS, weights[sample] * per_whole
+        residual = own * (residuals[sample] - mean) * per_unit
+        together = residual * copies[row] if len(copies) else residual
+        square, place = residual * together, 2 * integer(codes[row])
+        add_complex(sums, place, complex(own, residual))
+        add_complex(sums, place + 1, complex(square, square * together * together))
+
+
+@helper
+def _measure_binned(work: Work, node: Record, column: int, sums: Array, chance: Record) -> None:
+    """As `_measure_feature`, for a feature that has a bin for each category and no sorted items."""
+    parameters, _, _, samples = this_level(work)
+    n_bins, stats, whole = work.bins.n_bins[column], work.tree.stats[node["id"]], node["weight"]
+    mean, unit = stats[1], math.sqrt(stats[2] / whole)
+    unit = unit if unit > TINY else 1.0
+    for attempt in range(2):  # again if values are missing, since the other rows have another mean
+        sums[2 * MISSING_BIN] = sums[2 * MISSING_BIN + 1] = known = 0j
+        for place in range(2 * n_bins):
+            sums[place] = 0j
+        _sum_by_bin(work.bins.codes[column], node, samples, work.copies, mean, unit, sums)
+        for code in range(n_bins):
+            known += sums[2 * code]
+        if attempt or not (sums[2 * MISSING_BIN].real and known.real):
+            break
+        mean += known.imag / known.real * unit
+    totals, n_categories = (0.0, 0.0, 0.0), 0
+    for code in range(n_bins):
+        first, second = sums[2 * code], sums[2 * code + 1]
+        if first.real > 0:
+            terms = first.real, first.imag**2, second.real, second.real**2 - second.imag
+            totals = _with_category(totals, terms, parameters.ridge / whole)
+            n_categories += 1
+    if n_categories > 1:
+        _write_chance(parameters, node, totals, whole, unit, chance)
 
 
 @step(BY_FEATURES)
 def compare_with_chance(work: Work, part: int, n_parts: int) -> int:
     """Measure the part's corrected features in every node, on the rows that have a value.
 
-    Reads `scan.items`, the samples and `copies`.
+    Reads `scan.items` or the bins, the samples and `copies`.
     Writes `decrease`, `mean` and `deviation` in `chance`, and the candidates' `discount`.
     """
     parameters, scan, nodes, samples = this_level(work)
@@ -164,12 +236,18 @@ def compare_with_chance(work: Work, part: int, n_parts: int) -> int:
     by_class = scratch[0][:width], scratch[1], scratch[2], scratch[3]
     for index, column in enumerate(work.corrected_columns):
         for place in range(len(nodes) if first <= column < end else 0):
-            node, items = nodes[place], scan.items[scan.columns[column]["slot"]]
-            known = items[node["start"] : known_end(items, node)]
-            found = work.chance[place, index]
+            node, slot, found = (
+                nodes[place],
+                scan.columns[column]["slot"],
+                work.chance[place, index],
+            )
             found["decrease"] = found["mean"] = found["deviation"] = 0.0
-            if varies(known):
-                _measure_feature(parameters, node, known, samples, work.copies, by_class, found)
+            if slot == NONE:
+                _measure_binned(work, node, column, work.scratch.pairs_by_bin[part], found)
+            else:
+                known = scan.items[slot, node["start"] : known_end(scan.items[slot], node)]
+                if varies(known):
+                    _measure_feature(parameters, node, known, samples, work.copies, by_class, found)
             excess = found["decrease"] - found["mean"] - MARGIN * found["deviation"]
             kept = excess / found["decrease"] if excess > 0 else 0.0
             scan.candidates[place, column]["discount"] = 1 - kept if kept > ROUNDING else 1.0

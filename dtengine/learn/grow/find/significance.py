@@ -19,7 +19,7 @@ from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
 from dtengine.runtime.threads import in_parts
 
-MAX_CHAID_CATEGORIES = 1_000  # merging is cubic
+MAX_CHAID_CATEGORIES = 1_000  # every pair of them is tested
 CONDITIONAL_TRIES = 2  # columns, from the best, that may give the split
 LOG_UNDERFLOW = math.log(np.finfo(float).smallest_subnormal)
 DIGITS = 9  # to which the strengths of tests are compared
@@ -70,10 +70,10 @@ def merge_categories(level: Level) -> None:
 
     def scan(first: int, end: int) -> None:
         table = np.empty((room, max(_width(level), 2)))
-        likeness = np.empty((room, room))
-        (weight, size) = np.empty((2, room))
+        likeness, ways = np.empty((room, room)), np.empty(room + 1)
+        weight, size, highest = np.empty((3, room))
         (owner, members) = np.empty((2, room), np.int64)
-        groups = chaid.Groups(table, weight, size, owner, members, likeness, np.empty(room + 1))
+        groups = chaid.Groups(table, weight, size, owner, members, likeness, highest, ways)
         given = level.parameters, level.scan, *_as_observed(level), first, end
         log_alpha = math.log(level.growth.alpha_merge)
         chaid.scan_groups(*given, log_alpha, groups, level.tests, level.merges)

@@ -11,7 +11,7 @@ import numpy as np
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow.prepare.deciles import in_deciles
 from dtengine.learn.grow.records import MISSING_BIN, MISSING_RANK, SAMPLE_BITS, Bins
-from dtengine.learn.settings import FEW_CATEGORIES, Growth
+from dtengine.learn.settings import Growth
 from dtengine.runtime.compiled import (
     BoolArray,
     FloatArray,
@@ -37,8 +37,9 @@ def prepare(
     """Bins come from all of the data's rows, so that they are the same in every node."""
     X, is_nominal = data.X.T, data.n_unordered > 0
     if growth.test == "chaid":
-        edges, X = in_deciles(data)
-        return SortedFeatures(sort_columns(X, rows, np.ones_like(is_nominal)), edges=edges)
+        edges, X = in_deciles(data, rows)
+        items = sort_columns(X, np.arange(len(rows)), np.ones_like(is_nominal))
+        return SortedFeatures(items, edges=edges)
     if cuts is not None:
         is_kept = np.isnan(X) | np.isnan(cuts)[:, None]
         X = np.where(is_kept, X, cuts[:, None] < X)
@@ -55,9 +56,9 @@ def prepare(
 def stay_sorted(data: Dataset, growth: Growth) -> BoolArray:
     """The categorical features that need sorted items, even where the others are binned.
 
-    The correction for many categories reads those items, and so do monotone constraints.
+    Monotone constraints read those items, and other features have more categories than bins.
     """
-    return data.n_unordered > (0 if growth.monotone else FEW_CATEGORIES)
+    return data.n_unordered > (0 if growth.monotone else MISSING_BIN)
 
 
 def sort_columns(X: FloatArray, rows: IndexArray, is_nominal: BoolArray) -> IndexArray:
@@ -67,8 +68,7 @@ def sort_columns(X: FloatArray, rows: IndexArray, is_nominal: BoolArray) -> Inde
     low_bits = (1 << count.bit_length()) - 1
 
     # Sorting integers is several times faster than argsort. So each sample is put in the last bits
-    # of
-    # a key that orders as its value does, and the rare values that differ only there are put right.
+    # of a key that orders as its value does. The rare values that differ only there are put right.
     def sort(first: int, end: int) -> None:
         _make_keys(X, X.view(np.int64), rows, low_bits, items, first, end)
         items[first:end, :count].sort()

@@ -209,6 +209,8 @@ def scan_bins(work: Work, part: int, n_parts: int) -> int:
                     continue
                 candidate = reset_candidate(scan.candidates[place, column])
                 histogram = histograms[index, column][:n_bins]
+                if candidate["discount"] == 1 and not scan.traces.size:
+                    continue  # it did not beat chance, so only an explanation needs its split
                 if feature["n_categories"]:
                     at = first_code(feature, node, place)
                     count, known = _tabulate(histogram, bins.low[column], scan.codes[at:], scratch)

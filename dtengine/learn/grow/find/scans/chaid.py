@@ -47,6 +47,7 @@ class Groups(NamedTuple):
     owner: IndexArray  # the group that each category is in, which goes by its first
     members: IndexArray  # the groups of one test
     likeness: FloatArray  # groups × groups: the log p of a pair, or NaN if it may not merge
+    highest: FloatArray  # for each row of `likeness`, a number that none of its pairs is above
     ways: FloatArray
 
 
@@ -134,25 +135,28 @@ def _compare(
         for between in range(low + 1, high if may_merge and high < n_ordered else 0):
             may_merge = may_merge and groups.owner[between] != between
         groups.members[0], groups.members[1] = low, high
-        groups.likeness[low, high] = (
-            _test(parameters, groups, integer(2))[3] if may_merge else np.nan
-        )
+        likeness = _test(parameters, groups, integer(2))[3] if may_merge else np.nan
+        groups.likeness[low, high] = likeness
+        if likeness > groups.highest[low]:
+            groups.highest[low] = likeness
 
 
 @helper
 def _most_alike(groups: Groups, count: int, needed: int) -> tuple[int, int]:
     """The pair of groups with the largest p-value. It includes `needed`, unless that is NONE."""
     keeper, merged, best = NONE, NONE, -np.inf
-    for one in range(count):
-        for other in range(one + 1, count if groups.owner[one] == one else 0):
+    for one in range(count if needed == NONE else needed + 1):
+        if groups.owner[one] != one or (keeper != NONE and groups.highest[one] <= best + TIE):
+            continue
+        is_whole_row, highest = needed in (NONE, one), -np.inf
+        for other in range(one + 1, count) if is_whole_row else range(needed, needed + 1):
             likeness = groups.likeness[one, other]
-            is_pair = groups.owner[other] == other and likeness == likeness
-            if (
-                is_pair
-                and needed in (NONE, one, other)
-                and (keeper == NONE or likeness > best + TIE)
-            ):
-                keeper, merged, best = one, other, likeness
+            if groups.owner[other] == other and likeness == likeness:
+                highest = likeness if likeness > highest else highest
+                if keeper == NONE or likeness > best + TIE:
+                    keeper, merged, best = one, other, likeness
+        if is_whole_row:
+            groups.highest[one] = highest
     return keeper, merged
 
 
@@ -170,6 +174,7 @@ def _merge(
     `merges`, unless it is empty, receives one row for each merge.
     """
     for one in range(count):
+        groups.highest[one] = -np.inf
         _compare(parameters, groups, one, one + 1, count, n_ordered)
     why, n_groups = ALIKE, count
     while n_groups > 1:

@@ -10,6 +10,7 @@ import numpy as np
 from dtengine.runtime.compiled import helper
 
 PRECISION, TINY, MAX_TERMS = 1e-15, 1e-300, 10_000
+MAX_EXPONENT = 600  # e to the minus this is still a float with all its digits
 
 
 @helper
@@ -24,6 +25,11 @@ def log_chi_square_tail(statistic: float, freedom: float) -> float:
     a, x = freedom / 2, statistic / 2
     if not (x > 0 and a > 0):
         return 0.0
+    # Most tests compare two groups, where two or three classes give a closed form.
+    if freedom == 1 and x < MAX_EXPONENT:
+        return math.log(math.erfc(math.sqrt(x))) if x > 1 else math.log1p(-math.erf(math.sqrt(x)))
+    if freedom == 2:
+        return -x
     front = a * math.log(x) - x - math.lgamma(a)
     if x < a + 1:  # the lower tail's series
         total = term = 1 / a
