@@ -5,6 +5,7 @@ import pytest
 
 # Tests run side by side, where the idle threads of these libraries would spin on a busy core.
 os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+os.environ.setdefault("DTENGINE_THREADS", "2")  # our own threads are under test
 gc.set_threshold(50_000)  # with so many modules loaded, each full collection is slow
 
 from dtengine.runtime import compiled  # noqa: E402

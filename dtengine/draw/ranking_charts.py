@@ -1,11 +1,11 @@
-"""ROC and precision-recall curves, apart from the other charts as scikit-learn is slow to load."""
+"""The ROC and precision-recall curves of each class against the rest."""
 
 import plotly.graph_objects as go
-from sklearn import metrics
 
 from dtengine.draw import colours, figures
 from dtengine.draw.figures import diagonal, scatter
 from dtengine.draw.text import plotly_text, shorten
+from dtengine.evaluate.gains import Gains
 from dtengine.evaluate.metrics import Evaluation
 from dtengine.runtime.language import N_, _
 
@@ -21,22 +21,19 @@ def curve_classes(evaluation: Evaluation) -> list[int]:
 
 
 def ranking_curves(evaluation: Evaluation, is_roc: bool) -> go.Figure:
-    """ROC or precision-recall, each class against the rest."""
-    traces, weight = [], evaluation.weight
+    traces = []
     for label in curve_classes(evaluation):
-        given = (
-            evaluation.actual == label,
-            evaluation.probabilities[:, evaluation.ranked.index(label)],
-        )
+        probability = evaluation.probabilities[:, evaluation.ranked.index(label)]
+        gains = Gains.of(probability, evaluation.actual == label, evaluation.weight)
         if is_roc:
-            x, y = metrics.roc_curve(*given, sample_weight=weight)[:2]
-            title, area = N_("{name} (AUC {area})"), metrics.roc_auc_score
+            x, y = gains.false_positive_rate, gains.captured
+            title, area = N_("{name} (AUC {area})"), gains.auc
         else:
-            y, x = metrics.precision_recall_curve(*given, sample_weight=weight)[:2]
-            title, area = N_("{name} (AP {area})"), metrics.average_precision_score
+            x, y = gains.captured, gains.precision
+            title, area = N_("{name} (AP {area})"), gains.average_precision
         shown, short = figures.thinned(len(x), 400), shorten(evaluation.classes[label], 9)
-        name = plotly_text(_(title, name=short, area=f"{area(*given, sample_weight=weight):.3f}"))
-        line = {"color": colours.class_colour(label), "shape": "linear" if is_roc else "hv"}
+        name = plotly_text(_(title, name=short, area=f"{area:.3f}"))
+        line = {"color": colours.class_colour(label), "shape": "linear" if is_roc else "vh"}
         traces.append(scatter("lines", x[shown], y[shown], name=name, line=line, hoverinfo="x+y"))
     rates = _("false positive rate"), _("true positive rate")
     titles = rates if is_roc else (_("recall"), _("precision"))

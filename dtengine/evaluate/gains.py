@@ -1,6 +1,6 @@
 """Cumulative gains and lift: how many positive rows are found by taking the most probable first.
 
-The gains chart, the cut-off panel, the AUC and the calibration curve are all computed from `Gains`.
+The gains chart, the cut-off panel, the AUC and every curve of a class are computed from `Gains`.
 """
 
 from dataclasses import dataclass
@@ -82,6 +82,24 @@ class Gains:
         others = self.weight - self.positives
         above = (self.captured[1:] + self.captured[:-1]) / 2
         return float(others @ above / (others.sum() or np.nan))
+
+    @property
+    def false_positive_rate(self) -> Array:
+        """The proportion of the negatives that is taken, at each point of `share`."""
+        others = np.cumsum(self.weight - self.positives)
+        return np.append(0, others) / (others[-1] or np.nan)
+
+    @property
+    def precision(self) -> Array:
+        """The proportion of positives among the rows taken, and 1 while none is taken."""
+        taken = np.cumsum(self.weight)
+        rates = np.divide(np.cumsum(self.positives), taken, np.ones(len(taken)), where=taken > 0)
+        return np.append(1, rates)
+
+    @property
+    def average_precision(self) -> float:
+        """The mean of the precision at which each positive row is found."""
+        return float(np.diff(self.captured) @ self.precision[1:])
 
     def top(self, share: float) -> Selection:
         """The most probable `share` of the rows.

@@ -1,7 +1,6 @@
 """One thread pool for all compiled work.
 
-Kernels release the GIL, so threads run them in parallel. Small jobs stay on the calling thread. The
-environment variable DTENGINE_THREADS overrides the number of threads.
+Kernels release the GIL, so threads run them in parallel. Small jobs stay on the calling thread.
 """
 
 import os
@@ -42,7 +41,11 @@ def _cores() -> int:
 
 
 def thread_count() -> int:
-    return max(1, int(os.environ.get("DTENGINE_THREADS") or _cores()))
+    """joblib and cluster schedulers set OMP_NUM_THREADS to each worker's share of the cores."""
+    if chosen := os.environ.get("DTENGINE_THREADS"):
+        return max(1, int(chosen))
+    share = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()  # the outermost level
+    return min(int(share), _cores()) if share.isdecimal() and int(share) else _cores()
 
 
 def threads_allowed() -> int:

@@ -5,9 +5,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier, Event, get_ident
 
+import joblib
 import pytest
 
-from dtengine.runtime import turns
+from dtengine.runtime import threads, turns
 from dtengine.runtime.progress import quietly, stopped_by
 from dtengine.runtime.threads import WORTH_THREADS, parallel_map
 
@@ -30,6 +31,24 @@ assert os.wait()[1] == 0
 @pytest.fixture(autouse=True)
 def two_threads(monkeypatch):
     monkeypatch.setenv("DTENGINE_THREADS", "2")
+
+
+@pytest.mark.parametrize(
+    ("ours", "openmp", "expected"),
+    [("", "", 8), ("", "3", 3), ("", "2,4", 2), ("", "64", 8), ("", "0", 8), ("5", "1", 5)],
+)
+def test_the_environment_limits_the_threads(monkeypatch, ours, openmp, expected):
+    monkeypatch.setattr(threads, "_cores", lambda: 8)
+    monkeypatch.setenv("DTENGINE_THREADS", ours)
+    monkeypatch.setenv("OMP_NUM_THREADS", openmp)
+    assert threads.thread_count() == expected
+
+
+def test_joblibs_workers_share_the_cores(monkeypatch):
+    monkeypatch.delenv("DTENGINE_THREADS")
+    monkeypatch.delenv("OMP_NUM_THREADS")
+    counts = joblib.Parallel(n_jobs=2)([joblib.delayed(threads.thread_count)()])
+    assert counts == [max(1, joblib.cpu_count() // 2)]
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")

@@ -2,5 +2,5 @@
 
 The tree grows one depth at a time. `prepare` sorts the features once. Then, for each `level.Level`,
 `find` chooses every node's best split and `apply` divides the rows among the children. Start
-reading at `grower.grow_levels`; `records` defines the terms and the arrays.
+reading at `grower.steps_of_a_level`; `records` defines the terms and the arrays.
 """
