@@ -17,7 +17,7 @@ from dtengine.learn.folds import side_by_side
 from dtengine.learn.grow.bagging import with_copies
 from dtengine.learn.grow.bounds import range_at
 from dtengine.learn.grow.grower import grow, training_rows_at
-from dtengine.learn.grow.prepare.sorting import SortedFeatures, prepare
+from dtengine.learn.grow.prepare.sorting import SortedFeatures, learns_from_rows, prepare
 from dtengine.learn.settings import Growth, Limits
 from dtengine.learn.weights import as_tested, total_size
 from dtengine.model import split_wording
@@ -210,8 +210,7 @@ def stabilities_of(
     # A row that was drawn twice is no evidence that its category matters.
     data = replace(data, groups=groups)
     # These take bins, cuts or thresholds from the rows of other nodes too.
-    needs_all = growth.guarded or growth.test == "chaid" or growth.numeric != "every_node"
-    needs_all |= growth.is_binned(len(data))
+    needs_all = growth.guarded or learns_from_rows(growth, len(data))
     choose = _choose_with_all_rows if needs_all else _choose_with_own_rows
     by_node = choose(starts, samples, data, growth, progress)
     is_two_way = growth.categories == "subsets" and growth.test != "chaid"

@@ -15,6 +15,7 @@ import numpy as np
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.edits import Edit, edits_for_folds
 from dtengine.learn.folds import folds_of, rows_fitted_for, side_by_side
+from dtengine.learn.grow.bagging import SubsetSorter
 from dtengine.learn.grow.grower import grow, training_rows
 from dtengine.learn.monotone import directions_of
 from dtengine.learn.prune.complexity import Complexities, CostComplexity
@@ -180,6 +181,7 @@ class Trainer:
         """Each fold's tree after `stages`, and the rows that it has not seen."""
         data, growth = self.data, self._fold_growth()
         job = replace(self.job(pruning), edits=self.edits_for_folds(pruning))
+        sorter = SubsetSorter(data, growth)
 
         def fold(number: int) -> tuple[Tree, Dataset]:
             def rows() -> Dataset:  # made on demand: ten copies of a large table would not fit
@@ -189,9 +191,11 @@ class Trainer:
                 risk = RISKS[pruning.risk]
                 return Complexities.by_risk(tree, risk), alpha_by_weight * tree.weight[0]
 
-            tree = self._memo.get(
-                ("fold", number), (), lambda: grow(rows(), growth, self._limits, job.edits)
-            )
+            def grown() -> Tree:
+                prepared = sorter.for_rows(rows_fitted_for(self.folds, number))
+                return grow(rows(), growth, self._limits, job.edits, prepared=prepared)
+
+            tree = self._memo.get(("fold", number), (), grown)
             for stage in stages:
                 tree = stage.apply(tree, replace(job, rows=rows, leaf_cost=leaf_cost))
             return tree, data.take(np.flatnonzero(self.folds == number))

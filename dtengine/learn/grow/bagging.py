@@ -1,4 +1,4 @@
-"""Grows trees on bootstrap samples, without sorting each sample again.
+"""Grows trees on bootstrap samples and folds, without sorting each sample again.
 
 A forest's trees start as the roots of one `Level`, so the Python that sets one up runs once.
 """
@@ -6,17 +6,19 @@ A forest's trees start as the roots of one `Level`, so the Python that sets one 
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
-from dtengine.learn.grow.grower import grow_levels
+from dtengine.learn.grow.grower import grow_levels, training_rows
 from dtengine.learn.grow.level import Level, Roots
-from dtengine.learn.grow.prepare.sorting import SortedFeatures
+from dtengine.learn.grow.prepare.sorting import SortedFeatures, learns_from_rows, prepare
 from dtengine.learn.grow.records import SAMPLE_BITS
 from dtengine.learn.settings import Growth, Limits
 from dtengine.model.conditions import NONE, offsets
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import FloatArray, IndexArray, kernel
+from dtengine.runtime.memo import Memo
 from dtengine.runtime.progress import quietly
 
 USUAL_COPIES = 4  # a bootstrap sample seldom has more of one row
+MAX_SHARED_CELLS = 5_000_000  # a larger table's folds each sort again, to save memory
 
 
 def grow_on_bootstrap_samples(
@@ -41,6 +43,28 @@ def grow_on_bootstrap_samples(
     )
     grow_levels(level, None, quietly)
     return level.builder.finish_each()
+
+
+class SubsetSorter:
+    """Sorts a dataset when it is first asked, and derives each subset's order from that."""
+
+    def __init__(self, data: Dataset, growth: Growth) -> None:
+        self._data, self._growth, self._memo = data, growth, Memo()
+
+    def for_rows(self, rows: IndexArray) -> SortedFeatures | None:
+        """The sorted features of `data.take(rows)`, or None if growth must prepare its own.
+
+        `rows` must be in ascending order.
+        """
+        whole = self._memo.get("whole", (), self._sort)
+        return whole and with_copies(whole, np.bincount(rows, minlength=len(self._data)))
+
+    def _sort(self) -> SortedFeatures | None:
+        data, growth = self._data, self._growth
+        if data.X.size > MAX_SHARED_CELLS or learns_from_rows(growth, len(data)):
+            return None
+        rows = training_rows(data, growth)
+        return prepare(data, growth, rows) if len(rows) == len(data) else None
 
 
 def with_copies(whole: SortedFeatures, counts: IndexArray) -> SortedFeatures:

@@ -53,6 +53,11 @@ def prepare(
     return SortedFeatures(sort_columns(X[is_sorted], rows, is_nominal[is_sorted]), bins)
 
 
+def learns_from_rows(growth: Growth, n_rows: int) -> bool:
+    """Whether bins or cuts come from the rows, so that a sample of them would get other ones."""
+    return growth.test == "chaid" or growth.numeric != "every_node" or growth.is_binned(n_rows)
+
+
 def stay_sorted(data: Dataset, growth: Growth) -> BoolArray:
     """The categorical features that need sorted items, even where the others are binned.
 
