@@ -116,6 +116,7 @@ class Page:
 
     def remove_upload(self):
         self.app.sidebar.file_uploader[0].set_value(None)
+        self.app.sidebar.button("removing").click()  # as page.js does
         return self.run()
 
     @property

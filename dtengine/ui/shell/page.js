@@ -46,12 +46,13 @@
   });
   window.dtengineRewording.observe(document.body, { childList: true, subtree: true });
 
-  // Tell the server that a file is about to replace another. sidebar/source.py says why.
+  // Tell the server that the uploaded table was removed. sidebar/source.py says why.
   window.dtengineAnnounce ??= ({ target }) => {
-    const uploader = target.closest?.("[data-testid=stSidebar] [data-testid=stFileUploader]");
-    if (uploader?.querySelector("[aria-label^=Remove]")) document.querySelector(".st-key-replacing button")?.click();
+    if (target.closest?.("[data-testid=stSidebar] [data-testid=stFileUploader] [aria-label^=Remove]")) {
+      document.querySelector(".st-key-removing button")?.click();
+    }
   };
-  for (const type of ["change", "drop"]) document.addEventListener(type, window.dtengineAnnounce, true);
+  document.addEventListener("click", window.dtengineAnnounce, true);
 
   // The menu of lessons lies at the end of the document, and leaves the keyboard there.
   window.dtengineRefocus ??= () => {

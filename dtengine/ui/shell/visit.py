@@ -59,7 +59,6 @@ class Visit:
         self._examples: dict[str, Store] = {}
         self.own: LRUCache[str, Store] = LRUCache(limits.MAX_BYTES, _room_taken)
         self.uploaded = ""  # the key of the file that the uploader last gave
-        self.replacing_until = 0.0  # until then, an emptied uploader is about to get a new file
         self.opening = _opening(language)  # it stays, so that Back finds what was there
         self.open_example(self.opening.example)
         self.has_clicked_a_node = False

@@ -1,7 +1,5 @@
 """The sidebar's first part: an upload, pasted cells or an example, and its sheet."""
 
-import time
-
 import streamlit as st
 
 from dtengine.runtime.language import _
@@ -10,8 +8,6 @@ from dtengine.tables.examples import EXAMPLES, is_chinese
 from dtengine.ui.shell import controls, markup, visit
 from dtengine.ui.shell.sources import PASTED, Source
 from dtengine.ui.shell.state import Field, Store
-
-SECONDS_TO_START_UPLOAD = 5
 
 
 def show(store: Store) -> None:
@@ -28,15 +24,15 @@ def show(store: Store) -> None:
             text = _("The box is empty. Paste the cells of your table into it first.")
             st.toast(markup.markdown(text), icon=":material/content_paste_off:")
 
-    def upload(given: Source | None) -> None:
-        """A file that was removed, or had another put in its place, is gone."""
-        if given is None and time.monotonic() < here.replacing_until:
-            return  # the table stays until the new file has arrived
-        here.replacing_until = 0
+    def remove_upload() -> None:
         if here.uploaded:
             here.drop_own(here.uploaded)
-        here.uploaded = given.key if given else ""
+        here.uploaded = ""
+
+    def upload(given: Source | None) -> None:
         if given:
+            remove_upload()
+            here.uploaded = given.key
             here.open_own(given)
 
     def open_example(name: str | None) -> None:
@@ -61,9 +57,10 @@ def show(store: Store) -> None:
             "nobody else can see it."
         ),
     )
-    # Streamlit reports a removal before it sends a file that replaces another. To tell the two
-    # apart, page.js presses this hidden button as soon as the new file is picked.
-    st.button(" ", "replacing", on_click=_expect_replacement)
+    # The uploader also reports that it is empty while one file replaces another. So a removal is
+    # told by this hidden button, which page.js presses. It must not be pressed for a replacement,
+    # because a run that starts just then can lose the address to which the file is to be sent.
+    st.button(" ", "removing", on_click=controls.on_event("removing", lambda _on: remove_upload()))
     # Chinese tables come first for those who read them, and otherwise last.
     names = sorted(EXAMPLES, key=lambda name: is_chinese(name) != here.reads_chinese)
     titles = {name: _(EXAMPLES[name].title) for name in names}
@@ -76,10 +73,6 @@ def _mends(source: Source, cells: str) -> bool:
     if source.title != PASTED or source.from_link or not isinstance(source.content, str):
         return False
     return source.content.strip().splitlines()[0] == cells.strip().splitlines()[0]
-
-
-def _expect_replacement() -> None:
-    visit.current().replacing_until = time.monotonic() + SECONDS_TO_START_UPLOAD
 
 
 def show_sheets(store: Store, table: Table | None) -> None:
