@@ -18,9 +18,12 @@ compiled.MAX_UNCOMPILED_SECONDS = 0
 def pytest_collection_modifyitems(items):
     """One worker takes all the browser tests, so that they share a server and a browser.
 
-    It first reads tables, which needs no kernels, while the other compiles them for both.
+    It first reads tables, which needs no kernels, while the other compiles them for both. Of the
+    browser tests, only the journeys run by default.
     """
     for item in items:
+        if "browser" in item.fixturenames and item.path.name != "test_journeys.py":
+            item.add_marker(pytest.mark.long)
         if "browser" in item.fixturenames or item.nodeid.startswith("tests/tables/"):
             item.add_marker(pytest.mark.xdist_group("browser"))
         elif item.path.name == "test_compiled.py":
