@@ -92,8 +92,8 @@ class Advice:
         if self.rare_class and is_balanced:
             notes.append(
                 _(
-                    "The classes are balanced while the tree grows, as {name} is only {share:.1%} "
-                    "of the rows. Counts and probabilities are those of the real rows.",
+                    "The classes are balanced, because only {share:.1%} of the rows are "
+                    "“{name}”. Counts and probabilities are those of the real rows.",
                     name=self.rare_class[0],
                     share=self.rare_class[1],
                 )

@@ -5,6 +5,7 @@ PowerPoint. Lengths are in points.
 """
 
 import io
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -27,6 +28,8 @@ from dtengine.export.documents.blocks import TextTable
 WIDTH, HEIGHT, MARGIN = 960, 540, 44
 STRONG, PALE, WHITE = colours.class_colour(0), colours.tint(colours.NEUTRAL, 0.16), "#ffffff"
 _COVER, _TITLE_ONLY = 0, 5  # layouts of python-pptx's template
+# A line may break after a hyphen, which would leave a negative threshold looking positive.
+_SIGN_OF_BOUND = re.compile(r"(?<=[<≤>≥] )-(?=\d)|(?<!\S)-(?=[\d.]+ [<≤] )")
 _NO_TABLE_STYLE = "{2D5ABB26-0587-4C30-8999-92F81FD0307C}"
 MAX_ROW_HEIGHT, MAX_HEADER_SPARE = 68, 10  # where a table has more height than it needs
 
@@ -71,7 +74,7 @@ def write(frame: Any, lines: Sequence[TextLine], align: Any = PP_ALIGN.LEFT) -> 
             look.attrib.update({"marL": str(Pt(18)), "indent": str(-Pt(18))})
             look.append(look.makeelement(qn("a:buChar"), {"char": "•"}))
         run = paragraph.add_run()
-        run.text = one_line(line.text)
+        run.text = _SIGN_OF_BOUND.sub("−", one_line(line.text))
         run.font.size, run.font.bold = Pt(round(line.points, 1)), line.is_bold
         run.font.color.rgb = rgb(line.colour)
 

@@ -6,8 +6,10 @@ import zipfile
 
 import pytest
 from lxml import etree
+from pptx import Presentation
 
 from dtengine.export.deck.presentation import to_deck
+from dtengine.export.deck.slides import TextLine, write
 from dtengine.runtime.language import speaking
 from tests.export.documents.test_handing_over import TEST, TRAINING, briefing_of, leavers
 
@@ -67,3 +69,10 @@ def test_a_chart_of_chinese_names_has_them_too_in_an_english_deck():
     assert {(d.get("lang"), d[-1].get("typeface")) for d in defaults} == {
         ("zh-CN", "Microsoft YaHei")
     }
+
+
+def test_a_negative_threshold_has_a_sign_after_which_no_line_breaks():
+    slide = (deck := Presentation()).slides.add_slide(deck.slide_layouts[6])
+    frame = slide.shapes.add_textbox(0, 0, 1, 1).text_frame
+    write(frame, [TextLine("-3.5 ≤ x < -2 and code = A-1 and 10-20 < band and y = -1", 12)])
+    assert frame.text == "−3.5 ≤ x < −2 and code = A-1 and 10-20 < band and y = -1"
