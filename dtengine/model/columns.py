@@ -247,7 +247,7 @@ def factorize(values: pd.Series | ExtensionArray) -> Factorized:
     """Each cell's place among the distinct values, or -1 for a missing value."""
     cells = values.array if isinstance(values, pd.Series) else values
     if isinstance(cells, pd.arrays.ArrowStringArray):  # twice as quick without pandas in between
-        encoded = cells.__arrow_array__().dictionary_encode().combine_chunks()
+        encoded = cells.__arrow_array__().combine_chunks().dictionary_encode()
         codes = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
         return codes.to_numpy().astype(np.intp), encoded.dictionary.to_pylist()
     try:
