@@ -13,6 +13,7 @@ from dtengine.learn.presets import PRESETS
 from dtengine.learn.trainer import Trainer
 from dtengine.model.models import Model
 from dtengine.model.scorecard import Scorecard
+from dtengine.model.wording import shown_value
 from dtengine.runtime.compiled import Array
 
 
@@ -47,6 +48,12 @@ class _Scorecard(Estimator):
         With three or more classes, there is a column such as `points_setosa` for each class.
         """
         return card_table(self._card).to_frame()
+
+    @property
+    def typical_values_(self) -> dict[str, Any]:
+        """By feature, what a missing value counts as. Only those that training seldom lacked."""
+        columns, typical = self._card.columns, self._card.typical
+        return {columns[at].name: shown_value(columns[at], value) for at, value in typical.items()}
 
     def total_points(self, X: Any) -> Array:
         """Each row's total. With three or more classes, the result is rows × classes."""

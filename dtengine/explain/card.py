@@ -8,10 +8,9 @@ import numpy as np
 from dtengine.model.models import Model
 from dtengine.model.scorecard import POINTS_TO_DOUBLE, Scorecard, points_text
 from dtengine.model.targets import Classes
-from dtengine.model.terms import Condition
-from dtengine.model.wording import listing, percent, quoted
+from dtengine.model.wording import percent, quoted
 from dtengine.runtime.compiled import Array, FloatArray, IndexArray
-from dtengine.runtime.language import N_, _, ngettext
+from dtengine.runtime.language import N_, _
 from dtengine.runtime.progress import checkpoint
 
 MAX_LISTED = 20  # categories in a line
@@ -34,6 +33,8 @@ def sentences_for(card: Scorecard, X: FloatArray, prediction: float, answer: str
     for place in np.flatnonzero(points):
         facts = {"line": card.lines[place].term.text(card.columns, MAX_LISTED)}
         sentences.append(_("{line}: {points}", points=points_text(points[place]), **facts))
+    if assumed := about_missing_values(card, X):
+        sentences.insert(1, assumed)
     return [*sentences, total_sentence(card, X, prediction)]
 
 
@@ -73,21 +74,11 @@ def cutoff_in_points(model: Model) -> str:
 
 
 def about_missing_values(card: Scorecard, X: FloatArray) -> str:
-    """A caution for an encoded row that lacks features that have no line for being missing."""
-    parts = [part for line in card.lines for part in line.term.parts]
-    foreseen = {p.column for p in parts if isinstance(p, Condition) and p.relation == "missing"}
-    lacking = sorted({p.column for p in parts if np.isnan(X[0, p.column])} - foreseen)
-    if not lacking:
-        return ""
-    return ngettext(
-        "{names} is missing, so it gives no points. A typical value might give many.",
-        "{names} are missing, so they give no points. Typical values might give many.",
-        len(lacking),
-        names=listing([card.columns[at].name for at in lacking], 4),
-    )
+    """The typical values that stand in for those that one encoded row lacks."""
+    return card.typical_text(index for index in card.typical if np.isnan(X[0, index]))
 
 
-def _line_texts(card: Scorecard, points: FloatArray) -> Array:
+def _line_texts(card: Scorecard, X: FloatArray, points: FloatArray) -> Array:
     """Rows × lines: each line with the points that it gives the row, or "" if it gives none."""
     texts = np.empty(points.shape, object)
     for place, line in enumerate(card.lines):
@@ -96,12 +87,18 @@ def _line_texts(card: Scorecard, points: FloatArray) -> Array:
         distinct, positions = np.unique(points[:, place], return_inverse=True)
         written = [f"{condition} ({points_text(each)})" if each else "" for each in distinct]
         texts[:, place] = np.array(written, object)[positions]
+        features = [part.column for part in line.term.parts if part.column in card.typical]
+        is_assumed = np.isnan(X[:, features]).any(axis=1) & (points[:, place] != 0)
+        if is_assumed.any():
+            marked = [_("{line}, for a typical value", line=each) for each in written]
+            texts[is_assumed, place] = np.array(marked, object)[positions[is_assumed]]
     return texts
 
 
 def lines_met(card: Scorecard, X: FloatArray, predicted: Array) -> Array:
     """For each row, one text with all the lines that give it points."""
-    texts, nothing = _line_texts(card, _points_of_rows(card, X, predicted)), _("no line applies")
+    texts = _line_texts(card, X, _points_of_rows(card, X, predicted))
+    nothing = _("no line applies")
     return np.array(["; ".join(filter(None, row)) or nothing for row in texts.tolist()], object)
 
 
@@ -113,7 +110,7 @@ def reason_codes(card: Scorecard, X: FloatArray, labels: IndexArray, count: int)
     else:
         strengths = points if card.link == "softmax" else np.abs(points)
     ranked = np.argsort(-strengths, axis=1, kind="stable")[:, :count]
-    texts = _line_texts(card, np.where(strengths > 0, points, 0))
+    texts = _line_texts(card, X, np.where(strengths > 0, points, 0))
     reasons = np.full((count, len(X)), "", object)
     reasons[: ranked.shape[1]] = np.take_along_axis(texts, ranked, 1).T
     return reasons

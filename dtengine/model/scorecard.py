@@ -5,8 +5,8 @@ card is also an `Ensemble` with a small tree for each line, so code that reads t
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -15,7 +15,8 @@ from dtengine.model.columns import Column
 from dtengine.model.ensemble import Ensemble, LinkFunction, step_target
 from dtengine.model.targets import Classes, Target
 from dtengine.model.term_trees import NO_LINE, Line, tree_of
-from dtengine.model.wording import quoted
+from dtengine.model.terms import TypicalValues, filled
+from dtengine.model.wording import listing, quoted, value_text
 from dtengine.runtime.compiled import Array, FloatArray
 from dtengine.runtime.language import _, ngettext
 
@@ -46,6 +47,7 @@ class Scorecard(Ensemble):
     start: tuple[float, ...] = ()  # every row's starting points, like `Line.points`
     lines: tuple[Line, ...] = ()  # grouped by feature
     n_rows: int = 0  # of the training set
+    typical: TypicalValues = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -55,17 +57,20 @@ class Scorecard(Ensemble):
         start: Sequence[float],
         lines: Sequence[Line],
         n_rows: int,
+        typical: TypicalValues | None = None,
     ) -> "Scorecard":
-        scale, link = score_per_point(target), link_for(target)
+        scale, link, typical = score_per_point(target), link_for(target), typical or {}
         steps = [step_target(target, link, output) for output in range(len(start))]
         # An ensemble needs a tree, so a card without lines gets a leaf that adds nothing.
         members = tuple(
-            tree_of(line, points * scale, columns, step, n_rows)
+            tree_of(line, points * scale, columns, step, n_rows, typical)
             for line in lines or [NO_LINE._replace(points=(0.0,) * len(start))]
             for points, step in zip(line.points, steps, strict=True)
         )
         base = tuple(points * scale for points in start)
-        return cls(columns, target, members, link, base, tuple(start), tuple(lines), n_rows)
+        return cls(
+            columns, target, members, link, base, tuple(start), tuple(lines), n_rows, typical
+        )
 
     @cached_property
     def points(self) -> FloatArray:
@@ -74,14 +79,14 @@ class Scorecard(Ensemble):
 
     def term_values(self, X: FloatArray) -> FloatArray:
         """Rows × lines: how many times each row gets each line's points."""
-        values = np.empty((len(self.lines), len(X)))
+        X, values = filled(X, self.typical), np.empty((len(self.lines), len(X)))
         for place, line in enumerate(self.lines):
             values[place] = line.term.values(X)
         return values.T
 
     def total_points(self, X: FloatArray) -> FloatArray:
         """Rows × outputs. Lines are added in order, so a row's total is the same in any batch."""
-        totals = np.tile(np.array(self.start, float), (len(X), 1))
+        X, totals = filled(X, self.typical), np.tile(np.array(self.start, float), (len(X), 1))
         for line in self.lines:
             totals += line.term.values(X)[:, None] * line.points
         return totals
@@ -94,9 +99,12 @@ class Scorecard(Ensemble):
         return self.finish(total_points * score_per_point(self.target), self.n_rounds)
 
     @property
+    def features(self) -> set[int]:
+        return {part.column for line in self.lines for part in line.term.parts}
+
+    @property
     def sizes(self) -> dict[str, int]:
-        features = {part.column for line in self.lines for part in line.term.parts}
-        return {_("Lines"): len(self.lines), _("Features"): len(features)}
+        return {_("Lines"): len(self.lines), _("Features"): len(self.features)}
 
     @property
     def size_text(self) -> str:
@@ -134,6 +142,26 @@ class Scorecard(Ensemble):
                 double=POINTS_TO_DOUBLE,
             )
         return f"{adding} {meaning}"
+
+    def typical_text(self, features: Iterable[int] | None = None) -> str:
+        """What the missing values of these features, or of all, count as. It may be empty."""
+        values = [
+            f"{self.columns[at].name} = {value_text(self.columns[at], self.typical[at])}"
+            for at in (self.typical if features is None else features)
+        ]
+        if not values:
+            return ""
+        return _("A missing value counts as a typical one: {values}.", values=listing(values))
+
+    @property
+    def missing_text(self) -> str:
+        """How to score a row that lacks a value."""
+        if not self.typical:
+            return _('A missing value meets only a line that says "is missing".')
+        if len(self.typical) == len(self.features):
+            return self.typical_text()
+        others = _('Any other missing value meets only a line that says "is missing".')
+        return f"{self.typical_text()} {others}"
 
     def heading(self, index: int) -> str:
         if not self.lines:

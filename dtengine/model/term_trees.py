@@ -2,7 +2,7 @@
 
 SHAP values, feature importance, SQL and exported Python all read trees. Each condition becomes a
 split whose unmet branch is a leaf of 0. A slope becomes a split into three intervals, and the
-middle one is a linear leaf.
+middle one is a linear leaf. If its feature has a typical value, missing values get a fourth leaf.
 """
 
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from dtengine.model.columns import Column
 from dtengine.model.conditions import INTERVALS, NONE, SUBSET, Conditions, offsets
 from dtengine.model.linear_leaves import LinearLeaves
 from dtengine.model.targets import BoostingTarget, NumericTarget
-from dtengine.model.terms import Condition, Slope, Term
+from dtengine.model.terms import Condition, Slope, Term, TypicalValues
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import FloatArray
 
@@ -111,7 +111,12 @@ def tests_for_missing(features: Sequence[int], columns: Sequence[Column]) -> Con
 
 
 def tree_of(
-    line: Line, amount: float, columns: tuple[Column, ...], target: NumericTarget, n_rows: int
+    line: Line,
+    amount: float,
+    columns: tuple[Column, ...],
+    target: NumericTarget,
+    n_rows: int,
+    typical: TypicalValues,
 ) -> Tree:
     """The tree that predicts `amount` times the value of the line's term."""
     term, shares = line.term, line.shares
@@ -120,6 +125,9 @@ def tree_of(
     parent, branch, weight, node = [NONE], [0], [sum(shares)], 0
     for place, condition in enumerate(term.conditions):
         split, met = _split_for(condition, columns[condition.column])
+        if condition.column in typical:
+            [holds] = condition._replace(column=0).holds(np.array([[typical[condition.column]]]))
+            split = split._replace(missing_branch=met if holds else 1 - met)
         splits.append(split)
         split_nodes.append(node)
         parent += [node, node]
@@ -127,18 +135,24 @@ def tree_of(
         weight += [sum(shares[place + 1 :]) if side == met else shares[place] for side in (0, 1)]
         node = len(parent) - 2 + met
     if slope := term.slope:
-        splits.append(_Split(slope.column, INTERVALS, _missing_branch(slope), slope.bounds))
-        split_nodes.append(node)
-        parent += [node] * 3
-        branch += [0, 1, 2]
+        places = [slope.bounds[0], line.centre, slope.bounds[1]]  # of the leaves
+        first_leaf, missing_branch = len(parent), _missing_branch(slope)
         weight += shares[-3:]
+        if slope.column in typical:
+            places.append(float(np.clip(typical[slope.column], *slope.bounds)))
+            weight.append(0.0)
+            missing_branch = 3
+        splits.append(_Split(slope.column, INTERVALS, missing_branch, slope.bounds))
+        split_nodes.append(node)
+        parent += [node] * len(places)
+        branch += range(len(places))
 
     count = len(parent)
     means, gain, (slopes, centres) = np.zeros(count), np.zeros(count), np.zeros((2, count, 1))
     if slope:
-        places = np.array([slope.bounds[0], line.centre, slope.bounds[1]])
-        means[-3:] = amount * np.abs(places - slope.start) / slope.unit
-        slopes[-2], centres[-2] = amount * slope.direction / slope.unit, line.centre
+        means[first_leaf:] = amount * np.abs(np.array(places) - slope.start) / slope.unit
+        slopes[first_leaf + 1] = amount * slope.direction / slope.unit
+        centres[first_leaf + 1] = line.centre
     else:
         means[node] = amount
     # The features of a line share its importance, which is the spread of its points.

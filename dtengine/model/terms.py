@@ -2,10 +2,10 @@
 
 A term has up to two parts. Its value for a row is 1 or 0 if the parts are conditions, and a number
 of units if the last part is a slope. A missing value meets only the condition "is missing", and
-gives a slope no units.
+gives a slope no units, unless the card first puts a typical value in its place.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -19,6 +19,17 @@ from dtengine.runtime.language import _
 from dtengine.tables import units
 
 Relation = Literal["at most", "above", "among", "missing"]
+TypicalValues = Mapping[int, float]  # by feature: the encoded value that a missing one counts as
+
+
+def filled(X: FloatArray, typical: TypicalValues) -> FloatArray:
+    """The encoded rows with typical values in place of missing ones."""
+    lacking = [index for index in typical if np.isnan(X[:, index]).any()]
+    if lacking:
+        X = X.copy(order="K")
+    for index in lacking:
+        X[np.isnan(X[:, index]), index] = typical[index]
+    return X
 
 
 class Condition(NamedTuple):

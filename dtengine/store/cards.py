@@ -11,7 +11,13 @@ from dtengine.model.targets import Classes, Target
 from dtengine.model.term_trees import Line
 from dtengine.model.terms import Condition, Slope, Term
 from dtengine.runtime.language import _
-from dtengine.store.schema import CardConditionRecord, CardLineRecord, CardRecord, SlopeRecord
+from dtengine.store.schema import (
+    CardConditionRecord,
+    CardLineRecord,
+    CardRecord,
+    SlopeRecord,
+    TypicalValueRecord,
+)
 from dtengine.store.trees import END_OF_MOMENTS, FIRST_MOMENT
 from dtengine.store.values import require, require_length
 
@@ -25,7 +31,8 @@ def store_card(card: Scorecard) -> CardRecord:
         )
         for line in card.lines
     ]
-    return CardRecord(card.start, card.n_rows, lines)
+    typical = [TypicalValueRecord(*each) for each in card.typical.items()]
+    return CardRecord(card.start, card.n_rows, lines, typical)
 
 
 def read_card(record: CardRecord, columns: tuple[Column, ...], target: Target) -> Scorecard:
@@ -37,7 +44,17 @@ def read_card(record: CardRecord, columns: tuple[Column, ...], target: Target) -
         points = np.array([record.start, *(line.points for line in lines)])
         is_whole = (points == points.round()) & (np.abs(points) < 1e15)
         require(is_whole, _("'{key}' holds a number out of range", key="points"))
-    return Scorecard.of(columns, target, record.start, lines, record.rows)
+    typical = {each.column: each.value for each in record.typical}
+    for index, value in typical.items():
+        is_valid = index < len(columns) and _is_value_of(columns[index], value)
+        require(is_valid, _("'{key}' holds a number out of range", key="typical"))
+    return Scorecard.of(columns, target, record.start, lines, record.rows, typical)
+
+
+def _is_value_of(column: Column, value: float) -> bool:
+    if column.kind in ("date", "time"):
+        return FIRST_MOMENT <= value < END_OF_MOMENTS
+    return column.kind == "number" or value in range(len(column.categories))
 
 
 def _read_line(record: CardLineRecord, columns: tuple[Column, ...], width: int) -> Line:

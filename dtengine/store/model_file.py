@@ -50,7 +50,7 @@ from dtengine.store.values import (
 from dtengine.store.writing import Tally
 
 FORMAT: Final = "dtengine-model"
-VERSION = 4
+VERSION = 5
 READ_AT_ONCE = 2**22
 MAX_BYTES = 2 * 10**9
 # Parsed, a short number or an empty list takes twenty times its text, so size alone does not bound

@@ -110,10 +110,16 @@ class CardLineRecord(Struct):
     spread: Annotated[float, Meta(ge=0, le=1e101)]
 
 
-class CardRecord(Struct):
+class TypicalValueRecord(Struct):
+    column: Index
+    value: CardNumber
+
+
+class CardRecord(Struct, omit_defaults=True):
     start: tuple[CardNumber, ...]
     rows: Annotated[int, Meta(ge=1, lt=2**31)]
     lines: Annotated[list[CardLineRecord], Meta(max_length=MAX_LINES)]
+    typical: list[TypicalValueRecord] = []  # files from before version 5 have none
 
 
 class ModelRecord(Struct, omit_defaults=True):

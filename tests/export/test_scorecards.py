@@ -38,13 +38,13 @@ def table(n_rows, seed):
     return X.mask(random.random(X.shape) < 0.1)
 
 
-@pytest.fixture(scope="module", params=KINDS)
+@pytest.fixture(scope="module", params=[*KINDS, "nothing missing"])
 def model(request):
-    X = table(900, 0)
+    X = table(900, 0).dropna() if request.param == "nothing missing" else table(900, 0)
     is_named = X.iloc[:, 0].isin(["=1+1", "it's"])
     y = is_named * (2 + X.x.fillna(0)) + X["count"].fillna(150) / 50 + (X["size"] > "S")
     y += (X.day > "2024-01-04") + X.iloc[:, 0].isna() + np.random.default_rng(1).normal(size=len(X))
-    if request.param == "number":
+    if request.param in ("number", "nothing missing"):
         return ScorecardRegressor(n_terms=12).fit(X, y)
     if request.param == "three classes":
         classes = pd.qcut(y, 3, labels=["low", "mid", "top"]).astype(str)
@@ -113,6 +113,13 @@ def test_reason_codes_are_the_lines_that_most_favour_the_class():
     model = ScorecardClassifier(n_terms=3, pairs=False).fit(X, y)
     reasons = pd.DataFrame(main_reasons(model.model_, np.ones((2, 3)), np.array([1, 0])))
     assert reasons.map(lambda text: text[:1]).to_numpy().tolist() == [[*"ab", ""], ["c", "", ""]]
+
+
+def test_a_reason_code_says_when_it_rests_on_a_typical_value():
+    X = pd.DataFrame({"a": [1, 2, 3, 3, 3, 4, 9] * 30})
+    card = ScorecardRegressor(n_terms=1).fit(X, 25 * X.a).model_
+    reasons = pd.DataFrame(main_reasons(card, np.array([[3], [np.nan]]), np.zeros(2, int)))
+    assert reasons.iloc[1, 0] == f"{reasons.iloc[0, 0]}, for a typical value"
 
 
 class Calculator:

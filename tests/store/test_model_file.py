@@ -161,7 +161,7 @@ def test_a_failed_save_leaves_the_earlier_file(tmp_path, monkeypatch):
         (SAMPLE.read_bytes()[:400], "cut off"),
         (SAMPLE.read_bytes().replace(b"75", b"NaN"), "not valid JSON"),
         (SAMPLE.read_bytes().replace(b"rain", rb"\ud800"), "not valid JSON"),
-        (SAMPLE.read_bytes().replace(b'"version": 1', b'"version": 5'), "newer dtengine"),
+        (SAMPLE.read_bytes().replace(b'"version": 1', b'"version": 6'), "newer dtengine"),
         (SAMPLE.read_bytes().replace(b"CARTClassifier", b"CARTRegressor"), "another estimator"),
         (
             SAMPLE.read_bytes().replace(b"[-1, 0, 0, 2, 2]", b"[-1, 0, 0, 3, 3]"),

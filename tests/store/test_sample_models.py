@@ -43,6 +43,7 @@ def document_of(name):
         ("intervals", [1, 0, 1]),
         ("checked", [6.266666666666667, 9.4, 8.764583333333333]),
         ("scorecard", 1 / (1 + 2 ** (-np.array([-50 + 2 * 37, -50 + 37 + 36, -50]) / 20))),
+        ("typical_scorecard", 1 / (1 + 2 ** (-np.array([24, 23, -50 + 1.5 * 37]) / 20))),
         ("calibrated", [0.64 / (0.64 + 0.49), *[0.09 / (0.09 + 0.9025)] * 2]),
         ("logistic", expit([1.5, -0.5, -0.5])),
         ("softmax", softmax([[1, -0.75, 1.75], [-1, 0.75, -1.25], [1, 0.75, -1.25]], 1)[:, -1]),
@@ -185,7 +186,7 @@ def test_a_picture_is_of_the_chosen_tree():
 def test_a_notebook_shows_every_model_with_markup_as_text(name):
     text = re.sub('"(play|hours|humidity)"', r'"<i>\1"', json.dumps(document_of(name)))
     html = from_json(text)._repr_html_()
-    shown = "<pre>Rule 1" if "rules" in name else "<pre>Points" if name == "scorecard" else "<img"
+    shown = "<pre>Rule 1" if "rules" in name else "<pre>Points" if "scorecard" in name else "<img"
     assert "<i>" not in html and shown in html
 
 

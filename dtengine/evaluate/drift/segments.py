@@ -24,6 +24,7 @@ from dtengine.model.nodes import Node
 from dtengine.model.prediction import predict_rows
 from dtengine.model.scorecard import Scorecard
 from dtengine.model.targets import Classes, Target
+from dtengine.model.terms import filled
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array, FloatArray
 from dtengine.runtime.language import N_, _
@@ -155,6 +156,7 @@ def _check_lines(
     card: Scorecard, summary: TrainingSummary, X: FloatArray, judge: "_Judge"
 ) -> Iterator[SegmentCheck]:
     """A card keeps no training rate for a line, so its predictions take that place."""
+    X = filled(X, card.typical)
     for number, line in enumerate(card.lines, 1):
         rows, share = line.term.values(X) != 0, line.rows / max(card.n_rows, 1)
         then = SegmentSummary(round(share * summary.n_rows), label=int(np.argmax(line.points)))

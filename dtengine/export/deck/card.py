@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from dtengine.evaluate.results.card_table import card_table, scale_table
-from dtengine.export.deck.measuring import table_points
+from dtengine.export.deck.measuring import LEADING, n_lines, table_points
 from dtengine.export.deck.slides import BODY, Deck, TextLine
 from dtengine.export.documents.blocks import TextTable
 from dtengine.model.scorecard import Scorecard, points_text
@@ -14,7 +14,8 @@ from dtengine.runtime.language import _, count
 
 MAX_ROWS, MAX_ROWS_IN_ONE_TABLE = 24, 8
 MAX_CLASSES, MAX_LISTED = 4, 8
-GUTTER, FOOT = 20, 24
+GUTTER, FOOT_GAP = 20, 8
+FOOT_POINTS, MAX_FOOT_LINES = 11, 4
 
 
 def add_card(deck: Deck, card: Scorecard) -> None:
@@ -35,6 +36,10 @@ def add_card(deck: Deck, card: Scorecard) -> None:
     if card.link == "logistic":
         steps = (f"{total}: {share}" for total, share in scale_table(card).texts[::2])
         notes.append(_("From total to probability: {steps}", steps="  ·  ".join(steps)))
+    footnotes = [text for text in ("  ".join(notes), card.missing_text) if text]
+    n_foot_lines = sum(n_lines(text, FOOT_POINTS, BODY.width) for text in footnotes)
+    foot_height = min(n_foot_lines, MAX_FOOT_LINES) * FOOT_POINTS * LEADING + FOOT_GAP
+    room = BODY.height - foot_height
 
     n_tables = 1 if len(rows) <= MAX_ROWS_IN_ONE_TABLE else 2
     length = math.ceil(len(rows) / n_tables)
@@ -45,14 +50,14 @@ def add_card(deck: Deck, card: Scorecard) -> None:
             rows[place * length : (place + 1) * length],
             BODY.left + place * (width + GUTTER),
         )
-        height = (BODY.height - FOOT) * (len(own) + 1) / (max(length, MAX_ROWS_IN_ONE_TABLE) + 1)
+        height = room * (len(own) + 1) / (max(length, MAX_ROWS_IN_ONE_TABLE) + 1)
         boxes.append(BODY._replace(left=left, width=width, height=height))
         tables.append(TextTable(header, own, (0,)))
     halves = list(zip(boxes, tables, strict=True))
     points = min(table_points(half, box.width, box.height, 14) for box, half in halves)
     for box, half in halves:
         slide.table(box, half, points)
-    if notes:
-        foot = BODY._replace(top=BODY.top + BODY.height - FOOT + 8, height=FOOT - 8)
-        slide.text(foot, [TextLine("  ".join(notes), 11)])
-    slide.speaker_notes(["  ".join(row[:-1]) for row in card_table(card).texts])
+    foot = BODY._replace(top=BODY.top + room + FOOT_GAP, height=foot_height - FOOT_GAP)
+    slide.text(foot, [TextLine(text, FOOT_POINTS) for text in footnotes])
+    whole_card = ["  ".join(row[:-1]) for row in card_table(card).texts]
+    slide.speaker_notes([*whole_card, card.missing_text])

@@ -80,6 +80,7 @@ def _blocks(report_data: ReportData, progress: Progress) -> Iterator[HtmlBlock]:
 
 def _card(card: Scorecard) -> Iterator[Block]:
     yield from (Heading(_("The scorecard")), card.combination, grid_of(card_table(card)))
+    yield card.missing_text
     if card.link == "logistic":
         yield from (Heading(_("From total to probability"), 3), grid_of(scale_table(card)))
 

@@ -18,7 +18,7 @@ def card_lines(card: Scorecard) -> list[str]:
             [*(" " * (size - _n_spaces(cell)) + cell for cell, size in numbers), row[0]]
         )
 
-    return [*map(written, rows), "", card.combination]
+    return [*map(written, rows), "", card.combination, card.missing_text]
 
 
 def _n_spaces(text: str) -> int:

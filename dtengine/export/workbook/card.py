@@ -19,7 +19,7 @@ from dtengine.model.models import columns_read
 from dtengine.model.number_format import NumberFormat
 from dtengine.model.scorecard import POINTS_TO_DOUBLE, Scorecard
 from dtengine.model.targets import CLASS_TIE, Classes
-from dtengine.model.terms import Condition, Slope, Term
+from dtengine.model.terms import Condition, Slope, Term, filled
 from dtengine.model.wording import bound, exact, shown_value
 from dtengine.runtime.compiled import FloatArray
 from dtengine.runtime.language import _
@@ -36,8 +36,10 @@ def add_card(book: Any, card: Scorecard, cutoff_text: str) -> None:
     sheet.title(_("Score a case"))
     sheet.note(card.combination)
     sheet.note(_("Fill in the yellow cells. A blank cell is a missing value."))
+    sheet.note(card.missing_text)
     # Viewers that do not calculate show stored results, which are those of the blank form.
     X = np.array([[column.encode(pd.Series([np.nan]))[0] for column in card.columns]])
+    X = filled(X, card.typical)
     cells = _add_form(sheet, card, X[0])
     sheet.heading(_("Result"))
     result_row = sheet.row
@@ -83,24 +85,34 @@ def _add_form(sheet: Sheet, card: Scorecard, blank: FloatArray) -> dict[int, str
         form = INPUT_FORMATS.get(column.kind, "@")
         style = sheet.style(num_format=form, align="right", indent=1, bg_color=yellow, **RULED)
         sheet.page.write_blank(row, 1, None, style)
+        if_missing = '""'
+        if index in card.typical:
+            if_missing = exact(_as_in_sheet(column, card.typical[index])).upper()
         if column.categories:
             lists = lists or sheet.book.add_worksheet(_("Categories"))
             listed, codes = _list_categories(lists, n_listed, column)
             n_listed += len(column.categories) + 2
             code = f"SUMPRODUCT(EXACT({listed},{typed})*{codes})"
-            if_blank = int(blank[index]) + 1 if column.marks else '""'
-            formula = f'IF({code}>0,{code},IF({typed}="",{if_blank},""))'
+            if_blank = int(blank[index]) + 1 if column.marks else if_missing
+            formula = f'IF({code}>0,{code},IF({typed}="",{if_blank},{if_missing}))'
             # Another category may be typed, and counts as missing, as it does in the model.
             check = {"validate": "list", "source": f"={listed}", "error_type": "warning"}
         else:
             number = f"INT({typed})" if column.kind == "date" else typed
-            formula = f'IF(ISNUMBER({typed}),{number},"")'
+            formula = f"IF(ISNUMBER({typed}),{number},{if_missing})"
             check = {"validate": "custom", "value": f"=ISNUMBER({typed})"}
         sheet.page.data_validation(row, 1, row, 1, check)
-        value = "" if np.isnan(blank[index]) else blank[index] + 1
+        value = "" if np.isnan(blank[index]) else _as_in_sheet(column, blank[index])
         faint = {"font_color": colours.FAINT_INK}
         cells[index] = _formula(sheet, row, 2, formula, value, form.replace("@", "0"), **faint)
     return cells
+
+
+def _as_in_sheet(column: Column, encoded: float) -> float:
+    """An encoded value as the number that the formulas test."""
+    if column.kind == "number":
+        return float(shown_value(column, encoded))
+    return encoded + 1 if column.categories else encoded / MICROSECONDS_A_DAY + EXCEL_DAY_OF_1970
 
 
 def _label(name: str, unit: str) -> str:
@@ -132,8 +144,7 @@ def _test(condition: Condition, column: Column, cell: str) -> str:
         threshold += 1
     else:
         # Excel counts days, and rounds a typed time in its last digits.
-        slack = 100 if column.kind == "time" else 0
-        threshold = (threshold + slack) / MICROSECONDS_A_DAY + EXCEL_DAY_OF_1970
+        threshold = _as_in_sheet(column, threshold + (100 if column.kind == "time" else 0))
     low, high = ("<", ">=") if is_strict else ("<=", ">")
     sign = low if condition.relation == "at most" else high
     return f"AND(ISNUMBER({cell}),{cell}{sign}{exact(threshold).upper()})"

@@ -18,6 +18,7 @@ from dtengine.learn.scorecard.bins import Bins
 from dtengine.learn.scorecard.regression import Regression
 from dtengine.learn.scorecard.rounding import Scale, rounded_points
 from dtengine.learn.scorecard.selection import Selection, Stage, design_of
+from dtengine.learn.scorecard.typical_values import typical_values
 from dtengine.learn.settings import Pruning
 from dtengine.learn.trainer import Trainer
 from dtengine.learn.weights import scale_to_effective_rows
@@ -25,6 +26,7 @@ from dtengine.model.calibration import Calibration
 from dtengine.model.scorecard import LOG_ODDS_PER_POINT, MAX_CLASSES, MAX_LINES, Scorecard, link_for
 from dtengine.model.targets import Classes, Target
 from dtengine.model.term_trees import Line
+from dtengine.model.terms import filled
 from dtengine.runtime.compiled import FloatArray, IndexArray
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _
@@ -191,15 +193,15 @@ class _Learner:
     def card(self, stage: Stage) -> Scorecard:
         data, regression, target = self._data, self._regression, self._data.target
         terms, points = rounded_points(stage, data.X, regression, self._scale, self._directions)
-        lines = [
-            Line.measured(term, own.tolist(), data.X, regression.weight)
-            for term, own in zip(terms, points[1:], strict=True)
-            if own.any()
-        ]
+        kept = [(term, own) for term, own in zip(terms, points[1:], strict=True) if own.any()]
+        typical = typical_values([term for term, own in kept], data, regression.weight)
+        X = filled(data.X, typical)
+        lines = [Line.measured(term, own.tolist(), X, regression.weight) for term, own in kept]
         if isinstance(target, Classes) and target.has_uneven_weights:
             # This changes no probability. It records that they have no class weights in them.
             target = replace(target, calibration=Calibration((1.0,) * target.width))
-        return Scorecard.of(data.columns, target, points[0].tolist(), _by_feature(lines), len(data))
+        start = points[0].tolist()
+        return Scorecard.of(data.columns, target, start, _by_feature(lines), len(data), typical)
 
 
 def _check_classes(target: Classes) -> None:

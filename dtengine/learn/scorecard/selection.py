@@ -43,6 +43,11 @@ class Stage(NamedTuple):
     coefficients: FloatArray
 
 
+def least_weight(total_weight: float) -> float:
+    """The weight of the rows that must meet a line. A tiny table needs fewer."""
+    return min(MIN_ROWS, total_weight / 10)
+
+
 def design_of(terms: tuple[Term, ...], X: FloatArray) -> FloatArray:
     return np.array([np.ones(len(X)), *(term.values(X) for term in terms)])
 
@@ -103,7 +108,7 @@ class Selection:
         self._scopes: dict[Condition, IndexArray] = {}  # with the rows that meet each
         self._tried: set[Term] = set()
         self._total_weight = float(self.regression.weight.sum())
-        self._min_weight = min(MIN_ROWS, self._total_weight / 10)
+        self._min_weight = least_weight(self._total_weight)
         self._min_score = MIN_SCORE * self._total_weight
         if self.regression.link != "sum":
             self._min_score = min(MIN_SCORE_FOR_CLASSES, self._total_weight / 100)

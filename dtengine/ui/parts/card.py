@@ -30,7 +30,7 @@ def show(card: Scorecard, show_beside: Callable[[], None] | None = None) -> None
         markup.say(card.combination)
         if card.link == "logistic":
             markup.chart(card_charts.scale_chart(card), "card_scale")
-        markup.note(_('A missing value meets only a line that says "is missing".'))
+        markup.note(card.missing_text)
         if any(len(line.term.parts) > 1 for line in card.lines):
             markup.note(
                 _(

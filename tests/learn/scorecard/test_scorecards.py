@@ -53,6 +53,9 @@ def times_met(text, X):
 
 def totals_by_hand(model, X):
     card = model.points_
+    if printed := re.search(r"counts as a typical one: (.*?)\.(?: |$)", model.export_text(), re.M):
+        for name, value in (each.split(" = ") for each in printed[1].split(", ")):
+            X = X.fillna({name: float(value) if X[name].dtype.kind in "if" else value})
     met = np.column_stack([times_met(text, X) for text in card.condition]).astype(float)
     return met @ card.filter(like="points").to_numpy()
 
@@ -96,6 +99,19 @@ def test_the_points_are_those_of_logistic_regression_on_the_lines():
     reference = LogisticRegression(C=2, tol=1e-8).fit(met, y)
     expected = np.append(reference.intercept_, reference.coef_) * 20 / np.log(2)
     np.testing.assert_allclose(model.points_.points, expected, atol=1.2)
+
+
+def test_a_value_that_training_never_lacked_counts_as_the_median_or_the_commonest():
+    X = pd.DataFrame({"rooms": [1, 2, 3, 3, 3, 4, 9] * 30, "town": [*"aaabc"] * 42})
+    model = ScorecardRegressor().fit(X, 100 + 25 * X.rooms + 40 * (X.town == "a"))
+    assert model.typical_values_ == {"rooms": 3, "town": "a"}
+    new = pd.DataFrame({"rooms": [None, 9, None], "town": ["b", None, None]})
+    assert model.predict(new).tolist() == [100 + 75, 100 + 225 + 40, 100 + 75 + 40]
+
+
+def test_a_value_that_training_often_lacked_keeps_what_was_learned_about_it():
+    X, y, _ = churn()
+    assert "income" not in ScorecardClassifier().fit(X, y).typical_values_
 
 
 def test_an_exact_relation_is_printed_exactly():

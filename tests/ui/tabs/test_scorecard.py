@@ -25,7 +25,8 @@ def test_an_opened_card_ticks_the_lines_that_a_row_meets():
     (_, start, _), (line, points, _) = model.points_.to_numpy()
     page = Page().upload(to_bytes(model), "model.json")
     assert line in page.text
-    assert f"✓ {line}" not in page.tab("Predict").text
+    assert "counts as a typical one: island = Biscoe" in page.tab("Predict").text
+    assert f"✓ {line}" not in page.set("row_category_island", "Dream").text
     page.set("row_category_island", line.removeprefix("island = "))
     assert f"✓ {line}" in page.text
     assert f"The total is {start + points}," in page.text.replace("−", "-")

@@ -131,10 +131,10 @@ def _show_prediction(
         elif isinstance(model, Scorecard):  # the table below lists its lines
             why = why_this_class(target, model.estimate(path.X)[0])
             markup.say(" ".join([total_sentence(model, path.X, path.prediction), *why]))
-            if caution := about_missing_values(model, path.X):
-                st.warning(markup.markdown(caution), icon=":material/warning:")
         else:
             markup.steps(path.reasons)
+        if isinstance(model, Scorecard) and (assumed := about_missing_values(model, path.X)):
+            markup.note(assumed)
         for warning in monitor.warnings(path.X):
             st.warning(markup.markdown(warning), icon=":material/warning:")
     if isinstance(target, Classes):
