@@ -230,7 +230,7 @@ def classes():
         steps = {
             "900 classes": partial(visitor.upload, "table.csv", with_900_classes(47_000)),
             "Evaluate": partial(visitor.open_tab, "Evaluate"),
-            "its training rows": partial(visitor.press, "Training rows"),
+            "its training rows": partial(visitor.press, "Training set"),
             "Tree": partial(visitor.open_tab, "Tree"),
             "one row per leaf": partial(visitor.slide, "Minimum rows per leaf", "1"),
             "twice the rows": partial(visitor.upload, "table.csv", with_900_classes(94_000)),
