@@ -8,9 +8,10 @@ import numpy as np
 from dtengine.model.models import Model
 from dtengine.model.scorecard import POINTS_TO_DOUBLE, Scorecard, points_text
 from dtengine.model.targets import Classes
-from dtengine.model.wording import percent, quoted
+from dtengine.model.terms import unforeseen_features
+from dtengine.model.wording import listing, percent, quoted
 from dtengine.runtime.compiled import Array, FloatArray, IndexArray
-from dtengine.runtime.language import N_, _
+from dtengine.runtime.language import N_, _, ngettext
 from dtengine.runtime.progress import checkpoint
 
 MAX_LISTED = 20  # categories in a line
@@ -76,6 +77,23 @@ def cutoff_in_points(model: Model) -> str:
 def about_missing_values(card: Scorecard, X: FloatArray) -> str:
     """The typical values that stand in for those that one encoded row lacks."""
     return card.typical_text(index for index in card.typical if np.isnan(X[0, index]))
+
+
+def caution_about_missing_values(card: Scorecard, X: FloatArray) -> str:
+    """For an encoded row that lacks features with neither a typical value nor a line for that.
+
+    A card that was saved before model file version 5 has no typical values at all.
+    """
+    features = unforeseen_features(line.term for line in card.lines)
+    lacking = [at for at in features if at not in card.typical and np.isnan(X[0, at])]
+    if not lacking:
+        return ""
+    return ngettext(
+        "{names} is missing, so it gives no points. A typical value might give many.",
+        "{names} are missing, so they give no points. Typical values might give many.",
+        len(lacking),
+        names=listing([card.columns[at].name for at in lacking], 4),
+    )
 
 
 def _line_texts(card: Scorecard, X: FloatArray, points: FloatArray) -> Array:

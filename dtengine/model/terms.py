@@ -5,7 +5,7 @@ of units if the last part is a slope. A missing value meets only the condition "
 gives a slope no units, unless the card first puts a typical value in its place.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -30,6 +30,13 @@ def filled(X: FloatArray, typical: TypicalValues) -> FloatArray:
     for index in lacking:
         X[np.isnan(X[:, index]), index] = typical[index]
     return X
+
+
+def unforeseen_features(terms: Iterable["Term"]) -> list[int]:
+    """The features of these terms that none of them tests for being missing."""
+    parts = [part for term in terms for part in term.parts]
+    foreseen = {p.column for p in parts if isinstance(p, Condition) and p.relation == "missing"}
+    return sorted({part.column for part in parts} - foreseen)
 
 
 class Condition(NamedTuple):

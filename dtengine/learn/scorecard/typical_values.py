@@ -12,7 +12,7 @@ from dtengine.learn.dataset import Dataset
 from dtengine.learn.scorecard.round_numbers import roundest
 from dtengine.learn.scorecard.selection import least_weight
 from dtengine.model.columns import Column
-from dtengine.model.terms import Condition, Term, TypicalValues
+from dtengine.model.terms import Term, TypicalValues, unforeseen_features
 from dtengine.runtime.compiled import FloatArray
 
 NEAR_MEDIAN = 0.45, 0.55  # the quantiles between which a round number is sought
@@ -20,10 +20,8 @@ NEAR_MEDIAN = 0.45, 0.55  # the quantiles between which a round number is sought
 
 def typical_values(terms: Sequence[Term], data: Dataset, weight: FloatArray) -> TypicalValues:
     """For the card's features that too few training rows lacked for a line of their own."""
-    parts = [part for term in terms for part in term.parts]
-    foreseen = {p.column for p in parts if isinstance(p, Condition) and p.relation == "missing"}
     found = {}
-    for index in sorted({part.column for part in parts} - foreseen):
+    for index in unforeseen_features(terms):
         values = data.X[:, index]
         is_finite = np.isfinite(values)
         if weight[np.isnan(values)].sum() < least_weight(weight.sum()) and is_finite.any():

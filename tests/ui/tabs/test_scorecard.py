@@ -5,6 +5,7 @@ import pytest
 from dtengine import ScorecardClassifier
 from dtengine.estimators.saving import to_bytes
 from tests.reference_tables import example
+from tests.store.test_sample_models import SAMPLES
 from tests.ui.harness import Page
 
 
@@ -30,3 +31,10 @@ def test_an_opened_card_ticks_the_lines_that_a_row_meets():
     page.set("row_category_island", line.removeprefix("island = "))
     assert f"✓ {line}" in page.text
     assert f"The total is {start + points}," in page.text.replace("−", "-")
+
+
+@pytest.mark.parametrize(("name", "warns"), [("scorecard", True), ("typical_scorecard", False)])
+def test_only_a_card_without_typical_values_warns_about_a_missing_one(name, warns):
+    page = Page().upload((SAMPLES / f"{name}.json").read_bytes(), "model.json").tab("Predict")
+    page.set("row_category_outlook", "sunny")
+    assert ("humidity is missing, so it gives no points" in page.text) == warns

@@ -15,7 +15,7 @@ import streamlit as st
 from dtengine.draw import colours, node_charts
 from dtengine.evaluate.drift.monitor import DriftMonitor
 from dtengine.evaluate.importance import column_importance
-from dtengine.explain.card import about_missing_values, total_sentence
+from dtengine.explain.card import about_missing_values, caution_about_missing_values, total_sentence
 from dtengine.explain.decision import why_this_class
 from dtengine.explain.row_path import explain_row, interval_text
 from dtengine.explain.shap.values import why_undefined
@@ -131,6 +131,8 @@ def _show_prediction(
         elif isinstance(model, Scorecard):  # the table below lists its lines
             why = why_this_class(target, model.estimate(path.X)[0])
             markup.say(" ".join([total_sentence(model, path.X, path.prediction), *why]))
+            if caution := caution_about_missing_values(model, path.X):
+                st.warning(markup.markdown(caution), icon=":material/warning:")
         else:
             markup.steps(path.reasons)
         if isinstance(model, Scorecard) and (assumed := about_missing_values(model, path.X)):
