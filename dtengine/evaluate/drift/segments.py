@@ -24,7 +24,6 @@ from dtengine.model.nodes import Node
 from dtengine.model.prediction import predict_rows
 from dtengine.model.scorecard import Scorecard
 from dtengine.model.targets import Classes, Target
-from dtengine.model.terms import filled
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array, FloatArray
 from dtengine.runtime.language import N_, _
@@ -156,9 +155,9 @@ def _check_lines(
     card: Scorecard, summary: TrainingSummary, X: FloatArray, judge: "_Judge"
 ) -> Iterator[SegmentCheck]:
     """A card keeps no training rate for a line, so its predictions take that place."""
-    X = filled(X, card.typical)
+    is_met = card.term_values(X).T != 0
     for number, line in enumerate(card.lines, 1):
-        rows, share = line.term.values(X) != 0, line.rows / max(card.n_rows, 1)
+        rows, share = is_met[number - 1], line.rows / max(card.n_rows, 1)
         then = SegmentSummary(round(share * summary.n_rows), label=int(np.argmax(line.points)))
         rule = line.term.text(card.columns, MAX_CATEGORIES_LISTED)
         facts = judge.facts(then, rows, OPTIMISM, expects_predictions=True)
