@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from dtengine.evaluate.results.card_table import card_table, scale_table
-from dtengine.export.deck.measuring import LEADING, n_lines, table_points
+from dtengine.export.deck.measuring import LEADING, fitted, n_lines, table_points
 from dtengine.export.deck.slides import BODY, Deck, TextLine
 from dtengine.export.documents.blocks import TextTable
 from dtengine.model.scorecard import Scorecard, points_text
@@ -15,7 +15,8 @@ from dtengine.runtime.language import _, count
 MAX_ROWS, MAX_ROWS_IN_ONE_TABLE = 24, 8
 MAX_CLASSES, MAX_LISTED = 4, 8
 GUTTER, FOOT_GAP = 20, 8
-FOOT_POINTS, MAX_FOOT_LINES = 11, 4
+FOOT_POINTS, MAX_FOOTNOTE_LINES = 11, 3
+CROWDED_ROWS = 18  # with more, a footnote gets one line. The speaker notes have all of it.
 
 
 def add_card(deck: Deck, card: Scorecard) -> None:
@@ -36,9 +37,11 @@ def add_card(deck: Deck, card: Scorecard) -> None:
     if card.link == "logistic":
         steps = (f"{total}: {share}" for total, share in scale_table(card).texts[::2])
         notes.append(_("From total to probability: {steps}", steps="  ·  ".join(steps)))
-    footnotes = [text for text in ("  ".join(notes), card.missing_text) if text]
+    most_lines = 1 if len(rows) > CROWDED_ROWS else MAX_FOOTNOTE_LINES
+    texts = filter(None, ["  ".join(notes), card.missing_text])
+    footnotes = [fitted(text, FOOT_POINTS, BODY.width, most_lines) for text in texts]
     n_foot_lines = sum(n_lines(text, FOOT_POINTS, BODY.width) for text in footnotes)
-    foot_height = min(n_foot_lines, MAX_FOOT_LINES) * FOOT_POINTS * LEADING + FOOT_GAP
+    foot_height = n_foot_lines * FOOT_POINTS * LEADING + FOOT_GAP
     room = BODY.height - foot_height
 
     n_tables = 1 if len(rows) <= MAX_ROWS_IN_ONE_TABLE else 2
