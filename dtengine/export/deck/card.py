@@ -16,7 +16,7 @@ MAX_ROWS, MAX_ROWS_IN_ONE_TABLE = 24, 8
 MAX_CLASSES, MAX_LISTED = 4, 8
 GUTTER, FOOT_GAP = 20, 8
 FOOT_POINTS, MAX_FOOTNOTE_LINES = 11, 3
-CROWDED_ROWS = 18  # with more, a footnote gets one line. The speaker notes have all of it.
+CROWDED_ROWS = 18  # with more, a footnote gets one line. Speaker notes keep the typical values.
 
 
 def add_card(deck: Deck, card: Scorecard) -> None:
