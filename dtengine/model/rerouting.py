@@ -89,36 +89,50 @@ def add_classes(rerouting: Rerouting, groups: RowGroups, group: int, stats: Floa
 
 
 @helper
-def _divide_in_two(rerouting: Rerouting, groups: RowGroups, group: int) -> int:
-    """A branch-free form of `divide` for a plain threshold, where no row lacks the value.
+def _copy_rows(groups: RowGroups, source: int, count: int, share: float, place: int) -> int:
+    """Copy some rows with a share of their weights to a lower place. Returns the next place."""
+    for sample in range(count if share > 0 else 0):
+        old, new = (source + sample) & LOW_BITS, (place + sample) & LOW_BITS
+        groups.rows[new], groups.weights[new] = groups.rows[old], groups.weights[old] * share
+    return place + count if share > 0 else place
 
-    Returns the new height of the stack. Requires spare room for a copy of the group.
+
+@helper
+def _divide_in_two(rerouting: Rerouting, groups: RowGroups, group: int) -> int:
+    """A quicker form of `divide` for a plain threshold. Returns the new height of the stack.
+
+    Requires spare room for two copies of the group, and its first row to have the value. If other
+    rows lack it, the tree must be one that divides them.
     """
     routes, conditions, node = rerouting.routes, rerouting.conditions, groups.node[group]
     condition, rows, weights = routes.condition[node], groups.rows, groups.weights
     values, threshold = rerouting.X[conditions.column[condition]], conditions.threshold[condition]
     start, end = groups.start[group], groups.start[group + 1]
-    # As in `divide`, the branch of the first row comes first. The other is built above the group.
-    first_branch = int(values[rows[start]] > threshold)
+    # As in `divide`, the branch of the first row comes first. The other is built above the group,
+    # and the rows without a value above that.
+    first_branch, unknown, n_unknown = int(values[rows[start]] > threshold), 2 * end - start, 0
     middle, spare, first_weight, other_weight = start, end, 0.0, 0.0
     for sample in range(start, end):
         row, weight = rows[sample & LOW_BITS], weights[sample & LOW_BITS]
-        is_other = int(values[row & LOW_BITS] > threshold) ^ first_branch
+        value = values[row & LOW_BITS]
+        if value != value:
+            rows[unknown + n_unknown], weights[unknown + n_unknown] = row, weight
+            n_unknown += 1
+            continue
+        is_other = int(value > threshold) ^ first_branch
         rows[middle & LOW_BITS] = rows[spare & LOW_BITS] = row
         weights[middle & LOW_BITS] = weights[spare & LOW_BITS] = weight
         middle, spare = middle + 1 - is_other, spare + is_other
         first_weight += weight * (1 - is_other)
         other_weight += weight * is_other
-    for sample in range(end - middle):
-        place, source = (middle + sample) & LOW_BITS, (end + sample) & LOW_BITS
-        rows[place], weights[place] = rows[source], weights[source]
-    n_groups = 2 if middle < end else 1
+    n_groups, place = 2 if spare > end else 1, middle
     for index in range(n_groups):
         new, branch = group + index, first_branch ^ index
         groups.node[new], groups.branch[new] = routes.first_child[node] + branch, branch
         share = (other_weight if index else first_weight) / (first_weight + other_weight)
-        groups.share[new] = share_taken(share, rerouting.is_fractional)
-        groups.start[new + 1] = end if index else middle
+        groups.share[new] = share = share_taken(share, rerouting.is_fractional)
+        place = _copy_rows(groups, end, (spare - end) * index, 1.0, place)
+        groups.start[new + 1] = place = _copy_rows(groups, unknown, n_unknown, share, place)
     return group + n_groups
 
 
@@ -136,8 +150,10 @@ def divide(rerouting: Rerouting, groups: RowGroups, group: int) -> int:
     end = groups.start[group + 1]
     condition = routes.condition[node]
     is_plain = is_plain_cut(routes, conditions, node) and conditions.gap_side[condition] == NONE
-    if is_plain and not has_missing and 0 < end - start <= len(groups.rows) - end:
-        return _divide_in_two(rerouting, groups, group)
+    if is_plain and (is_fractional or not has_missing):
+        has_room = 0 < 2 * (end - start) <= len(groups.rows) - end
+        if has_room and not np.isnan(X[conditions.column[condition], groups.rows[start]]):
+            return _divide_in_two(rerouting, groups, group)
     height, n_unknown, total = group, 0, 0.0
     for sample in range(start, end):
         row = integer(groups.rows[sample])

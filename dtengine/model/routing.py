@@ -194,7 +194,7 @@ def send(
     For speed, the usual splits have short branch-free loops, which leave other rows to `_child_of`.
     """
     index, first = routes.condition[node], routes.first_child[node]
-    is_cut, n_left_over = is_plain_cut(routes, conditions, node), 0
+    is_cut, n_left_over = is_plain_cut(routes, conditions, node), len(rows)
     listed, sides = category_bits(routes, conditions, node)
     if is_cut:
         values = X[conditions.column[index]]
@@ -202,18 +202,19 @@ def send(
         for sample in range(len(rows)):
             value = values[rows[sample] & LOW_BITS]
             child[sample] = first + (value > threshold) if value == value else UNKNOWN
-            n_left_over += int(value != value)
     elif listed:
         values = X[conditions.column[index]]
         for sample in range(len(rows)):
             value = values[rows[sample] & LOW_BITS]
-            code = int(value if value < NO_BIT else NO_BIT)
+            child[sample] = int(value if value < NO_BIT else NO_BIT)
+        for sample in range(len(rows)):  # a loop of its own, which can take several at a time
+            code = child[sample]
             child[sample] = first + (sides >> code & 1) if listed >> code & 1 else UNKNOWN
-            n_left_over += 1 - (listed >> code & 1)
+            n_left_over -= listed >> code & 1
     is_begun = is_cut or listed != 0
     if is_cut and conditions.fallback[index] == NONE:  # no surrogate could place the others
         return
-    for sample in range(len(rows) if n_left_over or not is_begun else 0):
+    for sample in range(len(rows) if n_left_over else 0):
         if not is_begun or child[sample] == UNKNOWN:
             child[sample] = _child_of(routes, conditions, node, X, integer(rows[sample]))
 

@@ -45,6 +45,8 @@ _opening = Lock()
 
 # In a kernel, gives a literal or a narrow integer the usual type, so a helper compiles only once.
 integer: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+# An index of this type cannot count from the end, which saves a test. Do not mix it with others.
+unsigned: Callable[[Any], int] = np.uint64  # type: ignore[assignment]
 
 
 class Kernel:

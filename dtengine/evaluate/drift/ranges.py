@@ -52,4 +52,5 @@ def spread_out(n_rows: int, most: int) -> Array:
     """About `most` of the rows. Steps of the golden ratio follow no cycle that a table may have."""
     if n_rows <= most:
         return np.arange(n_rows)
-    return np.unique((np.arange(most) * (5**0.5 - 1) / 2 % 1 * n_rows).astype(int))
+    steps = (np.arange(most) * (5**0.5 - 1) / 2 % 1 * n_rows).astype(int)
+    return np.bincount(steps).nonzero()[0]  # as `np.unique`, which takes ten times as long

@@ -16,6 +16,7 @@ from dtengine.model.conditions import NONE, THRESHOLD
 from dtengine.runtime.compiled import FloatArray, IndexArray, helper
 
 LOG2 = math.log(2)
+MANY_ITEMS = 48  # fewer are quicker to scan than to search
 
 
 def by_class(width: int) -> list[FloatArray]:
@@ -55,6 +56,34 @@ def varies(node_items: IndexArray) -> bool:
 
 
 @helper
+def _first_above(node_items: IndexArray, rank: int) -> int:
+    """The position of the first item with a higher rank, which must exist. A binary search."""
+    position, span = 0, len(node_items)
+    while span > 1:
+        position += (span >> 1) * int(node_items[position + (span >> 1) - 1] >> 32 <= rank)
+        span -= span >> 1
+    return position
+
+
+@helper
+def span_of_cuts(node_items: IndexArray) -> tuple[int, int]:
+    """The range of positions after which a scan must look for cuts, among items that vary.
+
+    In real tables most rows often share a feature's lowest or highest value, such as 0. The range
+    leaves those out. If it starts late, the sums before it are the whole less the items from there.
+    """
+    count = len(node_items)
+    first, end = 0, count - 1
+    if count >= MANY_ITEMS:
+        lowest, highest = node_items[0] >> 32, node_items[end] >> 32
+        if node_items[count * 5 // 8] >> 32 == lowest:
+            first = _first_above(node_items, lowest) - 1
+        if node_items[count * 3 // 4] >> 32 == highest:
+            end = _first_above(node_items, highest - 1)
+    return first, end
+
+
+@helper
 def least_side(parameters: SplitParameters, size: float) -> float:
     """The smallest size that each side of a split may have, in a node of this size."""
     by_share = np.ceil(parameters.min_share * size - SIZE_SLACK)
@@ -77,31 +106,6 @@ def first_code(column: Record, node: Record, place: int) -> int:
     """
     most = place * column["n_categories"]
     return column["first_code"] + (most if most < node["start"] else node["start"])
-
-
-@helper
-def newton_score(
-    parameters: SplitParameters,
-    left: float,
-    left_weight: float,
-    total: float,
-    weight: float,
-    bar: float,
-) -> float:
-    """XGBoost's score of two sides, or -1 if one is too light or the score is not above `bar`.
-
-    `left` and `total` are weighted sums of residuals, on the left side and in the whole node.
-    """
-    right = total - left
-    near = left_weight + parameters.ridge
-    far = weight - left_weight + parameters.ridge
-    scaled = left * left * far + right * right * near
-    least = parameters.min_leaf - SIZE_SLACK
-    if scaled <= bar * near * far:  # no division for most cuts
-        return -1.0
-    if left_weight < least or weight - left_weight < least or far <= 0 or near <= 0:
-        return -1.0
-    return scaled / (near * far)
 
 
 @helper

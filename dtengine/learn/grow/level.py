@@ -162,7 +162,7 @@ class Level:
             chance=NO_CHANCE,
             copies=copies,
             directions=self.directions,
-            logs=data.xlogx if self.parameters.by_entropy and state[0]["is_plain"] else NO_NUMBERS,
+            terms=_terms_of_counts(data, self.parameters) if state[0]["is_plain"] else NO_NUMBERS,
         )
         work = rooms.with_room_for_level(work, len(nodes), int(state[0]["n_samples"]))
         self._work = work._replace(next_nodes=np.empty(2 * len(work.nodes), records.OPEN))
@@ -265,6 +265,16 @@ class Level:
     @property
     def stats(self) -> FloatArray:
         return self.builder.tables.stats[self.nodes["id"]]
+
+
+def _terms_of_counts(data: Dataset, parameters: SplitParameters) -> FloatArray:
+    """`Work.terms`, if the criterion's scan can use them."""
+    has_classes = parameters.by_class and data.target.width > 1
+    if not has_classes or parameters.by_chi_square or parameters.by_error:
+        return NO_NUMBERS
+    if parameters.by_entropy:
+        return data.xlogx
+    return np.arange(len(data) + 1.0) ** 2 if data.target.width > 2 else NO_NUMBERS
 
 
 def _split_parameters(data: Dataset, growth: Growth, limits: Limits) -> SplitParameters:

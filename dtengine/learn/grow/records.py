@@ -119,7 +119,7 @@ CHANCE = record(
     deviation=float,
     uncorrected=float,  # its candidate's score
 )
-BIN = np.dtype(complex)  # see `scans.bins`
+BIN = np.dtype(complex)  # see `scans.gradient_cuts`
 # A little more than the bins need. With 256, the features' low bins would compete for cache lines.
 HISTOGRAM_LENGTH = MISSING_BIN + 13
 

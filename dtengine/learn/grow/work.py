@@ -29,7 +29,7 @@ STATE = record(
     is_open=bool,  # some root can be split, and the limit on depth allows it
     is_plain=bool,  # every weight and size is 1, so steps need not read them
     has_parents=bool,  # the last level kept its nodes' histograms
-    ceiling=float,  # a power of two above the root's weight; see `scans.bins`
+    ceiling=float,  # a power of two above the root's weight; see `scans.gradient_cuts`
     root_size=float,  # of all the roots, from which progress is estimated
     cells_since_pause=int,
     # The next level, once its nodes are known.
@@ -57,7 +57,7 @@ class Scratch(NamedTuple):
     sides: IndexArray  # likewise
     by_class: FloatArray  # five rows
     by_bin: FloatArray
-    pairs_by_bin: Array  # two complex numbers for each
+    sums_by_bin: Array  # complex numbers: two for each bin, or one for each sample
     items: IndexArray  # a place for each sample and each node of the next level, and one more
     features: IndexArray  # only one part uses this, so it has no index for the part
 
@@ -87,7 +87,7 @@ class Work(NamedTuple):
     chance: RecordArray  # nodes × `corrected_columns`
     copies: FloatArray  # from `weights.rows_per_observation`
     directions: IndexArray  # of the monotone constraints
-    logs: FloatArray  # n·log₂(n) for every count n
+    terms: FloatArray  # for every count n of a class: n·log₂(n) for entropy, or n² for Gini
 
 
 @helper

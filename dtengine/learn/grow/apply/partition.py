@@ -28,6 +28,7 @@ from dtengine.runtime.compiled import (
     helper,
     integer,
     loop_helper,
+    unsigned,
 )
 from dtengine.runtime.steps import GO_ON, step
 
@@ -176,13 +177,13 @@ def _in_two(
 
     For speed it is branch-free: every item is written to both sides, and only one cursor advances.
     """
-    left, middle, n_right = one["start"], one["end"], 0
+    left, middle, n_right = unsigned(one["start"]), one["end"], unsigned(0)
     for position in range(len(node_items)):
         item = node_items[position]
         place = integer(destination[item & SAMPLE_BITS])
-        out[left & SAMPLE_BITS] = scratch[n_right & SAMPLE_BITS] = (item & ~SAMPLE_BITS) | place
-        left += integer((place & SAMPLE_BITS) < middle)
-        n_right += integer(place >= middle)
+        out[left] = scratch[n_right] = (item & ~SAMPLE_BITS) | place
+        left += unsigned(unsigned(place) < unsigned(middle))  # DROPPED is then the largest of all
+        n_right += unsigned(place >= middle)
     right = out[middle : last["end"]]
     for position in range(len(right)):
         right[position] = scratch[position]

@@ -243,7 +243,7 @@ def compare_with_chance(work: Work, part: int, n_parts: int) -> int:
             )
             found["decrease"] = found["mean"] = found["deviation"] = 0.0
             if slot == NONE:
-                _measure_binned(work, node, column, work.scratch.pairs_by_bin[part], found)
+                _measure_binned(work, node, column, work.scratch.sums_by_bin[part], found)
             else:
                 known = scan.items[slot, node["start"] : known_end(scan.items[slot], node)]
                 if varies(known):

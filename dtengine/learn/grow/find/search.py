@@ -9,7 +9,15 @@ import numpy as np
 from dtengine.learn.grow.find.chance import compare_with_chance, correct_scores
 from dtengine.learn.grow.find.column_draw import draw_columns
 from dtengine.learn.grow.find.linear import scan_by_lines
-from dtengine.learn.grow.find.scans import bins, categories, grouping, missing_values, thresholds
+from dtengine.learn.grow.find.scans import (
+    bins,
+    categories,
+    class_cuts,
+    gradient_cuts,
+    grouping,
+    missing_values,
+    thresholds,
+)
 from dtengine.learn.grow.find.significance import merge_categories, scan_by_tests
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.records import MISSING_BIN
@@ -64,11 +72,11 @@ def _threshold_scans(level: Level) -> list[Entry]:
     if not level.has_numbers:
         return []
     if parameters.by_newton:
-        return [thresholds.scan_cuts_by_gradient]
+        return [gradient_cuts.scan_cuts_by_gradient]
     by_gini = not (parameters.by_entropy or parameters.by_chi_square or parameters.by_error)
     if not parameters.by_class or (by_gini and level.data.target.width == 2):
         return [thresholds.scan_cuts_by_mean]
-    return [thresholds.scan_cuts_by_class]
+    return [class_cuts.scan_cuts_by_class]
 
 
 def _merge_groups(level: Level) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from dtengine.learn.grow.apply.route_rows import send_down, send_down_by_surrogates
 from dtengine.learn.grow.apply.splits import add_condition, enlarge_tree, n_listed
 from dtengine.learn.grow.find.scans.thresholds import known_end
-from dtengine.learn.grow.impurity import first_code, varies
+from dtengine.learn.grow.impurity import first_code, span_of_cuts, varies
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.records import NO_SPLIT, SAMPLE_BITS, Record, Scan, TreeArrays
 from dtengine.learn.grow.work import (
@@ -87,7 +87,7 @@ def _best_cut(
     `first` and `second` are the branches' weights among the samples that have both values.
     """
     # Each side needs two rows that the primary split could place.
-    lowest, highest, lead = -1, len(node_items), 0.0
+    lowest, highest = -1, len(node_items)
     seen = 0
     while seen < 2 and lowest + 1 < len(node_items):
         lowest += 1
@@ -100,7 +100,12 @@ def _best_cut(
     # A cut agrees on `second + lead`, or on `first - lead` if reversed.
     bar, whole = _to_beat(node)
     high, low, cut, best = bar - second, first - bar, -1, 0.0
-    for position in range(highest):
+    start, end = span_of_cuts(node_items)
+    lead = first - second if start else 0.0
+    for item in node_items[start : len(node_items) if start else 0]:
+        lead -= pull[item & SAMPLE_BITS]
+    for position in range(start, min(end, highest)):
+        position &= SAMPLE_BITS
         lead += pull[node_items[position] & SAMPLE_BITS]
         if low <= lead <= high:
             continue

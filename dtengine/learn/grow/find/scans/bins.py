@@ -1,22 +1,16 @@
 """The best split of a feature from the histogram of its bins, for gradient boosting on many rows.
 
-A bin is a complex number, so that one addition serves both sums: its rows' weighted residuals, and
-as the imaginary part their weight. Weights are rounded to the last digit of a `ceiling` above their
-sum. They then add and subtract exactly, and a bin is empty just when it weighs nothing.
-
-The histogram of an ordered feature is cumulative: each bin also holds all the bins below it. That
-is the left side of a cut, so the processor can score several cuts at once.
+`gradient_cuts` describes the bins. The histogram of an ordered feature is cumulative.
 """
-
-import numpy as np
 
 from dtengine.learn.grow.find.scans.categories import (
     CategoryScratch,
     best_subsets,
     category_scratch,
 )
-from dtengine.learn.grow.impurity import first_code, newton_score, record_cut, reset_candidate
-from dtengine.learn.grow.records import MISSING_BIN, SAMPLE_BITS, Record, Samples, SplitParameters
+from dtengine.learn.grow.find.scans.gradient_cuts import amounts_of, best_cut
+from dtengine.learn.grow.impurity import first_code, reset_candidate
+from dtengine.learn.grow.records import MISSING_BIN, SAMPLE_BITS, Record, Samples
 from dtengine.learn.grow.work import BY_FEATURES, Work, features_of_part, this_level
 from dtengine.model.conditions import NONE
 from dtengine.runtime.compiled import Array, FloatArray, IndexArray, helper, loop_helper
@@ -24,7 +18,22 @@ from dtengine.runtime.machine import add_complex
 from dtengine.runtime.steps import GO_ON, step
 
 ABREAST = 6  # features
-LAST_DIGIT = 2.0**-52
+
+
+@helper
+def _add_samples(
+    codes: IndexArray, count: int, samples: Samples, node: Record, ceiling: float, histograms: Array
+) -> None:
+    span = slice(node["start"], node["end"])
+    rows = samples.rows[span]
+    residuals = samples.residual[span]
+    weights = samples.weight[span]
+    for sample in range(len(rows)):
+        row = rows[sample] & SAMPLE_BITS
+        amounts = amounts_of(residuals[sample], weights[sample], ceiling)
+        for column in range(ABREAST):
+            if column < count:
+                add_complex(histograms[column], codes[column, row], amounts)
 
 
 @loop_helper
@@ -41,17 +50,10 @@ def _count(
         histograms[column, MISSING_BIN] = 0
         for code in range(n_bins[column]):
             histograms[column, code] = 0
-    span, least = slice(node["start"], node["end"]), ceiling * LAST_DIGIT
-    rows = samples.rows[span]
-    residuals = samples.residual[span]
-    weights = samples.weight[span]
-    for sample in range(len(rows)):
-        row, weight = rows[sample] & SAMPLE_BITS, weights[sample]
-        rounded = (weight if weight > least else least) + ceiling - ceiling
-        amounts = complex(residuals[sample] * weight, rounded)
-        for column in range(ABREAST):
-            if column < len(codes):
-                add_complex(histograms[column], codes[column, row], amounts)
+    if len(codes) == ABREAST:  # the usual case gets a loop that is compiled for this number
+        _add_samples(codes, ABREAST, samples, node, ceiling, histograms)
+    else:
+        _add_samples(codes, len(codes), samples, node, ceiling, histograms)
 
 
 @helper
@@ -71,72 +73,6 @@ def _subtract(whole: Array, part: Array, n_bins: int, rest: Array) -> None:
     rest[MISSING_BIN] = whole[MISSING_BIN] - part[MISSING_BIN]
     for code in range(n_bins):
         rest[code] = whole[code] - part[code]
-
-
-@loop_helper
-def _score_cuts(
-    parameters: SplitParameters,
-    cumulative: Array,
-    also_left: complex,
-    total: float,
-    weight: float,
-    scores: FloatArray,
-) -> float:
-    """Write the score of the cut after each bin, -1 if it is not allowed. Returns the highest."""
-    known = cumulative[len(cumulative) - 1].imag
-    highest = np.int64(-1)  # a float's bits, since the compiler takes only integers' maxima in bulk
-    for code in range(len(cumulative)):
-        below = cumulative[code]
-        left = below + also_left
-        score = newton_score(parameters, left.real, left.imag, total, weight, -1.0)
-        scores[code] = score = score if 0 < below.imag < known else -1.0
-        highest = max(highest, np.float64(score).view(np.int64))
-    return np.int64(highest).view(np.float64) if highest >= 0 else -1.0
-
-
-@helper
-def _first_reaching(scores: FloatArray, enough: float) -> int:
-    first = len(scores)
-    for code in range(len(scores)):  # to the end, so that several are compared at once
-        first = min(first, code if scores[code] >= enough else len(scores))
-    return first
-
-
-@helper
-def _is_filled(cumulative: Array, code: int) -> bool:
-    return cumulative[code].imag > (cumulative[code - 1].imag if code else 0.0)
-
-
-@helper
-def _best_cut(
-    parameters: SplitParameters,
-    node: Record,
-    cumulative: Array,
-    missing: complex,
-    scores: FloatArray,
-    candidate: Record,
-    trace: FloatArray,
-) -> None:
-    """As `scan_cuts_by_gradient` does, with a bin in place of a sample."""
-    total, weight = node["total"], cumulative[len(cumulative) - 1].imag + missing.imag
-    before, margin = total * total / (weight + parameters.ridge), node["tolerance"] * weight
-    bar = -1.0
-    for missing_go_left in range(1 + int(missing.imag > 0)):
-        also_left = missing if missing_go_left else 0j
-        highest = _score_cuts(parameters, cumulative, also_left, total, weight, scores)
-        for code in range(len(scores) if len(trace) else 0):
-            gain = scores[code] - before
-            if scores[code] >= 0 and _is_filled(cumulative, code) and not trace[code] > gain:
-                trace[code] = gain
-        if highest > bar:
-            below = _first_reaching(scores, highest - margin if highest > margin else 0.0)
-            best, above = scores[below], below + 1
-            while not _is_filled(cumulative, below):
-                below -= 1
-            while not _is_filled(cumulative, above):
-                above += 1
-            record_cut(candidate, best - before, below, above)
-            bar = best + margin
 
 
 @helper
@@ -219,7 +155,7 @@ def scan_bins(work: Work, part: int, n_parts: int) -> int:
                         best_subsets(parameters, node, sides, known, known, scratch, candidate)
                 elif n_bins > 1:
                     missing, trace = histograms[index, column, MISSING_BIN], scan.traces[column]
-                    _best_cut(
+                    best_cut(
                         parameters, node, histogram, missing, scores[:n_bins], candidate, trace
                     )
     return GO_ON

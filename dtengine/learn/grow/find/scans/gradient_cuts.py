@@ -1,0 +1,157 @@
+"""Finds the best threshold of a feature by XGBoost's gain, from a cumulative histogram.
+
+A bin is a complex number, so that one addition serves both sums: its rows' weighted residuals, and
+as the imaginary part their weight. Weights are rounded to the last digit of a `ceiling` above their
+sum. They then add and subtract exactly, and a bin is empty just when it weighs nothing.
+
+In a cumulative histogram, each bin also holds all the bins below it. That is the left side of a
+cut, so the processor can score several cuts at once. The exact method, which is the step here,
+gives each sorted item a bin. The step in `bins` counts many rows into each.
+"""
+
+import numpy as np
+
+from dtengine.learn.grow.find.scans.thresholds import known_end
+from dtengine.learn.grow.impurity import (
+    is_scanned,
+    record_cut,
+    reset_candidate,
+    varies,
+)
+from dtengine.learn.grow.records import NO_SPLIT, SAMPLE_BITS, Record, Samples, SplitParameters
+from dtengine.learn.grow.work import BY_FEATURES, Work, features_of_part, this_level
+from dtengine.learn.settings import SIZE_SLACK
+from dtengine.runtime.compiled import Array, FloatArray, IndexArray, helper, loop_helper
+from dtengine.runtime.steps import GO_ON, step
+
+LAST_DIGIT = 2.0**-52
+
+
+@helper
+def amounts_of(residual: float, weight: float, ceiling: float) -> complex:
+    """What one sample adds to its bin."""
+    least = ceiling * LAST_DIGIT
+    return complex(residual * weight, (weight if weight > least else least) + ceiling - ceiling)
+
+
+@loop_helper
+def _score_cuts(
+    parameters: SplitParameters,
+    cumulative: Array,
+    also_left: complex,
+    total: float,
+    weight: float,
+    scores: FloatArray,
+) -> float:
+    """Write the score of the cut after each bin, -1 if it is not allowed. Returns the highest."""
+    # Each side needs its least weight, and some row that has a value.
+    least, known = parameters.min_leaf - SIZE_SLACK, cumulative[len(cumulative) - 1].imag
+    too_light = max(least - also_left.imag, 0.0)
+    too_heavy = min(weight - least - also_left.imag, known)
+    highest = np.int64(-1)  # a float's bits, since the compiler takes only integers' maxima in bulk
+    for code in range(len(cumulative)):
+        below = cumulative[code]
+        left, left_weight = below.real + also_left.real, below.imag + also_left.imag
+        near, far = left_weight + parameters.ridge, weight - left_weight + parameters.ridge
+        score = (left * left * far + (total - left) * (total - left) * near) / (near * far)
+        scores[code] = score = score if too_light < below.imag < too_heavy else -1.0
+        highest = max(highest, np.float64(score).view(np.int64))
+    return np.int64(highest).view(np.float64) if highest >= 0 else -1.0
+
+
+@helper
+def _first_reaching(scores: FloatArray, enough: float) -> int:
+    first = len(scores)
+    for code in range(len(scores)):  # to the end, so that several are compared at once
+        first = min(first, code if scores[code] >= enough else len(scores))
+    return first
+
+
+@helper
+def _is_filled(cumulative: Array, code: int) -> bool:
+    return cumulative[code].imag > (cumulative[code - 1].imag if code else 0.0)
+
+
+@helper
+def best_cut(
+    parameters: SplitParameters,
+    node: Record,
+    cumulative: Array,
+    missing: complex,
+    scores: FloatArray,
+    candidate: Record,
+    trace: FloatArray,
+) -> None:
+    """Write the best cut between two filled bins into `candidate`.
+
+    The sums of the `missing` values are tried on each side. `scores` is scratch, one for each bin.
+    """
+    total, weight = node["total"], cumulative[len(cumulative) - 1].imag + missing.imag
+    before, margin = total * total / (weight + parameters.ridge), node["tolerance"] * weight
+    bar = -1.0
+    for missing_go_left in range(1 + int(missing.imag > 0)):
+        also_left = missing if missing_go_left else 0j
+        highest = _score_cuts(parameters, cumulative, also_left, total, weight, scores)
+        for code in range(len(scores) if len(trace) else 0):
+            gain = scores[code] - before
+            if scores[code] >= 0 and _is_filled(cumulative, code) and not trace[code] > gain:
+                trace[code] = gain
+        if highest > bar:
+            below = _first_reaching(scores, highest - margin if highest > margin else 0.0)
+            best, above = scores[below], below + 1
+            while not _is_filled(cumulative, below):
+                below -= 1
+            while not _is_filled(cumulative, above):
+                above += 1
+            record_cut(candidate, best - before, below, above)
+            bar = best + margin
+
+
+@loop_helper
+def _accumulate_items(
+    node_items: IndexArray, samples: Samples, ceiling: float, cumulative: Array
+) -> None:
+    """Give each item a bin. Equal values all go into the last of theirs, so no cut parts them."""
+    total = at_last_cut = 0j
+    last = len(node_items) - 1
+    for position in range(last):
+        sample = node_items[position] & SAMPLE_BITS
+        total += amounts_of(samples.residual[sample], samples.weight[sample], ceiling)
+        is_cut = node_items[position] >> 32 != node_items[position + 1] >> 32
+        cumulative[position] = at_last_cut = total if is_cut else at_last_cut
+    sample = node_items[last] & SAMPLE_BITS
+    cumulative[last] = total + amounts_of(samples.residual[sample], samples.weight[sample], ceiling)
+
+
+@step(BY_FEATURES)
+def scan_cuts_by_gradient(work: Work, part: int, n_parts: int) -> int:
+    """Find the best thresholds among all the values of the part's ordered features.
+
+    Reads `scan.items` and `samples`.
+    Writes the features' candidates, and `scan.traces` if it is not empty.
+    Requires the samples' weights to be the hessians, and a bin in the scratch for each sample.
+    """
+    parameters, scan, nodes, samples = this_level(work)
+    first, end = features_of_part(work, part, n_parts)
+    ceiling, scratch = work.state[0]["ceiling"], work.scratch
+    for place in range(len(nodes)):
+        for column in range(first, end):
+            if not is_scanned(scan, place, column, False):
+                continue
+            node, items = nodes[place], scan.items[column]
+            candidate = reset_candidate(scan.candidates[place, column])
+            known = items[node["start"] : known_end(items, node)]
+            if not varies(known):
+                continue
+            missing = 0j
+            for position in range(node["start"] + len(known), node["end"]):
+                sample = items[position] & SAMPLE_BITS
+                missing += amounts_of(samples.residual[sample], samples.weight[sample], ceiling)
+            cumulative = scratch.sums_by_bin[part][: len(known)]
+            _accumulate_items(known, samples, ceiling, cumulative)
+            scores, trace = scratch.by_bin[part][: len(known)], scan.traces[column]
+            best_cut(parameters, node, cumulative, missing, scores, candidate, trace)
+            if candidate["score"] != NO_SPLIT:
+                candidate["below"] = known[candidate["below"]] & SAMPLE_BITS
+                candidate["above"] = known[candidate["above"]] & SAMPLE_BITS
+    return GO_ON
