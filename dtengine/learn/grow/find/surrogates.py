@@ -172,14 +172,19 @@ def _scan(work: Work, part: int, n_parts: int) -> int:
     """
     _, scan, nodes, _ = this_level(work)
     first, end = features_of_part(work, part, n_parts)
-    pull = work.pull
+    pull, is_plain = work.pull, work.state[0]["is_plain"]
     for place in range(len(nodes)):
         node = nodes[place]
+        # A surrogate puts two rows on each side. So if the split parts one row from the others,
+        # it is wrong about one at least, and does no better than the majority.
+        is_hopeless = is_plain and min(node["first_weight"], node["second_weight"]) < 2
         for column in range(first, first if node["winner"] == NONE else end):
             candidate = scan.candidates[place, column]
             feature = scan.columns[column]
             items = scan.items[column]
             candidate["score"] = NO_SPLIT
+            if is_hopeless:
+                continue
             # A feature cannot be its own surrogate, but any feature may imitate an oblique split.
             if column == node["winner"] and candidate["kind"] != OBLIQUE:
                 continue

@@ -99,6 +99,7 @@ def tabulate(
     for label in range(len(scratch.known)):
         scratch.known[label] = 0.0
     node_items = scan.items[feature["slot"], node["start"] : node["end"]]
+    has_many_classes = has_classes and len(scratch.known) != 2  # of two, the outcome is 0 or 1
     position, end = 0, len(node_items) if varies(node_items) else 0
     while position < end and node_items[position] < MISSING_RANK:
         code, sums = node_items[position] >> 32, scratch.sums[count]
@@ -107,14 +108,16 @@ def tabulate(
         total = own_weight = own_size = 0.0
         while position < end and node_items[position & SAMPLE_BITS] >> 32 == code:
             sample = node_items[position & SAMPLE_BITS] & SAMPLE_BITS
-            if has_classes:
+            if has_many_classes:
                 sums[int(samples.outcome[sample]) & SAMPLE_BITS] += samples.weight[sample]
             else:
                 total += samples.weight[sample] * samples.residual[sample]
             own_weight = own_weight + samples.weight[sample]
             own_size = own_size + samples.size[sample]
             position += 1
-        sums[0] += total
+        sums[len(sums) - 1] += total
+        if has_classes and len(sums) == 2:
+            sums[0] = own_weight - total
         scan.codes[first + count] = code
         scratch.weight[count] = own_weight
         scratch.size[count] = own_size
