@@ -88,6 +88,21 @@ def test_chaid_splits_each_node_as_the_plain_version_does(seed):
             ]
 
 
+@pytest.mark.parametrize("n_classes", [0, 2, 3, 5])
+def test_chaid_merges_many_categories_as_the_plain_version_does(n_classes):
+    """Most pairs are ruled out by a bound on their p-value. The plain version tests them all."""
+    random = np.random.default_rng(n_classes)
+    codes = random.integers(0, 16, 1_500)
+    X = pd.DataFrame({"kind": [f"k{code:02}" for code in codes]})
+    y = pd.Series(codes / 16 + random.normal(size=len(codes)))
+    y = pd.qcut(y, n_classes, labels=False) if n_classes else y
+    estimator = CHAIDClassifier if n_classes else CHAIDRegressor
+    model = estimator(max_depth=1, min_samples_leaf=10, min_samples_split=20).fit(X, y)
+    groups, p = chaid_oracle.merge(X.kind, y, False, n_classes > 0, 10)
+    assert [set(each) for each in Node(model.tree_).split.groups] == [*map(set, groups)]
+    assert model.split_scores(X, y).adjusted_p.tolist() == pytest.approx([p], 1e-6, 0)
+
+
 def test_gaps_that_differ_get_a_branch_of_their_own():
     X = pd.DataFrame({"income": [1.0, 2.0, np.nan] * 60})
     model = CHAIDClassifier().fit(X, ["no", "no", "yes"] * 60)

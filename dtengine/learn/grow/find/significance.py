@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from dtengine.learn.grow.find.scans import association, categories, chaid
+from dtengine.learn.grow.find.scans.chaid_tests import Groups
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.records import NO_SPLIT, TEST, Samples
 from dtengine.learn.settings import gains_too_little
@@ -73,7 +74,7 @@ def merge_categories(level: Level) -> None:
         likeness, ways = np.empty((room, room)), np.empty(room + 1)
         weight, size, highest = np.empty((3, room))
         (owner, members) = np.empty((2, room), np.int64)
-        groups = chaid.Groups(table, weight, size, owner, members, likeness, highest, ways)
+        groups = Groups(table, weight, size, owner, members, likeness, highest, ways)
         given = level.parameters, level.scan, *_as_observed(level), first, end
         log_alpha = math.log(level.growth.alpha_merge)
         chaid.scan_groups(*given, log_alpha, groups, level.tests, level.merges)

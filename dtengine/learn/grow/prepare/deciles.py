@@ -23,7 +23,9 @@ def in_deciles(data: Dataset, rows: IndexArray) -> tuple[tuple[FloatArray, ...],
     edges, X = _known_edges[data], data.by_column.take(rows, axis=1)
     for column in np.flatnonzero(data.n_unordered == 0):
         values = X[column]
-        np.copyto(values, (edges[column][:, None] < values).sum(axis=0), where=~np.isnan(values))
+        np.copyto(
+            values, (edges[column][:, None] < values).sum(0, np.int8), where=~np.isnan(values)
+        )
     return edges, X
 
 
@@ -42,10 +44,11 @@ def _find_edges(data: Dataset) -> tuple[FloatArray, ...]:
 def _around_cuts(values: FloatArray, weight: FloatArray) -> FloatArray:
     """The values below and above each cut. A cut goes where a tenth of the weight is nearest."""
     is_known = ~np.isnan(values)
-    distinct, place = np.unique(values[is_known], return_inverse=True)
+    distinct, totals = np.unique(values[is_known], return_counts=True)
     cuts = np.arange(len(distinct) - 1)
     if len(distinct) > MAX_BINS:
-        totals = np.bincount(place, weight[is_known])
+        if weight.min() < weight.max():  # otherwise the counts serve, which are quicker to find
+            totals = np.bincount(np.unique_inverse(values[is_known])[1], weight[is_known])
         middles = (totals.cumsum() - totals / 2) / totals.sum()
         cuts = np.flatnonzero(np.diff(np.floor(middles * MAX_BINS - 1e-9)))
     return np.array([distinct[cuts], distinct[cuts + 1]])

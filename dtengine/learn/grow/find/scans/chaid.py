@@ -5,11 +5,15 @@ kernel, and applies the Bonferroni adjustment that it counts.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from dtengine.learn.grow.find.scans.tails import log_chi_square_tail, log_f_tail
+from dtengine.learn.grow.find.scans.chaid_tests import (
+    Groups,
+    bound_for_pair,
+    run_test,
+    run_test_of_pair,
+)
 from dtengine.learn.grow.impurity import first_code, reset_candidate
 from dtengine.learn.grow.records import (
     MISSING_RANK,
@@ -32,60 +36,8 @@ from dtengine.runtime.compiled import (
 
 MAX_GROUPS = 100
 TIE = 1e-9  # between two logarithms of p
-ROUNDING = 1e-12
 # Why two groups were merged.
 ALIKE, TOO_SMALL, TOO_MANY = 1, 2, 3
-
-
-class Groups(NamedTuple):
-    """Scratch space for the categories of one node. Missing values are the last category."""
-
-    # Groups × classes; for a numeric target, the sums of residuals and of their squares.
-    table: FloatArray
-    weight: FloatArray
-    size: FloatArray
-    owner: IndexArray  # the group that each category is in, which goes by its first
-    members: IndexArray  # the groups of one test
-    likeness: FloatArray  # groups × groups: the log p of a pair, or NaN if it may not merge
-    highest: FloatArray  # for each row of `likeness`, a number that none of its pairs is above
-    ways: FloatArray
-
-
-@helper
-def _test(
-    parameters: SplitParameters, groups: Groups, count: int
-) -> tuple[float, float, float, float, float]:
-    """Test the first `count` groups in `groups.members` against the target.
-
-    Returns χ² or F, its two degrees of freedom, log p, and the decrease in impurity.
-    """
-    table, members, weight = groups.table, groups.members[:count], 0.0
-    for group in members:
-        weight += groups.weight[group]
-    statistic, decrease, n_present = 0.0, 0.0, 0
-    for label in range(table.shape[1] if parameters.by_class else 1):
-        total = between = 0.0
-        for group in members:
-            total += table[group, label]
-        for group in members:
-            own = groups.weight[group]
-            between += (table[group, label] - own * total / weight) ** 2 / own
-        decrease += between
-        if parameters.by_class and total > 0:
-            statistic = statistic + between * weight / total
-            n_present = n_present + 1
-    if parameters.by_class:
-        freedom = (count - 1.0) * (n_present - 1)
-        return statistic, freedom, 0.0, log_chi_square_tail(statistic, freedom), decrease
-    squares = within = 0.0
-    for group in members:
-        squares += table[group, 1]
-        within += table[group, 1] - table[group, 0] ** 2 / groups.weight[group]
-    if decrease > squares * ROUNDING and weight > count:
-        is_exact = within <= squares * ROUNDING
-        statistic = np.inf if is_exact else decrease / (count - 1) / (within / (weight - count))
-    log_p = log_f_tail(statistic, count - 1.0, weight - count)
-    return statistic, count - 1.0, weight - count, log_p, decrease
 
 
 @helper
@@ -125,36 +77,43 @@ def _tabulate(
 def _compare(
     parameters: SplitParameters, groups: Groups, one: int, first: int, count: int, n_ordered: int
 ) -> None:
-    """Write into `groups.likeness` the log p of group `one` against each group from `first` on.
+    """Write into `groups.likeness` a bound for group `one` with each group from `first` on.
 
     The first `n_ordered` categories may merge only with their neighbours.
     """
     for other in range(first, count):
-        low, high = (one, other) if one < other else (other, one)
-        may_merge = other != one and groups.owner[other] == other
-        for between in range(low + 1, high if may_merge and high < n_ordered else 0):
+        if other == one or groups.owner[other] != other:
+            continue
+        low, high, may_merge = min(one, other), max(one, other), True
+        for between in range(low + 1, high if high < n_ordered else 0):
             may_merge = may_merge and groups.owner[between] != between
-        groups.members[0], groups.members[1] = low, high
-        likeness = _test(parameters, groups, integer(2))[3] if may_merge else np.nan
+        likeness = bound_for_pair(parameters, groups, low, high) if may_merge else np.nan
         groups.likeness[low, high] = likeness
         if likeness > groups.highest[low]:
             groups.highest[low] = likeness
 
 
 @helper
-def _most_alike(groups: Groups, count: int, needed: int) -> tuple[int, int]:
-    """The pair of groups with the largest p-value. It includes `needed`, unless that is NONE."""
+def _most_alike(
+    parameters: SplitParameters, groups: Groups, count: int, needed: int
+) -> tuple[int, int]:
+    """The pair of groups with the largest p-value. It includes `needed`, unless that is NONE.
+
+    A pair is tested only if its bound could win, and its log p then replaces the bound.
+    """
     keeper, merged, best = NONE, NONE, -np.inf
     for one in range(count if needed == NONE else needed + 1):
         if groups.owner[one] != one or (keeper != NONE and groups.highest[one] <= best + TIE):
             continue
         is_whole_row, highest = needed in (NONE, one), -np.inf
         for other in range(one + 1, count) if is_whole_row else range(needed, needed + 1):
-            likeness = groups.likeness[one, other]
-            if groups.owner[other] == other and likeness == likeness:
-                highest = likeness if likeness > highest else highest
+            likeness = groups.likeness[one & SAMPLE_BITS, other & SAMPLE_BITS]
+            if likeness > best + TIE or (keeper == NONE and likeness == likeness):
+                likeness = run_test_of_pair(parameters, groups, one, other)
+                groups.likeness[one, other] = likeness
                 if keeper == NONE or likeness > best + TIE:
                     keeper, merged, best = one, other, likeness
+            highest = likeness if likeness > highest else highest
         if is_whole_row:
             groups.highest[one] = highest
     return keeper, merged
@@ -190,7 +149,7 @@ def _merge(
             why = TOO_MANY
         if why == TOO_MANY and n_groups <= MAX_GROUPS:
             break
-        keeper, merged = _most_alike(groups, count, integer(needed))
+        keeper, merged = _most_alike(parameters, groups, count, integer(needed))
         likeness = groups.likeness[keeper, merged]
         if why == ALIKE and (n_groups == 2 or not likeness > log_alpha):
             why = TOO_SMALL
@@ -205,6 +164,8 @@ def _merge(
         for category in range(count):
             if groups.owner[category] == merged:
                 groups.owner[category] = keeper
+        for group in range(merged):
+            groups.likeness[group, merged] = np.nan
         _compare(parameters, groups, integer(keeper), integer(0), count, n_ordered)
         n_groups -= 1
     return n_groups
@@ -225,12 +186,13 @@ def _log_ways(count: int, n_groups: int, n_ordered: int, ways: FloatArray) -> fl
     if n_ordered:
         joined = math.log(n_groups) + _log_choose(count - 2, n_groups - 1)
         return np.logaddexp(_log_choose(count - 2, n_groups - 2), joined)
-    for number in range(n_groups + 1):  # Stirling's numbers, a row at a time
-        ways[number] = 0.0 if number == 1 else -np.inf
-    for seen in range(2, count + 1):
-        for number in range(seen if seen < n_groups else n_groups, 1, -1):
-            ways[number] = np.logaddexp(ways[number] + math.log(number), ways[number - 1])
-    return ways[n_groups]
+    # Stirling's numbers, a row at a time. Dividing each row by the groups keeps them within range.
+    for number in range(n_groups + 1):
+        ways[number] = 1.0 if number == 1 else 0.0
+    for _ in range(count - 1):
+        for number in range(n_groups, 0, -1):
+            ways[number] = (number * ways[number] + ways[number - 1]) / n_groups
+    return math.log(ways[n_groups]) + (count - 1) * math.log(n_groups)
 
 
 @helper
@@ -303,7 +265,7 @@ def scan_groups(
             n_groups = _write_candidate(
                 groups, count, n_known, n_ordered > 0, listed[0], listed[1], candidate
             )
-            statistic, freedom, within, log_p, decrease = _test(parameters, groups, n_groups)
+            statistic, freedom, within, log_p, decrease = run_test(parameters, groups, n_groups)
             test["statistic"] = statistic
             test["freedom"] = freedom
             test["freedom_within"] = within
