@@ -44,9 +44,10 @@ class ChosenConstraints:
 
     def has_order(self, name: str) -> bool:
         def find() -> bool:
-            values = self._frame[[name]]
-            is_text = values[name].dtype == "str"  # quicker to tell than its categories are to find
-            return not is_text and learn_columns(Rows(values))[0].kind != "category"
+            dtype = self._frame[name].dtype
+            if dtype.kind in "fiu" or dtype == "str":  # quicker to tell than a feature is to learn
+                return dtype != "str"
+            return learn_columns(Rows(self._frame[[name]]))[0].kind != "category"
 
         return name not in self._ids and self._memo.get(("has order", name), (), find)
 

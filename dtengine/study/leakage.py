@@ -167,7 +167,8 @@ def _identified_class(bins: Array, labels: Array) -> int | None:
     """A class that the feature alone separates almost perfectly from all the others together."""
     sizes = np.bincount(labels)
     in_bin = np.bincount(bins)[bins]
-    own_in_bin = pd.Series(labels).groupby([bins, labels]).transform("size").to_numpy()
+    pairs = bins * len(sizes) + labels
+    own_in_bin = np.bincount(pairs)[pairs]
     # A row is found if most of the other rows in its bin are of its class.
     is_found = 2 * (own_in_bin - 1) > in_bin - 1
     recall = np.bincount(labels, is_found) / sizes

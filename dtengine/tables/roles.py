@@ -149,7 +149,8 @@ def suggest_target(frame: pd.DataFrame) -> str:
     Among equals it is the last column. If only its position speaks for that column, a column of yes
     and no may be preferred.
     """
-    filled = frame.count()
+    filled = frame.count().to_dict()
+    most_filled = max(filled.values())
 
     def is_named(name: str) -> tuple[bool, ...]:
         words = words_of(name)
@@ -163,7 +164,7 @@ def suggest_target(frame: pd.DataFrame) -> str:
     def promise(name: str) -> tuple[bool, ...]:
         return (
             *is_named(name),
-            2 * filled[name] > filled.max(),
+            2 * filled[name] > most_filled,
             not role_names.ASIDE.fullmatch(words_of(name)),
             not role_names.COORDINATE.fullmatch(words_of(name)),
             is_numeric(frame[name]) or frame[name].head(1_000).nunique() <= MAX_NAMED_CLASSES,

@@ -19,7 +19,7 @@ from dtengine.learn.grow.editor import Editor
 from dtengine.learn.grow.find.linear import with_lines
 from dtengine.learn.grow.find.oblique import ObliqueSplitter
 from dtengine.learn.grow.find.search import search_steps
-from dtengine.learn.grow.find.select import selection_step
+from dtengine.learn.grow.find.select import highest_score_wins, selection_step
 from dtengine.learn.grow.find.surrogates import routing_steps
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.precut import learn_cuts
@@ -117,6 +117,9 @@ def steps_of_a_level(
     selector = ConstrainedSelector(level, root_range) if level.growth.is_monotone else None
     oblique = ObliqueSplitter() if level.growth.oblique else None
     steps = search_steps(level)
+    level.state["needs_only_winner"] = not (selector or oblique or editor) and highest_score_wins(
+        level
+    )
     if selector:
         steps.append(lambda _: selector.select(checks_all=editor is not None and editor.has_more))
     else:

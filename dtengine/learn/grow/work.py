@@ -28,6 +28,7 @@ STATE = record(
     turn=int,  # which of each pair of arrays in `Work` is this level's
     is_open=bool,  # some root can be split, and the limit on depth allows it
     is_plain=bool,  # every weight and size is 1, so steps need not read them
+    needs_only_winner=bool,  # so a scan may give no split to a feature that is surely beaten
     has_parents=bool,  # the last level kept its nodes' histograms
     ceiling=float,  # a power of two above the root's weight; see `scans.gradient_cuts`
     root_size=float,  # of all the roots, from which progress is estimated

@@ -34,6 +34,13 @@ def select(level: Level) -> None:
     level.run(selection_step(level))
 
 
+def highest_score_wins(level: Level) -> bool:
+    """Whether a numeric feature's scan has the last word on it, and only the best score counts."""
+    growth = level.growth
+    is_scanned_again = growth.learns_missing_branch and level.data.has_missing
+    return not (growth.test or growth.guarded or level.parameters.by_ratio or is_scanned_again)
+
+
 def selection_step(level: Level) -> Entry:
     return select_by_test if level.growth.test else _select
 

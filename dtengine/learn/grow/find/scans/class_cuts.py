@@ -6,7 +6,7 @@ numbers and a table of terms. `_by_weight` serves every other case. `thresholds`
 
 import numpy as np
 
-from dtengine.learn.grow.find.scans.thresholds import TINY, known_end, smallest_side
+from dtengine.learn.grow.find.scans.thresholds import TINY, known_end, raised_bar, smallest_side
 from dtengine.learn.grow.impurity import (
     LOG2,
     class_scratch,
@@ -20,7 +20,7 @@ from dtengine.learn.grow.impurity import (
     varies,
     xlogx,
 )
-from dtengine.learn.grow.records import SAMPLE_BITS, Record, Samples, SplitParameters
+from dtengine.learn.grow.records import NO_SPLIT, SAMPLE_BITS, Record, Samples, SplitParameters
 from dtengine.learn.grow.work import BY_FEATURES, Work, features_of_part, this_level
 from dtengine.runtime.compiled import FloatArray, IndexArray, helper, loop_helper
 from dtengine.runtime.steps import GO_ON, step
@@ -61,10 +61,12 @@ def _by_count(
     known: IndexArray,
     left: IndexArray,
     terms: FloatArray,
+    to_beat: float,
     trace: FloatArray,
 ) -> Cut:
-    """The best cut of unweighted rows. `terms` has what each count of a class adds to `purity`.
+    """The best cut of unweighted rows, if it gains more than `to_beat`.
 
+    `terms` has what each count of a class adds to `purity`.
     `sums` is the node's weight by class. `known` and `left` are scratch space of the same length.
     """
     count, by_entropy = len(node_items), parameters.by_entropy
@@ -84,7 +86,7 @@ def _by_count(
     before = on_right - terms[count] if by_entropy else on_right / count
     least = int(np.ceil(min(smallest_side(parameters, float(count), len(known)), count)))
     per_weight, tolerance = 1 / node["weight"], node["tolerance"]
-    best, cut, n_cuts = -np.inf, -1, 0
+    best, cut, n_cuts = to_beat, -1, 0
     for position in range(first, min(end, count - least)):
         position &= SAMPLE_BITS
         label = _label(samples, node_items[position])
@@ -229,7 +231,7 @@ def scan_cuts_by_class(work: Work, part: int, n_parts: int) -> int:
     known, left = class_scratch(work, part)
     n_known, n_left = known.view(np.int64), left.view(np.int64)
     for place in range(len(nodes)):
-        node = nodes[place]
+        node, to_beat = nodes[place], NO_SPLIT
         sums = work.tree.stats[node["id"]]
         for column in range(first, end):
             if not is_scanned(scan, place, column, False):
@@ -241,7 +243,7 @@ def scan_cuts_by_class(work: Work, part: int, n_parts: int) -> int:
             if can_count:
                 weight = float(len(items))
                 found = _by_count(
-                    parameters, node, items, samples, sums, n_known, n_left, terms, trace
+                    parameters, node, items, samples, sums, n_known, n_left, terms, to_beat, trace
                 )
             else:
                 found, weight = _by_weight(
@@ -251,6 +253,7 @@ def scan_cuts_by_class(work: Work, part: int, n_parts: int) -> int:
             if cut >= 0:
                 record_cut(candidate, gain, items[cut] & SAMPLE_BITS, items[cut + 1] & SAMPLE_BITS)
                 candidate["n_choices"] = n_cuts
+                to_beat = raised_bar(work, node, candidate, to_beat)
                 if parameters.by_ratio or parameters.guarded:
                     candidate["split_info"] = two_way_info(left_weight, weight, node["weight"])
     return GO_ON

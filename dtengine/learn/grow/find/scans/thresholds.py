@@ -15,6 +15,7 @@ from dtengine.learn.grow.impurity import (
 )
 from dtengine.learn.grow.records import (
     MISSING_RANK,
+    NO_SPLIT,
     SAMPLE_BITS,
     Record,
     Samples,
@@ -36,6 +37,8 @@ from dtengine.runtime.compiled import (
 from dtengine.runtime.steps import GO_ON, step
 
 TINY = 1e-300
+STRETCH = 16  # items
+SURELY_LESS = 1_000  # tolerances, so that no chain of ties spans the difference
 
 
 @helper
@@ -57,69 +60,107 @@ def smallest_side(parameters: SplitParameters, known_size: float, n_classes: int
 
 
 @helper
+def raised_bar(work: Work, node: Record, candidate: Record, to_beat: float) -> float:
+    """The gain that the node's next feature must exceed to matter, now that this one is scanned."""
+    if not work.state[0]["needs_only_winner"]:
+        return to_beat
+    return max(to_beat, candidate["score"] - SURELY_LESS * node["tolerance"])
+
+
+@helper
+def _amounts(
+    samples: Samples, item: int, mean: float, is_plain: bool
+) -> tuple[float, float, float]:
+    """What a sample adds to a side: its weighted excess over the mean, its weight and its size."""
+    sample = item & SAMPLE_BITS
+    if is_plain:
+        return samples.residual[sample] - mean, 1.0, 1.0
+    weight = samples.weight[sample]
+    return (samples.residual[sample] - mean) * weight, weight, samples.size[sample]
+
+
+@helper
+def _add_up(
+    samples: Samples, items: IndexArray, mean: float, is_plain: bool
+) -> tuple[float, float, float, float]:
+    """The sums of the items' `_amounts`, and the sum of the excesses without their signs."""
+    excess = weight = size = reach = 0.0
+    for position in range(len(items)):
+        own = _amounts(samples, items[position], mean, is_plain)
+        excess, weight, size, reach = (
+            excess + own[0],
+            weight + own[1],
+            size + own[2],
+            reach + abs(own[0]),
+        )
+    return excess, weight, size, reach
+
+
+@helper
 def _by_mean(
     parameters: SplitParameters,
     node: Record,
     node_items: IndexArray,
     samples: Samples,
     is_plain: bool,
+    to_beat: float,
     candidate: Record,
     trace: FloatArray,
 ) -> None:
-    """Write one feature's best cut in one node into `candidate`.
+    """Write one feature's best cut in one node into `candidate`, if it gains more than `to_beat`.
 
     `node_items` must have no missing values.
     """
     scale, is_traced = 2.0 if parameters.by_class else 1.0, len(trace) > 0
     total, weight, size = node["total"], node["weight"], node["size"]
-    has_missing = len(node_items) < node["end"] - node["start"]
-    if has_missing:
-        total = weight = size = 0.0
-        for item in node_items:
-            total += samples.residual[item & SAMPLE_BITS] * samples.weight[item & SAMPLE_BITS]
-            weight += samples.weight[item & SAMPLE_BITS]
-            size += samples.size[item & SAMPLE_BITS]
+    if len(node_items) < node["end"] - node["start"]:
+        total, weight, size, _ = _add_up(samples, node_items, 0.0, is_plain)
     least = smallest_side(parameters, size, integer(2))
     mean, to_gain = total / weight, scale * weight / node["weight"]
     tolerance = node["tolerance"] / to_gain
-    best, bar, cut = 0.0, -1.0, -1
+    best, bar, cut = 0.0, to_beat / to_gain, -1
     first, end = span_of_cuts(node_items)
-    excess, left_weight, left_size = (0.0, weight, size) if first else (0.0, 0.0, 0.0)
-    for item in node_items[first : len(node_items) if first else 0]:
-        amount = 1.0 if is_plain else samples.weight[item & SAMPLE_BITS]
-        excess -= (samples.residual[item & SAMPLE_BITS] - mean) * amount
-        left_weight -= amount
-        left_size -= 1.0 if is_plain else samples.size[item & SAMPLE_BITS]
-    node_items, trace = node_items[first : end + 1], trace[first:]
-    for position in range(len(node_items) - 1):
-        sample = node_items[position] & SAMPLE_BITS
-        if is_plain:
-            excess += samples.residual[sample] - mean
-            left_weight += 1.0
-            left_size = left_weight
-        else:
-            excess += (samples.residual[sample] - mean) * samples.weight[sample]
-            left_weight += samples.weight[sample]
-            left_size += samples.size[sample]
-        if node_items[position] >> 32 == node_items[position + 1] >> 32:
-            continue
-        spread = left_weight * (weight - left_weight)
-        if excess * excess <= bar * spread and not is_traced:  # no division for most cuts
-            continue
-        if left_size < least or size - left_size < least or spread <= 0:
-            continue
-        score = excess * excess / spread
-        if is_traced:
-            trace[position] = score * to_gain
-        if score > bar:
-            best, bar, cut = score, score + tolerance, position
+    excess = left_weight = left_size = 0.0
+    if first:
+        rest = _add_up(samples, node_items[first:], mean, is_plain)
+        excess, left_weight, left_size = -rest[0], weight - rest[1], size - rest[2]
+    most_cuts = (node_items[end] >> 32) - (node_items[first] >> 32)
+    is_long = min(end - first, 2 * most_cuts) > 3 * STRETCH and not is_traced
+    start = first & SAMPLE_BITS
+    while start < end:
+        stop, after = end, (excess, left_weight, left_size)
+        if is_long and start + STRETCH <= end:
+            # Most stretches are far from the best cut, and their sums alone can show that.
+            stop = start + STRETCH
+            added = _add_up(samples, node_items[start:][:STRETCH], mean, is_plain)
+            after = excess + added[0], left_weight + added[1], left_size + added[2]
+            furthest = abs(excess + added[0] / 2) + added[3] / 2
+            spread = min(left_weight * (weight - left_weight), after[1] * (weight - after[1]))
+            start = stop if furthest * furthest < bar * spread else start
+        for position in range(start, stop):
+            position &= SAMPLE_BITS
+            own = _amounts(samples, node_items[position], mean, is_plain)
+            excess, left_weight, left_size = (
+                excess + own[0],
+                left_weight + own[1],
+                left_size + own[2],
+            )
+            if node_items[position] >> 32 == node_items[position + 1] >> 32:
+                continue
+            spread = left_weight * (weight - left_weight)
+            if excess * excess <= bar * spread and not is_traced:  # no division for most cuts
+                continue
+            if left_size < least or size - left_size < least or spread <= 0:
+                continue
+            score = excess * excess / spread
+            if is_traced:
+                trace[position] = score * to_gain
+            if score > bar:
+                best, bar, cut = score, score + tolerance, position
+        start, (excess, left_weight, left_size) = stop, after  # rounded alike, skipped or not
     if cut >= 0:
-        record_cut(
-            candidate,
-            best * to_gain,
-            node_items[cut] & SAMPLE_BITS,
-            node_items[cut + 1] & SAMPLE_BITS,
-        )
+        below, above = node_items[cut] & SAMPLE_BITS, node_items[cut + 1] & SAMPLE_BITS
+        record_cut(candidate, best * to_gain, below, above)
 
 
 @step(BY_FEATURES)
@@ -135,16 +176,17 @@ def scan_cuts_by_mean(work: Work, part: int, n_parts: int) -> int:
     first, end = features_of_part(work, part, n_parts)
     is_plain = work.state[0]["is_plain"]
     for place in range(len(nodes)):
+        node, to_beat = nodes[place], NO_SPLIT
         for column in range(first, end):
-            if is_scanned(scan, place, column, False):
-                node = nodes[place]
-                candidate = reset_candidate(scan.candidates[place, column])
-                node_items = scan.items[column, node["start"] : known_end(scan.items[column], node)]
-                trace = scan.traces[column]
-                if not varies(node_items):
-                    continue
-                if is_plain and not len(trace):  # the usual case is compiled without those tests
-                    _by_mean(parameters, node, node_items, samples, True, candidate, trace[:0])
-                else:
-                    _by_mean(parameters, node, node_items, samples, False, candidate, trace)
+            if not is_scanned(scan, place, column, False):
+                continue
+            candidate, trace = reset_candidate(scan.candidates[place, column]), scan.traces[column]
+            items = scan.items[column, node["start"] : known_end(scan.items[column], node)]
+            if not varies(items):
+                continue
+            if is_plain and not len(trace):  # the usual case is compiled without those tests
+                _by_mean(parameters, node, items, samples, True, to_beat, candidate, trace[:0])
+            else:
+                _by_mean(parameters, node, items, samples, False, to_beat, candidate, trace)
+            to_beat = raised_bar(work, node, candidate, to_beat)
     return GO_ON
