@@ -19,7 +19,7 @@ import pyarrow as pa
 from dtengine.runtime.memo import Memo
 
 _FRAMES = pd.DataFrame, pd.Series, pd.Index
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
 
 
 def parts_of(value: object) -> Iterator[Any]:
@@ -54,11 +54,16 @@ def _own_size(part: object) -> int:
 
 
 @cache
-def free_large_arrays_at_once() -> None:
-    """For a server. Each run has a new thread, and allocators keep what each thread has freed."""
+def share_freed_memory() -> None:
+    """For a server, so that a run reuses what it has freed and `give_back` can return the rest.
+
+    Each run has a new thread, and by default the allocators keep what each thread has freed. Asking
+    the system for every large array instead would add a third to the time of a large table.
+    """
     pa.set_memory_pool(pa.system_memory_pool())
-    _ask_glibc("mallopt", M_MMAP_THRESHOLD, 2_000_000)
-    _ask_glibc("mallopt", M_TRIM_THRESHOLD, 8_000_000)
+    _ask_glibc("mallopt", M_ARENA_MAX, 1)
+    _ask_glibc("mallopt", M_MMAP_THRESHOLD, 32_000_000)
+    _ask_glibc("mallopt", M_TRIM_THRESHOLD, 128_000_000)
 
 
 def give_back() -> None:
