@@ -20,7 +20,6 @@ from dtengine.learn.grow.grower import grow, training_rows
 from dtengine.learn.monotone import directions_of
 from dtengine.learn.prune.complexity import Complexities, CostComplexity
 from dtengine.learn.prune.cross_validation import PruningPath, cross_validate
-from dtengine.learn.prune.limits import WithinLimits
 from dtengine.learn.prune.risks import RISKS
 from dtengine.learn.prune.stage import Job, Stage
 from dtengine.learn.prune.stages import STAGES
@@ -101,8 +100,8 @@ class Trainer:
         job = self.job(pruning, part(progress, growing, 1))
         stages = self.stages(pruning) if stages is None else stages
         for done, stage in enumerate(stages, 1):
-            if isinstance(stage, WithinLimits) and pruning.limits == self._limits:
-                continue  # growth has kept within them
+            if stage.is_done_by_growth(pruning, self._limits):
+                continue
             key = _key(stages[:done], pruning)
             tree = self._memo.get(stage, key, partial(stage.apply, tree, job), KEPT)
         return tree

@@ -7,7 +7,7 @@ stopping early, and lets a slider move without regrowing.
 import numpy as np
 
 from dtengine.learn.prune.stage import Job, Stage, Steps, verdict
-from dtengine.learn.settings import Limits, gains_too_little, is_too_small
+from dtengine.learn.settings import Limits, Pruning, gains_too_little, is_too_small
 from dtengine.model.nodes import Node
 from dtengine.model.tree import Tree
 from dtengine.model.wording import rounded
@@ -32,6 +32,9 @@ def apply_limits(tree: Tree, limits: Limits) -> Tree:
 
 class WithinLimits(Stage):
     reads, stops_growth = ("limits",), True
+
+    def is_done_by_growth(self, pruning: Pruning, limits: Limits) -> bool:
+        return pruning.limits == limits
 
     def apply(self, tree: Tree, job: Job) -> Tree:
         return apply_limits(tree, job.limits)

@@ -76,6 +76,10 @@ class Stage:
     def is_on(self, job: Job) -> bool:
         return self.values(job.pruning) != self.values(UNPRUNED)
 
+    def is_done_by_growth(self, pruning: Pruning, limits: Limits) -> bool:
+        """Whether a tree that grew within `limits` leaves this stage nothing to cut."""
+        return False
+
     def apply(self, tree: Tree, job: Job) -> Tree:
         raise NotImplementedError
 

@@ -17,7 +17,7 @@ from dtengine.runtime.compiled import Array, FloatArray, IndexArray, helper, loo
 from dtengine.runtime.machine import add_complex
 from dtengine.runtime.steps import GO_ON, step
 
-ABREAST = 6  # features
+ABREAST = 8  # features
 
 
 @helper
@@ -107,21 +107,24 @@ def _fill_histograms(work: Work, first: int, end: int, place: int) -> int:
     histograms, parents = work.histograms[state["turn"]], work.histograms[1 - state["turn"]]
     are_kept = len(nodes) <= len(histograms)
     sibling = node["sibling"] if are_kept and state["has_parents"] else NONE
+    own, other = (place, sibling) if are_kept else (0, 0)
+    if state["levels_left"] == 1:  # none will be a parent, and two places stay in the cache
+        own, other = int(NONE < sibling < place), 1
     if NONE < sibling < place:
-        return place
-    smaller = place
-    if sibling != NONE and nodes[sibling]["end"] - node["end"] < node["end"] - node["start"]:
-        smaller = sibling
-    part = histograms[smaller if are_kept else 0]
+        return own
+    is_larger = (
+        sibling != NONE and nodes[sibling]["end"] - node["end"] < node["end"] - node["start"]
+    )
+    part, smaller = histograms[other if is_larger else own], sibling if is_larger else place
     codes, n_bins = bins.codes[first:end], bins.n_bins[first:end]
     _count(codes, n_bins, samples, nodes[smaller], state["ceiling"], part[first:end])
     for column in range(first, end):
         if scan.columns[column]["is_ordered"]:
             _accumulate(part[column][: bins.n_bins[column]])
         if sibling != NONE:
-            whole, rest = parents[node["parent"]], histograms[place + sibling - smaller]
+            whole, rest = parents[node["parent"]], histograms[own if is_larger else other]
             _subtract(whole[column], part[column], bins.n_bins[column], rest[column])
-    return place if are_kept else 0
+    return own
 
 
 @step(BY_FEATURES)
