@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from tests.ui.harness import Page
 
@@ -67,3 +68,11 @@ def test_a_large_sum_of_squares_is_written_for_reading():
     page = Page().upload("size,price\n1,100000\n2,200000\n3,200001\n")
     # The mean is 500001 / 3, and the deviations are -66667, 33333 and 33334.
     assert "is 166,667, and their sum of squared errors is 6,666,733,334." in page.text
+
+
+@pytest.mark.parametrize("name", ["heart_cleveland", "auto_mpg"])
+def test_the_rows_on_which_two_trees_disagree_are_listed(name):
+    page = Page(name).tab("Compare").unfold("pair")
+    n_rows = int(re.search(r"they disagree on (\d+) of", page.text)[1])
+    listed = page.app.dataframe[-1].value
+    assert len(listed) == n_rows > 0 and (listed.c2 != listed.c3).all()

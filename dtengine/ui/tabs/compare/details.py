@@ -117,5 +117,6 @@ def _show_disagreements(space: Workspace, pair: Mapping[str, Fit]) -> None:
         return {_("actual"): one.readable(one.actual[listed]), **predicted}
 
     if len(differing):
-        formats = dict.fromkeys([_("actual"), *sides], space.fit.model.target.format)
+        numeric = [] if one.classes else [_("actual"), *sides]
+        formats = dict.fromkeys(numeric, space.fit.model.target.format)
         row_tables.show(space.table, one.rows[differing], "disagreements.csv", predictions, formats)
