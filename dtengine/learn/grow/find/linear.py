@@ -11,27 +11,29 @@ import numpy as np
 
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow.find.regressors import forward_selection, standardise
-from dtengine.learn.grow.find.scans.lines import JITTER, best_cut
-from dtengine.learn.grow.find.scans.thresholds import known_end
-from dtengine.learn.grow.impurity import first_code, reset_candidate
+from dtengine.learn.grow.find.scans.lines import JITTER, LineScratch, list_terms, scan_node
 from dtengine.learn.grow.level import Level
-from dtengine.learn.grow.records import SAMPLE_BITS
-from dtengine.learn.settings import SIZE_SLACK
-from dtengine.model.conditions import SUBSET, THRESHOLD
+from dtengine.model.conditions import NONE
 from dtengine.model.linear_leaves import LinearLeaves
 from dtengine.model.nodes import Node
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import BoolArray, FloatArray, IndexArray
 from dtengine.runtime.progress import checkpoint
+from dtengine.runtime.threads import in_parts
 
 MAX_TERMS = 6
 MAX_REGRESSORS = 8  # while splits are compared
-MIN_ROWS = 10  # on each side of a split, and at least two for each coefficient
+MOST_TERMS = MAX_REGRESSORS + 2  # with the constant and the target
 EXACT_FIT = 1e-12
 
 
 def _numbers(data: Dataset) -> IndexArray:
     return np.flatnonzero([column.kind == "number" for column in data.columns])
+
+
+def _values_at(data: Dataset, rows: IndexArray, columns: IndexArray) -> FloatArray:
+    """Rows × columns. They are stored column by column, which makes `standardise` quicker."""
+    return data.by_column.take(columns[:, None] * len(data) + rows).T
 
 
 class NodeRegression:
@@ -41,19 +43,22 @@ class NodeRegression:
         samples, numbers = level.samples, _numbers(level.data)
         here = slice(level.nodes["start"][place], level.nodes["end"][place])
         weight, outcome = samples.weight[here], samples.outcome[here] - mean
-        values = standardise(level.data.X[np.ix_(samples.rows[here], numbers)], weight)[0]
-        self._numbers, self._chosen = numbers, set(range(len(numbers)))
-        self._place_of = {column: at for at, column in enumerate(numbers.tolist())}
-        if len(numbers) > MAX_REGRESSORS:
-            self._chosen = set(forward_selection(values, outcome, weight, MAX_REGRESSORS - 1)[0])
+        values = standardise(_values_at(level.data, samples.rows[here], numbers), weight)[0]
         # A constant, each numeric column and the outcome, all times the root of the row's weight.
-        self.design = np.column_stack([np.ones(len(weight)), values, outcome])
+        self.design = np.empty((len(weight), len(numbers) + 2))
+        self.design[:, 0], self.design[:, 1:-1], self.design[:, -1] = 1, values, outcome
         self.design *= np.sqrt(weight)[:, None]
+        self._numbers, self.own_terms = numbers, np.full(len(level.data.columns), NONE)
+        self.own_terms[numbers] = np.arange(len(numbers)) + 1
+        self.is_always_term = np.ones(len(numbers) + 2, bool)
+        if len(numbers) > MAX_REGRESSORS:
+            chosen = forward_selection(values, outcome, weight, MAX_REGRESSORS - 1)[0]
+            self.is_always_term[1:-1] = [at in chosen for at in range(len(numbers))]
 
     def terms(self, column: int) -> IndexArray:
         """The design's columns for judging a split on `column`, which is among them if numeric."""
-        own = {self._place_of[column]} if column in self._place_of else set()
-        return np.array([-1, *sorted(self._chosen | own), len(self._numbers)]) + 1
+        terms = np.empty(MOST_TERMS, int)
+        return terms[: list_terms(self.is_always_term, self.own_terms[column], terms)]
 
     def regressors(self, column: int) -> IndexArray:
         """The same terms, as indexes of the dataset's features."""
@@ -68,58 +73,21 @@ class NodeRegression:
 
 def scan_by_lines(level: Level) -> None:
     """Fill in each feature's candidate. Its gain is the decrease in mean squared error."""
-    data = level.data
-    scan = level.scan
-    growth = level.growth
-    means = level.stats[:, 1]
-    for place, node in enumerate(level.nodes):
+    for place, mean in enumerate(level.stats[:, 1]):
         checkpoint()
-        start = node["start"]
-        regression = NodeRegression(level, place, means[place])
-        design = regression.design
-        size = level.samples.size[start : node["end"]]
-        for column, items in enumerate(scan.items):
-            items = items[start : known_end(items, node)]
-            terms = regression.terms(column)
-            order, ranks = (items & SAMPLE_BITS) - start, items >> 32
-            is_category = data.n_unordered[column] > 0
-            candidate = reset_candidate(scan.candidates[place, column])
-            if len(items) < 2 or ranks[0] == ranks[-1]:
-                continue
-            if is_category:
-                codes, group = np.unique(ranks, return_inverse=True)
-                ranking = _by_mean_residual(design[np.ix_(order, terms)], group)
-                regrouped = np.argsort(ranking[group], kind="stable")
-                order, ranks = order[regrouped], ranking[group][regrouped]
-            least = max(growth.min_leaf, MIN_ROWS, 2 * (len(terms) - 1)) - SIZE_SLACK
-            decreases = np.full(len(items), np.nan)
-            cuts = np.empty(len(items), np.int64)
-            grams = np.empty((4, len(terms), len(terms)))
-            cut, decrease = best_cut(
-                design, terms, order, ranks, size, least, cuts, grams, decreases
-            )
-            if cut < 0:
-                continue
-            candidate["score"] = decrease / node["weight"]
-            candidate["kind"] = SUBSET if is_category else THRESHOLD
-            candidate["below"], candidate["above"] = order[cut : cut + 2] + start
-            if is_category:
-                listed = first_code(scan.columns[column], node, place) + np.arange(len(codes))
-                candidate["count"], scan.codes[listed] = len(codes), codes
-                scan.sides[listed] = (ranking > ranks[cut]) != (ranking[0] > ranks[cut])
-            elif scan.traces.size:
-                scan.traces[column, : len(decreases)] = decreases / node["weight"]
+        _scan_node(level, place, NodeRegression(level, place, mean))
 
 
-def _by_mean_residual(design: FloatArray, group: IndexArray) -> IndexArray:
-    """Each category's rank. The design's first column is the root of each row's weight."""
-    gram, root = design.T @ design, design[:, 0]
-    jitter = JITTER * gram[0, 0] * np.eye(len(gram) - 1)
-    residual = design[:, -1] - design[:, :-1] @ np.linalg.solve(
-        gram[:-1, :-1] + jitter, gram[:-1, -1]
-    )
-    means = np.bincount(group, residual * root) / np.bincount(group, root * root)
-    return np.argsort(np.argsort(means, kind="stable"))
+def _scan_node(level: Level, place: int, regression: NodeRegression) -> None:
+    node, design, n_features = level.nodes[place], regression.design, len(level.scan.columns)
+    given = design, regression.is_always_term, regression.own_terms
+    sizes = level.samples.size[node["start"] : node["end"]], level.parameters.min_leaf
+
+    def scan(first: int, end: int) -> None:
+        scratch = LineScratch.of(len(design), MOST_TERMS, level.max_categories)
+        scan_node(level.scan, level.nodes, place, first, end, *given, *sizes, scratch)
+
+    in_parts(scan, n_features, len(design) * n_features * MOST_TERMS)
 
 
 def with_lines(tree: Tree, data: Dataset) -> Tree:
@@ -131,11 +99,12 @@ def with_lines(tree: Tree, data: Dataset) -> Tree:
     rows, ends, fractions = map(np.concatenate, zip(*found, strict=True))
     # In depth-first order, the nodes of a subtree are adjacent.
     place = np.argsort([node.index for node in Node(tree).walk()])
-    n_below, ends = tree.sum_below(np.ones(len(tree))), place[ends]
+    in_order = np.argsort(place[ends], kind="stable")
+    bounds = place[ends][in_order].searchsorted([place, place + tree.sum_below(np.ones(len(tree)))])
     for node in range(len(tree)):
-        here = (ends >= place[node]) & (ends < place[node] + n_below[node])
+        here = in_order[slice(*bounds[:, node])]
         weight = data.weight[rows[here]] * fractions[here]
-        values, centres, scales = standardise(data.X[np.ix_(rows[here], numbers)], weight)
+        values, centres, scales = standardise(_values_at(data, rows[here], numbers), weight)
         outcome = data.outcome[rows[here]] - tree.stats[node, 1]
         terms, slopes = _small_function(values, outcome, weight)
         used = node, slice(len(terms))
