@@ -21,7 +21,7 @@ from dtengine.model.sweeps import Sweeps
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array, FloatArray, IndexArray, integer, kernel, loop_helper
 
-ROWS_IN_CACHE = 1_024  # these go through every tree before the next rows start
+ROWS_IN_CACHE = 1_024  # at least so many go through every tree before the next rows start
 
 
 class Scratch(NamedTuple):
@@ -79,7 +79,9 @@ class JoinedTrees(NamedTuple):
 
         If a tree gives fewer numbers than there are outputs, the trees take the outputs in turn.
         """
-        rows, reached = np.arange(first, end), np.empty(ROWS_IN_CACHE, np.int64)
+        # A large tree takes longer to bring into the cache than the rows do.
+        at_once = max(ROWS_IN_CACHE, min(end - first, len(self.share) // (len(self.roots) - 1)))
+        rows, reached = np.arange(first, end), np.empty(at_once, np.int64)
         _add_estimates(self, X, rows, reached, self.scratch(), totals)
 
 
