@@ -46,6 +46,35 @@ def test_every_split_is_the_best_and_the_earliest(estimator, options, seed):
         assert node.split.column.name == gains.index[gains > gains.max() - 1e-11][0]
 
 
+@pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.parametrize(
+    ("criterion", "n_classes"),
+    [("squared_error", 0), ("gini", 2), ("gini", 4), ("gain", 2), ("gain", 4), ("gain", 10)],
+)
+def test_the_cuts_that_a_scan_skips_could_not_have_won(criterion, n_classes, is_weighted):
+    """Scans skip long runs of one value, and stretches that are far from the best cut so far."""
+    random, count = np.random.default_rng(n_classes), 160
+    base = random.normal(size=count)
+    noisy = [base + random.normal(size=count) for _ in range(5)]
+    X = pd.DataFrame(
+        {
+            "smooth": noisy[0],
+            "mostly_lowest": np.maximum(noisy[1], 1).round(1),
+            "mostly_highest": np.minimum(noisy[2], -0.5).round(1),
+            "counted": np.where(random.random(count) < 0.1, np.nan, noisy[3].round().clip(0)),
+            "closer": (noisy[4] + base) / 2,
+        }
+    )
+    y = pd.qcut(base, n_classes, labels=False) if n_classes else base
+    weights = random.choice([0.5, 1, 3], count) if is_weighted else np.ones(count)
+    model = (CARTClassifier if n_classes else CARTRegressor)(criterion=criterion, max_depth=1)
+    gains = {name: oracle.best_gain(X[name], y, weights, criterion, False) for name in X}
+    for names in [*([name] for name in X), [*X], [*X][::-1]]:
+        rows = X[names].assign(constant=1.0)  # CART drops a row whose values are all missing
+        tree = model.fit(rows, y, sample_weight=weights).tree_
+        assert tree.gain[0] == pytest.approx(max(gains[name] for name in names), abs=1e-9)
+
+
 @pytest.mark.parametrize("criterion", ["gini", "gain"])
 @quick
 @given(seeds, st.integers(1, 12))
