@@ -128,6 +128,7 @@ class Level:
         samples: tuple[Samples, Samples],
     ) -> None:
         self.data, self.edges, self.is_binned = data, prepared.edges, len(prepared.bins.codes) > 0
+        self.has_sparse_features = self.is_binned and prepared.sparsity.usual_bin.max() != NONE
         columns = self._describe_columns(cuts)
         self.max_categories = int(columns["n_categories"].max())
         self.has_numbers = not columns["n_categories"].all()
@@ -155,6 +156,8 @@ class Level:
             tree_counts=self.builder.counts,
             scratch=rooms.new_scratch(n_parts, len(columns), self.max_categories, width),
             bins=prepared.bins,
+            sparsity=prepared.sparsity,
+            by_row=np.empty(len(data) if self.has_sparse_features else 0, records.ROW),
             histograms=(rooms.NO_HISTOGRAMS, rooms.NO_HISTOGRAMS),
             ends=NO_INDEXES,
             pull=NO_NUMBERS,

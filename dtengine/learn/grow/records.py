@@ -67,6 +67,7 @@ OPEN = record(
     weight=float,
     size=float,
     total=float,  # the weighted sum of the residuals
+    rounded_weight=float,  # as its bins add up to; only for sparse features
     tolerance=float,  # the margin by which a score must beat another
     winner=int,  # the feature that it is split on, or NONE
     first_in_tie=int,  # ties go to the first feature from this one on
@@ -119,9 +120,15 @@ CHANCE = record(
     deviation=float,
     uncorrected=float,  # its candidate's score
 )
+# A row of the dataset, in a level.
+ROW = record(
+    amounts=complex,  # that it adds to a bin
+    place=int,  # of its node, or the number of nodes if it is in none
+)
 BIN = np.dtype(complex)  # see `scans.gradient_cuts`
 # A little more than the bins need. With 256, the features' low bins would compete for cache lines.
 HISTOGRAM_LENGTH = MISSING_BIN + 13
+MOST_SPARSE_BINS = 15  # besides the one for missing values
 
 
 class SplitParameters(NamedTuple):
@@ -177,6 +184,20 @@ class Bins(NamedTuple):
     low: FloatArray  # columns × bins: the least value in each
     high: FloatArray
     n_bins: IndexArray  # of each column, besides MISSING_BIN
+
+
+class Sparsity(NamedTuple):
+    """Which binned features are *sparse*: they have few bins, and one holds nearly all the rows.
+
+    One-hot encoding makes many of those. The other binned features are *dense*.
+    """
+
+    dense: IndexArray  # their columns
+    dense_codes: IndexArray  # their rows of `Bins.codes`
+    n_dense_before: IndexArray  # each column, and then in all
+    usual_bin: IndexArray  # of each column, or NONE if it is not sparse
+    starts: IndexArray  # where each column's list in `unusual_rows` starts, and where the last ends
+    unusual_rows: IndexArray  # those in any other bin
 
 
 class TreeArrays(NamedTuple):

@@ -10,7 +10,13 @@ from typing import Any
 import numpy as np
 
 from dtengine.learn.grow import records
-from dtengine.learn.grow.records import BIN, HISTOGRAM_LENGTH, Samples, SplitParameters
+from dtengine.learn.grow.records import (
+    BIN,
+    HISTOGRAM_LENGTH,
+    MOST_SPARSE_BINS,
+    Samples,
+    SplitParameters,
+)
 from dtengine.learn.grow.work import Scratch, Work
 from dtengine.runtime.compiled import Array, helper
 
@@ -41,6 +47,7 @@ def new_scratch(n_parts: int, n_features: int, n_categories: int, width: int) ->
         by_class=np.empty((n_parts, 5, width + PADDING)),
         by_bin=np.empty((n_parts, HISTOGRAM_LENGTH + PADDING)),
         sums_by_bin=np.empty((n_parts, 2 * HISTOGRAM_LENGTH), BIN),
+        sparse_histograms=NO_HISTOGRAMS,
         items=np.empty((n_parts, 0), np.int64),
         features=np.empty(n_features, np.int64),
     )
@@ -91,6 +98,9 @@ def with_room_for_level(work: Work, n_nodes: int, n_samples: int) -> Work:
         scan = scan._replace(codes=np.empty(ends[-1], np.int32), sides=np.zeros(ends[-1], np.int8))
     n_items = most_samples + most_nodes + 1 if len(scan.items) else 0
     scratch = work.scratch._replace(items=np.empty((len(work.scratch.items), n_items), np.int64))
+    if len(work.by_row):
+        lengths = len(scratch.items), most_nodes + 1, MOST_SPARSE_BINS + 1
+        scratch = scratch._replace(sparse_histograms=np.empty(lengths, BIN))
     is_exact_boosting = work.parameters.by_newton and not len(work.bins.codes)
     if is_exact_boosting and most_samples > scratch.by_bin.shape[1]:  # each item gets a bin
         shape = len(scratch.by_bin), most_samples + HISTOGRAM_LENGTH
@@ -122,7 +132,7 @@ def _enlarged(array: Array, length: int) -> Array:
 
 def _histograms_for(work: Work, n_nodes: int) -> tuple[Array, Array]:
     """Room for the histograms of this many nodes, or of as many as the limit allows."""
-    shape = len(work.scan.columns), HISTOGRAM_LENGTH
+    shape = max(len(work.sparsity.dense), 1), HISTOGRAM_LENGTH
     count = max(min(n_nodes, MAX_HISTOGRAM_BYTES // (math.prod(shape) * BIN.itemsize)), 1)
     one, other = (
         _enlarged(each if len(each) else np.empty((0, *shape), BIN), count)

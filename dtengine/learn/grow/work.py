@@ -7,7 +7,15 @@ or of the nodes. `records` describes the arrays, and `rooms` allocates them.
 import math
 from typing import NamedTuple
 
-from dtengine.learn.grow.records import Bins, Samples, Scan, SplitParameters, TreeArrays, record
+from dtengine.learn.grow.records import (
+    Bins,
+    Samples,
+    Scan,
+    Sparsity,
+    SplitParameters,
+    TreeArrays,
+    record,
+)
 from dtengine.runtime.compiled import Array, FloatArray, IndexArray, RecordArray, helper, integer
 
 # The ways in which threads share a step. They are indexes into `Work.n_parts`.
@@ -59,6 +67,7 @@ class Scratch(NamedTuple):
     by_class: FloatArray  # five rows
     by_bin: FloatArray
     sums_by_bin: Array  # complex numbers: two for each bin, or one for each sample
+    sparse_histograms: Array  # of one feature: a place for each node and one more, by bins
     items: IndexArray  # a place for each sample and each node of the next level, and one more
     features: IndexArray  # only one part uses this, so it has no index for the part
 
@@ -81,7 +90,9 @@ class Work(NamedTuple):
     scratch: Scratch
     # The rest are empty unless the settings need them.
     bins: Bins
-    histograms: tuple[Array, Array]  # nodes × features × bins; they take turns too
+    sparsity: Sparsity
+    by_row: RecordArray  # for sparse features, a `records.ROW` for each
+    histograms: tuple[Array, Array]  # nodes × dense features × bins; they take turns too
     ends: IndexArray  # the node where each whole row ends
     pull: FloatArray  # see `find.surrogates`
     corrected_columns: IndexArray

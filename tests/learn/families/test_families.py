@@ -177,6 +177,25 @@ def test_bins_are_exact_for_columns_with_few_values(seed, monkeypatch):
     assert binned.export_text() == exact.export_text()
 
 
+@pytest.mark.parametrize("has_dense", [False, True])
+def test_sparse_features_in_bins_give_the_exact_methods_trees(has_dense):
+    """Their usual value may be the lowest, the highest, one between, a word or missing."""
+    rng = np.random.default_rng(0)
+    is_unusual, amounts = rng.random((1_200, 24)) < 0.05, rng.integers(1, 4, (1_200, 24))
+    X = pd.DataFrame(is_unusual * amounts * 1.0).add_prefix("x")
+    y = X.sum(axis=1) + X.x0 * X.x1 + rng.normal(size=len(X))
+    X["x1"], X["x2"], X["x3"] = -X.x1, X.x2.replace(3, -1), X.x3.replace(0, np.nan)
+    X["x4"], X["x5"] = X.x4.replace(3, np.nan), X.x5.map(dict(enumerate("cabd")))
+    if has_dense:
+        X.insert(12, "dense", (y + rng.normal(size=len(X)) * 9).round())
+    exact, binned = (
+        GradientBoostedRegressor(n_estimators=4, max_depth=8, tree_method=method).fit(X, y)
+        for method in ("exact", "hist")
+    )
+    assert all(f"x{column} " in exact.export_text() for column in range(6))
+    assert binned.export_text() == exact.export_text()
+
+
 def test_bins_keep_rows_of_almost_no_weight_apart_from_empty_bins():
     """The cut belongs beside the light rows at 5, which a sum with the others would lose."""
     X = np.repeat([[0, 0], [0, 5], [0, 9], [1, 0], [1, 5], [1, 9]], [40, 2, 40, 30, 1, 30], axis=0)

@@ -16,6 +16,7 @@ from dtengine.learn.grow.find.scans import (
     gradient_cuts,
     grouping,
     missing_values,
+    sparse_bins,
     thresholds,
 )
 from dtengine.learn.grow.find.significance import merge_categories, scan_by_tests
@@ -68,7 +69,8 @@ def _category_scans(level: Level) -> list[Entry]:
 def _threshold_scans(level: Level) -> list[Entry]:
     parameters = level.parameters
     if level.is_binned:  # this also scans the categorical features that are not kept sorted
-        return [bins.scan_bins]
+        sparse = [sparse_bins.locate_rows, sparse_bins.scan_sparse_bins]
+        return [*sparse, bins.scan_bins] if level.has_sparse_features else [bins.scan_bins]
     if not level.has_numbers:
         return []
     if parameters.by_newton:

@@ -10,7 +10,8 @@ import numpy as np
 
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow.prepare.deciles import in_deciles
-from dtengine.learn.grow.records import MISSING_BIN, MISSING_RANK, SAMPLE_BITS, Bins
+from dtengine.learn.grow.prepare.sparsity import NO_SPARSITY, find_sparsity
+from dtengine.learn.grow.records import MISSING_BIN, MISSING_RANK, SAMPLE_BITS, Bins, Sparsity
 from dtengine.learn.settings import Growth
 from dtengine.runtime.compiled import (
     BoolArray,
@@ -30,6 +31,7 @@ NO_BINS = Bins(np.empty((0, 0), np.uint8), np.empty((0, 0)), np.empty((0, 0)), n
 class SortedFeatures(NamedTuple):
     items: IndexArray  # of every column, or beside bins only of those that `stay_sorted`
     bins: Bins = NO_BINS
+    sparsity: Sparsity = NO_SPARSITY
     edges: tuple[FloatArray, ...] = ()  # CHAID's: for each column, the thresholds between its bins
 
 
@@ -52,7 +54,8 @@ def prepare(
     bins = Bins(np.empty(X.shape, np.uint8), low, high, np.empty(len(X), int))
     in_parts(lambda first, end: _bin(X, items, bins, first, end), len(X), X.size)
     is_sorted = stay_sorted(data, growth)
-    return SortedFeatures(sort_columns(X[is_sorted], rows, is_nominal[is_sorted]), bins)
+    sparsity = find_sparsity(bins, items, is_sorted)
+    return SortedFeatures(sort_columns(X[is_sorted], rows, is_nominal[is_sorted]), bins, sparsity)
 
 
 def learns_from_rows(growth: Growth, n_rows: int) -> bool:

@@ -39,17 +39,12 @@ def _add_samples(
 @loop_helper
 def _count(
     codes: IndexArray,
-    n_bins: IndexArray,
     samples: Samples,
     node: Record,
     ceiling: float,
     histograms: Array,
 ) -> None:
-    """Fill one node's histograms for up to `ABREAST` features in one pass over its samples."""
-    for column in range(len(codes)):
-        histograms[column, MISSING_BIN] = 0
-        for code in range(n_bins[column]):
-            histograms[column, code] = 0
+    """Add to one node's histograms for up to `ABREAST` features in one pass over its samples."""
     if len(codes) == ABREAST:  # the usual case gets a loop that is compiled for this number
         _add_samples(codes, ABREAST, samples, node, ceiling, histograms)
     else:
@@ -57,7 +52,7 @@ def _count(
 
 
 @helper
-def _accumulate(histogram: Array) -> None:
+def accumulate(histogram: Array) -> None:
     """Two bins at a time, which halves the chain of additions that wait for each other."""
     total = 0j
     for pair in range(len(histogram) >> 1):
@@ -96,7 +91,7 @@ def _tabulate(
 
 @helper
 def _fill_histograms(work: Work, first: int, end: int, place: int) -> int:
-    """Fill one node's histograms for the features from `first` to `end`, and return their index.
+    """Fill one node's histograms for the dense features from `first` to `end`. Returns their place.
 
     Of two siblings only the smaller is counted, and the other is their parent minus that one. So
     both are filled when the first is reached. If there is no room for every node's histograms, the
@@ -116,49 +111,64 @@ def _fill_histograms(work: Work, first: int, end: int, place: int) -> int:
         sibling != NONE and nodes[sibling]["end"] - node["end"] < node["end"] - node["start"]
     )
     part, smaller = histograms[other if is_larger else own], sibling if is_larger else place
-    codes, n_bins = bins.codes[first:end], bins.n_bins[first:end]
-    _count(codes, n_bins, samples, nodes[smaller], state["ceiling"], part[first:end])
-    for column in range(first, end):
+    columns, codes = work.sparsity.dense[first:end], work.sparsity.dense_codes[first:end]
+    for index, column in enumerate(columns):
+        histogram = part[first + index]
+        histogram[MISSING_BIN] = 0
+        for code in range(bins.n_bins[column]):
+            histogram[code] = 0
+    _count(codes, samples, nodes[smaller], state["ceiling"], part[first:end])
+    for index in range(first, end):
+        column = columns[index - first]
         if scan.columns[column]["is_ordered"]:
-            _accumulate(part[column][: bins.n_bins[column]])
+            accumulate(part[index][: bins.n_bins[column]])
         if sibling != NONE:
             whole, rest = parents[node["parent"]], histograms[own if is_larger else other]
-            _subtract(whole[column], part[column], bins.n_bins[column], rest[column])
+            _subtract(whole[index], part[index], bins.n_bins[column], rest[index])
     return own
+
+
+@helper
+def split_by_histogram(
+    work: Work, part: int, place: int, column: int, histogram: Array, missing: complex
+) -> None:
+    """Write a feature's best split in one node into its candidate, which must have been reset."""
+    parameters, scan, nodes, _ = this_level(work)
+    node, feature, candidate = nodes[place], scan.columns[column], scan.candidates[place, column]
+    if candidate["discount"] == 1 and not scan.traces.size:
+        return  # it did not beat chance, so only an explanation needs its split
+    if feature["n_categories"]:
+        at, scratch = first_code(feature, node, place), category_scratch(work, part)
+        count, known = _tabulate(histogram, work.bins.low[column], scan.codes[at:], scratch)
+        if count > 1:
+            candidate["count"], sides = count, scan.sides[at : at + count]
+            best_subsets(parameters, node, sides, known, known, scratch, candidate)
+    elif len(histogram) > 1:
+        scores = work.scratch.by_bin[part][: len(histogram)]
+        best_cut(parameters, node, histogram, missing, scores, candidate, scan.traces[column])
 
 
 @step(BY_FEATURES)
 def scan_bins(work: Work, part: int, n_parts: int) -> int:
-    """Find the best split of each of the part's binned features by XGBoost's gain, in every node.
+    """Find the best split of each of the part's dense features by XGBoost's gain, in every node.
 
     Reads the samples, the bins and the last level's histograms.
     Writes the candidates with their categories, `scan.traces` if it is not empty, and histograms.
     """
-    parameters, scan, nodes, _ = this_level(work)
+    _, scan, nodes, _ = this_level(work)
     first, end = features_of_part(work, part, n_parts)
-    bins, histograms = work.bins, work.histograms[work.state[0]["turn"]]
-    scratch, scores = category_scratch(work, part), work.scratch.by_bin[part]
+    first, end = work.sparsity.n_dense_before[first], work.sparsity.n_dense_before[end]
+    histograms = work.histograms[work.state[0]["turn"]]
     for start in range(first, end, ABREAST):
         stop = start + ABREAST if start + ABREAST < end else end
         for place in range(len(nodes)):
-            node, index = nodes[place], _fill_histograms(work, start, stop, place)
-            for column in range(start, stop):
-                feature, n_bins = scan.columns[column], bins.n_bins[column]
-                if feature["slot"] != NONE:
-                    continue
-                candidate = reset_candidate(scan.candidates[place, column])
-                histogram = histograms[index, column][:n_bins]
-                if candidate["discount"] == 1 and not scan.traces.size:
-                    continue  # it did not beat chance, so only an explanation needs its split
-                if feature["n_categories"]:
-                    at = first_code(feature, node, place)
-                    count, known = _tabulate(histogram, bins.low[column], scan.codes[at:], scratch)
-                    if count > 1:
-                        candidate["count"], sides = count, scan.sides[at : at + count]
-                        best_subsets(parameters, node, sides, known, known, scratch, candidate)
-                elif n_bins > 1:
-                    missing, trace = histograms[index, column, MISSING_BIN], scan.traces[column]
-                    best_cut(
-                        parameters, node, histogram, missing, scores[:n_bins], candidate, trace
-                    )
+            filled = histograms[_fill_histograms(work, start, stop, place)]
+            for index in range(start, stop):
+                column = work.sparsity.dense[index]
+                reset_candidate(scan.candidates[place, column])
+                histogram, missing = (
+                    filled[index][: work.bins.n_bins[column]],
+                    filled[index, MISSING_BIN],
+                )
+                split_by_histogram(work, part, place, column, histogram, missing)
     return GO_ON

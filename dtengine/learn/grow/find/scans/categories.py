@@ -327,6 +327,9 @@ def scan_subsets(work: Work, part: int, n_parts: int) -> int:
         for column in range(first, end):
             if is_scanned(scan, place, column, True) and scan.columns[column]["slot"] != NONE:
                 node, candidate = nodes[place], scan.candidates[place, column]
+                if candidate["discount"] == 1 and work.state[0]["needs_only_winner"]:
+                    reset_candidate(candidate)  # it did not beat chance, so it cannot win
+                    continue
                 count, weight, size = tabulate(
                     scan, node, place, column, samples, parameters.by_class, scratch
                 )

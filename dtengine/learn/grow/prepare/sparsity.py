@@ -1,0 +1,33 @@
+"""Finds the sparse features among the binned ones. `records.Sparsity` says what they are."""
+
+import numpy as np
+
+from dtengine.learn.grow.records import MOST_SPARSE_BINS, SAMPLE_BITS, Bins, Sparsity
+from dtengine.model.conditions import NONE, offsets
+from dtengine.runtime.compiled import BoolArray, IndexArray
+
+MOST_UNUSUAL = 0.08  # of a sparse feature's rows; with more, counting all the rows is as quick
+FEWEST_SPARSE = 16  # features, which pay for finding each row's node at every level
+NO_INDEXES = np.empty(0, np.int64)
+NO_SPARSITY = Sparsity(NO_INDEXES, np.empty((0, 0), np.uint8), *[NO_INDEXES] * 4)
+
+
+def find_sparsity(bins: Bins, items: IndexArray, is_sorted: BoolArray) -> Sparsity:
+    """`items` has all the rows, sorted by each feature. Features that stay sorted are neither."""
+    n_features, n_rows = bins.codes.shape
+    usual_bin, counts, rows = np.full(n_features, NONE), np.zeros(n_features, int), NO_INDEXES
+    columns = np.flatnonzero((bins.n_bins <= MOST_SPARSE_BINS) & ~is_sorted)
+    if len(columns) >= FEWEST_SPARSE:
+        # A bin that holds most of the rows holds the middle one.
+        usual = bins.codes[columns, items[columns, n_rows // 2] & SAMPLE_BITS]
+        is_unusual = bins.codes[columns] != usual[:, None]
+        n_unusual = is_unusual.sum(axis=1, dtype=np.int32)
+        is_sparse = n_unusual <= MOST_UNUSUAL * n_rows
+        if is_sparse.sum() >= FEWEST_SPARSE:
+            usual_bin[columns[is_sparse]] = usual[is_sparse]
+            counts[columns[is_sparse]] = n_unusual[is_sparse]
+            rows = np.flatnonzero(is_unusual[is_sparse]) % n_rows
+    is_dense = (usual_bin == NONE) & ~is_sorted
+    dense = np.flatnonzero(is_dense).copy()
+    codes = bins.codes if is_dense.all() else bins.codes[dense]
+    return Sparsity(dense, codes, offsets(is_dense), usual_bin, offsets(counts), rows)
