@@ -183,7 +183,7 @@ def test_sparse_features_in_bins_give_the_exact_methods_trees(has_dense):
     rng = np.random.default_rng(0)
     is_unusual, amounts = rng.random((1_200, 24)) < 0.05, rng.integers(1, 4, (1_200, 24))
     X = pd.DataFrame(is_unusual * amounts * 1.0).add_prefix("x")
-    y = X.sum(axis=1) + X.x0 * X.x1 + rng.normal(size=len(X))
+    y = X.sum(axis=1) + 4 * X.iloc[:, :6].sum(axis=1) + rng.normal(size=len(X))
     X["x1"], X["x2"], X["x3"] = -X.x1, X.x2.replace(3, -1), X.x3.replace(0, np.nan)
     X["x4"], X["x5"] = X.x4.replace(3, np.nan), X.x5.map(dict(enumerate("cabd")))
     if has_dense:
