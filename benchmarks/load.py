@@ -89,6 +89,14 @@ def wide_and_gappy():
         f"{n} × {width:,}": synthetic.with_target(*make_classification(n, width, random_state=0))
         for n, width in ((200, 500), (201, 500), (150, 1_000))
     } | {"5,000 × 20, half empty": gappy.mask(is_missing)}
+    time_one_visitor(tables)
+
+
+def large():
+    time_one_visitor({"100,000 × 20": synthetic.with_target(*synthetic.classes(100_000))})
+
+
+def time_one_visitor(tables):
     with capped() as (address, _):
         for is_reported in False, True:  # the first round loads the kernels
             for name, table in tables.items():
@@ -270,9 +278,7 @@ def clicks():
 
 
 if __name__ == "__main__":
-    parts = {
-        each.__name__: each
-        for each in (start, wide_and_gappy, examples, sliders, lessons, uploads, classes, clicks)
-    }
+    every = start, wide_and_gappy, large, examples, sliders, lessons, uploads, classes, clicks
+    parts = {each.__name__: each for each in every}
     for part in sys.argv[1:] or parts:
         parts[part]()

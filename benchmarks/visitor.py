@@ -14,6 +14,7 @@ class Visitor:
     def __init__(self, address):
         self.address, self.http = address, requests.Session()
         self.http.trust_env = False
+        self.http.headers["Connection"] = "close"  # the server may drop an idle one at any moment
         self.http.get(f"{address}/_stcore/health")
         token = self.http.cookies["_streamlit_xsrf"]
         self.http.headers["X-Xsrftoken"] = token
