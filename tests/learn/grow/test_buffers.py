@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dtengine import CHAIDRegressor, DataError
+from dtengine import CHAIDRegressor, DataError, GradientBoostedRegressor
 from dtengine.learn.grow import rooms, tree_builder
 from dtengine.learn.presets import PRESETS
 from dtengine.runtime import compiled
@@ -52,6 +52,17 @@ def sweep(algorithm, seeds, **options):
             problem.add_note(f"DTENGINE_SWEEP_SEED={seed}")
             raise
     return sizes
+
+
+def test_sparse_features_are_counted_as_plain_python_too(monkeypatch):
+    run_as_plain_python(monkeypatch)
+    leave_no_spare_room(monkeypatch)
+    X = np.eye(20)[np.arange(60) % 20]
+    exact, binned = (
+        GradientBoostedRegressor(n_estimators=1, tree_method=method).fit(X, X @ np.arange(20) ** 2)
+        for method in ("exact", "hist")
+    )
+    assert exact.get_n_leaves() > 2 and binned.export_text() == exact.export_text()
 
 
 def test_chaid_as_the_page_starts_it_has_room_for_ten_children_to_a_node():

@@ -10,6 +10,7 @@ from dtengine.learn.grow.impurity import reset_candidate
 from dtengine.learn.grow.records import MISSING_BIN, SAMPLE_BITS
 from dtengine.learn.grow.work import BY_FEATURES, Work, features_of_part, this_level
 from dtengine.model.conditions import NONE
+from dtengine.runtime.compiled import integer
 from dtengine.runtime.steps import GO_ON, step
 
 
@@ -51,7 +52,8 @@ def scan_sparse_bins(work: Work, part: int, n_parts: int) -> int:
             for code in range(n_bins + 1):
                 histograms[place, code] = 0j
         for row in sparsity.unusual_rows[sparsity.starts[column] : sparsity.starts[column + 1]]:
-            found, code = work.by_row[row & SAMPLE_BITS], min(codes[row & SAMPLE_BITS], n_bins)
+            found = work.by_row[row & SAMPLE_BITS]
+            code = min(integer(codes[row & SAMPLE_BITS]), n_bins)
             histograms[found["place"] & SAMPLE_BITS, code & SAMPLE_BITS] += found["amounts"]
         for place in range(len(nodes)):
             node, histogram, unusual = nodes[place], histograms[place], 0j
