@@ -117,9 +117,8 @@ def steps_of_a_level(
     selector = ConstrainedSelector(level, root_range) if level.growth.is_monotone else None
     oblique = ObliqueSplitter() if level.growth.oblique else None
     steps = search_steps(level)
-    level.state["needs_only_winner"] = not (selector or oblique or editor) and highest_score_wins(
-        level
-    )
+    may_be_overruled = bool(selector or oblique or editor)
+    level.state["needs_only_winner"] = highest_score_wins(level) and not may_be_overruled
     if selector:
         steps.append(lambda _: selector.select(checks_all=editor is not None and editor.has_more))
     else:

@@ -14,7 +14,14 @@ from dtengine.learn.grow import records, rooms
 from dtengine.learn.grow.memory import check_budget
 from dtengine.learn.grow.node_statistics import make_roots
 from dtengine.learn.grow.prepare.sorting import SortedFeatures, prepare, sort_columns, stay_sorted
-from dtengine.learn.grow.records import SAMPLE_BITS, Bins, Samples, Scan, SplitParameters
+from dtengine.learn.grow.records import (
+    NO_INDEXES,
+    SAMPLE_BITS,
+    Bins,
+    Samples,
+    Scan,
+    SplitParameters,
+)
 from dtengine.learn.grow.tree_builder import TreeBuilder
 from dtengine.learn.grow.work import CELLS_FOR_TWO_PARTS, STATE, Work, cells_to_share, parts_for
 from dtengine.learn.monotone import directions_of
@@ -37,7 +44,7 @@ MAX_ROOM = 600_000  # for statistics, at the start of trees that will be full
 MAX_ROOM_FOR_ONE = 30_000  # nodes, at the start of a single tree
 USUAL_WIDTH = 16  # nodes, in the lower levels of gradient boosting's trees
 NO_LIMITS = Limits()
-NO_INDEXES, NO_NUMBERS = np.empty(0, np.int64), np.empty(0)
+NO_NUMBERS = np.empty(0)
 NO_ITEMS, NO_CHANCE = np.empty((0, 0), np.int64), np.empty((0, 0), records.CHANCE)
 
 

@@ -129,6 +129,7 @@ BIN = np.dtype(complex)  # see `scans.gradient_cuts`
 # A little more than the bins need. With 256, the features' low bins would compete for cache lines.
 HISTOGRAM_LENGTH = MISSING_BIN + 13
 MOST_SPARSE_BINS = 15  # besides the one for missing values
+NO_INDEXES = np.empty(0, np.int64)
 
 
 class SplitParameters(NamedTuple):

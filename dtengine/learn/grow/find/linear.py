@@ -23,7 +23,7 @@ from dtengine.runtime.threads import in_parts
 
 MAX_TERMS = 6
 MAX_REGRESSORS = 8  # while splits are compared
-MOST_TERMS = MAX_REGRESSORS + 2  # with the constant and the target
+MAX_GRAM_SIZE = MAX_REGRESSORS + 2  # the regressors, the constant and the target
 EXACT_FIT = 1e-12
 
 
@@ -57,7 +57,7 @@ class NodeRegression:
 
     def terms(self, column: int) -> IndexArray:
         """The design's columns for judging a split on `column`, which is among them if numeric."""
-        terms = np.empty(MOST_TERMS, int)
+        terms = np.empty(MAX_GRAM_SIZE, int)
         return terms[: list_terms(self.is_always_term, self.own_terms[column], terms)]
 
     def regressors(self, column: int) -> IndexArray:
@@ -84,10 +84,10 @@ def _scan_node(level: Level, place: int, regression: NodeRegression) -> None:
     sizes = level.samples.size[node["start"] : node["end"]], level.parameters.min_leaf
 
     def scan(first: int, end: int) -> None:
-        scratch = LineScratch.of(len(design), MOST_TERMS, level.max_categories)
+        scratch = LineScratch.of(len(design), MAX_GRAM_SIZE, level.max_categories)
         scan_node(level.scan, level.nodes, place, first, end, *given, *sizes, scratch)
 
-    in_parts(scan, n_features, len(design) * n_features * MOST_TERMS)
+    in_parts(scan, n_features, len(design) * n_features * MAX_GRAM_SIZE)
 
 
 def with_lines(tree: Tree, data: Dataset) -> Tree:

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from dtengine.learn.grow.records import MOST_SPARSE_BINS, SAMPLE_BITS, Bins, Sparsity
+from dtengine.learn.grow.records import MOST_SPARSE_BINS, NO_INDEXES, SAMPLE_BITS, Bins, Sparsity
 from dtengine.model.conditions import NONE, offsets
 from dtengine.runtime.compiled import BoolArray, IndexArray
 
 MOST_UNUSUAL = 0.08  # of a sparse feature's rows; with more, counting all the rows is as quick
 FEWEST_SPARSE = 16  # features, which pay for finding each row's node at every level
-NO_INDEXES = np.empty(0, np.int64)
 NO_SPARSITY = Sparsity(NO_INDEXES, np.empty((0, 0), np.uint8), *[NO_INDEXES] * 4)
 
 
