@@ -170,6 +170,17 @@ class Dashboard:
         self.node(text).click()
         self.settle()
 
+    def show_toolbar(self, element):
+        """Point at a table or a block of code, and wait until its icons have slid out.
+
+        Playwright would scroll to retry an earlier click, and the icons go once the pointer is off.
+        """
+        element.hover()
+        element.evaluate(
+            """(element) => Promise.allSettled(
+                element.getAnimations({ subtree: true }).map((each) => each.finished))"""
+        )
+
     def download(self, name):
         with self.page.expect_download() as started:
             self.page.get_by_role("button", name=name).first.click()

@@ -41,8 +41,7 @@ def type_only(app, label, text):
 def copied_link(app):
     app.page.evaluate("navigator.clipboard.writeText('')")
     code = app.page.get_by_test_id("stCode").first
-    code.hover()
-    code.locator("button").wait_for()  # it fades in
+    app.show_toolbar(code)
     code.locator("button").click()
     code.locator("button[aria-label^=Copied]").wait_for(state="attached")
     link = app.page.evaluate("navigator.clipboard.readText()")
@@ -100,7 +99,7 @@ def test_a_tables_icon_saves_every_row_under_its_own_names(visit, tmp_path):
     app.upload(path)
     app.tab("Data")
     assert "The first 1,000 of 1,200 rows are shown." in app.text
-    app.page.get_by_test_id("stDataFrame").hover()
+    app.show_toolbar(app.page.get_by_test_id("stDataFrame"))
     saved = pd.read_csv(io.BytesIO(app.download("Download as CSV")))
     assert saved.columns.tolist() == ["row", "phone", "size", "big"]
     assert saved["phone"].tolist() == ("'" + table["phone"]).tolist()
