@@ -19,6 +19,7 @@ import pyarrow as pa
 from dtengine.runtime.memo import Memo
 
 _FRAMES = pd.DataFrame, pd.Series, pd.Index
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
 
 
@@ -64,6 +65,14 @@ def share_freed_memory() -> None:
     _ask_glibc("mallopt", M_ARENA_MAX, 1)
     _ask_glibc("mallopt", M_MMAP_THRESHOLD, 32_000_000)
     _ask_glibc("mallopt", M_TRIM_THRESHOLD, 128_000_000)
+
+
+def collect_garbage_seldom() -> None:
+    """A full collection stops every visitor for as long as ten quick runs take.
+
+    At Python's usual threshold, what each run keeps for the next sets one off every few seconds.
+    """
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
 
 
 def give_back() -> None:

@@ -97,6 +97,12 @@ class Page:
         self.store.show(sections=self.store.state.view.sections | set(names))
         return self.run()
 
+    def open_settings(self, label):
+        """An expander of the sidebar, which in a lesson is empty until it is opened."""
+        (box,) = (each for each in self.app.sidebar.expander if each.label == label)
+        self.app.session_state[box.key] = True
+        return self.run()
+
     def select_node(self, node_id):
         self.store.show(focus=Focus(selected=int(node_id)))
         return self.run()

@@ -15,7 +15,7 @@ from dtengine.store.view import View
 from dtengine.study.choices import AboutTarget, Choices
 from dtengine.ui.shell import visit
 from tests.runtime.test_language import SOURCES
-from tests.ui.harness import Page
+from tests.ui.harness import Page, name_of
 
 MARK = "译"
 
@@ -74,11 +74,18 @@ def test_a_lesson_hides_what_only_analysts_need():
         return {each.label for each in (*page.app.tabs, *page.widgets())}
 
     theirs = {"Segments", "Export", "Row weight", "Balance the classes"}
-    assert theirs <= offered(Page("loan_en")) and not theirs & offered(Page("reading_en"))
+    lesson = Page("reading_en").open_settings("Features and weights")
+    assert theirs <= offered(Page("loan_en")) and not theirs & offered(lesson)
+
+
+def test_a_lesson_draws_folded_settings_only_once_they_are_opened():
+    page = Page("reading_en")
+    assert "other_model" not in map(name_of, page.widgets())
+    assert page.open_settings("More models and settings").value("other_model") is None
 
 
 def test_a_student_who_strays_is_shown_the_way_back():
-    page = Page("gaps_en").set("columns", [])
+    page = Page("gaps_en").open_settings("Features and weights").set("columns", [])
     assert "Press Reset" in page.text
     assert "ρ = 14/17" in page.press("Reset").text
 

@@ -60,7 +60,8 @@ def _show_exercise(store: Store, practice: Practice, given: Exercise) -> None:
     def show_tree() -> None:
         here = visit.current()
         draw = partial(picture, given, tree, node, is_finished=not question)
-        _show_picture(here.memo.get("practice tree", (given, practice.n_done, here.language), draw))
+        stage = practice.afresh(), practice.n_done, here.language
+        _show_picture(here.memo.get("practice tree", stage, draw))
 
     left, right = st.columns([0.45, 0.55], gap="medium")
     with left:

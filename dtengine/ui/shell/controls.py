@@ -252,6 +252,22 @@ def section(store: Store, label: str, name: str, show: Callable[[], Any], icon: 
         return show() if is_open else None
 
 
+def folded(store: Store, label: str, show: Callable[[], None], starts_open: bool = False) -> None:
+    """An expander of settings, which are drawn beforehand so that opening it interrupts no work.
+
+    A lesson has no long work, and a whole class would wait for settings that nobody looks at. So
+    there they are drawn only while it is open.
+    """
+    if store.source.lesson is None:
+        box = st.expander(label, starts_open)
+    else:
+        key = table_key(f"{label}@{starts_open}")
+        box = st.expander(label, starts_open, key=key, on_change="rerun")
+    if store.source.lesson is None or box.open:
+        with box:
+            show()
+
+
 def tabs(field: Field, titles: Mapping[str, str]) -> Sequence[Any]:
     by_title = {title: name for name, title in titles.items()}
     shown = Field(field.name, titles[field.value], lambda title: field.change(by_title[title]))

@@ -16,7 +16,7 @@ from dtengine.runtime.compiled import allow_uncompiled, compile_in_background
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _, speaking
 from dtengine.runtime.memo import Memo
-from dtengine.runtime.memory import share_freed_memory
+from dtengine.runtime.memory import collect_garbage_seldom, share_freed_memory
 from dtengine.runtime.turns import Turns
 from dtengine.study.setup import Setup
 from dtengine.ui.shell import address, controls, downloads, markup, visit
@@ -47,6 +47,7 @@ def opened() -> Iterator[Page]:
     """Take the input, let the caller draw the state, write the address, and make any files."""
     allow_uncompiled()
     share_freed_memory()
+    collect_garbage_seldom()
     here = visit.current()
     with visit.running(here):
         controls.take_input()

@@ -8,6 +8,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import count
 from typing import Any
 
@@ -40,6 +41,7 @@ OPENINGS = {
 
 BUDGET = Budget()
 PUBLIC = Memo(is_public=True)  # what is worked out from the built-in examples, and nothing else
+_running: ContextVar["Visit | None"] = ContextVar("visit", default=None)
 
 
 def _room_taken(store: Store) -> int:
@@ -135,6 +137,11 @@ def language_of(locale: str | None) -> str:
 
 
 def current() -> Visit:
+    """Every control asks for it, and a look into Streamlit's state is slow."""
+    return _running.get() or _of_session()
+
+
+def _of_session() -> Visit:
     if "visit" not in st.session_state:
         st.session_state["visit"] = Visit(language_of(st.context.locale))
     return st.session_state["visit"]
@@ -151,8 +158,12 @@ def running(visit: Visit) -> Iterator[None]:
     """One run: in the visitor's language, within the budget, and until their next click."""
     start = time.thread_time()
     _until_disconnected(visit)
-    # Streamlit ends a run that is out of date as soon as that looks at its state.
-    with BUDGET.running(visit), speaking(visit.language), stopped_by(current):
-        yield
+    before = _running.set(visit)
+    try:
+        # Streamlit ends a run that is out of date as soon as that looks at its state.
+        with BUDGET.running(visit), speaking(visit.language), stopped_by(_of_session):
+            yield
+    finally:
+        _running.reset(before)
     if visit.store.source.is_example:
         BUDGET.settle(PUBLIC, time.thread_time() - start)

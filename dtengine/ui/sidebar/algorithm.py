@@ -27,7 +27,8 @@ def show(store: Store, setup: Setup) -> None:
         required=setup.algorithm in classics,
         width="stretch",
     )
-    with st.expander(_("More models and settings"), expanded=setup.algorithm in others):
+
+    def show_more() -> None:
         field, offered = Field("other_model", setup.algorithm, change), {None: _("None")} | others
         controls.select(_("Another model"), field, offered, help=_summaries(others))
         config = setup.config()
@@ -36,6 +37,8 @@ def show(store: Store, setup: Setup) -> None:
                 settings.show(store, setup, setting, config, config.value(setting.name))
         if store.state.choices.about(setup.target).monotone or not store.hides("monotone"):
             constraints.show(store, setup)
+
+    controls.folded(store, _("More models and settings"), show_more, setup.algorithm in others)
 
 
 def _summaries(titles: dict[str, str]) -> str:

@@ -31,20 +31,26 @@ def show(store: Store, setup: Setup) -> None:
     )
     if roles.is_numeric(setup.frame[setup.target]):
         _show_task(store, setup)
-    with st.expander(_("Features and weights")):
-        _show_columns(store, setup)
-        if setup.task == "classification":
-            _show_class_options(store, setup)
-    with st.expander(_("Test and validation sets")):
-        for name, setting in setup.holdout_settings.items():
-            if not setting.applies(setup.holdout):
-                continue
-            value = getattr(setup.holdout, name)
-            if name == "date_column":  # its options are the visitor's words, not to be translated
-                field = Field(name, value, partial(settings.chooser(store, setup), setting))
-                controls.select(_(setting.label), field, setup.dates, help=_(setting.help))
-            else:
-                settings.show(store, setup, setting, setup.holdout, value)
+    controls.folded(store, _("Features and weights"), partial(_show_features, store, setup))
+    controls.folded(store, _("Test and validation sets"), partial(_show_holdout, store, setup))
+
+
+def _show_features(store: Store, setup: Setup) -> None:
+    _show_columns(store, setup)
+    if setup.task == "classification":
+        _show_class_options(store, setup)
+
+
+def _show_holdout(store: Store, setup: Setup) -> None:
+    for name, setting in setup.holdout_settings.items():
+        if not setting.applies(setup.holdout):
+            continue
+        value = getattr(setup.holdout, name)
+        if name == "date_column":  # its options are the visitor's words, not to be translated
+            field = Field(name, value, partial(settings.chooser(store, setup), setting))
+            controls.select(_(setting.label), field, setup.dates, help=_(setting.help))
+        else:
+            settings.show(store, setup, setting, setup.holdout, value)
 
 
 def _show_task(store: Store, setup: Setup) -> None:

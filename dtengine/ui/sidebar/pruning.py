@@ -53,12 +53,16 @@ def show(store: Store, setup: Setup, fit: Fit | None) -> None:
             _show_complexity(store, setup, fit)
         show_those_in("pruning")
 
-    if rarer := [each for each in offered if each.place == "more" or each.exact_label]:
-        with st.expander(_("More pruning")):
-            show_those_in("more")
-            st.caption(_("Exact values, to match a book or another program:"))
-            for setting in (each for each in rarer if each.exact_label):
-                settings.show_exact(store, setup, setting, config.value(setting.name))
+    rarer = [each for each in offered if each.place == "more" or each.exact_label]
+
+    def show_rarer() -> None:
+        show_those_in("more")
+        st.caption(_("Exact values, to match a book or another program:"))
+        for setting in (each for each in rarer if each.exact_label):
+            settings.show_exact(store, setup, setting, config.value(setting.name))
+
+    if rarer:
+        controls.folded(store, _("More pruning"), show_rarer)
     for setting in (each for each in rarer if each.place == "more" and each.stops):
         if (value := config.value(setting.name)) != usual.value(setting.name):  # but out of sight
             st.caption(_("{name}: {value}", name=_(setting.label), value=setting.text(value)))

@@ -20,6 +20,17 @@ def test_a_student_on_a_phone_opens_a_box_and_follows_a_lesson(visit):
     assert app.page.get_by_test_id("stMain").evaluate("main => main.scrollWidth") <= 390
 
 
+def test_folded_settings_stay_open_in_a_lesson_while_they_are_changed(app):
+    app.lesson("Li Hang's loan applications")
+    app.press("credit")  # the guess
+    app.click_text("More models and settings")
+    for criterion in "Gini", "Gain ratio":
+        app.select("Criterion", criterion)
+    assert "gain ratio" in app.text.lower()
+    app.click_text("More models and settings")
+    expect(app.page.get_by_text("Another model", exact=True)).to_be_hidden()
+
+
 def test_the_language_follows_the_browser_and_then_the_switch(visit):
     app = visit(locale="zh-TW")
     html = app.page.locator("html")
