@@ -97,10 +97,10 @@ def step(
 
 
 class Plan:
-    def __init__(self, entries: Sequence[Entry], repeated: Sequence[Entry] = ()) -> None:
-        """The `repeated` entries follow the others over and over, until one returns FINISHED."""
-        self._loop_start, self._position = len(entries), 0
-        self._entries = entries = [*entries, *repeated]
+    def __init__(self, entries: Sequence[Entry], is_repeated: bool = False) -> None:
+        """A plan that `is_repeated` runs over and over, until one of its steps returns FINISHED."""
+        self._entries, self._position = entries, 0
+        self._loop_start = 0 if is_repeated else len(entries)  # which follows the last entry
         # An address of 0 makes the compiled loop hand the entry to Python.
         self._addresses = np.array([getattr(entry, "address", 0) for entry in entries], np.int64)
         self._divisions = np.array([getattr(each, "division", WHOLE) for each in entries], np.int64)

@@ -61,26 +61,26 @@ def job_of(n_parts, last_round, pauses=False):
 @pytest.mark.parametrize("n_parts", [1, 2, 5])
 def test_every_part_of_every_step_runs_once_before_the_next_step(n_parts):
     job = job_of(n_parts, 5_000)
-    assert not Plan([visit], [visit, visit, add_up]).run(job)
-    assert job.work.totals.tolist() == [n_parts * (3 + 2 * done) for done in range(5_000)]
+    assert not Plan([visit, visit, add_up], is_repeated=True).run(job)
+    assert job.work.totals.tolist() == [n_parts * (2 + 2 * done) for done in range(5_000)]
 
 
 def test_the_leader_does_the_parts_of_helpers_that_never_come(monkeypatch):
     monkeypatch.setattr(team.Team, "gather", lambda self, n_parts: None)
     job = job_of(3, 10)
-    Plan([], [visit, add_up]).run(job)
+    Plan([visit, add_up], is_repeated=True).run(job)
     assert job.work.visits.tolist() == [10, 10, 10]
 
 
 def test_helpers_leave_after_the_work():
     job = job_of(3, 10)
-    Plan([], [visit, add_up]).run(job)
+    Plan([visit, add_up], is_repeated=True).run(job)
     assert [helper.result(timeout=60) for helper in job.team._helpers.values()] == [None, None]
 
 
 def test_a_plan_goes_on_after_a_pause_and_may_hold_python_functions():
     job, seen = job_of(2, 3, pauses=True), []
-    plan = Plan([], [visit, lambda job: seen.append(job.work.visits.sum()), add_up])
+    plan = Plan([visit, lambda job: seen.append(job.work.visits.sum()), add_up], is_repeated=True)
     assert [plan.run(job) for _ in range(3)] == [True, True, False]
     assert seen == [2, 4, 6]
 

@@ -1,7 +1,6 @@
 """Gradient boosting by XGBoost's method. Each tree takes one Newton step on the loss.
 
-A Newton step is the same as a weighted regression on -gradient / hessian, with the hessians as
-weights. So each round passes such a `Dataset` to the ordinary grower.
+That step is a weighted regression (see `grow.newton_terms`), which the ordinary grower solves.
 """
 
 from dataclasses import dataclass, replace
@@ -14,15 +13,17 @@ from dtengine.learn.dataset import Dataset
 from dtengine.learn.declaration import COUNT, SHARE, Number, OneOf, setting
 from dtengine.learn.families.family import Family
 from dtengine.learn.folds import set_aside_validation
+from dtengine.learn.grow.newton_terms import newton_terms
 from dtengine.learn.grow.prepare.sorting import prepare
+from dtengine.learn.grow.records import Loss
 from dtengine.learn.grow.rounds import RoundGrower
 from dtengine.learn.settings import Growth, Limits, Pruning
 from dtengine.learn.trainer import Trainer
 from dtengine.learn.weights import total_size
-from dtengine.model.ensemble import Ensemble, logistic, step_target
+from dtengine.model.ensemble import Ensemble, step_target
 from dtengine.model.targets import BoostingTarget, Classes, Target
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import FloatArray, kernel
+from dtengine.runtime.compiled import FloatArray
 from dtengine.runtime.language import N_
 from dtengine.runtime.progress import Progress, checkpoint, part, quietly
 from dtengine.runtime.threads import WORTH_THREADS, in_parts, parallel_map, threads_allowed
@@ -31,7 +32,6 @@ from dtengine.runtime.threads import WORTH_THREADS, in_parts, parallel_map, thre
 ROWS_FOR_EARLY_STOPPING = 2_000
 USUAL_PATIENCE = 10
 SCORES_AT_ONCE = 500_000  # so that work on many classes can be stopped soon
-MIN_HESSIAN = 1e-16
 MAX_STARTING_TREES = 1_000
 MIN_STARTING_ROUNDS = 5
 
@@ -116,9 +116,9 @@ class GradientBoosting(Family):
     def member_rows(self, trainer: Trainer, model: Ensemble, index: int) -> Dataset:
         data, output = self.rows_learned_from(trainer), index % model.n_outputs
         before = replace(model, members=model.members[: index - output])
-        estimates = _estimates(model, np.ascontiguousarray(before.totals(data.X).T))
+        loss = _loss_at(data, model, np.array(before.totals(data.X).T, order="C"))
         outcome, weight = np.empty((2, len(data)))
-        _linearise(data, model, output, estimates[output], outcome, weight)
+        newton_terms(loss, output, outcome, weight)
         target = step_target(data.target, model.link, output)
         return replace(data, target=target, outcome=outcome, weight=weight)
 
@@ -139,24 +139,22 @@ def _boost(
     booster = _Booster(data, model, trainer.growth, pruning.limits, settings.learning_rate)
     progress(0)
     held_out_totals = model.starting_totals(len(held_out or ()))
-    least_loss, best_round = np.inf, 0
-    for done in range(settings.rounds):
-        booster.add_round(
-            done, part(progress, done / settings.rounds, (done + 1) / settings.rounds)
-        )
+    least_loss, n_done, n_kept = np.inf, 0, 1 if held_out else settings.rounds
+    # Early stopping cannot come before `patience` more rounds, so those are grown in one go.
+    while n_done < (end := min(n_kept + patience, settings.rounds)):
+        own = part(progress, n_done / settings.rounds, end / settings.rounds)
+        booster.add_rounds(range(n_done, end), own)
+        members |= booster.take_trees()
         if not held_out:
-            best_round = done
-            continue
-        members |= (trees := booster.take_trees())
-        for number, tree in trees.items():
-            held_out_totals[:, number % model.n_outputs] += tree.predict(held_out.X)
-        if (loss := _loss(model.finish(held_out_totals, done), held_out)) < least_loss:
-            least_loss, best_round = loss, done
-        elif done - best_round >= patience:
             break
-    members |= booster.take_trees()
-    n_kept = (best_round + 1) * model.n_outputs
-    return replace(model, members=tuple(members[number] for number in range(n_kept)))
+        for number in range(n_done, end):
+            for output in range(model.n_outputs):
+                tree = members[number * model.n_outputs + output]
+                held_out_totals[:, output] += tree.predict(held_out.X)
+            if (loss := _loss(model.finish(held_out_totals, number), held_out)) < least_loss:
+                least_loss, n_kept = loss, number + 1
+        n_done = end
+    return replace(model, members=tuple(members[at] for at in range(n_kept * model.n_outputs)))
 
 
 class _Booster:
@@ -168,33 +166,45 @@ class _Booster:
     def __init__(
         self, data: Dataset, start: Ensemble, growth: Growth, limits: Limits, learning_rate: float
     ) -> None:
-        self.data, self.model = data, start
+        self.model = start
         self.totals = np.ascontiguousarray(start.starting_totals(len(data)).T)  # outputs × rows
         changes = (step_target(data.target, start.link, each) for each in range(start.n_outputs))
-        self.targets = [BoostingTarget(change.name, change.format) for change in changes]
-        size, regression = total_size(data, growth), replace(data, target=self.targets[0])
-        settings = growth.in_rows(size), limits.in_rows(growth, size)
+        targets = [BoostingTarget(change.name, change.format) for change in changes]
+        size, regression = total_size(data, growth), replace(data, target=targets[0])
+        growth, limits = growth.in_rows(size), limits.in_rows(growth, size)
         prepared = prepare(data, growth, np.arange(len(data)))
+        self.loss = _loss_at(data, start, self.totals)
 
         def new_grower(_index: int) -> RoundGrower:
-            return RoundGrower(regression, *settings, prepared, learning_rate, start.link == "sum")
+            return RoundGrower(
+                regression, growth, limits, prepared, self.loss, learning_rate, self.totals, targets
+            )
 
         # Made side by side, so that each takes only its share of the threads.
         self.n_values = data.X.size * start.n_outputs
         n_growers = min(threads_allowed(), start.n_outputs) if self.n_values >= WORTH_THREADS else 1
         self.growers = parallel_map(new_grower, range(n_growers), self.n_values)
 
-    def add_round(self, n_done: int, progress: Progress) -> None:
-        data, model, n_outputs, caller = self.data, self.model, len(self.targets), get_ident()
-        estimates, waiting = _estimates(model, self.totals), iter(range(n_outputs))
+    def add_rounds(self, rounds: range, progress: Progress) -> None:
+        if self.model.link != "softmax":
+            self.growers[0].grow(rounds, progress)
+            return
+        for index, number in enumerate(rounds):
+            own = part(progress, index / len(rounds), (index + 1) / len(rounds))
+            self._add_softmax_round(number, own)
+            _write_probabilities(self.model, self.totals, self.loss.scores)
+
+    def _add_softmax_round(self, n_done: int, progress: Progress) -> None:
+        n_outputs, caller = self.model.n_outputs, get_ident()
+        at_once = 1 if len(self.growers) > 1 else n_outputs  # so that no thread is left idle
+        waiting = iter(range(0, n_outputs, at_once))
 
         def grow_waiting(grower: RoundGrower) -> None:
             report = progress if get_ident() == caller else quietly
             for output in waiting:
-                _linearise(data, model, output, estimates[output], grower.outcome, grower.weight)
-                own = part(report, output / n_outputs, (output + 1) / n_outputs)
-                number = n_done * n_outputs + output
-                grower.grow(number, self.targets[output], self.totals[output], own)
+                own = part(report, output / n_outputs, (output + at_once) / n_outputs)
+                first = n_done * n_outputs + output
+                grower.grow(range(first, first + at_once), own)
 
         parallel_map(grow_waiting, self.growers, self.n_values)
 
@@ -230,58 +240,25 @@ def _start(data: Dataset) -> Ensemble:
     return Ensemble(data.columns, data.target, (), "softmax", tuple((logs - logs.mean()).tolist()))
 
 
-def _estimates(model: Ensemble, totals: FloatArray) -> FloatArray:
-    """From outputs × rows of totals, each output's probability, or the predicted number."""
-    if model.link != "softmax":
-        return totals if model.link == "sum" else logistic(totals)
-    estimates, block = np.empty_like(totals), SCORES_AT_ONCE // len(totals)
+def _loss_at(data: Dataset, model: Ensemble, totals: FloatArray) -> Loss:
+    """`totals` is outputs × rows. A softmax gets new scores, and other losses follow the totals."""
+    scores = totals
+    if model.link == "softmax":
+        _write_probabilities(model, totals, scores := np.empty_like(totals))
+    return Loss(model.link != "sum", np.array(data.outcome, float), np.array(data.weight), scores)
+
+
+def _write_probabilities(model: Ensemble, totals: FloatArray, probabilities: FloatArray) -> None:
+    """For a softmax. Both arrays are outputs × rows."""
+    block = SCORES_AT_ONCE // len(totals)
 
     def finish(first: int, end: int) -> None:
         for start in range(first, end, block):
             checkpoint()
             rows = slice(start, min(start + block, end))
-            estimates[:, rows] = model.finish(totals[:, rows].T, 0).T
+            probabilities[:, rows] = model.finish(totals[:, rows].T, 0).T
 
     in_parts(finish, totals.shape[1], totals.size)
-    return estimates
-
-
-def _linearise(
-    data: Dataset,
-    model: Ensemble,
-    output: int,
-    estimates: FloatArray,
-    outcome: FloatArray,
-    weight: FloatArray,
-) -> None:
-    """Write the regression that one output's Newton step solves into `outcome` and `weight`."""
-    if model.link == "sum":
-        np.subtract(data.outcome, estimates, out=outcome)
-        weight[:] = data.weight
-    else:
-        label, factor = (1, 1.0) if model.link == "logistic" else (output, 2.0)
-        _newton_terms(data.outcome, data.weight, label, factor, estimates, outcome, weight)
-
-
-@kernel
-def _newton_terms(
-    labels: FloatArray,
-    row_weights: FloatArray,
-    label: int,
-    factor: float,
-    probabilities: FloatArray,
-    outcome: FloatArray,
-    weight: FloatArray,
-) -> None:
-    """For the log loss of one class, write -gradient / hessian and the weighted hessian.
-
-    As in XGBoost, the hessians of a softmax have a `factor` of 2.
-    """
-    for row in range(len(labels)):
-        probability = probabilities[row]
-        hessian = max(probability * (1 - probability) * factor, MIN_HESSIAN)
-        outcome[row] = ((labels[row] == label) - probability) / hessian
-        weight[row] = row_weights[row] * hessian
 
 
 def _loss(estimates: FloatArray, rows: Dataset) -> float:

@@ -98,13 +98,10 @@ def grow_levels(
 ) -> None:
     """Split level after level, and write the nodes into `level.builder`."""
     if level.state["is_open"]:
-        run_with_progress(Plan([], steps_of_a_level(level, editor, root_range)), level, progress)
-
-
-def run_with_progress(plan: Plan, level: Level, progress: Progress) -> None:
-    while plan.run(level):
-        progress(1 - min(1, level.state["next_size"] / level.state["root_size"]))
-    progress(1)
+        plan = Plan(steps_of_a_level(level, editor, root_range), is_repeated=True)
+        while plan.run(level):
+            progress(level.share_grown)
+        progress(1)
 
 
 def steps_of_a_level(

@@ -16,6 +16,8 @@ from dtengine.learn.grow.node_statistics import make_roots
 from dtengine.learn.grow.prepare.sorting import SortedFeatures, prepare, sort_columns, stay_sorted
 from dtengine.learn.grow.records import (
     NO_INDEXES,
+    NO_ITEMS,
+    NO_NUMBERS,
     SAMPLE_BITS,
     Bins,
     Samples,
@@ -44,8 +46,10 @@ MAX_ROOM = 600_000  # for statistics, at the start of trees that will be full
 MAX_ROOM_FOR_ONE = 30_000  # nodes, at the start of a single tree
 USUAL_WIDTH = 16  # nodes, in the lower levels of gradient boosting's trees
 NO_LIMITS = Limits()
-NO_NUMBERS = np.empty(0)
-NO_ITEMS, NO_CHANCE = np.empty((0, 0), np.int64), np.empty((0, 0), records.CHANCE)
+NO_CHANCE = np.empty((0, 0), records.CHANCE)
+NO_SCORES = np.empty((0, 0))
+NO_LOSS = records.Loss(False, NO_NUMBERS, NO_NUMBERS, NO_SCORES)
+NO_BOOSTING = records.Boosting(NO_LOSS, 0.0, NO_SCORES, NO_ITEMS, NO_INDEXES, NO_ITEMS)
 
 
 class Roots(NamedTuple):
@@ -166,7 +170,7 @@ class Level:
             sparsity=prepared.sparsity,
             by_row=np.empty(len(data) if self.has_sparse_features else 0, records.ROW),
             histograms=(rooms.NO_HISTOGRAMS, rooms.NO_HISTOGRAMS),
-            ends=NO_INDEXES,
+            boosting=NO_BOOSTING,
             pull=NO_NUMBERS,
             corrected_columns=corrected,
             chance=NO_CHANCE,
@@ -235,6 +239,11 @@ class Level:
     @property
     def n_samples(self) -> int:
         return int(self.state["n_samples"])
+
+    @property
+    def share_grown(self) -> float:
+        """An estimate of progress: the proportion of the rows that have reached a leaf."""
+        return 1 - min(1, self.state["next_size"] / self.state["root_size"])
 
     @property
     def n_cells(self) -> int:

@@ -22,7 +22,7 @@ from dtengine.runtime.compiled import (
     loop_helper,
     sum_helper,
 )
-from dtengine.runtime.steps import FINISHED, GO_ON, step
+from dtengine.runtime.steps import GO_ON, step
 
 ROUNDING_OF_IMPURITY = 1e-14
 MANY_SAMPLES = 48
@@ -239,8 +239,8 @@ def describe(
     node["total"] = total
 
 
-@step()
-def make_roots(work: Work, part: int, n_parts: int) -> int:
+@helper
+def plant_roots(work: Work) -> None:
     """Make a root of each of the level's nodes. They are the last nodes in the tree.
 
     Reads the samples, and each node's `start` and `end`.
@@ -264,4 +264,9 @@ def make_roots(work: Work, part: int, n_parts: int) -> int:
     state["ceiling"] = 2.0 ** math.frexp(nodes[0]["weight"])[1]
     state["is_open"] &= state["levels_left"] != 0
     choose_parts(work)
-    return GO_ON if state["is_open"] else FINISHED
+
+
+@step()
+def make_roots(work: Work, part: int, n_parts: int) -> int:
+    plant_roots(work)
+    return GO_ON

@@ -129,7 +129,8 @@ BIN = np.dtype(complex)  # see `scans.gradient_cuts`
 # A little more than the bins need. With 256, the features' low bins would compete for cache lines.
 HISTOGRAM_LENGTH = MISSING_BIN + 13
 MOST_SPARSE_BINS = 15  # besides the one for missing values
-NO_INDEXES = np.empty(0, np.int64)
+NO_INDEXES, NO_ITEMS = np.empty(0, np.int64), np.empty((0, 0), np.int64)
+NO_NUMBERS = np.empty(0)
 
 
 class SplitParameters(NamedTuple):
@@ -199,6 +200,26 @@ class Sparsity(NamedTuple):
     usual_bin: IndexArray  # of each column, or NONE if it is not sparse
     starts: IndexArray  # where each column's list in `unusual_rows` starts, and where the last ends
     unusual_rows: IndexArray  # those in any other bin
+
+
+class Loss(NamedTuple):
+    """What gradient boosting knows of each row when it starts a tree."""
+
+    by_class: bool
+    labels: FloatArray  # the user's target
+    row_weights: FloatArray
+    scores: FloatArray  # outputs × rows: the totals so far, or for a softmax its probabilities
+
+
+class Boosting(NamedTuple):
+    """What lets a level grow one tree of gradient boosting after another; see `rounds`."""
+
+    loss: Loss
+    learning_rate: float
+    totals: FloatArray  # outputs × rows: each tree adds its steps
+    root_items: IndexArray  # the root's `Scan.items`
+    ends: IndexArray  # the node where each row ends
+    counts_after: IndexArray  # each tree that is still in the builder: its nodes and conditions
 
 
 class TreeArrays(NamedTuple):

@@ -117,12 +117,12 @@ class TreeBuilder:
         firsts, targets = starts[splits.searchsorted(bounds)], repeat(self.data.target)
         return self._cut_apart(nodes, bounds, conditions, firsts, targets)
 
-    def take_trees(self, ends: list[list[int]], targets: Iterable[Target]) -> list[Tree]:
+    def take_trees(self, ends: IndexArray, targets: Iterable[Target]) -> list[Tree]:
         """Finish and remove trees that grew in turn. `ends` has the `counts` after each."""
         if len(ends) == 1:
             trees = [self.finish(next(iter(targets)))]
         else:
-            bounds, firsts = np.array([[0, 0], *ends]).T
+            bounds, firsts = np.concatenate([[[0, 0]], ends]).T
             trees = self._cut_apart(self._nodes(), bounds, self.conditions(), firsts, targets)
         self.counts[:] = 0
         return trees

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from dtengine.learn.grow.records import (
     Bins,
+    Boosting,
     Samples,
     Scan,
     Sparsity,
@@ -54,6 +55,11 @@ STATE = record(
     new_nodes=int,
     new_conditions=int,
     new_codes=int,
+    # Gradient boosting's trees, by their places in the ensemble; see `rounds`.
+    this_tree=int,
+    end_tree=int,  # the first that is not wanted yet
+    is_planted=bool,  # this tree has its root
+    n_waiting=int,  # grown trees that are still in the builder
 )
 
 
@@ -93,7 +99,7 @@ class Work(NamedTuple):
     sparsity: Sparsity
     by_row: RecordArray  # for sparse features, a `records.ROW` for each
     histograms: tuple[Array, Array]  # nodes × dense features × bins; they take turns too
-    ends: IndexArray  # the node where each whole row ends
+    boosting: Boosting
     pull: FloatArray  # see `find.surrogates`
     corrected_columns: IndexArray
     chance: RecordArray  # nodes × `corrected_columns`

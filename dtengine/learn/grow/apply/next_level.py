@@ -24,7 +24,7 @@ CELLS_BETWEEN_PAUSES = 1_000_000  # a few milliseconds
 def moving_steps(level: Level) -> list[Entry]:
     """The steps that follow `open_children`. The last one makes the children the level."""
     steps: list[Entry] = [_make_room]
-    if len(level.work.ends):
+    if len(level.work.boosting.ends):
         steps.append(note_ends)
     steps.append(move_samples)
     if len(level.scan.items):  # with bins there may be none
@@ -115,17 +115,18 @@ def _make_room(work: Work, part: int, n_parts: int) -> int:
 
 @step()
 def _turn(work: Work, part: int, n_parts: int) -> int:
-    """Make the next level this one, or finish if it has no nodes."""
+    """Make the next level this one. If it has no nodes, finish, unless more trees may follow."""
     state = work.state[0]
-    if not state["next_nodes"]:
-        return FINISHED
     state["cells_since_pause"] += state["n_samples"] * len(work.scan.columns)
-    for place in range(state["next_nodes"]):
-        work.nodes[place] = work.next_nodes[place]
-    state["n_nodes"], state["n_samples"] = state["next_nodes"], state["next_samples"]
-    state["turn"] = 1 - state["turn"]
-    state["levels_left"] -= 1
-    choose_parts(work)
+    if state["next_nodes"]:
+        for place in range(state["next_nodes"]):
+            work.nodes[place] = work.next_nodes[place]
+        state["n_nodes"], state["n_samples"] = state["next_nodes"], state["next_samples"]
+        state["turn"] = 1 - state["turn"]
+        state["levels_left"] -= 1
+        choose_parts(work)
+    elif not len(work.boosting.ends):
+        return FINISHED
     if state["cells_since_pause"] < CELLS_BETWEEN_PAUSES:
         return GO_ON
     state["cells_since_pause"] = 0

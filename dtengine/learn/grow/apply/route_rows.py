@@ -32,7 +32,7 @@ def note_ends(work: Work, part: int, n_parts: int) -> int:
     """
     _, _, nodes, samples = this_level(work)
     first, end = nodes_of_part(nodes, part, n_parts)
-    rows, child, tables, ends = samples.rows, work.child, work.tree, work.ends
+    rows, child, tables, ends = samples.rows, work.child, work.tree, work.boosting.ends
     for node in nodes[first:end]:
         n_children = tables.routes.n_children[node["id"]]
         for_missing = node["id"]
