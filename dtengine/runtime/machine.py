@@ -1,9 +1,10 @@
 """A few operations that kernels need and numba lacks, written with its API for extensions.
 
 They let one kernel call another by its address, and let threads signal to each other without
-Python. `steps` and `team` are built on them. The rest of the package needs only `add_complex`.
+Python. `steps` and `team` are built on them. The rest of the package needs only `plus`.
 """
 
+from itertools import product
 from typing import Any
 
 from llvmlite import ir
@@ -18,7 +19,7 @@ from numba.extending import (
     register_model,
 )
 
-from dtengine.runtime.compiled import Array, IndexArray, helper
+from dtengine.runtime.compiled import Array, IndexArray, helper, unsigned
 
 WORD = ir.IntType(64)
 
@@ -124,25 +125,30 @@ def change_flag(flags: IndexArray, index: int, old: int, new: int) -> bool:
 
 
 @intrinsic
-def _add_complex(_typing: Any, sums: Any, index: Any, amount: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = ir.VectorType(ir.DoubleType(), 2)
-        place = builder.bitcast(_element(context, builder, signature, arguments), kind.as_pointer())
-        pair = ir.Constant(kind, None)
+def _plus(_typing: Any, one: Any, other: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, numbers: Any) -> Any:
+        pairs = [ir.Constant(ir.VectorType(ir.DoubleType(), 2), None)] * 2
+        for index, half in product(range(2), repeat=2):
+            part = builder.extract_value(numbers[index], half)
+            pairs[index] = builder.insert_element(pairs[index], part, WORD(half))
+        total, result = builder.fadd(*pairs), numbers[0]
         for half in range(2):
-            number = builder.extract_value(arguments[2], half)
-            pair = builder.insert_element(pair, number, WORD(half))
-        builder.store(builder.fadd(builder.load(place, align=8), pair), place, align=8)
-        return context.get_dummy_value()
+            result = builder.insert_value(result, builder.extract_element(total, WORD(half)), half)
+        return result
 
-    return types.none(sums, types.intp, types.complex128), generate
+    return types.complex128(types.complex128, types.complex128), generate
 
 
+def plus(one: complex, other: complex) -> complex:
+    """Compiled, both parts are added by one instruction, where numba would use two."""
+    return one + other
+
+
+@overload(plus, strict=False, jit_options={"forceinline": True, "_nrt": False})
+def _compile_plus(one: Any, other: Any) -> Any:
+    return lambda one, other: _plus(one, other)
+
+
+@helper
 def add_complex(sums: Array, index: int, amount: complex) -> None:
-    """Add to an element. Compiled, both parts take one instruction, where numba would use two."""
-    sums[index] += amount
-
-
-@overload(add_complex, strict=False, jit_options={"forceinline": True, "_nrt": False})
-def _compile_add_complex(sums: Any, index: Any, amount: Any) -> Any:
-    return lambda sums, index, amount: _add_complex(sums, index, amount)
+    sums[unsigned(index)] = plus(sums[unsigned(index)], amount)

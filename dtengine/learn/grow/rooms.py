@@ -42,12 +42,13 @@ def new_scratch(n_parts: int, n_features: int, n_categories: int, width: int) ->
     return Scratch(
         sums=np.empty((n_parts, room, width)),
         by_category=np.empty((n_parts, 3, room)),
-        order=np.empty((n_parts, room), np.int64),
+        order=np.empty((n_parts, 2, room), np.int64),
         sides=np.empty((n_parts, room + 8 * PADDING), np.int8),
         by_class=np.empty((n_parts, 5, width + PADDING)),
         by_bin=np.empty((n_parts, HISTOGRAM_LENGTH + PADDING)),
         sums_by_bin=np.empty((n_parts, 2 * HISTOGRAM_LENGTH), BIN),
         sparse_histograms=NO_HISTOGRAMS,
+        to_beat=np.empty((n_parts, 0)),
         items=np.empty((n_parts, 0), np.int64),
         features=np.empty(n_features, np.int64),
     )
@@ -98,12 +99,14 @@ def with_room_for_level(work: Work, n_nodes: int, n_samples: int) -> Work:
         scan = scan._replace(codes=np.empty(ends[-1], np.int32), sides=np.zeros(ends[-1], np.int8))
     n_items = most_samples + most_nodes + 1 if len(scan.items) else 0
     scratch = work.scratch._replace(items=np.empty((len(work.scratch.items), n_items), np.int64))
+    if len(work.bins.codes):
+        scratch = scratch._replace(to_beat=np.empty((len(scratch.items), most_nodes + PADDING)))
     if len(work.by_row):
         lengths = len(scratch.items), most_nodes + 1, MOST_SPARSE_BINS + 1
         scratch = scratch._replace(sparse_histograms=np.empty(lengths, BIN))
     is_exact_boosting = work.parameters.by_newton and not len(work.bins.codes)
-    if is_exact_boosting and most_samples > scratch.by_bin.shape[1]:  # each item gets a bin
-        shape = len(scratch.by_bin), most_samples + HISTOGRAM_LENGTH
+    if is_exact_boosting and 2 * most_samples > scratch.by_bin.shape[1]:  # each item may get a bin
+        shape = len(scratch.by_bin), 2 * most_samples + HISTOGRAM_LENGTH
         scratch = scratch._replace(by_bin=np.empty(shape), sums_by_bin=np.empty(shape, BIN))
     return work._replace(scan=scan, scratch=scratch, **changes)
 

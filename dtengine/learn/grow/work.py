@@ -68,12 +68,13 @@ class Scratch(NamedTuple):
 
     sums: FloatArray  # categories × classes
     by_category: FloatArray  # three rows
-    order: IndexArray  # of the categories
-    sides: IndexArray  # likewise
+    order: IndexArray  # of the categories; two rows
+    sides: IndexArray  # of the categories
     by_class: FloatArray  # five rows
     by_bin: FloatArray
-    sums_by_bin: Array  # complex numbers: two for each bin, or one for each sample
+    sums_by_bin: Array  # complex numbers: two for each bin, or for each sample
     sparse_histograms: Array  # of one feature: a place for each node and one more, by bins
+    to_beat: FloatArray  # with bins, for each node: see `scans.thresholds.raised_bar`
     items: IndexArray  # a place for each sample and each node of the next level, and one more
     features: IndexArray  # only one part uses this, so it has no index for the part
 

@@ -25,6 +25,7 @@ from dtengine.runtime.threads import in_parts
 
 LARGEST = 2**63 - 1
 COUNTED_VALUES = 2_100  # whole numbers below this, such as codes, ages and years, need no sort
+CELLS_AT_ONCE = 70_000  # whose items stay in the cache between sorting and binning
 NO_BINS = Bins(np.empty((0, 0), np.uint8), np.empty((0, 0)), np.empty((0, 0)), np.empty(0, int))
 
 
@@ -49,13 +50,28 @@ def prepare(
         X = np.where(is_kept, X, cuts[:, None] < X)
     if not growth.is_binned(len(data)):
         return SortedFeatures(sort_columns(X, rows, is_nominal))
-    items = sort_columns(X, np.arange(len(data)), is_nominal)
-    low, high = np.empty((2, len(X), MISSING_BIN))
-    bins = Bins(np.empty(X.shape, np.uint8), low, high, np.empty(len(X), int))
-    in_parts(lambda first, end: _bin(X, items, bins, first, end), len(X), X.size)
+    bins, middle_rows = _in_bins(X, is_nominal)
     is_sorted = stay_sorted(data, growth)
-    sparsity = find_sparsity(bins, items, is_sorted)
+    sparsity = find_sparsity(bins, middle_rows, is_sorted)
     return SortedFeatures(sort_columns(X[is_sorted], rows, is_nominal[is_sorted]), bins, sparsity)
+
+
+def _in_bins(X: FloatArray, is_nominal: BoolArray) -> tuple[Bins, IndexArray]:
+    """The bins of `X` (features × rows), and for each feature the row with the middle value."""
+    rows, at_once = np.arange(X.shape[1]), 1 + CELLS_AT_ONCE // X.shape[1]
+    low, high = np.empty((2, len(X), MISSING_BIN))
+    codes, (n_bins, middle_rows) = np.empty(X.shape, np.uint8), np.empty((2, len(X)), int)
+
+    def bin_features(first: int, end: int) -> None:
+        for start in range(first, end, at_once):
+            own = slice(start, min(start + at_once, end))
+            values = frozen(np.ascontiguousarray(X[own]))
+            items = sort_columns(values, rows, is_nominal[own])
+            _bin(values, items, Bins(codes[own], low[own], high[own], n_bins[own]))
+            middle_rows[own] = items[:, len(rows) // 2] & SAMPLE_BITS
+
+    in_parts(bin_features, len(X), X.size)
+    return Bins(codes, low, high, n_bins), middle_rows
 
 
 def learns_from_rows(growth: Growth, n_rows: int) -> bool:
@@ -205,14 +221,14 @@ def _rank(
 
 
 @kernel
-def _bin(X: FloatArray, items: IndexArray, bins: Bins, first: int, end: int) -> None:
+def _bin(X: FloatArray, items: IndexArray, bins: Bins) -> None:
     """Give each value its own bin if there are few, or else make bins of about equal size.
 
-    Reads `X` (features × rows) and `items`, for the features from `first` to `end`.
+    Reads `X` (features × rows) and `items`.
     Writes each row's bin, each bin's lowest and highest value, and their number, into `bins`.
     Requires `items` to cover all the rows, so that a sample's number is its row.
     """
-    for column in range(first, end):
+    for column in range(len(X)):
         values, feature_items, count = X[column], items[column], X.shape[1]
         while count and feature_items[count - 1] >= MISSING_RANK:
             count -= 1

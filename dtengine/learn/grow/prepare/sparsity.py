@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dtengine.learn.grow.records import MOST_SPARSE_BINS, NO_INDEXES, SAMPLE_BITS, Bins, Sparsity
+from dtengine.learn.grow.records import MOST_SPARSE_BINS, NO_INDEXES, Bins, Sparsity
 from dtengine.model.conditions import NONE, offsets
 from dtengine.runtime.compiled import BoolArray, IndexArray
 
@@ -11,14 +11,14 @@ FEWEST_SPARSE = 16  # features, which pay for finding each row's node at every l
 NO_SPARSITY = Sparsity(NO_INDEXES, np.empty((0, 0), np.uint8), *[NO_INDEXES] * 4)
 
 
-def find_sparsity(bins: Bins, items: IndexArray, is_sorted: BoolArray) -> Sparsity:
-    """`items` has all the rows, sorted by each feature. Features that stay sorted are neither."""
+def find_sparsity(bins: Bins, middle_rows: IndexArray, is_sorted: BoolArray) -> Sparsity:
+    """`middle_rows` have the features' medians. Features that stay sorted are neither."""
     n_features, n_rows = bins.codes.shape
     usual_bin, counts, rows = np.full(n_features, NONE), np.zeros(n_features, int), NO_INDEXES
     columns = np.flatnonzero((bins.n_bins <= MOST_SPARSE_BINS) & ~is_sorted)
     if len(columns) >= FEWEST_SPARSE:
         # A bin that holds most of the rows holds the middle one.
-        usual = bins.codes[columns, items[columns, n_rows // 2] & SAMPLE_BITS]
+        usual = bins.codes[columns, middle_rows[columns]]
         is_unusual = bins.codes[columns] != usual[:, None]
         n_unusual = is_unusual.sum(axis=1, dtype=np.int32)
         is_sparse = n_unusual <= MOST_UNUSUAL * n_rows

@@ -9,12 +9,13 @@ from dtengine.learn.grow.find.scans.categories import (
     category_scratch,
 )
 from dtengine.learn.grow.find.scans.gradient_cuts import amounts_of, best_cut
+from dtengine.learn.grow.find.scans.thresholds import raised_bar
 from dtengine.learn.grow.impurity import first_code, reset_candidate
-from dtengine.learn.grow.records import MISSING_BIN, SAMPLE_BITS, Record, Samples
+from dtengine.learn.grow.records import MISSING_BIN, NO_SPLIT, SAMPLE_BITS, Record, Samples
 from dtengine.learn.grow.work import BY_FEATURES, Work, features_of_part, this_level
 from dtengine.model.conditions import NONE
 from dtengine.runtime.compiled import Array, FloatArray, IndexArray, helper, loop_helper
-from dtengine.runtime.machine import add_complex
+from dtengine.runtime.machine import add_complex, plus
 from dtengine.runtime.steps import GO_ON, step
 
 ABREAST = 8  # features
@@ -57,8 +58,8 @@ def accumulate(histogram: Array) -> None:
     total = 0j
     for pair in range(len(histogram) >> 1):
         one, other = histogram[2 * pair], histogram[2 * pair + 1]
-        histogram[2 * pair] = total + one
-        histogram[2 * pair + 1] = total = total + (one + other)
+        histogram[2 * pair] = plus(total, one)
+        histogram[2 * pair + 1] = total = plus(total, plus(one, other))
     if len(histogram) & 1:
         histogram[len(histogram) - 1] += total
 
@@ -145,7 +146,16 @@ def split_by_histogram(
             best_subsets(parameters, node, sides, known, known, scratch, candidate)
     elif len(histogram) > 1:
         scores = work.scratch.by_bin[part][: len(histogram)]
-        best_cut(parameters, node, histogram, missing, scores, candidate, scan.traces[column])
+        to_beat, trace = work.scratch.to_beat[part], scan.traces[column]
+        best_cut(parameters, node, histogram, missing, scores, to_beat[place], candidate, trace)
+        to_beat[place] = raised_bar(work, node, candidate, to_beat[place])
+
+
+@helper
+def lower_bars(work: Work, part: int) -> None:
+    """Before a part's first `split_by_histogram` in a level, no node has a gain to beat."""
+    for place in range(work.state[0]["n_nodes"]):
+        work.scratch.to_beat[part, place] = NO_SPLIT
 
 
 @step(BY_FEATURES)
@@ -157,6 +167,7 @@ def scan_bins(work: Work, part: int, n_parts: int) -> int:
     """
     _, scan, nodes, _ = this_level(work)
     first, end = features_of_part(work, part, n_parts)
+    lower_bars(work, part)
     first, end = work.sparsity.n_dense_before[first], work.sparsity.n_dense_before[end]
     histograms = work.histograms[work.state[0]["turn"]]
     for start in range(first, end, ABREAST):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dtengine.learn.grow.find.scans.ordering import sort_places
 from dtengine.learn.grow.impurity import (
     by_class,
     class_scratch,
@@ -60,14 +61,15 @@ class CategoryScratch(NamedTuple):
     size: FloatArray
     key: FloatArray
     order: IndexArray
+    spare: IndexArray  # for sorting `order`
     known: FloatArray  # by class
     left: FloatArray  # by class
 
     @classmethod
     def of(cls, count: int, width: int) -> "CategoryScratch":
         weight, size, key = np.empty((3, count))
-        order = np.empty(count, np.int64)
-        return cls(np.empty((count, width)), weight, size, key, order, *by_class(width))
+        order, spare = np.empty((2, count), np.int64)
+        return cls(np.empty((count, width)), weight, size, key, order, spare, *by_class(width))
 
 
 @helper
@@ -76,7 +78,7 @@ def category_scratch(work: Work, part: int) -> CategoryScratch:
     scratch = work.scratch
     rows, (known, left) = scratch.by_category[part], class_scratch(work, part)
     sums, order = scratch.sums[part], scratch.order[part]
-    return CategoryScratch(sums, rows[0], rows[1], rows[2], order, known, left)
+    return CategoryScratch(sums, rows[0], rows[1], rows[2], order[0], order[1], known, left)
 
 
 @helper
@@ -178,26 +180,11 @@ def scan_multiway(work: Work, part: int, n_parts: int) -> int:
 
 @helper
 def order_by_share(scratch: CategoryScratch, count: int, label: int) -> None:
-    """Sort the categories into `scratch.order` by the proportion of one class.
-
-    It is a Shell sort, and tied categories keep their order.
-    """
-    key, order = scratch.key, scratch.order
+    """Sort the categories into `scratch.order` by the proportion of one class, stably."""
     for category in range(count):
-        key[category] = scratch.sums[category, label] / scratch.weight[category]
-        order[category] = category
-    stride = count
-    while stride > 1:
-        stride = stride * 2 // 5 | 1
-        for position in range(stride, count):
-            moved = order[position]
-            while position >= stride:
-                other = order[position - stride]
-                if key[other] < key[moved] or (key[other] == key[moved] and other < moved):
-                    break
-                order[position] = other
-                position -= stride
-            order[position] = moved
+        share = scratch.sums[category, label] / scratch.weight[category]
+        scratch.key[category] = share if share == share else 0.0  # NaN, if a sum has overflowed
+    sort_places(scratch.key[:count], scratch.order, scratch.spare)
 
 
 @helper

@@ -6,22 +6,23 @@ sum. They then add and subtract exactly, and a bin is empty just when it weighs 
 
 In a cumulative histogram, each bin also holds all the bins below it. That is the left side of a
 cut, so the processor can score several cuts at once. The exact method, which is the step here,
-gives each sorted item a bin. The step in `bins` counts many rows into each.
+gives each value a bin. The step in `bins` counts many rows into each.
 """
 
 import numpy as np
 
-from dtengine.learn.grow.find.scans.thresholds import known_end
+from dtengine.learn.grow.find.scans.thresholds import known_end, raised_bar
 from dtengine.learn.grow.impurity import (
     is_scanned,
     record_cut,
     reset_candidate,
     varies,
 )
-from dtengine.learn.grow.records import NO_SPLIT, SAMPLE_BITS, Record, Samples, SplitParameters
+from dtengine.learn.grow.records import NO_SPLIT, SAMPLE_BITS, Record, SplitParameters
 from dtengine.learn.grow.work import BY_FEATURES, Work, features_of_part, this_level
 from dtengine.learn.settings import SIZE_SLACK
 from dtengine.runtime.compiled import Array, FloatArray, IndexArray, helper, loop_helper
+from dtengine.runtime.machine import plus
 from dtengine.runtime.steps import GO_ON, step
 
 LAST_DIGIT = 2.0**-52
@@ -79,16 +80,17 @@ def best_cut(
     cumulative: Array,
     missing: complex,
     scores: FloatArray,
+    to_beat: float,
     candidate: Record,
     trace: FloatArray,
 ) -> None:
-    """Write the best cut between two filled bins into `candidate`.
+    """Write the best cut between two filled bins into `candidate`, if it gains `to_beat` or more.
 
     The sums of the `missing` values are tried on each side. `scores` is scratch, one for each bin.
     """
     total, weight = node["total"], cumulative[len(cumulative) - 1].imag + missing.imag
     before, margin = total * total / (weight + parameters.ridge), node["tolerance"] * weight
-    bar = -1.0
+    bar = before + to_beat if to_beat > 0 else -1.0
     for missing_go_left in range(1 + int(missing.imag > 0)):
         also_left = missing if missing_go_left else 0j
         highest = _score_cuts(parameters, cumulative, also_left, total, weight, scores)
@@ -109,18 +111,24 @@ def best_cut(
 
 @loop_helper
 def _accumulate_items(
-    node_items: IndexArray, samples: Samples, ceiling: float, cumulative: Array
-) -> None:
-    """Give each item a bin. Equal values all go into the last of theirs, so no cut parts them."""
-    total = at_last_cut = 0j
-    last = len(node_items) - 1
+    node_items: IndexArray, amounts: Array, cumulative: Array, lasts: IndexArray
+) -> int:
+    """Give each value a bin, and write where its last item is. Returns the number of bins."""
+    total, count, last = 0j, 0, len(node_items) - 1
     for position in range(last):
-        sample = node_items[position] & SAMPLE_BITS
-        total += amounts_of(samples.residual[sample], samples.weight[sample], ceiling)
-        is_cut = node_items[position] >> 32 != node_items[position + 1] >> 32
-        cumulative[position] = at_last_cut = total if is_cut else at_last_cut
-    sample = node_items[last] & SAMPLE_BITS
-    cumulative[last] = total + amounts_of(samples.residual[sample], samples.weight[sample], ceiling)
+        total = plus(total, amounts[node_items[position] & SAMPLE_BITS])
+        cumulative[count & SAMPLE_BITS], lasts[count & SAMPLE_BITS] = total, position
+        count += node_items[position] >> 32 != node_items[position + 1] >> 32
+    cumulative[count], lasts[count] = total + amounts[node_items[last] & SAMPLE_BITS], last
+    return count + 1
+
+
+@helper
+def _spread_out(trace: FloatArray, lasts: IndexArray) -> None:
+    """In a trace that is not empty, move the gain of each bin to the place of its last item."""
+    for code in range(len(lasts) - 1 if len(trace) else -1, -1, -1):
+        gain, trace[code] = trace[code], np.nan
+        trace[lasts[code]] = gain
 
 
 @step(BY_FEATURES)
@@ -129,29 +137,39 @@ def scan_cuts_by_gradient(work: Work, part: int, n_parts: int) -> int:
 
     Reads `scan.items` and `samples`.
     Writes the features' candidates, and `scan.traces` if it is not empty.
-    Requires the samples' weights to be the hessians, and a bin in the scratch for each sample.
+    Requires the samples' weights to be the hessians, and two bins in the scratch for each sample.
     """
     parameters, scan, nodes, samples = this_level(work)
     first, end = features_of_part(work, part, n_parts)
     ceiling, scratch = work.state[0]["ceiling"], work.scratch
+    n_samples, lasts = work.state[0]["n_samples"], scratch.items[part]
+    amounts, cumulative = (
+        scratch.sums_by_bin[part][:n_samples],
+        scratch.sums_by_bin[part][n_samples:],
+    )
+    for sample in range(n_samples):
+        amounts[sample] = amounts_of(samples.residual[sample], samples.weight[sample], ceiling)
     for place in range(len(nodes)):
+        node, to_beat = nodes[place], NO_SPLIT
         for column in range(first, end):
             if not is_scanned(scan, place, column, False):
                 continue
-            node, items = nodes[place], scan.items[column]
-            candidate = reset_candidate(scan.candidates[place, column])
+            items, candidate = scan.items[column], reset_candidate(scan.candidates[place, column])
             known = items[node["start"] : known_end(items, node)]
             if not varies(known):
                 continue
             missing = 0j
             for position in range(node["start"] + len(known), node["end"]):
-                sample = items[position] & SAMPLE_BITS
-                missing += amounts_of(samples.residual[sample], samples.weight[sample], ceiling)
-            cumulative = scratch.sums_by_bin[part][: len(known)]
-            _accumulate_items(known, samples, ceiling, cumulative)
-            scores, trace = scratch.by_bin[part][: len(known)], scan.traces[column]
-            best_cut(parameters, node, cumulative, missing, scores, candidate, trace)
+                missing += amounts[items[position] & SAMPLE_BITS]
+            count = _accumulate_items(known, amounts, cumulative, lasts)
+            scores, trace = scratch.by_bin[part][:count], scan.traces[column]
+            best_cut(
+                parameters, node, cumulative[:count], missing, scores, to_beat, candidate, trace
+            )
             if candidate["score"] != NO_SPLIT:
-                candidate["below"] = known[candidate["below"]] & SAMPLE_BITS
-                candidate["above"] = known[candidate["above"]] & SAMPLE_BITS
+                below = lasts[candidate["below"]]
+                candidate["below"] = known[below] & SAMPLE_BITS
+                candidate["above"] = known[below + 1] & SAMPLE_BITS
+                to_beat = raised_bar(work, node, candidate, to_beat)
+            _spread_out(trace, lasts[:count])
     return GO_ON

@@ -4,13 +4,14 @@ Only the few rows outside a feature's usual bin are counted, for all the nodes o
 pass. The usual bin is the rest of each node. `bins` then finds the split, as for a dense feature.
 """
 
-from dtengine.learn.grow.find.scans.bins import accumulate, split_by_histogram
+from dtengine.learn.grow.find.scans.bins import accumulate, lower_bars, split_by_histogram
 from dtengine.learn.grow.find.scans.gradient_cuts import amounts_of
 from dtengine.learn.grow.impurity import reset_candidate
 from dtengine.learn.grow.records import MISSING_BIN, SAMPLE_BITS
 from dtengine.learn.grow.work import BY_FEATURES, Work, features_of_part, this_level
 from dtengine.model.conditions import NONE
 from dtengine.runtime.compiled import integer
+from dtengine.runtime.machine import add_complex
 from dtengine.runtime.steps import GO_ON, step
 
 
@@ -41,6 +42,7 @@ def scan_sparse_bins(work: Work, part: int, n_parts: int) -> int:
     """
     _, scan, nodes, _ = this_level(work)
     first, end = features_of_part(work, part, n_parts)
+    lower_bars(work, part)
     sparsity, histograms = work.sparsity, work.scratch.sparse_histograms[part]
     for column in range(first, end):
         usual, n_bins = sparsity.usual_bin[column], work.bins.n_bins[column]
@@ -54,7 +56,7 @@ def scan_sparse_bins(work: Work, part: int, n_parts: int) -> int:
         for row in sparsity.unusual_rows[sparsity.starts[column] : sparsity.starts[column + 1]]:
             found = work.by_row[row & SAMPLE_BITS]
             code = min(integer(codes[row & SAMPLE_BITS]), n_bins)
-            histograms[found["place"] & SAMPLE_BITS, code & SAMPLE_BITS] += found["amounts"]
+            add_complex(histograms[found["place"] & SAMPLE_BITS], code, found["amounts"])
         for place in range(len(nodes)):
             node, histogram, unusual = nodes[place], histograms[place], 0j
             reset_candidate(scan.candidates[place, column])
