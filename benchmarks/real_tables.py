@@ -1,13 +1,14 @@
 """Speed beside the peers on real tables: python -m benchmarks.real_tables TABLE ...
 
 Each table is a CSV file, which may be compressed, with its target in the last column. Every figure
-is a peer's time divided by ours, so above 1× dtengine is the faster.
+is a peer's time divided by ours, so above 1× dtengine is the faster. A *first call* is the
+first `predict` after `fit`, which also prepares what later calls use.
 """
 
 import argparse
 import time
 from contextlib import suppress
-from functools import partial
+from operator import methodcaller
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -27,8 +28,10 @@ WORK = {
     "CART": "scikit-learn",
     "C4.5": "scikit-learn, entropy",
     "a tree's predictions": "scikit-learn",
+    "a tree's first call": "scikit-learn",
     "gradient boosting": "the faster of LightGBM and XGBoost",
     "its predictions": "the same",
+    "its first call": "the same",
 }
 
 
@@ -67,16 +70,20 @@ def installed_boosters(kind):
         yield getattr(xgboost, f"XGB{kind}")(**settings, enable_categorical=True)
 
 
-def speedup(clock, ours, *peers):
-    """The fastest peer's best time over ours. All take turns, so a busy spell slows them alike."""
+def speedup(clock, work, models, prepare=lambda model: None):
+    """The fastest peer's best time over ours, which is the first of the models.
+
+    All take turns, so a busy spell slows them alike. `prepare` is not timed.
+    """
     times, start = [], time.perf_counter()
     while len(times) < MIN_REPEATS or (
         len(times) < MAX_REPEATS and time.perf_counter() - start < SECONDS_FOR_REPEATS
     ):
         times.append([])
-        for work in (ours, *peers):
+        for model in models:
+            prepare(model)
             before = clock()
-            work()
+            work(model)
             times[-1].append(clock() - before)
     our_best, *their_best = map(min, zip(*times, strict=True))
     return min(their_best) / our_best
@@ -90,24 +97,25 @@ def measure(X, y, clock):
         y = pd.Series(pd.factorize(y, sort=True)[0])
     text = [name for name in X if X[name].dtype.kind not in "fiub"]
 
+    fit, predict = methodcaller("fit", X, y), methodcaller("predict", X)
+
     def fitting(*models):
         for _ in range(2):  # the kernels are compiled by the second fit at the latest
             models[0].fit(X[:2_000], y[:2_000]).predict(X[:2_000])
-        return speedup(clock, *(partial(model.fit, X, y) for model in models))
-
-    def predicting(*models):
-        return speedup(clock, *(partial(model.predict, X) for model in models))
+        return speedup(clock, fit, models)
 
     twin = with_encoder(getattr(tree, f"DecisionTree{kind}")(), text)
     trees = getattr(dtengine, f"CART{kind}")(), twin
-    found = {"CART": fitting(*trees), "a tree's predictions": predicting(*trees)}
+    found = {"CART": fitting(*trees), "a tree's predictions": speedup(clock, predict, trees)}
+    found["a tree's first call"] = speedup(clock, predict, trees, prepare=fit)
     if has_classes:
         twin = with_encoder(tree.DecisionTreeClassifier(criterion="entropy"), text)
         found["C4.5"] = fitting(dtengine.C45Classifier(), twin)
     if boosters := [WithCategoricals(booster, text) for booster in installed_boosters(kind)]:
         ours = getattr(dtengine, f"GradientBoosted{kind}")(**BOOSTING, early_stopping_rounds=None)
         found["gradient boosting"] = fitting(ours, *boosters)
-        found["its predictions"] = predicting(ours, *boosters)
+        found["its predictions"] = speedup(clock, predict, [ours, *boosters])
+        found["its first call"] = speedup(clock, predict, [ours, *boosters], prepare=fit)
     return found
 
 

@@ -27,6 +27,11 @@ BY_CONDITION = "column", "kind", "threshold", "fallback", "gap_side"
 BY_CODE = "codes", "sides", "coefficients"
 
 
+class FeaturesRead(NamedTuple):
+    by_splits: frozenset[int]
+    by_surrogates: frozenset[int]
+
+
 class Conditions(NamedTuple):
     """Splits and their surrogates, one to an index. Pruned copies of a tree share the table."""
 
@@ -53,6 +58,17 @@ class Conditions(NamedTuple):
         n_cuts = self.start[indexes + 1] - self.start[indexes]
         counts = np.where(kind == INTERVALS, n_cuts + 1, counts)
         return np.maximum(counts, self.gap_side[indexes] + 1)
+
+    def features_read(self, indexes: IndexArray) -> FeaturesRead:
+        """By the splits at these indexes, among which NONE stands for a leaf."""
+        tried = indexes[indexes != NONE]
+        oblique = tried[self.kind.take(tried) == OBLIQUE]
+        terms = spans(self.start[oblique], self.start[oblique + 1] - self.start[oblique])
+        by_splits = _distinct(self.column.take(tried)) | _distinct(self.codes[terms])
+        by_surrogates = frozenset[int]()
+        while len(tried := (following := self.fallback.take(tried))[following != NONE]):
+            by_surrogates |= _distinct(self.column.take(tried))
+        return FeaturesRead(by_splits, by_surrogates)
 
     def chains(self, splits: IndexArray) -> tuple["Conditions", IndexArray]:
         """A table of just these splits, each followed by its surrogates, and where each starts."""
@@ -101,6 +117,10 @@ class Conditions(NamedTuple):
         fallback = np.where(joined.fallback == NONE, NONE, joined.fallback + first)
         n_listed = np.delete(np.diff(joined.start), offsets(sizes + 1)[1:-1] - 1)
         return cls.of(*joined._replace(fallback=fallback, start=offsets(n_listed)))
+
+
+def _distinct(columns: IndexArray) -> frozenset[int]:
+    return frozenset(np.bincount(columns).nonzero()[0].tolist())
 
 
 def offsets(lengths: IndexArray) -> IndexArray:

@@ -12,6 +12,7 @@ from typing import Any, Literal
 import numpy as np
 
 from dtengine.model.columns import Column
+from dtengine.model.conditions import FeaturesRead
 from dtengine.model.joined_trees import JoinedTrees
 from dtengine.model.routing import by_feature
 from dtengine.model.sweeps import Sweeps
@@ -25,8 +26,7 @@ from dtengine.runtime.threads import in_parts
 
 # vote, for boosted C4.5, and mean, for a forest: the mean of the members' estimates. Otherwise
 # members predict numbers, which are added to `base`: the prediction itself, the log-odds of the
-# second
-# class, or a score for each class.
+# second class, or a score for each class.
 LinkFunction = Literal["vote", "mean", "sum", "logistic", "softmax"]
 
 PATHS_AT_ONCE = 4_000_000  # rows × trees, so that a long prediction can be stopped soon
@@ -68,6 +68,10 @@ class Ensemble:
     @cached_property
     def _sweeps(self) -> Sweeps | None:
         return self.joined.as_sweeps()
+
+    @cached_property
+    def features_read(self) -> FeaturesRead:
+        return self.joined.conditions.features_read(self.joined.routes.condition)
 
     @property
     def is_average(self) -> bool:
@@ -142,31 +146,22 @@ class Ensemble:
                 return odds / odds.sum(axis=1, keepdims=True)
         return totals.copy()
 
-    def staged_estimates(self, X: FloatArray) -> Iterator[FloatArray]:
-        """The estimates after each round."""
-        totals = self.starting_totals(len(X))
-        for index, member in enumerate(self.members):
-            output = index % self.n_outputs
-            place = slice(None) if self.is_average else slice(output, output + 1)
-            totals[:, place] += member.estimate(X)
-            if output == self.n_outputs - 1:
-                yield self.finish(totals, index // self.n_outputs + 1)
+    def staged_estimates(
+        self, X: FloatArray, totals: FloatArray | None = None
+    ) -> Iterator[FloatArray]:
+        """The estimates after each round. A sum can go on from `totals`, which it changes."""
+        totals = self.starting_totals(len(X)) if totals is None else totals
+        features, width = by_feature(X), self.n_outputs
+        for done in range(self.n_rounds):
+            _add_up(self.joined.only(done * width, (done + 1) * width), features, totals)
+            yield self.finish(totals, done + 1)
 
     def totals(self, X: FloatArray) -> FloatArray:
         """The sum over all the trees for each row, before `finish`."""
         totals = self.starting_totals(len(X))
-        if not (self.members and len(X)):
-            return totals
-        sweeps = self._sweeps if len(X) >= MIN_ROWS_TO_SWEEP else None
-        trees, features = sweeps or self.joined, by_feature(X)
-        step = max(PATHS_AT_ONCE // len(self.members), MIN_ROWS_TO_SWEEP)
-
-        def add(first: int, end: int) -> None:
-            for row in range(first, end, step):
-                checkpoint()
-                trees.add_estimates(features, row, min(row + step, end), totals)
-
-        in_parts(add, len(X), len(X) * len(self.members) // (SWEEPS_SPEED if sweeps else 1))
+        if self.members:
+            sweeps = self._sweeps if len(X) >= MIN_ROWS_TO_SWEEP else None
+            _add_up(sweeps or self.joined, by_feature(X), totals)
         return totals
 
     def estimate(self, X: FloatArray) -> FloatArray:
@@ -174,3 +169,15 @@ class Ensemble:
 
     def predict(self, X: FloatArray) -> Array:
         return self.target.decide(self.estimate(X))
+
+
+def _add_up(trees: JoinedTrees | Sweeps, features: FloatArray, totals: FloatArray) -> None:
+    n_trees, speed = len(trees.roots) - 1, SWEEPS_SPEED if isinstance(trees, Sweeps) else 1
+    step = max(PATHS_AT_ONCE // n_trees, MIN_ROWS_TO_SWEEP)
+
+    def add(first: int, end: int) -> None:
+        for row in range(first, end, step):
+            checkpoint()
+            trees.add_estimates(features, row, min(row + step, end), totals)
+
+    in_parts(add, len(totals), len(totals) * n_trees // speed)

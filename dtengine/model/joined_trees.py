@@ -4,6 +4,7 @@ Rows are routed just as in a single tree, by `shortcuts` and then by `routing`.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,9 @@ from dtengine.model.shortcuts import Shortcuts, room_for_moving_rows, take_short
 from dtengine.model.sweeps import Sweeps
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import Array, FloatArray, IndexArray, integer, kernel, loop_helper
+from dtengine.runtime.threads import parallel_map
 
+NODES_AT_ONCE = 30_000  # about so many are joined at a time, so that they stay in the cache
 ROWS_IN_CACHE = 1_024  # at least so many go through every tree before the next rows start
 
 
@@ -39,33 +42,31 @@ class JoinedTrees(NamedTuple):
 
     @classmethod
     def of(cls, trees: Sequence[Tree]) -> "JoinedTrees":
-        """The trees are joined first and examined afterwards, as there may be thousands."""
-
-        def joined(name: str) -> Array:
-            return np.concatenate([getattr(tree, name) for tree in trees])
-
-        sizes = np.array([len(tree) for tree in trees])
-        roots, condition, branch = offsets(sizes), joined("condition"), joined("branch")
+        """There may be thousands of trees or millions of nodes, so they are taken in batches."""
+        roots = offsets(np.array([len(tree) for tree in trees]))
         first_conditions = offsets(np.array([len(tree.conditions.kind) for tree in trees]))
-        condition += first_conditions[:-1].repeat(sizes) * (condition != NONE)
         conditions = Conditions.join([tree.conditions for tree in trees])
-        is_child = np.ones(roots[-1], bool)
-        is_child[roots[:-1]] = False
-        parent = (joined("parent") + roots[:-1].repeat(sizes))[is_child]
-        n_children = np.bincount(parent, minlength=roots[-1])
-        # Before a node's first child come the children of all earlier nodes, and the roots so far.
-        first_child = offsets(n_children)[:-1] + np.cumsum(~is_child)
-        routes = Routes.of(condition, first_child, n_children, branch)
+        links, share = np.empty((len(Routes._fields), roots[-1]), np.int32), np.ones(roots[-1])
+        estimates = np.empty((roots[-1], trees[0].estimates.shape[1]))
 
-        children = parent, branch[is_child], joined("share")[is_child], joined("size")[is_child]
-        missing_branch, share = conditions.gap_side[condition[parent]], np.ones(roots[-1])
-        is_fractional = np.repeat([tree.is_fractional for tree in trees], sizes - 1)
-        share[is_child] = shares_in_prediction(*children, missing_branch, is_fractional)
-        if any(tree.directions for tree in trees):
-            estimates = joined("estimates")
-        else:
-            estimates = np.ascontiguousarray(trees[0].target.estimate(joined("stats")))
+        def write(batch: tuple[int, int]) -> None:
+            own, nodes = slice(*batch), slice(*roots[[*batch]])
+            out = Routes(*links[:, nodes])
+            _link(trees[own], first_conditions[own], conditions, out, share[nodes])
+            links[Routes._fields.index("first_child"), nodes] += nodes.start
+            if any(tree.directions for tree in trees[own]):
+                estimates[nodes] = _joined(trees[own], "estimates")
+            else:
+                estimates[nodes] = trees[0].target.estimate(_joined(trees[own], "stats"))
+
+        firsts = np.unique(roots[:-1] // NODES_AT_ONCE, return_index=True)[1].tolist()
+        parallel_map(write, [*pairwise([*firsts, len(trees)])], roots[-1])
+        routes = Routes.of(*links)
         return cls(roots, routes, conditions, Shortcuts.of(routes, conditions), share, estimates)
+
+    def only(self, first: int, end: int) -> "JoinedTrees":
+        """Some of the trees, for `add_estimates`. Their nodes keep their numbers."""
+        return self._replace(roots=self.roots[first : end + 1])
 
     def scratch(self) -> Scratch:
         ends = LeafAssignments.with_room(int(np.diff(self.roots).max()))
@@ -80,9 +81,40 @@ class JoinedTrees(NamedTuple):
         If a tree gives fewer numbers than there are outputs, the trees take the outputs in turn.
         """
         # A large tree takes longer to bring into the cache than the rows do.
-        at_once = max(ROWS_IN_CACHE, min(end - first, len(self.share) // (len(self.roots) - 1)))
+        usual_size = int(self.roots[-1] - self.roots[0]) // (len(self.roots) - 1)
+        at_once = max(ROWS_IN_CACHE, min(end - first, usual_size))
         rows, reached = np.arange(first, end), np.empty(at_once, np.int64)
         _add_estimates(self, X, rows, reached, self.scratch(), totals)
+
+
+def _joined(trees: Sequence[Tree], name: str) -> Array:
+    return np.concatenate([getattr(tree, name) for tree in trees])
+
+
+def _link(
+    trees: Sequence[Tree],
+    first_conditions: IndexArray,
+    conditions: Conditions,
+    out: Routes,
+    share: FloatArray,
+) -> None:
+    """Write the routes of trees that lie end to end, and each child's share in prediction."""
+    sizes = np.array([len(tree) for tree in trees])
+    roots, condition = offsets(sizes)[:-1], _joined(trees, "condition")
+    out.condition[:] = condition + first_conditions.repeat(sizes) * (condition != NONE)
+    out.branch[:] = _joined(trees, "branch")
+    is_child = np.ones(len(share), bool)
+    is_child[roots] = False
+    parent = (_joined(trees, "parent") + roots.repeat(sizes))[is_child]
+    out.n_children[:] = n_children = np.bincount(parent, minlength=len(share))
+    # Before a node's first child come the children of all earlier nodes, and the roots so far.
+    out.first_child[:] = offsets(n_children)[:-1] + np.cumsum(~is_child)
+
+    trained, size = (_joined(trees, name)[is_child] for name in ("share", "size"))
+    missing_branch = conditions.gap_side.take(out.condition.take(parent))
+    is_fractional = np.repeat([tree.is_fractional for tree in trees], sizes - 1)
+    children = parent, out.branch[is_child], trained, size
+    share[is_child] = shares_in_prediction(*children, missing_branch, is_fractional)
 
 
 @loop_helper

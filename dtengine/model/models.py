@@ -20,10 +20,9 @@ def with_target(model: Model, target: Target) -> Model:
 
 def columns_read(model: Model, surrogates: bool = True) -> list[int]:
     """The features that can change a prediction. Those that only surrogates use come last."""
-    in_splits, in_surrogates = set[int](), set[int]()
-    for tree in model.trees:
-        in_splits |= tree.split_features
-        in_surrogates |= tree.surrogate_features
+    in_splits, in_surrogates = (
+        model.trees[0] if isinstance(model, RuleSet) else model
+    ).features_read
     if not surrogates:
         return sorted(in_splits)
     return sorted(in_splits) + sorted(in_surrogates - in_splits)

@@ -16,7 +16,7 @@ from dtengine.model import routing
 from dtengine.model.amount import Amount
 from dtengine.model.bounds import bounded
 from dtengine.model.columns import Column
-from dtengine.model.conditions import MULTIWAY, NONE, OBLIQUE, Conditions, offsets
+from dtengine.model.conditions import MULTIWAY, NONE, OBLIQUE, Conditions, FeaturesRead, offsets
 from dtengine.model.linear_leaves import LinearLeaves
 from dtengine.model.routing import LeafAssignments
 from dtengine.model.shortcuts import Shortcuts, room_for_moving_rows, run_ahead
@@ -251,23 +251,13 @@ class Tree:
         return conditions.column[index : index + 1]
 
     @cached_property
-    def split_features(self) -> frozenset[int]:
-        """The features that the splits read, and those of any linear leaves."""
-        splits = self.condition[~self.is_leaf]
-        found = set(np.unique(self.conditions.column[splits]).tolist())
-        for node in np.flatnonzero(~self.is_leaf)[self.conditions.kind[splits] == OBLIQUE]:
-            found.update(self.columns_of(node).tolist())
-        if self.lines is not None:
-            found.update(self.lines.columns[self.ids][self.lines.slopes[self.ids] != 0].tolist())
-        return frozenset(found)
-
-    @cached_property
-    def surrogate_features(self) -> frozenset[int]:
-        found, fallback = set[int](), self.conditions.fallback
-        tried = self.condition[~self.is_leaf]
-        while len(tried := fallback[tried][fallback[tried] != NONE]):
-            found.update(self.conditions.column[tried].tolist())
-        return frozenset(found)
+    def features_read(self) -> FeaturesRead:
+        """The features of any linear leaves count among those of the splits."""
+        found = self.conditions.features_read(self.condition)
+        if self.lines is None:
+            return found
+        in_lines = self.lines.columns[self.ids][self.lines.slopes[self.ids] != 0].tolist()
+        return found._replace(by_splits=found.by_splits.union(in_lines))
 
     def index_of(self, node_id: int) -> int | None:
         found = np.flatnonzero(self.ids == node_id)

@@ -1,10 +1,13 @@
 """Both quick ways of adding up an ensemble give what its trees give one at a time."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import dtengine
+from dtengine.model import joined_trees
 from dtengine.model.rows import encode_for
 
 
@@ -61,13 +64,28 @@ def test_sweeps_reach_the_leaves_of_the_routing_rule(seed, n_classes):
 @pytest.mark.parametrize(
     "name", ["RandomForestClassifier", "RandomForestRegressor", "BoostedC45Classifier"]
 )
-def test_joined_trees_add_up_to_their_members(name, seed):
+@pytest.mark.parametrize("nodes_at_once", [1, 400, joined_trees.NODES_AT_ONCE])
+def test_joined_trees_add_up_to_their_members(name, seed, nodes_at_once, monkeypatch):
+    monkeypatch.setattr(joined_trees, "NODES_AT_ONCE", nodes_at_once)
     X, y = awkward_table(300, seed)
     y = y if name.endswith("Regressor") else pd.qcut(y, 3, labels=False)
     size = {"trials": 5} if name.startswith("Boosted") else {"n_estimators": 5}
     model = getattr(dtengine, name)(**size).fit(X, y).model_
     new = encode_for(model, awkward_table(700, 11)[0])
     np.testing.assert_allclose(model.totals(new), added_tree_by_tree(model, new), atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "name", ["RandomForestClassifier", "GradientBoostedClassifier", "GradientBoostedRegressor"]
+)
+def test_each_stage_is_the_sum_of_the_rounds_so_far(name):
+    X, y = awkward_table(300, 1)
+    y = y if name.endswith("Regressor") else pd.qcut(y, 3, labels=False)
+    model = getattr(dtengine, name)(n_estimators=4).fit(X, y).model_
+    new = encode_for(model, awkward_table(100, 11)[0])
+    for n_rounds, found in zip(range(1, 5), model.staged_estimates(new), strict=True):
+        early = replace(model, members=model.members[: n_rounds * model.n_outputs])
+        np.testing.assert_allclose(found, early.finish(added_tree_by_tree(early, new), n_rounds))
 
 
 def test_the_number_of_threads_does_not_change_a_round(monkeypatch):

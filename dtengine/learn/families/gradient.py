@@ -132,7 +132,7 @@ def _boost(
     trainer: Trainer, pruning: Pruning, settings: GradientBoosting, progress: Progress
 ) -> Ensemble:
     data, held_out = _divide_rows(trainer, settings)
-    model, members = _start(data), dict[int, Tree]()
+    model, members = _start(data), tuple[Tree, ...]()
     if settings.init == "zero":
         model = replace(model, base=(0.0,) * model.n_outputs)
     patience = USUAL_PATIENCE if settings.patience == "auto" else settings.patience or 0
@@ -144,17 +144,15 @@ def _boost(
     while n_done < (end := min(n_kept + patience, settings.rounds)):
         own = part(progress, n_done / settings.rounds, end / settings.rounds)
         booster.add_rounds(range(n_done, end), own)
-        members |= booster.take_trees()
+        members += (new := booster.take_trees())
         if not held_out:
             break
-        for number in range(n_done, end):
-            for output in range(model.n_outputs):
-                tree = members[number * model.n_outputs + output]
-                held_out_totals[:, output] += tree.predict(held_out.X)
-            if (loss := _loss(model.finish(held_out_totals, number), held_out)) < least_loss:
-                least_loss, n_kept = loss, number + 1
-        n_done = end
-    return replace(model, members=tuple(members[at] for at in range(n_kept * model.n_outputs)))
+        stages = replace(model, members=new).staged_estimates(held_out.X, held_out_totals)
+        for estimates in stages:
+            n_done += 1
+            if (loss := _loss(estimates, held_out)) < least_loss:
+                least_loss, n_kept = loss, n_done
+    return replace(model, members=members[: n_kept * model.n_outputs])
 
 
 class _Booster:
@@ -208,9 +206,10 @@ class _Booster:
 
         parallel_map(grow_waiting, self.growers, self.n_values)
 
-    def take_trees(self) -> dict[int, Tree]:
-        """The trees that have grown since the last call, by their places in the ensemble."""
-        return {at: tree for grower in self.growers for at, tree in grower.take_trees().items()}
+    def take_trees(self) -> tuple[Tree, ...]:
+        """The trees that have grown since the last call, in their order in the ensemble."""
+        trees = {at: tree for grower in self.growers for at, tree in grower.take_trees().items()}
+        return tuple(trees[at] for at in sorted(trees))
 
 
 def _divide_rows(trainer: Trainer, settings: GradientBoosting) -> tuple[Dataset, Dataset | None]:

@@ -23,6 +23,7 @@ from dtengine.explain.rules import merge
 from dtengine.explain.splits.node_search import NodeSearch
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow.grower import grow
+from dtengine.learn.grow.rounds import MAX_WAITING_NODES
 from dtengine.learn.presets import PRESETS
 from dtengine.learn.settings import Limits
 from dtengine.model.nodes import Node
@@ -243,6 +244,29 @@ def test_early_stopping_keeps_the_round_that_validates_best():
     assert stopped.n_rounds_ == np.argmin(errors) + 1 < 30
     drawn = GradientBoostedRegressor(early_stopping_rounds=3).fit(X, y)
     assert drawn.trees_[0].size[0] == 540
+
+
+@pytest.mark.parametrize("patience", [1, 2, 5])
+@pytest.mark.parametrize("seed", range(4))
+def test_early_stopping_looks_no_further_than_its_patience(patience, seed):
+    X, y = make_regression(260, 4, noise=60, random_state=seed)
+    model = GradientBoostedRegressor(n_estimators=60, max_depth=2, early_stopping_rounds=None)
+    stages = model.fit(X[:240], y[:240]).staged_predict(X[240:])
+    errors = [np.mean((staged - y[240:]) ** 2) for staged in stages]
+    best_so_far = [np.argmin(errors[: done + 1]) for done in range(60)]
+    best = next((b for done, b in enumerate(best_so_far) if done - b >= patience), best_so_far[-1])
+    model.set_params(early_stopping_rounds=patience)
+    assert model.fit(X[:240], y[:240], validation=(X[240:], y[240:])).n_rounds_ == best + 1
+
+
+@pytest.mark.parametrize("n_values", [1, 2], ids=["leaves", "stumps"])
+def test_more_boosted_trees_than_are_finished_at_once(n_values):
+    """With a ridge of 1, each round takes the same share of what is left of a group's mean."""
+    x, y, n_rounds = np.arange(8) % n_values, np.array([-1.0, 2.0] * 4), MAX_WAITING_NODES + 50
+    model = GradientBoostedRegressor(n_estimators=n_rounds, learning_rate=1e-4, init="zero")
+    size, means = 8 / n_values, y if n_values == 2 else np.full(8, 0.5)
+    expected = means * (1 - (1 - 1e-4 * size / (size + 1)) ** n_rounds)
+    assert model.fit(x[:, None], y).predict(x[:, None]) == pytest.approx(expected)
 
 
 def test_grouping_merges_the_categories_that_behave_alike():
