@@ -25,7 +25,6 @@ from dtengine.runtime.compiled import (
     IndexArray,
     helper,
     integer,
-    loop_helper,
 )
 
 NO_ROOM = -1
@@ -74,23 +73,24 @@ class Rerouting(NamedTuple):
 @helper
 def append_rows(groups: RowGroups, source: int, top: int) -> None:
     """Add a copy of the rows of the group `source` to the group `top`. There must be room."""
-    place = groups.start[top + 1]
-    for sample in range(groups.start[source], groups.start[source + 1]):
-        groups.rows[place], groups.weights[place] = groups.rows[sample], groups.weights[sample]
-        place += 1
-    groups.start[top + 1] = place
+    start, end = groups.start[source], groups.start[source + 1]
+    groups.start[top + 1] = _copy_rows(groups, start, end - start, 1.0, groups.start[top + 1])
 
 
 @helper
 def add_classes(rerouting: Rerouting, groups: RowGroups, group: int, stats: FloatArray) -> None:
     """Add the weights of a group's rows to `stats`, which has a place for each class."""
     for sample in range(groups.start[group], groups.start[group + 1]):
-        stats[int(rerouting.outcome[groups.rows[sample]])] += groups.weights[sample]
+        label = int(rerouting.outcome[groups.rows[sample & LOW_BITS] & LOW_BITS])
+        stats[label & LOW_BITS] += groups.weights[sample & LOW_BITS]
 
 
 @helper
 def _copy_rows(groups: RowGroups, source: int, count: int, share: float, place: int) -> int:
-    """Copy some rows with a share of their weights to a lower place. Returns the next place."""
+    """Copy some rows with a share of their weights, to a lower or a separate place.
+
+    Returns the next place.
+    """
     for sample in range(count if share > 0 else 0):
         old, new = (source + sample) & LOW_BITS, (place + sample) & LOW_BITS
         groups.rows[new], groups.weights[new] = groups.rows[old], groups.weights[old] * share
@@ -136,7 +136,7 @@ def _divide_in_two(rerouting: Rerouting, groups: RowGroups, group: int) -> int:
     return group + n_groups
 
 
-@loop_helper
+@helper
 def divide(rerouting: Rerouting, groups: RowGroups, group: int) -> int:
     """Replace the top group of the stack by one group for each branch that its rows take.
 
@@ -155,22 +155,28 @@ def divide(rerouting: Rerouting, groups: RowGroups, group: int) -> int:
         if has_room and not np.isnan(X[conditions.column[condition], groups.rows[start]]):
             return _divide_in_two(rerouting, groups, group)
     height, n_unknown, total = group, 0, 0.0
-    for sample in range(start, end):
-        row = integer(groups.rows[sample])
+    rows, weights, taken = (
+        groups.rows[start:end],
+        groups.weights[start:end],
+        groups.taken[start:end],
+    )
+    for sample in range(len(rows)):
+        row = integer(rows[sample]) & LOW_BITS
         branch = branch_of(conditions, condition, X, row)
         if branch == UNKNOWN and conditions.gap_side[condition] != NONE:
             branch = integer(conditions.gap_side[condition])
-        groups.taken[sample] = branch
+        taken[sample] = branch
         if branch == UNKNOWN:
             n_unknown += 1
             continue
+        branch &= LOW_BITS
         if groups.cursor[branch] == 0:
             groups.branch[height] = branch
             height += 1
         groups.cursor[branch] += 1
         if not np.isnan(value_of(conditions, condition, X, row)):  # not placed by a surrogate
-            groups.known[branch] += groups.weights[sample]
-            total += groups.weights[sample]
+            groups.known[branch] += weights[sample]
+            total += weights[sample]
     n_branches = height - group
     if end + (end - start) + n_unknown * n_branches > len(groups.rows):
         return NO_ROOM
@@ -197,12 +203,10 @@ def divide(rerouting: Rerouting, groups: RowGroups, group: int) -> int:
         height += 1
     groups.start[height] = start + size
 
-    for sample in range(start, end):
-        row = groups.rows[sample]
-        weight = groups.weights[sample]
-        branch = groups.taken[sample]
-        if branch != UNKNOWN:
-            place = groups.cursor[branch]
+    for sample in range(len(rows)):
+        row, weight, branch = rows[sample], weights[sample], taken[sample]
+        if branch >= 0:
+            place = groups.cursor[branch] & LOW_BITS
             groups.rows[place], groups.weights[place] = row, weight
             groups.cursor[branch] += 1
         elif not is_taken:
@@ -215,9 +219,7 @@ def divide(rerouting: Rerouting, groups: RowGroups, group: int) -> int:
                     groups.rows[place] = row
                     groups.weights[place] = weight * groups.share[new]
                     groups.cursor[groups.branch[new]] += 1
-    for sample in range(size):
-        groups.rows[start + sample] = groups.rows[end + sample]
-        groups.weights[start + sample] = groups.weights[end + sample]
+    _copy_rows(groups, end, size, 1.0, start)
     for new in range(group, group + n_branches):
         groups.known[groups.branch[new]] = 0.0
         groups.cursor[groups.branch[new]] = 0

@@ -19,7 +19,6 @@ from dtengine.runtime.compiled import (
     RecordArray,
     helper,
     integer,
-    loop_helper,
     unchecked_kernel,
 )
 
@@ -127,7 +126,7 @@ def _replace_children(pruner: Pruner, node: int, first: int, end: int) -> None:
             routes.n_children[new] = routes.n_children[old]
 
 
-@loop_helper
+@helper
 def _divide_rows(pruner: Pruner, visit: Record) -> int:
     """Give each child its rows, and count them again if they are new."""
     groups, routes, node, first = (
@@ -167,7 +166,7 @@ def _divide_rows(pruner: Pruner, visit: Record) -> int:
     return DONE
 
 
-@loop_helper
+@helper
 def _error_if_raised(pruner: Pruner, visit: Record, child: int) -> float:
     """The error of the child's subtree if it got all of the visit's rows, or NO_ROOM."""
     groups, base, own = pruner.groups, visit["end_group"], pruner.nodes[visit["node"]]["group"]
@@ -203,7 +202,7 @@ def _heaviest(stats: FloatArray, first: int, end: int) -> int:
     return heaviest
 
 
-@loop_helper
+@helper
 def _decide(pruner: Pruner, visit: Record) -> int:
     """Keep the split, prune it, or raise its heaviest branch and start the visit again."""
     routes, counts, index = pruner.tree.routes, pruner.counts[0], visit["node"]
