@@ -169,7 +169,7 @@ def divide(rerouting: Rerouting, groups: RowGroups, group: int) -> int:
         if branch == UNKNOWN:
             n_unknown += 1
             continue
-        branch &= LOW_BITS
+        branch = integer(branch) & LOW_BITS
         if groups.cursor[branch] == 0:
             groups.branch[height] = branch
             height += 1

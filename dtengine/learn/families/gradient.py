@@ -14,7 +14,7 @@ from dtengine.learn.declaration import COUNT, SHARE, Number, OneOf, setting
 from dtengine.learn.families.family import Family
 from dtengine.learn.folds import set_aside_validation
 from dtengine.learn.grow.newton_terms import newton_terms
-from dtengine.learn.grow.prepare.sorting import prepare
+from dtengine.learn.grow.prepare.sorting import prepare_for_rounds
 from dtengine.learn.grow.records import Loss
 from dtengine.learn.grow.rounds import RoundGrower
 from dtengine.learn.settings import Growth, Limits, Pruning
@@ -170,7 +170,7 @@ class _Booster:
         targets = [BoostingTarget(change.name, change.format) for change in changes]
         size, regression = total_size(data, growth), replace(data, target=targets[0])
         growth, limits = growth.in_rows(size), limits.in_rows(growth, size)
-        prepared = prepare(data, growth, np.arange(len(data)))
+        prepared = prepare_for_rounds(data, growth)
         self.loss = _loss_at(data, start, self.totals)
 
         def new_grower(_index: int) -> RoundGrower:

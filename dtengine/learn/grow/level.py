@@ -13,7 +13,7 @@ from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow import records, rooms
 from dtengine.learn.grow.memory import check_budget
 from dtengine.learn.grow.node_statistics import make_roots
-from dtengine.learn.grow.prepare.sorting import SortedFeatures, prepare, sort_columns, stay_sorted
+from dtengine.learn.grow.prepare.sorting import SortedFeatures, prepare, sort_columns
 from dtengine.learn.grow.records import (
     NO_INDEXES,
     NO_ITEMS,
@@ -33,7 +33,7 @@ from dtengine.model.columns import Column
 from dtengine.model.conditions import NONE
 from dtengine.model.criteria import CRITERIA
 from dtengine.model.targets import Classes
-from dtengine.runtime.compiled import FloatArray, IndexArray, RecordArray
+from dtengine.runtime.compiled import BoolArray, FloatArray, IndexArray, RecordArray
 from dtengine.runtime.steps import Entry, Plan
 from dtengine.runtime.team import Team
 from dtengine.runtime.threads import threads_allowed
@@ -89,7 +89,8 @@ class Level:
         room = room if roots else min(room, MAX_ROOM_FOR_ONE)
         self.builder = TreeBuilder(data, growth, room + n_roots, n_roots)
         self.builder.tables.grown["seed"][:n_roots] = roots.seeds if roots else growth.column_seed
-        is_binned = growth.is_binned(len(data))  # then a level of many nodes is the most work
+        prepared = prepared or prepare(data, growth, start[0], cuts)
+        is_binned = len(prepared.bins.codes) > 0  # then a level of many nodes is the most work
         n_nodes = min(n_samples, USUAL_WIDTH) if is_binned else n_roots
         n_cells = cells_to_share(n_samples, n_nodes, len(data.columns), is_binned)
         n_threads = threads_allowed() if n_cells >= CELLS_FOR_TWO_PARTS else 1
@@ -106,7 +107,6 @@ class Level:
         bounds = (0, n_samples) if roots is None else roots.bounds
         nodes["start"], nodes["end"] = bounds[:-1], bounds[1:]
         pair = samples, rooms.new_samples(n_samples, self.parameters, is_plain)
-        prepared = prepared or prepare(data, growth, start[0], cuts)
         self._set_work(data, prepared, cuts, state, nodes, pair)
         self.run(make_roots)
 
@@ -140,9 +140,11 @@ class Level:
     ) -> None:
         self.data, self.edges, self.is_binned = data, prepared.edges, len(prepared.bins.codes) > 0
         self.has_sparse_features = self.is_binned and prepared.sparsity.usual_bin.max() != NONE
-        columns = self._describe_columns(cuts)
+        columns = self._describe_columns(cuts, prepared.is_sorted)
         self.max_categories = int(columns["n_categories"].max())
-        self.has_numbers = not columns["n_categories"].all()
+        counts_of_sorted = columns["n_categories"][columns["slot"] != NONE]
+        self.has_sorted_categories = bool(counts_of_sorted.any())
+        self.has_sorted_numbers = not counts_of_sorted.all()
         corrected = columns["is_corrected"].nonzero()[0].copy()
         copies = rows_per_observation(data, self.growth, corrected) if len(corrected) else ONE_EACH
         width = data.target.width if self.parameters.by_class else 1
@@ -181,7 +183,9 @@ class Level:
         work = rooms.with_room_for_level(work, len(nodes), int(state[0]["n_samples"]))
         self._work = work._replace(next_nodes=np.empty(2 * len(work.nodes), records.OPEN))
 
-    def _describe_columns(self, cuts: FloatArray | None) -> RecordArray:
+    def _describe_columns(
+        self, cuts: FloatArray | None, is_sorted: BoolArray | None
+    ) -> RecordArray:
         data, counts = self.data, self.data.n_unordered
         if self.edges:
             counts = np.where(counts, counts, [len(edges) + 1 for edges in self.edges])
@@ -192,8 +196,7 @@ class Level:
         columns["is_ordered"] = data.n_unordered == 0
         if self.growth.category_correction:
             columns["is_corrected"] = data.n_unordered > FEW_CATEGORIES
-        if self.is_binned:
-            is_sorted = stay_sorted(data, self.growth)
+        if is_sorted is not None:
             columns["slot"] = np.where(is_sorted, np.cumsum(is_sorted) - 1, NONE)
         if self.parameters.guarded:
             has_many = counts > max(MANY_VALUES * data.total_weight - J48_TIE, 0)

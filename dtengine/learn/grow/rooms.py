@@ -104,7 +104,7 @@ def with_room_for_level(work: Work, n_nodes: int, n_samples: int) -> Work:
     if len(work.by_row):
         lengths = len(scratch.items), most_nodes + 1, MOST_SPARSE_BINS + 1
         scratch = scratch._replace(sparse_histograms=np.empty(lengths, BIN))
-    is_exact_boosting = work.parameters.by_newton and not len(work.bins.codes)
+    is_exact_boosting = work.parameters.by_newton and len(scan.items)
     if is_exact_boosting and 2 * most_samples > scratch.by_bin.shape[1]:  # each item may get a bin
         shape = len(scratch.by_bin), 2 * most_samples + HISTOGRAM_LENGTH
         scratch = scratch._replace(by_bin=np.empty(shape), sums_by_bin=np.empty(shape, BIN))

@@ -11,7 +11,7 @@ from dtengine.learn.monotone import DIRECTIONS, Constraints, as_constraints
 from dtengine.model.criteria import CRITERIA, entropy, titles_for
 from dtengine.runtime.language import N_
 
-# The training rows from which each `tree_method` uses bins. Below 1,000, they would save no time.
+# The training rows from which each `tree_method` may put several values into one bin.
 ROWS_FOR_BINS = {"auto": 1_000, "exact": math.inf, "hist": 0, "hist_if_large": 10_000}
 # With no more categories than this, a feature gains about as much by chance as a numeric one does.
 FEW_CATEGORIES = 10

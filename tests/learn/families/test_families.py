@@ -197,6 +197,25 @@ def test_sparse_features_in_bins_give_the_exact_methods_trees(has_dense):
     assert binned.export_text() == exact.export_text()
 
 
+@pytest.mark.parametrize("n_rows", [100, 530, 999])
+@pytest.mark.parametrize("constraints", [None, {"254": 1, "all": -1}])
+def test_below_a_thousand_rows_the_default_gives_the_exact_methods_trees(n_rows, constraints):
+    random = np.random.default_rng(n_rows)
+    counts = {"2": 2, "40": 40, "254": 254, "255": 255, "256": 256, "all": n_rows}
+    X = pd.DataFrame({name: random.permutation(n_rows) % count for name, count in counts.items()})
+    y = (X / X.max()) @ [1, -1, 2, 1, 1, -2] + random.normal(size=n_rows) / 5
+    X["few"], X["many"] = (X["40"] // 7).astype(str), X["256"].astype(str)
+    X = X.mask(random.random(X.shape) < [0.1, 0.1, 0, 0, 0, 0.1, 0.1, 0])
+    model = GradientBoostedRegressor(n_estimators=4, max_depth=5, monotonic_cst=constraints)
+    usual, exact = (
+        clone(model).set_params(tree_method=each).fit(X, y) for each in ("auto", "exact")
+    )
+    for one, other in zip(usual.trees_, exact.trees_, strict=True):
+        np.testing.assert_array_equal(one.conditions.column, other.conditions.column)
+        np.testing.assert_array_equal(one.conditions.threshold, other.conditions.threshold)
+        np.testing.assert_allclose(one.stats, other.stats, atol=1e-12)
+
+
 def test_bins_keep_rows_of_almost_no_weight_apart_from_empty_bins():
     """The cut belongs beside the light rows at 5, which a sum with the others would lose."""
     X = np.repeat([[0, 0], [0, 5], [0, 9], [1, 0], [1, 5], [1, 9]], [40, 2, 40, 30, 1, 30], axis=0)

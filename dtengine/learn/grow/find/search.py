@@ -48,7 +48,7 @@ def search_steps(level: Level) -> list[Entry]:
     else:
         if growth.test:
             steps.append(scan_by_tests)
-        steps += _category_scans(level) + _threshold_scans(level)
+        steps += _category_scans(level) + _threshold_scans(level) + _bin_scans(level)
     if growth.learns_missing_branch and level.data.has_missing:
         steps.append(missing_values.scan_with_missing)
     if is_corrected:
@@ -57,7 +57,7 @@ def search_steps(level: Level) -> list[Entry]:
 
 
 def _category_scans(level: Level) -> list[Entry]:
-    if not (level.max_categories and len(level.scan.items)):
+    if not level.has_sorted_categories:
         return []
     if level.growth.categories == "multiway":
         return [categories.scan_multiway]
@@ -66,12 +66,16 @@ def _category_scans(level: Level) -> list[Entry]:
     return [categories.scan_subsets]
 
 
+def _bin_scans(level: Level) -> list[Entry]:
+    """These scan every feature that is not kept sorted, whether it has an order or not."""
+    if level.has_sparse_features:
+        return [sparse_bins.locate_rows, sparse_bins.scan_sparse_bins, bins.scan_bins]
+    return [bins.scan_bins] if level.is_binned else []
+
+
 def _threshold_scans(level: Level) -> list[Entry]:
     parameters = level.parameters
-    if level.is_binned:  # this also scans the categorical features that are not kept sorted
-        sparse = [sparse_bins.locate_rows, sparse_bins.scan_sparse_bins]
-        return [*sparse, bins.scan_bins] if level.has_sparse_features else [bins.scan_bins]
-    if not level.has_numbers:
+    if not level.has_sorted_numbers:
         return []
     if parameters.by_newton:
         return [gradient_cuts.scan_cuts_by_gradient]

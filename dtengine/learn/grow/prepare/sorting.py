@@ -26,13 +26,16 @@ from dtengine.runtime.threads import in_parts
 LARGEST = 2**63 - 1
 COUNTED_VALUES = 2_100  # whole numbers below this, such as codes, ages and years, need no sort
 CELLS_AT_ONCE = 70_000  # whose items stay in the cache between sorting and binning
+FEWEST_BINNED = 100  # rows; with fewer, bins save less than it takes to load their kernels
+FEWEST_ROWS_PER_BIN = 2  # on average; emptier bins take longer to scan than sorted items
 NO_BINS = Bins(np.empty((0, 0), np.uint8), np.empty((0, 0)), np.empty((0, 0)), np.empty(0, int))
 
 
 class SortedFeatures(NamedTuple):
-    items: IndexArray  # of every column, or beside bins only of those that `stay_sorted`
+    items: IndexArray  # of every column, or beside bins only of those where `is_sorted`
     bins: Bins = NO_BINS
     sparsity: Sparsity = NO_SPARSITY
+    is_sorted: BoolArray | None = None  # of each column, if there are bins
     edges: tuple[FloatArray, ...] = ()  # CHAID's: for each column, the thresholds between its bins
 
 
@@ -50,10 +53,31 @@ def prepare(
         X = np.where(is_kept, X, cuts[:, None] < X)
     if not growth.is_binned(len(data)):
         return SortedFeatures(sort_columns(X, rows, is_nominal))
+    return _with_bins(X, rows, is_nominal, _stay_sorted(data, growth), may_merge=True)
+
+
+def prepare_for_rounds(data: Dataset, growth: Growth) -> SortedFeatures:
+    """For gradient boosting's many trees, where even the exact method gains from bins.
+
+    A feature with few values has a bin for each, and so the same thresholds as in sorted items.
+    """
+    rows = np.arange(len(data))
+    if growth.is_binned(len(data)) or growth.tree_method == "exact" or len(data) < FEWEST_BINNED:
+        return prepare(data, growth, rows)
+    # Bins round their sums differently, which could put tied categories in another order.
+    is_sorted = _stay_sorted(data, growth) | (data.n_unordered > 2)
+    return _with_bins(data.X.T, rows, data.n_unordered > 0, is_sorted, may_merge=False)
+
+
+def _with_bins(
+    X: FloatArray, rows: IndexArray, is_nominal: BoolArray, is_sorted: BoolArray, may_merge: bool
+) -> SortedFeatures:
+    """Unless values `may_merge` into one bin, a feature with many of them stays sorted too."""
     bins, middle_rows = _in_bins(X, is_nominal)
-    is_sorted = stay_sorted(data, growth)
-    sparsity = find_sparsity(bins, middle_rows, is_sorted)
-    return SortedFeatures(sort_columns(X[is_sorted], rows, is_nominal[is_sorted]), bins, sparsity)
+    if not may_merge:
+        is_sorted = is_sorted | (bins.n_bins >= min(MISSING_BIN, len(rows) // FEWEST_ROWS_PER_BIN))
+    items = sort_columns(X[is_sorted], rows, is_nominal[is_sorted])
+    return SortedFeatures(items, bins, find_sparsity(bins, middle_rows, is_sorted), is_sorted)
 
 
 def _in_bins(X: FloatArray, is_nominal: BoolArray) -> tuple[Bins, IndexArray]:
@@ -79,7 +103,7 @@ def learns_from_rows(growth: Growth, n_rows: int) -> bool:
     return growth.test == "chaid" or growth.numeric != "every_node" or growth.is_binned(n_rows)
 
 
-def stay_sorted(data: Dataset, growth: Growth) -> BoolArray:
+def _stay_sorted(data: Dataset, growth: Growth) -> BoolArray:
     """The categorical features that need sorted items, even where the others are binned.
 
     Monotone constraints read those items, and other features have more categories than bins.

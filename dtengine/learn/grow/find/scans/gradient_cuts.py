@@ -21,6 +21,7 @@ from dtengine.learn.grow.impurity import (
 from dtengine.learn.grow.records import NO_SPLIT, SAMPLE_BITS, Record, SplitParameters
 from dtengine.learn.grow.work import BY_FEATURES, Work, features_of_part, this_level
 from dtengine.learn.settings import SIZE_SLACK
+from dtengine.model.conditions import NONE
 from dtengine.runtime.compiled import Array, FloatArray, IndexArray, helper, loop_helper
 from dtengine.runtime.machine import plus
 from dtengine.runtime.steps import GO_ON, step
@@ -133,7 +134,7 @@ def _spread_out(trace: FloatArray, lasts: IndexArray) -> None:
 
 @step(BY_FEATURES)
 def scan_cuts_by_gradient(work: Work, part: int, n_parts: int) -> int:
-    """Find the best thresholds among all the values of the part's ordered features.
+    """Find the best thresholds among all the values of the part's sorted, ordered features.
 
     Reads `scan.items` and `samples`.
     Writes the features' candidates, and `scan.traces` if it is not empty.
@@ -152,9 +153,10 @@ def scan_cuts_by_gradient(work: Work, part: int, n_parts: int) -> int:
     for place in range(len(nodes)):
         node, to_beat = nodes[place], NO_SPLIT
         for column in range(first, end):
-            if not is_scanned(scan, place, column, False):
+            slot = scan.columns[column]["slot"]
+            if slot == NONE or not is_scanned(scan, place, column, False):
                 continue
-            items, candidate = scan.items[column], reset_candidate(scan.candidates[place, column])
+            items, candidate = scan.items[slot], reset_candidate(scan.candidates[place, column])
             known = items[node["start"] : known_end(items, node)]
             if not varies(known):
                 continue
