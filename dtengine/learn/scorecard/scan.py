@@ -22,7 +22,7 @@ from dtengine.runtime.compiled import FloatArray, IndexArray, kernel
 SHORTLIST = 4
 CATEGORY_SMOOTHING = 2.0  # added to a category's hessian, so that a small one is not ranked first
 LUCK_OF_THRESHOLD = 4.0  # about what the best threshold of a useless feature scores
-FEATURES_AT_ONCE = 64
+FEATURES_AT_ONCE = 16  # so that their sums stay in the cache
 
 
 class Found(NamedTuple):

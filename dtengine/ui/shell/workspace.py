@@ -26,6 +26,7 @@ from dtengine.ui.shell.sources import Reading
 from dtengine.ui.shell.state import Field, Store
 
 QUIET_SECONDS = 0.4
+SECONDS_BETWEEN_STEPS = 0.25  # of the bar; the browser lays out the whole page again for each
 KEPT_PUBLIC_STUDIES = 8
 
 
@@ -90,7 +91,7 @@ def working(task: str, quiet_seconds: float = QUIET_SECONDS) -> Iterator[Progres
         nonlocal shown_at
         checkpoint()
         if time.monotonic() >= shown_at:
-            shown_at = time.monotonic() + 0.1
+            shown_at = time.monotonic() + SECONDS_BETWEEN_STEPS
             place.progress(min(max(done, 0.0), 1.0), task)
 
     try:
