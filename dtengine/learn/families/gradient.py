@@ -243,8 +243,10 @@ def _loss_at(data: Dataset, model: Ensemble, totals: FloatArray) -> Loss:
     """`totals` is outputs × rows. A softmax gets new scores, and other losses follow the totals."""
     scores = totals
     if model.link == "softmax":
-        _write_probabilities(model, totals, scores := np.empty_like(totals))
-    return Loss(model.link != "sum", np.array(data.outcome, float), np.array(data.weight), scores)
+        scores = np.empty_like(totals)
+        _write_probabilities(model, totals, scores)
+    labels, row_weights = np.array([data.outcome, data.weight], float)  # always of the same type
+    return Loss(model.link != "sum", labels, row_weights, scores)
 
 
 def _write_probabilities(model: Ensemble, totals: FloatArray, probabilities: FloatArray) -> None:
