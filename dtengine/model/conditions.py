@@ -66,7 +66,9 @@ class Conditions(NamedTuple):
         terms = spans(self.start[oblique], self.start[oblique + 1] - self.start[oblique])
         by_splits = _distinct(self.column.take(tried)) | _distinct(self.codes[terms])
         by_surrogates = frozenset[int]()
-        while len(tried := (following := self.fallback.take(tried))[following != NONE]):
+        while len(tried):
+            following = self.fallback.take(tried)
+            tried = following[following != NONE]
             by_surrogates |= _distinct(self.column.take(tried))
         return FeaturesRead(by_splits, by_surrogates)
 

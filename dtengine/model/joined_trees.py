@@ -53,7 +53,7 @@ class JoinedTrees(NamedTuple):
             own, nodes = slice(*batch), slice(*roots[[*batch]])
             out = Routes(*links[:, nodes])
             _link(trees[own], first_conditions[own], conditions, out, share[nodes])
-            links[Routes._fields.index("first_child"), nodes] += nodes.start
+            out.first_child[:] += nodes.start
             if any(tree.directions for tree in trees[own]):
                 estimates[nodes] = _joined(trees[own], "estimates")
             else:

@@ -1,6 +1,7 @@
 """The type `Model`, and functions that work on any kind of model.
 
-Every model has `columns`, `target`, `trees`, `sizes`, `size_text`, `estimate` and `predict`.
+Every model has `columns`, `target`, `trees`, `features_read`, `sizes`, `size_text`, `estimate` and
+`predict`.
 """
 
 from dataclasses import replace
@@ -20,9 +21,7 @@ def with_target(model: Model, target: Target) -> Model:
 
 def columns_read(model: Model, surrogates: bool = True) -> list[int]:
     """The features that can change a prediction. Those that only surrogates use come last."""
-    in_splits, in_surrogates = (
-        model.trees[0] if isinstance(model, RuleSet) else model
-    ).features_read
+    in_splits, in_surrogates = model.features_read
     if not surrogates:
         return sorted(in_splits)
     return sorted(in_splits) + sorted(in_surrogates - in_splits)

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from dtengine.model.columns import Column
-from dtengine.model.conditions import Conditions
+from dtengine.model.conditions import Conditions, FeaturesRead
 from dtengine.model.nodes import Node, Split, columns_of
 from dtengine.model.routing import Routes, by_feature, send, value_of
 from dtengine.model.targets import Target
@@ -62,6 +62,10 @@ class RuleSet:
     @property
     def trees(self) -> tuple[Tree, ...]:
         return (self.tree,)
+
+    @property
+    def features_read(self) -> FeaturesRead:
+        return self.tree.features_read
 
     @cached_property
     def smoothed_tree(self) -> Tree:

@@ -1,7 +1,7 @@
 """A few operations that kernels need and numba lacks, written with its API for extensions.
 
 They let one kernel call another by its address, and let threads signal to each other without
-Python. `steps` and `team` are built on them. The rest of the package needs only `plus`.
+Python. `steps` and `team` are built on them. The scans need only `plus` and `add_complex`.
 """
 
 from itertools import product

@@ -59,12 +59,14 @@ class RoundGrower:
     def grow(self, numbers: range, progress: Progress) -> None:
         """Grow the trees at these places in the ensemble, in turn."""
         level, state, first = self._level, self._level.state, numbers.start
+        is_bounded = len(level.directions) > 0
         while first < numbers.stop:
-            is_bounded = len(level.directions) > 0
             state["this_tree"], state["end_tree"] = first, first + 1 if is_bounded else numbers.stop
             while self._plan.run(level):
                 progress((state["this_tree"] - numbers.start + level.share_grown) / len(numbers))
-            self._waiting += range(first, first := int(state["this_tree"]))
+            grown = range(first, int(state["this_tree"]))
+            self._waiting += grown
+            first = grown.stop
             if is_bounded:  # only the finished tree keeps its steps within their bounds
                 self._finish()
                 steps, boosting = self._finished[first - 1].estimates[:, 0], level.work.boosting
