@@ -14,6 +14,7 @@ from dtengine.explain.splits.node_search import NodeSearch
 from dtengine.learn.edits import Edit
 from dtengine.learn.paths import Path, path_to
 from dtengine.learn.presets import PRESETS
+from dtengine.learn.settings import UNPRUNED
 from dtengine.learn.trainer import VALIDATION_SHARE, Trainer
 from dtengine.model.models import Model
 from dtengine.model.nodes import Node
@@ -72,6 +73,7 @@ class TreeEstimator(OneTree):
     missing: str = "surrogates"
     cp: float | str | None = None
     cv_rule: str = "one_se"
+    cv_folds: int = UNPRUNED.cv_folds
     max_leaves: int | None = None
     ccp_alpha: float = 0.0
     validation_pruning: str | None = None

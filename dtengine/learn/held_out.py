@@ -38,7 +38,8 @@ def held_out_estimates(
     data = trainer.data
     if isinstance(model, Ensemble) and "out_of_bag" in family.views:
         return HeldOut("out-of-bag", *out_of_bag(model, data, trainer.seed))
-    if isinstance(model, Tree) and method_of(pruning) == "complexity" and trainer.folds.any():
+    is_on_path = isinstance(model, Tree) and method_of(pruning) == "complexity"
+    if is_on_path and trainer.folds(pruning.cv_folds).any():
         return _along_pruning_path(trainer, pruning, progress)
     n_folds = FOLDS if len(data) < LARGE_TABLE else FOLDS_OF_LARGE_TABLE
     folds = folds_of(data, n_folds, trainer.seed)
@@ -64,8 +65,8 @@ def held_out_estimates(
 
 def _along_pruning_path(trainer: Trainer, pruning: Pruning, progress: Progress) -> HeldOut:
     """Cost-complexity pruning has usually grown its folds already, so they serve here too."""
-    rows, estimates = [], []
-    for fold, (tree, unseen) in enumerate(trainer.same_size_in_folds(pruning, progress)):
-        rows.append(np.flatnonzero(trainer.folds == fold))
+    n_folds, rows, estimates = pruning.cv_folds, [], []
+    for fold, (tree, unseen) in enumerate(trainer.same_size_in_folds(pruning, n_folds, progress)):
+        rows.append(np.flatnonzero(trainer.folds(n_folds) == fold))
         estimates.append(tree.estimate(unseen.X))
     return HeldOut("out-of-fold", np.concatenate(rows), np.concatenate(estimates))

@@ -6,7 +6,7 @@ tree and the result of each stage in `prune.stages`, so a pruning slider does no
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import pairwise, takewhile
 from typing import Any
 
@@ -31,9 +31,9 @@ from dtengine.runtime.language import _
 from dtengine.runtime.memo import Memo
 from dtengine.runtime.progress import Progress, part, quietly
 
-N_FOLDS = 10
 VALIDATION_SHARE = 1 / 3
 KEPT = 8  # results of each stage of pruning
+KEPT_DIVISIONS = 2  # into folds: the one that chooses the size, and the one that gives the score
 
 
 class Trainer:
@@ -95,7 +95,7 @@ class Trainer:
         self, pruning: Pruning, progress: Progress = quietly, stages: list[Stage] | None = None
     ) -> Tree:
         """The tree after all the stages of pruning that are on, or only after `stages`."""
-        growing = 1 / N_FOLDS if pruning.is_cross_validated else 1
+        growing = 1 / pruning.cv_folds if pruning.is_cross_validated else 1
         tree = self.grown(part(progress, 0, growing))
         job = self.job(pruning, part(progress, growing, 1))
         stages = self.stages(pruning) if stages is None else stages
@@ -141,11 +141,11 @@ class Trainer:
         as_rpart = pruning.cp == "cv_rpart"
         risk = RISKS[pruning.risk]
         is_paired = pruning.cv_rule == "paired" and not as_rpart
-        folds = self._fold_trees(pruning, stages, progress)
+        folds = self._fold_trees(pruning, stages, pruning.cv_folds, progress)
         grown_on = partial(_rows_grown_on, self.data, self.growth)
         return self._memo.get(
             "path",
-            (_key(stages, pruning), pruning.risk, as_rpart, is_paired),
+            (_key(stages, pruning), pruning.risk, pruning.cv_folds, as_rpart, is_paired),
             lambda: cross_validate(
                 self.complexities(pruning), grown_on, folds, as_rpart, risk, is_paired
             ),
@@ -153,7 +153,7 @@ class Trainer:
         )
 
     def same_size_in_folds(
-        self, pruning: Pruning, progress: Progress
+        self, pruning: Pruning, n_folds: int, progress: Progress
     ) -> Iterator[tuple[Tree, Dataset]]:
         """For each fold, the tree that corresponds to the pruned tree, and the rows held out from
         it.
@@ -161,11 +161,11 @@ class Trainer:
         whole = self.complexities(pruning)
         alpha = whole.alpha_for(whole.prune(self.alpha(pruning)).n_leaves)
         alpha_by_weight = alpha / whole.tree.weight[0]
-        return self._fold_trees(pruning, self.stages(pruning), progress, alpha_by_weight)
+        return self._fold_trees(pruning, self.stages(pruning), n_folds, progress, alpha_by_weight)
 
-    @cached_property
-    def folds(self) -> IndexArray:
-        return folds_of(self.data, N_FOLDS, self.seed)
+    def folds(self, n_folds: int) -> IndexArray:
+        divide = partial(folds_of, self.data, n_folds, self.seed)
+        return self._memo.get("folds", n_folds, divide, KEPT_DIVISIONS)
 
     def edits_for_folds(self, pruning: Pruning) -> tuple[Edit, ...]:
         def tree_for(edit: Edit) -> Tree:
@@ -175,32 +175,37 @@ class Trainer:
         return edits_for_folds(self.edits, self.data, tree_for)
 
     def _fold_trees(
-        self, pruning: Pruning, stages: list[Stage], progress: Progress, alpha_by_weight: float = 0
+        self,
+        pruning: Pruning,
+        stages: list[Stage],
+        n_folds: int,
+        progress: Progress,
+        alpha_by_weight: float = 0,
     ) -> Iterator[tuple[Tree, Dataset]]:
         """Each fold's tree after `stages`, and the rows that it has not seen."""
-        data, growth = self.data, self._fold_growth()
+        data, growth, folds = self.data, self._fold_growth(), self.folds(n_folds)
         job = replace(self.job(pruning), edits=self.edits_for_folds(pruning))
         sorter = SubsetSorter(data, growth)
 
         def fold(number: int) -> tuple[Tree, Dataset]:
             def rows() -> Dataset:  # made on demand: ten copies of a large table would not fit
-                return data.take(rows_fitted_for(self.folds, number))
+                return data.take(rows_fitted_for(folds, number))
 
             def leaf_cost() -> tuple[Complexities, float]:
                 risk = RISKS[pruning.risk]
                 return Complexities.by_risk(tree, risk), alpha_by_weight * tree.weight[0]
 
             def grown() -> Tree:
-                prepared = sorter.for_rows(rows_fitted_for(self.folds, number))
+                prepared = sorter.for_rows(rows_fitted_for(folds, number))
                 return grow(rows(), growth, self._limits, job.edits, prepared=prepared)
 
-            tree = self._memo.get(("fold", number), (), grown)
+            tree = self._memo.get(("fold", number), n_folds, grown, KEPT_DIVISIONS)
             for stage in stages:
                 tree = stage.apply(tree, replace(job, rows=rows, leaf_cost=leaf_cost))
-            return tree, data.take(np.flatnonzero(self.folds == number))
+            return tree, data.take(np.flatnonzero(folds == number))
 
-        n_folds = int(self.folds.max()) + 1 if self.folds.any() else 0
-        yield from side_by_side(fold, n_folds, data, progress)
+        n_filled = int(folds.max()) + 1 if folds.any() else 0
+        yield from side_by_side(fold, n_filled, data, progress)
 
     def _fold_growth(self) -> Growth:
         """A fold's tree meets only these rows, so it can skip surrogates that none will need."""

@@ -12,6 +12,7 @@ from dtengine.learn.config import ModelConfig
 from dtengine.learn.dataset import Task
 from dtengine.learn.families.family import Family
 from dtengine.learn.presets import Preset
+from dtengine.learn.settings.pruning import N_FOLDS
 from dtengine.learn.slider_stops import round_up
 from dtengine.model.columns import as_text
 from dtengine.runtime.language import _, ngettext
@@ -22,6 +23,8 @@ TEXTBOOK_ROWS = 40
 FEW_ROWS = 200
 MANY_ROWS = 10_000
 MAX_LEAVES = 2_000
+# From this many rows, five folds choose a size that scores as well as ten do, in half the time.
+ROWS_FOR_FEWER_FOLDS, FEWER_FOLDS = 50_000, 5
 RARE_SHARE = 0.1
 # Classes count as uneven when the smallest has less than this fraction of an equal share. An
 # ensemble misjudges the probability of such a class, so it is calibrated.
@@ -100,18 +103,20 @@ class Advice:
             )
         return notes
 
-    @property
-    def suits_paired_rule(self) -> bool:
-        """Whether the tree's size starts out chosen by paired differences.
+    def with_way_of_sizing(self, config: ModelConfig, is_example: bool) -> ModelConfig:
+        """The config with the rule and the number of folds that cross-validation starts with.
 
-        In a small table of classes, a row or two would decide between the sizes. A skewed numeric
-        target needs the rule at any size.
+        The examples are for teaching, so they keep the textbooks' 1-SE rule. So does a small table
+        of classes, where a row or two would decide between the sizes. A skewed numeric target needs
+        the paired rule at any size.
         """
-        return (
-            self.n_rows > FEW_ROWS
-            if self.task == "classification"
-            else self.n_rows >= TEXTBOOK_ROWS
-        )
+        values: dict[str, Any] = {"cv_rule": "one_se", "cv_folds": N_FOLDS}
+        if config.pruning.is_cross_validated and not is_example:
+            if self.n_rows >= (FEW_ROWS + 1 if self.task == "classification" else TEXTBOOK_ROWS):
+                values["cv_rule"] = "paired"
+            if self.n_rows >= ROWS_FOR_FEWER_FOLDS:
+                values["cv_folds"] = FEWER_FOLDS
+        return config.with_values(values)
 
     def calibrates(self, family: Family) -> bool:
         """Whether the probabilities start out calibrated.

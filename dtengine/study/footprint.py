@@ -12,7 +12,6 @@ from dtengine.learn.dataset import Dataset
 from dtengine.learn.decision import Decision
 from dtengine.learn.families.forest import SHARE_IN_BAG
 from dtengine.learn.grow.memory import BUDGET_BYTES, BYTES_PER_SAMPLE
-from dtengine.learn.trainer import N_FOLDS
 from dtengine.runtime.budget import claim
 from dtengine.runtime.language import N_, _
 
@@ -46,7 +45,7 @@ def claim_model(data: Dataset, config: ModelConfig, n_folds: int = 0) -> None:
         n_leaves *= 1 - 1 / width
     n_trees = config.family.most_trees(width)
     if config.pruning.is_cross_validated:
-        n_trees += N_FOLDS
+        n_trees += config.pruning.cv_folds
     if "card" in config.family.views:
         n_leaves, per_node = LEAVES_OF_A_LINE, BYTES_PER_NODE
         remedy = N_("Choose CART, or keep a sample of the rows.")

@@ -327,22 +327,15 @@ class Setup:
         if given is None:
             calibrate = self.advice.calibrates(preset.family)
             config = replace(self.advice.config(preset), calibrate=calibrate)
-            config = self._with_starting_rule(config)
+            config = self.advice.with_way_of_sizing(config, self.is_example)
         else:
             config = config_from(given, preset, self.task)
         wanted = method or self._chosen(METHOD, algorithm, config)
         is_as_given = given is not None and wanted == given.get(METHOD.name)
         if wanted is UNSET or is_as_given or "pruning" not in config.family.views:
             return config
-        return self._with_starting_rule(
-            replace(config, pruning=with_method(config.pruning, wanted))
-        )
-
-    def _with_starting_rule(self, config: ModelConfig) -> ModelConfig:
-        """The examples are for teaching, so they keep the textbooks' 1-SE rule."""
-        is_suited = self.advice.suits_paired_rule and not self.is_example
-        is_paired = config.pruning.is_cross_validated and is_suited
-        return config.with_values({"cv_rule": "paired" if is_paired else "one_se"})
+        config = replace(config, pruning=with_method(config.pruning, wanted))
+        return self.advice.with_way_of_sizing(config, self.is_example)
 
     def config(self, algorithm: str = "", **overruling: Any) -> ModelConfig:
         """The config in force. `overruling` holds settings, or a `method`, to use instead."""

@@ -20,7 +20,8 @@ from dtengine.learn.finishing import ModelFinisher
 from dtengine.learn.folds import folds_of, rows_fitted_for, set_aside_validation
 from dtengine.learn.prune.stages import method_of
 from dtengine.learn.sampling import read_times
-from dtengine.learn.trainer import N_FOLDS, Trainer
+from dtengine.learn.settings.pruning import N_FOLDS
+from dtengine.learn.trainer import Trainer
 from dtengine.learn.weights import in_effective_rows, needs_effective_rows
 from dtengine.model.columns import Column, as_text
 from dtengine.model.ensemble import Ensemble
@@ -216,7 +217,7 @@ class Study:
 
     def _cross_validate(self, fit: Fit, progress: Progress) -> Evaluation:
         """Repeats every step of fitting in each fold, including the choice of the tree's size."""
-        if not fit.trainer.folds.any():
+        if not fit.trainer.folds(N_FOLDS).any():
             raise DataError(_("Cross-validation needs at least two training rows."))
         pruning = fit.config.pruning
         is_on_path = method_of(pruning) == "complexity" and not pruning.is_cross_validated
@@ -229,8 +230,8 @@ class Study:
     def _path_folds(self, fit: Fit, progress: Progress) -> Iterator[tuple[Model, Dataset, Array]]:
         """For a size that was given: each fold's tree at the same point of its pruning path."""
         trainer, pruning = fit.trainer, fit.config.pruning
-        for fold, (tree, rows) in enumerate(trainer.same_size_in_folds(pruning, progress)):
-            seen = trainer.data.take(rows_fitted_for(trainer.folds, fold))
+        for fold, (tree, rows) in enumerate(trainer.same_size_in_folds(pruning, N_FOLDS, progress)):
+            seen = trainer.data.take(rows_fitted_for(trainer.folds(N_FOLDS), fold))
             of_fold = Trainer(seen, trainer.growth, trainer.given_validation)
             yield (
                 ModelFinisher(tree, fit.config, of_fold).finished(fit.config.decision),

@@ -44,7 +44,7 @@ def test_copies_stay_on_one_side_so_noise_scores_as_noise(scoring, method):
         set(ORIGINAL[rows]) for rows in (fit.training_rows, fit.validation_rows, study.test_rows)
     ]
     assert sum(map(len, sides)) == len(set().union(*sides)) == 150
-    folds = pd.Series(fit.trainer.folds).groupby(ORIGINAL[fit.trainer.data.origin])
+    folds = pd.Series(fit.trainer.folds(10)).groupby(ORIGINAL[fit.trainer.data.origin])
     assert folds.nunique().max() == 1
     assert ACCURACY.of(study.evaluate(fit)) < 0.7
 

@@ -114,7 +114,7 @@ def test_each_fold_keeps_an_edit_though_the_threshold_above_it_moves():
     lost = Edit((("x", (None, 0.1)),), "z")
     fit = fit_with(frame, [*leaves, lost], method="complexity")[1]
     trees = [
-        tree for tree, _rows in fit.trainer._fold_trees(fit.config.pruning, [], lambda _: None)
+        tree for tree, _rows in fit.trainer._fold_trees(fit.config.pruning, [], 10, lambda _: None)
     ]
     assert len({Node(tree).split.threshold for tree in trees}) > 1
     assert [tree.n_leaves for tree in trees] == [2] * 10

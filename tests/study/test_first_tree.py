@@ -6,10 +6,13 @@ import pytest
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 import dtengine
+from dtengine.learn.presets import PRESETS
 from dtengine.learn.prune.complexity import Complexities
 from dtengine.learn.prune.risks import RISKS
 from dtengine.study.cautions import about_classes
+from dtengine.study.choices import Starts
 from dtengine.study.leakage import Leak
+from dtengine.study.starts import values_of
 from dtengine.study.verdict import in_one_sentence, ranking_of
 from tests.reference_tables import DATA
 from tests.study.posing import REFERENCE, fitted, pose
@@ -56,15 +59,18 @@ def test_a_typed_cp_is_rparts_unless_the_risk_is_chosen():
     assert pose(frame[:39], method="complexity").config().pruning.risk == "error"
 
 
-@pytest.mark.parametrize("name", ["heart_cleveland", "iris"])
-def test_the_paths_brier_scores_are_those_of_scikit_learn(name):
+@pytest.mark.parametrize(("name", "n_folds"), [("heart_cleveland", 10), ("iris", 10), ("iris", 3)])
+def test_the_paths_brier_scores_are_those_of_scikit_learn(name, n_folds):
     frame = dtengine.read_table(DATA / f"{name}.csv").dropna()
-    fit = fitted(pose(frame, frame.columns[-1], scoring="none"))[1]
+    setup = pose(frame, frame.columns[-1], scoring="none")
+    study = setup.study()
+    study.fit(setup.config(cv_folds=5))  # its folds' trees are kept, and must not be used again
+    fit = study.fit(setup.config(cv_folds=n_folds))
     trainer, pruning = fit.trainer, fit.config.pruning
     path, data = trainer.path(pruning), trainer.data
     estimates = np.zeros((len(path.alpha), len(data), data.target.width))
-    for fold in range(10):
-        is_out = trainer.folds == fold
+    for fold in range(n_folds):
+        is_out = trainer.folds(n_folds) == fold
         rest = frame[~is_out]
         tree = dtengine.CARTClassifier().fit(rest.iloc[:, :-1], rest.iloc[:, -1]).tree_
         subtrees = Complexities.by_risk(tree, RISKS["brier"])
@@ -73,6 +79,27 @@ def test_the_paths_brier_scores_are_those_of_scikit_learn(name):
     np.testing.assert_allclose(path.loss, [brier_score_loss(data.outcome, e) for e in estimates])
     own = brier_score_loss(data.outcome, fit.model.estimate(data.X))
     assert path.training_loss[path.one_se_choice] == pytest.approx(own)
+
+
+def test_a_large_table_starts_with_five_folds_unless_a_link_is_older_than_that_rule():
+    frame = two_rates(50_000, 0.35, 0.1)
+    large, smaller = pose(frame), pose(frame[1:])
+    assert (large.config().pruning.cv_folds, smaller.config().pruning.cv_folds) == (5, 10)
+    assert large.config("c45", method="complexity").pruning.cv_folds == 5
+    assert pose(frame, max_leaves=3).config().pruning.cv_folds == 5
+
+    stored = values_of(large.config(), PRESETS["cart"], "classification")
+    older = {name: value for name, value in stored.items() if name != "cv_folds"}
+    for values, n_folds in (stored, 5), (older, 10):
+        opened = large.with_starts(Starts(large.target, large.task, algorithms={"cart": values}))
+        assert opened.config().pruning.cv_folds == n_folds
+
+
+@pytest.mark.parametrize("size", [{}, {"max_leaves": 3}])
+def test_a_cross_validated_score_has_ten_folds_however_many_choose_the_size(size):
+    study, fit = fitted(pose(two_rates(100, 0.9, 0.1), cv_folds=3, **size))
+    assert fit.config.pruning.cv_folds == 3
+    assert np.bincount(study.evaluate(fit, "cross-validated").fold).tolist() == [10] * 10
 
 
 def leaks(frame, target="y"):

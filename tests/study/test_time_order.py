@@ -26,7 +26,7 @@ def sales(n_days, n_rows=400):
 def test_each_fold_is_later_than_the_rows_that_predict_it(n_days):
     frame = sales(n_days)
     study, fit = fitted(pose(frame, scoring="latest", also_folds=True))
-    folds, days = fit.trainer.folds, frame.day.to_numpy()[fit.trainer.data.origin]
+    folds, days = fit.trainer.folds(10), frame.day.to_numpy()[fit.trainer.data.origin]
     for fold in range(folds.max() + 1):
         assert days[rows_fitted_for(folds, fold)].max() < days[folds == fold].min()
     scored = study.evaluate(fit, "cross-validated")

@@ -109,7 +109,7 @@ class CostComplexity(Stage):
     )
 
     def key(self, pruning: Pruning) -> tuple[Any, ...]:
-        return *self.values(pruning), pruning.risk, pruning.cv_rule
+        return *self.values(pruning), pruning.risk, pruning.cv_rule, pruning.cv_folds
 
     def apply(self, tree: Tree, job: Job) -> Tree:
         complexities, alpha = job.leaf_cost()

@@ -9,6 +9,8 @@ from dtengine.learn.declaration import FLAG, Number, OneOf, setting
 from dtengine.learn.settings.growth import Growth, is_for_classes
 from dtengine.runtime.language import N_
 
+N_FOLDS = 10
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -121,10 +123,7 @@ class Pruning:
             "split. Pruning by the Brier score can keep it."
         ),
         place="more",
-        applies=lambda config: (
-            is_for_classes(config)
-            and (config.pruning.cp is not None or config.pruning.max_leaves is not None)
-        ),
+        applies=lambda config: is_for_classes(config) and config.pruning.is_by_complexity,
     )
     cv_rule: Literal["one_se", "paired"] = setting(
         "one_se",
@@ -137,6 +136,19 @@ class Pruning:
         ),
         place="more",
         applies=lambda config: config.pruning.cp == "cv",
+    )
+    cv_folds: int = setting(
+        N_FOLDS,
+        Number(2, 100, is_whole=True),
+        N_("Folds for choosing the size"),
+        N_(
+            "Cross-validation grows one more tree for each fold (xval in rpart). Fewer folds are "
+            "quicker, and on a large table they choose about the same size."
+        ),
+        place="more",
+        applies=lambda config: config.pruning.is_by_complexity,
+        menu={number: str(number) for number in (3, 5, N_FOLDS)},
+        most_in_link=N_FOLDS,
     )
     ccp_alpha: float = setting(0.0, Number())
     reduced_error: Literal["prune_ties", "keep_ties"] | None = setting(
@@ -164,6 +176,10 @@ class Pruning:
             raise ValueError(
                 "cp and ccp_alpha both set the cost of a leaf: use cp=None or ccp_alpha=0."
             )
+
+    @property
+    def is_by_complexity(self) -> bool:
+        return self.cp is not None or self.max_leaves is not None
 
     @property
     def is_cross_validated(self) -> bool:

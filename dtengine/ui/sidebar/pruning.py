@@ -106,8 +106,9 @@ def _show_complexity(store: Store, setup: Setup, fit: Fit) -> None:
 
     field = Field("by_cross_validation", pruning.is_cross_validated, switch)
     meaning = _(
-        "Choose the smallest tree whose score in 10-fold cross-validation is within one standard "
-        "error of the best."
+        "Choose the smallest tree whose score in {n}-fold cross-validation is within one standard "
+        "error of the best.",
+        n=pruning.cv_folds,
     )
     if pruning.cv_rule == "paired":
         meaning = _(

@@ -53,12 +53,12 @@ def _three_ways(space: Workspace) -> dict[str, ModelConfig]:
     is_stopped = stopped != unpruned
     usual = "reduced_error" if len(space.study.picked_validation_rows) else ""
     by_complexity = space.setup.config(method="complexity").pruning
+    sizing = {name: getattr(by_complexity, name) for name in ("risk", "cv_rule", "cv_folds")}
     ways = {
         N_("Unpruned"): unpruned,
         N_("Pre-pruned"): stopped if is_stopped else replace(unpruned, stop_by_validation=True),
         N_("Post-pruned"): with_method(
-            replace(unpruned, risk=by_complexity.risk, cv_rule=by_complexity.cv_rule),
-            usual or method_of(preset.usual_pruning),
+            replace(unpruned, **sizing), usual or method_of(preset.usual_pruning)
         ),
     }
     if method_of(chosen) != "none":
@@ -101,9 +101,10 @@ def _show_path(space: Workspace) -> None:
     markup.chart(figure, key, on_select=controls.on_event(key, prune_to), selection_mode="points")
     notes = [
         _(
-            "Each point is the best subtree of its size, scored by 10-fold cross-validation on "
+            "Each point is the best subtree of its size, scored by {n}-fold cross-validation on "
             "the training set. The 1-SE choice is the smallest tree within one standard error of "
-            "the best. Click a point to prune to it."
+            "the best. Click a point to prune to it.",
+            n=config.pruning.cv_folds,
         )
         if path.paired_choice is None
         else _(
