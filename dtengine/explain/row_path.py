@@ -278,14 +278,14 @@ class _Explainer:
 
     def _placing_condition(self, node: Node) -> tuple[int, int] | None:
         """The rank of the condition that places the row, and the branch that it chooses."""
-        tree, rows, child = self._tree, np.zeros(1, np.int32), np.zeros(1, np.int32)
+        tree, rows = self._tree, np.zeros(1, np.int32)
         condition, rank, n = tree.condition[node.index], 0, tree.n_branches[node.index]
         # Each is run as a stump, so that the routing rule is not repeated here.
         while condition != NONE:
             stump = routing.Routes.of(*np.array([[condition], [0], [n]]), np.arange(n))
-            routing.step(stump, self._alone, 0, self._by_column, rows, child)
-            if child[0] != routing.UNKNOWN:
-                return rank, int(child[0])
+            [child] = routing.step(stump, self._alone, 0, self._by_column, rows)
+            if child != routing.UNKNOWN:
+                return rank, int(child)
             condition, rank = tree.conditions.fallback[condition], rank + 1
         return None
 

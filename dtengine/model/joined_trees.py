@@ -62,7 +62,8 @@ class JoinedTrees(NamedTuple):
         firsts = np.unique(roots[:-1] // NODES_AT_ONCE, return_index=True)[1].tolist()
         parallel_map(write, [*pairwise([*firsts, len(trees)])], roots[-1])
         routes = Routes.of(*links)
-        return cls(roots, routes, conditions, Shortcuts.of(routes, conditions), share, estimates)
+        shortcuts = Shortcuts.of(routes, conditions, share)
+        return cls(roots, routes, conditions, shortcuts, share, estimates)
 
     def only(self, first: int, end: int) -> "JoinedTrees":
         """Some of the trees, for `add_estimates`. Their nodes keep their numbers."""
@@ -81,7 +82,8 @@ class JoinedTrees(NamedTuple):
         If a tree gives fewer numbers than there are outputs, the trees take the outputs in turn.
         """
         # A large tree takes longer to bring into the cache than the rows do.
-        usual_size = int(self.roots[-1] - self.roots[0]) // (len(self.roots) - 1)
+        n_nodes = int(self.roots[-1] - self.roots[0]) // (len(self.roots) - 1)
+        usual_size = n_nodes + n_nodes * len(self.shortcuts.entries) // len(self.share)
         at_once = max(ROWS_IN_CACHE, min(end - first, usual_size))
         rows, reached = np.arange(first, end), np.empty(at_once, np.int64)
         _add_estimates(self, X, rows, reached, self.scratch(), totals)
@@ -130,11 +132,11 @@ def add_tree(
     """Add to `totals` one tree's estimates of rows that have reached `nodes`, which move on."""
     routes, estimates, width = trees.routes, trees.estimates, trees.estimates.shape[1]
     output = tree * width % totals.shape[1] & LOW_BITS
-    take_shortcuts(trees.shortcuts, X, rows, nodes, scratch.moving)
+    are_at_leaves = take_shortcuts(trees.shortcuts, X, rows, nodes, scratch.moving)
     ends = scratch.ends
     for place in range(len(nodes)):
         row, node = rows[place] & LOW_BITS, nodes[place] & LOW_BITS
-        if routes.condition[node] != NONE:
+        if not are_at_leaves and routes.condition[node] != NONE:
             count = walk_row(routes, trees.conditions, trees.share, X, row, node, ends, integer(0))
             for label in range(width):
                 estimate = 0.0

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dtengine.model import lookup
 from dtengine.model.conditions import (
     INTERVALS,
     MULTIWAY,
@@ -36,7 +37,7 @@ from dtengine.runtime.compiled import (
 UNKNOWN = -1  # no condition could place
 STOPPED = -2  # the node is a leaf, or has no child for the branch
 LOW_BITS = 0x7FFFFFFF  # tells the compiler that an index does not count from the end
-NO_BIT = 62  # the first category code that has none
+PLACES_PER_ROW = 16  # in a lookup table, at most; a longer one takes more time than it saves
 
 # As in J48, a branch with a smaller share than this gets no part of a row with a missing value.
 SMALLEST_SHARE = 1e-6
@@ -94,14 +95,12 @@ def shares_in_prediction(
 @helper
 def _find(ascending: IndexArray, low: int, end: int, value: int) -> int:
     """The position of `value` in `ascending[low:end]` by binary search, or NONE."""
-    high = end
-    while low < high:
-        middle = (low + high) >> 1
-        if ascending[middle] < value:
-            low = middle + 1
-        else:
-            high = middle
-    return low if low < end and ascending[low] == value else NONE
+    span = end - low
+    while span > 1:  # branch-free, since a jump would be mispredicted half of the time
+        half = span >> 1
+        low += half * integer(ascending[(low + half) & LOW_BITS] <= value)
+        span -= half
+    return low if span > 0 and ascending[low] == value else NONE
 
 
 @helper
@@ -151,7 +150,8 @@ def child_on(routes: Routes, node: int, branch: int) -> int:
 
 
 @helper
-def _child_of(routes: Routes, conditions: Conditions, node: int, X: FloatArray, row: int) -> int:
+def child_of(routes: Routes, conditions: Conditions, node: int, X: FloatArray, row: int) -> int:
+    """Where a row goes from a node: a child, UNKNOWN or STOPPED."""
     if routes.condition[node] == NONE:
         return STOPPED
     branch = branch_of(conditions, routes.condition[node], X, row)
@@ -165,19 +165,30 @@ def is_plain_cut(routes: Routes, conditions: Conditions, node: int) -> bool:
 
 
 @helper
-def category_bits(routes: Routes, conditions: Conditions, node: int) -> tuple[int, int]:
-    """For two groups of categories: a bit for each low code that is listed, and for its side."""
-    index, listed, sides = routes.condition[node], 0, 0
-    if index == NONE or conditions.kind[index] != SUBSET or routes.n_children[node] != 2:
-        return 0, 0
-    if routes.branch[routes.first_child[node] + 1] != 1:
-        return 0, 0
+def n_categories_at(routes: Routes, conditions: Conditions, node: int) -> tuple[int, int]:
+    """How many categories a node's split names, and the highest code among them plus 1."""
+    index = routes.condition[node]
+    if index != NONE and conditions.kind[index] == MULTIWAY:
+        count = integer(routes.n_children[node])
+        return count, integer(routes.branch[routes.first_child[node] + count - 1]) + 1
+    if index != NONE and conditions.kind[index] == SUBSET:
+        start, end = conditions.start[index], conditions.start[index + 1]
+        return end - start, integer(conditions.codes[end - 1]) + 1 if end > start else 0
+    return 0, 0
+
+
+@helper
+def fill_lookup(routes: Routes, conditions: Conditions, node: int, table: IndexArray) -> None:
+    """Enter the child of each category that a node's split names, counted from its first child."""
+    index, first = routes.condition[node], integer(routes.first_child[node])
+    lookup.clear(table)
+    if conditions.kind[index] == MULTIWAY:
+        for child in range(integer(routes.n_children[node])):
+            lookup.enter(table, integer(routes.branch[first + child]), child)
+        return
     for position in range(conditions.start[index], conditions.start[index + 1]):
-        code = integer(conditions.codes[position])
-        side = integer(conditions.sides[position])
-        if code < NO_BIT and side < 2:
-            listed, sides = listed | 1 << code, sides | side << code
-    return listed, sides
+        child = child_on(routes, node, integer(conditions.sides[position]))
+        lookup.enter(table, integer(conditions.codes[position]), child - first)
 
 
 @helper
@@ -188,53 +199,66 @@ def send(
     X: FloatArray,
     rows: IndexArray,
     child: IndexArray,
+    room: IndexArray,
 ) -> None:
     """Write into `child` where each of the `rows` goes from `node`: a child, UNKNOWN or STOPPED.
 
-    For speed, the usual splits have short branch-free loops, which leave other rows to `_child_of`.
+    For speed, the usual splits have short branch-free loops, which leave other rows to `child_of`.
+    `room` is scratch space from `lookup.room_for`.
     """
     index, first = routes.condition[node], routes.first_child[node]
     is_cut, n_left_over = is_plain_cut(routes, conditions, node), len(rows)
-    listed, sides = category_bits(routes, conditions, node)
+    n_named, n_codes = n_categories_at(routes, conditions, node)
+    has_lookup = 0 < n_named <= PLACES_PER_ROW * len(rows)
     if is_cut:
         values = X[conditions.column[index]]
         threshold = conditions.threshold[index]
         for sample in range(len(rows)):
             value = values[rows[sample] & LOW_BITS]
             child[sample] = first + (value > threshold) if value == value else UNKNOWN
-    elif listed:
+    elif has_lookup:
         values = X[conditions.column[index]]
+        table = room[: lookup.length_for(min(n_codes, PLACES_PER_ROW * len(rows), len(room)))]
+        fill_lookup(routes, conditions, node, table)
         for sample in range(len(rows)):
-            value = values[rows[sample] & LOW_BITS]
-            child[sample] = int(value if value < NO_BIT else NO_BIT)
-        for sample in range(len(rows)):  # a loop of its own, which can take several at a time
-            code = child[sample]
-            child[sample] = first + (sides >> code & 1) if listed >> code & 1 else UNKNOWN
-            n_left_over -= listed >> code & 1
-    is_begun = is_cut or listed != 0
+            code = lookup.code_of(values[rows[sample] & LOW_BITS])
+            offset, is_found = lookup.find(table, integer(0), len(table) - 1, code)
+            child[sample] = first + offset if is_found else UNKNOWN
+            n_left_over -= integer(is_found)
+    is_begun = is_cut or has_lookup
     if is_cut and conditions.fallback[index] == NONE:  # no surrogate could place the others
         return
     for sample in range(len(rows) if n_left_over else 0):
         if not is_begun or child[sample] == UNKNOWN:
-            child[sample] = _child_of(routes, conditions, node, X, integer(rows[sample]))
+            child[sample] = child_of(routes, conditions, node, X, integer(rows[sample]))
+
+
+def step(
+    routes: Routes, conditions: Conditions, node: int, X: FloatArray, rows: IndexArray
+) -> IndexArray:
+    """Where each of the `rows` goes from a node. This is `send` for callers in Python."""
+    child = np.empty(len(rows), np.int32)
+    _step(routes, conditions, node, X, rows, child, lookup.room_for())
+    return child
 
 
 @kernel
-def step(
+def _step(
     routes: Routes,
     conditions: Conditions,
     node: int,
     X: FloatArray,
     rows: IndexArray,
     child: IndexArray,
+    room: IndexArray,
 ) -> None:
-    """Send rows one step down from a node. This is `send` for callers in Python.
+    """Send rows one step down from a node.
 
     Reads `routes`, `conditions`, and `X` at `rows`.
     Writes `child`.
     Requires `child` to be as long as `rows`.
     """
-    send(routes, conditions, node, X, rows, child)
+    send(routes, conditions, node, X, rows, child, room)
 
 
 def by_feature(X: FloatArray) -> FloatArray:
@@ -279,7 +303,7 @@ def walk_row(
     rows, nodes, fractions = out
     fraction, top = 1.0, len(nodes)
     while True:
-        child = _child_of(routes, conditions, node, X, row)
+        child = child_of(routes, conditions, node, X, row)
         if child >= 0:
             node = child
             continue

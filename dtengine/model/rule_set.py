@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from dtengine.model import lookup
 from dtengine.model.columns import Column
 from dtengine.model.conditions import Conditions, FeaturesRead
 from dtengine.model.nodes import Node, Split, columns_of
@@ -109,7 +110,8 @@ class RuleSet:
         """Whether each row meets each rule, as a rules × rows matrix."""
         tree, met = self.tree, np.zeros((len(self.rules), len(X)), bool)
         given = tree.routes, tree.conditions, tree.parent, *self._conditions, missing_passes
-        _meet_rules(*given, by_feature(np.asfortranarray(X)), np.empty((2, len(X)), np.int32), met)
+        rooms = np.empty((2, len(X)), np.int32), lookup.room_for()
+        _meet_rules(*given, by_feature(np.asfortranarray(X)), *rooms, met)
         return met
 
     def undecided(self, X: FloatArray) -> IndexArray:
@@ -143,6 +145,7 @@ def _meet_rules(
     missing_passes: bool,
     X: FloatArray,
     room: IndexArray,
+    room_for_lookup: IndexArray,
     met: BoolArray,
 ) -> None:
     """Try each condition of a rule on the rows that have met those before it.
@@ -158,7 +161,7 @@ def _meet_rules(
             rows[row] = row
         for node in nodes[starts[rule] : starts[rule + 1]]:
             above, n_kept = integer(parent[node]), 0
-            send(routes, conditions, above, X, rows[:count], child)
+            send(routes, conditions, above, X, rows[:count], child, room_for_lookup)
             for place in range(count):
                 row = rows[n_kept] = rows[place]
                 is_excused = missing_passes and np.isnan(

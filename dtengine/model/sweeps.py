@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtengine.model.conditions import NONE, SUBSET, THRESHOLD, Conditions, offsets, spans
-from dtengine.model.routing import LOW_BITS, NO_BIT, Routes
+from dtengine.model.routing import LOW_BITS, Routes
 from dtengine.runtime.compiled import (
     BoolArray,
     FloatArray,
@@ -31,7 +31,7 @@ SWEEP = np.dtype(
     [("feature", np.uint32), *((name, np.uint16) for name in ("low", "span", "place", "to"))]
 )
 MAX_SWEEPS_PER_TREE = 160  # on average; following the paths of larger trees is quicker
-SLOWNESS_WITHOUT_SHORTCUTS = 4  # of those paths, through splits of many categories
+SLOWNESS_OF_CATEGORIES = 3  # of those paths; a split by category may take several sweeps
 ROWS_AT_ONCE = 1_024
 
 
@@ -70,8 +70,7 @@ class Sweeps(NamedTuple):
         values[place[is_leaf]] = estimates[is_leaf, 0]
 
         owner, low, high = _ranges_that_move(routes.condition[splits], side, conditions)
-        slowness = SLOWNESS_WITHOUT_SHORTCUTS if conditions.codes.max(initial=0) >= NO_BIT else 1
-        if not 0 < len(owner) <= MAX_SWEEPS_PER_TREE * slowness * (len(roots) - 1):
+        if not 0 < len(owner) <= MAX_SWEEPS_PER_TREE * SLOWNESS_OF_CATEGORIES * (len(roots) - 1):
             return None
         nodes, sweeps = splits[owner], np.empty(len(owner), SWEEP)
         tested = conditions.column[routes.condition[nodes]]

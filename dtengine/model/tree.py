@@ -110,7 +110,7 @@ class Tree:
 
     @cached_property
     def _shortcuts(self) -> Shortcuts:
-        return Shortcuts.of(self.routes, self.conditions)
+        return Shortcuts.of(self.routes, self.conditions, self.prediction_share)
 
     @cached_property
     def levels(self) -> list[slice]:
@@ -329,9 +329,8 @@ class Tree:
     def takes_branch(self, node: int, X: FloatArray) -> BoolArray:
         """Which rows its parent's conditions would send to a node, wherever else they may be."""
         rows = np.arange(len(X), dtype=np.int32)
-        child = np.empty(len(X), np.int32)
         by_column = frozen(np.ascontiguousarray(X.T))
-        routing.step(self.routes, self.conditions, int(self.parent[node]), by_column, rows, child)
+        child = routing.step(self.routes, self.conditions, int(self.parent[node]), by_column, rows)
         return child == node
 
     def main_leaves(self, X: FloatArray) -> IndexArray:
@@ -348,16 +347,15 @@ class Tree:
     ) -> list[Result]:
         """Route rows in batches of bounded size, and apply `function` to each batch."""
         by_column = routing.by_feature(X)
+        shortcuts = self._shortcuts._replace(share=self.share) if as_trained else self._shortcuts
 
         def batches(row: int) -> Iterator[LeafAssignments]:
             end = min(row + ROWS_AT_ONCE, len(X))
             rows, reached = np.arange(row, end), np.zeros(end - row, np.int64)
-            run_ahead(self._shortcuts, by_column, rows, reached, room_for_moving_rows())
-            if self.is_leaf.take(reached).all():
+            if run_ahead(shortcuts, by_column, rows, reached, room_for_moving_rows()):
                 yield LeafAssignments(rows, reached, np.ones(end - row))
                 return
-            share = self.share if as_trained else self.prediction_share
-            walk = partial(routing.walk, self.routes, self.conditions, share, by_column)
+            walk = partial(routing.walk, self.routes, self.conditions, shortcuts.share, by_column)
             room = 2 * len(reached) + len(self)
             while row < end:
                 out = LeafAssignments.with_room(room)

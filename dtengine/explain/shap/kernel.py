@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtengine.model import routing
+from dtengine.model import lookup, routing
 from dtengine.model.conditions import NONE, Conditions
 from dtengine.model.routing import STOPPED, UNKNOWN, Routes
 from dtengine.runtime.compiled import (
@@ -51,9 +51,11 @@ class Game(NamedTuple):
 class ShapScratch(NamedTuple):
     """The working arrays of one thread.
 
-    The last axis is the rows of the block. From `node` on, the first axis is the level on the path.
+    From `rows` on, the last axis is the rows of the block. From `node` on, the first axis is the
+    level on the path.
     """
 
+    lookup: IndexArray  # for `routing.send`
     rows: IndexArray
     lift: FloatArray  # taken - cover, of one child
     credit: FloatArray
@@ -75,6 +77,7 @@ class ShapScratch(NamedTuple):
     @classmethod
     def of(cls, levels: int, columns: int, outputs: int, points: int, rows: int) -> "ShapScratch":
         return cls(
+            lookup.room_for(),
             np.empty(rows, np.int32),
             *np.empty((2, rows)),
             *np.ones((2, columns, rows)),
@@ -91,7 +94,7 @@ def _route(game: Game, work: ShapScratch, level: int, X: FloatArray, n: int) -> 
     """Fill `goes` and `player`. Returns whether any row stops here."""
     routes, node = game.routes, work.node[level]
     goes, player, own = work.goes[level], work.player[level], routes.condition[node]
-    routing.send(routes, game.alone, node, X, work.rows[:n], goes)
+    routing.send(routes, game.alone, node, X, work.rows[:n], goes, work.lookup)
     n_unplaced = 0
     for row in range(n):
         player[row] = game.alone.column[own]

@@ -18,6 +18,7 @@ from dtengine.learn.grow.records import (
     SplitParameters,
 )
 from dtengine.learn.grow.work import Scratch, Work
+from dtengine.model import lookup
 from dtengine.runtime.compiled import Array, helper
 
 # Past this, a level's histograms are not kept for the next to subtract from.
@@ -44,6 +45,7 @@ def new_scratch(n_parts: int, n_features: int, n_categories: int, width: int) ->
         by_category=np.empty((n_parts, 3, room)),
         order=np.empty((n_parts, 2, room), np.int64),
         sides=np.empty((n_parts, room + 8 * PADDING), np.int8),
+        lookup=np.empty((n_parts, lookup.length_for(room + 2 * PADDING)), np.int32),
         by_class=np.empty((n_parts, 5, width + PADDING)),
         by_bin=np.empty((n_parts, HISTOGRAM_LENGTH + PADDING)),
         sums_by_bin=np.empty((n_parts, 2 * HISTOGRAM_LENGTH), BIN),

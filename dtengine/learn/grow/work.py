@@ -70,6 +70,7 @@ class Scratch(NamedTuple):
     by_category: FloatArray  # three rows
     order: IndexArray  # of the categories; two rows
     sides: IndexArray  # of the categories
+    lookup: IndexArray  # for `routing.send`
     by_class: FloatArray  # five rows
     by_bin: FloatArray
     sums_by_bin: Array  # complex numbers: two for each bin, or for each sample

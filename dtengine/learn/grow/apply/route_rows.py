@@ -124,7 +124,7 @@ def _share_out(
 
 
 @helper
-def _send_node(work: Work, node: Record, unknown: int) -> tuple[int, int]:
+def _send_node(work: Work, part: int, node: Record, unknown: int) -> tuple[int, int]:
     """Route a split node's samples. Returns its first child, and the first node after its last.
 
     Writes `child`, and each child's statistics. Those of the unknown samples go to the index
@@ -135,7 +135,8 @@ def _send_node(work: Work, node: Record, unknown: int) -> tuple[int, int]:
     start, stop, child = node["start"], node["end"], work.child
     first_child = integer(routes.first_child[node["id"]])
     end_child = first_child + routes.n_children[node["id"]]
-    send(routes, conditions, node["id"], work.X, samples.rows[start:stop], child[start:stop])
+    rows, room = samples.rows[start:stop], work.scratch.lookup[part]
+    send(routes, conditions, node["id"], work.X, rows, child[start:stop], room)
     clear(grown, stats, unknown)
     for each in range(first_child, end_child):
         clear(grown, stats, each)
@@ -158,7 +159,7 @@ def send_down(work: Work, part: int, n_parts: int) -> int:
     for place in range(first, end):
         node, unknown = nodes[place], work.tree_counts[0] + place
         if node["winner"] != NONE:
-            first_child, end_child = _send_node(work, node, unknown)
+            first_child, end_child = _send_node(work, part, node, unknown)
             missing_branch = integer(conditions.gap_side[routes.condition[node["id"]]])
             _share_out(
                 parameters, node, first_child, end_child, unknown, missing_branch, grown, stats
@@ -174,5 +175,5 @@ def send_down_by_surrogates(work: Work, part: int, n_parts: int) -> int:
     for place in range(first, end):
         unknown = work.tree_counts[0] + place
         if nodes[place]["winner"] != NONE and work.tree.grown[unknown]["n_samples"]:
-            _send_node(work, nodes[place], unknown)
+            _send_node(work, part, nodes[place], unknown)
     return GO_ON
