@@ -18,7 +18,7 @@ from dtengine.learn.grow.constrained import ConstrainedSelector
 from dtengine.learn.grow.editor import Editor
 from dtengine.learn.grow.find.linear import with_lines
 from dtengine.learn.grow.find.oblique import ObliqueSplitter
-from dtengine.learn.grow.find.search import search_steps
+from dtengine.learn.grow.find.search import may_scan_by_nodes, search_steps
 from dtengine.learn.grow.find.select import highest_score_wins, selection_step
 from dtengine.learn.grow.find.surrogates import routing_steps
 from dtengine.learn.grow.level import Level
@@ -115,6 +115,7 @@ def steps_of_a_level(
     oblique = ObliqueSplitter() if level.growth.oblique else None
     steps = search_steps(level)
     may_be_overruled = bool(selector or oblique or editor)
+    level.state["may_scan_by_nodes"] = may_scan_by_nodes(level, steps) and not may_be_overruled
     level.state["needs_only_winner"] = highest_score_wins(level) and not may_be_overruled
     if selector:
         steps.append(lambda _: selector.select(checks_all=editor is not None and editor.has_more))

@@ -45,6 +45,8 @@ MAX_EXHAUSTIVE, MAX_IN_FOREST = 12, 6  # categories whose every subset is tried
 MAX_ROOM = 600_000  # for statistics, at the start of trees that will be full
 MAX_ROOM_FOR_ONE = 30_000  # nodes, at the start of a single tree
 USUAL_WIDTH = 16  # nodes, in the lower levels of gradient boosting's trees
+# A feature takes so many times as long to scan as a plain binned one.
+EFFORT_OF_SORTED, EFFORT_OF_CORRECTING = 4, 5
 NO_LIMITS = Limits()
 NO_CHANCE = np.empty((0, 0), records.CHANCE)
 NO_SCORES = np.empty((0, 0))
@@ -193,11 +195,15 @@ class Level:
         columns["n_categories"] = counts
         columns["cut"] = np.nan if cuts is None else cuts
         columns["slot"] = np.arange(len(counts))
+        columns["effort_so_far"] = np.arange(1, len(counts) + 1)
         columns["is_ordered"] = data.n_unordered == 0
         if self.growth.category_correction:
             columns["is_corrected"] = data.n_unordered > FEW_CATEGORIES
         if is_sorted is not None:
             columns["slot"] = np.where(is_sorted, np.cumsum(is_sorted) - 1, NONE)
+            efforts = np.where(is_sorted, EFFORT_OF_SORTED, 1)
+            efforts *= np.where(columns["is_corrected"], EFFORT_OF_CORRECTING, 1)
+            columns["effort_so_far"] = efforts.cumsum()
         if self.parameters.guarded:
             has_many = counts > max(MANY_VALUES * data.total_weight - J48_TIE, 0)
             columns["is_averaged"] = ~has_many | has_many.all()

@@ -43,6 +43,7 @@ COLUMN = record(
     is_ordered=bool,
     slot=int,  # its place among the sorted columns, or NONE if it is binned
     first_code=int,  # where its room in `Scan.codes` starts
+    effort_so_far=int,  # of scanning it and the earlier features, which threads share evenly
     cut=float,  # its one threshold, if it was cut before growth; otherwise NaN
     is_averaged=bool,  # in C4.5's average gain
     is_corrected=bool,  # for its many categories; see `find.chance`

@@ -26,6 +26,7 @@ MAX_HISTOGRAM_BYTES = 50_000_000
 # Enlarging takes as long as a small level, so tables start with room for this many candidates.
 STARTING_CANDIDATES = 6_000
 PADDING = 16  # places, so that no two parts write to one cache line
+NUMBERED_BINS = np.tile(np.arange(HISTOGRAM_LENGTH, dtype=np.int32), (1, 2, 1))
 NO_HISTOGRAMS = np.empty((0, 0, 0), BIN)
 
 
@@ -46,6 +47,7 @@ def new_scratch(n_parts: int, n_features: int, n_categories: int, width: int) ->
         order=np.empty((n_parts, 2, room), np.int64),
         sides=np.empty((n_parts, room + 8 * PADDING), np.int8),
         lookup=np.empty((n_parts, lookup.length_for(room + 2 * PADDING)), np.int32),
+        child_by_bin=NUMBERED_BINS.repeat(n_parts, axis=0),
         by_class=np.empty((n_parts, 5, width + PADDING)),
         by_bin=np.empty((n_parts, HISTOGRAM_LENGTH + PADDING)),
         sums_by_bin=np.empty((n_parts, 2 * HISTOGRAM_LENGTH), BIN),

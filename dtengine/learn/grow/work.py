@@ -17,6 +17,7 @@ from dtengine.learn.grow.records import (
     TreeArrays,
     record,
 )
+from dtengine.model.conditions import NONE
 from dtengine.runtime.compiled import Array, FloatArray, IndexArray, RecordArray, helper, integer
 
 # The ways in which threads share a step. They are indexes into `Work.n_parts`.
@@ -38,6 +39,8 @@ STATE = record(
     is_open=bool,  # some root can be split, and the limit on depth allows it
     is_plain=bool,  # every weight and size is 1, so steps need not read them
     needs_only_winner=bool,  # so a scan may give no split to a feature that is surely beaten
+    may_scan_by_nodes=bool,  # all the scans use `share_of_part`, and none moves sorted items
+    scans_by_nodes=bool,  # in this level; see `choose_parts`
     has_parents=bool,  # the last level kept its nodes' histograms
     ceiling=float,  # a power of two above the root's weight; see `scans.gradient_cuts`
     root_size=float,  # of all the roots, from which progress is estimated
@@ -71,6 +74,7 @@ class Scratch(NamedTuple):
     order: IndexArray  # of the categories; two rows
     sides: IndexArray  # of the categories
     lookup: IndexArray  # for `routing.send`
+    child_by_bin: IndexArray  # two rows, of which the first numbers the bins and never changes
     by_class: FloatArray  # five rows
     by_bin: FloatArray
     sums_by_bin: Array  # complex numbers: two for each bin, or for each sample
@@ -117,10 +121,30 @@ def this_level(work: Work) -> tuple[SplitParameters, Scan, RecordArray, Samples]
 
 
 @helper
+def _effort_before(columns: RecordArray, column: int) -> int:
+    """Of scanning the features before this one, which may be one past the last."""
+    return columns[column - 1]["effort_so_far"] if column else 0
+
+
+@helper
+def _first_feature_of_part(columns: RecordArray, part: int, n_parts: int) -> int:
+    """The first feature whose middle is past the effort of the earlier parts, by binary search."""
+    earlier, low, high = _effort_before(columns, len(columns)) * part, 0, len(columns)
+    while low < high:
+        middle = (low + high) >> 1
+        doubled = _effort_before(columns, middle) + _effort_before(columns, middle + 1)
+        low, high = (middle + 1, high) if doubled * n_parts < 2 * earlier else (low, middle)
+    return low
+
+
+@helper
 def features_of_part(work: Work, part: int, n_parts: int) -> tuple[int, int]:
     """The first feature that is a part's, and the first after those."""
-    count = len(work.scan.columns)
-    return count * part // n_parts, count * (part + 1) // n_parts
+    columns = work.scan.columns
+    if n_parts == 1:
+        return 0, len(columns)
+    first = _first_feature_of_part(columns, part, n_parts)
+    return first, _first_feature_of_part(columns, part + 1, n_parts)
 
 
 @helper
@@ -150,6 +174,47 @@ def nodes_of_part(nodes: RecordArray, part: int, n_parts: int) -> tuple[int, int
 
 
 @helper
+def _first_family_of_part(nodes: RecordArray, part: int, n_parts: int) -> int:
+    """Like the start of `nodes_of_part`, but never between two siblings."""
+    sample = nodes[len(nodes) - 1]["end"] * part // n_parts
+    place = _first_node_from(nodes, sample)
+    if place == len(nodes) or not NONE < nodes[place]["sibling"] < place:
+        return place
+    is_nearer_start = 2 * sample < nodes[place - 1]["start"] + nodes[place]["end"]
+    return place - 1 if is_nearer_start else place + 1
+
+
+@helper
+def share_of_part(work: Work, part: int, n_parts: int) -> tuple[int, int, int, int]:
+    """A part's range of features and its range of places. One of the two is whole."""
+    state = work.state[0]
+    if not state["scans_by_nodes"]:
+        first, end = features_of_part(work, part, n_parts)
+        return first, end, 0, state["n_nodes"]
+    nodes = work.nodes[: state["n_nodes"]]
+    first = _first_family_of_part(nodes, part, n_parts)
+    return 0, len(work.scan.columns), first, _first_family_of_part(nodes, part + 1, n_parts)
+
+
+@helper
+def _is_worth_scanning_by_nodes(work: Work, n_parts: int) -> bool:
+    """Whether the busiest part then has less to do. Its samples also stay with one core."""
+    state, columns = work.state[0], work.scan.columns
+    nodes, most_samples, most_effort, start = work.nodes[: state["n_nodes"]], 0, 0, 0
+    if not (state["may_scan_by_nodes"] and n_parts > 1 and len(nodes) <= len(work.histograms[0])):
+        return False
+    for part in range(n_parts):
+        place = _first_family_of_part(nodes, part + 1, n_parts)
+        end = nodes[place - 1]["end"] if place else 0
+        most_samples, start = max(most_samples, end - start), end
+        first, last = features_of_part(work, part, n_parts)
+        effort = _effort_before(columns, last) - _effort_before(columns, first)
+        most_effort = max(most_effort, effort)
+    by_nodes = _effort_before(columns, len(columns)) * most_samples / state["n_samples"]
+    return most_samples < state["n_samples"] and by_nodes < most_effort + FEATURES_LOST
+
+
+@helper
 def cells_to_share(n_samples: int, n_nodes: int, n_features: int, is_binned: bool) -> int:
     """The size of a level, less what it costs to bring its data to a second core and back."""
     per_node = SAMPLES_IN_HISTOGRAM if is_binned else -SAMPLES_LOST
@@ -174,6 +239,9 @@ def choose_parts(work: Work) -> None:
     work.n_parts[BY_FEATURES] = parts_for(n_cells, integer(CELLS_FOR_TWO_PARTS), most)
     most = n_threads if n_threads < state["n_nodes"] else state["n_nodes"]
     work.n_parts[BY_NODES] = parts_for(state["n_samples"], integer(SAMPLES_FOR_TWO_PARTS), most)
+    state["scans_by_nodes"] = _is_worth_scanning_by_nodes(work, work.n_parts[BY_NODES])
+    if state["scans_by_nodes"]:
+        work.n_parts[BY_FEATURES] = work.n_parts[BY_NODES]
 
 
 @helper

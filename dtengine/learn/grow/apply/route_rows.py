@@ -8,13 +8,14 @@ import numpy as np
 
 from dtengine.learn.grow.apply.missing_branches import best_branch
 from dtengine.learn.grow.node_statistics import add_up, clear, weight_of
-from dtengine.learn.grow.records import SAMPLE_BITS, Record, SplitParameters
+from dtengine.learn.grow.records import MISSING_BIN, SAMPLE_BITS, Record, SplitParameters
 from dtengine.learn.grow.work import BY_NODES, Work, nodes_of_part, this_level
 from dtengine.learn.settings import is_too_small
 from dtengine.model.conditions import NONE
-from dtengine.model.routing import send, share_taken
+from dtengine.model.routing import UNKNOWN, send, share_taken
 from dtengine.runtime.compiled import (
     FloatArray,
+    IndexArray,
     RecordArray,
     helper,
     integer,
@@ -124,6 +125,30 @@ def _share_out(
 
 
 @helper
+def _find_children(
+    work: Work, part: int, node: Record, rows: IndexArray, child: IndexArray
+) -> None:
+    """Write into `child` where each of a node's `rows` goes.
+
+    All the rows in a bin go the same way. So for many rows it is quicker to send each bin's lowest
+    value, and to read the rows' bins, which take an eighth of the memory of their values.
+    """
+    routes, conditions, bins = work.tree.routes, work.tree.conditions, work.bins
+    column, room = node["winner"], work.scratch.child_by_bin[part]
+    numbers, by_bin = room[0], room[1]
+    is_by_bin = work.scan.columns[column]["slot"] == NONE and bins.n_bins[column] < len(rows)
+    is_by_bin = is_by_bin and conditions.fallback[routes.condition[node["id"]]] == NONE
+    X, sent, found = work.X, rows, child
+    if is_by_bin:
+        X, sent, found = bins.low, numbers[: bins.n_bins[column]], by_bin
+    send(routes, conditions, node["id"], X, sent, found, work.scratch.lookup[part])
+    if is_by_bin:
+        by_bin[MISSING_BIN], codes = UNKNOWN, bins.codes[column]
+        for sample in range(len(rows)):
+            child[sample] = by_bin[codes[rows[sample] & SAMPLE_BITS]]
+
+
+@helper
 def _send_node(work: Work, part: int, node: Record, unknown: int) -> tuple[int, int]:
     """Route a split node's samples. Returns its first child, and the first node after its last.
 
@@ -131,12 +156,11 @@ def _send_node(work: Work, part: int, node: Record, unknown: int) -> tuple[int, 
     `unknown` in the tree.
     """
     parameters, _, _, samples = this_level(work)
-    grown, stats, routes, conditions, _ = work.tree
+    grown, stats, routes, _, _ = work.tree
     start, stop, child = node["start"], node["end"], work.child
     first_child = integer(routes.first_child[node["id"]])
     end_child = first_child + routes.n_children[node["id"]]
-    rows, room = samples.rows[start:stop], work.scratch.lookup[part]
-    send(routes, conditions, node["id"], work.X, rows, child[start:stop], room)
+    _find_children(work, part, node, samples.rows[start:stop], child[start:stop])
     clear(grown, stats, unknown)
     for each in range(first_child, end_child):
         clear(grown, stats, each)

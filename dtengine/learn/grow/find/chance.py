@@ -29,7 +29,7 @@ from dtengine.learn.grow.records import (
 from dtengine.learn.grow.work import (
     BY_FEATURES,
     Work,
-    features_of_part,
+    share_of_part,
     this_level,
 )
 from dtengine.model.conditions import NONE
@@ -231,11 +231,11 @@ def compare_with_chance(work: Work, part: int, n_parts: int) -> int:
     Writes `decrease`, `mean` and `deviation` in `chance`, and the candidates' `discount`.
     """
     parameters, scan, nodes, samples = this_level(work)
-    first, end = features_of_part(work, part, n_parts)
+    first, end, first_place, end_place = share_of_part(work, part, n_parts)
     scratch, width = work.scratch.by_class[part], work.scratch.sums.shape[2]
     by_class = scratch[0][:width], scratch[1], scratch[2], scratch[3]
     for index, column in enumerate(work.corrected_columns):
-        for place in range(len(nodes) if first <= column < end else 0):
+        for place in range(first_place, end_place if first <= column < end else 0):
             node, slot, found = (
                 nodes[place],
                 scan.columns[column]["slot"],
@@ -260,9 +260,9 @@ def correct_scores(work: Work, part: int, n_parts: int) -> int:
 
     Writes those scores, and what they were before as `uncorrected` in `chance`.
     """
-    first, end = features_of_part(work, part, n_parts)
+    first, end, first_place, end_place = share_of_part(work, part, n_parts)
     for index, column in enumerate(work.corrected_columns):
-        for place in range(work.state[0]["n_nodes"] if first <= column < end else 0):
+        for place in range(first_place, end_place if first <= column < end else 0):
             candidate = work.scan.candidates[place, column]
             work.chance[place, index]["uncorrected"] = candidate["score"]
             if candidate["score"] != NO_SPLIT:

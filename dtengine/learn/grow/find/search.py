@@ -56,6 +56,12 @@ def search_steps(level: Level) -> list[Entry]:
     return steps
 
 
+def may_scan_by_nodes(level: Level, steps: list[Entry]) -> bool:
+    """Whether threads may share these steps by nodes, which pays only where features are binned."""
+    able = compare_with_chance, categories.scan_subsets, bins.scan_bins, correct_scores
+    return level.is_binned and all(each in able for each in steps)
+
+
 def _category_scans(level: Level) -> list[Entry]:
     if not level.has_sorted_categories:
         return []

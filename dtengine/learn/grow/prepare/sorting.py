@@ -28,7 +28,7 @@ COUNTED_VALUES = 2_100  # whole numbers below this, such as codes, ages and year
 CELLS_AT_ONCE = 70_000  # whose items stay in the cache between sorting and binning
 FEWEST_BINNED = 100  # rows; with fewer, bins save less than it takes to load their kernels
 FEWEST_ROWS_PER_BIN = 2  # on average; emptier bins take longer to scan than sorted items
-NO_BINS = Bins(np.empty((0, 0), np.uint8), np.empty((0, 0)), np.empty((0, 0)), np.empty(0, int))
+NO_BINS = Bins(np.empty((0, 0), np.uint8), *frozen(np.empty((2, 0, 0))), np.empty(0, int))
 
 
 class SortedFeatures(NamedTuple):
@@ -95,7 +95,7 @@ def _in_bins(X: FloatArray, is_nominal: BoolArray) -> tuple[Bins, IndexArray]:
             middle_rows[own] = items[:, len(rows) // 2] & SAMPLE_BITS
 
     in_parts(bin_features, len(X), X.size)
-    return Bins(codes, low, high, n_bins), middle_rows
+    return Bins(codes, frozen(low), frozen(high), n_bins), middle_rows
 
 
 def learns_from_rows(growth: Growth, n_rows: int) -> bool:

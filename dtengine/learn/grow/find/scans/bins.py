@@ -12,7 +12,7 @@ from dtengine.learn.grow.find.scans.gradient_cuts import amounts_of, best_cut
 from dtengine.learn.grow.find.scans.thresholds import raised_bar
 from dtengine.learn.grow.impurity import first_code, reset_candidate
 from dtengine.learn.grow.records import MISSING_BIN, NO_SPLIT, SAMPLE_BITS, Record, Samples
-from dtengine.learn.grow.work import BY_FEATURES, Work, features_of_part, this_level
+from dtengine.learn.grow.work import BY_FEATURES, Work, share_of_part, this_level
 from dtengine.model.conditions import NONE
 from dtengine.runtime.compiled import Array, FloatArray, IndexArray, helper, loop_helper
 from dtengine.runtime.machine import add_complex, plus
@@ -91,12 +91,12 @@ def _tabulate(
 
 
 @helper
-def _fill_histograms(work: Work, first: int, end: int, place: int) -> int:
+def _fill_histograms(work: Work, first: int, end: int, place: int, first_place: int) -> int:
     """Fill one node's histograms for the dense features from `first` to `end`. Returns their place.
 
     Of two siblings only the smaller is counted, and the other is their parent minus that one. So
     both are filled when the first is reached. If there is no room for every node's histograms, the
-    nodes use the first place in turn.
+    nodes use the first place in turn. `first_place` is that of the part's first node.
     """
     _, scan, nodes, samples = this_level(work)
     state, node, bins = work.state[0], nodes[place], work.bins
@@ -105,7 +105,7 @@ def _fill_histograms(work: Work, first: int, end: int, place: int) -> int:
     sibling = node["sibling"] if are_kept and state["has_parents"] else NONE
     own, other = (place, sibling) if are_kept else (0, 0)
     if state["levels_left"] == 1:  # none will be a parent, and two places stay in the cache
-        own, other = int(NONE < sibling < place), 1
+        own, other = first_place + int(NONE < sibling < place), first_place + 1
     if NONE < sibling < place:
         return own
     is_larger = (
@@ -165,15 +165,15 @@ def scan_bins(work: Work, part: int, n_parts: int) -> int:
     Reads the samples, the bins and the last level's histograms.
     Writes the candidates with their categories, `scan.traces` if it is not empty, and histograms.
     """
-    _, scan, nodes, _ = this_level(work)
-    first, end = features_of_part(work, part, n_parts)
+    scan = work.scan
+    first, end, first_place, end_place = share_of_part(work, part, n_parts)
     lower_bars(work, part)
     first, end = work.sparsity.n_dense_before[first], work.sparsity.n_dense_before[end]
     histograms = work.histograms[work.state[0]["turn"]]
     for start in range(first, end, ABREAST):
         stop = start + ABREAST if start + ABREAST < end else end
-        for place in range(len(nodes)):
-            filled = histograms[_fill_histograms(work, start, stop, place)]
+        for place in range(first_place, end_place):
+            filled = histograms[_fill_histograms(work, start, stop, place, first_place)]
             for index in range(start, stop):
                 column = work.sparsity.dense[index]
                 reset_candidate(scan.candidates[place, column])

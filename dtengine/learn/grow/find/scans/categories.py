@@ -34,6 +34,7 @@ from dtengine.learn.grow.work import (
     BY_FEATURES,
     Work,
     features_of_part,
+    share_of_part,
     this_level,
 )
 from dtengine.learn.settings import SIZE_SLACK
@@ -308,9 +309,9 @@ def scan_subsets(work: Work, part: int, n_parts: int) -> int:
     Writes their candidates, with the categories in `scan.codes` and their groups in `scan.sides`.
     """
     parameters, scan, nodes, samples = this_level(work)
-    first, end = features_of_part(work, part, n_parts)
+    first, end, first_place, end_place = share_of_part(work, part, n_parts)
     scratch = category_scratch(work, part)
-    for place in range(len(nodes)):
+    for place in range(first_place, end_place):
         for column in range(first, end):
             if is_scanned(scan, place, column, True) and scan.columns[column]["slot"] != NONE:
                 node, candidate = nodes[place], scan.candidates[place, column]
