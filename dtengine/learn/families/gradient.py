@@ -13,7 +13,7 @@ from dtengine.learn.dataset import Dataset
 from dtengine.learn.declaration import COUNT, SHARE, Number, OneOf, setting
 from dtengine.learn.families.family import Family
 from dtengine.learn.folds import set_aside_validation
-from dtengine.learn.grow.newton_terms import newton_terms
+from dtengine.learn.grow.newton_terms import newton_terms, softmax
 from dtengine.learn.grow.prepare.sorting import prepare_for_rounds
 from dtengine.learn.grow.records import Loss
 from dtengine.learn.grow.rounds import RoundGrower
@@ -190,7 +190,7 @@ class _Booster:
         for index, number in enumerate(rounds):
             own = part(progress, index / len(rounds), (index + 1) / len(rounds))
             self._add_softmax_round(number, own)
-            _write_probabilities(self.model, self.totals, self.loss.scores)
+            _write_probabilities(self.totals, self.loss.scores)
 
     def _add_softmax_round(self, n_done: int, progress: Progress) -> None:
         n_outputs, caller = self.model.n_outputs, get_ident()
@@ -244,20 +244,20 @@ def _loss_at(data: Dataset, model: Ensemble, totals: FloatArray) -> Loss:
     scores = totals
     if model.link == "softmax":
         scores = np.empty_like(totals)
-        _write_probabilities(model, totals, scores)
+        _write_probabilities(totals, scores)
     labels, row_weights = np.array([data.outcome, data.weight], float)  # always of the same type
     return Loss(model.link != "sum", labels, row_weights, scores)
 
 
-def _write_probabilities(model: Ensemble, totals: FloatArray, probabilities: FloatArray) -> None:
+def _write_probabilities(totals: FloatArray, probabilities: FloatArray) -> None:
     """For a softmax. Both arrays are outputs × rows."""
     block = SCORES_AT_ONCE // len(totals)
 
     def finish(first: int, end: int) -> None:
+        room = np.empty((2, min(block, end - first)))
         for start in range(first, end, block):
             checkpoint()
-            rows = slice(start, min(start + block, end))
-            probabilities[:, rows] = model.finish(totals[:, rows].T, 0).T
+            softmax(totals, start, min(start + block, end), room, probabilities)
 
     in_parts(finish, totals.shape[1], totals.size)
 

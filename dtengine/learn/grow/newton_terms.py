@@ -60,3 +60,29 @@ def linearise(loss: Loss, output: int, outcome: FloatArray, weight: FloatArray) 
 def newton_terms(loss: Loss, output: int, outcome: FloatArray, weight: FloatArray) -> None:
     """This is `linearise` for callers in Python."""
     linearise(loss, output, outcome, weight)
+
+
+@kernel
+def softmax(
+    totals: FloatArray, first: int, end: int, room: FloatArray, probabilities: FloatArray
+) -> None:
+    """Write the `probabilities` of the rows from `first` to `end`. Both are outputs × rows.
+
+    Requires `room` to be 2 × those rows. It is scratch space.
+    """
+    highest, sums = room[0][: end - first], room[1][: end - first]
+    for row in range(len(sums)):
+        highest[row], sums[row] = -np.inf, 0.0
+    for output in range(len(totals)):
+        own = totals[output][first:end]
+        for row in range(len(sums)):
+            highest[row] = max(highest[row], own[row])
+    for output in range(len(totals)):
+        own, odds = totals[output][first:end], probabilities[output][first:end]
+        for row in range(len(sums)):
+            odds[row] = exp(own[row] - highest[row])
+            sums[row] += odds[row]
+    for output in range(len(totals)):
+        odds = probabilities[output][first:end]
+        for row in range(len(sums)):
+            odds[row] /= sums[row]

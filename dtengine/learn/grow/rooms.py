@@ -43,14 +43,14 @@ def new_scratch(n_parts: int, n_features: int, n_categories: int, width: int) ->
     room = n_categories + 1 + PADDING  # missing values may be one more category
     return Scratch(
         sums=np.empty((n_parts, room, width)),
-        by_category=np.empty((n_parts, 3, room)),
-        order=np.empty((n_parts, 2, room), np.int64),
+        by_category=np.empty((n_parts, 2, room)),
+        order=np.empty((n_parts, 4, room), np.int64),
         sides=np.empty((n_parts, room + 8 * PADDING), np.int8),
         lookup=np.empty((n_parts, lookup.length_for(room + 2 * PADDING)), np.int32),
         child_by_bin=NUMBERED_BINS.repeat(n_parts, axis=0),
         by_class=np.empty((n_parts, 5, width + PADDING)),
         by_bin=np.empty((n_parts, HISTOGRAM_LENGTH + PADDING)),
-        sums_by_bin=np.empty((n_parts, 2 * HISTOGRAM_LENGTH), BIN),
+        sums_by_bin=np.empty((n_parts, 2 * max(HISTOGRAM_LENGTH, room)), BIN),
         sparse_histograms=NO_HISTOGRAMS,
         to_beat=np.empty((n_parts, 0)),
         items=np.empty((n_parts, 0), np.int64),

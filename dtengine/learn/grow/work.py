@@ -70,14 +70,14 @@ class Scratch(NamedTuple):
     """Space for a step's own use. The first index of each array is the part."""
 
     sums: FloatArray  # categories × classes
-    by_category: FloatArray  # three rows
-    order: IndexArray  # of the categories; two rows
+    by_category: FloatArray  # two rows
+    order: IndexArray  # of the categories; four rows
     sides: IndexArray  # of the categories
     lookup: IndexArray  # for `routing.send`
     child_by_bin: IndexArray  # two rows, of which the first numbers the bins and never changes
     by_class: FloatArray  # five rows
     by_bin: FloatArray
-    sums_by_bin: Array  # complex numbers: two for each bin, or for each sample
+    sums_by_bin: Array  # complex numbers: two for each bin or category, or for each sample
     sparse_histograms: Array  # of one feature: a place for each node and one more, by bins
     to_beat: FloatArray  # with bins, for each node: see `scans.thresholds.raised_bar`
     items: IndexArray  # a place for each sample and each node of the next level, and one more

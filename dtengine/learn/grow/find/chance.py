@@ -33,7 +33,15 @@ from dtengine.learn.grow.work import (
     this_level,
 )
 from dtengine.model.conditions import NONE
-from dtengine.runtime.compiled import Array, FloatArray, IndexArray, helper, integer, loop_helper
+from dtengine.runtime.compiled import (
+    Array,
+    FloatArray,
+    IndexArray,
+    helper,
+    integer,
+    loop_helper,
+    unsigned,
+)
 from dtengine.runtime.machine import add_complex
 from dtengine.runtime.steps import GO_ON, step
 
@@ -41,6 +49,12 @@ MARGIN = 1.5  # in standard deviations
 ROUNDING = 1e-6  # a smaller proportion than this counts as nothing
 
 ClassSums = tuple[FloatArray, FloatArray, FloatArray, FloatArray]  # scratch space, by class
+# A category's weight, and three sums of its weighted residuals: the square of their sum, the sum of
+# their squares, and the sum over all ordered pairs of the square of their product. Copies of a row
+# share one sign, so they count as one residual. Weights and residuals are scaled to at most 1,
+# since their fourth powers could overflow.
+Terms = tuple[float, float, float, float]
+Scale = tuple[float, float, float]  # 1 / the node's weight, its mean, and 1 / a usual residual
 Totals = tuple[float, float, float]  # the decrease, and its mean and variance by chance
 
 
@@ -54,8 +68,8 @@ def note_lowered_scores(level: Level) -> None:
 @helper
 def _class_terms(
     items: IndexArray, samples: Samples, copies: FloatArray, whole: float, scratch: ClassSums
-) -> tuple[float, float, float, float]:
-    """As `_number_terms`, where a residual is a row's 0/1 vector minus the class proportions.
+) -> Terms:
+    """One category's `Terms`, where a residual is a row's 0/1 vector minus the class proportions.
 
     The dot product of the residuals of classes a and b is [a = b] + offset(a) + offset(b), so all
     the pairs can be summed in one pass over the classes.
@@ -86,30 +100,7 @@ def _class_terms(
 
 
 @helper
-def _number_terms(
-    items: IndexArray, samples: Samples, copies: FloatArray, whole: float, mean: float, unit: float
-) -> tuple[float, float, float, float]:
-    """For one category: its weight, and three sums of its weighted residuals.
-
-    They are the square of their sum, the sum of their squares, and the sum over all ordered pairs
-    of the square of their product. Copies of a row share one sign, so they count as one residual.
-    """
-    weight = total = squares = fourths = 0.0
-    per_whole, per_unit = 1 / whole, 1 / unit
-    for item in items:
-        sample = item & SAMPLE_BITS
-        own = samples.weight[sample] * per_whole
-        residual = own * (samples.residual[sample] - mean) * per_unit
-        together = residual * copies[samples.rows[sample]] if len(copies) else residual
-        weight += own
-        total += residual
-        squares += residual * together
-        fourths += residual * together**3
-    return weight, total**2, squares, squares**2 - fourths
-
-
-@helper
-def _with_category(totals: Totals, terms: tuple[float, ...], ridge: float) -> Totals:
+def _with_category(totals: Totals, terms: Terms, ridge: float) -> Totals:
     """The totals after adding one category's terms."""
     weight, observed, expected, pairs = terms
     per_weight = 1 / (weight + ridge)
@@ -135,92 +126,120 @@ def _write_chance(
 
 
 @helper
-def _measure_feature(
-    parameters: SplitParameters,
-    node: Record,
-    items: IndexArray,
-    samples: Samples,
-    copies: FloatArray,
-    scratch: ClassSums,
-    chance: Record,
+def _measure_classes(
+    work: Work, node: Record, items: IndexArray, scratch: ClassSums, chance: Record
 ) -> None:
-    """Weights and residuals are scaled to at most 1, since their fourth powers could overflow."""
-    proportions, whole, mean, unit = scratch[0], 0.0, 0.0, 0.0
+    parameters, _, _, samples = this_level(work)
+    proportions, whole = scratch[0], 0.0
     for label in range(len(proportions)):
         proportions[label] = 0.0
     for item in items:
         sample = item & SAMPLE_BITS
         whole += samples.weight[sample]
-        if parameters.by_class:
-            proportions[int(samples.outcome[sample])] += samples.weight[sample]
-        else:
-            mean += samples.weight[sample] * samples.residual[sample]
-            size = abs(samples.residual[sample])
-            unit = size if size > unit else unit
+        proportions[int(samples.outcome[sample])] += samples.weight[sample]
     for label in range(len(proportions)):
         proportions[label] /= whole
-    mean, unit = mean / whole, unit if unit > TINY else 1.0
 
     start, totals = 0, (0.0, 0.0, 0.0)
     for end in range(1, len(items) + 1):
-        if end < len(items) and items[end] >> 32 == items[start] >> 32:
-            continue
-        if parameters.by_class:
-            terms = _class_terms(items[start:end], samples, copies, whole, scratch)
-        else:
-            terms = _number_terms(items[start:end], samples, copies, whole, mean, unit)
-        totals, start = _with_category(totals, terms, parameters.ridge / whole), end
-    _write_chance(parameters, node, totals, whole, unit, chance)
+        if end == len(items) or items[end] >> 32 != items[start] >> 32:
+            terms = _class_terms(items[start:end], samples, work.copies, whole, scratch)
+            totals, start = _with_category(totals, terms, parameters.ridge / whole), end
+    _write_chance(parameters, node, totals, whole, 1.0, chance)
+
+
+@helper
+def _powers(
+    samples: Samples, sample: int, copies: FloatArray, scale: Scale
+) -> tuple[complex, complex]:
+    """A sample's weight and its weighted residual, and that residual's second and fourth power."""
+    per_whole, mean, per_unit = scale
+    own = samples.weight[sample] * per_whole
+    residual = own * (samples.residual[sample] - mean) * per_unit
+    together = residual * copies[samples.rows[sample]] if len(copies) else residual
+    square = residual * together
+    return complex(own, residual), complex(square, square * together * together)
 
 
 @loop_helper
 def _sum_by_bin(
-    codes: IndexArray,
-    node: Record,
-    samples: Samples,
-    copies: FloatArray,
-    mean: float,
-    unit: float,
-    sums: Array,
+    codes: IndexArray, node: Record, samples: Samples, copies: FloatArray, scale: Scale, sums: Array
 ) -> None:
-    """Add to `sums` what `_number_terms` adds up: two complex numbers for each bin."""
-    per_whole, per_unit, span = 1 / node["weight"], 1 / unit, slice(node["start"], node["end"])
-    rows, weights, residuals = samples.rows[span], samples.weight[span], samples.residual[span]
-    for sample in range(len(rows)):
-        row, own = rows[sample] & SAMPLE_BITS, weights[sample] * per_whole
-        residual = own * (residuals[sample] - mean) * per_unit
-        together = residual * copies[row] if len(copies) else residual
-        square, place = residual * together, 2 * integer(codes[row])
-        add_complex(sums, place, complex(own, residual))
-        add_complex(sums, place + 1, complex(square, square * together * together))
+    """Add up the `_powers` of each bin's samples, in two places of `sums`."""
+    for position in range(node["start"], node["end"]):
+        sample = position & SAMPLE_BITS
+        first, second = _powers(samples, sample, copies, scale)
+        place = 2 * integer(codes[samples.rows[sample] & SAMPLE_BITS])
+        add_complex(sums, place, first)
+        add_complex(sums, place + 1, second)
+
+
+@loop_helper
+def _sum_by_category(
+    items: IndexArray, samples: Samples, copies: FloatArray, scale: Scale, sums: Array
+) -> int:
+    """Like `_sum_by_bin`, for the categories among sorted items. Returns their number.
+
+    Many categories have only a few rows, so a jump at the end of each would be mispredicted.
+    Multiplying the running sums by 0 starts them again without one.
+    """
+    count, last = 0, NONE
+    weight = total = squares = fourths = 0.0
+    for item in items:
+        is_same = integer(item >> 32 == last)
+        count, last, kept = count + 1 - is_same, item >> 32, float(is_same)
+        first, second = _powers(samples, item & SAMPLE_BITS, copies, scale)
+        weight, total = weight * kept + first.real, total * kept + first.imag
+        squares, fourths = squares * kept + second.real, fourths * kept + second.imag
+        sums[unsigned(2 * count - 2)] = complex(weight, total)
+        sums[unsigned(2 * count - 1)] = complex(squares, fourths)
+    return count
 
 
 @helper
-def _measure_binned(work: Work, node: Record, column: int, sums: Array, chance: Record) -> None:
-    """As `_measure_feature`, for a feature that has a bin for each category and no sorted items."""
-    parameters, _, _, samples = this_level(work)
-    n_bins, stats, whole = work.bins.n_bins[column], work.tree.stats[node["id"]], node["weight"]
-    mean, unit = stats[1], math.sqrt(stats[2] / whole)
+def _sum_powers(
+    work: Work, node: Record, column: int, scale: Scale, sums: Array
+) -> tuple[int, bool]:
+    """Returns the number of categories in `sums`, and whether the node has missing values too."""
+    _, scan, _, samples = this_level(work)
+    slot = scan.columns[column]["slot"]
+    if slot != NONE:
+        end = known_end(scan.items[slot], node)
+        known = scan.items[slot, node["start"] : end]
+        n_categories = (
+            _sum_by_category(known, samples, work.copies, scale, sums) if varies(known) else 0
+        )
+        return n_categories, end < node["end"]
+    n_bins = work.bins.n_bins[column]
+    sums[2 * MISSING_BIN] = sums[2 * MISSING_BIN + 1] = 0j
+    for place in range(2 * n_bins):
+        sums[place] = 0j
+    _sum_by_bin(work.bins.codes[column], node, samples, work.copies, scale, sums)
+    return n_bins, sums[2 * MISSING_BIN].real > 0
+
+
+@helper
+def _measure_numbers(work: Work, node: Record, column: int, sums: Array, chance: Record) -> None:
+    """For a numeric target. `sums` is scratch space, with two places for each category or bin."""
+    whole, count = node["weight"], 0
+    mean, unit = node["total"] / whole, math.sqrt(work.tree.stats[node["id"], 2] / whole)
     unit = unit if unit > TINY else 1.0
     for attempt in range(2):  # again if values are missing, since the other rows have another mean
-        sums[2 * MISSING_BIN] = sums[2 * MISSING_BIN + 1] = known = 0j
-        for place in range(2 * n_bins):
-            sums[place] = 0j
-        _sum_by_bin(work.bins.codes[column], node, samples, work.copies, mean, unit, sums)
-        for code in range(n_bins):
-            known += sums[2 * code]
-        if attempt or not (sums[2 * MISSING_BIN].real and known.real):
+        count, has_missing = _sum_powers(work, node, column, (1 / whole, mean, 1 / unit), sums)
+        known = 0j
+        for category in range(count if has_missing and not attempt else 0):
+            known += sums[2 * category]
+        if not known.real:
             break
         mean += known.imag / known.real * unit
-    totals, n_categories = (0.0, 0.0, 0.0), 0
-    for code in range(n_bins):
-        first, second = sums[2 * code], sums[2 * code + 1]
+    totals, n_filled, ridge = (0.0, 0.0, 0.0), 0, work.parameters.ridge / whole
+    for category in range(count):
+        first, second = sums[2 * category], sums[2 * category + 1]
         if first.real > 0:
             terms = first.real, first.imag**2, second.real, second.real**2 - second.imag
-            totals = _with_category(totals, terms, parameters.ridge / whole)
-            n_categories += 1
-    if n_categories > 1:
-        _write_chance(parameters, node, totals, whole, unit, chance)
+            totals, n_filled = _with_category(totals, terms, ridge), n_filled + 1
+    if n_filled > 1:
+        _write_chance(work.parameters, node, totals, whole, unit, chance)
 
 
 @step(BY_FEATURES)
@@ -230,24 +249,21 @@ def compare_with_chance(work: Work, part: int, n_parts: int) -> int:
     Reads `scan.items` or the bins, the samples and `copies`.
     Writes `decrease`, `mean` and `deviation` in `chance`, and the candidates' `discount`.
     """
-    parameters, scan, nodes, samples = this_level(work)
+    parameters, scan, nodes, _ = this_level(work)
     first, end, first_place, end_place = share_of_part(work, part, n_parts)
     scratch, width = work.scratch.by_class[part], work.scratch.sums.shape[2]
     by_class = scratch[0][:width], scratch[1], scratch[2], scratch[3]
     for index, column in enumerate(work.corrected_columns):
         for place in range(first_place, end_place if first <= column < end else 0):
-            node, slot, found = (
-                nodes[place],
-                scan.columns[column]["slot"],
-                work.chance[place, index],
-            )
+            node, found = nodes[place], work.chance[place, index]
             found["decrease"] = found["mean"] = found["deviation"] = 0.0
-            if slot == NONE:
-                _measure_binned(work, node, column, work.scratch.sums_by_bin[part], found)
-            else:
-                known = scan.items[slot, node["start"] : known_end(scan.items[slot], node)]
+            if parameters.by_class:
+                items = scan.items[scan.columns[column]["slot"]]
+                known = items[node["start"] : known_end(items, node)]
                 if varies(known):
-                    _measure_feature(parameters, node, known, samples, work.copies, by_class, found)
+                    _measure_classes(work, node, known, by_class, found)
+            else:
+                _measure_numbers(work, node, column, work.scratch.sums_by_bin[part], found)
             excess = found["decrease"] - found["mean"] - MARGIN * found["deviation"]
             kept = excess / found["decrease"] if excess > 0 else 0.0
             scan.candidates[place, column]["discount"] = 1 - kept if kept > ROUNDING else 1.0

@@ -28,7 +28,8 @@ COUNTED_VALUES = 2_100  # whole numbers below this, such as codes, ages and year
 CELLS_AT_ONCE = 70_000  # whose items stay in the cache between sorting and binning
 FEWEST_BINNED = 100  # rows; with fewer, bins save less than it takes to load their kernels
 FEWEST_ROWS_PER_BIN = 2  # on average; emptier bins take longer to scan than sorted items
-NO_BINS = Bins(np.empty((0, 0), np.uint8), *frozen(np.empty((2, 0, 0))), np.empty(0, int))
+NO_VALUES = frozen(np.empty((0, 0)))
+NO_BINS = Bins(np.empty((0, 0), np.uint8), NO_VALUES, NO_VALUES, np.empty(0, int))
 
 
 class SortedFeatures(NamedTuple):
@@ -64,8 +65,7 @@ def prepare_for_rounds(data: Dataset, growth: Growth) -> SortedFeatures:
     rows = np.arange(len(data))
     if growth.is_binned(len(data)) or growth.tree_method == "exact" or len(data) < FEWEST_BINNED:
         return prepare(data, growth, rows)
-    # Bins round their sums differently, which could put tied categories in another order.
-    is_sorted = _stay_sorted(data, growth) | (data.n_unordered > 2)
+    is_sorted = _stay_sorted(data, growth)
     return _with_bins(data.X.T, rows, data.n_unordered > 0, is_sorted, may_merge=False)
 
 

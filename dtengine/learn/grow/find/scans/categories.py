@@ -3,6 +3,7 @@
 Both scans first count a category × class table for the node, and then work on that table alone.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -52,6 +53,8 @@ from dtengine.runtime.steps import GO_ON, step
 # classes in turn, and the best split is then improved by moving one category at a time.
 HEURISTIC_ORDERS = 8
 HEURISTIC_PASSES = 4
+# For sorting, a category's mean is rounded to a whole number of steps, about ten digits long.
+STEPS_IN_USUAL_MEAN, MAX_STEPS = 2.0**32, 2.0**61
 
 
 class CategoryScratch(NamedTuple):
@@ -60,17 +63,18 @@ class CategoryScratch(NamedTuple):
     sums: FloatArray  # categories × classes
     weight: FloatArray
     size: FloatArray
-    key: FloatArray
+    key: IndexArray
     order: IndexArray
-    spare: IndexArray  # for sorting `order`
+    spare: IndexArray  # this and the next are for sorting `order`
+    counts: IndexArray
     known: FloatArray  # by class
     left: FloatArray  # by class
 
     @classmethod
     def of(cls, count: int, width: int) -> "CategoryScratch":
-        weight, size, key = np.empty((3, count))
-        order, spare = np.empty((2, count), np.int64)
-        return cls(np.empty((count, width)), weight, size, key, order, spare, *by_class(width))
+        weight, size = np.empty((2, count))
+        for_sorting = np.empty((4, count), np.int64)
+        return cls(np.empty((count, width)), weight, size, *for_sorting, *by_class(width))
 
 
 @helper
@@ -79,7 +83,9 @@ def category_scratch(work: Work, part: int) -> CategoryScratch:
     scratch = work.scratch
     rows, (known, left) = scratch.by_category[part], class_scratch(work, part)
     sums, order = scratch.sums[part], scratch.order[part]
-    return CategoryScratch(sums, rows[0], rows[1], rows[2], order[0], order[1], known, left)
+    return CategoryScratch(
+        sums, rows[0], rows[1], order[0], order[1], order[2], order[3], known, left
+    )
 
 
 @helper
@@ -181,11 +187,21 @@ def scan_multiway(work: Work, part: int, n_parts: int) -> int:
 
 @helper
 def order_by_share(scratch: CategoryScratch, count: int, label: int) -> None:
-    """Sort the categories into `scratch.order` by the proportion of one class, stably."""
+    """Sort the categories into `scratch.order` by the proportion of one class, or by their mean.
+
+    Equal means differ in their last digits, which depend on the order of the rows and on the
+    processor. So the means are rounded, and tied categories keep their own order.
+    """
+    squares = weight = 0.0
     for category in range(count):
-        share = scratch.sums[category, label] / scratch.weight[category]
-        scratch.key[category] = share if share == share else 0.0  # NaN, if a sum has overflowed
-    sort_places(scratch.key[:count], scratch.order, scratch.spare)
+        total, own_weight = scratch.sums[category, label], scratch.weight[category]
+        squares, weight = squares + total / own_weight * total, weight + own_weight
+    scale = STEPS_IN_USUAL_MEAN / math.sqrt(squares / weight) if squares > 0 else 0.0
+    for category in range(count):
+        steps = scratch.sums[category, label] / scratch.weight[category] * scale
+        steps = steps if steps == steps else 0.0  # NaN, if a sum has overflowed
+        scratch.key[category] = math.floor(min(max(steps, -MAX_STEPS), MAX_STEPS) + 0.5)
+    sort_places(scratch.key[:count], scratch.order, scratch.spare, scratch.counts)
 
 
 @helper

@@ -1,49 +1,61 @@
-"""A stable sort for use inside kernels. numba's own would allocate, which kernels cannot."""
+"""A stable sort of integers for use inside kernels. numba's own would allocate, which they cannot.
+
+Neither of its two methods jumps on a comparison, which would be mispredicted half of the time.
+"""
 
 from dtengine.learn.grow.records import SAMPLE_BITS
-from dtengine.runtime.compiled import FloatArray, IndexArray, helper, integer, loop_helper
+from dtengine.runtime.compiled import IndexArray, helper, integer, loop_helper
 
-RUN = 16  # keys that are sorted by counting, before runs are merged
+FEW_KEYS = 128
+MAX_DIGIT_BITS = 11  # so that the counts of the digits stay in the nearest cache
 
 
 @helper
-def _sort_run(keys: FloatArray, first: int, order: IndexArray) -> None:
-    """A key's place is the number of keys that come before it, which takes no jumps to find."""
+def _sort_by_comparing_all(keys: IndexArray, order: IndexArray) -> None:
+    """A key's place is the number of keys that come before it."""
     for own in range(len(keys)):
-        n_before = 0
+        n_before, key = 0, keys[own]
         for other in range(len(keys)):
-            is_earlier_tie = (keys[other] == keys[own]) & (other < own)
-            n_before += integer((keys[other] < keys[own]) | is_earlier_tie)
-        order[n_before & SAMPLE_BITS] = first + own
+            n_before += integer(keys[other] < key + integer(other < own))
+        order[n_before & SAMPLE_BITS] = own
 
 
 @helper
-def _merge(keys: FloatArray, runs: IndexArray, middle: int, out: IndexArray) -> None:
-    """Merge the sorted places before `middle` with those from there on."""
-    left, right = 0, middle
-    while left < middle and right < len(runs):
-        one, other = runs[left & SAMPLE_BITS], runs[right & SAMPLE_BITS]
-        takes_right = integer(keys[other & SAMPLE_BITS] < keys[one & SAMPLE_BITS])
-        out[(left + right - middle) & SAMPLE_BITS] = one + (other - one) * takes_right
-        left, right = left + 1 - takes_right, right + takes_right
-    for rest in range(left, middle):
-        out[rest + right - middle] = runs[rest]
-    for rest in range(right, len(runs)):
-        out[rest] = runs[rest]
+def _sort_by_digits(
+    keys: IndexArray, order: IndexArray, spare: IndexArray, counts: IndexArray
+) -> None:
+    """A radix sort, from the lowest digit up."""
+    lowest = highest = keys[0]
+    for place in range(len(keys)):
+        lowest, highest = min(lowest, keys[place]), max(highest, keys[place])
+        order[place] = place
+    n_bits, shift = 1, 0
+    while n_bits < MAX_DIGIT_BITS and 2 << n_bits <= len(keys):
+        n_bits += 1
+    mask = (1 << n_bits) - 1
+    while shift < 63 and (highest - lowest) >> shift:
+        for digit in range(mask + 1):
+            counts[digit] = 0
+        for place in range(len(keys)):
+            spare[place] = order[place]
+            counts[(keys[place] - lowest) >> shift & mask & SAMPLE_BITS] += 1
+        n_before = 0
+        for digit in range(mask + 1):
+            counts[digit], n_before = n_before, n_before + counts[digit]
+        for place in spare[: len(keys)]:
+            digit = (keys[place & SAMPLE_BITS] - lowest) >> shift & mask & SAMPLE_BITS
+            order[counts[digit] & SAMPLE_BITS] = place
+            counts[digit] += 1
+        shift += n_bits
 
 
 @loop_helper
-def sort_places(keys: FloatArray, order: IndexArray, spare: IndexArray) -> None:
+def sort_places(keys: IndexArray, order: IndexArray, spare: IndexArray, counts: IndexArray) -> None:
     """Write the places of the `keys` into `order`, from the lowest key up. Ties keep their order.
 
-    Requires `order` and `spare` to have a place for each key, and no key to be NaN.
+    Requires the other arrays to have a place for each key, and no two keys to differ by 2**63.
     """
-    count, length = len(keys), integer(RUN)
-    for first in range(0, count, RUN):
-        _sort_run(keys[first : first + RUN], first, order[first:])
-    while length < count:
-        for place in range(count):
-            spare[place] = order[place]
-        for first in range(0, count - length, 2 * length):
-            _merge(keys, spare[first : min(first + 2 * length, count)], length, order[first:])
-        length *= 2
+    if len(keys) <= FEW_KEYS:
+        _sort_by_comparing_all(keys, order)
+    else:
+        _sort_by_digits(keys, order, spare, counts)
