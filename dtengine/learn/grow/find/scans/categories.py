@@ -55,6 +55,7 @@ HEURISTIC_ORDERS = 8
 HEURISTIC_PASSES = 4
 # For sorting, a category's mean is rounded to a whole number of steps, about ten digits long.
 STEPS_IN_USUAL_MEAN, MAX_STEPS = 2.0**32, 2.0**61
+LEAST_USUAL_SQUARE = 1e4  # tolerances, which is a millionth of the node's impurity
 
 
 class CategoryScratch(NamedTuple):
@@ -186,7 +187,7 @@ def scan_multiway(work: Work, part: int, n_parts: int) -> int:
 
 
 @helper
-def order_by_share(scratch: CategoryScratch, count: int, label: int) -> None:
+def order_by_share(scratch: CategoryScratch, node: Record, count: int, label: int) -> None:
     """Sort the categories into `scratch.order` by the proportion of one class, or by their mean.
 
     Equal means differ in their last digits, which depend on the order of the rows and on the
@@ -196,7 +197,9 @@ def order_by_share(scratch: CategoryScratch, count: int, label: int) -> None:
     for category in range(count):
         total, own_weight = scratch.sums[category, label], scratch.weight[category]
         squares, weight = squares + total / own_weight * total, weight + own_weight
-    scale = STEPS_IN_USUAL_MEAN / math.sqrt(squares / weight) if squares > 0 else 0.0
+    # If all the means are 0 but for rounding, their own size says nothing.
+    usual = math.sqrt(squares / weight + LEAST_USUAL_SQUARE * node["tolerance"])
+    scale = STEPS_IN_USUAL_MEAN / usual if usual > 0 else 0.0
     for category in range(count):
         steps = scratch.sums[category, label] / scratch.weight[category] * scale
         steps = steps if steps == steps else 0.0  # NaN, if a sum has overflowed
@@ -250,7 +253,7 @@ def best_subsets(
                     label, heaviest = other, known[other]
             ceiling = heaviest
         if not is_exhaustive:
-            order_by_share(scratch, count, integer(label))
+            order_by_share(scratch, node, count, integer(label))
         for other in range(n_classes):
             left[other] = 0.0
         left_weight, left_size, best_move = 0.0, 0.0, 0

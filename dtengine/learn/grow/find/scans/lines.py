@@ -13,7 +13,7 @@ import numpy as np
 from dtengine.learn.grow.find.scans.categories import CategoryScratch, order_by_share
 from dtengine.learn.grow.find.scans.thresholds import known_end
 from dtengine.learn.grow.impurity import first_code, reset_candidate, varies
-from dtengine.learn.grow.records import SAMPLE_BITS, Scan
+from dtengine.learn.grow.records import SAMPLE_BITS, Record, Scan
 from dtengine.learn.settings import SIZE_SLACK
 from dtengine.model.conditions import SUBSET, THRESHOLD
 from dtengine.runtime.compiled import (
@@ -137,7 +137,7 @@ def _order_categories(
     design: FloatArray,
     terms: IndexArray,
     items: IndexArray,
-    start: int,
+    node: Record,
     whole: FloatArray,
     codes: IndexArray,
     scratch: LineScratch,
@@ -168,8 +168,8 @@ def _order_categories(
             residual -= values[terms[term]] * slopes[term]
         table.sums[count - 1, 0] += residual * values[0]
         table.weight[count - 1] += values[0] * values[0]
-    bounds[count], place = len(items), 0
-    order_by_share(table, count, integer(0))
+    bounds[count], place, start = len(items), 0, node["start"]
+    order_by_share(table, node, count, integer(0))
     for rank in range(count):
         for item in items[bounds[table.order[rank]] : bounds[table.order[rank] + 1]]:
             scratch.order[place], scratch.ranks[place] = (item & SAMPLE_BITS) - start, rank
@@ -284,7 +284,7 @@ def scan_node(
         count = 0
         if feature["n_categories"]:
             codes = scan.codes[at:]
-            count = _order_categories(design, terms, items, node["start"], whole, codes, scratch)
+            count = _order_categories(design, terms, items, node, whole, codes, scratch)
         least = max(min_leaf, MIN_ROWS, 2 * (len(terms) - 1)) - SIZE_SLACK
         n_cuts, total = _list_cuts(order, ranks, size, least, scratch.cuts)
         if not n_cuts:

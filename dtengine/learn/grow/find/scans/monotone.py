@@ -281,7 +281,7 @@ def _check(
         return state
 
     if not has_order:
-        order_by_share(groups.table, count, integer(0))
+        order_by_share(groups.table, node, count, integer(0))
     may_part_missing = has_order and parameters.learns_missing_branch
     gain, cut, branch, split_info = _best_allowed_cut(
         parameters, node, bounds, direction, groups, count, missing, may_part_missing, trace
