@@ -84,7 +84,7 @@ class Column:
         """A categorical feature, from the distinct values of its training rows."""
         return cls(name, "category", tuple(sorted(_names(distinct))), replace(recipe, unit=""))
 
-    @property
+    @cached_property
     def is_plain(self) -> bool:
         """Whether bare numbers are what it reads them as."""
         return self.kind == "number" and not (self.recipe.markers or self.recipe.unit)
@@ -96,6 +96,10 @@ class Column:
 
     def matcher(self) -> Callable[[str], str | None]:
         return spelling.matcher(self.categories, self.missing_texts, self.recipe.merges_spellings)
+
+    @cached_property
+    def _codes(self) -> dict[str | None, float]:
+        return dict(zip(self.categories, range(len(self.categories)), strict=True))
 
     @cached_property
     def marks(self) -> dict[str, str]:
@@ -148,15 +152,16 @@ class Column:
     def encode_categories(self, values: Factorized, unit: str) -> FloatArray:
         """`encode` for a categorical feature whose distinct values are already known."""
         codes, distinct = values
-        names = [*map(as_text, distinct)]
-        position: dict[Any, Any] = {name: code for code, name in enumerate(self.categories)}
-        if unknown := set(names) - position.keys():
+        names = _as_texts(distinct)
+        found = [*map(self._codes.get, names)]
+        if None in found:
             match = self.matcher()
-            # Read on its own, a column of categories such as "5 kg" may have become numbers.
-            found = {n: match(units.with_unit(n, unit)) or match(n) for n in unknown}
-            position |= {name: position.get(found[name], np.nan) for name in unknown}
-        if_empty = position[spelling.BLANK] if self.marks else np.nan
-        return np.array([*(position[name] for name in names), if_empty], float)[codes]
+            for place in (place for place, code in enumerate(found) if code is None):
+                # Read on its own, a column of categories such as "5 kg" may have become numbers.
+                name = match(units.with_unit(names[place], unit)) or match(names[place])
+                found[place] = self._codes.get(name, np.nan)
+        if_empty = self._codes[spelling.BLANK] if self.marks else np.nan
+        return np.array([*found, if_empty], float).take(codes)
 
     def _unmarked(self, encoded: FloatArray) -> FloatArray:
         return np.where(np.isin(encoded, self.marked), np.nan, encoded) if self.marked else encoded
@@ -240,7 +245,11 @@ def is_float32(dtype: Any) -> bool:
 
 
 def _names(values: Any) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(map(as_text, values)))
+    return tuple(dict.fromkeys(_as_texts(values)))
+
+
+def _as_texts(values: Any) -> list[str]:
+    return [value if type(value) is str else as_text(value) for value in values]
 
 
 def factorize(values: pd.Series | ExtensionArray) -> Factorized:

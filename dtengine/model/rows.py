@@ -62,9 +62,13 @@ class Rows:
     def recipe(self, place: int) -> ColumnRecipe:
         return self.recipes.get(self.names[place], PLAIN)
 
-    def is_plain(self, place: int) -> bool:
-        dtype = self.dtypes[place]
-        return isinstance(dtype, np.dtype) and dtype.kind in "fiu" and not self.recipe(place).unit
+    def which_are_plain(self) -> list[bool]:
+        """For each column, whether it holds NumPy's numbers and has no unit."""
+        are_plain = [isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in self.dtypes]
+        for name, recipe in self.recipes.items():
+            if recipe.unit and name in self.places:
+                are_plain[self.places[name]] = False
+        return are_plain
 
     def column(self, place: int) -> pd.Series:
         if isinstance(table := self.table, np.ndarray):
@@ -114,9 +118,8 @@ def _arrays_of(frame: pd.DataFrame) -> list[Any]:
 
 
 def learn_columns(table: Rows) -> tuple[Column, ...]:
-    plain = [
-        at for at in range(len(table.names)) if table.is_plain(at) and table.recipe(at) is PLAIN
-    ]
+    are_plain = enumerate(table.which_are_plain())
+    plain = [at for at, is_plain in are_plain if is_plain and table.recipe(at) is PLAIN]
     sizes = (
         dict(zip(plain, largest_of(table.numbers(plain)).tolist(), strict=True)) if plain else {}
     )
@@ -159,14 +162,15 @@ def encode(
     found = find_columns(columns, rows.names)
     require_columns([columns[index] for index in wanted], found, rows.names)
     places = {index: rows.places[found[columns[index].name]] for index in wanted}
-    plain = {
-        index: at for index, at in places.items() if columns[index].is_plain and rows.is_plain(at)
-    }
+    are_plain = rows.which_are_plain()
+    plain = {index: at for index, at in places.items() if are_plain[at] and columns[index].is_plain}
     if len(plain) == len(columns):
         X = rows.numbers([plain[index] for index in range(len(columns))])
         rows.forget()
         return X
-    X = np.full((len(columns), len(rows)), np.nan)
+    X = np.empty((len(columns), len(rows)))
+    if len(places) < len(columns):
+        X[[index for index in range(len(columns)) if index not in places]] = np.nan
     if plain:
         X[list(plain)] = rows.numbers(list(plain.values())).T
     for index, place in places.items():
@@ -214,7 +218,7 @@ def encode_for(
                 count=has_missing_value.sum(),
             )
         )
-    for index in wanted:
+    for index in wanted if any(map(is_float32, set(table.dtypes))) else ():
         column = columns[index]
         is_number = column.kind == "number" and not column.recipe.is_float32
         if is_number and is_float32(table.dtypes[table.places[found[column.name]]]):
