@@ -21,7 +21,8 @@ from dtengine.ui.tabs.data import missing_markers
 
 
 def show_table(shown: page.Page) -> None:
-    store, reading = shown.store, page.read(shown.store)
+    store, place_for_tabs = shown.store, page.place_for_tabs(shown.store)
+    reading = page.read(store)
     table, setup, space, finish_headline = reading.table, None, None, None
     with st.sidebar:
         source.show_sheets(store, table)
@@ -59,7 +60,8 @@ def show_table(shown: page.Page) -> None:
         if table and setup and tab != "data":
             missing_markers.offer_as_categories(store, table, setup.problem.columns, most=1)
 
-    page.show_tabs(store, tabs.of_table(store, reading, setup, space), first=show_doubts)
+    with place_for_tabs:
+        page.show_tabs(store, tabs.of_table(store, reading, setup, space), first=show_doubts)
     if finish_headline:
         with suppress(DataError, MemoryError):  # the page is whole without its last line
             finish_headline()

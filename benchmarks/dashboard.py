@@ -25,11 +25,28 @@ STOPWATCH = """(read) => {
         check();
     });
 }"""
+# The same from choosing a file until the first example's tree has given way to another. Playwright's
+# own waits look only twice a second by then.
+FIRST_TREE = """() => {
+    const picture = () => [...document.querySelectorAll("[class*=st-key-tree-] *")]
+        .find((part) => part.shadowRoot)?.shadowRoot.querySelector(".sheet")?.textContent;
+    const before = picture();
+    let start;
+    addEventListener("change", () => (start ??= performance.now()), { capture: true });
+    window.stopwatch = new Promise((done) => {
+        const timer = setInterval(() => {
+            if ((picture() || before) === before) return;
+            clearInterval(timer);
+            requestAnimationFrame(() => done(performance.now() - start));
+        }, 30);
+    });
+}"""
 PICTURE = """const parts = [...document.querySelectorAll('[class*=st-key-tree-] *')];
     return parts.find((part) => part.shadowRoot).shadowRoot.querySelector('.sheet').textContent;"""
 HEADING = "return document.querySelector('.dt-heading').textContent;"
 RULE = "return document.querySelector('.dt-rule').textContent;"
 STILL_SECONDS = 0.3
+N_VISITS = 5
 
 
 def seconds_until(app, read, act):
@@ -83,13 +100,16 @@ def time_findings(app, is_classes):
     app.tab("Tree")
 
 
-def report(app, path, is_classes):
-    start = time.perf_counter()
-    app.page.get_by_test_id("stSidebar").locator("input[type=file]").set_input_files(path)
-    app.page.locator(".dt-title", has_text=path.name).wait_for()
-    app.page.locator(".legend", has_text="Adelie").wait_for(state="detached")
-    print(f"{path.name}: first tree {time.perf_counter() - start:.1f} s after choosing the file")
+def seconds_to_first_tree(app, path):
     app.settle()
+    app.page.evaluate(FIRST_TREE)
+    app.page.get_by_test_id("stSidebar").locator("input[type=file]").set_input_files(path)
+    milliseconds = app.page.evaluate("window.stopwatch")
+    app.settle()
+    return milliseconds / 1000
+
+
+def report(app, is_classes):
     boxes = app.page.locator("g.node.split")
     print(
         "  select a node:",
@@ -117,7 +137,13 @@ if __name__ == "__main__":
             tables[path] = make is synthetic.classes
         with serving() as (address, _):
             for path, is_classes in tables.items():
-                app = Dashboard(browser, address)
-                app.tree_text  # noqa: B018 (waits for the first picture)
-                report(app, path, is_classes)
+                times, app = [], None
+                for _ in range(N_VISITS):  # no visitor gets another's results
+                    if app:
+                        app.page.close()
+                    app = Dashboard(browser, address)
+                    app.tree_text  # noqa: B018 (waits for the first picture)
+                    times.append(seconds_to_first_tree(app, path))
+                print(f"{path.name}: from choosing the file to the first tree, {median_of(times)}")
+                report(app, is_classes)
                 app.page.close()

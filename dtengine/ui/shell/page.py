@@ -5,13 +5,14 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
+from dtengine.runtime.budget import SMALL_BYTES
 from dtengine.runtime.compiled import allow_uncompiled, compile_in_background
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import N_, _, speaking
@@ -60,6 +61,7 @@ def opened() -> Iterator[Page]:
                 yield (page := Page(here.store))
         address.update(here, page.store, page.setup)
         page.setup = None  # the script outlives its run, and would keep the table alive
+        here.drawn = page.store.source.key
         controls.finish_run()
         with speaking(here.language):
             downloads.deliver(hidden)
@@ -113,6 +115,16 @@ def telling_problems() -> Iterator[None]:
         st.error(markup.markdown(str(problem)), icon=":material/error:")
     except MemoryError:
         st.error(_(OUT_OF_MEMORY), icon=":material/error:")
+
+
+def place_for_tabs(store: Store) -> AbstractContextManager[Any]:
+    """Where to call `show_tabs`. If a large table has just come, the last table's tabs go at once.
+
+    Its tree would otherwise stay under the new title for a second or more, and the browser would
+    draw its charts again with every part of the new page that arrives.
+    """
+    is_new = store.source.key != visit.current().drawn
+    return st.empty() if is_new and store.source.bytes_to_read > SMALL_BYTES else nullcontext()
 
 
 def show_tabs(store: Store, tabs: Tabs, first: Callable[[str], None] = lambda name: None) -> None:

@@ -64,6 +64,7 @@ class Visit:
         self.opening = _opening(language)  # it stays, so that Back finds what was there
         self.open_example(self.opening.example)
         self.has_clicked_a_node = False
+        self.drawn = ""  # the key of the source that the last finished run showed
         self._practice_view: View | None = None
         # What `controls` keeps.
         self.controls: dict[str, Any] = {}

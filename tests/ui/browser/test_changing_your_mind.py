@@ -25,6 +25,19 @@ def test_two_uploads_and_a_removal_leave_the_example_as_it_was(app):
     assert (app.page.url, app.tree_text) == before
 
 
+def test_a_large_table_takes_the_place_of_the_tabs_that_it_has_cleared(app, tmp_path):
+    before, path = app.tree_text, tmp_path / "readings.csv"
+    rows = (f"{n % 997 / 7:.20f},{n % 991},{n % 997 > 400}" for n in range(90_000))
+    path.write_text("\n".join(["level,batch,alarm", *rows]))
+    app.upload(path)
+    assert "level" in app.tree_text
+    app.tab("Evaluate")
+    assert app.page.get_by_role("tablist").count() == 1
+    app.page.get_by_role("button", name="Remove readings.csv").click()
+    app.settle()
+    assert app.tree_text == before
+
+
 def test_two_costs_in_quick_succession_both_apply_and_stay_in_place(app):
     app.upload(FAULTS / "fraud.csv")
     app.tab("Evaluate")
