@@ -25,8 +25,8 @@ STOPWATCH = """(read) => {
         check();
     });
 }"""
-# The same from choosing a file until the first example's tree has given way to another. Playwright's
-# own waits look only twice a second by then.
+# The same from choosing a file until the first example's tree has given way to another.
+# Playwright's own waits look only twice a second by then.
 FIRST_TREE = """() => {
     const picture = () => [...document.querySelectorAll("[class*=st-key-tree-] *")]
         .find((part) => part.shadowRoot)?.shadowRoot.querySelector(".sheet")?.textContent;

@@ -18,8 +18,8 @@ from dtengine.learn.grow.find.surrogates import routing_steps
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.node_statistics import merge
 from dtengine.learn.grow.records import NO_SPLIT, TreeArrays
+from dtengine.learn.grow.sharing import nodes_among
 from dtengine.learn.grow.tree_builder import with_room
-from dtengine.learn.grow.work import nodes_among
 from dtengine.model.bounds import UNBOUNDED, Range, bound_children
 from dtengine.model.conditions import NONE
 from dtengine.runtime.compiled import FloatArray, IndexArray, RecordArray, kernel

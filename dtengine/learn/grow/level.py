@@ -24,8 +24,9 @@ from dtengine.learn.grow.records import (
     Scan,
     SplitParameters,
 )
+from dtengine.learn.grow.sharing import CELLS_FOR_TWO_PARTS, cells_to_share, parts_for
 from dtengine.learn.grow.tree_builder import TreeBuilder
-from dtengine.learn.grow.work import CELLS_FOR_TWO_PARTS, STATE, Work, cells_to_share, parts_for
+from dtengine.learn.grow.work import STATE, Work
 from dtengine.learn.monotone import directions_of
 from dtengine.learn.settings import FEW_CATEGORIES, J48_TIE, Growth, Limits
 from dtengine.learn.weights import ONE_EACH, rows_per_observation

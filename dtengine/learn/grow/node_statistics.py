@@ -8,7 +8,8 @@ import math
 
 from dtengine.learn.grow.impurity import purity
 from dtengine.learn.grow.records import SAMPLE_BITS, Record, Samples, SplitParameters
-from dtengine.learn.grow.work import Work, choose_parts, this_level
+from dtengine.learn.grow.sharing import choose_parts
+from dtengine.learn.grow.work import Work, this_level
 from dtengine.learn.settings import J48_TIE, RELATIVE_TIE, is_too_small
 from dtengine.model.conditions import NONE
 from dtengine.model.routing import UNKNOWN, Routes

@@ -13,7 +13,8 @@ from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.memory import BYTES_PER_SAMPLE, check_budget
 from dtengine.learn.grow.node_statistics import can_split, merge
 from dtengine.learn.grow.records import OPEN
-from dtengine.learn.grow.work import Work, choose_parts, this_level
+from dtengine.learn.grow.sharing import choose_parts
+from dtengine.learn.grow.work import Work, this_level
 from dtengine.model.conditions import NONE
 from dtengine.runtime.compiled import integer
 from dtengine.runtime.steps import FINISHED, GO_ON, NEEDS_ROOM, PAUSE, Entry, step

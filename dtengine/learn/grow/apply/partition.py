@@ -11,14 +11,8 @@ from dtengine.learn.grow.records import (
     Record,
     Samples,
 )
-from dtengine.learn.grow.work import (
-    BY_FEATURES,
-    BY_NODES,
-    Work,
-    features_of_part,
-    nodes_of_part,
-    this_level,
-)
+from dtengine.learn.grow.sharing import BY_FEATURES, BY_NODES, features_of_part, nodes_of_part
+from dtengine.learn.grow.work import Work, this_level
 from dtengine.model.conditions import NONE
 from dtengine.model.routing import UNKNOWN
 from dtengine.runtime.compiled import (

@@ -9,7 +9,8 @@ import numpy as np
 from dtengine.learn.grow.apply.missing_branches import best_branch
 from dtengine.learn.grow.node_statistics import add_up, clear, weight_of
 from dtengine.learn.grow.records import MISSING_BIN, SAMPLE_BITS, Record, SplitParameters
-from dtengine.learn.grow.work import BY_NODES, Work, nodes_of_part, this_level
+from dtengine.learn.grow.sharing import BY_NODES, nodes_of_part
+from dtengine.learn.grow.work import Work, this_level
 from dtengine.learn.settings import is_too_small
 from dtengine.model.conditions import NONE
 from dtengine.model.routing import UNKNOWN, send, share_taken

@@ -13,11 +13,7 @@ from dtengine.learn.grow.memory import check_budget
 from dtengine.learn.grow.node_statistics import add_leaf
 from dtengine.learn.grow.records import Bins, Record, Scan
 from dtengine.learn.grow.thresholds import place_thresholds
-from dtengine.learn.grow.work import (
-    Work,
-    this_level,
-    tree_has_room,
-)
+from dtengine.learn.grow.work import Work, this_level, tree_has_room
 from dtengine.model.conditions import INTERVALS, MULTIWAY, NONE, REVERSED, SUBSET, Conditions
 from dtengine.runtime.compiled import (
     FloatArray,

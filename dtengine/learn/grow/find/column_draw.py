@@ -10,10 +10,7 @@ from typing import Any
 
 from dtengine.learn.grow.find.scans.thresholds import known_end
 from dtengine.learn.grow.impurity import reset_candidate, varies
-from dtengine.learn.grow.work import (
-    Work,
-    this_level,
-)
+from dtengine.learn.grow.work import Work, this_level
 from dtengine.model.conditions import NONE
 from dtengine.runtime.compiled import (
     helper,

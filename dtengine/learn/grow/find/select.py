@@ -11,12 +11,8 @@ import numpy as np
 from dtengine.learn.grow.find.significance import select_by_test
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.records import NO_SPLIT, SplitParameters
-from dtengine.learn.grow.work import (
-    BY_NODES,
-    Work,
-    nodes_of_part,
-    this_level,
-)
+from dtengine.learn.grow.sharing import BY_NODES, nodes_of_part
+from dtengine.learn.grow.work import Work, this_level
 from dtengine.learn.settings import J48_TIE, gains_too_little
 from dtengine.model.conditions import NONE
 from dtengine.runtime.compiled import (

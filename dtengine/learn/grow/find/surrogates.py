@@ -12,15 +12,8 @@ from dtengine.learn.grow.find.scans.thresholds import known_end
 from dtengine.learn.grow.impurity import first_code, span_of_cuts, varies
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.records import NO_SPLIT, SAMPLE_BITS, Record, Scan, TreeArrays
-from dtengine.learn.grow.work import (
-    BY_FEATURES,
-    BY_NODES,
-    Work,
-    features_of_part,
-    nodes_of_part,
-    this_level,
-    tree_has_room,
-)
+from dtengine.learn.grow.sharing import BY_FEATURES, BY_NODES, features_of_part, nodes_of_part
+from dtengine.learn.grow.work import Work, this_level, tree_has_room
 from dtengine.model.conditions import NONE, OBLIQUE, REVERSED, SUBSET, THRESHOLD
 from dtengine.runtime.compiled import (
     FloatArray,

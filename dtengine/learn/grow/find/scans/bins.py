@@ -12,7 +12,8 @@ from dtengine.learn.grow.find.scans.gradient_cuts import amounts_of, best_cut
 from dtengine.learn.grow.find.scans.thresholds import raised_bar
 from dtengine.learn.grow.impurity import first_code, reset_candidate
 from dtengine.learn.grow.records import MISSING_BIN, NO_SPLIT, SAMPLE_BITS, Record, Samples
-from dtengine.learn.grow.work import BY_FEATURES, Work, share_of_part, this_level
+from dtengine.learn.grow.sharing import BY_FEATURES, share_of_part
+from dtengine.learn.grow.work import Work, this_level
 from dtengine.model.conditions import NONE
 from dtengine.runtime.compiled import Array, FloatArray, IndexArray, helper, loop_helper
 from dtengine.runtime.machine import add_complex, plus

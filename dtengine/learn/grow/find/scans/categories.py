@@ -31,13 +31,8 @@ from dtengine.learn.grow.records import (
     Scan,
     SplitParameters,
 )
-from dtengine.learn.grow.work import (
-    BY_FEATURES,
-    Work,
-    features_of_part,
-    share_of_part,
-    this_level,
-)
+from dtengine.learn.grow.sharing import BY_FEATURES, features_of_part, share_of_part
+from dtengine.learn.grow.work import Work, this_level
 from dtengine.learn.settings import SIZE_SLACK
 from dtengine.model.conditions import MULTIWAY, NONE, SUBSET
 from dtengine.runtime.compiled import (

@@ -21,7 +21,8 @@ from dtengine.learn.grow.impurity import (
     xlogx,
 )
 from dtengine.learn.grow.records import NO_SPLIT, SAMPLE_BITS, Record, Samples, SplitParameters
-from dtengine.learn.grow.work import BY_FEATURES, Work, features_of_part, this_level
+from dtengine.learn.grow.sharing import BY_FEATURES, features_of_part
+from dtengine.learn.grow.work import Work, this_level
 from dtengine.runtime.compiled import FloatArray, IndexArray, helper, loop_helper
 from dtengine.runtime.steps import GO_ON, step
 

@@ -19,7 +19,8 @@ from dtengine.learn.grow.impurity import (
     varies,
 )
 from dtengine.learn.grow.records import NO_SPLIT, SAMPLE_BITS, Record, SplitParameters
-from dtengine.learn.grow.work import BY_FEATURES, Work, features_of_part, this_level
+from dtengine.learn.grow.sharing import BY_FEATURES, features_of_part
+from dtengine.learn.grow.work import Work, this_level
 from dtengine.learn.settings import SIZE_SLACK
 from dtengine.model.conditions import NONE
 from dtengine.runtime.compiled import Array, FloatArray, IndexArray, helper, loop_helper

@@ -33,12 +33,8 @@ from dtengine.learn.grow.records import (
     Samples,
     SplitParameters,
 )
-from dtengine.learn.grow.work import (
-    BY_FEATURES,
-    Work,
-    features_of_part,
-    this_level,
-)
+from dtengine.learn.grow.sharing import BY_FEATURES, features_of_part
+from dtengine.learn.grow.work import Work, this_level
 from dtengine.model.conditions import INTERVALS
 from dtengine.runtime.compiled import (
     FloatArray,

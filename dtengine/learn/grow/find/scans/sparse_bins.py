@@ -8,7 +8,8 @@ from dtengine.learn.grow.find.scans.bins import accumulate, lower_bars, split_by
 from dtengine.learn.grow.find.scans.gradient_cuts import amounts_of
 from dtengine.learn.grow.impurity import reset_candidate
 from dtengine.learn.grow.records import MISSING_BIN, SAMPLE_BITS
-from dtengine.learn.grow.work import BY_FEATURES, Work, features_of_part, this_level
+from dtengine.learn.grow.sharing import BY_FEATURES, features_of_part
+from dtengine.learn.grow.work import Work, this_level
 from dtengine.model.conditions import NONE
 from dtengine.runtime.compiled import integer
 from dtengine.runtime.machine import add_complex

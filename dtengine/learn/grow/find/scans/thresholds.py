@@ -21,12 +21,8 @@ from dtengine.learn.grow.records import (
     Samples,
     SplitParameters,
 )
-from dtengine.learn.grow.work import (
-    BY_FEATURES,
-    Work,
-    features_of_part,
-    this_level,
-)
+from dtengine.learn.grow.sharing import BY_FEATURES, features_of_part
+from dtengine.learn.grow.work import Work, this_level
 from dtengine.learn.settings import SIZE_SLACK
 from dtengine.runtime.compiled import (
     FloatArray,

@@ -1,0 +1,144 @@
+"""How threads share the steps of a level: how many parts there are, and what each part gets.
+
+Scans are shared by features, and moving the samples is shared by nodes. With bins, a level's scans
+may be shared by nodes too, so that one slow feature does not keep the other threads waiting.
+"""
+
+import math
+
+from dtengine.learn.grow.work import Work
+from dtengine.model.conditions import NONE
+from dtengine.runtime.compiled import RecordArray, helper, integer
+
+# The ways in which threads share a step. They are indexes into `Work.n_parts`.
+BY_FEATURES, BY_NODES = 1, 2
+# A second thread pays from this much work on; see `choose_parts`.
+CELLS_FOR_TWO_PARTS, SAMPLES_FOR_TWO_PARTS = 10_000, 20_000
+# Moving data between cores takes as long as scanning this many features for each sample, and this
+# many samples for each node.
+FEATURES_LOST, SAMPLES_LOST = 3, 10
+SAMPLES_IN_HISTOGRAM = 150  # scanning a node's bins takes about as long as counting these
+
+
+@helper
+def _effort_before(columns: RecordArray, column: int) -> int:
+    """Of scanning the features before this one, which may be one past the last."""
+    return columns[column - 1]["effort_so_far"] if column else 0
+
+
+@helper
+def _first_feature_of_part(columns: RecordArray, part: int, n_parts: int) -> int:
+    """The first feature whose middle is past the effort of the earlier parts, by binary search."""
+    earlier, low, high = _effort_before(columns, len(columns)) * part, 0, len(columns)
+    while low < high:
+        middle = (low + high) >> 1
+        doubled = _effort_before(columns, middle) + _effort_before(columns, middle + 1)
+        low, high = (middle + 1, high) if doubled * n_parts < 2 * earlier else (low, middle)
+    return low
+
+
+@helper
+def features_of_part(work: Work, part: int, n_parts: int) -> tuple[int, int]:
+    """The first feature that is a part's, and the first after those."""
+    columns = work.scan.columns
+    if n_parts == 1:
+        return 0, len(columns)
+    first = _first_feature_of_part(columns, part, n_parts)
+    return first, _first_feature_of_part(columns, part + 1, n_parts)
+
+
+@helper
+def _first_node_from(nodes: RecordArray, sample: int) -> int:
+    """The first node whose middle is at or after a sample, by binary search."""
+    low, high = 0, len(nodes)
+    while low < high:
+        middle = (low + high) >> 1
+        if nodes[middle]["start"] + nodes[middle]["end"] < 2 * sample:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@helper
+def nodes_among(nodes: RecordArray, first_sample: int, end_sample: int) -> tuple[int, int]:
+    """The range of places of the nodes whose middle is in a range of samples."""
+    return _first_node_from(nodes, first_sample), _first_node_from(nodes, end_sample)
+
+
+@helper
+def nodes_of_part(nodes: RecordArray, part: int, n_parts: int) -> tuple[int, int]:
+    """The range of places of a part's nodes. The parts have about equally many samples."""
+    count = nodes[len(nodes) - 1]["end"]
+    return nodes_among(nodes, count * part // n_parts, count * (part + 1) // n_parts)
+
+
+@helper
+def _first_family_of_part(nodes: RecordArray, part: int, n_parts: int) -> int:
+    """Like the start of `nodes_of_part`, but never between two siblings."""
+    sample = nodes[len(nodes) - 1]["end"] * part // n_parts
+    place = _first_node_from(nodes, sample)
+    if place == len(nodes) or not NONE < nodes[place]["sibling"] < place:
+        return place
+    is_nearer_start = 2 * sample < nodes[place - 1]["start"] + nodes[place]["end"]
+    return place - 1 if is_nearer_start else place + 1
+
+
+@helper
+def share_of_part(work: Work, part: int, n_parts: int) -> tuple[int, int, int, int]:
+    """A part's range of features and its range of places. One of the two is whole."""
+    state = work.state[0]
+    if not state["scans_by_nodes"]:
+        first, end = features_of_part(work, part, n_parts)
+        return first, end, 0, state["n_nodes"]
+    nodes = work.nodes[: state["n_nodes"]]
+    first = _first_family_of_part(nodes, part, n_parts)
+    return 0, len(work.scan.columns), first, _first_family_of_part(nodes, part + 1, n_parts)
+
+
+@helper
+def _is_worth_scanning_by_nodes(work: Work, n_parts: int) -> bool:
+    """Whether the busiest part then has less to do. Its samples also stay with one core."""
+    state, columns = work.state[0], work.scan.columns
+    nodes, most_samples, most_effort, start = work.nodes[: state["n_nodes"]], 0, 0, 0
+    if not (state["may_scan_by_nodes"] and n_parts > 1 and len(nodes) <= len(work.histograms[0])):
+        return False
+    for part in range(n_parts):
+        place = _first_family_of_part(nodes, part + 1, n_parts)
+        end = nodes[place - 1]["end"] if place else 0
+        most_samples, start = max(most_samples, end - start), end
+        first, last = features_of_part(work, part, n_parts)
+        effort = _effort_before(columns, last) - _effort_before(columns, first)
+        most_effort = max(most_effort, effort)
+    by_nodes = _effort_before(columns, len(columns)) * most_samples / state["n_samples"]
+    return most_samples < state["n_samples"] and by_nodes < most_effort + FEATURES_LOST
+
+
+@helper
+def cells_to_share(n_samples: int, n_nodes: int, n_features: int, is_binned: bool) -> int:
+    """The size of a level, less what it costs to bring its data to a second core and back."""
+    per_node = SAMPLES_IN_HISTOGRAM if is_binned else -SAMPLES_LOST
+    return max(n_samples + per_node * n_nodes, 0) * max(n_features - FEATURES_LOST, 1)
+
+
+@helper
+def parts_for(amount: int, for_two: int, most: int) -> int:
+    """Every further thread adds to the waiting, so parts grow only with the root of the work."""
+    wanted = 1 + integer(math.sqrt(amount / for_two))
+    return wanted if wanted < most else most
+
+
+@helper
+def choose_parts(work: Work) -> None:
+    """Decide how many threads share each kind of step in this level."""
+    state, n_threads, n_features = work.state[0], len(work.scratch.items), len(work.scan.columns)
+    most = n_threads if n_threads < n_features else n_features
+    n_cells = cells_to_share(
+        state["n_samples"], state["n_nodes"], n_features, len(work.bins.codes) > 0
+    )
+    work.n_parts[BY_FEATURES] = parts_for(n_cells, integer(CELLS_FOR_TWO_PARTS), most)
+    most = n_threads if n_threads < state["n_nodes"] else state["n_nodes"]
+    work.n_parts[BY_NODES] = parts_for(state["n_samples"], integer(SAMPLES_FOR_TWO_PARTS), most)
+    state["scans_by_nodes"] = _is_worth_scanning_by_nodes(work, work.n_parts[BY_NODES])
+    if state["scans_by_nodes"]:
+        work.n_parts[BY_FEATURES] = work.n_parts[BY_NODES]
