@@ -54,22 +54,16 @@ def _purity_from_terms(
 
 @loop_helper
 def _by_count(
-    parameters: SplitParameters,
-    node: Record,
-    node_items: IndexArray,
-    samples: Samples,
-    sums: FloatArray,
-    known: IndexArray,
-    left: IndexArray,
-    terms: FloatArray,
-    to_beat: float,
-    trace: FloatArray,
+    work: Work, part: int, node: Record, node_items: IndexArray, to_beat: float, trace: FloatArray
 ) -> Cut:
     """The best cut of unweighted rows, if it gains more than `to_beat`.
 
-    `terms` has what each count of a class adds to `purity`.
-    `sums` is the node's weight by class. `known` and `left` are scratch space of the same length.
+    It is given `work`, which is one address, since passing all its arrays would take as long as
+    scanning a small node.
     """
+    parameters, _, _, samples = this_level(work)
+    sums, terms, scratch = work.tree.stats[node["id"]], work.terms, class_scratch(work, part)
+    known, left = scratch[0].view(np.int64), scratch[1].view(np.int64)
     count, by_entropy = len(node_items), parameters.by_entropy
     has_missing = count < node["end"] - node["start"]
     for label in range(len(known)):
@@ -134,16 +128,11 @@ def _gains_less(left: FloatArray, known: FloatArray, share: float, bits: float) 
 
 @loop_helper
 def _by_weight(
-    parameters: SplitParameters,
-    node: Record,
-    node_items: IndexArray,
-    samples: Samples,
-    sums: FloatArray,
-    known: FloatArray,
-    left: FloatArray,
-    trace: FloatArray,
+    work: Work, part: int, node: Record, node_items: IndexArray, trace: FloatArray
 ) -> tuple[Cut, float]:
     """As `_by_count`, for any weights and criterion. Also returns the weight that has a value."""
+    parameters, _, _, samples = this_level(work)
+    sums, (known, left) = work.tree.stats[node["id"]], class_scratch(work, part)
     has_missing = len(node_items) < node["end"] - node["start"]
     is_traced = len(trace) > 0
     for label in range(len(known)):
@@ -226,14 +215,11 @@ def scan_cuts_by_class(work: Work, part: int, n_parts: int) -> int:
     Reads `scan.items`, `samples` and the nodes' statistics, for the part's ordered features.
     Writes their candidates, and `scan.traces` if it is not empty.
     """
-    parameters, scan, nodes, samples = this_level(work)
+    parameters, scan, nodes, _ = this_level(work)
     first, end = features_of_part(work, part, n_parts)
-    can_count, terms = work.state[0]["is_plain"] and len(work.terms) > 0, work.terms
-    known, left = class_scratch(work, part)
-    n_known, n_left = known.view(np.int64), left.view(np.int64)
+    can_count = work.state[0]["is_plain"] and len(work.terms) > 0
     for place in range(len(nodes)):
         node, to_beat = nodes[place], NO_SPLIT
-        sums = work.tree.stats[node["id"]]
         for column in range(first, end):
             if not is_scanned(scan, place, column, False):
                 continue
@@ -243,13 +229,9 @@ def scan_cuts_by_class(work: Work, part: int, n_parts: int) -> int:
                 continue
             if can_count:
                 weight = float(len(items))
-                found = _by_count(
-                    parameters, node, items, samples, sums, n_known, n_left, terms, to_beat, trace
-                )
+                found = _by_count(work, part, node, items, to_beat, trace)
             else:
-                found, weight = _by_weight(
-                    parameters, node, items, samples, sums, known, left, trace
-                )
+                found, weight = _by_weight(work, part, node, items, trace)
             gain, cut, left_weight, n_cuts = found
             if cut >= 0:
                 record_cut(candidate, gain, items[cut] & SAMPLE_BITS, items[cut + 1] & SAMPLE_BITS)
