@@ -12,7 +12,7 @@ from dtengine.model.rows import encode_for
 
 
 def awkward_table(n_rows, seed):
-    """Ties, infinities, missing values, and more categories than fit in a word's bits."""
+    """Ties, infinities, missing values, and a feature with many categories."""
     random = np.random.default_rng(seed)
     X = pd.DataFrame(
         {
