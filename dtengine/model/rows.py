@@ -218,7 +218,9 @@ def encode_for(
                 count=has_missing_value.sum(),
             )
         )
-    for index in wanted if any(map(is_float32, set(table.dtypes))) else ():
+    if not any(map(is_float32, set(table.dtypes))):
+        return X
+    for index in wanted:
         column = columns[index]
         is_number = column.kind == "number" and not column.recipe.is_float32
         if is_number and is_float32(table.dtypes[table.places[found[column.name]]]):
