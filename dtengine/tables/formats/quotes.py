@@ -23,7 +23,7 @@ def with_single_spaces(data: bytes) -> bytes:
 
 def without_backslashes(data: bytes, separator: str) -> bytes:
     """MySQL and R write \\" for a mark in a quoted cell. A path may end so too, in sound CSV."""
-    if b'\\"' not in data:
+    if b"\\" not in data or b'\\"' not in data:  # one byte is found many times as fast as two
         return data
     if separator != " " and not _unsound_rest(_unpadded(data, separator), separator):
         return data

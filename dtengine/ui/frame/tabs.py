@@ -4,6 +4,7 @@ Each is imported when it is first shown, because some need libraries that take s
 imports are written out, so that mypy and import-linter can follow them.
 """
 
+from collections.abc import Callable
 from functools import partial
 from threading import Lock
 from typing import Any
@@ -19,13 +20,19 @@ from dtengine.ui.shell.workspace import Workspace
 _importing = Lock()
 
 
-def of_table(store: Store, reading: Reading, setup: Setup | None, space: Workspace | None) -> Tabs:
+def of_table(
+    store: Store,
+    reading: Reading,
+    setup: Setup | None,
+    space: Workspace | None,
+    surround: Callable[[], object],
+) -> Tabs:
     """Without a model there is only the Data tab, in which the table can be corrected."""
     data = {"data": (_("Data"), partial(_data, store, reading, setup))}
     if space is None:
         return data
     return {
-        "tree": (_("Tree"), partial(_tree, space)),
+        "tree": (_("Tree"), partial(_tree, space, surround)),
         "compare": (_("Compare"), partial(_compare, space)),
         "pruning": (_("Pruning"), partial(_pruning, space)),
         "evaluate": (_("Evaluate"), partial(_evaluate, space)),
@@ -54,10 +61,10 @@ def _data(store: Store, reading: Reading, setup: Setup | None) -> None:
     data_tab.show(store, reading, setup)
 
 
-def _tree(space: Workspace) -> None:
+def _tree(space: Workspace, surround: Callable[[], object]) -> None:
     with _importing:
         from dtengine.ui.tabs.tree import tree_tab
-    tree_tab.show(space)
+    tree_tab.show(space, surround)
 
 
 def _compare(space: Workspace) -> None:

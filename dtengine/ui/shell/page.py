@@ -5,8 +5,9 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -117,14 +118,18 @@ def telling_problems() -> Iterator[None]:
         st.error(_(OUT_OF_MEMORY), icon=":material/error:")
 
 
-def place_for_tabs(store: Store) -> AbstractContextManager[Any]:
-    """Where to call `show_tabs`. If a large table has just come, the last table's tabs go at once.
+def keep_place(store: Store, key: str) -> Callable[[], Any]:
+    """Keep the next place on the page, and return what gives its container.
 
-    Its tree would otherwise stay under the new title for a second or more, and the browser would
-    draw its charts again with every part of the new page that arrives.
+    If a large table has just come, what the last table left there goes at once. Its tree would
+    otherwise stay under the new title for a second or more, and the browser would draw its charts
+    again with every part of the new page that arrives.
     """
     is_new = store.source.key != visit.current().drawn
-    return st.empty() if is_new and store.source.bytes_to_read > SMALL_BYTES else nullcontext()
+    if is_new and store.source.bytes_to_read > SMALL_BYTES:
+        return partial(st.empty().container, key=key)
+    container = st.container(key=key)
+    return lambda: container
 
 
 def show_tabs(store: Store, tabs: Tabs, first: Callable[[str], None] = lambda name: None) -> None:

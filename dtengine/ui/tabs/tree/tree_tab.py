@@ -4,6 +4,7 @@ It can also replay growth or pruning one step at a time. The panel beside the pi
 sections under it are in the other modules of this package.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -35,8 +36,15 @@ MODES = {
 }
 
 
-def show(space: Workspace) -> None:
+def show(space: Workspace, surround: Callable[[], object]) -> None:
+    """`surround` draws the rest of the page, the first time that it is called.
+
+    A single tree's picture goes out before that. The browser can then paint it while the server
+    goes on, and before the panel's charts, which keep the browser busy for a quarter of a second.
+    """
     store, whole, family = space.store, space.fit, space.fit.config.family
+    if "tree" not in family.views or store.state.view.mode != "final":
+        surround()
     if isinstance(whole.model, Scorecard):
         card.show(whole.model, partial(card.show_sizes, space))
         return
@@ -51,6 +59,7 @@ def show(space: Workspace) -> None:
     left, panel = st.columns([0.62, 0.38], gap="medium")
     with left:
         picture, node, fate = _show_picture(space, is_whole_model="tree" in family.views)
+    surround()
     with panel:
         search, candidate = node_panel.show(space, node, picture, fate)
         node_panel.show_folding(picture.node(node.id), picture)
