@@ -22,6 +22,7 @@ from numba.extending import (
 from dtengine.runtime.compiled import Array, IndexArray, helper, unsigned
 
 WORD = ir.IntType(64)
+INLINED = {"forceinline": True, "_nrt": False}
 
 
 class TupleAddress(types.Type):
@@ -112,16 +113,29 @@ def _swap(_typing: Any, flags: Any, index: Any, old: Any, new: Any) -> Any:
     return types.boolean(flags, types.intp, types.int64, types.int64), generate
 
 
-@helper
 def read_flag(flags: IndexArray, index: int) -> int:
     """Read an int64 that other threads change. What they wrote before that is visible too."""
-    return _read(flags, index)
+    return int(flags[index])
 
 
-@helper
+@overload(read_flag, strict=False, jit_options=INLINED)
+def _compile_read_flag(flags: Any, index: Any) -> Any:
+    return lambda flags, index: _read(flags, index)
+
+
 def change_flag(flags: IndexArray, index: int, old: int, new: int) -> bool:
-    """Set an int64 to `new` if it is `old`. If several threads try at once, only one succeeds."""
-    return _swap(flags, index, old, new)
+    """Set an int64 to `new` if it is `old`. Returns whether it was.
+
+    If several threads try at once, only one succeeds. That holds only in compiled code.
+    """
+    if is_old := bool(flags[index] == old):
+        flags[index] = new
+    return is_old
+
+
+@overload(change_flag, strict=False, jit_options=INLINED)
+def _compile_change_flag(flags: Any, index: Any, old: Any, new: Any) -> Any:
+    return lambda flags, index, old, new: _swap(flags, index, old, new)
 
 
 @intrinsic
@@ -144,7 +158,7 @@ def plus(one: complex, other: complex) -> complex:
     return one + other
 
 
-@overload(plus, strict=False, jit_options={"forceinline": True, "_nrt": False})
+@overload(plus, strict=False, jit_options=INLINED)
 def _compile_plus(one: Any, other: Any) -> Any:
     return lambda one, other: _plus(one, other)
 

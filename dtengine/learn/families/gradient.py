@@ -13,7 +13,8 @@ from dtengine.learn.dataset import Dataset
 from dtengine.learn.declaration import COUNT, SHARE, Number, OneOf, setting
 from dtengine.learn.families.family import Family
 from dtengine.learn.folds import set_aside_validation
-from dtengine.learn.grow.newton_terms import newton_terms, softmax
+from dtengine.learn.grow.agenda import Agenda
+from dtengine.learn.grow.newton_terms import newton_terms
 from dtengine.learn.grow.prepare.sorting import prepare_for_rounds
 from dtengine.learn.grow.records import Loss
 from dtengine.learn.grow.rounds import RoundGrower
@@ -25,13 +26,13 @@ from dtengine.model.targets import BoostingTarget, Classes, Target
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import FloatArray
 from dtengine.runtime.language import N_
-from dtengine.runtime.progress import Progress, checkpoint, part, quietly
-from dtengine.runtime.threads import WORTH_THREADS, in_parts, parallel_map, threads_allowed
+from dtengine.runtime.progress import Progress, part, quietly
+from dtengine.runtime.threads import WORTH_THREADS, parallel_map, threads_allowed
 
 # Smaller tables lose more by giving up rows than they gain by stopping early.
 ROWS_FOR_EARLY_STOPPING = 2_000
 USUAL_PATIENCE = 10
-SCORES_AT_ONCE = 500_000  # so that work on many classes can be stopped soon
+VALUES_FOR_THREADS = 5_000  # cells × classes, from which a second grower pays
 MAX_STARTING_TREES = 1_000
 MIN_STARTING_ROUNDS = 5
 
@@ -116,7 +117,7 @@ class GradientBoosting(Family):
     def member_rows(self, trainer: Trainer, model: Ensemble, index: int) -> Dataset:
         data, output = self.rows_learned_from(trainer), index % model.n_outputs
         before = replace(model, members=model.members[: index - output])
-        loss = _loss_at(data, model, np.array(before.totals(data.X).T, order="C"))
+        loss = _loss_at(data, model, before.totals(data.X))
         outcome, weight = np.empty((2, len(data)))
         newton_terms(loss, output, outcome, weight)
         target = step_target(data.target, model.link, output)
@@ -164,47 +165,42 @@ class _Booster:
     def __init__(
         self, data: Dataset, start: Ensemble, growth: Growth, limits: Limits, learning_rate: float
     ) -> None:
-        self.model = start
-        self.totals = np.ascontiguousarray(start.starting_totals(len(data)).T)  # outputs × rows
         changes = (step_target(data.target, start.link, each) for each in range(start.n_outputs))
         targets = [BoostingTarget(change.name, change.format) for change in changes]
         size, regression = total_size(data, growth), replace(data, target=targets[0])
         growth, limits = growth.in_rows(size), limits.in_rows(growth, size)
         prepared = prepare_for_rounds(data, growth)
-        self.loss = _loss_at(data, start, self.totals)
+        loss = _loss_at(data, start, start.starting_totals(len(data)))
+        self.agenda = agenda = Agenda.of(start.n_outputs, len(data))
 
         def new_grower(_index: int) -> RoundGrower:
             return RoundGrower(
-                regression, growth, limits, prepared, self.loss, learning_rate, self.totals, targets
+                regression, growth, limits, prepared, loss, agenda, learning_rate, targets
             )
 
         # Made side by side, so that each takes only its share of the threads.
-        self.n_values = data.X.size * start.n_outputs
-        n_growers = min(threads_allowed(), start.n_outputs) if self.n_values >= WORTH_THREADS else 1
-        self.growers = parallel_map(new_grower, range(n_growers), self.n_values)
+        is_shared = data.X.size * start.n_outputs >= VALUES_FOR_THREADS
+        n_growers = min(threads_allowed(), start.n_outputs) if is_shared else 1
+        self.growers = parallel_map(new_grower, range(n_growers), WORTH_THREADS)
+        if n_growers > 1 and not self.growers[0].can_share_agenda():
+            del self.growers[1:]
 
     def add_rounds(self, rounds: range, progress: Progress) -> None:
-        if self.model.link != "softmax":
-            self.growers[0].grow(rounds, progress)
-            return
-        for index, number in enumerate(rounds):
-            own = part(progress, index / len(rounds), (index + 1) / len(rounds))
-            self._add_softmax_round(number, own)
-            _write_probabilities(self.totals, self.loss.scores)
+        caller = get_ident()
 
-    def _add_softmax_round(self, n_done: int, progress: Progress) -> None:
-        n_outputs, caller = self.model.n_outputs, get_ident()
-        at_once = 1 if len(self.growers) > 1 else n_outputs  # so that no thread is left idle
-        waiting = iter(range(0, n_outputs, at_once))
+        def report(n_done: float) -> None:
+            own = progress if get_ident() == caller else quietly
+            own((n_done - rounds.start) / len(rounds))
 
-        def grow_waiting(grower: RoundGrower) -> None:
-            report = progress if get_ident() == caller else quietly
-            for output in waiting:
-                own = part(report, output / n_outputs, (output + at_once) / n_outputs)
-                first = n_done * n_outputs + output
-                grower.grow(range(first, first + at_once), own)
+        def grow(grower: RoundGrower) -> None:
+            try:
+                grower.grow(report)
+            except BaseException:
+                self.agenda.cancel()  # or the others would wait for this one's task
+                raise
 
-        parallel_map(grow_waiting, self.growers, self.n_values)
+        self.agenda.extend_to(rounds.stop)
+        parallel_map(grow, self.growers, WORTH_THREADS)
 
     def take_trees(self) -> tuple[Tree, ...]:
         """The trees that have grown since the last call, in their order in the ensemble."""
@@ -240,26 +236,11 @@ def _start(data: Dataset) -> Ensemble:
 
 
 def _loss_at(data: Dataset, model: Ensemble, totals: FloatArray) -> Loss:
-    """`totals` is outputs × rows. A softmax gets new scores, and other losses follow the totals."""
-    scores = totals
-    if model.link == "softmax":
-        scores = np.empty_like(totals)
-        _write_probabilities(totals, scores)
+    """`totals` is rows × outputs."""
+    totals = np.array(totals.T, order="C")
+    scores = np.empty_like(totals) if model.link == "softmax" else totals
     labels, row_weights = np.array([data.outcome, data.weight], float)  # always of the same type
-    return Loss(model.link != "sum", labels, row_weights, scores)
-
-
-def _write_probabilities(totals: FloatArray, probabilities: FloatArray) -> None:
-    """For a softmax. Both arrays are outputs × rows."""
-    block = SCORES_AT_ONCE // len(totals)
-
-    def finish(first: int, end: int) -> None:
-        room = np.empty((2, min(block, end - first)))
-        for start in range(first, end, block):
-            checkpoint()
-            softmax(totals, start, min(start + block, end), room, probabilities)
-
-    in_parts(finish, totals.shape[1], totals.size)
+    return Loss(model.link != "sum", labels, row_weights, totals, scores)
 
 
 def _loss(estimates: FloatArray, rows: Dataset) -> float:

@@ -11,6 +11,7 @@ import numpy as np
 
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow import records, rooms
+from dtengine.learn.grow.agenda import Agenda
 from dtengine.learn.grow.memory import check_budget
 from dtengine.learn.grow.node_statistics import make_roots
 from dtengine.learn.grow.prepare.sorting import SortedFeatures, prepare, sort_columns
@@ -51,8 +52,8 @@ EFFORT_OF_SORTED, EFFORT_OF_CORRECTING = 4, 5
 NO_LIMITS = Limits()
 NO_CHANCE = np.empty((0, 0), records.CHANCE)
 NO_SCORES = np.empty((0, 0))
-NO_LOSS = records.Loss(False, NO_NUMBERS, NO_NUMBERS, NO_SCORES)
-NO_BOOSTING = records.Boosting(NO_LOSS, 0.0, NO_SCORES, NO_ITEMS, NO_INDEXES, NO_ITEMS)
+NO_LOSS = records.Loss(False, NO_NUMBERS, NO_NUMBERS, NO_SCORES, NO_SCORES)
+NO_BOOSTING = records.Boosting(NO_LOSS, Agenda.of(1, 0), 0.0, NO_ITEMS, NO_INDEXES, NO_ITEMS)
 
 
 class Roots(NamedTuple):
@@ -83,7 +84,7 @@ class Level:
             raise ValueError("The second-order gain needs residuals as the target, not classes.")
         self.growth = growth
         self.parameters = _split_parameters(data, growth, limits)
-        self.directions = directions_of(growth.monotone, data) if growth.monotone else NO_INDEXES
+        self.directions = directions_of(growth.monotone, data) if growth.is_monotone else NO_INDEXES
         self.tests: Any = None  # nodes × features, if significance tests choose the split
         self.merges: Any = None  # CHAID's steps, on request
 

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from dtengine.learn.grow.records import Loss
-from dtengine.runtime.compiled import FloatArray, helper, kernel
+from dtengine.runtime.compiled import FloatArray, helper, integer, kernel, loop_helper
 
 MIN_HESSIAN = 1e-16
 
@@ -58,19 +58,19 @@ def linearise(loss: Loss, output: int, outcome: FloatArray, weight: FloatArray) 
 
 @kernel
 def newton_terms(loss: Loss, output: int, outcome: FloatArray, weight: FloatArray) -> None:
-    """This is `linearise` for callers in Python."""
+    """This is `linearise` for callers in Python, after any `softmax`."""
+    if len(loss.totals) > 1:
+        softmax(loss, integer(0), outcome, weight)
     linearise(loss, output, outcome, weight)
 
 
-@kernel
-def softmax(
-    totals: FloatArray, first: int, end: int, room: FloatArray, probabilities: FloatArray
-) -> None:
-    """Write the `probabilities` of the rows from `first` to `end`. Both are outputs × rows.
+@loop_helper
+def softmax(loss: Loss, first: int, highest: FloatArray, sums: FloatArray) -> None:
+    """Turn the totals of some rows, from `first` on, into the probabilities in `loss.scores`.
 
-    Requires `room` to be 2 × those rows. It is scratch space.
+    `highest` and `sums` are scratch space, and both have a place for each of those rows.
     """
-    highest, sums = room[0][: end - first], room[1][: end - first]
+    totals, probabilities, end = loss.totals, loss.scores, first + len(sums)
     for row in range(len(sums)):
         highest[row], sums[row] = -np.inf, 0.0
     for output in range(len(totals)):

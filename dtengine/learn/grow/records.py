@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dtengine.learn.grow.agenda import Agenda
 from dtengine.model.conditions import Conditions
 from dtengine.model.routing import LOW_BITS, Routes
 from dtengine.runtime.compiled import FloatArray, IndexArray, RecordArray
@@ -209,18 +210,21 @@ class Loss(NamedTuple):
     by_class: bool
     labels: FloatArray  # the user's target
     row_weights: FloatArray
-    scores: FloatArray  # outputs × rows: the totals so far, or for a softmax its probabilities
+    totals: FloatArray  # outputs × rows: each tree adds its steps
+    scores: FloatArray  # the same array, or for a softmax the probabilities when the round began
 
 
 class Boosting(NamedTuple):
     """What lets a level grow one tree of gradient boosting after another; see `rounds`."""
 
     loss: Loss
+    agenda: Agenda
     learning_rate: float
-    totals: FloatArray  # outputs × rows: each tree adds its steps
     root_items: IndexArray  # the root's `Scan.items`
     ends: IndexArray  # the node where each row ends
-    counts_after: IndexArray  # each tree that is still in the builder: its nodes and conditions
+    # For each tree that is still in the builder: the numbers of nodes and of conditions up to its
+    # end, and its place in the ensemble.
+    waiting: IndexArray
 
 
 class TreeArrays(NamedTuple):

@@ -2,7 +2,8 @@
 
 The trees differ only in their targets and weights. So they share one `Level` and one plan, which
 goes from tree to tree without returning to Python. Their nodes stay in one `TreeBuilder` until
-several can be finished together.
+several can be finished together. With several classes each thread has a grower, and `agenda` deals
+out the work among them.
 """
 
 import math
@@ -11,15 +12,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from dtengine.learn.dataset import Dataset
+from dtengine.learn.grow.agenda import Agenda, finish_task, place_in_round, take_task, tree_of
+from dtengine.learn.grow.apply.next_level import CELLS_BETWEEN_PAUSES
 from dtengine.learn.grow.apply.splits import enlarge_tree
 from dtengine.learn.grow.grower import steps_of_a_level
 from dtengine.learn.grow.level import Level
-from dtengine.learn.grow.newton_terms import linearise
+from dtengine.learn.grow.newton_terms import linearise, softmax
 from dtengine.learn.grow.node_statistics import plant_roots
 from dtengine.learn.grow.prepare.sorting import SortedFeatures
 from dtengine.learn.grow.records import SAMPLE_BITS, Boosting, Loss
 from dtengine.learn.grow.work import Work, tree_has_room
 from dtengine.learn.settings import Growth, Limits
+from dtengine.model.conditions import NONE
 from dtengine.model.targets import Target
 from dtengine.model.tree import Tree
 from dtengine.runtime.compiled import FloatArray, RecordArray, helper, integer
@@ -30,7 +34,7 @@ MAX_WAITING_NODES = 2_500  # finishing more at once saves no time, and they woul
 
 
 class RoundGrower:
-    """Grows trees of an ensemble, and adds their steps to the rows' `totals`."""
+    """Grows trees of an ensemble, and adds their steps to the rows' totals."""
 
     def __init__(
         self,
@@ -39,41 +43,43 @@ class RoundGrower:
         limits: Limits,
         prepared: SortedFeatures,
         loss: Loss,
+        agenda: Agenda,
         learning_rate: float,
-        totals: FloatArray,
         targets: Sequence[Target],
     ) -> None:
         """`targets` has what each output's trees predict, and `data` has one of them."""
         start = np.arange(len(data)), np.ones(len(data))
         own = prepared._replace(items=prepared.items.copy())
         self._level = level = Level(data, growth, start, limits, prepared=own)
-        ends, counts = np.empty(len(data), np.int64), np.empty((MAX_WAITING_NODES, 2), np.int64)
-        boosting = Boosting(loss, float(learning_rate), totals, prepared.items, ends, counts)
+        ends, waiting = np.empty(len(data), np.int64), np.empty((MAX_WAITING_NODES, 3), np.int64)
+        boosting = Boosting(loss, agenda, float(learning_rate), prepared.items, ends, waiting)
         level.work = level.work._replace(boosting=boosting)
         level.state["is_plain"] &= not loss.by_class  # whose weights are hessians
         self._plan = Plan([_next_tree, *steps_of_a_level(level)], is_repeated=True)
         level.builder.counts[:] = 0
         self._targets, self._finished = targets, dict[int, Tree]()
-        self._waiting: list[int] = []  # the numbers of the trees that are still in the builder
 
-    def grow(self, numbers: range, progress: Progress) -> None:
-        """Grow the trees at these places in the ensemble, in turn."""
-        level, state, first = self._level, self._level.state, numbers.start
-        is_bounded = len(level.directions) > 0
-        while first < numbers.stop:
-            state["this_tree"], state["end_tree"] = first, first + 1 if is_bounded else numbers.stop
+    def can_share_agenda(self) -> bool:
+        """Only compiled code can take a task safely. Requires that no task is wanted yet."""
+        self._plan.run(self._level)  # which compiles its first step, unless the job is small
+        return bool(_next_tree.address)
+
+    def grow(self, progress: Progress) -> None:
+        """Do tasks until all are taken. `progress` is told the number of rounds that are done."""
+        level = self._level
+        agenda = level.work.boosting.agenda
+        while not agenda.is_all_taken:
             while self._plan.run(level):
-                progress((state["this_tree"] - numbers.start + level.share_grown) / len(numbers))
-            grown = range(first, int(state["this_tree"]))
-            self._waiting += grown
-            first = grown.stop
-            if is_bounded:  # only the finished tree keeps its steps within their bounds
+                progress(agenda.rounds_done + level.share_grown / agenda.n_outputs)
+            if len(level.directions):  # only the finished tree keeps its steps within their bounds
                 self._finish()
-                steps, boosting = self._finished[first - 1].estimates[:, 0], level.work.boosting
-                boosting.totals[(first - 1) % len(self._targets)] += steps.take(boosting.ends)
+                tree, boosting = self._finished[level.state["this_tree"]], level.work.boosting
+                boosting.loss.totals[0] += tree.estimates[:, 0].take(boosting.ends)
             elif level.builder.n_nodes >= MAX_WAITING_NODES:
                 self._finish()
-            progress((first - numbers.start) / len(numbers))
+            progress(agenda.rounds_done)
+            while agenda.nap_if_blocked():
+                progress(agenda.rounds_done)
 
     def take_trees(self) -> dict[int, Tree]:
         """The trees that have grown since the last call, by their numbers."""
@@ -82,37 +88,59 @@ class RoundGrower:
         return trees
 
     def _finish(self) -> None:
-        if numbers := self._waiting:
-            level, targets = self._level, self._targets
-            counts = level.work.boosting.counts_after[: len(numbers)]
-            trees = level.builder.take_trees(counts, [targets[at % len(targets)] for at in numbers])
+        level, targets = self._level, self._targets
+        waiting = level.work.boosting.waiting[: level.state["n_waiting"]]
+        if numbers := waiting[:, 2].tolist():
+            own_targets = [targets[at % len(targets)] for at in numbers]
+            trees = level.builder.take_trees(waiting[:, :2], own_targets)
             self._finished |= zip(numbers, trees, strict=True)
-            self._waiting, level.state["n_waiting"] = [], 0
+            level.state["n_waiting"] = 0
 
 
 @step(make_room=enlarge_tree)
 def _next_tree(work: Work, part: int, n_parts: int) -> int:
-    """Once a tree has no level left, add its steps to the totals and plant the next one.
+    """Once a tree has no level left, add its steps to the totals. Then do tasks up to a new tree.
 
-    It finishes at `end_tree`, or sooner if the builder has `MAX_WAITING_NODES` nodes.
+    It finishes if no task can start, if Python must finish the trees, or to let Python report.
     """
-    state = work.state[0]
+    state, agenda = work.state[0], work.boosting.agenda
+    most_nodes, n_scores = 1 if len(work.directions) else MAX_WAITING_NODES, 0
     while not state["next_nodes"]:
         if state["is_planted"]:
             _close_tree(work)
-        if state["this_tree"] == state["end_tree"] or work.tree_counts[0] >= MAX_WAITING_NODES:
+            finish_task(agenda)
+        if work.tree_counts[0] >= most_nodes or n_scores >= CELLS_BETWEEN_PAUSES:
             return FINISHED
         if not tree_has_room(work, integer(1), integer(0), integer(0)):
             return NEEDS_ROOM
-        _plant_tree(work)
+        task = take_task(agenda)
+        if task == NONE:
+            return FINISHED
+        if place_in_round(agenda, task) < agenda.n_blocks:
+            n_scores += _write_probabilities(work, place_in_round(agenda, task))
+            finish_task(agenda)
+        else:
+            state["this_tree"] = tree_of(agenda, task)
+            _plant_tree(work)
     return GO_ON
+
+
+@helper
+def _write_probabilities(work: Work, block: int) -> int:
+    """Of one block of rows. Returns their number. Between trees, the samples serve as scratch."""
+    boosting = work.boosting
+    n_rows, n_blocks = len(boosting.ends), boosting.agenda.n_blocks
+    first, end = n_rows * block // n_blocks, n_rows * (block + 1) // n_blocks
+    one, other = work.samples[0].outcome, work.samples[1].outcome
+    softmax(boosting.loss, first, one[: end - first], other[: end - first])
+    return (end - first) * boosting.agenda.n_outputs
 
 
 @helper
 def _plant_tree(work: Work) -> None:
     """Make the level a new root with all the rows, and with the regression that is to be solved."""
     state, samples, boosting = work.state[0], work.samples[0], work.boosting
-    output = state["this_tree"] % len(boosting.totals)
+    output = state["this_tree"] % boosting.agenda.n_outputs
     linearise(boosting.loss, output, samples.outcome, samples.weight)
     for slot in range(len(boosting.root_items)):
         items, root_items = work.scan.items[slot], boosting.root_items[slot]
@@ -133,15 +161,15 @@ def _plant_tree(work: Work) -> None:
 def _close_tree(work: Work) -> None:
     """Turn the last tree's means into steps, and add to each row's total the step where it ends."""
     state, boosting, stats = work.state[0], work.boosting, work.tree.stats
-    counts, ends, n_waiting = boosting.counts_after, boosting.ends, state["n_waiting"]
-    nodes = slice(counts[n_waiting - 1, 0] if n_waiting else 0, work.tree_counts[0])
+    waiting, ends, n_waiting = boosting.waiting, boosting.ends, state["n_waiting"]
+    nodes = slice(waiting[n_waiting - 1, 0] if n_waiting else 0, work.tree_counts[0])
     ridge, has_unit = work.parameters.ridge, not boosting.loss.by_class
     _turn_into_steps(work.tree.grown[nodes], stats[nodes], ridge, boosting.learning_rate, has_unit)
-    totals = boosting.totals[state["this_tree"] % len(boosting.totals)]
+    totals = boosting.loss.totals[state["this_tree"] % boosting.agenda.n_outputs]
     for row in range(0 if len(work.directions) else len(ends)):
         totals[row] += stats[ends[row] & SAMPLE_BITS, 1]
-    counts[n_waiting, 0], counts[n_waiting, 1] = work.tree_counts[0], work.tree_counts[1]
-    state["this_tree"] += 1
+    waiting[n_waiting, 0], waiting[n_waiting, 1] = work.tree_counts[0], work.tree_counts[1]
+    waiting[n_waiting, 2] = state["this_tree"]
     state["is_planted"], state["n_waiting"] = False, n_waiting + 1
 
 

@@ -47,9 +47,8 @@ STATE = record(
     new_nodes=int,
     new_conditions=int,
     new_codes=int,
-    # Gradient boosting's trees, by their places in the ensemble; see `rounds`.
-    this_tree=int,
-    end_tree=int,  # the first that is not wanted yet
+    # Gradient boosting's trees; see `rounds`.
+    this_tree=int,  # its place in the ensemble
     is_planted=bool,  # this tree has its root
     n_waiting=int,  # grown trees that are still in the builder
 )
