@@ -19,10 +19,10 @@ from dtengine.learn.grow.apply.route_rows import learned_side, send_down
 from dtengine.learn.grow.apply.splits import splitting_steps, thresholds_at
 from dtengine.learn.grow.bounds import is_allowed, range_at
 from dtengine.learn.grow.constrained import ConstrainedSelector
-from dtengine.learn.grow.find.chance import note_lowered_scores
 from dtengine.learn.grow.find.column_draw import seed_below
 from dtengine.learn.grow.find.linear import NodeRegression
 from dtengine.learn.grow.find.oblique import find_combinations
+from dtengine.learn.grow.find.scans.chance import note_lowered_scores
 from dtengine.learn.grow.find.search import search
 from dtengine.learn.grow.find.select import AVERAGE_GAIN_SLACK, select
 from dtengine.learn.grow.grower import training_rows_at

@@ -25,7 +25,7 @@ from dtengine.learn.grow.records import (
     Scan,
     SplitParameters,
 )
-from dtengine.learn.grow.sharing import CELLS_FOR_TWO_PARTS, cells_to_share, parts_for
+from dtengine.learn.grow.sharing import CELLS_FOR_TWO_PARTS, cells_to_share, efforts_of, parts_for
 from dtengine.learn.grow.tree_builder import TreeBuilder
 from dtengine.learn.grow.work import STATE, Work
 from dtengine.learn.monotone import directions_of
@@ -35,7 +35,7 @@ from dtengine.model.columns import Column
 from dtengine.model.conditions import NONE
 from dtengine.model.criteria import CRITERIA
 from dtengine.model.targets import Classes
-from dtengine.runtime.compiled import BoolArray, FloatArray, IndexArray, RecordArray
+from dtengine.runtime.compiled import FloatArray, IndexArray, RecordArray
 from dtengine.runtime.steps import Entry, Plan
 from dtengine.runtime.team import Team
 from dtengine.runtime.threads import threads_allowed
@@ -47,8 +47,6 @@ MAX_EXHAUSTIVE, MAX_IN_FOREST = 12, 6  # categories whose every subset is tried
 MAX_ROOM = 600_000  # for statistics, at the start of trees that will be full
 MAX_ROOM_FOR_ONE = 30_000  # nodes, at the start of a single tree
 USUAL_WIDTH = 16  # nodes, in the lower levels of gradient boosting's trees
-# A feature takes so many times as long to scan as a plain binned one.
-EFFORT_OF_SORTED, EFFORT_OF_CORRECTING = 4, 5
 NO_LIMITS = Limits()
 NO_CHANCE = np.empty((0, 0), records.CHANCE)
 NO_SCORES = np.empty((0, 0))
@@ -144,7 +142,7 @@ class Level:
     ) -> None:
         self.data, self.edges, self.is_binned = data, prepared.edges, len(prepared.bins.codes) > 0
         self.has_sparse_features = self.is_binned and prepared.sparsity.usual_bin.max() != NONE
-        columns = self._describe_columns(cuts, prepared.is_sorted)
+        columns = self._describe_columns(cuts, prepared)
         self.max_categories = int(columns["n_categories"].max())
         counts_of_sorted = columns["n_categories"][columns["slot"] != NONE]
         self.has_sorted_categories = bool(counts_of_sorted.any())
@@ -187,10 +185,8 @@ class Level:
         work = rooms.with_room_for_level(work, len(nodes), int(state[0]["n_samples"]))
         self._work = work._replace(next_nodes=np.empty(2 * len(work.nodes), records.OPEN))
 
-    def _describe_columns(
-        self, cuts: FloatArray | None, is_sorted: BoolArray | None
-    ) -> RecordArray:
-        data, counts = self.data, self.data.n_unordered
+    def _describe_columns(self, cuts: FloatArray | None, prepared: SortedFeatures) -> RecordArray:
+        data, counts, is_sorted = self.data, self.data.n_unordered, prepared.is_sorted
         if self.edges:
             counts = np.where(counts, counts, [len(edges) + 1 for edges in self.edges])
         columns = np.zeros(len(counts), records.COLUMN)
@@ -201,10 +197,10 @@ class Level:
         columns["is_ordered"] = data.n_unordered == 0
         if self.growth.category_correction:
             columns["is_corrected"] = data.n_unordered > FEW_CATEGORIES
+            columns["place_in_chance"] = columns["is_corrected"].cumsum() - 1
         if is_sorted is not None:
             columns["slot"] = np.where(is_sorted, np.cumsum(is_sorted) - 1, NONE)
-            efforts = np.where(is_sorted, EFFORT_OF_SORTED, 1)
-            efforts *= np.where(columns["is_corrected"], EFFORT_OF_CORRECTING, 1)
+            efforts = efforts_of(columns, prepared.bins, prepared.sparsity)
             columns["effort_so_far"] = efforts.cumsum()
         if self.parameters.guarded:
             has_many = counts > max(MANY_VALUES * data.total_weight - J48_TIE, 0)

@@ -44,10 +44,11 @@ COLUMN = record(
     is_ordered=bool,
     slot=int,  # its place among the sorted columns, or NONE if it is binned
     first_code=int,  # where its room in `Scan.codes` starts
-    effort_so_far=int,  # of scanning it and the earlier features, which threads share evenly
+    effort_so_far=float,  # of scanning it and the earlier features, which threads share evenly
     cut=float,  # its one threshold, if it was cut before growth; otherwise NaN
     is_averaged=bool,  # in C4.5's average gain
-    is_corrected=bool,  # for its many categories; see `find.chance`
+    is_corrected=bool,  # for its many categories; see `scans.chance`
+    place_in_chance=int,  # if it is corrected, its column in `Work.chance`
 )
 # A node of the tree.
 GROWN = record(
@@ -115,7 +116,7 @@ TEST = record(
     log_ways=float,  # of merging CHAID's categories
     log_adjusted=float,
 )
-# How a feature with many categories compares with chance in a node; see `find.chance`.
+# How a feature with many categories compares with chance in a node; see `scans.chance`.
 CHANCE = record(
     decrease=float,  # in Gini or squared error, with a branch for each category
     mean=float,  # of that decrease, by chance

@@ -6,9 +6,12 @@ may be shared by nodes too, so that one slow feature does not keep the other thr
 
 import math
 
+import numpy as np
+
+from dtengine.learn.grow.records import Bins, Sparsity
 from dtengine.learn.grow.work import Work
 from dtengine.model.conditions import NONE
-from dtengine.runtime.compiled import RecordArray, helper, integer
+from dtengine.runtime.compiled import FloatArray, RecordArray, helper, integer
 
 # The ways in which threads share a step. They are indexes into `Work.n_parts`.
 BY_FEATURES, BY_NODES = 1, 2
@@ -18,12 +21,26 @@ CELLS_FOR_TWO_PARTS, SAMPLES_FOR_TWO_PARTS = 10_000, 20_000
 # many samples for each node.
 FEATURES_LOST, SAMPLES_LOST = 3, 10
 SAMPLES_IN_HISTOGRAM = 150  # scanning a node's bins takes about as long as counting these
+# The effort of a feature is counted in passes over the samples. Counting a binned one takes 1.
+EFFORT_OF_SPARSE, EFFORT_OF_SORTED, EFFORT_OF_CORRECTING = 0.2, 6, 4
+# In a usual level, each bin adds as much as so many samples, and a feature as much as so many bins.
+SAMPLES_PER_BIN, SAMPLES_PER_CATEGORY, BINS_PER_FEATURE = 30, 90, 30
+
+
+def efforts_of(columns: RecordArray, bins: Bins, sparsity: Sparsity) -> FloatArray:
+    """About how long each feature takes to scan, where some are binned."""
+    is_sorted, n_rows = columns["slot"] != NONE, bins.codes.shape[1]
+    by_samples = np.where(sparsity.usual_bin == NONE, 1, EFFORT_OF_SPARSE)
+    by_samples = np.where(is_sorted, EFFORT_OF_SORTED, by_samples)
+    by_samples += columns["is_corrected"] * np.where(is_sorted, 3, 1) * EFFORT_OF_CORRECTING
+    per_bin = np.where(columns["is_ordered"], SAMPLES_PER_BIN, SAMPLES_PER_CATEGORY)
+    return by_samples + per_bin * (bins.n_bins * ~is_sorted + BINS_PER_FEATURE) / n_rows
 
 
 @helper
-def _effort_before(columns: RecordArray, column: int) -> int:
+def _effort_before(columns: RecordArray, column: int) -> float:
     """Of scanning the features before this one, which may be one past the last."""
-    return columns[column - 1]["effort_so_far"] if column else 0
+    return columns[column - 1]["effort_so_far"] if column else 0.0
 
 
 @helper
@@ -100,7 +117,7 @@ def share_of_part(work: Work, part: int, n_parts: int) -> tuple[int, int, int, i
 def _is_worth_scanning_by_nodes(work: Work, n_parts: int) -> bool:
     """Whether the busiest part then has less to do. Its samples also stay with one core."""
     state, columns = work.state[0], work.scan.columns
-    nodes, most_samples, most_effort, start = work.nodes[: state["n_nodes"]], 0, 0, 0
+    nodes, most_samples, most_effort, start = work.nodes[: state["n_nodes"]], 0, 0.0, 0
     if not (state["may_scan_by_nodes"] and n_parts > 1 and len(nodes) <= len(work.histograms[0])):
         return False
     for part in range(n_parts):

@@ -11,12 +11,15 @@ from dtengine import (
     CARTClassifier,
     CARTRegressor,
     GradientBoostedClassifier,
+    GradientBoostedRegressor,
     RandomForestClassifier,
 )
 from dtengine.evaluate.stability import stabilities_of
 from dtengine.explain.notation import PLAIN
+from dtengine.explain.splits.node_search import NodeSearch
 from dtengine.explain.working.arithmetic import candidate_working
-from dtengine.learn.grow.find.chance import MARGIN
+from dtengine.learn.dataset import Dataset
+from dtengine.learn.grow.find.scans.chance import MARGIN
 from dtengine.learn.presets import PRESETS
 from dtengine.model.models import columns_read
 from dtengine.model.nodes import Node
@@ -65,6 +68,21 @@ def test_the_correction_is_that_of_every_random_sign(n_classes, seed):
     assert 0 < kept < 1 and scores.kept_share == pytest.approx(kept)
     plain = scores.gini_decrease if n_classes else scores.error_decrease
     assert scores.score == pytest.approx(kept * plain)
+
+
+@pytest.mark.parametrize("tree_method", ["exact", "hist"])
+@pytest.mark.parametrize("n_missing", [0, 3])
+def test_boosting_corrects_by_every_random_sign_of_the_rows_with_a_value(tree_method, n_missing):
+    rng = np.random.default_rng(n_missing)
+    codes = np.array([0] * 3 + [1] * 3 + [*range(2, 11)])
+    y = np.append(np.select([codes == 0, codes == 1], [4, -4]), [9] * n_missing)
+    y, weights = y + rng.normal(size=len(y)) / 5, rng.uniform(1, 2, len(y))
+    X = pd.DataFrame({"office": [*map("o{}".format, codes), *[None] * n_missing]})
+    model = GradientBoostedRegressor(n_estimators=1, reg_lambda=0, tree_method=tree_method)
+    data = Dataset.learn(X, pd.Series(y), "regression", weights)
+    search = NodeSearch(model.fit(X, y, weights).model_.trees[0], 0, data, model._config.growth)
+    kept = kept_by_every_sign(codes, y[:15, None], weights[:15])
+    assert 0 < kept < 1 and search.kept_share(0) == pytest.approx(kept)
 
 
 @pytest.mark.parametrize("algorithm", SINGLE_TREES)

@@ -6,7 +6,6 @@ This module only chooses the steps from `scans` that suit the criterion and the 
 
 import numpy as np
 
-from dtengine.learn.grow.find.chance import compare_with_chance, correct_scores
 from dtengine.learn.grow.find.column_draw import draw_columns
 from dtengine.learn.grow.find.linear import scan_by_lines
 from dtengine.learn.grow.find.scans import (
@@ -19,9 +18,11 @@ from dtengine.learn.grow.find.scans import (
     sparse_bins,
     thresholds,
 )
+from dtengine.learn.grow.find.scans.chance import compare_with_chance, correct_scores
 from dtengine.learn.grow.find.significance import merge_categories, scan_by_tests
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.records import MISSING_BIN
+from dtengine.model.conditions import NONE
 from dtengine.runtime.steps import Entry
 from dtengine.runtime.threads import in_parts
 
@@ -37,7 +38,8 @@ def search(level: Level, traced: bool = False) -> None:
 def search_steps(level: Level) -> list[Entry]:
     growth, is_corrected = level.growth, len(level.corrected_columns) > 0
     steps: list[Entry] = []
-    if is_corrected:  # first, since a forest does not count a feature that is ruled out
+    # First, since a forest does not count a feature that is ruled out. `bins` compares its own.
+    if is_corrected and (level.scan.columns["slot"][level.corrected_columns] != NONE).any():
         steps.append(compare_with_chance)
     if growth.max_features is not None:
         steps.append(draw_columns)

@@ -8,6 +8,7 @@ from dtengine.learn.grow.find.scans.categories import (
     best_subsets,
     category_scratch,
 )
+from dtengine.learn.grow.find.scans.chance import compare_bins_with_chance
 from dtengine.learn.grow.find.scans.gradient_cuts import amounts_of, best_cut
 from dtengine.learn.grow.find.scans.thresholds import raised_bar
 from dtengine.learn.grow.impurity import first_code, reset_candidate
@@ -137,6 +138,8 @@ def split_by_histogram(
     """Write a feature's best split in one node into its candidate, which must have been reset."""
     parameters, scan, nodes, _ = this_level(work)
     node, feature, candidate = nodes[place], scan.columns[column], scan.candidates[place, column]
+    if feature["is_corrected"]:
+        compare_bins_with_chance(work, part, place, column, histogram)
     if candidate["discount"] == 1 and not scan.traces.size:
         return  # it did not beat chance, so only an explanation needs its split
     if feature["n_categories"]:

@@ -63,7 +63,7 @@ def scan_sparse_bins(work: Work, part: int, n_parts: int) -> int:
             reset_candidate(scan.candidates[place, column])
             for code in range(n_bins + 1):
                 unusual += histogram[code]
-            if not unusual.imag:
+            if not (unusual.imag or scan.columns[column]["is_corrected"]):
                 continue
             if unusual.imag < node["rounded_weight"]:
                 histogram[usual] = complex(node["total"], node["rounded_weight"]) - unusual

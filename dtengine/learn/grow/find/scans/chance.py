@@ -145,6 +145,15 @@ def _measure_classes(
 
 
 @helper
+def _scale_of(work: Work, node: Record, known: complex) -> Scale:
+    """`known` has the weighted residuals of the rows with a value, and as its imaginary part
+    their weight.
+    """
+    unit = math.sqrt(work.tree.stats[node["id"], 2] / node["weight"])
+    return 1 / node["weight"], known.real / known.imag, 1 / unit if unit > TINY else 1.0
+
+
+@helper
 def _powers(
     samples: Samples, sample: int, copies: FloatArray, scale: Scale
 ) -> tuple[complex, complex]:
@@ -161,20 +170,21 @@ def _powers(
 def _sum_by_bin(
     codes: IndexArray, node: Record, samples: Samples, copies: FloatArray, scale: Scale, sums: Array
 ) -> None:
-    """Add up the `_powers` of each bin's samples, in two places of `sums`."""
+    """Add up the second and fourth `_powers` of each bin's samples, half in each of two places.
+
+    With one place, each addition to a common category would wait for the last.
+    """
     for position in range(node["start"], node["end"]):
         sample = position & SAMPLE_BITS
-        first, second = _powers(samples, sample, copies, scale)
-        place = 2 * integer(codes[samples.rows[sample] & SAMPLE_BITS])
-        add_complex(sums, place, first)
-        add_complex(sums, place + 1, second)
+        place = 2 * integer(codes[samples.rows[sample] & SAMPLE_BITS]) + (sample & 1)
+        add_complex(sums, place, _powers(samples, sample, copies, scale)[1])
 
 
 @loop_helper
 def _sum_by_category(
     items: IndexArray, samples: Samples, copies: FloatArray, scale: Scale, sums: Array
 ) -> int:
-    """Like `_sum_by_bin`, for the categories among sorted items. Returns their number.
+    """Add up the `_powers` of each category among sorted items. Returns the number of categories.
 
     Many categories have only a few rows, so a jump at the end of each would be mispredicted.
     Multiplying the running sums by 0 starts them again without one.
@@ -193,76 +203,97 @@ def _sum_by_category(
 
 
 @helper
-def _sum_powers(
-    work: Work, node: Record, column: int, scale: Scale, sums: Array
-) -> tuple[int, bool]:
-    """Returns the number of categories in `sums`, and whether the node has missing values too."""
-    _, scan, _, samples = this_level(work)
-    slot = scan.columns[column]["slot"]
-    if slot != NONE:
-        end = known_end(scan.items[slot], node)
-        known = scan.items[slot, node["start"] : end]
-        n_categories = (
-            _sum_by_category(known, samples, work.copies, scale, sums) if varies(known) else 0
-        )
-        return n_categories, end < node["end"]
-    n_bins = work.bins.n_bins[column]
-    sums[2 * MISSING_BIN] = sums[2 * MISSING_BIN + 1] = 0j
-    for place in range(2 * n_bins):
-        sums[place] = 0j
-    _sum_by_bin(work.bins.codes[column], node, samples, work.copies, scale, sums)
-    return n_bins, sums[2 * MISSING_BIN].real > 0
-
-
-@helper
-def _measure_numbers(work: Work, node: Record, column: int, sums: Array, chance: Record) -> None:
-    """For a numeric target. `sums` is scratch space, with two places for each category or bin."""
-    whole, count = node["weight"], 0
-    mean, unit = node["total"] / whole, math.sqrt(work.tree.stats[node["id"], 2] / whole)
-    unit = unit if unit > TINY else 1.0
-    for attempt in range(2):  # again if values are missing, since the other rows have another mean
-        count, has_missing = _sum_powers(work, node, column, (1 / whole, mean, 1 / unit), sums)
-        known = 0j
-        for category in range(count if has_missing and not attempt else 0):
-            known += sums[2 * category]
-        if not known.real:
-            break
-        mean += known.imag / known.real * unit
-    totals, n_filled, ridge = (0.0, 0.0, 0.0), 0, work.parameters.ridge / whole
-    for category in range(count):
+def _measure_sums(work: Work, node: Record, scale: Scale, sums: Array, chance: Record) -> None:
+    """For a numeric target. `sums` has each category's `_powers`, in two places."""
+    totals, n_filled, ridge = (0.0, 0.0, 0.0), 0, work.parameters.ridge * scale[0]
+    for category in range(len(sums) >> 1):
         first, second = sums[2 * category], sums[2 * category + 1]
         if first.real > 0:
             terms = first.real, first.imag**2, second.real, second.real**2 - second.imag
             totals, n_filled = _with_category(totals, terms, ridge), n_filled + 1
     if n_filled > 1:
-        _write_chance(work.parameters, node, totals, whole, unit, chance)
+        _write_chance(work.parameters, node, totals, node["weight"], 1 / scale[2], chance)
+
+
+@helper
+def _measure_numbers(
+    work: Work, node: Record, items: IndexArray, sums: Array, chance: Record
+) -> None:
+    """`sums` is scratch space, with two places for each category."""
+    _, _, _, samples = this_level(work)
+    known = complex(node["total"], node["weight"])
+    if len(items) < node["end"] - node["start"]:  # the rows with a value have another mean
+        known = 0j
+        for item in items:
+            weight = samples.weight[item & SAMPLE_BITS]
+            known += complex(samples.residual[item & SAMPLE_BITS] * weight, weight)
+    scale = _scale_of(work, node, known)
+    count = _sum_by_category(items, samples, work.copies, scale, sums)
+    _measure_sums(work, node, scale, sums[: 2 * count], chance)
+
+
+@helper
+def _cleared(work: Work, place: int, column: int) -> Record:
+    chance = work.chance[place, work.scan.columns[column]["place_in_chance"]]
+    chance["decrease"] = chance["mean"] = chance["deviation"] = 0.0
+    return chance
+
+
+@helper
+def _discount(chance: Record) -> float:
+    excess = chance["decrease"] - chance["mean"] - MARGIN * chance["deviation"]
+    kept = excess / chance["decrease"] if excess > 0 else 0.0
+    return 1 - kept if kept > ROUNDING else 1.0
+
+
+@loop_helper
+def compare_bins_with_chance(
+    work: Work, part: int, place: int, column: int, histogram: Array
+) -> None:
+    """As `compare_with_chance` does, for a binned feature in one node.
+
+    Its histogram already has each category's weight and the sum of its residuals.
+    """
+    _, scan, nodes, samples = this_level(work)
+    node, chance, sums = nodes[place], _cleared(work, place, column), work.scratch.sums_by_bin[part]
+    known, n_filled = 0j, 0
+    for code in range(len(histogram)):
+        is_filled = histogram[code].imag > 0
+        known, n_filled = known + (histogram[code] if is_filled else 0j), n_filled + int(is_filled)
+        sums[2 * code] = sums[2 * code + 1] = 0j
+    if n_filled > 1:
+        sums[2 * MISSING_BIN] = sums[2 * MISSING_BIN + 1] = 0j
+        per_whole, mean, per_unit = scale = _scale_of(work, node, known)
+        _sum_by_bin(work.bins.codes[column], node, samples, work.copies, scale, sums)
+        for code in range(len(histogram)):
+            total, weight = histogram[code].real * per_whole, histogram[code].imag * per_whole
+            sums[2 * code + 1] += sums[2 * code]
+            sums[2 * code] = complex(weight, (total - mean * weight) * per_unit)
+        _measure_sums(work, node, scale, sums[: 2 * len(histogram)], chance)
+    scan.candidates[place, column]["discount"] = _discount(chance)
 
 
 @step(BY_FEATURES)
 def compare_with_chance(work: Work, part: int, n_parts: int) -> int:
-    """Measure the part's corrected features in every node, on the rows that have a value.
+    """Measure the part's sorted, corrected features in every node, on the rows that have a value.
 
-    Reads `scan.items` or the bins, the samples and `copies`.
+    Reads `scan.items`, the samples and `copies`.
     Writes `decrease`, `mean` and `deviation` in `chance`, and the candidates' `discount`.
     """
     parameters, scan, nodes, _ = this_level(work)
     first, end, first_place, end_place = share_of_part(work, part, n_parts)
     scratch, width = work.scratch.by_class[part], work.scratch.sums.shape[2]
     by_class = scratch[0][:width], scratch[1], scratch[2], scratch[3]
-    for index, column in enumerate(work.corrected_columns):
-        for place in range(first_place, end_place if first <= column < end else 0):
-            node, found = nodes[place], work.chance[place, index]
-            found["decrease"] = found["mean"] = found["deviation"] = 0.0
-            if parameters.by_class:
-                items = scan.items[scan.columns[column]["slot"]]
-                known = items[node["start"] : known_end(items, node)]
-                if varies(known):
-                    _measure_classes(work, node, known, by_class, found)
-            else:
-                _measure_numbers(work, node, column, work.scratch.sums_by_bin[part], found)
-            excess = found["decrease"] - found["mean"] - MARGIN * found["deviation"]
-            kept = excess / found["decrease"] if excess > 0 else 0.0
-            scan.candidates[place, column]["discount"] = 1 - kept if kept > ROUNDING else 1.0
+    for column in work.corrected_columns:
+        slot = scan.columns[column]["slot"]
+        for place in range(first_place, end_place if first <= column < end and slot != NONE else 0):
+            node, chance, items = nodes[place], _cleared(work, place, column), scan.items[slot]
+            known = items[node["start"] : known_end(items, node)]
+            if varies(known) and parameters.by_class:
+                _measure_classes(work, node, known, by_class, chance)
+            elif varies(known):
+                _measure_numbers(work, node, known, work.scratch.sums_by_bin[part], chance)
+            scan.candidates[place, column]["discount"] = _discount(chance)
     return GO_ON
 
 
