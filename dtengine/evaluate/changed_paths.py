@@ -24,7 +24,7 @@ def has_room(model: Ensemble, n_rows: int) -> bool:
 
 def restarts_for(model: Ensemble, column: int) -> IndexArray:
     """For a path that ends at each node, where to start again if the feature changes."""
-    restart = np.empty(len(model.joined.share), np.int32)
+    restart = np.empty(len(model.joined.estimates), np.int32)
     _find_restarts(model.joined, column, restart)
     return restart
 
@@ -68,15 +68,14 @@ def _find_ends(
     Writes `ends`, which is trees × rows.
     Requires `rows` to list all the rows, and `reached` to be as long.
     """
+    routes, conditions, share = trees.shortcuts[:3]
     for tree in range(len(ends)):
         for row in rows:
             reached[row] = trees.roots[tree]
         take_shortcuts(trees.shortcuts, X, rows, reached, scratch.moving)
         for row in rows:
             node = reached[row]
-            count = walk_row(
-                trees.routes, trees.conditions, trees.share, X, row, node, scratch.ends, integer(0)
-            )
+            count = walk_row(routes, conditions, share, X, row, node, scratch.ends, integer(0))
             is_whole = count == 1 and scratch.ends.fractions[0] == 1
             ends[tree, row] = scratch.ends.nodes[0] if is_whole else node
 
@@ -84,7 +83,7 @@ def _find_ends(
 @helper
 def _may_read(trees: JoinedTrees, node: int, column: int) -> bool:
     """Whether the node's split or one of its surrogates may read the feature."""
-    index, conditions = trees.routes.condition[node], trees.conditions
+    index, conditions = trees.shortcuts.routes.condition[node], trees.shortcuts.conditions
     while index != NONE:
         if conditions.column[index] == column or conditions.kind[index] == OBLIQUE:
             return True
@@ -99,7 +98,7 @@ def _find_restarts(trees: JoinedTrees, column: int, restart: IndexArray) -> None
     Writes `restart`, with NONE where the path cannot change.
     Requires a place in `restart` for each node.
     """
-    routes = trees.routes
+    routes = trees.shortcuts.routes
     for tree in range(len(trees.roots) - 1):
         restart[trees.roots[tree]] = NONE
         for node in range(trees.roots[tree], trees.roots[tree + 1]):

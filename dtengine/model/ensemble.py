@@ -71,7 +71,7 @@ class Ensemble:
 
     @cached_property
     def features_read(self) -> FeaturesRead:
-        return self.joined.conditions.features_read(self.joined.routes.condition)
+        return self.joined.features_read
 
     @property
     def is_average(self) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtengine.model.conditions import NONE, Conditions, offsets
+from dtengine.model.conditions import NONE, Conditions, FeaturesRead, offsets
 from dtengine.model.routing import (
     LOW_BITS,
     LeafAssignments,
@@ -34,10 +34,7 @@ class Scratch(NamedTuple):
 
 class JoinedTrees(NamedTuple):
     roots: IndexArray  # each tree's first node, and then the number of nodes
-    routes: Routes
-    conditions: Conditions
-    shortcuts: Shortcuts
-    share: FloatArray
+    shortcuts: Shortcuts  # with the routes and the conditions
     estimates: FloatArray  # nodes × the numbers that one tree gives
 
     @classmethod
@@ -61,9 +58,12 @@ class JoinedTrees(NamedTuple):
 
         firsts = np.unique(roots[:-1] // NODES_AT_ONCE, return_index=True)[1].tolist()
         parallel_map(write, [*pairwise([*firsts, len(trees)])], roots[-1])
-        routes = Routes.of(*links)
-        shortcuts = Shortcuts.of(routes, conditions, share)
-        return cls(roots, routes, conditions, shortcuts, share, estimates)
+        shortcuts = Shortcuts.of(trees[0].columns, Routes.of(*links), conditions, share)
+        return cls(roots, shortcuts, estimates)
+
+    @property
+    def features_read(self) -> FeaturesRead:
+        return self.shortcuts.conditions.features_read(self.shortcuts.routes.condition)
 
     def only(self, first: int, end: int) -> "JoinedTrees":
         """Some of the trees, for `add_estimates`. Their nodes keep their numbers."""
@@ -74,7 +74,8 @@ class JoinedTrees(NamedTuple):
         return Scratch(ends, room_for_moving_rows())
 
     def as_sweeps(self) -> Sweeps | None:
-        return Sweeps.of(self.roots, self.routes, self.conditions, self.share, self.estimates)
+        own = self.shortcuts
+        return Sweeps.of(self.roots, own.routes, own.conditions, own.share, self.estimates)
 
     def add_estimates(self, X: FloatArray, first: int, end: int, totals: FloatArray) -> None:
         """Add the trees' estimates to some rows of `totals`. `X` is features × rows.
@@ -83,7 +84,7 @@ class JoinedTrees(NamedTuple):
         """
         # A large tree takes longer to bring into the cache than the rows do.
         n_nodes = int(self.roots[-1] - self.roots[0]) // (len(self.roots) - 1)
-        usual_size = n_nodes + n_nodes * len(self.shortcuts.entries) // len(self.share)
+        usual_size = n_nodes + n_nodes * len(self.shortcuts.entries) // len(self.estimates)
         at_once = max(ROWS_IN_CACHE, min(end - first, usual_size))
         rows, reached = np.arange(first, end), np.empty(at_once, np.int64)
         _add_estimates(self, X, rows, reached, self.scratch(), totals)
@@ -130,14 +131,15 @@ def add_tree(
     totals: FloatArray,
 ) -> None:
     """Add to `totals` one tree's estimates of rows that have reached `nodes`, which move on."""
-    routes, estimates, width = trees.routes, trees.estimates, trees.estimates.shape[1]
+    routes, conditions, share = trees.shortcuts[:3]
+    estimates, width = trees.estimates, trees.estimates.shape[1]
     output = tree * width % totals.shape[1] & LOW_BITS
     are_at_leaves = take_shortcuts(trees.shortcuts, X, rows, nodes, scratch.moving)
     ends = scratch.ends
     for place in range(len(nodes)):
         row, node = rows[place] & LOW_BITS, nodes[place] & LOW_BITS
         if not are_at_leaves and routes.condition[node] != NONE:
-            count = walk_row(routes, trees.conditions, trees.share, X, row, node, ends, integer(0))
+            count = walk_row(routes, conditions, share, X, row, node, ends, integer(0))
             for label in range(width):
                 estimate = 0.0
                 for part in range(count):

@@ -19,10 +19,13 @@ from dtengine.model.wording import bound, listing
 from dtengine.runtime.compiled import Array, FloatArray, IndexArray
 from dtengine.runtime.errors import DataError
 from dtengine.runtime.language import _
+from dtengine.runtime.threads import parallel_map
 from dtengine.tables.model import quote
 from dtengine.tables.recipe import PLAIN, ColumnRecipe, recipes_of
 from dtengine.tables.spelling import tidy
 from dtengine.tables.values.numeric import LARGEST_EXACT
+
+WIDE_NUMBERS = frozenset(map(np.dtype, (np.float64, np.int64)))
 
 
 class Rows:
@@ -88,6 +91,11 @@ class Rows:
             )
         return self._factorized[place]
 
+    def factorize_text(self, places: Iterable[int]) -> None:
+        """Factorize those of the columns that hold text, on several threads if they are long."""
+        wanted = [at for at in places if self.is_text(at) and at not in self._factorized]
+        parallel_map(self.factorized, wanted, len(wanted) * len(self))
+
     def forget(self) -> None:
         """Free what was kept between learning and encoding the features."""
         self._factorized, self._numbers = {}, {}
@@ -123,6 +131,9 @@ def learn_columns(table: Rows) -> tuple[Column, ...]:
     sizes = (
         dict(zip(plain, largest_of(table.numbers(plain)).tolist(), strict=True)) if plain else {}
     )
+
+    if len(plain) < len(table.names):
+        table.factorize_text(range(len(table.names)))
 
     def learn(place: int, name: str) -> Column:
         if sizes.get(place, np.inf) < LARGEST_EXACT:
@@ -173,9 +184,9 @@ def encode(
         X[[index for index in range(len(columns)) if index not in places]] = np.nan
     if plain:
         X[list(plain)] = rows.numbers(list(plain.values())).T
-    for index, place in places.items():
-        if index in plain:
-            continue
+    others = {index: place for index, place in places.items() if index not in plain}
+    rows.factorize_text(at for index, at in others.items() if columns[index].kind == "category")
+    for index, place in others.items():
         column, unit = columns[index], rows.recipe(place).unit
         if column.kind == "category":
             X[index] = column.encode_categories(rows.factorized(place), unit)
@@ -201,9 +212,12 @@ def encode_for(
 ) -> FloatArray:
     """Only the columns that the model tests must be there. Others may hold anything."""
     columns, table = model.columns, Rows.of(table)
+    has_only_numbers = WIDE_NUMBERS.issuperset(table.dtypes)
+    if has_only_numbers and _needs_no_encoding(table, columns):
+        return table.numbers([*range(len(columns))])
     found = find_columns(columns, table.names)
     is_whole = len(found) == len(columns)
-    if is_whole and all(dtype.kind in "fi" and dtype.itemsize == 8 for dtype in set(table.dtypes)):
+    if is_whole and has_only_numbers:
         return encode(columns, table)  # quicker than finding out which are read
     read = columns_read(model)
     tested = [] if is_whole else columns_read(model, surrogates=False)
@@ -227,6 +241,12 @@ def encode_for(
             X = np.require(X, requirements="W")
             _put_on_thresholds(X[:, index], thresholds_on(model, index))
     return X
+
+
+def _needs_no_encoding(numbers: Rows, columns: Sequence[Column]) -> bool:
+    """Whether a table of numbers has just these features, in order, and nothing has a unit."""
+    is_in_order = numbers.names == [column.name for column in columns]
+    return is_in_order and not numbers.recipes and all(column.is_plain for column in columns)
 
 
 def thresholds_on(model: Model, column: int) -> FloatArray:

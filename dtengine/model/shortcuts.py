@@ -5,12 +5,14 @@ copy cannot place, takes that one step by the full rule in `routing` and then go
 row that must be divided among several branches is left above its leaves.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from dtengine.model import lookup
-from dtengine.model.conditions import NONE, Conditions
+from dtengine.model.columns import Column
+from dtengine.model.conditions import MULTIWAY, NONE, Conditions
 from dtengine.model.routing import (
     LOW_BITS,
     UNKNOWN,
@@ -21,6 +23,7 @@ from dtengine.model.routing import (
     n_categories_at,
 )
 from dtengine.runtime.compiled import (
+    BoolArray,
     FloatArray,
     IndexArray,
     RecordArray,
@@ -47,13 +50,16 @@ class Shortcuts(NamedTuple):
     conditions: Conditions
     share: FloatArray  # each node's, of the rows that its parent's conditions cannot place
     cuts: RecordArray  # one for each node
-    tables: RecordArray  # likewise, or empty if no split is by category
+    tables: RecordArray  # likewise, or empty if no split needs one
     entries: IndexArray  # of all the tables
 
     @classmethod
-    def of(cls, routes: Routes, conditions: Conditions, share: FloatArray) -> "Shortcuts":
+    def of(
+        cls, columns: Sequence[Column], routes: Routes, conditions: Conditions, share: FloatArray
+    ) -> "Shortcuts":
+        has_two = np.array([len(column.categories) == 2 for column in columns])
         cuts, tables = np.empty(len(share), CUT), np.empty(len(share), TABLE)
-        n_entries = _write_cuts(routes, conditions, cuts, tables)
+        n_entries = _write_cuts(routes, conditions, has_two, cuts, tables)
         entries = np.zeros(n_entries, np.int32)
         if n_entries > 1:
             _fill_tables(routes, conditions, tables, entries)
@@ -61,23 +67,48 @@ class Shortcuts(NamedTuple):
         return cls(routes, conditions, frozen(share), cuts, tables, entries)
 
 
+@helper
+def _parts_two_categories(
+    routes: Routes, conditions: Conditions, has_two: BoolArray, node: int
+) -> bool:
+    """Whether the feature has only the codes 0 and 1, and they go to the two children in turn."""
+    n_named, n_codes = n_categories_at(routes, conditions, node)
+    index, first = routes.condition[node], routes.first_child[node]
+    if not (
+        n_named == n_codes == routes.n_children[node] == 2 and has_two[conditions.column[index]]
+    ):
+        return False
+    if conditions.kind[index] == MULTIWAY:
+        return True
+    sides = conditions.sides[conditions.start[index] :]
+    return sides[0] == routes.branch[first] and sides[1] == routes.branch[first + 1]
+
+
 @kernel
 def _write_cuts(
-    routes: Routes, conditions: Conditions, cuts: RecordArray, tables: RecordArray
+    routes: Routes,
+    conditions: Conditions,
+    has_two: BoolArray,
+    cuts: RecordArray,
+    tables: RecordArray,
 ) -> int:
-    """Write each node's `CUT` and `TABLE`. Returns the number of entries that the tables need."""
+    """Write each node's `CUT` and `TABLE`. Returns the number of entries that the tables need.
+
+    `has_two` marks the features with two categories. A threshold parts those quicker than a table.
+    """
     n_entries = 1
     for node in range(len(cuts)):
         index, cut, table = routes.condition[node], cuts[node], tables[node]
-        is_cut = is_plain_cut(routes, conditions, node)
+        is_pair = _parts_two_categories(routes, conditions, has_two, node)
+        is_cut = is_pair or is_plain_cut(routes, conditions, node)
         n_named, n_codes = n_categories_at(routes, conditions, node)
         length = lookup.length_for(
             min(n_codes, max(PLACES_PER_CATEGORY * n_named, PLACES_IN_ANY_TABLE))
         )
-        has_table = n_named > 0 and n_entries + length <= LOW_BITS
+        has_table = n_named > 0 and not is_pair and n_entries + length <= LOW_BITS
         cut["column"] = conditions.column[index] if is_cut or has_table else 0
         cut["first"] = routes.first_child[node] if is_cut or has_table else node
-        cut["threshold"] = conditions.threshold[index] if is_cut else np.inf
+        cut["threshold"] = 0.5 if is_pair else conditions.threshold[index] if is_cut else np.inf
         table["start"], table["mask"] = (n_entries, length - 1) if has_table else (0, 0)
         n_entries += length if has_table else 0
     return n_entries

@@ -110,7 +110,7 @@ class Tree:
 
     @cached_property
     def _shortcuts(self) -> Shortcuts:
-        return Shortcuts.of(self.routes, self.conditions, self.prediction_share)
+        return Shortcuts.of(self.columns, self.routes, self.conditions, self.prediction_share)
 
     @cached_property
     def levels(self) -> list[slice]:

@@ -111,10 +111,8 @@ def attach(frame: pd.DataFrame, recipes: Mapping[str, ColumnRecipe]) -> None:
 
 def recipes_of(frame: pd.DataFrame) -> dict[str, ColumnRecipe]:
     """The recipes stored in a frame. A column loses its unit if it has since been rescaled."""
-    recipes = {}
-    for name, (recipe, read) in msgspec.json.decode(
-        frame.attrs.get(ATTRIBUTE, "{}"), type=_Kept
-    ).items():
+    recipes, kept = {}, frame.attrs.get(ATTRIBUTE)
+    for name, (recipe, read) in msgspec.json.decode(kept, type=_Kept).items() if kept else ():
         if name in frame:
             now = _sizes(frame[name]) if read and frame[name].dtype.kind in "iuf" else None
             is_rescaled = read and now and not 0.999 * read[0] < now[0] <= now[1] < 1.001 * read[1]

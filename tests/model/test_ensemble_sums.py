@@ -38,7 +38,7 @@ def added_tree_by_tree(model, X):
 
 def rows_on_thresholds(model, X):
     """Copies of the first row, each with a value exactly on a threshold, or just above it."""
-    found = model.joined.conditions
+    found = model.joined.shortcuts.conditions
     is_number = np.array([not column.categories for column in model.columns])[found.column]
     columns, values = found.column[is_number], found.threshold[is_number]
     rows = np.tile(X[0], (2, len(values), 1))

@@ -57,7 +57,7 @@ def offices(n_rows, n_offices, seed):
     ],
     ids=repr,
 )
-@pytest.mark.parametrize("n_offices", [40, 600])
+@pytest.mark.parametrize("n_offices", [2, 3, 40, 600])
 def test_new_rows_reach_the_leaves_that_the_splits_name(model, n_offices):
     [tree] = model.fit(*offices(2_000, n_offices, 0)).model_.trees
     new = encode_for(tree, offices(600, n_offices + 9, 1)[0])

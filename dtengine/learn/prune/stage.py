@@ -6,7 +6,7 @@ To add one, subclass `Stage`: name the settings that it `reads`, write `apply`, 
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -67,14 +67,18 @@ class Stage:
     start: ClassVar[Mapping[str, Any]] = {}
 
     def values(self, pruning: Pruning) -> tuple[Any, ...]:
-        return tuple(getattr(pruning, name) for name in self.reads)
+        return tuple([getattr(pruning, name) for name in self.reads])
 
     def key(self, pruning: Pruning) -> tuple[Any, ...]:
         """The settings that the result depends on. The trainer caches the result under this key."""
         return self.values(pruning)
 
     def is_on(self, job: Job) -> bool:
-        return self.values(job.pruning) != self.values(UNPRUNED)
+        return self.values(job.pruning) != self._values_when_off
+
+    @cached_property
+    def _values_when_off(self) -> tuple[Any, ...]:
+        return self.values(UNPRUNED)
 
     def is_done_by_growth(self, pruning: Pruning, limits: Limits) -> bool:
         """Whether a tree that grew within `limits` leaves this stage nothing to cut."""
