@@ -116,6 +116,14 @@ class Rows:
             self._numbers[key] = numbers
         return self._numbers[key]
 
+    def copy_numbers(self, places: dict[int, int], out: FloatArray) -> None:
+        """Write the column at each of the `places` into the row of `out` that is its key."""
+        if isinstance(self.table, np.ndarray):  # whose columns are slow to read one at a time
+            out[list(places)] = self.numbers(list(places.values())).T
+            return
+        for index, place in places.items():
+            out[index] = self._arrays[place]
+
 
 def _arrays_of(frame: pd.DataFrame) -> list[Any]:
     """Each column's NumPy array or pandas array. The quick way to get them is not public."""
@@ -182,8 +190,7 @@ def encode(
     X = np.empty((len(columns), len(rows)))
     if len(places) < len(columns):
         X[[index for index in range(len(columns)) if index not in places]] = np.nan
-    if plain:
-        X[list(plain)] = rows.numbers(list(plain.values())).T
+    rows.copy_numbers(plain, X)
     others = {index: place for index, place in places.items() if index not in plain}
     rows.factorize_text(at for index, at in others.items() if columns[index].kind == "category")
     for index, place in others.items():

@@ -4,7 +4,7 @@
 predict. To read a tree one node at a time, use `nodes.Node`.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import pairwise
@@ -14,13 +14,15 @@ import numpy as np
 
 from dtengine.model import routing
 from dtengine.model.amount import Amount
+from dtengine.model.batches import route_in_batches
 from dtengine.model.bounds import bounded
 from dtengine.model.columns import Column
 from dtengine.model.conditions import MULTIWAY, NONE, OBLIQUE, Conditions, FeaturesRead, offsets
 from dtengine.model.linear_leaves import LinearLeaves
 from dtengine.model.routing import LeafAssignments
-from dtengine.model.shortcuts import Shortcuts, room_for_moving_rows, run_ahead
+from dtengine.model.shortcuts import Shortcuts
 from dtengine.model.targets import Classes, Target
+from dtengine.model.traversal import add_upward, list_breadth_first, mark_downward
 from dtengine.runtime.compiled import (
     Array,
     BoolArray,
@@ -28,14 +30,11 @@ from dtengine.runtime.compiled import (
     IndexArray,
     as_frozen,
     frozen,
-    kernel,
 )
 from dtengine.runtime.language import _, ngettext
-from dtengine.runtime.threads import parallel_map
 
 Result = TypeVar("Result")
 
-ROWS_AT_ONCE = 25_000
 ROW_TOLERANCE = 1e-4  # rows are counted by routing, which drops the smallest shares
 NODE_FIELDS: dict[str, Any] = {
     "ids": np.int32,
@@ -269,13 +268,13 @@ class Tree:
     def sum_below(self, values: Array) -> FloatArray:
         """For each node, the sum of `values` over it and its descendants."""
         totals = values.astype(float)
-        _add_upward(self.parent, totals)
+        add_upward(self.parent, totals)
         return totals
 
     def survivors(self, make_leaf: BoolArray) -> BoolArray:
         """Which nodes have no ancestor in the mask `make_leaf`."""
         keep = np.ones(len(self), bool)
-        _mark_downward(self.parent, np.array(make_leaf, bool), keep)
+        mark_downward(self.parent, np.array(make_leaf, bool), keep)
         return keep
 
     def prune(self, make_leaf: BoolArray) -> "Tree":
@@ -299,7 +298,7 @@ class Tree:
         """From nodes in any order after the root. A node's children are a stretch of `kin`."""
         found = np.empty((2, len(kin) + 1), np.int64)
         links = (np.asarray(each, np.int64) for each in (starts, counts, kin))
-        order, parent = found[:, : _list_breadth_first(*links, *found)]
+        order, parent = found[:, : list_breadth_first(*links, *found)]
         fields: Any = {name: nodes[name][order] for name in NODE_FIELDS if name != "parent"}
         return replace(self, parent=parent, **fields)
 
@@ -346,27 +345,8 @@ class Tree:
         self, function: Callable[[LeafAssignments], Result], X: FloatArray, as_trained: bool = False
     ) -> list[Result]:
         """Route rows in batches of bounded size, and apply `function` to each batch."""
-        by_column = routing.by_feature(X)
         shortcuts = self._shortcuts._replace(share=self.share) if as_trained else self._shortcuts
-
-        def batches(row: int) -> Iterator[LeafAssignments]:
-            end = min(row + ROWS_AT_ONCE, len(X))
-            rows, reached = np.arange(row, end), np.zeros(end - row, np.int64)
-            if run_ahead(shortcuts, by_column, rows, reached, room_for_moving_rows()):
-                yield LeafAssignments(rows, reached, np.ones(end - row))
-                return
-            walk = partial(routing.walk, self.routes, self.conditions, shortcuts.share, by_column)
-            room = 2 * len(reached) + len(self)
-            while row < end:
-                out = LeafAssignments.with_room(room)
-                row, count = walk(row, reached[row - end :], out)
-                yield LeafAssignments(out.rows[:count], out.nodes[:count], out.fractions[:count])
-
-        if len(X) <= ROWS_AT_ONCE:
-            return [*map(function, batches(0))] if len(X) else []
-        starts = range(0, len(X), ROWS_AT_ONCE)
-        done = parallel_map(lambda row: [*map(function, batches(row))], starts, len(X))
-        return [result for results in done for result in results]
+        return route_in_batches(shortcuts, function, X)
 
     @cached_property
     def divides_rows(self) -> bool:
@@ -398,46 +378,3 @@ class Tree:
         ]
         rows, fractions = zip(*parts, strict=True)
         return np.concatenate(rows), np.concatenate(fractions)
-
-
-@kernel
-def _list_breadth_first(
-    starts: IndexArray, counts: IndexArray, kin: IndexArray, order: IndexArray, parent: IndexArray
-) -> int:
-    """List the nodes that can be reached from node 0, and return their number.
-
-    Reads `counts[node]` children from `kin[starts[node]]` on.
-    Writes the nodes to `order`, and the place of each one's parent in that list to `parent`.
-    Requires no node to be a child twice, and both lists to be longer than `kin`.
-    """
-    order[0], parent[0], place, count = 0, NONE, 0, 1
-    while place < count:
-        for child in kin[starts[order[place]] :][: counts[order[place]]]:
-            order[count], parent[count] = child, place
-            count += 1
-        place += 1
-    return count
-
-
-@kernel
-def _add_upward(parent: IndexArray, totals: FloatArray) -> None:
-    """Add each node's total to its parent's, so that each ends as the sum over its subtree.
-
-    Reads `parent`.
-    Writes `totals` in place.
-    Requires parents to come before their children.
-    """
-    for node in range(len(parent) - 1, 0, -1):
-        totals[parent[node]] += totals[node]
-
-
-@kernel
-def _mark_downward(parent: IndexArray, make_leaf: BoolArray, keep: BoolArray) -> None:
-    """Clear `keep` for every node that has an ancestor in `make_leaf`.
-
-    Reads `parent` and `make_leaf`.
-    Writes `keep`.
-    Requires `keep[0]` to be true, and parents to come before their children.
-    """
-    for node in range(1, len(parent)):
-        keep[node] = keep[parent[node]] and not make_leaf[parent[node]]

@@ -45,7 +45,8 @@ MANY_VALUES = 0.3
 MIN_CONDITIONAL_SHARE = 0.01  # partykit's minprob
 MAX_EXHAUSTIVE, MAX_IN_FOREST = 12, 6  # categories whose every subset is tried
 MAX_ROOM = 600_000  # for statistics, at the start of trees that will be full
-MAX_ROOM_FOR_ONE = 30_000  # nodes, at the start of a single tree
+# Nodes, at the start of a single tree: usually, and if nothing keeps it from having a leaf per row.
+USUAL_ROOM_FOR_ONE, MAX_ROOM_FOR_ONE = 30_000, 250_000
 USUAL_WIDTH = 16  # nodes, in the lower levels of gradient boosting's trees
 NO_LIMITS = Limits()
 NO_CHANCE = np.empty((0, 0), records.CHANCE)
@@ -88,7 +89,9 @@ class Level:
 
         n_samples, n_roots = len(start[0]), 1 if roots is None else len(roots.seeds)
         room = min(2 * n_samples, MAX_ROOM // data.target.width)
-        room = room if roots else min(room, MAX_ROOM_FOR_ONE)
+        if not roots:
+            may_be_full = limits.max_depth is None and growth.min_leaf <= 1
+            room = min(room, MAX_ROOM_FOR_ONE if may_be_full else USUAL_ROOM_FOR_ONE)
         self.builder = TreeBuilder(data, growth, room + n_roots, n_roots)
         self.builder.tables.grown["seed"][:n_roots] = roots.seeds if roots else growth.column_seed
         prepared = prepared or prepare(data, growth, start[0], cuts)
