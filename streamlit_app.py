@@ -25,7 +25,6 @@ from dtengine.ui.tabs.data import missing_markers
 
 def show_table(shown: page.Page) -> None:
     store = shown.store
-    open_tabs = page.keep_place(store, "tabs")
     reading = page.read(store)
     table, setup, space = reading.table, None, None
     with st.sidebar:
@@ -102,5 +101,8 @@ with page.opened() as shown:
         with page.telling_problems():
             tabs.show_opened_model(shown.store, open_status())
     else:
+        open_tabs = page.keep_place(shown.store, "tabs")
+        open_credit = page.keep_place(shown.store, "credit")
         show_table(shown)
-        markup.say(_(shown.store.source.credit), "dt-note dt-credit")
+        with open_credit():
+            markup.say(_(shown.store.source.credit), "dt-note dt-credit")

@@ -31,11 +31,13 @@ def test_a_large_table_takes_the_place_of_the_tabs_that_it_has_cleared(app, tmp_
     path.write_text("\n".join(["level,batch,alarm", *rows]))
     app.upload(path)
     assert "level" in app.tree_text
+    assert "Palmer Station" not in app.text
     app.tab("Evaluate")
     assert app.page.get_by_role("tablist").count() == 1
     app.page.get_by_role("button", name="Remove readings.csv").click()
     app.settle()
     assert app.tree_text == before
+    assert app.text.count("Palmer Station") == 1
 
 
 def test_two_costs_in_quick_succession_both_apply_and_stay_in_place(app):
