@@ -8,7 +8,6 @@ core to other programs, and helpers leave soon after the work ends.
 
 import ctypes
 import sys
-from concurrent.futures import Future
 from functools import cache
 
 import numpy as np
@@ -21,7 +20,7 @@ from dtengine.runtime.threads import in_background
 FAILED, GO_ON, NEEDS_ROOM, PAUSE, FINISHED = range(5)
 
 # The places in a mailbox. The addresses of the job's steps come last.
-STATE, WORK, N_PARTS, N_STEPS, RESULT, FIRST_STEP = range(6)
+STATE, HAS_HELPER, WORK, N_PARTS, N_STEPS, RESULT, FIRST_STEP = range(7)
 MAX_STEPS = 10  # in one job
 MAILBOX_LENGTH = 32  # so that no two share a cache line
 # A mailbox's state. The leader's own mailbox is TAKEN for as long as it may post jobs.
@@ -35,13 +34,14 @@ class Team:
         """`size` counts the calling thread, which is the leader."""
         self.mailboxes = np.zeros((size, MAILBOX_LENGTH), np.int64)
         self.yield_core = _yield_core() if size > 1 else 0
-        self._helpers: dict[int, Future[None]] = {}
 
     def gather(self, n_parts: int) -> None:
         """Start the helpers for jobs of this many parts, unless they are still there."""
         for part in range(1, n_parts):
-            if part not in self._helpers or self._helpers[part].done():
-                self._helpers[part] = in_background(_help, self.mailboxes, part, self.yield_core)
+            # A helper's future would say that it has left only once it gets to run Python again.
+            if not self.mailboxes[part, HAS_HELPER]:
+                self.mailboxes[part, HAS_HELPER] = 1
+                in_background(_help, self.mailboxes, part, self.yield_core)
 
 
 @cache
@@ -124,3 +124,4 @@ def _help(mailboxes: IndexArray, part: int, yield_core: int) -> None:
         else:
             call(yield_core, (integer(0),))
             n_idle += int(read_flag(mailboxes[0], integer(STATE)) == EMPTY)
+    mailboxes[part, HAS_HELPER] = 0

@@ -17,6 +17,7 @@ from dtengine import (
 )
 from dtengine.runtime import team
 from dtengine.runtime.steps import FINISHED, GO_ON, NEEDS_ROOM, PAUSE, Plan, step
+from dtengine.runtime.threads import in_background
 
 SHARED = 1
 
@@ -72,10 +73,14 @@ def test_the_leader_does_the_parts_of_helpers_that_never_come(monkeypatch):
     assert job.work.visits.tolist() == [10, 10, 10]
 
 
-def test_helpers_leave_after_the_work():
-    job = job_of(3, 10)
+def test_helpers_leave_after_the_work_and_come_back_for_more(monkeypatch):
+    job, helpers = job_of(3, 10), []
+    monkeypatch.setattr(team, "in_background", lambda *task: helpers.append(in_background(*task)))
     Plan([visit, add_up], is_repeated=True).run(job)
-    assert [helper.result(timeout=60) for helper in job.team._helpers.values()] == [None, None]
+    assert {helper.result(timeout=60) for helper in helpers} == {None}
+    helpers.clear()
+    job.team.gather(3)
+    assert [helper.result(timeout=60) for helper in helpers] == [None, None]
 
 
 def test_a_plan_goes_on_after_a_pause_and_may_hold_python_functions():

@@ -25,7 +25,13 @@ from dtengine.learn.grow.records import (
     Scan,
     SplitParameters,
 )
-from dtengine.learn.grow.sharing import CELLS_FOR_TWO_PARTS, cells_to_share, efforts_of, parts_for
+from dtengine.learn.grow.sharing import (
+    CELLS_FOR_TWO_PARTS,
+    N_DIVISIONS,
+    cells_to_share,
+    efforts_of,
+    parts_for,
+)
 from dtengine.learn.grow.tree_builder import TreeBuilder
 from dtengine.learn.grow.work import STATE, Work
 from dtengine.learn.monotone import directions_of
@@ -52,7 +58,9 @@ NO_LIMITS = Limits()
 NO_CHANCE = np.empty((0, 0), records.CHANCE)
 NO_SCORES = np.empty((0, 0))
 NO_LOSS = records.Loss(False, NO_NUMBERS, NO_NUMBERS, NO_SCORES, NO_SCORES)
-NO_BOOSTING = records.Boosting(NO_LOSS, Agenda.of(1, 0), 0.0, NO_ITEMS, NO_INDEXES, NO_ITEMS)
+NO_BOOSTING = records.Boosting(
+    NO_LOSS, Agenda.of(1, 0), 0.0, NO_ITEMS, NO_INDEXES, NO_ITEMS, NO_NUMBERS
+)
 
 
 class Roots(NamedTuple):
@@ -104,6 +112,7 @@ class Level:
         samples, is_plain = self._first_samples(data, start, roots)
         state = np.zeros(1, STATE)
         state[0]["n_nodes"], state[0]["n_samples"] = n_roots, n_samples
+        state[0]["n_threads"] = len(self.team.mailboxes)
         state[0]["is_plain"], depth = is_plain, limits.max_depth
         state[0]["levels_left"] = state[0]["most_levels"] = (
             -1 if depth is None else min(depth, n_samples)
@@ -161,7 +170,7 @@ class Level:
         n_parts = len(self.team.mailboxes)
         work = Work(
             state=state,
-            n_parts=np.ones(3, np.int64),
+            n_parts=np.ones(N_DIVISIONS, np.int64),
             parameters=self.parameters,
             scan=Scan(columns, prepared.items, candidates, codes, sides, traces),
             nodes=nodes,
@@ -213,6 +222,12 @@ class Level:
     def run(self, *steps: Entry) -> None:
         """Run some steps of growth once."""
         Plan(steps).run(self)
+
+    def change_team(self, team: Team) -> None:
+        """Requires a team no larger than the first, and that the next level is a new root."""
+        self.team, self.state["n_threads"] = team, len(team.mailboxes)
+        self._work.n_parts[:] = 1  # until the root chooses them
+        team.gather(len(team.mailboxes))
 
     def with_columns(self, values: FloatArray) -> "Level":
         """The same nodes with other numeric features. `values` is samples × features."""

@@ -40,9 +40,16 @@ def _for_class(is_its_own: bool, probability: float, factor: float) -> tuple[flo
 
 
 @helper
-def linearise(loss: Loss, output: int, outcome: FloatArray, weight: FloatArray) -> None:
-    """Write one output's regression into `outcome` and `weight`, by row."""
-    labels, row_weights, scores = loss.labels, loss.row_weights, loss.scores[output]
+def linearise(
+    loss: Loss, output: int, rows: slice, outcome: FloatArray, weight: FloatArray
+) -> None:
+    """Write one output's regression into `outcome` and `weight`, at the places of the `rows`."""
+    labels, row_weights, scores = (
+        loss.labels[rows],
+        loss.row_weights[rows],
+        loss.scores[output][rows],
+    )
+    outcome, weight = outcome[rows], weight[rows]
     if not loss.by_class:
         for row in range(len(labels)):
             outcome[row], weight[row] = labels[row] - scores[row], row_weights[row]
@@ -61,7 +68,7 @@ def newton_terms(loss: Loss, output: int, outcome: FloatArray, weight: FloatArra
     """This is `linearise` for callers in Python, after any `softmax`."""
     if len(loss.totals) > 1:
         softmax(loss, integer(0), outcome, weight)
-    linearise(loss, output, outcome, weight)
+    linearise(loss, output, slice(0, len(outcome)), outcome, weight)
 
 
 @loop_helper

@@ -241,24 +241,31 @@ def describe(
 
 
 @helper
-def plant_roots(work: Work) -> None:
+def add_to_root(work: Work, root: int, span: Record, grown: RecordArray, stats: FloatArray) -> None:
+    """Write the statistics of a span of the samples at the index `root`. Also writes `child`."""
+    parameters, _, _, samples = this_level(work)
+    child = work.child
+    clear(grown, stats, root)
+    for sample in range(span["start"], span["end"]):
+        child[sample & SAMPLE_BITS] = root
+    add_up(samples, span["start"], span["end"], child, root, parameters.by_class, grown, stats)
+
+
+@helper
+def open_roots(work: Work) -> None:
     """Make a root of each of the level's nodes. They are the last nodes in the tree.
 
-    Reads the samples, and each node's `start` and `end`.
-    Writes the rest of the nodes, `child`, the roots in the tree, and `is_open` in the state.
+    Reads each node's `start` and `end`, and its statistics from `add_to_root`.
+    Writes the rest of the nodes, the roots in the tree, and `is_open` in the state.
     """
     parameters, _, nodes, samples = this_level(work)
-    state, child, grown, stats = work.state[0], work.child, work.tree.grown, work.tree.stats
+    state, grown, stats = work.state[0], work.tree.grown, work.tree.stats
     state["is_open"] = state["has_parents"] = False
     state["root_size"] = 0.0
     for place in range(len(nodes)):
         root, index = nodes[place], work.tree_counts[0] - len(nodes) + place
-        root["id"], root["sibling"] = index, NONE
+        root["id"], root["parent"], root["sibling"] = index, 0, NONE
         add_leaf(grown, work.tree.routes, index, integer(NONE), integer(0))
-        clear(grown, stats, index)
-        for sample in range(root["start"], root["end"]):
-            child[sample & SAMPLE_BITS] = index
-        add_up(samples, root["start"], root["end"], child, index, parameters.by_class, grown, stats)
         describe(parameters, root, grown[index]["size"], stats[index], samples)
         state["root_size"] += root["size"]
         state["is_open"] |= can_split(parameters, grown[index]["size"], stats[index])
@@ -269,5 +276,9 @@ def plant_roots(work: Work) -> None:
 
 @step()
 def make_roots(work: Work, part: int, n_parts: int) -> int:
-    plant_roots(work)
+    n_roots, tree = work.state[0]["n_nodes"], work.tree
+    for place in range(n_roots):
+        root = work.tree_counts[0] - n_roots + place
+        add_to_root(work, root, work.nodes[place], tree.grown, tree.stats)
+    open_roots(work)
     return GO_ON

@@ -23,7 +23,7 @@ import numpy as np
 from dtengine.learn.grow.agenda import Agenda
 from dtengine.model.conditions import Conditions
 from dtengine.model.routing import LOW_BITS, Routes
-from dtengine.runtime.compiled import FloatArray, IndexArray, RecordArray
+from dtengine.runtime.compiled import Array, FloatArray, IndexArray, RecordArray
 
 SAMPLE_BITS = LOW_BITS
 MISSING_RANK = 0x7FFFFFFF << 32  # the high bits of an item whose value is missing
@@ -87,6 +87,8 @@ OPEN = record(
     first_copy=int,  # where its copies of its parent's unknown samples start
     copy_share=float,  # 0 if it has none
 )
+# The samples that a node has in one shard; see `shards`. The fields are as in OPEN.
+PIECE = record(id=int, start=int, end=int, copy_share=float)
 # The best split that a feature has for a node.
 CANDIDATE = record(
     score=float,  # the gain, or a surrogate's agreement; NO_SPLIT if there is none
@@ -215,6 +217,26 @@ class Loss(NamedTuple):
     scores: FloatArray  # the same array, or for a softmax the probabilities when the round began
 
 
+class Shards(NamedTuple):
+    """What each shard finds among its own rows; see `shards`. The first index is the shard."""
+
+    bounds: IndexArray  # where its rows start, and then where the last shard's end
+    pieces: RecordArray  # turns × nodes
+    grown: RecordArray  # this and the next are as in `TreeArrays`
+    stats: FloatArray
+    histograms: Array  # parents × features × bins
+    powers: Array  # nodes × corrected features × two for each bin; see `scans.chance`
+
+
+NO_SHARDS = Shards(
+    NO_INDEXES,
+    np.empty((0, 0, 0), PIECE),
+    np.empty((0, 0), GROWN),
+    np.empty((0, 0, 0)),
+    *np.empty((2, 0, 0, 0, 0), BIN),
+)
+
+
 class Boosting(NamedTuple):
     """What lets a level grow one tree of gradient boosting after another; see `rounds`."""
 
@@ -226,6 +248,8 @@ class Boosting(NamedTuple):
     # For each tree that is still in the builder: the numbers of nodes and of conditions up to its
     # end, and its place in the ensemble.
     waiting: IndexArray
+    steps: FloatArray  # by node: what the last tree adds to the totals of the rows that end there
+    shards: Shards = NO_SHARDS
 
 
 class TreeArrays(NamedTuple):

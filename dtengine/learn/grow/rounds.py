@@ -7,6 +7,7 @@ out the work among them.
 """
 
 import math
+import time
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,9 +19,13 @@ from dtengine.learn.grow.apply.splits import enlarge_tree
 from dtengine.learn.grow.grower import steps_of_a_level
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.newton_terms import linearise, softmax
-from dtengine.learn.grow.node_statistics import plant_roots
+from dtengine.learn.grow.node_statistics import add_to_root, open_roots
 from dtengine.learn.grow.prepare.sorting import SortedFeatures
-from dtengine.learn.grow.records import SAMPLE_BITS, Boosting, Loss
+from dtengine.learn.grow.records import SAMPLE_BITS, Boosting, Loss, Record
+from dtengine.learn.grow.shards.layout import count_shards, for_shards, put_into_shards
+from dtengine.learn.grow.shards.routing import join_statistics
+from dtengine.learn.grow.sharing import BY_SHARDS, shards_of_part
+from dtengine.learn.grow.trial import Trial
 from dtengine.learn.grow.work import Work, tree_has_room
 from dtengine.learn.settings import Growth, Limits
 from dtengine.model.conditions import NONE
@@ -51,12 +56,21 @@ class RoundGrower:
         start = np.arange(len(data)), np.ones(len(data))
         own = prepared._replace(items=prepared.items.copy())
         self._level = level = Level(data, growth, start, limits, prepared=own)
-        ends, waiting = np.empty(len(data), np.int64), np.empty((MAX_WAITING_NODES, 3), np.int64)
-        boosting = Boosting(loss, agenda, float(learning_rate), prepared.items, ends, waiting)
+        # Every row starts at a node whose step is 0. A tree has fewer than two nodes for each row.
+        ends, steps = np.zeros(len(data), np.int64), np.zeros(MAX_WAITING_NODES + 2 * len(data))
+        waiting = np.empty((MAX_WAITING_NODES, 3), np.int64)
+        boosting = Boosting(
+            loss, agenda, float(learning_rate), prepared.items, ends, waiting, steps
+        )
         level.work = level.work._replace(boosting=boosting)
         level.state["is_plain"] &= not loss.by_class  # whose weights are hessians
-        self._plan = Plan([_next_tree, *steps_of_a_level(level)], is_repeated=True)
+        entries = steps_of_a_level(level)
+        if agenda.n_outputs == 1 and (n_shards := count_shards(level)) > 1:
+            put_into_shards(level, n_shards, MAX_WAITING_NODES)
+            entries = [_plant_pieces, _join_root, *for_shards(level, entries)]
+        self._plan = Plan([_next_tree, *entries], is_repeated=True)
         level.builder.counts[:] = 0
+        self._trial = Trial(level)
         self._targets, self._finished = targets, dict[int, Tree]()
 
     def can_share_agenda(self) -> bool:
@@ -69,8 +83,11 @@ class RoundGrower:
         level = self._level
         agenda = level.work.boosting.agenda
         while not agenda.is_all_taken:
+            start = time.perf_counter()
             while self._plan.run(level):
                 progress(agenda.rounds_done + level.share_grown / agenda.n_outputs)
+            if level.state["is_on_trial"]:
+                self._trial.note(time.perf_counter() - start)
             if len(level.directions):  # only the finished tree keeps its steps within their bounds
                 self._finish()
                 tree, boosting = self._finished[level.state["this_tree"]], level.work.boosting
@@ -108,7 +125,8 @@ def _next_tree(work: Work, part: int, n_parts: int) -> int:
     while not state["next_nodes"]:
         if state["is_planted"]:
             _close_tree(work)
-            finish_task(agenda)
+            if state["is_on_trial"]:
+                return FINISHED
         if work.tree_counts[0] >= most_nodes or n_scores >= CELLS_BETWEEN_PAUSES:
             return FINISHED
         if not tree_has_room(work, integer(1), integer(0), integer(0)):
@@ -137,40 +155,94 @@ def _write_probabilities(work: Work, block: int) -> int:
 
 
 @helper
+def _fill_root(work: Work, span: Record, grown: RecordArray, stats: FloatArray) -> None:
+    """Put a span of the rows into the new root, with the regression that is to be solved."""
+    samples, boosting, root = work.samples[0], work.boosting, work.tree_counts[0] - 1
+    output = work.state[0]["this_tree"] % boosting.agenda.n_outputs
+    linearise(
+        boosting.loss, output, slice(span["start"], span["end"]), samples.outcome, samples.weight
+    )
+    rows, ends = samples.rows, boosting.ends
+    for row in range(span["start"], span["end"]):
+        rows[row & SAMPLE_BITS], ends[row & SAMPLE_BITS] = row, root
+    add_to_root(work, root, span, grown, stats)
+
+
+@helper
 def _plant_tree(work: Work) -> None:
-    """Make the level a new root with all the rows, and with the regression that is to be solved."""
-    state, samples, boosting = work.state[0], work.samples[0], work.boosting
-    output = state["this_tree"] % boosting.agenda.n_outputs
-    linearise(boosting.loss, output, samples.outcome, samples.weight)
+    """Make the level a new root with all the rows. Any shards put in their own rows afterwards."""
+    state, boosting = work.state[0], work.boosting
     for slot in range(len(boosting.root_items)):
         items, root_items = work.scan.items[slot], boosting.root_items[slot]
         for position in range(len(root_items)):
             items[position] = root_items[position]
-    rows, ends, root = samples.rows, boosting.ends, work.tree_counts[0]
-    for row in range(len(ends)):
-        rows[row], ends[row] = row, root
-    work.tree_counts[0] = root + 1
+    work.tree_counts[0] += 1
     state["turn"], state["levels_left"] = 0, state["most_levels"]
-    state["n_nodes"], state["n_samples"] = 1, len(ends)
-    work.nodes[0]["start"], work.nodes[0]["end"] = 0, len(ends)
-    plant_roots(work)
-    state["is_planted"], state["next_nodes"] = True, state["is_open"]
+    state["n_nodes"], state["n_samples"] = 1, len(boosting.ends)
+    work.nodes[0]["start"], work.nodes[0]["end"] = 0, len(boosting.ends)
+    state["awaits_shards"] = len(boosting.shards.pieces) > 0
+    if not state["awaits_shards"]:
+        _fill_root(work, work.nodes[0], work.tree.grown, work.tree.stats)
+        open_roots(work)
+    state["is_planted"], state["next_nodes"] = True, state["awaits_shards"] or state["is_open"]
+
+
+@step(BY_SHARDS)
+def _plant_pieces(work: Work, part: int, n_parts: int) -> int:
+    """At a new root, add the last tree's steps to the part's shards, and put their rows into it."""
+    shards = work.boosting.shards
+    for shard in shards_of_part(work, part, n_parts):
+        if work.state[0]["awaits_shards"]:
+            piece = shards.pieces[shard, 0, 0]
+            piece["start"], piece["end"] = shards.bounds[shard], shards.bounds[shard + 1]
+            _add_steps(work, slice(piece["start"], piece["end"]))
+            _fill_root(work, piece, shards.grown[shard], shards.stats[shard])
+    return GO_ON
+
+
+@step()
+def _join_root(work: Work, part: int, n_parts: int) -> int:
+    """Open the root that the shards have filled. If it cannot be split, the tree is finished."""
+    state = work.state[0]
+    if state["awaits_shards"]:
+        join_statistics(work, work.tree_counts[0] - 1)
+        open_roots(work)
+        state["awaits_shards"], state["next_nodes"] = False, state["is_open"]
+    if state["next_nodes"]:
+        return GO_ON
+    _close_tree(work)
+    return FINISHED
+
+
+@helper
+def _add_steps(work: Work, rows: slice) -> None:
+    """Add to each row's total the step of the node where it ended."""
+    boosting = work.boosting
+    totals = boosting.loss.totals[work.state[0]["this_tree"] % boosting.agenda.n_outputs][rows]
+    ends, steps = boosting.ends[rows], boosting.steps
+    for row in range(len(ends)):
+        totals[row] += steps[ends[row] & SAMPLE_BITS]
 
 
 @helper
 def _close_tree(work: Work) -> None:
-    """Turn the last tree's means into steps, and add to each row's total the step where it ends."""
+    """Turn the last tree's means into steps, add them to the totals, and finish its task.
+
+    Shards add them when the next tree is planted, since Python may have taken this one by then.
+    """
     state, boosting, stats = work.state[0], work.boosting, work.tree.stats
-    waiting, ends, n_waiting = boosting.waiting, boosting.ends, state["n_waiting"]
+    waiting, n_waiting = boosting.waiting, state["n_waiting"]
     nodes = slice(waiting[n_waiting - 1, 0] if n_waiting else 0, work.tree_counts[0])
     ridge, has_unit = work.parameters.ridge, not boosting.loss.by_class
     _turn_into_steps(work.tree.grown[nodes], stats[nodes], ridge, boosting.learning_rate, has_unit)
-    totals = boosting.loss.totals[state["this_tree"] % boosting.agenda.n_outputs]
-    for row in range(0 if len(work.directions) else len(ends)):
-        totals[row] += stats[ends[row] & SAMPLE_BITS, 1]
+    for node in range(nodes.start, nodes.stop):
+        boosting.steps[node] = stats[node, 1]
+    if not (len(work.directions) or len(boosting.shards.pieces)):
+        _add_steps(work, slice(0, len(boosting.ends)))
     waiting[n_waiting, 0], waiting[n_waiting, 1] = work.tree_counts[0], work.tree_counts[1]
     waiting[n_waiting, 2] = state["this_tree"]
     state["is_planted"], state["n_waiting"] = False, n_waiting + 1
+    finish_task(boosting.agenda)
 
 
 @helper

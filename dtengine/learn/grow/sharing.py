@@ -2,6 +2,7 @@
 
 Scans are shared by features, and moving the samples is shared by nodes. With bins, a level's scans
 may be shared by nodes too, so that one slow feature does not keep the other threads waiting.
+`shards` describes how gradient boosting shares many rows.
 """
 
 import math
@@ -14,17 +15,25 @@ from dtengine.model.conditions import NONE
 from dtengine.runtime.compiled import FloatArray, RecordArray, helper, integer
 
 # The ways in which threads share a step. They are indexes into `Work.n_parts`.
-BY_FEATURES, BY_NODES = 1, 2
+N_DIVISIONS = 5  # with `steps.WHOLE`
+BY_FEATURES, BY_NODES, BY_SHARDS, BY_BLOCKS = range(1, N_DIVISIONS)  # a block is shards × features
 # A second thread pays from this much work on; see `choose_parts`.
-CELLS_FOR_TWO_PARTS, SAMPLES_FOR_TWO_PARTS = 10_000, 20_000
+CELLS_FOR_TWO_PARTS, SAMPLES_FOR_TWO_PARTS, EFFORT_FOR_TWO_PARTS = 10_000, 20_000, 100_000
 # Moving data between cores takes as long as scanning this many features for each sample, and this
 # many samples for each node.
 FEATURES_LOST, SAMPLES_LOST = 3, 10
+FEATURES_IN_BLOCK = 8  # for which a further thread pays, where there are more threads than shards
 SAMPLES_IN_HISTOGRAM = 150  # scanning a node's bins takes about as long as counting these
 # The effort of a feature is counted in passes over the samples. Counting a binned one takes 1.
 EFFORT_OF_SPARSE, EFFORT_OF_SORTED, EFFORT_OF_CORRECTING = 0.2, 6, 4
 # In a usual level, each bin adds as much as so many samples, and a feature as much as so many bins.
 SAMPLES_PER_BIN, SAMPLES_PER_CATEGORY, BINS_PER_FEATURE = 30, 90, 30
+
+
+def efforts_of_bins(columns: RecordArray, bins: Bins) -> FloatArray:
+    """About how long each feature takes to scan once its samples are counted, in samples."""
+    per_bin = np.where(columns["is_ordered"], SAMPLES_PER_BIN, SAMPLES_PER_CATEGORY)
+    return per_bin * (bins.n_bins * (columns["slot"] == NONE) + BINS_PER_FEATURE)
 
 
 def efforts_of(columns: RecordArray, bins: Bins, sparsity: Sparsity) -> FloatArray:
@@ -33,8 +42,7 @@ def efforts_of(columns: RecordArray, bins: Bins, sparsity: Sparsity) -> FloatArr
     by_samples = np.where(sparsity.usual_bin == NONE, 1, EFFORT_OF_SPARSE)
     by_samples = np.where(is_sorted, EFFORT_OF_SORTED, by_samples)
     by_samples += columns["is_corrected"] * np.where(is_sorted, 3, 1) * EFFORT_OF_CORRECTING
-    per_bin = np.where(columns["is_ordered"], SAMPLES_PER_BIN, SAMPLES_PER_CATEGORY)
-    return by_samples + per_bin * (bins.n_bins * ~is_sorted + BINS_PER_FEATURE) / n_rows
+    return by_samples + efforts_of_bins(columns, bins) / n_rows
 
 
 @helper
@@ -88,6 +96,12 @@ def nodes_of_part(nodes: RecordArray, part: int, n_parts: int) -> tuple[int, int
     """The range of places of a part's nodes. The parts have about equally many samples."""
     count = nodes[len(nodes) - 1]["end"]
     return nodes_among(nodes, count * part // n_parts, count * (part + 1) // n_parts)
+
+
+@helper
+def shards_of_part(work: Work, part: int, n_parts: int) -> range:
+    count = len(work.boosting.shards.pieces)
+    return range(count * part // n_parts, count * (part + 1) // n_parts)
 
 
 @helper
@@ -148,8 +162,17 @@ def parts_for(amount: int, for_two: int, most: int) -> int:
 @helper
 def choose_parts(work: Work) -> None:
     """Decide how many threads share each kind of step in this level."""
-    state, n_threads, n_features = work.state[0], len(work.scratch.items), len(work.scan.columns)
+    state, n_threads, n_features = work.state[0], work.state[0]["n_threads"], len(work.scan.columns)
     most = n_threads if n_threads < n_features else n_features
+    n_shards = len(work.boosting.shards.pieces)
+    if n_shards:
+        work.n_parts[BY_SHARDS] = n_sets = min(n_threads, n_shards)
+        n_groups = min(n_threads // n_sets, 1 + n_features // FEATURES_IN_BLOCK)
+        work.n_parts[BY_BLOCKS] = n_sets * n_groups
+        effort = integer(_effort_before(work.scan.columns, n_features)) * state["n_nodes"]
+        work.n_parts[BY_FEATURES] = parts_for(effort, integer(EFFORT_FOR_TWO_PARTS), most)
+        work.n_parts[BY_NODES], state["scans_by_nodes"] = 1, False
+        return
     n_cells = cells_to_share(
         state["n_samples"], state["n_nodes"], n_features, len(work.bins.codes) > 0
     )

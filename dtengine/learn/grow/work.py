@@ -34,6 +34,7 @@ STATE = record(
     ceiling=float,  # a power of two above the root's weight; see `scans.gradient_cuts`
     root_size=float,  # of all the roots, from which progress is estimated
     cells_since_pause=int,
+    n_threads=int,  # in the level's team
     # The next level, once its nodes are known.
     next_nodes=int,
     next_samples=int,
@@ -50,6 +51,8 @@ STATE = record(
     # Gradient boosting's trees; see `rounds`.
     this_tree=int,  # its place in the ensemble
     is_planted=bool,  # this tree has its root
+    awaits_shards=bool,  # which have not yet put their rows into that root
+    is_on_trial=bool,  # each tree returns to Python, to be timed; see `trial`
     n_waiting=int,  # grown trees that are still in the builder
 )
 

@@ -20,6 +20,7 @@ from dtengine.runtime.compiled import integer
 from dtengine.runtime.steps import FINISHED, GO_ON, NEEDS_ROOM, PAUSE, Entry, step
 
 CELLS_BETWEEN_PAUSES = 1_000_000  # a few milliseconds
+BINNED_SPEED = 8  # binned cells, in the time of a sorted one
 
 
 def moving_steps(level: Level) -> list[Entry]:
@@ -118,7 +119,8 @@ def _make_room(work: Work, part: int, n_parts: int) -> int:
 def _turn(work: Work, part: int, n_parts: int) -> int:
     """Make the next level this one. If it has no nodes, finish, unless more trees may follow."""
     state = work.state[0]
-    state["cells_since_pause"] += state["n_samples"] * len(work.scan.columns)
+    n_cells = state["n_samples"] * len(work.scan.columns)
+    state["cells_since_pause"] += n_cells // BINNED_SPEED if len(work.bins.codes) else n_cells
     if state["next_nodes"]:
         for place in range(state["next_nodes"]):
             work.nodes[place] = work.next_nodes[place]

@@ -16,7 +16,6 @@ from dtengine.learn.grow.work import Work, this_level
 from dtengine.model.conditions import NONE
 from dtengine.model.routing import UNKNOWN
 from dtengine.runtime.compiled import (
-    FloatArray,
     IndexArray,
     RecordArray,
     helper,
@@ -56,15 +55,14 @@ def _is_simple(children: RecordArray) -> bool:
 
 
 @helper
-def _move_to_two(
-    old: Samples,
-    parent: Record,
-    children: RecordArray,
-    child: IndexArray,
-    new: Samples,
-    is_plain: bool,
-) -> None:
-    """Move a parent's samples into children for which `_is_simple` holds, except their sizes."""
+def move_to_two(work: Work, parent: Record, children: RecordArray) -> None:
+    """Move a parent's samples into children for which `_is_simple` holds."""
+    state, child = work.state[0], work.child
+    old, new, is_plain = (
+        work.samples[state["turn"]],
+        work.samples[1 - state["turn"]],
+        state["is_plain"],
+    )
     one, last = children[0], children[len(children) - 1]
     left = one["start"]
     right = last["start"]
@@ -90,13 +88,10 @@ def _move_to_two(
         new.rows[place], new.outcome[place] = rows[sample], outcome[sample]
         if not is_plain:
             new.weight[place] = weight[sample]
-
-
-@helper
-def _move_sizes(sizes: FloatArray, destination: IndexArray, out: FloatArray) -> None:
-    for sample in range(len(sizes)):
-        if destination[sample] >= 0:
-            out[destination[sample]] = sizes[sample]
+    sizes = old.size[span]
+    for sample in range(0 if is_plain or work.parameters.weights_are_sizes else len(sizes)):
+        if child[sample] >= 0:
+            new.size[child[sample]] = sizes[sample]
 
 
 @helper
@@ -147,10 +142,7 @@ def move_samples(work: Work, part: int, n_parts: int) -> int:
     for parent in old[first:end]:
         children = new[parent["first_open"] : parent["end_open"]]
         if _is_simple(children):
-            _move_to_two(samples, parent, children, child, moved, is_plain)
-            if not (is_plain or parameters.weights_are_sizes):
-                span = slice(parent["start"], parent["end"])
-                _move_sizes(samples.size[span], child[span], moved.size)
+            move_to_two(work, parent, children)
         elif len(children):
             _move_to_many(samples, parent, new, grown, child, moved, is_plain)
         for node in children:
@@ -258,6 +250,8 @@ def partition_items(work: Work, part: int, n_parts: int) -> int:
     """
     _, scan, old, _ = this_level(work)
     first, end = features_of_part(work, part, n_parts)
+    if work.state[0]["scans_by_nodes"]:  # the efforts of scanning then say nothing about this step
+        first, end = 0, len(scan.columns)
     new, destination, scratch = work.next_nodes, work.child, work.scratch.items[part]
     out = scan.items
     items = work.last_items if work.state[0]["is_divided"] else out
@@ -271,7 +265,7 @@ def partition_items(work: Work, part: int, n_parts: int) -> int:
         old_start, old_end = parent["start"], parent["end"]
         for feature in scan.columns[first:end]:
             slot = feature["slot"]
-            if slot == NONE:
+            if slot == NONE or (work.state[0]["scans_by_nodes"] and slot % n_parts != part):
                 continue
             node_items = items[slot, old_start:old_end]
             if not varies(node_items):  # any order is sorted

@@ -24,6 +24,21 @@ from dtengine.runtime.compiled import (
 from dtengine.runtime.steps import GO_ON, step
 
 
+@helper
+def note_ends_of(work: Work, node: Record, span: Record) -> None:
+    """`note_ends` for all or some of one node's samples."""
+    rows, child, tables = work.samples[work.state[0]["turn"]].rows, work.child, work.tree
+    n_children, for_missing = tables.routes.n_children[node["id"]], node["id"]
+    if 0 < n_children == node["end_open"] - node["first_open"]:
+        return
+    first_child, ends = tables.routes.first_child[node["id"]], work.boosting.ends
+    for each in range(first_child, first_child + n_children if n_children else first_child):
+        for_missing = each if tables.grown[each]["share"] else for_missing
+    for sample in range(span["start"], span["end"]):
+        found = child[sample & SAMPLE_BITS] if n_children else NONE
+        ends[rows[sample & SAMPLE_BITS] & SAMPLE_BITS] = found if found >= 0 else for_missing
+
+
 @step(BY_NODES)
 def note_ends(work: Work, part: int, n_parts: int) -> int:
     """Record where the rows of the part's nodes are, unless all a node's children are open.
@@ -32,20 +47,10 @@ def note_ends(work: Work, part: int, n_parts: int) -> int:
     Writes a node's id into `ends` for each row.
     Requires `send_down` and `open_children` to have run, and that no row is divided.
     """
-    _, _, nodes, samples = this_level(work)
+    _, _, nodes, _ = this_level(work)
     first, end = nodes_of_part(nodes, part, n_parts)
-    rows, child, tables, ends = samples.rows, work.child, work.tree, work.boosting.ends
     for node in nodes[first:end]:
-        n_children = tables.routes.n_children[node["id"]]
-        for_missing = node["id"]
-        if 0 < n_children == node["end_open"] - node["first_open"]:
-            continue
-        first_child = tables.routes.first_child[node["id"]]
-        for each in range(first_child, first_child + n_children if n_children else first_child):
-            for_missing = each if tables.grown[each]["share"] else for_missing
-        for sample in range(node["start"], node["end"]):
-            found = child[sample & SAMPLE_BITS] if n_children else NONE
-            ends[rows[sample & SAMPLE_BITS] & SAMPLE_BITS] = found if found >= 0 else for_missing
+        note_ends_of(work, node, node)
     return GO_ON
 
 
@@ -82,20 +87,16 @@ def _mean(sums: FloatArray, weight: float, by_class: bool) -> float:
 
 
 @helper
-def _share_out(
-    parameters: SplitParameters,
-    node: Record,
-    first: int,
-    end: int,
-    unknown: int,
-    missing_branch: int,
-    grown: RecordArray,
-    stats: FloatArray,
-) -> None:
-    """Write each child's share of the unknown samples, from the samples that the split placed.
+def share_out_unknown(work: Work, place: int) -> None:
+    """Write each child's share of a node's unknown samples, from the samples that its split placed.
 
-    It also writes into `node` the branches' weights and the side for ties, which surrogates need.
+    It also writes into the node the branches' weights and the side for ties, which surrogates need.
     """
+    parameters, node, unknown = work.parameters, work.nodes[place], work.tree_counts[0] + place
+    grown, stats, routes, conditions, _ = work.tree
+    first = integer(routes.first_child[node["id"]])
+    end = first + routes.n_children[node["id"]]
+    missing_branch = integer(conditions.gap_side[routes.condition[node["id"]]])
     known, by_class = 0.0, parameters.by_class
     for child in range(first, end):
         known += weight_of(stats[child], by_class)
@@ -150,23 +151,23 @@ def _find_children(
 
 
 @helper
-def _send_node(work: Work, part: int, node: Record, unknown: int) -> tuple[int, int]:
-    """Route a split node's samples. Returns its first child, and the first node after its last.
+def send_samples(
+    work: Work, part: int, place: int, span: Record, grown: RecordArray, stats: FloatArray
+) -> None:
+    """Route all or some of a split node's samples.
 
-    Writes `child`, and each child's statistics. Those of the unknown samples go to the index
-    `unknown` in the tree.
+    Writes `child`, and each child's statistics into `grown` and `stats`. Those of the unknown
+    samples go to the node's place after the tree's last node.
     """
-    parameters, _, _, samples = this_level(work)
-    grown, stats, routes, _, _ = work.tree
-    start, stop, child = node["start"], node["end"], work.child
+    parameters, _, nodes, samples = this_level(work)
+    node, routes, unknown = nodes[place], work.tree.routes, work.tree_counts[0] + place
+    start, stop, child = span["start"], span["end"], work.child
     first_child = integer(routes.first_child[node["id"]])
-    end_child = first_child + routes.n_children[node["id"]]
     _find_children(work, part, node, samples.rows[start:stop], child[start:stop])
     clear(grown, stats, unknown)
-    for each in range(first_child, end_child):
+    for each in range(first_child, first_child + routes.n_children[node["id"]]):
         clear(grown, stats, each)
     add_up(samples, start, stop, child, unknown, parameters.by_class, grown, stats)
-    return first_child, end_child
 
 
 @step(BY_NODES)
@@ -178,17 +179,12 @@ def send_down(work: Work, part: int, n_parts: int) -> int:
     unknown samples go to its place after the tree's last node.
     Requires `splits` to have written the splits and reserved those extra places.
     """
-    parameters, _, nodes, _ = this_level(work)
+    _, _, nodes, _ = this_level(work)
     first, end = nodes_of_part(nodes, part, n_parts)
-    grown, stats, routes, conditions, _ = work.tree
     for place in range(first, end):
-        node, unknown = nodes[place], work.tree_counts[0] + place
-        if node["winner"] != NONE:
-            first_child, end_child = _send_node(work, part, node, unknown)
-            missing_branch = integer(conditions.gap_side[routes.condition[node["id"]]])
-            _share_out(
-                parameters, node, first_child, end_child, unknown, missing_branch, grown, stats
-            )
+        if nodes[place]["winner"] != NONE:
+            send_samples(work, part, place, nodes[place], work.tree.grown, work.tree.stats)
+            share_out_unknown(work, place)
     return GO_ON
 
 
@@ -200,5 +196,5 @@ def send_down_by_surrogates(work: Work, part: int, n_parts: int) -> int:
     for place in range(first, end):
         unknown = work.tree_counts[0] + place
         if nodes[place]["winner"] != NONE and work.tree.grown[unknown]["n_samples"]:
-            _send_node(work, part, nodes[place], unknown)
+            send_samples(work, part, place, nodes[place], work.tree.grown, work.tree.stats)
     return GO_ON

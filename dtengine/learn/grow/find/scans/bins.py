@@ -16,7 +16,14 @@ from dtengine.learn.grow.records import MISSING_BIN, NO_SPLIT, SAMPLE_BITS, Reco
 from dtengine.learn.grow.sharing import BY_FEATURES, share_of_part
 from dtengine.learn.grow.work import Work, this_level
 from dtengine.model.conditions import NONE
-from dtengine.runtime.compiled import Array, FloatArray, IndexArray, helper, loop_helper
+from dtengine.runtime.compiled import (
+    Array,
+    FloatArray,
+    IndexArray,
+    RecordArray,
+    helper,
+    loop_helper,
+)
 from dtengine.runtime.machine import add_complex, plus
 from dtengine.runtime.steps import GO_ON, step
 
@@ -93,16 +100,54 @@ def _tabulate(
 
 
 @helper
+def counted_of_family(nodes: RecordArray, place: int, sibling: int) -> int:
+    """Of two siblings only the smaller is counted, and the other is their parent minus that one."""
+    if sibling == NONE:
+        return place
+    one, other = nodes[min(place, sibling)], nodes[max(place, sibling)]
+    is_first_larger = other["end"] - other["start"] < one["end"] - one["start"]
+    return max(place, sibling) if is_first_larger else min(place, sibling)
+
+
+@helper
+def count_bins(work: Work, first: int, end: int, span: Record, histograms: Array) -> None:
+    """Count a span's samples into empty histograms, for up to `ABREAST` dense features."""
+    state, codes = work.state[0], work.sparsity.dense_codes[first:end]
+    for index in range(first, end):
+        histogram = histograms[index]
+        histogram[MISSING_BIN] = 0
+        for code in range(work.bins.n_bins[work.sparsity.dense[index]]):
+            histogram[code] = 0
+    _count(codes, work.samples[state["turn"]], span, state["ceiling"], histograms[first:end])
+
+
+@helper
+def complete_histograms(
+    work: Work, first: int, end: int, parent: int, counted: int, rest: int
+) -> None:
+    """Make the `counted` histograms cumulative. Unless `rest` is NONE, put the sibling's there."""
+    turn = work.state[0]["turn"]
+    histograms, parents = work.histograms[turn], work.histograms[1 - turn]
+    for index in range(first, end):
+        column, own = work.sparsity.dense[index], histograms[counted, index]
+        n_bins = work.bins.n_bins[column]
+        if work.scan.columns[column]["is_ordered"]:
+            accumulate(own[:n_bins])
+        if rest != NONE:
+            _subtract(parents[parent, index], own, n_bins, histograms[rest, index])
+
+
+@helper
 def _fill_histograms(work: Work, first: int, end: int, place: int, first_place: int) -> int:
     """Fill one node's histograms for the dense features from `first` to `end`. Returns their place.
 
-    Of two siblings only the smaller is counted, and the other is their parent minus that one. So
-    both are filled when the first is reached. If there is no room for every node's histograms, the
-    nodes use the first place in turn. `first_place` is that of the part's first node.
+    Those of two siblings are both filled when the first is reached. If there is no room for every
+    node's histograms, the nodes use the first place in turn. `first_place` is that of the part's
+    first node.
     """
-    _, scan, nodes, samples = this_level(work)
-    state, node, bins = work.state[0], nodes[place], work.bins
-    histograms, parents = work.histograms[state["turn"]], work.histograms[1 - state["turn"]]
+    _, _, nodes, _ = this_level(work)
+    state, node = work.state[0], nodes[place]
+    histograms = work.histograms[state["turn"]]
     are_kept = len(nodes) <= len(histograms)
     sibling = node["sibling"] if are_kept and state["has_parents"] else NONE
     own, other = (place, sibling) if are_kept else (0, 0)
@@ -110,24 +155,12 @@ def _fill_histograms(work: Work, first: int, end: int, place: int, first_place: 
         own, other = first_place + int(NONE < sibling < place), first_place + 1
     if NONE < sibling < place:
         return own
-    is_larger = (
-        sibling != NONE and nodes[sibling]["end"] - node["end"] < node["end"] - node["start"]
+    smaller = counted_of_family(nodes, place, sibling)
+    counted, rest = (own, other) if smaller == place else (other, own)
+    count_bins(work, first, end, nodes[smaller], histograms[counted])
+    complete_histograms(
+        work, first, end, node["parent"], counted, NONE if sibling == NONE else rest
     )
-    part, smaller = histograms[other if is_larger else own], sibling if is_larger else place
-    columns, codes = work.sparsity.dense[first:end], work.sparsity.dense_codes[first:end]
-    for index, column in enumerate(columns):
-        histogram = part[first + index]
-        histogram[MISSING_BIN] = 0
-        for code in range(bins.n_bins[column]):
-            histogram[code] = 0
-    _count(codes, samples, nodes[smaller], state["ceiling"], part[first:end])
-    for index in range(first, end):
-        column = columns[index - first]
-        if scan.columns[column]["is_ordered"]:
-            accumulate(part[index][: bins.n_bins[column]])
-        if sibling != NONE:
-            whole, rest = parents[node["parent"]], histograms[own if is_larger else other]
-            _subtract(whole[index], part[index], bins.n_bins[column], rest[index])
     return own
 
 
@@ -162,6 +195,16 @@ def lower_bars(work: Work, part: int) -> None:
         work.scratch.to_beat[part, place] = NO_SPLIT
 
 
+@helper
+def split_features(work: Work, part: int, place: int, first: int, end: int, filled: Array) -> None:
+    """Write one node's candidates for a range of the dense features, from its histograms."""
+    for index in range(first, end):
+        column = work.sparsity.dense[index]
+        reset_candidate(work.scan.candidates[place, column])
+        histogram, missing = filled[index][: work.bins.n_bins[column]], filled[index, MISSING_BIN]
+        split_by_histogram(work, part, place, column, histogram, missing)
+
+
 @step(BY_FEATURES)
 def scan_bins(work: Work, part: int, n_parts: int) -> int:
     """Find the best split of each of the part's dense features by XGBoost's gain, in every node.
@@ -169,7 +212,6 @@ def scan_bins(work: Work, part: int, n_parts: int) -> int:
     Reads the samples, the bins and the last level's histograms.
     Writes the candidates with their categories, `scan.traces` if it is not empty, and histograms.
     """
-    scan = work.scan
     first, end, first_place, end_place = share_of_part(work, part, n_parts)
     lower_bars(work, part)
     first, end = work.sparsity.n_dense_before[first], work.sparsity.n_dense_before[end]
@@ -178,12 +220,5 @@ def scan_bins(work: Work, part: int, n_parts: int) -> int:
         stop = start + ABREAST if start + ABREAST < end else end
         for place in range(first_place, end_place):
             filled = histograms[_fill_histograms(work, start, stop, place, first_place)]
-            for index in range(start, stop):
-                column = work.sparsity.dense[index]
-                reset_candidate(scan.candidates[place, column])
-                histogram, missing = (
-                    filled[index][: work.bins.n_bins[column]],
-                    filled[index, MISSING_BIN],
-                )
-                split_by_histogram(work, part, place, column, histogram, missing)
+            split_features(work, part, place, start, stop, filled)
     return GO_ON

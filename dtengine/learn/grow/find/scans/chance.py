@@ -246,25 +246,50 @@ def _discount(chance: Record) -> float:
     return 1 - kept if kept > ROUNDING else 1.0
 
 
+@helper
+def _known_in(histogram: Array) -> tuple[complex, int]:
+    """The sum of the filled bins, and their number."""
+    known, n_filled = 0j, 0
+    for code in range(len(histogram)):
+        is_filled = histogram[code].imag > 0
+        known, n_filled = known + (histogram[code] if is_filled else 0j), n_filled + int(is_filled)
+    return known, n_filled
+
+
+@helper
+def sum_powers_by_bin(
+    work: Work, node: Record, span: Record, column: int, histogram: Array, sums: Array
+) -> None:
+    """`_sum_by_bin` for all or some of a node's samples, if the node has two bins or more."""
+    known, n_filled = _known_in(histogram)
+    if n_filled > 1:
+        sums[2 * MISSING_BIN] = sums[2 * MISSING_BIN + 1] = 0j
+        for place in range(2 * len(histogram)):
+            sums[place] = 0j
+        samples, scale = work.samples[work.state[0]["turn"]], _scale_of(work, node, known)
+        _sum_by_bin(work.bins.codes[column], span, samples, work.copies, scale, sums)
+
+
 @loop_helper
 def compare_bins_with_chance(
     work: Work, part: int, place: int, column: int, histogram: Array
 ) -> None:
     """As `compare_with_chance` does, for a binned feature in one node.
 
-    Its histogram already has each category's weight and the sum of its residuals.
+    Its histogram already has each category's weight and the sum of its residuals. If there are
+    shards, they must have summed the higher powers.
     """
-    _, scan, nodes, samples = this_level(work)
+    _, scan, nodes, _ = this_level(work)
     node, chance, sums = nodes[place], _cleared(work, place, column), work.scratch.sums_by_bin[part]
-    known, n_filled = 0j, 0
-    for code in range(len(histogram)):
-        is_filled = histogram[code].imag > 0
-        known, n_filled = known + (histogram[code] if is_filled else 0j), n_filled + int(is_filled)
-        sums[2 * code] = sums[2 * code + 1] = 0j
+    by_shard, (known, n_filled) = work.boosting.shards.powers, _known_in(histogram)
     if n_filled > 1:
-        sums[2 * MISSING_BIN] = sums[2 * MISSING_BIN + 1] = 0j
+        if not len(by_shard):
+            sum_powers_by_bin(work, node, node, column, histogram, sums)
+        for shard in range(len(by_shard)):
+            own = by_shard[shard, place, scan.columns[column]["place_in_chance"]]
+            for index in range(2 * len(histogram)):
+                sums[index] = own[index] + (sums[index] if shard else 0j)
         per_whole, mean, per_unit = scale = _scale_of(work, node, known)
-        _sum_by_bin(work.bins.codes[column], node, samples, work.copies, scale, sums)
         for code in range(len(histogram)):
             total, weight = histogram[code].real * per_whole, histogram[code].imag * per_whole
             sums[2 * code + 1] += sums[2 * code]

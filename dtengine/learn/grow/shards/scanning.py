@@ -1,0 +1,97 @@
+"""`scans.bins` for shards: each counts its own pieces, and their histograms are then added up."""
+
+from dtengine.learn.grow.find.scans.bins import (
+    ABREAST,
+    complete_histograms,
+    count_bins,
+    counted_of_family,
+    lower_bars,
+    split_features,
+)
+from dtengine.learn.grow.find.scans.chance import sum_powers_by_bin
+from dtengine.learn.grow.records import MISSING_BIN
+from dtengine.learn.grow.sharing import (
+    BY_BLOCKS,
+    BY_FEATURES,
+    BY_SHARDS,
+    features_of_part,
+    shards_of_part,
+)
+from dtengine.learn.grow.work import Work, this_level
+from dtengine.runtime.compiled import Array, loop_helper
+from dtengine.runtime.machine import plus
+from dtengine.runtime.steps import GO_ON, step
+
+
+@step(BY_BLOCKS)
+def count_pieces(work: Work, part: int, n_parts: int) -> int:
+    """Count the smaller of every two siblings, and each node without one, in the part's shards.
+
+    Where there are more threads than shards, each takes only some of the features.
+    Writes `shards.histograms`, at the place of the node's parent.
+    """
+    _, scan, nodes, _ = this_level(work)
+    shards = work.boosting.shards
+    n_sets = min(n_parts, len(shards.pieces))
+    group, n_groups, n_features = part // n_sets, n_parts // n_sets, len(scan.columns)
+    first, end = n_features * group // n_groups, n_features * (group + 1) // n_groups
+    for shard in shards_of_part(work, part % n_sets, n_sets):
+        pieces = shards.pieces[shard, work.state[0]["turn"]]
+        for start in range(first, end, ABREAST):
+            for place in range(len(nodes)):
+                if counted_of_family(nodes, place, nodes[place]["sibling"]) == place:
+                    histograms = shards.histograms[shard, nodes[place]["parent"]]
+                    count_bins(work, start, min(start + ABREAST, end), pieces[place], histograms)
+    return GO_ON
+
+
+@loop_helper
+def _add_shards(by_shard: Array, parent: int, column: int, n_bins: int, out: Array) -> None:
+    one = by_shard[0, parent, column]
+    for shard in range(1, len(by_shard)):
+        other = by_shard[shard, parent, column]
+        out[MISSING_BIN] = one[MISSING_BIN] + other[MISSING_BIN]
+        for code in range(n_bins):
+            out[code] = plus(one[code], other[code])
+        one = out
+
+
+@step(BY_FEATURES)
+def gather(work: Work, part: int, n_parts: int) -> int:
+    """Write every node's histograms for the part's features, from what `count_pieces` has found."""
+    _, _, nodes, _ = this_level(work)
+    first, end = features_of_part(work, part, n_parts)
+    histograms, by_shard = work.histograms[work.state[0]["turn"]], work.boosting.shards.histograms
+    for place in range(len(nodes)):
+        parent, sibling = nodes[place]["parent"], nodes[place]["sibling"]
+        if counted_of_family(nodes, place, sibling) == place:
+            for column in range(first, end):
+                n_bins = work.bins.n_bins[column]
+                _add_shards(by_shard, parent, column, n_bins, histograms[place, column])
+            complete_histograms(work, first, end, parent, place, sibling)
+    return GO_ON
+
+
+@step(BY_SHARDS)
+def sum_powers(work: Work, part: int, n_parts: int) -> int:
+    """Write `shards.powers` for the correction for chance. Requires `gather` to have run."""
+    _, _, nodes, _ = this_level(work)
+    shards, turn = work.boosting.shards, work.state[0]["turn"]
+    for shard in shards_of_part(work, part, n_parts):
+        for place in range(len(nodes)):
+            for index, column in enumerate(work.corrected_columns):
+                histogram = work.histograms[turn][place, column][: work.bins.n_bins[column]]
+                piece, sums = shards.pieces[shard, turn, place], shards.powers[shard, place, index]
+                sum_powers_by_bin(work, nodes[place], piece, column, histogram, sums)
+    return GO_ON
+
+
+@step(BY_FEATURES)
+def scan_gathered(work: Work, part: int, n_parts: int) -> int:
+    """Write the candidates of the part's features, from the histograms that `gather` has left."""
+    first, end = features_of_part(work, part, n_parts)
+    lower_bars(work, part)
+    histograms = work.histograms[work.state[0]["turn"]]
+    for place in range(work.state[0]["n_nodes"]):
+        split_features(work, part, place, first, end, histograms[place])
+    return GO_ON
