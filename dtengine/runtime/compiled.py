@@ -87,10 +87,10 @@ class Kernel:
     def run_uncompiled(self, arguments: tuple[Any, ...]) -> Any:
         if self not in Kernel.waiting:
             Kernel.waiting[self] = self.types_of(arguments)
-        start = time.perf_counter()
+        start = time.thread_time()  # not the clock, which also runs while other threads have a turn
         with np.errstate(all="ignore"):
             result = self.function(*arguments)
-        Kernel.uncompiled_seconds += time.perf_counter() - start
+        Kernel.uncompiled_seconds += time.thread_time() - start
         return result
 
     def types_of(self, arguments: tuple[Any, ...]) -> Any:
@@ -147,6 +147,16 @@ class MachineKernel(Kernel):
     def should_compile(self, arguments: tuple[Any, ...]) -> bool:
         super().should_compile(arguments)
         return True
+
+
+class UnsizedKernel(Kernel):
+    """A kernel whose arguments do not show how large the job is. See `expect_large_job`."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function, is_unchecked=False)
+
+    def is_large(self, arguments: tuple[Any, ...]) -> bool:
+        return False
 
 
 def _with_types_checked(call: Callable[..., Any], expected: tuple[Any, ...]) -> Callable[..., Any]:

@@ -1,12 +1,13 @@
 """A few operations that kernels need and numba lacks, written with its API for extensions.
 
 They let one kernel call another by its address, and let threads signal to each other without
-Python. `steps` and `team` are built on them. The scans need only `plus` and `add_complex`.
+Python. `steps` and `team` are built on them. The rest make the scans' sums and maxima quicker.
 """
 
 from itertools import product
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.typing.templates import AttributeTemplate
@@ -19,7 +20,7 @@ from numba.extending import (
     register_model,
 )
 
-from dtengine.runtime.compiled import Array, IndexArray, helper, unsigned
+from dtengine.runtime.compiled import Array, IndexArray, helper
 
 WORD = ir.IntType(64)
 INLINED = {"forceinline": True, "_nrt": False}
@@ -163,6 +164,36 @@ def _compile_plus(one: Any, other: Any) -> Any:
     return lambda one, other: _plus(one, other)
 
 
-@helper
 def add_complex(sums: Array, index: int, amount: complex) -> None:
-    sums[unsigned(index)] = plus(sums[unsigned(index)], amount)
+    """Requires an index that is not negative."""
+    sums[index] += amount
+
+
+@overload(add_complex, strict=False, jit_options=INLINED)
+def _compile_add_complex(sums: Any, index: Any, amount: Any) -> Any:
+    def add(sums: Any, index: Any, amount: Any) -> None:
+        sums[np.uint64(index)] = _plus(sums[np.uint64(index)], amount)
+
+    return add
+
+
+def as_ordered(score: float) -> Any:
+    """Something that sorts as the scores do where they are not negative, and lower where they are.
+
+    Compiled, it is the float's bits, since the compiler takes only integers' maxima in bulk.
+    """
+    return score
+
+
+@overload(as_ordered, strict=False, jit_options=INLINED)
+def _compile_as_ordered(score: Any) -> Any:
+    return lambda score: np.float64(score).view(np.int64)
+
+
+def from_ordered(ordered: Any) -> float:
+    return float(ordered)
+
+
+@overload(from_ordered, strict=False, jit_options=INLINED)
+def _compile_from_ordered(ordered: Any) -> Any:
+    return lambda ordered: np.int64(ordered).view(np.float64)

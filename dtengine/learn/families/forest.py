@@ -25,7 +25,7 @@ from dtengine.learn.weights import total_size
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.targets import Classes, Target
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import FloatArray
+from dtengine.runtime.compiled import FloatArray, expect_large_job
 from dtengine.runtime.language import N_
 from dtengine.runtime.progress import Progress, quietly
 from dtengine.runtime.threads import parallel_map, thread_count
@@ -34,6 +34,8 @@ from dtengine.runtime.threads import parallel_map, thread_count
 CELLS_TOGETHER = 1_500_000
 MAX_TOGETHER = 25
 MAX_CELLS_SIDE_BY_SIDE = 5_000_000
+# Of all the trees, for about three seconds of plain Python. Regression trees are deeper.
+MAX_UNCOMPILED_CELLS_IN_ALL, SLOWNESS_OF_REGRESSION = 350_000, 4
 SURROGATES = 2
 SHARE_IN_BAG = 1 - math.exp(-1)
 # Dividing rows among the branches of so many full trees would take far too long.
@@ -75,6 +77,9 @@ class Forest(Family):
     def learn(self, trainer: Trainer, pruning: Pruning, progress: Progress = quietly) -> Ensemble:
         data, growth = trainer.data, self.member_growth(trainer, 0)
         limits = pruning.limits.in_rows(growth, total_size(data, growth))
+        slowness = 1 if isinstance(data.target, Classes) else SLOWNESS_OF_REGRESSION
+        if data.X.size * self.trees * slowness > MAX_UNCOMPILED_CELLS_IN_ALL:
+            expect_large_job()
         whole = prepare(data, growth, np.arange(len(data)))
         members = list[Tree]()
 

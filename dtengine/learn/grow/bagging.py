@@ -13,7 +13,7 @@ from dtengine.learn.grow.records import SAMPLE_BITS
 from dtengine.learn.settings import Growth, Limits
 from dtengine.model.conditions import NONE, offsets
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import FloatArray, IndexArray, kernel
+from dtengine.runtime.compiled import FloatArray, IndexArray, UnsizedKernel, kernel
 from dtengine.runtime.memo import Memo
 from dtengine.runtime.progress import quietly
 
@@ -95,7 +95,7 @@ def _repeat_items(whole: IndexArray, firsts: IndexArray, items: IndexArray) -> N
             count += end - first
 
 
-@kernel
+@UnsizedKernel
 def _keep_drawn(whole: IndexArray, samples: IndexArray, items: IndexArray) -> None:
     """Derive each tree's sorted items from those of the whole dataset, without sorting again.
 

@@ -26,6 +26,7 @@ from dtengine.learn.grow.records import (
     SplitParameters,
 )
 from dtengine.learn.grow.sharing import (
+    BY_FEATURES,
     CELLS_FOR_TWO_PARTS,
     N_DIVISIONS,
     cells_to_share,
@@ -227,7 +228,7 @@ class Level:
         """Requires a team no larger than the first, and that the next level is a new root."""
         self.team, self.state["n_threads"] = team, len(team.mailboxes)
         self._work.n_parts[:] = 1  # until the root chooses them
-        team.gather(len(team.mailboxes))
+        self._work.n_parts[BY_FEATURES] = len(team.mailboxes)  # so that the plan starts its helpers
 
     def with_columns(self, values: FloatArray) -> "Level":
         """The same nodes with other numeric features. `values` is samples × features."""

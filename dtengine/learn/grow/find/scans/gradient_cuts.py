@@ -24,7 +24,7 @@ from dtengine.learn.grow.work import Work, this_level
 from dtengine.learn.settings import SIZE_SLACK
 from dtengine.model.conditions import NONE
 from dtengine.runtime.compiled import Array, FloatArray, IndexArray, helper, loop_helper
-from dtengine.runtime.machine import plus
+from dtengine.runtime.machine import as_ordered, from_ordered, plus
 from dtengine.runtime.steps import GO_ON, step
 
 LAST_DIGIT = 2.0**-52
@@ -51,15 +51,15 @@ def _score_cuts(
     least, known = parameters.min_leaf - SIZE_SLACK, cumulative[len(cumulative) - 1].imag
     too_light = max(least - also_left.imag, 0.0)
     too_heavy = min(weight - least - also_left.imag, known)
-    highest = np.int64(-1)  # a float's bits, since the compiler takes only integers' maxima in bulk
+    highest, ridge = as_ordered(-1.0), parameters.ridge
     for code in range(len(cumulative)):
-        below = cumulative[code]
+        below = complex(cumulative[code])  # which plain Python takes apart more quickly
         left, left_weight = below.real + also_left.real, below.imag + also_left.imag
-        near, far = left_weight + parameters.ridge, weight - left_weight + parameters.ridge
+        near, far = left_weight + ridge, weight - left_weight + ridge
         score = (left * left * far + (total - left) * (total - left) * near) / (near * far)
         scores[code] = score = score if too_light < below.imag < too_heavy else -1.0
-        highest = max(highest, np.float64(score).view(np.int64))
-    return np.int64(highest).view(np.float64) if highest >= 0 else -1.0
+        highest = max(highest, as_ordered(score))
+    return from_ordered(highest)
 
 
 @helper
