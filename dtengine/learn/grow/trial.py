@@ -8,7 +8,7 @@ the same whichever wins.
 from dtengine.learn.grow.level import Level
 from dtengine.runtime.team import Team
 
-WARM_UP_SECONDS = 0.002  # in which the threads start, and the arrays are first touched
+WARM_UP_SECONDS = 0.001  # in which the threads start, and the arrays are first touched
 TREES_WITH_TEAM, TREES_ALONE = 3, 2
 CLEARLY_FASTER = 0.95  # of the team's time
 
