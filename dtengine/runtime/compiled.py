@@ -215,8 +215,11 @@ def loop_helper(function: Function) -> Function:
 
 
 def sum_helper(function: Function) -> Function:
-    """A `loop_helper` that may add in any order, so its last digit depends on the processor."""
-    return _register(function, fastmath={"reassoc"})
+    """A `loop_helper` that may add in any order, and multiply and add in one instruction.
+
+    So its last digit depends on the processor.
+    """
+    return _register(function, fastmath={"reassoc", "contract"})
 
 
 def _register(function: Function, **options: Any) -> Function:

@@ -36,6 +36,7 @@ from dtengine.runtime.compiled import (
     helper,
     integer,
     loop_helper,
+    sum_helper,
     unsigned,
 )
 from dtengine.runtime.machine import add_complex
@@ -180,7 +181,7 @@ def _sum_by_bin(
         add_complex(sums, place, _powers(samples, sample, copies, scale)[1])
 
 
-@loop_helper
+@sum_helper
 def _sum_by_category(
     items: IndexArray, samples: Samples, copies: FloatArray, scale: Scale, sums: Array
 ) -> int:
