@@ -85,7 +85,7 @@ def with_room_for_level(work: Work, n_nodes: int, n_samples: int) -> Work:
         if state["levels_left"] > 0:
             at_start = min(at_start, 2 ** min(int(state["levels_left"]) - 1, 20))
         most_nodes = state["most_nodes"] = max(n_nodes + n_nodes // 2, at_start)
-        scan = scan._replace(candidates=_blank_candidates(most_nodes, len(scan.columns)))
+        scan = scan._replace(candidates=_blank_candidates(n_nodes, most_nodes, len(scan.columns)))
         changes["nodes"] = _enlarged(work.nodes, most_nodes)
         changes["chance"] = np.empty((most_nodes, len(work.corrected_columns)), records.CHANCE)
         if len(work.bins.codes):
@@ -127,10 +127,11 @@ def with_room_for_samples(work: Work) -> Work:
     return work
 
 
-def _blank_candidates(n_nodes: int, n_features: int) -> Array:
-    """Not `np.zeros`. Scans read before they write, and each such page then stops every core."""
-    candidates = np.empty((n_nodes, n_features), records.CANDIDATE)
-    candidates.view(np.uint8).fill(0)
+def _blank_candidates(n_nodes: int, most_nodes: int, n_features: int) -> Array:
+    candidates = np.zeros((most_nodes, n_features), records.CANDIDATE)
+    # A new page that is read before it is written, as by a scan, stops every core for a moment.
+    # The spare ones are left alone, since they take no memory until they are used.
+    candidates[:n_nodes].view(np.uint8).fill(0)
     return candidates
 
 
