@@ -18,13 +18,19 @@ from {module} import {model}
 print(int(re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1]) * 1024 / 1e9)
 """
 FIRST_FIT = """
-import time, dtengine
-table = dtengine.read_table("data/penguins.csv")
-model = dtengine.{model}
+import time
+from dtengine import {model}, read_table
+X = read_table("data/{table}.csv").drop(columns="name", errors="ignore")
+y = X.pop("{target}")
 start = time.perf_counter()
-model.fit(table.iloc[:, :-1], table.species).predict(table)
+{model}().fit(X, y)
 print(time.perf_counter() - start)
 """
+SMALL_TABLES = (
+    ("iris", "species", "Classifier"),
+    ("penguins", "species", "Classifier"),
+    ("auto_mpg", "mpg", "Regressor"),
+)
 
 
 def in_new_process(code, **env):
@@ -64,7 +70,9 @@ if __name__ == "__main__":
         peak = in_new_process(PEAK.format(module=module, model=name, table=table))
         print(f"{name} on 1,000,000 × 20: {peak:.2f} GB for the whole process", flush=True)
 
-    for model in ("CARTClassifier(cp='cv')", "C45Classifier()"):
-        with tempfile.TemporaryDirectory() as empty:
-            seconds = in_new_process(FIRST_FIT.format(model=model), NUMBA_CACHE_DIR=empty)
-        print(f"{model} with an empty cache: {seconds:.1f} s")
+    for family in "CART", "RandomForest", "GradientBoosted":
+        for table, target, kind in SMALL_TABLES:
+            script = FIRST_FIT.format(model=family + kind, table=table, target=target)
+            with tempfile.TemporaryDirectory() as empty:
+                seconds = in_new_process(script, NUMBA_CACHE_DIR=empty)
+            print(f"{family}{kind} on {table}, with an empty cache: {seconds:.2f} s", flush=True)
