@@ -44,12 +44,8 @@ def linearise(
     loss: Loss, output: int, rows: slice, outcome: FloatArray, weight: FloatArray
 ) -> None:
     """Write one output's regression into `outcome` and `weight`, at the places of the `rows`."""
-    labels, row_weights, scores = (
-        loss.labels[rows],
-        loss.row_weights[rows],
-        loss.scores[output][rows],
-    )
-    outcome, weight = outcome[rows], weight[rows]
+    labels, row_weights = loss.labels[rows], loss.row_weights[rows]
+    scores, outcome, weight = loss.scores[output][rows], outcome[rows], weight[rows]
     if not loss.by_class:
         for row in range(len(labels)):
             outcome[row], weight[row] = labels[row] - scores[row], row_weights[row]

@@ -3,7 +3,7 @@
 The trees differ only in their targets and weights. So they share one `Level` and one plan, which
 goes from tree to tree without returning to Python. Their nodes stay in one `TreeBuilder` until
 several can be finished together. With several classes each thread has a grower, and `agenda` deals
-out the work among them.
+out the work among them. With one tree in a round, threads may share its rows in `shards`.
 """
 
 import math
@@ -159,11 +159,9 @@ def _fill_root(work: Work, span: Record, grown: RecordArray, stats: FloatArray) 
     """Put a span of the rows into the new root, with the regression that is to be solved."""
     samples, boosting, root = work.samples[0], work.boosting, work.tree_counts[0] - 1
     output = work.state[0]["this_tree"] % boosting.agenda.n_outputs
-    linearise(
-        boosting.loss, output, slice(span["start"], span["end"]), samples.outcome, samples.weight
-    )
-    rows, ends = samples.rows, boosting.ends
-    for row in range(span["start"], span["end"]):
+    rows, ends, start, end = samples.rows, boosting.ends, span["start"], span["end"]
+    linearise(boosting.loss, output, slice(start, end), samples.outcome, samples.weight)
+    for row in range(start, end):
         rows[row & SAMPLE_BITS], ends[row & SAMPLE_BITS] = row, root
     add_to_root(work, root, span, grown, stats)
 

@@ -58,11 +58,8 @@ def _is_simple(children: RecordArray) -> bool:
 def move_to_two(work: Work, parent: Record, children: RecordArray) -> None:
     """Move a parent's samples into children for which `_is_simple` holds."""
     state, child = work.state[0], work.child
-    old, new, is_plain = (
-        work.samples[state["turn"]],
-        work.samples[1 - state["turn"]],
-        state["is_plain"],
-    )
+    old, new = work.samples[state["turn"]], work.samples[1 - state["turn"]]
+    is_plain = state["is_plain"]
     one, last = children[0], children[len(children) - 1]
     left = one["start"]
     right = last["start"]

@@ -23,13 +23,9 @@ MOST_SHARDS, MOST_LEVELS = 8, 10
 def count_shards(level: Level) -> int:
     """A power of two, so that most machines' cores get equally many."""
     growth, n_levels = level.growth, int(level.state["most_levels"])
-    reads_only_bins = {*search_steps(level), *routing_steps(level)} <= {
-        scan_bins,
-        correct_scores,
-        send_down,
-    }
-    if not reads_only_bins or growth.is_monotone or growth.oblique:
-        return 1
+    steps = {*search_steps(level), *routing_steps(level)}
+    if steps - {scan_bins, correct_scores, send_down} or growth.is_monotone or growth.oblique:
+        return 1  # some step needs each node's samples in one stretch
     if not 0 < n_levels <= MOST_LEVELS:
         return 1
     widest = 2 ** (n_levels - 1)
@@ -44,9 +40,8 @@ def put_into_shards(level: Level, n_shards: int, n_earlier: int) -> None:
     """The builder holds up to `n_earlier` nodes of earlier trees."""
     work, widest = level.work, 2 ** (int(level.state["most_levels"]) - 1)
     columns = work.scan.columns
-    most_nodes = (
-        n_earlier + 4 * widest + widest
-    )  # a full tree, and its last level's unknown samples
+    # A full tree, and then the places for its last level's unknown samples.
+    most_nodes = n_earlier + 4 * widest + widest
     shards = Shards(
         bounds=np.arange(n_shards + 1) * level.n_samples // n_shards,
         pieces=np.empty((n_shards, 2, widest + PADDING), PIECE),

@@ -6,7 +6,7 @@ from dtengine.learn.grow.node_statistics import clear, describe, merge
 from dtengine.learn.grow.sharing import BY_SHARDS, shards_of_part
 from dtengine.learn.grow.work import Work, this_level
 from dtengine.model.conditions import NONE
-from dtengine.runtime.compiled import helper
+from dtengine.runtime.compiled import helper, integer
 from dtengine.runtime.steps import GO_ON, step
 
 
@@ -46,8 +46,8 @@ def join_children(work: Work, part: int, n_parts: int) -> int:
     _, _, nodes, _ = this_level(work)
     for place in range(len(nodes)):
         if nodes[place]["winner"] != NONE:
-            first_child = work.tree.routes.first_child[nodes[place]["id"]]
-            for group in (first_child + 0, first_child + 1, work.tree_counts[0] + place):
+            first_child = integer(work.tree.routes.first_child[nodes[place]["id"]])
+            for group in (first_child, first_child + 1, work.tree_counts[0] + place):
                 join_statistics(work, group)
             share_out_unknown(work, place)
     return GO_ON
@@ -67,18 +67,16 @@ def move_pieces(work: Work, part: int, n_parts: int) -> int:
         for place in range(len(old)):
             parent, unknown = old[place], work.tree_counts[0] + place
             note_ends_of(work, parent, pieces[place])
-            for index in range(parent["first_open"], parent["end_open"]):
+            first_open, end_open = parent["first_open"], parent["end_open"]
+            for index in range(first_open, end_open):
                 node, piece = new[index], next_pieces[index]
+                n_unknown = counts[unknown]["n_samples"] if node["copy_share"] else 0
                 piece["id"], piece["copy_share"] = node["id"], node["copy_share"]
-                piece["start"], end = end, end + counts[node["id"]]["n_samples"]
-                piece["end"] = end = end + (
-                    counts[unknown]["n_samples"] if node["copy_share"] else 0
-                )
-            if parent["first_open"] < parent["end_open"]:
-                move_to_two(
-                    work, pieces[place], next_pieces[parent["first_open"] : parent["end_open"]]
-                )
-    for node in new[: 0 if part else state["next_nodes"]]:
+                piece["start"] = end
+                piece["end"] = end = end + counts[node["id"]]["n_samples"] + n_unknown
+            if first_open < end_open:
+                move_to_two(work, pieces[place], next_pieces[first_open:end_open])
+    for node in new[: 0 if part else state["next_nodes"]]:  # one part does this for all
         size, sums = work.tree.grown[node["id"]]["size"], work.tree.stats[node["id"]]
         describe(parameters, node, size, sums, samples)
     return GO_ON
