@@ -16,6 +16,7 @@ from dtengine.explain.splits.reasons import why_leaf, why_split
 from dtengine.learn.config import ModelConfig
 from dtengine.learn.decision import Decision, is_over_budget, rarest_of
 from dtengine.learn.families.family import Family
+from dtengine.learn.families.gradient import GradientBoosting
 from dtengine.learn.finishing import BudgetRows, ModelFinisher
 from dtengine.learn.grow.grower import grow, training_rows
 from dtengine.learn.settings import Limits
@@ -63,6 +64,13 @@ class Fit:
     def training_rows(self) -> Array:
         """Positions in the table. CART leaves out a row in which every feature is missing."""
         return self.trainer.data.origin[training_rows(self.trainer.data, self.trainer.growth)]
+
+    @property
+    def n_rows_for_stopping(self) -> int:
+        """How many of the training rows early stopping has held out, so that no tree has them."""
+        if not isinstance(self.config.family, GradientBoosting):
+            return 0
+        return len(self.training_rows) - round(self.tree.n_rows[0])
 
     @property
     def validation_rows(self) -> Array:

@@ -81,6 +81,15 @@ def test_rows_of_blanks_that_cart_leaves_out_are_counted():
     assert "Grown on 12 rows. 5 training rows are left out because all their" in page.text
 
 
+def test_rows_that_early_stopping_holds_out_are_not_counted_as_grown_on():
+    rows = "".join(f"{n % 17},{n % 17 + n / 200}\n" for n in range(200))
+    page = Page().upload("x,y\n" + rows).set("other_model", "gradient")
+    assert "Grown on 200 rows." in page.text and "held out another" not in page.text
+    page.set("patience", True)
+    assert "Grown on 180 rows. Early stopping held out another 20 rows." in page.text
+    assert "The root has 180 rows" in page.text
+
+
 def test_every_column_that_the_model_reads_can_be_filled_in():
     columns = [f"c{number}" for number in range(70)]
     frame = pd.DataFrame(np.tile(np.eye(71, 70, dtype=int), (2, 1)), columns=columns)

@@ -152,7 +152,10 @@ def _metric(label: str, value: str, meaning: str = "") -> None:
 
 def _rows(space: Workspace) -> list[str]:
     study, fit, metric = space.study, space.fit, space.setup.metric
-    notes = [_("Grown on {grown}.", grown=markup.n_rows(len(fit.training_rows)))]
+    n_held_out = fit.n_rows_for_stopping
+    notes = [_("Grown on {grown}.", grown=markup.n_rows(len(fit.training_rows) - n_held_out))]
+    if n_held_out:
+        notes.append(_("Early stopping held out another {rows}.", rows=markup.n_rows(n_held_out)))
     if len(fit.validation_rows):
         checked, name = study.evaluate(fit, "validation"), metric.title("validation")
         rows, value = markup.n_rows(len(checked.rows)), score_text(space, checked)
