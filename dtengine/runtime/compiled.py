@@ -152,8 +152,8 @@ class MachineKernel(Kernel):
 class UnsizedKernel(Kernel):
     """A kernel whose arguments do not show how large the job is. See `expect_large_job`."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function, is_unchecked=False)
+    def __init__(self, function: Callable[..., Any], is_unchecked: bool = False) -> None:
+        super().__init__(function, is_unchecked)
 
     def is_large(self, arguments: tuple[Any, ...]) -> bool:
         return False

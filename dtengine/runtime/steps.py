@@ -24,7 +24,14 @@ from typing import Any, Protocol, cast
 import numba
 import numpy as np
 
-from dtengine.runtime.compiled import IndexArray, Kernel, MachineKernel, helper, integer
+from dtengine.runtime.compiled import (
+    IndexArray,
+    Kernel,
+    MachineKernel,
+    UnsizedKernel,
+    helper,
+    integer,
+)
 from dtengine.runtime.machine import TupleAddress, address_of
 from dtengine.runtime.progress import checkpoint
 from dtengine.runtime.team import (
@@ -57,8 +64,11 @@ class Job(Protocol):
         """
 
 
-class Step(Kernel):
-    """A kernel that has an address for plans to call, in place of an entry from Python."""
+class Step(UnsizedKernel):
+    """A kernel that has an address for plans to call, in place of an entry from Python.
+
+    Its arrays have spare room, so the kernels that filled them know better how large the job is.
+    """
 
     options = Kernel.options | {"no_cfunc_wrapper": False, "no_cpython_wrapper": True}
     _signatures: dict[type, Any] = {}  # noqa: RUF012 - numba is slow to find a large tuple's type
@@ -74,9 +84,6 @@ class Step(Kernel):
         if type(work) not in self._signatures:
             self._signatures[type(work)] = word(TupleAddress(numba.typeof(work)), word, word)
         return self._signatures[type(work)]
-
-    def is_large(self, arguments: tuple[Any, ...]) -> bool:
-        return False  # its arrays have spare room, and the kernels that filled them knew better
 
     def _become(self, sample: Any, types: Any) -> None:
         self.address = numba.types.CompileResultWAP(self.compiled.overloads[types.args]).address

@@ -8,7 +8,7 @@ from dtengine.learn.grow.find.scans.bins import (
     lower_bars,
     split_features,
 )
-from dtengine.learn.grow.find.scans.chance import sum_powers_by_bin
+from dtengine.learn.grow.find.scans.chance import known_in, sum_powers_by_bin
 from dtengine.learn.grow.records import MISSING_BIN
 from dtengine.learn.grow.sharing import (
     BY_BLOCKS,
@@ -79,10 +79,12 @@ def sum_powers(work: Work, part: int, n_parts: int) -> int:
     shards, turn = work.boosting.shards, work.state[0]["turn"]
     for shard in shards_of_part(work, part, n_parts):
         for place in range(len(nodes)):
+            piece, powers = shards.pieces[shard, turn, place], shards.powers[shard, place]
             for index, column in enumerate(work.corrected_columns):
                 histogram = work.histograms[turn][place, column][: work.bins.n_bins[column]]
-                piece, sums = shards.pieces[shard, turn, place], shards.powers[shard, place, index]
-                sum_powers_by_bin(work, nodes[place], piece, column, histogram, sums)
+                known, n_filled = known_in(histogram)
+                if n_filled > 1:
+                    sum_powers_by_bin(work, nodes[place], piece, column, known, powers[index])
     return GO_ON
 
 

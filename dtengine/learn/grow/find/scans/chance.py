@@ -248,7 +248,7 @@ def _discount(chance: Record) -> float:
 
 
 @helper
-def _known_in(histogram: Array) -> tuple[complex, int]:
+def known_in(histogram: Array) -> tuple[complex, int]:
     """The sum of the filled bins, and their number."""
     known, n_filled = 0j, 0
     for code in range(len(histogram)):
@@ -259,16 +259,14 @@ def _known_in(histogram: Array) -> tuple[complex, int]:
 
 @helper
 def sum_powers_by_bin(
-    work: Work, node: Record, span: Record, column: int, histogram: Array, sums: Array
+    work: Work, node: Record, span: Record, column: int, known: complex, sums: Array
 ) -> None:
-    """`_sum_by_bin` for all or some of a node's samples, if the node has two bins or more."""
-    known, n_filled = _known_in(histogram)
-    if n_filled > 1:
-        sums[2 * MISSING_BIN] = sums[2 * MISSING_BIN + 1] = 0j
-        for place in range(2 * len(histogram)):
-            sums[place] = 0j
-        samples, scale = work.samples[work.state[0]["turn"]], _scale_of(work, node, known)
-        _sum_by_bin(work.bins.codes[column], span, samples, work.copies, scale, sums)
+    """`_sum_by_bin` for all or some of a node's samples. `known` is the node's, from `known_in`."""
+    sums[2 * MISSING_BIN] = sums[2 * MISSING_BIN + 1] = 0j
+    for place in range(2 * work.bins.n_bins[column]):
+        sums[place] = 0j
+    samples, scale = work.samples[work.state[0]["turn"]], _scale_of(work, node, known)
+    _sum_by_bin(work.bins.codes[column], span, samples, work.copies, scale, sums)
 
 
 @loop_helper
@@ -282,10 +280,10 @@ def compare_bins_with_chance(
     """
     _, scan, nodes, _ = this_level(work)
     node, chance, sums = nodes[place], _cleared(work, place, column), work.scratch.sums_by_bin[part]
-    by_shard, (known, n_filled) = work.boosting.shards.powers, _known_in(histogram)
+    by_shard, (known, n_filled) = work.boosting.shards.powers, known_in(histogram)
     if n_filled > 1:
         if not len(by_shard):
-            sum_powers_by_bin(work, node, node, column, histogram, sums)
+            sum_powers_by_bin(work, node, node, column, known, sums)
         for shard in range(len(by_shard)):
             own = by_shard[shard, place, scan.columns[column]["place_in_chance"]]
             for index in range(2 * len(histogram)):
