@@ -40,7 +40,8 @@ MAX_UNCOMPILED_CELLS = 20_000
 MAX_UNCOMPILED_SECONDS = 4.0
 # With NUMBA_BOUNDSCHECK=1, numba checks every index, and unchecked kernels check types.
 IS_CHECKED = bool(numba.config.BOUNDSCHECK)
-_HOW_COMPILED = file_digest(__file__) + bytes([IS_CHECKED])
+_INLINED = {"forceinline": True, **numba_shortcuts.options_for_helpers()}
+_HOW_COMPILED = file_digest(__file__) + file_digest(numba_shortcuts.__file__) + bytes([IS_CHECKED])
 _opening = Lock()
 
 # In a kernel, gives a literal or a narrow integer the usual type, so a helper compiles only once.
@@ -206,7 +207,7 @@ def unchecked_kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Compile a function into the kernels that call it. For other callers it stays as it is."""
-    return _register(function, forceinline=True)
+    return _register(function, **_INLINED)
 
 
 def loop_helper(function: Function) -> Function:

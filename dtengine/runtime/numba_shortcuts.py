@@ -1,10 +1,11 @@
-"""Two ways to save time that rely on numba's internals. No other module does.
+"""Three ways to save time that rely on numba's internals. No other module does.
 
 They are taken only on versions of numba that were tested with them. Without them everything goes
 through numba's public interface, and gives the same results a little later.
 """
 
 from contextlib import suppress
+from types import SimpleNamespace
 from typing import Any
 
 import numba
@@ -35,3 +36,39 @@ def load_without_compiler(dispatcher: Any) -> None:
 def can_call_directly(compiled: Any) -> bool:
     """Whether what a dispatcher's `compile` returned may be called without the dispatcher."""
     return ARE_TESTED and callable(compiled)
+
+
+def options_for_helpers() -> dict[str, Any]:
+    """numba's options for a function that only runs as part of the kernels that call it.
+
+    numba would first optimise it alone and make machine code that nothing calls. That is over a
+    fifth of the time to compile the engine.
+    """
+    if not ARE_TESTED:
+        return {}
+    from numba.core.codegen import JITCodeLibrary
+    from numba.core.compiler import Compiler
+
+    class OnlyForLinking(JITCodeLibrary):
+        def _optimize_final_module(self) -> None:
+            """The kernel optimises its own copy."""
+
+        def _finalize_final_module(self) -> None:
+            self._finalized = True
+
+        def get_pointer_to_function(self, name: str) -> int:
+            self._ensure_finalized()
+            return 0  # as for every function that Python cannot call
+
+        @property
+        def codegen(self) -> Any:
+            """Once it is finished, numba would write an address into the machine code."""
+            return SimpleNamespace(set_env=lambda *_: None) if self._finalized else self._codegen
+
+    class HelperCompiler(Compiler):
+        def compile_extra(self, function: Any) -> Any:
+            codegen = self.state.targetctx.codegen()
+            self.state.library = OnlyForLinking(codegen, function.__qualname__)
+            return super().compile_extra(function)
+
+    return {"pipeline_class": HelperCompiler}
