@@ -17,7 +17,7 @@ from dtengine.learn.folds import side_by_side
 from dtengine.learn.grow.bagging import with_copies
 from dtengine.learn.grow.bounds import range_at
 from dtengine.learn.grow.grower import grow, training_rows_at
-from dtengine.learn.grow.prepare.sorting import SortedFeatures, learns_from_rows, prepare
+from dtengine.learn.grow.prepare.features import SortedFeatures, learns_from_rows, prepare
 from dtengine.learn.settings import Growth, Limits
 from dtengine.learn.weights import as_tested, total_size
 from dtengine.model import split_wording

@@ -46,8 +46,11 @@ def options_for_helpers() -> dict[str, Any]:
     """
     if not ARE_TESTED:
         return {}
-    from numba.core.codegen import JITCodeLibrary
-    from numba.core.compiler import Compiler
+    try:
+        from numba.core.codegen import JITCodeLibrary
+        from numba.core.compiler import Compiler
+    except ImportError:
+        return {}
 
     class OnlyForLinking(JITCodeLibrary):
         def _optimize_final_module(self) -> None:

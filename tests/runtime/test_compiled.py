@@ -229,6 +229,23 @@ def test_without_numbas_internals_a_kernel_is_cached_the_public_way(monkeypatch,
     assert sum(second.compiled.stats.cache_hits.values()) == 1
 
 
+@pytest.mark.parametrize("situation", ["tested", "untested", "name is gone"])
+def test_helpers_compile_with_or_without_the_shortcut(situation, monkeypatch):
+    monkeypatch.setattr(numba_shortcuts, "ARE_TESTED", situation != "untested")
+    with monkeypatch.context() as patch:
+        if situation == "name is gone":
+            patch.delattr(numba.core.codegen, "JITCodeLibrary")
+        options = numba_shortcuts.options_for_helpers()
+    assert bool(options) == (situation == "tested")
+
+    @numba.extending.register_jitable(forceinline=True, **options)
+    def double(number):
+        return 2 * number
+
+    first, second = numba.njit(lambda x: double(x) + 1), numba.njit(lambda x: double(double(x)))
+    assert (first(3), second(3), second(0.5)) == (7, 12, 2.0)
+
+
 def test_only_tested_versions_can_be_installed():
     """We use a private name of Streamlit's too, in `ui/shell/address.py`."""
     lines = (ROOT / "requirements.txt").read_text().splitlines()

@@ -17,7 +17,7 @@ from dtengine.learn.families.family import Family
 from dtengine.learn.grow.bagging import grow_on_bootstrap_samples
 from dtengine.learn.grow.find.column_draw import mixed
 from dtengine.learn.grow.grower import training_rows
-from dtengine.learn.grow.prepare.sorting import prepare
+from dtengine.learn.grow.prepare.features import prepare
 from dtengine.learn.sampling import shares_to_keep
 from dtengine.learn.settings import Growth, Pruning
 from dtengine.learn.trainer import Trainer

@@ -15,7 +15,7 @@ from dtengine.learn.families.family import Family
 from dtengine.learn.folds import set_aside_validation
 from dtengine.learn.grow.agenda import Agenda
 from dtengine.learn.grow.newton_terms import newton_terms
-from dtengine.learn.grow.prepare.sorting import prepare_for_rounds
+from dtengine.learn.grow.prepare.features import prepare_for_rounds
 from dtengine.learn.grow.records import Loss
 from dtengine.learn.grow.rounds import RoundGrower
 from dtengine.learn.settings import Growth, Limits, Pruning
@@ -169,7 +169,7 @@ class _Booster:
         targets = [BoostingTarget(change.name, change.format) for change in changes]
         size, regression = total_size(data, growth), replace(data, target=targets[0])
         growth, limits = growth.in_rows(size), limits.in_rows(growth, size)
-        prepared = prepare_for_rounds(data, growth)
+        prepared = prepare_for_rounds(data, growth, limits.max_depth)
         loss = _loss_at(data, start, start.starting_totals(len(data)))
         self.agenda = agenda = Agenda.of(start.n_outputs, len(data))
 

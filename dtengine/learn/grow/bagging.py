@@ -8,7 +8,7 @@ import numpy as np
 from dtengine.learn.dataset import Dataset
 from dtengine.learn.grow.grower import grow_levels, training_rows
 from dtengine.learn.grow.level import Level, Roots
-from dtengine.learn.grow.prepare.sorting import SortedFeatures, learns_from_rows, prepare
+from dtengine.learn.grow.prepare.features import SortedFeatures, learns_from_rows, prepare
 from dtengine.learn.grow.records import SAMPLE_BITS
 from dtengine.learn.settings import Growth, Limits
 from dtengine.model.conditions import NONE, offsets

@@ -61,7 +61,7 @@ class ConstrainedSelector:
 
     def _check_candidates(self, checks: monotone.Checks) -> None:
         level = self._level
-        given = level.parameters, level.scan, level.nodes, level.samples, level.bins.codes, checks
+        given = level.parameters, level.scan, level.nodes, level.samples, level.bins, checks
         width = level.data.target.width if level.parameters.by_class else 1
 
         def check(first_sample: int, end_sample: int) -> None:

@@ -23,7 +23,7 @@ from dtengine.learn.grow.find.select import highest_score_wins, selection_step
 from dtengine.learn.grow.find.surrogates import routing_steps
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.precut import learn_cuts
-from dtengine.learn.grow.prepare.sorting import SortedFeatures
+from dtengine.learn.grow.prepare.features import SortedFeatures
 from dtengine.learn.settings import Growth, Limits
 from dtengine.learn.weights import as_tested, total_size
 from dtengine.model.bounds import UNBOUNDED, Range

@@ -14,7 +14,8 @@ from dtengine.learn.grow import records, rooms
 from dtengine.learn.grow.agenda import Agenda
 from dtengine.learn.grow.memory import check_budget
 from dtengine.learn.grow.node_statistics import make_roots
-from dtengine.learn.grow.prepare.sorting import SortedFeatures, prepare, sort_columns
+from dtengine.learn.grow.prepare.features import SortedFeatures, prepare
+from dtengine.learn.grow.prepare.sorting import sort_columns
 from dtengine.learn.grow.records import (
     NO_INDEXES,
     NO_ITEMS,
@@ -168,7 +169,7 @@ class Level:
         )
         candidates, traces = np.empty((0, 0), records.CANDIDATE), np.empty((len(columns), 0))
         codes, sides = np.empty(0, np.int32), np.empty(0, np.int8)
-        n_parts = len(self.team.mailboxes)
+        n_parts, n_bins = len(self.team.mailboxes), prepared.bins.histogram_length
         work = Work(
             state=state,
             n_parts=np.ones(N_DIVISIONS, np.int64),
@@ -182,7 +183,7 @@ class Level:
             X=data.by_column,
             tree=self.builder.tables,
             tree_counts=self.builder.counts,
-            scratch=rooms.new_scratch(n_parts, len(columns), self.max_categories, width),
+            scratch=rooms.new_scratch(n_parts, len(columns), self.max_categories, n_bins, width),
             bins=prepared.bins,
             sparsity=prepared.sparsity,
             by_row=np.empty(len(data) if self.has_sparse_features else 0, records.ROW),

@@ -23,11 +23,11 @@ import numpy as np
 from dtengine.learn.grow.agenda import Agenda
 from dtengine.model.conditions import Conditions
 from dtengine.model.routing import LOW_BITS, Routes
-from dtengine.runtime.compiled import Array, FloatArray, IndexArray, RecordArray
+from dtengine.runtime.compiled import Array, FloatArray, IndexArray, RecordArray, frozen
 
 SAMPLE_BITS = LOW_BITS
 MISSING_RANK = 0x7FFFFFFF << 32  # the high bits of an item whose value is missing
-MISSING_BIN = 255
+MOST_BINS, MOST_WIDE_BINS = 255, 65_535  # besides the one for missing values; see `Bins`
 NO_SPLIT = -1.0  # the score of a feature that has no valid split
 GIVEN = 6  # the kind of a candidate whose condition is written after `add_splits`
 
@@ -131,8 +131,6 @@ ROW = record(
     place=int,  # of its node, or the number of nodes if it is in none
 )
 BIN = np.dtype(complex)  # see `scans.gradient_cuts`
-# A little more than the bins need. With 256, the features' low bins would compete for cache lines.
-HISTOGRAM_LENGTH = MISSING_BIN + 13
 MOST_SPARSE_BINS = 15  # besides the one for missing values
 NO_INDEXES, NO_ITEMS = np.empty(0, np.int64), np.empty((0, 0), np.int64)
 NO_NUMBERS = np.empty(0)
@@ -185,12 +183,30 @@ class Scan(NamedTuple):
 
 
 class Bins(NamedTuple):
-    """The features cut into at most 255 bins each, for gradient boosting on many rows."""
+    """The features cut into bins, for gradient boosting on many rows.
 
-    codes: IndexArray  # columns × rows
+    An ordered feature has at most MOST_BINS, and a categorical one has a bin for each category.
+    After those comes a feature's bin for missing values. A feature with more than MOST_BINS is
+    *wide*: its bins' numbers need two bytes. That would make other large tables a fifth slower,
+    so only a table with such a feature has `wide_codes`.
+    """
+
+    codes: IndexArray  # columns × rows, in one byte each; not valid for a wide feature
+    wide_codes: IndexArray  # the same in two bytes, or columns × 0
     low: FloatArray  # columns × bins: the least value in each
     high: FloatArray
-    n_bins: IndexArray  # of each column, besides MISSING_BIN
+    n_bins: IndexArray  # of each column, besides the one for missing values
+
+    @property
+    def histogram_length(self) -> int:
+        """Never a round number, with which the features' bins would compete for cache lines."""
+        return (self.low.shape[1] | 63) + 13
+
+
+NO_VALUES = frozen(np.empty((0, 0)))
+NO_BINS = Bins(
+    np.empty((0, 0), np.uint8), np.empty((0, 0), np.uint16), NO_VALUES, NO_VALUES, NO_INDEXES
+)
 
 
 class Sparsity(NamedTuple):
@@ -201,6 +217,7 @@ class Sparsity(NamedTuple):
 
     dense: IndexArray  # their columns
     dense_codes: IndexArray  # their rows of `Bins.codes`
+    dense_wide_codes: IndexArray
     n_dense_before: IndexArray  # each column, and then in all
     usual_bin: IndexArray  # of each column, or NONE if it is not sparse
     starts: IndexArray  # where each column's list in `unusual_rows` starts, and where the last ends

@@ -12,7 +12,6 @@ import numpy as np
 from dtengine.learn.grow import records
 from dtengine.learn.grow.records import (
     BIN,
-    HISTOGRAM_LENGTH,
     MOST_SPARSE_BINS,
     Samples,
     SplitParameters,
@@ -26,7 +25,6 @@ MAX_HISTOGRAM_BYTES = 50_000_000
 # Enlarging takes as long as a small level, so tables start with room for this many candidates.
 STARTING_CANDIDATES = 6_000
 PADDING = 16  # places, so that no two parts write to one cache line
-NUMBERED_BINS = np.tile(np.arange(HISTOGRAM_LENGTH, dtype=np.int32), (1, 2, 1))
 NO_HISTOGRAMS = np.empty((0, 0, 0), BIN)
 
 
@@ -38,8 +36,12 @@ def new_samples(count: int, parameters: SplitParameters, is_plain: bool) -> Samp
     return Samples(np.empty(count, np.int32), outcome, weight, size, residual)
 
 
-def new_scratch(n_parts: int, n_features: int, n_categories: int, width: int) -> Scratch:
+def new_scratch(
+    n_parts: int, n_features: int, n_categories: int, n_bins: int, width: int
+) -> Scratch:
     """`width` is the number of classes, or 1. `with_room_for_level` adds the room for items."""
+    child_by_bin = np.empty((n_parts, 2, n_bins), np.int32)
+    child_by_bin[:, 0] = np.arange(n_bins)
     room = n_categories + 1 + PADDING  # missing values may be one more category
     return Scratch(
         sums=np.empty((n_parts, room, width)),
@@ -47,10 +49,10 @@ def new_scratch(n_parts: int, n_features: int, n_categories: int, width: int) ->
         order=np.empty((n_parts, 4, room), np.int64),
         sides=np.empty((n_parts, room + 8 * PADDING), np.int8),
         lookup=np.empty((n_parts, lookup.length_for(room + 2 * PADDING)), np.int32),
-        child_by_bin=NUMBERED_BINS.repeat(n_parts, axis=0),
+        child_by_bin=child_by_bin,
         by_class=np.empty((n_parts, 5, width + PADDING)),
-        by_bin=np.empty((n_parts, HISTOGRAM_LENGTH + PADDING)),
-        sums_by_bin=np.empty((n_parts, 2 * max(HISTOGRAM_LENGTH, room)), BIN),
+        by_bin=np.empty((n_parts, n_bins + PADDING)),
+        sums_by_bin=np.empty((n_parts, 2 * max(n_bins, room)), BIN),
         sparse_histograms=NO_HISTOGRAMS,
         to_beat=np.empty((n_parts, 0)),
         items=np.empty((n_parts, 0), np.int64),
@@ -108,7 +110,7 @@ def with_room_for_level(work: Work, n_nodes: int, n_samples: int) -> Work:
         scratch = scratch._replace(sparse_histograms=np.empty(lengths, BIN))
     is_exact_boosting = work.parameters.by_newton and len(scan.items)
     if is_exact_boosting and 2 * most_samples > scratch.by_bin.shape[1]:  # each item may get a bin
-        shape = len(scratch.by_bin), 2 * most_samples + HISTOGRAM_LENGTH
+        shape = len(scratch.by_bin), max(2 * most_samples, scratch.sums_by_bin.shape[1])
         scratch = scratch._replace(by_bin=np.empty(shape), sums_by_bin=np.empty(shape, BIN))
     return work._replace(scan=scan, scratch=scratch, **changes)
 
@@ -145,7 +147,7 @@ def _enlarged(array: Array, length: int) -> Array:
 
 def _histograms_for(work: Work, n_nodes: int) -> tuple[Array, Array]:
     """Room for the histograms of this many nodes, or of as many as the limit allows."""
-    shape = max(len(work.sparsity.dense), 1), HISTOGRAM_LENGTH
+    shape = max(len(work.sparsity.dense), 1), work.bins.histogram_length
     count = max(min(n_nodes, MAX_HISTOGRAM_BYTES // (math.prod(shape) * BIN.itemsize)), 1)
     one, other = (
         _enlarged(each if len(each) else np.empty((0, *shape), BIN), count)

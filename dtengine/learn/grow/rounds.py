@@ -20,7 +20,7 @@ from dtengine.learn.grow.grower import steps_of_a_level
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.newton_terms import linearise, softmax
 from dtengine.learn.grow.node_statistics import add_to_root, open_roots
-from dtengine.learn.grow.prepare.sorting import SortedFeatures
+from dtengine.learn.grow.prepare.features import SortedFeatures
 from dtengine.learn.grow.records import SAMPLE_BITS, Boosting, Loss, Record
 from dtengine.learn.grow.shards.layout import count_shards, for_shards, put_into_shards
 from dtengine.learn.grow.shards.routing import join_statistics

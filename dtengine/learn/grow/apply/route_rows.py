@@ -8,7 +8,7 @@ import numpy as np
 
 from dtengine.learn.grow.apply.missing_branches import best_branch
 from dtengine.learn.grow.node_statistics import add_up, clear, weight_of
-from dtengine.learn.grow.records import MISSING_BIN, SAMPLE_BITS, Record, SplitParameters
+from dtengine.learn.grow.records import SAMPLE_BITS, Record, SplitParameters
 from dtengine.learn.grow.sharing import BY_NODES, nodes_of_part
 from dtengine.learn.grow.work import Work, this_level
 from dtengine.learn.settings import is_too_small
@@ -127,6 +127,14 @@ def share_out_unknown(work: Work, place: int) -> None:
 
 
 @helper
+def _follow_bins(
+    codes: IndexArray, by_bin: IndexArray, rows: IndexArray, child: IndexArray
+) -> None:
+    for sample in range(len(rows)):
+        child[sample] = by_bin[codes[rows[sample] & SAMPLE_BITS]]
+
+
+@helper
 def _find_children(
     work: Work, part: int, node: Record, rows: IndexArray, child: IndexArray
 ) -> None:
@@ -145,9 +153,11 @@ def _find_children(
         X, sent, found = bins.low, numbers[: bins.n_bins[column]], by_bin
     send(routes, conditions, node["id"], X, sent, found, work.scratch.lookup[part])
     if is_by_bin:
-        by_bin[MISSING_BIN], codes = UNKNOWN, bins.codes[column]
-        for sample in range(len(rows)):
-            child[sample] = by_bin[codes[rows[sample] & SAMPLE_BITS]]
+        by_bin[bins.n_bins[column]] = UNKNOWN
+        if bins.wide_codes.size:
+            _follow_bins(bins.wide_codes[column], by_bin, rows, child)
+        else:
+            _follow_bins(bins.codes[column], by_bin, rows, child)
 
 
 @helper

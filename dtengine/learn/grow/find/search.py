@@ -21,7 +21,7 @@ from dtengine.learn.grow.find.scans import (
 from dtengine.learn.grow.find.scans.chance import compare_with_chance, correct_scores
 from dtengine.learn.grow.find.significance import merge_categories, scan_by_tests
 from dtengine.learn.grow.level import Level
-from dtengine.learn.grow.records import MISSING_BIN
+from dtengine.learn.grow.records import MOST_BINS
 from dtengine.model.conditions import NONE
 from dtengine.runtime.steps import Entry
 from dtengine.runtime.threads import in_parts
@@ -30,7 +30,7 @@ from dtengine.runtime.threads import in_parts
 def search(level: Level, traced: bool = False) -> None:
     """Fill `level.candidates`. If `traced`, also keep every threshold's gain, to explain it."""
     if traced:
-        traces = np.full((len(level.scan.columns), max(level.n_samples, MISSING_BIN)), np.nan)
+        traces = np.full((len(level.scan.columns), max(level.n_samples, MOST_BINS)), np.nan)
         level.work = level.work._replace(scan=level.scan._replace(traces=traces))
     level.run(*search_steps(level))
 

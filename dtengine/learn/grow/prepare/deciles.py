@@ -1,6 +1,6 @@
 """CHAID's bins: each numeric or ordered feature becomes at most ten ordered categories.
 
-`sorting.prepare` calls this once, so the bins are the same in every node.
+`features.prepare` calls this once, so the bins are the same in every node.
 """
 
 from weakref import WeakKeyDictionary

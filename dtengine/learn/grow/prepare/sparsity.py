@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from dtengine.learn.grow.records import MOST_SPARSE_BINS, NO_INDEXES, Bins, Sparsity
+from dtengine.learn.grow.records import MOST_SPARSE_BINS, NO_BINS, NO_INDEXES, Bins, Sparsity
 from dtengine.model.conditions import NONE, offsets
 from dtengine.runtime.compiled import BoolArray, IndexArray
 
 MOST_UNUSUAL = 0.08  # of a sparse feature's rows; with more, counting all the rows is as quick
 FEWEST_SPARSE = 16  # features, which pay for finding each row's node at every level
-NO_SPARSITY = Sparsity(NO_INDEXES, np.empty((0, 0), np.uint8), *[NO_INDEXES] * 4)
+NO_SPARSITY = Sparsity(NO_INDEXES, NO_BINS.codes, NO_BINS.wide_codes, *[NO_INDEXES] * 4)
 
 
 def find_sparsity(bins: Bins, middle_rows: IndexArray, is_sorted: BoolArray) -> Sparsity:
@@ -28,5 +28,6 @@ def find_sparsity(bins: Bins, middle_rows: IndexArray, is_sorted: BoolArray) -> 
             rows = np.flatnonzero(is_unusual[is_sparse]) % n_rows
     is_dense = (usual_bin == NONE) & ~is_sorted
     dense = np.flatnonzero(is_dense).copy()
-    codes = bins.codes if is_dense.all() else bins.codes[dense]
-    return Sparsity(dense, codes, offsets(is_dense), usual_bin, offsets(counts), rows)
+    kept = slice(None) if is_dense.all() else dense  # a slice saves copying them
+    codes, wide_codes = bins.codes[kept], bins.wide_codes[kept]
+    return Sparsity(dense, codes, wide_codes, offsets(is_dense), usual_bin, offsets(counts), rows)

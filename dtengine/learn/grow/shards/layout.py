@@ -9,7 +9,7 @@ from dtengine.learn.grow.find.scans.chance import correct_scores
 from dtengine.learn.grow.find.search import search_steps
 from dtengine.learn.grow.find.surrogates import routing_steps
 from dtengine.learn.grow.level import Level
-from dtengine.learn.grow.records import BIN, GROWN, HISTOGRAM_LENGTH, PIECE, Shards
+from dtengine.learn.grow.records import BIN, GROWN, PIECE, Shards
 from dtengine.learn.grow.rooms import MAX_HISTOGRAM_BYTES, PADDING
 from dtengine.learn.grow.shards import routing, scanning
 from dtengine.learn.grow.sharing import efforts_of_bins, parts_for
@@ -28,8 +28,8 @@ def count_shards(level: Level) -> int:
         return 1  # some step needs each node's samples in one stretch
     if not 0 < n_levels <= MOST_LEVELS:
         return 1
-    widest = 2 ** (n_levels - 1)
-    if widest * len(level.scan.columns) * HISTOGRAM_LENGTH * BIN.itemsize > MAX_HISTOGRAM_BYTES:
+    widest, length = 2 ** (n_levels - 1), level.bins.histogram_length
+    if widest * len(level.scan.columns) * length * BIN.itemsize > MAX_HISTOGRAM_BYTES:
         return 1  # the level could not keep every node's histograms
     for_two = FEWEST_ROWS + ROWS_PER_BIN * widest * level.bins.n_bins.sum()
     wanted = parts_for(level.n_samples, int(for_two), MOST_SHARDS)
@@ -39,7 +39,7 @@ def count_shards(level: Level) -> int:
 def put_into_shards(level: Level, n_shards: int, n_earlier: int) -> None:
     """The builder holds up to `n_earlier` nodes of earlier trees."""
     work, widest = level.work, 2 ** (int(level.state["most_levels"]) - 1)
-    columns = work.scan.columns
+    columns, length = work.scan.columns, work.bins.histogram_length
     # A full tree, and then the places for its last level's unknown samples.
     most_nodes = n_earlier + 4 * widest + widest
     shards = Shards(
@@ -47,8 +47,8 @@ def put_into_shards(level: Level, n_shards: int, n_earlier: int) -> None:
         pieces=np.empty((n_shards, 2, widest + PADDING), PIECE),
         grown=np.empty((n_shards, most_nodes + PADDING), GROWN),
         stats=np.empty((n_shards, most_nodes + PADDING, work.tree.stats.shape[1])),
-        histograms=np.empty((n_shards, (widest + 1) // 2, len(columns), HISTOGRAM_LENGTH), BIN),
-        powers=np.empty((n_shards, widest, len(work.corrected_columns), 2 * HISTOGRAM_LENGTH), BIN),
+        histograms=np.empty((n_shards, (widest + 1) // 2, len(columns), length), BIN),
+        powers=np.empty((n_shards, widest, len(work.corrected_columns), 2 * length), BIN),
     )
     level.work = work._replace(boosting=work.boosting._replace(shards=shards))
     columns["effort_so_far"] = efforts_of_bins(columns, work.bins).cumsum()

@@ -9,7 +9,6 @@ from dtengine.learn.grow.find.scans.bins import (
     split_features,
 )
 from dtengine.learn.grow.find.scans.chance import known_in, sum_powers_by_bin
-from dtengine.learn.grow.records import MISSING_BIN
 from dtengine.learn.grow.sharing import (
     BY_BLOCKS,
     BY_FEATURES,
@@ -50,8 +49,7 @@ def _add_shards(by_shard: Array, parent: int, column: int, n_bins: int, out: Arr
     one = by_shard[0, parent, column]
     for shard in range(1, len(by_shard)):
         other = by_shard[shard, parent, column]
-        out[MISSING_BIN] = one[MISSING_BIN] + other[MISSING_BIN]
-        for code in range(n_bins):
+        for code in range(n_bins + 1):
             out[code] = plus(one[code], other[code])
         one = out
 

@@ -12,7 +12,7 @@ from dtengine.learn.grow.find.scans.chance import compare_bins_with_chance
 from dtengine.learn.grow.find.scans.gradient_cuts import amounts_of, best_cut
 from dtengine.learn.grow.find.scans.thresholds import raised_bar
 from dtengine.learn.grow.impurity import first_code, reset_candidate
-from dtengine.learn.grow.records import MISSING_BIN, NO_SPLIT, SAMPLE_BITS, Record, Samples
+from dtengine.learn.grow.records import NO_SPLIT, SAMPLE_BITS, Record, Samples
 from dtengine.learn.grow.sharing import BY_FEATURES, share_of_part
 from dtengine.learn.grow.work import Work, this_level
 from dtengine.model.conditions import NONE
@@ -75,8 +75,7 @@ def accumulate(histogram: Array) -> None:
 
 @loop_helper
 def _subtract(whole: Array, part: Array, n_bins: int, rest: Array) -> None:
-    rest[MISSING_BIN] = whole[MISSING_BIN] - part[MISSING_BIN]
-    for code in range(n_bins):
+    for code in range(n_bins + 1):
         rest[code] = whole[code] - part[code]
 
 
@@ -112,13 +111,16 @@ def counted_of_family(nodes: RecordArray, place: int, sibling: int) -> int:
 @helper
 def count_bins(work: Work, first: int, end: int, span: Record, histograms: Array) -> None:
     """Count a span's samples into empty histograms, for up to `ABREAST` dense features."""
-    state, codes = work.state[0], work.sparsity.dense_codes[first:end]
+    state, sparsity = work.state[0], work.sparsity
     for index in range(first, end):
         histogram = histograms[index]
-        histogram[MISSING_BIN] = 0
-        for code in range(work.bins.n_bins[work.sparsity.dense[index]]):
+        for code in range(work.bins.n_bins[sparsity.dense[index]] + 1):
             histogram[code] = 0
-    _count(codes, work.samples[state["turn"]], span, state["ceiling"], histograms[first:end])
+    samples, ceiling, own = work.samples[state["turn"]], state["ceiling"], histograms[first:end]
+    if sparsity.dense_wide_codes.size:
+        _count(sparsity.dense_wide_codes[first:end], samples, span, ceiling, own)
+    else:
+        _count(sparsity.dense_codes[first:end], samples, span, ceiling, own)
 
 
 @helper
@@ -201,8 +203,8 @@ def split_features(work: Work, part: int, place: int, first: int, end: int, fill
     for index in range(first, end):
         column = work.sparsity.dense[index]
         reset_candidate(work.scan.candidates[place, column])
-        histogram, missing = filled[index][: work.bins.n_bins[column]], filled[index, MISSING_BIN]
-        split_by_histogram(work, part, place, column, histogram, missing)
+        histogram, n_bins = filled[index], work.bins.n_bins[column]
+        split_by_histogram(work, part, place, column, histogram[:n_bins], histogram[n_bins])
 
 
 @step(BY_FEATURES)

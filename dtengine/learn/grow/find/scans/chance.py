@@ -19,7 +19,6 @@ from dtengine.learn.grow.find.scans.thresholds import TINY, known_end
 from dtengine.learn.grow.impurity import varies
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.records import (
-    MISSING_BIN,
     NO_SPLIT,
     SAMPLE_BITS,
     Record,
@@ -262,11 +261,13 @@ def sum_powers_by_bin(
     work: Work, node: Record, span: Record, column: int, known: complex, sums: Array
 ) -> None:
     """`_sum_by_bin` for all or some of a node's samples. `known` is the node's, from `known_in`."""
-    sums[2 * MISSING_BIN] = sums[2 * MISSING_BIN + 1] = 0j
-    for place in range(2 * work.bins.n_bins[column]):
+    for place in range(2 * work.bins.n_bins[column] + 2):
         sums[place] = 0j
     samples, scale = work.samples[work.state[0]["turn"]], _scale_of(work, node, known)
-    _sum_by_bin(work.bins.codes[column], span, samples, work.copies, scale, sums)
+    if work.bins.wide_codes.size:
+        _sum_by_bin(work.bins.wide_codes[column], span, samples, work.copies, scale, sums)
+    else:
+        _sum_by_bin(work.bins.codes[column], span, samples, work.copies, scale, sums)
 
 
 @loop_helper

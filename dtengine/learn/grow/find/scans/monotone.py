@@ -24,9 +24,10 @@ from dtengine.learn.grow.impurity import (
     two_way_info,
 )
 from dtengine.learn.grow.records import (
-    MISSING_BIN,
+    MOST_BINS,
     NO_SPLIT,
     SAMPLE_BITS,
+    Bins,
     Record,
     Samples,
     Scan,
@@ -69,7 +70,7 @@ class Groups(NamedTuple):
 
     @classmethod
     def of(cls, n_samples: int, width: int) -> "Groups":
-        room = max(n_samples, MISSING_BIN) + 1
+        room = max(n_samples, MOST_BINS) + 1
         marks, later = np.empty(room, np.int64), np.empty((room, 3))
         return cls(CategoryScratch.of(room, 1), marks, later, *by_class(width))
 
@@ -110,22 +111,22 @@ def _group_items(
 
 @loop_helper
 def _group_bins(
-    codes: IndexArray, node: Record, samples: Samples, groups: Groups
+    codes: IndexArray, n_bins: int, node: Record, samples: Samples, groups: Groups
 ) -> tuple[int, Sums]:
     """The same as `_group_items`, with a group for each bin that has rows."""
-    for code in range(MISSING_BIN + 1):
+    for code in range(n_bins + 1):
         _set_sums(groups, code, (0.0, 0.0, 0.0))
     for index in range(node["start"], node["end"]):
         sample = index & SAMPLE_BITS
         code = integer(codes[samples.rows[sample] & SAMPLE_BITS])
         _set_sums(groups, code, _with_sample(_sums_of(groups, code), samples, sample))
     count = 0
-    for code in range(MISSING_BIN):
+    for code in range(n_bins):
         if groups.table.weight[code] > 0:
             _set_sums(groups, count, _sums_of(groups, code))
             groups.marks[count] = code
             count += 1
-    return count, _sums_of(groups, integer(MISSING_BIN))
+    return count, _sums_of(groups, n_bins)
 
 
 @helper
@@ -247,7 +248,7 @@ def _check(
     place: int,
     column: int,
     samples: Samples,
-    codes: IndexArray,
+    bins: Bins,
     checks: Checks,
     groups: Groups,
 ) -> int:
@@ -259,7 +260,7 @@ def _check(
         return CHECKED
     if is_binned:
         items = groups.marks  # never read
-        count, missing = _group_bins(codes[column], node, samples, groups)
+        count, missing = _group_bins(bins.codes[column], bins.n_bins[column], node, samples, groups)
     else:
         items = scan.items[feature["slot"], : node["end"]]
         count, missing = _group_items(items, node, samples, groups)
@@ -322,7 +323,7 @@ def check_candidates(
     scan: Scan,
     nodes: RecordArray,
     samples: Samples,
-    codes: IndexArray,
+    bins: Bins,
     checks: Checks,
     groups: Groups,
     first: int,
@@ -333,7 +334,7 @@ def check_candidates(
     A constraint can only lower a score. So a candidate that scores less than an allowed one cannot
     win, and is left unchecked.
 
-    Reads `scan.items`, `samples`, and `codes`, which is the bins as features × rows.
+    Reads `scan.items`, `samples` and `bins`.
     Writes `checks.states`, and the candidates, categories and traces in `scan`.
     Requires `search` to have run, and room in `groups` for the largest node.
     Returns 0, because `by_nodes` adds up the results.
@@ -351,7 +352,7 @@ def check_candidates(
             may_win = checks.checks_all or candidate["score"] >= best - node["tolerance"]
             if may_win and states[column] == UNCHECKED:
                 states[column] = _check(
-                    parameters, scan, node, place, column, samples, codes, checks, groups
+                    parameters, scan, node, place, column, samples, bins, checks, groups
                 )
             best = candidate["score"] if candidate["score"] > best else best
     return 0

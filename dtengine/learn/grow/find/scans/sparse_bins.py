@@ -7,7 +7,7 @@ pass. The usual bin is the rest of each node. `bins` then finds the split, as fo
 from dtengine.learn.grow.find.scans.bins import accumulate, lower_bars, split_by_histogram
 from dtengine.learn.grow.find.scans.gradient_cuts import amounts_of
 from dtengine.learn.grow.impurity import reset_candidate
-from dtengine.learn.grow.records import MISSING_BIN, SAMPLE_BITS
+from dtengine.learn.grow.records import SAMPLE_BITS
 from dtengine.learn.grow.sharing import BY_FEATURES, features_of_part
 from dtengine.learn.grow.work import Work, this_level
 from dtengine.model.conditions import NONE
@@ -49,14 +49,13 @@ def scan_sparse_bins(work: Work, part: int, n_parts: int) -> int:
         usual, n_bins = sparsity.usual_bin[column], work.bins.n_bins[column]
         if usual == NONE:
             continue
-        # Here the bin for missing values comes straight after the others.
-        usual, codes = n_bins if usual == MISSING_BIN else usual, work.bins.codes[column]
+        codes = work.bins.codes[column]
         for place in range(len(nodes) + 1):
             for code in range(n_bins + 1):
                 histograms[place, code] = 0j
         for row in sparsity.unusual_rows[sparsity.starts[column] : sparsity.starts[column + 1]]:
             found = work.by_row[row & SAMPLE_BITS]
-            code = min(integer(codes[row & SAMPLE_BITS]), n_bins)
+            code = integer(codes[row & SAMPLE_BITS])
             add_complex(histograms[found["place"] & SAMPLE_BITS], code, found["amounts"])
         for place in range(len(nodes)):
             node, histogram, unusual = nodes[place], histograms[place], 0j
