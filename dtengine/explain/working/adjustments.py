@@ -9,7 +9,7 @@ import numpy as np
 from dtengine.explain.notation import Notation, Working
 from dtengine.explain.split_tables import BranchTable, ClassTable
 from dtengine.explain.splits.node_search import NodeSearch, SplitCandidate
-from dtengine.learn.grow.find.scans.chance import MARGIN
+from dtengine.learn.grow.records import MARGIN
 from dtengine.model.nodes import IntervalSplit, SubsetSplit, ThresholdSplit
 from dtengine.model.targets import Classes
 from dtengine.runtime.language import _, count

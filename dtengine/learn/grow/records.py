@@ -28,6 +28,7 @@ from dtengine.runtime.compiled import Array, FloatArray, IndexArray, RecordArray
 SAMPLE_BITS = LOW_BITS
 MISSING_RANK = 0x7FFFFFFF << 32  # the high bits of an item whose value is missing
 MOST_BINS, MOST_WIDE_BINS = 255, 65_535  # besides the one for missing values; see `Bins`
+MARGIN = 1.5  # standard deviations, by which a feature must beat chance; see `scans.chance`
 NO_SPLIT = -1.0  # the score of a feature that has no valid split
 GIVEN = 6  # the kind of a candidate whose condition is written after `add_splits`
 

@@ -123,6 +123,9 @@ def share_of_part(work: Work, part: int, n_parts: int) -> tuple[int, int, int, i
         first, end = features_of_part(work, part, n_parts)
         return first, end, 0, state["n_nodes"]
     nodes = work.nodes[: state["n_nodes"]]
+    if len(work.boosting.shards.pieces):  # which have counted the samples, so only bins are left
+        first, end = len(nodes) * part // n_parts, len(nodes) * (part + 1) // n_parts
+        return 0, len(work.scan.columns), first, end
     first = _first_family_of_part(nodes, part, n_parts)
     return 0, len(work.scan.columns), first, _first_family_of_part(nodes, part + 1, n_parts)
 
@@ -171,7 +174,10 @@ def choose_parts(work: Work) -> None:
         work.n_parts[BY_BLOCKS] = n_sets * n_groups
         effort = integer(_effort_before(work.scan.columns, n_features)) * state["n_nodes"]
         work.n_parts[BY_FEATURES] = parts_for(effort, integer(EFFORT_FOR_TWO_PARTS), most)
-        work.n_parts[BY_NODES], state["scans_by_nodes"] = 1, False
+        work.n_parts[BY_NODES] = 1
+        # One wide feature would keep the other threads waiting. They may take each other's
+        # histograms only because `sum_powers`, for the correction, comes between the steps.
+        state["scans_by_nodes"] = work.bins.wide_codes.size > 0 and len(work.corrected_columns) > 0
         return
     n_cells = cells_to_share(
         state["n_samples"], state["n_nodes"], n_features, len(work.bins.codes) > 0

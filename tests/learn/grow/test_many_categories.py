@@ -19,7 +19,7 @@ from dtengine.explain.notation import PLAIN
 from dtengine.explain.splits.node_search import NodeSearch
 from dtengine.explain.working.arithmetic import candidate_working
 from dtengine.learn.dataset import Dataset
-from dtengine.learn.grow.find.scans.chance import MARGIN
+from dtengine.learn.grow.records import MARGIN
 from dtengine.learn.presets import PRESETS
 from dtengine.model.models import columns_read
 from dtengine.model.nodes import Node
@@ -171,3 +171,24 @@ def test_the_arithmetic_shows_the_correction():
 def test_a_leaf_says_that_only_chance_spoke_for_a_split():
     _study, fit = fitted(pose(offices(300)[["office", "y"]]))
     assert "by chance" in fit.why(Node(fit.tree))
+
+
+@pytest.mark.parametrize(
+    ("n_pairs", "count", "beats_chance"),
+    [(0, 1, False), (2, 1, False), (3, 1, True), (0, 30, True)],
+)
+@pytest.mark.parametrize("tree_method", ["auto", "hist"])
+def test_boosting_skips_an_id_only_where_it_cannot_beat_chance(
+    tree_method, n_pairs, count, beats_chance
+):
+    """k pairs of equal residuals are √k deviations above chance, and the margin is 1.5."""
+    ids = np.arange(200)
+    ids[: 2 * n_pairs] //= 2
+    X = pd.DataFrame({"id": [f"n{each}" for each in ids]})
+    y, weights = np.where(np.arange(200) < 6, 9.0, 0.0), np.full(200, count)
+    exact, prepared = (
+        GradientBoostedRegressor(n_estimators=2, tree_method=method).fit(X, y, weights)
+        for method in ("exact", tree_method)
+    )
+    assert (prepared.get_n_leaves() > 2) == beats_chance
+    np.testing.assert_allclose(prepared.predict(X), exact.predict(X))

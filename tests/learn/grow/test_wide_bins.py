@@ -79,3 +79,13 @@ def test_wide_bins_also_run_as_plain_python(most_bins, monkeypatch):
     with np.errstate(all="ignore"):
         assert_as_the_exact_method(*shops(260, 1_500), n_estimators=1, max_depth=2)
     assert most_bins == [260]
+
+
+def test_any_number_of_threads_share_wide_bins_alike(most_bins, shard_counts, monkeypatch):
+    (X, y), found = shops(900, 20_000), []
+    for n_threads in "1", "2", "3":
+        monkeypatch.setenv("DTENGINE_THREADS", n_threads)
+        model = GradientBoostedRegressor(n_estimators=9, early_stopping_rounds=None)
+        found.append(model.fit(X, y).predict(X))
+    assert (most_bins, shard_counts) == ([900] * 3, [8] * 3)
+    np.testing.assert_array_equal(found[1:], [found[0]] * 2)

@@ -9,8 +9,9 @@ from dtengine.learn.grow.prepare.binning import in_bins, most_binned_categories
 from dtengine.learn.grow.prepare.deciles import in_deciles
 from dtengine.learn.grow.prepare.sorting import sort_columns
 from dtengine.learn.grow.prepare.sparsity import NO_SPARSITY, find_sparsity
-from dtengine.learn.grow.records import MOST_BINS, NO_BINS, Bins, Sparsity
-from dtengine.learn.settings import Growth
+from dtengine.learn.grow.records import MARGIN, MOST_BINS, NO_BINS, Bins, Sparsity
+from dtengine.learn.settings import FEW_CATEGORIES, Growth
+from dtengine.learn.weights import rows_per_observation
 from dtengine.runtime.compiled import BoolArray, FloatArray, IndexArray
 
 FEWEST_BINNED = 100  # rows; with fewer, bins save less than it takes to load their kernels
@@ -39,7 +40,7 @@ def prepare(
         X = np.where(is_kept, X, cuts[:, None] < X)
     if not growth.is_binned(len(data)):
         return SortedFeatures(sort_columns(X, rows, is_nominal))
-    return _with_bins(data, growth, X, rows, MOST_BINS)
+    return _with_bins(X, rows, data.n_unordered, growth, MOST_BINS)
 
 
 def prepare_for_rounds(data: Dataset, growth: Growth, max_depth: int | None) -> SortedFeatures:
@@ -47,28 +48,48 @@ def prepare_for_rounds(data: Dataset, growth: Growth, max_depth: int | None) -> 
 
     A feature with few values has a bin for each, and so the same thresholds as in sorted items.
     """
-    X, rows = data.X.T, np.arange(len(data))
-    if growth.is_binned(len(data)):
-        most_categories = most_binned_categories(len(rows), len(X), max_depth)
-        return _with_bins(data, growth, X, rows, most_categories)
-    if growth.tree_method == "exact" or len(data) < FEWEST_BINNED:
+    X, rows, may_merge = data.X.T, np.arange(len(data)), growth.is_binned(len(data))
+    if not may_merge and (growth.tree_method == "exact" or len(data) < FEWEST_BINNED):
         return prepare(data, growth, rows)
-    return _with_bins(data, growth, X, rows, MOST_BINS)
+    n_categories, most_categories = data.n_unordered, MOST_BINS
+    if (is_hopeless := _cannot_beat_chance(data, growth)).any():  # one category takes less time
+        X = np.where(is_hopeless[:, None], 0.0, X)
+        n_categories = np.where(is_hopeless, 1, n_categories)
+    if may_merge:
+        most_categories = most_binned_categories(len(rows), len(X), max_depth)
+    return _with_bins(X, rows, n_categories, growth, most_categories)
+
+
+def _cannot_beat_chance(data: Dataset, growth: Growth) -> BoolArray:
+    """The features, such as IDs and times kept as text, that the correction rules out in any node.
+
+    Only pairs of rows in one category add to the decrease beyond chance, and k pairs add at most
+    √k standard deviations. That does not hold where a row stands for several observations.
+    """
+    is_hopeless = (data.n_unordered > FEW_CATEGORIES) & growth.category_correction
+    corrected = np.flatnonzero(is_hopeless)
+    for column in corrected:
+        codes = data.X[:, column]
+        counts = np.bincount(codes[codes >= 0].astype(int))
+        is_hopeless[column] = counts @ (counts - 1) / 2 <= MARGIN**2
+    if is_hopeless.any():
+        is_hopeless &= (rows_per_observation(data, growth, corrected) == 1).all()
+    return is_hopeless
 
 
 def _with_bins(
-    data: Dataset, growth: Growth, X: FloatArray, rows: IndexArray, most_categories: int
+    X: FloatArray, rows: IndexArray, n_categories: IndexArray, growth: Growth, most_categories: int
 ) -> SortedFeatures:
     """Categorical features stay sorted if they have more than `most_categories`.
 
     With monotone constraints they all do, since the checks read their items. Unless the method may
     merge values into one bin, an ordered feature with many values stays sorted too.
     """
-    is_nominal = data.n_unordered > 0
-    is_sorted = data.n_unordered > (0 if growth.monotone else most_categories)
-    most_bins = int(data.n_unordered[~is_sorted].max(initial=MOST_BINS))
+    is_nominal = n_categories > 0
+    is_sorted = n_categories > (0 if growth.monotone else most_categories)
+    most_bins = int(n_categories[~is_sorted].max(initial=MOST_BINS))
     bins, middle_rows = in_bins(X, is_nominal, most_bins)
-    if not growth.is_binned(len(data)):
+    if not growth.is_binned(X.shape[1]):
         is_sorted |= bins.n_bins >= min(MOST_BINS, len(rows) // FEWEST_ROWS_PER_BIN)
     items = sort_columns(X[is_sorted], rows, is_nominal[is_sorted])
     return SortedFeatures(items, bins, find_sparsity(bins, middle_rows, is_sorted), is_sorted)

@@ -15,6 +15,7 @@ from dtengine.learn.grow.sharing import (
     BY_SHARDS,
     features_of_part,
     shards_of_part,
+    share_of_part,
 )
 from dtengine.learn.grow.work import Work, this_level
 from dtengine.runtime.compiled import Array, loop_helper
@@ -88,10 +89,10 @@ def sum_powers(work: Work, part: int, n_parts: int) -> int:
 
 @step(BY_FEATURES)
 def scan_gathered(work: Work, part: int, n_parts: int) -> int:
-    """Write the candidates of the part's features, from the histograms that `gather` has left."""
-    first, end = features_of_part(work, part, n_parts)
+    """Write the part's candidates, from the histograms that `gather` has left."""
+    first, end, first_place, end_place = share_of_part(work, part, n_parts)
     lower_bars(work, part)
     histograms = work.histograms[work.state[0]["turn"]]
-    for place in range(work.state[0]["n_nodes"]):
+    for place in range(first_place, end_place):
         split_features(work, part, place, first, end, histograms[place])
     return GO_ON

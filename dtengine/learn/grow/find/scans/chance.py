@@ -19,6 +19,7 @@ from dtengine.learn.grow.find.scans.thresholds import TINY, known_end
 from dtengine.learn.grow.impurity import varies
 from dtengine.learn.grow.level import Level
 from dtengine.learn.grow.records import (
+    MARGIN,
     NO_SPLIT,
     SAMPLE_BITS,
     Record,
@@ -41,7 +42,6 @@ from dtengine.runtime.compiled import (
 from dtengine.runtime.machine import add_complex
 from dtengine.runtime.steps import GO_ON, step
 
-MARGIN = 1.5  # in standard deviations
 ROUNDING = 1e-6  # a smaller proportion than this counts as nothing
 
 ClassSums = tuple[FloatArray, FloatArray, FloatArray, FloatArray]  # scratch space, by class
