@@ -78,7 +78,7 @@ def _print_model(setup: Setup, study: Study, fitted: Fit, scored: list[Evaluatio
     if fitted.is_one_tree:
         line = N_("{algorithm} tree for {target}: {size}, depth {depth}, grown on {rows}")
     title, size = _(PRESETS[setup.algorithm].title), fitted.model.size_text
-    rows, depth = ngettext("{n} row", "{n} rows", len(fitted.training_rows)), fitted.tree.depth
+    rows, depth = ngettext("{n} row", "{n} rows", fitted.n_rows_grown_on), fitted.tree.depth
     print(_(line, algorithm=title, target=setup.target, size=size, depth=depth, rows=rows))
     for evaluation in scored:
         print(*_scores(evaluation, setup), sep="\n")

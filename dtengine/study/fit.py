@@ -66,11 +66,11 @@ class Fit:
         return self.trainer.data.origin[training_rows(self.trainer.data, self.trainer.growth)]
 
     @property
-    def n_rows_for_stopping(self) -> int:
-        """How many of the training rows early stopping has held out, so that no tree has them."""
-        if not isinstance(self.config.family, GradientBoosting):
-            return 0
-        return len(self.training_rows) - round(self.tree.n_rows[0])
+    def n_rows_grown_on(self) -> int:
+        """The number of training rows, less those that early stopping has held out."""
+        if isinstance(self.config.family, GradientBoosting):
+            return round(self.tree.n_rows[0])
+        return len(self.training_rows)
 
     @property
     def validation_rows(self) -> Array:

@@ -62,6 +62,16 @@ def test_the_rest_of_the_family_fits_and_predicts(run, algorithm, example, summa
     assert scored["rule"].notna().all()
 
 
+def test_rows_that_early_stopping_holds_out_are_not_counted_as_grown_on(run):
+    """A quarter of the rows are the test set, and a tenth of the rest are held out."""
+    x, noise = np.random.default_rng(0).normal(size=(2, 4_000))
+    pd.DataFrame({"x": x, "y": x + noise}).to_csv("t.csv", index=False)
+    out = run("fit", "t.csv", "--algorithm", "gradient", "--workbook", "w.xlsx")[1]
+    assert "grown on 2,700 rows" in out
+    sheets = pd.read_excel("w.xlsx", sheet_name=None, header=None, engine="calamine").values()
+    assert any("was trained on 2,700 rows" in sheet.to_csv() for sheet in sheets)
+
+
 def test_it_writes_the_files_to_hand_over_and_each_rows_reasons(run):
     files = "--report r.html --workbook w.xlsx --deck d.pptx --save m"
     status, _out, err = run(*f"fit auto_mpg --above 30 --budget 0.2 {files}".split())

@@ -340,7 +340,7 @@ class ReportData:
     def notes(self) -> list[str]:
         """What a reader needs in order not to be misled."""
         fit, weight, reason = self.fit, self.study.problem.weight, self._gains_or_reason
-        rows = ngettext("{n} row", "{n} rows", len(fit.training_rows))
+        rows = ngettext("{n} row", "{n} rows", fit.n_rows_grown_on)
         is_on_training_set = self.evaluation.evaluation_set == "training"
         optimistic = _("No rows were held out, so the scores are optimistic.")
         notes = [

@@ -152,9 +152,8 @@ def _metric(label: str, value: str, meaning: str = "") -> None:
 
 def _rows(space: Workspace) -> list[str]:
     study, fit, metric = space.study, space.fit, space.setup.metric
-    n_held_out = fit.n_rows_for_stopping
-    notes = [_("Grown on {grown}.", grown=markup.n_rows(len(fit.training_rows) - n_held_out))]
-    if n_held_out:
+    notes = [_("Grown on {grown}.", grown=markup.n_rows(fit.n_rows_grown_on))]
+    if n_held_out := len(fit.training_rows) - fit.n_rows_grown_on:
         notes.append(_("Early stopping held out another {rows}.", rows=markup.n_rows(n_held_out)))
     if len(fit.validation_rows):
         checked, name = study.evaluate(fit, "validation"), metric.title("validation")

@@ -37,7 +37,7 @@ def show_side_by_side(space: Workspace, fits: Mapping[str, Fit], is_timed: bool 
         evaluation, facts = study.evaluate(fit, shared), [fit.model.size_text]
         if fit.is_one_tree:
             facts.append(_("depth {depth}", depth=fit.tree.depth))
-        facts.append(markup.n_rows(len(fit.training_rows)))
+        facts.append(markup.n_rows(fit.n_rows_grown_on))
         if is_timed:
             milliseconds = max(fit.seconds_to_grow() * 1000, 1)
             facts.append(_("grown in {time:,.0f} ms", time=milliseconds))
