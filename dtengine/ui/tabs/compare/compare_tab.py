@@ -97,7 +97,7 @@ def _choose_configs(space: Workspace) -> tuple[dict[str, ModelConfig], str]:
             )
         return configs, _(note, algorithm=_(PRESETS[setup.algorithm].title))
 
-    note = _("All models use the same rows. Each has the settings that the sidebar shows for it.")
+    note = _("All models use the same training set, each with its own settings in the sidebar.")
     names = [*USUAL_MODELS[setup.task]]
     names = names if setup.algorithm in names else [*names[1:], setup.algorithm]
     store, offered = space.store, {name: _(PRESETS[name].title) for name in setup.algorithms}
