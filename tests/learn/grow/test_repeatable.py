@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from dtengine import CARTRegressor, GradientBoostedClassifier, GradientBoostedRegressor
+from dtengine.learn.grow.find.scans.categories import CategoryScratch, order_by_share
 
 
 def ratings(n_rows, n_shops, seed):
@@ -48,3 +49,13 @@ def test_threads_that_share_a_level_by_nodes_grow_the_same_trees(n_shops, depth,
         monkeypatch.setenv("DTENGINE_THREADS", n_threads)
         found.append(model.fit(X, y).predict(X))
     np.testing.assert_array_equal(found[1:], [found[0]] * 2)
+
+
+def test_means_that_differ_only_by_rounding_errors_keep_their_order():
+    """About one time in fifty, such means fall on both sides of one of the steps for sorting."""
+    random, scratch = np.random.default_rng(0), CategoryScratch.of(4, 1)
+    for mean in random.uniform(0.1, 1, 1_000):
+        scratch.weight[:] = 1
+        scratch.sums[:, 0] = mean + 2e-12, -1, mean - 2e-12, mean
+        order_by_share(scratch, {"tolerance": 0.0}, 4, 0)
+        assert scratch.order.tolist() == [1, 0, 2, 3]

@@ -182,6 +182,17 @@ def scan_multiway(work: Work, part: int, n_parts: int) -> int:
 
 
 @helper
+def _join_neighbours(keys: IndexArray, order: IndexArray) -> bool:
+    """Equal means may be rounded to two adjacent steps. Give them one key, and say if any were."""
+    has_joined = False
+    for place in range(1, len(order)):
+        before = keys[order[place - 1]]
+        if keys[order[place]] == before + 1:
+            keys[order[place]], has_joined = before, True
+    return has_joined
+
+
+@helper
 def order_by_share(scratch: CategoryScratch, node: Record, count: int, label: int) -> None:
     """Sort the categories into `scratch.order` by the proportion of one class, or by their mean.
 
@@ -200,6 +211,8 @@ def order_by_share(scratch: CategoryScratch, node: Record, count: int, label: in
         steps = steps if steps == steps else 0.0  # NaN, if a sum has overflowed
         scratch.key[category] = math.floor(min(max(steps, -MAX_STEPS), MAX_STEPS) + 0.5)
     sort_places(scratch.key[:count], scratch.order, scratch.spare, scratch.counts)
+    if _join_neighbours(scratch.key, scratch.order[:count]):
+        sort_places(scratch.key[:count], scratch.order, scratch.spare, scratch.counts)
 
 
 @helper
