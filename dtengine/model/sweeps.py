@@ -26,10 +26,15 @@ from dtengine.runtime.compiled import (
 
 # A value's rank is 1 more than the number of its feature's cuts that lie below it.
 MISSING_RANK, MAX_RANK = 0, 2**16 - 1
-# The rows at `place` whose rank is from `low` to `low + span` move to the place `to`.
+# The rows at `place` whose rank is from `low` to `low + span` move to the place `to`. If the sweep
+# has a `table`, which is an index into `Sweeps.tables`, the ranks are first looked up in it.
 SWEEP = np.dtype(
-    [("feature", np.uint32), *((name, np.uint16) for name in ("low", "span", "place", "to"))]
+    [("feature", np.uint32), ("table", np.int32)]
+    + [(name, np.uint16) for name in ("low", "span", "place", "to")]
 )
+RANGES_IN_TABLE = 12  # a sweep with a table takes one row at a time, and as long as so many others
+MAX_TABLE_BYTES = 30_000_000
+NO_TABLES: IndexArray = np.empty(0, np.uint8)
 MAX_SWEEPS_PER_TREE = 160  # on average; following the paths of larger trees is quicker
 SLOWNESS_OF_CATEGORIES = 3  # of those paths; a split by category may take several sweeps
 ROWS_AT_ONCE = 1_024
@@ -41,6 +46,7 @@ class Sweeps(NamedTuple):
     first_cuts: IndexArray
     sweeps: RecordArray  # of each tree in turn, parents first
     first_sweeps: IndexArray
+    tables: IndexArray  # end to end
     roots: IndexArray
     values: FloatArray  # for each node, the estimate of the rows that end at that place
 
@@ -70,24 +76,31 @@ class Sweeps(NamedTuple):
         values[place[is_leaf]] = estimates[is_leaf, 0]
 
         owner, low, high = _ranges_that_move(routes.condition[splits], side, conditions)
-        if not 0 < len(owner) <= MAX_SWEEPS_PER_TREE * SLOWNESS_OF_CATEGORIES * (len(roots) - 1):
+        n_ranges = np.bincount(owner)
+        effort, has_table = np.minimum(n_ranges, RANGES_IN_TABLE).sum(), n_ranges > RANGES_IN_TABLE
+        if not 0 < effort <= MAX_SWEEPS_PER_TREE * SLOWNESS_OF_CATEGORIES * (len(roots) - 1):
             return None
         nodes, sweeps = splits[owner], np.empty(len(owner), SWEEP)
         tested = conditions.column[routes.condition[nodes]]
         columns, sweeps["feature"] = np.unique(tested, return_inverse=True)
         cuts = [_write_ranks(sweeps, tested == column, low, high) for column in columns]
-        first_cuts = offsets(np.array([*map(len, cuts)]))
-        if np.diff(first_cuts).max() >= MAX_RANK:
+        n_cuts = np.array([*map(len, cuts)])
+        if n_cuts.max() >= MAX_RANK or n_cuts.max() * has_table.sum() > MAX_TABLE_BYTES:
             return None
         root = roots[roots.searchsorted(nodes, "right") - 1]
         sweeps["place"], sweeps["to"] = place[nodes] - root, (first_child + side)[owner] - root
+        sweeps["table"], tables = NONE, NO_TABLES
+        if has_table.any():
+            is_kept, tables = _write_tables(sweeps, owner, has_table[owner], n_cuts)
+            sweeps, nodes = sweeps[is_kept], nodes[is_kept]
         first_sweeps = nodes.searchsorted(roots)
-        return cls(columns, np.concatenate(cuts), first_cuts, sweeps, first_sweeps, roots, values)
+        all_cuts, first_cuts = np.concatenate(cuts), offsets(n_cuts)
+        return cls(columns, all_cuts, first_cuts, sweeps, first_sweeps, tables, roots, values)
 
     def add_estimates(self, X: FloatArray, first: int, end: int, totals: FloatArray) -> None:
         """Add the trees' estimates to some rows of `totals`. `X` is features × rows."""
         room = min(end - first, ROWS_AT_ONCE)
-        ranks = np.empty((len(self.columns) + 1, room), np.uint16)
+        ranks = np.empty((len(self.columns) + 2, room), np.uint16)
         _add_estimates(self, X, first, end, ranks, np.empty(room), totals)
 
 
@@ -145,6 +158,22 @@ def _write_ranks(
     return cuts
 
 
+def _write_tables(
+    sweeps: RecordArray, owner: IndexArray, has_table: BoolArray, n_cuts: IndexArray
+) -> tuple[BoolArray, IndexArray]:
+    """Put all the ranges of each such split into a table, for the first of its sweeps.
+
+    Returns which sweeps are still needed, and the tables.
+    """
+    is_first, own = has_table & (np.diff(owner, prepend=NONE) > 0), sweeps[has_table]
+    starts = offsets(n_cuts[sweeps["feature"][is_first]] + 2)  # ranks go up to 1 more than the cuts
+    lows = starts[is_first[has_table].cumsum() - 1] + own["low"]
+    tables = np.zeros(starts[-1], np.uint8)
+    tables[spans(lows, own["span"].astype(int) + 1)] = 1
+    sweeps["table"][is_first], sweeps["low"][is_first], sweeps["span"][is_first] = starts[:-1], 1, 0
+    return is_first | ~has_table, tables
+
+
 @loop_helper
 def _rank(cuts: FloatArray, values: FloatArray, ranks: IndexArray) -> None:
     """A binary search for all the values at once, which finds their counts one bit at a time.
@@ -168,12 +197,20 @@ def _rank(cuts: FloatArray, values: FloatArray, ranks: IndexArray) -> None:
 
 
 @loop_helper
-def _sweep_tree(sweeps: RecordArray, ranks: IndexArray, places: IndexArray) -> None:
+def _sweep_tree(
+    sweeps: RecordArray, tables: IndexArray, ranks: IndexArray, places: IndexArray
+) -> None:
+    looked_up = ranks[len(ranks) - 1]
     for row in range(len(places)):
         places[row] = 0
     for sweep in sweeps:
         own, low, span = ranks[sweep["feature"]], sweep["low"], sweep["span"]
         place, to = sweep["place"], sweep["to"]
+        if sweep["table"] != NONE:
+            table = tables[sweep["table"] :]
+            for row in range(len(places)):
+                looked_up[row] = table[own[row]]
+            own = looked_up
         for row in range(len(places)):
             is_in_range = np.uint16((own[row] - integer(low)) & MAX_RANK) <= span
             places[row] = to if is_in_range & (places[row] == place) else places[row]
@@ -193,7 +230,7 @@ def _add_estimates(
 
     Reads `trees` and `X` (features × rows).
     Writes those rows of `totals`, whose outputs the trees take in turn.
-    Requires `ranks` to be (tested features + 1) × the length of `sums`. Both are scratch space.
+    Requires `ranks` to be (tested features + 2) × the length of `sums`. Both are scratch space.
     """
     n_features, n_outputs = len(trees.columns), totals.shape[1]
     for start in range(first, end, len(sums)):
@@ -209,7 +246,7 @@ def _add_estimates(
                 sums[row] = totals[start + row, output]
             for tree in range(output, len(trees.roots) - 1, n_outputs):
                 own = trees.sweeps[trees.first_sweeps[tree] : trees.first_sweeps[tree + 1]]
-                _sweep_tree(own, ranks, places)
+                _sweep_tree(own, trees.tables, ranks, places)
                 values = trees.values[trees.roots[tree] :]
                 for row in range(count):
                     sums[row] += values[places[row]]

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import dtengine
-from dtengine.model import joined_trees
+from dtengine.model import joined_trees, sweeps
 from dtengine.model.rows import encode_for
 
 
@@ -58,6 +58,21 @@ def test_sweeps_reach_the_leaves_of_the_routing_rule(seed, n_classes):
     assert model.joined.as_sweeps() is not None
     np.testing.assert_array_equal(model.totals(new), added_tree_by_tree(model, new))
     np.testing.assert_array_equal(model.totals(new[:9]), added_tree_by_tree(model, new[:9]))
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("most_bytes", [0, sweeps.MAX_TABLE_BYTES])
+def test_splits_of_many_scattered_categories_are_swept_by_tables(seed, most_bytes, monkeypatch):
+    monkeypatch.setattr(sweeps, "MAX_TABLE_BYTES", most_bytes)
+    random = np.random.default_rng(seed)
+    codes = random.integers(0, [900, 60, 4], (6_000, 3))
+    X = pd.DataFrame(codes.astype(str), columns=[*"abc"]).assign(x=random.normal(size=6_000))
+    y = np.sin(codes**2).sum(axis=1) + X["x"]
+    X = X.mask(random.random(X.shape) < 0.1 * (seed % 2))
+    model = dtengine.GradientBoostedRegressor(n_estimators=5).fit(X[:4_000], y[:4_000]).model_
+    found, new = model.joined.as_sweeps(), encode_for(model, X)  # with some unseen categories
+    assert len(found.tables) > 0 if most_bytes else found is None
+    np.testing.assert_array_equal(model.totals(new), added_tree_by_tree(model, new))
 
 
 @pytest.mark.parametrize("seed", range(2))
