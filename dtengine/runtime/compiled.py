@@ -38,6 +38,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 # total time that the process spends in uncompiled kernels.
 MAX_UNCOMPILED_CELLS = 20_000
 MAX_UNCOMPILED_SECONDS = 4.0
+OVERTIME = 2  # times as long; see `expect_job`
 # With NUMBA_BOUNDSCHECK=1, numba checks every index, and unchecked kernels check types.
 IS_CHECKED = bool(numba.config.BOUNDSCHECK)
 _INLINED = {"forceinline": True, **numba_shortcuts.options_for_helpers()}
@@ -56,6 +57,7 @@ class Kernel:
     options = _OPTIONS
     may_run_uncompiled = False
     uncompiled_seconds = 0.0
+    has_overtime = False
     has_any_compiled = False
     waiting: dict["Kernel", tuple[Any, ...]] = {}  # noqa: RUF012 - with their arguments' types
 
@@ -79,7 +81,8 @@ class Kernel:
             self._open_cache(arguments)
         if self.is_large(arguments):
             expect_large_job()
-        has_time = Kernel.may_run_uncompiled and Kernel.uncompiled_seconds < MAX_UNCOMPILED_SECONDS
+        allowed = MAX_UNCOMPILED_SECONDS * (OVERTIME if Kernel.has_overtime else 1)
+        has_time = Kernel.may_run_uncompiled and Kernel.uncompiled_seconds < allowed
         return not has_time or self._is_on_disk()
 
     def is_large(self, arguments: tuple[Any, ...]) -> bool:
@@ -246,6 +249,17 @@ def allow_one_uncompiled_job() -> None:
 def expect_large_job() -> None:
     """Compile from now on, though some of the job's steps are small."""
     Kernel.uncompiled_seconds = np.inf
+
+
+def expect_job(is_large: bool) -> None:
+    """For a job that knows its size. A small one may run uncompiled for longer than usual.
+
+    On a slow machine it would otherwise stop to compile when it is nearly done.
+    """
+    if is_large:
+        expect_large_job()
+    else:
+        Kernel.has_overtime = True
 
 
 _in_background = Lock()

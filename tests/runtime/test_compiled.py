@@ -287,3 +287,23 @@ def test_a_full_disk_only_costs_time(monkeypatch):
     monkeypatch.setattr(numba.core.caching.Cache, "save_overload", fail)
     kernel = Kernel(add, is_unchecked=False)
     assert (kernel(1, 2), kernel(0.5, 2.0)) == (3, 2.5)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "is_large", "compiles"),
+    [(3, None, False), (5, None, True), (7, False, False), (9, False, True), (0, True, True)],
+)
+def test_a_job_that_is_known_to_be_small_gets_longer_before_it_compiles(
+    seconds, is_large, compiles, monkeypatch
+):
+    monkeypatch.setattr(compiled, "MAX_UNCOMPILED_SECONDS", 4)
+    monkeypatch.setattr(Kernel, "may_run_uncompiled", True)
+    monkeypatch.setattr(Kernel, "uncompiled_seconds", seconds)
+    monkeypatch.setattr(Kernel, "has_overtime", False)
+    if is_large is not None:
+        compiled.expect_job(is_large)
+
+    def never_compiled(number):
+        return number
+
+    assert Kernel(never_compiled, is_unchecked=False).should_compile((1,)) == compiles

@@ -25,7 +25,7 @@ from dtengine.learn.weights import total_size
 from dtengine.model.ensemble import Ensemble
 from dtengine.model.targets import Classes, Target
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import FloatArray, expect_large_job
+from dtengine.runtime.compiled import FloatArray, expect_job
 from dtengine.runtime.language import N_
 from dtengine.runtime.progress import Progress, quietly
 from dtengine.runtime.threads import parallel_map, thread_count
@@ -78,8 +78,7 @@ class Forest(Family):
         data, growth = trainer.data, self.member_growth(trainer, 0)
         limits = pruning.limits.in_rows(growth, total_size(data, growth))
         slowness = 1 if isinstance(data.target, Classes) else SLOWNESS_OF_REGRESSION
-        if data.X.size * self.trees * slowness > MAX_UNCOMPILED_CELLS_IN_ALL:
-            expect_large_job()
+        expect_job(is_large=data.X.size * self.trees * slowness > MAX_UNCOMPILED_CELLS_IN_ALL)
         whole = prepare(data, growth, np.arange(len(data)))
         members = list[Tree]()
 

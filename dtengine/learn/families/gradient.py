@@ -24,7 +24,7 @@ from dtengine.learn.weights import total_size
 from dtengine.model.ensemble import Ensemble, step_target
 from dtengine.model.targets import BoostingTarget, Classes, Target
 from dtengine.model.tree import Tree
-from dtengine.runtime.compiled import FloatArray
+from dtengine.runtime.compiled import FloatArray, expect_job
 from dtengine.runtime.language import N_
 from dtengine.runtime.progress import Progress, part, quietly
 from dtengine.runtime.threads import WORTH_THREADS, parallel_map, threads_allowed
@@ -32,6 +32,8 @@ from dtengine.runtime.threads import WORTH_THREADS, parallel_map, threads_allowe
 # Smaller tables lose more by giving up rows than they gain by stopping early.
 ROWS_FOR_EARLY_STOPPING = 2_000
 USUAL_PATIENCE = 10
+# Of all the trees. Plain Python takes 3 s for so many if the classes are easy, and otherwise 12 s.
+MAX_UNCOMPILED_CELLS_IN_ALL = 900_000
 VALUES_FOR_THREADS = 5_000  # cells × classes, from which a second grower pays
 MAX_STARTING_TREES = 1_000
 MIN_STARTING_ROUNDS = 5
@@ -137,6 +139,8 @@ def _boost(
     if settings.init == "zero":
         model = replace(model, base=(0.0,) * model.n_outputs)
     patience = USUAL_PATIENCE if settings.patience == "auto" else settings.patience or 0
+    n_cells = data.X.size * settings.rounds * model.n_outputs
+    expect_job(is_large=n_cells > MAX_UNCOMPILED_CELLS_IN_ALL)
     booster = _Booster(data, model, trainer.growth, pruning.limits, settings.learning_rate)
     progress(0)
     held_out_totals = model.starting_totals(len(held_out or ()))
