@@ -37,7 +37,7 @@ from dtengine.learn.grow.sharing import (
 from dtengine.learn.grow.tree_builder import TreeBuilder
 from dtengine.learn.grow.work import STATE, Work
 from dtengine.learn.monotone import directions_of
-from dtengine.learn.settings import FEW_CATEGORIES, J48_TIE, Growth, Limits
+from dtengine.learn.settings import J48_TIE, Growth, Limits
 from dtengine.learn.weights import ONE_EACH, rows_per_observation
 from dtengine.model.columns import Column
 from dtengine.model.conditions import NONE
@@ -169,7 +169,7 @@ class Level:
         )
         candidates, traces = np.empty((0, 0), records.CANDIDATE), np.empty((len(columns), 0))
         codes, sides = np.empty(0, np.int32), np.empty(0, np.int8)
-        n_parts, n_bins = len(self.team.mailboxes), prepared.bins.histogram_length
+        n_parts, length = len(self.team.mailboxes), prepared.bins.histogram_length
         work = Work(
             state=state,
             n_parts=np.ones(N_DIVISIONS, np.int64),
@@ -183,7 +183,7 @@ class Level:
             X=data.by_column,
             tree=self.builder.tables,
             tree_counts=self.builder.counts,
-            scratch=rooms.new_scratch(n_parts, len(columns), self.max_categories, n_bins, width),
+            scratch=rooms.new_scratch(n_parts, len(columns), self.max_categories, length, width),
             bins=prepared.bins,
             sparsity=prepared.sparsity,
             by_row=np.empty(len(data) if self.has_sparse_features else 0, records.ROW),
@@ -210,7 +210,7 @@ class Level:
         columns["effort_so_far"] = np.arange(1, len(counts) + 1)
         columns["is_ordered"] = data.n_unordered == 0
         if self.growth.category_correction:
-            columns["is_corrected"] = data.n_unordered > FEW_CATEGORIES
+            columns["is_corrected"] = self.growth.are_corrected(data.n_unordered)
             columns["place_in_chance"] = columns["is_corrected"].cumsum() - 1
         if is_sorted is not None:
             columns["slot"] = np.where(is_sorted, np.cumsum(is_sorted) - 1, NONE)

@@ -37,11 +37,11 @@ def new_samples(count: int, parameters: SplitParameters, is_plain: bool) -> Samp
 
 
 def new_scratch(
-    n_parts: int, n_features: int, n_categories: int, n_bins: int, width: int
+    n_parts: int, n_features: int, n_categories: int, histogram_length: int, width: int
 ) -> Scratch:
     """`width` is the number of classes, or 1. `with_room_for_level` adds the room for items."""
-    child_by_bin = np.empty((n_parts, 2, n_bins), np.int32)
-    child_by_bin[:, 0] = np.arange(n_bins)
+    child_by_bin = np.empty((n_parts, 2, histogram_length), np.int32)
+    child_by_bin[:, 0] = np.arange(histogram_length)
     room = n_categories + 1 + PADDING  # missing values may be one more category
     return Scratch(
         sums=np.empty((n_parts, room, width)),
@@ -51,8 +51,8 @@ def new_scratch(
         lookup=np.empty((n_parts, lookup.length_for(room + 2 * PADDING)), np.int32),
         child_by_bin=child_by_bin,
         by_class=np.empty((n_parts, 5, width + PADDING)),
-        by_bin=np.empty((n_parts, n_bins + PADDING)),
-        sums_by_bin=np.empty((n_parts, 2 * max(n_bins, room)), BIN),
+        by_bin=np.empty((n_parts, histogram_length + PADDING)),
+        sums_by_bin=np.empty((n_parts, 2 * max(histogram_length, room)), BIN),
         sparse_histograms=NO_HISTOGRAMS,
         to_beat=np.empty((n_parts, 0)),
         items=np.empty((n_parts, 0), np.int64),

@@ -5,7 +5,7 @@ and the estimators' checks all read that declaration. `presets` combines these s
 C4.5, CART and the rest, and `config.ModelConfig` holds one complete choice.
 """
 
-from dtengine.learn.settings.growth import FEW_CATEGORIES, WEIGHT_KINDS, Growth, WeightKind
+from dtengine.learn.settings.growth import WEIGHT_KINDS, Growth, WeightKind
 from dtengine.learn.settings.pruning import UNPRUNED, Limits, Pruning
 from dtengine.learn.settings.tolerances import (
     J48_TIE,
@@ -16,7 +16,6 @@ from dtengine.learn.settings.tolerances import (
 )
 
 __all__ = [
-    "FEW_CATEGORIES",
     "J48_TIE",
     "RELATIVE_TIE",
     "SIZE_SLACK",

@@ -9,6 +9,7 @@ from dtengine.learn import slider_stops
 from dtengine.learn.declaration import FLAG, Number, OneOf, Predicate, setting
 from dtengine.learn.monotone import DIRECTIONS, Constraints, as_constraints
 from dtengine.model.criteria import CRITERIA, entropy, titles_for
+from dtengine.runtime.compiled import BoolArray, IndexArray
 from dtengine.runtime.language import N_
 
 # The training rows from which each `tree_method` may put several values into one bin.
@@ -296,6 +297,10 @@ class Growth:
 
     def is_binned(self, n_rows: int) -> bool:
         return self.criterion == "newton" and n_rows >= ROWS_FOR_BINS[self.tree_method]
+
+    def are_corrected(self, n_categories: IndexArray) -> BoolArray:
+        """Which features get the correction for chance, given their unordered categories."""
+        return (n_categories > FEW_CATEGORIES) & self.category_correction
 
     def n_offered(self, n_features: int) -> int:
         """How many features each node tries. As in scikit-learn, 1 is one and 1.0 is all."""

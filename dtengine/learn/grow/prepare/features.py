@@ -10,7 +10,7 @@ from dtengine.learn.grow.prepare.deciles import in_deciles
 from dtengine.learn.grow.prepare.sorting import sort_columns
 from dtengine.learn.grow.prepare.sparsity import NO_SPARSITY, find_sparsity
 from dtengine.learn.grow.records import MARGIN, MOST_BINS, NO_BINS, Bins, Sparsity
-from dtengine.learn.settings import FEW_CATEGORIES, Growth
+from dtengine.learn.settings import Growth
 from dtengine.learn.weights import rows_per_observation
 from dtengine.runtime.compiled import BoolArray, FloatArray, IndexArray
 
@@ -66,7 +66,7 @@ def _cannot_beat_chance(data: Dataset, growth: Growth) -> BoolArray:
     Only pairs of rows in one category add to the decrease beyond chance, and k pairs add at most
     √k standard deviations. That does not hold where a row stands for several observations.
     """
-    is_hopeless = (data.n_unordered > FEW_CATEGORIES) & growth.category_correction
+    is_hopeless = growth.are_corrected(data.n_unordered)
     corrected = np.flatnonzero(is_hopeless)
     for column in corrected:
         codes = data.X[:, column]

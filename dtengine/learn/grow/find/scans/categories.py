@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtengine.learn.grow.find.scans.ordering import sort_places
+from dtengine.learn.grow.find.scans.ordering import join_neighbours, sort_places
 from dtengine.learn.grow.impurity import (
     by_class,
     class_scratch,
@@ -182,17 +182,6 @@ def scan_multiway(work: Work, part: int, n_parts: int) -> int:
 
 
 @helper
-def _join_neighbours(keys: IndexArray, order: IndexArray) -> bool:
-    """Equal means may be rounded to two adjacent steps. Give them one key, and say if any were."""
-    has_joined = False
-    for place in range(1, len(order)):
-        before = keys[order[place - 1]]
-        if keys[order[place]] == before + 1:
-            keys[order[place]], has_joined = before, True
-    return has_joined
-
-
-@helper
 def order_by_share(scratch: CategoryScratch, node: Record, count: int, label: int) -> None:
     """Sort the categories into `scratch.order` by the proportion of one class, or by their mean.
 
@@ -211,7 +200,7 @@ def order_by_share(scratch: CategoryScratch, node: Record, count: int, label: in
         steps = steps if steps == steps else 0.0  # NaN, if a sum has overflowed
         scratch.key[category] = math.floor(min(max(steps, -MAX_STEPS), MAX_STEPS) + 0.5)
     sort_places(scratch.key[:count], scratch.order, scratch.spare, scratch.counts)
-    if _join_neighbours(scratch.key, scratch.order[:count]):
+    if join_neighbours(scratch.key, scratch.order[:count]):
         sort_places(scratch.key[:count], scratch.order, scratch.spare, scratch.counts)
 
 

@@ -59,3 +59,14 @@ def sort_places(keys: IndexArray, order: IndexArray, spare: IndexArray, counts: 
         _sort_by_comparing_all(keys, order)
     else:
         _sort_by_digits(keys, order, spare, counts)
+
+
+@helper
+def join_neighbours(keys: IndexArray, order: IndexArray) -> bool:
+    """Equal values may be rounded to two adjacent keys. Give them one, and say if any were."""
+    has_joined = False
+    for place in range(1, len(order)):
+        before = keys[order[place - 1]]
+        if keys[order[place]] == before + 1:
+            keys[order[place]], has_joined = before, True
+    return has_joined
